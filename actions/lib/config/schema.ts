@@ -1,0 +1,125 @@
+import { z } from "zod";
+
+const positive = z.number().int().positive();
+const command = z.string().trim();
+const strings = z.array(z.string().min(1));
+const section = <Shape extends z.ZodRawShape>(shape: Shape) => {
+  const schema = z.strictObject(shape);
+  // A heading with nothing under it is null in YAML.
+  return z.preprocess((value) => value ?? {}, schema).prefault({});
+};
+
+export const BACKENDS = ["glm", "deepseek", "claude", "openai"] as const;
+
+const modelKeys = {
+  backend: z.enum(BACKENDS).optional().describe("The provider; `openai` is any compatible server."),
+  model: z.string().min(1).optional().describe("The model's name at that provider."),
+  base_url: z
+    .url({ protocol: /^https?$/ })
+    .optional()
+    .describe("The Chat Completions endpoint's base."),
+  api_key_env: z.string().min(1).optional().describe("The environment variable that holds the key."),
+  max_tokens: positive.optional().describe("The longest reply."),
+  context_tokens: positive.optional().describe("The model's context window."),
+  price: z
+    .strictObject({ input: z.number().min(0), cached: z.number().min(0).optional(), output: z.number().min(0) })
+    .optional()
+    .describe("USD per million `input`, `cached` and `output` tokens."),
+  extra_body: z.record(z.string(), z.json()).default({}).describe("Fields added to each request."),
+  extra_headers: z.record(z.string(), z.string()).default({}).describe("Headers added to each request."),
+  idle_timeout_ms: positive.default(300_000).describe("How long a reply may stay silent."),
+};
+
+const roleKeys = {
+  ...modelKeys,
+  max_calls: positive.default(150).describe("Model calls in one conversation."),
+  allow: strings.default([]).describe("Commands to allow, beside the role's own."),
+  deny: strings.default([]).describe("Commands to deny, beside the role's own."),
+};
+
+export const configSchema = z.strictObject({
+  server: section({
+    poll_interval_ms: positive.default(30_000).describe("How often `harness run --watch` looks for issues."),
+    max_concurrent: positive.default(3).describe("Runs at work at one time."),
+    stall_timeout_ms: positive.default(1_800_000).describe("How long a run may make no progress."),
+    retry_backoff_ms: positive.default(10_000).describe("The delay before the first retry; it doubles."),
+    max_backoff_ms: positive.default(60_000).describe("The longest delay before a retry."),
+    db_path: z.string().optional().describe("No effect: state lives on the `harness-state` branch."),
+  }),
+  agents: section({
+    planner: section(roleKeys),
+    executor: section({
+      ...roleKeys,
+      max_retries: z.number().int().min(0).default(3).describe("Retries of a run after a failed attempt."),
+      command_timeout_ms: positive.default(600_000).describe("The time limit of one command or check."),
+      extra_args: z.array(z.string()).default([]).describe("No effect without `command`."),
+    }),
+    reviewer: section({
+      ...roleKeys,
+      min_iterations: positive.default(3).describe("The first round whose PASS publishes."),
+      max_iterations: positive.default(5).describe("The round whose FAIL ends the run."),
+    }),
+  }),
+  git: section({
+    remote: z.string().min(1).default("origin").describe("The remote that `harness run` uses."),
+    base_branch: z.string().min(1).optional().describe("The branch to start from; the default branch if unset."),
+    worktree_root: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("Where `harness run` makes worktrees; a temp folder if unset."),
+    two_commit_pr: z.boolean().default(true).describe("Put generated files in a second commit."),
+    two_commit_exclude: strings
+      .default(["*.lock", "package-lock.json", "pnpm-lock.yaml", "go.sum", "vendor/", "*.generated.*"])
+      .describe("The generated files, as `.gitignore` patterns."),
+  }),
+  setup: section({
+    command: command.optional().describe('Installs dependencies, with network. Inferred if unset; `""` for none.'),
+    timeout_ms: positive.default(900_000).describe("The time limit of setup."),
+  }),
+  ci: section({
+    command: command.optional().describe('Checks the whole repository. Inferred if unset; `""` for none.'),
+    timeout_ms: positive.default(1_800_000).describe("The time limit of CI."),
+    retries: z.number().int().min(0).default(1).describe("Reruns of a failed CI on the same tree."),
+    env: z
+      .record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String))
+      .default({})
+      .describe("Variables for CI, checks and the agents' commands."),
+    paths_ignore: strings.default([]).describe("CI is skipped when only these `.gitignore` patterns changed."),
+    max_fixes: positive.default(3).describe("Rounds that the executor gets to turn red checks green."),
+  }),
+  sandbox: section({
+    mode: z.enum(["bubblewrap", "none"]).default("bubblewrap").describe("`none` runs commands unconfined."),
+    network: z.boolean().default(false).describe("Give every command the network, not only setup."),
+    ports: z.array(positive.max(65_535)).default([]).describe("Loopback services that commands may reach."),
+  }),
+  fetch: section({
+    hosts: strings.default([]).describe("Hosts that the agents' `fetch` tool may read."),
+  }),
+  budget: section({
+    max_usd: z.number().positive().default(5).describe("Model cost of one run."),
+    max_usd_per_day: z.number().positive().default(25).describe("Model cost of all runs in one UTC day."),
+    max_rounds: positive.default(200).describe("Executor rounds of one run."),
+    max_minutes: z.number().positive().default(360).describe("Working time of one run."),
+    max_tokens: positive.default(20_000_000).describe("Tokens of one run on models with no known price."),
+  }),
+  tracker: section({
+    local_dir: z.string().min(1).default("issues").describe("The folder of local Markdown issues."),
+    github: section({
+      repo: z
+        .string()
+        .regex(/^[^/\s]+\/[^/\s]+$/, "write it as owner/name")
+        .optional()
+        .describe("`owner/name`, for `harness run`; read from the remote if unset."),
+      labels: strings.min(1).default(["harness-ready"]).describe("Any of these labels starts a run."),
+      active_states: z
+        .array(z.enum(["open", "closed"]))
+        .min(1)
+        .default(["open"])
+        .describe("Issues in any other state are not started, and their runs are cancelled."),
+    }),
+  }),
+});
+
+export type Config = z.infer<typeof configSchema>;
+export type Backend = (typeof BACKENDS)[number];

@@ -1,0 +1,14 @@
+import picomatch from "picomatch";
+
+/** Matches paths as `.gitignore` does: a pattern with no inner slash matches at any depth, a folder its contents. */
+export function pathMatcher(patterns: readonly string[]): (path: string) => boolean {
+  const rules = patterns.map((written) => {
+    const negated = written.startsWith("!");
+    const pattern = negated ? written.slice(1) : written;
+    const name = pattern.replace(/^\.?\//, "").replace(/\/$/, "");
+    const glob = pattern.slice(0, -1).includes("/") ? name : `**/${name}`;
+    const globs = pattern.endsWith("/") ? [`${glob}/**/*`] : [glob, `${glob}/**/*`];
+    return { negated, matches: picomatch(globs, { dot: true, nonegate: true, flags: "s" }) };
+  });
+  return (path) => rules.findLast((rule) => rule.matches(path))?.negated === false;
+}

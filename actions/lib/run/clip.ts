@@ -1,0 +1,9 @@
+/** Keeps the head and the tail of a long text, and says how much is missing between them. */
+export function clip(text: string, maxLength: number): string {
+  if (text.length <= maxLength) return text;
+  const gap = (count: number) => `\n[… ${count} characters cut …]\n`;
+  const kept = Math.max(0, maxLength - gap(text.length).length);
+  const head = text.slice(0, Math.floor(kept / 3)).replace(/[\uD800-\uDBFF]$/, "");
+  const tail = text.slice(text.length - (kept - head.length)).replace(/^[\uDC00-\uDFFF]/, "");
+  return head + gap(text.length - head.length - tail.length) + tail;
+}

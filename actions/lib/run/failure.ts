@@ -1,0 +1,42 @@
+/** What each kind of failure needs: another attempt, a person, or nothing more. */
+export const REMEDY_BY_CODE = {
+  crash: "retry",
+  network: "retry",
+  protocol: "retry",
+  stalled: "retry",
+  provider_down: "retry",
+  setup_failed: "retry",
+
+  config: "person",
+  model_refused: "person",
+  setting: "person",
+  sandbox: "person",
+  budget: "person",
+  too_large: "person",
+  ci_timeout: "person",
+  branch_taken: "person",
+  state: "person",
+
+  plan_rejected: "end",
+  task_blocked: "end",
+  no_change: "end",
+  ci_failed: "end",
+  review_failed: "end",
+} as const;
+
+export type FailureCode = keyof typeof REMEDY_BY_CODE;
+
+/** An expected failure. Its message says what happened, to what, and what to do next; it prints no stack. */
+export class Failure extends Error {
+  constructor(
+    readonly code: FailureCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,87 @@
+import { z } from "zod";
+
+/** The version of every message between the outer harness and an agent. */
+export const PROTOCOL_VERSION = 1;
+
+export const ROLES = ["planner", "executor", "reviewer"] as const;
+export type Role = (typeof ROLES)[number];
+
+function asLines(value: unknown): unknown {
+  const line = (item: unknown) => (typeof item === "string" ? item : JSON.stringify(item));
+  if (value === null || value === "") return [];
+  if (typeof value === "string") return [value];
+  if (Array.isArray(value)) return value.map(line);
+  if (typeof value === "object") return Object.entries(value).map(([key, item]) => `${key}: ${line(item)}`);
+  return value;
+}
+
+// Models write free-form fields as a sentence, a list or an object. All three mean the same.
+const lines = z.preprocess(asLines, z.array(z.string())).default([]);
+const prose = z
+  .preprocess((value) => (Array.isArray(value) ? value.join("; ") : (value ?? "")), z.string())
+  .default("");
+
+export const plannedCriterionSchema = z.object({
+  description: z.string().min(1),
+  spec: z.string().nullish(),
+  command: z
+    .string()
+    .nullish()
+    .describe("Shell command, run from the repository root; exit 0 means met. Omit only if no command can judge it."),
+});
+
+export const plannedTaskSchema = z.object({
+  task_id: z.string().min(1).max(64),
+  task_type: z.enum(["code", "test", "docs", "data", "research"]).default("code"),
+  title: z.string().min(1),
+  inputs: lines.describe("Files and facts that the executor needs"),
+  depends_on: z.array(z.string()).default([]),
+  constraints: lines,
+  acceptance_criteria: z.array(plannedCriterionSchema),
+  timeout_ms: z.number().int().positive().nullish().describe("Time limit for one round of work"),
+  priority: z.number().nullish().describe("1 runs first"),
+});
+
+export const planSchema = z.object({
+  summary: z.string().min(1),
+  constraints: lines,
+  tasks: z.array(plannedTaskSchema).min(1),
+});
+
+export const contextSummarySchema = z.object({ done: prose, not_done: prose, why: prose, next: prose });
+
+export const reportSchema = z.object({
+  execution_status: z.enum(["success", "partial", "failed"]),
+  outputs: lines.describe("Paths changed"),
+  self_check: z.record(z.string(), z.boolean()).default({}),
+  errors: lines,
+  recovery: z.array(z.enum(["retry", "adjust_input", "change_approach", "report"])).default([]),
+  suggestions: lines,
+  context_summary: contextSummarySchema.prefault({}),
+});
+
+export const findingSchema = z.object({
+  file: prose,
+  line: z.number().int().nullish(),
+  severity: z.enum(["critical", "major", "minor", "style"]),
+  issue: z.string().min(1),
+  suggestion: prose,
+});
+
+export const rulingSchema = z.object({ criterion: z.string(), met: z.boolean(), reason: prose });
+
+export const reviewSchema = z.object({
+  verdict: z.enum(["PASS", "FAIL"]),
+  summary: z.string().min(1),
+  files_affected: lines,
+  feedback: z.array(findingSchema).default([]),
+  rulings: z.array(rulingSchema).default([]).describe("One for each criterion that has no command, by its id"),
+});
+
+export type PlannedTask = z.infer<typeof plannedTaskSchema>;
+export type Plan = z.infer<typeof planSchema>;
+export type ContextSummary = z.infer<typeof contextSummarySchema>;
+export type Report = z.infer<typeof reportSchema>;
+export type Finding = z.infer<typeof findingSchema>;
+export type Review = z.infer<typeof reviewSchema>;
+export type Verdict = Review["verdict"];

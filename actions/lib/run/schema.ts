@@ -1,0 +1,203 @@
+import { z } from "zod";
+import { contextSummarySchema, findingSchema, plannedTaskSchema, rulingSchema } from "./protocol.js";
+
+// Every object is loose, so that fields written by a later release survive a rewrite by this one.
+
+export const SCHEMA_VERSION = 1;
+
+export const STATUSES = [
+  "queued",
+  "running",
+  "reviewing",
+  "retrying",
+  "waiting",
+  "succeeded",
+  "failed",
+  "cancelled",
+] as const;
+export const PHASES = ["planning", "executing", "reviewing", "fixing", "reconciling", "done"] as const;
+export const LENSES = ["intent", "correctness", "tests_security"] as const;
+
+const time = z.iso.datetime();
+const count = z.number().int().nonnegative();
+const nullable = <T extends z.ZodType>(type: T) => type.nullable().default(null);
+const list = <T extends z.ZodType>(type: T) => z.array(type).default(() => []);
+
+/** Harness's own run of one command on a clean checkout of `tree`. */
+const checkResultSchema = z.looseObject({
+  command: z.string(),
+  tree: z.string(),
+  passed: z.boolean(),
+  exit_code: z.number().int().nullable(),
+  timed_out: z.boolean(),
+  /** It failed, then passed on a rerun of the same tree. */
+  flaky: z.boolean(),
+  duration_ms: count,
+  output: z.string(),
+});
+
+const criterionSchema = z.looseObject({
+  id: z.string(),
+  description: z.string(),
+  spec: nullable(z.string()),
+  /** Null when no command can judge it: the reviewers rule on it. */
+  command: z.string().nullable(),
+  /** On the base. A criterion that passes there is a guard. */
+  before: nullable(checkResultSchema),
+  /** On the base's source with the new tests laid over it. */
+  without_change: nullable(checkResultSchema),
+  after: nullable(checkResultSchema),
+});
+
+const taskSchema = plannedTaskSchema.loose().extend({
+  acceptance_criteria: z.array(criterionSchema),
+  status: z.enum(["pending", "in_progress", "completed", "failed", "blocked"]),
+  /** What the executor said. */
+  execution_status: nullable(z.enum(["success", "partial", "failed"])),
+  /** What Harness measured. */
+  acceptance_status: nullable(z.enum(["passed", "failed"])),
+  rounds: count.default(0),
+  failures_in_a_row: count.default(0),
+  rejection: nullable(z.string()),
+  commit: nullable(z.string()),
+  /** The tasks that took over from this blocked one, and inherited its criteria. */
+  replaced_by: list(z.string()),
+});
+
+const spendSchema = z.looseObject({
+  calls: count.default(0),
+  prompt_tokens: count.default(0),
+  cached_tokens: count.default(0),
+  completion_tokens: count.default(0),
+  cost_usd: z.number().default(0),
+  /** Tokens of models with no known price, which `cost_usd` leaves out. */
+  unpriced_tokens: count.default(0),
+});
+
+const usageSchema = spendSchema.extend({
+  by_role: z.record(z.string(), spendSchema.extend({ models: list(z.string()) })).default(() => ({})),
+  rounds: count.default(0),
+  active_ms: count.default(0),
+});
+
+const reviewEntrySchema = z.looseObject({
+  iteration: count,
+  cycle: count.default(1),
+  verdict: z.enum(["PASS", "FAIL"]),
+  lenses: list(z.enum(LENSES)),
+  timestamp: time,
+  commit: z.string(),
+  files_affected: z.array(z.string()),
+  summary: z.string(),
+  feedback: z.array(findingSchema.loose()),
+  rulings: list(rulingSchema.loose()),
+  reviewer_started_at: time,
+  reviewer_finished_at: time,
+});
+
+const ownerSchema = z.discriminatedUnion("kind", [
+  z.looseObject({ kind: z.literal("workflow"), run_id: z.number(), attempt: z.number() }),
+  z.looseObject({ kind: z.literal("process"), host: z.string(), pid: z.number(), started: z.string() }),
+  /** A slot held for a workflow run that has been dispatched and has not started yet. */
+  z.looseObject({ kind: z.literal("reservation"), token: z.string() }),
+]);
+
+const leaseSchema = z.looseObject({
+  owner: ownerSchema,
+  /** The job that holds the stage. Each job of an owner fences out the one before it. */
+  claim: z.string(),
+  renewed_at: time,
+  expires_at: time,
+});
+
+/** Why the work goes back to the executor after its tasks were accepted. */
+const fixSchema = z.looseObject({
+  cause: z.enum(["review", "checks", "base"]),
+  detail: nullable(z.string()),
+  /** For `base`: the commit of the base branch to merge in first. */
+  merge: nullable(z.string()),
+  rounds: count.default(0),
+});
+
+const roundSummarySchema = z.looseObject({
+  round: count,
+  task_id: z.string(),
+  accepted: z.boolean(),
+  summary: contextSummarySchema.loose(),
+  suggestions: z.array(z.string()),
+});
+
+export const runSchema = z.looseObject({
+  schema_version: z.literal(SCHEMA_VERSION),
+  issue_id: z.string(),
+  issue_number: nullable(z.number().int()),
+  issue_url: nullable(z.string()),
+  title: z.string(),
+  body: z.string().default(""),
+  content_hash: z.string(),
+  status: z.enum(STATUSES),
+  phase: z.enum(PHASES),
+  attempt: count,
+  lease: leaseSchema.nullable(),
+  /** Why the run is not moving, and what to do about it. */
+  error: z.string().nullable(),
+  error_code: nullable(z.string()),
+  next_retry_at: time.nullable(),
+  started_at: time,
+  finished_at: time.nullable(),
+  trace_id: z.string(),
+
+  branch: z.string(),
+  pr_url: z.string().nullable(),
+  comment_id: nullable(z.number()),
+  /** The caller's workflow file, which a dispatch continues the run in. */
+  workflow: nullable(z.string()),
+  /** The default branch's commit that config, prompts and permissions are read from. */
+  config_commit: z.string(),
+  base_branch: z.string(),
+  base_commit: z.string(),
+  /** The tip of the work branch; null until the first checkpoint. */
+  head_commit: nullable(z.string()),
+  /** What Harness last put on `branch`. Any other tip there is a person's. */
+  published_commit: nullable(z.string()),
+
+  plan: nullable(
+    z.looseObject({
+      summary: z.string(),
+      constraints: z.array(z.string()),
+      setup_command: z.string().nullable(),
+      ci_command: z.string().nullable(),
+    }),
+  ),
+  tasks: z.array(taskSchema),
+  recent_rounds: list(roundSummarySchema),
+  fix: nullable(fixSchema),
+  /** CI on the work's latest tree. */
+  ci: nullable(checkResultSchema),
+  /** Changes that could weaken the checks: existing tests, and what the check commands invoke. */
+  check_edits: list(z.looseObject({ path: z.string(), change: z.enum(["test_deleted", "test_edited", "invoked"]) })),
+  /** What a reader of the result should know, in Harness's own words. */
+  notices: list(z.string()),
+
+  review_cycle: count.default(1),
+  review_count: count,
+  review_passed: z.boolean(),
+  review_feedback: z.array(findingSchema.loose()),
+  review_history: z.array(reviewEntrySchema),
+  usage: usageSchema,
+});
+
+export type Run = z.infer<typeof runSchema>;
+export type Status = Run["status"];
+export type Phase = Run["phase"];
+export type Lens = (typeof LENSES)[number];
+export type Task = z.infer<typeof taskSchema>;
+export type Criterion = z.infer<typeof criterionSchema>;
+export type CheckResult = z.infer<typeof checkResultSchema>;
+export type ReviewEntry = z.infer<typeof reviewEntrySchema>;
+export type RoundSummary = z.infer<typeof roundSummarySchema>;
+export type Spend = z.infer<typeof spendSchema>;
+export type Usage = z.infer<typeof usageSchema>;
+export type Owner = z.infer<typeof ownerSchema>;
+export type Lease = z.infer<typeof leaseSchema>;
+export type Fix = z.infer<typeof fixSchema>;

@@ -1,0 +1,25 @@
+/** Shorter values, such as the placeholder key of a local server, would match ordinary words. */
+const SHORTEST_SECRET = 8;
+
+/** The secrets that this process knows, so that none is written anywhere. */
+export class Secrets {
+  private forms: string[] = [];
+
+  add(value: string | undefined): void {
+    if (value === undefined || value.length < SHORTEST_SECRET) return;
+    const encoded = [
+      JSON.stringify(value).slice(1, -1),
+      encodeURIComponent(value),
+      Buffer.from(value).toString("base64"),
+    ];
+    this.forms = [...new Set([...this.forms, value, ...encoded])].sort((a, b) => b.length - a.length);
+  }
+
+  redact(text: string): string {
+    return this.forms.reduce((rest, form) => rest.replaceAll(form, "***"), text);
+  }
+
+  foundIn(content: string | Buffer): boolean {
+    return this.forms.some((form) => content.includes(form));
+  }
+}

@@ -1,0 +1,26 @@
+export interface CommandResult {
+  /** Null when the command was killed. */
+  exitCode: number | null;
+  timedOut: boolean;
+  /** Standard output and error together: the head and the tail, when long. */
+  output: string;
+  durationMs: number;
+}
+
+export interface CommandOptions {
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+/** What an agent is given to work in. */
+export interface Workbench {
+  /** The files, as Harness's process sees them. */
+  readonly dir: string;
+  /** The same folder, as commands see it. */
+  readonly commandDir: string;
+  readonly sandboxed: boolean;
+  /** Runs a bash command. Nothing that it started outlives it. Rejects only with the signal's reason. */
+  run(command: string, options: CommandOptions): Promise<CommandResult>;
+  /** Installs the dependencies that the manifests now name, with network; null when there is no setup. */
+  readonly install: ((signal?: AbortSignal) => Promise<CommandResult>) | null;
+}
