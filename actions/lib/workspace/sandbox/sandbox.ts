@@ -1,0 +1,28 @@
+import type { CommandOptions, CommandResult } from "../workbench.js";
+
+export interface Mount {
+  source: string;
+  target: string;
+  writable?: boolean;
+}
+
+/** Everything that one command is given. */
+export interface Jail {
+  workDir: string;
+  homeDir: string;
+  /** Applies to `workDir`. */
+  readOnly?: boolean;
+  network?: boolean;
+  env?: Record<string, string>;
+  mounts?: Mount[];
+  /** Ports on the host's loopback that stay reachable with the network off. */
+  ports?: number[];
+}
+
+export interface Sandbox {
+  readonly confined: boolean;
+  /** Where commands see the jail's folders: /workspace and /home/agent when confined, else the same paths. */
+  paths(jail: Jail): { workDir: string; homeDir: string };
+  /** Runs a bash command. Nothing that it started outlives it. An abort rejects with the signal's reason. */
+  run(jail: Jail, command: string, options: CommandOptions): Promise<CommandResult>;
+}
