@@ -1,0 +1,44 @@
+import type { z } from "zod";
+import type { CheckResult } from "../../run/schema.js";
+import type { Workbench } from "../../workspace/workbench.js";
+
+/** The most characters that one call answers with. */
+export const MAX_OUTPUT = 16_000;
+
+export interface Tool<A = unknown> {
+  name: string;
+  description: string;
+  schema: z.ZodType<A>;
+  run(args: A): Promise<string>;
+}
+
+export type ToolErrorCode = "RETRYABLE" | "INVALID_INPUT" | "DENIED" | "FATAL";
+
+/** A failed call. Its message tells the model what to do instead. */
+export class ToolError extends Error {
+  constructor(
+    readonly code: ToolErrorCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface Permissions {
+  allow: string[];
+  deny: string[];
+  /** What happens to a command that no rule names. `deny` also makes the role read-only. */
+  unlisted: "sandboxed" | "deny";
+}
+
+export interface ToolContext {
+  workbench: Workbench;
+  permissions: Permissions;
+  commandTimeoutMs: number;
+  fetchHosts: string[];
+  signal: AbortSignal;
+  check?: () => Promise<CheckResult[]>;
+  onNote: (text: string) => void;
+  /** Told of each path that a file tool wrote or deleted, relative to the workspace. */
+  onWrite: (path: string) => void;
+}
