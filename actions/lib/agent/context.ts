@@ -1,0 +1,42 @@
+import type { Config } from "../config/schema.js";
+import type { ChatModel, Reply } from "../model/chat.js";
+import type { Secrets } from "../run/secrets.js";
+import type { Workbench } from "../workspace/workbench.js";
+import type { AgentDefinition } from "./definition.js";
+
+export type AgentEvent =
+  | { type: "opening"; system: string; user: string }
+  | { type: "reply"; reply: Reply }
+  | { type: "tool"; name: string; arguments: string; result: string; ok: boolean }
+  | { type: "note"; text: string }
+  | { type: "wrote"; path: string }
+  | { type: "protocol_error"; detail: string }
+  | { type: "compacted"; droppedMessages: number };
+
+export interface AgentObserver {
+  /** Called before each model call. It throws to end the conversation, as a spent budget does. */
+  beforeCall(): void;
+  /** Called whenever the agent shows a sign of life. */
+  progress(): void;
+  record(event: AgentEvent): void;
+}
+
+/** All that one conversation is given. */
+export interface AgentContext {
+  definition: AgentDefinition;
+  model: ChatModel;
+  workbench: Workbench;
+  config: Config;
+  secrets: Secrets;
+  signal: AbortSignal;
+  repository: {
+    /** The text of AGENTS.md. */
+    guide: string | null;
+    /** Every tracked path. */
+    files: string[];
+  };
+  observer: AgentObserver;
+}
+
+/** `stopped`: the conversation ended without a valid submission, which is neither a success nor a verdict. */
+export type Outcome<T> = { kind: "submitted"; value: T } | { kind: "stopped"; reason: string };

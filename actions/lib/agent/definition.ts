@@ -1,0 +1,47 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { parse } from "yaml";
+import { z } from "zod";
+import type { Config } from "../config/schema.js";
+import { Failure, messageOf } from "../run/failure.js";
+import type { Role } from "../run/protocol.js";
+
+const rules = z.array(z.string().min(1)).default([]);
+
+const frontMatterSchema = z.strictObject({
+  tools: z.array(z.string().min(1)),
+  permissions: z.strictObject({ allow: rules, deny: rules, unlisted: z.enum(["sandboxed", "deny"]) }),
+});
+
+export interface AgentDefinition extends z.infer<typeof frontMatterSchema> {
+  role: Role;
+  prompt: string;
+}
+
+function parseDefinition(text: string): Omit<AgentDefinition, "role"> {
+  const [, frontMatter, prompt] = /^\uFEFF?---\n(.*?)\n---\n(.+)$/s.exec(text.replaceAll("\r\n", "\n")) ?? [];
+  if (!frontMatter || !prompt) throw new Error("It needs front matter between two `---` lines, then a prompt.");
+  const parsed = frontMatterSchema.safeParse(parse(frontMatter));
+  if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
+  return { ...parsed.data, prompt: prompt.trim() };
+}
+
+async function loadAgent(packageRoot: string, config: Config, role: Role): Promise<AgentDefinition> {
+  const path = join(packageRoot, "agents", `${role}.md`);
+  try {
+    const { tools, permissions, prompt } = parseDefinition(await readFile(path, "utf8"));
+    const allow = [...permissions.allow, ...config.agents[role].allow];
+    const deny = [...permissions.deny, ...config.agents[role].deny];
+    return { role, prompt, tools, permissions: { ...permissions, allow, deny } };
+  } catch (error) {
+    const message = `Cannot load the ${role} from ${path}.\n${messageOf(error)}\nMend the file, or reinstall Harness.`;
+    throw new Failure("config", message, { cause: error });
+  }
+}
+
+/** Reads `agents/<role>.md`, and adds the config's `allow` and `deny` rules to each role's own. */
+export async function loadAgents(packageRoot: string, config: Config): Promise<Record<Role, AgentDefinition>> {
+  const load = (role: Role) => loadAgent(packageRoot, config, role);
+  const [planner, executor, reviewer] = await Promise.all([load("planner"), load("executor"), load("reviewer")]);
+  return { planner, executor, reviewer };
+}
