@@ -1,0 +1,118 @@
+import { BACKENDS, type Backend, type Config } from "../config/schema.js";
+import { Failure } from "../run/failure.js";
+import { ROLES, type Role } from "../run/protocol.js";
+import { chooseBackend, type Env, isUnset, keyIn, type RoleConfig } from "./backend.js";
+import { DEFAULT_BACKENDS, isHostedBy, type Price, PROVIDERS } from "./providers.js";
+
+const HOSTED_REPLY_TOKENS = 32_000;
+const OTHER_REPLY_TOKENS = 8_192;
+
+/** Everything that one role needs to call its model. `apiKey` and the values of `headers` are secret. */
+export interface Endpoint {
+  role: Role;
+  backend: Backend;
+  model: string;
+  baseUrl: string;
+  apiKey: string | undefined;
+  apiKeyEnv: string;
+  headers: Record<string, string>;
+  extraBody: Record<string, unknown>;
+  maxTokens: number;
+  contextTokens: number;
+  /** The config's own price, which wins over the provider's list. */
+  price: Price | undefined;
+  idleTimeoutMs: number;
+  backoff: { firstMs: number; maxMs: number };
+}
+
+export function resolveEndpoints(config: Config, env: Env): { endpoints: Record<Role, Endpoint>; notices: string[] } {
+  const endpoints = {
+    planner: endpointFor("planner", config, env),
+    executor: endpointFor("executor", config, env),
+    reviewer: endpointFor("reviewer", config, env),
+  };
+  const problems = ROLES.flatMap((role) => problemsWith(endpoints[role], config.agents[role]));
+  if (problems.length > 0) throw new Failure("config", problems.join("\n"));
+
+  const keyless = ROLES.map((role) => endpoints[role]).filter((one) => lacksKey(one, config.agents[one.role]));
+  if (keyless.length > 0) throw new Failure("config", missingKeys(keyless, config));
+
+  const moved = ROLES.filter((role) => isUnset(config.agents[role])).filter(
+    (role) => endpoints[role].backend !== DEFAULT_BACKENDS[role],
+  );
+  return { endpoints, notices: moved.map((role) => standInNotice(endpoints[role])) };
+}
+
+function endpointFor(role: Role, config: Config, env: Env): Endpoint {
+  const settings = config.agents[role];
+  const backend = chooseBackend(role, config, env);
+  const provider = PROVIDERS[backend];
+  const model = settings.model ?? provider.defaultModels[role];
+  const baseUrl = settings.base_url?.replace(/\/chat\/completions\/?$/, "") ?? provider.baseUrls[0];
+  const apiKeyEnv = settings.api_key_env ?? provider.keyEnv;
+  const contextTokens = settings.context_tokens ?? (provider.models.get(model) ?? provider).contextTokens;
+  const replyTokens = isOwnServer({ backend, baseUrl }) ? OTHER_REPLY_TOKENS : HOSTED_REPLY_TOKENS;
+  return {
+    role,
+    backend,
+    model,
+    baseUrl,
+    apiKey: keyIn(env, apiKeyEnv),
+    apiKeyEnv,
+    headers: settings.extra_headers,
+    extraBody: settings.extra_body,
+    maxTokens: settings.max_tokens ?? Math.min(replyTokens, Math.ceil(contextTokens / 4)),
+    contextTokens,
+    price: settings.price,
+    idleTimeoutMs: settings.idle_timeout_ms,
+    backoff: { firstMs: config.server.retry_backoff_ms, maxMs: config.server.max_backoff_ms },
+  };
+}
+
+function isOwnServer({ backend, baseUrl }: Pick<Endpoint, "backend" | "baseUrl">): boolean {
+  return backend === "openai" && !isHostedBy(PROVIDERS.openai, baseUrl);
+}
+
+function lacksKey(endpoint: Endpoint, settings: RoleConfig): boolean {
+  return endpoint.apiKey === undefined && (settings.api_key_env !== undefined || !isOwnServer(endpoint));
+}
+
+function problemsWith(endpoint: Endpoint, settings: RoleConfig): string[] {
+  const { role, apiKey, apiKeyEnv, maxTokens, contextTokens } = endpoint;
+  const problems = [];
+  if (isOwnServer(endpoint) && settings.model === undefined) {
+    problems.push(`agents.${role}.base_url is set with no model. Set agents.${role}.model to one that server has.`);
+  }
+  if (maxTokens >= contextTokens) {
+    problems.push(
+      `agents.${role}.max_tokens (${maxTokens}) leaves no room for a prompt in a context of ${contextTokens} tokens. ` +
+        `Lower it, or raise agents.${role}.context_tokens.`,
+    );
+  }
+  if (apiKey !== undefined && /[^\x21-\x7e]/.test(apiKey)) {
+    problems.push(
+      `${apiKeyEnv}, the ${role}'s key, holds a space, a line break or a non-ASCII character. Set it to the key alone.`,
+    );
+  }
+  return problems;
+}
+
+function missingKeys(keyless: Endpoint[], config: Config): string {
+  const lines = [...new Set(keyless.map(({ apiKeyEnv }) => apiKeyEnv))].map((name) => {
+    const users = keyless.filter(({ apiKeyEnv }) => apiKeyEnv === name);
+    const who = users.map(({ role, model }) => `the ${role} (${model})`).join(" and ");
+    return (
+      `${name} is not set, and is needed by ${who}. On GitHub, run \`gh secret set ${name}\` and pass the secret ` +
+      `to the workflow; in a terminal, run \`export ${name}=...\`.`
+    );
+  });
+  if (keyless.every(({ role }) => isUnset(config.agents[role]))) {
+    lines.push(`Any one of ${BACKENDS.map((backend) => PROVIDERS[backend].keyEnv).join(", ")} is enough.`);
+  }
+  return lines.join("\n");
+}
+
+function standInNotice({ role, model, apiKeyEnv }: Endpoint): string {
+  const absent = PROVIDERS[DEFAULT_BACKENDS[role]].keyEnv;
+  return `${absent} is not set, so the ${role} uses ${model} with ${apiKeyEnv}.`;
+}

@@ -1,0 +1,68 @@
+import { z } from "zod";
+
+/** Why a request gave no reply: a brief fault, a prompt that must shrink, or a refusal that needs a person. */
+export type Cause = "brief" | "overflow" | "key" | "balance" | "filter" | "address" | "request" | "size";
+
+export class Fault extends Error {
+  constructor(
+    readonly kind: Cause,
+    message: string,
+    readonly retryAfterMs = 0,
+  ) {
+    super(message);
+  }
+}
+
+/** The first row that matches wins. A code is matched against `error.code` and `error.type`; GLM's are numbers. */
+const RULES: { kind: Cause; code?: RegExp; text?: RegExp; statuses?: number[] }[] = [
+  { kind: "overflow", code: /^(1261|exceed_context_size_error|context_length_exceeded)$/, statuses: [413] },
+  { kind: "overflow", text: /maximum context length|prompt is too long|exceeds? (the )?context (window|limit)/i },
+  { kind: "balance", code: /^(1113|1304|130[89]|131[01]|131[3-9]|132[01])$/, statuses: [402] },
+  { kind: "balance", code: /^(insufficient_quota|credit_balance_exhausted)$|spend_limit/, text: /credit balance/i },
+  { kind: "filter", code: /^(1301|content_filter)$/, text: /Content Exists Risk/i },
+  { kind: "request", code: /^(1210|1211|1214)$/, text: /requires --jinja/ },
+  { kind: "brief", code: /^(1234|1302|1303|1305|1312)$/, statuses: [408, 409, 429] },
+  { kind: "key", code: /^(authentication_error|invalid_api_key)$/, statuses: [401, 403] },
+  { kind: "address", statuses: [301, 302, 303, 307, 308, 404, 405] },
+  { kind: "request", code: /^invalid_request_error$/ },
+];
+
+const CAUSE_BY_FINISH = new Map<string, Cause>([
+  ["network_error", "brief"],
+  ["insufficient_system_resource", "brief"],
+  ["aborted", "brief"],
+  ["error", "brief"],
+  ["model_context_window_exceeded", "overflow"],
+  ["sensitive", "filter"],
+  ["content_filter", "filter"],
+]);
+
+const word = z.union([z.string(), z.number()]).transform(String).catch("");
+const errorSchema = z.union([
+  z.object({ code: word, type: word, message: word }),
+  word.transform((message) => ({ code: "", type: "", message })),
+]);
+
+/** `error` is the body's `error`, or the whole body when it has none. A 200 can hold one too. */
+export function faultOfError(httpStatus: number, error: unknown, headers?: Headers): Fault {
+  const { code, type, message } = errorSchema.parse(error);
+  const status = httpStatus === 200 && /^[45]\d\d$/.test(code) ? Number(code) : httpStatus;
+  const rule = RULES.find(
+    (row) => row.code?.test(code) || row.code?.test(type) || row.text?.test(message) || row.statuses?.includes(status),
+  );
+  const kind = rule?.kind ?? (status >= 300 && status < 500 ? "request" : "brief");
+  const said = message || (JSON.stringify(error) ?? "");
+  return new Fault(kind, `HTTP ${httpStatus}${code && `, code ${code}`}: ${said}`, retryAfterMs(headers));
+}
+
+export function faultOfFinish(finishReason: string): Fault | undefined {
+  if (!finishReason) return new Fault("brief", "the reply broke off before its end");
+  const kind = CAUSE_BY_FINISH.get(finishReason);
+  return kind && new Fault(kind, `the reply ended with "${finishReason}"`);
+}
+
+function retryAfterMs(headers: Headers | undefined): number {
+  const value = headers?.get("retry-after") ?? "";
+  const delay = Number.isNaN(Number(value)) ? Date.parse(value) - Date.now() : Number(value) * 1000;
+  return delay > 0 ? delay : 0;
+}

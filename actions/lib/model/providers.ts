@@ -1,0 +1,80 @@
+import type { Backend } from "../config/schema.js";
+import type { Role } from "../run/protocol.js";
+
+/** USD per million tokens. */
+export interface Price {
+  input: number;
+  cached?: number;
+  output: number;
+}
+
+export interface Provider {
+  /** The first is the default. */
+  baseUrls: readonly [string, ...string[]];
+  keyEnv: string;
+  modelPattern: RegExp;
+  defaultModels: Record<Role, string>;
+  /** For a model that is not listed. */
+  contextTokens: number;
+  models: ReadonlyMap<string, { contextTokens: number; price: Price }>;
+  /** Fields that this provider needs in every request. */
+  body?: Record<string, unknown>;
+  /** It refuses an assistant message with no `reasoning_content`, even when the model gave none. */
+  needsReasoning?: boolean;
+  /** Its own service's name for `max_tokens`. */
+  maxTokensField?: string;
+}
+
+const everyRole = (model: string) => ({ planner: model, executor: model, reviewer: model });
+const deepseekFlash = { contextTokens: 1_000_000, price: { input: 0.3, cached: 0.006, output: 1.2 } };
+
+export const DEFAULT_BACKENDS: Record<Role, Backend> = { planner: "glm", executor: "glm", reviewer: "deepseek" };
+
+export const PROVIDERS: Record<Backend, Provider> = {
+  glm: {
+    baseUrls: ["https://open.bigmodel.cn/api/paas/v4/", "https://api.z.ai/api/paas/v4"],
+    keyEnv: "GLM_API_KEY",
+    modelPattern: /^glm-/i,
+    defaultModels: { planner: "glm-5.2", executor: "glm-4.7", reviewer: "glm-5.2" },
+    contextTokens: 128_000,
+    models: new Map([
+      ["glm-5.2", { contextTokens: 1_000_000, price: { input: 1.4, cached: 0.26, output: 4.4 } }],
+      ["glm-4.7", { contextTokens: 200_000, price: { input: 0.6, cached: 0.11, output: 2.2 } }],
+    ]),
+    body: { thinking: { type: "enabled", clear_thinking: false }, tool_stream: true },
+  },
+  deepseek: {
+    baseUrls: ["https://api.deepseek.com/v1"],
+    keyEnv: "DEEPSEEK_API_KEY",
+    modelPattern: /^deepseek-/i,
+    defaultModels: everyRole("deepseek-v4-flash"),
+    contextTokens: 128_000,
+    models: new Map([
+      ["deepseek-v4-flash", deepseekFlash],
+      ["deepseek-flash", deepseekFlash],
+    ]),
+    needsReasoning: true,
+  },
+  claude: {
+    baseUrls: ["https://api.anthropic.com/v1/"],
+    keyEnv: "ANTHROPIC_API_KEY",
+    modelPattern: /^claude-/i,
+    defaultModels: everyRole("claude-sonnet-4-6"),
+    contextTokens: 200_000,
+    models: new Map([["claude-sonnet-4-6", { contextTokens: 200_000, price: { input: 3, output: 15 } }]]),
+  },
+  openai: {
+    baseUrls: ["https://api.openai.com/v1"],
+    keyEnv: "OPENAI_API_KEY",
+    modelPattern: /^(gpt-|o\d)/i,
+    defaultModels: everyRole("gpt-5.4"),
+    contextTokens: 128_000,
+    models: new Map([["gpt-5.4", { contextTokens: 272_000, price: { input: 2.5, cached: 0.25, output: 15 } }]]),
+    maxTokensField: "max_completion_tokens",
+  },
+};
+
+/** Whether the URL is the provider's own service, and not a proxy or a local server. */
+export function isHostedBy(provider: Provider, url: string): boolean {
+  return provider.baseUrls.some((own) => new URL(own).origin === new URL(url).origin);
+}
