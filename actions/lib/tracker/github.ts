@@ -1,0 +1,86 @@
+import { openApi, type Connection } from "./github-api.js";
+import { explained } from "./github-failure.js";
+import { listLabelled, readIssue } from "./issue-queries.js";
+import { showProgress } from "./progress-comment.js";
+import { publish } from "./pull-request.js";
+import type { Issue, Tracker } from "./tracker.js";
+import { canWrite, editedByTrusted, vouchedFor } from "./trust.js";
+import { cancelWorkflowRun, dispatch, readWorkflowRun, type WorkflowRun } from "./workflow-runs.js";
+
+export interface GitHub extends Tracker {
+  /** Null when it is missing, deleted or a pull request. */
+  issue(number: number): Promise<Issue | null>;
+  /** The issues that have any of the labels, oldest first. */
+  labelled(labels: readonly string[], states: readonly Issue["state"][]): Promise<Issue[]>;
+  canWrite(login: string): Promise<boolean>;
+  /** One of the labels was last applied by someone with write access, and nobody without it has edited since. */
+  vouchedFor(issue: Issue, labels: readonly string[]): Promise<boolean>;
+  /** Someone with write access made the latest edit of the title and of the body, or wrote an issue never edited. */
+  editedByTrusted(issue: Issue): Promise<boolean>;
+  defaultBranch(): Promise<string>;
+  /** `workflowFile` is a file name, such as `harness.yml`. A lost reply can make it dispatch twice. */
+  dispatch(workflowFile: string, ref: string, inputs: Record<string, string>): Promise<void>;
+  workflowRun(runId: number): Promise<WorkflowRun | null>;
+  /** A run that has already ended is fine. */
+  cancelWorkflowRun(runId: number, force: boolean): Promise<void>;
+}
+
+interface Options extends Connection {
+  /** A token that only opens the pull request. It is asked for each time, since an app's expires. */
+  publishToken?: () => Promise<string | null>;
+}
+
+export function connectGitHub(options: Options): GitHub {
+  const api = openApi(options);
+  const { repo } = options;
+  const reading = (what: string, permission = "issues: read") => ({ to: `read ${what} in ${repo}`, permission });
+
+  return {
+    issue: (number) => explained(reading(`issue #${number}`), readIssue(api, number)),
+    labelled: (labels, states) => explained(reading("the issues"), listLabelled(api, labels, states)),
+    canWrite: (login) => explained(reading(`the access of ${login}`, "contents: write"), canWrite(api, login)),
+    vouchedFor: (issue, labels) => explained(reading(`the history of ${issue.id}`), vouchedFor(api, issue, labels)),
+    editedByTrusted: (issue) => explained(reading(`the history of ${issue.id}`), editedByTrusted(api, issue)),
+    workflowRun: (id) => explained(reading(`workflow run ${id}`, "actions: read"), readWorkflowRun(api, id)),
+
+    async defaultBranch() {
+      const purpose = reading("the name of the default branch", "contents: read");
+      const { data } = await explained(purpose, api.octokit.rest.repos.get(api.repository));
+      return data.default_branch;
+    },
+
+    showProgress(issueNumber, markdown, knownId) {
+      const purpose = {
+        to: `comment on issue #${issueNumber} in ${repo}`,
+        permission: "issues: write",
+        hint: "Check that the issue exists and is not locked",
+      };
+      return explained(purpose, showProgress(api, issueNumber, markdown, knownId));
+    },
+
+    async publish(draft) {
+      const token = await options.publishToken?.();
+      const using = token ? " with the publishing token" : "";
+      const purpose = {
+        to: `open the pull request of \`${draft.head}\` in ${repo}${using}`,
+        permission: "pull-requests: write",
+        hint: `Check that \`${draft.base}\` exists and lacks these changes`,
+      };
+      return explained(purpose, publish(token ? openApi({ ...options, token }) : api, draft));
+    },
+
+    dispatch(workflowFile, ref, inputs) {
+      const purpose = {
+        to: `start the workflow ${workflowFile} in ${repo}`,
+        permission: "actions: write",
+        hint: `Check that the workflow is enabled, and has a \`workflow_dispatch\` trigger with its inputs on \`${ref}\``,
+      };
+      return explained(purpose, dispatch(api, workflowFile, ref, inputs));
+    },
+
+    cancelWorkflowRun(runId, force) {
+      const purpose = { to: `cancel workflow run ${runId} in ${repo}`, permission: "actions: write" };
+      return explained(purpose, cancelWorkflowRun(api, runId, force));
+    },
+  };
+}

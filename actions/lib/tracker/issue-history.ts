@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { messageOf } from "../run/failure.js";
+import { PAGE_SIZE, type Api } from "./github-api.js";
+import { isTransient, statusOf, unlessGone } from "./github-failure.js";
+
+export interface Change {
+  /** Null for a deleted account. */
+  by: string | null;
+  at: number;
+}
+
+export type TimelineEvent = Change & ({ kind: "labelled"; label: string } | { kind: "renamed" });
+
+const accountSchema = z.object({ login: z.string() }).nullish();
+
+// GitHub says `event` and `actor` where Gitea says `type` and `user`.
+const entrySchema = z.object({
+  event: z.string().nullish(),
+  type: z.string().nullish(),
+  actor: accountSchema,
+  user: accountSchema,
+  created_at: z.string().nullish(),
+  label: z.object({ name: z.string() }).nullish(),
+  body: z.unknown().optional(),
+});
+
+function eventsOf(entry: z.infer<typeof entrySchema>): TimelineEvent[] {
+  const change = { by: (entry.actor ?? entry.user)?.login ?? null, at: Date.parse(entry.created_at ?? "") };
+  // Gitea has one type for adding and removing a label, and marks an addition with "1".
+  const adds = entry.event === "labeled" || (entry.type === "label" && entry.body === "1");
+  if (adds && entry.label) return [{ ...change, kind: "labelled", label: entry.label.name }];
+  if (entry.event === "renamed" || entry.type === "change_title") return [{ ...change, kind: "renamed" }];
+  return [];
+}
+
+/** Who labelled and renamed the issue, oldest first. Null when the issue is gone. */
+export async function readTimeline({ octokit, repository }: Api, number: number): Promise<TimelineEvent[] | null> {
+  const request = { ...repository, issue_number: number, per_page: PAGE_SIZE };
+  const entries = await unlessGone(octokit.paginate(octokit.rest.issues.listEventsForTimeline, request));
+  return entries && z.array(entrySchema).parse(entries).flatMap(eventsOf);
+}
+
+// The timeline leaves out edits of the body, and no other REST call tells of them.
+const LAST_EDIT_QUERY = `query ($owner: String!, $repo: String!, $number: Int!) {
+  repository(owner: $owner, name: $repo) { issue(number: $number) { lastEditedAt editor { __typename login } } }
+}`;
+
+const lastEditSchema = z.object({
+  repository: z.object({
+    issue: z.object({
+      lastEditedAt: z.string().nullable(),
+      editor: z.object({ __typename: z.string(), login: z.string() }).nullable(),
+    }),
+  }),
+});
+
+export async function lastBodyEdit(api: Api, number: number): Promise<Change | "never" | "unknown"> {
+  try {
+    const reply = await api.octokit.graphql(LAST_EDIT_QUERY, { ...api.repository, number });
+    const { lastEditedAt, editor } = lastEditSchema.parse(reply).repository.issue;
+    if (lastEditedAt === null) return "never";
+    // GraphQL drops the suffix from an app's login, and what is left may be a person's.
+    const by = editor && (editor.__typename === "Bot" ? `${editor.login}[bot]` : editor.login);
+    return { by, at: Date.parse(lastEditedAt) };
+  } catch (error) {
+    if (isTransient(error) || statusOf(error) === 401) throw error;
+    const reason = messageOf(error).replace(/\s+/g, " ");
+    api.warn(`Harness cannot tell who last edited issue #${number}, so it does not trust its text: ${reason}`);
+    return "unknown";
+  }
+}

@@ -1,0 +1,51 @@
+import { clip } from "../run/clip.js";
+import { Failure, messageOf } from "../run/failure.js";
+import { findOrMake, SEND_ONCE } from "./find-or-make.js";
+import { LONGEST_BODY, PAGE_SIZE, type Api } from "./github-api.js";
+import { isTransient, statusOf } from "./github-failure.js";
+import type { PullRequestDraft } from "./tracker.js";
+
+/** GitHub's limit is 256 characters, and Gitea's 255. */
+const LONGEST_TITLE = 255;
+
+function shorten(title: string): string {
+  const characters = [...title];
+  return characters.length > LONGEST_TITLE ? `${characters.slice(0, LONGEST_TITLE - 1).join("")}…` : title;
+}
+
+function isDuplicate(error: unknown): boolean {
+  return statusOf(error) === 409 || (statusOf(error) === 422 && /already exists/i.test(messageOf(error)));
+}
+
+async function findOpen({ octokit, repository }: Api, draft: PullRequestDraft): Promise<number | undefined> {
+  const head = `${repository.owner}:${draft.head}`;
+  const open = await octokit.paginate(octokit.rest.pulls.list, { ...repository, head, per_page: PAGE_SIZE });
+  // Gitea ignores the filter, and anyone's fork can have a branch of the same name.
+  const ours = open.filter((pull) => pull.head.ref === draft.head && pull.head.repo?.id === pull.base.repo.id);
+  return (ours.find((pull) => pull.base.ref === draft.base) ?? ours[0])?.number;
+}
+
+export async function publish(api: Api, draft: PullRequestDraft): Promise<string> {
+  const { pulls } = api.octokit.rest;
+  const content = { ...api.repository, title: shorten(draft.title), body: clip(draft.body, LONGEST_BODY) };
+  try {
+    const { data } = await findOrMake<{ data: { html_url: string } }>({
+      async find() {
+        const number = await findOpen(api, draft);
+        return number === undefined ? undefined : pulls.update({ ...content, pull_number: number });
+      },
+      make: () => pulls.create({ ...content, head: draft.head, base: draft.base, ...SEND_ONCE }),
+      mayExist: (error) => isTransient(error) || isDuplicate(error),
+    });
+    return data.html_url;
+  } catch (error) {
+    if (!/not permitted to create/i.test(messageOf(error))) throw error;
+    throw new Failure(
+      "setting",
+      'GitHub Actions may not open pull requests in this repository. Switch on "Allow GitHub Actions to create and ' +
+        'approve pull requests" under Settings > Actions > General > Workflow permissions; if it is greyed out, ' +
+        `switch it on for the organisation first. The work is kept on the branch \`${draft.head}\`.`,
+      { cause: error },
+    );
+  }
+}
