@@ -1,0 +1,24 @@
+import { z } from "zod";
+import { applyEdit } from "./edit/apply-edit.js";
+import { readTextFile, writeTextFile } from "./text-file.js";
+import { ToolError, type Tool, type ToolContext } from "./tool.js";
+import { locate } from "./workspace-path.js";
+
+const schema = z.object({ path: z.string(), old: z.string(), new: z.string() });
+
+export function editFileTool({ workbench, onWrite }: ToolContext): Tool<z.infer<typeof schema>> {
+  return {
+    name: "edit_file",
+    description: "Replace old (exact text, found once, no line numbers) with new.",
+    schema,
+    async run(args) {
+      const file = await locate(workbench, args.path);
+      const before = await readTextFile(file);
+      const after = applyEdit(before, args.old, args.new);
+      if (after.equals(before)) throw new ToolError("INVALID_INPUT", "This changes nothing. Make new differ from old.");
+      await writeTextFile(file, after);
+      onWrite(file.relative);
+      return `Edited ${file.relative}.`;
+    },
+  };
+}
