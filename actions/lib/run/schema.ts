@@ -59,6 +59,8 @@ const taskSchema = plannedTaskSchema.loose().extend({
   rounds: count.default(0),
   failures_in_a_row: count.default(0),
   rejection: nullable(z.string()),
+  /** Work that is not accepted yet. Its one parent is the commit that the task started from. */
+  draft_commit: nullable(z.string()),
   commit: nullable(z.string()),
   /** The tasks that took over from this blocked one, and inherited its criteria. */
   replaced_by: list(z.string()),
@@ -114,8 +116,8 @@ const leaseSchema = z.looseObject({
 const fixSchema = z.looseObject({
   cause: z.enum(["review", "checks", "base"]),
   detail: nullable(z.string()),
-  /** For `base`: the commit of the base branch to merge in first. */
-  merge: nullable(z.string()),
+  /** Paths that a merge of the base left with conflict markers. */
+  conflicts: list(z.string()),
   rounds: count.default(0),
 });
 
@@ -138,6 +140,9 @@ export const runSchema = z.looseObject({
   status: z.enum(STATUSES),
   phase: z.enum(PHASES),
   attempt: count,
+  /** How often the run went on in a new workflow run without having failed. */
+  continuations: count.default(0),
+  trigger: z.enum(["label", "dispatch", "cli"]).default("cli"),
   lease: leaseSchema.nullable(),
   /** Why the run is not moving, and what to do about it. */
   error: z.string().nullable(),
@@ -156,10 +161,10 @@ export const runSchema = z.looseObject({
   config_commit: z.string(),
   base_branch: z.string(),
   base_commit: z.string(),
-  /** The tip of the work branch; null until the first checkpoint. */
+  /** The accepted work so far; null until the first checkpoint. */
   head_commit: nullable(z.string()),
-  /** What Harness last put on `branch`. Any other tip there is a person's. */
-  published_commit: nullable(z.string()),
+  /** What Harness has put on `branch`, noted before each push. Any other tip there is a person's. */
+  published_commits: list(z.string()),
 
   plan: nullable(
     z.looseObject({

@@ -1,0 +1,22 @@
+export interface BranchMove {
+  branch: string;
+  /** The tip that the branch must have, or null when it must not exist. Left out, any tip is replaced. */
+  from?: string | null;
+  /** Null deletes the branch. */
+  to: string | null;
+}
+
+/** `lost`: someone else moved a branch first. `unknown`: no answer came, so it may or may not have happened. */
+export type MoveResult = { outcome: "moved" | "lost" } | { outcome: "unknown"; detail: string };
+
+/** The place where branches count: a remote, or the user's own repository. */
+export interface Branches {
+  /** A branch's tip, with its files at hand. */
+  tip(branch: string): Promise<string | null>;
+  /** The same, with every commit since the first call at hand too. */
+  follow(branch: string): Promise<string | null>;
+  /** Brings in a commit's files; with `since`, also the commits between the two. */
+  need(commit: string, since?: string): Promise<void>;
+  /** Moves all of the branches or none. A move that the place forbids is a Failure. */
+  move(moves: BranchMove[]): Promise<MoveResult>;
+}

@@ -1,0 +1,73 @@
+import { randomUUID } from "node:crypto";
+import { rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { GitError, type Git } from "./git.js";
+
+export const AUTHOR = { name: "github-actions[bot]", email: "41898282+github-actions[bot]@users.noreply.github.com" };
+
+/** The same arguments give the same commit, so a repeated step makes nothing new. */
+export function commitTree(git: Git, tree: string, parents: string[], message: string, date: Date): Promise<string> {
+  const env: NodeJS.ProcessEnv = {};
+  for (const who of ["AUTHOR", "COMMITTER"]) {
+    env[`GIT_${who}_NAME`] = AUTHOR.name;
+    env[`GIT_${who}_EMAIL`] = AUTHOR.email;
+    env[`GIT_${who}_DATE`] = `${Math.floor(date.getTime() / 1000)} +0000`;
+  }
+  const args = ["commit-tree", "--no-gpg-sign", tree, ...parents.flatMap((parent) => ["-p", parent])];
+  return git.text(args, { input: `${message.replaceAll("\0", "").trimEnd()}\n`, env });
+}
+
+export interface Change {
+  path: string;
+  kind: "added" | "edited" | "deleted";
+  /** The mode and the object on the new side; zeros when deleted. */
+  mode: string;
+  object: string;
+}
+
+/** A rename is a deletion and an addition, so that each of its paths is judged. */
+export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {
+  const output = await git.text(["diff-tree", "-r", "-z", "--no-renames", from, to]);
+  return [...output.matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]+)\0/g)].map(
+    ([, mode = "", object = "", status, path = ""]) => ({
+      path,
+      kind: status === "A" ? "added" : status === "D" ? "deleted" : "edited",
+      mode,
+      object,
+    }),
+  );
+}
+
+/** The tree of `treeish` with some changes laid over it. */
+export async function applyChanges(git: Git, treeish: string, changes: Change[]): Promise<string> {
+  const env = { GIT_INDEX_FILE: join(tmpdir(), `harness-index-${randomUUID()}`) };
+  const input = changes.map(({ mode, object, path }) => `${mode} ${object}\t${path}\0`).join("");
+  try {
+    await git.text(["read-tree", treeish], { env });
+    await git.text(["update-index", "-z", "--index-info"], { env, input });
+    return await git.text(["write-tree"], { env });
+  } finally {
+    await rm(env.GIT_INDEX_FILE, { force: true });
+  }
+}
+
+export function diffText(git: Git, from: string, to: string): Promise<string> {
+  return git.text(["diff-tree", "-p", "--find-renames", "--no-ext-diff", "--no-textconv", from, to]);
+}
+
+/**
+ * Merges two commits over the `base` that the caller names. Stand-in commits carry the three trees, so no history is
+ * needed and a shallow clone will do. A conflicted file holds git's markers.
+ */
+export async function mergeTrees(git: Git, base: string, ours: string, theirs: string) {
+  const standIn = (commit: string, parents: string[]) =>
+    commitTree(git, `${commit}^{tree}`, parents, commit, new Date());
+  const root = await standIn(base, []);
+  const sides = await Promise.all([standIn(ours, [root]), standIn(theirs, [root])]);
+  const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ...sides];
+  const result = await git.attempt(args);
+  const [tree, ...conflicts] = result.stdout.toString().split("\0").filter(Boolean);
+  if (tree === undefined) throw new GitError(args, result);
+  return { tree, clean: result.code === 0, conflicts };
+}

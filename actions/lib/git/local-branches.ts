@@ -1,0 +1,45 @@
+import { Failure } from "../run/failure.js";
+import type { Branches, BranchMove, MoveResult } from "./branches.js";
+import type { Git } from "./git.js";
+
+function instruction({ branch, from, to }: BranchMove): string {
+  const ref = `refs/heads/${branch}`;
+  if (to === null) return `delete ${ref}\0${from ?? ""}\0`;
+  return from === null ? `create ${ref}\0${to}\0` : `update ${ref}\0${to}\0${from ?? ""}\0`;
+}
+
+/** The branches of the user's own repository, moved under git's own locks. */
+export class LocalBranches implements Branches {
+  constructor(private readonly git: Git) {}
+
+  tip(branch: string): Promise<string | null> {
+    return this.git.resolve(`refs/heads/${branch}`);
+  }
+
+  follow(branch: string): Promise<string | null> {
+    return this.tip(branch);
+  }
+
+  async need(commit: string): Promise<void> {
+    if (await this.git.resolve(`${commit}^{commit}`)) return;
+    throw new Failure("state", `The run needs commit ${commit}, which this repository no longer has. Fetch it.`);
+  }
+
+  async move(moves: BranchMove[]): Promise<MoveResult> {
+    await this.refuseCheckedOut(moves);
+    const input = moves.map(instruction).join("");
+    const { code, stderr } = await this.git.attempt(["update-ref", "-z", "--stdin"], { input });
+    if (code === 0) return { outcome: "moved" };
+    if (/but expected|reference already exists|unable to resolve reference/.test(stderr)) return { outcome: "lost" };
+    if (/\.lock': File exists/.test(stderr)) return { outcome: "unknown", detail: stderr };
+    throw new Failure("setting", `Git refused to move a branch.\n\n${stderr.trim()}`);
+  }
+
+  /** Moving a branch under a checkout would change what the user's HEAD means. */
+  private async refuseCheckedOut(moves: BranchMove[]): Promise<void> {
+    const fields = await this.git.fields(["worktree", "list", "--porcelain", "-z"]);
+    const inUse = moves.find(({ branch }) => fields.includes(`branch refs/heads/${branch}`));
+    if (!inUse) return;
+    throw new Failure("setting", `The branch ${inUse.branch} is checked out. Switch to another one, and run again.`);
+  }
+}

@@ -1,0 +1,111 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { Failure } from "../run/failure.js";
+import type { Branches, BranchMove, MoveResult } from "./branches.js";
+import type { Git } from "./git.js";
+import { refusalIn } from "./push-refusal.js";
+
+const FETCH_DELAYS_MS = [500, 2000, 5000];
+
+export interface Remote {
+  url: string;
+  /** Null leaves authentication to the user's own git settings. */
+  token: string | null;
+}
+
+export function basicCredentials(token: string): string {
+  return Buffer.from(`x-access-token:${token}`).toString("base64");
+}
+
+/** The token travels in the environment of the one git process: never in a file or an argument. */
+function transportEnv({ url, token }: Remote): NodeJS.ProcessEnv {
+  const patience = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
+  if (token === null) return patience;
+  return {
+    ...patience,
+    GIT_CONFIG_COUNT: "2",
+    GIT_CONFIG_KEY_0: `http.${url}.extraHeader`,
+    GIT_CONFIG_VALUE_0: "",
+    GIT_CONFIG_KEY_1: `http.${url}.extraHeader`,
+    GIT_CONFIG_VALUE_1: `Authorization: Basic ${basicCredentials(token)}`,
+  };
+}
+
+/** A remote's branches. What is read is fetched, with as little history as will do, into a scratch repository. */
+export class RemoteBranches implements Branches {
+  private readonly followed = new Set<string>();
+  /** Two fetches at once would fight over the list of shallow commits. */
+  private readonly oneAtATime = pLimit(1);
+
+  constructor(
+    private readonly git: Git,
+    private readonly remote: Remote,
+  ) {}
+
+  tip(branch: string): Promise<string | null> {
+    return this.fetch(`refs/heads/${branch}`, ["--depth=1"]);
+  }
+
+  async follow(branch: string): Promise<string | null> {
+    const tip = await (this.followed.has(branch) ? this.fetch(`refs/heads/${branch}`, []) : this.tip(branch));
+    this.followed.add(branch);
+    return tip;
+  }
+
+  async need(commit: string, since?: string): Promise<void> {
+    if (await this.git.resolve(`${commit}^{commit}`)) return;
+    if (since !== undefined) await this.need(since);
+    if (await this.fetch(commit, since === undefined ? ["--depth=1"] : [])) return;
+    throw new Failure(
+      "state",
+      `The run needs commit ${commit}, which the remote no longer has. Edit the issue to start over.`,
+    );
+  }
+
+  async move(moves: BranchMove[]): Promise<MoveResult> {
+    const conditions = moves.flatMap(({ branch, from }) =>
+      from === undefined ? [] : [`--force-with-lease=refs/heads/${branch}:${from ?? ""}`],
+    );
+    const refspecs = moves.map(
+      ({ branch, from, to }) => `${from === undefined ? "+" : ""}${to ?? ""}:refs/heads/${branch}`,
+    );
+    const flags = ["--atomic", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", ...conditions];
+    const { code, stdout, stderr } = await this.git.attempt(["push", ...flags, "--", this.remote.url, ...refspecs], {
+      env: transportEnv(this.remote),
+    });
+    if (code === 0) return { outcome: "moved" };
+    const output = `${stderr}\n${stdout.toString()}`;
+    if (/stale info|but expected|reference already exists|incorrect old value/.test(output)) return { outcome: "lost" };
+    const refusal = refusalIn(output);
+    if (refusal) throw refusal;
+    return { outcome: "unknown", detail: output };
+  }
+
+  /** Null when the remote has no such branch or commit. */
+  private fetch(source: string, flags: string[]): Promise<string | null> {
+    // The ref tells later fetches what is already here.
+    const ref = `refs/fetched/${source}`;
+    const args = [
+      "fetch",
+      "--quiet",
+      "--no-tags",
+      "--no-auto-gc",
+      ...flags,
+      "--",
+      this.remote.url,
+      `+${source}:${ref}`,
+    ];
+    return this.oneAtATime(async () => {
+      for (let tries = 0; ; tries++) {
+        const { code, stderr } = await this.git.attempt(args, { env: transportEnv(this.remote) });
+        if (code === 0) return this.git.resolve(ref);
+        if (/couldn't find remote ref|not our ref/.test(stderr)) return null;
+        const refusal = refusalIn(stderr);
+        const delay = FETCH_DELAYS_MS[tries];
+        if (refusal) throw refusal;
+        if (delay === undefined) throw new Failure("network", `Could not fetch ${source}.\n\n${stderr.trim()}`);
+        await sleep(delay);
+      }
+    });
+  }
+}

@@ -1,0 +1,78 @@
+import { createHash } from "node:crypto";
+import { pullBranch } from "./names.js";
+import { runSchema, SCHEMA_VERSION, type Run } from "./schema.js";
+
+/** How much a request may do to a run that exists. Each level includes the ones before it. */
+const AUTHORITIES = ["resume", "adopt_edits", "end_waiting", "try_again"] as const;
+export type Authority = (typeof AUTHORITIES)[number];
+
+export interface IssueText {
+  id: string;
+  number: number | null;
+  url: string | null;
+  title: string;
+  body: string;
+}
+
+export type Pins = Pick<Run, "config_commit" | "base_branch" | "base_commit">;
+
+/** Line endings and outer blank space differ between editors, and are no edit. */
+export function contentHash({ title, body }: Pick<IssueText, "title" | "body">): string {
+  const parts = [title, body].map((text) => text.replaceAll("\r\n", "\n").trim());
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
+}
+
+export type Admission = "start" | "resume" | "leave";
+
+export function admissionOf(run: Run | null, issue: IssueText, authority: Authority, now: Date): Admission {
+  const may = (level: Authority) => AUTHORITIES.indexOf(authority) >= AUTHORITIES.indexOf(level);
+  if (run === null) return "start";
+  if (may("adopt_edits") && run.content_hash !== contentHash(issue)) return "start";
+  switch (run.status) {
+    case "succeeded":
+      return "leave";
+    case "failed":
+      return may("try_again") ? "start" : "leave";
+    case "cancelled":
+      return may("try_again") ? "resume" : "leave";
+    case "waiting":
+      return may("end_waiting") ? "resume" : "leave";
+    case "retrying":
+      return may("end_waiting") || Date.parse(run.next_retry_at ?? "") <= now.getTime() ? "resume" : "leave";
+    default:
+      return "resume";
+  }
+}
+
+/** A run that follows an earlier one on the same issue keeps its comment and its right to the branch. */
+export function newRun(issue: IssueText, pins: Pins, earlier: Run | null, traceId: string, now: Date): Run {
+  return runSchema.parse({
+    schema_version: SCHEMA_VERSION,
+    issue_id: issue.id,
+    issue_number: issue.number,
+    issue_url: issue.url,
+    title: issue.title,
+    body: issue.body,
+    content_hash: contentHash(issue),
+    status: "queued",
+    phase: "planning",
+    attempt: 1,
+    lease: null,
+    error: null,
+    next_retry_at: null,
+    started_at: now.toISOString(),
+    finished_at: null,
+    trace_id: traceId,
+    branch: pullBranch(issue.id),
+    pr_url: null,
+    comment_id: earlier?.comment_id,
+    published_commits: earlier?.published_commits,
+    ...pins,
+    tasks: [],
+    review_count: 0,
+    review_passed: false,
+    review_feedback: [],
+    review_history: [],
+    usage: {},
+  });
+}

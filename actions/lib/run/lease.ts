@@ -1,0 +1,39 @@
+import type { Lease, Owner } from "./schema.js";
+
+const LONGEST_HEARTBEAT_MS = 300_000;
+
+export function newLease(owner: Owner, claim: string, now: Date, lifeMs: number): Lease {
+  return { owner, claim, renewed_at: now.toISOString(), expires_at: new Date(now.getTime() + lifeMs).toISOString() };
+}
+
+export function hasExpired(expiresAt: string, now: Date): boolean {
+  return Date.parse(expiresAt) <= now.getTime();
+}
+
+export function heartbeatInterval(stallTimeoutMs: number): number {
+  return Math.min(LONGEST_HEARTBEAT_MS, stallTimeoutMs / 4);
+}
+
+export function describeOwner(owner: Owner): string {
+  switch (owner.kind) {
+    case "workflow":
+      return `workflow run ${owner.run_id}, attempt ${owner.attempt}`;
+    case "process":
+      return `process ${owner.pid} on ${owner.host}, started ${owner.started}`;
+    case "reservation":
+      return `dispatch ${owner.token}`;
+  }
+}
+
+export function isHeldBy(lease: Lease | null, owner: Owner): boolean {
+  return lease !== null && describeOwner(lease.owner) === describeOwner(owner);
+}
+
+/** Whether `owner` may take the lease on what the lease itself says. A re-run supersedes its earlier attempts. */
+export function canTake(lease: Lease | null, owner: Owner, now: Date): boolean {
+  if (lease === null || lease.owner.kind === "reservation" || isHeldBy(lease, owner)) return true;
+  if (lease.owner.kind === "workflow" && owner.kind === "workflow" && lease.owner.run_id === owner.run_id) {
+    return lease.owner.attempt < owner.attempt;
+  }
+  return hasExpired(lease.expires_at, now);
+}

@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { hasExpired } from "./lease.js";
+import { SCHEMA_VERSION, STATUSES, type Run } from "./schema.js";
+import { hasEnded } from "./transitions.js";
+
+const entrySchema = z.looseObject({
+  issue_id: z.string(),
+  status: z.enum(STATUSES),
+  started_at: z.iso.datetime(),
+  next_retry_at: z.iso.datetime().nullable(),
+  /** While this is in the future, the run holds one of the `max_concurrent` slots. */
+  lease_expires_at: z.iso.datetime().nullable(),
+});
+
+/** `active.json`: the unfinished runs, oldest first, and what holds for all of them. */
+export const queueSchema = z.looseObject({
+  schema_version: z.literal(SCHEMA_VERSION),
+  runs: z.array(entrySchema),
+  spent: z.looseObject({ day: z.string(), cost_usd: z.number() }).nullable().default(null),
+});
+
+export type Queue = z.infer<typeof queueSchema>;
+export type QueueEntry = Queue["runs"][number];
+
+export function emptyQueue(): Queue {
+  return queueSchema.parse({ schema_version: SCHEMA_VERSION, runs: [] });
+}
+
+export function trackRun(queue: Queue, run: Run): void {
+  const { issue_id, status, started_at, next_retry_at } = run;
+  const earlier = queue.runs.find((entry) => entry.issue_id === issue_id);
+  queue.runs = queue.runs.filter((entry) => entry !== earlier);
+  if (hasEnded(status)) return;
+  const lease_expires_at = run.lease?.expires_at ?? null;
+  queue.runs.push({ ...earlier, issue_id, status, started_at, next_retry_at, lease_expires_at });
+  queue.runs.sort((a, b) => a.started_at.localeCompare(b.started_at) || a.issue_id.localeCompare(b.issue_id));
+}
+
+const dayOf = (now: Date) => now.toISOString().slice(0, 10);
+
+export function spentToday(queue: Queue, now: Date): number {
+  return queue.spent?.day === dayOf(now) ? queue.spent.cost_usd : 0;
+}
+
+export function addToDay(queue: Queue, costUsd: number, now: Date): void {
+  if (costUsd > 0) queue.spent = { ...queue.spent, day: dayOf(now), cost_usd: spentToday(queue, now) + costUsd };
+}
+
+export function holdsSlot(entry: QueueEntry, now: Date): boolean {
+  return entry.lease_expires_at !== null && !hasExpired(entry.lease_expires_at, now);
+}
+
+export interface QueueLimits {
+  max_concurrent: number;
+  max_usd_per_day: number;
+}
+
+export interface Hold {
+  cause: "slot" | "daily_budget";
+  message: string;
+}
+
+export function dailyBudgetHold(limitUsd: number): Hold {
+  const message = `Today's runs have spent budget.max_usd_per_day ($${limitUsd}). This one goes on by itself tomorrow (UTC).`;
+  return { cause: "daily_budget", message };
+}
+
+/** Why a run cannot start now, or null when it can. */
+export function holdOn(id: string, queue: Queue, limits: QueueLimits, now: Date): Hold | null {
+  if (spentToday(queue, now) >= limits.max_usd_per_day) return dailyBudgetHold(limits.max_usd_per_day);
+  const others = queue.runs.filter((entry) => entry.issue_id !== id && holdsSlot(entry, now));
+  if (others.length < limits.max_concurrent) return null;
+  const message = `All slots are in use (server.max_concurrent is ${limits.max_concurrent}). This run starts when one is free.`;
+  return { cause: "slot", message };
+}
+
+/** The runs that wait only for a free slot, oldest first. */
+export function dueRuns(queue: Queue, now: Date): QueueEntry[] {
+  return queue.runs.filter((entry) => {
+    if (holdsSlot(entry, now)) return false;
+    if (entry.status === "retrying") return entry.next_retry_at === null || hasExpired(entry.next_retry_at, now);
+    return entry.status === "queued";
+  });
+}

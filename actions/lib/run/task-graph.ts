@@ -1,0 +1,102 @@
+import { liveTasks } from "./criteria.js";
+import type { PlannedTask, Report } from "./protocol.js";
+import type { Criterion, Run, Task } from "./schema.js";
+
+const FAILURES_THAT_BLOCK = 2;
+const ROUNDS_A_TASK_IS_SIZED_FOR = 3;
+
+/** Freezes a planned task: from here on nothing changes its criteria but their results. */
+export function freezeTask(planned: PlannedTask): Task {
+  const criteria = planned.acceptance_criteria.map(({ description, spec, command }, index): Criterion => ({
+    id: `${planned.task_id}.${index + 1}`,
+    description,
+    spec: spec ?? null,
+    command: command?.trim() || null,
+    before: null,
+    without_change: null,
+    after: null,
+  }));
+  return {
+    ...planned,
+    acceptance_criteria: criteria,
+    status: "pending",
+    execution_status: null,
+    acceptance_status: null,
+    rounds: 0,
+    failures_in_a_row: 0,
+    rejection: null,
+    draft_commit: null,
+    commit: null,
+    replaced_by: [],
+  };
+}
+
+export function taskById(run: Pick<Run, "tasks">, id: string): Task {
+  const task = run.tasks.find(({ task_id }) => task_id === id);
+  if (!task) throw new Error(`The run has no task ${id}`);
+  return task;
+}
+
+/** The tasks whose dependencies are accepted, most urgent first; the plan's order breaks ties. */
+export function readyTasks(run: Pick<Run, "tasks">): Task[] {
+  const completed = new Set(run.tasks.filter(({ status }) => status === "completed").map(({ task_id }) => task_id));
+  const urgency = (task: Task) => task.priority ?? Number.MAX_SAFE_INTEGER;
+  return liveTasks(run)
+    .filter(({ status }) => status !== "completed" && status !== "blocked")
+    .filter((task) => task.depends_on.every((id) => completed.has(id)))
+    .sort((a, b) => urgency(a) - urgency(b));
+}
+
+export interface RoundResult {
+  /** Null when the round ended without a report. */
+  reported: Report["execution_status"] | null;
+  /** Null when nothing was put to Harness's checks. */
+  passed: boolean | null;
+  changedFiles: boolean;
+  rejection: string | null;
+}
+
+/** A task is completed by the executor's report and Harness's checks together, and by neither alone. */
+export function recordRound(task: Task, { reported, passed, changedFiles, rejection }: RoundResult): void {
+  task.rounds += 1;
+  task.execution_status = reported ?? "failed";
+  task.acceptance_status = passed === null ? null : passed ? "passed" : "failed";
+  task.rejection = rejection;
+  const accepted = reported === "success" && passed === true;
+  const advanced = reported === "partial" && changedFiles && task.rounds < ROUNDS_A_TASK_IS_SIZED_FOR;
+  task.failures_in_a_row = accepted || advanced ? 0 : task.failures_in_a_row + 1;
+  if (accepted) task.status = "completed";
+  else if (advanced) task.status = "pending";
+  else task.status = task.failures_in_a_row < FAILURES_THAT_BLOCK ? "failed" : "blocked";
+}
+
+/**
+ * The tasks that take a blocked one's place. All get its dependencies and constraints. The last comes after the
+ * others and carries its criteria unchanged, so that a replan can add to them but never drop or weaken one.
+ */
+export function successorsOf(blocked: Task, planned: PlannedTask[]): Task[] {
+  const tasks = planned.map(freezeTask);
+  const ids = tasks.map(({ task_id }) => task_id);
+  const heir = tasks.findLast(({ task_id }) => !tasks.some((other) => other.depends_on.includes(task_id)));
+  for (const task of tasks) {
+    const needs = [...blocked.depends_on, ...task.depends_on, ...(task === heir ? ids : [])];
+    task.depends_on = [...new Set(needs)].filter((id) => id !== blocked.task_id && id !== task.task_id);
+    task.constraints = [...new Set([...blocked.constraints, ...task.constraints])];
+    if (task !== heir) continue;
+    const inherited = blocked.acceptance_criteria.map((criterion) => ({ ...criterion, after: null }));
+    const sameness = ({ command, description }: Criterion) => command ?? description;
+    const added = task.acceptance_criteria.filter((own) => !inherited.some((old) => sameness(old) === sameness(own)));
+    task.acceptance_criteria = [...inherited, ...added];
+  }
+  return tasks;
+}
+
+export function replaceTask(run: Pick<Run, "tasks">, blockedId: string, successors: Task[]): void {
+  const blocked = taskById(run, blockedId);
+  blocked.replaced_by = successors.map(({ task_id }) => task_id);
+  blocked.draft_commit = null;
+  for (const task of run.tasks) {
+    task.depends_on = task.depends_on.flatMap((id) => (id === blockedId ? blocked.replaced_by : [id]));
+  }
+  run.tasks.splice(run.tasks.indexOf(blocked) + 1, 0, ...successors);
+}

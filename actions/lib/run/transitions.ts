@@ -1,0 +1,78 @@
+import { retryDelay, type RetryLimits } from "./backoff.js";
+import { clip } from "./clip.js";
+import { REMEDY_BY_CODE, type FailureCode } from "./failure.js";
+import type { Lease, Phase, Run, Status } from "./schema.js";
+
+const LONGEST_ERROR = 8000;
+const AT_WORK: Status[] = ["running", "reviewing"];
+const SET_ASIDE: Status[] = ["queued", "retrying", "waiting", "failed", "cancelled"];
+
+const NEXT: Record<Status, Status[]> = {
+  queued: [...AT_WORK, ...SET_ASIDE],
+  running: [...AT_WORK, ...SET_ASIDE, "succeeded"],
+  reviewing: [...AT_WORK, ...SET_ASIDE],
+  retrying: ["queued", "cancelled"],
+  waiting: ["queued", "cancelled"],
+  cancelled: ["queued"],
+  succeeded: [],
+  failed: [],
+};
+
+export function hasEnded(status: Status): boolean {
+  return status === "succeeded" || status === "failed" || status === "cancelled";
+}
+
+export function isAtWork(status: Status): boolean {
+  return AT_WORK.includes(status);
+}
+
+/** Every change of status passes through here. Only a run at work keeps its lease. */
+function move(run: Run, status: Status, now: Date, why?: { code: string; message: string }): void {
+  if (!NEXT[run.status].includes(status)) throw new Error(`${run.issue_id} cannot go from ${run.status} to ${status}`);
+  run.status = status;
+  run.error = why ? clip(why.message, LONGEST_ERROR) : null;
+  run.error_code = why?.code ?? null;
+  run.next_retry_at = null;
+  run.finished_at = hasEnded(status) ? now.toISOString() : null;
+  if (isAtWork(status)) return;
+  run.lease = null;
+  for (const task of run.tasks) if (task.status === "in_progress") task.status = "pending";
+}
+
+export function enterPhase(run: Run, phase: Exclude<Phase, "done">, now: Date): void {
+  run.phase = phase;
+  move(run, phase === "reviewing" ? "reviewing" : "running", now);
+}
+
+export type QueueCause = "slot" | "continuing" | "interrupted" | "outage" | "daily_budget";
+
+/** Lines the run up to go on from its last checkpoint. A retry that is due becomes the next attempt here. */
+export function enqueue(run: Run, cause: QueueCause, message: string, now: Date): void {
+  if (run.status === "retrying") run.attempt += 1;
+  move(run, "queued", now, { code: cause, message });
+}
+
+export function startWork(run: Run, lease: Lease, now: Date): void {
+  if (run.phase === "done") throw new Error(`${run.issue_id} has no work left`);
+  if (!isAtWork(run.status)) enqueue(run, "slot", "Starting.", now);
+  enterPhase(run, run.phase, now);
+  run.lease = lease;
+}
+
+export function recordFailure(run: Run, why: { code: FailureCode; message: string }, limits: RetryLimits, now: Date) {
+  const remedy = REMEDY_BY_CODE[why.code];
+  if (remedy === "person") return move(run, "waiting", now, why);
+  if (remedy === "end" || run.attempt > limits.max_retries) return move(run, "failed", now, why);
+  move(run, "retrying", now, why);
+  run.next_retry_at = new Date(now.getTime() + retryDelay(run.attempt, limits)).toISOString();
+}
+
+export function cancel(run: Run, message: string, now: Date): void {
+  move(run, "cancelled", now, { code: "cancelled", message });
+}
+
+export function succeed(run: Run, prUrl: string | null, now: Date): void {
+  move(run, "succeeded", now);
+  run.phase = "done";
+  run.pr_url = prUrl;
+}

@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { Failure, messageOf } from "../run/failure.js";
+import { STATE_BRANCH } from "../run/names.js";
+import { SCHEMA_VERSION } from "../run/schema.js";
+import type { Secrets } from "../run/secrets.js";
+
+export const QUEUE_PATH = "active.json";
+
+export const runPath = (id: string) => `runs/${id}.json`;
+
+/** Strings are redacted one by one, so that no secret can break the JSON around it. */
+export function serialise(document: unknown, secrets: Secrets): string {
+  const redact = (_: string, value: unknown) => (typeof value === "string" ? secrets.redact(value) : value);
+  return `${JSON.stringify(document, redact, 2)}\n`;
+}
+
+export class DamagedDocument extends Failure {
+  constructor(path: string, detail: string) {
+    super(
+      "state",
+      `${path} on the ${STATE_BRANCH} branch is damaged. Restore it from the branch's history.\n\n${detail}`,
+    );
+  }
+}
+
+const newerSchema = z.object({ schema_version: z.number().gt(SCHEMA_VERSION) });
+
+export function parseDocument<T>(path: string, bytes: Buffer, schema: z.ZodType<T>): T {
+  let json: unknown;
+  try {
+    json = JSON.parse(new TextDecoder().decode(bytes));
+  } catch (error) {
+    throw new DamagedDocument(path, messageOf(error));
+  }
+  const version = newerSchema.safeParse(json).data?.schema_version;
+  if (version !== undefined) {
+    const found = `${path} has schema_version ${version}, and this release of Harness reads ${SCHEMA_VERSION}.`;
+    throw new Failure("state", `${found} Upgrade Harness; the file was left as it is.`);
+  }
+  const parsed = schema.safeParse(json);
+  if (!parsed.success) throw new DamagedDocument(path, z.prettifyError(parsed.error));
+  return parsed.data;
+}

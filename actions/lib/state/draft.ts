@@ -1,0 +1,48 @@
+import type { BranchMove } from "../git/branches.js";
+import { trackRun, type Queue } from "../run/queue.js";
+import { runSchema, type Run } from "../run/schema.js";
+import type { Secrets } from "../run/secrets.js";
+import { QUEUE_PATH, runPath, serialise } from "./documents.js";
+import type { StateView } from "./view.js";
+
+/** One write in the making: the files of its commit, and the branches that move with it. */
+export class StateDraft {
+  readonly files = new Map<string, string | null>();
+  readonly moves = new Map<string, BranchMove>();
+
+  constructor(
+    /** The state before this write. */
+    readonly view: StateView,
+    /** `active.json`. It is written with every run; `putQueue` writes it alone. */
+    readonly queue: Queue,
+    private readonly secrets: Secrets,
+  ) {}
+
+  putRun(run: Run): void {
+    // Parsing keeps an unreadable run from ever being stored, and its keys in one order.
+    this.putDocument(runPath(run.issue_id), runSchema.parse(run));
+    trackRun(this.queue, run);
+    this.putQueue();
+  }
+
+  putQueue(): void {
+    this.putDocument(QUEUE_PATH, this.queue);
+  }
+
+  putDocument(path: string, document: unknown): void {
+    this.files.set(path, serialise(document, this.secrets));
+  }
+
+  putText(path: string, text: string): void {
+    this.files.set(path, this.secrets.redact(text));
+  }
+
+  /** A file, or a whole folder. */
+  remove(path: string): void {
+    this.files.set(path, null);
+  }
+
+  moveBranch(move: BranchMove): void {
+    this.moves.set(move.branch, move);
+  }
+}

@@ -1,0 +1,86 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import type { Branches } from "../git/branches.js";
+import type { Git } from "../git/git.js";
+import { Failure } from "../run/failure.js";
+import { STATE_BRANCH } from "../run/names.js";
+import type { Secrets } from "../run/secrets.js";
+import { StateDraft } from "./draft.js";
+import { StateView } from "./view.js";
+import { writeCommit } from "./write-commit.js";
+
+const MAX_UNANSWERED = 8;
+const LONGEST_PAUSE_MS = 8000;
+
+type Change<T> = (draft: StateDraft) => Promise<T> | T;
+
+/** The `harness-state` branch. A write is one commit, pushed as compare-and-swap. */
+export class StateStore {
+  private latest: StateView | null = null;
+  private readonly oneAtATime = pLimit(1);
+
+  constructor(
+    private readonly git: Git,
+    private readonly branches: Branches,
+    private readonly secrets: Secrets,
+  ) {}
+
+  read(): Promise<StateView> {
+    return this.oneAtATime(() => this.refresh());
+  }
+
+  /** `change` runs again on the newer state whenever another writer wins, so it must act on the draft alone. */
+  write<T>(subject: string, change: Change<T>): Promise<T> {
+    return this.oneAtATime(async () => this.swap(await this.refresh(), subject, change));
+  }
+
+  /** Starts from the state last seen, and saves a fetch. For a change that always writes, so that staleness shows. */
+  writeOnLatest<T>(subject: string, change: Change<T>): Promise<T> {
+    return this.oneAtATime(async () => this.swap(this.latest ?? (await this.refresh()), subject, change));
+  }
+
+  private async refresh(): Promise<StateView> {
+    const tip = await this.branches.follow(STATE_BRANCH);
+    if (this.latest?.commit !== tip) this.latest = new StateView(this.git, tip);
+    return this.latest;
+  }
+
+  private async swap<T>(view: StateView, subject: string, change: Change<T>): Promise<T> {
+    const sent: { commit: string; result: T }[] = [];
+    for (let unanswered = 0; ;) {
+      const started = Date.now();
+      const draft = new StateDraft(view, await view.queue(), this.secrets);
+      const result = await change(draft);
+      if (draft.files.size === 0) return result;
+
+      const commit = await writeCommit(this.git, view.commit, draft.files, this.secrets.redact(subject));
+      const moves = [{ branch: STATE_BRANCH, from: view.commit, to: commit }, ...draft.moves.values()];
+      const moved = await this.branches.move(moves);
+      if (moved.outcome === "moved") {
+        this.latest = view.after(commit, draft.files);
+        return result;
+      }
+
+      // Even a lost race may be this write's own: a push can land after its reply went missing.
+      sent.push({ commit, result });
+      // The pause grows with what a try costs, so that a crowd of writers thins out on a slow remote too.
+      const window = Math.min(LONGEST_PAUSE_MS, (Date.now() - started) * (2 ** (sent.length - 1) - 1));
+      await sleep(Math.random() * window + (moved.outcome === "unknown" ? 100 * 2 ** unanswered : 0));
+      const stale = view;
+      view = await this.refresh();
+      if (view.commit !== stale.commit) {
+        const landed = await this.firstLanded(sent, view);
+        if (landed) return landed.result;
+      } else if (moved.outcome === "lost" || ++unanswered >= MAX_UNANSWERED) {
+        const detail = moved.outcome === "unknown" ? moved.detail.trim() : "A branch moved during the push.";
+        throw new Failure("network", `Could not write to the ${STATE_BRANCH} branch.\n\n${detail}`);
+      }
+    }
+  }
+
+  private async firstLanded<Sent extends { commit: string }>(sent: Sent[], view: StateView) {
+    if (view.commit === null) return undefined;
+    const strays = await this.git.text(["rev-list", ...sent.map(({ commit }) => commit), "--not", view.commit]);
+    return sent.find(({ commit }) => !strays.includes(commit));
+  }
+}

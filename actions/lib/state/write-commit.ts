@@ -1,0 +1,24 @@
+import { randomUUID } from "node:crypto";
+import { AUTHOR } from "../git/commits.js";
+import type { Git } from "../git/git.js";
+
+const SCRATCH_REF = "refs/harness/unused";
+
+const data = (text: string) => `data ${Buffer.byteLength(text)}\n${text}\n`;
+const quoted = (path: string) => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+
+/** Makes one commit in one git process, touching only the folders that change and moving no ref. Null deletes. */
+export function writeCommit(git: Git, parent: string | null, files: Map<string, string | null>, subject: string) {
+  const input = [
+    `commit ${SCRATCH_REF}\nmark :1\n`,
+    `committer ${AUTHOR.name} <${AUTHOR.email}> ${Math.floor(Date.now() / 1000)} +0000\n`,
+    // Two writers that made the same change in the same second must not both believe that they won.
+    data(`${subject}\n\nWrite: ${randomUUID()}\n`),
+    parent === null ? "" : `from ${parent}\n`,
+    ...[...files].map(([path, text]) =>
+      text === null ? `D ${quoted(path)}\n` : `M 100644 inline ${quoted(path)}\n${data(text)}`,
+    ),
+    `\nget-mark :1\nreset ${SCRATCH_REF}\n`,
+  ];
+  return git.text(["fast-import", "--quiet"], { input: input.join("") });
+}
