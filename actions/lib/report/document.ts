@@ -1,0 +1,61 @@
+/** GitHub refuses a body past 65,536 characters. The rest is room for the marker that a tracker adds. */
+const LONGEST_BODY = 65_000;
+const ROOM_FOR_CUT_NOTE = 120;
+
+/** Rows that may be cut from the end, whole, when the document is too long. With no rows it is left out. */
+export interface Listing {
+  head: string;
+  rows: string[];
+  foot?: string;
+  /** Its claim on scarce room, against 1 for the others. */
+  weight?: number;
+}
+
+export type Block = string | Listing | null;
+
+function tableRow(cells: string[]): string {
+  return `| ${cells.join(" | ")} |`;
+}
+
+export function table(columns: string[], rows: string[][], heading?: string): Listing {
+  const header = `${tableRow(columns)}\n${tableRow(columns.map(() => "---"))}`;
+  return { head: heading ? `### ${heading}\n\n${header}` : header, rows: rows.map(tableRow) };
+}
+
+export function bullets(heading: string, items: string[]): Listing {
+  return { head: `### ${heading}\n`, rows: items.map((item) => `- ${item}`) };
+}
+
+export function folded(summary: string, listing: Listing): Listing {
+  return { ...listing, head: `<details><summary>${summary}</summary>\n\n${listing.head}`, foot: "</details>" };
+}
+
+export function link(label: string, url: string): string {
+  return `[${label}](${url.replace(/[\s()<>\\]/g, (char) => `%${char.charCodeAt(0).toString(16).padStart(2, "0")}`)})`;
+}
+
+function print({ head, rows, foot }: Listing, kept: number): string {
+  const cut = rows.length - kept;
+  const note = cut > 0 && `_${cut} of ${rows.length} rows cut to fit. The run's state file has them all._`;
+  return [[head, ...rows.slice(0, kept)].join("\n"), note, foot].filter(Boolean).join("\n\n");
+}
+
+/** Joins blocks into one body that GitHub accepts, taking rows from whichever listing is longest. */
+export function document(blocks: Block[]): string {
+  const parts = blocks
+    .filter((block) => block !== null)
+    .filter((block) => (typeof block === "string" ? block !== "" : block.rows.length > 0))
+    .map((block): Listing => (typeof block === "string" ? { head: block, rows: [] } : block))
+    .map((listing) => ({ listing, kept: listing.rows.length, size: print(listing, listing.rows.length).length }));
+  const share = (part: (typeof parts)[number]) => part.size / (part.listing.weight ?? 1);
+
+  let excess = parts.reduce((sum, { size }) => sum + size + ROOM_FOR_CUT_NOTE, -LONGEST_BODY);
+  while (excess > 0) {
+    const longest = parts.filter(({ kept }) => kept > 0).reduce((a, b) => (share(b) > share(a) ? b : a));
+    longest.kept -= 1;
+    const freed = `${longest.listing.rows[longest.kept]}\n`.length;
+    longest.size -= freed;
+    excess -= freed;
+  }
+  return parts.map(({ listing, kept }) => print(listing, kept)).join("\n\n") + "\n";
+}

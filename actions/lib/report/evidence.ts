@@ -1,0 +1,130 @@
+import { criteriaOf } from "../run/criteria.js";
+import type { CheckResult, Criterion, Run } from "../run/schema.js";
+import { type Block, bullets, table } from "./document.js";
+import { cell, cellCode, code, inline } from "./foreign-text.js";
+import { finalReviews, roundName } from "./reviews.js";
+import { cost, counted, dotted, duration } from "./wording.js";
+
+const isRun = (criterion: Criterion) => Boolean(criterion.command);
+const isGuard = (criterion: Criterion) => criterion.before?.passed === true;
+const passesWithoutChange = (criterion: Criterion) => !isGuard(criterion) && criterion.without_change?.passed === true;
+
+function rulingsOn(run: Run, { id }: Criterion) {
+  return finalReviews(run).flatMap((review) =>
+    review.rulings.filter((ruling) => ruling.criterion === id).map((ruling) => ({ review, ruling })),
+  );
+}
+
+function isMet(run: Run, criterion: Criterion): boolean {
+  if (isRun(criterion)) return criterion.after?.passed === true;
+  const rulings = rulingsOn(run, criterion);
+  return rulings.length > 0 && rulings.every(({ ruling }) => ruling.met);
+}
+
+function ciWords({ ci, plan }: Run): string {
+  if (ci === null) return plan?.ci_command ? "CI not run" : "no CI command";
+  if (ci.passed) return ci.flaky ? "CI passed on a rerun" : "CI passed";
+  return ci.timed_out ? "CI timed out" : "CI failed";
+}
+
+function doubts(run: Run): string {
+  const checks = criteriaOf(run).filter(isRun);
+  const hollow = checks.filter(passesWithoutChange).length;
+  const flaky = checks.filter(({ after }) => after?.flaky).length;
+  const edits = run.check_edits.length;
+  return dotted([
+    checks.length === 0 && "no criterion was checked by a command",
+    checks.length > 0 && checks.every(isGuard) && "every check already passed on the base, so none proves the change",
+    hollow > 0 && `${counted(hollow, "check also passes", "checks also pass")} without the change`,
+    flaky > 0 && `${counted(flaky, "check")} passed only on a rerun`,
+    run.ci?.flaky === true && "CI is flaky",
+    edits > 0 && `${counted(edits, "edit")} could weaken the checks`,
+    run.notices.length > 0 && `${counted(run.notices.length, "notice")} below`,
+  ]);
+}
+
+/** The whole case in two lines: what held, and what deserves a closer look. */
+export function verdict(run: Run): string {
+  const criteria = criteriaOf(run);
+  const met = (group: Criterion[]) => group.filter((criterion) => isMet(run, criterion)).length;
+  const checks = criteria.filter(isRun);
+  const judged = criteria.filter((criterion) => !isRun(criterion));
+  const last = run.review_history.at(-1);
+  const holds = met(criteria) === criteria.length && run.ci?.passed !== false && last?.verdict === "PASS";
+  const facts = dotted([
+    checks.length > 0 && `${met(checks)} of ${counted(checks.length, "check")} passed`,
+    judged.length > 0 && `${met(judged)} of ${judged.length} judged met`,
+    ciWords(run),
+    last
+      ? `review ${last.verdict === "PASS" ? "passed" : "failed"} after ${counted(run.review_history.length, "round")}`
+      : "not reviewed",
+  ]);
+  const doubt = doubts(run);
+  return `**${holds ? "✓" : "✗"} ${facts}** · ${cost(run.usage)}` + (doubt && `\n\n> ⚠ **Look closer:** ${doubt}`);
+}
+
+function outcome(result: CheckResult | null): string {
+  if (result === null) return "not run";
+  if (result.passed) return result.flaky ? "passes on a rerun" : "passes";
+  return result.timed_out ? "times out" : "fails";
+}
+
+function afterCell(run: Run, criterion: Criterion): string {
+  const mark = isMet(run, criterion) ? "✓" : "✗";
+  if (isRun(criterion)) return `**${mark}\u00a0${outcome(criterion.after)}**`;
+  const rulings = rulingsOn(run, criterion);
+  if (rulings.length === 0) return "no ruling";
+  return `${mark}\u00a0met in ${rulings.filter(({ ruling }) => ruling.met).length} of ${counted(rulings.length, "ruling")}`;
+}
+
+function criteriaTable(run: Run): Block {
+  // Rows are cut from the end, so what is unmet goes first.
+  const criteria = criteriaOf(run).toSorted((a, b) => Number(isMet(run, a)) - Number(isMet(run, b)));
+  const hasControl = criteria.some(({ without_change }) => without_change !== null);
+  const rows = criteria.map((criterion) => {
+    const { description, command, before, without_change } = criterion;
+    const control = passesWithoutChange(criterion) ? "⚠\u00a0passes" : without_change ? outcome(without_change) : "–";
+    return [
+      cell(description),
+      command ? cellCode(command) : "_judged by the reviewers, not run_",
+      command ? outcome(before) + (isGuard(criterion) ? " (guard)" : "") : "–",
+      ...(hasControl ? [control] : []),
+      afterCell(run, criterion),
+    ];
+  });
+  const columns = ["Criterion", "Command", "Before", ...(hasControl ? ["Without the change"] : []), "After"];
+  const legend = [
+    "Harness ran each command itself, on a clean checkout.",
+    hasControl && "“Without the change” is the base's source with the new tests.",
+    criteria.some(isGuard) && "A guard already passed on the base, and proves nothing new.",
+  ];
+  const foot = criteria.some(isRun) ? `<sub>${legend.filter(Boolean).join(" ")}</sub>` : undefined;
+  return { ...table(columns, rows), foot, weight: 5 };
+}
+
+function ciLine({ ci, plan }: Run): string {
+  if (ci === null) {
+    return plan?.ci_command
+      ? `**CI:** ${code(plan.ci_command)} was not run.`
+      : "**CI:** none. Set `ci.command` to add it.";
+  }
+  const start = `**CI:** ${code(ci.command)}`;
+  if (ci.flaky) return `${start} ⚠ is flaky: it failed, then passed on a rerun of the same tree.`;
+  if (ci.passed) return `${start} ✓ passed in ${duration(ci.duration_ms)}.`;
+  return `${start} ✗ ${ci.timed_out ? "timed out" : "failed"} after ${duration(ci.duration_ms)}.`;
+}
+
+function rulingList(run: Run): Block {
+  const judged = criteriaOf(run).filter((criterion) => !isRun(criterion));
+  const items = judged.flatMap((criterion) =>
+    rulingsOn(run, criterion).map(({ review, ruling }) => {
+      const finding = `**${ruling.met ? "met" : "not met"}** in round ${roundName(review)}`;
+      return `${inline(criterion.description, 120)}: ${finding}. ${inline(ruling.reason)}`;
+    }),
+  );
+  return bullets("Rulings", items);
+}
+
+export function evidence(run: Run): Block[] {
+  return [criteriaTable(run), ciLine(run), rulingList(run)];
+}

@@ -1,0 +1,130 @@
+// Text from issues, models and commands enters Markdown, logs and commits only through this file.
+import { clip } from "../run/clip.js";
+
+const LONGEST_LINE = 400;
+const LONGEST_BLOCK = 6000;
+
+// eslint-disable-next-line no-control-regex
+const COLOUR = /\x1b\[[\d;]*m/g;
+const UNPRINTABLE = /(?![\n\t])[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Drops colours, and spells out whatever else could move a cursor or reorder a line. */
+export function printable(text: string): string {
+  const spell = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return text
+    .replace(COLOUR, "")
+    .replace(/\r\n?|[\u2028\u2029]/g, "\n")
+    .replace(UNPRINTABLE, spell);
+}
+
+function shorten(text: string, maxLength: number): string {
+  if (text.length <= maxLength) return text;
+  return text.slice(0, maxLength - 1).replace(/[\uD800-\uDBFF]$/, "") + "…";
+}
+
+export function oneLine(text: string, maxLength = LONGEST_LINE): string {
+  return shorten(
+    printable(text)
+      .trim()
+      .replace(/[ \t\n]+/g, " "),
+    maxLength,
+  );
+}
+
+function fenceFor(text: string, shortest: number): string {
+  const runs = text.match(/`+/g) ?? [];
+  return "`".repeat(Math.max(shortest, ...runs.map((run) => run.length + 1)));
+}
+
+function span(text: string): string {
+  if (text === "") return "";
+  const fence = fenceFor(text, 1);
+  const padding = /^`|`$/.test(text) ? " " : "";
+  return fence + padding + text + padding + fence;
+}
+
+function cellSpan(text: string): string {
+  // Parsers disagree on whether `\\|` ends a cell, so such code is written without backticks.
+  if (text.includes("\\|")) return `<code>${text.replace(/[!-/:-@[-`{-~]/g, "\\$&")}</code>`;
+  return span(text).replaceAll("|", "\\|");
+}
+
+// GitHub finds mentions and references after it has resolved escapes and entities. Only code is exempt.
+const QUOTED_OR_WORD = /`([^`\s](?:[^`]*[^`\s])?)`|[\w@#./:+%=?&~-]+/g;
+const LIVE = /@.|#\d|GH-\d|:\/\/|www\.|\/(issues|pulls?)\/\d/i;
+const MARKUP = /[\\`*[\]<>&~|]|(?<![a-z\d])_|_(?![a-z\d])|\$(?=.*\$)/gi;
+
+/** Splits a line into prose (even places) and code (odd places): what its author quoted, and what would be live. */
+function proseAndCode(line: string): string[] {
+  const parts: string[] = [];
+  let end = 0;
+  for (const { 0: match, 1: quoted, index } of line.matchAll(QUOTED_OR_WORD)) {
+    if (quoted === undefined && !LIVE.test(match)) continue;
+    const taken = quoted === undefined ? match.replace(/[.:?]+$/, "") : match;
+    // Two spans that touch would read as one longer run of backticks.
+    if (index === end && parts.length > 0) parts[parts.length - 1] += quoted ?? taken;
+    else parts.push(line.slice(end, index), quoted ?? taken);
+    end = index + taken.length;
+  }
+  return [...parts, line.slice(end)];
+}
+
+function markdownLine(line: string, asCode: (text: string) => string): string {
+  return proseAndCode(line)
+    .map((part, place) => (place % 2 === 0 ? part.replace(MARKUP, "\\$&") : asCode(part)))
+    .join("");
+}
+
+/** Prose on one line, anywhere outside a table. */
+export function inline(text: string, maxLength = LONGEST_LINE): string {
+  return markdownLine(oneLine(text, maxLength), span)
+    .replace(/^[#+=:-]/, "\\$&")
+    .replace(/^(\d+)([.)])(?= |$)/, "$1\\$2");
+}
+
+export function cell(text: string, maxLength = LONGEST_LINE): string {
+  return markdownLine(oneLine(text, maxLength), cellSpan);
+}
+
+/** Spacing and line breaks change what a command means, so both stay in sight. */
+function codeLine(text: string): string {
+  return shorten(printable(text).trim().replaceAll("\n", " ↵ "), LONGEST_LINE);
+}
+
+export function code(text: string): string {
+  return span(codeLine(text));
+}
+
+export function cellCode(text: string): string {
+  return cellSpan(codeLine(text));
+}
+
+export function fenced(text: string): string {
+  const content = clip(printable(text).trimEnd(), LONGEST_BLOCK);
+  const fence = fenceFor(content, 3);
+  return `${fence}text\n${content}\n${fence}`;
+}
+
+/** The runner obeys `::` at the start of a line and `##[` anywhere, and may overlook invisible characters in them. */
+export function logText(text: string): string {
+  return printable(text)
+    .replace(/(?<=#\p{DI}*#\p{DI}*)\[/gu, " [")
+    .replace(/^((?:[^\S\n]|\p{DI})*):(?=\p{DI}*:)/gmu, "$1\\:");
+}
+
+const CLOSING =
+  /\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?)(?:[\s:]+|(?=#))(?=\S*(?:[#!]|GH-|\/issues\/|\/pulls?\/)\d)/gi;
+const SKIP_CI = /\[(\s*(?:(?:skip|no)[\s_-]*(?:ci|actions)|(?:ci|actions)[\s_-]*skip)\s*)\]/gi;
+
+/** For a commit message, or a title that a squash makes into one. Neither has code spans, so the words change. */
+export function commitText(text: string): string {
+  return printable(text)
+    .replace(CLOSING, "$1 issue ")
+    .replace(SKIP_CI, "($1)")
+    .replace(/(skip)-(checks\s*:)/gi, "$1 $2");
+}
+
+/** A word joiner leaves a mention looking the same, and notifies nobody. */
+export function withoutMentions(text: string): string {
+  return text.replace(/(?<![a-z\d])@(?=[a-z\d])/gi, "@\u2060");
+}

@@ -1,0 +1,24 @@
+import { workBranch } from "../run/names.js";
+import type { Run } from "../run/schema.js";
+import { logText, oneLine } from "./foreign-text.js";
+import { dotted, duration, hasKeptWork, retryTime, standing, tally } from "./wording.js";
+
+function result(run: Run): (string | null)[] {
+  if (run.status === "succeeded") return [run.pr_url ? `Pull request: ${run.pr_url}` : `Branch: ${run.branch}`];
+  return [
+    run.error,
+    retryTime(run),
+    hasKeptWork(run) ? `The work so far is kept on ${workBranch(run.issue_id)}` : null,
+  ];
+}
+
+/** How a run ended, for a terminal. */
+export function outcomeText(run: Run): string {
+  const details = [
+    dotted([tally(run), run.usage.active_ms > 0 && duration(run.usage.active_ms)]),
+    ...result(run),
+    ...run.notices.map((notice) => `Note: ${notice}`),
+  ];
+  const indented = logText(details.filter(Boolean).join("\n")).replace(/^(?=.)/gm, "  ");
+  return `${logText(`${run.issue_id} ${standing(run)}: ${oneLine(run.title)}`)}\n${indented}`.trimEnd();
+}

@@ -1,0 +1,99 @@
+import { liveTasks } from "../run/criteria.js";
+import { workBranch } from "../run/names.js";
+import type { Run, Status, Task } from "../run/schema.js";
+import { checkEditList, noticeList } from "./cautions.js";
+import { costTable } from "./cost-table.js";
+import { type Block, document, link, table } from "./document.js";
+import { evidence } from "./evidence.js";
+import { cell, code, fenced, inline, printable } from "./foreign-text.js";
+import { openFindings, reviewTable } from "./reviews.js";
+import { counted, dotted, hasKeptWork, isAtWork, retryTime, standing, tally } from "./wording.js";
+
+export interface Links {
+  repoUrl: string | null;
+  runUrl: string | null;
+}
+
+const LONGEST_REASON = 3000;
+const MARKS: Partial<Record<Status, string>> = { succeeded: "✓ ", failed: "✗ ", waiting: "⚠ " };
+
+const TASK_WORDS: Record<Task["status"], string> = {
+  pending: "to do",
+  in_progress: "in progress",
+  completed: "✓\u00a0done",
+  failed: "✗\u00a0rejected",
+  blocked: "✗\u00a0blocked",
+};
+
+/** The first paragraph says why and what to do. The rest may be a command's output. */
+function explanation(text: string): Block[] {
+  const whole = printable(text).trim();
+  const gap = /\n[ \t]*\n/.exec(whole);
+  const reason = whole.slice(0, gap?.index);
+  const output = gap && whole.slice(gap.index + gap[0].length);
+  if (reason.length > LONGEST_REASON) return [fenced(whole)];
+  const lines = reason.split("\n").map((line) => inline(line, LONGEST_REASON));
+  return [lines.join("\\\n"), output && `<details><summary>Details</summary>\n\n${fenced(output)}\n\n</details>`];
+}
+
+function keptWork(run: Run, { repoUrl }: Links): string {
+  const branch = workBranch(run.issue_id);
+  const kept = `The work so far is kept on ${code(branch)}`;
+  if (repoUrl === null) return `${kept}.`;
+  const inUrl = (ref: string) => ref.split("/").map(encodeURIComponent).join("/");
+  return `${kept}: ${link("see the changes", `${repoUrl}/compare/${inUrl(run.base_branch)}...${inUrl(branch)}`)}.`;
+}
+
+function overview(run: Run, links: Links): Block[] {
+  const isStopped = !isAtWork(run) && run.status !== "succeeded";
+  return [
+    `### ${MARKS[run.status] ?? ""}Harness: ${standing(run)}`,
+    dotted([
+      run.pr_url && `**${link("Pull request", run.pr_url)}**`,
+      tally(run),
+      run.attempt > 1 && `attempt ${run.attempt}`,
+      links.runUrl && link("log", links.runUrl),
+    ]),
+    ...(isStopped && run.error ? explanation(run.error) : []),
+    retryTime(run),
+    hasKeptWork(run) ? keptWork(run, links) : null,
+  ];
+}
+
+function plan(run: Run): Block[] {
+  if (run.plan === null) return [];
+  const rows = liveTasks(run).map((task) => {
+    const status = task.status === "in_progress" && !isAtWork(run) ? "stopped" : TASK_WORDS[task.status];
+    return [cell(task.task_id), cell(task.title), dotted([status, task.rounds > 1 && counted(task.rounds, "round")])];
+  });
+  const command = (text: string | null) => (text ? code(text) : "none");
+  return [
+    table(["Task", "Title", "Status"], rows),
+    `Setup: ${command(run.plan.setup_command)} · CI: ${command(run.plan.ci_command)}`,
+  ];
+}
+
+export function progressComment(run: Run, links: Links): string {
+  const findings = run.status === "failed" ? openFindings(run) : null;
+  return document([...overview(run, links), ...plan(run), reviewTable(run), findings, noticeList(run)]);
+}
+
+export function jobSummary(run: Run, links: Links): string {
+  const isMeasured = run.ci !== null || run.review_history.length > 0;
+  return document([
+    `## ${code(run.issue_id)} ${inline(run.title)}`,
+    ...overview(run, links),
+    ...plan(run),
+    ...(isMeasured ? ["### Evidence", ...evidence(run)] : []),
+    reviewTable(run),
+    costTable(run),
+    checkEditList(run),
+    noticeList(run),
+    openFindings(run),
+  ]);
+}
+
+/** For a failure that has no run to report on. */
+export function noticeComment(text: string): string {
+  return document(["### ✗ Harness: could not run", ...explanation(text)]);
+}

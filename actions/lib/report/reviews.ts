@@ -1,0 +1,48 @@
+import type { Finding } from "../run/protocol.js";
+import { type Lens, LENSES, type ReviewEntry, type Run } from "../run/schema.js";
+import { type Block, bullets, table } from "./document.js";
+import { cell, cellCode, code, inline } from "./foreign-text.js";
+
+const LENS_WORDS: Record<Lens, string> = {
+  intent: "intent",
+  correctness: "correctness",
+  tests_security: "tests and security",
+};
+
+export function roundName({ iteration, cycle }: ReviewEntry): string {
+  return cycle > 1 ? `${iteration} (cycle ${cycle})` : `${iteration}`;
+}
+
+/** The rounds that saw the last reviewed commit. What earlier rounds said is about code that has since changed. */
+export function finalReviews({ review_history }: Run): ReviewEntry[] {
+  return review_history.filter(({ commit }) => commit === review_history.at(-1)?.commit);
+}
+
+function lensWords(lenses: Lens[]): string {
+  if (LENSES.every((lens) => lenses.includes(lens))) return "all";
+  return lenses.map((lens) => LENS_WORDS[lens]).join(", ");
+}
+
+export function reviewTable(run: Run): Block {
+  const rows = run.review_history.map((review) => [
+    roundName(review),
+    lensWords(review.lenses),
+    review.verdict === "PASS" ? "✓\u00a0PASS" : "✗\u00a0FAIL",
+    cellCode(review.commit.slice(0, 7)),
+    cell(review.summary, 240),
+  ]);
+  return table(["Round", "Lens", "Verdict", "Commit", "Summary"], rows, "Reviews");
+}
+
+function findingItem({ severity, file, line, issue, suggestion }: Finding): string {
+  const place = file && ` ${code(line ? `${file}:${line}` : file)}`;
+  return `**${severity}**${place}: ${inline(issue)}` + (suggestion && `<br>Suggestion: ${inline(suggestion)}`);
+}
+
+export function openFindings(run: Run): Block {
+  const order = ["critical", "major", "minor", "style"];
+  const findings = finalReviews(run)
+    .flatMap(({ feedback }) => feedback)
+    .sort((a, b) => order.indexOf(a.severity) - order.indexOf(b.severity));
+  return bullets("Open findings", [...new Set(findings.map(findingItem))]);
+}

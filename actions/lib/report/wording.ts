@@ -1,0 +1,83 @@
+import { liveTasks } from "../run/criteria.js";
+import type { Phase, Run, Spend, Status } from "../run/schema.js";
+
+const PHASE_WORDS: Record<Phase, string> = {
+  planning: "planning",
+  executing: "writing the change",
+  reviewing: "in review",
+  fixing: "fixing",
+  reconciling: "publishing",
+  done: "finishing",
+};
+
+const AT_REST_WORDS: Partial<Record<Status, string>> = {
+  queued: "queued",
+  retrying: "will retry",
+  waiting: "waiting for you",
+  succeeded: "succeeded",
+  failed: "failed",
+  cancelled: "cancelled",
+};
+
+export function isAtWork(run: Run): boolean {
+  return run.status === "running" || run.status === "reviewing";
+}
+
+/** Work was checkpointed, and it has neither been published nor is it moving. */
+export function hasKeptWork(run: Run): boolean {
+  return run.head_commit !== null && !isAtWork(run) && run.status !== "succeeded";
+}
+
+/** Status and phase in a few words, such as "in review" or "failed while planning". */
+export function standing(run: Run): string {
+  const phase = PHASE_WORDS[run.phase];
+  const status = AT_REST_WORDS[run.status];
+  if (status === undefined) return phase;
+  if (run.phase === "done" || run.status === "succeeded") return status;
+  if (run.status === "failed" || run.status === "cancelled") return `${status} while ${phase}`;
+  return run.status === "queued" && run.plan === null ? status : `${status} (stopped while ${phase})`;
+}
+
+export function counted(count: number, one: string, many = `${one}s`): string {
+  return `${count} ${count === 1 ? one : many}`;
+}
+
+export function dotted(facts: (string | null | false)[]): string {
+  return facts.filter(Boolean).join(" · ");
+}
+
+export function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function duration(ms: number): string {
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  const minutes = Math.floor(seconds / 60);
+  if (minutes === 0) return `${seconds}s`;
+  if (minutes < 60) return `${minutes}m ${seconds % 60}s`;
+  return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+/** Tokens with no known price are named, so that they never read as free. */
+export function cost({ cost_usd, unpriced_tokens }: Spend): string {
+  const dollars = cost_usd > 0 && cost_usd < 0.01 ? "under $0.01" : `$${cost_usd.toFixed(2)}`;
+  if (unpriced_tokens === 0) return dollars;
+  const unpriced = `${grouped(unpriced_tokens)} tokens of unknown price`;
+  return cost_usd === 0 ? unpriced : `${dollars} + ${unpriced}`;
+}
+
+/** How far the run has come: tasks, review rounds and cost, each once there is any. */
+export function tally(run: Run): string {
+  const tasks = liveTasks(run);
+  const done = tasks.filter((task) => task.status === "completed");
+  return dotted([
+    tasks.length > 0 && `${done.length} of ${counted(tasks.length, "task")} done`,
+    run.review_history.length > 0 && counted(run.review_history.length, "review round"),
+    run.usage.calls > 0 && cost(run.usage),
+  ]);
+}
+
+export function retryTime(run: Run): string | null {
+  if (run.next_retry_at === null || (run.status !== "retrying" && run.status !== "queued")) return null;
+  return `Next try after ${run.next_retry_at.slice(0, 19).replace("T", " ")} UTC.`;
+}

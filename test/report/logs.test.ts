@@ -1,0 +1,98 @@
+import { buildSync } from "esbuild";
+import { execFileSync } from "node:child_process";
+import { Writable } from "node:stream";
+import { expect, test } from "vitest";
+import { terminalLog } from "../../actions/lib/report/terminal-log.js";
+import { Secrets } from "../../actions/lib/run/secrets.js";
+import { aFinishedRun, aRun } from "../support/runs.js";
+
+const KEY = "sk-0123456789abcdef";
+
+function terminal(isTTY, env = {}) {
+  const secrets = new Secrets();
+  secrets.add(KEY);
+  let written = "";
+  const stream = new Writable({
+    write(chunk, _encoding, done) {
+      written += chunk;
+      done();
+    },
+  });
+  const log = terminalLog(Object.assign(stream, { isTTY, columns: 80 }), secrets, env);
+  return { log, written: () => written, screen: () => screenAfter(written) };
+}
+
+/** Plays back the two escapes that redraw a block: erase this line, and move up. */
+function screenAfter(written) {
+  const lines = [""];
+  for (const part of written.replaceAll("\x1b", "␛").split(/(␛\[\d*[A-Z]|\n)/)) {
+    if (part === "\n") lines.push("");
+    else if (part === "␛[1A") lines.pop();
+    else if (part === "␛[2K") lines[lines.length - 1] = "";
+    else if (part !== "␛[G") lines[lines.length - 1] += part;
+  }
+  return lines.join("\n");
+}
+
+function outputOfProgram(source) {
+  const contents = `import { Secrets } from "./actions/lib/run/secrets.js";
+    const secrets = new Secrets();
+    secrets.add("${KEY}");
+    ${source}`;
+  const options = { stdin: { contents, resolveDir: process.cwd() }, bundle: true, platform: "node", write: false };
+  const input = buildSync(options).outputFiles[0].text;
+  return execFileSync(process.execPath, ["--input-type=commonjs"], { input, encoding: "utf8", timeout: 60_000 });
+}
+
+test("a pipe gets plain lines, one for each change of phase", () => {
+  const { log, written } = terminal(false);
+  log.progress(aRun());
+  log.progress(aRun());
+  log.warn(`key ${KEY.slice(0, 6)}\x1b[0m${KEY.slice(6)}`);
+  log.progress(aRun({ phase: "executing" }));
+  expect(written()).toBe("GH-12: planning\nwarning: key ***\nGH-12: writing the change\n");
+});
+
+test("a terminal keeps lines above a live block, which ends with the run", () => {
+  const { log, screen } = terminal(true, { NO_COLOR: "1" });
+  log.progress(aFinishedRun({ status: "reviewing", phase: "reviewing" }));
+  log.activity("GH-12", "read a.js");
+  log.info("Task T1 accepted");
+  log.activity("GH-12", `run echo ${KEY}`);
+  expect(screen()).toMatch(
+    /^Task T1 accepted\n. GH-12 Slugs.*\n {2}review round 4 · 1 of 1 task done.*\$0.42 · \d+s\n {2}run echo \*{3}\n$/,
+  );
+  log.progress(aFinishedRun());
+  expect(screen()).toBe("Task T1 accepted\n");
+  log.close();
+});
+
+test("a terminal gets colour unless it is switched off", () => {
+  const { log, written } = terminal(true);
+  log.error("no");
+  log.close();
+  expect(written()).toContain("\x1b[31merror:");
+});
+
+test("a live block that is never closed lets the process end", () => {
+  const output = outputOfProgram(`import { terminalLog } from "./actions/lib/report/terminal-log.js";
+    terminalLog(Object.assign(process.stdout, { isTTY: true }), secrets, {}).progress(${JSON.stringify(aRun())});`);
+  expect(output).toContain("planning");
+});
+
+test("a job's log obeys only Harness, and shows no secret", () => {
+  const output = outputOfProgram(`import { actionsLog } from "./actions/lib/report/actions-log.js";
+    const log = actionsLog(secrets);
+    log.progress(${JSON.stringify(aRun())});
+    log.progress(${JSON.stringify(aRun())});
+    log.detail("CI", "::endgroup::\\nsee ##[error]${KEY}");
+    log.error("one\\ntwo");`);
+  expect(output.trimEnd().split("\n")).toEqual([
+    "GH-12: planning",
+    "::group::CI",
+    "\\::endgroup::",
+    "see ## [error]***",
+    "::endgroup::",
+    "::error::one%0Atwo",
+  ]);
+});
