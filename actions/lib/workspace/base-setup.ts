@@ -1,0 +1,84 @@
+import type { Log } from "../report/log.js";
+import { clip } from "../run/clip.js";
+import { Failure } from "../run/failure.js";
+import { Checkout, type Site } from "./checkout.js";
+import { CacheEntry, type DependencyCache } from "./dependency-cache.js";
+import type { Recipe } from "./recipe.js";
+import { Template } from "./template.js";
+import type { CommandResult } from "./workbench.js";
+
+export type Warmth = "saved" | "present" | "nothing" | "read-only";
+
+const FAILURE_OUTPUT_LENGTH = 3_000;
+
+export async function runSetup(checkout: Checkout, recipe: Recipe, site: Site, log: Log): Promise<CommandResult> {
+  log.info(`Setting up: ${recipe.command}`);
+  const result = await checkout.run(recipe.script, "install", { timeoutMs: site.config.setup.timeout_ms });
+  log.detail("Setup output", result.output);
+  return result;
+}
+
+export function howItEnded({ timedOut, exitCode }: CommandResult): string {
+  if (timedOut) return "ran past `setup.timeout_ms`";
+  return exitCode === null ? "was killed" : `exited with ${exitCode}`;
+}
+
+/** The setup of the untouched base: the only one that the cache reads or writes. */
+export class BaseSetup {
+  private outcome: Promise<{ template: Template; warmth: Warmth }> | undefined;
+  private isTrusted = true;
+
+  constructor(
+    private readonly site: Site,
+    private readonly commit: string,
+    readonly recipe: Recipe,
+    private readonly cache: DependencyCache | null,
+    private readonly log: Log,
+  ) {}
+
+  async template(): Promise<Template> {
+    return (await (this.outcome ??= this.build())).template;
+  }
+
+  async warm(): Promise<Warmth> {
+    if (!this.cache) return "nothing";
+    if (!this.outcome) {
+      const checkout = await Checkout.create(this.site, this.commit);
+      const entry = await CacheEntry.of(this.cache, this.recipe, checkout, this.site, this.log);
+      await checkout.dispose();
+      if (await entry.exists()) return "present";
+    }
+    return (await (this.outcome ??= this.build())).warmth;
+  }
+
+  /** An entry is as trusted as its writer, so nothing is saved once a model's command has run. */
+  stopSaving(): void {
+    this.isTrusted = false;
+  }
+
+  private async build(): Promise<{ template: Template; warmth: Warmth }> {
+    const { site, commit, recipe, log } = this;
+    let checkout = await Checkout.create(site, commit);
+    const entry = this.cache && (await CacheEntry.of(this.cache, recipe, checkout, site, log));
+    const isRestored = await entry?.restoreTo(checkout);
+    let result = await runSetup(checkout, recipe, site, log);
+    if (isRestored && result.exitCode !== 0 && !result.timedOut) {
+      log.warn("Setup failed over the cached dependencies, so it runs again without them.");
+      await checkout.dispose();
+      checkout = await Checkout.create(site, commit);
+      result = await runSetup(checkout, recipe, site, log);
+    }
+    if (result.exitCode !== 0) {
+      throw new Failure(
+        "setup_failed",
+        `Setup (\`${recipe.command}\`) ${howItEnded(result)} on the base branch. Set \`setup.command\` in ` +
+          `.github/harness.yml to what installs this repository's dependencies, or to "" for none. Its output:\n\n` +
+          clip(result.output, FAILURE_OUTPUT_LENGTH),
+      );
+    }
+    const template = await Template.of(checkout, site.sandbox.confined);
+    if (isRestored) return { template, warmth: "present" };
+    const isSaved = this.isTrusted && (await entry?.save(template));
+    return { template, warmth: isSaved ? "saved" : "read-only" };
+  }
+}

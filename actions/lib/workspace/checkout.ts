@@ -1,0 +1,142 @@
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp } from "node:fs/promises";
+import { join } from "node:path";
+import type { Config } from "../config/schema.js";
+import { writeDisposableGit } from "./disposable-git.js";
+import { FileIndex } from "./file-index.js";
+import { remove, stampOf } from "./folders.js";
+import type { History } from "./history.js";
+import { isJunk } from "./path-kinds.js";
+import type { Jail, Sandbox } from "./sandbox/sandbox.js";
+import type { CommandOptions, CommandResult } from "./workbench.js";
+
+/** What all checkouts of one job share. */
+export interface Site {
+  root: string;
+  history: History;
+  sandbox: Sandbox;
+  config: Config;
+  signal: AbortSignal;
+}
+
+type Access = "read" | "write" | "install";
+
+const CONFINED_OBJECTS_DIR = "/git-objects";
+
+const TOOL_SETTINGS = {
+  npm_config_audit: "false",
+  npm_config_fund: "false",
+  npm_config_update_notifier: "false",
+  PIP_DISABLE_PIP_VERSION_CHECK: "1",
+  POETRY_VIRTUALENVS_IN_PROJECT: "true",
+  YARN_ENABLE_IMMUTABLE_INSTALLS: "false",
+};
+
+/** Without these, the tools retry the network for minutes before they use what they have. */
+const OFFLINE_SETTINGS = { npm_config_offline: "true", CARGO_NET_OFFLINE: "true", UV_OFFLINE: "1" };
+
+const TOOL_PATH = 'export PATH="$PWD/.venv/bin:$PWD/venv/bin:$HOME/.local/bin:$PATH"';
+
+/** One commit's files in a folder of their own, beside a scratch home and a private index. */
+export class Checkout {
+  readonly workDir: string;
+  readonly homeDir: string;
+  readonly index: FileIndex;
+  private readonly produced = new Set<string>();
+  private readonly producedStamps = new Map<string, string | null>();
+
+  private constructor(
+    private readonly site: Site,
+    readonly dir: string,
+  ) {
+    this.workDir = join(dir, "work");
+    this.homeDir = join(dir, "home");
+    this.index = new FileIndex(site.history.plainGit, this.workDir, join(dir, "index"), site.signal);
+  }
+
+  static async create(site: Site, commit: string): Promise<Checkout> {
+    const { shallow } = await site.history.add(commit);
+    const checkout = new Checkout(site, await mkdtemp(join(site.root, "tree-")));
+    await Promise.all([mkdir(checkout.workDir), mkdir(checkout.homeDir)]);
+    await checkout.index.checkOut(commit);
+    const objectsDir = site.sandbox.confined ? CONFINED_OBJECTS_DIR : site.history.objectsDir;
+    await writeDisposableGit(checkout.workDir, { commit, shallow, objectsDir, index: checkout.index.file });
+    return checkout;
+  }
+
+  get commandDir(): string {
+    return this.site.sandbox.paths(this.jail("read")).workDir;
+  }
+
+  async run(command: string, access: Access, options: CommandOptions): Promise<CommandResult> {
+    const signal = AbortSignal.any([this.site.signal, ...(options.signal ? [options.signal] : [])]);
+    return this.site.sandbox.run(this.jail(access), `${TOOL_PATH}; ${command}`, { ...options, signal });
+  }
+
+  /** Keeps new files and folders out of snapshots. */
+  leaveOut(paths: string[]): void {
+    for (const path of paths) this.produced.add(path);
+  }
+
+  /** Keeps files out of snapshots until something writes to them again. */
+  async leaveOutUntilWritten(paths: string[]): Promise<void> {
+    for (const path of paths) this.producedStamps.set(path, await stampOf(join(this.workDir, path)));
+  }
+
+  async snapshot(): Promise<string> {
+    const unwritten = await this.unwritten();
+    return this.index.writeTree({
+      tracked: (path) => unwritten.has(path),
+      added: (path) => unwritten.has(path) || this.isByproduct(path),
+    });
+  }
+
+  /** The new files that a snapshot would hold. */
+  async newFiles(): Promise<string[]> {
+    const unwritten = await this.unwritten();
+    return (await this.index.added()).filter((path) => !unwritten.has(path) && !this.isByproduct(path));
+  }
+
+  /** The commit's files that a snapshot would change. */
+  async changedFiles(): Promise<string[]> {
+    const unwritten = await this.unwritten();
+    return (await this.index.modified()).filter((path) => !unwritten.has(path));
+  }
+
+  dispose(): Promise<void> {
+    return remove(this.dir);
+  }
+
+  private async unwritten(): Promise<Set<string>> {
+    const paths = new Set<string>();
+    for (const [path, stamp] of this.producedStamps) {
+      if ((await stampOf(join(this.workDir, path))) === stamp) paths.add(path);
+    }
+    return paths;
+  }
+
+  private isByproduct(path: string): boolean {
+    let prefix = "";
+    for (const name of path.split("/")) {
+      if (this.produced.has(prefix + name)) return true;
+      if (name === "target" && existsSync(join(this.workDir, prefix, "Cargo.toml"))) return true;
+      prefix += `${name}/`;
+    }
+    return isJunk(path);
+  }
+
+  private jail(access: Access): Jail {
+    const { sandbox, config, history } = this.site;
+    const network = access === "install" || config.sandbox.network;
+    const isOffline = sandbox.confined && !network && config.sandbox.ports.length === 0;
+    return {
+      workDir: this.workDir,
+      homeDir: this.homeDir,
+      readOnly: access === "read",
+      network,
+      ports: config.sandbox.ports,
+      env: { ...TOOL_SETTINGS, ...(isOffline && OFFLINE_SETTINGS), ...config.ci.env },
+      mounts: sandbox.confined ? [{ source: history.objectsDir, target: CONFINED_OBJECTS_DIR }] : [],
+    };
+  }
+}

@@ -1,0 +1,44 @@
+import { execFile } from "node:child_process";
+import { lstat, mkdir, realpath, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+
+const run = promisify(execFile);
+const COPY_FLAGS = process.platform === "linux" ? ["-a", "--reflink=auto"] : ["-a"];
+
+/** Null when nothing is there. Differs after any write, even of the same bytes. */
+export async function stampOf(path: string): Promise<string | null> {
+  const stats = await lstat(path, { bigint: true }).catch(() => null);
+  return stats && `${stats.ino}:${stats.size}:${stats.mtimeNs}`;
+}
+
+/** Whether a folder exists and no link on the way leads elsewhere. */
+export async function isRealFolder(path: string): Promise<boolean> {
+  return (await realpath(`${path}/`).catch(() => null)) === path;
+}
+
+/** Keeps links, modes and times. `cp` is many times faster at this than `fs.cp`. */
+export async function copy(source: string, target: string): Promise<void> {
+  await run("cp", [...COPY_FLAGS, "--", source, target]);
+}
+
+/** Copies those of the paths that exist, with their parent folders. */
+export async function copyExisting(paths: string[], from: string, to: string): Promise<void> {
+  for (const path of paths) {
+    const source = join(from, path);
+    if (!(await stampOf(source)) || !(await isRealFolder(dirname(source)))) continue;
+    await mkdir(dirname(join(to, path)), { recursive: true });
+    await copy(source, join(to, path));
+  }
+}
+
+/** Also removes read-only folders, such as Go's module cache. */
+export async function remove(path: string): Promise<void> {
+  if (!(await isRealFolder(path))) return rm(path, { recursive: true, force: true });
+  try {
+    await run("rm", ["-rf", "--", path]);
+  } catch {
+    await run("chmod", ["-R", "u+rwX", path]);
+    await run("rm", ["-rf", "--", path]);
+  }
+}

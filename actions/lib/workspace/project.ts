@@ -1,0 +1,51 @@
+import { posix } from "node:path";
+import type { Git } from "../git/git.js";
+
+export interface TreeEntry {
+  type: string;
+  id: string;
+  path: string;
+}
+
+/** Every file, folder and submodule of a commit or tree. */
+export async function listTree(git: Git, treeish: string): Promise<TreeEntry[]> {
+  const lines = await git.fields(["ls-tree", "-r", "-t", "-z", "--full-tree", treeish]);
+  return lines.map((line) => {
+    const tab = line.indexOf("\t");
+    const [, type = "", id = ""] = line.slice(0, tab).split(" ");
+    return { type, id, path: line.slice(tab + 1) };
+  });
+}
+
+/** The files of one commit, seen from one of its folders. */
+export class Project {
+  private constructor(
+    private readonly git: Git,
+    /** Blob ids by path. */
+    readonly files: ReadonlyMap<string, string>,
+  ) {}
+
+  static async at(git: Git, treeish: string): Promise<Project> {
+    const blobs = (await listTree(git, treeish)).filter(({ type }) => type === "blob");
+    return new Project(git, new Map(blobs.map(({ path, id }) => [path, id])));
+  }
+
+  within(folder: string): Project {
+    const inside = [...this.files].filter(([path]) => path.startsWith(`${folder}/`));
+    return new Project(this.git, new Map(inside.map(([path, id]) => [posix.relative(folder, path), id])));
+  }
+
+  has(...paths: string[]): boolean {
+    return paths.some((path) => this.files.has(path));
+  }
+
+  find(pattern: RegExp): string[] {
+    return [...this.files.keys()].filter((path) => pattern.test(path));
+  }
+
+  /** Empty when there is no such file. */
+  async read(path: string): Promise<string> {
+    const id = this.files.get(path);
+    return id ? new TextDecoder().decode(await this.git.bytes(["cat-file", "blob", id])) : "";
+  }
+}

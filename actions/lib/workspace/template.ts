@@ -1,0 +1,83 @@
+import { readdir, readFile, rm } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import type { Checkout } from "./checkout.js";
+import { copy, isRealFolder, stampOf } from "./folders.js";
+import { isDependency, isManifest } from "./path-kinds.js";
+import { Relocation } from "./relocation.js";
+
+async function children(dir: string): Promise<string[]> {
+  const names = await readdir(dir).catch(() => []);
+  return names.map((name) => join(dir, name));
+}
+
+/** `pip install .`, unlike `pip install -e .`, copies the source into the venv. */
+async function holdsCopiedSource(venv: string): Promise<boolean> {
+  for (const python of await children(join(venv, "lib"))) {
+    const packages = await children(join(python, "site-packages"));
+    for (const info of packages.filter((path) => path.endsWith(".dist-info"))) {
+      const origin = await readFile(join(info, "direct_url.json"), "utf8").catch(() => "");
+      if (origin.includes('"dir_info"') && !/"editable":\s*true/.test(origin)) return true;
+    }
+  }
+  return false;
+}
+
+/** `go install` and `cargo install` put their programs in the home folder. */
+async function holdsPrograms(homeDir: string): Promise<boolean> {
+  const programs = await Promise.all(["go/bin", ".cargo/bin"].map((folder) => children(join(homeDir, folder))));
+  return programs.flat().length > 0;
+}
+
+/** A checkout in which setup has succeeded. Nothing runs in it again; others get copies of what setup made. */
+export class Template {
+  private constructor(
+    readonly checkout: Checkout,
+    /** New files and folders. */
+    readonly created: string[],
+    private readonly modified: string[],
+    /** Setup made something that may stem from the source, so it serves no other tree. */
+    readonly builtSource: boolean,
+    private readonly relocation: Relocation | null,
+  ) {}
+
+  static async of(checkout: Checkout, confined: boolean): Promise<Template> {
+    const created = await checkout.index.untracked();
+    const modified = await checkout.index.modified();
+    const venvs = created.filter((path) => /^\.?venv$/.test(basename(path)));
+    const copies = await Promise.all(venvs.map((venv) => holdsCopiedSource(join(checkout.workDir, venv))));
+    const builtSource =
+      !created.every(isDependency) ||
+      !modified.every(isManifest) ||
+      copies.includes(true) ||
+      (await holdsPrograms(checkout.homeDir));
+    const relocation = confined ? null : await Relocation.scan(checkout.dir);
+    return new Template(checkout, created, modified, builtSource, relocation);
+  }
+
+  /** Leaves the target as if setup had run in it. */
+  async copyTo(target: Checkout): Promise<void> {
+    for (const path of this.modified) await rm(join(target.workDir, path), { force: true });
+    await this.copyPaths([...this.created, ...this.modified], target);
+  }
+
+  /** For a commit whose own setup failed: nothing of its files is replaced, and no build output comes along. */
+  copyDependenciesTo(target: Checkout): Promise<void> {
+    return this.copyPaths(this.created.filter(isDependency), target);
+  }
+
+  private async copyPaths(paths: string[], target: Checkout): Promise<void> {
+    await copy(`${this.checkout.homeDir}/.`, target.homeDir);
+    const copied: string[] = [];
+    for (const path of paths) {
+      const destination = join(target.workDir, path);
+      // The commit's own file wins, and a link that it put in a folder's place could lead anywhere.
+      if ((await stampOf(destination)) || !(await isRealFolder(dirname(destination)))) continue;
+      await copy(join(this.checkout.workDir, path), destination);
+      copied.push(path);
+    }
+    await this.relocation?.applyTo(target.dir);
+    const mayBeCommitted = (path: string) => isManifest(path) || this.modified.includes(path);
+    target.leaveOut(copied.filter((path) => !mayBeCommitted(path)));
+    await target.leaveOutUntilWritten(copied.filter(mayBeCommitted));
+  }
+}
