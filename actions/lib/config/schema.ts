@@ -1,6 +1,8 @@
 import { z } from "zod";
 
 const positive = z.number().int().positive();
+// A longer timer overflows in Node and fires at once.
+const milliseconds = positive.max(2 ** 31 - 1);
 const command = z.string().trim();
 const strings = z.array(z.string().min(1));
 const section = <Shape extends z.ZodRawShape>(shape: Shape) => {
@@ -11,23 +13,38 @@ const section = <Shape extends z.ZodRawShape>(shape: Shape) => {
 
 export const BACKENDS = ["glm", "deepseek", "claude", "openai"] as const;
 
+// Some keys are valid variable names, but no name has 20 letters and digits in a row.
+const variableName = z
+  .string()
+  .regex(
+    /^(?!.*[a-z\d]{20})[a-z_]\w*$/i,
+    "must be the name of an environment variable, such as GLM_API_KEY. If this is the key itself, revoke it and keep the new one in a secret",
+  );
+const baseUrl = z
+  .url({ protocol: /^https?$/, error: "must be a URL that starts with https:// or http://", abort: true })
+  .regex(
+    /^[^/]*\/\/[^/@?#]+(\/[^?#]*)?$/,
+    "must hold no password, query or fragment. Use api_key_env or extra_headers",
+  );
+const headers = z.record(
+  z.string().regex(/^[\w-]+$/, "is not a header name. Use letters, digits and hyphens"),
+  z.string().regex(/^[\x20-\x7e]*$/, "must be one line of ASCII text"),
+);
+
 const modelKeys = {
   backend: z.enum(BACKENDS).optional().describe("The provider; `openai` is any compatible server."),
   model: z.string().min(1).optional().describe("The model's name at that provider."),
-  base_url: z
-    .url({ protocol: /^https?$/ })
-    .optional()
-    .describe("The Chat Completions endpoint's base."),
-  api_key_env: z.string().min(1).optional().describe("The environment variable that holds the key."),
+  base_url: baseUrl.optional().describe("The Chat Completions endpoint's base."),
+  api_key_env: variableName.optional().describe("The environment variable that holds the key."),
   max_tokens: positive.optional().describe("The longest reply."),
   context_tokens: positive.optional().describe("The model's context window."),
   price: z
     .strictObject({ input: z.number().min(0), cached: z.number().min(0).optional(), output: z.number().min(0) })
     .optional()
     .describe("USD per million `input`, `cached` and `output` tokens."),
-  extra_body: z.record(z.string(), z.json()).default({}).describe("Fields added to each request."),
-  extra_headers: z.record(z.string(), z.string()).default({}).describe("Headers added to each request."),
-  idle_timeout_ms: positive.default(300_000).describe("How long a reply may stay silent."),
+  extra_body: z.record(z.string(), z.json()).default({}).describe("Fields added to each request; `null` removes one."),
+  extra_headers: headers.default({}).describe("Headers added to each request."),
+  idle_timeout_ms: milliseconds.default(300_000).describe("How long a reply may stay silent."),
 };
 
 const roleKeys = {
@@ -39,11 +56,11 @@ const roleKeys = {
 
 export const configSchema = z.strictObject({
   server: section({
-    poll_interval_ms: positive.default(30_000).describe("How often `harness run --watch` looks for issues."),
+    poll_interval_ms: milliseconds.default(30_000).describe("How often `harness run --watch` looks for issues."),
     max_concurrent: positive.default(3).describe("Runs at work at one time."),
-    stall_timeout_ms: positive.default(1_800_000).describe("How long a run may make no progress."),
-    retry_backoff_ms: positive.default(10_000).describe("The delay before the first retry; it doubles."),
-    max_backoff_ms: positive.default(60_000).describe("The longest delay before a retry."),
+    stall_timeout_ms: milliseconds.default(1_800_000).describe("How long a run may make no progress."),
+    retry_backoff_ms: milliseconds.default(10_000).describe("The delay before the first retry; it doubles."),
+    max_backoff_ms: milliseconds.default(60_000).describe("The longest delay before a retry."),
     db_path: z.string().optional().describe("No effect: state lives on the `harness-state` branch."),
   }),
   agents: section({
@@ -51,7 +68,7 @@ export const configSchema = z.strictObject({
     executor: section({
       ...roleKeys,
       max_retries: z.number().int().min(0).default(3).describe("Retries of a run after a failed attempt."),
-      command_timeout_ms: positive.default(600_000).describe("The time limit of one command or check."),
+      command_timeout_ms: milliseconds.default(600_000).describe("The time limit of one command or check."),
       extra_args: z.array(z.string()).default([]).describe("No effect without `command`."),
     }),
     reviewer: section({
@@ -75,16 +92,13 @@ export const configSchema = z.strictObject({
   }),
   setup: section({
     command: command.optional().describe('Installs dependencies, with network. Inferred if unset; `""` for none.'),
-    timeout_ms: positive.default(900_000).describe("The time limit of setup."),
+    timeout_ms: milliseconds.default(900_000).describe("The time limit of setup."),
   }),
   ci: section({
     command: command.optional().describe('Checks the whole repository. Inferred if unset; `""` for none.'),
-    timeout_ms: positive.default(1_800_000).describe("The time limit of CI."),
+    timeout_ms: milliseconds.default(1_800_000).describe("The time limit of CI."),
     retries: z.number().int().min(0).default(1).describe("Reruns of a failed CI on the same tree."),
-    env: z
-      .record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String))
-      .default({})
-      .describe("Variables for CI, checks and the agents' commands."),
+    env: z.record(z.string(), z.string()).default({}).describe("Variables for CI, checks and the agents' commands."),
     paths_ignore: strings.default([]).describe("CI is skipped when only these `.gitignore` patterns changed."),
     max_fixes: positive.default(3).describe("Rounds that the executor gets to turn red checks green."),
   }),
@@ -108,7 +122,7 @@ export const configSchema = z.strictObject({
     github: section({
       repo: z
         .string()
-        .regex(/^[^/\s]+\/[^/\s]+$/, "write it as owner/name")
+        .regex(/^[^/\s]+\/[^/\s]+$/, "must be written as owner/name")
         .optional()
         .describe("`owner/name`, for `harness run`; read from the remote if unset."),
       labels: strings.min(1).default(["harness-ready"]).describe("Any of these labels starts a run."),

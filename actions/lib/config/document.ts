@@ -1,0 +1,125 @@
+import { isUtf8 } from "node:buffer";
+import * as yaml from "yaml";
+import { Failure, messageOf } from "../run/failure.js";
+import { type Path, schemaAt } from "./keys.js";
+
+const MAX_KIB = 64;
+
+const SYNTAX_ADVICE: Partial<Record<yaml.ErrorCode, string>> = {
+  TAB_AS_INDENT: "A tab indents this line. YAML needs spaces.",
+  MULTIPLE_DOCS: "A second YAML document starts here. Remove the `---` and keep one.",
+  BLOCK_AS_IMPLICIT_KEY: 'Line this key up with its neighbours, or quote a value that holds ": ".',
+};
+
+export interface Problem {
+  line: number;
+  text: string;
+}
+
+export interface ConfigDocument {
+  values: unknown;
+  /** The same tree with every scalar as it was typed, where `1.20` has not become 1.2. */
+  spellings: unknown;
+  /** Duplicate keys, which do not stop the rest from being checked. */
+  problems: Problem[];
+  lineOf(path: Path): number;
+}
+
+export function configFailure(fileName: string, problems: Problem[]): Failure {
+  const lines = problems.toSorted((a, b) => a.line - b.line).map(({ line, text }) => `${fileName}:${line}: ${text}`);
+  return new Failure("config", [...new Set(lines)].join("\n"));
+}
+
+export function readDocument(bytes: Uint8Array, fileName: string): ConfigDocument {
+  if (bytes.length > MAX_KIB * 1024) {
+    throw new Failure("config", `${fileName} is larger than the limit of ${MAX_KIB} KiB. Is it the right file?`);
+  }
+  if (!isUtf8(bytes) || bytes.includes(0)) {
+    throw new Failure("config", `${fileName} is not UTF-8 text. Save it again with the encoding UTF-8.`);
+  }
+  const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
+  const lineCounter = new yaml.LineCounter();
+  const options = { merge: true, uniqueKeys: false, prettyErrors: false, logLevel: "error" } as const;
+  const document = yaml.parseDocument(text, { ...options, lineCounter });
+  const lineAt = (node: unknown) => lineCounter.linePos((yaml.isNode(node) && node.range?.[0]) || 0).line || 1;
+
+  const syntax = document.errors.map((error) => ({
+    line: lineCounter.linePos(error.pos[0]).line,
+    text: SYNTAX_ADVICE[error.code] ?? `${error.message}. Check the indentation and the quotes here.`,
+  }));
+  const { duplicates, misreadings, usedAnchors } = survey(document, lineAt);
+  if (syntax.length + misreadings.length > 0) {
+    throw configFailure(fileName, [...firstOfEachLine(syntax), ...misreadings, ...duplicates]);
+  }
+
+  try {
+    const values: unknown = document.toJS();
+    for (const key of anchorHolders(document, usedAnchors)) Reflect.deleteProperty(values as object, key);
+    return {
+      values,
+      spellings: yaml.parseDocument(text, { ...options, schema: "failsafe" }).toJS(),
+      problems: duplicates,
+      lineOf: (path) => lineAt(keyNode(document, document.contents, path)),
+    };
+  } catch (error) {
+    throw new Failure("config", `${fileName}: ${messageOf(error)}. Check its anchors and aliases.`);
+  }
+}
+
+function firstOfEachLine(problems: Problem[]): Problem[] {
+  return [...new Map(problems.toReversed().map((problem) => [problem.line, problem])).values()];
+}
+
+function survey(document: yaml.Document, lineAt: (node: unknown) => number) {
+  const duplicates: Problem[] = [];
+  const misreadings: Problem[] = [];
+  const usedAnchors = new Set<string>();
+  yaml.visit(document, {
+    Map(_, map) {
+      const firstLines = new Map<string, number>();
+      for (const { key } of map.items) {
+        const name = String(key);
+        const first = firstLines.get(name);
+        if (first) duplicates.push({ line: lineAt(key), text: `${name} is already set on line ${first}. Keep one.` });
+        else firstLines.set(name, lineAt(key));
+      }
+    },
+    Scalar(_, scalar) {
+      // Unquoted, `! grep TODO` would silently become `grep TODO`.
+      const text = 'YAML reads a leading "!" as a tag. Put the value in quotes.';
+      if (scalar.tag?.startsWith("!")) misreadings.push({ line: lineAt(scalar), text });
+    },
+    Alias(_, alias, ancestors) {
+      usedAnchors.add(alias.source);
+      const target = alias.resolve(document);
+      if (target && !ancestors.includes(target)) return;
+      const text = `*${alias.source} names no anchor that ends before it. If it is a pattern, put it in quotes.`;
+      misreadings.push({ line: lineAt(alias), text });
+    },
+  });
+  return { duplicates, misreadings, usedAnchors };
+}
+
+/** Top-level keys that exist only to be aliased. */
+function anchorHolders({ contents }: yaml.Document, usedAnchors: Set<string>): string[] {
+  const pairs = yaml.isMap(contents) ? contents.items : [];
+  return pairs
+    .filter(
+      ({ key, value }) => String(key).startsWith("x-") || (yaml.isNode(value) && usedAnchors.has(value.anchor ?? "")),
+    )
+    .map(({ key }) => String(key))
+    .filter((key) => !schemaAt([key]));
+}
+
+/** The deepest key on the path that the file spells out. */
+function keyNode(document: yaml.Document, start: unknown, [step, ...rest]: Path): unknown {
+  const node = yaml.isAlias(start) ? start.resolve(document) : start;
+  if (step === undefined) return undefined;
+  if (yaml.isSeq(node)) return node.items[Number(step)];
+  if (!yaml.isMap(node)) return undefined;
+
+  const pair = node.items.findLast(({ key }) => String(key) === step);
+  if (pair) return keyNode(document, pair.value, rest) ?? pair.key;
+  const merge = node.items.find(({ key }) => yaml.isScalar(key) && key.source === "<<");
+  return merge && keyNode(document, merge.value, [step, ...rest]);
+}

@@ -1,0 +1,93 @@
+import { z } from "zod";
+import { ROLES } from "../run/protocol.js";
+import { configFailure, readDocument } from "./document.js";
+import { explain } from "./issues.js";
+import { bare, nameOf, type Path, schemaAt } from "./keys.js";
+import { type Config, configSchema } from "./schema.js";
+
+export const CONFIG_PATH = ".github/harness.yml";
+
+/** Node's `fetch` gives up on a connection that is silent for this long. */
+const LONGEST_SILENCE_MS = 300_000;
+
+interface Remark {
+  path: Path;
+  text: string;
+}
+
+/** `null` is a repository with no config file. */
+export function parseConfig(bytes: Uint8Array | null, fileName: string): { config: Config; notices: string[] } {
+  if (bytes === null) return { config: configSchema.parse({}), notices: [] };
+
+  const document = readDocument(bytes, fileName);
+  const input = asMeant(document.values ?? {}, document.spellings, []);
+  const result = configSchema.safeParse(input, { reportInput: true });
+  const locate = ({ path, text }: Remark) => ({ line: document.lineOf(path), text });
+
+  const remarks = [...(result.error?.issues.flatMap(explain) ?? []), ...conflicts(input)];
+  const problems = [...document.problems, ...remarks.map(locate)];
+  if (!result.success || problems.length > 0) throw configFailure(fileName, problems);
+
+  const notices = idleKeys(result.data).map(locate);
+  return { config: result.data, notices: notices.map(({ line, text }) => `${fileName}:${line}: ${text}`) };
+}
+
+/** A key left empty takes its default, and a key that wants text gets it as typed: `base_branch: 1.10`. */
+function asMeant(value: unknown, spelling: unknown, path: Path): unknown {
+  const schema = bare(schemaAt(path));
+  const key = path.at(-1);
+  if (schema === undefined || key === "extra_body") return value;
+  if (value === null || typeof value !== "object") {
+    // Whoever writes `command: false` wants no command, not the program that always fails.
+    const wantsText = schema instanceof z.ZodString && !(key === "command" && value === false);
+    return wantsText && value !== null ? spelling : value;
+  }
+  const child = (item: unknown, step: PropertyKey) => asMeant(item, valueAt(spelling, [step]), [...path, step]);
+  if (Array.isArray(value)) return value.map(child);
+  const entries = Object.entries(value).filter(([name, item]) => item !== null || !schemaAt([...path, name]));
+  return Object.fromEntries(entries.map(([name, item]) => [name, child(item, name)]));
+}
+
+function valueAt(root: unknown, path: Path): unknown {
+  return path.reduce<unknown>((value, key) => Reflect.get(Object(value) as object, key), root);
+}
+
+/** Read from the input key by key, so that these are reported along with every other problem. */
+function conflicts(input: unknown): Remark[] {
+  const setting = (path: Path) => {
+    const value = Number(schemaAt(path)?.safeParse(valueAt(input, path)).data);
+    const isSet = valueAt(input, path) !== undefined;
+    return { path, value, isSet, text: `${nameOf(path)} (${value}${isSet ? "" : " by default"})` };
+  };
+  const min = setting(["agents", "reviewer", "min_iterations"]);
+  const max = setting(["agents", "reviewer", "max_iterations"]);
+  const remarks = [];
+  if (min.value > max.value) {
+    const text = `${min.text} is more than ${max.text}. Lower the first or raise the second.`;
+    remarks.push({ path: min.isSet ? min.path : max.path, text });
+  }
+  for (const role of ROLES) {
+    const reply = setting(["agents", role, "max_tokens"]);
+    const context = setting(["agents", role, "context_tokens"]);
+    if (reply.value >= context.value) {
+      remarks.push({
+        path: reply.path,
+        text: `${reply.text} leaves no room for a prompt in ${context.text}. Lower it.`,
+      });
+    }
+  }
+  return remarks;
+}
+
+function idleKeys({ server, agents }: Config): Remark[] {
+  const remarks: Remark[] = [];
+  const note = (path: Path, why: string) => remarks.push({ path, text: `${nameOf(path)} has no effect${why}.` });
+  if (server.db_path !== undefined) note(["server", "db_path"], ": state lives on the harness-state branch");
+  if (agents.executor.extra_args.length > 0) {
+    note(["agents", "executor", "extra_args"], ": the executor is built in, and runs no command to pass them to");
+  }
+  for (const role of ROLES.filter((name) => agents[name].idle_timeout_ms > LONGEST_SILENCE_MS)) {
+    note(["agents", role, "idle_timeout_ms"], ` past ${LONGEST_SILENCE_MS} unless the server sends keep-alives`);
+  }
+  return remarks;
+}
