@@ -1,0 +1,121 @@
+import { existsSync, statSync } from "node:fs";
+import { join, relative } from "node:path";
+import { entriesOf, isWithin, realPath } from "./host-paths.js";
+import type { Host } from "./host.js";
+import { networkSettings } from "./network-settings.js";
+import type { Mount } from "./sandbox.js";
+import { toolchainPaths } from "./toolchains.js";
+
+const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
+
+const NEEDED_IN_ETC = [
+  /^(alternatives|ld\.so\..*|ld-musl-.*|os-release|debian_version|localtime|timezone|mime\.types|fonts)$/,
+  /^(hosts|host\.conf|resolv\.conf|nsswitch\.conf|gai\.conf|services|protocols)$/,
+  /^(ca-certificates|crypto-policies|java(-.*)?|python3.*|perl|php)$/,
+];
+
+/** Named one by one, because private keys are kept beside them. */
+const CERTIFICATES = [
+  "/etc/ssl/certs",
+  "/etc/ssl/cert.pem",
+  "/etc/ssl/openssl.cnf",
+  "/etc/pki/ca-trust",
+  "/etc/pki/tls/certs",
+  "/etc/pki/tls/cert.pem",
+  "/etc/pki/tls/openssl.cnf",
+];
+
+/** Where package managers keep logins inside an installation. */
+const CREDENTIAL_FILES = [
+  ".npmrc",
+  "etc/npmrc",
+  "local/etc/npmrc",
+  ".condarc",
+  "pip.conf",
+  ".netrc",
+  ".env",
+  "credentials",
+  "credentials.toml",
+  "etc/gitconfig",
+  "local/etc/gitconfig",
+  ".git/config",
+];
+
+/** One step in building the sandbox's file system. With no source, it covers what is at the target. */
+type Layer = Mount | { source?: undefined; target: string; isFolder: boolean };
+
+/** An allowlist of the host's files: whatever is not named here does not exist for a command. */
+export class FileSystem {
+  private readonly offline: Layer[];
+  private readonly online: Layer[];
+
+  constructor(private readonly host: Host) {
+    const etc = entriesOf("/etc")
+      .filter(({ name }) => NEEDED_IN_ETC.some((pattern) => pattern.test(name)))
+      .map(({ name }) => join("/etc", name));
+    const mounts = [
+      ...[...SYSTEM, ...etc, ...CERTIFICATES].flatMap((path) => mountOf(path)),
+      ...toolchainPaths(host).flatMap(inPlace),
+      // asdf and mise look for their default versions in each folder above the workspace.
+      ...mountOf(join(host.home, ".tool-versions"), "/.tool-versions"),
+    ];
+    this.offline = this.withoutCredentials(mounts);
+    this.online = this.withoutCredentials([...mounts, ...networkSettings(host).paths.flatMap(inPlace)]);
+  }
+
+  /** The bwrap options that lay out the host's part and then the jail's own `mounts`. */
+  options(mounts: Mount[], network: boolean): string[] {
+    const own = mounts.map((mount) => ({ ...mount, source: realPath(mount.source) ?? mount.source }));
+    const layers = [...(network ? this.online : this.offline), ...own];
+    // Found anew each time: a hidden folder may be made after the sandbox is opened.
+    const secrets = this.host.secretPaths();
+    const covers = layers.flatMap((layer) => (layer.source === undefined ? [] : coversFor(layer, secrets)));
+    const sealed = covers.filter((cover) => "isFolder" in cover && cover.isFolder);
+    return [
+      ...outermostFirst([...layers, ...covers]).flatMap(optionsFor),
+      ...sealed.flatMap(({ target }) => ["--remount-ro", target]),
+    ];
+  }
+
+  private withoutCredentials(mounts: Mount[]): Layer[] {
+    const secrets = this.host.secretPaths();
+    const shows = (outer: Mount, inner: Mount) =>
+      isWithin(inner.target, outer.target) &&
+      !secrets.some((secret) => isWithin(secret, outer.source) && isWithin(inner.source, secret));
+
+    const needed: Mount[] = [];
+    for (const mount of outermostFirst(mounts)) {
+      if (!needed.some((outer) => shows(outer, mount))) needed.push(mount);
+    }
+    const credentials = [...new Set(mounts.map(({ source }) => source))]
+      .flatMap((source) => CREDENTIAL_FILES.map((name) => join(source, name)))
+      .filter((path) => existsSync(path) && statSync(path).isFile())
+      .flatMap((path) => realPath(path) ?? []);
+    return [...needed, ...needed.flatMap((mount) => coversFor(mount, [...new Set(credentials)]))];
+  }
+}
+
+function mountOf(path: string, target = path): Mount[] {
+  const source = realPath(path);
+  return source === null ? [] : [{ source, target }];
+}
+
+/** Programs may name a path through its links or without them. */
+function inPlace(path: string): Mount[] {
+  return mountOf(path).flatMap((mount) => [mount, { ...mount, target: mount.source }]);
+}
+
+function coversFor({ source, target }: Mount, secrets: string[]): Layer[] {
+  return secrets
+    .filter((secret) => isWithin(secret, source))
+    .map((secret) => ({ target: join(target, relative(source, secret)), isFolder: statSync(secret).isDirectory() }));
+}
+
+function outermostFirst<T extends Layer>(layers: T[]): T[] {
+  return layers.toSorted((a, b) => a.target.length - b.target.length);
+}
+
+function optionsFor(layer: Layer): string[] {
+  if (layer.source !== undefined) return [layer.writable ? "--bind" : "--ro-bind", layer.source, layer.target];
+  return layer.isFolder ? ["--tmpfs", layer.target] : ["--dev-bind", "/dev/null", layer.target];
+}

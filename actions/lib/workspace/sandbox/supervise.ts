@@ -1,0 +1,97 @@
+import { spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import type { Readable, Writable } from "node:stream";
+import { messageOf } from "../../run/failure.js";
+import type { CommandOptions, CommandResult } from "../workbench.js";
+import { Output } from "./output.js";
+
+/** Runs the text on descriptor 3, since argv has a size limit and shows in process lists. */
+export const SHELL = ["bash", "-c", 'eval "$(command -p cat <&3)" 3<&-'];
+
+// Node hands on some descriptors that it inherited, and any of them would be a way out of the sandbox.
+const closeFrom = (first: number) =>
+  `for fd in /dev/fd/*; do fd=\${fd##*/}; [ "$fd" -ge ${first} ] && eval "exec $fd>&-"; done`;
+
+// Node's pipes are sockets, on which Linux cannot open /dev/stdout or /dev/stderr, so `cat` relays a true pipe.
+// It ignores the TERM that clears the group, and so delivers the last of the output.
+const RELAY = `trap '' TERM; exec > >(exec cat) 2>&1; trap - TERM; exec "$@"`;
+
+const FIRST_INPUT = 3;
+
+/** How long what a command left behind may hold its output open. */
+const GRACE_MS = 1000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface Launch {
+  argv: string[];
+  cwd: string;
+  env: Record<string, string>;
+  /** What the program finds on descriptors 3, 4 and so on. */
+  inputs: string[];
+}
+
+/** Runs a program in a process group of its own, and ends the group when the program ends. */
+export async function supervise(launch: Launch, { timeoutMs, signal }: CommandOptions): Promise<CommandResult> {
+  signal?.throwIfAborted();
+  const started = performance.now();
+  const output = new Output();
+  let exitCode: number | null = null;
+  let timedOut = false;
+
+  const script = `${closeFrom(FIRST_INPUT + launch.inputs.length)}; ${RELAY}`;
+  const child = spawn("bash", ["-c", script, "bash", ...launch.argv], {
+    cwd: launch.cwd,
+    env: launch.env,
+    detached: true,
+    stdio: ["ignore", "pipe", "ignore", ...launch.inputs.map(() => "pipe" as const)],
+  });
+  const kill = () => signalGroup(child, "SIGKILL");
+  const expire = () => {
+    timedOut = true;
+    kill();
+  };
+  let timer = setTimeout(expire, Math.min(timeoutMs, LONGEST_TIMER_MS));
+  signal?.addEventListener("abort", kill);
+
+  try {
+    await once(child, "spawn");
+    const drained = collect(child.stdout as Readable, output);
+    launch.inputs.forEach((text, index) => feed(child.stdio[FIRST_INPUT + index] as Writable, text));
+    [exitCode] = (await once(child, "exit")) as [number | null];
+    clearTimeout(timer);
+    timer = setTimeout(kill, GRACE_MS);
+    signalGroup(child, "SIGTERM");
+    await drained;
+  } catch (error) {
+    output.add(`Could not start bash in ${launch.cwd}: ${messageOf(error)}`);
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", kill);
+    kill();
+    for (const stream of child.stdio) stream?.destroy();
+  }
+
+  signal?.throwIfAborted();
+  const durationMs = Math.round(performance.now() - started);
+  return { exitCode: timedOut ? null : exitCode, timedOut, output: output.text(), durationMs };
+}
+
+function collect(stream: Readable, output: Output): Promise<void> {
+  stream.setEncoding("utf8").on("data", (text: string) => output.add(text));
+  return new Promise((resolve) => stream.on("close", resolve));
+}
+
+function feed(stream: Writable, text: string): void {
+  // A program that ends before it has read its input says why in its output.
+  stream.on("error", () => stream.destroy());
+  stream.end(text);
+}
+
+function signalGroup({ pid }: ChildProcess, name: NodeJS.Signals): void {
+  if (pid === undefined) return;
+  try {
+    process.kill(-pid, name);
+  } catch {
+    // The group has already ended.
+  }
+}

@@ -1,0 +1,55 @@
+import { existsSync, readlinkSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { entriesOf, isProgram, realPath } from "./host-paths.js";
+import type { Host } from "./host.js";
+import { versionManagers } from "./version-managers.js";
+
+/** A folder with one of these is one whole installation: conda, a virtualenv, Go, a JDK, Maven, Homebrew. */
+const INSTALLATION_MARKS = ["conda-meta", "pyvenv.cfg", "pkg/tool", "lib/jvm.cfg", "bin/m2.conf", "Cellar"];
+
+/** Any other folder above a `bin`, such as ~/.cargo, may hold credentials, so only these parts are shown. */
+const PREFIX_PARTS = ["lib", "lib64", "libexec", "include", "share"];
+
+/** The files and folders that the programs on PATH need. */
+export function toolchainPaths(host: Host): string[] {
+  const paths = new Set(versionManagers(host).flatMap((manager) => manager.paths));
+  const folders = new Set(host.programFolders());
+
+  const addProgram = (program: string) => {
+    if (basename(dirname(program)) === "bin") folders.add(dirname(program));
+    paths.add(packageTreeOf(program) ?? program);
+  };
+  addProgram(process.execPath);
+
+  // Links lead to further folders, which the loop reaches as the set grows.
+  for (const folder of folders) {
+    if (!host.mayShow(folder)) continue;
+    for (const path of [folder, ...installationOf(folder, host)]) paths.add(path);
+    linkedPrograms(folder).forEach(addProgram);
+  }
+  return [...paths].filter((path) => host.mayShow(path));
+}
+
+function installationOf(folder: string, host: Host): string[] {
+  const packages = packageTreeOf(folder);
+  if (packages) return [packages];
+  const prefix = dirname(folder);
+  if (basename(folder) !== "bin" || realPath(prefix) === realPath(host.home)) return [];
+  const isWhole = host.mayShow(prefix) && INSTALLATION_MARKS.some((mark) => existsSync(join(prefix, mark)));
+  return isWhole ? [prefix] : PREFIX_PARTS.map((part) => join(prefix, part));
+}
+
+/** A Node program loads its dependencies from the outermost node_modules above it. */
+function packageTreeOf(path: string): string | undefined {
+  return /^.*?\/node_modules(?=\/)/.exec(path)?.[0];
+}
+
+/** Each link's target as it is written and as it resolves: both must exist in the sandbox. */
+function linkedPrograms(folder: string): string[] {
+  const links = entriesOf(folder)
+    .filter((entry) => entry.isSymbolicLink())
+    .map((entry) => join(folder, entry.name))
+    .filter(isProgram);
+  const realFolder = realPath(folder) ?? folder;
+  return links.flatMap((link) => [resolve(realFolder, readlinkSync(link)), realPath(link) ?? link]);
+}
