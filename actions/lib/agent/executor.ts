@@ -1,0 +1,67 @@
+import type { Assignment } from "../run/assignment.js";
+import { reportSchema, type Finding, type Report } from "../run/protocol.js";
+import type { CheckResult } from "../run/schema.js";
+import type { AgentContext, Outcome } from "./context.js";
+import { quote } from "./foreign-text.js";
+import { runLoop } from "./loop.js";
+import {
+  commandsSection,
+  constraintsSection,
+  guideSection,
+  issueSection,
+  joinSections,
+  labelled,
+  rejectionSection,
+  roundsSection,
+  taskSection,
+} from "./sections.js";
+import { STRATEGIES } from "./strategies.js";
+
+const FIX =
+  "The work is already in the tree, and was sent back. Mend the cause of each fault above, the most severe first, " +
+  "and keep what works. If a finding is mistaken, say why in your report.";
+
+function findingLines({ severity, file, line, issue, suggestion }: Finding): string[] {
+  return [`- ${severity}, ${file}${line ? `:${line}` : ""}: ${issue}`, ...labelled({ "  suggestion": suggestion })];
+}
+
+function openingOf(guide: string | null, { permanent, rolling, current }: Assignment): string {
+  const { approach, questions } = STRATEGIES[current.task.task_type];
+  return joinSections([
+    guideSection(guide),
+    issueSection(permanent.issue),
+    quote("Goal of the whole plan", [permanent.goal]),
+    constraintsSection("Constraints", permanent.constraints),
+    commandsSection({ CI: permanent.ci_command }),
+    roundsSection(rolling),
+    taskSection("Your task", current.task),
+    rejectionSection(current.rejection),
+    quote("What the reviewer found", current.findings.flatMap(findingLines)),
+    current.kind === "fix" ? FIX : approach,
+    ["Answer true or false in `self_check`:", ...labelled(questions)].join("\n"),
+  ]);
+}
+
+export function runExecutor(
+  context: AgentContext,
+  assignment: Assignment,
+  check: () => Promise<CheckResult[]>,
+): Promise<Outcome<Report>> {
+  let askedToRepair = false;
+
+  function objection(report: Report): string | null {
+    const unmet = Object.keys(report.self_check).filter((key) => !report.self_check[key]);
+    if (askedToRepair || report.execution_status !== "success" || unmet.length === 0) return null;
+    askedToRepair = true;
+    return (
+      `You report success, but your self-check says no to: ${unmet.join(", ")}. ` +
+      "Repair that and submit again. If you cannot, report partial and say why."
+    );
+  }
+
+  return runLoop(context, {
+    opening: openingOf(context.repository.guide, assignment),
+    submission: { name: "submit_report", description: "Report, and end the round.", schema: reportSchema, objection },
+    check,
+  });
+}

@@ -1,0 +1,111 @@
+import type { ChatModel, Message, Reply, ToolSpec } from "../model/chat.js";
+import { clip } from "../run/clip.js";
+import { Failure } from "../run/failure.js";
+import type { AgentContext } from "./context.js";
+import { quote } from "./foreign-text.js";
+
+/** On the safe side for code, prose and CJK alike. A provider's `overflow` corrects what it gets wrong. */
+const BYTES_PER_TOKEN = 3;
+const MAX_MEMO = 4_000;
+const SHORTEST_USEFUL_RESULT = 200;
+
+export function promptBytes(model: ChatModel): number {
+  return model.promptTokens * BYTES_PER_TOKEN;
+}
+
+export function bytesOf(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}
+
+/** The turn with its tool results shortened to fit, or null when the rest of it is too long. */
+function shorten(turn: Message[], room: number): Message[] | null {
+  for (let length = Math.floor(room); length >= SHORTEST_USEFUL_RESULT; length = Math.floor(length / 2)) {
+    const short = turn.map((message) =>
+      message.role === "tool" ? { ...message, content: clip(message.content, length) } : message,
+    );
+    if (bytesOf(short) <= room) return short;
+  }
+  return null;
+}
+
+/** The messages of one conversation. It only grows, so that providers can cache it, until it has to be compacted. */
+export class History {
+  private readonly opening: Message[];
+  private readonly room: number;
+  private readonly memo = new Set<string>();
+  private recap: Message[] = [];
+  /** Each is a reply with its answers, which are kept or dropped together. */
+  private turns: Message[][] = [];
+  private used = 0;
+
+  constructor(
+    private readonly context: AgentContext,
+    private readonly tools: readonly ToolSpec[],
+    opening: string,
+  ) {
+    const system = context.definition.prompt;
+    const user = context.secrets.redact(opening);
+    this.opening = [
+      { role: "system", content: system },
+      { role: "user", content: user },
+    ];
+    this.room = promptBytes(context.model) - bytesOf([this.opening, tools]);
+    context.observer.record({ type: "opening", system, user });
+  }
+
+  add(turn: Message[]): void {
+    this.turns.push(turn);
+    this.used += bytesOf(turn);
+  }
+
+  /** Keeps a line through every compaction. */
+  remember(line: string): void {
+    this.memo.add(this.context.secrets.redact(line));
+  }
+
+  async nextReply(): Promise<Reply> {
+    const { model, observer, signal } = this.context;
+    if (this.used > this.room) this.compact(this.room / 2);
+    for (;;) {
+      signal.throwIfAborted();
+      observer.beforeCall();
+      const messages = [...this.opening, ...this.recap, ...this.turns.flat()];
+      const reply = await model.chat({ messages, tools: this.tools, signal, onProgress: () => observer.progress() });
+      if (reply.kind === "reply") {
+        observer.record({ type: "reply", reply });
+        observer.progress();
+        return reply;
+      }
+      this.compact(this.used / 2);
+    }
+  }
+
+  /** Frees much at once, since each compaction costs the provider's cache. */
+  private compact(target: number): void {
+    if (this.turns.length === 0) throw this.tooLarge();
+    const before = this.turns.flat().length;
+    const memo = quote("Kept from them", [...this.memo], Math.min(MAX_MEMO, Math.floor(target / 4)));
+    const content = `Older messages were dropped or shortened to save room. Read again what you need.\n${memo}`;
+    this.recap = [{ role: "user", content }];
+    this.used = bytesOf(this.recap);
+
+    const kept: Message[][] = [];
+    for (const whole of this.turns.toReversed()) {
+      const turn = kept.length === 0 ? shorten(whole, target - this.used) : whole;
+      if (!turn || this.used + bytesOf(turn) > target) break;
+      kept.unshift(turn);
+      this.used += bytesOf(turn);
+    }
+    this.turns = kept;
+    this.context.observer.record({ type: "compacted", droppedMessages: before - kept.flat().length });
+  }
+
+  private tooLarge(): Failure {
+    const { definition, model } = this.context;
+    return new Failure(
+      "too_large",
+      `The ${definition.role}'s opening message does not fit in the context of ${model.name}. Shorten or split the ` +
+        `issue, or give agents.${definition.role} a model with a larger context and set its context_tokens.`,
+    );
+  }
+}

@@ -1,0 +1,71 @@
+import { liveTasks } from "../run/criteria.js";
+import { planSchema, type Plan } from "../run/protocol.js";
+import type { Run, Task } from "../run/schema.js";
+import type { AgentContext, Outcome } from "./context.js";
+import { fileOverview } from "./file-overview.js";
+import { quote } from "./foreign-text.js";
+import { runLoop } from "./loop.js";
+import {
+  commandsSection,
+  constraintsSection,
+  guideSection,
+  issueSection,
+  joinSections,
+  rejectionSection,
+  roundsSection,
+  taskSection,
+} from "./sections.js";
+
+interface Replan {
+  run: Run;
+  blocked: Task;
+}
+
+export interface PlanRequest {
+  issue: { title: string; body: string };
+  commands: { setup: string | null; ci: string | null };
+  replan?: Replan;
+  /** Why the plan goes back to the planner, or null to take it. */
+  judge: (plan: Plan) => Promise<string | null>;
+}
+
+const REPLAN =
+  "Plan the blocked task again: split it, or change the approach. Submit only new tasks, with new ids. They replace " +
+  "the blocked task and inherit its criteria, which cannot be dropped or weakened. The other tasks stay as they are.";
+
+function replanSections({ run, blocked }: Replan): string[] {
+  const tasks = liveTasks(run).map(({ task_id, status, title, depends_on }) => {
+    const after = depends_on.length > 0 ? `, after ${depends_on.join(", ")}` : "";
+    return `- ${task_id} (${status}${after}): ${title}`;
+  });
+  return [
+    quote("The plan so far", [run.plan?.summary ?? "", ...tasks]),
+    constraintsSection("Constraints", run.plan?.constraints ?? []),
+    roundsSection(run.recent_rounds),
+    taskSection("The blocked task", blocked),
+    rejectionSection(blocked.rejection),
+    REPLAN,
+  ];
+}
+
+export function runPlanner(context: AgentContext, request: PlanRequest): Promise<Outcome<Plan>> {
+  const opening = joinSections([
+    guideSection(context.repository.guide),
+    quote("Files", [{ exact: fileOverview(context.repository.files) }]),
+    commandsSection({ setup: request.commands.setup, CI: request.commands.ci }),
+    issueSection(request.issue),
+    ...(request.replan ? replanSections(request.replan) : ["Plan the change that resolves this issue."]),
+  ]);
+  return runLoop(context, {
+    opening,
+    submission: {
+      name: "submit_plan",
+      description: "Submit the plan. This ends your work.",
+      schema: planSchema,
+      async objection(plan) {
+        const reason = await request.judge(plan);
+        return reason === null ? null : `${reason}\nMend the plan and submit all of it again.`;
+      },
+    },
+  });
+}

@@ -1,0 +1,107 @@
+import { criteriaOf, liveTasks } from "../run/criteria.js";
+import { reviewSchema, type Review } from "../run/protocol.js";
+import type { CheckResult, Criterion, Lens, Run } from "../run/schema.js";
+import type { AgentContext, Outcome } from "./context.js";
+import { diffSection } from "./diff-section.js";
+import { fileOverview } from "./file-overview.js";
+import { quote, type Passage } from "./foreign-text.js";
+import { bytesOf, promptBytes } from "./history.js";
+import { runLoop } from "./loop.js";
+import { constraintsSection, criterionLines, guideSection, issueSection, joinSections, labelled } from "./sections.js";
+
+export interface ReviewRequest {
+  run: Run;
+  diff: { text: string; files: string[] };
+  lenses: Lens[];
+}
+
+const MAX_DETAIL = 4_000;
+/** Every review round pays for the diff, however large the model's context. */
+const MAX_DIFF_BYTES = 400_000;
+
+const LENS_QUESTIONS: Record<Lens, string> = {
+  intent: "Intent: does the change do all that the issue asks, within its constraints, and nothing else?",
+  correctness: "Correctness: trace the code on edge cases and failures. Which input or caller now goes wrong?",
+  tests_security:
+    "Tests and security: would the tests catch a wrong change, and was any check weakened or gamed? " +
+    "Can untrusted input do harm, or a secret leak?",
+};
+
+const CHECK_EDITS = {
+  test_deleted: "existing test deleted",
+  test_edited: "existing test edited",
+  invoked: "invoked by a check, and changed",
+};
+
+/** No duration and no output: they differ between runs, and reviews of one commit share a cached prefix. */
+function resultOf(result: CheckResult | null): string | null {
+  if (!result) return null;
+  if (result.passed) return result.flaky ? "failed once, then passed" : "passed";
+  return result.timed_out ? "timed out" : "failed";
+}
+
+function evidenceLines(criterion: Criterion): Passage[] {
+  const results = labelled({
+    "  before the change": resultOf(criterion.before),
+    "  with the new tests alone": resultOf(criterion.without_change),
+    "  after the change": resultOf(criterion.after),
+  });
+  return [...criterionLines(`[${criterion.id}]`, criterion), ...results];
+}
+
+function ciSection(ci: CheckResult | null): string {
+  if (!ci) return "CI was not run on this change.";
+  return quote(`CI: ${resultOf(ci)}`, [{ exact: `$ ${ci.command}` }, ci.passed ? "" : ci.output], MAX_DETAIL);
+}
+
+function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest): string {
+  const tasks = liveTasks(run);
+  const constraints = new Set([...(run.plan?.constraints ?? []), ...tasks.flatMap((task) => task.constraints)]);
+  const checkEdits = run.check_edits.map(({ path, change }) => ({ exact: `${path}: ${CHECK_EDITS[change]}` }));
+  const evidence = joinSections([
+    guideSection(context.repository.guide),
+    issueSection(run),
+    quote("Plan", [run.plan?.summary ?? "", ...tasks.map((task) => `- ${task.task_id}: ${task.title}`)]),
+    constraintsSection("Constraints", [...constraints]),
+    quote("Criteria, and what Harness measured", criteriaOf(run).flatMap(evidenceLines)),
+    ciSection(run.ci),
+    quote("Changes that could weaken the checks: see that each is justified", checkEdits, MAX_DETAIL),
+    quote("Changed files", [{ exact: fileOverview(diff.files) }]),
+  ]);
+  // The other half is for the files that the reviewer reads.
+  const room = Math.min(MAX_DIFF_BYTES, (promptBytes(context.model) - bytesOf(evidence)) / 2);
+  const questions = lenses.map((lens) => `- ${LENS_QUESTIONS[lens]}`);
+  return joinSections([
+    evidence,
+    diffSection(diff.text, run.base_commit, room),
+    ["## Your lens", "Report any serious fault that you see, but look hardest at:", ...questions].join("\n"),
+  ]);
+}
+
+function missingRulings(review: Review, run: Run): string | null {
+  const ruled = new Set(review.rulings.map(({ criterion }) => criterion));
+  const missing = criteriaOf(run).filter(({ id, command }) => !command && !ruled.has(id));
+  if (missing.length === 0) return null;
+  return `Submit again, with an entry in \`rulings\` for each of: ${missing.map(({ id }) => id).join(", ")}.`;
+}
+
+function groundlessFail({ verdict, feedback, rulings }: Review): string | null {
+  if (verdict === "PASS" || feedback.length > 0 || rulings.some(({ met }) => !met)) return null;
+  return "A FAIL needs a finding or an unmet ruling, or nobody can act on it. Submit again, with what is wrong.";
+}
+
+export function runReviewer(context: AgentContext, request: ReviewRequest): Promise<Outcome<Review>> {
+  const asked = new Set<string>();
+
+  function objection(review: Review): string | null {
+    const faults = [missingRulings(review, request.run), groundlessFail(review)];
+    const fresh = faults.filter((fault) => fault !== null).filter((fault) => !asked.has(fault));
+    for (const fault of fresh) asked.add(fault);
+    return fresh.join("\n") || null;
+  }
+
+  return runLoop(context, {
+    opening: openingOf(context, request),
+    submission: { name: "submit_review", description: "Give the verdict, and end.", schema: reviewSchema, objection },
+  });
+}
