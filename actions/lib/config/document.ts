@@ -2,14 +2,9 @@ import { isUtf8 } from "node:buffer";
 import * as yaml from "yaml";
 import { Failure, messageOf } from "../run/failure.js";
 import { type Path, schemaAt } from "./keys.js";
+import { syntaxProblems } from "./syntax.js";
 
 const MAX_KIB = 64;
-
-const SYNTAX_ADVICE: Partial<Record<yaml.ErrorCode, string>> = {
-  TAB_AS_INDENT: "A tab indents this line. YAML needs spaces.",
-  MULTIPLE_DOCS: "A second YAML document starts here. Remove the `---` and keep one.",
-  BLOCK_AS_IMPLICIT_KEY: 'Line this key up with its neighbours, or quote a value that holds ": ".',
-};
 
 export interface Problem {
   line: number;
@@ -43,13 +38,10 @@ export function readDocument(bytes: Uint8Array, fileName: string): ConfigDocumen
   const document = yaml.parseDocument(text, { ...options, lineCounter });
   const lineAt = (node: unknown) => lineCounter.linePos((yaml.isNode(node) && node.range?.[0]) || 0).line || 1;
 
-  const syntax = document.errors.map((error) => ({
-    line: lineCounter.linePos(error.pos[0]).line,
-    text: SYNTAX_ADVICE[error.code] ?? `${error.message}. Check the indentation and the quotes here.`,
-  }));
+  const syntax = syntaxProblems(text, document.errors, lineCounter);
   const { duplicates, misreadings, usedAnchors } = survey(document, lineAt);
   if (syntax.length + misreadings.length > 0) {
-    throw configFailure(fileName, [...firstOfEachLine(syntax), ...misreadings, ...duplicates]);
+    throw configFailure(fileName, [...syntax, ...misreadings, ...duplicates]);
   }
 
   try {
@@ -66,8 +58,8 @@ export function readDocument(bytes: Uint8Array, fileName: string): ConfigDocumen
   }
 }
 
-function firstOfEachLine(problems: Problem[]): Problem[] {
-  return [...new Map(problems.toReversed().map((problem) => [problem.line, problem])).values()];
+function keyName(key: unknown): string {
+  return yaml.isScalar(key) ? String(key.value) : "A key";
 }
 
 function survey(document: yaml.Document, lineAt: (node: unknown) => number) {
@@ -78,7 +70,7 @@ function survey(document: yaml.Document, lineAt: (node: unknown) => number) {
     Map(_, map) {
       const firstLines = new Map<string, number>();
       for (const { key } of map.items) {
-        const name = String(key);
+        const name = keyName(key);
         const first = firstLines.get(name);
         if (first) duplicates.push({ line: lineAt(key), text: `${name} is already set on line ${first}. Keep one.` });
         else firstLines.set(name, lineAt(key));
@@ -105,9 +97,9 @@ function anchorHolders({ contents }: yaml.Document, usedAnchors: Set<string>): s
   const pairs = yaml.isMap(contents) ? contents.items : [];
   return pairs
     .filter(
-      ({ key, value }) => String(key).startsWith("x-") || (yaml.isNode(value) && usedAnchors.has(value.anchor ?? "")),
+      ({ key, value }) => keyName(key).startsWith("x-") || (yaml.isNode(value) && usedAnchors.has(value.anchor ?? "")),
     )
-    .map(({ key }) => String(key))
+    .map(({ key }) => keyName(key))
     .filter((key) => !schemaAt([key]));
 }
 
@@ -118,7 +110,7 @@ function keyNode(document: yaml.Document, start: unknown, [step, ...rest]: Path)
   if (yaml.isSeq(node)) return node.items[Number(step)];
   if (!yaml.isMap(node)) return undefined;
 
-  const pair = node.items.findLast(({ key }) => String(key) === step);
+  const pair = node.items.findLast(({ key }) => keyName(key) === step);
   if (pair) return keyNode(document, pair.value, rest) ?? pair.key;
   const merge = node.items.find(({ key }) => yaml.isScalar(key) && key.source === "<<");
   return merge && keyNode(document, merge.value, [step, ...rest]);

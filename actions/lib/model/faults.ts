@@ -51,7 +51,7 @@ export function faultOfError(httpStatus: number, error: unknown, headers?: Heade
     (row) => row.code?.test(code) || row.code?.test(type) || row.text?.test(message) || row.statuses?.includes(status),
   );
   const kind = rule?.kind ?? (status >= 300 && status < 500 ? "request" : "brief");
-  const said = message || (JSON.stringify(error) ?? "");
+  const said = message || JSON.stringify(error || "no message");
   return new Fault(kind, `HTTP ${httpStatus}${code && `, code ${code}`}: ${said}`, retryAfterMs(headers));
 }
 

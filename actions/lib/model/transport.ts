@@ -5,7 +5,7 @@ const MAX_REPLY_MIB = 64;
 
 /** Sends one request and yields the reply's chunks. A refusal by the server is thrown as a Fault. */
 export async function* chunksOf(endpoint: Endpoint, body: unknown, signal: AbortSignal): AsyncGenerator<unknown> {
-  const { OpenAI, APIError, APIConnectionError } = await import("openai");
+  const { OpenAI, APIError } = await import("openai");
   const client = new OpenAI({
     baseURL: endpoint.baseUrl,
     apiKey: "set by fetchFrom",
@@ -17,7 +17,7 @@ export async function* chunksOf(endpoint: Endpoint, body: unknown, signal: Abort
   });
 
   try {
-    const pending = client.post<AsyncIterable<unknown>>("/chat/completions", { body, stream: true, signal });
+    const pending = client.post<AsyncIterable<unknown, void>>("/chat/completions", { body, stream: true, signal });
     const response = await pending.asResponse();
     const type = response.headers.get("content-type") ?? "";
     if (type.includes("html")) throw new Fault("address", "the answer is a web page");
@@ -27,9 +27,8 @@ export async function* chunksOf(endpoint: Endpoint, body: unknown, signal: Abort
     if (!hasField(whole, "choices")) throw faultOfError(200, errorIn(whole), response.headers);
     yield whole;
   } catch (error) {
-    if (error instanceof APIConnectionError) throw error.cause ?? error;
-    if (error instanceof APIError && error.error) throw faultOfError(200, error.error);
-    throw error;
+    if (!(error instanceof APIError) || error.error === undefined) throw error;
+    throw faultOfError(Number(error.status ?? 200), error.error, error.headers as Headers | undefined);
   }
 }
 
@@ -45,8 +44,8 @@ async function fetchFrom(endpoint: Endpoint, url: string | URL | Request, init?:
   if (response.ok) return response;
 
   // The package drops an error's body unless it has an `error` field, and not every server sends one.
-  const text = await response.text();
-  throw faultOfError(response.status, errorIn(parseOrKeep(text)), response.headers);
+  const error = errorIn(parseOrKeep(await response.text()));
+  return Response.json({ error }, { status: raw.status, headers: raw.headers });
 }
 
 function sizeLimit(): TransformStream<Uint8Array, Uint8Array> {
