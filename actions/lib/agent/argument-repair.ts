@@ -56,7 +56,7 @@ function unwrap(value: unknown, schema: ToolSchema): unknown {
 function fromString(text: string, schema: ToolSchema): unknown {
   if (schema.enum) return schema.enum.find((option) => String(option).toLowerCase() === text.toLowerCase()) ?? text;
   if (schema.type === undefined || schema.type === "string") return text;
-  const value = /^\s*(\[\s*)?\{/.test(text) ? decode(text) : parseJson(text);
+  const value = /^\s*(\[\s*)?\{\s*["']/.test(text) ? decode(text) : parseJson(text);
   const wantsStructure = schema.type === "array" || schema.type === "object";
   return value === undefined || wantsStructure !== (typeof value === "object") ? text : value;
 }

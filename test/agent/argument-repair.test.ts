@@ -1,0 +1,56 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { repairArguments } from "../../actions/lib/agent/argument-repair.js";
+import { toolSchema } from "../../actions/lib/agent/tool-schema.js";
+import { reviewSchema } from "../../actions/lib/run/protocol.js";
+
+const SEEDED = { seed: 11, numRuns: 300 };
+const SCHEMA = toolSchema(z.object({ content: z.string(), items: z.array(z.object({ count: z.number() })) }));
+const awkward = fc.string({ unit: fc.constantFrom("}{", '"', "\\", "\n", "```", "[1]", "{}", "é", " ", "//") });
+const meant = fc.record({
+  content: fc.oneof(fc.string(), fc.json(), awkward),
+  items: fc.array(fc.record({ count: fc.nat() })),
+});
+
+test.each([
+  ["as they are", (value) => JSON.stringify(value)],
+  ["twice", (value) => JSON.stringify(value).repeat(2)],
+  ["wrapped", (value) => JSON.stringify({ arguments: value })],
+  ["wrapped as a string", (value) => JSON.stringify({ name: "tool", arguments: JSON.stringify(value) })],
+  ["with an array as a string", (value) => JSON.stringify({ ...value, items: JSON.stringify(value.items) })],
+  ["fenced", (value) => "```json\n" + JSON.stringify(value) + "\n```"],
+  ["without the last brace", (value) => JSON.stringify(value).slice(0, -1)],
+])("arguments sent %s come out as they were meant", (_shape, write) => {
+  const property = fc.property(meant, (value) => {
+    expect(repairArguments(write(value), SCHEMA)).toEqual(value);
+  });
+  fc.assert(property, SEEDED);
+});
+
+test("two objects that differ are not guessed between", () => {
+  expect(repairArguments('{"content":"a"}{"content":"b"}', SCHEMA)).toBeNull();
+});
+
+test("any text gives an object or null", () => {
+  const property = fc.property(fc.oneof(fc.string(), fc.json(), awkward), (text) => {
+    expect(repairArguments(text, SCHEMA) ?? {}).toEqual(expect.any(Object));
+  });
+  fc.assert(property, SEEDED);
+});
+
+test("numbers, booleans and choices in the wrong form are read, and null means absent", () => {
+  const written = {
+    verdict: "fail",
+    summary: "12",
+    files_affected: "{id}",
+    feedback: [{ file: null, line: "12", severity: "Major", issue: "true" }],
+    rulings: [{ criterion: "1", met: "false" }],
+  };
+  expect(repairArguments(JSON.stringify(written), toolSchema(reviewSchema))).toEqual({
+    ...written,
+    verdict: "FAIL",
+    feedback: [{ line: 12, severity: "major", issue: "true" }],
+    rulings: [{ criterion: "1", met: false }],
+  });
+});
