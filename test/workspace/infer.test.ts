@@ -1,0 +1,68 @@
+import { expect, test } from "vitest";
+import { configSchema } from "../../actions/lib/config/schema.js";
+import { Git } from "../../actions/lib/git/git.js";
+import { resolveCommands } from "../../actions/lib/workspace/infer.js";
+import { createRepository } from "../support/repository.js";
+
+const manifest = (scripts, rest = {}) => JSON.stringify({ scripts, ...rest });
+const TESTED = manifest({ test: "node --test" });
+const UNLOCKED = "npm install --no-package-lock";
+const GO_CI = "go vet ./... && go test ./...";
+
+function resolve(files, settings = {}) {
+  const { gitDir, commit } = createRepository(files);
+  return resolveCommands(new Git(gitDir), commit, configSchema.parse(settings));
+}
+
+test.each([
+  ["nothing known", { "README.md": "" }, null, null],
+  [
+    "npm",
+    { "package.json": manifest({ test: "t", lint: "l" }), "package-lock.json": "" },
+    "npm ci",
+    "npm run lint && npm test",
+  ],
+  ["a manifest with a BOM", { "package.json": `\uFEFF${TESTED}\r\n` }, UNLOCKED, "npm test"],
+  ["a broken manifest", { "package.json": "{" }, UNLOCKED, null],
+  ["npm's placeholder", { "package.json": manifest({ test: 'echo "Error: no test specified"' }) }, UNLOCKED, null],
+  ["pnpm", { "package.json": TESTED, "pnpm-lock.yaml": "" }, "pnpm install --frozen-lockfile", "pnpm test"],
+  ["a pinned manager", { "package.json": manifest({}, { packageManager: "pnpm@9.1.0+sha1.a" }) }, "pnpm install", null],
+  ["Yarn 1", { "package.json": TESTED, "yarn.lock": "" }, "yarn install --frozen-lockfile", "yarn test"],
+  ["modern Yarn", { "package.json": TESTED, "yarn.lock": "__metadata:\n" }, "yarn install --immutable", "yarn test"],
+  ["pip", { "requirements.txt": "six", "test_a.py": "" }, "pip install -r requirements.txt pytest", "python -m pytest"],
+  [
+    "a Python package",
+    { "pyproject.toml": "[project]\r\n[project.optional-dependencies]\r\ntest = []\r\ngpu = []\r\n" },
+    "pip install -e '.[test]'",
+    null,
+  ],
+  ["bare unittest", { "tests/test_a.py": "class A(TestCase)" }, null, "python3 -m unittest discover -s tests"],
+  [
+    "uv",
+    { "pyproject.toml": "", "uv.lock": 'name = "pytest"', "test_a.py": "" },
+    "uv sync --locked",
+    "uv run --no-sync python -m pytest",
+  ],
+  [
+    "Poetry",
+    { "pyproject.toml": "[tool.poetry]", "test_a.py": "" },
+    "poetry install",
+    "poetry run python -m unittest discover",
+  ],
+  ["Go beside a Makefile", { "go.mod": "", Makefile: "test:\n" }, "go mod download", GO_CI],
+  ["Rust", { "Cargo.toml": "", "Cargo.lock": "" }, "cargo fetch --locked", "cargo test --workspace"],
+  ["Make", { Makefile: "test := 1\nall check: a\n" }, null, "make check"],
+  [
+    "a mixed repository",
+    { "go.mod": "", "web app/package.json": TESTED, "docs/package.json": TESTED },
+    `(cd './web app' && ${UNLOCKED}) && go mod download`,
+    `(cd './web app' && npm test) && ${GO_CI}`,
+  ],
+])("infers the commands for %s", async (_, files, setup, ci) => {
+  expect(await resolve(files)).toEqual({ setup, ci });
+});
+
+test("the config wins, and an empty command is none", async () => {
+  const settings = { setup: { command: "" }, ci: { command: "./ci" } };
+  expect(await resolve({ "package.json": TESTED }, settings)).toEqual({ setup: null, ci: "./ci" });
+});
