@@ -86,6 +86,13 @@ describe.skipIf(lacks("toolchains in the sandbox", "bwrap"))("a toolchain in the
     expect(await output("tool")).toBe("works\n");
   });
 
+  test("is given none of pyenv's hooks, which write to its shims", async () => {
+    const home = tempDir();
+    writeFiles(home, { ".pyenv/pyenv.d/exec/pip-rehash.bash": "", ".pyenv/shims/pip": "" });
+    const { output } = await open({ env: { ...UNSET, HOME: home } });
+    expect(await output('ls "$PYENV_ROOT"')).toBe("shims\n");
+  });
+
   const PROJECTS = {
     npm: {
       files: { "package.json": JSON.stringify({ scripts: { test: `node -p "'works'"` } }) },

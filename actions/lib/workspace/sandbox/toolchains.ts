@@ -1,6 +1,6 @@
 import { existsSync, readlinkSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { entriesOf, isProgram, realPath } from "./host-paths.js";
+import { entriesOf, isProgram, isWithin, realPath } from "./host-paths.js";
 import type { Host } from "./host.js";
 import { versionManagers } from "./version-managers.js";
 
@@ -49,7 +49,12 @@ function linkedPrograms(folder: string): string[] {
   const links = entriesOf(folder)
     .filter((entry) => entry.isSymbolicLink())
     .map((entry) => join(folder, entry.name))
-    .filter(isProgram);
+    .filter((link) => leavesSystem(link) && isProgram(link));
   const realFolder = realPath(folder) ?? folder;
   return links.flatMap((link) => [resolve(realFolder, readlinkSync(link)), realPath(link) ?? link]);
+}
+
+/** /usr is shown whole, so its many links within itself need no following. */
+function leavesSystem(link: string): boolean {
+  return !(isWithin(link, "/usr") && isWithin(realPath(link) ?? link, "/usr"));
 }
