@@ -15,9 +15,9 @@ export async function parseData(text: string, format: Format): Promise<unknown> 
     return parse(text, { columns: true, group_columns_by_name: true, skip_empty_lines: true });
   }
   const { parseAllDocuments } = await import("yaml");
-  const documents = parseAllDocuments(text, { merge: true }).map((document): unknown => {
+  const documents = parseAllDocuments(text, { merge: true }).map((document) => {
     if (document.errors[0]) throw document.errors[0];
-    return document.toJS();
+    return document.toJS() as unknown;
   });
   return documents.length > 1 ? documents : (documents[0] ?? null);
 }

@@ -86,7 +86,9 @@ function spliced(lines: Line[], { start, count, lines: texts }: Splice): Line[] 
   const nearby = lines[from]?.ending || lines.findLast((line) => line.ending)?.ending || "\n";
   const inserted = added.map((text, index) => {
     const same = removed[index]?.text === text ? removed[index] : removed.find((line) => line.text === text);
-    return { text, ending: (same ?? removed[index])?.ending || nearby };
+    // The last ending lies past the match.
+    const model = index === added.length - 1 ? removed.at(-1) : (same ?? removed[index]);
+    return { text, ending: model?.ending || nearby };
   });
   return [...lines.slice(0, from), ...inserted, ...lines.slice(to)].map(({ text, ending }, index, all) => ({
     text,
