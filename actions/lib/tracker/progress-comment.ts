@@ -8,18 +8,18 @@ const MARKER = "<!-- harness:progress -->";
 const GITEA_ACTIONS_USER_ID = -2;
 
 /**
- * The ids of the issue's progress comments, oldest first. A job's token cannot ask who it is, so a comment counts
- * when an app or a person with write access wrote it. The marker must open it: a quoting reply carries it too.
+ * A job's token cannot ask who it is, so a comment counts as ours when an app or a person with write access
+ * wrote it. The marker must open it: a quoting reply carries it too.
  */
-async function findComments(api: Api, issueNumber: number): Promise<number[]> {
+async function findComments(api: Api, issueNumber: number): Promise<{ id: number }[]> {
   const request = { ...api.repository, issue_number: issueNumber, per_page: PAGE_SIZE };
   const isWriter = writerCheck(api);
-  const ids = [];
+  const ours = [];
   for (const { id, body, user } of await api.octokit.paginate(api.octokit.rest.issues.listComments, request)) {
     if (!user || !body?.startsWith(MARKER)) continue;
-    if (user.type === "Bot" || user.id === GITEA_ACTIONS_USER_ID || (await isWriter(user.login))) ids.push(id);
+    if (user.type === "Bot" || user.id === GITEA_ACTIONS_USER_ID || (await isWriter(user.login))) ours.push({ id });
   }
-  return ids;
+  return ours;
 }
 
 export async function showProgress(
@@ -33,24 +33,13 @@ export async function showProgress(
   const edit = (id: number) => issues.updateComment({ ...api.repository, comment_id: id, body });
   if (knownId !== null && (await unlessGone(edit(knownId)))) return knownId;
 
-  const { ids, made } = await findOrMake<{ ids: number[]; made?: number }>({
-    async find() {
-      const ids = await findComments(api, issueNumber);
-      return ids.length > 0 ? { ids } : undefined;
-    },
-    async make() {
-      const { data } = await issues.createComment({ ...api.repository, issue_number: issueNumber, body, ...SEND_ONCE });
-      // Another job may have made one at the same moment.
-      return { ids: [data.id, ...(await findComments(api, issueNumber))], made: data.id };
-    },
+  const comment = { ...api.repository, issue_number: issueNumber, body };
+  const { kept, isNew, duplicates } = await findOrMake({
+    find: () => findComments(api, issueNumber),
+    make: async () => (await issues.createComment({ ...comment, ...SEND_ONCE })).data,
     mayExist: isTransient,
   });
-
-  // Every job keeps the oldest, so two that mend at once agree.
-  const kept = Math.min(...ids);
-  if (kept !== made) await edit(kept);
-  for (const id of new Set(ids)) {
-    if (id !== kept) await unlessGone(issues.deleteComment({ ...api.repository, comment_id: id }));
-  }
-  return kept;
+  if (!isNew) await edit(kept.id);
+  for (const { id } of duplicates) await unlessGone(issues.deleteComment({ ...api.repository, comment_id: id }));
+  return kept.id;
 }

@@ -8,6 +8,12 @@ import type { PullRequestDraft } from "./tracker.js";
 /** GitHub's limit is 256 characters, and Gitea's 255. */
 const LONGEST_TITLE = 255;
 
+interface Pull {
+  id: number;
+  number: number;
+  html_url: string;
+}
+
 function shorten(title: string): string {
   const characters = [...title];
   return characters.length > LONGEST_TITLE ? `${characters.slice(0, LONGEST_TITLE - 1).join("")}…` : title;
@@ -17,27 +23,33 @@ function isDuplicate(error: unknown): boolean {
   return statusOf(error) === 409 || (statusOf(error) === 422 && /already exists/i.test(messageOf(error)));
 }
 
-async function findOpen({ octokit, repository }: Api, draft: PullRequestDraft): Promise<number | undefined> {
+async function findOpen({ octokit, repository }: Api, draft: PullRequestDraft): Promise<Pull[]> {
   const head = `${repository.owner}:${draft.head}`;
   const open = await octokit.paginate(octokit.rest.pulls.list, { ...repository, head, per_page: PAGE_SIZE });
   // Gitea ignores the filter, and anyone's fork can have a branch of the same name.
   const ours = open.filter((pull) => pull.head.ref === draft.head && pull.head.repo?.id === pull.base.repo.id);
-  return (ours.find((pull) => pull.base.ref === draft.base) ?? ours[0])?.number;
+  const sameBase = ours.filter((pull) => pull.base.ref === draft.base);
+  // A person may have pointed the pull request at another base.
+  return sameBase.length > 0 ? sameBase : ours.slice(-1);
+}
+
+async function close({ octokit, repository }: Api, number: number): Promise<void> {
+  await octokit.rest.pulls.update({ ...repository, pull_number: number, state: "closed" });
 }
 
 export async function publish(api: Api, draft: PullRequestDraft): Promise<string> {
   const { pulls } = api.octokit.rest;
   const content = { ...api.repository, title: shorten(draft.title), body: clip(draft.body, LONGEST_BODY) };
   try {
-    const { data } = await findOrMake<{ data: { html_url: string } }>({
-      async find() {
-        const number = await findOpen(api, draft);
-        return number === undefined ? undefined : pulls.update({ ...content, pull_number: number });
-      },
-      make: () => pulls.create({ ...content, head: draft.head, base: draft.base, ...SEND_ONCE }),
+    const { kept, isNew, duplicates } = await findOrMake<Pull>({
+      find: () => findOpen(api, draft),
+      make: async () => (await pulls.create({ ...content, head: draft.head, base: draft.base, ...SEND_ONCE })).data,
       mayExist: (error) => isTransient(error) || isDuplicate(error),
     });
-    return data.html_url;
+    if (!isNew) await pulls.update({ ...content, pull_number: kept.number });
+    // Gitea accepts both of two requests that arrive together.
+    for (const { number } of duplicates) await close(api, number);
+    return kept.html_url;
   } catch (error) {
     if (!/not permitted to create/i.test(messageOf(error))) throw error;
     throw new Failure(
