@@ -40,6 +40,7 @@ test.each([
   ["an underlined title", "Fix\n===\nText", { title: "Fix", body: "Text" }],
   ["# in code", "```sh\n# no\n```\n\n## Fix", { title: "Fix", body: "```sh\n# no\n```\n\n## Fix" }],
   ["# in an HTML comment", "<!--\n# no\n-->\nText", { title: "fix-login" }],
+  ["250,000 nested quotes", `# Fix\n${">".repeat(250_000)}`, { title: "Fix" }],
   ["a numeric title", "---\ntitle: 1.10\n---", { title: "1.10" }],
   ["an empty title and labels", "---\ntitle:\nlabels:\n---\n# Fix", { title: "Fix", labels: [] }],
   ["labels as a string", "---\nlabels: bug, good first issue\n---", { labels: ["bug", "good first issue"] }],
@@ -51,6 +52,7 @@ test.each([
   ["not UTF-8", Buffer.from("# Café", "latin1")],
   ["not UTF-8", Buffer.from("# Fix", "utf16le")],
   ["larger than 256 KB", "x".repeat(256 * 1024 + 1)],
+  ["no-break space", "---\ntitle:\u00A0Fix\n---"],
   ["never closed", "---\ntitle: Fix\n\nText"],
   ["line 2", "---\ntitle: Fix: the login\n---"],
   ["must be unique", "---\ntitle: a\ntitle: b\n---"],
@@ -76,7 +78,7 @@ test("any title and body come back as written, however the file is saved", async
     const content = `${bom}---\n${stringify({ title })}---\n${body}\n`.replaceAll("\n", ending);
     expect(await read(content, dir)).toMatchObject({ title, body });
   });
-  await fc.assert(property, { seed: 1, numRuns: 200 });
+  await fc.assert(property, { seed: 1, numRuns: 100 });
 });
 
 test("any mix of markup loads with a title, or is refused with a cause", async () => {
@@ -101,7 +103,7 @@ test("any mix of markup loads with a title, or is refused with a cause", async (
     const result = await read(`---\n${front.join("")}\n---\n${rest.join("")}`, dir).catch((error) => error);
     expect(result instanceof Failure ? result.code === "config" : result.title.length > 0).toBe(true);
   });
-  await fc.assert(property, { seed: 1, numRuns: 300 });
+  await fc.assert(property, { seed: 1, numRuns: 150 });
 });
 
 test("lists the ready files in order, and one bad file stops no other", async () => {

@@ -1,10 +1,13 @@
 // Only the block structure matters here. Inline markup is slow to parse, and a title keeps it as written.
 const INLINE = ["attention", "autolink", "codeText", "htmlText", "labelStartImage", "labelStartLink", "labelEnd"];
+/** Some shapes of Markdown take quadratic time, and a heading further down than this is no title. */
+const SEARCHED_LENGTH = 10_000;
 
 /** The first heading's text, and the Markdown without that heading if it was the first thing there. */
 export async function firstHeading(markdown: string): Promise<{ title: string; rest: string } | null> {
   const { fromMarkdown } = await import("mdast-util-from-markdown");
-  const blocks = fromMarkdown(markdown, { extensions: [{ disable: { null: INLINE } }] }).children;
+  const top = markdown.slice(0, `${markdown}\n`.lastIndexOf("\n", SEARCHED_LENGTH) + 1);
+  const blocks = fromMarkdown(top, { extensions: [{ disable: { null: INLINE } }] }).children;
   for (const [index, block] of blocks.entries()) {
     if (block.type !== "heading" || block.children.length === 0) continue;
     const title = markdown.slice(

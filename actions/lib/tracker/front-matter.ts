@@ -28,6 +28,8 @@ function parseFields(source: string, path: string): Fields {
     return refuse(`is not valid YAML: ${reason}. Put quotes around text that holds punctuation. ${RULE_REMEDY}`);
   };
 
+  if (/^\w+:\u00A0/m.test(source)) throw refuse("has a no-break space after a colon. Type an ordinary space there.");
+
   // The failsafe schema reads every value as text, so the title 1.10 keeps its zero.
   const document = parseDocument(source, { schema: "failsafe", logLevel: "error" });
   if (document.errors.length > 0) throw invalid(document.errors[0]);
