@@ -20,7 +20,7 @@ export interface DependencyCache {
 /** Named one by one, since the rest of a home folder may hold a registry's token. */
 const DOWNLOAD_FOLDERS = [
   ...[".npm/_cacache", ".local/share/pnpm/store", ".cache/pnpm", ".cache/yarn", ".yarn/berry/cache"],
-  ...[".cache/pip", ".cache/uv", ".cache/pypoetry", "go/pkg/mod", ".cargo/registry", ".cargo/git"],
+  ...[".cache/pip", ".cache/uv", ".cache/pypoetry", "go/pkg/mod", ".cache/go-build", ".cargo/registry", ".cargo/git"],
 ];
 
 const TOOLCHAIN_VERSIONS = "{ node --version; python3 --version; go env GOVERSION; rustc --version; } 2>/dev/null";

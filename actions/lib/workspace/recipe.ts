@@ -25,6 +25,12 @@ const UNLOCKED: [RegExp, string][] = [
   [/\bpoetry install\b/g, "poetry lock && poetry install"],
 ];
 
+/** Go's build cache goes by content, so it cannot be stale. Cold, it has every check compile the standard library. */
+function withGoBuildCache(command: string): string {
+  const compile = "timeout 300 go vet ./... >/dev/null 2>&1 || true";
+  return command.replace(/\bgo mod download(?= &&|\)|$)/g, (download) => `${download} && { ${compile}; }`);
+}
+
 async function nodeTool(project: Project, name: string, usualVersion: string): Promise<string> {
   const pinned = await pinnedManager(project);
   const install = (spec: string) => `npm install --global --prefix "$HOME/.local" --loglevel error ${spec}`;
@@ -66,5 +72,10 @@ export async function recipeOf(project: Project, config: Config): Promise<Recipe
   if (command === null) return null;
   const preamble = (await prerequisites(project, command)).map((step) => `${step} || exit\n`).join("");
   const update = UNLOCKED.reduce((text, [locked, unlocked]) => text.replace(locked, unlocked), command);
-  return { command, script: preamble + command, updateScript: preamble + update, key: keyOf(project, command) };
+  return {
+    command,
+    script: preamble + withGoBuildCache(command),
+    updateScript: preamble + update,
+    key: keyOf(project, command),
+  };
 }
