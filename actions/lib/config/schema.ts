@@ -77,6 +77,11 @@ export const configSchema = z.strictObject({
       max_iterations: positive.default(5).describe("The round whose FAIL ends the run."),
     }),
   }),
+  tasks: section({
+    max_parallel: positive.default(4).describe("Independent tasks that run side by side."),
+    max_replans: z.number().int().min(0).default(2).describe("Replans of one task and the tasks that replace it."),
+    rolling_summaries: positive.max(20).default(5).describe("Earlier rounds whose summaries a round is given."),
+  }),
   git: section({
     remote: z.string().min(1).default("origin").describe("The remote that `harness run` uses."),
     base_branch: z.string().min(1).optional().describe("The branch to start from; the default branch if unset."),

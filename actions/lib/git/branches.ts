@@ -11,6 +11,8 @@ export type MoveResult = { outcome: "moved" | "lost" } | { outcome: "unknown"; d
 
 /** The place where branches count: a remote, or the user's own repository. */
 export interface Branches {
+  /** A branch's tip, without fetching it. */
+  peek(branch: string): Promise<string | null>;
   /** A branch's tip, with its files at hand. */
   tip(branch: string): Promise<string | null>;
   /** The same, with every commit since the first call at hand too. */

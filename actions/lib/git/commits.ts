@@ -2,7 +2,10 @@ import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Failure } from "../run/failure.js";
 import { GitError, type Git } from "./git.js";
+
+const USAGE_ERROR = 129;
 
 export const AUTHOR = { name: "github-actions[bot]", email: "41898282+github-actions[bot]@users.noreply.github.com" };
 
@@ -68,6 +71,7 @@ export async function mergeTrees(git: Git, base: string, ours: string, theirs: s
   const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ...sides];
   const result = await git.attempt(args);
   const [tree, ...conflicts] = result.stdout.toString().split("\0").filter(Boolean);
+  if (result.code === USAGE_ERROR) throw new Failure("setting", "Merging work needs git 2.38 or later. Upgrade git.");
   if (tree === undefined) throw new GitError(args, result);
   return { tree, clean: result.code === 0, conflicts };
 }

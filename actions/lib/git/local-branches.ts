@@ -12,12 +12,16 @@ function instruction({ branch, from, to }: BranchMove): string {
 export class LocalBranches implements Branches {
   constructor(private readonly git: Git) {}
 
-  tip(branch: string): Promise<string | null> {
+  peek(branch: string): Promise<string | null> {
     return this.git.resolve(`refs/heads/${branch}`);
   }
 
+  tip(branch: string): Promise<string | null> {
+    return this.peek(branch);
+  }
+
   follow(branch: string): Promise<string | null> {
-    return this.tip(branch);
+    return this.peek(branch);
   }
 
   async need(commit: string): Promise<void> {
@@ -37,7 +41,7 @@ export class LocalBranches implements Branches {
 
   /** Moving a branch under a checkout would change what the user's HEAD means. */
   private async refuseCheckedOut(moves: BranchMove[]): Promise<void> {
-    const fields = await this.git.fields(["worktree", "list", "--porcelain", "-z"]);
+    const fields = (await this.git.text(["worktree", "list", "--porcelain"])).split("\n");
     const inUse = moves.find(({ branch }) => fields.includes(`branch refs/heads/${branch}`));
     if (!inUse) return;
     throw new Failure("setting", `The branch ${inUse.branch} is checked out. Switch to another one, and run again.`);

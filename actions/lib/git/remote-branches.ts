@@ -5,7 +5,7 @@ import type { Branches, BranchMove, MoveResult } from "./branches.js";
 import type { Git } from "./git.js";
 import { refusalIn } from "./push-refusal.js";
 
-const FETCH_DELAYS_MS = [500, 2000, 5000];
+const READ_DELAYS_MS = [500, 2000, 5000];
 
 export interface Remote {
   url: string;
@@ -41,6 +41,26 @@ export class RemoteBranches implements Branches {
     private readonly git: Git,
     private readonly remote: Remote,
   ) {}
+
+  /** The same remote, for pushing what another repository holds. */
+  from(git: Git): RemoteBranches {
+    return new RemoteBranches(git, this.remote);
+  }
+
+  async peek(branch: string): Promise<string | null> {
+    const ref = `refs/heads/${branch}`;
+    const listing = await this.ask(["ls-remote", "--", this.remote.url, ref]);
+    const line = listing?.split("\n").find((candidate) => candidate.endsWith(`\t${ref}`));
+    return line?.split("\t")[0] ?? null;
+  }
+
+  async defaultBranch(): Promise<string> {
+    const listing = await this.ask(["ls-remote", "--symref", "--", this.remote.url, "HEAD"]);
+    const branch = listing?.match(/^ref: refs\/heads\/(.+)\tHEAD$/m)?.[1];
+    if (branch === undefined)
+      throw new Failure("setting", "The repository has no default branch. Push a commit first.");
+    return branch;
+  }
 
   tip(branch: string): Promise<string | null> {
     return this.fetch(`refs/heads/${branch}`, ["--depth=1"]);
@@ -81,7 +101,6 @@ export class RemoteBranches implements Branches {
     return { outcome: "unknown", detail: output };
   }
 
-  /** Null when the remote has no such branch or commit. */
   private fetch(source: string, flags: string[]): Promise<string | null> {
     // The ref tells later fetches what is already here.
     const ref = `refs/fetched/${source}`;
@@ -95,17 +114,20 @@ export class RemoteBranches implements Branches {
       this.remote.url,
       `+${source}:${ref}`,
     ];
-    return this.oneAtATime(async () => {
-      for (let tries = 0; ; tries++) {
-        const { code, stderr } = await this.git.attempt(args, { env: transportEnv(this.remote) });
-        if (code === 0) return this.git.resolve(ref);
-        if (/couldn't find remote ref|not our ref/.test(stderr)) return null;
-        const refusal = refusalIn(stderr);
-        const delay = FETCH_DELAYS_MS[tries];
-        if (refusal) throw refusal;
-        if (delay === undefined) throw new Failure("network", `Could not fetch ${source}.\n\n${stderr.trim()}`);
-        await sleep(delay);
-      }
-    });
+    return this.oneAtATime(async () => ((await this.ask(args)) === null ? null : this.git.resolve(ref)));
+  }
+
+  /** The output of a command that only reads, or null when the remote has no such branch or commit. */
+  private async ask(args: string[]): Promise<string | null> {
+    for (let tries = 0; ; tries++) {
+      const { code, stdout, stderr } = await this.git.attempt(args, { env: transportEnv(this.remote) });
+      if (code === 0) return stdout.toString();
+      if (/couldn't find remote ref|not our ref/.test(stderr)) return null;
+      const refusal = refusalIn(stderr);
+      const delay = READ_DELAYS_MS[tries];
+      if (refusal) throw refusal;
+      if (delay === undefined) throw new Failure("network", `Could not read the repository.\n\n${stderr.trim()}`);
+      await sleep(delay);
+    }
   }
 }

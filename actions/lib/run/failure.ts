@@ -17,11 +17,11 @@ export const REMEDY_BY_CODE = {
   branch_taken: "person",
   state: "person",
 
-  plan_rejected: "end",
   task_blocked: "end",
   no_change: "end",
   ci_failed: "end",
   review_failed: "end",
+  base_moved: "end",
 } as const;
 
 export type FailureCode = keyof typeof REMEDY_BY_CODE;

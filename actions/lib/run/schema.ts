@@ -144,6 +144,8 @@ export const runSchema = z.looseObject({
   continuations: count.default(0),
   trigger: z.enum(["label", "dispatch", "cli"]).default("cli"),
   lease: leaseSchema.nullable(),
+  /** Who held the lease last, unless it was revoked. Only that owner closes the run. */
+  last_owner: nullable(ownerSchema),
   /** Why the run is not moving, and what to do about it. */
   error: z.string().nullable(),
   error_code: nullable(z.string()),
@@ -176,6 +178,8 @@ export const runSchema = z.looseObject({
   ),
   tasks: z.array(taskSchema),
   recent_rounds: list(roundSummarySchema),
+  /** New files that a command made and no report names. Those that the checks also make are build output. */
+  unclaimed_paths: list(z.string()),
   fix: nullable(fixSchema),
   /** CI on the work's latest tree. */
   ci: nullable(checkResultSchema),

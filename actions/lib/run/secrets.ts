@@ -19,6 +19,12 @@ export class Secrets {
     return this.forms.reduce((rest, form) => rest.replaceAll(form, "***"), text);
   }
 
+  /** A copy of JSON data with each string redacted, before any escaping or cutting can disguise a secret. */
+  redactAll<T>(data: T): T {
+    const json = JSON.stringify(data, (_, value: unknown) => (typeof value === "string" ? this.redact(value) : value));
+    return JSON.parse(json) as T;
+  }
+
   foundIn(content: string | Buffer): boolean {
     return this.forms.some((form) => content.includes(form));
   }

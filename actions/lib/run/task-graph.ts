@@ -100,3 +100,14 @@ export function replaceTask(run: Pick<Run, "tasks">, blockedId: string, successo
   }
   run.tasks.splice(run.tasks.indexOf(blocked) + 1, 0, ...successors);
 }
+
+/** Planners often number a replan's tasks from the start again. Those get the blocked task's id in front. */
+export function withFreshIds(run: Pick<Run, "tasks">, planned: PlannedTask[], blocked: Task): PlannedTask[] {
+  const fresh = new Map<string, string>();
+  planned.forEach(({ task_id }, index) => {
+    const taken = run.tasks.some((task) => task.task_id === task_id);
+    if (taken) fresh.set(task_id, `${blocked.task_id.slice(-56)}-${index + 1}`);
+  });
+  const renamed = (id: string) => fresh.get(id) ?? id;
+  return planned.map((task) => ({ ...task, task_id: renamed(task.task_id), depends_on: task.depends_on.map(renamed) }));
+}

@@ -4,6 +4,7 @@ import { REMEDY_BY_CODE, type FailureCode } from "./failure.js";
 import type { Lease, Phase, Run, Status } from "./schema.js";
 
 const LONGEST_ERROR = 8000;
+const MAX_CONTINUATIONS = 20;
 const AT_WORK: Status[] = ["running", "reviewing"];
 const SET_ASIDE: Status[] = ["queued", "retrying", "waiting", "failed", "cancelled"];
 
@@ -57,6 +58,7 @@ export function startWork(run: Run, lease: Lease, now: Date): void {
   if (!isAtWork(run.status)) enqueue(run, "slot", "Starting.", now);
   enterPhase(run, run.phase, now);
   run.lease = lease;
+  run.last_owner = lease.owner;
 }
 
 export function recordFailure(run: Run, why: { code: FailureCode; message: string }, limits: RetryLimits, now: Date) {
@@ -75,4 +77,14 @@ export function succeed(run: Run, prUrl: string | null, now: Date): void {
   move(run, "succeeded", now);
   run.phase = "done";
   run.pr_url = prUrl;
+}
+
+/** Work is left when the workflow run ends. It goes on in another one, using no attempt, but not for ever. */
+export function continueLater(run: Run, limits: RetryLimits, now: Date): void {
+  if (++run.continuations <= MAX_CONTINUATIONS)
+    return enqueue(run, "continuing", "It goes on in a new workflow run.", now);
+  const message =
+    `The run is not done after ${MAX_CONTINUATIONS} workflow runs. Check that the workflow has every stage, and that ` +
+    "its time limit is longer than setup, CI and one round, then start the run again.";
+  recordFailure(run, { code: "setting", message }, limits, now);
 }

@@ -25,7 +25,6 @@ export class Claim {
     /** The run and the queue as last written. */
     public run: Run,
     public queue: Queue,
-    private readonly leaseMs: number,
   ) {
     this.id = run.lease?.claim;
   }
@@ -34,20 +33,26 @@ export class Claim {
     return this.id !== undefined && this.run.lease?.claim === this.id;
   }
 
+  /** Comes before an effect that no lease can fence. */
+  async confirm(): Promise<void> {
+    const run = await (await this.store.read()).run(this.run.issue_id);
+    if (!run?.lease || run.lease.claim !== this.id) throw new LeaseLost(this.run.issue_id);
+  }
+
   /** Has a change travel with the next write, whatever that is for, instead of costing a push of its own. */
   defer(change: RunChange): void {
     this.deferred.push(change);
   }
 
   /** Writes the deferred changes and `change`, and renews the lease. */
-  save(subject: string, change?: RunChange): Promise<void> {
+  save(subject: string, leaseMs: number, change?: RunChange): Promise<void> {
     const { issue_id: runId } = this.run;
     return this.oneAtATime(async () => {
       const deferred = [...this.deferred];
       const written = await this.store.writeOnLatest(`${runId}: ${subject}`, async (draft) => {
         const run = await draft.view.run(runId);
         if (!run?.lease || run.lease.claim !== this.id) throw new LeaseLost(runId);
-        run.lease = { ...run.lease, ...newLease(run.lease.owner, run.lease.claim, new Date(), this.leaseMs) };
+        run.lease = { ...run.lease, ...newLease(run.lease.owner, run.lease.claim, new Date(), leaseMs) };
         for (const earlier of deferred) await earlier(run, draft);
         await change?.(run, draft);
         draft.putRun(run);

@@ -2,17 +2,10 @@ import { z } from "zod";
 import { Failure, messageOf } from "../run/failure.js";
 import { STATE_BRANCH } from "../run/names.js";
 import { SCHEMA_VERSION } from "../run/schema.js";
-import type { Secrets } from "../run/secrets.js";
 
 export const QUEUE_PATH = "active.json";
 
 export const runPath = (id: string) => `runs/${id}.json`;
-
-/** Strings are redacted one by one, so that no secret can break the JSON around it. */
-export function serialise(document: unknown, secrets: Secrets): string {
-  const redact = (_: string, value: unknown) => (typeof value === "string" ? secrets.redact(value) : value);
-  return `${JSON.stringify(document, redact, 2)}\n`;
-}
 
 export class DamagedDocument extends Failure {
   constructor(path: string, detail: string) {

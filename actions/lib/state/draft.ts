@@ -2,7 +2,7 @@ import type { BranchMove } from "../git/branches.js";
 import { trackRun, type Queue } from "../run/queue.js";
 import { runSchema, type Run } from "../run/schema.js";
 import type { Secrets } from "../run/secrets.js";
-import { QUEUE_PATH, runPath, serialise } from "./documents.js";
+import { QUEUE_PATH, runPath } from "./documents.js";
 import type { StateView } from "./view.js";
 
 /** One write in the making: the files of its commit, and the branches that move with it. */
@@ -30,7 +30,7 @@ export class StateDraft {
   }
 
   putDocument(path: string, document: unknown): void {
-    this.files.set(path, serialise(document, this.secrets));
+    this.files.set(path, `${JSON.stringify(this.secrets.redactAll(document), null, 2)}\n`);
   }
 
   putText(path: string, text: string): void {

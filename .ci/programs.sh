@@ -1,0 +1,23 @@
+# Puts the outside programs that the tests use on PATH, taking the missing ones from conda-forge.
+# The machine's own come first.
+
+tools="${XDG_CACHE_HOME:-$HOME/.cache}/harness-ci"
+export PATH="$PATH:$tools/bin"
+
+declare -A packages=(
+  [act]=act [actionlint]=actionlint [bwrap]=bubblewrap [gitea]=gitea
+  [cargo]=rust [go]=go [make]=make [ps]=procps-ng [python3]=python
+)
+missing=()
+for program in "${!packages[@]}"; do
+  command -v "$program" >/dev/null || missing+=("${packages[$program]}")
+done
+
+if ((${#missing[@]})); then
+  if ! command -v micromamba >/dev/null; then
+    echo "The tests need: ${missing[*]}. Install them, or install micromamba and run this again." >&2
+    exit 1
+  fi
+  verb=$([[ -d "$tools/conda-meta" ]] && echo install || echo create)
+  micromamba "$verb" --yes --quiet --prefix "$tools" --override-channels --channel conda-forge "${missing[@]}"
+fi

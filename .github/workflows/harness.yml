@@ -1,0 +1,207 @@
+# The jobs share no disk, and pass each other almost nothing: each reads the run from the harness-state branch.
+# The caller grants contents, issues, pull-requests and actions: write.
+name: Harness
+
+on:
+  workflow_call:
+    inputs:
+      issue:
+        description: The number of the issue. By default, the one that the event or the dispatch names.
+        type: string
+        default: ""
+      runs-on:
+        description: The label of a Linux runner.
+        type: string
+        default: ubuntu-24.04
+      timeout-minutes:
+        description: The time limit of each job. A run that needs longer goes on in a new workflow run.
+        type: number
+        default: 360
+    secrets:
+      GLM_API_KEY:
+        required: false
+      DEEPSEEK_API_KEY:
+        required: false
+      ANTHROPIC_API_KEY:
+        required: false
+      OPENAI_API_KEY:
+        required: false
+      HARNESS_TOKEN:
+        description: Only publishes the pull request, so that its CI starts without approval.
+        required: false
+      HARNESS_APP_ID:
+        description: With HARNESS_APP_KEY, a GitHub App to publish as, in place of HARNESS_TOKEN.
+        required: false
+      HARNESS_APP_KEY:
+        required: false
+    outputs:
+      status:
+        description: The status of the run when the workflow ends; empty when the event started none.
+        value: ${{ jobs.reconcile.outputs.status || jobs.plan.outputs.status }}
+      pr-url:
+        description: The pull request, once there is one.
+        value: ${{ jobs.reconcile.outputs.pr-url || jobs.plan.outputs.pr-url }}
+
+jobs:
+  plan:
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    permissions:
+      contents: write
+      issues: write
+      actions: write
+    outputs:
+      active: ${{ steps.plan.outputs.active }}
+      status: ${{ steps.plan.outputs.status }}
+      pr-url: ${{ steps.plan.outputs.pr-url }}
+      rounds: ${{ steps.plan.outputs.rounds }}
+      extra-rounds: ${{ steps.plan.outputs.extra-rounds }}
+    steps:
+      - id: plan
+        uses: $/actions/plan
+        with:
+          issue: ${{ inputs.issue }}
+          timeout-minutes: ${{ inputs.timeout-minutes }}
+        env:
+          GLM_API_KEY: ${{ secrets.GLM_API_KEY }}
+          DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+
+  execute:
+    needs: plan
+    if: needs.plan.outputs.active == 'true'
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    permissions:
+      contents: write
+      issues: write
+    outputs:
+      settled: ${{ steps.execute.outputs.settled }}
+    steps:
+      - id: execute
+        uses: $/actions/execute
+        with:
+          issue: ${{ inputs.issue }}
+          timeout-minutes: ${{ inputs.timeout-minutes }}
+        env:
+          GLM_API_KEY: ${{ secrets.GLM_API_KEY }}
+          DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+
+  # Legs start in no promised order, so each takes its round from state and not from the matrix.
+  review:
+    needs: [plan, execute]
+    if: needs.execute.outputs.settled != 'true'
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    strategy:
+      max-parallel: 1
+      fail-fast: false
+      matrix:
+        round: ${{ fromJSON(needs.plan.outputs.rounds || '[1]') }}
+    permissions:
+      contents: write
+      issues: write
+    outputs:
+      settled: ${{ steps.review.outputs.settled || steps.fix.outputs.settled }}
+    steps:
+      - id: review
+        uses: $/actions/review
+        with:
+          issue: ${{ inputs.issue }}
+          timeout-minutes: ${{ inputs.timeout-minutes }}
+        env:
+          GLM_API_KEY: ${{ secrets.GLM_API_KEY }}
+          DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+      - id: fix
+        if: steps.review.outputs.active == 'true' && steps.review.outputs.phase == 'fixing'
+        uses: $/actions/execute
+        with:
+          issue: ${{ inputs.issue }}
+          timeout-minutes: ${{ inputs.timeout-minutes }}
+        env:
+          GLM_API_KEY: ${{ secrets.GLM_API_KEY }}
+          DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+
+  # A leg bills even when it has nothing to do, so the rounds that only a late FAIL needs are a matrix of their own.
+  extra-review:
+    needs: [plan, review]
+    if: needs.review.outputs.settled != 'true' && needs.plan.outputs.extra-rounds != '[]'
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    strategy:
+      max-parallel: 1
+      fail-fast: false
+      matrix:
+        round: ${{ fromJSON(needs.plan.outputs.extra-rounds || '[1]') }}
+    permissions:
+      contents: write
+      issues: write
+    steps:
+      - id: review
+        uses: $/actions/review
+        with:
+          issue: ${{ inputs.issue }}
+          timeout-minutes: ${{ inputs.timeout-minutes }}
+        env:
+          GLM_API_KEY: ${{ secrets.GLM_API_KEY }}
+          DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+      - id: fix
+        if: steps.review.outputs.active == 'true' && steps.review.outputs.phase == 'fixing'
+        uses: $/actions/execute
+        with:
+          issue: ${{ inputs.issue }}
+          timeout-minutes: ${{ inputs.timeout-minutes }}
+        env:
+          GLM_API_KEY: ${{ secrets.GLM_API_KEY }}
+          DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+
+  reconcile:
+    needs: [plan, execute, review, extra-review]
+    if: ${{ !cancelled() && (needs.plan.result != 'success' || needs.execute.result != 'skipped') }}
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    permissions:
+      contents: write
+      issues: write
+      pull-requests: write
+      actions: write
+    outputs:
+      status: ${{ steps.reconcile.outputs.status }}
+      pr-url: ${{ steps.reconcile.outputs.pr-url }}
+    steps:
+      - id: reconcile
+        uses: $/actions/reconcile
+        with:
+          issue: ${{ inputs.issue }}
+          timeout-minutes: ${{ inputs.timeout-minutes }}
+          # A job that timed out counts as cancelled although nobody cancelled the workflow run.
+          outcome: ${{ (contains(needs.*.result, 'failure') || contains(needs.*.result, 'cancelled')) && 'failure' || 'success' }}
+          publish-token: ${{ secrets.HARNESS_TOKEN }}
+          app-id: ${{ secrets.HARNESS_APP_ID }}
+          app-key: ${{ secrets.HARNESS_APP_KEY }}
+
+  cancelled:
+    needs: [plan, execute, review, extra-review, reconcile]
+    if: cancelled()
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: 10
+    permissions:
+      contents: write
+      issues: write
+      actions: write
+    steps:
+      - uses: $/actions/reconcile
+        with:
+          issue: ${{ inputs.issue }}
+          outcome: cancelled

@@ -1,0 +1,37 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Command, CommanderError } from "commander";
+import { z } from "zod";
+import type { RunOptions } from "./run.js";
+import { EXIT, inTerminal } from "./terminal.js";
+
+function program(packageRoot: string): Command {
+  const manifest: unknown = JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8"));
+  const harness = new Command("harness")
+    .description("Turn an issue into a planned, checked and reviewed change.")
+    .version(z.object({ version: z.string() }).parse(manifest).version)
+    .showHelpAfterError("Run `harness --help` for usage.")
+    .exitOverride();
+
+  harness
+    .command("run")
+    .description("Run the named issues, or every ready one, to the end. Run again, it resumes.")
+    .argument("[issues...]", "Markdown files, or numbers of GitHub issues")
+    .option("-m, --message <text>", "make an issue of one sentence")
+    .option("--push", "also push a local issue's branch, and open its pull request")
+    .option("--config <file>", "read the config from this file, not from the default branch")
+    .option("--json", "print the runs as JSON")
+    .action((targets: string[], options: RunOptions) =>
+      inTerminal(packageRoot, options, async (terminal) => (await import("./run.js")).run(terminal, targets, options)),
+    );
+  return harness;
+}
+
+export async function main(packageRoot: string): Promise<void> {
+  try {
+    await program(packageRoot).parseAsync();
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    process.exitCode = error.exitCode === 0 ? EXIT.succeeded : EXIT.usage;
+  }
+}

@@ -1,0 +1,100 @@
+import { readFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { CONFIG_PATH } from "../lib/config/parse.js";
+import { Failure } from "../lib/run/failure.js";
+import type { Request } from "../lib/stages/admit.js";
+import type { Host } from "../lib/stages/host.js";
+import { once } from "../lib/stages/hosting.js";
+import { readyRequests } from "../lib/stages/ready.js";
+import { currentSettings, type Settings } from "../lib/stages/settings.js";
+import { activeIssue } from "../lib/stages/trigger.js";
+import { issueFromSentence, listLocalIssues, readLocalIssue } from "../lib/tracker/local-issues.js";
+import { githubHost, localHost } from "./hosts.js";
+import type { Terminal } from "./terminal.js";
+
+/** An issue to run, and where. */
+export interface Order {
+  host: Host;
+  settings: Settings;
+  request: Request;
+}
+
+/** The two places that a terminal takes issues from: Markdown files, and the repository on GitHub. */
+export class Sources {
+  readonly github = once(() => githubHost(this.terminal, this.settings.config));
+
+  private constructor(
+    private readonly terminal: Terminal,
+    readonly local: Host,
+    readonly settings: Settings,
+  ) {}
+
+  static async open(terminal: Terminal): Promise<Sources> {
+    const local = localHost(terminal);
+    const settings = await currentSettings(local);
+    for (const notice of settings.notices) local.log.info(notice);
+    if (local.configFile === null) {
+      const onDisk = await readFile(join(terminal.checkout.dir, CONFIG_PATH), "utf8").catch(() => null);
+      const committed = (await local.git.readFile(settings.commit, CONFIG_PATH))?.toString() ?? "";
+      if (onDisk !== null && onDisk.replaceAll("\r", "") !== committed.replaceAll("\r", "")) {
+        local.log.warn(
+          `Your ${CONFIG_PATH} differs from the default branch's, which is the one used. Commit it, or pass --config.`,
+        );
+      }
+    }
+    return new Sources(terminal, local, settings);
+  }
+
+  /** Naming an issue is a person's request, as applying the label is. */
+  async named(targets: string[], sentence: string | undefined): Promise<Order[]> {
+    const orders = new Map<string, Order>();
+    const add = (host: Host, settings: Settings, issue: Request["issue"]) => {
+      const twin = orders.get(issue.id)?.request.issue;
+      if (twin && (twin.title !== issue.title || twin.body !== issue.body)) {
+        throw new Failure("config", `Two of the files would both be the run ${issue.id}. Rename one.`);
+      }
+      orders.set(issue.id, { host, settings, request: { issue, authority: "try_again", trigger: "cli" } });
+    };
+    if (sentence !== undefined) add(this.local, this.settings, issueFromSentence(sentence));
+    for (const target of targets) {
+      const number = /^(?:#|GH-)?(\d+)$/i.exec(target)?.[1];
+      if (number === undefined) {
+        add(this.local, this.settings, await readLocalIssue(target));
+        continue;
+      }
+      const host = await this.github();
+      if (host === null) {
+        throw new Failure(
+          "config",
+          `Issue ${number} needs a repository on GitHub. Add a remote, or set tracker.github.repo.`,
+        );
+      }
+      const settings = await currentSettings(host);
+      add(host, settings, await activeIssue(host.github, Number(number), settings.config));
+    }
+    return [...orders.values()];
+  }
+
+  /** Every ready issue of both sources. A file that does not load is a problem of its own, and stops no other. */
+  async ready(authority: Request["authority"]): Promise<{ orders: Order[]; problems: string[] }> {
+    const { local, settings } = this;
+    const { local_dir, github } = settings.config.tracker;
+    const { ready, problems } = await listLocalIssues(resolve(this.terminal.checkout.dir, local_dir), github.labels);
+    const orders = ready.map((issue): Order => ({
+      host: local,
+      settings,
+      request: { issue, authority, trigger: "cli" },
+    }));
+    const host = await this.github().catch((error: unknown) => {
+      if (!(error instanceof Failure)) throw error;
+      local.log.warn(`Only local issues are read. ${error.message}`);
+      return null;
+    });
+    if (host !== null) {
+      const remote = await currentSettings(host);
+      const requests = await readyRequests(host, remote.config, authority);
+      orders.push(...requests.map((request) => ({ host, settings: remote, request })));
+    }
+    return { orders, problems };
+  }
+}

@@ -1,0 +1,75 @@
+import { mkdir, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import type { Log } from "../lib/report/log.js";
+import { terminalLog } from "../lib/report/terminal-log.js";
+import { Failure, messageOf } from "../lib/run/failure.js";
+import { Secrets } from "../lib/run/secrets.js";
+import type { Host } from "../lib/stages/host.js";
+import { abortOnSignals, ownFolder, sandboxOpener } from "../lib/stages/hosting.js";
+import { processOwner } from "../lib/stages/liveness.js";
+import { findCheckout, type Checkout } from "./checkout.js";
+
+export const EXIT = { succeeded: 0, unfinished: 1, usage: 2 } as const;
+
+/** What a command has wherever its issues live. */
+export interface Terminal {
+  checkout: Checkout;
+  /** An empty folder of this process's own. */
+  root: string;
+  shared: Omit<Host, "git" | "branches" | "store" | "defaultBranch" | "baseTip" | "github" | "publishing" | "links">;
+}
+
+async function readConfigFile(name: string): Promise<Host["configFile"]> {
+  try {
+    return { name, bytes: await readFile(name) };
+  } catch (error) {
+    throw new Failure("config", `Could not read the config ${name}: ${messageOf(error)}`);
+  }
+}
+
+async function openTerminal(
+  basics: { packageRoot: string; log: Log; secrets: Secrets },
+  root: string,
+  configFile?: string,
+) {
+  const checkout = await findCheckout(process.cwd());
+  const controller = new AbortController();
+  abortOnSignals(controller);
+  const { env } = process;
+  const shared: Terminal["shared"] = {
+    ...basics,
+    env,
+    signal: controller.signal,
+    owner: await processOwner(),
+    configFile: configFile === undefined ? null : await readConfigFile(configFile),
+    workflow: null,
+    scratchDir: ({ git }) =>
+      ownFolder(git.worktree_root ? resolve(checkout.dir, git.worktree_root) : join(root, "work")),
+    sandbox: sandboxOpener({ env, hidden: [root, checkout.dir, checkout.git.dir], install: false }),
+    cache: null,
+  };
+  await mkdir(join(root, "git"));
+  return { checkout, root, shared };
+}
+
+/** What every command does around its own work: it finds the repository, reports a failure and cleans up. */
+export async function inTerminal(
+  packageRoot: string,
+  options: { config?: string },
+  command: (terminal: Terminal) => Promise<number>,
+): Promise<void> {
+  const secrets = new Secrets();
+  const log = terminalLog(process.stderr, secrets);
+  const root = await ownFolder(tmpdir());
+  try {
+    process.exitCode = await command(await openTerminal({ packageRoot, log, secrets }, root, options.config));
+  } catch (error) {
+    log.error(error instanceof Error && !(error instanceof Failure) ? String(error.stack) : messageOf(error));
+    const isUsage = error instanceof Failure && (error.code === "config" || error.code === "sandbox");
+    process.exitCode = isUsage ? EXIT.usage : EXIT.unfinished;
+  } finally {
+    log.close();
+    await rm(root, { recursive: true, force: true });
+  }
+}

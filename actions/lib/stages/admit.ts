@@ -1,0 +1,106 @@
+import { randomBytes, randomUUID } from "node:crypto";
+import { admissionOf, newRun, type Authority, type IssueText, type Pins } from "../run/admission.js";
+import { Failure } from "../run/failure.js";
+import { isHeldBy, newLease } from "../run/lease.js";
+import { workBranch } from "../run/names.js";
+import { holdOn } from "../run/queue.js";
+import type { Run } from "../run/schema.js";
+import { enqueue, recordFailure, startWork } from "../run/transitions.js";
+import { Claim } from "../state/claim.js";
+import type { StateDraft } from "../state/draft.js";
+import type { Host } from "./host.js";
+import { isFree } from "./liveness.js";
+import { showRun } from "./progress.js";
+import { pinsFor, queueLimits, retryLimits, type Settings } from "./settings.js";
+
+export interface Request {
+  issue: IssueText;
+  authority: Authority;
+  trigger: Run["trigger"];
+}
+
+/** A run, and this job's hold on it when there is work to do now. */
+export interface Taken {
+  run: Run;
+  claim: Claim | null;
+}
+
+function startOver(draft: StateDraft, request: Request, pins: Pins, earlier: Run | null, now: Date): Run {
+  const run = newRun(request.issue, pins, earlier, randomBytes(8).toString("hex"), now);
+  run.trigger = request.trigger;
+  if (earlier) {
+    draft.putDocument(`earlier/${earlier.issue_id}/${earlier.trace_id}.json`, earlier);
+    draft.remove(`traces/${earlier.issue_id}`);
+    if (earlier.status !== "succeeded") draft.moveBranch({ branch: workBranch(earlier.issue_id), to: null });
+  }
+  return run;
+}
+
+/** A person who resumes a run has often just changed the config for it. */
+function repin(run: Run, pins: Pins): void {
+  Object.assign(run, run.plan === null ? pins : { config_commit: pins.config_commit });
+  run.continuations = 0;
+}
+
+/** The run that a request leads to, or null when it is to be left as it is. */
+async function runFor(host: Host, draft: StateDraft, request: Request, pins: () => Promise<Pins>, now: Date) {
+  const earlier = await draft.view.run(request.issue.id);
+  const admission = admissionOf(earlier, request.issue, request.authority, now);
+  if (admission === "start") return startOver(draft, request, await pins(), earlier, now);
+  if (admission === "leave" || earlier === null || !(await isFree(host, earlier.lease))) return null;
+  const byPerson = request.authority === "end_waiting" || request.authority === "try_again";
+  if (byPerson && ["waiting", "cancelled", "queued"].includes(earlier.status)) repin(earlier, await pins());
+  if (earlier.status === "cancelled") earlier.trigger = request.trigger;
+  return earlier;
+}
+
+/** Takes the lease on a run, or queues the run when no slot or budget is free. False when nothing changed. */
+export function takeSlot(host: Host, { config }: Settings, draft: StateDraft, run: Run, now: Date): boolean {
+  const hold = isHeldBy(run.lease, host.owner) ? null : holdOn(run.issue_id, draft.queue, queueLimits(config), now);
+  if (hold && run.error_code === hold.cause && run.lease === null) return false;
+  if (hold) enqueue(run, hold.cause, hold.message, now);
+  else startWork(run, newLease(host.owner, randomUUID(), now, config.server.stall_timeout_ms), now);
+  run.workflow = host.workflow ?? run.workflow;
+  draft.putRun(run);
+  return true;
+}
+
+export async function stored(draft: StateDraft, id: string): Promise<Run> {
+  const run = await draft.view.run(id);
+  if (run === null) throw new Failure("state", `There is no run ${id}.`);
+  return run;
+}
+
+/** Starts or resumes the run that a trusted request asks for. */
+export async function admit(host: Host, request: Request, settings: Settings): Promise<Taken> {
+  const { id } = request.issue;
+  let pins: Promise<Pins> | undefined;
+  const { run, queue, changed } = await host.store.write(`${id}: admit`, async (draft) => {
+    const now = new Date();
+    const due = await runFor(host, draft, request, () => (pins ??= pinsFor(host, settings)), now);
+    const changed = due !== null && takeSlot(host, settings, draft, due, now);
+    return { run: changed ? due : await stored(draft, id), queue: draft.queue, changed };
+  });
+  if (changed && run.lease) return { run, claim: new Claim(host.store, run, queue) };
+  if (changed) await showRun(host, run);
+  return { run, claim: null };
+}
+
+/** Records a request that cannot start until a person has mended something, so that the issue says what. */
+export async function admitToWait(host: Host, request: Request, settings: Settings, why: Failure): Promise<void> {
+  const pins = {
+    config_commit: settings.commit,
+    base_branch: await host.defaultBranch(),
+    base_commit: settings.commit,
+  };
+  const waiting = await host.store.write(`${request.issue.id}: wait`, async (draft) => {
+    const now = new Date();
+    const run = await runFor(host, draft, request, () => Promise.resolve(pins), now);
+    if (run === null) return null;
+    enqueue(run, "slot", why.message, now);
+    recordFailure(run, why, retryLimits(settings.config), now);
+    draft.putRun(run);
+    return run;
+  });
+  if (waiting) await showRun(host, waiting);
+}

@@ -1,0 +1,82 @@
+import type { AgentContext, AgentEvent } from "../agent/context.js";
+import { loadAgents } from "../agent/definition.js";
+import { createModel } from "../model/client.js";
+import type { Role } from "../run/protocol.js";
+import type { Workbench } from "../workspace/workbench.js";
+import type { Job } from "./job.js";
+import { requireModels } from "./settings.js";
+
+const GUIDES = ["AGENTS.md", "CLAUDE.md"];
+
+interface Seat {
+  role: Role;
+  workbench: Workbench;
+  /** The commit that the workbench holds. */
+  commit: string;
+  signal?: AbortSignal;
+  onEvent?: (event: AgentEvent) => void;
+}
+
+/** Like the config, the guide comes from the default branch: the work cannot instruct its own reviewers. */
+async function guideOf({ host, run }: Job): Promise<string | null> {
+  for (const name of GUIDES) {
+    const bytes = await host.git.readFile(run.config_commit, name);
+    const text = bytes && new TextDecoder().decode(bytes);
+    // One of the two is often a link to the other, and git stores a link as its target's name.
+    if (text && !GUIDES.includes(text)) return text;
+  }
+  return null;
+}
+
+/** All that one role needs for one conversation, with its spending metered and its progress shown. */
+export async function agentContext(
+  job: Job,
+  { role, workbench, commit, signal, onEvent }: Seat,
+): Promise<AgentContext> {
+  const { host, config, meter, heartbeat } = job;
+  const { endpoints } = requireModels(host, config);
+  const [agents, guide, files] = await Promise.all([
+    loadAgents(host.packageRoot, config),
+    guideOf(job),
+    role === "planner" ? host.git.listFiles(commit) : [],
+  ]);
+  const record = (event: AgentEvent) => {
+    heartbeat.progress();
+    if (event.type === "reply") {
+      meter.count(role, event.reply);
+      host.log.progress({ ...job.run, usage: meter.usage });
+      for (const call of event.reply.toolCalls) {
+        host.log.activity(
+          job.run.issue_id,
+          `${role}: ${call.name} ${host.secrets.redact(call.arguments).slice(0, 120)}`,
+        );
+      }
+    }
+    onEvent?.(event);
+  };
+  return {
+    definition: agents[role],
+    model: createModel(endpoints[role]),
+    workbench,
+    config,
+    secrets: host.secrets,
+    signal: signal ?? job.signal,
+    repository: { guide, files },
+    observer: { beforeCall: () => meter.allowCall(), progress: () => heartbeat.progress(), record },
+  };
+}
+
+/** A conversation on a read-only checkout of `commit`. */
+export async function whileReading<T>(
+  job: Job,
+  role: Role,
+  commit: string,
+  talk: (context: AgentContext) => Promise<T>,
+) {
+  const worktree = await (await job.workspaces()).reading(commit);
+  try {
+    return await talk(await agentContext(job, { role, workbench: worktree, commit }));
+  } finally {
+    await worktree.dispose();
+  }
+}

@@ -1,0 +1,23 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Run } from "../run/schema.js";
+import { admit, type Request, type Taken } from "./admit.js";
+import type { Host } from "./host.js";
+import type { Settings } from "./settings.js";
+import { work } from "./work.js";
+
+/** Takes an admitted run as far as it goes in this process: through every stage, and through its retries. */
+export async function drive(host: Host, taken: Taken, request: Request, settings: Settings): Promise<Run> {
+  while (taken.claim) {
+    const run = await work(host, taken.claim, "all");
+    if (run.next_retry_at === null) return run;
+    const delay = Math.max(0, Date.parse(run.next_retry_at) - Date.now());
+    host.log.warn(
+      `${run.issue_id}: attempt ${run.attempt} failed; the next starts in ${Math.ceil(delay / 1000)} s. ${run.error}`,
+    );
+    // Timers may fire a moment early, and the retry has to be due.
+    await sleep(delay + 5, undefined, { signal: host.signal }).catch(() => {});
+    if (host.signal.aborted) return run;
+    taken = await admit(host, { ...request, authority: "resume" }, settings);
+  }
+  return taken.run;
+}

@@ -1,0 +1,51 @@
+import type { Config } from "../config/schema.js";
+import type { Branches } from "../git/branches.js";
+import type { Git } from "../git/git.js";
+import type { Log } from "../report/log.js";
+import type { Owner } from "../run/schema.js";
+import type { Secrets } from "../run/secrets.js";
+import type { StateStore } from "../state/store.js";
+import type { GitHub } from "../tracker/github.js";
+import type { DependencyCache } from "../workspace/dependency-cache.js";
+import type { Sandbox } from "../workspace/sandbox/sandbox.js";
+
+/** Where the stages run: a job in GitHub Actions, or a terminal. */
+export interface Host {
+  /** The folder that holds `agents/`. */
+  packageRoot: string;
+  env: NodeJS.ProcessEnv;
+  log: Log;
+  secrets: Secrets;
+  /** Aborts with an `Interruption`. */
+  signal: AbortSignal;
+  owner: Owner;
+
+  git: Git;
+  branches: Branches;
+  store: StateStore;
+  defaultBranch(): Promise<string>;
+  /** The tip of a branch that people write, with its files at hand. */
+  baseTip(branch: string, config: Config): Promise<string | null>;
+  /** Given with `--config`, in place of the default branch's. */
+  configFile: { name: string; bytes: Uint8Array } | null;
+
+  /** Null for local issues. */
+  github: GitHub | null;
+  /** Where the pull request's branch goes in a push of its own; null when it moves with the state. */
+  publishing(): Promise<Branches | null>;
+  /** The caller's workflow file; null in a terminal. */
+  workflow: string | null;
+  links: { repoUrl: string | null; runUrl: string | null };
+
+  /** Makes an empty folder, which the caller removes. */
+  scratchDir(config: Config): Promise<string>;
+  sandbox(config: Config): Promise<Sandbox>;
+  cache: DependencyCache | null;
+}
+
+/** Work stops, and is saved, for a reason that is no fault of the run's. */
+export class Interruption extends Error {
+  constructor(readonly reason: "signal" | "time_limit") {
+    super(reason === "signal" ? "Stopped by a signal." : "The job's time limit is near.");
+  }
+}

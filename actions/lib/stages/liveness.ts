@@ -1,0 +1,34 @@
+import { execFile } from "node:child_process";
+import { readFile } from "node:fs/promises";
+import { hostname } from "node:os";
+import { promisify } from "node:util";
+import { canTake } from "../run/lease.js";
+import type { Lease, Owner } from "../run/schema.js";
+import type { Host } from "./host.js";
+
+/** When a process started, which tells it from a later one with the same id. Null when none is running. */
+async function startOf(pid: number): Promise<string | null> {
+  if (process.platform === "linux") {
+    const stat = await readFile(`/proc/${pid}/stat`, "utf8").catch(() => "");
+    const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return state === "Z" ? null : (fields[18] ?? null);
+  }
+  const listing = await promisify(execFile)("ps", ["-o", "lstart=", "-p", String(pid)]).catch(() => null);
+  return listing?.stdout.trim() || null;
+}
+
+export async function processOwner(): Promise<Owner> {
+  return { kind: "process", host: hostname(), pid: process.pid, started: (await startOf(process.pid)) ?? "" };
+}
+
+/** Whether an owner is known to be gone. One that cannot be asked about is left to its lease's expiry. */
+export async function isGone(host: Pick<Host, "github">, owner: Owner): Promise<boolean> {
+  if (owner.kind === "process") return owner.host === hostname() && (await startOf(owner.pid)) !== owner.started;
+  if (owner.kind === "reservation") return false;
+  const workflowRun = await host.github?.workflowRun(owner.run_id).catch(() => null);
+  return workflowRun?.status === "completed";
+}
+
+export async function isFree(host: Host, lease: Lease | null): Promise<boolean> {
+  return lease === null || canTake(lease, host.owner, new Date()) || isGone(host, lease.owner);
+}

@@ -1,0 +1,53 @@
+import { runPlanner } from "../agent/planner.js";
+import { commandsOf, criteriaOf } from "../run/criteria.js";
+import { Failure } from "../run/failure.js";
+import { addNotice } from "../run/notices.js";
+import { planProblems } from "../run/plan-check.js";
+import type { Plan } from "../run/protocol.js";
+import { freezeTask } from "../run/task-graph.js";
+import { enterPhase } from "../run/transitions.js";
+import { resolveCommands } from "../workspace/infer.js";
+import { recordResults, runChecks } from "./checks.js";
+import { whileReading } from "./conversation.js";
+import type { Job } from "./job.js";
+import { requireModels } from "./settings.js";
+
+const ONLY_GUARDS =
+  "Every command already passes on the base, so none can show that the work was done. Add one that fails now and " +
+  "passes after the change. If the issue changes no behaviour (a pure refactor), submit the same plan again.";
+const UNSANDBOXED = "Commands ran without a sandbox (sandbox.mode is none).";
+
+/** The plan stage: tasks whose acceptance commands are frozen, each first run on the base. */
+export async function plan(job: Job): Promise<void> {
+  const { host, config } = job;
+  const { base_commit: base, title, body } = job.run;
+  const commands = await resolveCommands(host.git, base, config);
+  const onBase = ({ tasks }: Plan) =>
+    runChecks(job, base, commandsOf(criteriaOf({ tasks: tasks.map(freezeTask) })), { baseline: true });
+
+  let askedForProof = false;
+  const judge = async (proposal: Plan) => {
+    const problems = planProblems(proposal);
+    if (problems.length > 0) return problems.join("\n");
+    const before = await onBase(proposal);
+    if (askedForProof || before.length === 0 || before.some(({ passed }) => !passed)) return null;
+    askedForProof = true;
+    return ONLY_GUARDS;
+  };
+  const outcome = await whileReading(job, "planner", base, (context) =>
+    runPlanner(context, { issue: { title, body }, commands, judge }),
+  );
+  if (outcome.kind === "stopped") throw new Failure("protocol", `The planner gave no usable plan. ${outcome.reason}`);
+
+  const { summary, constraints, tasks } = outcome.value;
+  const before = await onBase(outcome.value);
+  await job.save("plan", (run) => {
+    run.plan = { summary, constraints, setup_command: commands.setup, ci_command: commands.ci };
+    run.tasks = tasks.map(freezeTask);
+    recordResults(criteriaOf(run), "before", before);
+    for (const notice of requireModels(host, config).notices) addNotice(run, notice);
+    if (config.sandbox.mode === "none") addNotice(run, UNSANDBOXED);
+    enterPhase(run, "executing", new Date());
+  });
+  job.say(`planned ${tasks.length === 1 ? "one task" : `${tasks.length} tasks`}: ${summary}`);
+}

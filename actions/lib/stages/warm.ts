@@ -1,0 +1,28 @@
+import { rm } from "node:fs/promises";
+import { Workspaces } from "../workspace/workspaces.js";
+import type { Host } from "./host.js";
+import { currentSettings, pinsFor } from "./settings.js";
+
+const OUTCOMES = {
+  saved: "The dependency cache is saved.",
+  present: "The dependency cache is already warm.",
+  nothing: "There is nothing to cache.",
+  "read-only": "This workflow run may not write the cache. Dispatch the workflow with no issue to warm it.",
+};
+
+/** Sets up the untouched base and saves its dependencies, which a run that a label started is not allowed to do. */
+export async function warmCache(host: Host): Promise<void> {
+  const settings = await currentSettings(host);
+  const { git, cache, signal, log } = host;
+  const { config } = settings;
+  const { base_commit: baseCommit } = await pinsFor(host, settings);
+  const sandbox = await host.sandbox(config);
+  const root = await host.scratchDir(config);
+  const workspaces = new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log });
+  try {
+    log.info(OUTCOMES[await workspaces.warm()]);
+  } finally {
+    await workspaces.dispose();
+    await rm(root, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,41 @@
+import type { Run } from "../run/schema.js";
+import { LeaseLost, type Claim } from "../state/claim.js";
+import { execute } from "./execute.js";
+import type { Host } from "./host.js";
+import { Job } from "./job.js";
+import { plan } from "./plan.js";
+import { reconcile } from "./reconcile.js";
+import { review } from "./review.js";
+import { setAside } from "./set-aside.js";
+import { settingsAt } from "./settings.js";
+import { STAGE_OF, type Stage } from "./stage.js";
+import { fetchWork } from "./work-branch.js";
+
+const RUN_STAGE: Record<Stage, (job: Job) => Promise<void>> = { plan, execute, review, reconcile };
+
+async function runStages(job: Job, only: Stage | "all"): Promise<void> {
+  await fetchWork(job.host, job.run);
+  if (only === "all" || only === "plan") await job.show();
+  for (let due = STAGE_OF[job.run.phase]; due && (only === "all" || only === due); due = STAGE_OF[job.run.phase]) {
+    job.signal.throwIfAborted();
+    await RUN_STAGE[due](job);
+    if (!job.claim.held) return;
+    await job.show();
+    if (only !== "all") return;
+  }
+}
+
+/** Does one stage of a claimed run, or all that remain. A failure ends up in the run, which is returned. */
+export async function work(host: Host, claim: Claim, only: Stage | "all"): Promise<Run> {
+  const job = new Job(host, claim, (await settingsAt(host, claim.run.config_commit)).config);
+  try {
+    await runStages(job, only).catch((error: unknown) => setAside(job, job.signal.aborted ? job.signal.reason : error));
+    return job.run;
+  } catch (error) {
+    if (!(error instanceof LeaseLost)) throw error;
+    host.log.warn(error.message);
+    return (await (await host.store.read()).run(job.run.issue_id)) ?? job.run;
+  } finally {
+    await job.close();
+  }
+}

@@ -1,0 +1,41 @@
+import { sign } from "node:crypto";
+import { Failure } from "../run/failure.js";
+import { openApi, type Connection } from "./github-api.js";
+import { explained } from "./github-failure.js";
+
+export interface App {
+  id: string;
+  /** PEM */
+  privateKey: string;
+}
+
+/** GitHub takes a token that lives at most ten minutes, and advises dating it back against clock drift. */
+function signedAs({ id, privateKey }: App): string {
+  const now = Math.floor(Date.now() / 1000);
+  const encode = (part: object) => Buffer.from(JSON.stringify(part)).toString("base64url");
+  const claims = `${encode({ alg: "RS256", typ: "JWT" })}.${encode({ iss: id, iat: now - 60, exp: now + 540 })}`;
+  try {
+    return `${claims}.${sign("RSA-SHA256", Buffer.from(claims), privateKey).toString("base64url")}`;
+  } catch (cause) {
+    throw new Failure("setting", "HARNESS_APP_KEY is not a private key. Set it to the whole .pem file.", { cause });
+  }
+}
+
+/** A token for this repository alone, able only to push and to open a pull request. It lasts an hour. */
+export function mintAppToken(connection: Omit<Connection, "token">, app: App): Promise<string> {
+  const { octokit, repository } = openApi({ ...connection, token: signedAs(app) });
+  const mint = async () => {
+    const installation = await octokit.rest.apps.getRepoInstallation(repository);
+    const { data } = await octokit.rest.apps.createInstallationAccessToken({
+      installation_id: installation.data.id,
+      repositories: [repository.repo],
+      permissions: { contents: "write", pull_requests: "write" },
+    });
+    return data.token;
+  };
+  const hint = "Check HARNESS_APP_ID, and that the app is installed on the repository";
+  return explained(
+    { to: `get a token for app ${app.id}`, permission: "contents and pull requests: write", hint },
+    mint(),
+  );
+}

@@ -1,0 +1,19 @@
+import { close } from "../lib/stages/close.js";
+import { begin } from "../lib/stages/trigger.js";
+import { runAction } from "../runner/action.js";
+import { readTrigger } from "../runner/event.js";
+import { reportWork, setRunOutputs } from "../runner/outputs.js";
+
+export function main(packageRoot: string): Promise<void> {
+  return runAction(packageRoot, async (host) => {
+    const begun = await begin(host, readTrigger());
+    if (!begun?.claim) return setRunOutputs(host, begun?.run ?? null);
+
+    const { drive } = await import("../lib/stages/drive.js");
+    const driven = await drive(host, begun, begun.request, begun.settings);
+    // With no later job to ask why it was signalled, the job takes it for what it nearly always is.
+    const run = await close(host, driven, driven.error_code === "interrupted" ? "cancelled" : "success");
+    setRunOutputs(host, run);
+    await reportWork(host, run);
+  });
+}

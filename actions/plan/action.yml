@@ -1,0 +1,33 @@
+name: Harness plan
+description: Checks who asked, claims the run and plans it. A dispatch with no issue warms the dependency cache.
+inputs:
+  issue:
+    description: The number of the issue. By default, the one that the event or the dispatch names.
+  github-token:
+    description: Reads the repository, and writes the state branch, the work branch and the comment.
+    default: ${{ github.token }}
+  timeout-minutes:
+    description: The time limit of the job. Harness saves its work shortly before it, and goes on in a new workflow run.
+    default: "360"
+outputs:
+  issue:
+    description: The number of the issue; empty when the event started no run.
+  run-id:
+    description: The id of the run, such as GH-42.
+  status:
+    description: queued, running, reviewing, retrying, waiting, succeeded, failed or cancelled.
+  phase:
+    description: planning, executing, reviewing, fixing, reconciling or done.
+  pr-url:
+    description: The pull request, once there is one.
+  active:
+    description: true while this workflow run holds the run and has work left.
+  settled:
+    description: true once no review round is left for this workflow run; otherwise empty.
+  rounds:
+    description: A JSON list with one item for each review round that is sure to be needed, for a matrix.
+  extra-rounds:
+    description: A JSON list with one item for each round that a FAIL may add. It can be empty.
+runs:
+  using: node24
+  main: ../../dist/plan/index.js

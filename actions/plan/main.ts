@@ -1,0 +1,25 @@
+import { setOutput } from "@actions/core";
+import { nextRound, remainingRounds } from "../lib/run/review-table.js";
+import { settingsAt } from "../lib/stages/settings.js";
+import { begin } from "../lib/stages/trigger.js";
+import { runAction } from "../runner/action.js";
+import { readTrigger } from "../runner/event.js";
+import { reportWork, setRunOutputs } from "../runner/outputs.js";
+
+export function main(packageRoot: string): Promise<void> {
+  return runAction(packageRoot, async (host) => {
+    // An empty matrix is an error, even in a job that is skipped.
+    setOutput("rounds", [1]);
+    const begun = await begin(host, readTrigger());
+    if (!begun?.claim) return setRunOutputs(host, begun?.run ?? null);
+
+    const { work } = await import("../lib/stages/work.js");
+    const run = await work(host, begun.claim, "plan");
+    const { config } = await settingsAt(host, run.config_commit);
+    const { sure, extra } = remainingRounds(nextRound(run), config.agents.reviewer);
+    setRunOutputs(host, run);
+    setOutput("rounds", sure);
+    setOutput("extra-rounds", extra);
+    await reportWork(host, run);
+  });
+}

@@ -1,0 +1,20 @@
+import { getInput } from "@actions/core";
+import { Failure } from "../lib/run/failure.js";
+import { close, OUTCOMES } from "../lib/stages/close.js";
+import { runAction } from "../runner/action.js";
+import { reportWork, setRunOutputs } from "../runner/outputs.js";
+import { readRun, stageStep } from "../runner/stage-step.js";
+
+export function main(packageRoot: string): Promise<void> {
+  return runAction(packageRoot, async (host) => {
+    const written = getInput("outcome") || "success";
+    const outcome = OUTCOMES.find((known) => known === written);
+    if (!outcome)
+      throw new Failure("config", `The input "outcome" is "${written}". Give one of ${OUTCOMES.join(", ")}.`);
+
+    const run = outcome === "cancelled" ? await readRun(host) : await stageStep(host, "reconcile");
+    const closed = run && (await close(host, run, outcome));
+    setRunOutputs(host, closed);
+    if (closed && closed.status !== run.status) await reportWork(host, closed);
+  });
+}

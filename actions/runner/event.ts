@@ -1,0 +1,53 @@
+import { readFileSync } from "node:fs";
+import { getInput } from "@actions/core";
+import { z } from "zod";
+import { Failure } from "../lib/run/failure.js";
+import type { Trigger } from "../lib/stages/trigger.js";
+import { issueFromPayload } from "../lib/tracker/github-issue.js";
+
+/** The sender of a dispatch that a job's own token made. */
+const JOB_USER = "github-actions[bot]";
+
+const payloadSchema = z.object({
+  action: z.string().nullish(),
+  sender: z.object({ login: z.string() }).nullish(),
+  label: z.object({ name: z.string() }).nullish(),
+  issue: z.looseObject({ number: z.number().int() }).nullish(),
+  inputs: z.object({ issue: z.union([z.string(), z.number()]).nullish() }).nullish(),
+});
+
+function readPayload(): z.infer<typeof payloadSchema> {
+  const path = process.env.GITHUB_EVENT_PATH;
+  return payloadSchema.parse(path ? JSON.parse(readFileSync(path, "utf8")) : {});
+}
+
+/** The `issue` input, else the dispatch's own, else the issue that the event is about. */
+export function issueNumber(payload = readPayload()): number | null {
+  const written = getInput("issue") || String(payload.inputs?.issue ?? "").trim();
+  if (written === "") return payload.issue?.number ?? null;
+  const digits = /^(?:#|GH-)?([1-9]\d{0,9})$/i.exec(written)?.[1];
+  if (digits === undefined)
+    throw new Failure("config", `The input "issue" is "${written}". Give an issue's number, such as 42.`);
+  return Number(digits);
+}
+
+export function readTrigger(): Trigger {
+  const name = process.env.GITHUB_EVENT_NAME ?? "";
+  const payload = readPayload();
+  const { action, issue, label } = payload;
+  const sender = payload.sender?.login ?? process.env.GITHUB_ACTOR ?? "";
+  if (name === "workflow_dispatch") {
+    const number = issueNumber(payload);
+    return number === null
+      ? { kind: "warm" }
+      : { kind: "dispatch", issueNumber: number, byHarness: sender === JOB_USER };
+  }
+  if (name === "issues" && issue) {
+    if (action === "labeled" && label)
+      return { kind: "label", label: label.name, sender, issue: issueFromPayload(issue) };
+    if (action === "unlabeled" || action === "closed") {
+      return { kind: "withdrawal", issueNumber: issue.number, removedLabel: label?.name ?? null };
+    }
+  }
+  return { kind: "other", event: [name, action].filter(Boolean).join(" ") };
+}

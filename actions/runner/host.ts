@@ -1,0 +1,91 @@
+import { mkdir, mkdtemp } from "node:fs/promises";
+import { join } from "node:path";
+import { exportVariable, getInput } from "@actions/core";
+import type { Log } from "../lib/report/log.js";
+import { Failure } from "../lib/run/failure.js";
+import type { Secrets } from "../lib/run/secrets.js";
+import { Interruption } from "../lib/stages/host.js";
+import { abortOnSignals, once, onGitHub, sandboxOpener } from "../lib/stages/hosting.js";
+import type { GitHubHost } from "../lib/stages/trigger.js";
+import type { Connection } from "../lib/tracker/github-api.js";
+import { actionsCache } from "../lib/workspace/actions-cache.js";
+
+const HOSTED_LIMIT_MINUTES = 360;
+const LONGEST_MARGIN_MINUTES = 10;
+
+function variable(name: string): string {
+  const value = process.env[name];
+  if (value) return value;
+  throw new Failure("config", `${name} is not set. This is a GitHub Action; in a terminal, use \`harness run\`.`);
+}
+
+/** A review and its fixer are two steps under one time limit, so the first leaves word of when it started. */
+function timeInJob(): number {
+  const started = Number(process.env.HARNESS_JOB_STARTED_AT) || Date.now();
+  if (process.env.GITHUB_ENV) exportVariable("HARNESS_JOB_STARTED_AT", started);
+  return Date.now() - started;
+}
+
+/** Harness's own deadline falls before the job's, so that there is time to save. */
+function stopSignal(): AbortSignal {
+  const written = getInput("timeout-minutes") || String(HOSTED_LIMIT_MINUTES);
+  const minutes = Number(written);
+  if (!(minutes > 0))
+    throw new Failure("config", `The input "timeout-minutes" is "${written}". Give a number above 0.`);
+  const controller = new AbortController();
+  const workingMs = (minutes - Math.min(LONGEST_MARGIN_MINUTES, minutes / 5)) * 60_000 - timeInJob();
+  setTimeout(() => controller.abort(new Interruption("time_limit")), Math.min(workingMs, 2 ** 31 - 1)).unref();
+  abortOnSignals(controller);
+  return controller.signal;
+}
+
+/** An app's token is minted only when it is time to publish, since it lasts an hour and a run may take longer. */
+function publishToken(connection: Connection, secrets: Secrets): (() => Promise<string>) | null {
+  const [token, id, privateKey] = [getInput("publish-token"), getInput("app-id"), getInput("app-key")];
+  secrets.add(token);
+  secrets.add(privateKey);
+  if (token) return () => Promise.resolve(token);
+  if (!id && !privateKey) return null;
+  return once(async () => {
+    if (!id || !privateKey) throw new Failure("setting", "Set both HARNESS_APP_ID and HARNESS_APP_KEY, or neither.");
+    return (await import("../lib/tracker/app-token.js")).mintAppToken(connection, { id, privateKey });
+  });
+}
+
+interface Basics {
+  packageRoot: string;
+  /** An empty folder of this process's own. */
+  root: string;
+  log: Log;
+  secrets: Secrets;
+}
+
+export async function runnerHost({ packageRoot, root, log, secrets }: Basics): Promise<GitHubHost> {
+  const { env } = process;
+  const token = getInput("github-token") || variable("GITHUB_TOKEN");
+  const warn = (text: string) => log.warn(text);
+  const connection = { apiUrl: variable("GITHUB_API_URL"), repo: variable("GITHUB_REPOSITORY"), token, warn };
+  const dir = join(root, "git");
+  await mkdir(dir);
+  const serverUrl = variable("GITHUB_SERVER_URL");
+  const place = { ...connection, serverUrl, secrets, dir, publishToken: publishToken(connection, secrets) };
+  const { repoUrl, ...repository } = await onGitHub(place);
+  const runId = Number(variable("GITHUB_RUN_ID"));
+  const hidden = [root, env.RUNNER_TEMP, env.GITHUB_WORKSPACE].filter((folder): folder is string => Boolean(folder));
+  return {
+    ...repository,
+    packageRoot,
+    env,
+    log,
+    secrets,
+    signal: stopSignal(),
+    owner: { kind: "workflow", run_id: runId, attempt: Number(env.GITHUB_RUN_ATTEMPT ?? 1) },
+    configFile: null,
+    // In a called workflow too, this names the caller's file.
+    workflow: getInput("workflow") || (/\/([^/@]+\.ya?ml)@/.exec(env.GITHUB_WORKFLOW_REF ?? "")?.[1] ?? "harness.yml"),
+    links: { repoUrl, runUrl: `${repoUrl}/actions/runs/${runId}` },
+    scratchDir: () => mkdtemp(join(root, "work-")),
+    sandbox: sandboxOpener({ env, hidden, install: true }),
+    cache: actionsCache(),
+  };
+}

@@ -1,0 +1,22 @@
+import { githubRunId } from "../lib/run/names.js";
+import type { Run } from "../lib/run/schema.js";
+import type { Host } from "../lib/stages/host.js";
+import type { Stage } from "../lib/stages/stage.js";
+import { takeStage } from "../lib/stages/take-stage.js";
+import { issueNumber } from "./event.js";
+import { reportWork, setRunOutputs } from "./outputs.js";
+
+export async function readRun(host: Host): Promise<Run | null> {
+  const number = issueNumber();
+  return number === null ? null : (await host.store.read()).run(githubRunId(number));
+}
+
+/** Does the stage if it is due. The run is returned as it then stands. */
+export async function stageStep(host: Host, stage: Stage): Promise<Run | null> {
+  const seen = await readRun(host);
+  const worked = seen && (await takeStage(host, seen, stage));
+  if (worked) await reportWork(host, worked);
+  else host.log.info(`There is nothing to ${stage}.`);
+  setRunOutputs(host, worked ?? seen);
+  return worked ?? seen;
+}
