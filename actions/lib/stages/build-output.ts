@@ -6,6 +6,8 @@ import { headOf } from "./work-branch.js";
 
 const NAMED = 5;
 
+const folderOf = (path: string) => posix.dirname(path);
+
 /**
  * An agent that runs the tests leaves their output in its worktree. Harness's own checks show which files those are:
  * they make them again. Returns whether any were taken out of the work.
@@ -16,9 +18,9 @@ export async function dropBuildOutput(job: Job): Promise<boolean> {
   if (unclaimed.size === 0) return false;
   const head = headOf(job.run);
   // Output often has a fresh name each time, so a folder that holds nothing else counts whole.
-  const sourceFolders = new Set((await git.listFiles(head)).filter((path) => !unclaimed.has(path)).map(posix.dirname));
-  const outputFolders = new Set([...job.checked.leftovers].map(posix.dirname).filter((dir) => !sourceFolders.has(dir)));
-  const isOutput = (path: string) => job.checked.leftovers.has(path) || outputFolders.has(posix.dirname(path));
+  const sourceFolders = new Set((await git.listFiles(head)).filter((path) => !unclaimed.has(path)).map(folderOf));
+  const outputFolders = new Set([...job.checked.leftovers].map(folderOf).filter((dir) => !sourceFolders.has(dir)));
+  const isOutput = (path: string) => job.checked.leftovers.has(path) || outputFolders.has(folderOf(path));
   const removals = (await changesBetween(git, head, job.run.base_commit)).filter(
     ({ kind, path }) => kind === "deleted" && unclaimed.has(path) && isOutput(path),
   );

@@ -56,7 +56,7 @@ function lazyGitHub(options: Parameters<typeof import("../tracker/github.js").co
   const forward =
     (name: keyof GitHub) =>
     async (...args: unknown[]): Promise<unknown> =>
-      Reflect.apply((await connect())[name], undefined, args);
+      Reflect.apply(Reflect.get(await connect(), name), undefined, args);
   return new Proxy({} as GitHub, { get: (_, name) => (name === "then" ? undefined : forward(name as keyof GitHub)) });
 }
 
