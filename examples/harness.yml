@@ -1,0 +1,27 @@
+name: Harness
+
+on:
+  issues:
+    types: [labeled, unlabeled, closed]
+  workflow_dispatch:
+    inputs:
+      issue:
+        description: The number of an issue. Leave it empty to warm the dependency cache.
+
+permissions:
+  contents: write
+  issues: write
+  pull-requests: write
+  actions: write
+
+jobs:
+  harness:
+    if: >-
+      github.event_name == 'workflow_dispatch' || github.event.label.name == 'harness-ready' ||
+      (github.event.action == 'closed' && contains(github.event.issue.labels.*.name, 'harness-ready'))
+    uses: OWNER/harness/.github/workflows/harness.yml@v1
+    secrets:
+      GLM_API_KEY: ${{ secrets.GLM_API_KEY }}
+      DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
+      ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+      OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
