@@ -1,0 +1,132 @@
+import { describe, expect, it } from "vitest";
+import { Git } from "../../actions/lib/git/git.js";
+import { LocalBranches } from "../../actions/lib/git/local-branches.js";
+import { RemoteBranches } from "../../actions/lib/git/remote-branches.js";
+import { newLease } from "../../actions/lib/run/lease.js";
+import { Secrets } from "../../actions/lib/run/secrets.js";
+import { Claim, LeaseLost } from "../../actions/lib/state/claim.js";
+import { StateStore } from "../../actions/lib/state/store.js";
+import { startGitHub } from "../support/github/index.js";
+import { createRepository, git, tempDir } from "../support/repository.js";
+import { aRun } from "../support/runs.js";
+
+const ID = "GH-7";
+const OWNER = { kind: "workflow", run_id: 1, attempt: 1 };
+
+async function remotePlace() {
+  const github = await startGitHub();
+  const open = (secrets = new Secrets()) => {
+    const scratch = new Git(tempDir());
+    git(scratch.dir, "init", "--quiet", "--bare");
+    const branches = new RemoteBranches(scratch, {
+      url: `${github.serverUrl}/${github.repo}.git`,
+      token: github.token,
+    });
+    return Object.assign(new StateStore(scratch, branches, secrets), { mainTip: () => branches.tip("main") });
+  };
+  return { dir: github.gitDir, open, github };
+}
+
+function localPlace() {
+  const { dir, gitDir, commit } = createRepository({ a: "a" });
+  const open = (secrets = new Secrets()) => {
+    const own = new Git(gitDir);
+    return Object.assign(new StateStore(own, new LocalBranches(own), secrets), { mainTip: () => commit });
+  };
+  return { dir, open };
+}
+
+const put = (store, fields = {}) => store.write("put", (draft) => draft.putRun(aRun({ issue_id: ID, ...fields })));
+const bump = async (draft) => {
+  const run = await draft.view.run(ID);
+  draft.putRun({ ...run, attempt: run.attempt + 1 });
+};
+const read = (dir, path = `runs/${ID}.json`) => JSON.parse(git(dir, "show", `harness-state:${path}`));
+
+describe.each([
+  ["a remote", remotePlace],
+  ["the user's repository", localPlace],
+])("the state branch in %s", (_, place) => {
+  it("is created on first use, as an orphan of indented JSON, and by no read", async () => {
+    const { dir, open } = await place();
+    const store = open();
+    expect(await (await store.read()).run(ID)).toBeNull();
+    await store.write("nothing", () => {});
+    expect(git(dir, "branch", "--list", "harness-state")).toBe("");
+
+    await put(store, { status: "queued" });
+    expect(git(dir, "rev-list", "--count", "harness-state")).toBe("1");
+    expect(git(dir, "ls-tree", "-r", "--name-only", "harness-state")).toBe(`active.json\nruns/${ID}.json`);
+    expect(git(dir, "show", `harness-state:runs/${ID}.json`)).toMatch(/^{\n {2}"schema_version": 1,\n/);
+    expect(read(dir, "active.json").runs).toMatchObject([{ issue_id: ID, status: "queued" }]);
+  });
+
+  it("loses none of the writes that race", async () => {
+    const { dir, open } = await place();
+    await put(open(), { attempt: 0 });
+    await Promise.all(Array.from({ length: 5 }, () => open().write("bump", bump)));
+    expect(read(dir).attempt).toBe(5);
+  });
+
+  it("keeps fields that it does not know, at any depth", async () => {
+    const { dir, open } = await place();
+    const { usage } = aRun();
+    await put(open(), { from_the_future: [1], usage: { ...usage, carbon_g: 3 } });
+    await open().write("bump", bump);
+    expect(read(dir)).toMatchObject({ from_the_future: [1], usage: { carbon_g: 3 } });
+  });
+
+  it("stores no secret", async () => {
+    const { dir, open } = await place();
+    const secrets = new Secrets();
+    secrets.add('key-"quoted"-123');
+    await put(open(secrets), { error: 'It said key-"quoted"-123.' });
+    expect(read(dir).error).toBe("It said ***.");
+  });
+
+  it("lets a superseded claim move neither state nor code", async () => {
+    const { dir, open } = await place();
+    const store = open();
+    const leased = (claim) => ({ status: "running", lease: newLease(OWNER, claim, new Date(), 60_000) });
+    await put(store, leased("first"));
+    const view = await store.read();
+    const claim = new Claim(store, await view.run(ID), await view.queue());
+    const to = await store.mainTip();
+    await claim.save("work", 60_000, (_, draft) => draft.moveBranch({ branch: "harness/one", to }));
+    await put(open(), leased("second"));
+    const before = git(dir, "for-each-ref");
+
+    const late = claim.save("work", 60_000, (_, draft) => draft.moveBranch({ branch: "harness/two", to }));
+    await expect(late).rejects.toThrow(LeaseLost);
+    expect(before).toContain("harness/one");
+    expect(git(dir, "for-each-ref")).toBe(before);
+  });
+});
+
+describe("a push", () => {
+  it.each(["before", "after"])(
+    "that is cut off %s it lands is applied once, even under a later write",
+    async (moment) => {
+      const { dir, open, github } = await remotePlace();
+      await put(open(), { attempt: 0 });
+      github.intercept = async ({ operation, when }) => {
+        if (operation !== "git/push" || when !== moment) return;
+        github.intercept = null;
+        await open().write("another writer", bump);
+        return "drop";
+      };
+      await open().write("bump", bump);
+      expect(read(dir).attempt).toBe(2);
+    },
+  );
+
+  it("that a ruleset rejects names the branches to exempt, and is not tried again", async () => {
+    const { open, github } = await remotePlace();
+    github.settings.rejectedBranches = ["harness-state"];
+    await expect(put(open())).rejects.toMatchObject({
+      code: "setting",
+      message: expect.stringContaining("Exclude `harness-state` and `harness/**/*`"),
+    });
+    expect(github.count("git/push")).toBe(1);
+  });
+});
