@@ -1,6 +1,6 @@
 import { checkReply, checkRequest, complete, route } from "./contract.js";
-import { OPERATIONS, refusal } from "./operations.js";
-import { JOB_USER } from "./world.js";
+import { isPermitted } from "./credentials.js";
+import { AS_APP, OPERATIONS, refusal } from "./operations.js";
 
 const LAST_EDIT_QUERY =
   "query ($owner: String!, $repo: String!, $number: Int!) { repository(owner: $owner, name: $repo) " +
@@ -27,19 +27,20 @@ function answerGraphql(world, { query, variables }, violate) {
   return { status: 200, body: { data: { repository: { issue: { lastEditedAt: at, editor } } } } };
 }
 
-function answerRest(world, { operation, params }, { url, body, login }) {
+function answerRest(world, { operation, params }, { url, body, login, permissions, app }) {
   const [permission, answer] = OPERATIONS[operation.id];
-  if (`${params.owner}/${params.repo}`.toLowerCase() !== world.repo) return refusal(404, "Not Found");
-  if (login === JOB_USER && world.settings.deniedPermissions.includes(permission)) {
+  if ((permission === AS_APP) !== Boolean(app)) return refusal(401, "Bad credentials");
+  if (params.owner && `${params.owner}/${params.repo}`.toLowerCase() !== world.repo) return refusal(404, "Not Found");
+  if (!isPermitted(world, { login, permissions }, permission)) {
     return refusal(403, "Resource not accessible by integration");
   }
-  const reply = answer({ world, params, body, login });
+  const reply = answer({ world, params, body, login, app });
   if (Array.isArray(reply.body)) Object.assign(reply, paged(world, url, params, reply.body));
   return { ...reply, body: complete(operation.replies[reply.status], reply.body) };
 }
 
 /** Reads an API request. Nothing changes until `answer` is called. */
-export function apiCall(world, { method, url, content, login }, violations) {
+export function apiCall(world, { method, url, content, login, permissions, app }, violations) {
   const violate = (problem) => violations.push(`${method} ${url.pathname}: ${problem}`);
   const body = content.length > 0 ? JSON.parse(content) : undefined;
   const target = route(method, url);
@@ -52,7 +53,7 @@ export function apiCall(world, { method, url, content, login }, violations) {
     if (login === null) return refusal(401, "Bad credentials");
     if (problems.length > 0) return refusal(target ? 422 : 404, problems.join("; "));
     if (isGraphql) return answerGraphql(world, body, violate);
-    const reply = answerRest(world, target, { url, body, login });
+    const reply = answerRest(world, target, { url, body, login, permissions, app });
     checkReply(target.operation, reply).forEach(violate);
     return reply;
   }

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import picomatch from "picomatch";
 import { createRepository, git, GIT_ENV, tempDir } from "../repository.js";
+import { isPermitted } from "./credentials.js";
 import { JOB_USER } from "./world.js";
 
 // Only a hook sees the pushed commits before they are accepted.
@@ -99,7 +100,7 @@ export function gitCall(world, request) {
   if (![`/${world.repo}/`, `/${world.repo}.git/`].some((prefix) => url.pathname.startsWith(prefix))) {
     return refuse(404, "Repository not found.");
   }
-  const mayPush = login !== JOB_USER || !world.settings.deniedPermissions.includes("contents: write");
+  const mayPush = isPermitted(world, request, "contents: write");
   if (url.href.endsWith("git-receive-pack") && !mayPush) {
     return refuse(403, `Permission to ${world.repo}.git denied to ${login}.`);
   }

@@ -17,9 +17,11 @@
  *          commit(branch, files, message) -> the commit; a new branch starts from the default one
  * Actions  setWorkflowRun(id, { status, conclusion, attempt }) registers or changes a run; a new one is in_progress.
  *          onDispatch = ({ workflow, ref, inputs, runId }) => …   is not awaited; the run is registered as queued.
- *          A cancel is recorded and leaves the run's status to the test.
+ *          onCancel = ({ runId, force }) => …   A cancel is recorded and leaves the run's status to the test.
+ *          jobToken({ contents: "write", … }) -> a token of github-actions[bot] with only those permissions
+ *          installApp({ installed }) -> { id, privateKey, login }   a GitHub App, whose signed JWT gets a token
  * Looking  comments(number) and pulls(), oldest first and shaped as in the API; dispatches; cancels [{ runId, force }];
- *          requests [{ operation, method, path, login, params, body, refs }]; count(operation?); violations
+ *          requests [{ operation, method, path, login, token, params, body, refs }]; count(operation?); violations
  *          An operation is an OpenAPI id such as "issues/create-comment", or "graphql", or "git/push".
  * Settings Assign to `settings`, or pass them to startGitHub:
  *            actionsMayOpenPulls: true       the repository's setting
@@ -37,17 +39,12 @@ import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { apiCall } from "./api.js";
+import { identify, installApp, issueToken } from "./credentials.js";
 import { createBareRepository, gitCall, isGitRequest } from "./git-http.js";
 import { refusal } from "./operations.js";
 import { issueActions } from "./people.js";
 import { commitToRemote } from "./remote.js";
 import { createWorld, JOB_USER, OWNER } from "./world.js";
-
-function loginOf(world, authorization = "") {
-  const [scheme, value = ""] = authorization.split(" ");
-  const offered = /^basic$/i.test(scheme) ? Buffer.from(value, "base64").toString().split(":") : [value];
-  return [...world.users.values()].find(({ token }) => offered.includes(token))?.account.login ?? null;
-}
 
 function send(response, { status, headers, body, raw }, cut) {
   const content = Buffer.from(raw ?? JSON.stringify(body) ?? "");
@@ -62,11 +59,11 @@ async function serve(github, world, incoming, response) {
   const content = await buffer(incoming).catch(() => null);
   if (content === null) return;
   const url = new URL(incoming.url, world.serverUrl);
-  const request = { method, url, headers, content, login: loginOf(world, headers.authorization) };
+  const request = { method, url, headers, content, ...identify(world, headers.authorization) };
   const { details, answer } = isGitRequest(url) ? gitCall(world, request) : apiCall(world, request, github.violations);
   if (!details) return send(response, await answer());
 
-  const seen = { method, path: url.pathname, login: request.login, ...details };
+  const seen = { method, path: url.pathname, login: request.login, token: request.token, ...details };
   github.requests.push(seen);
   let outcome = await github.intercept?.({ ...seen, when: "before" });
   if (!outcome) {
@@ -102,9 +99,12 @@ export async function startGitHub({
     settings: Object.assign(world.settings, settings),
     intercept: null,
     onDispatch: null,
+    onCancel: null,
 
     ...issueActions(world),
     addUser: world.addUser,
+    jobToken: (permissions) => issueToken(world, JOB_USER, permissions),
+    installApp: (options) => installApp(world, options),
     addComment: (number, body, { by = OWNER } = {}) => world.addComment(number, body, by),
     deleteComment: world.deleteComment,
     openPull: world.addPull,
@@ -120,6 +120,7 @@ export async function startGitHub({
     violations: [],
   };
   world.onDispatch = (dispatch) => github.onDispatch?.(dispatch);
+  world.onCancel = (cancel) => github.onCancel?.(cancel);
 
   server.on("request", (incoming, response) => {
     serve(github, world, incoming, response).catch((error) => {

@@ -1,7 +1,10 @@
 import { git } from "../repository.js";
+import { issueToken } from "./credentials.js";
 import { JOB_USER } from "./world.js";
 
 const LONGEST_BODY = 65_536;
+/** In place of a permission: the operation takes an app's JWT, which no other does. */
+export const AS_APP = "app";
 
 export function refusal(status, message, errors) {
   return { status, body: { message, ...(errors && { errors }), documentation_url: "https://docs.github.com/rest" } };
@@ -98,8 +101,15 @@ function cancel(force) {
   return onRun((run, { world }) => {
     if (run.status === "completed") return refusal(409, "Cannot cancel a workflow run that is completed.");
     world.cancels.push({ runId: run.id, force });
+    world.onCancel({ runId: run.id, force });
     return ok({}, 202);
   });
+}
+
+function createInstallationToken({ world, params, body: { permissions }, app }) {
+  if (params.installation_id !== app.installationId) return NOT_FOUND;
+  const asInWorkflows = Object.entries(permissions).map(([scope, level]) => [scope.replace("_", "-"), level]);
+  return ok({ token: issueToken(world, app.login, Object.fromEntries(asInWorkflows)), permissions }, 201);
 }
 
 const createComment = onIssue(
@@ -129,4 +139,9 @@ export const OPERATIONS = {
   "actions/get-workflow-run": ["actions: read", onRun((run) => ok(run))],
   "actions/cancel-workflow-run": ["actions: write", cancel(false)],
   "actions/force-cancel-workflow-run": ["actions: write", cancel(true)],
+  "apps/get-repo-installation": [
+    AS_APP,
+    ({ app }) => (app.installationId ? ok({ id: app.installationId }) : NOT_FOUND),
+  ],
+  "apps/create-installation-access-token": [AS_APP, createInstallationToken],
 };

@@ -12,6 +12,9 @@ export function createWorld({ serverUrl, gitDir, defaultBranch }) {
     repo,
     gitDir,
     users: new Map(),
+    /** Tokens with permissions of their own: a job's, or an app installation's. */
+    grants: new Map(),
+    apps: [],
     /** Pull requests are issues too, and share their numbers. */
     issues: [],
     comments: [],
