@@ -1,6 +1,6 @@
-import { execFile, spawn } from "node:child_process";
+import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chownSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { chownSync, copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -57,7 +57,10 @@ async function launch() {
   const identity = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
   if (identity.uid) for (const path of [dir, config]) chownSync(path, NOBODY, NOBODY);
   const options = { ...identity, cwd: dir, env: { PATH: process.env.PATH, HOME: dir, GITEA_WORK_DIR: dir } };
-  const server = spawn("gitea", ["web", "--config", config], options);
+  // That user cannot reach a program that is installed in root's home folder.
+  const program = join(dir, "gitea");
+  copyFileSync(execFileSync("sh", ["-c", "command -v gitea"], { encoding: "utf8" }).trim(), program);
+  const server = spawn(program, ["web", "--config", config], options);
   let log = "";
   for (const stream of [server.stdout, server.stderr]) stream.on("data", (chunk) => (log += chunk));
   await once(server, "spawn");
@@ -78,7 +81,7 @@ async function launch() {
     }
     const account = ["--username", OWNER, "--password", PASSWORD, "--email", `${OWNER}@example.com`];
     const create = ["admin", "user", "create", "--config", config, "--admin", "--access-token", ...account];
-    const { stdout } = await promisify(execFile)("gitea", create, options);
+    const { stdout } = await promisify(execFile)(program, create, options);
     return { serverUrl, token: stdout.match(/\b[0-9a-f]{40}\b/)[0], stop };
   } catch (error) {
     await stop();
