@@ -13,6 +13,16 @@ for program in "${!packages[@]}"; do
   command -v "$program" >/dev/null || missing+=("${packages[$program]}")
 done
 
+# act runs the actions on the first Node 24 on PATH. All else runs on the machine's own Node.
+has_actions_node() {
+  local node
+  while read -r node; do
+    [[ "$("$node" --version 2>/dev/null)" == v24.* ]] && return 0
+  done < <(type -ap node)
+  return 1
+}
+has_actions_node || missing+=(nodejs=24)
+
 if ((${#missing[@]})); then
   if ! command -v micromamba >/dev/null; then
     echo "The tests need: ${missing[*]}. Install them, or install micromamba and run this again." >&2
