@@ -37,7 +37,7 @@ on:
     outputs:
       status:
         description: The status of the run when the workflow ends; empty when the event started none.
-        value: ${{ jobs.reconcile.outputs.status || jobs.plan.outputs.status }}
+        value: ${{ jobs.cancelled.outputs.status || jobs.reconcile.outputs.status || jobs.plan.outputs.status }}
       pr-url:
         description: The pull request, once there is one.
         value: ${{ jobs.reconcile.outputs.pr-url || jobs.plan.outputs.pr-url }}
@@ -56,6 +56,7 @@ jobs:
       pr-url: ${{ steps.plan.outputs.pr-url }}
       rounds: ${{ steps.plan.outputs.rounds }}
       extra-rounds: ${{ steps.plan.outputs.extra-rounds }}
+      claimed: ${{ steps.plan.outputs.extra-rounds != '' }}
     steps:
       - id: plan
         uses: $/actions/plan
@@ -166,9 +167,10 @@ jobs:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
 
+  # Whatever was claimed is closed, even if planning let it go: closing dispatches the workflow run that goes on with it.
   reconcile:
     needs: [plan, execute, review, extra-review]
-    if: ${{ !cancelled() && (needs.plan.result != 'success' || needs.execute.result != 'skipped') }}
+    if: ${{ !cancelled() && (needs.plan.result != 'success' || needs.plan.outputs.claimed == 'true') }}
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: ${{ inputs.timeout-minutes }}
     permissions:
@@ -200,8 +202,11 @@ jobs:
       contents: write
       issues: write
       actions: write
+    outputs:
+      status: ${{ steps.close.outputs.status }}
     steps:
-      - uses: $/actions/reconcile
+      - id: close
+        uses: $/actions/reconcile
         with:
           issue: ${{ inputs.issue }}
           outcome: cancelled

@@ -27,7 +27,7 @@ outputs:
   rounds:
     description: A JSON list with one item for each review round that is sure to be needed, for a matrix.
   extra-rounds:
-    description: A JSON list with one item for each round that a FAIL may add. It can be empty.
+    description: A JSON list with one item for each round that a FAIL may add, perhaps []. Unset when no run was claimed.
 runs:
   using: node24
   main: ../../dist/plan/index.js

@@ -5,7 +5,7 @@
  *   const { code, output, jobs } = await runner.run("issues", await repository.labelIssue(1));
  *
  * The runs of one runner share a cache. While a run is under way its promise also has `runId`, `seen.output`,
- * `actionPids()` and `killAction(signal)`.
+ * `actionPids()` and `killAction(signal)`. act cannot show a cancel: it never makes a job's `cancelled()` true.
  */
 import { spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, symlinkSync } from "node:fs";
@@ -102,7 +102,7 @@ export function createRunner({ serverUrl, apiUrl, repo, token }, callerText) {
       output: readable(output),
       jobs: jobResults(stdout),
     }));
-    return Object.assign(ended, { runId, child: act.child, seen: act.seen, actionPids, killAction });
+    return Object.assign(ended, { runId, seen: act.seen, actionPids, killAction });
   }
 
   return { run };
