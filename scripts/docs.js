@@ -1,0 +1,150 @@
+// Rewrites the reference tables in docs/ from the config's schema and the action and workflow files.
+// With --check it changes nothing, and fails if a page is out of date.
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual, parseArgs } from "node:util";
+import { build } from "esbuild";
+import { parse } from "yaml";
+import { z } from "zod";
+
+const ROOT = join(import.meta.dirname, "..");
+
+const read = (path) => readFileSync(join(ROOT, path), "utf8");
+const code = (text) => `\`${text}\``;
+
+function table(head, rows) {
+  const line = (cells) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+  return [line(head), `|${"---|".repeat(head.length)}`, ...rows.map(line)].join("\n");
+}
+
+function defaultOf({ default: value }) {
+  if (value === undefined || value === "") return "";
+  if (typeof value !== "object") return code(value);
+  return Object.keys(value).length === 0 ? "" : code(JSON.stringify(value).replaceAll('","', '", "'));
+}
+
+async function configJsonSchema() {
+  const entryPoints = [join(ROOT, "actions/lib/config/schema.ts")];
+  const { outputFiles } = await build({ entryPoints, bundle: true, format: "esm", write: false });
+  const { configSchema } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+  return z.toJSONSchema(configSchema, { unrepresentable: "any" });
+}
+
+function typeOf(key) {
+  if (key.enum) return key.enum.map(code).join(", ");
+  if (key.type === "array") return `list of ${typeOf(key.items)}`;
+  return { object: "map", string: "text" }[key.type] ?? key.type ?? "any";
+}
+
+/** Only keys have descriptions, so what has none is a section. */
+function keyRows(properties, prefix = "") {
+  return Object.entries(properties).flatMap(([name, key]) =>
+    key.properties && !key.description
+      ? keyRows(key.properties, `${prefix}${name}.`)
+      : [[code(prefix + name), typeOf(key), defaultOf(key), key.description ?? ""]],
+  );
+}
+
+/** The keys that all roles have alike are listed once. */
+function agentRows(roles) {
+  const shapes = Object.values(roles).map(({ properties }) => properties);
+  const isShared = ([name, key]) => shapes.every((shape) => isDeepStrictEqual(shape[name], key));
+  const only = (shape, test) => Object.fromEntries(Object.entries(shape).filter(test));
+  const own = Object.entries(roles).flatMap(([role, { properties }]) => {
+    const keys = only(properties, (entry) => !isShared(entry));
+    return keyRows(keys, `${role}.`);
+  });
+  return [...keyRows(only(shapes[0], isShared), "<role>."), ...own];
+}
+
+async function configTables() {
+  const sections = Object.entries((await configJsonSchema()).properties).map(([name, { properties }]) => {
+    const rows = name === "agents" ? agentRows(properties) : keyRows(properties);
+    return `### ${code(name)}\n\n${table(["Key", "Type", "Default", "Meaning"], rows)}`;
+  });
+  return sections.join("\n\n");
+}
+
+function workflowTables() {
+  const sections = readdirSync(join(ROOT, ".github/workflows")).flatMap((file) => {
+    const call = parse(read(`.github/workflows/${file}`)).on.workflow_call;
+    if (!call) return [];
+    const rows = ["input", "secret", "output"].flatMap((kind) =>
+      Object.entries(call[`${kind}s`] ?? {}).map(([name, field]) => [
+        code(name),
+        kind,
+        defaultOf(field),
+        field.description ?? "",
+      ]),
+    );
+    return `### ${code(file)}\n\n${table(["Name", "Kind", "Default", "Meaning"], rows)}`;
+  });
+  return sections.join("\n\n");
+}
+
+function readActions() {
+  const folders = readdirSync(join(ROOT, "actions")).filter((name) =>
+    existsSync(join(ROOT, "actions", name, "action.yml")),
+  );
+  return [
+    { ...parse(read("action.yml")), id: "one-job", uses: "OWNER/harness" },
+    ...folders.map((id) => ({ ...parse(read(`actions/${id}/action.yml`)), id, uses: `OWNER/harness/actions/${id}` })),
+  ];
+}
+
+/** One row for a field, however many actions have it. */
+function sharedFields(actions, kind) {
+  const rows = new Map();
+  for (const action of actions) {
+    for (const [name, field] of Object.entries(action[kind] ?? {})) {
+      const key = JSON.stringify([name, field]);
+      rows.set(key, { name, field, owners: [...(rows.get(key)?.owners ?? []), action.id] });
+    }
+  }
+  return [...rows.values()].map(({ name, field, owners }) => ({
+    name: code(name),
+    field,
+    owners: owners.length === actions.length ? "all" : owners.join(", "),
+  }));
+}
+
+function actionTables() {
+  const actions = readActions();
+  const list = actions.map(({ id, uses, description }) => [id, code(uses), description]);
+  const inputs = sharedFields(actions, "inputs").map(({ name, owners, field }) => [
+    name,
+    owners,
+    defaultOf(field),
+    field.description,
+  ]);
+  const outputs = sharedFields(actions, "outputs").map(({ name, owners, field }) => [name, owners, field.description]);
+  return [
+    table(["Action", "`uses`", "What it does"], list),
+    `### Inputs\n\n${table(["Input", "Actions", "Default", "Meaning"], inputs)}`,
+    `### Outputs\n\n${table(["Output", "Actions", "Meaning"], outputs)}`,
+  ].join("\n\n");
+}
+
+function fill(page, name, content) {
+  const block = new RegExp(`(<!-- generated: ${name} -->)[^]*?(<!-- end: ${name} -->)`);
+  if (!block.test(page)) throw new Error(`The markers of the generated block "${name}" are missing. Put them back.`);
+  return page.replace(block, (_, start, end) => `${start}\n\n${content}\n\n${end}`);
+}
+
+const { check } = parseArgs({ options: { check: { type: "boolean" } } }).values;
+const pages = {
+  "docs/config.md": { keys: await configTables() },
+  "docs/actions.md": { workflows: workflowTables(), actions: actionTables() },
+};
+
+for (const [path, blocks] of Object.entries(pages)) {
+  const current = read(path);
+  const wanted = Object.entries(blocks).reduce((page, [name, content]) => fill(page, name, content), current);
+  if (wanted === current) continue;
+  if (check) {
+    console.error(`${path} is out of date. Run \`npm run docs\`.`);
+    process.exitCode = 1;
+  } else {
+    writeFileSync(join(ROOT, path), wanted);
+  }
+}
