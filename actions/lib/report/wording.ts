@@ -1,5 +1,5 @@
 import { liveTasks } from "../run/criteria.js";
-import type { Phase, Run, Spend, Status } from "../run/schema.js";
+import type { Phase, Run, Spend, Status, Task } from "../run/schema.js";
 
 const PHASE_WORDS: Record<Phase, string> = {
   planning: "planning",
@@ -19,6 +19,8 @@ const AT_REST_WORDS: Partial<Record<Status, string>> = {
   cancelled: "cancelled",
 };
 
+const isDone = (task: Task) => task.status === "completed";
+
 export function isAtWork(run: Run): boolean {
   return run.status === "running" || run.status === "reviewing";
 }
@@ -30,7 +32,8 @@ export function hasKeptWork(run: Run): boolean {
 
 /** Status and phase in a few words, such as "in review" or "failed while planning". */
 export function standing(run: Run): string {
-  const phase = PHASE_WORDS[run.phase];
+  const isChecking = run.phase === "executing" && run.tasks.length > 0 && liveTasks(run).every(isDone);
+  const phase = isChecking ? "running the checks" : PHASE_WORDS[run.phase];
   const status = AT_REST_WORDS[run.status];
   if (status === undefined) return phase;
   if (run.phase === "done" || run.status === "succeeded") return status;
@@ -69,7 +72,7 @@ export function cost({ cost_usd, unpriced_tokens }: Spend): string {
 /** How far the run has come: tasks, review rounds and cost, each once there is any. */
 export function tally(run: Run): string {
   const tasks = liveTasks(run);
-  const done = tasks.filter((task) => task.status === "completed");
+  const done = tasks.filter(isDone);
   return dotted([
     tasks.length > 0 && `${done.length} of ${counted(tasks.length, "task")} done`,
     run.review_history.length > 0 && counted(run.review_history.length, "review round"),

@@ -40,6 +40,7 @@ export class Job {
 
   say(text: string): void {
     this.host.log.info(`${this.run.issue_id}: ${text}`);
+    this.host.log.progress(this.run);
   }
 
   /** Stops everything that the job has under way. The first reason wins. */
@@ -56,7 +57,6 @@ export class Job {
       await change?.(run, draft);
       await keepWork(this.host.git, draft, run, before);
     });
-    this.host.log.progress(this.run);
   }
 
   /** Call it right after a write or `claim.confirm`, since a comment cannot be fenced. */
