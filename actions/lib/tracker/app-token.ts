@@ -1,7 +1,7 @@
 import { sign } from "node:crypto";
 import { Failure } from "../run/failure.js";
 import { openApi, type Connection } from "./github-api.js";
-import { explained } from "./github-failure.js";
+import { explained, statusOf } from "./github-failure.js";
 
 export interface App {
   id: string;
@@ -25,7 +25,11 @@ function signedAs({ id, privateKey }: App): string {
 export function mintAppToken(connection: Omit<Connection, "token">, app: App): Promise<string> {
   const { octokit, repository } = openApi({ ...connection, token: signedAs(app) });
   const mint = async () => {
-    const installation = await octokit.rest.apps.getRepoInstallation(repository);
+    const installation = await octokit.rest.apps.getRepoInstallation(repository).catch((cause: unknown) => {
+      if (statusOf(cause) !== 401) throw cause;
+      const advice = "Check that HARNESS_APP_KEY is a key of the app HARNESS_APP_ID, and has not been deleted.";
+      throw new Failure("setting", `GitHub does not accept the key of app ${app.id}. ${advice}`, { cause });
+    });
     const { data } = await octokit.rest.apps.createInstallationAccessToken({
       installation_id: installation.data.id,
       repositories: [repository.repo],
