@@ -117,6 +117,7 @@ export class WorkflowRun {
     await Promise.all(Object.keys(jobs).map(ending));
     this.outputs = texts(outputs, { jobs: this.#ended, inputs });
     const results = Object.values(this.#ended).map(({ result }) => result);
+    if (this.#halted) results.push("failure");
     this.#report("completed", this.#cancelled ? "cancelled" : worstOf(results));
   }
 
