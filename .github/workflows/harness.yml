@@ -19,12 +19,16 @@ on:
         default: 360
     secrets:
       GLM_API_KEY:
+        description: The key for GLM. Any one model key is enough.
         required: false
       DEEPSEEK_API_KEY:
+        description: The key for DeepSeek.
         required: false
       ANTHROPIC_API_KEY:
+        description: The key for Claude.
         required: false
       OPENAI_API_KEY:
+        description: The key for OpenAI, or for a compatible server.
         required: false
       HARNESS_TOKEN:
         description: Only publishes the pull request, so that its CI starts without approval.
@@ -33,6 +37,7 @@ on:
         description: With HARNESS_APP_KEY, a GitHub App to publish as, in place of HARNESS_TOKEN.
         required: false
       HARNESS_APP_KEY:
+        description: The private key of that app.
         required: false
     outputs:
       status:
