@@ -89,6 +89,27 @@ describe.skipIf(lacks("checks and CI, end to end", "bwrap"))("Harness's own chec
     expect(body()).toContain("CI did not run");
   });
 
+  it("cost no model call when setup fails", async () => {
+    const { run, model } = await project({ config: { setup: { command: "npmm ci" } } });
+
+    expect((await run()).run).toMatchObject({ status: "failed", error_code: "setup_failed" });
+    expect(model.requests).toEqual([]);
+  });
+
+  it("leave a criterion with no command to the reviewers, and say how each judged it", async () => {
+    const prose = task("T1", { task_type: "docs", acceptance_criteria: [{ description: "It reads well" }] });
+    const ruled = pass({ rulings: [{ criterion: "T1.1", met: true, reason: "It is plain." }] });
+    const { run, body } = await project({
+      config: { agents: { reviewer: { min_iterations: 2 } } },
+      script: { planner: [[plan([prose])]], reviewer: [[ruled], [pass()]] },
+    });
+    await run();
+
+    expect(body()).toMatch(
+      /✓ 1 of 1 judged met[^]*judged by the reviewers, not run[^]*It is plain[^]*no ruling of its own/,
+    );
+  });
+
   it("run after setup, whose output the executor has and the pull request has not", async () => {
     const { run, dir } = await project({
       config: { setup: { command: "mkdir deps && echo hello > deps/word" } },

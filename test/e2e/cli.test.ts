@@ -95,6 +95,7 @@ describe.skipIf(lacks("harness run", "bwrap"))("harness run", () => {
       ["run", "-m", "x"],
       "no such branch",
     ],
+    ["a config named .yaml", { ".github/harness.yaml": "ci: {}" }, ["run"], "Rename it"],
     ["a file that is not there", {}, ["run", "nope.md"], "nope.md"],
     ["a number with no GitHub remote", {}, ["run", "7"], "tracker.github.repo"],
     ["a config file that is not there", {}, ["run", "--config", "nope.yml"], "nope.yml"],

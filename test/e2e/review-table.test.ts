@@ -30,6 +30,7 @@ describe.skipIf(lacks("the review table, end to end", "bwrap"))("the review tabl
 
     expect(verdicts(run)).toEqual(["PASS", "FAIL", "PASS"]);
     expect(opening(project.model.conversations("executor")[1])).toContain("It lacks a comment.");
+    expect(project.body()).toMatch(/1 finding went to the fixer[^]*It lacks a comment/);
     expect(run.review_history[2].lenses).toEqual(ALL_LENSES);
     const treeOf = (commit) => git(project.dir, "rev-parse", `${commit}^{tree}`);
     expect(treeOf("harness/local-greet")).toBe(treeOf(run.review_history[2].commit));

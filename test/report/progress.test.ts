@@ -46,7 +46,9 @@ test("the terminal is told where the result is", () => {
   expect(outcomeText(aFinishedRun({ issue_id: "local-slugs" })).split("\n")).toEqual([
     "local-slugs succeeded: Slugs drop accented letters",
     "  1 of 1 task done · 3 review rounds · $0.42 · 3m 5s",
-    "  Branch: harness/local-slugs",
+    "  Branch: harness/local-slugs, from main",
+    expect.stringMatching(/^ {2}The change: +git diff \w{10}\.\.harness\/local-slugs$/),
+    "  The evidence: git show harness-state:reports/local-slugs.md",
   ]);
   expect(outcomeText(aFinishedRun({ status: "failed", error: "Out of rounds." }))).toMatch(
     /\n {2}Out of rounds.\n {2}.* harness\/work\/GH-12$/,

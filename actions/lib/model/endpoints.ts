@@ -107,7 +107,9 @@ function missingKeys(keyless: Endpoint[], config: Config): string {
     );
   });
   if (keyless.every(({ role }) => isUnset(config.agents[role]))) {
-    lines.push(`Any one of ${BACKENDS.map((backend) => PROVIDERS[backend].keyEnv).join(", ")} is enough.`);
+    lines.unshift(
+      `No model key is set. Any one of ${BACKENDS.map((backend) => PROVIDERS[backend].keyEnv).join(", ")} is enough.`,
+    );
   }
   return lines.join("\n");
 }

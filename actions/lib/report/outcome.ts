@@ -1,13 +1,22 @@
-import { workBranch } from "../run/names.js";
+import { STATE_BRANCH, workBranch } from "../run/names.js";
 import type { Run } from "../run/schema.js";
+import { shellWord } from "../run/shell-word.js";
 import { logText, oneLine } from "./foreign-text.js";
-import { dotted, duration, hasKeptWork, retryTime, standing, tally } from "./wording.js";
+import { dotted, duration, hasKeptWork, howToGoOn, retryTime, standing, tally } from "./wording.js";
 
 function result(run: Run): (string | null)[] {
-  if (run.status === "succeeded") return [run.pr_url ? `Pull request: ${run.pr_url}` : `Branch: ${run.branch}`];
+  if (run.status === "succeeded" && run.pr_url) return [`Pull request: ${run.pr_url}`];
+  if (run.status === "succeeded") {
+    return [
+      `Branch: ${run.branch}, from ${run.base_branch}`,
+      `The change:   git diff ${shellWord(`${run.base_commit.slice(0, 10)}..${run.branch}`)}`,
+      `The evidence: git show ${shellWord(`${STATE_BRANCH}:reports/${run.issue_id}.md`)}`,
+    ];
+  }
   return [
     run.error,
     retryTime(run),
+    howToGoOn(run),
     hasKeptWork(run) ? `The work so far is kept on ${workBranch(run.issue_id)}` : null,
   ];
 }

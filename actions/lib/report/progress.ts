@@ -7,7 +7,7 @@ import { type Block, document, link, table } from "./document.js";
 import { evidence } from "./evidence.js";
 import { cell, code, fenced, inline, printable } from "./foreign-text.js";
 import { openFindings, reviewTable } from "./reviews.js";
-import { counted, dotted, hasKeptWork, isAtWork, retryTime, standing, tally } from "./wording.js";
+import { counted, dotted, hasKeptWork, howToGoOn, isAtWork, retryTime, standing, tally } from "./wording.js";
 
 export interface Links {
   repoUrl: string | null;
@@ -56,6 +56,7 @@ function overview(run: Run, links: Links): Block[] {
     ]),
     ...(isStopped && run.error ? explanation(run.error) : []),
     retryTime(run),
+    howToGoOn(run),
     hasKeptWork(run) ? keptWork(run, links) : null,
   ];
 }

@@ -5,7 +5,7 @@ import { costTable } from "./cost-table.js";
 import { type Block, document, folded } from "./document.js";
 import { evidence, verdict } from "./evidence.js";
 import { commitText, inline, oneLine, withoutMentions } from "./foreign-text.js";
-import { openFindings, reviewTable } from "./reviews.js";
+import { openFindings, reviewTable, sentBack } from "./reviews.js";
 import { counted } from "./wording.js";
 
 const LONGEST_TITLE = 256;
@@ -32,6 +32,7 @@ export function pullRequest(run: Run): { title: string; body: string } {
     verdict(run),
     ...evidence(run),
     reviewTable(run),
+    sentBack(run),
     costTable(run),
     checkEditList(run),
     noticeList(run),

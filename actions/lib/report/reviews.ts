@@ -1,7 +1,9 @@
 import type { Finding } from "../run/protocol.js";
+import { blocks } from "../run/review-table.js";
 import { type Lens, LENSES, type ReviewEntry, type Run } from "../run/schema.js";
-import { type Block, bullets, table } from "./document.js";
+import { type Block, bullets, folded, table } from "./document.js";
 import { cell, cellCode, code, inline } from "./foreign-text.js";
+import { counted } from "./wording.js";
 
 const LENS_WORDS: Record<Lens, string> = {
   intent: "intent",
@@ -45,4 +47,15 @@ export function openFindings(run: Run): Block {
     .flatMap(({ feedback }) => feedback)
     .sort((a, b) => order.indexOf(a.severity) - order.indexOf(b.severity));
   return bullets("Open findings", [...new Set(findings.map(findingItem))]);
+}
+
+/** What earlier rounds failed the work for, and the fixer has since been through. */
+export function sentBack(run: Run): Block {
+  const final = finalReviews(run);
+  const rows = run.review_history
+    .filter((review) => !final.includes(review))
+    .flatMap((review) =>
+      review.feedback.filter(blocks).map((found) => `- Round ${roundName(review)}, ${findingItem(found)}`),
+    );
+  return folded(`${counted(rows.length, "finding")} went to the fixer`, { head: "", rows });
 }

@@ -80,6 +80,17 @@ export function tally(run: Run): string {
   ]);
 }
 
+/** How a person starts a run that has stopped. */
+export function howToGoOn({ status, issue_number: number, error_code }: Run): string | null {
+  const verb = status === "failed" ? "start over" : "go on from here";
+  if (number === null) {
+    const isStopped = ["waiting", "failed", "cancelled"].includes(status) || error_code === "interrupted";
+    return isStopped ? `To ${verb}, name the issue to \`harness run\` again.` : null;
+  }
+  if (!["waiting", "failed", "cancelled"].includes(status)) return null;
+  return `To ${verb}, apply the label again, or run the workflow with issue ${number}.`;
+}
+
 export function retryTime(run: Run): string | null {
   if (run.next_retry_at === null || (run.status !== "retrying" && run.status !== "queued")) return null;
   return `Next try after ${run.next_retry_at.slice(0, 19).replace("T", " ")} UTC.`;

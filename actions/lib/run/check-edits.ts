@@ -13,8 +13,12 @@ const READ_BY: [command: RegExp, file: RegExp][] = [
   [/\bcargo\b/, /(^|\/)(Cargo\.toml|build\.rs|\.cargo\/config(\.toml)?)$/],
 ];
 
-/** A script that a command runs, as opposed to a file that it only reads. */
-const RUN_SCRIPT = /(?:(?:^|[;&|(\t])\s*@?|\b(?:sh|bash|node|tsx|python3?|source)\s+(?:-\S+\s+)*)["']?([\w./-]+)/gm;
+const COMMAND_START = String.raw`(?:^|[;&|]|(?<![\w$])\()\s*@?`;
+const INTERPRETER = String.raw`(?:(?:sh|bash|node|tsx|python3?|source|\.)\s+(?:-\S+\s+)*)?`;
+const NOT_PIPED = String.raw`(?![^;&|\n]*\|(?!\|))`;
+
+/** A script whose own exit code decides. One whose output is piped or captured is the thing under test. */
+const RUN_SCRIPT = new RegExp(String.raw`${COMMAND_START}${INTERPRETER}["']?([\w./-]+)${NOT_PIPED}`, "gm");
 
 export function isTestPath(path: string): boolean {
   return TEST_FOLDER.test(path) || TEST_FILE.test(path);

@@ -22,6 +22,7 @@ export async function plan(job: Job): Promise<void> {
   const { host, config } = job;
   const { base_commit: base, title, body } = job.run;
   const commands = await resolveCommands(host.git, base, config);
+  await (await job.workspaces()).setUp();
   const onBase = ({ tasks }: Plan) =>
     runChecks(job, base, commandsOf(criteriaOf({ tasks: tasks.map(freezeTask) })), { baseline: true });
 

@@ -17,6 +17,16 @@ function recordReview(run: Run, entry: ReviewEntry): void {
   run.review_feedback = entry.feedback;
 }
 
+/** A reviewer who passes the work and, asked twice, rules on nothing has judged it all the same. The record says how. */
+function rulingsOf(run: Run, review: Review): Review["rulings"] {
+  if (verdictOf(review) === "FAIL") return review.rulings;
+  const unruled = criteriaOf(run).filter(
+    ({ id, command }) => !command && !review.rulings.some(({ criterion }) => criterion === id),
+  );
+  const reason = "Covered only by the reviewer's PASS, with no ruling of its own.";
+  return [...review.rulings, ...unruled.map(({ id }) => ({ criterion: id, met: true, reason }))];
+}
+
 /** What the fixer is told beside the findings. */
 function objections(run: Run, { summary, rulings }: Review): string {
   const describe = (id: string) => criteriaOf(run).find((criterion) => criterion.id === id)?.description ?? id;
@@ -46,6 +56,7 @@ export async function review(job: Job): Promise<void> {
   const now = new Date();
   const entry: ReviewEntry = {
     ...outcome.value,
+    rulings: rulingsOf(reviewed, outcome.value),
     iteration: round,
     cycle: reviewed.review_cycle,
     verdict: verdictOf(outcome.value),

@@ -7,6 +7,8 @@ import { Failure } from "../run/failure.js";
 import type { QueueLimits } from "../run/queue.js";
 import type { Host } from "./host.js";
 
+const MISSPELT_PATH = CONFIG_PATH.replace(/yml$/, "yaml");
+
 /** The config, and the commit of the default branch that it was read from. */
 export interface Settings {
   commit: string;
@@ -17,6 +19,9 @@ export interface Settings {
 export async function settingsAt(host: Host, commit: string): Promise<Settings> {
   await host.branches.need(commit);
   const { name, bytes } = host.configFile ?? { name: CONFIG_PATH, bytes: await host.git.readFile(commit, CONFIG_PATH) };
+  if (bytes === null && (await host.git.readFile(commit, MISSPELT_PATH))) {
+    throw new Failure("config", `Harness reads ${CONFIG_PATH}, and found ${MISSPELT_PATH}. Rename it.`);
+  }
   return { commit, ...parseConfig(bytes, name) };
 }
 

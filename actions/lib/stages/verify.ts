@@ -66,7 +66,7 @@ export async function verify(job: Job): Promise<void> {
   job.claim.defer(checked.record);
   job.host.log.detail("The failing checks", failures);
   if (rounds >= job.config.ci.max_fixes) {
-    const summary = `The checks still fail after ${rounds} rounds of fixes (ci.max_fixes). The work is kept.`;
+    const summary = `The checks still fail after the fixer's last round (ci.max_fixes is ${rounds}). The work is kept.`;
     throw new Failure("ci_failed", `${summary}\n\n${failures}`);
   }
   await job.save("checks fail", (run) => {

@@ -24,7 +24,11 @@ function isMissing(error: unknown): boolean {
 async function readText(path: string): Promise<string> {
   const refuse = (cause: string) => new Failure("config", `The issue ${path} ${cause}`);
   const unreadable = (error: unknown): never => {
-    throw refuse(isMissing(error) ? "does not exist. Check the path." : `cannot be read: ${messageOf(error)}`);
+    throw refuse(
+      isMissing(error)
+        ? "does not exist. Check the path; a sentence goes after -m."
+        : `cannot be read: ${messageOf(error)}`,
+    );
   };
 
   const stats = await stat(path).catch(unreadable);

@@ -71,8 +71,8 @@ export class BaseSetup {
     if (result.exitCode !== 0) {
       throw new Failure(
         "setup_failed",
-        `Setup (\`${recipe.command}\`) ${howItEnded(result)} on the base branch. Set \`setup.command\` in ` +
-          `.github/harness.yml to what installs this repository's dependencies, or to "" for none. Its output:\n\n` +
+        `Setup (\`${recipe.command}\`) ${howItEnded(result)} on the base branch. \`setup.command\` in ` +
+          `.github/harness.yml must be what installs this repository's dependencies, or "" for none. Its output:\n\n` +
           clip(result.output, FAILURE_OUTPUT_LENGTH),
       );
     }

@@ -5,7 +5,7 @@ import type { Ecosystem, Steps } from "./ecosystems/ecosystem.js";
 import { node } from "./ecosystems/node.js";
 import { python } from "./ecosystems/python.js";
 import { Project } from "./project.js";
-import { shellWord } from "./shell-word.js";
+import { shellWord } from "../run/shell-word.js";
 
 export interface Commands {
   setup: string | null;

@@ -53,6 +53,11 @@ export class Workspaces {
     this.signal = AbortSignal.any([options.signal, this.closing.signal]);
   }
 
+  /** Runs the base's setup now, so that its failure costs no model call. */
+  async setUp(): Promise<void> {
+    await this.perform(async ({ base }) => base?.template());
+  }
+
   /** Read-only, without dependencies. */
   reading(commit: string): Promise<Worktree> {
     return this.perform(async ({ site }) => this.worktree(await Checkout.create(site, commit), "read", null));

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { shellWord } from "../../run/shell-word.js";
 import { refuseUnrunnable } from "./command-text.js";
 import { ToolError, type Tool, type ToolContext } from "./tool.js";
 import { locate } from "./workspace-path.js";
@@ -36,11 +37,7 @@ export function searchTool({ workbench, commandTimeoutMs, signal }: ToolContext)
 
 function grepCommand(pattern: string, path: string): string {
   // Ignored files, such as dependencies, are searched only when the path names them.
-  const ignored = `$(git check-ignore -q -- ${quote(path)} 2>/dev/null && echo --no-exclude-standard)`;
-  const grep = `git -c core.quotePath=false grep --untracked ${ignored} --no-color -nIP -e ${quote(pattern)}`;
-  return `${grep} -- ${quote(path)} | cut -c -${MAX_WIDTH} | head -c ${MAX_BYTES}; exit "\${PIPESTATUS[0]}"`;
-}
-
-function quote(text: string): string {
-  return `'${text.replaceAll("'", "'\\''")}'`;
+  const ignored = `$(git check-ignore -q -- ${shellWord(path)} 2>/dev/null && echo --no-exclude-standard)`;
+  const grep = `git -c core.quotePath=false grep --untracked ${ignored} --no-color -nIP -e ${shellWord(pattern)}`;
+  return `${grep} -- ${shellWord(path)} | cut -c -${MAX_WIDTH} | head -c ${MAX_BYTES}; exit "\${PIPESTATUS[0]}"`;
 }

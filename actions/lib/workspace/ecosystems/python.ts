@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Project } from "../project.js";
-import { shellWord } from "../shell-word.js";
+import { shellWord } from "../../run/shell-word.js";
 import type { Ecosystem, Steps } from "./ecosystem.js";
 
 const TEST_FILES = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
