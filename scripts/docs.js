@@ -1,5 +1,6 @@
 // Rewrites the reference tables in docs/ from the config's schema and the action and workflow files.
-// With --check it changes nothing, and fails if a page is out of date.
+// Also writes schemas/ from the inner harness's messages.
+// With --check it changes nothing, and fails if a file is out of date.
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual, parseArgs } from "node:util";
@@ -23,10 +24,26 @@ function defaultOf({ default: value }) {
   return Object.keys(value).length === 0 ? "" : code(JSON.stringify(value).replaceAll('","', '", "'));
 }
 
+async function importSource(path) {
+  const { outputFiles } = await build({ entryPoints: [join(ROOT, path)], bundle: true, format: "esm", write: false });
+  return import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+}
+
+/** Fields may be added within a version, so no object is closed. */
+function leaveOpen({ jsonSchema }) {
+  if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+}
+
+async function schemaFiles() {
+  const { PUBLISHED } = await importSource("actions/lib/agent/outside/messages.ts");
+  return Object.entries(PUBLISHED).map(([name, { schema, io }]) => {
+    const jsonSchema = z.toJSONSchema(schema, { io, target: "draft-7", override: leaveOpen });
+    return [`schemas/${name}.json`, `${JSON.stringify({ title: `Harness ${name}`, ...jsonSchema }, null, 2)}\n`];
+  });
+}
+
 async function configJsonSchema() {
-  const entryPoints = [join(ROOT, "actions/lib/config/schema.ts")];
-  const { outputFiles } = await build({ entryPoints, bundle: true, format: "esm", write: false });
-  const { configSchema } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+  const { configSchema } = await importSource("actions/lib/config/schema.ts");
   return z.toJSONSchema(configSchema, { unrepresentable: "any" });
 }
 
@@ -137,10 +154,13 @@ const pages = {
   "docs/actions.md": { workflows: workflowTables(), actions: actionTables() },
 };
 
-for (const [path, blocks] of Object.entries(pages)) {
-  const current = read(path);
-  const wanted = Object.entries(blocks).reduce((page, [name, content]) => fill(page, name, content), current);
-  if (wanted === current) continue;
+const filledPages = Object.entries(pages).map(([path, blocks]) => [
+  path,
+  Object.entries(blocks).reduce((page, [name, content]) => fill(page, name, content), read(path)),
+]);
+
+for (const [path, wanted] of [...filledPages, ...(await schemaFiles())]) {
+  if (existsSync(join(ROOT, path)) && wanted === read(path)) continue;
   if (check) {
     console.error(`${path} is out of date. Run \`npm run docs\`.`);
     process.exitCode = 1;

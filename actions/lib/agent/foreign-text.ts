@@ -69,7 +69,7 @@ function visibleProse(text: string): string {
   return dropInvisible(stripVTControlCharacters(text)).replace(/&#?\w+;/g, unlessInvisible);
 }
 
-function visibleMarkdown(markdown: string): string {
+export function visibleMarkdown(markdown: string): string {
   if (!/<!|&/.test(markdown) && dropInvisible(markdown) === markdown) return markdown;
   const code: string[] = [];
   const held = withoutHtmlComments(spansOf(markdown.replace(/^\uFEFF+/, ""))).map(({ type, text }) => {

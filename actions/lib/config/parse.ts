@@ -83,7 +83,7 @@ function idleKeys({ server, agents }: Config): Remark[] {
   const remarks: Remark[] = [];
   const note = (path: Path, why: string) => remarks.push({ path, text: `${nameOf(path)} has no effect${why}.` });
   if (server.db_path !== undefined) note(["server", "db_path"], ": state lives on the harness-state branch");
-  if (agents.executor.extra_args.length > 0) {
+  if (agents.executor.command === undefined && agents.executor.extra_args.length > 0) {
     note(["agents", "executor", "extra_args"], ": the executor is built in, and runs no command to pass them to");
   }
   for (const role of ROLES.filter((name) => agents[name].idle_timeout_ms > LONGEST_SILENCE_MS)) {

@@ -69,7 +69,9 @@ export const configSchema = z.strictObject({
       ...roleKeys,
       max_retries: z.number().int().min(0).default(3).describe("Retries of a run after a failed attempt."),
       command_timeout_ms: milliseconds.default(600_000).describe("The time limit of one command or check."),
-      extra_args: z.array(z.string()).default([]).describe("No effect without `command`."),
+      command: command.min(1).optional().describe("A program to run in place of the built-in executor."),
+      extra_args: z.array(z.string()).default([]).describe("Arguments for `command`, one word each."),
+      round_timeout_ms: milliseconds.default(3_600_000).describe("The time limit of `command`, for a task with none."),
     }),
     reviewer: section({
       ...roleKeys,

@@ -70,7 +70,7 @@ export class Checkout {
 
   async run(command: string, access: Access, options: CommandOptions): Promise<CommandResult> {
     const signal = AbortSignal.any([this.site.signal, ...(options.signal ? [options.signal] : [])]);
-    return this.site.sandbox.run(this.jail(access), `${TOOL_PATH}; ${command}`, { ...options, signal });
+    return this.site.sandbox.run(this.jail(access, options), `${TOOL_PATH}; ${command}`, { ...options, signal });
   }
 
   /** Keeps new files and folders out of snapshots. */
@@ -125,7 +125,7 @@ export class Checkout {
     return isJunk(path);
   }
 
-  private jail(access: Access): Jail {
+  private jail(access: Access, { env, mounts = [], ports = [] }: Partial<CommandOptions> = {}): Jail {
     const { sandbox, config, history } = this.site;
     const network = access === "install" || config.sandbox.network;
     const isOffline = sandbox.confined && !network && config.sandbox.ports.length === 0;
@@ -134,9 +134,9 @@ export class Checkout {
       homeDir: this.homeDir,
       readOnly: access === "read",
       network,
-      ports: config.sandbox.ports,
-      env: { ...TOOL_SETTINGS, ...(isOffline && OFFLINE_SETTINGS), ...config.ci.env },
-      mounts: sandbox.confined ? [{ source: history.objectsDir, target: CONFINED_OBJECTS_DIR }] : [],
+      ports: [...config.sandbox.ports, ...ports],
+      env: { ...TOOL_SETTINGS, ...(isOffline && OFFLINE_SETTINGS), ...config.ci.env, ...env },
+      mounts: sandbox.confined ? [{ source: history.objectsDir, target: CONFINED_OBJECTS_DIR }, ...mounts] : [],
     };
   }
 }

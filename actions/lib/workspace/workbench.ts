@@ -1,3 +1,5 @@
+import type { Jail } from "./sandbox/sandbox.js";
+
 export interface CommandResult {
   /** Null when the command was killed. */
   exitCode: number | null;
@@ -7,7 +9,8 @@ export interface CommandResult {
   durationMs: number;
 }
 
-export interface CommandOptions {
+/** `env`, `mounts` and `ports` are for this command alone, beside what every command has. */
+export interface CommandOptions extends Pick<Jail, "env" | "mounts" | "ports"> {
   timeoutMs: number;
   signal?: AbortSignal;
 }

@@ -1,0 +1,87 @@
+import { randomUUID } from "node:crypto";
+import { z } from "zod";
+import type { Message, Reply, ToolSpec } from "./chat.js";
+
+const textPart = z.object({ type: z.literal("text"), text: z.string() });
+const content = z
+  .union([z.string(), z.array(textPart)], "must be text, or a list of text parts")
+  .nullish()
+  .transform((value) => (Array.isArray(value) ? value.map(({ text }) => text).join("\n") : (value ?? "")));
+
+const callSchema = z.object({ id: z.string(), function: z.object({ name: z.string(), arguments: z.string() }) });
+
+const messageSchema = z
+  .discriminatedUnion("role", [
+    z.object({ role: z.enum(["system", "developer", "user"]), content }),
+    z.object({ role: z.literal("tool"), content, tool_call_id: z.string() }),
+    z.object({
+      role: z.literal("assistant"),
+      content,
+      reasoning_content: z.string().nullish(),
+      tool_calls: z.array(callSchema).nullish(),
+    }),
+  ])
+  .transform((message): Message => {
+    const { role, content } = message;
+    if (role === "tool") return { role, content, callId: message.tool_call_id };
+    if (role !== "assistant") return { role: role === "user" ? "user" : "system", content };
+    const toolCalls = (message.tool_calls ?? []).map((call) => ({ id: call.id, ...call.function }));
+    return { role, content, reasoning: message.reasoning_content ?? "", toolCalls };
+  });
+
+const toolSchema = z
+  .object({
+    function: z.object({
+      name: z.string(),
+      description: z.string().nullish(),
+      parameters: z.record(z.string(), z.unknown()).nullish(),
+    }),
+  })
+  .transform(({ function: { name, description, parameters } }): ToolSpec => ({
+    name,
+    description: description ?? "",
+    parameters: parameters ?? { type: "object", properties: {} },
+  }));
+
+/** The model, its limits and its sampling are the config's to choose, so those fields are dropped. */
+export const proxyRequestSchema = z.object({
+  messages: z.array(messageSchema).min(1),
+  tools: z.array(toolSchema).nullish(),
+  stream: z.boolean().nullish(),
+  stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
+});
+
+export type ProxyRequest = z.infer<typeof proxyRequestSchema>;
+
+function headOf(object: string, { model }: Reply) {
+  return { id: `chatcmpl-${randomUUID()}`, object, created: Math.floor(Date.now() / 1000), model };
+}
+
+function wireMessageOf({ content, reasoning, toolCalls }: Reply) {
+  const calls = toolCalls.map(({ id, ...call }, index) => ({ index, id, type: "function", function: call }));
+  return {
+    role: "assistant",
+    content,
+    reasoning_content: reasoning || undefined,
+    tool_calls: calls.length > 0 ? calls : undefined,
+  };
+}
+
+function usageOf({ spend: { prompt_tokens, completion_tokens, cached_tokens } }: Reply) {
+  const total_tokens = prompt_tokens + completion_tokens;
+  return { prompt_tokens, completion_tokens, total_tokens, prompt_tokens_details: { cached_tokens } };
+}
+
+export function wholeCompletion(reply: Reply): unknown {
+  const choice = { index: 0, message: wireMessageOf(reply), finish_reason: reply.finishReason };
+  return { ...headOf("chat.completion", reply), choices: [choice], usage: usageOf(reply) };
+}
+
+export function completionChunks(reply: Reply, { stream_options }: ProxyRequest): unknown[] {
+  const head = headOf("chat.completion.chunk", reply);
+  return [
+    { ...head, choices: [{ index: 0, delta: wireMessageOf(reply), finish_reason: null }] },
+    { ...head, choices: [{ index: 0, delta: {}, finish_reason: reply.finishReason }] },
+    ...(stream_options?.include_usage ? [{ ...head, choices: [], usage: usageOf(reply) }] : []),
+  ];
+}
