@@ -4,6 +4,7 @@ import { Command, CommanderError } from "commander";
 import { z } from "zod";
 import type { RunOptions } from "./run.js";
 import { EXIT, inTerminal } from "./terminal.js";
+import type { TraceOptions } from "./trace.js";
 
 function program(packageRoot: string): Command {
   const manifest: unknown = JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8"));
@@ -23,6 +24,18 @@ function program(packageRoot: string): Command {
     .option("--json", "print the runs as JSON")
     .action((targets: string[], options: RunOptions) =>
       inTerminal(packageRoot, options, async (terminal) => (await import("./run.js")).run(terminal, targets, options)),
+    );
+
+  harness
+    .command("trace")
+    .description("Print a run's rounds: why each was scheduled, its messages and tool calls, and how it ended.")
+    .argument("<id>", "a run's id, an issue's number or its file")
+    .option("--round <number>", "print only this round, by its number or its trace id")
+    .option("--summary", "leave out the messages and tool calls")
+    .option("--config <file>", "read the config from this file, not from the default branch")
+    .option("--json", "print the traces as JSON")
+    .action((id: string, options: TraceOptions) =>
+      inTerminal(packageRoot, options, async (terminal) => (await import("./trace.js")).trace(terminal, id, options)),
     );
   return harness;
 }

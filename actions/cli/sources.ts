@@ -1,13 +1,16 @@
 import { readFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { CONFIG_PATH } from "../lib/config/parse.js";
 import { Failure } from "../lib/run/failure.js";
+import { githubRunId, localRunId } from "../lib/run/names.js";
+import type { Run } from "../lib/run/schema.js";
 import type { Request } from "../lib/stages/admit.js";
 import type { Host } from "../lib/stages/host.js";
 import { once } from "../lib/stages/hosting.js";
 import { readyRequests } from "../lib/stages/ready.js";
 import { currentSettings, type Settings } from "../lib/stages/settings.js";
-import { activeIssue } from "../lib/stages/trigger.js";
+import { activeIssue, type GitHubHost } from "../lib/stages/trigger.js";
+import type { StateView } from "../lib/state/view.js";
 import { issueFromSentence, listLocalIssues, readLocalIssue } from "../lib/tracker/local-issues.js";
 import { githubHost, localHost } from "./hosts.js";
 import type { Terminal } from "./terminal.js";
@@ -17,6 +20,11 @@ export interface Order {
   host: Host;
   settings: Settings;
   request: Request;
+}
+
+function issueNumberIn(target: string): number | null {
+  const digits = /^(?:#|GH-)?(\d+)$/i.exec(target)?.[1];
+  return digits === undefined ? null : Number(digits);
 }
 
 /** The two places that a terminal takes issues from: Markdown files, and the repository on GitHub. */
@@ -45,6 +53,27 @@ export class Sources {
     return new Sources(terminal, local, settings);
   }
 
+  private async hostOfNumber(number: number): Promise<GitHubHost> {
+    const host = await this.github();
+    if (host !== null) return host;
+    throw new Failure(
+      "config",
+      `Issue ${number} needs a repository on GitHub. Add a remote, or set tracker.github.repo.`,
+    );
+  }
+
+  /** A run that exists, by its id, its issue's number or its issue's file. */
+  async find(target: string): Promise<{ host: Host; view: StateView; run: Run }> {
+    const number = issueNumberIn(target);
+    const host = number === null ? this.local : await this.hostOfNumber(number);
+    const localId = /\.md$/i.test(target) ? localRunId(basename(target)) : target;
+    const id = number === null ? localId : githubRunId(number);
+    const view = await host.store.read();
+    const run = await view.run(id);
+    if (run !== null) return { host, view, run };
+    throw new Failure("config", `There is no run ${id}. An id is GH-<number>, or local-<file name without .md>.`);
+  }
+
   /** Naming an issue is a person's request, as applying the label is. */
   async named(targets: string[], sentence: string | undefined): Promise<Order[]> {
     const orders = new Map<string, Order>();
@@ -57,20 +86,14 @@ export class Sources {
     };
     if (sentence !== undefined) add(this.local, this.settings, issueFromSentence(sentence));
     for (const target of targets) {
-      const number = /^(?:#|GH-)?(\d+)$/i.exec(target)?.[1];
-      if (number === undefined) {
+      const number = issueNumberIn(target);
+      if (number === null) {
         add(this.local, this.settings, await readLocalIssue(target));
         continue;
       }
-      const host = await this.github();
-      if (host === null) {
-        throw new Failure(
-          "config",
-          `Issue ${number} needs a repository on GitHub. Add a remote, or set tracker.github.repo.`,
-        );
-      }
+      const host = await this.hostOfNumber(number);
       const settings = await currentSettings(host);
-      add(host, settings, await activeIssue(host.github, Number(number), settings.config));
+      add(host, settings, await activeIssue(host.github, number, settings.config));
     }
     return [...orders.values()];
   }

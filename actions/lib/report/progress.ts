@@ -6,6 +6,7 @@ import { costTable } from "./cost-table.js";
 import { type Block, document, link, table } from "./document.js";
 import { evidence } from "./evidence.js";
 import { cell, code, fenced, inline, printable } from "./foreign-text.js";
+import { metricsTable } from "./metrics-table.js";
 import { openFindings, reviewTable } from "./reviews.js";
 import { counted, dotted, hasKeptWork, howToGoOn, isAtWork, retryTime, standing, tally } from "./wording.js";
 
@@ -88,6 +89,7 @@ export function jobSummary(run: Run, links: Links): string {
     ...(isMeasured ? ["### Evidence", ...evidence(run)] : []),
     reviewTable(run),
     costTable(run),
+    ...metricsTable(run),
     checkEditList(run),
     noticeList(run),
     openFindings(run),

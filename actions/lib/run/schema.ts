@@ -82,6 +82,28 @@ const usageSchema = spendSchema.extend({
   active_ms: count.default(0),
 });
 
+const metricsSchema = z.looseObject({
+  /** The share of executor rounds that came back with a valid report. */
+  scheduling_success_rate: nullable(z.number()),
+  /** The share of judged rounds that were accepted. */
+  execution_success_rate: nullable(z.number()),
+  rounds_scheduled: count.default(0),
+  rounds_reported: count.default(0),
+  rounds_accepted: count.default(0),
+  rounds_rejected: count.default(0),
+  /** Rounds since a task was last completed, and the most that there have been. */
+  idle_rounds: count.default(0),
+  longest_idle_rounds: count.default(0),
+  protocol_errors: count.default(0),
+  total_round_ms: count.default(0),
+  longest_round_ms: count.default(0),
+  /** The fullest prompt, as a share of the model's room. */
+  peak_context_use: z.number().default(0),
+  /** Of Harness's own process, without the commands that it runs. */
+  peak_memory_mb: count.default(0),
+  interventions: count.default(0),
+});
+
 const reviewEntrySchema = z.looseObject({
   iteration: count,
   cycle: count.default(1),
@@ -153,6 +175,9 @@ export const runSchema = z.looseObject({
   started_at: time,
   finished_at: time.nullable(),
   trace_id: z.string(),
+  /** The rounds traced so far, and those whose traces are still whole. */
+  trace_count: count.default(0),
+  full_traces: list(count),
 
   branch: z.string(),
   pr_url: z.string().nullable(),
@@ -194,6 +219,7 @@ export const runSchema = z.looseObject({
   review_feedback: z.array(findingSchema.loose()),
   review_history: z.array(reviewEntrySchema),
   usage: usageSchema,
+  metrics: metricsSchema.prefault({}),
 });
 
 export type Run = z.infer<typeof runSchema>;
@@ -207,6 +233,7 @@ export type ReviewEntry = z.infer<typeof reviewEntrySchema>;
 export type RoundSummary = z.infer<typeof roundSummarySchema>;
 export type Spend = z.infer<typeof spendSchema>;
 export type Usage = z.infer<typeof usageSchema>;
+export type Metrics = z.infer<typeof metricsSchema>;
 export type Owner = z.infer<typeof ownerSchema>;
 export type Lease = z.infer<typeof leaseSchema>;
 export type Fix = z.infer<typeof fixSchema>;

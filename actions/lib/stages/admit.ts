@@ -5,6 +5,7 @@ import { isHeldBy, newLease } from "../run/lease.js";
 import { workBranch } from "../run/names.js";
 import { holdOn } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
+import { traceFolder } from "../run/trace.js";
 import { enqueue, recordFailure, startWork } from "../run/transitions.js";
 import { Claim } from "../state/claim.js";
 import type { StateDraft } from "../state/draft.js";
@@ -29,8 +30,9 @@ function startOver(draft: StateDraft, request: Request, pins: Pins, earlier: Run
   const run = newRun(request.issue, pins, earlier, randomBytes(8).toString("hex"), now);
   run.trigger = request.trigger;
   if (earlier) {
+    run.metrics.interventions = earlier.metrics.interventions + Number(earlier.status !== "succeeded");
     draft.putDocument(`earlier/${earlier.issue_id}/${earlier.trace_id}.json`, earlier);
-    draft.remove(`traces/${earlier.issue_id}`);
+    draft.remove(traceFolder(earlier.issue_id));
     if (earlier.status !== "succeeded") draft.moveBranch({ branch: workBranch(earlier.issue_id), to: null });
   }
   return run;
@@ -50,6 +52,7 @@ async function runFor(host: Host, draft: StateDraft, request: Request, pins: () 
   if (admission === "leave" || earlier === null || !(await isFree(host, earlier.lease))) return null;
   const byPerson = request.authority === "end_waiting" || request.authority === "try_again";
   if (byPerson && ["waiting", "cancelled", "queued"].includes(earlier.status)) repin(earlier, await pins());
+  if (earlier.status === "waiting" || earlier.status === "cancelled") earlier.metrics.interventions += 1;
   if (earlier.status === "cancelled") earlier.trigger = request.trigger;
   return earlier;
 }

@@ -1,18 +1,18 @@
-import type { AgentContext, AgentEvent } from "../agent/context.js";
+import type { AgentContext, AgentEvent, Outcome } from "../agent/context.js";
 import { loadAgents } from "../agent/definition.js";
 import { createModel } from "../model/client.js";
+import { messageOf } from "../run/failure.js";
 import type { Role } from "../run/protocol.js";
 import type { Workbench } from "../workspace/workbench.js";
 import type { Job } from "./job.js";
 import { requireModels } from "./settings.js";
+import { Tracer } from "./tracer.js";
 
 const GUIDES = ["AGENTS.md", "CLAUDE.md"];
 
 interface Seat {
-  role: Role;
+  tracer: Tracer;
   workbench: Workbench;
-  /** The commit that the workbench holds. */
-  commit: string;
   signal?: AbortSignal;
   onEvent?: (event: AgentEvent) => void;
 }
@@ -29,12 +29,10 @@ async function guideOf({ host, run }: Job): Promise<string | null> {
 }
 
 /** All that one role needs for one conversation, with its spending metered and its progress shown. */
-export async function agentContext(
-  job: Job,
-  { role, workbench, commit, signal, onEvent }: Seat,
-): Promise<AgentContext> {
+export async function agentContext(job: Job, { tracer, workbench, signal, onEvent }: Seat): Promise<AgentContext> {
   const { host, config, meter, heartbeat } = job;
-  const { endpoints } = requireModels(host, config);
+  const { role, commit } = tracer;
+  const model = createModel(requireModels(host, config).endpoints[role]);
   const [agents, guide, files] = await Promise.all([
     loadAgents(host.packageRoot, config),
     guideOf(job),
@@ -42,6 +40,7 @@ export async function agentContext(
   ]);
   const record = (event: AgentEvent) => {
     heartbeat.progress();
+    tracer.record(event, model.promptTokens);
     if (event.type === "reply") {
       meter.count(role, event.reply);
       host.log.progress({ ...job.run, usage: meter.usage });
@@ -56,7 +55,7 @@ export async function agentContext(
   };
   return {
     definition: agents[role],
-    model: createModel(endpoints[role]),
+    model,
     workbench,
     config,
     secrets: host.secrets,
@@ -66,16 +65,22 @@ export async function agentContext(
   };
 }
 
-/** A conversation on a read-only checkout of `commit`. */
-export async function whileReading<T>(
+/** A traced conversation on a read-only checkout of `commit`. */
+export async function whileReading<T extends { summary: string; verdict?: string }>(
   job: Job,
-  role: Role,
-  commit: string,
-  talk: (context: AgentContext) => Promise<T>,
-) {
+  { role, purpose, commit }: { role: Role; purpose: string; commit: string },
+  talk: (context: AgentContext) => Promise<Outcome<T>>,
+): Promise<Outcome<T>> {
   const worktree = await (await job.workspaces()).reading(commit);
+  const tracer = new Tracer(job, role, { purpose, task_id: null, commit });
   try {
-    return await talk(await agentContext(job, { role, workbench: worktree, commit }));
+    const outcome = await talk(await agentContext(job, { tracer, workbench: worktree }));
+    if (outcome.kind === "stopped") tracer.end("stopped", "", [outcome.reason]);
+    else tracer.end(outcome.value.verdict ?? "submitted", outcome.value.summary);
+    return outcome;
+  } catch (error) {
+    tracer.end("interrupted", "", [messageOf(error)]);
+    throw error;
   } finally {
     await worktree.dispose();
   }

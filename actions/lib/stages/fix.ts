@@ -46,10 +46,10 @@ export async function fixRound(job: Job, fix: Fix): Promise<void> {
 
   const status = round.report?.execution_status;
   const unfinished = (status === undefined || status === "partial") && fix.rounds + 1 < config.ci.max_fixes;
-  await job.save("fix", (run) => {
+  await job.save("fix", (run, draft) => {
     run.fix = { ...fix, rounds: fix.rounds + 1 };
     if (round.changedFiles) run.head_commit = round.commit;
-    round.remember(run, status === "success");
+    round.record(run, draft, status === "success" ? "accepted" : status === "partial" ? "advanced" : "rejected", null);
     if (unfinished && fix.cause === "review") return;
     if (fix.cause === "review" && run.head_commit === run.review_history.at(-1)?.commit) {
       const why = round.report?.context_summary.why || round.stopped || "It gave no reason.";

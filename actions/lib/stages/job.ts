@@ -2,6 +2,7 @@ import { rm } from "node:fs/promises";
 import type { Config } from "../config/schema.js";
 import { messageOf } from "../run/failure.js";
 import { heartbeatInterval } from "../run/lease.js";
+import { warningsOf } from "../run/metrics.js";
 import type { CheckResult, Run } from "../run/schema.js";
 import { LeaseLost, type Claim, type RunChange } from "../state/claim.js";
 import { Workspaces } from "../workspace/workspaces.js";
@@ -18,6 +19,8 @@ export class Job {
   readonly signal: AbortSignal;
   /** What this job's checks have shown: their results, and the files that the commands left behind. */
   readonly checked = { results: [] as CheckResult[], leftovers: new Set<string>() };
+  tracesStarted: number;
+  private readonly warned: Set<string>;
   private readonly controller = new AbortController();
   private readonly opened = new Map<string, Promise<{ workspaces: Workspaces; root: string }>>();
   private commentId: number | null;
@@ -32,6 +35,8 @@ export class Job {
     this.signal = AbortSignal.any([host.signal, this.controller.signal]);
     this.heartbeat = new Heartbeat(heartbeatInterval(config.server.stall_timeout_ms), () => void this.beat());
     this.commentId = claim.run.comment_id;
+    this.tracesStarted = claim.run.trace_count;
+    this.warned = new Set(warningsOf(claim.run.metrics));
   }
 
   get run(): Run {
@@ -57,6 +62,10 @@ export class Job {
       await change?.(run, draft);
       await keepWork(this.host.git, draft, run, before);
     });
+    for (const warning of warningsOf(this.run.metrics)) {
+      if (!this.warned.has(warning)) this.host.log.warn(`${this.run.issue_id}: ${warning}`);
+      this.warned.add(warning);
+    }
   }
 
   /** Call it right after a write or `claim.confirm`, since a comment cannot be fenced. */

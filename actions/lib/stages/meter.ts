@@ -49,5 +49,9 @@ export class Meter {
   carryTo(run: Run, queue: Queue): void {
     addToDay(queue, this.counted.cost_usd - run.usage.cost_usd, new Date());
     run.usage = this.usage;
+    run.metrics.peak_memory_mb = Math.max(
+      run.metrics.peak_memory_mb,
+      Math.round(process.resourceUsage().maxRSS / 1024),
+    );
   }
 }

@@ -48,8 +48,10 @@ export async function review(job: Job): Promise<void> {
     text: await diffText(host.git, reviewed.base_commit, commit),
     files: (await changesBetween(host.git, reviewed.base_commit, commit)).map(({ path }) => path),
   };
-  const outcome = await whileReading(job, "reviewer", commit, (context) =>
-    runReviewer(context, { run: reviewed, diff, lenses }),
+  const outcome = await whileReading(
+    job,
+    { role: "reviewer", purpose: `review ${round} (${lenses.join(", ")})`, commit },
+    (context) => runReviewer(context, { run: reviewed, diff, lenses }),
   );
   if (outcome.kind === "stopped") throw new Failure("protocol", `The reviewer gave no verdict. ${outcome.reason}`);
 

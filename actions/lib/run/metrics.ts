@@ -1,0 +1,45 @@
+import type { Metrics } from "./schema.js";
+
+const LOW_SUCCESS_RATE = 0.8;
+const LONG_ROUND_MS = 600_000;
+const IDLE_ROUNDS = 3;
+
+const rate = (part: number, whole: number) => (whole === 0 ? null : Math.round((part / whole) * 1000) / 1000);
+
+/** Every conversation, whoever's it is. */
+export function countConversation(
+  metrics: Metrics,
+  seen: { protocolErrors: number; contextUse: number; ms: number },
+): void {
+  metrics.protocol_errors += seen.protocolErrors;
+  metrics.peak_context_use = Math.max(metrics.peak_context_use, Math.round(seen.contextUse * 1000) / 1000);
+  metrics.longest_round_ms = Math.max(metrics.longest_round_ms, seen.ms);
+}
+
+/** An executor round that was scheduled, however it ended. */
+export function countScheduled(metrics: Metrics, reported: boolean, ms: number): void {
+  metrics.rounds_scheduled += 1;
+  metrics.rounds_reported += Number(reported);
+  metrics.total_round_ms += ms;
+  metrics.scheduling_success_rate = rate(metrics.rounds_reported, metrics.rounds_scheduled);
+}
+
+/** `advanced` is a partial step on a task that is sized for several, which is neither a success nor a failure. */
+export type RoundOutcome = "accepted" | "advanced" | "rejected";
+
+export function countOutcome(metrics: Metrics, outcome: RoundOutcome): void {
+  metrics.rounds_accepted += Number(outcome === "accepted");
+  metrics.rounds_rejected += Number(outcome === "rejected");
+  metrics.execution_success_rate = rate(metrics.rounds_accepted, metrics.rounds_accepted + metrics.rounds_rejected);
+  metrics.idle_rounds = outcome === "accepted" ? 0 : metrics.idle_rounds + 1;
+  metrics.longest_idle_rounds = Math.max(metrics.longest_idle_rounds, metrics.idle_rounds);
+}
+
+export function warningsOf(metrics: Metrics): string[] {
+  const warnings: [boolean, string][] = [
+    [(metrics.execution_success_rate ?? 1) < LOW_SUCCESS_RATE, "Under 80% of the executor's rounds were accepted."],
+    [metrics.longest_round_ms > LONG_ROUND_MS, "A round took more than 10 minutes."],
+    [metrics.longest_idle_rounds >= IDLE_ROUNDS, "Three rounds in a row completed no task."],
+  ];
+  return warnings.filter(([holds]) => holds).map(([, text]) => text);
+}
