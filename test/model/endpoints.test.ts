@@ -27,7 +27,7 @@ test.each([
 
 test("with no key, the failure names each variable, its roles and how to set it", () => {
   expect(() => resolve({}, {})).toThrow(
-    /GLM_API_KEY.*planner.*executor.*gh secret set GLM_API_KEY.*\nDEEPSEEK_API_KEY.*reviewer.*\nAny one of/,
+    /Any one of.*\nGLM_API_KEY.*planner.*executor.*gh secret set GLM_API_KEY.*\nDEEPSEEK_API_KEY.*reviewer/,
   );
 });
 

@@ -17,7 +17,9 @@ const GROUP = `${USER.name}:x:${USER.id}:\n`;
 const ISOLATION = [
   ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"],
   ["--uid", USER.id, "--gid", USER.id, "--hostname", "localhost"],
-  ["--cap-drop", "ALL", "--new-session", "--die-with-parent", "--clearenv"],
+  // The supervisor starts bwrap in a session of its own, with no terminal. `--new-session` would take the sandbox out of
+  // that process group a moment before it learns to die with its parent, and a kill in between would miss it.
+  ["--cap-drop", "ALL", "--die-with-parent", "--clearenv"],
   ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"],
   // The host's root may write kernel settings even with no capabilities.
   ["--ro-bind", "/proc/sys", "/proc/sys"],
