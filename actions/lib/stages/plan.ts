@@ -9,6 +9,7 @@ import { enterPhase } from "../run/transitions.js";
 import { resolveCommands } from "../workspace/infer.js";
 import { recordResults, runChecks } from "./checks.js";
 import { whileReading } from "./conversation.js";
+import { outsideProgram } from "./inner-harness.js";
 import type { Job } from "./job.js";
 import { requireModels } from "./settings.js";
 
@@ -23,6 +24,7 @@ export async function plan(job: Job): Promise<void> {
   const { base_commit: base, title, body } = job.run;
   const commands = await resolveCommands(host.git, base, config);
   await (await job.workspaces()).setUp();
+  await outsideProgram(job);
   const onBase = ({ tasks }: Plan) =>
     runChecks(job, base, commandsOf(criteriaOf({ tasks: tasks.map(freezeTask) })), { baseline: true });
 
@@ -35,7 +37,7 @@ export async function plan(job: Job): Promise<void> {
     askedForProof = true;
     return ONLY_GUARDS;
   };
-  const outcome = await whileReading(job, "planner", base, (context) =>
+  const outcome = await whileReading(job, { role: "planner", purpose: "plan", commit: base }, (context) =>
     runPlanner(context, { issue: { title, body }, commands, judge }),
   );
   if (outcome.kind === "stopped") throw new Failure("protocol", `The planner gave no usable plan. ${outcome.reason}`);

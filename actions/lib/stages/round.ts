@@ -3,11 +3,17 @@ import { runExecutor } from "../agent/executor.js";
 import { changesBetween, commitTree } from "../git/commits.js";
 import { pathMatcher } from "../git/path-patterns.js";
 import type { Assignment } from "../run/assignment.js";
+import { clip } from "../run/clip.js";
+import { messageOf } from "../run/failure.js";
+import { countOutcome, countScheduled, type RoundOutcome } from "../run/metrics.js";
 import { PROTOCOL_VERSION, reportSchema, type Report } from "../run/protocol.js";
 import { rememberRound, rollingContext } from "../run/rolling.js";
 import type { CheckResult, Run } from "../run/schema.js";
+import type { StateDraft } from "../state/draft.js";
 import { agentContext } from "./conversation.js";
+import { outsideProgram, runOutside } from "./inner-harness.js";
 import type { Job } from "./job.js";
+import { Tracer } from "./tracer.js";
 
 export interface RoundOrder {
   current: Assignment["current"];
@@ -25,14 +31,19 @@ export interface Round {
   stopped: string | null;
   commit: string;
   changedFiles: boolean;
-  /** Adds the round to the run's rolling context. */
-  remember(run: Run, accepted: boolean): void;
+  /** Adds what Harness made of the round to the rolling context, the metrics and the trace. */
+  record(run: Run, draft: StateDraft, outcome: RoundOutcome, rejection: string | null): void;
 }
 
-function assignmentFor({ run, config }: Job, round: number, current: Assignment["current"]): Assignment {
+function assignmentFor(
+  { run, config }: Job,
+  traceId: string,
+  round: number,
+  current: Assignment["current"],
+): Assignment {
   return {
     protocol_version: PROTOCOL_VERSION,
-    trace_id: `${run.trace_id}-${round}`,
+    trace_id: traceId,
     round,
     permanent: {
       issue: { title: run.title, body: run.body },
@@ -68,8 +79,10 @@ export async function executorRound(job: Job, order: RoundOrder): Promise<Round>
   const { git } = job.host;
   const { task } = order.current;
   const number = job.meter.startRound();
-  const assignment = assignmentFor(job, number, order.current);
   const worktree = await (await job.workspaces()).working(order.from);
+  const purpose = `round ${number}, task ${task.task_id} (${clip(task.title, 200)})`;
+  const tracer = new Tracer(job, "executor", { purpose, task_id: task.task_id, commit: order.from });
+  const assignment = assignmentFor(job, tracer.id, number, order.current);
   const snapshot = async () =>
     commitTree(git, await worktree.snapshot(), [order.parent], `Work of round ${number}`, new Date());
   const written: string[] = [];
@@ -84,16 +97,18 @@ export async function executorRound(job: Job, order: RoundOrder): Promise<Round>
   try {
     outcome = await withinTime(job, task.timeout_ms, async (signal) => {
       const context = await agentContext(job, {
-        role: "executor",
+        tracer,
         workbench: worktree,
-        commit: order.from,
         signal,
         onEvent,
       });
+      const program = await outsideProgram(job);
+      if (program) return runOutside(job, program, context, assignment);
       return runExecutor(context, assignment, async () => order.check(await snapshot(), signal));
     });
     commit = await snapshot();
   } catch (error) {
+    tracer.end("interrupted", "", [messageOf(error)]);
     const soFar = await snapshot().catch(() => null);
     if (soFar !== null && (await git.treeOf(soFar)) !== (await git.treeOf(order.from))) order.salvage(soFar);
     throw error;
@@ -104,6 +119,9 @@ export async function executorRound(job: Job, order: RoundOrder): Promise<Round>
   const report = outcome.kind === "submitted" ? outcome.value : null;
   const stopped = outcome.kind === "stopped" ? outcome.reason : null;
   const told = report ?? reportSchema.parse({ execution_status: "failed", context_summary: { why: stopped } });
+  const ms = tracer.elapsedMs;
+  tracer.end(report?.execution_status ?? "stopped", told.context_summary.done, stopped ? [stopped] : told.errors);
+  job.claim.defer((run) => countScheduled(run.metrics, report !== null, ms));
   const changes = await changesBetween(git, order.from, commit);
   const generated = pathMatcher(job.config.git.two_commit_exclude);
   const named = [...written, ...told.outputs].map((path) => path.replace(/^\.\/|\/$/g, ""));
@@ -114,7 +132,10 @@ export async function executorRound(job: Job, order: RoundOrder): Promise<Round>
     stopped,
     commit,
     changedFiles: changes.length > 0,
-    remember(run, accepted) {
+    record(run, draft, judged, rejection) {
+      const accepted = judged === "accepted";
+      countOutcome(run.metrics, judged);
+      tracer.judge(run, draft, judged, rejection);
       const suggestions = [...told.suggestions, ...notes];
       rememberRound(run, { round: number, task_id: task.task_id, accepted }, { ...told, suggestions });
       run.unclaimed_paths = [...new Set([...run.unclaimed_paths, ...added])].filter((path) => !claimed(path));
