@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { devNull } from "node:os";
-import { buffer, text } from "node:stream/consumers";
+import type { Readable } from "node:stream";
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -30,6 +30,11 @@ const SAFE_SETTINGS = [
   "maintenance.auto=false",
 ].flatMap((setting) => ["-c", setting]);
 
+/** `buffer` of node:stream/consumers goes through a Blob, which shows over thousands of calls. */
+async function bytesOf(stream: Readable): Promise<Buffer> {
+  return Buffer.concat(await stream.toArray());
+}
+
 /** The one way that Harness calls git: argument arrays, on one git directory, with hooks off. */
 export class Git {
   private readonly env: NodeJS.ProcessEnv;
@@ -54,8 +59,8 @@ export class Git {
     // Git may exit without reading its input; the exit code tells what went wrong.
     child.stdin.on("error", () => {}).end(input);
     const exit = new Promise<number | null>((resolve, reject) => child.on("error", reject).on("close", resolve));
-    const [code, stdout, stderr] = await Promise.all([exit, buffer(child.stdout), text(child.stderr)]);
-    return { code, stdout, stderr };
+    const [code, stdout, stderr] = await Promise.all([exit, bytesOf(child.stdout), bytesOf(child.stderr)]);
+    return { code, stdout, stderr: stderr.toString() };
   }
 
   async bytes(args: string[], options?: GitOptions): Promise<Buffer> {

@@ -1,5 +1,6 @@
-import { cp, mkdir, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { copyIndex } from "./file-index.js";
 import { JUNK } from "./path-kinds.js";
 
 interface DisposableGit {
@@ -11,6 +12,7 @@ interface DisposableGit {
 }
 
 const SHA256_LENGTH = 64;
+const FOLDERS = [".", "refs", "refs/heads", "objects", "objects/info", "info"];
 
 function configFor(commit: string): string {
   const format =
@@ -30,10 +32,8 @@ export async function writeDisposableGit(workDir: string, { commit, shallow, obj
     "objects/info/alternates": `${objectsDir}\n`,
     "info/exclude": `${JUNK.join("\n")}\n`,
   };
-  for (const [name, content] of Object.entries(files)) {
-    const path = join(workDir, ".git", name);
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, content);
-  }
-  await cp(index, join(workDir, ".git", "index"), { preserveTimestamps: true });
+  const gitDir = join(workDir, ".git");
+  for (const folder of FOLDERS) await mkdir(join(gitDir, folder));
+  for (const [name, content] of Object.entries(files)) await writeFile(join(gitDir, name), content);
+  await copyIndex(index, join(gitDir, "index"));
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { cp, rm } from "node:fs/promises";
+import { copyFile, rm, stat, utimes } from "node:fs/promises";
 import type { Git, GitOptions } from "../git/git.js";
 
 /** A path as git gave it, which need not be UTF-8, beside its readable form. */
@@ -20,6 +20,13 @@ function splitPaths(output: Buffer): GitPath[] {
 
 function joinPaths(paths: Buffer[]): Buffer {
   return Buffer.concat(paths.flatMap((bytes) => [bytes, NUL]));
+}
+
+/** By the index's own time git knows which files may have changed within the same clock tick, so a copy keeps it. */
+export async function copyIndex(source: string, target: string): Promise<void> {
+  const { atime, mtimeMs } = await stat(source);
+  await copyFile(source, target);
+  await utimes(target, atime, new Date(Math.floor(mtimeMs)));
 }
 
 /**
@@ -62,8 +69,7 @@ export class FileIndex {
   /** The folder as a tree. Paths that are left out stay as the commit has them. */
   async writeTree(leavesOut: { tracked: LeavesOut; added: LeavesOut }): Promise<string> {
     const draft = new FileIndex(this.git, this.workDir, `${this.file}-${randomUUID()}`, this.signal);
-    // By the index's own time git knows which files may have changed within the same clock tick.
-    await cp(this.file, draft.file, { preserveTimestamps: true });
+    await copyIndex(this.file, draft.file);
     try {
       await draft.stageTracked(leavesOut.tracked);
       await draft.stageAdded(leavesOut.added);

@@ -1,10 +1,16 @@
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { Git } from "../git/git.js";
-import { listTree } from "./project.js";
+import { listTree, type TreeEntry } from "./project.js";
 
 const MAX_COMMITS = 100;
+const KEPT_LISTINGS = 8;
 const NO_USER_SETTINGS = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
+
+interface CommitFacts {
+  tree: string;
+  parents: string[];
+}
 
 export interface CommitView {
   tree: string;
@@ -15,7 +21,8 @@ export interface CommitView {
 /** The objects that agents may see: the commits that they are given, back to the base, and nothing else of Harness's. */
 export class History {
   private readonly objects = new Set<string>();
-  private readonly copied = new Set<string>();
+  private readonly copied = new Map<string, CommitFacts>();
+  private readonly listings = new Map<string, TreeEntry[]>();
   private readonly views = new Map<string, CommitView>();
   private readonly inTurn = pLimit(1);
 
@@ -53,17 +60,25 @@ export class History {
     return this.views.get(commit) ?? this.inTurn(async () => this.views.get(commit) ?? this.copy(commit));
   }
 
+  /** What a tree holds, by its id. The latest are kept, because setup asks for the tree that was just added. */
+  async list(tree: string): Promise<TreeEntry[]> {
+    const entries = this.listings.get(tree) ?? (await listTree(this.source, tree));
+    this.listings.set(tree, entries);
+    for (const older of [...this.listings.keys()].slice(0, -KEPT_LISTINGS)) this.listings.delete(older);
+    return entries;
+  }
+
   private async copy(commit: string): Promise<CommitView> {
     const range = [`--max-count=${MAX_COMMITS}`, "--topo-order", commit, `^${this.baseCommit}`];
     const recent = await this.describe(range);
     const parents = [...recent.values()].flatMap((entry) => entry.parents);
     const edge = [this.baseCommit, commit, ...parents].filter((id) => !recent.has(id));
-    const commits = new Map([...recent, ...(await this.describe(["--no-walk", ...edge]))]);
+    const commits = new Map([...recent, ...(await this.factsOf(edge))]);
 
     const wanted = new Set<string>();
     for (const [id, { tree }] of commits) {
       if (this.copied.has(id)) continue;
-      const entries = (await listTree(this.source, tree)).filter(({ type }) => type !== "commit");
+      const entries = (await this.list(tree)).filter(({ type }) => type !== "commit");
       for (const object of [id, tree, ...entries.map((entry) => entry.id)]) {
         if (!this.objects.has(object)) wanted.add(object);
       }
@@ -74,7 +89,7 @@ export class History {
       await this.store.text(["index-pack", "--stdin"], { input: pack });
     }
     for (const object of wanted) this.objects.add(object);
-    for (const id of commits.keys()) this.copied.add(id);
+    for (const [id, facts] of commits) this.copied.set(id, facts);
 
     const shallow = [...commits.keys()].filter((id) => !recent.get(id)?.parents.length);
     const view = { tree: commits.get(commit)?.tree ?? (await this.source.treeOf(commit)), shallow };
@@ -82,7 +97,13 @@ export class History {
     return view;
   }
 
-  private async describe(revisions: string[]): Promise<Map<string, { tree: string; parents: string[] }>> {
+  /** These are nearly always the base alone, which git need not be asked about again. */
+  private async factsOf(commits: string[]): Promise<Map<string, CommitFacts>> {
+    if (!commits.every((id) => this.copied.has(id))) return this.describe(["--no-walk", ...commits]);
+    return new Map([...this.copied].filter(([id]) => commits.includes(id)));
+  }
+
+  private async describe(revisions: string[]): Promise<Map<string, CommitFacts>> {
     const output = await this.source.text(["rev-list", "--format=%H %T %P", ...revisions, "--"]);
     const lines = output.split("\n").filter((line) => line !== "" && !line.startsWith("commit "));
     return new Map(

@@ -26,7 +26,11 @@ export class Project {
   ) {}
 
   static async at(git: Git, treeish: string): Promise<Project> {
-    const blobs = (await listTree(git, treeish)).filter(({ type }) => type === "blob");
+    return Project.of(git, await listTree(git, treeish));
+  }
+
+  static of(git: Git, entries: TreeEntry[]): Project {
+    const blobs = entries.filter(({ type }) => type === "blob");
     return new Project(git, new Map(blobs.map(({ path, id }) => [path, id])));
   }
 

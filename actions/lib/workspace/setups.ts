@@ -32,10 +32,11 @@ export class Setups {
     private readonly log: Log,
   ) {}
 
-  recipe(treeish: string): Promise<Recipe | null> {
+  recipe(tree: string): Promise<Recipe | null> {
+    const { history, config } = this.site;
     const recipe =
-      this.recipes.get(treeish) ?? Project.at(this.git, treeish).then((project) => recipeOf(project, this.site.config));
-    this.recipes.set(treeish, recipe);
+      this.recipes.get(tree) ?? history.list(tree).then((entries) => recipeOf(Project.of(this.git, entries), config));
+    this.recipes.set(tree, recipe);
     return recipe;
   }
 
