@@ -95,7 +95,9 @@ function expectEveryMisbehaviourCaught(history, played, tasks) {
 function failingCriteria(dir, branch, tasks) {
   const cwd = tempDir();
   git(dir, "clone", "--quiet", "--branch", branch, dir, cwd);
-  return tasks.flatMap(criteriaOf).filter(({ command }) => spawnSync("bash", ["-c", command], { cwd }).status !== 0);
+  return tasks
+    .flatMap(criteriaOf)
+    .filter(({ command }) => spawnSync("bash", ["-c", command], { cwd, stdio: "ignore" }).status !== 0);
 }
 
 describe.skipIf(lacks("a long run, end to end", "bwrap"))(`a long run (LONG_RUN_SEED=${SEED})`, () => {
