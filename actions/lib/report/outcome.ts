@@ -16,8 +16,8 @@ function result(run: Run): (string | null)[] {
   return [
     run.error,
     retryTime(run),
-    howToGoOn(run),
     hasKeptWork(run) ? `The work so far is kept on ${workBranch(run.issue_id)}` : null,
+    howToGoOn(run),
   ];
 }
 

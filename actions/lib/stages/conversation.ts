@@ -34,8 +34,8 @@ export async function agentContext(job: Job, { tracer, workbench, signal, onEven
   const { role, commit } = tracer;
   const model = createModel(requireModels(host, config).endpoints[role]);
   const [agents, guide, files] = await Promise.all([
-    loadAgents(host.packageRoot, config),
-    guideOf(job),
+    job.once("agents", () => loadAgents(host.packageRoot, config)),
+    job.once("guide", () => guideOf(job)),
     role === "planner" ? host.git.listFiles(commit) : [],
   ]);
   const record = (event: AgentEvent) => {

@@ -23,6 +23,7 @@ export class Job {
   private readonly warned: Set<string>;
   private readonly controller = new AbortController();
   private readonly opened = new Map<string, Promise<{ workspaces: Workspaces; root: string }>>();
+  private readonly made = new Map<string, Promise<unknown>>();
   private commentId: number | null;
   private showing: Promise<void> = Promise.resolve();
 
@@ -46,6 +47,12 @@ export class Job {
   say(text: string): void {
     this.host.log.info(`${this.run.issue_id}: ${text}`);
     this.host.log.progress(this.run);
+  }
+
+  /** For what is pinned, and so the same throughout a job. */
+  once<T>(name: string, make: () => Promise<T>): Promise<T> {
+    if (!this.made.has(name)) this.made.set(name, make());
+    return this.made.get(name) as Promise<T>;
   }
 
   /** Stops everything that the job has under way. The first reason wins. */
