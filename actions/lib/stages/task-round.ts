@@ -11,6 +11,7 @@ import { executorRound, type Round } from "./round.js";
 import { headOf } from "./work-branch.js";
 
 const LONGEST_REJECTION = 8000;
+const CUT_SHORT = "The last round was interrupted. Its unfinished work is in the tree: go on from there.";
 
 function rejectionOf({ report, stopped }: Round, results: CheckResult[] | null): string | null {
   if (report === null) return `The last round ended without a report. ${stopped}`;
@@ -52,14 +53,17 @@ export async function taskRound(job: Job, task: Task): Promise<void> {
     from: earlierDraft ?? start,
     parent: start,
     check: (commit, signal) => runChecks(job, commit, commands, { signal }),
-    salvage: keep,
+    salvage(commit) {
+      keep(commit);
+      job.claim.defer((run) => void (taskById(run, id).rejection ??= CUT_SHORT));
+    },
   });
   if (round.changedFiles) keep(round.commit);
   const reported = round.report?.execution_status ?? null;
   const results = reported === "success" ? await runChecks(job, round.commit, commands) : null;
   const rejection = rejectionOf(round, results);
 
-  await job.save(`task ${id}`, async (run) => {
+  await job.save(`task ${id}`, async (run, draft) => {
     const saved = taskById(run, id);
     if (results) recordResults(saved.acceptance_criteria, "after", results);
     recordRound(saved, {
@@ -69,7 +73,8 @@ export async function taskRound(job: Job, task: Task): Promise<void> {
       rejection: rejection && clip(rejection, LONGEST_REJECTION),
     });
     if (saved.status === "completed") await integrate(git, run, saved, start, round.commit);
-    round.remember(run, saved.status === "completed");
+    const outcome = saved.status === "completed" ? "accepted" : saved.status === "pending" ? "advanced" : "rejected";
+    round.record(run, draft, outcome, saved.rejection);
   });
 
   const { status, rejection: reason } = taskById(job.run, id);

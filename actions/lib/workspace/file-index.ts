@@ -11,6 +11,7 @@ interface GitPath {
 type LeavesOut = (path: string) => boolean;
 
 const SUBMODULE_MODE = "160000";
+const LAST_SNAPSHOT_MS = 5000;
 const NUL = Buffer.from([0]);
 
 function splitPaths(output: Buffer): GitPath[] {
@@ -68,7 +69,9 @@ export class FileIndex {
 
   /** The folder as a tree. Paths that are left out stay as the commit has them. */
   async writeTree(leavesOut: { tracked: LeavesOut; added: LeavesOut }): Promise<string> {
-    const draft = new FileIndex(this.git, this.workDir, `${this.file}-${randomUUID()}`, this.signal);
+    // A job that is stopping still saves its half-done work, but cannot wait long for that.
+    const signal = this.signal.aborted ? AbortSignal.timeout(LAST_SNAPSHOT_MS) : this.signal;
+    const draft = new FileIndex(this.git, this.workDir, `${this.file}-${randomUUID()}`, signal);
     await copyIndex(this.file, draft.file);
     try {
       await draft.stageTracked(leavesOut.tracked);

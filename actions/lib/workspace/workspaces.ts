@@ -114,7 +114,7 @@ export class Workspaces {
           base?.stopSaving();
           return checkout.run(command, access, options);
         }),
-      snapshot: () => this.perform(() => checkout.snapshot()),
+      snapshot: () => this.track(checkout.snapshot()),
       dispose: () => this.track(checkout.dispose()),
     };
   }
