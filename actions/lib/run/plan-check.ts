@@ -1,4 +1,7 @@
+import { liveTasks } from "./criteria.js";
 import type { Plan, PlannedTask } from "./protocol.js";
+import type { Run, Task } from "./schema.js";
+import { replaceTask, successorsOf } from "./task-graph.js";
 
 const MAX_TASKS = 200;
 const MAX_PLAN_CHARACTERS = 200_000;
@@ -43,4 +46,14 @@ export function planProblems(plan: Plan, earlier: PlannedTask[] = []): string[] 
   const cycle = cycleIn(all);
   if (cycle) problems.push(`The dependencies form a cycle: ${cycle.join(" -> ")}.`);
   return problems;
+}
+
+/** Why the graph would not work with the proposal in the blocked task's place. */
+export function replanProblems(run: Pick<Run, "tasks">, blocked: Task, proposal: Plan): string[] {
+  const trial = { tasks: structuredClone(run.tasks) };
+  const successors = successorsOf(blocked, proposal.tasks);
+  replaceTask(trial, blocked.task_id, successors);
+  // A replaced task is never completed, so nothing may wait for one.
+  const others = liveTasks(trial).filter((task) => !successors.includes(task));
+  return planProblems({ ...proposal, tasks: successors }, others);
 }

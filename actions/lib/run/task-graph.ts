@@ -77,11 +77,13 @@ export function recordRound(task: Task, { reported, passed, changedFiles, reject
 export function successorsOf(blocked: Task, planned: PlannedTask[]): Task[] {
   const tasks = planned.map(freezeTask);
   const ids = tasks.map(({ task_id }) => task_id);
-  const heir = tasks.findLast(({ task_id }) => !tasks.some((other) => other.depends_on.includes(task_id)));
+  const isNeeded = (task: Task) => tasks.some((other) => other !== task && other.depends_on.includes(task.task_id));
+  const heir = tasks.findLast((task) => !isNeeded(task));
   for (const task of tasks) {
     const needs = [...blocked.depends_on, ...task.depends_on, ...(task === heir ? ids : [])];
     task.depends_on = [...new Set(needs)].filter((id) => id !== blocked.task_id && id !== task.task_id);
     task.constraints = [...new Set([...blocked.constraints, ...task.constraints])];
+    task.priority ??= blocked.priority;
     if (task !== heir) continue;
     const inherited = blocked.acceptance_criteria.map((criterion) => ({ ...criterion, after: null }));
     const sameness = ({ command, description }: Criterion) => command ?? description;
@@ -101,13 +103,25 @@ export function replaceTask(run: Pick<Run, "tasks">, blockedId: string, successo
   run.tasks.splice(run.tasks.indexOf(blocked) + 1, 0, ...successors);
 }
 
+/** The task of the first plan that `task` descends from, and every task that has taken over from it. */
+export function familyOf(run: Pick<Run, "tasks">, task: Task): Task[] {
+  const parent = run.tasks.find(({ replaced_by }) => replaced_by.includes(task.task_id));
+  if (parent) return familyOf(run, parent);
+  const withHeirs = (one: Task): Task[] => [one, ...one.replaced_by.flatMap((id) => withHeirs(taskById(run, id)))];
+  return withHeirs(task);
+}
+
 /** Planners often number a replan's tasks from the start again. Those get the blocked task's id in front. */
 export function withFreshIds(run: Pick<Run, "tasks">, planned: PlannedTask[], blocked: Task): PlannedTask[] {
   const fresh = new Map<string, string>();
-  planned.forEach(({ task_id }, index) => {
-    const taken = run.tasks.some((task) => task.task_id === task_id);
-    if (taken) fresh.set(task_id, `${blocked.task_id.slice(-56)}-${index + 1}`);
-  });
+  const used = new Set([...run.tasks, ...planned].map(({ task_id }) => task_id));
+  const numbered = (number: number) => `${blocked.task_id.slice(-56)}-${number}`;
+  let number = 1;
+  for (const { task_id } of planned) {
+    if (!run.tasks.some((task) => task.task_id === task_id)) continue;
+    while (used.has(numbered(number))) number += 1;
+    fresh.set(task_id, numbered(number++));
+  }
   const renamed = (id: string) => fresh.get(id) ?? id;
   return planned.map((task) => ({ ...task, task_id: renamed(task.task_id), depends_on: task.depends_on.map(renamed) }));
 }
