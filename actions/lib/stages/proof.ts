@@ -52,7 +52,7 @@ async function withoutChange(job: Job, changes: Change[], before: CheckResult[])
   const { git } = job.host;
   const base = job.run.base_commit;
   const tests = changes.filter(({ path }) => isTestPath(path));
-  if (tests.length === 0 || tests.length === changes.length) return [];
+  if (tests.length === 0) return [];
   const commit = await commitTree(git, await applyChanges(git, base, tests), [base], "The new tests alone", new Date());
   return runChecks(job, commit, commandsOf(before.filter(({ passed }) => !passed)), { baseline: true });
 }
