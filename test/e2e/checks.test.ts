@@ -74,7 +74,12 @@ describe.skipIf(lacks("checks and CI, end to end", "bwrap"))("Harness's own chec
       config: { ci: { max_fixes: 2 } },
     });
 
-    expect((await run()).run).toMatchObject({ status: "failed", error_code: "ci_failed", ci: { passed: false } });
+    expect((await run()).run).toMatchObject({
+      status: "failed",
+      error_code: "ci_failed",
+      ci: { passed: false },
+      metrics: { rounds_accepted: 1, rounds_rejected: 2 },
+    });
     expect(model.conversations("executor")).toHaveLength(3);
     expect(model.conversations("reviewer")).toEqual([]);
   });

@@ -48,7 +48,7 @@ describe.skipIf(lacks("traces and metrics", "bwrap"))("traces and metrics", () =
     expect(stderr.match(/Under 80%/g)).toHaveLength(1);
 
     const { stdout } = await cli("trace", "issues/greet.md", "--round", "2");
-    expect(stdout).toMatch(/^── 2\. executor, round 1, task T1 \(Do T1\): rejected\n[^]*The key is \*\*\*[^]*→ run/);
+    expect(stdout).toMatch(/^── 2\. executor, task T1 \(Do T1\): rejected\n[^]*The key is \*\*\*[^]*→ run/);
     expect(await cli("trace", "local-nope")).toMatchObject({
       code: 2,
       stderr: expect.stringContaining("no run local-nope"),

@@ -27,7 +27,8 @@ export function isAtWork(run: Run): boolean {
 
 /** Work was checkpointed, and it has neither been published nor is it moving. */
 export function hasKeptWork(run: Run): boolean {
-  return run.head_commit !== null && !isAtWork(run) && run.status !== "succeeded";
+  const hasWork = run.head_commit !== null || run.tasks.some((task) => task.draft_commit !== null);
+  return hasWork && !isAtWork(run) && run.status !== "succeeded";
 }
 
 /** Status and phase in a few words, such as "in review" or "failed while planning". */
@@ -82,7 +83,7 @@ export function tally(run: Run): string {
 
 /** How a person starts a run that has stopped. */
 export function howToGoOn({ status, issue_number: number, error_code }: Run): string | null {
-  const verb = status === "failed" ? "start over" : "go on from here";
+  const verb = status === "failed" ? "start over, replacing any kept work" : "go on from here";
   if (number === null) {
     const isStopped = ["waiting", "failed", "cancelled"].includes(status) || error_code === "interrupted";
     return isStopped ? `To ${verb}, name the issue to \`harness run\` again.` : null;

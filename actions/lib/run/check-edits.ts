@@ -20,8 +20,26 @@ const NOT_PIPED = String.raw`(?![^;&|\n]*\|(?!\|))`;
 /** A script whose own exit code decides. One whose output is piped or captured is the thing under test. */
 const RUN_SCRIPT = new RegExp(String.raw`${COMMAND_START}${INTERPRETER}["']?([\w./-]+)${NOT_PIPED}`, "gm");
 
+const RUN_MODULE = new RegExp(String.raw`${COMMAND_START}python3?\s+(?:-\S+\s+)*-m\s+([\w.]+)${NOT_PIPED}`, "gm");
+/** What output is compared with decides as much as a script does. */
+const COMPARISON = /\b(?:diff|cmp)\s([^;&|\n(]*)/g;
+
 export function isTestPath(path: string): boolean {
   return TEST_FOLDER.test(path) || TEST_FILE.test(path);
+}
+
+/** A command may have changed folder first, so a name matches at any depth. */
+const names = (path: string, name: string) =>
+  `/${path}`.endsWith(`/${posix.normalize(name).replace(/^(\.\.\/)+/, "")}`);
+
+function filesThatDecide(script: string): string[] {
+  const found = (pattern: RegExp) => [...script.matchAll(pattern)].map(([, text = ""]) => text);
+  const modules = found(RUN_MODULE).map((module) => module.replaceAll(".", "/"));
+  return [
+    ...found(RUN_SCRIPT),
+    ...modules.flatMap((module) => [`${module}.py`, `${module}/__main__.py`]),
+    ...found(COMPARISON).flatMap((operands) => operands.match(/[\w./-]+/g) ?? []),
+  ];
 }
 
 /** Whether any of `scripts` (commands, and the package scripts and Makefiles behind them) runs or obeys `path`. */
@@ -29,6 +47,6 @@ export function isInvoked(path: string, scripts: string[]): boolean {
   return scripts.some(
     (script) =>
       READ_BY.some(([command, file]) => command.test(script) && file.test(path)) ||
-      [...script.matchAll(RUN_SCRIPT)].some(([, word = ""]) => posix.normalize(word) === path),
+      filesThatDecide(script).some((name) => names(path, name)),
   );
 }

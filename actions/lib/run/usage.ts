@@ -45,6 +45,6 @@ export function requireBudgetForCall(usage: Usage, budget: Budget): void {
 }
 
 export function requireBudgetForRound(usage: Usage, budget: Budget): void {
-  if (usage.rounds >= budget.max_rounds) throw spentBudget("max_rounds", `${usage.rounds} rounds`, budget);
+  if (usage.rounds >= budget.max_rounds) throw spentBudget("max_rounds", "all of its rounds", budget);
   requireBudgetForCall(usage, budget);
 }

@@ -2,7 +2,6 @@ import { randomBytes, randomUUID } from "node:crypto";
 import { admissionOf, newRun, type Authority, type IssueText, type Pins } from "../run/admission.js";
 import { Failure } from "../run/failure.js";
 import { isHeldBy, newLease } from "../run/lease.js";
-import { workBranch } from "../run/names.js";
 import { holdOn } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
 import { traceFolder } from "../run/trace.js";
@@ -33,7 +32,6 @@ function startOver(draft: StateDraft, request: Request, pins: Pins, earlier: Run
     run.metrics.interventions = earlier.metrics.interventions + Number(earlier.status !== "succeeded");
     draft.putDocument(`earlier/${earlier.issue_id}/${earlier.trace_id}.json`, earlier);
     draft.remove(traceFolder(earlier.issue_id));
-    if (earlier.status !== "succeeded") draft.moveBranch({ branch: workBranch(earlier.issue_id), to: null });
   }
   return run;
 }

@@ -22,9 +22,9 @@ function knownResults(job: Job, baseline: boolean): CheckResult[] {
     job.run.ci,
     ...criteria.flatMap(({ before, without_change, after }) => [before, without_change, after]),
   ];
-  return [...stored, ...job.checked.results]
-    .filter((result) => result !== null)
-    .filter(({ passed }) => passed || baseline);
+  // A failure from an earlier job is measured again, since a person may have mended its cause.
+  const earlier = stored.filter((result) => result !== null).filter(({ passed }) => passed || baseline);
+  return [...earlier, ...job.checked.results.filter(({ timed_out }) => !timed_out || baseline)];
 }
 
 /** Harness's own run of commands, on a clean checkout of a commit. A result for an identical tree is reused. */

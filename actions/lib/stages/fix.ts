@@ -7,6 +7,7 @@ import { enterPhase } from "../run/transitions.js";
 import { runChecks, runCi } from "./checks.js";
 import type { Job } from "./job.js";
 import { executorRound } from "./round.js";
+import { checkEverything } from "./verify.js";
 import { headOf } from "./work-branch.js";
 
 const CRITERIA_SHOWN = 8;
@@ -46,10 +47,9 @@ export async function fixRound(job: Job, fix: Fix): Promise<void> {
 
   const status = round.report?.execution_status;
   const unfinished = (status === undefined || status === "partial") && fix.rounds + 1 < config.ci.max_fixes;
-  await job.save("fix", (run, draft) => {
+  await job.save("fix", (run) => {
     run.fix = { ...fix, rounds: fix.rounds + 1 };
     if (round.changedFiles) run.head_commit = round.commit;
-    round.record(run, draft, status === "success" ? "accepted" : status === "partial" ? "advanced" : "rejected", null);
     if (unfinished && fix.cause === "review") return;
     if (fix.cause === "review" && run.head_commit === run.review_history.at(-1)?.commit) {
       const why = round.report?.context_summary.why || round.stopped || "It gave no reason.";
@@ -58,4 +58,10 @@ export async function fixRound(job: Job, fix: Fix): Promise<void> {
     enterPhase(run, "executing", new Date());
   });
   job.say(round.changedFiles ? "the fixer changed the work" : "the fixer changed nothing");
+
+  const failures = status === "success" ? (await checkEverything(job, headOf(job.run))).failures : null;
+  const outcome =
+    status === "partial" ? "advanced" : status === "success" && failures === null ? "accepted" : "rejected";
+  job.claim.defer((run, draft) => round.record(run, draft, outcome, failures));
+  if (job.run.phase === "fixing") await job.save("fix goes on");
 }

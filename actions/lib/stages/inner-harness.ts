@@ -9,8 +9,6 @@ import type { Report } from "../run/protocol.js";
 import { remove } from "../workspace/folders.js";
 import type { Job } from "./job.js";
 
-const programs = new WeakMap<Job, Promise<Program>>();
-
 async function openProgram(job: Job, command: string): Promise<Program> {
   const { host, config, run } = job;
   const workspaces = await job.workspaces();
@@ -33,9 +31,7 @@ async function openProgram(job: Job, command: string): Promise<Program> {
 export async function outsideProgram(job: Job): Promise<Program | null> {
   const { command } = job.config.agents.executor;
   if (command === undefined) return null;
-  const opening = programs.get(job) ?? openProgram(job, command);
-  programs.set(job, opening);
-  return opening;
+  return job.once("program", () => openProgram(job, command));
 }
 
 /** One round by the outside program, which has a model for as long as it runs. */

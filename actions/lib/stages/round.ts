@@ -80,7 +80,7 @@ export async function executorRound(job: Job, order: RoundOrder): Promise<Round>
   const { task } = order.current;
   const number = job.meter.startRound();
   const worktree = await (await job.workspaces()).working(order.from);
-  const purpose = `round ${number}, task ${task.task_id} (${clip(task.title, 200)})`;
+  const purpose = `task ${task.task_id} (${clip(task.title, 200)})`;
   const tracer = new Tracer(job, "executor", { purpose, task_id: task.task_id, commit: order.from });
   const assignment = assignmentFor(job, tracer.id, number, order.current);
   const snapshot = async () =>
@@ -127,6 +127,9 @@ export async function executorRound(job: Job, order: RoundOrder): Promise<Round>
   const named = [...written, ...told.outputs].map((path) => path.replace(/^\.\/|\/$/g, ""));
   const claimed = (path: string) => generated(path) || named.some((name) => `${path}/`.startsWith(`${name}/`));
   const added = changes.filter(({ kind }) => kind === "added").map(({ path }) => path);
+  job.claim.defer((run) => {
+    run.unclaimed_paths = [...new Set([...run.unclaimed_paths, ...added])].filter((path) => !claimed(path));
+  });
   return {
     report,
     stopped,
@@ -138,7 +141,6 @@ export async function executorRound(job: Job, order: RoundOrder): Promise<Round>
       tracer.judge(run, draft, judged, rejection);
       const suggestions = [...told.suggestions, ...notes];
       rememberRound(run, { round: number, task_id: task.task_id, accepted }, { ...told, suggestions });
-      run.unclaimed_paths = [...new Set([...run.unclaimed_paths, ...added])].filter((path) => !claimed(path));
     },
   };
 }
