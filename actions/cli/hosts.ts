@@ -23,7 +23,7 @@ export function localHost({ checkout, shared }: Terminal): Host {
     ...shared,
     git: checkout.git,
     branches,
-    store: new StateStore(checkout.git, branches, shared.secrets),
+    store: new StateStore(checkout.git, branches, shared.secrets, (text) => shared.log.warn(text)),
     defaultBranch: () => defaultBranchOf(checkout),
     baseTip: (branch, config) => baseTipOf(checkout, branch, config),
     github: null,

@@ -13,12 +13,23 @@ export type MoveResult = { outcome: "moved" | "lost" } | { outcome: "unknown"; d
 export interface Branches {
   /** A branch's tip, without fetching it. */
   peek(branch: string): Promise<string | null>;
+  /** The branches whose names start with `prefix`, without fetching them. */
+  list(prefix: string): Promise<{ branch: string; tip: string }[]>;
   /** A branch's tip, with its files at hand. */
   tip(branch: string): Promise<string | null>;
   /** The same, with every commit since the first call at hand too. */
   follow(branch: string): Promise<string | null>;
+  /** Brings in up to this many of a followed branch's older commits. */
+  deepen(branch: string, commits: number): Promise<void>;
   /** Brings in a commit's files; with `since`, also the commits between the two. */
   need(commit: string, since?: string): Promise<void>;
   /** Moves all of the branches or none. A move that the place forbids is a Failure. */
   move(moves: BranchMove[]): Promise<MoveResult>;
+}
+
+/** Reads lines of a commit, a tab and a ref, as `ls-remote` prints them. */
+export function branchesIn(listing: string, prefix: string): { branch: string; tip: string }[] {
+  return [...listing.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm)]
+    .map(([, tip = "", branch = ""]) => ({ branch, tip }))
+    .filter(({ branch }) => branch.startsWith(prefix));
 }

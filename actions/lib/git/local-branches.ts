@@ -1,5 +1,5 @@
 import { Failure } from "../run/failure.js";
-import type { Branches, BranchMove, MoveResult } from "./branches.js";
+import { branchesIn, type Branches, type BranchMove, type MoveResult } from "./branches.js";
 import type { Git } from "./git.js";
 
 function instruction({ branch, from, to }: BranchMove): string {
@@ -16,6 +16,11 @@ export class LocalBranches implements Branches {
     return this.git.resolve(`refs/heads/${branch}`);
   }
 
+  async list(prefix: string): Promise<{ branch: string; tip: string }[]> {
+    const listing = await this.git.text(["for-each-ref", "--format=%(objectname)%09%(refname)", "refs/heads"]);
+    return branchesIn(listing, prefix);
+  }
+
   tip(branch: string): Promise<string | null> {
     return this.peek(branch);
   }
@@ -23,6 +28,9 @@ export class LocalBranches implements Branches {
   follow(branch: string): Promise<string | null> {
     return this.peek(branch);
   }
+
+  /** All the history that there is, is here. */
+  async deepen(): Promise<void> {}
 
   async need(commit: string): Promise<void> {
     if (await this.git.resolve(`${commit}^{commit}`)) return;

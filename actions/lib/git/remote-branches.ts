@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { Failure } from "../run/failure.js";
-import type { Branches, BranchMove, MoveResult } from "./branches.js";
+import { branchesIn, type Branches, type BranchMove, type MoveResult } from "./branches.js";
 import type { Git } from "./git.js";
 import { refusalIn } from "./push-refusal.js";
 
@@ -54,6 +54,10 @@ export class RemoteBranches implements Branches {
     return line?.split("\t")[0] ?? null;
   }
 
+  async list(prefix: string): Promise<{ branch: string; tip: string }[]> {
+    return branchesIn((await this.ask(["ls-remote", "--heads", "--", this.remote.url])) ?? "", prefix);
+  }
+
   async defaultBranch(): Promise<string> {
     const listing = await this.ask(["ls-remote", "--symref", "--", this.remote.url, "HEAD"]);
     const branch = listing?.match(/^ref: refs\/heads\/(.+)\tHEAD$/m)?.[1];
@@ -70,6 +74,10 @@ export class RemoteBranches implements Branches {
     const tip = await (this.followed.has(branch) ? this.fetch(`refs/heads/${branch}`, []) : this.tip(branch));
     this.followed.add(branch);
     return tip;
+  }
+
+  async deepen(branch: string, commits: number): Promise<void> {
+    await this.fetch(`refs/heads/${branch}`, [`--deepen=${commits}`]);
   }
 
   async need(commit: string, since?: string): Promise<void> {

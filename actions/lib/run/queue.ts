@@ -17,20 +17,37 @@ export const queueSchema = z.looseObject({
   schema_version: z.literal(SCHEMA_VERSION),
   runs: z.array(entrySchema),
   spent: z.looseObject({ day: z.string(), cost_usd: z.number() }).nullable().default(null),
+  /** When an ended run is next old enough for the archive. Null: none has ended. Missing: not known. */
+  archive_due_at: z.iso.datetime().nullable().optional(),
 });
 
 export type Queue = z.infer<typeof queueSchema>;
 export type QueueEntry = Queue["runs"][number];
 
 export function emptyQueue(): Queue {
-  return queueSchema.parse({ schema_version: SCHEMA_VERSION, runs: [] });
+  return queueSchema.parse({ schema_version: SCHEMA_VERSION, runs: [], archive_due_at: null });
+}
+
+const DAY_MS = 24 * 60 * 60 * 1000;
+const KEPT_MS = 30 * DAY_MS;
+
+/** The time after which an ended run belongs in the archive. */
+export function keptUntil(run: Run): number {
+  return Date.parse(run.finished_at ?? run.started_at) + KEPT_MS;
+}
+
+/** Rounded up to a UTC day, so that the runs are scanned once a day at most. */
+function noteArchiveDue(queue: Queue, run: Run): void {
+  if (queue.archive_due_at === undefined) return;
+  const due = new Date((Math.floor(keptUntil(run) / DAY_MS) + 1) * DAY_MS).toISOString();
+  if (queue.archive_due_at === null || due < queue.archive_due_at) queue.archive_due_at = due;
 }
 
 export function trackRun(queue: Queue, run: Run): void {
   const { issue_id, status, started_at, next_retry_at } = run;
   const earlier = queue.runs.find((entry) => entry.issue_id === issue_id);
   queue.runs = queue.runs.filter((entry) => entry !== earlier);
-  if (hasEnded(status)) return;
+  if (hasEnded(status)) return noteArchiveDue(queue, run);
   const lease_expires_at = run.lease?.expires_at ?? null;
   queue.runs.push({ ...earlier, issue_id, status, started_at, next_retry_at, lease_expires_at });
   queue.runs.sort((a, b) => a.started_at.localeCompare(b.started_at) || a.issue_id.localeCompare(b.issue_id));

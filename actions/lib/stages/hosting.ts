@@ -85,7 +85,7 @@ export async function onGitHub({ serverUrl, secrets, dir, publishToken, ...conne
     repoUrl,
     git,
     branches,
-    store: new StateStore(git, branches, secrets),
+    store: new StateStore(git, branches, secrets, connection.warn),
     github: lazyGitHub({ ...connection, publishToken: publisher }),
     defaultBranch: once(() => branches.defaultBranch()),
     baseTip: (branch: string) => branches.tip(branch),

@@ -1,14 +1,24 @@
 import { z } from "zod";
 import { Failure, messageOf } from "../run/failure.js";
 import { STATE_BRANCH } from "../run/names.js";
-import { SCHEMA_VERSION } from "../run/schema.js";
+import { runSchema, SCHEMA_VERSION, type Run } from "../run/schema.js";
 
 export const QUEUE_PATH = "active.json";
 
 export const runPath = (id: string) => `runs/${id}.json`;
 
+export const archivePath = (month: string, id: string) => `archive/${month}/${id}.json`;
+
+/** A run that is stored under another's name would be written back to the wrong file. */
+export function schemaOfRun(id: string): z.ZodType<Run> {
+  return runSchema.refine((run) => run.issue_id === id, { path: ["issue_id"], error: `Expected "${id}"` });
+}
+
 export class DamagedDocument extends Failure {
-  constructor(path: string, detail: string) {
+  constructor(
+    path: string,
+    readonly detail: string,
+  ) {
     super(
       "state",
       `${path} on the ${STATE_BRANCH} branch is damaged. Restore it from the branch's history.\n\n${detail}`,

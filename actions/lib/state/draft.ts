@@ -10,6 +10,8 @@ import type { StateView } from "./view.js";
 export class StateDraft {
   readonly files = new Map<string, string | null>();
   readonly moves = new Map<string, BranchMove>();
+  /** The runs that this write has put, by id. */
+  readonly runs = new Map<string, Run>();
 
   constructor(
     /** The state before this write. */
@@ -29,6 +31,7 @@ export class StateDraft {
   putRun(run: Run): void {
     // Parsing keeps an unreadable run from ever being stored, and its keys in one order.
     this.putDocument(runPath(run.issue_id), runSchema.parse(run));
+    this.runs.set(run.issue_id, run);
     trackRun(this.queue, run);
     this.putQueue();
   }

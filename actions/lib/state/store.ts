@@ -6,6 +6,7 @@ import { Failure } from "../run/failure.js";
 import { STATE_BRANCH } from "../run/names.js";
 import type { Secrets } from "../run/secrets.js";
 import { StateDraft } from "./draft.js";
+import { StateHistory } from "./history.js";
 import { StateView } from "./view.js";
 import { writeCommit } from "./write-commit.js";
 
@@ -18,12 +19,16 @@ type Change<T> = (draft: StateDraft) => Promise<T> | T;
 export class StateStore {
   private latest: StateView | null = null;
   private readonly oneAtATime = pLimit(1);
+  private readonly history: StateHistory;
 
   constructor(
     private readonly git: Git,
     private readonly branches: Branches,
     private readonly secrets: Secrets,
-  ) {}
+    warn: (text: string) => void,
+  ) {
+    this.history = new StateHistory(git, branches, warn);
+  }
 
   read(): Promise<StateView> {
     return this.oneAtATime(() => this.refresh());
@@ -41,7 +46,7 @@ export class StateStore {
 
   private async refresh(): Promise<StateView> {
     const tip = await this.branches.follow(STATE_BRANCH);
-    if (this.latest?.commit !== tip) this.latest = new StateView(this.git, tip);
+    if (this.latest?.commit !== tip) this.latest = new StateView(this.git, this.history, tip);
     return this.latest;
   }
 
@@ -51,6 +56,8 @@ export class StateStore {
       const started = Date.now();
       const draft = new StateDraft(view, await view.queue(), this.secrets);
       const result = await change(draft);
+      for (const [path, document] of await view.repairs())
+        if (!draft.files.has(path)) draft.putDocument(path, document);
       if (draft.files.size === 0) return result;
 
       const commit = await writeCommit(this.git, view.commit, draft.files, this.secrets.redact(subject));

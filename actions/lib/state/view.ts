@@ -1,13 +1,26 @@
 import type { z } from "zod";
 import type { Git } from "../git/git.js";
-import { emptyQueue, queueSchema, type Queue } from "../run/queue.js";
-import { runSchema, type Run } from "../run/schema.js";
-import { parseDocument, QUEUE_PATH, runPath } from "./documents.js";
+import { Failure } from "../run/failure.js";
+import { STATE_BRANCH } from "../run/names.js";
+import { addNotice } from "../run/notices.js";
+import { emptyQueue, queueSchema, trackRun, type Queue } from "../run/queue.js";
+import type { Run } from "../run/schema.js";
+import { archivePath, DamagedDocument, parseDocument, QUEUE_PATH, runPath, schemaOfRun } from "./documents.js";
+import type { StateHistory } from "./history.js";
+import { readFolder } from "./read-folder.js";
 
-/** The state branch at one commit. Every read gives a copy of the caller's own. */
+const DELETED = "The file was deleted.";
+
+const restoredFrom = (path: string, commit: string) =>
+  `${path} on the ${STATE_BRANCH} branch was damaged, and is restored from commit ${commit.slice(0, 12)}.`;
+
+/** The state branch at one commit, with damaged runs and queue restored. Every read gives a copy of the caller's own. */
 export class StateView {
+  private readonly restored = new Map<string, Run | Queue>();
+
   constructor(
     private readonly git: Git,
+    private readonly history: StateHistory,
     readonly commit: string | null,
     private readonly files = new Map<string, Buffer | null>(),
   ) {}
@@ -22,32 +35,119 @@ export class StateView {
     return bytes && parseDocument(path, bytes, schema);
   }
 
-  run(id: string): Promise<Run | null> {
-    return this.document(runPath(id), runSchema);
+  async run(id: string): Promise<Run | null> {
+    if (this.commit === null) return null;
+    const found = await this.inspect(runPath(id), schemaOfRun(id));
+    if (found instanceof DamagedDocument) return this.restoreRun(this.commit, id, found.detail);
+    if (found) return found;
+    const isActive = (await this.queue()).runs.some((entry) => entry.issue_id === id);
+    return isActive ? this.restoreRun(this.commit, id, DELETED) : null;
+  }
+
+  /** Like `run`, but one that cannot be read is reported and gives null, so that it stops no other. */
+  async readableRun(id: string): Promise<Run | null> {
+    try {
+      return await this.run(id);
+    } catch (error) {
+      if (!(error instanceof Failure) || error.code !== "state") throw error;
+      this.history.reportOnce(error.message);
+      return null;
+    }
+  }
+
+  /** Every readable run in `runs/`. */
+  async allRuns(): Promise<Run[]> {
+    if (this.commit === null) return [];
+    const runs: Run[] = [];
+    for (const [path, bytes] of await readFolder(this.git, this.commit, "runs")) {
+      this.files.set(path, bytes);
+      const id = /^runs\/(.+)\.json$/s.exec(path)?.[1];
+      const run = id && (await this.readableRun(id));
+      if (run) runs.push(run);
+    }
+    return runs;
+  }
+
+  /** The issue's latest record in the archive. */
+  async archivedRun(id: string): Promise<Run | null> {
+    const candidates = (await this.list("archive")).map((month) => archivePath(month, id));
+    const latest = (await this.existing(candidates)).at(-1);
+    return latest === undefined ? null : this.document(latest, schemaOfRun(id));
   }
 
   async queue(): Promise<Queue> {
-    return (await this.document(QUEUE_PATH, queueSchema)) ?? emptyQueue();
+    if (this.commit === null) return emptyQueue();
+    const found = await this.inspect(QUEUE_PATH, queueSchema);
+    if (found && !(found instanceof DamagedDocument)) return found;
+    return this.restoreQueue(this.commit, found?.detail ?? DELETED);
   }
 
   /** The names in a folder. */
   async list(folder: string): Promise<string[]> {
-    if (this.commit === null) return [];
-    const paths = await this.git.fields([
-      "ls-tree",
-      "-z",
-      "--name-only",
-      "--full-tree",
-      this.commit,
-      "--",
-      `${folder}/`,
-    ]);
-    return paths.map((path) => path.slice(folder.length + 1));
+    return (await this.existing([`${folder}/`])).map((path) => path.slice(folder.length + 1));
+  }
+
+  /** What the next write must put right. Damage found at an earlier commit counts, unless it has been mended since. */
+  async repairs(): Promise<ReadonlyMap<string, Run | Queue>> {
+    for (const id of [...this.history.restoredRuns]) {
+      await this.readableRun(id);
+      if (!this.restored.has(runPath(id))) this.history.restoredRuns.delete(id);
+    }
+    return this.restored;
   }
 
   /** The view of a commit that this process has just written, which need not be read back. */
   after(commit: string, written: Map<string, string | null>): StateView {
     const files = [...written].map(([path, text]) => [path, text === null ? null : Buffer.from(text)] as const);
-    return new StateView(this.git, commit, new Map(files));
+    return new StateView(this.git, this.history, commit, new Map(files));
+  }
+
+  private async existing(paths: string[]): Promise<string[]> {
+    if (this.commit === null || paths.length === 0) return [];
+    return this.git.fields(["ls-tree", "-z", "--name-only", "--full-tree", this.commit, "--", ...paths]);
+  }
+
+  private async inspect<T>(path: string, schema: z.ZodType<T>): Promise<T | DamagedDocument | null> {
+    if (this.restored.has(path)) return schema.parse(structuredClone(this.restored.get(path)));
+    try {
+      return await this.document(path, schema);
+    } catch (error) {
+      if (error instanceof DamagedDocument) return error;
+      throw error;
+    }
+  }
+
+  private async restoreRun(tip: string, id: string, detail: string): Promise<Run> {
+    const path = runPath(id);
+    const version = await this.history.latestValid(tip, path, schemaOfRun(id));
+    if (version === null) {
+      const problem = `${path} on the ${STATE_BRANCH} branch is damaged, and its history holds no valid version.`;
+      const remedy = `Mend it, or delete it and its entry in ${QUEUE_PATH} to start over.`;
+      throw new Failure("state", `${problem} ${remedy}\n\n${detail}`);
+    }
+    const notice = restoredFrom(path, version.commit);
+    addNotice(version.document, notice);
+    this.history.restoredRuns.add(id);
+    return this.keep(path, version.document, `${notice}\n\n${detail}`);
+  }
+
+  private async restoreQueue(tip: string, detail: string): Promise<Queue> {
+    const version = await this.history.latestValid(tip, QUEUE_PATH, queueSchema);
+    if (version)
+      return this.keep(QUEUE_PATH, version.document, `${restoredFrom(QUEUE_PATH, version.commit)}\n\n${detail}`);
+
+    const queue = emptyQueue();
+    const runs = await this.allRuns();
+    // Until its first run, a branch has no queue to lose.
+    if (runs.length === 0 && detail === DELETED) return queue;
+    for (const run of runs) trackRun(queue, run);
+    const report = `${QUEUE_PATH} on the ${STATE_BRANCH} branch was damaged, and is rebuilt from the run files.`;
+    return this.keep(QUEUE_PATH, queue, `${report}\n\n${detail}`);
+  }
+
+  private keep<T extends Run | Queue>(path: string, document: T, report: string): T {
+    this.history.reportOnce(report);
+    this.restored.set(path, structuredClone(document));
+    return document;
   }
 }

@@ -1,0 +1,63 @@
+import type { z } from "zod";
+import type { Branches } from "../git/branches.js";
+import type { Git } from "../git/git.js";
+import { STATE_BRANCH } from "../run/names.js";
+import { DamagedDocument, parseDocument } from "./documents.js";
+
+const FIRST_DEEPENING = 16;
+
+interface Version<T> {
+  commit: string;
+  document: T;
+}
+
+/** The state branch's past, which damaged files are restored from, and what this process has found damaged. */
+export class StateHistory {
+  /** The runs that a read has restored, and that no write is known to have repaired yet. */
+  readonly restoredRuns = new Set<string>();
+  private readonly reported = new Set<string>();
+
+  constructor(
+    private readonly git: Git,
+    private readonly branches: Branches,
+    private readonly warn: (text: string) => void,
+  ) {}
+
+  reportOnce(text: string): void {
+    if (!this.reported.has(text)) this.warn(text);
+    this.reported.add(text);
+  }
+
+  /** A newer release's version ends the search with its Failure: to go back past it would undo that release's work. */
+  async latestValid<T>(tip: string, path: string, schema: z.ZodType<T>): Promise<Version<T> | null> {
+    const tried = new Set<string>();
+    for (let step = FIRST_DEEPENING; ; step *= 8) {
+      const changes = await this.git.text(["rev-list", "--date-order", tip, "--", `:(top,literal)${path}`]);
+      for (const commit of changes.split("\n")) {
+        if (commit === "" || tried.has(commit)) continue;
+        tried.add(commit);
+        const document = await this.validAt(commit, path, schema);
+        if (document !== null) return { commit, document };
+      }
+      if (!(await this.deepen(tip, step))) return null;
+    }
+  }
+
+  private async validAt<T>(commit: string, path: string, schema: z.ZodType<T>): Promise<T | null> {
+    const bytes = await this.git.readFile(commit, path);
+    try {
+      return bytes && parseDocument(path, bytes, schema);
+    } catch (error) {
+      if (error instanceof DamagedDocument) return null;
+      throw error;
+    }
+  }
+
+  /** False when there was no more to fetch. */
+  private async deepen(tip: string, commits: number): Promise<boolean> {
+    const count = () => this.git.text(["rev-list", "--count", tip]);
+    const before = await count();
+    await this.branches.deepen(STATE_BRANCH, commits);
+    return (await count()) !== before;
+  }
+}

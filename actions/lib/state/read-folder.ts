@@ -1,0 +1,22 @@
+import type { Git } from "../git/git.js";
+
+/** The files directly in a folder, by path, read in two git processes however many they are. */
+export async function readFolder(git: Git, commit: string, folder: string): Promise<Map<string, Buffer>> {
+  const entries = await git.fields(["ls-tree", "-z", "--full-tree", commit, "--", `${folder}/`]);
+  const blobs = entries.flatMap((entry) => {
+    const [, object, path] = /^\d+ blob (\w+)\t(.+)$/s.exec(entry) ?? [];
+    return object && path ? [{ object, path }] : [];
+  });
+  const input = blobs.map(({ object }) => `${object}\n`).join("");
+  const output = await git.bytes(["cat-file", "--batch=%(objectsize)"], { input });
+
+  const files = new Map<string, Buffer>();
+  let offset = 0;
+  for (const { path } of blobs) {
+    const start = output.indexOf("\n", offset) + 1;
+    const end = start + Number(output.toString("ascii", offset, start));
+    files.set(path, output.subarray(start, end));
+    offset = end + 1;
+  }
+  return files;
+}
