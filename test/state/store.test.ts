@@ -1,52 +1,14 @@
 import { describe, expect, it } from "vitest";
-import { Git } from "../../actions/lib/git/git.js";
-import { LocalBranches } from "../../actions/lib/git/local-branches.js";
-import { RemoteBranches } from "../../actions/lib/git/remote-branches.js";
 import { newLease } from "../../actions/lib/run/lease.js";
 import { Secrets } from "../../actions/lib/run/secrets.js";
 import { Claim, LeaseLost } from "../../actions/lib/state/claim.js";
-import { StateStore } from "../../actions/lib/state/store.js";
-import { startGitHub } from "../support/github/index.js";
-import { createRepository, git, tempDir } from "../support/repository.js";
+import { git } from "../support/repository.js";
 import { aRun } from "../support/runs.js";
+import { bump, ID, PLACES, put, read, remotePlace } from "./places.js";
 
-const ID = "GH-7";
 const OWNER = { kind: "workflow", run_id: 1, attempt: 1 };
 
-async function remotePlace() {
-  const github = await startGitHub();
-  const open = (secrets = new Secrets()) => {
-    const scratch = new Git(tempDir());
-    git(scratch.dir, "init", "--quiet", "--bare");
-    const branches = new RemoteBranches(scratch, {
-      url: `${github.serverUrl}/${github.repo}.git`,
-      token: github.token,
-    });
-    return Object.assign(new StateStore(scratch, branches, secrets), { mainTip: () => branches.tip("main") });
-  };
-  return { dir: github.gitDir, open, github };
-}
-
-function localPlace() {
-  const { dir, gitDir, commit } = createRepository({ a: "a" });
-  const open = (secrets = new Secrets()) => {
-    const own = new Git(gitDir);
-    return Object.assign(new StateStore(own, new LocalBranches(own), secrets), { mainTip: () => commit });
-  };
-  return { dir, open };
-}
-
-const put = (store, fields = {}) => store.write("put", (draft) => draft.putRun(aRun({ issue_id: ID, ...fields })));
-const bump = async (draft) => {
-  const run = await draft.view.run(ID);
-  draft.putRun({ ...run, attempt: run.attempt + 1 });
-};
-const read = (dir, path = `runs/${ID}.json`) => JSON.parse(git(dir, "show", `harness-state:${path}`));
-
-describe.each([
-  ["a remote", remotePlace],
-  ["the user's repository", localPlace],
-])("the state branch in %s", (_, place) => {
+describe.each(PLACES)("the state branch in %s", (_, place) => {
   it("is created on first use, as an orphan of indented JSON, and by no read", async () => {
     const { dir, open } = await place();
     const store = open();
@@ -119,6 +81,58 @@ describe("a push", () => {
       expect(read(dir).attempt).toBe(2);
     },
   );
+
+  it.each(["before", "after"])("that creates the branch and is cut off %s it lands is applied once", async (moment) => {
+    const { dir, open, github } = await remotePlace();
+    github.intercept = async ({ operation, when }) => {
+      if (operation !== "git/push" || when !== moment) return;
+      github.intercept = null;
+      await open().write("another writer", bump);
+      return "drop";
+    };
+    await open().write("bump", bump);
+    expect(read(dir).attempt).toBe(2);
+    expect(git(dir, "rev-list", "--count", "harness-state")).toBe("2");
+  });
+
+  it("that lands late, while it is being sent again, is applied once", async () => {
+    const { dir, open, github } = await remotePlace();
+    await put(open(), { attempt: 0 });
+    const before = git(dir, "rev-parse", "harness-state");
+    let delayed;
+    github.intercept = ({ operation, when }) => {
+      if (operation !== "git/push") return;
+      if (when === "after" && !delayed) {
+        delayed = git(dir, "rev-parse", "harness-state");
+        git(dir, "update-ref", "refs/heads/harness-state", before);
+        return "drop";
+      }
+      if (when === "before" && delayed) git(dir, "update-ref", "refs/heads/harness-state", delayed);
+    };
+    await open().write("bump", bump);
+    expect(github.count("git/push")).toBe(3);
+    expect(git(dir, "rev-parse", "harness-state")).toBe(delayed);
+    expect(read(dir).attempt).toBe(1);
+  });
+
+  it.each([403, 404, 429, 502])("that meets a passing %i is sent again", async (status) => {
+    const { dir, open, github } = await remotePlace();
+    github.intercept = () => {
+      github.intercept = null;
+      return { status, message: "Not now" };
+    };
+    await open().write("bump", bump);
+    expect(read(dir).attempt).toBe(1);
+  });
+
+  it("by a token that may not write names the permission", async () => {
+    const { open, github } = await remotePlace();
+    github.settings.deniedPermissions = ["contents: write"];
+    await expect(put(open())).rejects.toMatchObject({
+      code: "setting",
+      message: expect.stringContaining("Give it `contents: write`"),
+    });
+  });
 
   it("that a ruleset rejects names the branches to exempt, and is not tried again", async () => {
     const { open, github } = await remotePlace();

@@ -6,8 +6,11 @@ export interface BranchMove {
   to: string | null;
 }
 
-/** `lost`: someone else moved a branch first. `unknown`: no answer came, so it may or may not have happened. */
-export type MoveResult = { outcome: "moved" | "lost" } | { outcome: "unknown"; detail: string };
+/**
+ * `lost`: someone else moved a branch first. `locked`: a branch could not be written, most likely as someone else was
+ * moving it. `unknown`: no answer came, so it may or may not have happened.
+ */
+export type MoveResult = { outcome: "moved" } | { outcome: "lost" | "locked" | "unknown"; detail: string };
 
 /** The place where branches count: a remote, or the user's own repository. */
 export interface Branches {

@@ -1,6 +1,7 @@
 import { Failure } from "../run/failure.js";
 import { branchesIn, type Branches, type BranchMove, type MoveResult } from "./branches.js";
 import type { Git } from "./git.js";
+import { outwaitLock } from "./ref-lock.js";
 
 function instruction({ branch, from, to }: BranchMove): string {
   const ref = `refs/heads/${branch}`;
@@ -42,9 +43,15 @@ export class LocalBranches implements Branches {
     const input = moves.map(instruction).join("");
     const { code, stderr } = await this.git.attempt(["update-ref", "-z", "--stdin"], { input });
     if (code === 0) return { outcome: "moved" };
-    if (/but expected|reference already exists|unable to resolve reference/.test(stderr)) return { outcome: "lost" };
-    if (/\.lock': File exists/.test(stderr)) return { outcome: "unknown", detail: stderr };
-    throw new Failure("setting", `Git refused to move a branch.\n\n${stderr.trim()}`);
+    if (/but expected|reference already exists|unable to resolve reference/.test(stderr))
+      return { outcome: "lost", detail: stderr };
+    const lock = /Unable to create '(.+\.lock)': File exists/.exec(stderr)?.[1];
+    if (lock === undefined) throw new Failure("setting", `Git refused to move a branch.\n\n${stderr.trim()}`);
+    // Any other lock guards the user's branches too, and is not Harness's to remove.
+    const isOwn = moves.some(({ branch }) => lock.endsWith(`refs/heads/${branch}.lock`));
+    if (!isOwn) return { outcome: "locked", detail: stderr };
+    await outwaitLock(lock);
+    return this.move(moves);
   }
 
   /** Moving a branch under a checkout would change what the user's HEAD means. */

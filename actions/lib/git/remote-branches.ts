@@ -3,9 +3,13 @@ import pLimit from "p-limit";
 import { Failure } from "../run/failure.js";
 import { branchesIn, type Branches, type BranchMove, type MoveResult } from "./branches.js";
 import type { Git } from "./git.js";
-import { refusalIn } from "./push-refusal.js";
+import { AccessRefusal, refusalIn } from "./push-refusal.js";
 
 const READ_DELAYS_MS = [500, 2000, 5000];
+const DOUBT_DELAYS_MS = [500, 2000];
+
+const LOST = /stale info|but expected|reference already exists|incorrect old value/;
+const LOCKED = /cannot lock ref|failed to (lock|update ref)|atomic transaction failed|\(fail(ed|ure)\)/;
 
 export interface Remote {
   url: string;
@@ -29,6 +33,13 @@ function transportEnv({ url, token }: Remote): NodeJS.ProcessEnv {
     GIT_CONFIG_KEY_1: `http.${url}.extraHeader`,
     GIT_CONFIG_VALUE_1: `Authorization: Basic ${basicCredentials(token)}`,
   };
+}
+
+/** A server can deny a good token for a moment, as when it is new. Throws the refusal once it is to be believed. */
+async function doubt(refusal: Failure, earlierRefusals: number): Promise<void> {
+  const delay = refusal instanceof AccessRefusal ? DOUBT_DELAYS_MS[earlierRefusals] : undefined;
+  if (delay === undefined) throw refusal;
+  await sleep(delay);
 }
 
 /** A remote's branches. What is read is fetched, with as little history as will do, into a scratch repository. */
@@ -98,15 +109,16 @@ export class RemoteBranches implements Branches {
       ({ branch, from, to }) => `${from === undefined ? "+" : ""}${to ?? ""}:refs/heads/${branch}`,
     );
     const flags = ["--atomic", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", ...conditions];
-    const { code, stdout, stderr } = await this.git.attempt(["push", ...flags, "--", this.remote.url, ...refspecs], {
-      env: transportEnv(this.remote),
-    });
-    if (code === 0) return { outcome: "moved" };
-    const output = `${stderr}\n${stdout.toString()}`;
-    if (/stale info|but expected|reference already exists|incorrect old value/.test(output)) return { outcome: "lost" };
-    const refusal = refusalIn(output);
-    if (refusal) throw refusal;
-    return { outcome: "unknown", detail: output };
+    const args = ["push", ...flags, "--", this.remote.url, ...refspecs];
+    for (let tries = 0; ; tries++) {
+      const { code, stdout, stderr } = await this.git.attempt(args, { env: transportEnv(this.remote) });
+      if (code === 0) return { outcome: "moved" };
+      const detail = `${stderr}\n${stdout.toString()}`;
+      if (LOST.test(detail)) return { outcome: "lost", detail };
+      const refusal = refusalIn(detail);
+      if (refusal === null) return { outcome: LOCKED.test(detail) ? "locked" : "unknown", detail };
+      await doubt(refusal, tries);
+    }
   }
 
   private fetch(source: string, flags: string[]): Promise<string | null> {
@@ -127,13 +139,16 @@ export class RemoteBranches implements Branches {
 
   /** The output of a command that only reads, or null when the remote has no such branch or commit. */
   private async ask(args: string[]): Promise<string | null> {
-    for (let tries = 0; ; tries++) {
+    for (let failures = 0, refusals = 0; ;) {
       const { code, stdout, stderr } = await this.git.attempt(args, { env: transportEnv(this.remote) });
       if (code === 0) return stdout.toString();
       if (/couldn't find remote ref|not our ref/.test(stderr)) return null;
       const refusal = refusalIn(stderr);
-      const delay = READ_DELAYS_MS[tries];
-      if (refusal) throw refusal;
+      if (refusal) {
+        await doubt(refusal, refusals++);
+        continue;
+      }
+      const delay = READ_DELAYS_MS[failures++];
       if (delay === undefined) throw new Failure("network", `Could not read the repository.\n\n${stderr.trim()}`);
       await sleep(delay);
     }

@@ -40,7 +40,7 @@ async function ownTip(branches: Branches, run: Run): Promise<string | null> {
 export async function pushPullBranch(branches: Branches, run: Run, commit: string): Promise<void> {
   const result = await branches.move([{ branch: run.branch, from: await ownTip(branches, run), to: commit }]);
   if (result.outcome === "moved" || (await branches.peek(run.branch)) === commit) return;
-  throw new Failure("network", `Could not push ${run.branch}.\n\n${result.outcome === "unknown" ? result.detail : ""}`);
+  throw new Failure("network", `Could not push ${run.branch}.\n\n${result.detail}`);
 }
 
 export async function writePullBranch(job: Job): Promise<void> {

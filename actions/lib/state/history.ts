@@ -32,6 +32,7 @@ export class StateHistory {
   async latestValid<T>(tip: string, path: string, schema: z.ZodType<T>): Promise<Version<T> | null> {
     const tried = new Set<string>();
     for (let step = FIRST_DEEPENING; ; step *= 8) {
+      const known = await this.length(tip);
       const changes = await this.git.text(["rev-list", "--date-order", tip, "--", `:(top,literal)${path}`]);
       for (const commit of changes.split("\n")) {
         if (commit === "" || tried.has(commit)) continue;
@@ -39,7 +40,8 @@ export class StateHistory {
         const document = await this.validAt(commit, path, schema);
         if (document !== null) return { commit, document };
       }
-      if (!(await this.deepen(tip, step))) return null;
+      await this.branches.deepen(STATE_BRANCH, step);
+      if ((await this.length(tip)) === known) return null;
     }
   }
 
@@ -53,11 +55,7 @@ export class StateHistory {
     }
   }
 
-  /** False when there was no more to fetch. */
-  private async deepen(tip: string, commits: number): Promise<boolean> {
-    const count = () => this.git.text(["rev-list", "--count", tip]);
-    const before = await count();
-    await this.branches.deepen(STATE_BRANCH, commits);
-    return (await count()) !== before;
+  private length(tip: string): Promise<string> {
+    return this.git.text(["rev-list", "--count", tip]);
   }
 }

@@ -1,17 +1,13 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { Branches } from "../git/branches.js";
 import type { Git } from "../git/git.js";
-import { Failure } from "../run/failure.js";
 import { STATE_BRANCH } from "../run/names.js";
 import type { Secrets } from "../run/secrets.js";
 import { StateDraft } from "./draft.js";
 import { StateHistory } from "./history.js";
+import { Tries } from "./tries.js";
 import { StateView } from "./view.js";
 import { writeCommit } from "./write-commit.js";
-
-const MAX_UNANSWERED = 8;
-const LONGEST_PAUSE_MS = 8000;
 
 type Change<T> = (draft: StateDraft) => Promise<T> | T;
 
@@ -51,8 +47,9 @@ export class StateStore {
   }
 
   private async swap<T>(view: StateView, subject: string, change: Change<T>): Promise<T> {
-    const sent: { commit: string; result: T }[] = [];
-    for (let unanswered = 0; ;) {
+    const tries = new Tries();
+    let sent: { commit: string; result: T }[] = [];
+    for (;;) {
       const started = Date.now();
       const draft = new StateDraft(view, await view.queue(), this.secrets);
       const result = await change(draft);
@@ -70,18 +67,17 @@ export class StateStore {
 
       // Even a lost race may be this write's own: a push can land after its reply went missing.
       sent.push({ commit, result });
-      // The pause grows with what a try costs, so that a crowd of writers thins out on a slow remote too.
-      const window = Math.min(LONGEST_PAUSE_MS, (Date.now() - started) * (2 ** (sent.length - 1) - 1));
-      await sleep(Math.random() * window + (moved.outcome === "unknown" ? 100 * 2 ** unanswered : 0));
+      await tries.pause(Date.now() - started);
       const stale = view;
       view = await this.refresh();
-      if (view.commit !== stale.commit) {
+      const overtaken = view.commit !== stale.commit;
+      if (overtaken) {
         const landed = await this.firstLanded(sent, view);
         if (landed) return landed.result;
-      } else if (moved.outcome === "lost" || ++unanswered >= MAX_UNANSWERED) {
-        const detail = moved.outcome === "unknown" ? moved.detail.trim() : "A branch moved during the push.";
-        throw new Failure("network", `Could not write to the ${STATE_BRANCH} branch.\n\n${detail}`);
+        // The branch has left their parent behind, so none of them can land any more.
+        sent = [];
       }
+      tries.count(moved, overtaken);
     }
   }
 
