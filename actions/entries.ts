@@ -4,6 +4,7 @@ export const ENTRIES = {
   execute: () => import("./execute/main.js"),
   review: () => import("./review/main.js"),
   reconcile: () => import("./reconcile/main.js"),
+  sweep: () => import("./sweep/main.js"),
   pipeline: () => import("./pipeline/main.js"),
   cli: () => import("./cli/main.js"),
 };

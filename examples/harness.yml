@@ -3,6 +3,8 @@ name: Harness
 on:
   issues:
     types: [labeled, unlabeled, closed]
+  schedule:
+    - cron: "23 * * * *"
   workflow_dispatch:
     inputs:
       issue:
@@ -25,3 +27,7 @@ jobs:
       DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
       ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
       OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+
+  sweep:
+    if: github.event_name == 'schedule'
+    uses: OWNER/harness/.github/workflows/sweep.yml@v1

@@ -20,10 +20,20 @@ function program(packageRoot: string): Command {
     .argument("[issues...]", "Markdown files, or numbers of GitHub issues")
     .option("-m, --message <text>", "make an issue of one sentence")
     .option("--push", "also push a local issue's branch, and open its pull request")
+    .option("--watch", "keep polling both issue sources, until stopped")
     .option("--config <file>", "read the config from this file, not from the default branch")
     .option("--json", "print the runs as JSON")
     .action((targets: string[], options: RunOptions) =>
       inTerminal(packageRoot, options, async (terminal) => (await import("./run.js")).run(terminal, targets, options)),
+    );
+
+  harness
+    .command("sweep")
+    .description("Sweep once: recover stalled runs, start those that are due, and remove what is left over.")
+    .option("--config <file>", "read the config from this file, not from the default branch")
+    .option("--json", "print what was done as JSON")
+    .action((options: { config?: string; json?: boolean }) =>
+      inTerminal(packageRoot, options, async (terminal) => (await import("./sweep.js")).sweep(terminal, options)),
     );
 
   harness

@@ -18,7 +18,7 @@ export async function publisher(checkout: Checkout, sources: Sources): Promise<(
 
   return async (run) => {
     const commit = run.published_commits.at(-1);
-    if (run.status !== "succeeded" || commit === undefined) return run;
+    if (run.issue_number !== null || run.status !== "succeeded" || commit === undefined) return run;
     await pushPullBranch(branches, run, commit);
     local.log.info(`${run.issue_id}: pushed ${run.branch}`);
     if (hub === null || run.pr_url !== null) return run;

@@ -69,7 +69,7 @@ export class Sources {
     const localId = /\.md$/i.test(target) ? localRunId(basename(target)) : target;
     const id = number === null ? localId : githubRunId(number);
     const view = await host.store.read();
-    const run = await view.run(id);
+    const run = (await view.run(id)) ?? (await view.archivedRun(id));
     if (run !== null) return { host, view, run };
     throw new Failure("config", `There is no run ${id}. An id is GH-<number>, or local-<file name without .md>.`);
   }
@@ -98,26 +98,46 @@ export class Sources {
     return [...orders.values()];
   }
 
-  /** Every ready issue of both sources. A file that does not load is a problem of its own, and stops no other. */
-  async ready(authority: Request["authority"]): Promise<{ orders: Order[]; problems: string[] }> {
-    const { local, settings } = this;
+  /** The local source, and GitHub where it can be reached. */
+  readonly hosts = once(async (): Promise<[Host] | [Host, GitHubHost]> => {
+    try {
+      const github = await this.github();
+      return github ? [this.local, github] : [this.local];
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      this.local.log.warn(`Only local issues are read. ${error.message}`);
+      return [this.local];
+    }
+  });
+
+  /** The ready Markdown files. One that does not load is a problem of its own, and stops no other. */
+  async localOrders(
+    settings: Settings,
+    authority: Request["authority"],
+  ): Promise<{ orders: Order[]; problems: string[] }> {
     const { local_dir, github } = settings.config.tracker;
     const { ready, problems } = await listLocalIssues(resolve(this.terminal.checkout.dir, local_dir), github.labels);
     const orders = ready.map((issue): Order => ({
-      host: local,
+      host: this.local,
       settings,
       request: { issue, authority, trigger: "cli" },
     }));
-    const host = await this.github().catch((error: unknown) => {
-      if (!(error instanceof Failure)) throw error;
-      local.log.warn(`Only local issues are read. ${error.message}`);
-      return null;
-    });
-    if (host !== null) {
-      const remote = await currentSettings(host);
-      const requests = await readyRequests(host, remote.config, authority);
-      orders.push(...requests.map((request) => ({ host, settings: remote, request })));
-    }
     return { orders, problems };
+  }
+
+  /** Every ready issue of both sources. */
+  async ready(authority: Request["authority"]): Promise<{ orders: Order[]; problems: string[] }> {
+    const { orders, problems } = await this.localOrders(this.settings, authority);
+    const [, host] = await this.hosts();
+    if (host === undefined) return { orders, problems };
+    const settings = await currentSettings(host);
+    const { labels, active_states } = settings.config.tracker.github;
+    const ready = await readyRequests(
+      host,
+      await host.github.labelled(labels, active_states),
+      settings.config,
+      authority,
+    );
+    return { orders: [...orders, ...ready.map(({ request }) => ({ host, settings, request }))], problems };
   }
 }

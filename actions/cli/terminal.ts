@@ -6,8 +6,9 @@ import { terminalLog } from "../lib/report/terminal-log.js";
 import { Failure, messageOf } from "../lib/run/failure.js";
 import { Secrets } from "../lib/run/secrets.js";
 import type { Host } from "../lib/stages/host.js";
-import { abortOnSignals, ownFolder, sandboxOpener } from "../lib/stages/hosting.js";
+import { abortOnSignals, sandboxOpener } from "../lib/stages/hosting.js";
 import { processOwner } from "../lib/stages/liveness.js";
+import { ownFolder } from "../lib/stages/own-folder.js";
 import { findCheckout, type Checkout } from "./checkout.js";
 
 export const EXIT = { succeeded: 0, unfinished: 1, usage: 2 } as const;

@@ -1,4 +1,5 @@
 import { close } from "../lib/stages/close.js";
+import { wasSignalled } from "../lib/stages/host.js";
 import { begin } from "../lib/stages/trigger.js";
 import { runAction } from "../runner/action.js";
 import { readTrigger } from "../runner/event.js";
@@ -12,7 +13,7 @@ export function main(packageRoot: string): Promise<void> {
     const { drive } = await import("../lib/stages/drive.js");
     const driven = await drive(host, begun, begun.request, begun.settings);
     // With no later job to ask why it was signalled, the job takes it for what it nearly always is.
-    const run = await close(host, driven, driven.error_code === "interrupted" ? "cancelled" : "success");
+    const run = await close(host, driven, wasSignalled(host) ? "cancelled" : "success");
     setRunOutputs(host, run);
     await reportWork(host, run);
   });

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { actionsLog } from "../lib/report/actions-log.js";
 import { Failure, messageOf } from "../lib/run/failure.js";
 import { Secrets } from "../lib/run/secrets.js";
-import { ownFolder } from "../lib/stages/hosting.js";
+import { ownFolder } from "../lib/stages/own-folder.js";
 import type { GitHubHost } from "../lib/stages/trigger.js";
 import { runnerHost } from "./host.js";
 

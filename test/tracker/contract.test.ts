@@ -49,7 +49,7 @@ function contract(createHost) {
     const { host, tracker } = await start();
     await host.addUser("writer", "write");
     await host.openIssue();
-    const vouched = async () => tracker.vouchedFor(await tracker.issue(1), LABELS);
+    const vouched = async () => (await tracker.vouchedAt(await tracker.issue(1), LABELS)) !== null;
     expect(await vouched()).toBe(false);
     await host.labelIssue(1, "harness-ready", { by: "writer" });
     expect(await vouched()).toBe(true);
@@ -67,8 +67,7 @@ function contract(createHost) {
       const { issue } = await host.openIssue({ by: "stranger" });
       await host.labelIssue(issue.number);
       await host.editIssue(issue.number, { ...change, by: "stranger" });
-      expect(await tracker.vouchedFor(await tracker.issue(issue.number), LABELS)).toBe(false);
-      expect(await tracker.editedByTrusted(await tracker.issue(issue.number))).toBe(false);
+      expect(await tracker.vouchedAt(await tracker.issue(issue.number), LABELS)).toBeNull();
     }
   });
 

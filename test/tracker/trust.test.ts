@@ -31,31 +31,20 @@ test.each([
   ["an edit by an app named like a maintainer", false, [label(), body("maintainer[bot]")]],
 ])("a stranger's issue with %s is vouched for: %s", async (_name, expected, events) => {
   const { tracker, issue } = await after("stranger", events);
-  expect(await tracker.vouchedFor(issue, LABELS)).toBe(expected);
-});
-
-test.each([
-  ["no edit", false, []],
-  ["a maintainer's body", true, [body("stranger"), body()]],
-  ["a maintainer's title", true, [title("stranger"), title()]],
-  ["a maintainer's title over the author's body", false, [body("stranger"), title()]],
-  ["a maintainer's body under the author's title", false, [title("stranger"), body()]],
-])("a stranger's issue with %s was edited by a trusted person: %s", async (_name, expected, events) => {
-  const { tracker, issue } = await after("stranger", events);
-  expect(await tracker.editedByTrusted(issue)).toBe(expected);
+  expect((await tracker.vouchedAt(issue, LABELS)) !== null).toBe(expected);
 });
 
 test("a maintainer's issue needs no GraphQL", async () => {
   const { github, tracker, issue } = await after("maintainer", [label(), body()]);
-  expect([await tracker.vouchedFor(issue, LABELS), await tracker.editedByTrusted(issue)]).toEqual([true, true]);
+  expect(await tracker.vouchedAt(issue, LABELS)).toBeInstanceOf(Date);
   expect(github.count("graphql")).toBe(0);
 });
 
 test("a lost GraphQL reply is asked for again; a refusal means no trust, and says so", async () => {
   const { github, tracker, warnings, issue } = await after("stranger", [label()]);
   failOnce(github, "graphql", "after", "drop");
-  expect(await tracker.vouchedFor(issue, LABELS)).toBe(true);
+  expect((await tracker.vouchedAt(issue, LABELS)) !== null).toBe(true);
   failOnce(github, "graphql", "before", { status: 404 });
-  expect(await tracker.vouchedFor(issue, LABELS)).toBe(false);
+  expect((await tracker.vouchedAt(issue, LABELS)) !== null).toBe(false);
   expect(warnings).toEqual([expect.stringContaining("cannot tell who last edited issue #1")]);
 });

@@ -4,11 +4,12 @@ export const REMEDY_BY_CODE = {
   network: "retry",
   protocol: "retry",
   stalled: "retry",
-  provider_down: "retry",
   setup_failed: "retry",
 
   config: "person",
   model_refused: "person",
+  /** Only once it has lasted a day. Until then it pauses the queue. */
+  provider_down: "person",
   setting: "person",
   sandbox: "person",
   budget: "person",

@@ -1,5 +1,7 @@
 export const STATE_BRANCH = "harness-state";
 
+export const WORK_PREFIX = "harness/work/";
+
 export function githubRunId(issueNumber: number): string {
   return `GH-${issueNumber}`;
 }
@@ -20,5 +22,13 @@ export function pullBranch(id: string): string {
 }
 
 export function workBranch(id: string): string {
-  return `harness/work/${refSafe(id)}`;
+  return WORK_PREFIX + refSafe(id);
+}
+
+/** Null for a branch that Harness would not have named so, and that is therefore a person's. */
+export function runIdOfWorkBranch(branch: string): string | null {
+  const id = branch
+    .slice(WORK_PREFIX.length)
+    .replace(/%([0-9A-F]{2})/g, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
+  return /^(GH-\d+|local-.*)$/s.test(id) && workBranch(id) === branch ? id : null;
 }

@@ -17,6 +17,13 @@ export const queueSchema = z.looseObject({
   schema_version: z.literal(SCHEMA_VERSION),
   runs: z.array(entrySchema),
   spent: z.looseObject({ day: z.string(), cost_usd: z.number() }).nullable().default(null),
+  /** While a role's provider is down no run starts but the `probe`, which a sweep names. */
+  outage: z
+    .looseObject({ role: z.string(), since: z.iso.datetime(), message: z.string(), probe: z.string().nullable() })
+    .nullable()
+    .default(null),
+  /** Workflow runs that lost their lease and were asked to cancel. The next sweep forces those that have not. */
+  cancelling: z.array(z.number()).default(() => []),
   /** When an ended run is next old enough for the archive. Null: none has ended. Missing: not known. */
   archive_due_at: z.iso.datetime().nullable().optional(),
 });
@@ -73,7 +80,7 @@ export interface QueueLimits {
 }
 
 export interface Hold {
-  cause: "slot" | "daily_budget";
+  cause: "slot" | "daily_budget" | "outage";
   message: string;
 }
 
@@ -82,9 +89,17 @@ export function dailyBudgetHold(limitUsd: number): Hold {
   return { cause: "daily_budget", message };
 }
 
+export function outageHold(cause: string): Hold {
+  return {
+    cause: "outage",
+    message: `The queue is paused until a model provider is back; no attempt is used. ${cause}`,
+  };
+}
+
 /** Why a run cannot start now, or null when it can. */
 export function holdOn(id: string, queue: Queue, limits: QueueLimits, now: Date): Hold | null {
   if (spentToday(queue, now) >= limits.max_usd_per_day) return dailyBudgetHold(limits.max_usd_per_day);
+  if (queue.outage && queue.outage.probe !== id) return outageHold(queue.outage.message);
   const others = queue.runs.filter((entry) => entry.issue_id !== id && holdsSlot(entry, now));
   if (others.length < limits.max_concurrent) return null;
   const message = `All slots are in use (server.max_concurrent is ${limits.max_concurrent}). This run starts when one is free.`;

@@ -174,6 +174,7 @@ export const runSchema = z.looseObject({
   next_retry_at: time.nullable(),
   started_at: time,
   finished_at: time.nullable(),
+  status_changed_at: nullable(time),
   trace_id: z.string(),
   /** The rounds traced so far, and those whose traces are still whole. */
   trace_count: count.default(0),

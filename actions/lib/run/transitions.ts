@@ -30,6 +30,7 @@ export function isAtWork(status: Status): boolean {
 /** Every change of status passes through here. Only a run at work keeps its lease. */
 function move(run: Run, status: Status, now: Date, why?: { code: string; message: string }): void {
   if (!NEXT[run.status].includes(status)) throw new Error(`${run.issue_id} cannot go from ${run.status} to ${status}`);
+  if (run.status !== status) run.status_changed_at = now.toISOString();
   run.status = status;
   run.error = why ? clip(why.message, LONGEST_ERROR) : null;
   run.error_code = why?.code ?? null;
@@ -45,7 +46,7 @@ export function enterPhase(run: Run, phase: Exclude<Phase, "done">, now: Date): 
   move(run, phase === "reviewing" ? "reviewing" : "running", now);
 }
 
-export type QueueCause = "slot" | "continuing" | "interrupted" | "outage" | "daily_budget";
+export type QueueCause = "slot" | "continuing" | "dispatched" | "interrupted" | "outage" | "daily_budget";
 
 /** Lines the run up to go on from its last checkpoint. A retry that is due becomes the next attempt here. */
 export function enqueue(run: Run, cause: QueueCause, message: string, now: Date): void {

@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { admissionOf, newRun, type Authority, type IssueText, type Pins } from "../run/admission.js";
 import { Failure } from "../run/failure.js";
-import { isHeldBy, newLease } from "../run/lease.js";
+import { hasExpired, isHeldBy, newLease } from "../run/lease.js";
 import { holdOn } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
 import { traceFolder } from "../run/trace.js";
@@ -25,6 +25,8 @@ export interface Taken {
   claim: Claim | null;
 }
 
+const isByPerson = ({ authority }: Request) => authority === "end_waiting" || authority === "try_again";
+
 function startOver(draft: StateDraft, request: Request, pins: Pins, earlier: Run | null, now: Date): Run {
   const run = newRun(request.issue, pins, earlier, randomBytes(8).toString("hex"), now);
   run.trigger = request.trigger;
@@ -44,12 +46,14 @@ function repin(run: Run, pins: Pins): void {
 
 /** The run that a request leads to, or null when it is to be left as it is. */
 async function runFor(host: Host, draft: StateDraft, request: Request, pins: () => Promise<Pins>, now: Date) {
-  const earlier = await draft.view.run(request.issue.id);
+  const current = await draft.view.run(request.issue.id);
+  const earlier = current ?? (await draft.view.archivedRun(request.issue.id));
   const admission = admissionOf(earlier, request.issue, request.authority, now);
-  if (admission === "start") return startOver(draft, request, await pins(), earlier, now);
+  // An archived run's work is gone, so there is nothing to resume.
+  if (admission === "start" || (admission === "resume" && current === null))
+    return startOver(draft, request, await pins(), earlier, now);
   if (admission === "leave" || earlier === null || !(await isFree(host, earlier.lease))) return null;
-  const byPerson = request.authority === "end_waiting" || request.authority === "try_again";
-  if (byPerson && ["waiting", "cancelled", "queued"].includes(earlier.status)) repin(earlier, await pins());
+  if (isByPerson(request) && ["waiting", "cancelled", "queued"].includes(earlier.status)) repin(earlier, await pins());
   if (earlier.status === "waiting" || earlier.status === "cancelled") earlier.metrics.interventions += 1;
   if (earlier.status === "cancelled") earlier.trigger = request.trigger;
   return earlier;
@@ -57,7 +61,9 @@ async function runFor(host: Host, draft: StateDraft, request: Request, pins: () 
 
 /** Takes the lease on a run, or queues the run when no slot or budget is free. False when nothing changed. */
 export function takeSlot(host: Host, { config }: Settings, draft: StateDraft, run: Run, now: Date): boolean {
-  const hold = isHeldBy(run.lease, host.owner) ? null : holdOn(run.issue_id, draft.queue, queueLimits(config), now);
+  // A lease that ran out while the job was queued at GitHub has given its slot up.
+  const hasSlot = run.lease !== null && isHeldBy(run.lease, host.owner) && !hasExpired(run.lease.expires_at, now);
+  const hold = hasSlot ? null : holdOn(run.issue_id, draft.queue, queueLimits(config), now);
   if (hold && run.error_code === hold.cause && run.lease === null) return false;
   if (hold) enqueue(run, hold.cause, hold.message, now);
   else startWork(run, newLease(host.owner, randomUUID(), now, config.server.stall_timeout_ms), now);
@@ -67,7 +73,7 @@ export function takeSlot(host: Host, { config }: Settings, draft: StateDraft, ru
 }
 
 export async function stored(draft: StateDraft, id: string): Promise<Run> {
-  const run = await draft.view.run(id);
+  const run = (await draft.view.run(id)) ?? (await draft.view.archivedRun(id));
   if (run === null) throw new Failure("state", `There is no run ${id}.`);
   return run;
 }
@@ -79,12 +85,44 @@ export async function admit(host: Host, request: Request, settings: Settings): P
   const { run, queue, changed } = await host.store.write(`${id}: admit`, async (draft) => {
     const now = new Date();
     const due = await runFor(host, draft, request, () => (pins ??= pinsFor(host, settings)), now);
+    // A person who asks again, or asks from a terminal, need not wait for a sweep to try the provider.
+    const probes = isByPerson(request) && (due?.error_code === "outage" || host.workflow === null);
+    if (due && probes && draft.queue.outage) draft.queue.outage.probe = id;
     const changed = due !== null && takeSlot(host, settings, draft, due, now);
-    return { run: changed ? due : await stored(draft, id), queue: draft.queue, changed };
+    const run = changed ? due : await stored(draft, id);
+    return { run, queue: draft.queue, changed };
   });
   if (changed && run.lease) return { run, claim: new Claim(host.store, run, queue) };
   if (changed) await showRun(host, run);
   return { run, claim: null };
+}
+
+/** Accepts a request without working on it, for whoever starts the runs that are due. */
+export async function admitToQueue(host: Host, request: Request, settings: Settings): Promise<Run | null> {
+  const queued = await host.store.write(`${request.issue.id}: queue`, async (draft) => {
+    const now = new Date();
+    const run = await runFor(host, draft, request, () => pinsFor(host, settings), now);
+    // Whoever has taken the run up since the request was made goes on with it.
+    if (run === null || run.lease !== null) return null;
+    const hold = holdOn(run.issue_id, draft.queue, queueLimits(settings.config), now);
+    enqueue(run, hold?.cause ?? "slot", hold?.message ?? "It starts shortly.", now);
+    draft.putRun(run);
+    return run;
+  });
+  if (queued) await showRun(host, queued);
+  return queued;
+}
+
+/** Harness's own request to go on with a run, on the text that was pinned for it. */
+export function requestToResume({
+  issue_id: id,
+  issue_number: number,
+  issue_url: url,
+  title,
+  body,
+  trigger,
+}: Run): Request {
+  return { issue: { id, number, url, title, body }, authority: "resume", trigger };
 }
 
 /** Records a request that cannot start until a person has mended something, so that the issue says what. */

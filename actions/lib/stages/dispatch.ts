@@ -6,52 +6,80 @@ import { dueRuns, holdOn } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
 import { enqueue, recordFailure } from "../run/transitions.js";
 import type { StateDraft } from "../state/draft.js";
-import { stored } from "./admit.js";
+import type { StateView } from "../state/view.js";
+import { amend } from "./amend.js";
 import type { Host } from "./host.js";
-import { showRun } from "./progress.js";
 import { queueLimits, retryLimits } from "./settings.js";
+import { waitUntil } from "./wait.js";
 
 /** A dispatch that got lost is made again after this long. One that was only late finds nothing to do. */
 const RESERVATION_MS = 15 * 60_000;
+/** A longer delay is left to the next sweep, rather than paid for in runner minutes. */
+const LONGEST_WAIT_MS = 5 * 60_000;
 
-async function reserveSlots(draft: StateDraft, config: Config): Promise<Run[]> {
+/** A run whose file cannot be read is reported, and stops no other. */
+export async function readableRun(host: Host, view: StateView, id: string): Promise<Run | null> {
+  try {
+    return await view.run(id);
+  } catch (error) {
+    if (!(error instanceof Failure) || error.code !== "state") throw error;
+    host.log.warn(error.message);
+    return null;
+  }
+}
+
+/** No schedule fires in ten seconds, so a short delay is waited out. */
+export async function waitForRetries(host: Host, runs: { next_retry_at: string | null }[]): Promise<void> {
+  const delayOf = (time: string) => Date.parse(time) - Date.now();
+  const times = runs.flatMap(({ next_retry_at }) => next_retry_at ?? []);
+  const last = times
+    .filter((time) => delayOf(time) > 0 && delayOf(time) <= LONGEST_WAIT_MS)
+    .sort()
+    .at(-1);
+  if (last === undefined) return;
+  host.log.info(`Waiting ${Math.ceil(delayOf(last) / 1000)} s for the next attempt.`);
+  await waitUntil(last, host.signal);
+}
+
+async function reserveSlots(host: Host, draft: StateDraft, config: Config) {
   const now = new Date();
-  const reserved: Run[] = [];
+  const reserved: { run: Run; workflow: string }[] = [];
   for (const { issue_id: id } of dueRuns(draft.queue, now)) {
-    if (holdOn(id, draft.queue, queueLimits(config), now)) break;
-    const run = await stored(draft, id);
-    if (run.issue_number === null) continue;
+    if (holdOn(id, draft.queue, queueLimits(config), now)) continue;
+    const run = await readableRun(host, draft.view, id);
+    const workflow = run?.workflow ?? host.workflow;
+    if (!run || run.issue_number === null || workflow === null || !["queued", "retrying"].includes(run.status))
+      continue;
     const token = randomUUID();
-    enqueue(run, "continuing", "A workflow run has been dispatched for it.", now);
+    enqueue(run, "dispatched", "A workflow run has been dispatched for it.", now);
     run.lease = newLease({ kind: "reservation", token }, token, now, RESERVATION_MS);
     draft.putRun(run);
-    reserved.push(run);
+    reserved.push({ run, workflow });
   }
   return reserved;
 }
 
-async function waitForSetting(host: Host, config: Config, reserved: Run, why: Failure): Promise<void> {
-  const waiting = await host.store.write(`${reserved.issue_id}: wait`, async (draft) => {
-    const run = await stored(draft, reserved.issue_id);
-    if (run.lease?.claim !== reserved.lease?.claim) return null;
-    recordFailure(run, why, retryLimits(config), new Date());
-    draft.putRun(run);
-    return run;
-  });
-  if (waiting) await showRun(host, waiting);
-}
-
 /** Starts the runs that are due, oldest first, in the slots that are free. Each slot is reserved before its dispatch. */
-export async function dispatchDue(host: Host, config: Config): Promise<void> {
-  const { github, workflow } = host;
-  if (github === null || workflow === null) return;
-  for (const run of await host.store.write("Reserve slots", (draft) => reserveSlots(draft, config))) {
+export async function dispatchDue(host: Host, config: Config): Promise<string[]> {
+  const { github } = host;
+  if (github === null) return [];
+  const dispatched: string[] = [];
+  for (const { run, workflow } of await host.store.write("Reserve slots", (draft) =>
+    reserveSlots(host, draft, config),
+  )) {
     try {
-      await github.dispatch(run.workflow ?? workflow, await host.defaultBranch(), { issue: String(run.issue_number) });
+      await github.dispatch(workflow, await host.defaultBranch(), { issue: String(run.issue_number) });
       host.log.info(`${run.issue_id}: dispatched`);
+      dispatched.push(run.issue_id);
     } catch (error) {
       host.log.warn(`Could not dispatch ${run.issue_id}: ${messageOf(error)}`);
-      if (error instanceof Failure && error.code === "setting") await waitForSetting(host, config, run, error);
+      if (!(error instanceof Failure) || error.code !== "setting") continue;
+      await amend(host, run.issue_id, "wait", (stored) => {
+        const isStillReserved = stored.lease?.claim === run.lease?.claim;
+        if (isStillReserved) recordFailure(stored, error, retryLimits(config), new Date());
+        return isStillReserved;
+      });
     }
   }
+  return dispatched;
 }

@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Run } from "../run/schema.js";
 import { admit, type Request, type Taken } from "./admit.js";
 import type { Host } from "./host.js";
 import type { Settings } from "./settings.js";
+import { waitUntil } from "./wait.js";
 import { work } from "./work.js";
 
 /** Takes an admitted run as far as it goes in this process: through every stage, and through its retries. */
@@ -14,8 +14,7 @@ export async function drive(host: Host, taken: Taken, request: Request, settings
     host.log.warn(
       `${run.issue_id}: attempt ${run.attempt} failed; the next starts in ${Math.ceil(delay / 1000)} s. ${run.error}`,
     );
-    // Timers may fire a moment early, and the retry has to be due.
-    await sleep(delay + 5, undefined, { signal: host.signal }).catch(() => {});
+    await waitUntil(run.next_retry_at, host.signal);
     if (host.signal.aborted) return run;
     taken = await admit(host, { ...request, authority: "resume" }, settings);
   }

@@ -2,6 +2,7 @@ import type { Config } from "../config/schema.js";
 import type { Branches } from "../git/branches.js";
 import type { Git } from "../git/git.js";
 import type { Log } from "../report/log.js";
+import type { Hold } from "../run/queue.js";
 import type { Owner } from "../run/schema.js";
 import type { Secrets } from "../run/secrets.js";
 import type { StateStore } from "../state/store.js";
@@ -48,4 +49,25 @@ export class Interruption extends Error {
   constructor(readonly reason: "signal" | "time_limit") {
     super(reason === "signal" ? "Stopped by a signal." : "The job's time limit is near.");
   }
+}
+
+/** The run goes back in the queue, and uses no attempt. */
+export class Held extends Error {
+  constructor(readonly hold: Hold) {
+    super(hold.message);
+  }
+}
+
+/** A role's provider stayed down through all of one call's tries. */
+export class ProviderDown extends Error {
+  constructor(
+    readonly role: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function wasSignalled({ signal }: Pick<Host, "signal">): boolean {
+  return signal.reason instanceof Interruption && signal.reason.reason === "signal";
 }

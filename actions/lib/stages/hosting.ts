@@ -1,5 +1,3 @@
-import { mkdir, mkdtemp } from "node:fs/promises";
-import { join } from "node:path";
 import type { Config } from "../config/schema.js";
 import { Git } from "../git/git.js";
 import { basicCredentials, RemoteBranches } from "../git/remote-branches.js";
@@ -18,12 +16,6 @@ export function once<T>(make: () => Promise<T>): () => Promise<T> {
       made = undefined;
       throw error;
     }));
-}
-
-/** The name holds the process id, so that a sweep can tell a dead process's folder from a live one's. */
-export async function ownFolder(parent: string): Promise<string> {
-  await mkdir(parent, { recursive: true });
-  return mkdtemp(join(parent, `harness-${process.pid}-`));
 }
 
 /** Aborts on SIGINT or SIGTERM, and stays listening: the work has to be saved before the process ends. */

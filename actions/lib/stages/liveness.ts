@@ -4,10 +4,11 @@ import { hostname } from "node:os";
 import { promisify } from "node:util";
 import { canTake } from "../run/lease.js";
 import type { Lease, Owner } from "../run/schema.js";
+import type { OwnerState } from "../run/stall.js";
 import type { Host } from "./host.js";
 
 /** When a process started, which tells it from a later one with the same id. Null when none is running. */
-async function startOf(pid: number): Promise<string | null> {
+export async function startOf(pid: number): Promise<string | null> {
   if (process.platform === "linux") {
     const stat = await readFile(`/proc/${pid}/stat`, "utf8").catch(() => "");
     const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
@@ -21,14 +22,20 @@ export async function processOwner(): Promise<Owner> {
   return { kind: "process", host: hostname(), pid: process.pid, started: (await startOf(process.pid)) ?? "" };
 }
 
-/** Whether an owner is known to be gone. One that cannot be asked about is left to its lease's expiry. */
-export async function isGone(host: Pick<Host, "github">, owner: Owner): Promise<boolean> {
-  if (owner.kind === "process") return owner.host === hostname() && (await startOf(owner.pid)) !== owner.started;
-  if (owner.kind === "reservation") return false;
+/** An owner that cannot be asked about is `unknown`, and left to its lease's expiry. */
+export async function stateOf(host: Pick<Host, "github">, owner: Owner): Promise<OwnerState> {
+  if (owner.kind === "reservation") return "unknown";
+  if (owner.kind === "process") {
+    if (owner.host !== hostname()) return "unknown";
+    return (await startOf(owner.pid)) === owner.started ? "alive" : "ended";
+  }
   const workflowRun = await host.github?.workflowRun(owner.run_id).catch(() => null);
-  return workflowRun?.status === "completed";
+  if (!workflowRun) return "unknown";
+  if (workflowRun.status !== "completed") return workflowRun.status === "queued" ? "queued" : "alive";
+  return workflowRun.conclusion === "cancelled" ? "cancelled" : "ended";
 }
 
 export async function isFree(host: Host, lease: Lease | null): Promise<boolean> {
-  return lease === null || canTake(lease, host.owner, new Date()) || isGone(host, lease.owner);
+  if (lease === null || canTake(lease, host.owner, new Date())) return true;
+  return ["ended", "cancelled"].includes(await stateOf(host, lease.owner));
 }

@@ -1,20 +1,16 @@
 import type { Config } from "../config/schema.js";
 import type { Reply } from "../model/chat.js";
-import { addToDay, dailyBudgetHold, spentToday, type Hold, type Queue } from "../run/queue.js";
+import { endOutage } from "../run/outage.js";
+import { addToDay, dailyBudgetHold, spentToday, type Queue } from "../run/queue.js";
 import type { Run, Usage } from "../run/schema.js";
 import { addSpend, requireBudgetForCall, requireBudgetForRound } from "../run/usage.js";
 import type { Claim } from "../state/claim.js";
-
-/** The run goes back in the queue, and uses no attempt. */
-export class Held extends Error {
-  constructor(readonly hold: Hold) {
-    super(hold.message);
-  }
-}
+import { Held } from "./host.js";
 
 /** What the run has used, ahead of what state says: every write carries it there. */
 export class Meter {
   private readonly counted: Usage;
+  private readonly heardAt = new Map<string, Date>();
   private readonly startedAt = Date.now();
 
   constructor(
@@ -31,6 +27,7 @@ export class Meter {
 
   count(role: string, { model, spend }: Pick<Reply, "model" | "spend">): void {
     addSpend(this.counted, role, model, spend);
+    this.heardAt.set(role, new Date());
   }
 
   allowCall(): void {
@@ -48,6 +45,7 @@ export class Meter {
 
   carryTo(run: Run, queue: Queue): void {
     addToDay(queue, this.counted.cost_usd - run.usage.cost_usd, new Date());
+    for (const [role, at] of this.heardAt) endOutage(queue, role, at);
     run.usage = this.usage;
     run.metrics.peak_memory_mb = Math.max(
       run.metrics.peak_memory_mb,

@@ -25,11 +25,11 @@ export async function settingsAt(host: Host, commit: string): Promise<Settings> 
   return { commit, ...parseConfig(bytes, name) };
 }
 
-export function defaultSettings(commit: string): Settings {
+function defaultSettings(commit: string): Settings {
   return { commit, ...parseConfig(null, CONFIG_PATH) };
 }
 
-export async function defaultBranchTip(host: Host): Promise<string> {
+async function defaultBranchTip(host: Host): Promise<string> {
   const branch = await host.defaultBranch();
   const commit = await host.baseTip(branch, parseConfig(null, CONFIG_PATH).config);
   if (commit === null) throw new Failure("config", `The default branch, ${branch}, has no commit. Make one first.`);
@@ -56,6 +56,20 @@ export async function pinsFor(host: Host, { commit, config }: Settings): Promise
     );
   }
   return { config_commit: commit, base_branch: branch, base_commit: tip };
+}
+
+/** The defaults stand in for a config that does not load, so that a request can be recorded and a sweep can run. */
+export async function usableSettings(host: Host): Promise<{ settings: Settings; broken: Failure | null }> {
+  const commit = await defaultBranchTip(host);
+  let settings = defaultSettings(commit);
+  try {
+    settings = await settingsAt(host, commit);
+    await pinsFor(host, settings);
+    return { settings, broken: null };
+  } catch (error) {
+    if (error instanceof Failure && error.code === "config") return { settings, broken: error };
+    throw error;
+  }
 }
 
 /** The roles' models. Their keys are known as secrets from here on. Throws when a key is missing. */

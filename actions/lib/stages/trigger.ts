@@ -5,11 +5,11 @@ import type { Run } from "../run/schema.js";
 import type { GitHub } from "../tracker/github.js";
 import { hasLabel } from "../tracker/labels.js";
 import type { Issue } from "../tracker/tracker.js";
-import { admit, admitToWait, type Request, type Taken } from "./admit.js";
+import { admit, admitToWait, requestToResume, type Request, type Taken } from "./admit.js";
 import { dispatchDue } from "./dispatch.js";
 import type { Host } from "./host.js";
 import { showNotice } from "./progress.js";
-import { defaultBranchTip, defaultSettings, pinsFor, requireModels, settingsAt, type Settings } from "./settings.js";
+import { requireModels, settingsAt, usableSettings, type Settings } from "./settings.js";
 import { withdraw, withdrawalOf } from "./withdraw.js";
 
 export type Trigger =
@@ -68,24 +68,9 @@ async function requestFor(host: GitHubHost, trigger: Trigger, config: Config): P
 
 /** Harness's own dispatch only ever continues a run, on the text and the config that were pinned for it. */
 async function continueRun(host: GitHubHost, run: Run): Promise<Begun> {
-  const { issue_id: id, issue_number: number, issue_url: url, title, body, trigger } = run;
-  const request: Request = { issue: { id, number, url, title, body }, authority: "resume", trigger };
+  const request = requestToResume(run);
   const settings = await settingsAt(host, run.config_commit);
   return { ...(await admit(host, request, settings)), request, settings };
-}
-
-/** A config that does not load still lets a trusted request be recorded, so that the issue says what to mend. */
-async function usableSettings(host: Host): Promise<{ settings: Settings; broken: Failure | null }> {
-  const commit = await defaultBranchTip(host);
-  let settings = defaultSettings(commit);
-  try {
-    settings = await settingsAt(host, commit);
-    await pinsFor(host, settings);
-    return { settings, broken: null };
-  } catch (error) {
-    if (error instanceof Failure && error.code === "config") return { settings, broken: error };
-    throw error;
-  }
 }
 
 async function startRun(host: GitHubHost, trigger: Trigger): Promise<Begun | null> {

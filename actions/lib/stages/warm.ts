@@ -1,4 +1,5 @@
 import { rm } from "node:fs/promises";
+import { resolveCommands } from "../workspace/infer.js";
 import { Workspaces } from "../workspace/workspaces.js";
 import type { Host } from "./host.js";
 import { currentSettings, pinsFor } from "./settings.js";
@@ -16,6 +17,7 @@ export async function warmCache(host: Host): Promise<void> {
   const { git, cache, signal, log } = host;
   const { config } = settings;
   const { base_commit: baseCommit } = await pinsFor(host, settings);
+  if ((await resolveCommands(git, baseCommit, config)).setup === null) return log.info(OUTCOMES.nothing);
   const sandbox = await host.sandbox(config);
   const root = await host.scratchDir(config);
   const workspaces = new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log });

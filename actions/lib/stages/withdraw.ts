@@ -1,11 +1,11 @@
 import type { Config } from "../config/schema.js";
 import { messageOf } from "../run/failure.js";
-import type { Owner, Run } from "../run/schema.js";
+import type { Run } from "../run/schema.js";
 import { cancel, hasEnded } from "../run/transitions.js";
 import { hasLabel } from "../tracker/labels.js";
 import type { Issue } from "../tracker/tracker.js";
+import { amend } from "./amend.js";
 import type { Host } from "./host.js";
-import { showRun } from "./progress.js";
 
 /** Why an issue no longer asks for its run, or null while it does. */
 export function withdrawalOf(issue: Issue | null, needsLabel: boolean, config: Config): string | null {
@@ -16,28 +16,43 @@ export function withdrawalOf(issue: Issue | null, needsLabel: boolean, config: C
 }
 
 /** The cause is in state before this is called, so the owner's closing job cannot take it for a person's cancel. */
-export async function stopOwner(host: Host, owner: Owner | undefined, force = false): Promise<void> {
-  if (owner?.kind !== "workflow") return;
+export async function cancelWorkflowRun(host: Host, runId: number, force: boolean): Promise<void> {
   try {
-    await host.github?.cancelWorkflowRun(owner.run_id, force);
+    await host.github?.cancelWorkflowRun(runId, force);
   } catch (error) {
-    host.log.warn(`Could not cancel workflow run ${owner.run_id}; it can write nothing more. ${messageOf(error)}`);
+    host.log.warn(`Could not cancel workflow run ${runId}; it can write nothing more. ${messageOf(error)}`);
   }
 }
 
-/** Cancels a run from outside. Returns null when there is none to cancel. */
-export async function withdraw(host: Host, id: string, cause: string): Promise<Run | null> {
-  const cancelled = await host.store.write(`${id}: cancel`, async (draft) => {
-    const run = await draft.view.run(id);
-    if (run === null || hasEnded(run.status)) return null;
+/**
+ * Takes a run from its owner: first the write that revokes the lease and records why, then the cancel.
+ * `transition` answers false to leave the run, and the result is then null.
+ */
+export async function revoke(
+  host: Host,
+  id: string,
+  subject: string,
+  transition: (run: Run) => boolean,
+  ownerHasEnded = false,
+) {
+  let toCancel: number | undefined;
+  const revoked = await amend(host, id, subject, (run, { queue }) => {
     const owner = run.lease?.owner;
-    cancel(run, cause, new Date());
+    if (!transition(run)) return false;
     run.last_owner = null;
-    draft.putRun(run);
-    return { run, owner };
+    toCancel = owner?.kind === "workflow" && !ownerHasEnded ? owner.run_id : undefined;
+    if (toCancel !== undefined) queue.cancelling = [...new Set([...queue.cancelling, toCancel])];
+    return true;
   });
-  if (cancelled === null) return null;
-  await stopOwner(host, cancelled.owner);
-  await showRun(host, cancelled.run);
-  return cancelled.run;
+  if (revoked && toCancel !== undefined) await cancelWorkflowRun(host, toCancel, false);
+  return revoked;
+}
+
+/** Cancels a run from outside. Returns null when there is none to cancel. */
+export function withdraw(host: Host, id: string, cause: string): Promise<Run | null> {
+  return revoke(host, id, "cancel", (run) => {
+    if (hasEnded(run.status)) return false;
+    cancel(run, cause, new Date());
+    return true;
+  });
 }

@@ -4,7 +4,7 @@ import { listLabelled, readIssue } from "./issue-queries.js";
 import { showProgress } from "./progress-comment.js";
 import { publish } from "./pull-request.js";
 import type { Issue, Tracker } from "./tracker.js";
-import { canWrite, editedByTrusted, vouchedFor } from "./trust.js";
+import { canWrite, vouchedAt } from "./trust.js";
 import { cancelWorkflowRun, dispatch, readWorkflowRun, type WorkflowRun } from "./workflow-runs.js";
 
 export interface GitHub extends Tracker {
@@ -13,10 +13,8 @@ export interface GitHub extends Tracker {
   /** The issues that have any of the labels, oldest first. */
   labelled(labels: readonly string[], states: readonly Issue["state"][]): Promise<Issue[]>;
   canWrite(login: string): Promise<boolean>;
-  /** One of the labels was last applied by someone with write access, and nobody without it has edited since. */
-  vouchedFor(issue: Issue, labels: readonly string[]): Promise<boolean>;
-  /** Someone with write access made the latest edit of the title and of the body, or wrote an issue never edited. */
-  editedByTrusted(issue: Issue): Promise<boolean>;
+  /** When someone with write access last applied one of the labels; null if not, or if anyone without it has edited since. */
+  vouchedAt(issue: Issue, labels: readonly string[]): Promise<Date | null>;
   defaultBranch(): Promise<string>;
   /** `workflowFile` is a file name, such as `harness.yml`. A lost reply can make it dispatch twice. */
   dispatch(workflowFile: string, ref: string, inputs: Record<string, string>): Promise<void>;
@@ -39,8 +37,7 @@ export function connectGitHub(options: Options): GitHub {
     issue: (number) => explained(reading(`issue #${number}`), readIssue(api, number)),
     labelled: (labels, states) => explained(reading("the issues"), listLabelled(api, labels, states)),
     canWrite: (login) => explained(reading(`the access of ${login}`, "contents: write"), canWrite(api, login)),
-    vouchedFor: (issue, labels) => explained(reading(`the history of ${issue.id}`), vouchedFor(api, issue, labels)),
-    editedByTrusted: (issue) => explained(reading(`the history of ${issue.id}`), editedByTrusted(api, issue)),
+    vouchedAt: (issue, labels) => explained(reading(`the history of ${issue.id}`), vouchedAt(api, issue, labels)),
     workflowRun: (id) => explained(reading(`workflow run ${id}`, "actions: read"), readWorkflowRun(api, id)),
 
     async defaultBranch() {

@@ -22,41 +22,28 @@ export function writerCheck(api: Api): (login: string | null) => Promise<boolean
   };
 }
 
-export async function vouchedFor(api: Api, issue: Issue, labels: readonly string[]): Promise<boolean> {
+export async function vouchedAt(api: Api, issue: Issue, labels: readonly string[]): Promise<Date | null> {
   const present = labels.filter((label) => hasLabel(issue.labels, label));
-  if (issue.number === null || present.length === 0) return false;
+  if (issue.number === null || present.length === 0) return null;
   const isWriter = writerCheck(api);
 
   const unseen = new Set(present.map((label) => label.toLowerCase()));
   let approval: Change | undefined;
   for (const event of ((await readTimeline(api, issue.number)) ?? []).toReversed()) {
     if (event.kind === "renamed") {
-      if (!(await isWriter(event.by))) return false;
+      if (!(await isWriter(event.by))) return null;
     } else if (unseen.delete(event.label.toLowerCase()) && (await isWriter(event.by))) {
       approval = event;
       break;
     }
   }
-  if (approval === undefined) return false;
+  if (approval === undefined) return null;
 
+  const labelledAt = new Date(approval.at);
   // Only its author and people with write access can edit an issue's body.
-  if (await isWriter(issue.author)) return true;
+  if (await isWriter(issue.author)) return labelledAt;
   const edit = await lastBodyEdit(api, issue.number);
-  if (typeof edit === "string") return edit === "never";
   // Times are whole seconds, so an edit in the label's own second may have come after it.
-  return edit.at < approval.at || isWriter(edit.by);
-}
-
-export async function editedByTrusted(api: Api, issue: Issue): Promise<boolean> {
-  if (issue.number === null) return false;
-  const timeline = await readTimeline(api, issue.number);
-  if (timeline === null) return false;
-  const isWriter = writerCheck(api);
-
-  const rename = timeline.findLast((event) => event.kind === "renamed");
-  if (rename && !(await isWriter(rename.by))) return false;
-  if (await isWriter(issue.author)) return true;
-  const edit = await lastBodyEdit(api, issue.number);
-  if (edit === "unknown") return false;
-  return edit === "never" ? rename !== undefined : isWriter(edit.by);
+  const isTrusted = typeof edit === "string" ? edit === "never" : edit.at < approval.at || (await isWriter(edit.by));
+  return isTrusted ? labelledAt : null;
 }

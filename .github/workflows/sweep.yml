@@ -1,0 +1,35 @@
+# The backstop for whatever a run's own closing job could not do. Call it on a schedule.
+# The caller grants contents, issues and actions: write.
+name: Harness sweep
+
+on:
+  workflow_call:
+    inputs:
+      workflow:
+        description: The file name of the workflow that runs issues, when that is not the caller itself.
+        type: string
+        default: ""
+      runs-on:
+        description: The label of a Linux runner.
+        type: string
+        default: ubuntu-24.04
+
+jobs:
+  sweep:
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: 30
+    permissions:
+      contents: write
+      issues: write
+      actions: write
+    steps:
+      - name: Stall detector
+        uses: $/actions/sweep
+        with:
+          step: stalls
+      - name: Retry sweeper
+        if: ${{ !cancelled() }}
+        uses: $/actions/sweep
+        with:
+          step: retries
+          workflow: ${{ inputs.workflow }}

@@ -1,0 +1,59 @@
+import { tmpdir } from "node:os";
+import { resolve } from "node:path";
+import { outcomeText } from "../lib/report/outcome.js";
+import { sweepText, type SweepReport } from "../lib/report/sweep-text.js";
+import { dueRuns } from "../lib/run/queue.js";
+import { requestToResume } from "../lib/stages/admit.js";
+import { readableRun, waitForRetries } from "../lib/stages/dispatch.js";
+import type { Host } from "../lib/stages/host.js";
+import { removeOrphanFolders } from "../lib/stages/own-folder.js";
+import { usableSettings } from "../lib/stages/settings.js";
+import { sweepRetries } from "../lib/stages/sweep/retries.js";
+import { detectStalls } from "../lib/stages/sweep/stalls.js";
+import { runAll } from "./orders.js";
+import { Sources, type Order } from "./sources.js";
+import { EXIT, type Terminal } from "./terminal.js";
+
+export async function removeOrphans({ checkout }: Terminal, sources: Sources): Promise<string[]> {
+  const { worktree_root: root } = sources.settings.config.git;
+  const parents = [tmpdir(), ...(root ? [resolve(checkout.dir, root)] : [])];
+  return (await Promise.all(parents.map(removeOrphanFolders))).flat();
+}
+
+/** One sweep of one source. What is due and has no workflow to be dispatched to is returned, to be run here. */
+export async function sweepHost(host: Host, waits: boolean): Promise<{ report: SweepReport; due: Order[] }> {
+  const { settings, broken } = await usableSettings(host);
+  if (broken) throw broken;
+  const stalled = await detectStalls(host, settings.config);
+  if (waits) await waitForRetries(host, stalled);
+  const swept = await sweepRetries(host, settings, { readsIssues: true });
+
+  const view = await host.store.read();
+  const due: Order[] = [];
+  for (const { issue_id: id } of dueRuns(await view.queue(), new Date())) {
+    const run = await readableRun(host, view, id);
+    if (run?.workflow === null) due.push({ host, settings, request: requestToResume(run) });
+  }
+  return { report: { stalled: stalled.map(({ issue_id }) => issue_id), ...swept }, due };
+}
+
+export async function sweep(terminal: Terminal, { json }: { json?: boolean }): Promise<number> {
+  const { log, secrets } = terminal.shared;
+  const sources = await Sources.open(terminal);
+  const report: SweepReport = { removed_folders: await removeOrphans(terminal, sources) };
+  const due: Order[] = [];
+  for (const host of await sources.hosts()) {
+    const swept = await sweepHost(host, true);
+    for (const [key, names] of Object.entries(swept.report) as [keyof SweepReport, string[]][]) {
+      report[key] = [...(report[key] ?? []), ...names];
+    }
+    due.push(...swept.due);
+  }
+
+  const { runs, problems } = await runAll(due, { waits: false });
+  report.resumed = runs.filter(({ status }) => status !== "queued").map(({ issue_id }) => issue_id);
+  log.close();
+  if (json) console.log(JSON.stringify(secrets.redactAll({ ...report, problems }), null, 2));
+  else console.log([sweepText(report), ...secrets.redactAll(runs).map(outcomeText)].join("\n"));
+  return problems.length === 0 ? EXIT.succeeded : EXIT.unfinished;
+}

@@ -1,0 +1,127 @@
+import { outcomeText } from "../lib/report/outcome.js";
+import { admissionOf } from "../lib/run/admission.js";
+import { messageOf } from "../lib/run/failure.js";
+import { holdOn } from "../lib/run/queue.js";
+import { admitToQueue } from "../lib/stages/admit.js";
+import { currentSettings, queueLimits } from "../lib/stages/settings.js";
+import { waitFor } from "../lib/stages/wait.js";
+import { LeaseLost } from "../lib/state/claim.js";
+import { problemOf, requireReadiness, runToEnd, type Manner } from "./orders.js";
+import type { Order, Sources } from "./sources.js";
+import { sweepHost } from "./sweep.js";
+import { EXIT, type Terminal } from "./terminal.js";
+
+interface WatchOptions extends Pick<Manner, "after"> {
+  json?: boolean;
+}
+
+/** A sweep every `poll_interval_ms`, with this process as the place where due runs start. */
+class Watcher {
+  private readonly underWay = new Map<string, { done: Promise<void>; controller: AbortController }>();
+  private reported = new Set<string>();
+
+  constructor(
+    private readonly terminal: Terminal,
+    private readonly sources: Sources,
+    private readonly options: WatchOptions,
+  ) {}
+
+  /** Ends at the interval, or sooner when a run finishes and frees its slot. */
+  async pause(intervalMs: number): Promise<void> {
+    const woken = new AbortController();
+    const signal = AbortSignal.any([woken.signal, this.terminal.shared.signal]);
+    await Promise.race([waitFor(intervalMs, signal), ...[...this.underWay.values()].map(({ done }) => done)]);
+    woken.abort();
+  }
+
+  async finish(): Promise<void> {
+    await Promise.all([...this.underWay.values()].map(({ done }) => done));
+  }
+
+  /** A problem is said when it appears, not at every poll, and never ends the watch. */
+  async poll(): Promise<void> {
+    const problems: string[] = [];
+    const note = (error: unknown) => void problems.push(messageOf(error));
+    await this.queueLocalIssues(problems).catch(note);
+    for (const host of await this.sources.hosts()) {
+      await sweepHost(host, false)
+        .then(({ report, due }) => {
+          for (const id of [...(report.stalled ?? []), ...(report.cancelled ?? []), ...(report.picked_up ?? [])])
+            this.stop(id);
+          return this.startDue(due);
+        })
+        .catch(note);
+    }
+    for (const problem of problems) if (!this.reported.has(problem)) this.terminal.shared.log.error(problem);
+    this.reported = new Set(problems);
+  }
+
+  private async queueLocalIssues(problems: string[]): Promise<void> {
+    const { local } = this.sources;
+    const settings = await currentSettings(local);
+    const found = await this.sources.localOrders(settings, "adopt_edits");
+    problems.push(...found.problems);
+    const view = await local.store.read();
+    for (const { request } of found.orders) {
+      const { issue } = request;
+      try {
+        const run = (await view.run(issue.id)) ?? (await view.archivedRun(issue.id));
+        if (admissionOf(run, issue, request.authority, new Date()) !== "start") continue;
+        if (await admitToQueue(local, request, settings)) this.stop(issue.id);
+      } catch (error) {
+        problems.push(messageOf(error));
+      }
+    }
+  }
+
+  /** The run has been taken from this process, whose work on it would be thrown away. */
+  private stop(id: string): void {
+    this.underWay.get(id)?.controller.abort(new LeaseLost(id));
+  }
+
+  private async startDue(due: Order[]): Promise<void> {
+    for (const order of due) {
+      const { host, settings, request } = order;
+      const { id } = request.issue;
+      const limits = queueLimits(settings.config);
+      if (this.underWay.has(id) || this.underWay.size >= limits.max_concurrent || host.signal.aborted) continue;
+      if (holdOn(id, await (await host.store.read()).queue(), limits, new Date())) continue;
+      await requireReadiness(order);
+      const controller = new AbortController();
+      const signal = AbortSignal.any([host.signal, controller.signal]);
+      const done = this.run({ ...order, host: { ...host, signal } }, settings.config.server.poll_interval_ms);
+      this.underWay.set(id, { controller, done: done.finally(() => this.underWay.delete(id)) });
+    }
+  }
+
+  private async run(order: Order, intervalMs: number): Promise<void> {
+    const { log, secrets, signal } = order.host;
+    try {
+      const ended = await runToEnd(order, { waits: false });
+      const run = secrets.redactAll((await this.options.after?.(ended)) ?? ended);
+      if (this.options.json) console.log(JSON.stringify(run));
+      else log.info(outcomeText(run));
+      if (run.status !== "queued") return;
+    } catch (error) {
+      log.error(problemOf(order, error));
+    }
+    // It is still due, and would otherwise be tried again at once.
+    await waitFor(intervalMs, signal);
+  }
+}
+
+export async function watch(terminal: Terminal, sources: Sources, options: WatchOptions): Promise<number> {
+  const { log, signal } = terminal.shared;
+  const { server, tracker } = sources.settings.config;
+  await requireReadiness({ host: sources.local, settings: sources.settings });
+  const places = [`${tracker.local_dir}/`, ...(await sources.hosts()).flatMap(({ links }) => links.repoUrl ?? [])];
+  log.info(`Watching ${places.join(" and ")} every ${server.poll_interval_ms / 1000} s. Ctrl-C saves and stops.`);
+
+  const watcher = new Watcher(terminal, sources, options);
+  while (!signal.aborted) {
+    await watcher.poll();
+    await watcher.pause(server.poll_interval_ms);
+  }
+  await watcher.finish();
+  return EXIT.succeeded;
+}

@@ -1,0 +1,34 @@
+import { admissionOf } from "../../run/admission.js";
+import { admitToQueue } from "../admit.js";
+import { readableRun } from "../dispatch.js";
+import { readyRequests } from "../ready.js";
+import type { Settings } from "../settings.js";
+import type { GitHubHost } from "../trigger.js";
+import { withdraw, withdrawalOf } from "../withdraw.js";
+
+/** Does what the events that never arrived would have done: it cancels withdrawn runs, and queues labelled issues. */
+export async function catchUp(
+  host: GitHubHost,
+  settings: Settings,
+): Promise<{ cancelled: string[]; picked_up: string[] }> {
+  const { config } = settings;
+  const { labels, active_states } = config.tracker.github;
+  const view = await host.store.read();
+  const labelled = await host.github.labelled(labels, active_states);
+
+  const cancelled: string[] = [];
+  for (const { issue_id: id } of (await view.queue()).runs) {
+    const run = labelled.some((issue) => issue.id === id) ? null : await readableRun(host, view, id);
+    if (!run || run.issue_number === null) continue;
+    const cause = withdrawalOf(await host.github.issue(run.issue_number), run.trigger === "label", config);
+    if (cause !== null && (await withdraw(host, id, cause))) cancelled.push(id);
+  }
+
+  const picked_up: string[] = [];
+  for (const { request, run } of await readyRequests(host, labelled, config, "adopt_edits")) {
+    const isNews =
+      request.authority === "try_again" || admissionOf(run, request.issue, request.authority, new Date()) === "start";
+    if (isNews && (await admitToQueue(host, request, settings))) picked_up.push(request.issue.id);
+  }
+  return { cancelled, picked_up };
+}

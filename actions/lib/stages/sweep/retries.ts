@@ -1,0 +1,34 @@
+import { Failure } from "../../run/failure.js";
+import { dispatchDue, waitForRetries } from "../dispatch.js";
+import type { Host } from "../host.js";
+import type { Settings } from "../settings.js";
+import { catchUp } from "./missed-events.js";
+import { removeOrphanBranches, tendQueue } from "./tidy.js";
+
+export interface Swept {
+  cancelled: string[];
+  picked_up: string[];
+  dispatched: string[];
+  archived: string[];
+  removed_branches: string[];
+}
+
+/** The retry sweeper. With a config that does not load, it starts and stops nothing on the strength of a label. */
+export async function sweepRetries(
+  host: Host,
+  settings: Settings,
+  { readsIssues }: { readsIssues: boolean },
+): Promise<Swept> {
+  const { github } = host;
+  let caught = { cancelled: [] as string[], picked_up: [] as string[] };
+  try {
+    if (github && readsIssues) caught = await catchUp({ ...host, github }, settings);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    host.log.warn(`The issues were not checked for missed events. ${error.message}`);
+  }
+  if (host.workflow !== null) await waitForRetries(host, (await (await host.store.read()).queue()).runs);
+  const archived = await tendQueue(host);
+  const dispatched = await dispatchDue(host, settings.config);
+  return { ...caught, dispatched, archived, removed_branches: await removeOrphanBranches(host) };
+}

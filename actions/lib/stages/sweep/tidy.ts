@@ -1,0 +1,35 @@
+import { messageOf } from "../../run/failure.js";
+import { runIdOfWorkBranch, WORK_PREFIX } from "../../run/names.js";
+import { chooseProbe } from "../../run/outage.js";
+import { archiveOldRuns } from "../../state/archive.js";
+import type { Host } from "../host.js";
+
+/** The queue's own upkeep, in one write, and in none when there is nothing to do. Returns the runs archived. */
+export function tendQueue(host: Host): Promise<string[]> {
+  return host.store.write("Sweep", async (draft) => {
+    const now = new Date();
+    const archived = await archiveOldRuns(draft, now);
+    if (chooseProbe(draft.queue, now)) draft.putQueue();
+    return archived;
+  });
+}
+
+/** Work is kept until its run has succeeded or is archived. */
+export async function removeOrphanBranches(host: Host): Promise<string[]> {
+  // Listed before state is read, and deleted only at the tip that was listed, so a run that starts meanwhile is safe.
+  const branches = await host.branches.list(WORK_PREFIX);
+  if (branches.length === 0) return [];
+  const view = await host.store.read();
+  const removed: string[] = [];
+  for (const { branch, tip } of branches) {
+    const id = runIdOfWorkBranch(branch);
+    try {
+      const isOrphan = id !== null && ((await view.run(id))?.status ?? "succeeded") === "succeeded";
+      if (isOrphan && (await host.branches.move([{ branch, from: tip, to: null }])).outcome === "moved")
+        removed.push(branch);
+    } catch (error) {
+      host.log.warn(`${branch} is left as it is. ${messageOf(error)}`);
+    }
+  }
+  return removed;
+}
