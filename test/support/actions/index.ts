@@ -9,6 +9,7 @@
  *          seed        shuffles the legs of each matrix          runners   how many jobs may run at once
  *          redirects   { URL prefix: loopback URL } for the jobs' fetch, which reaches nothing but 127.0.0.1
  * Starting trigger(event, payload, workflow = "harness.yml") -> a workflow run, at once
+ *          sweep() is harness.yml's schedule, which calls the reusable sweep.yml
  *          dispatch(inputs, { workflow, by }) is a person's. Every dispatch through the API starts a run too.
  *          onDispatch = ({ workflow, inputs }) => outcome   nothing (start), "duplicate", "drop", or "hold": the run
  *          stays queued until its start()
@@ -37,6 +38,8 @@ const secret = (name) => `\${{ secrets.${name} }}`;
 const MODEL_KEYS = ["GLM_API_KEY", "DEEPSEEK_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY"];
 
 export const REUSABLE = { uses: ".github/workflows/harness.yml" };
+
+const SWEEP = { uses: ".github/workflows/sweep.yml" };
 
 export const ONE_JOB = {
   jobs: {
@@ -84,8 +87,8 @@ export function startActions(github, options = {}) {
   const runs = [];
   let lastId = 900_000;
 
-  function queue(event, payload, workflow, id = ++lastId) {
-    const resolved = resolveWorkflow(workflows[workflow], payload.inputs ?? {}, actions.secrets);
+  function queue(event, payload, workflow, { id = ++lastId, caller = workflows[workflow] } = {}) {
+    const resolved = resolveWorkflow(caller, payload.inputs ?? {}, actions.secrets);
     runs.push(new WorkflowRun(site, resolved, githubContext(github, { id, event, payload, workflow })));
     return runs.at(-1);
   }
@@ -102,6 +105,7 @@ export function startActions(github, options = {}) {
     trigger: (event, payload = {}, workflow = "harness.yml") => queue(event, payload, workflow).start(),
     dispatch: (inputs = {}, { workflow, by = OWNER } = {}) =>
       actions.trigger("workflow_dispatch", dispatchPayload(inputs, by), workflow),
+    sweep: () => queue("schedule", {}, "harness.yml", { caller: SWEEP }).start(),
     jobOf: (request) => runs.flatMap(({ jobs }) => jobs).find(sent(request)),
     runOf: (request) => runs.find(({ jobs }) => jobs.some(sent(request))),
     async idle() {
@@ -114,7 +118,7 @@ export function startActions(github, options = {}) {
   github.onDispatch = ({ workflow, inputs, runId }) => {
     const outcome = actions.onDispatch?.({ workflow, inputs });
     if (outcome === "drop") return github.setWorkflowRun(runId, { status: "completed", conclusion: "failure" });
-    const run = queue("workflow_dispatch", dispatchPayload(inputs, JOB_USER), workflow, runId);
+    const run = queue("workflow_dispatch", dispatchPayload(inputs, JOB_USER), workflow, { id: runId });
     if (outcome === "hold") run.held = true;
     else run.start();
     if (outcome === "duplicate") actions.dispatch(inputs, { workflow, by: JOB_USER });
