@@ -9,19 +9,23 @@ const LONGEST_PAUSE_MS = 8000;
 
 /** The failed pushes of one write: how long to pause after each, and when to give up. */
 export class Tries {
-  private made = 0;
+  private racesLost = 0;
   private unanswered = 0;
   /** Pushes in a row that were turned down although nobody else wrote. */
   private blocked = 0;
 
-  /** The pause grows with what a try costs, so that a crowd of writers thins out on a slow remote too. */
+  /**
+   * One lost race is everyday, and costs no pause. More mean a crowd, which a steep rise thins out; the pause grows with
+   * what a try costs, so that it does on a slow remote too.
+   */
   async pause(costMs: number): Promise<void> {
-    const window = Math.min(LONGEST_PAUSE_MS, costMs * (4 ** this.made++ - 1));
+    const window = Math.min(LONGEST_PAUSE_MS, costMs * (16 ** this.racesLost - 1));
     await sleep(Math.random() * window + FIRST_DELAY_MS * (2 ** this.fruitless - 1));
   }
 
   /** A race that another writer won is progress, and is run again without limit. */
   count(failed: Exclude<MoveResult, { outcome: "moved" }>, overtaken: boolean): void {
+    if (overtaken) this.racesLost += 1;
     if (failed.outcome === "unknown") this.unanswered += 1;
     else this.blocked = overtaken ? 0 : this.blocked + 1;
     if (this.fruitless < MAX_FRUITLESS) return;
