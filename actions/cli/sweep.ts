@@ -4,7 +4,7 @@ import { outcomeText } from "../lib/report/outcome.js";
 import { sweepText, type SweepReport } from "../lib/report/sweep-text.js";
 import { dueRuns } from "../lib/run/queue.js";
 import { requestToResume } from "../lib/stages/admit.js";
-import { readableRun, waitForRetries } from "../lib/stages/dispatch.js";
+import { waitForRetries } from "../lib/stages/dispatch.js";
 import type { Host } from "../lib/stages/host.js";
 import { removeOrphanFolders } from "../lib/stages/own-folder.js";
 import { usableSettings } from "../lib/stages/settings.js";
@@ -31,7 +31,7 @@ export async function sweepHost(host: Host, waits: boolean): Promise<{ report: S
   const view = await host.store.read();
   const due: Order[] = [];
   for (const { issue_id: id } of dueRuns(await view.queue(), new Date())) {
-    const run = await readableRun(host, view, id);
+    const run = await view.readableRun(id);
     if (run?.workflow === null) due.push({ host, settings, request: requestToResume(run) });
   }
   return { report: { stalled: stalled.map(({ issue_id }) => issue_id), ...swept }, due };

@@ -1,32 +1,18 @@
 import { randomUUID } from "node:crypto";
 import type { Config } from "../config/schema.js";
 import { Failure, messageOf } from "../run/failure.js";
-import { newLease } from "../run/lease.js";
 import { dueRuns, holdOn } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
-import { enqueue, recordFailure } from "../run/transitions.js";
+import { reserveSlot } from "../run/slots.js";
+import { recordFailure } from "../run/transitions.js";
 import type { StateDraft } from "../state/draft.js";
-import type { StateView } from "../state/view.js";
 import { amend } from "./amend.js";
 import type { Host } from "./host.js";
 import { queueLimits, retryLimits } from "./settings.js";
 import { waitUntil } from "./wait.js";
 
-/** A dispatch that got lost is made again after this long. One that was only late finds nothing to do. */
-const RESERVATION_MS = 15 * 60_000;
 /** A longer delay is left to the next sweep, rather than paid for in runner minutes. */
 const LONGEST_WAIT_MS = 5 * 60_000;
-
-/** A run whose file cannot be read is reported, and stops no other. */
-export async function readableRun(host: Host, view: StateView, id: string): Promise<Run | null> {
-  try {
-    return await view.run(id);
-  } catch (error) {
-    if (!(error instanceof Failure) || error.code !== "state") throw error;
-    host.log.warn(error.message);
-    return null;
-  }
-}
 
 /** No schedule fires in ten seconds, so a short delay is waited out. */
 export async function waitForRetries(host: Host, runs: { next_retry_at: string | null }[]): Promise<void> {
@@ -46,13 +32,11 @@ async function reserveSlots(host: Host, draft: StateDraft, config: Config) {
   const reserved: { run: Run; workflow: string }[] = [];
   for (const { issue_id: id } of dueRuns(draft.queue, now)) {
     if (holdOn(id, draft.queue, queueLimits(config), now)) continue;
-    const run = await readableRun(host, draft.view, id);
+    const run = await draft.view.readableRun(id);
     const workflow = run?.workflow ?? host.workflow;
     if (!run || run.issue_number === null || workflow === null || !["queued", "retrying"].includes(run.status))
       continue;
-    const token = randomUUID();
-    enqueue(run, "dispatched", "A workflow run has been dispatched for it.", now);
-    run.lease = newLease({ kind: "reservation", token }, token, now, RESERVATION_MS);
+    reserveSlot(run, randomUUID(), now);
     draft.putRun(run);
     reserved.push({ run, workflow });
   }

@@ -1,6 +1,5 @@
 import { admissionOf } from "../../run/admission.js";
 import { admitToQueue } from "../admit.js";
-import { readableRun } from "../dispatch.js";
 import { readyRequests } from "../ready.js";
 import type { Settings } from "../settings.js";
 import type { GitHubHost } from "../trigger.js";
@@ -18,7 +17,7 @@ export async function catchUp(
 
   const cancelled: string[] = [];
   for (const { issue_id: id } of (await view.queue()).runs) {
-    const run = labelled.some((issue) => issue.id === id) ? null : await readableRun(host, view, id);
+    const run = labelled.some((issue) => issue.id === id) ? null : await view.readableRun(id);
     if (!run || run.issue_number === null) continue;
     const cause = withdrawalOf(await host.github.issue(run.issue_number), run.trigger === "label", config);
     if (cause !== null && (await withdraw(host, id, cause))) cancelled.push(id);
