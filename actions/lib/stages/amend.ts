@@ -2,7 +2,7 @@ import type { Run } from "../run/schema.js";
 import { hasEnded } from "../run/transitions.js";
 import type { StateDraft } from "../state/draft.js";
 import type { Host } from "./host.js";
-import { showRun } from "./progress.js";
+import { showRun, showWritten } from "./progress.js";
 
 /**
  * Changes a run from outside its lease, and keeps its comment true. `change` sees the run as it is at the write, and
@@ -26,6 +26,6 @@ export async function amend(
     draft.putRun(run);
     return { run, changed: true };
   });
-  if (run && (changed || announced)) await showRun(host, run);
+  if (run && (changed || announced)) await showWritten(host, run);
   return changed ? run : null;
 }

@@ -52,5 +52,7 @@ export async function writePullBranch(job: Job): Promise<void> {
     run.published_commits = [...run.published_commits.filter((other) => other !== commit), commit];
     if (!separate) draft.moveBranch({ branch: run.branch, from, to: commit });
   });
-  if (separate) await pushPullBranch(separate, job.run, commit);
+  if (!separate) return;
+  await job.claim.confirmIfLapsed();
+  await pushPullBranch(separate, job.run, commit);
 }

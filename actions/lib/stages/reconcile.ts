@@ -41,6 +41,7 @@ export async function reconcile(job: Job): Promise<void> {
   if (!(await fitsBase(job))) return;
 
   await writePullBranch(job);
+  await job.claim.confirmIfLapsed();
   const pull = draftOf(host, job.run);
   const url = (await host.github?.publish(pull)) ?? null;
   await job.release(

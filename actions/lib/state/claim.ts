@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { newLease } from "../run/lease.js";
+import { hasExpired, newLease } from "../run/lease.js";
 import type { Queue } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
 import type { StateDraft } from "./draft.js";
@@ -37,6 +37,11 @@ export class Claim {
   async confirm(): Promise<void> {
     const run = await (await this.store.read()).run(this.run.issue_id);
     if (!run?.lease || run.lease.claim !== this.id) throw new LeaseLost(this.run.issue_id);
+  }
+
+  /** Stands in for `confirm` soon after a write: it reads state only when the job has slept through its lease. */
+  async confirmIfLapsed(): Promise<void> {
+    if (this.run.lease && hasExpired(this.run.lease.expires_at, new Date())) await this.confirm();
   }
 
   /** Has a change travel with the next write, whatever that is for, instead of costing a push of its own. */
