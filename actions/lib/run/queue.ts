@@ -100,6 +100,10 @@ export function outageHold(cause: string): Hold {
 export function holdOn(id: string, queue: Queue, limits: QueueLimits, now: Date): Hold | null {
   if (spentToday(queue, now) >= limits.max_usd_per_day) return dailyBudgetHold(limits.max_usd_per_day);
   if (queue.outage && queue.outage.probe !== id) return outageHold(queue.outage.message);
+  return slotHold(id, queue, limits, now);
+}
+
+export function slotHold(id: string, queue: Queue, limits: QueueLimits, now: Date): Hold | null {
   const others = queue.runs.filter((entry) => entry.issue_id !== id && holdsSlot(entry, now));
   if (others.length < limits.max_concurrent) return null;
   const message = `All slots are in use (server.max_concurrent is ${limits.max_concurrent}). This run starts when one is free.`;

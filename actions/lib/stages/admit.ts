@@ -1,16 +1,17 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { admissionOf, newRun, type Authority, type IssueText, type Pins } from "../run/admission.js";
 import { Failure } from "../run/failure.js";
-import { hasExpired, isHeldBy, newLease } from "../run/lease.js";
+import { newLease } from "../run/lease.js";
 import { holdOn } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
+import { startOrQueue } from "../run/slots.js";
 import { traceFolder } from "../run/trace.js";
-import { enqueue, recordFailure, startWork } from "../run/transitions.js";
+import { enqueue, recordFailure } from "../run/transitions.js";
 import { Claim } from "../state/claim.js";
 import type { StateDraft } from "../state/draft.js";
 import type { Host } from "./host.js";
 import { isFree } from "./liveness.js";
-import { showRun } from "./progress.js";
+import { showWritten } from "./progress.js";
 import { pinsFor, queueLimits, retryLimits, type Settings } from "./settings.js";
 
 export interface Request {
@@ -61,12 +62,8 @@ async function runFor(host: Host, draft: StateDraft, request: Request, pins: () 
 
 /** Takes the lease on a run, or queues the run when no slot or budget is free. False when nothing changed. */
 export function takeSlot(host: Host, { config }: Settings, draft: StateDraft, run: Run, now: Date): boolean {
-  // A lease that ran out while the job was queued at GitHub has given its slot up.
-  const hasSlot = run.lease !== null && isHeldBy(run.lease, host.owner) && !hasExpired(run.lease.expires_at, now);
-  const hold = hasSlot ? null : holdOn(run.issue_id, draft.queue, queueLimits(config), now);
-  if (hold && run.error_code === hold.cause && run.lease === null) return false;
-  if (hold) enqueue(run, hold.cause, hold.message, now);
-  else startWork(run, newLease(host.owner, randomUUID(), now, config.server.stall_timeout_ms), now);
+  const lease = newLease(host.owner, randomUUID(), now, config.server.stall_timeout_ms);
+  if (!startOrQueue(run, lease, draft.queue, queueLimits(config), now)) return false;
   run.workflow = host.workflow ?? run.workflow;
   draft.putRun(run);
   return true;
@@ -93,7 +90,7 @@ export async function admit(host: Host, request: Request, settings: Settings): P
     return { run, queue: draft.queue, changed };
   });
   if (changed && run.lease) return { run, claim: new Claim(host.store, run, queue) };
-  if (changed) await showRun(host, run);
+  if (changed) await showWritten(host, run);
   return { run, claim: null };
 }
 
@@ -109,7 +106,7 @@ export async function admitToQueue(host: Host, request: Request, settings: Setti
     draft.putRun(run);
     return run;
   });
-  if (queued) await showRun(host, queued);
+  if (queued) await showWritten(host, queued);
   return queued;
 }
 
@@ -141,5 +138,5 @@ export async function admitToWait(host: Host, request: Request, settings: Settin
     draft.putRun(run);
     return run;
   });
-  if (waiting) await showRun(host, waiting);
+  if (waiting) await showWritten(host, waiting);
 }

@@ -4,12 +4,14 @@ import { messageOf } from "../run/failure.js";
 import { heartbeatInterval } from "../run/lease.js";
 import { warningsOf } from "../run/metrics.js";
 import type { CheckResult, Run } from "../run/schema.js";
+import { giveWay } from "../run/slots.js";
 import { LeaseLost, type Claim, type RunChange } from "../state/claim.js";
 import { Workspaces } from "../workspace/workspaces.js";
 import { Heartbeat } from "./heartbeat.js";
 import type { Host } from "./host.js";
 import { Meter } from "./meter.js";
 import { showRun } from "./progress.js";
+import { queueLimits } from "./settings.js";
 import { keepWork, keptCommits } from "./work-branch.js";
 
 /** One process's work on one run, from its claim until it lets go. This is what a stage is given. */
@@ -62,21 +64,27 @@ export class Job {
 
   /** One fenced write, which also carries the usage and the commits that the run now names. */
   async save(subject: string, change?: RunChange): Promise<void> {
+    let gaveWay = false;
     await this.claim.save(subject, this.config.server.stall_timeout_ms, async (run, draft) => {
       const before = keptCommits(this.run);
       this.meter.carryTo(run, draft.queue);
       run.comment_id = this.commentId;
       await change?.(run, draft);
+      gaveWay = giveWay(run, draft.queue, queueLimits(this.config), new Date());
       await keepWork(this.host.git, draft, run, before);
     });
     for (const warning of warningsOf(this.run.metrics)) {
       if (!this.warned.has(warning)) this.host.log.warn(`${this.run.issue_id}: ${warning}`);
       this.warned.add(warning);
     }
+    if (!gaveWay) return;
+    await this.show();
+    throw new LeaseLost(this.run.issue_id);
   }
 
   /** Call it right after a write or `claim.confirm`, since a comment cannot be fenced. */
-  show(run: Run = this.run): Promise<void> {
+  async show(run: Run = this.run): Promise<void> {
+    await this.claim.confirmIfLapsed();
     this.showing = this.showing.then(async () => {
       this.commentId = await showRun(this.host, { ...run, comment_id: this.commentId });
     });

@@ -7,9 +7,11 @@ import { retryLimits } from "../settings.js";
 import { cancelWorkflowRun, revoke } from "../withdraw.js";
 
 /** The second try: what an earlier sweep asked to cancel and is still going is forced. */
-async function forceCancels(host: Host, runIds: number[]): Promise<void> {
+async function forceCancels(host: Host, runIds: number[], runs: Run[]): Promise<void> {
   if (runIds.length === 0) return;
   for (const run_id of runIds) {
+    // A re-run keeps its workflow run's id, and may hold a lease by right.
+    if (runs.some(({ lease }) => lease?.owner.kind === "workflow" && lease.owner.run_id === run_id)) continue;
     const state = await stateOf(host, { kind: "workflow", run_id, attempt: 1 });
     if (state !== "ended" && state !== "cancelled") await cancelWorkflowRun(host, run_id, true);
   }
@@ -38,13 +40,17 @@ async function examine(host: Host, seen: Run, config: Config): Promise<Run | nul
 export async function detectStalls(host: Host, config: Config): Promise<Run[]> {
   const view = await host.store.read();
   const queue = await view.queue();
-  await forceCancels(host, queue.cancelling);
-  const taken: Run[] = [];
+  const runs: Run[] = [];
   for (const { issue_id: id } of queue.runs) {
-    const seen = await view.readableRun(id);
-    const run = seen && (await examine(host, seen, config));
+    const run = await view.readableRun(id);
+    if (run) runs.push(run);
+  }
+  await forceCancels(host, queue.cancelling, runs);
+  const taken: Run[] = [];
+  for (const seen of runs) {
+    const run = await examine(host, seen, config);
     if (!run) continue;
-    host.log.warn(`${id}: ${run.error}`);
+    host.log.warn(`${run.issue_id}: ${run.error}`);
     taken.push(run);
   }
   return taken;

@@ -1,0 +1,31 @@
+import { hasExpired, isHeldBy, newLease } from "./lease.js";
+import { holdOn, holdsSlot, slotHold, type Queue, type QueueLimits } from "./queue.js";
+import type { Lease, Run } from "./schema.js";
+import { enqueue, startWork } from "./transitions.js";
+
+/** A dispatch that got lost is made again after this long. One that was only late finds nothing to do. */
+const RESERVATION_MS = 15 * 60_000;
+
+/** Puts the run to work under `lease`, or queues it when no slot or budget is free. False when nothing changed. */
+export function startOrQueue(run: Run, lease: Lease, queue: Queue, limits: QueueLimits, now: Date): boolean {
+  // A lease that ran out while the job was queued at GitHub has given its slot up.
+  const hasSlot = run.lease !== null && isHeldBy(run.lease, lease.owner) && !hasExpired(run.lease.expires_at, now);
+  const hold = hasSlot ? null : holdOn(run.issue_id, queue, limits, now);
+  if (hold && run.error_code === hold.cause && run.lease === null) return false;
+  if (hold) enqueue(run, hold.cause, hold.message, now);
+  else startWork(run, lease, now);
+  return true;
+}
+
+export function reserveSlot(run: Run, token: string, now: Date): void {
+  enqueue(run, "dispatched", "A workflow run has been dispatched for it.", now);
+  run.lease = newLease({ kind: "reservation", token }, token, now, RESERVATION_MS);
+}
+
+/** A job that wakes after its lease ran out goes on only if a slot is still free. True when it was queued instead. */
+export function giveWay(run: Run, queue: Queue, limits: QueueLimits, now: Date): boolean {
+  const hasSlot = queue.runs.some((entry) => entry.issue_id === run.issue_id && holdsSlot(entry, now));
+  const hold = run.lease === null || hasSlot ? null : slotHold(run.issue_id, queue, limits, now);
+  if (hold) enqueue(run, hold.cause, hold.message, now);
+  return hold !== null;
+}
