@@ -5,7 +5,8 @@
  *   const { code, output, jobs } = await runner.run("issues", await repository.labelIssue(1));
  *
  * The runs of one runner share a cache. While a run is under way its promise also has `runId`, `seen.output`,
- * `actionPids()` and `killAction(signal)`. act cannot show a cancel: it never makes a job's `cancelled()` true.
+ * `actionPids()`, `killAction(signal)` and `killRunner()`, after which no closing job runs.
+ * act cannot show a cancel: it never makes a job's `cancelled()` true.
  */
 import { spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, symlinkSync } from "node:fs";
@@ -95,6 +96,10 @@ export function createRunner({ serverUrl, apiUrl, repo, token }, callerText) {
       for (const pid of pids) process.kill(pid, signal);
       return pids;
     }
+    function killRunner() {
+      const pids = actionPids();
+      for (const pid of [act.child.pid, ...pids]) process.kill(pid, "SIGKILL");
+    }
     // A step has a session of its own, so it would outlive act.
     onTestFinished(() => void killAction());
     const ended = act.then(({ code, stdout, output }) => ({
@@ -102,7 +107,7 @@ export function createRunner({ serverUrl, apiUrl, repo, token }, callerText) {
       output: readable(output),
       jobs: jobResults(stdout),
     }));
-    return Object.assign(ended, { runId, seen: act.seen, actionPids, killAction });
+    return Object.assign(ended, { runId, seen: act.seen, actionPids, killAction, killRunner });
   }
 
   return { run };
