@@ -18,11 +18,11 @@ export function hasOutlasted(queue: Queue, role: string, now: Date): boolean {
 }
 
 /** A sweep's one probe: the oldest due run, unless the last probe is still at work. Returns whether anything changed. */
-export function chooseProbe(queue: Queue, now: Date): boolean {
+export function chooseProbe(queue: Queue, now: Date, unstartable: string[] = []): boolean {
   const { outage } = queue;
   if (outage === null) return false;
   if (queue.runs.some((entry) => entry.issue_id === outage.probe && holdsSlot(entry, now))) return false;
-  const [oldest] = dueRuns(queue, now);
+  const oldest = dueRuns(queue, now).find((entry) => !unstartable.includes(entry.issue_id));
   if (oldest?.issue_id === outage.probe) return false;
   queue.outage = oldest ? { ...outage, probe: oldest.issue_id } : null;
   return true;

@@ -1,15 +1,27 @@
 import { messageOf } from "../../run/failure.js";
 import { runIdOfWorkBranch, WORK_PREFIX } from "../../run/names.js";
 import { chooseProbe } from "../../run/outage.js";
+import { dueRuns } from "../../run/queue.js";
 import { archiveOldRuns } from "../../state/archive.js";
+import type { StateDraft } from "../../state/draft.js";
 import type { Host } from "../host.js";
+
+/** As the probe, a run that this sweep cannot start would keep the whole queue paused. */
+async function unstartableRuns(host: Host, draft: StateDraft, now: Date): Promise<string[]> {
+  const ids: string[] = [];
+  for (const { issue_id: id } of dueRuns(draft.queue, now)) {
+    const run = await draft.view.readableRun(id);
+    if (run === null || (run.issue_number === null && host.workflow !== null)) ids.push(id);
+  }
+  return ids;
+}
 
 /** The queue's own upkeep, in one write, and in none when there is nothing to do. Returns the runs archived. */
 export function tendQueue(host: Host): Promise<string[]> {
   return host.store.write("Sweep", async (draft) => {
     const now = new Date();
     const archived = await archiveOldRuns(draft, now);
-    if (chooseProbe(draft.queue, now)) draft.putQueue();
+    if (draft.queue.outage && chooseProbe(draft.queue, now, await unstartableRuns(host, draft, now))) draft.putQueue();
     return archived;
   });
 }
