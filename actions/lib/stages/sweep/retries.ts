@@ -2,6 +2,7 @@ import { Failure } from "../../run/failure.js";
 import { dispatchDue, waitForRetries } from "../dispatch.js";
 import type { Host } from "../host.js";
 import type { Settings } from "../settings.js";
+import { restateHolds } from "./holds.js";
 import { catchUp } from "./missed-events.js";
 import { removeOrphanBranches, tendQueue } from "./tidy.js";
 
@@ -30,5 +31,6 @@ export async function sweepRetries(
   if (host.workflow !== null) await waitForRetries(host, (await (await host.store.read()).queue()).runs);
   const archived = await tendQueue(host);
   const dispatched = await dispatchDue(host, settings.config);
+  await restateHolds(host, settings.config);
   return { ...caught, dispatched, archived, removed_branches: await removeOrphanBranches(host) };
 }
