@@ -3,11 +3,14 @@ import { once } from "node:events";
 import { onTestFinished } from "vitest";
 import { GIT_ENV } from "./repository.js";
 
-/** The environment of a machine with no keys, tokens or runner, whatever the developer's own has. */
+/**
+ * The environment of a machine with no keys, tokens or runner, whatever the developer's own has.
+ * Extra certificates go too: loopback needs none, and reading them doubles the time that Node takes to start.
+ */
 export function cleanEnv(extra = {}) {
   const { GIT_CONFIG_GLOBAL, GIT_CONFIG_NOSYSTEM } = GIT_ENV;
   const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(GITHUB|GH|ACTIONS|RUNNER|INPUT)_|_API_KEY$/.test(name),
+    ([name]) => !/^(GITHUB|GH|ACTIONS|RUNNER|INPUT)_|_API_KEY$|^NODE_EXTRA_CA_CERTS$/.test(name),
   );
   return { ...Object.fromEntries(inherited), GIT_CONFIG_GLOBAL, GIT_CONFIG_NOSYSTEM, ...extra };
 }
