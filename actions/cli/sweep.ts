@@ -37,20 +37,32 @@ export async function sweepHost(host: Host, waits: boolean): Promise<{ report: S
   return { report: { stalled: stalled.map(({ issue_id }) => issue_id), ...swept }, due };
 }
 
+async function unreadableRuns({ store }: Host): Promise<string[]> {
+  const view = await store.read();
+  const problems: string[] = [];
+  for (const { issue_id: id } of (await view.queue()).runs) {
+    if ((await view.readableRun(id)) === null) problems.push(`${id}: its state cannot be read.`);
+  }
+  return problems;
+}
+
 export async function sweep(terminal: Terminal, { json }: { json?: boolean }): Promise<number> {
   const { log, secrets } = terminal.shared;
   const sources = await Sources.open(terminal);
   const report: SweepReport = { removed_folders: await removeOrphans(terminal, sources) };
   const due: Order[] = [];
+  const unreadable: string[] = [];
   for (const host of await sources.hosts()) {
     const swept = await sweepHost(host, true);
     for (const [key, names] of Object.entries(swept.report) as [keyof SweepReport, string[]][]) {
       report[key] = [...(report[key] ?? []), ...names];
     }
     due.push(...swept.due);
+    unreadable.push(...(await unreadableRuns(host)));
   }
 
   const { runs, problems } = await runAll(due, { waits: false });
+  problems.push(...unreadable);
   report.resumed = runs.filter(({ status }) => status !== "queued").map(({ issue_id }) => issue_id);
   log.close();
   if (json) console.log(JSON.stringify(secrets.redactAll({ ...report, problems }), null, 2));

@@ -52,7 +52,7 @@ async function expectLabelResumes(project) {
 
 describe("withdrawing an issue", () => {
   it.each([
-    ["closing it", (project) => void project.close(), "The issue is closed."],
+    ["closing it", (project) => void project.close(), "The issue is closed, and no run starts while it is."],
     ["removing the label", (project) => void project.unlabel(), "The label was removed."],
   ])("by %s cancels the run and its workflow run, until it is labelled again", async (_, withdraw, cause) => {
     const project = await stoppedMidway(ONE_JOB, withdraw);

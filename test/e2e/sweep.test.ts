@@ -221,7 +221,10 @@ describe("the retry sweeper", () => {
     expect(dispatched(project), log).toEqual([relabelled.issue_number]);
     expect(project.stateFile(`earlier/${relabelled.issue_id}/${relabelled.trace_id}.json`)).toEqual(relabelled);
     for (const run of [byTriager, untouched]) expect(project.state(run.issue_id)).toEqual(run);
-    expect(project.state(closed.issue_id)).toMatchObject({ status: "cancelled", error: "The issue is closed." });
+    expect(project.state(closed.issue_id)).toMatchObject({
+      status: "cancelled",
+      error: "The issue is closed, and no run starts while it is.",
+    });
     expect(project.state(unlabelled.issue_id)).toMatchObject({ status: "cancelled", error: "The label was removed." });
     expect(github.cancels).toEqual([{ runId: 71, force: false }]);
   });

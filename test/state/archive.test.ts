@@ -48,7 +48,7 @@ it("reads no run and writes nothing until a run is due", async () => {
   expect(git(dir, "branch", "--list", "harness-state")).toBe("");
 
   await put(store, ended("2026-01-05T10"));
-  editByHand(dir, { "runs/GH-8.json": "{" });
+  await store.write("damage", (draft) => draft.putText("runs/GH-8.json", "{"));
   const before = git(dir, "rev-parse", "harness-state");
   expect(await sweep(store, "2026-02-04T23")).toEqual([]);
   expect(git(dir, "rev-parse", "harness-state")).toBe(before);

@@ -11,6 +11,7 @@ import { recordResults, runChecks } from "./checks.js";
 import { whileReading } from "./conversation.js";
 import { outsideProgram } from "./inner-harness.js";
 import type { Job } from "./job.js";
+import { ownTip } from "./pull-branch.js";
 import { requireModels } from "./settings.js";
 
 const ONLY_GUARDS =
@@ -23,6 +24,8 @@ export async function plan(job: Job): Promise<void> {
   const { host, config } = job;
   const { base_commit: base, title, body } = job.run;
   const commands = await resolveCommands(host.git, base, config);
+  // What would stop the run anyway is found before a model is paid.
+  await ownTip(host.branches, job.run);
   await (await job.workspaces()).setUp();
   await outsideProgram(job);
   const onBase = ({ tasks }: Plan) =>

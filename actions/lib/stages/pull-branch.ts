@@ -26,13 +26,13 @@ async function splitCommits({ host, run, config }: Job): Promise<string> {
 }
 
 /** The branch's tip, once it is sure to be Harness's own. */
-async function ownTip(branches: Branches, run: Run): Promise<string | null> {
+export async function ownTip(branches: Branches, run: Run): Promise<string | null> {
   const tip = await branches.peek(run.branch);
   if (tip === null || run.published_commits.includes(tip)) return tip;
-  const advice = "Rename or delete that branch, then start the run again. The work is kept.";
+  const advice = "Rename or delete that branch, then start the run again.";
   throw new Failure(
     "branch_taken",
-    `${run.branch} holds commits that Harness did not make, and never overwrites. ${advice}`,
+    `${run.branch} holds commits that are not in this run's record, and Harness never overwrites those. ${advice}`,
   );
 }
 

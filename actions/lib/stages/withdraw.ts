@@ -11,7 +11,7 @@ import type { Host } from "./host.js";
 export function withdrawalOf(issue: Issue | null, needsLabel: boolean, config: Config): string | null {
   const { labels, active_states } = config.tracker.github;
   if (issue === null) return "The issue was deleted or transferred.";
-  if (!active_states.includes(issue.state)) return `The issue is ${issue.state}.`;
+  if (!active_states.includes(issue.state)) return `The issue is ${issue.state}, and no run starts while it is.`;
   return needsLabel && !labels.some((label) => hasLabel(issue.labels, label)) ? "The label was removed." : null;
 }
 

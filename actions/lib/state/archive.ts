@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { keptUntil, trackRun } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
 import { traceFolder } from "../run/trace.js";
@@ -43,6 +44,6 @@ export async function archiveOldRuns(draft: StateDraft, now: Date): Promise<stri
     }
   }
   queue.runs = queue.runs.filter((entry) => !archived.includes(entry.issue_id));
-  draft.putQueue();
+  if (!isDeepStrictEqual({ archive_due_at: null, ...(await draft.view.queue()) }, queue)) draft.putQueue();
   return archived;
 }

@@ -52,6 +52,8 @@ export class StateStore {
     for (;;) {
       const started = Date.now();
       const draft = new StateDraft(view, await view.queue(), this.secrets);
+      // With no date the next sweep reads every run, also when this write hides the edit.
+      if (await view.isEditedByHand()) delete draft.queue.archive_due_at;
       const result = await change(draft);
       for (const [path, document] of await view.repairs())
         if (!draft.files.has(path)) draft.putDocument(path, document);

@@ -8,6 +8,7 @@ import type { Run } from "../run/schema.js";
 import { archivePath, DamagedDocument, parseDocument, QUEUE_PATH, runPath, schemaOfRun } from "./documents.js";
 import type { StateHistory } from "./history.js";
 import { readFolder } from "./read-folder.js";
+import { isMadeByHand } from "./write-commit.js";
 
 const DELETED = "The file was deleted.";
 
@@ -17,6 +18,7 @@ const restoredFrom = (path: string, commit: string) =>
 /** The state branch at one commit, with damaged runs and queue restored. Every read gives a copy of the caller's own. */
 export class StateView {
   private readonly restored = new Map<string, Run | Queue>();
+  private editedByHand: Promise<boolean> | undefined;
 
   constructor(
     private readonly git: Git,
@@ -87,6 +89,11 @@ export class StateView {
     return (await this.existing([`${folder}/`])).map((path) => path.slice(folder.length + 1));
   }
 
+  /** Whether a person made the last commit, and so may have left `active.json` and the runs at odds. */
+  isEditedByHand(): Promise<boolean> {
+    return (this.editedByHand ??= this.commit === null ? Promise.resolve(false) : isMadeByHand(this.git, this.commit));
+  }
+
   /** What the next write must put right. Damage found at an earlier commit counts, unless it has been mended since. */
   async repairs(): Promise<ReadonlyMap<string, Run | Queue>> {
     for (const id of [...this.history.restoredRuns]) {
@@ -99,7 +106,9 @@ export class StateView {
   /** The view of a commit that this process has just written, which need not be read back. */
   after(commit: string, written: Map<string, string | null>): StateView {
     const files = [...written].map(([path, text]) => [path, text === null ? null : Buffer.from(text)] as const);
-    return new StateView(this.git, this.history, commit, new Map(files));
+    const view = new StateView(this.git, this.history, commit, new Map(files));
+    view.editedByHand = Promise.resolve(false);
+    return view;
   }
 
   private async existing(paths: string[]): Promise<string[]> {

@@ -4,6 +4,8 @@ import type { Git } from "../git/git.js";
 
 const SCRATCH_REF = "refs/harness/unused";
 
+const TRAILER = "\n\nWrite: ";
+
 const data = (text: string) => `data ${Buffer.byteLength(text)}\n${text}\n`;
 const quoted = (path: string) => `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 
@@ -13,7 +15,7 @@ export function writeCommit(git: Git, parent: string | null, files: Map<string, 
     `commit ${SCRATCH_REF}\nmark :1\n`,
     `committer ${AUTHOR.name} <${AUTHOR.email}> ${Math.floor(Date.now() / 1000)} +0000\n`,
     // Two writers that made the same change in the same second must not both believe that they won.
-    data(`${subject}\n\nWrite: ${randomUUID()}\n`),
+    data(`${subject}${TRAILER}${randomUUID()}\n`),
     parent === null ? "" : `from ${parent}\n`,
     ...[...files].map(([path, text]) =>
       text === null ? `D ${quoted(path)}\n` : `M 100644 inline ${quoted(path)}\n${data(text)}`,
@@ -21,4 +23,8 @@ export function writeCommit(git: Git, parent: string | null, files: Map<string, 
     `\nget-mark :1\nreset ${SCRATCH_REF}\n`,
   ];
   return git.text(["fast-import", "--quiet"], { input: input.join("") });
+}
+
+export async function isMadeByHand(git: Git, commit: string): Promise<boolean> {
+  return !(await git.text(["cat-file", "commit", commit])).includes(TRAILER);
 }
