@@ -24,6 +24,8 @@ interface Replan {
 export interface PlanRequest {
   issue: { title: string; body: string };
   commands: { setup: string | null; ci: string | null };
+  /** How CI fails on the base, when it does. */
+  ciFailure?: string | null;
   replan?: Replan;
   /** Why the plan goes back to the planner, or null to take it. */
   judge: (plan: Plan) => Promise<string | null>;
@@ -32,6 +34,10 @@ export interface PlanRequest {
 const REPLAN =
   "Plan the blocked task again: split it, or change the approach. Submit only new tasks, with new ids. They replace " +
   "the blocked task and inherit its criteria, which cannot be dropped or weakened. The other tasks stay as they are.";
+
+const RED_BASE =
+  "If this issue asks to mend that failure, give the CI command, exactly as it is, as a criterion. If the issue is " +
+  "about something else, leave it out: Harness then waits for a person to mend CI.";
 
 function replanSections({ run, blocked }: Replan): string[] {
   const tasks = liveTasks(run).map(({ task_id, status, title, depends_on }) => {
@@ -54,6 +60,7 @@ export function runPlanner(context: AgentContext, request: PlanRequest): Promise
     quote("Files", [{ exact: fileOverview(context.repository.files) }]),
     commandsSection({ setup: request.commands.setup, CI: request.commands.ci }),
     issueSection(request.issue),
+    ...(request.ciFailure ? [quote("CI fails before any change", [{ exact: request.ciFailure }]), RED_BASE] : []),
     ...(request.replan ? replanSections(request.replan) : ["Plan the change that resolves this issue."]),
   ]);
   return runLoop(context, {

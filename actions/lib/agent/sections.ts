@@ -68,3 +68,7 @@ export function roundsSection(rounds: Assignment["rolling"]): string {
     }),
   );
 }
+
+export function holdsImages(markdown: string): boolean {
+  return IMAGE.test(markdown);
+}

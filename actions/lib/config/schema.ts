@@ -114,6 +114,9 @@ export const configSchema = z.strictObject({
     network: z.boolean().default(false).describe("Give every command the network, not only setup."),
     ports: z.array(positive.max(65_535)).default([]).describe("Loopback services that commands may reach."),
   }),
+  protected_paths: strings
+    .default([".github/"])
+    .describe("What no change may touch, as `.gitignore` patterns. A list replaces the default."),
   fetch: section({
     hosts: strings.default([]).describe("Hosts that the agents' `fetch` tool may read."),
   }),

@@ -7,7 +7,7 @@ const REFUSALS: [RegExp, string][] = [
   [
     /create or update workflow/,
     "The change touches `.github/workflows`, which the job's token may not push: no `permissions` setting grants that. " +
-      "Apply the change yourself, or run `harness run` with a token that has the `workflow` scope.",
+      "Apply the patch yourself, or run `harness run` with a token that has the `workflow` scope.",
   ],
   [/verified signatures/i, `A rule demands signed commits, and Harness's pushes are unsigned. ${EXEMPTIONS}`],
   [

@@ -17,6 +17,7 @@ function result(run: Run): (string | null)[] {
     run.error,
     retryTime(run),
     hasKeptWork(run) ? `The work so far is kept on ${workBranch(run.issue_id)}` : null,
+    run.patch && `The patch: git show ${shellWord(`${STATE_BRANCH}:${run.patch}`)}`,
     howToGoOn(run),
   ];
 }

@@ -1,5 +1,5 @@
 import { liveTasks } from "../run/criteria.js";
-import { workBranch } from "../run/names.js";
+import { STATE_BRANCH, workBranch } from "../run/names.js";
 import type { Run, Status, Task } from "../run/schema.js";
 import { checkEditList, noticeList } from "./cautions.js";
 import { costTable } from "./cost-table.js";
@@ -45,6 +45,12 @@ function keptWork(run: Run, { repoUrl }: Links): string {
   return `${kept}: ${link("see the changes", `${repoUrl}/compare/${inUrl(run.base_branch)}...${inUrl(branch)}`)}.`;
 }
 
+function keptPatch(path: string, { repoUrl }: Links): string {
+  const where =
+    repoUrl === null ? code(`${STATE_BRANCH}:${path}`) : link("this patch", `${repoUrl}/blob/${STATE_BRANCH}/${path}`);
+  return `What could not be pushed is in ${where}, for \`git apply\`.`;
+}
+
 function overview(run: Run, links: Links): Block[] {
   const isStopped = !isAtWork(run) && run.status !== "succeeded";
   return [
@@ -59,6 +65,7 @@ function overview(run: Run, links: Links): Block[] {
     retryTime(run),
     howToGoOn(run),
     hasKeptWork(run) ? keptWork(run, links) : null,
+    run.patch && keptPatch(run.patch, links),
   ];
 }
 

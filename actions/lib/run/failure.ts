@@ -15,6 +15,8 @@ export const REMEDY_BY_CODE = {
   budget: "person",
   too_large: "person",
   ci_timeout: "person",
+  base_red: "person",
+  protected_path: "person",
   branch_taken: "person",
   state: "person",
 

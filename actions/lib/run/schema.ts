@@ -138,6 +138,8 @@ const leaseSchema = z.looseObject({
 const fixSchema = z.looseObject({
   cause: z.enum(["review", "checks", "base"]),
   detail: nullable(z.string()),
+  /** What Harness took out of the last fix. */
+  objection: z.string().nullish(),
   /** Paths that a merge of the base left with conflict markers. */
   conflicts: list(z.string()),
   rounds: count.default(0),
@@ -193,6 +195,8 @@ export const runSchema = z.looseObject({
   head_commit: nullable(z.string()),
   /** What Harness has put on `branch`, noted before each push. Any other tip there is a person's. */
   published_commits: list(z.string()),
+  /** While the run waits over work that could not be pushed: the file on the state branch that holds it. */
+  patch: nullable(z.string()),
 
   plan: nullable(
     z.looseObject({
@@ -206,6 +210,8 @@ export const runSchema = z.looseObject({
   recent_rounds: list(roundSummarySchema),
   /** New files that a command made and no report names. Those that the checks also make are build output. */
   unclaimed_paths: list(z.string()),
+  /** The executor has been told once that it changed a protected path. */
+  warned_of_protected_paths: z.boolean().default(false),
   fix: nullable(fixSchema),
   /** CI on the work's latest tree. */
   ci: nullable(checkResultSchema),

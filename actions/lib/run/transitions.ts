@@ -35,6 +35,7 @@ function move(run: Run, status: Status, now: Date, why?: { code: string; message
   run.error = why ? clip(why.message, LONGEST_ERROR) : null;
   run.error_code = why?.code ?? null;
   run.next_retry_at = null;
+  if (isAtWork(status)) run.patch = null;
   run.finished_at = hasEnded(status) ? now.toISOString() : null;
   if (isAtWork(status)) return;
   run.lease = null;

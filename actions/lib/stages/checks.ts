@@ -29,7 +29,10 @@ function knownResults(job: Job, baseline: boolean): CheckResult[] {
 
 /** Harness's own run of commands, on a clean checkout of a commit. A result for an identical tree is reused. */
 export async function runChecks(job: Job, commit: string, commands: string[], options: CheckOptions = {}) {
-  const { timeoutMs = job.config.agents.executor.command_timeout_ms, baseline = false, base, signal } = options;
+  // As a criterion too, the CI command has CI's time.
+  const isCi = commands.includes(job.run.plan?.ci_command ?? "");
+  const usualMs = Math.max(job.config.agents.executor.command_timeout_ms, isCi ? job.config.ci.timeout_ms : 0);
+  const { timeoutMs = usualMs, baseline = false, base, signal } = options;
   const tree = await job.host.git.treeOf(commit);
   const results = knownResults(job, baseline).filter((result) => result.tree === tree);
   const missing = commands.filter((command) => !resultOf(results, command));
@@ -56,20 +59,25 @@ export function recordResults(
   for (const criterion of criteria) criterion[when] = resultOf(results, criterion.command);
 }
 
+/** A timeout says nothing about the code, so it waits for a person and starts no fixer. */
+export async function measureCi(job: Job, commit: string, command: string, base: string): Promise<CheckResult | null> {
+  const { timeout_ms } = job.config.ci;
+  const [result = null] = await runChecks(job, commit, [command], { timeoutMs: timeout_ms, base });
+  if (!result?.timed_out) return result;
+  const summary = `CI did not finish within ${timeout_ms} ms on ${commit === base ? "the base" : "the work"}.`;
+  throw new Failure(
+    "ci_timeout",
+    `${summary} Raise ci.timeout_ms if it needs longer.\n\n${describeFailures([result])}`,
+  );
+}
+
 /** Null when the repository has no CI, or `ci.paths_ignore` covers every change. */
 export async function runCi(job: Job, commit: string, base = job.run.base_commit): Promise<CheckResult | null> {
   const command = job.run.plan?.ci_command;
   if (!command) return null;
-  const { paths_ignore, timeout_ms } = job.config.ci;
-  const ignored = pathMatcher(paths_ignore);
+  const ignored = pathMatcher(job.config.ci.paths_ignore);
   if ((await changesBetween(job.host.git, base, commit)).every(({ path }) => ignored(path))) return null;
-  const [result = null] = await runChecks(job, commit, [command], { timeoutMs: timeout_ms, base });
-  if (!result?.timed_out) return result;
-  const advice = "Raise ci.timeout_ms if it needs longer, then start the run again. The work is kept.";
-  throw new Failure(
-    "ci_timeout",
-    `CI did not finish within ${timeout_ms} ms. ${advice}\n\n${describeFailures([result])}`,
-  );
+  return measureCi(job, commit, command, base);
 }
 
 /** The failed commands with their output, or null when all passed. */

@@ -35,7 +35,12 @@ export async function fixRound(job: Job, fix: Fix): Promise<void> {
   const head = headOf(before);
   const findings = fix.cause === "review" ? before.review_feedback : [];
   const round = await executorRound(job, {
-    current: { kind: "fix", task: fixTask(before, fix), rejection: fix.detail, findings },
+    current: {
+      kind: "fix",
+      task: fixTask(before, fix),
+      rejection: [fix.objection, fix.detail].filter(Boolean).join("\n\n") || null,
+      findings,
+    },
     from: head,
     parent: head,
     check: async (commit, signal) => {
@@ -45,10 +50,10 @@ export async function fixRound(job: Job, fix: Fix): Promise<void> {
     salvage: (commit) => job.claim.defer((run) => void (run.head_commit = commit)),
   });
 
-  const status = round.report?.execution_status;
+  const status = round.objection === null ? round.report?.execution_status : undefined;
   const unfinished = (status === undefined || status === "partial") && fix.rounds + 1 < config.ci.max_fixes;
   await job.save("fix", (run) => {
-    run.fix = { ...fix, rounds: fix.rounds + 1 };
+    run.fix = { ...fix, objection: round.objection, rounds: fix.rounds + 1 };
     if (round.changedFiles) run.head_commit = round.commit;
     if (unfinished && fix.cause === "review") return;
     if (fix.cause === "review" && run.head_commit === run.review_history.at(-1)?.commit) {
@@ -62,6 +67,6 @@ export async function fixRound(job: Job, fix: Fix): Promise<void> {
   const failures = status === "success" ? (await checkEverything(job, headOf(job.run))).failures : null;
   const outcome =
     status === "partial" ? "advanced" : status === "success" && failures === null ? "accepted" : "rejected";
-  job.claim.defer((run, draft) => round.record(run, draft, outcome, failures));
+  job.claim.defer((run, draft) => round.record(run, draft, outcome, round.objection ?? failures));
   if (job.run.phase === "fixing") await job.save("fix goes on");
 }

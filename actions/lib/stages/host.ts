@@ -2,6 +2,7 @@ import type { Config } from "../config/schema.js";
 import type { Branches } from "../git/branches.js";
 import type { Git } from "../git/git.js";
 import type { Log } from "../report/log.js";
+import { Failure, type FailureCode } from "../run/failure.js";
 import type { Hold } from "../run/queue.js";
 import type { Owner } from "../run/schema.js";
 import type { Secrets } from "../run/secrets.js";
@@ -70,4 +71,23 @@ export class ProviderDown extends Error {
 
 export function wasSignalled({ signal }: Pick<Host, "signal">): boolean {
   return signal.reason instanceof Interruption && signal.reason.reason === "signal";
+}
+
+/** Work that no branch may take. It is kept as a patch instead. */
+export class Unpushable extends Failure {
+  constructor(
+    code: FailureCode,
+    message: string,
+    /** A commit or a tree. */
+    readonly work: string,
+  ) {
+    super(code, message);
+  }
+}
+
+/** The repository would not take the work branch, so state must not name its new commits. */
+export class PushRefused extends Unpushable {
+  constructor(message: string, work: string) {
+    super("setting", message, work);
+  }
 }

@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import type { Config } from "../config/schema.js";
-import { messageOf } from "../run/failure.js";
+import { Failure, messageOf } from "../run/failure.js";
 import { heartbeatInterval } from "../run/lease.js";
 import { warningsOf } from "../run/metrics.js";
 import type { CheckResult, Run } from "../run/schema.js";
@@ -8,7 +8,7 @@ import { giveWay } from "../run/slots.js";
 import { LeaseLost, type Claim, type RunChange } from "../state/claim.js";
 import { Workspaces } from "../workspace/workspaces.js";
 import { Heartbeat } from "./heartbeat.js";
-import type { Host } from "./host.js";
+import { PushRefused, type Host } from "./host.js";
 import { Meter } from "./meter.js";
 import { showRun } from "./progress.js";
 import { queueLimits } from "./settings.js";
@@ -65,13 +65,18 @@ export class Job {
   /** One fenced write, which also carries the usage and the commits that the run now names. */
   async save(subject: string, change?: RunChange): Promise<void> {
     let gaveWay = false;
-    await this.claim.save(subject, this.config.server.stall_timeout_ms, async (run, draft) => {
+    let pushed: string | null = null;
+    const write: RunChange = async (run, draft) => {
       const before = keptCommits(this.run);
       this.meter.carryTo(run, draft.queue);
       run.comment_id = this.commentId;
       await change?.(run, draft);
       gaveWay = giveWay(run, draft.queue, queueLimits(this.config), new Date());
-      await keepWork(this.host.git, draft, run, before);
+      pushed = await keepWork(this.host.git, draft, run, before);
+    };
+    await this.claim.save(subject, this.config.server.stall_timeout_ms, write).catch((error: unknown) => {
+      const isRefusal = error instanceof Failure && error.code === "setting";
+      throw isRefusal && pushed !== null ? new PushRefused(error.message, pushed) : error;
     });
     for (const warning of warningsOf(this.run.metrics)) {
       if (!this.warned.has(warning)) this.host.log.warn(`${this.run.issue_id}: ${warning}`);
@@ -133,7 +138,7 @@ export class Job {
     try {
       await this.save("heartbeat");
     } catch (error) {
-      if (error instanceof LeaseLost) this.abort(error);
+      if (error instanceof LeaseLost || error instanceof PushRefused) this.abort(error);
       else this.host.log.warn(`Could not renew the lease on ${this.run.issue_id}: ${messageOf(error)}`);
     }
   }

@@ -1,4 +1,5 @@
 import { runPlanner } from "../agent/planner.js";
+import { holdsImages } from "../agent/sections.js";
 import { commandsOf, criteriaOf } from "../run/criteria.js";
 import { Failure } from "../run/failure.js";
 import { addNotice } from "../run/notices.js";
@@ -7,6 +8,7 @@ import type { Plan } from "../run/protocol.js";
 import { freezeTask } from "../run/task-graph.js";
 import { enterPhase } from "../run/transitions.js";
 import { resolveCommands } from "../workspace/infer.js";
+import { baseCiFailure, mendsCi, redBase } from "./base-ci.js";
 import { recordResults, runChecks } from "./checks.js";
 import { whileReading } from "./conversation.js";
 import { outsideProgram } from "./inner-harness.js";
@@ -17,6 +19,7 @@ import { requireModels } from "./settings.js";
 const ONLY_GUARDS =
   "Every command already passes on the base, so none can show that the work was done. Add one that fails now and " +
   "passes after the change. If the issue changes no behaviour (a pure refactor), submit the same plan again.";
+const IMAGES_UNREAD = "The issue holds images, and no agent read them. Whatever only they show may have been missed.";
 const UNSANDBOXED = "Commands ran without a sandbox (sandbox.mode is none).";
 
 /** The plan stage: tasks whose acceptance commands are frozen, each first run on the base. */
@@ -28,6 +31,8 @@ export async function plan(job: Job): Promise<void> {
   await ownTip(host.branches, job.run);
   await (await job.workspaces()).setUp();
   await outsideProgram(job);
+  const ciFailure = await baseCiFailure(job, commands.ci);
+  const isBesideThePoint = (proposal: Plan) => ciFailure !== null && !mendsCi(proposal, commands.ci ?? "");
   const onBase = ({ tasks }: Plan) =>
     runChecks(job, base, commandsOf(criteriaOf({ tasks: tasks.map(freezeTask) })), { baseline: true });
 
@@ -35,15 +40,18 @@ export async function plan(job: Job): Promise<void> {
   const judge = async (proposal: Plan) => {
     const problems = planProblems(proposal);
     if (problems.length > 0) return problems.join("\n");
+    if (isBesideThePoint(proposal)) return null;
     const before = await onBase(proposal);
     if (askedForProof || before.length === 0 || before.some(({ passed }) => !passed)) return null;
     askedForProof = true;
     return ONLY_GUARDS;
   };
   const outcome = await whileReading(job, { role: "planner", purpose: "plan", commit: base }, (context) =>
-    runPlanner(context, { issue: { title, body }, commands, judge }),
+    runPlanner(context, { issue: { title, body }, commands, ciFailure, judge }),
   );
   if (outcome.kind === "stopped") throw new Failure("protocol", `The planner gave no usable plan. ${outcome.reason}`);
+
+  if (ciFailure !== null && isBesideThePoint(outcome.value)) throw redBase(job, ciFailure);
 
   const { summary, constraints, tasks } = outcome.value;
   const before = await onBase(outcome.value);
@@ -52,6 +60,7 @@ export async function plan(job: Job): Promise<void> {
     run.tasks = tasks.map(freezeTask);
     recordResults(criteriaOf(run), "before", before);
     for (const notice of requireModels(host, config).notices) addNotice(run, notice);
+    if (holdsImages(body)) addNotice(run, IMAGES_UNREAD);
     if (config.sandbox.mode === "none") addNotice(run, UNSANDBOXED);
     enterPhase(run, "executing", new Date());
   });

@@ -14,6 +14,7 @@ import { agentContext } from "./conversation.js";
 import { outsideProgram, runOutside } from "./inner-harness.js";
 import type { Job } from "./job.js";
 import { Tracer } from "./tracer.js";
+import { needsProtectedPaths, vet, type Vetted } from "./vetting.js";
 
 export interface RoundOrder {
   current: Assignment["current"];
@@ -29,6 +30,8 @@ export interface Round {
   /** Null when the executor gave none; `stopped` then says why. */
   report: Report | null;
   stopped: string | null;
+  /** What Harness took out of the work, which no report can then make acceptable. */
+  objection: string | null;
   commit: string;
   changedFiles: boolean;
   /** Adds what Harness made of the round to the rolling context, the metrics and the trace. */
@@ -83,8 +86,13 @@ export async function executorRound(job: Job, order: RoundOrder): Promise<Round>
   const purpose = `task ${task.task_id} (${clip(task.title, 200)})`;
   const tracer = new Tracer(job, "executor", { purpose, task_id: task.task_id, commit: order.from });
   const assignment = assignmentFor(job, tracer.id, number, order.current);
-  const snapshot = async () =>
-    commitTree(git, await worktree.snapshot(), [order.parent], `Work of round ${number}`, new Date());
+  const snapshot = async () => {
+    const vetted = await vet(job, await worktree.snapshot(), order.from);
+    return {
+      ...vetted,
+      commit: await commitTree(git, vetted.tree, [order.parent], `Work of round ${number}`, new Date()),
+    };
+  };
   const written: string[] = [];
   const notes: string[] = [];
   const onEvent = (event: AgentEvent) => {
@@ -93,7 +101,7 @@ export async function executorRound(job: Job, order: RoundOrder): Promise<Round>
   };
 
   let outcome: Outcome<Report>;
-  let commit: string;
+  let work: Vetted & { commit: string };
   try {
     outcome = await withinTime(job, task.timeout_ms, async (signal) => {
       const context = await agentContext(job, {
@@ -104,13 +112,13 @@ export async function executorRound(job: Job, order: RoundOrder): Promise<Round>
       });
       const program = await outsideProgram(job);
       if (program) return runOutside(job, program, context, assignment);
-      return runExecutor(context, assignment, async () => order.check(await snapshot(), signal));
+      return runExecutor(context, assignment, async () => order.check((await snapshot()).commit, signal));
     });
-    commit = await snapshot();
+    work = await snapshot();
   } catch (error) {
     tracer.end("interrupted", "", [messageOf(error)]);
     const soFar = await snapshot().catch(() => null);
-    if (soFar !== null && (await git.treeOf(soFar)) !== (await git.treeOf(order.from))) order.salvage(soFar);
+    if (soFar !== null && soFar.tree !== (await git.treeOf(order.from))) order.salvage(soFar.commit);
     throw error;
   } finally {
     await worktree.dispose();
@@ -122,6 +130,12 @@ export async function executorRound(job: Job, order: RoundOrder): Promise<Round>
   const ms = tracer.elapsedMs;
   tracer.end(report?.execution_status ?? "stopped", told.context_summary.done, stopped ? [stopped] : told.errors);
   job.claim.defer((run) => countScheduled(run.metrics, report !== null, ms));
+  const { commit, objection, protectedWork } = work;
+  if (protectedWork && job.run.warned_of_protected_paths) {
+    order.salvage(commit);
+    throw needsProtectedPaths(protectedWork);
+  }
+  if (protectedWork) job.claim.defer((run) => void (run.warned_of_protected_paths = true));
   const changes = await changesBetween(git, order.from, commit);
   const generated = pathMatcher(job.config.git.two_commit_exclude);
   const named = [...written, ...told.outputs].map((path) => path.replace(/^\.\/|\/$/g, ""));
@@ -133,6 +147,7 @@ export async function executorRound(job: Job, order: RoundOrder): Promise<Round>
   return {
     report,
     stopped,
+    objection,
     commit,
     changedFiles: changes.length > 0,
     record(run, draft, judged, rejection) {

@@ -4,7 +4,7 @@ import { outageHold } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
 import { continueLater, enqueue, recordFailure } from "../run/transitions.js";
 import { LeaseLost } from "../state/claim.js";
-import { Held, Interruption, ProviderDown } from "./host.js";
+import { Held, Interruption, ProviderDown, PushRefused, Unpushable } from "./host.js";
 import type { Job } from "./job.js";
 import { retryLimits } from "./settings.js";
 
@@ -27,6 +27,22 @@ function pauseQueue(job: Job, { role, message }: ProviderDown): Promise<void> {
   );
 }
 
+async function keepAsPatch(job: Job, error: Unpushable): Promise<void> {
+  const { issue_id: id, base_commit: base, head_commit: head, tasks } = job.run;
+  const patch = await job.host.git.text(["diff-tree", "-p", "--binary", base, error.work]);
+  const path = `patches/${id}.patch`;
+  const wait = transitionFor(job, error);
+  const transition = (run: Run) => {
+    wait(run);
+    run.patch = path;
+    if (!(error instanceof PushRefused)) return;
+    run.head_commit = head;
+    for (const task of run.tasks)
+      task.draft_commit = tasks.find((saved) => saved.task_id === task.task_id)?.draft_commit ?? null;
+  };
+  await job.release("keep a patch", transition, (_, draft) => draft.putText(path, `${patch}\n`));
+}
+
 /** Only seconds remain, so state comes before the comment. */
 async function saveAtSignal(job: Job): Promise<void> {
   // A job cannot tell a cancel from its own time limit or a runner's shutdown. It keeps the lease for the one that can.
@@ -41,6 +57,13 @@ async function saveAtSignal(job: Job): Promise<void> {
 export async function setAside(job: Job, error: unknown): Promise<void> {
   if (error instanceof LeaseLost) throw error;
   if (error instanceof Interruption && error.reason === "signal") return saveAtSignal(job);
-  if (error instanceof ProviderDown) return pauseQueue(job, error);
-  await job.release("stop", transitionFor(job, error));
+  try {
+    if (error instanceof ProviderDown) await pauseQueue(job, error);
+    else if (error instanceof Unpushable) await keepAsPatch(job, error);
+    else await job.release("stop", transitionFor(job, error));
+  } catch (refusal) {
+    // The unfinished work that this very write carried can be what the repository refuses.
+    if (!(refusal instanceof PushRefused)) throw refusal;
+    await keepAsPatch(job, refusal);
+  }
 }

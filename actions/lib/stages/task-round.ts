@@ -13,7 +13,8 @@ import { headOf } from "./work-branch.js";
 const LONGEST_REJECTION = 8000;
 const CUT_SHORT = "The last round was interrupted. Its unfinished work is in the tree: go on from there.";
 
-function rejectionOf({ report, stopped }: Round, results: CheckResult[] | null): string | null {
+function rejectionOf({ report, stopped, objection }: Round, results: CheckResult[] | null): string | null {
+  if (objection !== null) return objection;
   if (report === null) return `The last round ended without a report. ${stopped}`;
   if (results === null) {
     const { not_done, why } = report.context_summary;
@@ -60,7 +61,8 @@ export async function taskRound(job: Job, task: Task): Promise<void> {
   });
   if (round.changedFiles) keep(round.commit);
   const reported = round.report?.execution_status ?? null;
-  const results = reported === "success" ? await runChecks(job, round.commit, commands) : null;
+  const results =
+    reported === "success" && round.objection === null ? await runChecks(job, round.commit, commands) : null;
   const rejection = rejectionOf(round, results);
 
   await job.save(`task ${id}`, async (run, draft) => {
@@ -68,7 +70,7 @@ export async function taskRound(job: Job, task: Task): Promise<void> {
     if (results) recordResults(saved.acceptance_criteria, "after", results);
     recordRound(saved, {
       reported,
-      passed: results?.every(({ passed }) => passed) ?? null,
+      passed: round.objection === null ? (results?.every(({ passed }) => passed) ?? null) : false,
       changedFiles: round.changedFiles,
       rejection: rejection && clip(rejection, LONGEST_REJECTION),
     });

@@ -71,7 +71,7 @@ export async function verify(job: Job): Promise<void> {
   }
   await job.save("checks fail", (run) => {
     const detail = `On a clean checkout of the work, these commands fail:\n\n${failures}`;
-    run.fix = { cause: "checks", detail, conflicts: fix?.conflicts ?? [], rounds };
+    run.fix = { cause: "checks", detail, objection: fix?.objection, conflicts: fix?.conflicts ?? [], rounds };
     enterPhase(run, "fixing", new Date());
   });
   job.say("the checks fail, so the work goes back to the executor");

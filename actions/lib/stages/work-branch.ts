@@ -19,12 +19,13 @@ export async function fetchWork(host: Host, run: Run): Promise<void> {
   for (const commit of keptCommits(run)) await host.branches.need(commit, run.base_commit);
 }
 
-/** Moves the work branch in the same push as the state that names its commits. */
-export async function keepWork(git: Git, draft: StateDraft, run: Run, before: string[]): Promise<void> {
+/** Moves the work branch in the same push as the state that names its commits. Returns its new tip, if it moves. */
+export async function keepWork(git: Git, draft: StateDraft, run: Run, before: string[]): Promise<string | null> {
   const kept = keptCommits(run);
   const last = kept.at(-1);
-  if (last === undefined || kept.join() === before.join()) return;
+  if (last === undefined || kept.join() === before.join()) return null;
   const message = "Keep unfinished tasks beside the accepted work";
   const to = kept.length === 1 ? last : await commitTree(git, `${last}^{tree}`, kept, message, new Date());
   draft.moveBranch({ branch: workBranch(run.issue_id), to });
+  return to;
 }

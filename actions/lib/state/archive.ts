@@ -10,7 +10,8 @@ function archive(draft: StateDraft, run: Run): void {
   const id = run.issue_id;
   const month = (run.finished_at ?? run.started_at).slice(0, "yyyy-mm".length);
   draft.putDocument(archivePath(month, id), run);
-  for (const path of [runPath(id), traceFolder(id), `earlier/${id}`, `reports/${id}.md`]) draft.remove(path);
+  for (const path of [runPath(id), traceFolder(id), `earlier/${id}`, `reports/${id}.md`, `patches/${id}.patch`])
+    draft.remove(path);
 }
 
 /** The runs as the draft leaves them: one that this same write has changed must not be set back. */
