@@ -75,8 +75,8 @@ function agentRows(roles) {
 }
 
 async function configTables() {
-  const sections = Object.entries((await configJsonSchema()).properties).map(([name, { properties }]) => {
-    const rows = name === "agents" ? agentRows(properties) : keyRows(properties);
+  const sections = Object.entries((await configJsonSchema()).properties).map(([name, key]) => {
+    const rows = name === "agents" ? agentRows(key.properties) : keyRows(key.properties ?? { [name]: key });
     return `### ${code(name)}\n\n${table(["Key", "Type", "Default", "Meaning"], rows)}`;
   });
   return sections.join("\n\n");
