@@ -31,7 +31,7 @@ function shorten(turn: Message[], room: number): Message[] | null {
 /** The messages of one conversation. It only grows, so that providers can cache it, until it has to be compacted. */
 export class History {
   private readonly opening: Message[];
-  private readonly room: number;
+  private readonly fixedBytes: number;
   private readonly memo = new Set<string>();
   private recap: Message[] = [];
   /** Each is a reply with its answers, which are kept or dropped together. */
@@ -49,8 +49,13 @@ export class History {
       { role: "system", content: system },
       { role: "user", content: user },
     ];
-    this.room = promptBytes(context.model) - bytesOf([this.opening, tools]);
+    this.fixedBytes = bytesOf([this.opening, tools]);
     context.observer.record({ type: "opening", system, user });
+  }
+
+  /** Asked anew each time, since a fallback with a smaller context may take over. */
+  private get room(): number {
+    return promptBytes(this.context.model) - this.fixedBytes;
   }
 
   add(turn: Message[]): void {
@@ -76,7 +81,7 @@ export class History {
         observer.progress();
         return reply;
       }
-      this.compact(this.used / 2);
+      this.compact(Math.min(this.used, this.room) / 2);
     }
   }
 
