@@ -39,7 +39,8 @@ function pathsUnder(section: Path): Path[] {
 
 /** What to do about a key that its section does not have. */
 export function adviceOnUnknown(section: Path, key: string): string {
-  const everyPath = pathsUnder([]);
+  // A fallback repeats its role's keys, and is seldom the place that was meant.
+  const everyPath = pathsUnder([]).filter((path) => path.at(-2) !== "fallback");
   if (key.includes(".") && schemaAt([...section, ...key.split(".")])) return "Write each part as a nested key.";
   if (/^(api_?key|key|token)$/i.test(key) && keysIn(section).includes("api_key_env")) {
     return "Keep the key in a secret, and name its variable in api_key_env.";

@@ -10,6 +10,11 @@ export const CONFIG_PATH = ".github/harness.yml";
 /** Node's `fetch` gives up on a connection that is silent for this long. */
 const LONGEST_SILENCE_MS = 300_000;
 
+const MODEL_SECTIONS = ROLES.flatMap((role) => [
+  ["agents", role],
+  ["agents", role, "fallback"],
+]);
+
 interface Remark {
   path: Path;
   text: string;
@@ -66,9 +71,9 @@ function conflicts(input: unknown): Remark[] {
     const text = `${min.text} is more than ${max.text}. Lower the first or raise the second.`;
     remarks.push({ path: min.isSet ? min.path : max.path, text });
   }
-  for (const role of ROLES) {
-    const reply = setting(["agents", role, "max_tokens"]);
-    const context = setting(["agents", role, "context_tokens"]);
+  for (const section of MODEL_SECTIONS) {
+    const reply = setting([...section, "max_tokens"]);
+    const context = setting([...section, "context_tokens"]);
     if (reply.value >= context.value) {
       remarks.push({
         path: reply.path,
@@ -86,8 +91,9 @@ function idleKeys({ server, agents }: Config): Remark[] {
   if (agents.executor.command === undefined && agents.executor.extra_args.length > 0) {
     note(["agents", "executor", "extra_args"], ": the executor is built in, and runs no command to pass them to");
   }
-  for (const role of ROLES.filter((name) => agents[name].idle_timeout_ms > LONGEST_SILENCE_MS)) {
-    note(["agents", role, "idle_timeout_ms"], ` past ${LONGEST_SILENCE_MS} unless the server sends keep-alives`);
+  for (const path of MODEL_SECTIONS.map((section) => [...section, "idle_timeout_ms"])) {
+    if (Number(valueAt({ agents }, path) ?? 0) <= LONGEST_SILENCE_MS) continue;
+    note(path, ` past ${LONGEST_SILENCE_MS} unless the server sends keep-alives`);
   }
   return remarks;
 }

@@ -47,8 +47,11 @@ const modelKeys = {
   idle_timeout_ms: milliseconds.default(300_000).describe("How long a reply may stay silent."),
 };
 
+const modelSchema = z.strictObject(modelKeys);
+
 const roleKeys = {
   ...modelKeys,
+  fallback: modelSchema.optional().describe("A model that takes over when this one stays down. It has the keys above."),
   max_calls: positive.default(150).describe("Model calls in one conversation."),
   allow: strings.default([]).describe("Commands to allow, beside the role's own."),
   deny: strings.default([]).describe("Commands to deny, beside the role's own."),
@@ -97,9 +100,15 @@ export const configSchema = z.strictObject({
       .default(["*.lock", "package-lock.json", "pnpm-lock.yaml", "go.sum", "vendor/", "*.generated.*"])
       .describe("The generated files, as `.gitignore` patterns."),
   }),
+  prepare: section({
+    command: command.default("").describe("Starts services or installs toolchains before setup, outside the sandbox."),
+    cleanup: command.default("").describe("Stops what Harness cannot, such as a container, when Harness ends."),
+    timeout_ms: milliseconds.default(900_000).describe("The time limit of `prepare.command`."),
+  }),
   setup: section({
     command: command.optional().describe('Installs dependencies, with network. Inferred if unset; `""` for none.'),
     timeout_ms: milliseconds.default(900_000).describe("The time limit of setup."),
+    secrets: z.array(variableName).default([]).describe("Names of variables that only the base's setup is given."),
   }),
   ci: section({
     command: command.optional().describe('Checks the whole repository. Inferred if unset; `""` for none.'),
@@ -146,4 +155,5 @@ export const configSchema = z.strictObject({
 });
 
 export type Config = z.infer<typeof configSchema>;
+export type ModelConfig = z.infer<typeof modelSchema>;
 export type Backend = (typeof BACKENDS)[number];

@@ -40,7 +40,7 @@ export interface Reply {
 
 export interface ChatModel {
   readonly name: string;
-  /** The longest prompt: the context window less the room for a reply. */
+  /** The longest prompt: the context window less the room for a reply. It changes when a fallback takes over. */
   readonly promptTokens: number;
   /**
    * Backs off and asks again while the provider's fault looks brief. Answers `overflow` when the prompt must shrink.

@@ -1,7 +1,16 @@
-import { BACKENDS, type Backend, type Config } from "../config/schema.js";
+import { BACKENDS, type Backend, type Config, type ModelConfig } from "../config/schema.js";
 import { Failure } from "../run/failure.js";
 import { ROLES, type Role } from "../run/protocol.js";
-import { chooseBackend, type Env, isUnset, keyIn, type RoleConfig } from "./backend.js";
+import {
+  type Choice,
+  chooseBackend,
+  type Env,
+  everyChoice,
+  fallbackChoices,
+  isUnset,
+  keyIn,
+  ownChoice,
+} from "./backend.js";
 import { DEFAULT_BACKENDS, isHostedBy, type Price, PROVIDERS } from "./providers.js";
 
 const HOSTED_REPLY_TOKENS = 32_000;
@@ -10,6 +19,8 @@ const OTHER_REPLY_TOKENS = 8_192;
 /** Everything that one role needs to call its model. `apiKey` and the values of `headers` are secret. */
 export interface Endpoint {
   role: Role;
+  /** Where the config sets it, such as `agents.planner.fallback`. */
+  section: string;
   backend: Backend;
   model: string;
   baseUrl: string;
@@ -25,27 +36,38 @@ export interface Endpoint {
   backoff: { firstMs: number; maxMs: number };
 }
 
-export function resolveEndpoints(config: Config, env: Env): { endpoints: Record<Role, Endpoint>; notices: string[] } {
-  const endpoints = {
-    planner: endpointFor("planner", config, env),
-    executor: endpointFor("executor", config, env),
-    reviewer: endpointFor("reviewer", config, env),
-  };
-  const problems = ROLES.flatMap((role) => problemsWith(endpoints[role], config.agents[role]));
+interface Resolved {
+  endpoints: Record<Role, Endpoint>;
+  fallbacks: Endpoint[];
+  notices: string[];
+}
+
+export function resolveEndpoints(config: Config, env: Env): Resolved {
+  const resolve = (choice: Choice) => endpointFor(choice, config, env);
+  const problems = everyChoice(config).flatMap((choice) => problemsWith(resolve(choice), choice.settings));
   if (problems.length > 0) throw new Failure("config", problems.join("\n"));
 
-  const keyless = ROLES.map((role) => endpoints[role]).filter((one) => lacksKey(one, config.agents[one.role]));
-  if (keyless.length > 0) throw new Failure("config", missingKeys(keyless, config));
+  const keyless = everyChoice(config).filter((choice) => lacksKey(resolve(choice), choice.settings));
+  if (keyless.length > 0) {
+    const anyKeyWillDo = keyless.every(({ settings }) => isUnset(settings));
+    throw new Failure("config", missingKeys(keyless.map(resolve), anyKeyWillDo));
+  }
 
+  const endpoints = {
+    planner: resolve(ownChoice("planner", config)),
+    executor: resolve(ownChoice("executor", config)),
+    reviewer: resolve(ownChoice("reviewer", config)),
+  };
   const moved = ROLES.filter((role) => isUnset(config.agents[role])).filter(
     (role) => endpoints[role].backend !== DEFAULT_BACKENDS[role],
   );
-  return { endpoints, notices: moved.map((role) => standInNotice(endpoints[role])) };
+  const fallbacks = fallbackChoices(config).map(resolve);
+  return { endpoints, fallbacks, notices: moved.map((role) => standInNotice(endpoints[role])) };
 }
 
-function endpointFor(role: Role, config: Config, env: Env): Endpoint {
-  const settings = config.agents[role];
-  const backend = chooseBackend(role, config, env);
+function endpointFor(choice: Choice, config: Config, env: Env): Endpoint {
+  const { role, section, settings } = choice;
+  const backend = chooseBackend(choice, config, env);
   const provider = PROVIDERS[backend];
   const model = settings.model ?? provider.defaultModels[role];
   const baseUrl = settings.base_url?.replace(/\/chat\/completions\/?$/, "") ?? provider.baseUrls[0];
@@ -54,6 +76,7 @@ function endpointFor(role: Role, config: Config, env: Env): Endpoint {
   const replyTokens = isOwnServer({ backend, baseUrl }) ? OTHER_REPLY_TOKENS : HOSTED_REPLY_TOKENS;
   return {
     role,
+    section,
     backend,
     model,
     baseUrl,
@@ -69,44 +92,55 @@ function endpointFor(role: Role, config: Config, env: Env): Endpoint {
   };
 }
 
+export function isFallback({ section }: Endpoint): boolean {
+  return section.endsWith(".fallback");
+}
+
+function userOf(endpoint: Endpoint): string {
+  return isFallback(endpoint) ? `the ${endpoint.role}'s fallback` : `the ${endpoint.role}`;
+}
+
 function isOwnServer({ backend, baseUrl }: Pick<Endpoint, "backend" | "baseUrl">): boolean {
   return backend === "openai" && !isHostedBy(PROVIDERS.openai, baseUrl);
 }
 
-function lacksKey(endpoint: Endpoint, settings: RoleConfig): boolean {
+function lacksKey(endpoint: Endpoint, settings: ModelConfig): boolean {
   return endpoint.apiKey === undefined && (settings.api_key_env !== undefined || !isOwnServer(endpoint));
 }
 
-function problemsWith(endpoint: Endpoint, settings: RoleConfig): string[] {
-  const { role, apiKey, apiKeyEnv, maxTokens, contextTokens } = endpoint;
+function problemsWith(endpoint: Endpoint, settings: ModelConfig): string[] {
+  const { section, apiKey, apiKeyEnv, maxTokens, contextTokens } = endpoint;
   const problems = [];
+  if (isFallback(endpoint) && isUnset(settings)) {
+    problems.push(`${section} names no model. Set its backend, model or base_url, or remove it.`);
+  }
   if (isOwnServer(endpoint) && settings.model === undefined) {
-    problems.push(`agents.${role}.base_url is set with no model. Set agents.${role}.model to one that server has.`);
+    problems.push(`${section}.base_url is set with no model. Set ${section}.model to one that server has.`);
   }
   if (maxTokens >= contextTokens) {
     problems.push(
-      `agents.${role}.max_tokens (${maxTokens}) leaves no room for a prompt in a context of ${contextTokens} tokens. ` +
-        `Lower it, or raise agents.${role}.context_tokens.`,
+      `${section}.max_tokens (${maxTokens}) leaves no room for a prompt in a context of ${contextTokens} tokens. ` +
+        `Lower it, or raise ${section}.context_tokens.`,
     );
   }
   if (apiKey !== undefined && /[^\x21-\x7e]/.test(apiKey)) {
     problems.push(
-      `${apiKeyEnv}, the ${role}'s key, holds a space, a line break or a non-ASCII character. Set it to the key alone.`,
+      `${apiKeyEnv}, the key of ${userOf(endpoint)}, holds a space, a line break or a non-ASCII character. Set it to the key alone.`,
     );
   }
   return problems;
 }
 
-function missingKeys(keyless: Endpoint[], config: Config): string {
+function missingKeys(keyless: Endpoint[], anyKeyWillDo: boolean): string {
   const lines = [...new Set(keyless.map(({ apiKeyEnv }) => apiKeyEnv))].map((name) => {
     const users = keyless.filter(({ apiKeyEnv }) => apiKeyEnv === name);
-    const who = users.map(({ role, model }) => `the ${role} (${model})`).join(" and ");
+    const who = users.map((endpoint) => `${userOf(endpoint)} (${endpoint.model})`).join(" and ");
     return (
       `${name} is not set, and is needed by ${who}. On GitHub, run \`gh secret set ${name}\` and pass the secret ` +
       `to the workflow; in a terminal, run \`export ${name}=...\`.`
     );
   });
-  if (keyless.every(({ role }) => isUnset(config.agents[role]))) {
+  if (anyKeyWillDo) {
     lines.unshift(
       `No model key is set. Any one of ${BACKENDS.map((backend) => PROVIDERS[backend].keyEnv).join(", ")} is enough.`,
     );

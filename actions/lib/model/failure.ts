@@ -1,15 +1,14 @@
 import { clip } from "../run/clip.js";
 import { Failure } from "../run/failure.js";
 import { Secrets } from "../run/secrets.js";
-import type { Endpoint } from "./endpoints.js";
+import { type Endpoint, isFallback } from "./endpoints.js";
 import type { Cause, Fault } from "./faults.js";
 
 const MAX_QUOTE_LENGTH = 600;
 
 /** What the user reads when a call is given up. */
 export function failureOf(kind: Exclude<Cause, "overflow">, fault: Fault, endpoint: Endpoint): Failure {
-  const { role, model, apiKey, apiKeyEnv } = endpoint;
-  const section = `agents.${role}`;
+  const { role, section, model, apiKey, apiKeyEnv } = endpoint;
   const advice = {
     brief: `Try again later. If it lasts, check the provider's status and ${section}.base_url.`,
     key: apiKey
@@ -28,7 +27,12 @@ export function failureOf(kind: Exclude<Cause, "overflow">, fault: Fault, endpoi
   const quote = clip(secrets.redact(fault.message), MAX_QUOTE_LENGTH).replace(/\s+/g, " ").trim();
   const wait = fault.retryAfterMs > 0 ? ` It asks for a wait of ${Math.ceil(fault.retryAfterMs / 1000)} s.` : "";
 
-  const who = `The ${role}'s model, ${model} at ${new URL(endpoint.baseUrl).host},`;
+  const which = isFallback(endpoint) ? "fallback" : "model";
+  const who = `The ${role}'s ${which}, ${model} at ${new URL(endpoint.baseUrl).host},`;
   if (kind === "brief") return new Failure("provider_down", `${who} is not answering (${quote}).${wait} ${advice}`);
   return new Failure("model_refused", `${who} refused the request (${quote}). ${advice}`);
+}
+
+export function isProviderDown(error: unknown): error is Failure {
+  return error instanceof Failure && error.code === "provider_down";
 }

@@ -19,6 +19,8 @@ export interface Provider {
   models: ReadonlyMap<string, { contextTokens: number; price: Price }>;
   /** Fields that this provider needs in every request. */
   body?: Record<string, unknown>;
+  /** Every one of its models knows `reasoning_content`. Elsewhere, a server that sent none may refuse the field. */
+  takesReasoning?: boolean;
   /** It refuses an assistant message with no `reasoning_content`, even when the model gave none. */
   needsReasoning?: boolean;
   /** Its own service's name for `max_tokens`. */
@@ -42,6 +44,7 @@ export const PROVIDERS: Record<Backend, Provider> = {
       ["glm-4.7", { contextTokens: 200_000, price: { input: 0.6, cached: 0.11, output: 2.2 } }],
     ]),
     body: { thinking: { type: "enabled", clear_thinking: false }, tool_stream: true },
+    takesReasoning: true,
   },
   deepseek: {
     baseUrls: ["https://api.deepseek.com/v1"],
@@ -53,6 +56,7 @@ export const PROVIDERS: Record<Backend, Provider> = {
       ["deepseek-v4-flash", deepseekFlash],
       ["deepseek-flash", deepseekFlash],
     ]),
+    takesReasoning: true,
     needsReasoning: true,
   },
   claude: {

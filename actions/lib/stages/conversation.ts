@@ -1,13 +1,10 @@
 import type { AgentContext, AgentEvent, Outcome } from "../agent/context.js";
 import { loadAgents } from "../agent/definition.js";
-import type { ChatModel } from "../model/chat.js";
-import { createModel } from "../model/client.js";
-import { Failure, messageOf } from "../run/failure.js";
+import { messageOf } from "../run/failure.js";
 import type { Role } from "../run/protocol.js";
 import type { Workbench } from "../workspace/workbench.js";
-import { ProviderDown } from "./host.js";
 import type { Job } from "./job.js";
-import { requireModels } from "./settings.js";
+import { modelFor } from "./role-model.js";
 import { Tracer } from "./tracer.js";
 
 const GUIDES = ["AGENTS.md", "CLAUDE.md"];
@@ -30,19 +27,11 @@ async function guideOf({ host, run }: Job): Promise<string | null> {
   return null;
 }
 
-function modelFor({ host, config }: Job, role: Role): ChatModel {
-  const model = createModel(requireModels(host, config).endpoints[role]);
-  const nameRole = (error: unknown): never => {
-    throw error instanceof Failure && error.code === "provider_down" ? new ProviderDown(role, error.message) : error;
-  };
-  return { ...model, chat: (request) => model.chat(request).catch(nameRole) };
-}
-
 /** All that one role needs for one conversation, with its spending metered and its progress shown. */
 export async function agentContext(job: Job, { tracer, workbench, signal, onEvent }: Seat): Promise<AgentContext> {
   const { host, config, meter, heartbeat } = job;
   const { role, commit } = tracer;
-  const model = modelFor(job, role);
+  const model = await modelFor(job, role);
   const [agents, guide, files] = await Promise.all([
     job.once("agents", () => loadAgents(host.packageRoot, config)),
     job.once("guide", () => guideOf(job)),

@@ -1,0 +1,81 @@
+import { Failure } from "../run/failure.js";
+import type { ChatModel, ChatRequest, Message } from "./chat.js";
+import { createModel } from "./client.js";
+import type { Endpoint } from "./endpoints.js";
+import { isProviderDown } from "./failure.js";
+import { PROVIDERS } from "./providers.js";
+
+/** On the safe side, since some servers cut a long prompt without a word. */
+const CAUTIOUS_BYTES_PER_TOKEN = 3;
+
+interface Outages {
+  /** The models that are given up, shared by all who should not wait for them again. */
+  down: Set<string>;
+  /** Called whenever the fallback has replied. */
+  tell: (notice: string) => void;
+}
+
+/** One conversation's model: the role's own until it stays down, and then the fallback. */
+export function withFallback(own: Endpoint, fallback: Endpoint, { down, tell }: Outages): ChatModel {
+  const address = `${own.model} at ${own.baseUrl}`;
+  const current = () => (down.has(address) ? fallback : own);
+  const thinkers = new Map<string, Endpoint>();
+
+  /** A server that wrote no reasoning may refuse the field, so it is not sent another model's. */
+  function readableBy(endpoint: Endpoint, message: Message): Message {
+    if (message.role !== "assistant" || PROVIDERS[endpoint.backend].takesReasoning) return message;
+    return (thinkers.get(message.reasoning) ?? endpoint) === endpoint ? message : { ...message, reasoning: "" };
+  }
+
+  async function ask(endpoint: Endpoint, request: ChatRequest): ReturnType<ChatModel["chat"]> {
+    const messages = request.messages.map((message) => readableBy(endpoint, message));
+    const answer = await createModel(endpoint).chat({ ...request, messages });
+    if (answer.kind === "overflow") return answer;
+    thinkers.set(answer.reasoning, endpoint);
+    if (endpoint === fallback) {
+      tell(`The ${own.role}'s model, ${own.model}, stopped answering, so its fallback, ${fallback.model}, took over.`);
+    }
+    return answer;
+  }
+
+  async function handOver(next: Endpoint, request: ChatRequest, outage: Failure): ReturnType<ChatModel["chat"]> {
+    const giveUp = (why: string) => new Failure("provider_down", `${outage.message} ${why}`);
+    if (!fits(next, openingOf(request))) {
+      throw giveUp(`${next.model} cannot take over: the opening message is too long for its context.`);
+    }
+    if (next === fallback) down.add(address);
+    else down.delete(address);
+    if (!fits(next, request)) return { kind: "overflow" };
+    return ask(next, request).catch((error: unknown) => {
+      throw isProviderDown(error) ? giveUp(error.message) : error;
+    });
+  }
+
+  return {
+    get name() {
+      return current().model;
+    },
+    get promptTokens() {
+      return createModel(current()).promptTokens;
+    },
+    chat(request) {
+      const first = current();
+      return ask(first, request).catch((error: unknown) => {
+        if (!isProviderDown(error)) throw error;
+        // By the time that the fallback goes down, the role's own model may be back.
+        return handOver(first === own ? fallback : own, request, error);
+      });
+    },
+  };
+}
+
+/** The part of a request that no compaction can shorten. */
+function openingOf({ messages, tools }: ChatRequest): ChatRequest {
+  const firstReply = messages.findIndex(({ role }) => role === "assistant");
+  return { messages: firstReply === -1 ? messages : messages.slice(0, firstReply), tools };
+}
+
+function fits(endpoint: Endpoint, { messages, tools }: ChatRequest): boolean {
+  const bytes = Buffer.byteLength(JSON.stringify([messages, tools]));
+  return bytes / CAUTIOUS_BYTES_PER_TOKEN <= createModel(endpoint).promptTokens;
+}
