@@ -60,7 +60,7 @@ export async function hostedProject({ script, config, files, settings, branch = 
     unlabel: (number = 1, { label, by } = {}) => send("issues", github.unlabelIssue(number, label, { by })),
     close: (number = 1) => send("issues", github.closeIssue(number)),
     dispatch: (number = 1, { by } = {}) => settled(actions.dispatch({ issue: String(number) }, { by })),
-    sweep: () => settled(actions.sweep()),
+    sweep: (caller) => settled(actions.sweep(caller)),
     idle: actions.idle,
     state: (id = "GH-1") => stateFile(`runs/${id}.json`),
     stateFile,

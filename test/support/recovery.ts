@@ -2,6 +2,7 @@
 import { expect } from "vitest";
 import { queueSchema } from "../../actions/lib/run/queue.js";
 import { runSchema } from "../../actions/lib/run/schema.js";
+import { ONE_STEP_SWEEP } from "./actions/index.js";
 import { hostedProject, ONE_ROUND } from "./hosted.js";
 import { git } from "./repository.js";
 import { MENDED, report, write } from "./script.js";
@@ -33,7 +34,7 @@ export const logsOf = ({ actions }) => actions.runs.map(({ id, log }) => `##### 
 export async function sweepUntilDone(project) {
   for (let sweeps = 0; sweeps < MOST_SWEEPS && project.state()?.status !== "succeeded"; sweeps++) {
     project.actions.clock.advance(HOUR_MS);
-    const sweep = await project.sweep();
+    const sweep = await project.sweep(ONE_STEP_SWEEP);
     expect(sweep.conclusion, sweep.log).toBe("success");
   }
 }

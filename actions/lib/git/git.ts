@@ -38,6 +38,7 @@ async function bytesOf(stream: Readable): Promise<Buffer> {
 /** The one way that Harness calls git: argument arrays, on one git directory, with hooks off. */
 export class Git {
   private readonly env: NodeJS.ProcessEnv;
+  private readonly trees = new Map<string, string>();
 
   constructor(
     readonly dir: string,
@@ -85,8 +86,17 @@ export class Git {
     return code === 0 ? stdout.toString().trim() : null;
   }
 
-  treeOf(commit: string): Promise<string> {
-    return this.text(["rev-parse", "--verify", "--end-of-options", `${commit}^{tree}`]);
+  /** Whether a commit, given by its id, is here. Its tree is remembered, since a commit never changes. */
+  async has(commit: string): Promise<boolean> {
+    const tree = this.trees.get(commit) ?? (await this.resolve(`${commit}^{tree}`));
+    if (tree !== null) this.trees.set(commit, tree);
+    return tree !== null;
+  }
+
+  async treeOf(commit: string): Promise<string> {
+    const tree = (await this.has(commit)) ? this.trees.get(commit) : undefined;
+    if (tree === undefined) throw new Error(`The repository has no commit ${commit}`);
+    return tree;
   }
 
   /** A file's bytes in a commit or tree, or null when it has no such file. */

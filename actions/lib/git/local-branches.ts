@@ -34,7 +34,7 @@ export class LocalBranches implements Branches {
   async deepen(): Promise<void> {}
 
   async need(commit: string): Promise<void> {
-    if (await this.git.resolve(`${commit}^{commit}`)) return;
+    if (await this.git.has(commit)) return;
     throw new Failure("state", `The run needs commit ${commit}, which this repository no longer has. Fetch it.`);
   }
 

@@ -37,6 +37,16 @@ const IDLE_POLL_MS = 20;
 const secret = (name) => `\${{ secrets.${name} }}`;
 const MODEL_KEYS = ["GLM_API_KEY", "DEEPSEEK_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY"];
 
+/** Both steps of a sweep in one process, as in the one-job example. */
+export const ONE_STEP_SWEEP = {
+  jobs: {
+    sweep: {
+      permissions: { contents: "write", issues: "write", actions: "write" },
+      steps: [{ uses: "$/actions/sweep" }],
+    },
+  },
+};
+
 export const REUSABLE = { uses: ".github/workflows/harness.yml" };
 
 const SWEEP = { uses: ".github/workflows/sweep.yml" };
@@ -82,7 +92,8 @@ export function startActions(github, options = {}) {
   const dir = tempDir();
   const clock = fakeClock(dir);
   const settings = new URLSearchParams({ clock: clock.file, redirects: JSON.stringify(redirects) });
-  const nodeArgs = ["--import", `${new URL("preload.js", import.meta.url)}?${settings}`];
+  // A job lasts a second, which is too short for the optimising compilers to earn their cores.
+  const nodeArgs = ["--no-opt", "--liftoff-only", "--import", `${new URL("preload.js", import.meta.url)}?${settings}`];
   const site = { github, dir, nodeArgs, seed, onRunner: pLimit(runners), faults: [] };
   const runs = [];
   let lastId = 900_000;
@@ -105,7 +116,7 @@ export function startActions(github, options = {}) {
     trigger: (event, payload = {}, workflow = "harness.yml") => queue(event, payload, workflow).start(),
     dispatch: (inputs = {}, { workflow, by = OWNER } = {}) =>
       actions.trigger("workflow_dispatch", dispatchPayload(inputs, by), workflow),
-    sweep: () => queue("schedule", {}, "harness.yml", { caller: SWEEP }).start(),
+    sweep: (caller = SWEEP) => queue("schedule", {}, "harness.yml", { caller }).start(),
     jobOf: (request) => runs.flatMap(({ jobs }) => jobs).find(sent(request)),
     runOf: (request) => runs.find(({ jobs }) => jobs.some(sent(request))),
     async idle() {
