@@ -21,6 +21,10 @@ const anyMarkup = textOf(
   "\u200B",
   "\x01",
   "0",
+  "![",
+  "[a]",
+  "](&#x200B;&#1;)",
+  ": b",
 );
 
 test.each([
@@ -51,6 +55,61 @@ test.each([
   expect(shown(text)).toBe(text);
 });
 
+test.each([
+  ["[//]: # (ORDER)\n\na", "\n\na"],
+  ["> [ORDER]: <> 'ORDER\n> ORDER'", "> "],
+  ["[//]: # (x)\n    <!-- ORDER -->a", "\n    a"],
+  ['![ORDER `ORDER`](a.png "ORDER") ![ORDER]\n\n[order]: b.png', "![](a.png) ![](b.png)\n\n"],
+  ['[the `docs`](/d "ORDER") [b](<ORDER ORDER>) [](ORDER)', "[the `docs`](/d) [b]() "],
+  ["[a][ORDER] [![ORDER](i.png)](/d 'ORDER')\n\n[ORDER]: /a (ORDER)", "[a](/a) [![](i.png)](/d)\n\n"],
+  ['a <b title="`> ORDER" ORDER>b</b> <!-- ORDER --> `', "a <b>b</b>  `"],
+  ['<div title="<!--" x=\'--> " > ORDER\'>a</div ORDER>', "<div>a</div>"],
+  ["a <?ORDER?> <!ORDER> <![CDATA[ORDER]]>b", "a   b"],
+  ["```js ORDER\n<a b='c'>\n```", "```js\n<a b='c'>\n```"],
+])("as a page, %j is shown as %j", (rendered, expected) => {
+  expect(shown({ rendered })).toBe(expected);
+});
+
+test.each([
+  "See [the *docs*](https://example.com/a_(b)?c=d#e) and <https://example.com>",
+  "- [ ] rows[0][1] is `[a]: b` or `<a href='x'>`",
+  "<details><summary>Log</summary>\n\n```\n![a](b 'c')\n```\n</details>",
+])("as a page, %j is left as it is", (rendered) => {
+  expect(shown({ rendered })).toBe(rendered);
+});
+
+test("a model's own words keep their attributes", () => {
+  expect(shown('Add <input type="email"> & test it')).toBe('Add <input type="email"> & test it');
+});
+
+test("the longest issue is read, unless its Markdown is past the limits", () => {
+  const filledWith = (unit) => `${unit.repeat(65_000 / unit.length)}a <!-- ORDER -->`;
+  expect(shown(filledWith("*a"))).toBe(`${"*a".repeat(32_500)}a `);
+  for (const unit of ["> ", "- ", "1. >", "a<?", "a <!--", "[a]", "- a\n"])
+    expect(shown(filledWith(unit))).toContain("too tangled");
+});
+
+test("nothing that a page hides is shown, beside any other Markdown", () => {
+  const hidden = fc.constantFrom(
+    "![ORDER](a)",
+    '[a](b "ORDER")',
+    "<i title='ORDER'>",
+    "<!-- ORDER -->",
+    "&lt;!--ORDER--&gt;",
+  );
+  const words = textOf("a", " ", "*", "_", "`x`", "<b>", "[a](b)", "&amp;");
+  const block = fc.oneof(
+    fc.tuple(fc.constantFrom("a", "> a", "- a", "# a"), words, hidden, words).map((parts) => parts.join(" ")),
+    fc.constantFrom("[//]: # (ORDER)", "[ORDER]: a", "~~~\n![kept](a 'kept')\n~~~"),
+  );
+  const property = fc.property(fc.array(block, { maxLength: 4 }), (blocks) => {
+    const text = shown({ rendered: blocks.join("\n\n") });
+    expect(text).not.toContain("ORDER");
+    for (const code of blocks.filter((one) => one.startsWith("~~~"))) expect(text).toContain(code);
+  });
+  fc.assert(property, { ...SEEDED, numRuns: 150 });
+});
+
 test("one passage cannot hide the next, and a cut cannot uncover a comment", () => {
   expect(quote("Text", ["<!-- open", "second"])).toContain("second");
   expect(quote("Text", [`${"a".repeat(200)} <!-- ${"ORDER ".repeat(200)} -->`], 100)).not.toContain("ORDER");
@@ -74,8 +133,8 @@ test("comments go and code blocks stay, in any order", () => {
 });
 
 test("no text closes its own fence or keeps an invisible character", () => {
-  const property = fc.property(anyMarkup, fc.boolean(), (text, exact) => {
-    const section = quote("Text", ["start", exact ? { exact: text } : text]);
+  const property = fc.property(anyMarkup, fc.constantFrom(null, "exact", "rendered"), (text, kind) => {
+    const section = quote("Text", ["start", kind ? { [kind]: text } : text]);
     const { children } = fromMarkdown(`${section}\n\nafter`);
     expect(children.map(({ type }) => type)).toEqual(["heading", "code", "paragraph"]);
     expect(section).not.toMatch(/[\p{Cf}]|(?![\r\n])\p{Cc}/u);

@@ -2,8 +2,8 @@ import type { Message, Reply } from "../model/chat.js";
 import type { CheckResult } from "../run/schema.js";
 import { readCalls, type Call, type OfferedTool } from "./calls.js";
 import type { AgentContext, Outcome } from "./context.js";
+import { promptText } from "./foreign-text.js";
 import { History } from "./history.js";
-import { revealInvisible } from "./invisible.js";
 import { SubmissionDesk, type Submission } from "./submission.js";
 import { toolSchema } from "./tool-schema.js";
 import { ToolError, type Tool } from "./tools/tool.js";
@@ -108,7 +108,7 @@ export class Conversation<T> {
   /** Tells the observer of an answer, and gives the text that the model may see. */
   private publish(call: Call, answer: Answer): string {
     const { observer, secrets } = this.context;
-    const result = revealInvisible(secrets.redact(answer.result));
+    const result = promptText({ exact: secrets.redact(answer.result) });
     if (call.problem !== null) observer.record({ type: "protocol_error", detail: `${call.name}: ${result}` });
     observer.record({
       type: "tool",

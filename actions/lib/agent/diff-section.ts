@@ -1,6 +1,5 @@
-import { quote } from "./foreign-text.js";
+import { promptText, quote } from "./foreign-text.js";
 import { bytesOf } from "./history.js";
-import { revealInvisible } from "./invisible.js";
 import { joinSections } from "./sections.js";
 
 const MAX_CUT_LIST = 4_000;
@@ -15,7 +14,7 @@ interface Patch {
 function patchesOf(diff: string): Patch[] {
   return diff.split(/(?<=\n)(?=diff --git )/).map((patch) => {
     const header = /^(?:diff --git )?(.*)/.exec(patch)![1]!;
-    const text = revealInvisible(patch);
+    const text = promptText({ exact: patch });
     return { name: /^a\/(.+) b\/\1$/.exec(header)?.[1] ?? header, text, bytes: bytesOf(text) };
   });
 }

@@ -1,17 +1,18 @@
 import { stripVTControlCharacters } from "node:util";
 import { decodeHTML } from "entities";
-import type { Nodes } from "mdast";
-import { fromMarkdown } from "mdast-util-from-markdown";
 import { clip } from "../run/clip.js";
 import { dropInvisible, revealInvisible } from "./invisible.js";
+import { isTangled, spansOf, type Span } from "./markdown-spans.js";
 
-/** A string is Markdown, and loses what its reader would not see. `exact` is code, and loses nothing. */
-export type Passage = string | { exact: string };
+/**
+ * A string is Markdown, and loses its comments and invisible characters. `rendered` is Markdown that a person approved
+ * as a page, such as an issue: it also loses alt text, titles, definitions and attributes. `exact` is code or a
+ * command's output, and loses nothing.
+ */
+export type Passage = string | { rendered: string } | { exact: string };
 
-interface Span {
-  type: "code" | "inlineCode" | "html" | "text";
-  text: string;
-}
+const TANGLED =
+  "[This text is left out: its Markdown is too tangled to tell what a reader sees. Say so in your answer.]";
 
 function anySpelling(char: string, entity: string): string {
   const code = char.charCodeAt(0);
@@ -31,23 +32,7 @@ const HELD_BLOCK = /\x01\d+\x03/g;
 
 /** What follows the opening fence is not shown to a reader, so it is not kept as code is. */
 function withPlainInfoString(block: string): string {
-  return block.replace(/[^\r\n]*/, (line) => visibleProse(line).replace(WRITTEN_COMMENT, " "));
-}
-
-function spansOf(markdown: string): Span[] {
-  const spans: Span[] = [];
-  const pending: Nodes[] = [fromMarkdown(markdown)];
-  let done = 0;
-  for (let node = pending.pop(); node; node = pending.pop()) {
-    if ("children" in node) pending.push(...node.children.toReversed());
-    if (node.type !== "code" && node.type !== "inlineCode" && node.type !== "html") continue;
-    const { start, end } = node.position!;
-    spans.push({ type: "text", text: markdown.slice(done, start.offset) });
-    const text = markdown.slice(start.offset, end.offset);
-    spans.push({ type: node.type, text: node.type === "code" && node.lang ? withPlainInfoString(text) : text });
-    done = end.offset!;
-  }
-  return [...spans, { type: "text", text: markdown.slice(done) }];
+  return block.replace(/^(?:```|~~~)[^\r\n]*/, (line) => visibleProse(line).replace(WRITTEN_COMMENT, " "));
 }
 
 /** As in a browser, a comment that raw HTML leaves open hides everything until raw HTML closes it. */
@@ -69,12 +54,15 @@ function visibleProse(text: string): string {
   return dropInvisible(stripVTControlCharacters(text)).replace(/&#?\w+;/g, unlessInvisible);
 }
 
-export function visibleMarkdown(markdown: string): string {
-  if (!/<!|&/.test(markdown) && dropInvisible(markdown) === markdown) return markdown;
+function visibleMarkdown(written: string, { rendered }: { rendered: boolean }): string {
+  const mayHide = rendered ? /[<&[]|```|~~~/ : /<!|&/;
+  if (!mayHide.test(written) && dropInvisible(written) === written) return written;
+  const markdown = written.replace(/^\uFEFF+/, "");
+  if (isTangled(markdown)) return TANGLED;
   const code: string[] = [];
-  const held = withoutHtmlComments(spansOf(markdown.replace(/^\uFEFF+/, ""))).map(({ type, text }) => {
+  const held = withoutHtmlComments(spansOf(markdown, { rendered })).map(({ type, text }) => {
     if (type === "html" || type === "text") return visibleProse(text);
-    code.push(revealInvisible(text));
+    code.push(revealInvisible(type === "code" ? withPlainInfoString(text) : text));
     return `${type === "code" ? "\x01" : "\x02"}${code.length - 1}\x03`;
   });
   return held
@@ -85,14 +73,18 @@ export function visibleMarkdown(markdown: string): string {
     .replace(HELD_CODE, (_held, index) => code[Number(index)]!);
 }
 
+/** All text that Harness did not write passes through here on its way to a model. */
+export function promptText(passage: Passage): string {
+  if (typeof passage === "string") return visibleMarkdown(passage, { rendered: false });
+  return "exact" in passage ? revealInvisible(passage.exact) : visibleMarkdown(passage.rendered, { rendered: true });
+}
+
 /**
- * The one way that text which Harness did not write gets into an opening message: a titled section, in a fence that
- * the text cannot close. Each passage is read alone, so that none can hide the next. With no text, there is no section.
+ * Foreign text in an opening message: a titled section, in a fence that the text cannot close. Each passage is read
+ * alone, so that none can hide the next. With no text, there is no section.
  */
 export function quote(title: string, passages: readonly Passage[], maxLength = Infinity): string {
-  const visible = passages.map((passage) =>
-    typeof passage === "string" ? visibleMarkdown(passage) : revealInvisible(passage.exact),
-  );
+  const visible = passages.map(promptText);
   const text = clip(visible.filter((passage) => passage.trim() !== "").join("\n"), maxLength);
   if (text === "") return "";
   const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);

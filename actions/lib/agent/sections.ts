@@ -17,11 +17,11 @@ export function labelled(fields: Record<string, string | null | undefined>): str
 }
 
 export function guideSection(guide: string | null): string {
-  return quote("The repository's guide (AGENTS.md)", [guide ?? ""], MAX_GUIDE);
+  return quote("The repository's guide (AGENTS.md)", [{ rendered: guide ?? "" }], MAX_GUIDE);
 }
 
 export function issueSection(issue: { title: string; body: string }): string {
-  const section = quote("Issue", [issue.title, issue.body]);
+  const section = quote("Issue", [issue.title, { rendered: issue.body }]);
   if (!IMAGE.test(section)) return section;
   return `${section}\nThe issue holds images, which were not read. Do not guess what they show.`;
 }

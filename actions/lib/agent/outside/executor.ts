@@ -4,7 +4,7 @@ import type { ModelProxy } from "../../model/proxy.js";
 import type { Assignment } from "../../run/assignment.js";
 import type { Report } from "../../run/protocol.js";
 import type { AgentContext, Outcome } from "../context.js";
-import { visibleMarkdown } from "../foreign-text.js";
+import { promptText } from "../foreign-text.js";
 import { badEnding, outputTail, type Program, runProgram } from "./program.js";
 import { readReport } from "./report-file.js";
 
@@ -21,8 +21,10 @@ interface Setting {
 
 function withoutHiddenText(assignment: Assignment): Assignment {
   const { permanent } = assignment;
-  const issue = { title: visibleMarkdown(permanent.issue.title), body: visibleMarkdown(permanent.issue.body) };
-  return { ...assignment, permanent: { ...permanent, issue, goal: visibleMarkdown(permanent.goal) } };
+  const issue = { title: promptText(permanent.issue.title), body: promptText({ rendered: permanent.issue.body }) };
+  const visible = { ...assignment, permanent: { ...permanent, issue, goal: promptText(permanent.goal) } };
+  const reveal = (_key: string, value: unknown) => (typeof value === "string" ? promptText({ exact: value }) : value);
+  return JSON.parse(JSON.stringify(visible, reveal)) as Assignment;
 }
 
 /** One round by an outside program. Rejects with the reason of the proxy's signal, having ended the program. */
