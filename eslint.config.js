@@ -18,6 +18,39 @@ function mayNotImport(folder, folders, { allowTypeImports }) {
   };
 }
 
+const THROUGH_THE_LOG =
+  "Foreign text reaches a log only through a Log or actions/cli/print.ts, which make it harmless.";
+
+const NO_WAY_AROUND_FOREIGN_TEXT = {
+  files: ["actions/**/*.ts"],
+  ignores: ["actions/cli/print.ts", "actions/lib/report/actions-log.ts", "actions/lib/agent/foreign-text.ts"],
+  rules: {
+    "no-console": "error",
+    "no-restricted-syntax": [
+      "error",
+      {
+        selector: "MemberExpression[object.property.name=/^std(out|err)$/][object.object.name='process']",
+        message: THROUGH_THE_LOG,
+      },
+    ],
+    "no-restricted-imports": [
+      "error",
+      {
+        paths: [
+          {
+            name: "@actions/core",
+            importNames: ["info", "debug", "notice", "warning", "error", "setFailed", "group", "startGroup"],
+            message: THROUGH_THE_LOG,
+          },
+        ],
+        patterns: [
+          { regex: "/(invisible|markdown-spans)\\.js$", message: "Use promptText or quote, in agent/foreign-text.ts." },
+        ],
+      },
+    ],
+  },
+};
+
 export default defineConfig(
   { ignores: ["dist", ".build", ".tools"] },
   js.configs.recommended,
@@ -28,6 +61,7 @@ export default defineConfig(
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
   },
+  NO_WAY_AROUND_FOREIGN_TEXT,
   ROOMS.map((room) =>
     mayNotImport(room, ["stages", ...ROOMS.filter((other) => other !== room)], { allowTypeImports: true }),
   ),

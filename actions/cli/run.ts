@@ -1,6 +1,7 @@
 import { outcomeText } from "../lib/report/outcome.js";
 import { Failure } from "../lib/run/failure.js";
 import { runAll } from "./orders.js";
+import { printJson, printText } from "./print.js";
 import { publisher } from "./push.js";
 import { Sources } from "./sources.js";
 import { removeOrphans } from "./sweep.js";
@@ -36,8 +37,8 @@ export async function run(terminal: Terminal, targets: string[], options: RunOpt
   problems.unshift(...unread);
 
   log.close();
-  if (options.json) console.log(JSON.stringify({ runs, problems }, null, 2));
-  else for (const one of runs) console.log(outcomeText(one));
+  if (options.json) printJson({ runs, problems }, secrets);
+  else for (const one of runs) printText(outcomeText(one), secrets);
   const allSucceeded = runs.length === orders.length && runs.every(({ status }) => status === "succeeded");
   return allSucceeded && problems.length === 0 ? EXIT.succeeded : EXIT.unfinished;
 }

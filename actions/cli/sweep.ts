@@ -11,6 +11,7 @@ import { usableSettings } from "../lib/stages/settings.js";
 import { sweepRetries } from "../lib/stages/sweep/retries.js";
 import { detectStalls } from "../lib/stages/sweep/stalls.js";
 import { runAll } from "./orders.js";
+import { printJson, printText } from "./print.js";
 import { Sources, type Order } from "./sources.js";
 import { EXIT, type Terminal } from "./terminal.js";
 
@@ -65,7 +66,7 @@ export async function sweep(terminal: Terminal, { json }: { json?: boolean }): P
   problems.push(...unreadable);
   report.resumed = runs.filter(({ status }) => status !== "queued").map(({ issue_id }) => issue_id);
   log.close();
-  if (json) console.log(JSON.stringify(secrets.redactAll({ ...report, problems }), null, 2));
-  else console.log([sweepText(report), ...secrets.redactAll(runs).map(outcomeText)].join("\n"));
+  if (json) printJson({ ...report, problems }, secrets);
+  else printText([sweepText(report), ...secrets.redactAll(runs).map(outcomeText)].join("\n"), secrets);
   return problems.length === 0 ? EXIT.succeeded : EXIT.unfinished;
 }

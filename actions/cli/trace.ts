@@ -1,6 +1,7 @@
 import { traceText } from "../lib/report/trace-text.js";
 import { Failure } from "../lib/run/failure.js";
 import { traceFolder, traceSchema, type Trace } from "../lib/run/trace.js";
+import { printJson, printText } from "./print.js";
 import { Sources } from "./sources.js";
 import { EXIT, type Terminal } from "./terminal.js";
 
@@ -33,10 +34,9 @@ export async function trace(
     );
   }
 
-  if (json) console.log(JSON.stringify({ issue_id: run.issue_id, traces }, null, 2));
-  else
-    console.log(
-      traces.map((one) => traceText(one, { withEvents: !summary })).join("\n\n") || `${run.issue_id} has no traces.`,
-    );
+  const { secrets } = terminal.shared;
+  const rounds = traces.map((one) => traceText(one, { withEvents: !summary }));
+  if (json) printJson({ issue_id: run.issue_id, traces }, secrets);
+  else printText(rounds.join("\n\n") || `${run.issue_id} has no traces.`, secrets);
   return EXIT.succeeded;
 }

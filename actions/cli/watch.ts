@@ -7,6 +7,7 @@ import { currentSettings, queueLimits } from "../lib/stages/settings.js";
 import { waitFor } from "../lib/stages/wait.js";
 import { LeaseLost } from "../lib/state/claim.js";
 import { problemOf, requireReadiness, runToEnd, type Manner } from "./orders.js";
+import { printJson } from "./print.js";
 import type { Order, Sources } from "./sources.js";
 import { sweepHost } from "./sweep.js";
 import { EXIT, type Terminal } from "./terminal.js";
@@ -99,7 +100,7 @@ class Watcher {
     try {
       const ended = await runToEnd(order, { waits: false });
       const run = secrets.redactAll((await this.options.after?.(ended)) ?? ended);
-      if (this.options.json) console.log(JSON.stringify(run));
+      if (this.options.json) printJson(run, secrets, { indent: 0 });
       else log.info(outcomeText(run));
       if (run.status !== "queued") return;
     } catch (error) {

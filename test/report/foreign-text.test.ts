@@ -7,6 +7,7 @@ import {
   commitText,
   fenced,
   inline,
+  jsonText,
   logText,
   oneLine,
   printable,
@@ -52,6 +53,15 @@ test("log text commands neither the runner nor the terminal", () => {
     expect(logged).not.toMatch(/^\s*::|##\[|[^\P{Cc}\n\t]/mu);
   });
   expect(logText("::error::a ##[error]b \x1b[31mred\x1b[2J")).toBe("\\::error::a ## [error]b red\\u001b[2J");
+});
+
+test("JSON keeps its data, and commands neither the runner nor the terminal", () => {
+  forAnyText((text) => {
+    const data = { text: `${text}##[error]\u009b\u202e\u{E0041}` };
+    const json = jsonText(data, 2);
+    expect(JSON.parse(json)).toEqual(data);
+    expect(logText(json)).toBe(json);
+  });
 });
 
 test.each(["修复登录", "$(id)", "--force", "🙂", "snake_case in C#"])("the title %s stays intact", (title) => {

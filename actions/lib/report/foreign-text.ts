@@ -8,9 +8,12 @@ const LONGEST_BLOCK = 6000;
 const COLOUR = /\x1b\[[\d;]*m/g;
 const UNPRINTABLE = /(?![\n\t])[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]/gu;
 
+function spell(text: string): string {
+  return text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
 /** Drops colours, and spells out whatever else could move a cursor or reorder a line. */
 export function printable(text: string): string {
-  const spell = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return text
     .replace(COLOUR, "")
     .replace(/\r\n?|[\u2028\u2029]/g, "\n")
@@ -110,6 +113,11 @@ export function logText(text: string): string {
   return printable(text)
     .replace(/(?<=#\p{DI}*#\p{DI}*)\[/gu, " [")
     .replace(/^((?:[^\S\n]|\p{DI})*):(?=\p{DI}*:)/gmu, "$1\\:");
+}
+
+/** JSON that parses to the same data, and is as harmless in a log as `logText`. */
+export function jsonText(data: unknown, indent: number): string {
+  return JSON.stringify(data, null, indent).replace(/(?!\n)[\p{Cc}\p{DI}\u2028\u2029]|(?<=##)\[/gu, spell);
 }
 
 const CLOSING =
