@@ -2,14 +2,14 @@ import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { actionsLog } from "../lib/report/actions-log.js";
 import { Failure, messageOf } from "../lib/run/failure.js";
-import { Secrets } from "../lib/run/secrets.js";
+import { secretsIn } from "../lib/stages/job-secrets.js";
 import { ownFolder } from "../lib/stages/own-folder.js";
 import type { GitHubHost } from "../lib/stages/trigger.js";
 import { runnerHost } from "./host.js";
 
 /** What every action does around its own step: it makes the host, reports a failure and cleans up. */
 export async function runAction(packageRoot: string, step: (host: GitHubHost) => Promise<void>): Promise<void> {
-  const secrets = new Secrets();
+  const secrets = secretsIn(process.env);
   const log = actionsLog(secrets);
   const root = await ownFolder(process.env.RUNNER_TEMP || tmpdir());
   try {
