@@ -5,9 +5,14 @@ export function pathMatcher(patterns: readonly string[]): (path: string) => bool
   const rules = patterns.map((written) => {
     const negated = written.startsWith("!");
     const pattern = negated ? written.slice(1) : written;
-    const name = pattern.replace(/^\.?\//, "").replace(/\/$/, "");
+    const name = pattern
+      .replace(/^\.?\//, "")
+      .replace(/\/$/, "")
+      .replace(/(?<!\\)[()|]/g, "\\$&");
     const glob = pattern.slice(0, -1).includes("/") ? name : `**/${name}`;
-    const globs = pattern.endsWith("/") ? [`${glob}/**/*`] : [glob, `${glob}/**/*`];
+    // To picomatch, `a/**` also matches `a` itself.
+    const own = glob.replace(/\/\*\*$/, "/**/*");
+    const globs = pattern.endsWith("/") ? [`${own}/**/*`] : [own, `${own}/**/*`];
     return { negated, matches: picomatch(globs, { dot: true, nonegate: true, flags: "s" }) };
   });
   return (path) => rules.findLast((rule) => rule.matches(path))?.negated === false;
