@@ -30,6 +30,9 @@ on:
       OPENAI_API_KEY:
         description: The key for OpenAI, or for a compatible server.
         required: false
+      HARNESS_SECRETS:
+        description: Lines of `NAME=value`, for the names in `setup.secrets` and `api_key_env`.
+        required: false
       HARNESS_TOKEN:
         description: Only publishes the pull request, so that its CI starts without approval.
         required: false
@@ -73,6 +76,7 @@ jobs:
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
 
   execute:
     needs: plan
@@ -95,6 +99,7 @@ jobs:
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
 
   # Legs start in no promised order, so each takes its round from state and not from the matrix.
   review:
@@ -123,6 +128,7 @@ jobs:
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
       - id: fix
         if: steps.review.outputs.active == 'true' && steps.review.outputs.phase == 'fixing'
         uses: $/actions/execute
@@ -134,6 +140,7 @@ jobs:
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
 
   # A leg bills even when it has nothing to do, so the rounds that only a late FAIL needs are a matrix of their own.
   extra-review:
@@ -160,6 +167,7 @@ jobs:
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
       - id: fix
         if: steps.review.outputs.active == 'true' && steps.review.outputs.phase == 'fixing'
         uses: $/actions/execute
@@ -171,6 +179,7 @@ jobs:
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
 
   # Whatever was claimed is closed, even if planning let it go: closing dispatches the workflow run that goes on with it.
   reconcile:
@@ -197,6 +206,8 @@ jobs:
           publish-token: ${{ secrets.HARNESS_TOKEN }}
           app-id: ${{ secrets.HARNESS_APP_ID }}
           app-key: ${{ secrets.HARNESS_APP_KEY }}
+        env:
+          HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
 
   cancelled:
     needs: [plan, execute, review, extra-review, reconcile]

@@ -13,6 +13,10 @@ on:
         description: The label of a Linux runner.
         type: string
         default: ubuntu-24.04
+    secrets:
+      HARNESS_SECRETS:
+        description: Lines of `NAME=value`, for the names in `setup.secrets`, to warm the dependency cache.
+        required: false
 
 jobs:
   sweep:
@@ -33,3 +37,5 @@ jobs:
         with:
           step: retries
           workflow: ${{ inputs.workflow }}
+        env:
+          HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}

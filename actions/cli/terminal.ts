@@ -4,11 +4,13 @@ import { join, resolve } from "node:path";
 import type { Log } from "../lib/report/log.js";
 import { terminalLog } from "../lib/report/terminal-log.js";
 import { Failure, messageOf } from "../lib/run/failure.js";
-import { Secrets } from "../lib/run/secrets.js";
+import type { Secrets } from "../lib/run/secrets.js";
 import type { Host } from "../lib/stages/host.js";
 import { abortOnSignals, sandboxOpener } from "../lib/stages/hosting.js";
+import { secretsIn } from "../lib/stages/job-secrets.js";
 import { processOwner } from "../lib/stages/liveness.js";
 import { ownFolder } from "../lib/stages/own-folder.js";
+import { withBundledSecrets } from "../lib/stages/secret-variables.js";
 import { findCheckout, type Checkout } from "./checkout.js";
 
 export const EXIT = { succeeded: 0, unfinished: 1, usage: 2 } as const;
@@ -40,7 +42,7 @@ async function openTerminal(
   const { env } = process;
   const shared: Terminal["shared"] = {
     ...basics,
-    env,
+    env: withBundledSecrets(env, basics.secrets, basics.log),
     signal: controller.signal,
     owner: await processOwner(),
     configFile: configFile === undefined ? null : await readConfigFile(configFile),
@@ -60,7 +62,7 @@ export async function inTerminal(
   options: { config?: string },
   command: (terminal: Terminal) => Promise<number>,
 ): Promise<void> {
-  const secrets = new Secrets();
+  const secrets = secretsIn(process.env);
   const log = terminalLog(process.stderr, secrets);
   const root = await ownFolder(tmpdir());
   try {

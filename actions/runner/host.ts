@@ -6,6 +6,7 @@ import { Failure } from "../lib/run/failure.js";
 import type { Secrets } from "../lib/run/secrets.js";
 import { Interruption } from "../lib/stages/host.js";
 import { abortOnSignals, once, onGitHub, sandboxOpener } from "../lib/stages/hosting.js";
+import { withBundledSecrets } from "../lib/stages/secret-variables.js";
 import type { GitHubHost } from "../lib/stages/trigger.js";
 import type { Connection } from "../lib/tracker/github-api.js";
 import { actionsCache } from "../lib/workspace/actions-cache.js";
@@ -75,7 +76,7 @@ export async function runnerHost({ packageRoot, root, log, secrets }: Basics): P
   return {
     ...repository,
     packageRoot,
-    env,
+    env: withBundledSecrets(env, secrets, log),
     log,
     secrets,
     signal: stopSignal(),

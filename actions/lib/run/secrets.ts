@@ -1,5 +1,5 @@
 /** Shorter values, such as the placeholder key of a local server, would match ordinary words. */
-const SHORTEST_SECRET = 8;
+export const SHORTEST_SECRET = 8;
 
 /** The secrets that this process knows, so that none is written anywhere. */
 export class Secrets {

@@ -22,14 +22,16 @@ export class Heartbeat {
     return {
       confined: sandbox.confined,
       paths: (jail) => sandbox.paths(jail),
-      run: (...args) => {
-        this.commands += 1;
-        return sandbox.run(...args).finally(() => {
-          this.commands -= 1;
-          this.progress();
-        });
-      },
+      run: (...args) => this.during(sandbox.run(...args)),
     };
+  }
+
+  during<Result>(command: Promise<Result>): Promise<Result> {
+    this.commands += 1;
+    return command.finally(() => {
+      this.commands -= 1;
+      this.progress();
+    });
   }
 
   stop(): void {

@@ -41,7 +41,8 @@ export interface Host {
 
   /** Makes an empty folder, which the caller removes. */
   scratchDir(config: Config): Promise<string>;
-  sandbox(config: Config): Promise<Sandbox>;
+  /** `programFolders` go before the machine's PATH. */
+  sandbox(config: Config, programFolders?: string[]): Promise<Sandbox>;
   cache: DependencyCache | null;
 }
 

@@ -1,3 +1,4 @@
+import { delimiter } from "node:path";
 import type { Config } from "../config/schema.js";
 import { Git } from "../git/git.js";
 import { basicCredentials, RemoteBranches } from "../git/remote-branches.js";
@@ -34,9 +35,12 @@ export function sandboxOpener(request: {
   install: boolean;
 }): Host["sandbox"] {
   const openers = new Map<string, () => ReturnType<Host["sandbox"]>>();
-  return (config: Config) => {
-    const key = JSON.stringify(config.sandbox);
-    const open = once(async () => (await import("../workspace/sandbox/open.js")).openSandbox({ ...request, config }));
+  return (config: Config, programFolders = []) => {
+    const env = { ...request.env, PATH: [...programFolders, request.env.PATH].join(delimiter) };
+    const key = JSON.stringify([config.sandbox, programFolders]);
+    const open = once(async () =>
+      (await import("../workspace/sandbox/open.js")).openSandbox({ ...request, env, config }),
+    );
     if (!openers.has(key)) openers.set(key, open);
     return (openers.get(key) ?? open)();
   };

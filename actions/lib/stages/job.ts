@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises";
 import type { Config } from "../config/schema.js";
+import { commitText, oneLine } from "../report/foreign-text.js";
 import { Failure, messageOf } from "../run/failure.js";
 import { heartbeatInterval } from "../run/lease.js";
 import { warningsOf } from "../run/metrics.js";
@@ -10,7 +11,9 @@ import { Workspaces } from "../workspace/workspaces.js";
 import { Heartbeat } from "./heartbeat.js";
 import { PushRefused, type Host } from "./host.js";
 import { Meter } from "./meter.js";
+import { preparedSandbox } from "./prepare.js";
 import { showRun } from "./progress.js";
+import { addSetupSecrets, requireSetupSecrets } from "./secret-variables.js";
 import { queueLimits } from "./settings.js";
 import { keepWork, keptCommits } from "./work-branch.js";
 
@@ -34,6 +37,7 @@ export class Job {
     readonly claim: Claim,
     readonly config: Config,
   ) {
+    addSetupSecrets(host, config);
     this.meter = new Meter(claim, config.budget);
     this.signal = AbortSignal.any([host.signal, this.controller.signal]);
     this.heartbeat = new Heartbeat(heartbeatInterval(config.server.stall_timeout_ms), () => void this.beat());
@@ -74,10 +78,12 @@ export class Job {
       gaveWay = giveWay(run, draft.queue, queueLimits(this.config), new Date());
       pushed = await keepWork(this.host.git, draft, run, before);
     };
-    await this.claim.save(subject, this.config.server.stall_timeout_ms, write).catch((error: unknown) => {
-      const isRefusal = error instanceof Failure && error.code === "setting";
-      throw isRefusal && pushed !== null ? new PushRefused(error.message, pushed) : error;
-    });
+    await this.claim
+      .save(commitText(oneLine(subject)), this.config.server.stall_timeout_ms, write)
+      .catch((error: unknown) => {
+        const isRefusal = error instanceof Failure && error.code === "setting";
+        throw isRefusal && pushed !== null ? new PushRefused(error.message, pushed) : error;
+      });
     for (const warning of warningsOf(this.run.metrics)) {
       if (!this.warned.has(warning)) this.host.log.warn(`${this.run.issue_id}: ${warning}`);
       this.warned.add(warning);
@@ -131,7 +137,13 @@ export class Job {
     const sandbox = this.heartbeat.watching(await host.sandbox(config));
     const root = await host.scratchDir(config);
     const { git, cache, log } = host;
-    return { root, workspaces: new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log }) };
+    const prepare = async () =>
+      this.heartbeat.watching(await this.heartbeat.during(preparedSandbox(host, config, this.run.config_commit)));
+    const setupSecrets = () => requireSetupSecrets(host, config);
+    return {
+      root,
+      workspaces: new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log, prepare, setupSecrets }),
+    };
   }
 
   private async beat(): Promise<void> {

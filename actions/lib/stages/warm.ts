@@ -2,6 +2,8 @@ import { rm } from "node:fs/promises";
 import { resolveCommands } from "../workspace/infer.js";
 import { Workspaces } from "../workspace/workspaces.js";
 import type { Host } from "./host.js";
+import { preparedSandbox } from "./prepare.js";
+import { addSetupSecrets, requireSetupSecrets } from "./secret-variables.js";
 import { currentSettings, pinsFor } from "./settings.js";
 
 const OUTCOMES = {
@@ -18,9 +20,12 @@ export async function warmCache(host: Host): Promise<void> {
   const { config } = settings;
   const { base_commit: baseCommit } = await pinsFor(host, settings);
   if ((await resolveCommands(git, baseCommit, config)).setup === null) return log.info(OUTCOMES.nothing);
-  const sandbox = await host.sandbox(config);
+  addSetupSecrets(host, config);
+  // Even a warm cache needs this, since the toolchains' versions are part of its key.
+  const sandbox = await preparedSandbox(host, config, settings.commit);
+  const setupSecrets = () => requireSetupSecrets(host, config);
   const root = await host.scratchDir(config);
-  const workspaces = new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log });
+  const workspaces = new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log, setupSecrets });
   try {
     log.info(OUTCOMES[await workspaces.warm()]);
   } finally {

@@ -35,6 +35,12 @@ const TOOL_SETTINGS = {
 /** Without these, the tools retry the network for minutes before they use what they have. */
 const OFFLINE_SETTINGS = { npm_config_offline: "true", CARGO_NET_OFFLINE: "true", UV_OFFLINE: "1" };
 
+/** pnpm and Yarn reject settings that name an unset variable, and a private registry refuses to be asked again. */
+function inPlaceOfSecrets(names: string[]): Record<string, string> {
+  if (names.length === 0) return {};
+  return { npm_config_prefer_offline: "true", ...Object.fromEntries(names.map((name) => [name, ""])) };
+}
+
 const TOOL_PATH = 'export PATH="$PWD/.venv/bin:$PWD/venv/bin:$HOME/.local/bin:$PATH"';
 
 /** One commit's files in a folder of their own, beside a scratch home and a private index. */
@@ -51,7 +57,7 @@ export class Checkout {
   ) {
     this.workDir = join(dir, "work");
     this.homeDir = join(dir, "home");
-    this.index = new FileIndex(site.history.plainGit, this.workDir, join(dir, "index"), site.signal);
+    this.index = new FileIndex(site.history, this.workDir, join(dir, "index"), site.signal);
   }
 
   static async create(site: Site, commit: string): Promise<Checkout> {
@@ -135,7 +141,13 @@ export class Checkout {
       readOnly: access === "read",
       network,
       ports: [...config.sandbox.ports, ...ports],
-      env: { ...TOOL_SETTINGS, ...(isOffline && OFFLINE_SETTINGS), ...config.ci.env, ...env },
+      env: {
+        ...TOOL_SETTINGS,
+        ...(isOffline && OFFLINE_SETTINGS),
+        ...inPlaceOfSecrets(config.setup.secrets),
+        ...config.ci.env,
+        ...env,
+      },
       mounts: sandbox.confined ? [{ source: history.objectsDir, target: CONFINED_OBJECTS_DIR }, ...mounts] : [],
     };
   }

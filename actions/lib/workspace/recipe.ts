@@ -25,6 +25,9 @@ const UNLOCKED: [RegExp, string][] = [
   [/\bpoetry install\b/g, "poetry lock && poetry install"],
 ];
 
+/** In the sandbox the home is a mount of its own, so pnpm would put its store among the repository's files. */
+const PNPM_STORE = 'pnpm config set --global store-dir "$HOME/.local/share/pnpm/store"';
+
 /** Go's build cache goes by content, so it cannot be stale. Cold, it has every check compile the standard library. */
 function withGoBuildCache(command: string): string {
   const compile = "timeout 300 go vet ./... >/dev/null 2>&1 || true";
@@ -50,7 +53,7 @@ function pythonTool(name: string): string {
 async function prerequisites(project: Project, command: string): Promise<string[]> {
   const uses = (name: string) => new RegExp(`(^|[\\s;&|(])${name}\\s`).test(command);
   const steps: string[] = [];
-  if (uses("pnpm")) steps.push(await nodeTool(project, "pnpm", "10"));
+  if (uses("pnpm")) steps.push(await nodeTool(project, "pnpm", "10"), PNPM_STORE);
   if (uses("yarn")) steps.push(await nodeTool(project, "yarn", "1"));
   steps.push(...["uv", "poetry"].filter(uses).map(pythonTool));
   if (uses("pip3?") && !command.includes("venv")) steps.push("[ -d .venv ] || python3 -m venv .venv");

@@ -34,6 +34,9 @@ interface WorkspacesOptions {
   cache: DependencyCache | null;
   signal: AbortSignal;
   log: Log;
+  /** Called before anything but reading. It gives the sandbox for the commands from then on. */
+  prepare?: () => Promise<Sandbox>;
+  setupSecrets?: () => Record<string, string>;
 }
 
 interface Opened {
@@ -48,6 +51,7 @@ export class Workspaces {
   private readonly signal: AbortSignal;
   private readonly underWay = new Set<Promise<unknown>>();
   private opened: Promise<Opened> | undefined;
+  private prepared: Promise<Sandbox> | undefined;
 
   constructor(private readonly options: WorkspacesOptions) {
     this.signal = AbortSignal.any([options.signal, this.closing.signal]);
@@ -55,7 +59,7 @@ export class Workspaces {
 
   /** Runs the base's setup now, so that its failure costs no model call. */
   async setUp(): Promise<void> {
-    await this.perform(async ({ base }) => base?.template());
+    await this.whenPrepared(async ({ base }) => base?.template());
   }
 
   /** Read-only, without dependencies. */
@@ -65,7 +69,7 @@ export class Workspaces {
 
   /** Writable, with dependencies in place. */
   working(commit: string): Promise<Worktree> {
-    return this.perform(async ({ site, setups }) => {
+    return this.whenPrepared(async ({ site, setups }) => {
       const { checkout } = await setups.checkOut(commit);
       const timeoutMs = site.config.setup.timeout_ms;
       const installHere = (signal?: AbortSignal) =>
@@ -77,7 +81,7 @@ export class Workspaces {
 
   check(commit: string, commands: string[], options: CheckOptions): Promise<CheckReport> {
     const { git, baseCommit } = this.options;
-    return this.perform(async ({ site, setups }) => {
+    return this.whenPrepared(async ({ site, setups }) => {
       const { tree } = await site.history.add(commit);
       const addedFiles = await git.fields([
         "diff-tree",
@@ -94,7 +98,7 @@ export class Workspaces {
 
   /** Sets up the base and saves its dependencies, unless the cache has them. */
   warm(): Promise<Warmth> {
-    return this.perform(async ({ base }) => (base ? base.warm() : "nothing"));
+    return this.whenPrepared(async ({ base }) => (base ? base.warm() : "nothing"));
   }
 
   async dispose(): Promise<void> {
@@ -119,6 +123,15 @@ export class Workspaces {
     };
   }
 
+  private whenPrepared<Result>(action: (opened: Opened) => Promise<Result>, own?: AbortSignal): Promise<Result> {
+    return this.perform(async (opened) => {
+      this.signal.throwIfAborted();
+      this.prepared ??= this.options.prepare?.();
+      if (this.prepared) opened.site.sandbox = await untilAborted(this.prepared, this.signal);
+      return action(opened);
+    }, own);
+  }
+
   /** The caller's signal ends its wait even for a setup that others share, which goes on. */
   private async perform<Result>(action: (opened: Opened) => Promise<Result>, own?: AbortSignal): Promise<Result> {
     this.signal.throwIfAborted();
@@ -139,14 +152,14 @@ export class Workspaces {
   }
 
   private async open(): Promise<Opened> {
-    const { git, sandbox, config, baseCommit, cache, log } = this.options;
+    const { git, sandbox, config, baseCommit, cache, log, setupSecrets = () => ({}) } = this.options;
     const root = await realpath(this.options.root);
     const history = await History.create(git, baseCommit, join(root, "history.git"));
     const site = { root, history, sandbox, config, signal: this.signal };
     // In a partial clone this fetches the base's files in one go, before the manifests are read one by one.
     await history.add(baseCommit);
     const recipe = await recipeOf(await Project.at(git, baseCommit), config);
-    const base = recipe && new BaseSetup(site, baseCommit, recipe, cache, log);
+    const base = recipe && new BaseSetup(site, baseCommit, recipe, cache, log, setupSecrets);
     return { site, base, setups: new Setups(site, git, baseCommit, base, log) };
   }
 }
