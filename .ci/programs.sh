@@ -1,12 +1,15 @@
 # Puts the outside programs that the tests use on PATH, taking the missing ones from conda-forge.
 # The machine's own come first.
 
-tools="${XDG_CACHE_HOME:-$HOME/.cache}/harness-ci"
+# Under root the tests run PostgreSQL as another user, who cannot read root's home.
+cache=$( ((EUID == 0)) && echo /var/cache || echo "${XDG_CACHE_HOME:-$HOME/.cache}")
+tools="$cache/harness-ci"
 export PATH="$PATH:$tools/bin"
 
 declare -A packages=(
-  [act]=act [actionlint]=actionlint [bwrap]=bubblewrap [gitea]=gitea
+  [act]=act [actionlint]=actionlint [bwrap]=bubblewrap [gitea]=gitea [git-lfs]=git-lfs
   [cargo]=rust [go]=go [make]=make [ps]=procps-ng [python3]=python
+  [pnpm]=pnpm=10 [postgres]=postgresql
 )
 missing=()
 for program in "${!packages[@]}"; do

@@ -15,7 +15,7 @@ export function modes(suite) {
   return lacks(suite, "bwrap") ? ["none"] : ["bubblewrap", "none"];
 }
 
-export async function openWorkspaces(repository, { mode = "none", cache = null, ...settings } = {}) {
+export async function openWorkspaces(repository, { mode = "none", cache = null, hooks = {}, ...settings } = {}) {
   const config = configSchema.parse({ ...settings, sandbox: { mode } });
   const root = tempDir();
   const sandbox = await openSandbox({ config, env: process.env, hidden: [root, repository.gitDir], install: false });
@@ -29,6 +29,7 @@ export async function openWorkspaces(repository, { mode = "none", cache = null, 
     baseCommit: repository.commit,
     root,
     cache,
+    ...hooks,
     signal: controller.signal,
     log: { info: record, warn: record, detail() {} },
   });

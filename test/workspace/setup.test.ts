@@ -101,6 +101,17 @@ test("dependencies are not copied through a link that a commit put in a folder's
   expect(readdirSync(outside)).toEqual([]);
 });
 
+test("reading needs neither the preparation nor setup's secrets", async () => {
+  const repository = createRepository({ a: "text" });
+  const refuse = () => {
+    throw new Error("asked");
+  };
+  const hooks = { prepare: refuse, setupSecrets: refuse };
+  const { workspaces } = await openWorkspaces(repository, { setup: { command: "true" }, hooks });
+  expect(await output(await workspaces.reading(repository.commit), "cat a")).toBe("text");
+  await expect(workspaces.working(repository.commit)).rejects.toThrow("asked");
+});
+
 describe("the dependency cache", () => {
   const download =
     "mkdir -p ~/.cache/pip node_modules; echo token >~/.npmrc; [ -e ~/.cache/pip/a ] || echo $$ >~/.cache/pip/a";
@@ -120,6 +131,18 @@ describe("the dependency cache", () => {
     expect(readdirSync(join(entry, "work"))).toEqual(["node_modules"]);
     const downloaded = ({ workspaces }) => checkOutput(workspaces, repository.commit, "cat ~/.cache/pip/a");
     expect(await downloaded(third)).toBe(await downloaded(first));
+  });
+
+  test("takes no file that holds one of setup's secrets, nor does a later setup get one", async () => {
+    const repository = createRepository({ "package.json": "one" });
+    const command = 'mkdir -p node_modules; echo "${INDEX#*:*:}" >>node_modules/login; touch node_modules/dep';
+    const hooks = { setupSecrets: () => ({ INDEX: "https://me:planted-password@example.invalid" }) };
+    const cache = folderCache();
+    const { workspaces } = await openWorkspaces(repository, { setup: { command, secrets: ["INDEX"] }, cache, hooks });
+    await workspaces.warm();
+    expect(readdirSync(join(cache.dir, readdirSync(cache.dir)[0], "work/node_modules"))).toEqual(["dep"]);
+    const later = commitFiles(repository.dir, { "package.json": "two" });
+    expect(await checkOutput(workspaces, later, "cat node_modules/login")).toBe("");
   });
 
   test("takes nothing once a model's command has run", async () => {

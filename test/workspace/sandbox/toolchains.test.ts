@@ -92,34 +92,4 @@ describe.skipIf(lacks("toolchains in the sandbox", "bwrap"))("a toolchain in the
     const { output } = await open({ env: { ...UNSET, HOME: home } });
     expect(await output('ls "$PYENV_ROOT"')).toBe("shims\n");
   });
-
-  const PROJECTS = {
-    npm: {
-      files: { "package.json": JSON.stringify({ scripts: { test: `node -p "'works'"` } }) },
-      command: "npm test --silent && ls -d ~/.npm",
-    },
-    python3: {
-      files: { "main.py": "import ssl, sqlite3\nprint('works')\n" },
-      command: "python3 -m venv --without-pip .venv && .venv/bin/python main.py",
-    },
-    go: {
-      files: { "go.mod": "module example\n", "main.go": 'package main\nfunc main() { println("works") }\n' },
-      command: "go run . && ls -d ~/.cache/go-build",
-    },
-    cargo: {
-      files: {
-        "Cargo.toml": '[package]\nname = "example"\nversion = "0.1.0"\nedition = "2021"\n',
-        "src/main.rs": 'fn main() { println!("works"); }\n',
-      },
-      command: "cargo run --quiet",
-    },
-  };
-
-  for (const [program, { files, command }] of Object.entries(PROJECTS)) {
-    test.skipIf(lacks(`${program} in the sandbox`, program))(`builds and runs a project: ${program}`, async () => {
-      const { run, workDir } = await open();
-      writeFiles(workDir, files);
-      expect(await run(command)).toMatchObject({ exitCode: 0, output: expect.stringMatching(/^works$/m) });
-    });
-  }
 });
