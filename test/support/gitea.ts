@@ -29,6 +29,8 @@ HTTP_PORT = ${port}
 ROOT_URL = http://127.0.0.1:${port}/
 DISABLE_SSH = true
 OFFLINE_MODE = true
+LFS_START_SERVER = true
+LFS_MAX_FILE_SIZE = 1024
 [database]
 DB_TYPE = sqlite3
 PATH = ${dir}/gitea.db

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { Failure } from "../run/failure.js";
+import { STATE_BRANCH } from "../run/names.js";
 import { branchesIn, type Branches, type BranchMove, type MoveResult } from "./branches.js";
 import type { Git } from "./git.js";
+import { LargeFiles } from "./large-files.js";
 import { AccessRefusal, refusalIn } from "./push-refusal.js";
 
 const READ_DELAYS_MS = [500, 2000, 5000];
@@ -47,11 +49,14 @@ export class RemoteBranches implements Branches {
   private readonly followed = new Set<string>();
   /** Two fetches at once would fight over the list of shallow commits. */
   private readonly oneAtATime = pLimit(1);
+  private readonly largeFiles: LargeFiles;
 
   constructor(
     private readonly git: Git,
     private readonly remote: Remote,
-  ) {}
+  ) {
+    this.largeFiles = new LargeFiles(git);
+  }
 
   /** The same remote, for pushing what another repository holds. */
   from(git: Git): RemoteBranches {
@@ -92,7 +97,7 @@ export class RemoteBranches implements Branches {
   }
 
   async need(commit: string, since?: string): Promise<void> {
-    if (await this.git.resolve(`${commit}^{commit}`)) return;
+    if (await this.git.has(commit)) return;
     if (since !== undefined) await this.need(since);
     if (await this.fetch(commit, since === undefined ? ["--depth=1"] : [])) return;
     throw new Failure(
@@ -102,6 +107,7 @@ export class RemoteBranches implements Branches {
   }
 
   async move(moves: BranchMove[]): Promise<MoveResult> {
+    await this.uploadLargeFiles(moves);
     const conditions = moves.flatMap(({ branch, from }) =>
       from === undefined ? [] : [`--force-with-lease=refs/heads/${branch}:${from ?? ""}`],
     );
@@ -119,6 +125,13 @@ export class RemoteBranches implements Branches {
       if (refusal === null) return { outcome: LOCKED.test(detail) ? "locked" : "unknown", detail };
       await doubt(refusal, tries);
     }
+  }
+
+  /** The server's answer to this one request says where the objects go, and how to be let in there. */
+  private uploadLargeFiles(moves: BranchMove[]): Promise<void> {
+    const { url, token } = this.remote;
+    const commits = moves.flatMap(({ branch, to }) => (to === null || branch === STATE_BRANCH ? [] : [to]));
+    return this.largeFiles.upload(commits, url, transportEnv({ url: `${url}/info/lfs/objects/batch`, token }));
   }
 
   private fetch(source: string, flags: string[]): Promise<string | null> {

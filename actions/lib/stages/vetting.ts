@@ -1,4 +1,6 @@
+import { readFile } from "node:fs/promises";
 import { applyChanges, changesBetween, type Change } from "../git/commits.js";
+import { LargeFiles } from "../git/large-files.js";
 import { pathMatcher } from "../git/path-patterns.js";
 import { Unpushable } from "./host.js";
 import type { Job } from "./job.js";
@@ -41,11 +43,16 @@ async function withSecrets({ host, run }: Job, changes: Change[]): Promise<Chang
   const { git, secrets } = host;
   const written = changes.filter(({ kind }) => kind !== "deleted");
   const input = written.map(({ object }) => `${object}\n`).join("");
-  const isSuspect = secrets.foundIn(await git.bytes(["cat-file", "--batch"], { input }));
+  const largeFiles = new LargeFiles(git);
+  const holdsSecret = async (blobs: Buffer) => {
+    for (const file of await largeFiles.storedFor(blobs)) if (secrets.foundIn(await readFile(file))) return true;
+    return secrets.foundIn(blobs);
+  };
+  const isSuspect = await holdsSecret(await git.bytes(["cat-file", "--batch"], { input }));
   const found = written.filter(({ kind, path }) => kind === "added" && secrets.foundIn(path));
   for (const change of isSuspect ? written : []) {
     const content = (await git.attempt(["cat-file", "blob", change.object])).stdout;
-    if (!secrets.foundIn(content) || found.includes(change)) continue;
+    if (!(await holdsSecret(content)) || found.includes(change)) continue;
     if (!secrets.foundIn((await git.readFile(run.base_commit, change.path)) ?? "")) found.push(change);
   }
   return found;

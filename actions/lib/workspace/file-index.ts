@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { copyFile, rm, stat, utimes } from "node:fs/promises";
+import { copyFile, lstat, readFile, rm, stat, utimes } from "node:fs/promises";
 import type { Git, GitOptions } from "../git/git.js";
+import type { History } from "./history.js";
 
 /** A path as git gave it, which need not be UTF-8, beside its readable form. */
 interface GitPath {
@@ -11,6 +12,7 @@ interface GitPath {
 type LeavesOut = (path: string) => boolean;
 
 const SUBMODULE_MODE = "160000";
+const EXECUTABLE = 0o100;
 const LAST_SNAPSHOT_MS = 5000;
 const NUL = Buffer.from([0]);
 
@@ -35,14 +37,16 @@ export async function copyIndex(source: string, target: string): Promise<void> {
  * under whatever config was planted there.
  */
 export class FileIndex {
+  private readonly git: Git;
   private readonly options: GitOptions;
 
   constructor(
-    private readonly git: Git,
+    private readonly history: History,
     private readonly workDir: string,
     readonly file: string,
     private readonly signal: AbortSignal,
   ) {
+    this.git = history.plainGit;
     this.options = { cwd: workDir, env: { GIT_WORK_TREE: workDir, GIT_INDEX_FILE: file }, signal };
   }
 
@@ -71,7 +75,7 @@ export class FileIndex {
   async writeTree(leavesOut: { tracked: LeavesOut; added: LeavesOut }): Promise<string> {
     // A job that is stopping still saves its half-done work, but cannot wait long for that.
     const signal = this.signal.aborted ? AbortSignal.timeout(LAST_SNAPSHOT_MS) : this.signal;
-    const draft = new FileIndex(this.git, this.workDir, `${this.file}-${randomUUID()}`, signal);
+    const draft = new FileIndex(this.history, this.workDir, `${this.file}-${randomUUID()}`, signal);
     await copyIndex(this.file, draft.file);
     try {
       await draft.stageTracked(leavesOut.tracked);
@@ -93,13 +97,13 @@ export class FileIndex {
       (status === "D" || mode === SUBMODULE_MODE ? gone : changed).push(file);
     }
     await this.update(["--force-remove"], gone);
-    await this.update([], changed);
+    await this.stage([], changed);
   }
 
   private async stageAdded(leavesOut: LeavesOut): Promise<void> {
     const found = (await this.others()).filter(({ path }) => !leavesOut(path));
     const repositories = found.filter(({ path }) => path.endsWith("/"));
-    if (repositories.length === 0) return this.update(["--add", "--replace"], found);
+    if (repositories.length === 0) return this.stage(["--add", "--replace"], found);
 
     // A nested repository's commit exists nowhere else, so its files go in. Git lists them once it tracks one there.
     const empty = await this.git.text(["hash-object", "--stdin"], this.options);
@@ -116,6 +120,33 @@ export class FileIndex {
 
   private async others(): Promise<GitPath[]> {
     return splitPaths(await this.git.bytes(["ls-files", "-z", "--others", "--exclude-standard"], this.options));
+  }
+
+  /** No filter runs, so Harness does the work of Git LFS's itself. */
+  private async stage(flags: string[], files: GitPath[]): Promise<void> {
+    if (files.length === 0) return;
+    const input = joinPaths(files.map(({ bytes }) => bytes));
+    const attributes = await this.git.fields(["check-attr", "-z", "--stdin", "filter"], { ...this.options, input });
+    const ordinary: GitPath[] = [];
+    const entries: Buffer[] = [];
+    for (const [position, file] of files.entries()) {
+      const entry = attributes[position * 3 + 2] === "lfs" ? await this.pointerEntry(file) : null;
+      if (entry) entries.push(entry);
+      else ordinary.push(file);
+    }
+    await this.update(flags, ordinary);
+    if (entries.length === 0) return;
+    await this.git.bytes(["update-index", "-z", "--index-info"], { ...this.options, input: joinPaths(entries) });
+  }
+
+  /** Null for a link, which git never filters. */
+  private async pointerEntry({ bytes, path }: GitPath): Promise<Buffer | null> {
+    const file = Buffer.concat([Buffer.from(`${this.workDir}/`), bytes]);
+    const stats = await lstat(file);
+    if (!stats.isFile()) return null;
+    const input = await this.history.largeFiles.pointerTo(path, await readFile(file), this.signal);
+    const blob = await this.git.text(["hash-object", "-w", "--stdin"], { ...this.options, input });
+    return Buffer.concat([Buffer.from(`${stats.mode & EXECUTABLE ? "100755" : "100644"} ${blob}\t`), bytes]);
   }
 
   private async update(flags: string[], files: GitPath[]): Promise<void> {

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { Git } from "../git/git.js";
+import { LargeFiles } from "../git/large-files.js";
 import { listTree, type TreeEntry } from "./project.js";
 
 const MAX_COMMITS = 100;
@@ -20,6 +21,7 @@ export interface CommitView {
 
 /** The objects that agents may see: the commits that they are given, back to the base, and nothing else of Harness's. */
 export class History {
+  readonly largeFiles: LargeFiles;
   private readonly objects = new Set<string>();
   private readonly copied = new Map<string, CommitFacts>();
   private readonly listings = new Map<string, TreeEntry[]>();
@@ -32,7 +34,9 @@ export class History {
     private readonly store: Git,
     /** Harness's objects without its settings, whose filters, sparse patterns and ignore rules are not the work's. */
     readonly plainGit: Git,
-  ) {}
+  ) {
+    this.largeFiles = new LargeFiles(source);
+  }
 
   static async create(source: Git, baseCommit: string, dir: string): Promise<History> {
     const facts = await source.text([
