@@ -40,17 +40,18 @@ export async function ownTip(branches: Branches, run: Run): Promise<string | nul
 export async function pushPullBranch(branches: Branches, run: Run, commit: string): Promise<void> {
   const result = await branches.move([{ branch: run.branch, from: await ownTip(branches, run), to: commit }]);
   if (result.outcome === "moved" || (await branches.peek(run.branch)) === commit) return;
+  await ownTip(branches, run);
   throw new Failure("network", `Could not push ${run.branch}.\n\n${result.detail}`);
 }
 
 export async function writePullBranch(job: Job): Promise<void> {
-  const { host, run: reviewed } = job;
+  const { host } = job;
   const commit = await splitCommits(job);
   const separate = await host.publishing();
-  const from = separate ? null : await ownTip(host.branches, reviewed);
-  await job.save("publish", (run, draft) => {
+  await job.save("publish", async (run, draft) => {
     run.published_commits = [...run.published_commits.filter((other) => other !== commit), commit];
-    if (!separate) draft.moveBranch({ branch: run.branch, from, to: commit });
+    // Each try looks again, since the race that it lost may have been to a person's push.
+    if (!separate) draft.moveBranch({ branch: run.branch, from: await ownTip(host.branches, run), to: commit });
   });
   if (!separate) return;
   await job.claim.confirmIfLapsed();
