@@ -6,6 +6,7 @@ import type { RetryLimits } from "../run/backoff.js";
 import { Failure } from "../run/failure.js";
 import type { QueueLimits } from "../run/queue.js";
 import type { Host } from "./host.js";
+import { addSecretHeaders } from "./job-secrets.js";
 
 const MISSPELT_PATH = CONFIG_PATH.replace(/yml$/, "yaml");
 
@@ -16,7 +17,17 @@ export interface Settings {
   notices: string[];
 }
 
+/** A job asks for the same commit's config at nearly every step. */
+const lastRead = new WeakMap<Host["git"], Settings>();
+
 export async function settingsAt(host: Host, commit: string): Promise<Settings> {
+  const known = lastRead.get(host.git);
+  const settings = known?.commit === commit ? known : await readSettings(host, commit);
+  lastRead.set(host.git, settings);
+  return settings;
+}
+
+async function readSettings(host: Host, commit: string): Promise<Settings> {
   await host.branches.need(commit);
   const { name, bytes } = host.configFile ?? { name: CONFIG_PATH, bytes: await host.git.readFile(commit, CONFIG_PATH) };
   if (bytes === null && (await host.git.readFile(commit, MISSPELT_PATH))) {
@@ -75,7 +86,10 @@ export async function usableSettings(host: Host): Promise<{ settings: Settings; 
 /** The roles' models. Their keys are known as secrets from here on. Throws when a key is missing. */
 export function requireModels(host: Host, config: Config): ReturnType<typeof resolveEndpoints> {
   const resolved = resolveEndpoints(config, host.env);
-  for (const { apiKey } of Object.values(resolved.endpoints)) host.secrets.add(apiKey);
+  for (const { apiKey, headers } of [...Object.values(resolved.endpoints), ...resolved.fallbacks]) {
+    host.secrets.add(apiKey);
+    addSecretHeaders(host.secrets, headers);
+  }
   return resolved;
 }
 
