@@ -4,11 +4,11 @@ import { Failure } from "../lib/run/failure.js";
 import { describeOwner } from "../lib/run/lease.js";
 import type { Run } from "../lib/run/schema.js";
 import { hasEnded } from "../lib/run/transitions.js";
-import { admit } from "../lib/stages/admit.js";
 import { drive } from "../lib/stages/drive.js";
-import { requireModels, retryLimits } from "../lib/stages/settings.js";
+import { requireModels, retryLimits } from "../lib/stages/host/settings.js";
+import { waitFor } from "../lib/stages/host/wait.js";
+import { admit } from "../lib/stages/lifecycle/admit.js";
 import { detectStalls } from "../lib/stages/sweep/stalls.js";
-import { waitFor } from "../lib/stages/wait.js";
 import type { Order } from "./sources.js";
 
 const SLOT_POLL_MS = 2000;

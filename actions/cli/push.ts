@@ -1,8 +1,8 @@
 import { RemoteBranches } from "../lib/git/remote-branches.js";
 import { Failure } from "../lib/run/failure.js";
 import type { Run } from "../lib/run/schema.js";
-import { stored } from "../lib/stages/admit.js";
-import { pushPullBranch } from "../lib/stages/pull-branch.js";
+import { stored } from "../lib/stages/lifecycle/admit.js";
+import { pushPullBranch } from "../lib/stages/publish/pull-branch.js";
 import { draftOf } from "../lib/stages/reconcile.js";
 import { remoteUrlOf, type Checkout } from "./checkout.js";
 import type { Sources } from "./sources.js";

@@ -5,12 +5,12 @@ import type { Log } from "../lib/report/log.js";
 import { terminalLog } from "../lib/report/terminal-log.js";
 import { Failure, messageOf } from "../lib/run/failure.js";
 import type { Secrets } from "../lib/run/secrets.js";
-import type { Host } from "../lib/stages/host.js";
-import { abortOnSignals, sandboxOpener } from "../lib/stages/hosting.js";
-import { secretsIn } from "../lib/stages/job-secrets.js";
-import { processOwner } from "../lib/stages/liveness.js";
-import { ownFolder } from "../lib/stages/own-folder.js";
-import { withBundledSecrets } from "../lib/stages/secret-variables.js";
+import type { Host } from "../lib/stages/host/host.js";
+import { abortOnSignals, sandboxOpener } from "../lib/stages/host/hosting.js";
+import { secretsIn } from "../lib/stages/host/job-secrets.js";
+import { processOwner } from "../lib/stages/host/liveness.js";
+import { ownFolder } from "../lib/stages/host/own-folder.js";
+import { withBundledSecrets } from "../lib/stages/host/secret-variables.js";
 import { findCheckout, type Checkout } from "./checkout.js";
 
 export const EXIT = { succeeded: 0, unfinished: 1, usage: 2 } as const;

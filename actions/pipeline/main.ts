@@ -1,6 +1,6 @@
-import { close } from "../lib/stages/close.js";
-import { wasSignalled } from "../lib/stages/host.js";
-import { begin } from "../lib/stages/trigger.js";
+import { wasSignalled } from "../lib/stages/host/host.js";
+import { close } from "../lib/stages/lifecycle/close.js";
+import { begin } from "../lib/stages/lifecycle/trigger.js";
 import { runAction } from "../runner/action.js";
 import { readTrigger } from "../runner/event.js";
 import { reportWork, setRunOutputs } from "../runner/outputs.js";

@@ -1,7 +1,7 @@
 import { setOutput } from "@actions/core";
 import { nextRound, remainingRounds } from "../lib/run/review-table.js";
-import { settingsAt } from "../lib/stages/settings.js";
-import { begin } from "../lib/stages/trigger.js";
+import { settingsAt } from "../lib/stages/host/settings.js";
+import { begin } from "../lib/stages/lifecycle/trigger.js";
 import { runAction } from "../runner/action.js";
 import { readTrigger } from "../runner/event.js";
 import { reportWork, setRunOutputs } from "../runner/outputs.js";

@@ -1,7 +1,7 @@
 import { getInput } from "@actions/core";
-import { Failure } from "../lib/run/failure.js";
 import { OUTCOMES } from "../lib/run/closing.js";
-import { close } from "../lib/stages/close.js";
+import { Failure } from "../lib/run/failure.js";
+import { close } from "../lib/stages/lifecycle/close.js";
 import { runAction } from "../runner/action.js";
 import { reportWork, setRunOutputs } from "../runner/outputs.js";
 import { readRun, stageStep } from "../runner/stage-step.js";

@@ -2,9 +2,9 @@ import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { actionsLog } from "../lib/report/actions-log.js";
 import { Failure, messageOf } from "../lib/run/failure.js";
-import { secretsIn } from "../lib/stages/job-secrets.js";
-import { ownFolder } from "../lib/stages/own-folder.js";
-import type { GitHubHost } from "../lib/stages/trigger.js";
+import { secretsIn } from "../lib/stages/host/job-secrets.js";
+import { ownFolder } from "../lib/stages/host/own-folder.js";
+import type { GitHubHost } from "../lib/stages/lifecycle/trigger.js";
 import { runnerHost } from "./host.js";
 
 /** What every action does around its own step: it makes the host, reports a failure and cleans up. */

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { getInput } from "@actions/core";
 import { z } from "zod";
 import { Failure } from "../lib/run/failure.js";
-import type { Trigger } from "../lib/stages/trigger.js";
+import type { Trigger } from "../lib/stages/lifecycle/trigger.js";
 import { issueFromPayload } from "../lib/tracker/github-issue.js";
 
 /** The sender of a dispatch that a job's own token made. */

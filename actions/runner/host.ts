@@ -4,10 +4,10 @@ import { exportVariable, getInput } from "@actions/core";
 import type { Log } from "../lib/report/log.js";
 import { Failure } from "../lib/run/failure.js";
 import type { Secrets } from "../lib/run/secrets.js";
-import { Interruption } from "../lib/stages/host.js";
-import { abortOnSignals, once, onGitHub, sandboxOpener } from "../lib/stages/hosting.js";
-import { withBundledSecrets } from "../lib/stages/secret-variables.js";
-import type { GitHubHost } from "../lib/stages/trigger.js";
+import { Interruption } from "../lib/stages/host/host.js";
+import { abortOnSignals, once, onGitHub, sandboxOpener } from "../lib/stages/host/hosting.js";
+import { withBundledSecrets } from "../lib/stages/host/secret-variables.js";
+import type { GitHubHost } from "../lib/stages/lifecycle/trigger.js";
 import type { Connection } from "../lib/tracker/github-api.js";
 import { actionsCache } from "../lib/workspace/actions-cache.js";
 

@@ -2,7 +2,7 @@ import { setOutput, summary } from "@actions/core";
 import { jobSummary } from "../lib/report/progress.js";
 import { isHeldBy } from "../lib/run/lease.js";
 import type { Run } from "../lib/run/schema.js";
-import type { Host } from "../lib/stages/host.js";
+import type { Host } from "../lib/stages/host/host.js";
 
 export function setRunOutputs(host: Host, run: Run | null): void {
   const held = run !== null && isHeldBy(run.lease, host.owner);

@@ -1,6 +1,6 @@
 import { githubRunId } from "../lib/run/names.js";
 import type { Run } from "../lib/run/schema.js";
-import type { Host } from "../lib/stages/host.js";
+import type { Host } from "../lib/stages/host/host.js";
 import type { Stage } from "../lib/stages/stage.js";
 import { takeStage } from "../lib/stages/take-stage.js";
 import { issueNumber } from "./event.js";

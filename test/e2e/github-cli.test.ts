@@ -1,25 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { hostedProject, ONE_ROUND } from "../support/hosted.js";
-import { harness, stateOf } from "../support/local.js";
+import { clonedProject } from "../support/hosted.js";
 import { lacks } from "../support/programs.js";
-import { git, tempDir } from "../support/repository.js";
+import { git } from "../support/repository.js";
 import { ISSUE } from "../support/script.js";
-
-/** A maintainer's clone of a hosted project. */
-async function clonedProject(options) {
-  const project = await hostedProject({ config: ONE_ROUND, ...options });
-  const { github } = project;
-  const dir = tempDir();
-  git(dir, "clone", "--quiet", github.gitDir, ".");
-  git(dir, "remote", "set-url", "origin", `${github.serverUrl}/${github.repo}.git`);
-  const env = {
-    GITHUB_SERVER_URL: github.serverUrl,
-    GITHUB_API_URL: github.apiUrl,
-    GITHUB_TOKEN: github.addUser("maintainer", "admin"),
-    TMPDIR: tempDir(),
-  };
-  return { ...project, dir, cli: (...args) => harness(args, { cwd: dir, env }) };
-}
 
 const heads = (github) => github.pulls().map(({ head }) => head.ref);
 

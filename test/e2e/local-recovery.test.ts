@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { hostedProject } from "../support/hosted.js";
-import { harness, localProject, stateOf } from "../support/local.js";
+import { clonedProject } from "../support/hosted.js";
+import { localProject, stateOf } from "../support/local.js";
 import { git, tempDir, writeFiles } from "../support/repository.js";
 import { MENDED, pass, plan, report, shell, write } from "../support/script.js";
 
@@ -166,18 +166,9 @@ describe("harness run --watch", () => {
   });
 
   it("picks up an issue that is labelled on GitHub", async () => {
-    const project = await hostedProject({ config: configWith({ poll_interval_ms: 500 }) });
+    const project = await clonedProject({ config: configWith({ poll_interval_ms: 500 }) });
     const { github } = project;
-    const dir = tempDir();
-    git(dir, "clone", "--quiet", github.gitDir, ".");
-    git(dir, "remote", "set-url", "origin", `${github.serverUrl}/${github.repo}.git`);
-    const env = {
-      GITHUB_SERVER_URL: github.serverUrl,
-      GITHUB_API_URL: github.apiUrl,
-      GITHUB_TOKEN: github.addUser("maintainer", "admin"),
-      TMPDIR: tempDir(),
-    };
-    const watching = harness(["run", "--watch"], { cwd: dir, env });
+    const watching = project.cli("run", "--watch");
     await expect.poll(() => watching.seen.stderr, SOON).toContain("Watching");
     github.labelIssue(1);
     await untilStatus(project.state, "succeeded");

@@ -1,26 +1,16 @@
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { chmodSync, existsSync, readdirSync, readFileSync, realpathSync } from "node:fs";
-import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
 import { localProject } from "../support/local.js";
 import { npmRegistry } from "../support/npm-registry.js";
-import { runProcess } from "../support/process.js";
+import { freePort, runProcess } from "../support/process.js";
 import { lacks } from "../support/programs.js";
 import { git, tempDir, writeFiles } from "../support/repository.js";
 import { call, plan, report, shell, task, write } from "../support/script.js";
 
 const TOKEN = "npm_planted-registry-token";
 const ONE_ROUND = { reviewer: { min_iterations: 1 }, executor: { max_retries: 0 } };
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 function isRunning(pid) {
   const stat = join("/proc", pid.trim(), "stat");

@@ -1,25 +1,17 @@
 import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chownSync, copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { commitToRemote } from "./github/remote.js";
+import { freePort } from "./process.js";
 import { createRepository, git } from "./repository.js";
 
 const OWNER = "maintainer";
 const PASSWORD = "a-password-for-tests";
 const NOBODY = 65534;
-
-async function freePort() {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 function settings(dir, port) {
   return `WORK_PATH = ${dir}

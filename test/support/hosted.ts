@@ -17,7 +17,8 @@
  */
 import { startActions } from "./actions/index.js";
 import { startGitHub } from "./github/index.js";
-import { git } from "./repository.js";
+import { harness } from "./local.js";
+import { git, tempDir } from "./repository.js";
 import { configFor, GREETER, ISSUE, scriptedModel } from "./script.js";
 
 const CONFIG_PATH = ".github/harness.yml";
@@ -73,4 +74,20 @@ export async function hostedProject({ script, config, files, settings, branch = 
     },
     configure: (changed) => github.commit(branch, { [CONFIG_PATH]: configFor(model, changed) }, "Configure Harness"),
   };
+}
+
+/** A maintainer's clone of a hosted project. */
+export async function clonedProject(options) {
+  const project = await hostedProject({ config: ONE_ROUND, ...options });
+  const { github } = project;
+  const dir = tempDir();
+  git(dir, "clone", "--quiet", github.gitDir, ".");
+  git(dir, "remote", "set-url", "origin", `${github.serverUrl}/${github.repo}.git`);
+  const env = {
+    GITHUB_SERVER_URL: github.serverUrl,
+    GITHUB_API_URL: github.apiUrl,
+    GITHUB_TOKEN: github.addUser("maintainer", "admin"),
+    TMPDIR: tempDir(),
+  };
+  return { ...project, dir, cli: (...args) => harness(args, { cwd: dir, env }) };
 }

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { createServer } from "node:net";
 import { onTestFinished } from "vitest";
 import { GIT_ENV } from "./repository.js";
 
@@ -28,4 +29,12 @@ export function runProcess(program, args, { cwd, env }) {
   }
   const ended = once(child, "close").then(([code, signal]) => ({ code, signal, ...seen }));
   return Object.assign(ended, { child, seen });
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
 }

@@ -1,8 +1,8 @@
 import type { Run } from "../run/schema.js";
-import { admit, type Request, type Taken } from "./admit.js";
-import type { Host } from "./host.js";
-import type { Settings } from "./settings.js";
-import { waitUntil } from "./wait.js";
+import type { Host } from "./host/host.js";
+import type { Settings } from "./host/settings.js";
+import { waitUntil } from "./host/wait.js";
+import { admit, type Request, type Taken } from "./lifecycle/admit.js";
 import { work } from "./work.js";
 
 /** Takes an admitted run as far as it goes in this process: through every stage, and through its retries. */

@@ -1,7 +1,7 @@
-import { fixRound } from "./fix.js";
-import type { Job } from "./job.js";
-import { runTasks } from "./schedule.js";
-import { verify } from "./verify.js";
+import { verify } from "./evidence/verify.js";
+import type { Job } from "./job/job.js";
+import { fixRound } from "./rounds/fix.js";
+import { runTasks } from "./rounds/schedule.js";
 
 /** The execute stage: the plan's tasks, or the fix that is due, until the work is ready for a review. */
 export async function execute(job: Job): Promise<void> {

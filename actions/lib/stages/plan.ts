@@ -8,13 +8,13 @@ import type { Plan } from "../run/protocol.js";
 import { freezeTask } from "../run/task-graph.js";
 import { enterPhase } from "../run/transitions.js";
 import { resolveCommands } from "../workspace/infer.js";
-import { baseCiFailure, mendsCi, redBase } from "./base-ci.js";
-import { recordResults, runChecks } from "./checks.js";
-import { whileReading } from "./conversation.js";
-import { outsideProgram } from "./inner-harness.js";
-import type { Job } from "./job.js";
-import { ownTip } from "./pull-branch.js";
-import { requireModels } from "./settings.js";
+import { baseCiFailure, mendsCi, redBase } from "./evidence/base-ci.js";
+import { recordResults, runChecks } from "./evidence/checks.js";
+import { requireModels } from "./host/settings.js";
+import { whileReading } from "./job/conversation.js";
+import type { Job } from "./job/job.js";
+import { ownTip } from "./publish/pull-branch.js";
+import { outsideProgram } from "./rounds/inner-harness.js";
 
 const ONLY_GUARDS =
   "Every command already passes on the base, so none can show that the work was done. Add one that fails now and " +

@@ -4,13 +4,13 @@ import { workBranch } from "../run/names.js";
 import type { Run } from "../run/schema.js";
 import { cancel, succeed } from "../run/transitions.js";
 import type { PullRequestDraft } from "../tracker/tracker.js";
-import type { Host } from "./host.js";
-import type { Job } from "./job.js";
-import { fitsBase } from "./moved-base.js";
-import { writePullBranch } from "./pull-branch.js";
-import { checkEverything } from "./verify.js";
-import { withdrawalOf } from "./withdraw.js";
-import { headOf } from "./work-branch.js";
+import { checkEverything } from "./evidence/verify.js";
+import type { Host } from "./host/host.js";
+import type { Job } from "./job/job.js";
+import { headOf } from "./job/work-branch.js";
+import { withdrawalOf } from "./lifecycle/withdraw.js";
+import { fitsBase } from "./publish/moved-base.js";
+import { writePullBranch } from "./publish/pull-branch.js";
 
 export function draftOf({ secrets }: Pick<Host, "secrets">, run: Run): PullRequestDraft {
   return { head: run.branch, base: run.base_branch, ...pullRequest(secrets.redactAll(run)) };

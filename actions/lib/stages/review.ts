@@ -6,10 +6,10 @@ import type { Review } from "../run/protocol.js";
 import { afterReview, lensesFor, nextRound, verdictOf } from "../run/review-table.js";
 import type { ReviewEntry, Run } from "../run/schema.js";
 import { enterPhase, recordFailure } from "../run/transitions.js";
-import { whileReading } from "./conversation.js";
-import type { Job } from "./job.js";
-import { retryLimits } from "./settings.js";
-import { headOf } from "./work-branch.js";
+import { retryLimits } from "./host/settings.js";
+import { whileReading } from "./job/conversation.js";
+import type { Job } from "./job/job.js";
+import { headOf } from "./job/work-branch.js";
 
 function recordReview(run: Run, entry: ReviewEntry): void {
   run.review_history.push(entry);

@@ -2,9 +2,9 @@ import { canTake } from "../run/lease.js";
 import type { Owner, Run } from "../run/schema.js";
 import { hasEnded, isAtWork } from "../run/transitions.js";
 import { Claim } from "../state/claim.js";
-import { stored, takeSlot } from "./admit.js";
-import type { Host } from "./host.js";
-import { settingsAt } from "./settings.js";
+import type { Host } from "./host/host.js";
+import { settingsAt } from "./host/settings.js";
+import { stored, takeSlot } from "./lifecycle/admit.js";
 import { STAGE_OF, type Stage } from "./stage.js";
 
 /** "Re-run failed jobs" starts at the job that failed, with no plan job before it to resume the run. */

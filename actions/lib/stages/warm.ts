@@ -1,10 +1,10 @@
 import { rm } from "node:fs/promises";
 import { resolveCommands } from "../workspace/infer.js";
 import { Workspaces } from "../workspace/workspaces.js";
-import type { Host } from "./host.js";
-import { preparedSandbox } from "./prepare.js";
-import { addSetupSecrets, requireSetupSecrets } from "./secret-variables.js";
-import { currentSettings, pinsFor } from "./settings.js";
+import type { Host } from "./host/host.js";
+import { preparedSandbox } from "./host/prepare.js";
+import { addSetupSecrets, requireSetupSecrets } from "./host/secret-variables.js";
+import { currentSettings, pinsFor } from "./host/settings.js";
 
 const OUTCOMES = {
   saved: "The dependency cache is saved.",

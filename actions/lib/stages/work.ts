@@ -1,15 +1,15 @@
 import type { Run } from "../run/schema.js";
 import { LeaseLost, type Claim } from "../state/claim.js";
 import { execute } from "./execute.js";
-import type { Host } from "./host.js";
-import { Job } from "./job.js";
+import type { Host } from "./host/host.js";
+import { settingsAt } from "./host/settings.js";
+import { Job } from "./job/job.js";
+import { setAside } from "./job/set-aside.js";
+import { fetchWork } from "./job/work-branch.js";
 import { plan } from "./plan.js";
 import { reconcile } from "./reconcile.js";
 import { review } from "./review.js";
-import { setAside } from "./set-aside.js";
-import { settingsAt } from "./settings.js";
 import { STAGE_OF, type Stage } from "./stage.js";
-import { fetchWork } from "./work-branch.js";
 
 const RUN_STAGE: Record<Stage, (job: Job) => Promise<void>> = { plan, execute, review, reconcile };
 

@@ -1,9 +1,9 @@
 import { admissionOf } from "../../run/admission.js";
-import { admitToQueue } from "../admit.js";
-import { readyRequests } from "../ready.js";
-import type { Settings } from "../settings.js";
-import type { GitHubHost } from "../trigger.js";
-import { withdraw, withdrawalOf } from "../withdraw.js";
+import type { Settings } from "../host/settings.js";
+import { admitToQueue } from "../lifecycle/admit.js";
+import { readyRequests } from "../lifecycle/ready.js";
+import type { GitHubHost } from "../lifecycle/trigger.js";
+import { withdraw, withdrawalOf } from "../lifecycle/withdraw.js";
 
 /** Does what the events that never arrived would have done: it cancels withdrawn runs, and queues labelled issues. */
 export async function catchUp(

@@ -1,7 +1,7 @@
 import { Failure } from "../../run/failure.js";
-import { dispatchDue, waitForRetries } from "../dispatch.js";
-import type { Host } from "../host.js";
-import type { Settings } from "../settings.js";
+import type { Host } from "../host/host.js";
+import type { Settings } from "../host/settings.js";
+import { dispatchDue, waitForRetries } from "../lifecycle/dispatch.js";
 import { restateHolds } from "./holds.js";
 import { catchUp } from "./missed-events.js";
 import { removeOrphanBranches, tendQueue } from "./tidy.js";

@@ -1,10 +1,10 @@
 import type { Config } from "../../config/schema.js";
 import type { Run } from "../../run/schema.js";
 import { answerableFor, recordStall, verdictOn } from "../../run/stall.js";
-import type { Host } from "../host.js";
-import { stateOf } from "../liveness.js";
-import { retryLimits } from "../settings.js";
-import { cancelWorkflowRun, revoke } from "../withdraw.js";
+import type { Host } from "../host/host.js";
+import { stateOf } from "../host/liveness.js";
+import { retryLimits } from "../host/settings.js";
+import { cancelWorkflowRun, revoke } from "../lifecycle/withdraw.js";
 
 /** The second try: what an earlier sweep asked to cancel and is still going is forced. */
 async function forceCancels(host: Host, runIds: number[], runs: Run[]): Promise<void> {

@@ -4,7 +4,7 @@ import { chooseProbe } from "../../run/outage.js";
 import { dueRuns } from "../../run/queue.js";
 import { archiveOldRuns } from "../../state/archive.js";
 import type { StateDraft } from "../../state/draft.js";
-import type { Host } from "../host.js";
+import type { Host } from "../host/host.js";
 
 /** As the probe, a run that this sweep cannot start would keep the whole queue paused. */
 async function unstartableRuns(host: Host, draft: StateDraft, now: Date): Promise<string[]> {

@@ -1,0 +1,78 @@
+import { clip } from "../../run/clip.js";
+import { commandsOf, criteriaOf } from "../../run/criteria.js";
+import { Failure } from "../../run/failure.js";
+import { setNotice } from "../../run/notices.js";
+import type { Run } from "../../run/schema.js";
+import { enterPhase } from "../../run/transitions.js";
+import type { Job } from "../job/job.js";
+import { headOf } from "../job/work-branch.js";
+import { dropBuildOutput } from "./build-output.js";
+import { describeFailures, recordResults, runChecks, runCi } from "./checks.js";
+import { measureProof } from "./proof.js";
+
+const LONGEST_DETAIL = 16_000;
+const CI_SKIPPED = "CI did not run: ci.paths_ignore covers every changed file.";
+
+/** Every criterion and CI on one commit, so that no task can undo another unseen. */
+export async function checkEverything(job: Job, commit: string, base = job.run.base_commit) {
+  const ci = await runCi(job, commit, base);
+  const commands = commandsOf(criteriaOf(job.run)).filter((command) => command !== ci?.command);
+  const results = [...(await runChecks(job, commit, commands, { base })), ...(ci ? [ci] : [])];
+  const failures = describeFailures(results);
+  const record = (run: Run) => {
+    recordResults(criteriaOf(run), "after", results);
+    run.ci = ci;
+    setNotice(run, CI_SKIPPED, ci === null && Boolean(run.plan?.ci_command));
+  };
+  return { failures: failures && clip(failures, LONGEST_DETAIL), record };
+}
+
+async function conflictMarkers(job: Job): Promise<string | null> {
+  const left: string[] = [];
+  for (const path of job.run.fix?.conflicts ?? []) {
+    const content = await job.host.git.readFile(headOf(job.run), path);
+    if (/^(<{7}|>{7}) [0-9a-f]{40}/m.test(content?.toString() ?? "")) left.push(path);
+  }
+  return left.length === 0 ? null : `These files still hold conflict markers: ${left.join(", ")}`;
+}
+
+async function requireChange({ host, run }: Job): Promise<void> {
+  if ((await host.git.treeOf(headOf(run))) !== (await host.git.treeOf(run.base_commit))) return;
+  const advice = "If the issue asks for a change, say more exactly what is missing, then start it again.";
+  throw new Failure("no_change", `The executor changed nothing, so there is no pull request to open. ${advice}`);
+}
+
+/** The gate before every review: green goes on to it, and red goes back to the executor a bounded number of times. */
+export async function verify(job: Job): Promise<void> {
+  await requireChange(job);
+  const checked = await checkEverything(job, headOf(job.run));
+  if (await dropBuildOutput(job)) return;
+  const failures = (await conflictMarkers(job)) ?? checked.failures;
+
+  if (failures === null) {
+    const recordProof = await measureProof(job);
+    await job.save("checks pass", (run) => {
+      checked.record(run);
+      recordProof(run);
+      run.fix = null;
+      run.unclaimed_paths = [];
+      enterPhase(run, "reviewing", new Date());
+    });
+    return job.say("every check passes");
+  }
+
+  const { fix } = job.run;
+  const rounds = fix === null || fix.cause === "review" ? 0 : fix.rounds;
+  job.claim.defer(checked.record);
+  job.host.log.detail("The failing checks", failures);
+  if (rounds >= job.config.ci.max_fixes) {
+    const summary = `The checks still fail after the fixer's last round (ci.max_fixes is ${rounds}). The work is kept.`;
+    throw new Failure("ci_failed", `${summary}\n\n${failures}`);
+  }
+  await job.save("checks fail", (run) => {
+    const detail = `On a clean checkout of the work, these commands fail:\n\n${failures}`;
+    run.fix = { cause: "checks", detail, objection: fix?.objection, conflicts: fix?.conflicts ?? [], rounds };
+    enterPhase(run, "fixing", new Date());
+  });
+  job.say("the checks fail, so the work goes back to the executor");
+}

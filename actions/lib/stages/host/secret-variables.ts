@@ -1,0 +1,60 @@
+import type { Config } from "../../config/schema.js";
+import type { Log } from "../../report/log.js";
+import { Failure } from "../../run/failure.js";
+import type { Secrets } from "../../run/secrets.js";
+import type { Host } from "./host.js";
+
+const ASSIGNMENT = /^(?:export\s+)?(?<name>[a-z_]\w*)\s*=\s*(?<quote>["']?)(?<value>.*)\k<quote>$/i;
+
+/** The job's tokens, the actions' inputs, the usual model keys, and the files that steer later steps. */
+const JOB_VARIABLES =
+  /^(INPUT|ACTIONS)_|_API_KEY$|^(GITHUB|GH)_(ENTERPRISE_)?TOKEN$|^HARNESS_(SECRETS|TOKEN|APP_KEY)$|^GITHUB_(ENV|PATH|OUTPUT|STATE)$/;
+
+function bundled(env: NodeJS.ProcessEnv) {
+  const lines = (env.HARNESS_SECRETS ?? "").split("\n").map((line) => line.trim());
+  return lines.flatMap((line, index) => {
+    if (line === "" || line.startsWith("#")) return [];
+    const { name, value } = ASSIGNMENT.exec(line)?.groups ?? {};
+    return [{ number: index + 1, name, value }];
+  });
+}
+
+/** The environment with the lines of HARNESS_SECRETS, which is how a reusable workflow takes secrets of any name. */
+export function withBundledSecrets(env: NodeJS.ProcessEnv, secrets: Secrets, log: Log): NodeJS.ProcessEnv {
+  const merged = { ...env };
+  for (const { number, name, value } of bundled(env)) {
+    secrets.add(value);
+    // A secret that the caller did not pass arrives as an empty variable.
+    if (name) merged[name] ||= value;
+    else log.warn(`Line ${number} of HARNESS_SECRETS is ignored. Write it as NAME=value, on one line.`);
+  }
+  return merged;
+}
+
+export function addSetupSecrets({ env, secrets }: Host, config: Config): void {
+  for (const name of config.setup.secrets) secrets.add(env[name]?.trim());
+}
+
+/** The variables that `setup.secrets` names. Throws when one is missing. */
+export function requireSetupSecrets({ env }: Host, config: Config): Record<string, string> {
+  const values = config.setup.secrets.map((name) => [name, env[name]?.trim() ?? ""] as const);
+  const missing = values.filter(([, value]) => value === "").map(([name]) => name);
+  if (missing.length === 0) return Object.fromEntries(values);
+  throw new Failure(
+    "config",
+    `\`setup.secrets\` names what is not set: ${missing.join(", ")}. Add a line NAME=value to the secret ` +
+      "HARNESS_SECRETS and pass that to the workflow, or set the variable where Harness runs.",
+  );
+}
+
+/** The environment for a command that runs outside the sandbox. */
+export function withoutSecrets({ env, secrets }: Host, config: Config): NodeJS.ProcessEnv {
+  const named = new Set([...config.setup.secrets, ...bundled(env).map(({ name }) => name), ...keyNames(config.agents)]);
+  const isSecret = (name: string, value = "") => JOB_VARIABLES.test(name) || named.has(name) || secrets.foundIn(value);
+  return Object.fromEntries(Object.entries(env).filter(([name, value]) => !isSecret(name, value)));
+}
+
+function keyNames(section: unknown): string[] {
+  if (typeof section !== "object" || section === null) return [];
+  return Object.entries(section).flatMap(([key, value]) => (key === "api_key_env" ? [String(value)] : keyNames(value)));
+}

@@ -1,0 +1,86 @@
+import type { AgentContext, AgentEvent, Outcome } from "../../agent/context.js";
+import { loadAgents } from "../../agent/definition.js";
+import { messageOf } from "../../run/failure.js";
+import type { Role } from "../../run/protocol.js";
+import type { Workbench } from "../../workspace/workbench.js";
+import type { Job } from "./job.js";
+import { modelFor } from "./role-model.js";
+import { Tracer } from "./tracer.js";
+
+const GUIDES = ["AGENTS.md", "CLAUDE.md"];
+
+interface Seat {
+  tracer: Tracer;
+  workbench: Workbench;
+  signal?: AbortSignal;
+  onEvent?: (event: AgentEvent) => void;
+}
+
+/** Like the config, the guide comes from the default branch: the work cannot instruct its own reviewers. */
+async function guideOf({ host, run }: Job): Promise<string | null> {
+  for (const name of GUIDES) {
+    const bytes = await host.git.readFile(run.config_commit, name);
+    const text = bytes && new TextDecoder().decode(bytes);
+    // One of the two is often a link to the other, and git stores a link as its target's name.
+    if (text && !GUIDES.includes(text)) return text;
+  }
+  return null;
+}
+
+/** All that one role needs for one conversation, with its spending metered and its progress shown. */
+export async function agentContext(job: Job, { tracer, workbench, signal, onEvent }: Seat): Promise<AgentContext> {
+  const { host, config, meter, heartbeat } = job;
+  const { role, commit } = tracer;
+  const model = await modelFor(job, role);
+  const [agents, guide, files] = await Promise.all([
+    job.once("agents", () => loadAgents(host.packageRoot, config)),
+    job.once("guide", () => guideOf(job)),
+    role === "planner" ? host.git.listFiles(commit) : [],
+  ]);
+  const record = (event: AgentEvent) => {
+    heartbeat.progress();
+    tracer.record(event, model.promptTokens);
+    if (event.type === "reply") {
+      meter.count(role, event.reply);
+      host.log.progress({ ...job.run, usage: meter.usage });
+      for (const call of event.reply.toolCalls) {
+        host.log.activity(
+          job.run.issue_id,
+          `${role}: ${call.name} ${host.secrets.redact(call.arguments).slice(0, 120)}`,
+        );
+      }
+    }
+    onEvent?.(event);
+  };
+  return {
+    definition: agents[role],
+    model,
+    workbench,
+    config,
+    secrets: host.secrets,
+    signal: signal ?? job.signal,
+    repository: { guide, files },
+    observer: { beforeCall: () => meter.allowCall(), progress: () => heartbeat.progress(), record },
+  };
+}
+
+/** A traced conversation on a read-only checkout of `commit`. */
+export async function whileReading<T extends { summary: string; verdict?: string }>(
+  job: Job,
+  { role, purpose, commit }: { role: Role; purpose: string; commit: string },
+  talk: (context: AgentContext) => Promise<Outcome<T>>,
+): Promise<Outcome<T>> {
+  const worktree = await (await job.workspaces()).reading(commit);
+  const tracer = new Tracer(job, role, { purpose, task_id: null, commit });
+  try {
+    const outcome = await talk(await agentContext(job, { tracer, workbench: worktree }));
+    if (outcome.kind === "stopped") tracer.end("stopped", "", [outcome.reason]);
+    else tracer.end(outcome.value.verdict ?? "submitted", outcome.value.summary);
+    return outcome;
+  } catch (error) {
+    tracer.end("interrupted", "", [messageOf(error)]);
+    throw error;
+  } finally {
+    await worktree.dispose();
+  }
+}

@@ -1,0 +1,157 @@
+import { rm } from "node:fs/promises";
+import type { Config } from "../../config/schema.js";
+import { commitText, oneLine } from "../../report/foreign-text.js";
+import { Failure, messageOf } from "../../run/failure.js";
+import { heartbeatInterval } from "../../run/lease.js";
+import { warningsOf } from "../../run/metrics.js";
+import type { CheckResult, Run } from "../../run/schema.js";
+import { giveWay } from "../../run/slots.js";
+import { LeaseLost, type Claim, type RunChange } from "../../state/claim.js";
+import { Workspaces } from "../../workspace/workspaces.js";
+import { PushRefused, type Host } from "../host/host.js";
+import { preparedSandbox } from "../host/prepare.js";
+import { addSetupSecrets, requireSetupSecrets } from "../host/secret-variables.js";
+import { queueLimits } from "../host/settings.js";
+import { showRun } from "../lifecycle/progress.js";
+import { Heartbeat } from "./heartbeat.js";
+import { Meter } from "./meter.js";
+import { keepWork, keptCommits } from "./work-branch.js";
+
+/** One process's work on one run, from its claim until it lets go. This is what a stage is given. */
+export class Job {
+  readonly meter: Meter;
+  readonly heartbeat: Heartbeat;
+  readonly signal: AbortSignal;
+  /** What this job's checks have shown: their results, and the files that the commands left behind. */
+  readonly checked = { results: [] as CheckResult[], leftovers: new Set<string>() };
+  tracesStarted: number;
+  private readonly warned: Set<string>;
+  private readonly controller = new AbortController();
+  private readonly opened = new Map<string, Promise<{ workspaces: Workspaces; root: string }>>();
+  private readonly made = new Map<string, Promise<unknown>>();
+  private commentId: number | null;
+  private showing: Promise<void> = Promise.resolve();
+
+  constructor(
+    readonly host: Host,
+    readonly claim: Claim,
+    readonly config: Config,
+  ) {
+    addSetupSecrets(host, config);
+    this.meter = new Meter(claim, config.budget);
+    this.signal = AbortSignal.any([host.signal, this.controller.signal]);
+    this.heartbeat = new Heartbeat(heartbeatInterval(config.server.stall_timeout_ms), () => void this.beat());
+    this.commentId = claim.run.comment_id;
+    this.tracesStarted = claim.run.trace_count;
+    this.warned = new Set(warningsOf(claim.run.metrics));
+  }
+
+  get run(): Run {
+    return this.claim.run;
+  }
+
+  say(text: string): void {
+    this.host.log.info(`${this.run.issue_id}: ${text}`);
+    this.host.log.progress(this.run);
+  }
+
+  /** For what is pinned, and so the same throughout a job. */
+  once<T>(name: string, make: () => Promise<T>): Promise<T> {
+    if (!this.made.has(name)) this.made.set(name, make());
+    return this.made.get(name) as Promise<T>;
+  }
+
+  /** Stops everything that the job has under way. The first reason wins. */
+  abort(reason: unknown): void {
+    this.controller.abort(reason);
+  }
+
+  /** One fenced write, which also carries the usage and the commits that the run now names. */
+  async save(subject: string, change?: RunChange): Promise<void> {
+    let gaveWay = false;
+    let pushed: string | null = null;
+    const write: RunChange = async (run, draft) => {
+      const before = keptCommits(this.run);
+      this.meter.carryTo(run, draft.queue);
+      run.comment_id = this.commentId;
+      await change?.(run, draft);
+      gaveWay = giveWay(run, draft.queue, queueLimits(this.config), new Date());
+      pushed = await keepWork(this.host.git, draft, run, before);
+    };
+    await this.claim
+      .save(commitText(oneLine(subject)), this.config.server.stall_timeout_ms, write)
+      .catch((error: unknown) => {
+        const isRefusal = error instanceof Failure && error.code === "setting";
+        throw isRefusal && pushed !== null ? new PushRefused(error.message, pushed) : error;
+      });
+    for (const warning of warningsOf(this.run.metrics)) {
+      if (!this.warned.has(warning)) this.host.log.warn(`${this.run.issue_id}: ${warning}`);
+      this.warned.add(warning);
+    }
+    if (!gaveWay) return;
+    await this.show();
+    throw new LeaseLost(this.run.issue_id);
+  }
+
+  /** Call it right after a write or `claim.confirm`, since a comment cannot be fenced. */
+  async show(run: Run = this.run): Promise<void> {
+    await this.claim.confirmIfLapsed();
+    this.showing = this.showing.then(async () => {
+      this.commentId = await showRun(this.host, { ...run, comment_id: this.commentId });
+    });
+    return this.showing;
+  }
+
+  /**
+   * The write that lets the run go. The comment comes first: after a crash between the two the run is taken up again
+   * and both converge, while nothing would ever return to the comment of a run that has ended.
+   */
+  async release(subject: string, transition: (run: Run) => void, alongside?: RunChange): Promise<void> {
+    await this.claim.confirm();
+    const preview = { ...structuredClone(this.run), usage: this.meter.usage };
+    transition(preview);
+    await this.show(preview);
+    await this.save(subject, (run, draft) => {
+      transition(run);
+      return alongside?.(run, draft);
+    });
+  }
+
+  async workspaces(baseCommit = this.run.base_commit): Promise<Workspaces> {
+    const opening = this.opened.get(baseCommit) ?? this.openWorkspaces(baseCommit);
+    this.opened.set(baseCommit, opening);
+    return (await opening).workspaces;
+  }
+
+  async close(): Promise<void> {
+    this.heartbeat.stop();
+    for (const result of await Promise.allSettled(this.opened.values())) {
+      if (result.status === "rejected") continue;
+      await result.value.workspaces.dispose();
+      await rm(result.value.root, { recursive: true, force: true });
+    }
+  }
+
+  private async openWorkspaces(baseCommit: string) {
+    const { host, config, signal } = this;
+    const sandbox = this.heartbeat.watching(await host.sandbox(config));
+    const root = await host.scratchDir(config);
+    const { git, cache, log } = host;
+    const prepare = async () =>
+      this.heartbeat.watching(await this.heartbeat.during(preparedSandbox(host, config, this.run.config_commit)));
+    const setupSecrets = () => requireSetupSecrets(host, config);
+    return {
+      root,
+      workspaces: new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log, prepare, setupSecrets }),
+    };
+  }
+
+  private async beat(): Promise<void> {
+    try {
+      await this.save("heartbeat");
+    } catch (error) {
+      if (error instanceof LeaseLost || error instanceof PushRefused) this.abort(error);
+      else this.host.log.warn(`Could not renew the lease on ${this.run.issue_id}: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,21 @@
+import { letGo, wasLastHeldBy, type Outcome } from "../../run/closing.js";
+import type { Run } from "../../run/schema.js";
+import { wasSignalled, type Host } from "../host/host.js";
+import { retryLimits, settingsAt } from "../host/settings.js";
+import { amend } from "./amend.js";
+import { dispatchDue, waitForRetries } from "./dispatch.js";
+
+/** Runs whatever happened: it records a failure, frees the slot, waits out a retry's delay and dispatches what is due. */
+export async function close(host: Host, seen: Run, outcome: Outcome): Promise<Run> {
+  // A signalled job leaves the closing to the job that follows a cancel, or else to the sweeper.
+  const mustStop = () => outcome !== "cancelled" && wasSignalled(host);
+  if (!wasLastHeldBy(seen, host.owner) || mustStop()) return seen;
+  const { config } = await settingsAt(host, seen.config_commit);
+  const isDone = seen.lease === null && outcome !== "cancelled";
+  const release = (run: Run) => letGo(run, host.owner, outcome, retryLimits(config), new Date());
+  const run = (isDone ? null : await amend(host, seen.issue_id, "close", release)) ?? seen;
+
+  await waitForRetries(host, [run]);
+  if (!mustStop()) await dispatchDue(host, config);
+  return run;
+}

@@ -1,0 +1,111 @@
+import type { Config } from "../../config/schema.js";
+import { Failure } from "../../run/failure.js";
+import { githubRunId } from "../../run/names.js";
+import type { Run } from "../../run/schema.js";
+import type { GitHub } from "../../tracker/github.js";
+import { hasLabel } from "../../tracker/labels.js";
+import type { Issue } from "../../tracker/tracker.js";
+import type { Host } from "../host/host.js";
+import { requireModels, settingsAt, usableSettings, type Settings } from "../host/settings.js";
+import { admit, admitToWait, requestToResume, type Request, type Taken } from "./admit.js";
+import { dispatchDue } from "./dispatch.js";
+import { showNotice } from "./progress.js";
+import { withdraw, withdrawalOf } from "./withdraw.js";
+
+export type Trigger =
+  /** `issue` is the event's own copy: the text as the sender saw it. */
+  | { kind: "label"; label: string; sender: string; issue: Issue }
+  | { kind: "dispatch"; issueNumber: number; byHarness: boolean }
+  | { kind: "withdrawal"; issueNumber: number; removedLabel: string | null }
+  | { kind: "warm" }
+  | { kind: "other"; event: string };
+
+export type GitHubHost = Host & { github: GitHub };
+
+export interface Begun extends Taken {
+  request: Request;
+  settings: Settings;
+}
+
+export async function activeIssue(github: GitHub, number: number, config: Config): Promise<Issue> {
+  const issue = await github.issue(number);
+  if (issue === null) throw new Failure("config", `There is no issue ${number}. Check the number.`);
+  if (config.tracker.github.active_states.includes(issue.state)) return issue;
+  throw new Failure(
+    "config",
+    `Issue ${number} is ${issue.state}, which tracker.github.active_states leaves out. Reopen it.`,
+  );
+}
+
+/** Events arrive late and out of order, so the issue as it now is decides. */
+async function withdrawRun(host: GitHubHost, issueNumber: number, removedLabel: string | null): Promise<void> {
+  const run = await (await host.store.read()).run(githubRunId(issueNumber));
+  if (run === null) return;
+  const { config } = await settingsAt(host, run.config_commit);
+  const lostOurLabel = removedLabel !== null && hasLabel(config.tracker.github.labels, removedLabel);
+  const cause = withdrawalOf(await host.github.issue(issueNumber), lostOurLabel, config);
+  if (cause !== null && (await withdraw(host, run.issue_id, cause))) await dispatchDue(host, config);
+}
+
+async function requestFor(host: GitHubHost, trigger: Trigger, config: Config): Promise<Request | null> {
+  const { labels, active_states } = config.tracker.github;
+  if (trigger.kind === "dispatch") {
+    return {
+      issue: await activeIssue(host.github, trigger.issueNumber, config),
+      authority: "try_again",
+      trigger: "dispatch",
+    };
+  }
+  if (trigger.kind !== "label") return null;
+  const { label, sender, issue } = trigger;
+  if (!hasLabel(labels, label)) host.log.info(`The label "${label}" starts no run; ${labels.join(", ")} does.`);
+  else if (!active_states.includes(issue.state)) host.log.info(`${issue.id} is ${issue.state}, so no run starts.`);
+  else if (!(await host.github.canWrite(sender)))
+    host.log.warn(`${sender} has no write access, so the label starts no run.`);
+  else return { issue, authority: "try_again", trigger: "label" };
+  return null;
+}
+
+/** Harness's own dispatch only ever continues a run, on the text and the config that were pinned for it. */
+async function continueRun(host: GitHubHost, run: Run): Promise<Begun> {
+  const request = requestToResume(run);
+  const settings = await settingsAt(host, run.config_commit);
+  return { ...(await admit(host, request, settings)), request, settings };
+}
+
+async function startRun(host: GitHubHost, trigger: Trigger): Promise<Begun | null> {
+  const { settings, broken } = await usableSettings(host);
+  const request = await requestFor(host, trigger, settings.config);
+  if (broken && request) await admitToWait(host, request, settings, broken);
+  if (broken) throw broken;
+  if (request === null) return null;
+
+  for (const notice of [...settings.notices, ...requireModels(host, settings.config).notices]) host.log.info(notice);
+  try {
+    return { ...(await admit(host, request, settings)), request, settings };
+  } catch (error) {
+    if (error instanceof Failure) await showNotice(host, request.issue.number, error.message);
+    throw error;
+  }
+}
+
+/** Decides what an event means. Only a writer's label or a dispatch leads to a run, and so to a model call. */
+export async function begin(host: GitHubHost, trigger: Trigger): Promise<Begun | null> {
+  switch (trigger.kind) {
+    case "other":
+      host.log.info(`The event "${trigger.event}" starts no run.`);
+      return null;
+    case "warm":
+      await (await import("../warm.js")).warmCache(host);
+      return null;
+    case "withdrawal":
+      await withdrawRun(host, trigger.issueNumber, trigger.removedLabel);
+      return null;
+    case "dispatch": {
+      const run = trigger.byHarness ? await (await host.store.read()).run(githubRunId(trigger.issueNumber)) : null;
+      return run ? continueRun(host, run) : startRun(host, trigger);
+    }
+    case "label":
+      return startRun(host, trigger);
+  }
+}

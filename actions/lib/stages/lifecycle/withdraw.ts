@@ -1,0 +1,58 @@
+import type { Config } from "../../config/schema.js";
+import { messageOf } from "../../run/failure.js";
+import type { Run } from "../../run/schema.js";
+import { cancel, hasEnded } from "../../run/transitions.js";
+import { hasLabel } from "../../tracker/labels.js";
+import type { Issue } from "../../tracker/tracker.js";
+import type { Host } from "../host/host.js";
+import { amend } from "./amend.js";
+
+/** Why an issue no longer asks for its run, or null while it does. */
+export function withdrawalOf(issue: Issue | null, needsLabel: boolean, config: Config): string | null {
+  const { labels, active_states } = config.tracker.github;
+  if (issue === null) return "The issue was deleted or transferred.";
+  if (!active_states.includes(issue.state)) return `The issue is ${issue.state}, and no run starts while it is.`;
+  return needsLabel && !labels.some((label) => hasLabel(issue.labels, label)) ? "The label was removed." : null;
+}
+
+/** The cause is in state before this is called, so the owner's closing job cannot take it for a person's cancel. */
+export async function cancelWorkflowRun(host: Host, runId: number, force: boolean): Promise<void> {
+  try {
+    await host.github?.cancelWorkflowRun(runId, force);
+  } catch (error) {
+    host.log.warn(`Could not cancel workflow run ${runId}; it can write nothing more. ${messageOf(error)}`);
+  }
+}
+
+/**
+ * Takes a run from its owner: first the write that revokes the lease and records why, then the cancel.
+ * `transition` answers false to leave the run, and the result is then null.
+ */
+export async function revoke(
+  host: Host,
+  id: string,
+  subject: string,
+  transition: (run: Run) => boolean,
+  ownerHasEnded = false,
+) {
+  let toCancel: number | undefined;
+  const revoked = await amend(host, id, subject, (run, { queue }) => {
+    const owner = run.lease?.owner;
+    if (!transition(run)) return false;
+    run.last_owner = null;
+    toCancel = owner?.kind === "workflow" && !ownerHasEnded ? owner.run_id : undefined;
+    if (toCancel !== undefined) queue.cancelling = [...new Set([...queue.cancelling, toCancel])];
+    return true;
+  });
+  if (revoked && toCancel !== undefined) await cancelWorkflowRun(host, toCancel, false);
+  return revoked;
+}
+
+/** Cancels a run from outside. Returns null when there is none to cancel. */
+export function withdraw(host: Host, id: string, cause: string): Promise<Run | null> {
+  return revoke(host, id, "cancel", (run) => {
+    if (hasEnded(run.status)) return false;
+    cancel(run, cause, new Date());
+    return true;
+  });
+}

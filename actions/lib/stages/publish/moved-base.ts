@@ -1,0 +1,50 @@
+import { commitTree, mergeTrees } from "../../git/commits.js";
+import { Failure } from "../../run/failure.js";
+import { addNotice } from "../../run/notices.js";
+import { enterPhase } from "../../run/transitions.js";
+import { checkEverything } from "../evidence/verify.js";
+import type { Job } from "../job/job.js";
+import { headOf } from "../job/work-branch.js";
+
+const MAX_REVIEW_CYCLES = 3;
+
+/**
+ * Test-merges a base that has moved. When that is clean and green the reviewed tree is published as it is, and this
+ * answers true. Otherwise the merge becomes the work, and goes to the fixer and through a new cycle of reviews.
+ */
+export async function fitsBase(job: Job): Promise<boolean> {
+  const { host, run: reviewed, config } = job;
+  const { base_branch: branch, base_commit: base } = reviewed;
+  const tip = await host.baseTip(branch, config);
+  if (tip === null) {
+    throw new Failure("setting", `The base branch ${branch} is gone. Restore it, then start the run again.`);
+  }
+  if (tip === base) return true;
+
+  const { tree, clean, conflicts } = await mergeTrees(host.git, base, headOf(reviewed), tip);
+  const merged = await commitTree(host.git, tree, [tip], "The work so far, on the base as it now is", new Date());
+  const failures = clean
+    ? (await checkEverything(job, merged, tip)).failures
+    : `The merge conflicts in: ${conflicts.join(", ")}. Resolve each, keep the intent of both sides, and leave no marker.`;
+  const moved = `${branch} moved to ${tip.slice(0, 7)} during the run.`;
+  if (failures === null) {
+    job.claim.defer((run) => addNotice(run, `${moved} A test merge with it is clean and passes every check.`));
+    return true;
+  }
+
+  if (reviewed.review_cycle >= MAX_REVIEW_CYCLES) {
+    const summary = `${branch} has moved against this work ${MAX_REVIEW_CYCLES} times. The work is kept; merge it by hand.`;
+    throw new Failure("base_moved", `${summary}\n\n${failures}`);
+  }
+  await job.save("merge the base", (run) => {
+    run.base_commit = tip;
+    run.head_commit = merged;
+    run.review_cycle += 1;
+    run.review_passed = false;
+    run.fix = { cause: "base", detail: `${moved} It is merged in.\n\n${failures}`, conflicts, rounds: 0 };
+    addNotice(run, `${moved} The work did not fit it, so it was merged in, fixed and reviewed again.`);
+    enterPhase(run, "fixing", new Date());
+  });
+  job.say(`${moved} The work goes back to the fixer.`);
+  return false;
+}

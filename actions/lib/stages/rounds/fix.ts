@@ -1,0 +1,72 @@
+import { clip } from "../../run/clip.js";
+import { commandsOf, criteriaOf, liveTasks } from "../../run/criteria.js";
+import { addNotice } from "../../run/notices.js";
+import { plannedTaskSchema, type PlannedTask } from "../../run/protocol.js";
+import type { Fix, Run } from "../../run/schema.js";
+import { enterPhase } from "../../run/transitions.js";
+import { runChecks, runCi } from "../evidence/checks.js";
+import { checkEverything } from "../evidence/verify.js";
+import type { Job } from "../job/job.js";
+import { headOf } from "../job/work-branch.js";
+import { executorRound } from "./round.js";
+
+const CRITERIA_SHOWN = 8;
+
+const TITLES: Record<Fix["cause"], string> = {
+  review: "Mend what the reviewer found",
+  checks: "Make the failing checks pass",
+  base: "Bring the work in line with the base branch, which has moved",
+};
+
+/** The fixer is shown the criteria that fail first. `check` runs them all. */
+function fixTask(run: Run, { cause }: Fix): PlannedTask {
+  const criteria = criteriaOf(run).sort((a, b) => Number(a.after?.passed ?? true) - Number(b.after?.passed ?? true));
+  return plannedTaskSchema.parse({
+    task_id: "fix",
+    title: TITLES[cause],
+    constraints: [...new Set(liveTasks(run).flatMap((task) => task.constraints))],
+    acceptance_criteria: criteria.slice(0, CRITERIA_SHOWN),
+  });
+}
+
+/** One round of the fixer. Its work is not trusted: the checks and a review come after it. */
+export async function fixRound(job: Job, fix: Fix): Promise<void> {
+  const { run: before, config } = job;
+  const head = headOf(before);
+  const findings = fix.cause === "review" ? before.review_feedback : [];
+  const round = await executorRound(job, {
+    current: {
+      kind: "fix",
+      task: fixTask(before, fix),
+      rejection: [fix.objection, fix.detail].filter(Boolean).join("\n\n") || null,
+      findings,
+    },
+    from: head,
+    parent: head,
+    check: async (commit, signal) => {
+      const results = await runChecks(job, commit, commandsOf(criteriaOf(before)), { signal });
+      return [...new Set([...results, await runCi(job, commit)])].filter((result) => result !== null);
+    },
+    salvage: (commit) => job.claim.defer((run) => void (run.head_commit = commit)),
+  });
+
+  const status = round.objection === null ? round.report?.execution_status : undefined;
+  const unfinished = (status === undefined || status === "partial") && fix.rounds + 1 < config.ci.max_fixes;
+  await job.save("fix", (run) => {
+    run.fix = { ...fix, objection: round.objection, rounds: fix.rounds + 1 };
+    if (round.changedFiles) run.head_commit = round.commit;
+    if (unfinished && fix.cause === "review") return;
+    if (fix.cause === "review" && run.head_commit === run.review_history.at(-1)?.commit) {
+      const why = round.report?.context_summary.why || round.stopped || "It gave no reason.";
+      addNotice(run, `The fixer changed nothing after review round ${run.review_count} failed. ${clip(why, 300)}`);
+    }
+    enterPhase(run, "executing", new Date());
+  });
+  job.say(round.changedFiles ? "the fixer changed the work" : "the fixer changed nothing");
+
+  const failures = status === "success" ? (await checkEverything(job, headOf(job.run))).failures : null;
+  const outcome =
+    status === "partial" ? "advanced" : status === "success" && failures === null ? "accepted" : "rejected";
+  job.claim.defer((run, draft) => round.record(run, draft, outcome, round.objection ?? failures));
+  if (job.run.phase === "fixing") await job.save("fix goes on");
+}
