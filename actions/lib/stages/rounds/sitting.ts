@@ -1,0 +1,113 @@
+import type { AgentEvent, Outcome } from "../../agent/context.js";
+import { runExecutor } from "../../agent/executor.js";
+import { commitTree } from "../../git/commits.js";
+import type { Assignment } from "../../run/assignment.js";
+import { clip } from "../../run/clip.js";
+import { messageOf } from "../../run/failure.js";
+import { PROTOCOL_VERSION, type Report } from "../../run/protocol.js";
+import { rollingContext } from "../../run/rolling.js";
+import type { CheckResult } from "../../run/schema.js";
+import { agentContext } from "../job/conversation.js";
+import type { Job } from "../job/job.js";
+import { Tracer } from "../job/tracer.js";
+import { outsideProgram, runOutside } from "./inner-harness.js";
+import { vet, type Vetted } from "./vetting.js";
+
+export interface RoundOrder {
+  current: Assignment["current"];
+  /** The commit that the worktree starts as, and the parent of the commit that the round makes. */
+  from: string;
+  parent: string;
+  check(commit: string, signal: AbortSignal): Promise<CheckResult[]>;
+  /** Called with the work so far when the round is cut short by something outside it. */
+  salvage(commit: string): void;
+}
+
+/** What an executor left behind, before anyone has judged it. */
+export interface Sitting {
+  number: number;
+  tracer: Tracer;
+  outcome: Outcome<Report>;
+  work: Vetted & { commit: string };
+  /** The paths that it wrote with a file tool, and its notes. */
+  written: string[];
+  notes: string[];
+}
+
+function assignmentFor(
+  { run, config }: Job,
+  traceId: string,
+  round: number,
+  current: Assignment["current"],
+): Assignment {
+  return {
+    protocol_version: PROTOCOL_VERSION,
+    trace_id: traceId,
+    round,
+    permanent: {
+      issue: { title: run.title, body: run.body },
+      goal: run.plan?.summary ?? run.title,
+      constraints: run.plan?.constraints ?? [],
+      ci_command: run.plan?.ci_command ?? null,
+    },
+    rolling: rollingContext(run, current.task.task_id, config.tasks.rolling_summaries),
+    current,
+  };
+}
+
+/** The task's own time limit ends the round, not the run. */
+async function withinTime(
+  job: Job,
+  limitMs: number | null | undefined,
+  talk: (signal: AbortSignal) => Promise<Outcome<Report>>,
+) {
+  const timer = new AbortController();
+  const timeout = limitMs ? setTimeout(() => timer.abort(), Math.min(limitMs, 2 ** 31 - 1)) : undefined;
+  try {
+    return await talk(AbortSignal.any([job.signal, timer.signal]));
+  } catch (error) {
+    if (job.signal.aborted || !timer.signal.aborted) throw error;
+    return { kind: "stopped" as const, reason: `The round passed the task's time limit of ${limitMs} ms.` };
+  } finally {
+    clearTimeout(timeout);
+  }
+}
+
+/** One conversation with the executor, in a worktree of its own. */
+export async function seatExecutor(job: Job, order: RoundOrder): Promise<Sitting> {
+  const { git } = job.host;
+  const { task } = order.current;
+  const number = job.meter.startRound();
+  const worktree = await (await job.workspaces()).working(order.from);
+  const purpose = `task ${task.task_id} (${clip(task.title, 200)})`;
+  const tracer = new Tracer(job, "executor", { purpose, task_id: task.task_id, commit: order.from });
+  const assignment = assignmentFor(job, tracer.id, number, order.current);
+  const snapshot = async () => {
+    const vetted = await vet(job, await worktree.snapshot(), order.from);
+    const commit = await commitTree(git, vetted.tree, [order.parent], `Work of round ${number}`, new Date());
+    return { ...vetted, commit };
+  };
+  const written: string[] = [];
+  const notes: string[] = [];
+  const onEvent = (event: AgentEvent) => {
+    if (event.type === "wrote") written.push(event.path);
+    if (event.type === "note") notes.push(event.text);
+  };
+
+  try {
+    const outcome = await withinTime(job, task.timeout_ms, async (signal) => {
+      const context = await agentContext(job, { tracer, workbench: worktree, signal, onEvent });
+      const program = await outsideProgram(job);
+      if (program) return runOutside(job, program, context, assignment);
+      return runExecutor(context, assignment, async () => order.check((await snapshot()).commit, signal));
+    });
+    return { number, tracer, outcome, work: await snapshot(), written, notes };
+  } catch (error) {
+    tracer.end("interrupted", "", [messageOf(error)]);
+    const soFar = await snapshot().catch(() => null);
+    if (soFar !== null && soFar.tree !== (await git.treeOf(order.from))) order.salvage(soFar.commit);
+    throw error;
+  } finally {
+    await worktree.dispose();
+  }
+}
