@@ -139,3 +139,8 @@ describe("a config that is refused", () => {
     fc.assert(fc.property(texts, check), { seed: 1, numRuns: 1000 });
   });
 });
+
+test("protected paths that leave the config open load with a notice", () => {
+  expect(load("protected_paths: [migrations/]").notices).toEqual([expect.stringContaining("Add .github/")]);
+  expect(load("protected_paths: [migrations/, .github/]").notices).toEqual([]);
+});

@@ -172,7 +172,7 @@ describe.skipIf(lacks("interrupted workflow runs", "bwrap"))("an interrupted wor
     expect(run.conclusion).toBe("cancelled");
   });
 
-  it("goes on in a new workflow run, however late that starts, after a job times out", async () => {
+  it("is retried in a new workflow run, however late that starts, after a job times out", async () => {
     const { project, run } = await interrupted((run, { actions }) => {
       actions.onDispatch = () => "hold";
       run.job("execute").cancel();
@@ -183,7 +183,7 @@ describe.skipIf(lacks("interrupted workflow runs", "bwrap"))("an interrupted wor
     project.actions.runs[1].start();
     await project.idle();
 
-    expect(project.state()).toMatchObject({ status: "succeeded", attempt: 1 });
+    expect(project.state()).toMatchObject({ status: "succeeded", attempt: 2 });
   });
 
   it("is retried once after a job is killed, even if the dispatch arrives twice", async () => {

@@ -29,7 +29,12 @@ test.each([
   ["a pinned manager", { "package.json": manifest({}, { packageManager: "pnpm@9.1.0+sha1.a" }) }, "pnpm install", null],
   ["Yarn 1", { "package.json": TESTED, "yarn.lock": "" }, "yarn install --frozen-lockfile", "yarn test"],
   ["modern Yarn", { "package.json": TESTED, "yarn.lock": "__metadata:\n" }, "yarn install --immutable", "yarn test"],
-  ["pip", { "requirements.txt": "six", "test_a.py": "" }, "pip install -r requirements.txt pytest", "python -m pytest"],
+  [
+    "pip",
+    { "requirements.txt": "six", "test_a.py": "def test_a(): pass" },
+    "pip install -r requirements.txt pytest",
+    "python -m pytest",
+  ],
   [
     "a Python package",
     { "pyproject.toml": "[project]\r\n[project.optional-dependencies]\r\ntest = []\r\ngpu = []\r\n" },
@@ -39,18 +44,37 @@ test.each([
   ["bare unittest", { "tests/test_a.py": "class A(TestCase)" }, null, "python3 -m unittest discover -s tests"],
   [
     "uv",
-    { "pyproject.toml": "", "uv.lock": 'name = "pytest"', "test_a.py": "" },
+    { "pyproject.toml": "", "uv.lock": 'name = "pytest"', "test_a.py": "def test_a(): pass" },
     "uv sync --locked",
     "uv run --no-sync python -m pytest",
   ],
   [
     "Poetry",
-    { "pyproject.toml": "[tool.poetry]", "test_a.py": "" },
+    { "pyproject.toml": "[tool.poetry]", "test_a.py": "def test_a(): pass" },
     "poetry install",
     "poetry run python -m unittest discover",
   ],
   ["Go beside a Makefile", { "go.mod": "", Makefile: "test:\n" }, "go mod download", GO_CI],
   ["Rust", { "Cargo.toml": "", "Cargo.lock": "" }, "cargo fetch --locked", "cargo test --workspace"],
+  ["a script named like a test", { "scripts/test_connection.py": "connect()" }, null, null],
+  [
+    "lint beside a Makefile's tests",
+    { "package.json": manifest({ lint: "l" }), Makefile: "test:\n" },
+    UNLOCKED,
+    "npm run lint && make test",
+  ],
+  [
+    "a root with no tests over a folder with some",
+    { "package.json": manifest({}), "frontend/package.json": TESTED, "tools/package.json": manifest({}) },
+    `${UNLOCKED} && (cd ./frontend && ${UNLOCKED})`,
+    "(cd ./frontend && npm test)",
+  ],
+  [
+    "npm workspaces",
+    { "package.json": manifest({}, { workspaces: ["apps/*"] }) },
+    UNLOCKED,
+    "npm test --workspaces --if-present",
+  ],
   ["Make", { Makefile: "test := 1\nall check: a\n" }, null, "make check"],
   [
     "a mixed repository",

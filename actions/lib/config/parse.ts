@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { pathMatcher } from "../git/path-patterns.js";
 import { ROLES } from "../run/protocol.js";
 import { configFailure, readDocument } from "./document.js";
 import { explain } from "./issues.js";
@@ -33,8 +34,15 @@ export function parseConfig(bytes: Uint8Array | null, fileName: string): { confi
   const problems = [...document.problems, ...remarks.map(locate)];
   if (!result.success || problems.length > 0) throw configFailure(fileName, problems);
 
-  const notices = idleKeys(result.data).map(locate);
+  const notices = [...idleKeys(result.data), ...openDoors(result.data)].map(locate);
   return { config: result.data, notices: notices.map(({ line, text }) => `${fileName}:${line}: ${text}`) };
+}
+
+function openDoors({ protected_paths }: Config): Remark[] {
+  if (pathMatcher(protected_paths)(CONFIG_PATH)) return [];
+  const text =
+    "protected_paths replaces the default, so a change may now edit this config. Add .github/ to forbid that.";
+  return [{ path: ["protected_paths"], text }];
 }
 
 /** A key left empty takes its default, and a key that wants text gets it as typed: `base_branch: 1.10`. */

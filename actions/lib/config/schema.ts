@@ -85,6 +85,7 @@ export const configSchema = z.strictObject({
   tasks: section({
     max_parallel: positive.default(4).describe("Independent tasks that run side by side."),
     max_replans: z.number().int().min(0).default(2).describe("Replans of one task and the tasks that replace it."),
+    min_timeout_ms: milliseconds.optional().describe("Raises a shorter time limit that the planner gave a task."),
     rolling_summaries: positive.max(20).default(5).describe("Earlier rounds whose summaries a round is given."),
   }),
   git: section({

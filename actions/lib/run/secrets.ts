@@ -1,18 +1,31 @@
 /** Shorter values, such as the placeholder key of a local server, would match ordinary words. */
 export const SHORTEST_SECRET = 8;
 
+/** In `user:token` a secret starts at any of three offsets, and its first and last letters mix with its neighbours'. */
+function base64Forms(value: string): string[] {
+  return [0, 1, 2].map((offset) => {
+    const bytes = Buffer.concat([Buffer.alloc(offset), Buffer.from(value)]);
+    return bytes.toString("base64").slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
+  });
+}
+
+export function spellingsOf(value: string): string[] {
+  const whole = [
+    value,
+    JSON.stringify(value).slice(1, -1),
+    encodeURIComponent(value),
+    Buffer.from(value).toString("base64"),
+  ];
+  return [...whole, ...base64Forms(value)];
+}
+
 /** The secrets that this process knows, so that none is written anywhere. */
 export class Secrets {
   private forms: string[] = [];
 
   add(value: string | undefined): void {
     if (value === undefined || value.length < SHORTEST_SECRET) return;
-    const encoded = [
-      JSON.stringify(value).slice(1, -1),
-      encodeURIComponent(value),
-      Buffer.from(value).toString("base64"),
-    ];
-    this.forms = [...new Set([...this.forms, value, ...encoded])].sort((a, b) => b.length - a.length);
+    this.forms = [...new Set([...this.forms, ...spellingsOf(value)])].sort((a, b) => b.length - a.length);
   }
 
   redact(text: string): string {

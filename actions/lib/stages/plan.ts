@@ -20,6 +20,7 @@ const ONLY_GUARDS =
   "Every command already passes on the base, so none can show that the work was done. Add one that fails now and " +
   "passes after the change. If the issue changes no behaviour (a pure refactor), submit the same plan again.";
 const IMAGES_UNREAD = "The issue holds images, and no agent read them. Whatever only they show may have been missed.";
+const NO_CI = "No CI command was found on the base, so only the criteria were checked. Set ci.command to add one.";
 const UNSANDBOXED = "Commands ran without a sandbox (sandbox.mode is none).";
 
 /** The plan stage: tasks whose acceptance commands are frozen, each first run on the base. */
@@ -60,6 +61,7 @@ export async function plan(job: Job): Promise<void> {
     run.tasks = tasks.map(freezeTask);
     recordResults(criteriaOf(run), "before", before);
     for (const notice of requireModels(host, config).notices) addNotice(run, notice);
+    if (commands.ci === null && config.ci.command === undefined) addNotice(run, NO_CI);
     if (holdsImages(body)) addNotice(run, IMAGES_UNREAD);
     if (config.sandbox.mode === "none") addNotice(run, UNSANDBOXED);
     enterPhase(run, "executing", new Date());

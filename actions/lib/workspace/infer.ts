@@ -27,12 +27,15 @@ const rust: Ecosystem = {
 
 const NOT_A_PART = /^(\.|(docs?|website|examples?|samples?|tests?|testdata|fixtures|vendor|third_party)$)/i;
 
-/** The root's project or, where it has none of this kind, those one folder down, such as `frontend/`. */
+const runsTests = ({ ci }: Steps) => ci.some((step) => /\b(test|pytest|unittest)\b/.test(step));
+
+/** The root's project and, where that has no tests, those one folder down, such as `frontend/`. */
 async function stepsOf(ecosystem: Ecosystem, project: Project): Promise<Steps[]> {
-  if (project.has(...ecosystem.manifests)) return [await ecosystem.steps(project)];
+  const root = project.has(...ecosystem.manifests) ? await ecosystem.steps(project) : null;
+  if (root && runsTests(root)) return [root];
   const manifests = project.find(/^[^/]+\/[^/]+$/).filter((path) => ecosystem.manifests.includes(posix.basename(path)));
   const folders = new Set(manifests.map((path) => posix.dirname(path)).filter((folder) => !NOT_A_PART.test(folder)));
-  return Promise.all(
+  const below = await Promise.all(
     [...folders].map(async (folder) => {
       const { setup, ci } = await ecosystem.steps(project.within(folder));
       const inFolder = (steps: string[]) =>
@@ -40,6 +43,7 @@ async function stepsOf(ecosystem: Ecosystem, project: Project): Promise<Steps[]>
       return { setup: inFolder(setup), ci: inFolder(ci) };
     }),
   );
+  return root ? [root, ...below.filter(runsTests)] : below;
 }
 
 async function makeSteps(project: Project): Promise<Steps | null> {
@@ -54,7 +58,7 @@ async function makeSteps(project: Project): Promise<Steps | null> {
 async function infer(project: Project): Promise<Commands> {
   const found = await Promise.all([node, python, go, rust].map((ecosystem) => stepsOf(ecosystem, project)));
   const parts = found.flat();
-  if (parts.every(({ ci }) => ci.length === 0)) {
+  if (!parts.some(runsTests)) {
     const make = await makeSteps(project);
     if (make) parts.push(make);
     // Python is the one language here whose projects often have no manifest.

@@ -3,29 +3,19 @@ import { readdir, readlink } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { unescape } from "node:querystring";
 import { promisify } from "node:util";
-import { SHORTEST_SECRET } from "../run/secrets.js";
+import { SHORTEST_SECRET, spellingsOf } from "../run/secrets.js";
 import type { Checkout } from "./checkout.js";
 import { remove } from "./folders.js";
 
 const run = promisify(execFile);
 const NO_MATCH = 1;
 
-/** In `user:token` a secret starts at any of three offsets, and its first and last letters mix with its neighbours'. */
-function base64Forms(value: string): string[] {
-  return [0, 1, 2].map((offset) => {
-    const bytes = Buffer.concat([Buffer.alloc(offset), Buffer.from(value)]);
-    return bytes.toString("base64").slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
-  });
-}
-
 function formsOf(secret: string): string[] {
   // Of a private key, a full line from its end: the first lines are the same in every key.
   const lines = secret.split(/\r?\n/).sort((a, b) => a.length - b.length);
   const line = lines.at(-1) ?? "";
   const password = URL.canParse(line) ? unescape(new URL(line).password) : "";
-  return [line, password]
-    .filter((value) => value.length >= SHORTEST_SECRET)
-    .flatMap((value) => [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value), ...base64Forms(value)]);
+  return [line, password].filter((value) => value.length >= SHORTEST_SECRET).flatMap(spellingsOf);
 }
 
 async function filesHolding(forms: string[], folders: string[]): Promise<string[]> {

@@ -19,6 +19,6 @@ export function redBase({ run }: Job, failure: string): Failure {
   return new Failure(
     "base_red",
     `CI already fails on ${run.base_branch}, and this issue is not about that, so no change could be shown to pass. ` +
-      `Mend CI, or give Harness an issue about it. If it fails only in the sandbox, correct setup.command or ci.command.\n\n${failure}`,
+      `Mend CI, or give Harness an issue about it. If the command is wrong, or fails only in the sandbox, set setup.command or ci.command ("" for none).\n\n${failure}`,
   );
 }

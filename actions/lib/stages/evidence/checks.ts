@@ -67,7 +67,7 @@ export async function measureCi(job: Job, commit: string, command: string, base:
   const summary = `CI did not finish within ${timeout_ms} ms on ${commit === base ? "the base" : "the work"}.`;
   throw new Failure(
     "ci_timeout",
-    `${summary} Raise ci.timeout_ms if it needs longer.\n\n${describeFailures([result])}`,
+    `${summary} Raise ci.timeout_ms if it needs longer; if it never ends, as a watcher does, set ci.command.\n\n${describeFailures([result])}`,
   );
 }
 

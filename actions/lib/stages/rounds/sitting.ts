@@ -7,6 +7,7 @@ import { messageOf } from "../../run/failure.js";
 import { PROTOCOL_VERSION, type Report } from "../../run/protocol.js";
 import { rollingContext } from "../../run/rolling.js";
 import type { CheckResult } from "../../run/schema.js";
+import { timeLimitOf } from "../../run/time-limit.js";
 import { agentContext } from "../job/conversation.js";
 import type { Job } from "../job/job.js";
 import { Tracer } from "../job/tracer.js";
@@ -95,7 +96,7 @@ export async function seatExecutor(job: Job, order: RoundOrder): Promise<Sitting
   };
 
   try {
-    const outcome = await withinTime(job, task.timeout_ms, async (signal) => {
+    const outcome = await withinTime(job, timeLimitOf(task, job.config), async (signal) => {
       const context = await agentContext(job, { tracer, workbench: worktree, signal, onEvent });
       const program = await outsideProgram(job);
       if (program) return runOutside(job, program, context, assignment);

@@ -4,8 +4,14 @@ import type { Ecosystem } from "./ecosystem.js";
 
 const CI_SCRIPTS = ["build", "lint", "typecheck", "test"];
 
+const MEMBERS_TESTS: Partial<Record<string, string>> = {
+  npm: "npm test --workspaces --if-present",
+  pnpm: "pnpm run -r --if-present test",
+};
+
 const manifestSchema = z.object({
   packageManager: z.string().catch(""),
+  workspaces: z.unknown().optional(),
   scripts: z.record(z.string(), z.unknown()).catch({}),
 });
 
@@ -43,15 +49,15 @@ async function installCommand(project: Project, manager: string): Promise<string
 export const node: Ecosystem = {
   manifests: ["package.json"],
   async steps(project) {
-    const { scripts } = await readManifest(project);
+    const { scripts, workspaces } = await readManifest(project);
     const manager = (await pinnedManager(project))?.name ?? managerByLock(project);
     const defined = CI_SCRIPTS.filter((name) => {
       const script = scripts[name];
       return typeof script === "string" && !script.includes("no test specified");
     });
-    return {
-      setup: [await installCommand(project, manager)],
-      ci: defined.map((name) => (name === "test" ? `${manager} test` : `${manager} run ${name}`)),
-    };
+    const ci = defined.map((name) => (name === "test" ? `${manager} test` : `${manager} run ${name}`));
+    const ofMembers = (workspaces !== undefined || project.has("pnpm-workspace.yaml")) && MEMBERS_TESTS[manager];
+    if (ofMembers && !defined.includes("test")) ci.push(ofMembers);
+    return { setup: [await installCommand(project, manager)], ci };
   },
 };

@@ -14,6 +14,14 @@ function testSets(text: string, table: string): string[] {
   return TEST_SETS.filter((name) => new RegExp(`^\\s*["']?${name}["']?\\s*=`, "m").test(body));
 }
 
+/** A script that is only named like a test would have pytest fail for finding none. */
+async function firstTestOf(project: Project): Promise<string | undefined> {
+  for (const path of project.find(TEST_FILES)) {
+    if (/\bdef test|\bclass \w*Test|TestCase|pytest/.test(await project.read(path))) return path;
+  }
+  return undefined;
+}
+
 function unittestCommand(project: Project, firstTest: string): string {
   const folder = posix.dirname(firstTest);
   const isDiscovered = folder === "." || project.has(`${folder}/__init__.py`);
@@ -21,7 +29,7 @@ function unittestCommand(project: Project, firstTest: string): string {
 }
 
 async function lockedTests(project: Project, lockFile: string, runner: string): Promise<string[]> {
-  const [firstTest] = project.find(TEST_FILES);
+  const firstTest = await firstTestOf(project);
   if (!firstTest) return [];
   const hasPytest = /^name = "pytest"|^pytest\s*=/m.test(await project.read(lockFile));
   return [`${runner} ${hasPytest ? "python -m pytest" : unittestCommand(project, firstTest)}`];
@@ -44,7 +52,7 @@ async function pipArguments(project: Project, pyproject: string): Promise<string
 async function pipSteps(project: Project, pyproject: string): Promise<Steps> {
   const words = await pipArguments(project, pyproject);
   const groups = testSets(pyproject, "dependency-groups").map((name) => `--group ${name}`);
-  const [firstTest] = project.find(TEST_FILES);
+  const firstTest = await firstTestOf(project);
   if (firstTest && words.length + groups.length === 0) {
     const source = await project.read(firstTest);
     const needsNothing = source.includes("TestCase") && !source.includes("pytest");
