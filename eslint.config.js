@@ -56,6 +56,8 @@ export default defineConfig(
   js.configs.recommended,
   typescript.configs.recommended,
   { languageOptions: { globals: globals.node } },
+  // Tests are not type-checked, so nothing else would catch a missing import.
+  { files: ["test/**"], rules: { "no-undef": "error" } },
   {
     files: ["actions/**/*.ts"],
     extends: [typescript.configs.recommendedTypeChecked],

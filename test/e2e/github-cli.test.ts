@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { clonedProject } from "../support/hosted.js";
+import { stateOf } from "../support/local.js";
 import { lacks } from "../support/programs.js";
 import { git } from "../support/repository.js";
 import { ISSUE } from "../support/script.js";
