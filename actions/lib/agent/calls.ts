@@ -13,7 +13,8 @@ export interface OfferedTool {
 /** A call whose name and arguments are well formed enough to send back: servers refuse a history that is not. */
 export type Call = ToolCall & ({ problem: null; value: unknown } | { problem: string });
 
-const CUT_OFF = "Your reply hit the length limit. Think less, and write a large file in several smaller edits.";
+const CUT_OFF =
+  "Your reply hit the length limit. Think less, repeat nothing, and write a large file in several smaller edits.";
 
 function readCall(written: ToolCall, tools: readonly OfferedTool[], cutOff: boolean): Call {
   const words: string[] = written.name.replace(/<[^<>]*>/g, " ").match(/[\w-]+/g) ?? [];

@@ -4,6 +4,7 @@ import type { CheckResult } from "../run/schema.js";
 import type { AgentContext, Outcome } from "./context.js";
 import { quote } from "./foreign-text.js";
 import { runLoop } from "./loop.js";
+import { namedFilesSection } from "./named-files.js";
 import {
   commandsSection,
   constraintsSection,
@@ -17,18 +18,26 @@ import {
 } from "./sections.js";
 import { STRATEGIES } from "./strategies.js";
 
+/** Keeps the first request for a small task under 8 KB. */
+const NAMED_FILES_BYTES = 1_500;
+
 const FIX =
   "The work is already in the tree, and was sent back. Mend the cause of each fault above, the most severe first, " +
   "and keep what works. If a finding is mistaken, say why in your report.";
+
+/** A small model does what it was told last, and otherwise reports at once or takes `old` from the issue. */
+const BEGIN =
+  "Do the work now. For edit_file, `old` is a line of code copied from the file, and `new` is that line corrected.";
 
 function findingLines({ severity, file, line, issue, suggestion }: Finding): string[] {
   return [`- ${severity}, ${file}${line ? `:${line}` : ""}: ${issue}`, ...labelled({ "  suggestion": suggestion })];
 }
 
-function openingOf(guide: string | null, { permanent, rolling, current }: Assignment): string {
+async function openingOf(context: AgentContext, { permanent, rolling, current }: Assignment): Promise<string> {
+  const mentions = [...current.findings.map(({ file }) => file), ...current.task.inputs, permanent.issue.body];
   const { approach, questions } = STRATEGIES[current.task.task_type];
   return joinSections([
-    guideSection(guide),
+    guideSection(context.repository.guide),
     issueSection(permanent.issue),
     quote("Goal of the whole plan", [permanent.goal]),
     constraintsSection("Constraints", permanent.constraints),
@@ -37,12 +46,14 @@ function openingOf(guide: string | null, { permanent, rolling, current }: Assign
     taskSection("Your task", current.task),
     rejectionSection(current.rejection),
     quote("What the reviewer found", current.findings.flatMap(findingLines)),
+    ["When you report, answer true or false in `self_check`:", ...labelled(questions)].join("\n"),
+    await namedFilesSection(context, mentions, NAMED_FILES_BYTES),
     current.kind === "fix" ? FIX : approach,
-    ["Answer true or false in `self_check`:", ...labelled(questions)].join("\n"),
+    BEGIN,
   ]);
 }
 
-export function runExecutor(
+export async function runExecutor(
   context: AgentContext,
   assignment: Assignment,
   check: () => Promise<CheckResult[]>,
@@ -60,7 +71,7 @@ export function runExecutor(
   }
 
   return runLoop(context, {
-    opening: openingOf(context.repository.guide, assignment),
+    opening: await openingOf(context, assignment),
     submission: { name: "submit_report", description: "Report, and end the round.", schema: reportSchema, objection },
     check,
   });

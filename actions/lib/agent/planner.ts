@@ -5,6 +5,7 @@ import type { AgentContext, Outcome } from "./context.js";
 import { fileOverview } from "./file-overview.js";
 import { quote } from "./foreign-text.js";
 import { runLoop } from "./loop.js";
+import { namedFilesSection } from "./named-files.js";
 import {
   commandsSection,
   constraintsSection,
@@ -31,6 +32,8 @@ export interface PlanRequest {
   judge: (plan: Plan) => Promise<string | null>;
 }
 
+const NAMED_FILES_BYTES = 12_000;
+
 const REPLAN =
   "Plan the blocked task again: split it, or change the approach. Submit only new tasks, with new ids. They replace " +
   "the blocked task and inherit its criteria, which cannot be dropped or weakened. The other tasks stay as they are.";
@@ -54,11 +57,12 @@ function replanSections({ run, blocked }: Replan): string[] {
   ];
 }
 
-export function runPlanner(context: AgentContext, request: PlanRequest): Promise<Outcome<Plan>> {
+export async function runPlanner(context: AgentContext, request: PlanRequest): Promise<Outcome<Plan>> {
   const opening = joinSections([
     guideSection(context.repository.guide),
     quote("Files", [{ exact: fileOverview(context.repository.files) }]),
     commandsSection({ setup: request.commands.setup, CI: request.commands.ci }),
+    await namedFilesSection(context, [request.issue.title, request.issue.body], NAMED_FILES_BYTES),
     issueSection(request.issue),
     ...(request.ciFailure ? [quote("CI fails before any change", [{ exact: request.ciFailure }]), RED_BASE] : []),
     ...(request.replan ? replanSections(request.replan) : ["Plan the change that resolves this issue."]),

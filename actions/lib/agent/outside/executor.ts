@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { ModelProxy } from "../../model/proxy.js";
 import type { Assignment } from "../../run/assignment.js";
 import type { Report } from "../../run/protocol.js";
+import { timeLimitOf } from "../../run/time-limit.js";
 import type { AgentContext, Outcome } from "../context.js";
 import { promptText } from "../foreign-text.js";
 import { badEnding, outputTail, type Program, runProgram } from "./program.js";
@@ -37,7 +38,7 @@ export async function runOutsideExecutor(
   await writeFile(join(dir, ASSIGNMENT), JSON.stringify(given, null, 2));
 
   const seenAt = workbench.sandboxed ? ROUND_DIR : dir;
-  const timeoutMs = assignment.current.task.timeout_ms ?? config.agents.executor.round_timeout_ms;
+  const timeoutMs = timeLimitOf(assignment.current.task, config) ?? config.agents.executor.round_timeout_ms;
   const result = await runProgram(program, workbench, {
     timeoutMs,
     signal: proxy.signal,

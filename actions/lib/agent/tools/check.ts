@@ -17,7 +17,8 @@ export function checkTool({ check }: ToolContext): Tool | null {
       if (results.length === 0) return "This task has no acceptance commands.";
       const failed = results.filter((result) => !result.passed).length;
       const room = Math.floor((MAX_OUTPUT - MAX_HEADING * (results.length + 1)) / Math.max(1, failed));
-      const advice = failed > 0 ? " Run a failed command yourself to see more." : "";
+      const advice =
+        failed > 0 ? " Run a failed command yourself to see more." : " If the task is done, call submit_report.";
       const verdict = `${results.length - failed} of ${results.length} passed.${advice}`;
       return [verdict, ...results.map((result) => describeCheck(result, room))].join("\n");
     },

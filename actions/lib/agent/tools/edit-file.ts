@@ -6,7 +6,7 @@ import { locate } from "./workspace-path.js";
 
 const schema = z.object({ path: z.string(), old: z.string(), new: z.string() });
 
-export function editFileTool({ workbench, onWrite }: ToolContext): Tool<z.infer<typeof schema>> {
+export function editFileTool({ workbench, onWrite, check }: ToolContext): Tool<z.infer<typeof schema>> {
   return {
     name: "edit_file",
     description: "Replace old (exact text, found once, no line numbers) with new.",
@@ -18,7 +18,7 @@ export function editFileTool({ workbench, onWrite }: ToolContext): Tool<z.infer<
       if (after.equals(before)) throw new ToolError("INVALID_INPUT", "This changes nothing. Make new differ from old.");
       await writeTextFile(file, after);
       onWrite(file.relative);
-      return `Edited ${file.relative}.`;
+      return `Edited ${file.relative}.${check ? " When the change is complete, call check." : ""}`;
     },
   };
 }

@@ -35,7 +35,7 @@ export async function agentContext(job: Job, { tracer, workbench, signal, onEven
   const [agents, guide, files] = await Promise.all([
     job.once("agents", () => loadAgents(host.packageRoot, config)),
     job.once("guide", () => guideOf(job)),
-    role === "planner" ? host.git.listFiles(commit) : [],
+    role === "reviewer" ? [] : host.git.listFiles(commit),
   ]);
   const record = (event: AgentEvent) => {
     heartbeat.progress();
