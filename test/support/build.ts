@@ -27,6 +27,9 @@ async function buildPackage(source: string, packageRoot: string) {
     outdir: join(packageRoot, "dist", "lib"),
     bundle: true,
     splitting: true,
+    // Hundreds of processes parse this. Names are kept, so that a stack can be read.
+    minifyWhitespace: true,
+    minifySyntax: true,
     format: "esm",
     platform: "node",
     banner: { js: REQUIRE },
