@@ -38,7 +38,7 @@ function spentBudget(key: keyof Budget, used: string, budget: Budget): Failure {
 export function requireBudgetForCall(usage: Usage, budget: Budget): void {
   const minutes = usage.active_ms / 60_000;
   if (usage.cost_usd >= budget.max_usd) throw spentBudget("max_usd", `$${usage.cost_usd.toFixed(2)}`, budget);
-  if (minutes >= budget.max_minutes) throw spentBudget("max_minutes", `${Math.round(minutes)} minutes`, budget);
+  if (minutes >= budget.max_minutes) throw spentBudget("max_minutes", "all of its time", budget);
   if (usage.unpriced_tokens >= budget.max_tokens) {
     throw spentBudget("max_tokens", `${usage.unpriced_tokens} tokens of a model with no known price`, budget);
   }
