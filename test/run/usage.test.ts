@@ -18,7 +18,7 @@ it("adds up spending in all and by role, naming each model once", () => {
 
 it.each([
   ["cost_usd", 5, "$5.00, and budget.max_usd is 5"],
-  ["active_ms", 120_000, "2 minutes, and budget.max_minutes is 2"],
+  ["active_ms", 120_000, "all of its time, and budget.max_minutes is 2"],
   ["unpriced_tokens", 1000, "1000 tokens of a model with no known price, and budget.max_tokens is 1000"],
 ])("allows calls and rounds until %s reaches %d", (amount, limit, message) => {
   for (const require of [requireBudgetForCall, requireBudgetForRound]) {
