@@ -2,7 +2,13 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 
-const ROLE_BY_TOOL = { submit_plan: "planner", submit_report: "executor", submit_review: "reviewer" };
+const ROLE_BY_TOOL = {
+  submit_analysis: "analyst",
+  submit_plan: "planner",
+  submit_report: "executor",
+  submit_review: "reviewer",
+  submit_lessons: "learner",
+};
 
 /**
  * A scripted Chat Completions server on loopback. `respond(request)` answers with one of:

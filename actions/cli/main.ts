@@ -2,6 +2,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import { z } from "zod";
+import { addLearn } from "./commands/learn.js";
+import { addMemory } from "./commands/memory.js";
+import { addProfile } from "./commands/profile.js";
+import { addSteering } from "./commands/steering.js";
 import type { RunOptions } from "./run.js";
 import { EXIT, inTerminal } from "./terminal.js";
 import type { TraceOptions } from "./trace.js";
@@ -47,6 +51,8 @@ function program(packageRoot: string): Command {
     .action((id: string, options: TraceOptions) =>
       inTerminal(packageRoot, options, async (terminal) => (await import("./trace.js")).trace(terminal, id, options)),
     );
+
+  for (const add of [addSteering, addMemory, addProfile, addLearn]) add(harness, packageRoot);
   return harness;
 }
 

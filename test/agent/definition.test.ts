@@ -1,7 +1,7 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { loadAgents } from "../../actions/lib/agent/definition.js";
+import { loadAgent } from "../../actions/lib/agent/definition.js";
 import { configSchema } from "../../actions/lib/config/schema.js";
 import { tempDir } from "../support/repository.js";
 import { PACKAGE_ROOT } from "./scripted-agent.js";
@@ -18,7 +18,8 @@ function withPlanner(edit) {
 
 test("the config's rules are added to one role's own", async () => {
   const config = configSchema.parse({ agents: { executor: { allow: ["just"], deny: ["make deploy"] } } });
-  const { executor, reviewer } = await loadAgents(PACKAGE_ROOT, config);
+  const executor = await loadAgent(PACKAGE_ROOT, config, "executor");
+  const reviewer = await loadAgent(PACKAGE_ROOT, config, "reviewer");
   expect(executor.permissions.allow).toEqual(expect.arrayContaining(["make", "just"]));
   expect(executor.permissions.deny).toEqual(expect.arrayContaining(["rm", "make deploy"]));
   expect(reviewer.permissions).toEqual({ allow: ["git status|diff|log|show"], deny: [], unlisted: "deny" });
@@ -26,10 +27,10 @@ test("the config's rules are added to one role's own", async () => {
 
 test("a prompt saved with a BOM and CRLF loads the same", async () => {
   const root = withPlanner((text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`);
-  expect(await loadAgents(root, DEFAULTS)).toEqual(await loadAgents(PACKAGE_ROOT, DEFAULTS));
+  expect(await loadAgent(root, DEFAULTS, "planner")).toEqual(await loadAgent(PACKAGE_ROOT, DEFAULTS, "planner"));
 });
 
 test("a mistake in the front matter names the file and the key", async () => {
   const root = withPlanner((text) => text.replace("unlisted: deny", "unlisted: maybe"));
-  await expect(loadAgents(root, DEFAULTS)).rejects.toThrow(/planner\.md.*permissions\.unlisted/s);
+  await expect(loadAgent(root, DEFAULTS, "planner")).rejects.toThrow(/planner\.md.*permissions\.unlisted/s);
 });

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
-import { loadAgents } from "../../actions/lib/agent/definition.js";
+import { loadAgent } from "../../actions/lib/agent/definition.js";
 import { runExecutor } from "../../actions/lib/agent/executor.js";
 import { configSchema } from "../../actions/lib/config/schema.js";
 import { createModel } from "../../actions/lib/model/client.js";
@@ -47,13 +47,15 @@ export async function scriptedAgent(role, script, { settings = {}, files = { "a.
   const { dir } = createRepository(files);
   const events = [];
   const context = {
-    definition: (await loadAgents(PACKAGE_ROOT, config))[role],
+    definition: await loadAgent(PACKAGE_ROOT, config, role),
     model: createModel(resolveEndpoints(config, {}).endpoints[role]),
     workbench: workbenchIn(dir),
     config,
     secrets: new Secrets(),
     signal: new AbortController().signal,
     repository: { guide, files: Object.keys(files) },
+    briefing: [],
+    extraTools: [],
     observer: { beforeCall() {}, progress() {}, record: (event) => events.push(event) },
   };
   return { context, dir, events, requests: server.requests };

@@ -14,6 +14,15 @@ export const call = (name, args = {}) => ({ calls: [{ name, args }] });
 export const write = (path, content) => call("write_file", { path, content });
 export const shell = (command) => call("run", { command });
 
+export const SCORES = { goal_clarity: 5, acceptance_coverage: 5, boundaries: 5, dependencies: 5, feasibility: 5 };
+export const analysis = (fields = {}) =>
+  call("submit_analysis", {
+    type: "DEV",
+    subtype: "FIX",
+    scores: SCORES,
+    specs: [{ id: "SPEC-1", text: "The greeting is spelt right." }],
+    ...fields,
+  });
 export const task = (task_id, fields = {}) => ({
   task_id,
   title: `Do ${task_id}`,
@@ -38,6 +47,7 @@ export const fail = (fields = {}) =>
 export const opening = (request) => request.messages.find(({ role }) => role === "user").content;
 
 const USUAL = {
+  analyst: () => [analysis()],
   planner: () => [plan()],
   // Each later round changes something, as a fixer does.
   executor: (_, index) => [write("greet.sh", `${MENDED}${"# Greets.\n".repeat(index)}`), report()],
@@ -50,7 +60,7 @@ const USUAL = {
  * A conversation that outlasts its replies hears the last again.
  */
 export async function scriptedModel(script = {}) {
-  const started = { planner: 0, executor: 0, reviewer: 0 };
+  const started = { analyst: 0, planner: 0, executor: 0, reviewer: 0, learner: 0 };
   const server = await startModel(async (request) => {
     const { role, turn } = request;
     if (turn === 0) started[role] += 1;
@@ -78,7 +88,7 @@ export function configFor(model, { agents = {}, server = {}, ci = {}, ...rest } 
   });
   const roles = Object.fromEntries(["planner", "executor", "reviewer"].map((name) => [name, role(name)]));
   const config = {
-    agents: roles,
+    agents: { ...agents, ...roles },
     server: { retry_backoff_ms: 1, ...server },
     ci: { command: "bash ci.sh", ...ci },
     ...rest,

@@ -3,6 +3,7 @@ import type { ChatModel, Reply } from "../model/chat.js";
 import type { Secrets } from "../run/secrets.js";
 import type { Workbench } from "../workspace/workbench.js";
 import type { AgentDefinition } from "./definition.js";
+import type { Tool } from "./tools/tool.js";
 
 export type AgentEvent =
   | { type: "opening"; system: string; user: string }
@@ -35,6 +36,10 @@ export interface AgentContext {
     /** Every tracked path. */
     files: string[];
   };
+  /** Sections for the opening message, already quoted: the profile, lessons and what memory holds. */
+  briefing: string[];
+  /** Tools beside the role's own: those of memory and of MCP servers. */
+  extraTools: Tool[];
   observer: AgentObserver;
 }
 

@@ -7,7 +7,7 @@ import { History } from "./history.js";
 import { SubmissionDesk, type Submission } from "./submission.js";
 import { toolSchema } from "./tool-schema.js";
 import { ToolError, type Tool } from "./tools/tool.js";
-import { createTools } from "./tools/toolbox.js";
+import { bounded, createTools } from "./tools/toolbox.js";
 
 export interface Brief<T> {
   opening: string;
@@ -37,7 +37,7 @@ export class Conversation<T> {
     private readonly brief: Brief<T>,
   ) {
     const { definition, workbench, config, signal, observer, secrets } = context;
-    this.tools = createTools(definition.tools, {
+    const own = createTools(definition.tools, {
       workbench,
       permissions: definition.permissions,
       commandTimeoutMs: config.agents.executor.command_timeout_ms,
@@ -53,7 +53,8 @@ export class Conversation<T> {
         observer.record({ type: "wrote", path });
       },
     });
-    this.offered = [...this.tools, brief.submission].map((tool) => ({ ...tool, parameters: toolSchema(tool.schema) }));
+    this.tools = [...own, ...context.extraTools.map(bounded)];
+    this.offered = [...this.tools, brief.submission].map((tool) => ({ parameters: toolSchema(tool.schema), ...tool }));
     const specs = this.offered.map(({ name, description, parameters }) => ({ name, description, parameters }));
     this.history = new History(context, specs, brief.opening);
     this.desk = new SubmissionDesk(brief.submission);

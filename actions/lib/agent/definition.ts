@@ -26,7 +26,8 @@ function parseDefinition(text: string): Omit<AgentDefinition, "role"> {
   return { ...parsed.data, prompt: prompt.trim() };
 }
 
-async function loadAgent(packageRoot: string, config: Config, role: Role): Promise<AgentDefinition> {
+/** Reads `agents/<role>.md`, and adds the config's `allow` and `deny` rules to the role's own. */
+export async function loadAgent(packageRoot: string, config: Config, role: Role): Promise<AgentDefinition> {
   const path = join(packageRoot, "agents", `${role}.md`);
   try {
     const { tools, permissions, prompt } = parseDefinition(await readFile(path, "utf8"));
@@ -37,11 +38,4 @@ async function loadAgent(packageRoot: string, config: Config, role: Role): Promi
     const message = `Cannot load the ${role} from ${path}.\n${messageOf(error)}\nMend the file, or reinstall Harness.`;
     throw new Failure("config", message, { cause: error });
   }
-}
-
-/** Reads `agents/<role>.md`, and adds the config's `allow` and `deny` rules to each role's own. */
-export async function loadAgents(packageRoot: string, config: Config): Promise<Record<Role, AgentDefinition>> {
-  const load = (role: Role) => loadAgent(packageRoot, config, role);
-  const [planner, executor, reviewer] = await Promise.all([load("planner"), load("executor"), load("reviewer")]);
-  return { planner, executor, reviewer };
 }

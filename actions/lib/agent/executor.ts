@@ -38,6 +38,7 @@ async function openingOf(context: AgentContext, { permanent, rolling, current }:
   const { approach, questions } = STRATEGIES[current.task.task_type];
   return joinSections([
     guideSection(context.repository.guide),
+    ...context.briefing,
     issueSection(permanent.issue),
     quote("Goal of the whole plan", [permanent.goal]),
     constraintsSection("Constraints", permanent.constraints),

@@ -60,6 +60,7 @@ function replanSections({ run, blocked }: Replan): string[] {
 export async function runPlanner(context: AgentContext, request: PlanRequest): Promise<Outcome<Plan>> {
   const opening = joinSections([
     guideSection(context.repository.guide),
+    ...context.briefing,
     quote("Files", [{ exact: fileOverview(context.repository.files) }]),
     commandsSection({ setup: request.commands.setup, CI: request.commands.ci }),
     await namedFilesSection(context, [request.issue.title, request.issue.body], NAMED_FILES_BYTES),

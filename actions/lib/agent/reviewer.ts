@@ -60,6 +60,7 @@ function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest):
   const checkEdits = run.check_edits.map(({ path, change }) => ({ exact: `${path}: ${CHECK_EDITS[change]}` }));
   const evidence = joinSections([
     guideSection(context.repository.guide),
+    ...context.briefing,
     issueSection(run),
     quote("Plan", [run.plan?.summary ?? "", ...tasks.map((task) => `- ${task.task_id}: ${task.title}`)]),
     constraintsSection("Constraints", [...constraints]),

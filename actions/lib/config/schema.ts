@@ -1,35 +1,11 @@
 import { z } from "zod";
-
-const positive = z.number().int().positive();
-// A longer timer overflows in Node and fires at once.
-const milliseconds = positive.max(2 ** 31 - 1);
-const command = z.string().trim();
-const strings = z.array(z.string().min(1));
-const section = <Shape extends z.ZodRawShape>(shape: Shape) => {
-  const schema = z.strictObject(shape);
-  // A heading with nothing under it is null in YAML.
-  return z.preprocess((value) => value ?? {}, schema).prefault({});
-};
+import { learnSection } from "./sections/learn.js";
+import { mcpSection } from "./sections/mcp.js";
+import { memorySection } from "./sections/memory.js";
+import { projectsSchema } from "./sections/projects.js";
+import { baseUrl, command, headers, milliseconds, positive, section, strings, variableName } from "./types.js";
 
 export const BACKENDS = ["glm", "deepseek", "claude", "openai"] as const;
-
-// Some keys are valid variable names, but no name has 20 letters and digits in a row.
-const variableName = z
-  .string()
-  .regex(
-    /^(?!.*[a-z\d]{20})[a-z_]\w*$/i,
-    "must be the name of an environment variable, such as GLM_API_KEY. If this is the key itself, revoke it and keep the new one in a secret",
-  );
-const baseUrl = z
-  .url({ protocol: /^https?$/, error: "must be a URL that starts with https:// or http://", abort: true })
-  .regex(
-    /^[^/]*\/\/[^/@?#]+(\/[^?#]*)?$/,
-    "must hold no password, query or fragment. Use api_key_env or extra_headers",
-  );
-const headers = z.record(
-  z.string().regex(/^[\w-]+$/, "is not a header name. Use letters, digits and hyphens"),
-  z.string().regex(/^[\x20-\x7e]*$/, "must be one line of ASCII text"),
-);
 
 const modelKeys = {
   backend: z.enum(BACKENDS).optional().describe("The provider; `openai` is any compatible server."),
@@ -67,6 +43,10 @@ export const configSchema = z.strictObject({
     db_path: z.string().optional().describe("No effect: state lives on the `harness-state` branch."),
   }),
   agents: section({
+    analyst: section({
+      ...roleKeys,
+      enabled: z.boolean().default(true).describe("`false` sends an issue straight to the planner."),
+    }),
     planner: section(roleKeys),
     executor: section({
       ...roleKeys,
@@ -81,7 +61,16 @@ export const configSchema = z.strictObject({
       min_iterations: positive.default(3).describe("The first round whose PASS publishes."),
       max_iterations: positive.default(5).describe("The round whose FAIL ends the run."),
     }),
+    learner: section(roleKeys),
   }),
+  plan: section({
+    approval: z.enum(["none", "required"]).default("none").describe("`required` waits for `/harness approve`."),
+    sprint_size: positive.default(8).describe("A plan with more tasks is grouped into sprints of at most this many."),
+  }),
+  memory: memorySection,
+  projects: projectsSchema,
+  mcp: mcpSection,
+  learn: learnSection,
   tasks: section({
     max_parallel: positive.default(4).describe("Independent tasks that run side by side."),
     max_replans: z.number().int().min(0).default(2).describe("Replans of one task and the tasks that replace it."),

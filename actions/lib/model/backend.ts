@@ -1,7 +1,7 @@
 import { BACKENDS, type Backend, type Config, type ModelConfig } from "../config/schema.js";
 import { Failure } from "../run/failure.js";
 import { ROLES, type Role } from "../run/protocol.js";
-import { DEFAULT_BACKENDS, isHostedBy, PROVIDERS } from "./providers.js";
+import { DEFAULT_BACKENDS, isHostedBy, leadOf, PROVIDERS } from "./providers.js";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
@@ -12,19 +12,38 @@ export interface Choice {
   settings: ModelConfig;
 }
 
+/** The role names no model of its own, and takes the planner's. */
+export function follows(role: Role, config: Config): boolean {
+  return leadOf(role) !== role && isUnset(config.agents[role]);
+}
+
 export function ownChoice(role: Role, config: Config): Choice {
-  return { role, section: `agents.${role}`, settings: config.agents[role] };
+  const own = config.agents[role];
+  if (!follows(role, config)) return { role, section: `agents.${role}`, settings: own };
+  const { planner } = config.agents;
+  const settings = {
+    ...planner,
+    max_tokens: own.max_tokens ?? planner.max_tokens,
+    context_tokens: own.context_tokens ?? planner.context_tokens,
+    price: own.price ?? planner.price,
+    extra_body: { ...planner.extra_body, ...own.extra_body },
+    extra_headers: { ...planner.extra_headers, ...own.extra_headers },
+  };
+  return { role, section: "agents.planner", settings };
 }
 
 export function fallbackChoices(config: Config): Choice[] {
   return ROLES.flatMap((role) => {
-    const settings = config.agents[role].fallback;
-    return settings ? [{ role, section: `agents.${role}.fallback`, settings }] : [];
+    const owner = config.agents[role].fallback || !follows(role, config) ? role : "planner";
+    const settings = config.agents[owner].fallback;
+    return settings ? [{ role, section: `agents.${owner}.fallback`, settings }] : [];
   });
 }
 
+/** Each place once, under the role that it belongs to. */
 export function everyChoice(config: Config): Choice[] {
-  return [...ROLES.map((role) => ownChoice(role, config)), ...fallbackChoices(config)];
+  const choices = [...ROLES.map((role) => ownChoice(role, config)), ...fallbackChoices(config)];
+  return choices.filter(({ role, section }) => section.startsWith(`agents.${role}`));
 }
 
 /** Actions passes an unset secret as an empty variable. */
@@ -40,7 +59,7 @@ export function isUnset({ backend, model, base_url, api_key_env }: ModelConfig):
 export function chooseBackend(choice: Choice, config: Config, env: Env): Backend {
   if (!isUnset(choice.settings)) return namedBackend(choice);
 
-  const usual = DEFAULT_BACKENDS[choice.role];
+  const usual = DEFAULT_BACKENDS[leadOf(choice.role)];
   const standIns = BACKENDS.filter((backend) => !keyBelongsElsewhere(backend, config));
   return [usual, ...standIns].find((backend) => keyIn(env, PROVIDERS[backend].keyEnv)) ?? usual;
 }
@@ -52,7 +71,7 @@ function namedBackend({ role, section, settings }: Choice): Backend {
   if (base_url) return BACKENDS.find((name) => isHostedBy(PROVIDERS[name], base_url)) ?? "openai";
 
   const byKey = BACKENDS.find((name) => PROVIDERS[name].keyEnv === api_key_env);
-  if (!model) return byKey ?? DEFAULT_BACKENDS[role];
+  if (!model) return byKey ?? DEFAULT_BACKENDS[leadOf(role)];
 
   const inferred = BACKENDS.find((name) => PROVIDERS[name].modelPattern.test(model)) ?? byKey;
   if (inferred) return inferred;

@@ -11,7 +11,7 @@ import {
   keyIn,
   ownChoice,
 } from "./backend.js";
-import { DEFAULT_BACKENDS, isHostedBy, type Price, PROVIDERS } from "./providers.js";
+import { DEFAULT_BACKENDS, isHostedBy, leadOf, type Price, PROVIDERS } from "./providers.js";
 
 const HOSTED_REPLY_TOKENS = 32_000;
 const OTHER_REPLY_TOKENS = 8_192;
@@ -54,12 +54,14 @@ export function resolveEndpoints(config: Config, env: Env): Resolved {
   }
 
   const endpoints = {
+    analyst: resolve(ownChoice("analyst", config)),
     planner: resolve(ownChoice("planner", config)),
     executor: resolve(ownChoice("executor", config)),
     reviewer: resolve(ownChoice("reviewer", config)),
+    learner: resolve(ownChoice("learner", config)),
   };
-  const moved = ROLES.filter((role) => isUnset(config.agents[role])).filter(
-    (role) => endpoints[role].backend !== DEFAULT_BACKENDS[role],
+  const moved = ROLES.filter((role) => leadOf(role) === role && isUnset(config.agents[role])).filter(
+    (role) => endpoints[role].backend !== DEFAULT_BACKENDS[leadOf(role)],
   );
   const fallbacks = fallbackChoices(config).map(resolve);
   return { endpoints, fallbacks, notices: moved.map((role) => standInNotice(endpoints[role])) };
@@ -69,7 +71,7 @@ function endpointFor(choice: Choice, config: Config, env: Env): Endpoint {
   const { role, section, settings } = choice;
   const backend = chooseBackend(choice, config, env);
   const provider = PROVIDERS[backend];
-  const model = settings.model ?? provider.defaultModels[role];
+  const model = settings.model ?? provider.defaultModels[leadOf(role)];
   const baseUrl = settings.base_url?.replace(/\/chat\/completions\/?$/, "") ?? provider.baseUrls[0];
   const apiKeyEnv = settings.api_key_env ?? provider.keyEnv;
   const contextTokens = settings.context_tokens ?? (provider.models.get(model) ?? provider).contextTokens;
@@ -149,6 +151,6 @@ function missingKeys(keyless: Endpoint[], anyKeyWillDo: boolean): string {
 }
 
 function standInNotice({ role, model, apiKeyEnv }: Endpoint): string {
-  const absent = PROVIDERS[DEFAULT_BACKENDS[role]].keyEnv;
+  const absent = PROVIDERS[DEFAULT_BACKENDS[leadOf(role)]].keyEnv;
   return `${absent} is not set, so the ${role} uses ${model} with ${apiKeyEnv}.`;
 }

@@ -13,7 +13,7 @@ export interface Provider {
   baseUrls: readonly [string, ...string[]];
   keyEnv: string;
   modelPattern: RegExp;
-  defaultModels: Record<Role, string>;
+  defaultModels: Record<LeadRole, string>;
   /** For a model that is not listed. */
   contextTokens: number;
   models: ReadonlyMap<string, { contextTokens: number; price: Price }>;
@@ -27,10 +27,17 @@ export interface Provider {
   maxTokensField?: string;
 }
 
+type LeadRole = Exclude<Role, "analyst" | "learner">;
+
+/** The analyst and the learner follow the planner. */
+export function leadOf(role: Role): LeadRole {
+  return role === "analyst" || role === "learner" ? "planner" : role;
+}
+
 const everyRole = (model: string) => ({ planner: model, executor: model, reviewer: model });
 const deepseekFlash = { contextTokens: 1_000_000, price: { input: 0.3, cached: 0.006, output: 1.2 } };
 
-export const DEFAULT_BACKENDS: Record<Role, Backend> = { planner: "glm", executor: "glm", reviewer: "deepseek" };
+export const DEFAULT_BACKENDS: Record<LeadRole, Backend> = { planner: "glm", executor: "glm", reviewer: "deepseek" };
 
 export const PROVIDERS: Record<Backend, Provider> = {
   glm: {

@@ -19,12 +19,16 @@ export const REMEDY_BY_CODE = {
   protected_path: "person",
   branch_taken: "person",
   state: "person",
+  question: "person",
+  approval: "person",
+  paused: "person",
 
   task_blocked: "end",
   no_change: "end",
   ci_failed: "end",
   review_failed: "end",
   base_moved: "end",
+  refused: "end",
 } as const;
 
 export type FailureCode = keyof typeof REMEDY_BY_CODE;

@@ -3,7 +3,7 @@ import { z } from "zod";
 /** The version of every message between the outer harness and an agent. */
 export const PROTOCOL_VERSION = 1;
 
-export const ROLES = ["planner", "executor", "reviewer"] as const;
+export const ROLES = ["analyst", "planner", "executor", "reviewer", "learner"] as const;
 export type Role = (typeof ROLES)[number];
 
 function asLines(value: unknown): unknown {
@@ -21,9 +21,59 @@ const prose = z
   .preprocess((value) => (Array.isArray(value) ? value.join("; ") : (value ?? "")), z.string())
   .default("");
 
+export const decisionSchema = z.object({
+  text: z.string().min(1).describe("What was chosen, and why"),
+  files: lines.describe("The paths that it bears on"),
+});
+
+const decisions = z.array(decisionSchema).default([]).describe("Choices that later work must not make again");
+
+export const ISSUE_TYPES = ["DEV", "RESEARCH", "SKILL-OPT"] as const;
+export const ISSUE_SUBTYPES = ["NEW", "ENHANCE", "FIX"] as const;
+export const DIMENSIONS = ["goal_clarity", "acceptance_coverage", "boundaries", "dependencies", "feasibility"] as const;
+export const RISK_LEVELS = ["low", "medium", "high"] as const;
+
+const score = z.number().min(1).max(5);
+
+export const riskSchema = z.object({
+  dimension: z.enum(DIMENSIONS),
+  level: z.enum(RISK_LEVELS),
+  reason: prose,
+});
+
+export const specSchema = z.object({ id: z.string(), text: z.string().min(1) });
+
+export const scopeSchema = z.object({
+  modules: lines.describe("The files or folders that the work touches"),
+  repositories: lines.describe("Other repositories that would have to change"),
+  interface_risk: z.enum(RISK_LEVELS).default("low").describe("Of breaking a public interface"),
+  split: lines.describe("If it should be several issues, their titles"),
+  refusal: prose.describe("Only if nothing asked for can be done in this repository: why"),
+});
+
+export const analysisSchema = z.object({
+  type: z.enum(ISSUE_TYPES),
+  subtype: z.enum(ISSUE_SUBTYPES),
+  scores: z
+    .object({
+      goal_clarity: score,
+      acceptance_coverage: score,
+      boundaries: score,
+      dependencies: score,
+      feasibility: score,
+    })
+    .describe("1 (blocks the work) to 5 (no doubt)"),
+  risks: z.array(riskSchema).default([]),
+  specs: z.array(specSchema).default([]).describe("SPEC-1, SPEC-2, ...: each one thing that must be true at the end"),
+  questions: lines.describe("Only what you cannot find out, and the work cannot do without"),
+  scope: scopeSchema.prefault({}),
+  findings: lines.describe("Files, functions and conventions that the planner would otherwise have to find again"),
+  decisions,
+});
+
 export const plannedCriterionSchema = z.object({
   description: z.string().min(1),
-  spec: z.string().nullish(),
+  spec: z.string().nullish().describe("The ids of the specs that it covers, such as SPEC-1"),
   command: z
     .string()
     .nullish()
@@ -46,6 +96,7 @@ export const planSchema = z.object({
   summary: z.string().min(1),
   constraints: lines,
   tasks: z.array(plannedTaskSchema).min(1),
+  decisions,
 });
 
 export const contextSummarySchema = z.object({ done: prose, not_done: prose, why: prose, next: prose });
@@ -78,6 +129,8 @@ export const reviewSchema = z.object({
   rulings: z.array(rulingSchema).default([]).describe("One for each criterion that has no command, by its id"),
 });
 
+export type Decision = z.infer<typeof decisionSchema>;
+export type Analysis = z.infer<typeof analysisSchema>;
 export type PlannedTask = z.infer<typeof plannedTaskSchema>;
 export type Plan = z.infer<typeof planSchema>;
 export type ContextSummary = z.infer<typeof contextSummarySchema>;

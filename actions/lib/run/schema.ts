@@ -1,5 +1,15 @@
 import { z } from "zod";
-import { contextSummarySchema, findingSchema, plannedTaskSchema, rulingSchema } from "./protocol.js";
+import {
+  analysisSchema,
+  contextSummarySchema,
+  decisionSchema,
+  findingSchema,
+  plannedTaskSchema,
+  riskSchema,
+  rulingSchema,
+  scopeSchema,
+  specSchema,
+} from "./protocol.js";
 
 // Every object is loose, so that fields written by a later release survive a rewrite by this one.
 
@@ -56,6 +66,8 @@ const taskSchema = plannedTaskSchema.loose().extend({
   execution_status: nullable(z.enum(["success", "partial", "failed"])),
   /** What Harness measured. */
   acceptance_status: nullable(z.enum(["passed", "failed"])),
+  /** Null in a plan that is too small for sprints. */
+  sprint: nullable(count),
   rounds: count.default(0),
   failures_in_a_row: count.default(0),
   rejection: nullable(z.string()),
@@ -153,6 +165,25 @@ const roundSummarySchema = z.looseObject({
   suggestions: z.array(z.string()),
 });
 
+const storedAnalysisSchema = analysisSchema.loose().extend({
+  scores: analysisSchema.shape.scores.loose(),
+  risks: list(riskSchema.loose()),
+  specs: list(specSchema.loose()),
+  scope: scopeSchema.loose(),
+  decisions: list(decisionSchema.loose()),
+  /** Harness's own reading of the scores, risks and questions. */
+  go: z.boolean(),
+  at: time,
+});
+
+/** The analyst's questions, and the replies that a trusted person adopted. With none, they said to go on without. */
+const clarificationSchema = z.looseObject({
+  questions: z.array(z.string()),
+  replies: z.array(z.looseObject({ author: z.string(), text: z.string() })),
+  by: z.string(),
+  at: time,
+});
+
 export const runSchema = z.looseObject({
   schema_version: z.literal(SCHEMA_VERSION),
   issue_id: z.string(),
@@ -198,10 +229,23 @@ export const runSchema = z.looseObject({
   /** While the run waits over work that could not be pushed: the file on the state branch that holds it. */
   patch: nullable(z.string()),
 
+  analysis: nullable(storedAnalysisSchema),
+  clarifications: list(clarificationSchema),
+  /** The entry of the config's `projects` that the issue was routed to. */
+  project: nullable(z.string()),
+  profile: nullable(z.looseObject({ name: z.string(), source: z.enum(["repository", "built_in"]) })),
+  /** Who approved the plan. */
+  approval: nullable(z.looseObject({ by: z.string(), at: time })),
+  /** Each phase that has finished, in order. */
+  milestones: list(z.looseObject({ name: z.string(), at: time })),
+  /** Where a RESEARCH run's report was posted. */
+  report_url: nullable(z.string()),
+
   plan: nullable(
     z.looseObject({
       summary: z.string(),
       constraints: z.array(z.string()),
+      decisions: list(decisionSchema.loose()),
       setup_command: z.string().nullable(),
       ci_command: z.string().nullable(),
     }),
@@ -244,3 +288,5 @@ export type Metrics = z.infer<typeof metricsSchema>;
 export type Owner = z.infer<typeof ownerSchema>;
 export type Lease = z.infer<typeof leaseSchema>;
 export type Fix = z.infer<typeof fixSchema>;
+export type StoredAnalysis = z.infer<typeof storedAnalysisSchema>;
+export type Clarification = z.infer<typeof clarificationSchema>;

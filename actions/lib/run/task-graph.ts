@@ -22,6 +22,7 @@ export function freezeTask(planned: PlannedTask): Task {
     status: "pending",
     execution_status: null,
     acceptance_status: null,
+    sprint: null,
     rounds: 0,
     failures_in_a_row: 0,
     rejection: null,
@@ -84,6 +85,7 @@ export function successorsOf(blocked: Task, planned: PlannedTask[]): Task[] {
     task.depends_on = [...new Set(needs)].filter((id) => id !== blocked.task_id && id !== task.task_id);
     task.constraints = [...new Set([...blocked.constraints, ...task.constraints])];
     task.priority ??= blocked.priority;
+    task.sprint = blocked.sprint;
     if (task !== heir) continue;
     const inherited = blocked.acceptance_criteria.map((criterion) => ({ ...criterion, after: null }));
     const sameness = ({ command, description }: Criterion) => command ?? description;

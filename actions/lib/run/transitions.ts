@@ -42,7 +42,12 @@ function move(run: Run, status: Status, now: Date, why?: { code: string; message
   for (const task of run.tasks) if (task.status === "in_progress") task.status = "pending";
 }
 
+export function addMilestone(run: Run, name: string, now: Date): void {
+  run.milestones.push({ name, at: now.toISOString() });
+}
+
 export function enterPhase(run: Run, phase: Exclude<Phase, "done">, now: Date): void {
+  if (run.phase !== phase) addMilestone(run, run.phase, now);
   run.phase = phase;
   move(run, phase === "reviewing" ? "reviewing" : "running", now);
 }
@@ -77,6 +82,7 @@ export function cancel(run: Run, message: string, now: Date): void {
 
 export function succeed(run: Run, prUrl: string | null, now: Date): void {
   move(run, "succeeded", now);
+  addMilestone(run, run.phase, now);
   run.phase = "done";
   run.pr_url = prUrl;
 }

@@ -54,10 +54,10 @@ export async function plan(job: Job): Promise<void> {
 
   if (ciFailure !== null && isBesideThePoint(outcome.value)) throw redBase(job, ciFailure);
 
-  const { summary, constraints, tasks } = outcome.value;
+  const { summary, constraints, decisions, tasks } = outcome.value;
   const before = await onBase(outcome.value);
   await job.save("plan", (run) => {
-    run.plan = { summary, constraints, setup_command: commands.setup, ci_command: commands.ci };
+    run.plan = { summary, constraints, decisions, setup_command: commands.setup, ci_command: commands.ci };
     run.tasks = tasks.map(freezeTask);
     recordResults(criteriaOf(run), "before", before);
     for (const notice of requireModels(host, config).notices) addNotice(run, notice);

@@ -1,8 +1,8 @@
+import { deleteComment, listComments, putComment, type Comment, type NamedComment } from "./comments.js";
 import { openApi, type Connection } from "./github-api.js";
 import { explained } from "./github-failure.js";
 import { listLabelled, readIssue } from "./issue-queries.js";
-import { showProgress } from "./progress-comment.js";
-import { publish } from "./pull-request.js";
+import { publish, readPull, type PullRequest } from "./pull-request.js";
 import type { Issue, Tracker } from "./tracker.js";
 import { canWrite, vouchedAt } from "./trust.js";
 import { cancelWorkflowRun, dispatch, readWorkflowRun, type WorkflowRun } from "./workflow-runs.js";
@@ -12,6 +12,12 @@ export interface GitHub extends Tracker {
   issue(number: number): Promise<Issue | null>;
   /** The issues that have any of the labels, oldest first. */
   labelled(labels: readonly string[], states: readonly Issue["state"][]): Promise<Issue[]>;
+  /** Oldest first. */
+  comments(issueNumber: number): Promise<Comment[]>;
+  /** Makes the comment, or edits the one that has its name, and returns its id. */
+  putComment(comment: NamedComment): Promise<number>;
+  deleteComment(id: number): Promise<void>;
+  pullRequest(number: number): Promise<PullRequest | null>;
   canWrite(login: string): Promise<boolean>;
   /** When someone with write access last applied one of the labels; null if not, or if anyone without it has edited since. */
   vouchedAt(issue: Issue, labels: readonly string[]): Promise<Date | null>;
@@ -33,6 +39,15 @@ export function connectGitHub(options: Options): GitHub {
   const { repo } = options;
   const reading = (what: string, permission = "issues: read") => ({ to: `read ${what} in ${repo}`, permission });
 
+  function comment(named: NamedComment): Promise<number> {
+    const purpose = {
+      to: `comment on issue #${named.issueNumber} in ${repo}`,
+      permission: "issues: write",
+      hint: "Check that the issue exists and is not locked",
+    };
+    return explained(purpose, putComment(api, named));
+  }
+
   return {
     issue: (number) => explained(reading(`issue #${number}`), readIssue(api, number)),
     labelled: (labels, states) => explained(reading("the issues"), listLabelled(api, labels, states)),
@@ -46,14 +61,13 @@ export function connectGitHub(options: Options): GitHub {
       return data.default_branch;
     },
 
-    showProgress(issueNumber, markdown, knownId) {
-      const purpose = {
-        to: `comment on issue #${issueNumber} in ${repo}`,
-        permission: "issues: write",
-        hint: "Check that the issue exists and is not locked",
-      };
-      return explained(purpose, showProgress(api, issueNumber, markdown, knownId));
-    },
+    comments: (number) => explained(reading(`the comments on #${number}`), listComments(api, number)),
+    putComment: comment,
+    showProgress: (issueNumber, markdown, knownId) => comment({ issueNumber, name: "progress", markdown, knownId }),
+    deleteComment: (id) =>
+      explained({ to: `delete a comment in ${repo}`, permission: "issues: write" }, deleteComment(api, id)),
+    pullRequest: (number) =>
+      explained(reading(`pull request #${number}`, "pull-requests: read"), readPull(api, number)),
 
     async publish(draft) {
       const token = await options.publishToken?.();

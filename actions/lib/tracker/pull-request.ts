@@ -2,7 +2,7 @@ import { clip } from "../run/clip.js";
 import { Failure, messageOf } from "../run/failure.js";
 import { findOrMake, SEND_ONCE } from "./find-or-make.js";
 import { LONGEST_BODY, PAGE_SIZE, type Api } from "./github-api.js";
-import { isTransient, statusOf } from "./github-failure.js";
+import { isTransient, statusOf, unlessGone } from "./github-failure.js";
 import type { PullRequestDraft } from "./tracker.js";
 
 /** GitHub's limit is 256 characters, and Gitea's 255. */
@@ -12,6 +12,17 @@ interface Pull {
   id: number;
   number: number;
   html_url: string;
+}
+
+export interface PullRequest {
+  number: number;
+  url: string;
+  state: "open" | "merged" | "closed";
+}
+
+export async function readPull({ octokit, repository }: Api, number: number): Promise<PullRequest | null> {
+  const pull = (await unlessGone(octokit.rest.pulls.get({ ...repository, pull_number: number })))?.data;
+  return pull ? { number, url: pull.html_url, state: pull.merged ? "merged" : pull.state } : null;
 }
 
 function shorten(title: string): string {

@@ -14,6 +14,7 @@
  *            labelIssue / unlabelIssue(number, label = "harness-ready", { by }),
  *            closeIssue (a pull request too) / reopenIssue / deleteIssue(number, { by })
  *          addComment(number, body, { by }), deleteComment(id), openPull({ head, base, title, by, fork })
+ *          mergePull(number) marks it as merged, and moves no branch
  *          commit(branch, files, message) -> the commit; a new branch starts from the default one
  * Actions  setWorkflowRun(id, { status, conclusion, attempt }) registers or changes a run; a new one is in_progress.
  *          onDispatch = ({ workflow, ref, inputs, runId }) => …   is not awaited; the run is registered as queued.

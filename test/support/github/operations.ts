@@ -62,6 +62,11 @@ function listPulls({ world, params }) {
   return ok(world.pulls.filter((pull) => inState(params.state, pull) && matches(pull)).reverse());
 }
 
+function getPull({ world, params }) {
+  const pull = world.pulls.find(({ number }) => number === params.pull_number);
+  return pull ? ok(pull) : NOT_FOUND;
+}
+
 function createPull({ world, body, login }) {
   if (login === JOB_USER && !world.settings.actionsMayOpenPulls) {
     return refusal(403, "GitHub Actions is not permitted to create or approve pull requests.");
@@ -115,7 +120,9 @@ function createInstallationToken({ world, params, body: { permissions }, app }) 
 const createComment = onIssue(
   ({ data }, { world, body, login }) => tooLong(body) || ok(world.addComment(data.number, body.body, login), 201),
 );
-const updateComment = onComment((comment, { body }) => tooLong(body) || ok(Object.assign(comment, body)));
+const updateComment = onComment(
+  (comment, { world, body }) => tooLong(body) || ok(Object.assign(comment, body, { updated_at: world.now() })),
+);
 const deleteComment = onComment((comment, { world }) => {
   world.deleteComment(comment.id);
   return { status: 204 };
@@ -133,6 +140,7 @@ export const OPERATIONS = {
   "issues/update-comment": ["issues: write", updateComment],
   "issues/delete-comment": ["issues: write", deleteComment],
   "pulls/list": ["pull-requests: read", listPulls],
+  "pulls/get": ["pull-requests: read", getPull],
   "pulls/create": ["pull-requests: write", createPull],
   "pulls/update": ["pull-requests: write", updatePull],
   "actions/create-workflow-dispatch": ["actions: write", dispatch],

@@ -34,6 +34,10 @@ export function issueActions(world) {
   return {
     labelIssue,
     closeIssue: (number, options) => setState(number, "closed", "closed", options),
+    mergePull(number, options) {
+      world.pulls.find((pull) => pull.number === number).merged = true;
+      return setState(number, "closed", "closed", options);
+    },
     reopenIssue: (number, options) => setState(number, "open", "reopened", options),
 
     openIssue({ title = "An issue", body = "", labels = [], by = OWNER } = {}) {

@@ -65,6 +65,8 @@ export function createWorld({ serverUrl, gitDir, defaultBranch }) {
 
     addComment(issueNumber, body, by) {
       const comment = { id: world.nextId(), body, user: world.account(by), created_at: world.now() };
+      comment.updated_at = comment.created_at;
+      comment.html_url = `${serverUrl}/${repo}/issues/${issueNumber}#issuecomment-${comment.id}`;
       comment.issue_url = `${serverUrl}/repos/${repo}/issues/${issueNumber}`;
       world.comments.push({ issueNumber, data: comment });
       return comment;
@@ -80,7 +82,7 @@ export function createWorld({ serverUrl, gitDir, defaultBranch }) {
       const { id, number, html_url, user } = world.addIssue({ title, body, by, isPull: true }).data;
       const source = fork ? { id: world.nextId(), full_name: `${by}/widgets`, owner: user } : world.repository;
       const side = (ref, repository) => ({ ref, label: `${repository.owner.login}:${ref}`, repo: repository });
-      const pull = { id, number, html_url, user, title, body: body ?? null, state: "open" };
+      const pull = { id, number, html_url, user, title, body: body ?? null, state: "open", merged: false };
       world.pulls.push({ ...pull, head: side(head, source), base: side(base, world.repository) });
       return world.pulls.at(-1);
     },

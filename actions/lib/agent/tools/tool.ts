@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { CheckResult } from "../../run/schema.js";
 import type { Workbench } from "../../workspace/workbench.js";
+import type { ToolSchema } from "../tool-schema.js";
 
 /** The most characters that one call answers with. */
 export const MAX_OUTPUT = 16_000;
@@ -9,6 +10,8 @@ export interface Tool<A = unknown> {
   name: string;
   description: string;
   schema: z.ZodType<A>;
+  /** What the model is shown, when that is not made from `schema`. */
+  parameters?: ToolSchema;
   run(args: A): Promise<string>;
 }
 

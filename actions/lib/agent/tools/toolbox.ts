@@ -50,7 +50,7 @@ export function createTools(names: string[], context: ToolContext): Tool[] {
   });
 }
 
-function bounded(tool: Tool): Tool {
+export function bounded(tool: Tool): Tool {
   return {
     ...tool,
     async run(args) {

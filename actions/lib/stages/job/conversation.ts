@@ -1,8 +1,9 @@
 import type { AgentContext, AgentEvent, Outcome } from "../../agent/context.js";
-import { loadAgents } from "../../agent/definition.js";
+import { loadAgent } from "../../agent/definition.js";
 import { messageOf } from "../../run/failure.js";
 import type { Role } from "../../run/protocol.js";
 import type { Workbench } from "../../workspace/workbench.js";
+import { briefingFor } from "../briefing/briefing.js";
 import type { Job } from "./job.js";
 import { modelFor } from "./role-model.js";
 import { Tracer } from "./tracer.js";
@@ -32,10 +33,10 @@ export async function agentContext(job: Job, { tracer, workbench, signal, onEven
   const { host, config, meter, heartbeat } = job;
   const { role, commit } = tracer;
   const model = await modelFor(job, role);
-  const [agents, guide, files] = await Promise.all([
-    job.once("agents", () => loadAgents(host.packageRoot, config)),
+  const [definition, guide, files] = await Promise.all([
+    job.once(`agent ${role}`, () => loadAgent(host.packageRoot, config, role)),
     job.once("guide", () => guideOf(job)),
-    role === "reviewer" ? [] : host.git.listFiles(commit),
+    host.git.listFiles(commit),
   ]);
   const record = (event: AgentEvent) => {
     heartbeat.progress();
@@ -53,13 +54,14 @@ export async function agentContext(job: Job, { tracer, workbench, signal, onEven
     onEvent?.(event);
   };
   return {
-    definition: agents[role],
+    definition,
     model,
     workbench,
     config,
     secrets: host.secrets,
     signal: signal ?? job.signal,
     repository: { guide, files },
+    ...(await briefingFor(job, { role, taskId: tracer.taskId, tracked: files })),
     observer: { beforeCall: () => meter.allowCall(), progress: () => heartbeat.progress(), record },
   };
 }

@@ -29,6 +29,7 @@ export class Job {
   private readonly controller = new AbortController();
   private readonly opened = new Map<string, Promise<{ workspaces: Workspaces; root: string }>>();
   private readonly made = new Map<string, Promise<unknown>>();
+  private readonly closers: (() => Promise<void>)[] = [];
   private commentId: number | null;
   private showing: Promise<void> = Promise.resolve();
 
@@ -59,6 +60,10 @@ export class Job {
   once<T>(name: string, make: () => Promise<T>): Promise<T> {
     if (!this.made.has(name)) this.made.set(name, make());
     return this.made.get(name) as Promise<T>;
+  }
+
+  onClose(closer: () => Promise<void>): void {
+    this.closers.push(closer);
   }
 
   /** Stops everything that the job has under way. The first reason wins. */
@@ -125,6 +130,7 @@ export class Job {
 
   async close(): Promise<void> {
     this.heartbeat.stop();
+    await Promise.allSettled(this.closers.map((closer) => closer()));
     for (const result of await Promise.allSettled(this.opened.values())) {
       if (result.status === "rejected") continue;
       await result.value.workspaces.dispose();

@@ -69,6 +69,10 @@ export class Tracer {
     return this.schedule.commit;
   }
 
+  get taskId(): string | null {
+    return this.schedule.task_id;
+  }
+
   get elapsedMs(): number {
     return Math.max(0, Date.now() - this.startedAt.getTime());
   }

@@ -1,0 +1,3 @@
+import type { Command } from "commander";
+
+export function addSteering(_harness: Command, _packageRoot: string): void {}

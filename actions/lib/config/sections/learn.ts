@@ -1,0 +1,3 @@
+import { section } from "../types.js";
+
+export const learnSection = section({});

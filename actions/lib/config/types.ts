@@ -1,0 +1,30 @@
+import { z } from "zod";
+
+export const positive = z.number().int().positive();
+// A longer timer overflows in Node and fires at once.
+export const milliseconds = positive.max(2 ** 31 - 1);
+export const command = z.string().trim();
+export const strings = z.array(z.string().min(1));
+export const section = <Shape extends z.ZodRawShape>(shape: Shape) => {
+  const schema = z.strictObject(shape);
+  // A heading with nothing under it is null in YAML.
+  return z.preprocess((value) => value ?? {}, schema).prefault({});
+};
+
+// Some keys are valid variable names, but no name has 20 letters and digits in a row.
+export const variableName = z
+  .string()
+  .regex(
+    /^(?!.*[a-z\d]{20})[a-z_]\w*$/i,
+    "must be the name of an environment variable, such as GLM_API_KEY. If this is the key itself, revoke it and keep the new one in a secret",
+  );
+export const baseUrl = z
+  .url({ protocol: /^https?$/, error: "must be a URL that starts with https:// or http://", abort: true })
+  .regex(
+    /^[^/]*\/\/[^/@?#]+(\/[^?#]*)?$/,
+    "must hold no password, query or fragment. Use api_key_env or extra_headers",
+  );
+export const headers = z.record(
+  z.string().regex(/^[\w-]+$/, "is not a header name. Use letters, digits and hyphens"),
+  z.string().regex(/^[\x20-\x7e]*$/, "must be one line of ASCII text"),
+);

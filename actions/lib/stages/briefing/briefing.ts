@@ -1,0 +1,45 @@
+import type { AgentContext } from "../../agent/context.js";
+import type { Subject } from "../../memory/relevance.js";
+import { liveTasks } from "../../run/criteria.js";
+import type { Role } from "../../run/protocol.js";
+import type { Run } from "../../run/schema.js";
+import type { Job } from "../job/job.js";
+import { lessonsSection } from "./lessons.js";
+import { mcpTools } from "./mcp.js";
+import { profileSection } from "./profile.js";
+import { recallSection, recallTools } from "./recall.js";
+import { runMemorySection, runMemoryTools } from "./run-memory.js";
+
+/** A conversation is about its task, if it has one, and otherwise about the whole run. */
+function subjectOf(run: Run, taskId: string | null, tracked: string[]): Subject {
+  const own = run.tasks.filter(({ task_id }) => task_id === taskId);
+  const tasks = own.length > 0 ? own : liveTasks(run);
+  const text = [
+    run.title,
+    run.body,
+    ...run.clarifications.flatMap(({ replies }) => replies.map((reply) => reply.text)),
+    ...(run.analysis?.specs.map((spec) => spec.text) ?? []),
+    ...tasks.flatMap(({ title, inputs }) => [title, ...inputs]),
+  ].join("\n");
+  const words = new Set(text.match(/[\p{L}\p{N}_@./-]*[\p{L}\p{N}_]/gu));
+  const isNamed = (path: string) => words.has(path) || (path.includes(".") && words.has(path.replace(/.*\//, "")));
+  return { text, files: [...new Set([...tracked.filter(isNamed), ...(run.analysis?.scope.modules ?? [])])] };
+}
+
+/** What a role is told and lent beyond its own prompt, the steadiest part first so that providers can cache it. */
+export async function briefingFor(
+  job: Job,
+  { role, taskId, tracked }: { role: Role; taskId: string | null; tracked: string[] },
+): Promise<Pick<AgentContext, "briefing" | "extraTools">> {
+  const subject = subjectOf(job.run, taskId, tracked);
+  const [briefing, tools] = await Promise.all([
+    Promise.all([
+      profileSection(job, role),
+      lessonsSection(job, role, subject),
+      recallSection(job, role, subject),
+      runMemorySection(job, role),
+    ]),
+    Promise.all([recallTools(job, role), runMemoryTools(job, role), mcpTools(job, role)]),
+  ]);
+  return { briefing, extraTools: tools.flat() };
+}

@@ -1,0 +1,77 @@
+import { clip } from "../run/clip.js";
+import { findOrMake, SEND_ONCE } from "./find-or-make.js";
+import { LONGEST_BODY, PAGE_SIZE, type Api } from "./github-api.js";
+import { isTransient, unlessGone } from "./github-failure.js";
+import { writerCheck } from "./trust.js";
+
+const GITEA_ACTIONS_USER_ID = -2;
+
+export interface Comment {
+  id: number;
+  url: string;
+  /** Null for a deleted account. */
+  author: string | null;
+  /** An app wrote it, as a job's token does. */
+  byApp: boolean;
+  body: string;
+  createdAt: Date;
+  updatedAt: Date;
+}
+
+/** Oldest first. */
+export async function listComments({ octokit, repository }: Api, issueNumber: number): Promise<Comment[]> {
+  const request = { ...repository, issue_number: issueNumber, per_page: PAGE_SIZE };
+  return (await octokit.paginate(octokit.rest.issues.listComments, request)).map((comment) => ({
+    id: comment.id,
+    url: comment.html_url,
+    author: comment.user?.login ?? null,
+    byApp: comment.user?.type === "Bot" || comment.user?.id === GITEA_ACTIONS_USER_ID,
+    body: comment.body ?? "",
+    createdAt: new Date(comment.created_at),
+    updatedAt: new Date(comment.updated_at),
+  }));
+}
+
+export async function deleteComment({ octokit, repository }: Api, id: number): Promise<void> {
+  await unlessGone(octokit.rest.issues.deleteComment({ ...repository, comment_id: id }));
+}
+
+/**
+ * A job's token cannot ask who it is, so a comment counts as ours when an app or a person with write access
+ * wrote it. The marker must open it: a quoting reply carries it too.
+ */
+async function findMarked(api: Api, issueNumber: number, marker: string): Promise<{ id: number }[]> {
+  const isWriter = writerCheck(api);
+  const ours = [];
+  for (const { id, body, author, byApp } of await listComments(api, issueNumber)) {
+    if (body.startsWith(marker) && (byApp || (await isWriter(author)))) ours.push({ id });
+  }
+  return ours;
+}
+
+export interface NamedComment {
+  issueNumber: number;
+  /** Harness's own word for the comment, such as `progress`. An issue has one comment of each name. */
+  name: string;
+  markdown: string;
+  knownId?: number | null;
+}
+
+/** Makes the comment, or edits the one that has its name, and returns its id. */
+export async function putComment(api: Api, { issueNumber, name, markdown, knownId }: NamedComment): Promise<number> {
+  const { issues } = api.octokit.rest;
+  const marker = `<!-- harness:${name} -->`;
+  const body = clip(`${marker}\n${markdown}`, LONGEST_BODY);
+  const edit = (id: number) => issues.updateComment({ ...api.repository, comment_id: id, body });
+  if (knownId && (await unlessGone(edit(knownId)))) return knownId;
+
+  const comment = { ...api.repository, issue_number: issueNumber, body };
+  const { kept, isNew, duplicates } = await findOrMake({
+    find: () => findMarked(api, issueNumber, marker),
+    make: async () => (await issues.createComment({ ...comment, ...SEND_ONCE })).data,
+    mayExist: isTransient,
+  });
+  if (!isNew) await edit(kept.id);
+  for (const { id } of duplicates) await deleteComment(api, id);
+  return kept.id;
+}
