@@ -10,6 +10,17 @@ const review = (verdict, summary, feedback = []) =>
 
 const TEST_SPLIT = "node --test test/split.test.js";
 
+const ANALYSIS = {
+  type: "DEV",
+  subtype: "NEW",
+  scores: { goal_clarity: 5, acceptance_coverage: 5, boundaries: 5, dependencies: 5, feasibility: 5 },
+  specs: [
+    { id: "SPEC-1", text: "split(cents, people) returns shares that add up, and differ by a cent at most." },
+    { id: "SPEC-2", text: "The README lists split." },
+  ],
+  scope: { modules: ["src/split.js", "README.md"] },
+};
+
 const PLAN = {
   summary: "Add split(), which hands out the odd cents one at a time, with tests and a line in the README.",
   constraints: ["Amounts stay whole cents."],
@@ -19,14 +30,18 @@ const PLAN = {
       task_type: "code",
       title: "Add split() and its tests",
       inputs: ["src/bill.js"],
-      acceptance_criteria: [{ description: "Shares add up, and differ by a cent at most", command: TEST_SPLIT }],
+      acceptance_criteria: [
+        { spec: "SPEC-1", description: "Shares add up, and differ by a cent at most", command: TEST_SPLIT },
+      ],
     },
     {
       task_id: "T2",
       task_type: "docs",
       title: "List split() in the README",
       depends_on: ["T1"],
-      acceptance_criteria: [{ description: "The README lists split", command: "grep -F 'split(cents' README.md" }],
+      acceptance_criteria: [
+        { spec: "SPEC-2", description: "The README lists split", command: "grep -F 'split(cents' README.md" },
+      ],
     },
   ],
 };
@@ -69,6 +84,7 @@ const REFUND_FINDING = {
 
 /** Each role's conversations in order, and in each the model's replies in order. */
 const CONVERSATIONS = {
+  analyst: [[read("README.md"), call("submit_analysis", ANALYSIS)]],
   planner: [[read("src/bill.js"), call("submit_plan", PLAN)]],
   executor: [
     [
@@ -103,7 +119,7 @@ const CONVERSATIONS = {
 
 /** A `respond` function for the model server, good for one run. */
 export function replay() {
-  const started = { planner: 0, executor: 0, reviewer: 0 };
+  const started = { analyst: 0, planner: 0, executor: 0, reviewer: 0 };
   return ({ role, turn }) => {
     if (turn === 0) started[role] += 1;
     const reply = CONVERSATIONS[role][started[role] - 1]?.[turn];

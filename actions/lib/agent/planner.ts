@@ -1,6 +1,7 @@
 import { liveTasks } from "../run/criteria.js";
 import { planSchema, type Plan } from "../run/protocol.js";
 import type { Run, Task } from "../run/schema.js";
+import { analysisSection, specsSection } from "./analysis-sections.js";
 import type { AgentContext, Outcome } from "./context.js";
 import { fileOverview } from "./file-overview.js";
 import { quote } from "./foreign-text.js";
@@ -24,6 +25,7 @@ interface Replan {
 
 export interface PlanRequest {
   issue: { title: string; body: string };
+  analysed?: Pick<Run, "analysis" | "clarifications">;
   commands: { setup: string | null; ci: string | null };
   /** How CI fails on the base, when it does. */
   ciFailure?: string | null;
@@ -48,6 +50,7 @@ function replanSections({ run, blocked }: Replan): string[] {
     return `- ${task_id} (${status}${after}): ${title}`;
   });
   return [
+    specsSection(run),
     quote("The plan so far", [run.plan?.summary ?? "", ...tasks]),
     constraintsSection("Constraints", run.plan?.constraints ?? []),
     roundsSection(run.recent_rounds),
@@ -58,15 +61,18 @@ function replanSections({ run, blocked }: Replan): string[] {
 }
 
 export async function runPlanner(context: AgentContext, request: PlanRequest): Promise<Outcome<Plan>> {
+  const { issue, analysed, replan } = request;
+  const mentions = [issue.title, issue.body, ...(analysed?.analysis?.scope.modules ?? [])];
   const opening = joinSections([
     guideSection(context.repository.guide),
     ...context.briefing,
     quote("Files", [{ exact: fileOverview(context.repository.files) }]),
     commandsSection({ setup: request.commands.setup, CI: request.commands.ci }),
-    await namedFilesSection(context, [request.issue.title, request.issue.body], NAMED_FILES_BYTES),
-    issueSection(request.issue),
+    await namedFilesSection(context, mentions, NAMED_FILES_BYTES),
+    issueSection(issue),
+    analysed ? analysisSection(analysed) : "",
     ...(request.ciFailure ? [quote("CI fails before any change", [{ exact: request.ciFailure }]), RED_BASE] : []),
-    ...(request.replan ? replanSections(request.replan) : ["Plan the change that resolves this issue."]),
+    ...(replan ? replanSections(replan) : ["Plan the change that resolves this issue."]),
   ]);
   return runLoop(context, {
     opening,

@@ -69,7 +69,7 @@ function outcome(result: CheckResult | null): string {
   return result.timed_out ? "times out" : "fails";
 }
 
-function afterCell(run: Run, criterion: Criterion): string {
+export function afterCell(run: Run, criterion: Criterion): string {
   const mark = isMet(run, criterion) ? "✓" : "✗";
   if (isRun(criterion)) return `**${mark}\u00a0${outcome(criterion.after)}**`;
   const rulings = rulingsOn(run, criterion);

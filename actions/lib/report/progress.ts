@@ -3,6 +3,7 @@ import { STATE_BRANCH, workBranch } from "../run/names.js";
 import type { Run, Status, Task } from "../run/schema.js";
 import { checkEditList, noticeList } from "./cautions.js";
 import { costTable } from "./cost-table.js";
+import { analysisSummary, blockerList, deliveryReport, milestoneLine, proposedPlan } from "./delivery.js";
 import { type Block, document, link, table } from "./document.js";
 import { evidence } from "./evidence.js";
 import { cell, code, fenced, inline, printable } from "./foreign-text.js";
@@ -51,17 +52,25 @@ function keptPatch(path: string, { repoUrl }: Links): string {
   return `What could not be pushed is in ${where}, for \`git apply\`.`;
 }
 
+function whyStopped(run: Run): Block[] {
+  if (run.error_code === "approval") return proposedPlan(run);
+  if (run.error_code !== "question" || run.analysis === null) return run.error ? explanation(run.error) : [];
+  const rows = run.analysis.questions.map((question, index) => `${index + 1}. ${inline(question, 1000)}`);
+  return [{ head: "Before work can start:\n", rows }];
+}
+
 function overview(run: Run, links: Links): Block[] {
   const isStopped = !isAtWork(run) && run.status !== "succeeded";
   return [
     `### ${MARKS[run.status] ?? ""}Harness: ${standing(run)}`,
     dotted([
       run.pr_url && `**${link("Pull request", run.pr_url)}**`,
+      run.report_url && `**${link("Report", run.report_url)}**`,
       tally(run),
       run.attempt > 1 && `attempt ${run.attempt}`,
       links.runUrl && link("log", links.runUrl),
     ]),
-    ...(isStopped && run.error ? explanation(run.error) : []),
+    ...(isStopped ? whyStopped(run) : []),
     retryTime(run),
     howToGoOn(run),
     hasKeptWork(run) ? keptWork(run, links) : null,
@@ -71,20 +80,33 @@ function overview(run: Run, links: Links): Block[] {
 
 function plan(run: Run): Block[] {
   if (run.plan === null) return [];
-  const rows = liveTasks(run).map((task) => {
+  const hasSprints = run.tasks.some(({ sprint }) => sprint !== null);
+  const inOrder = liveTasks(run).sort((a, b) => (a.sprint ?? 0) - (b.sprint ?? 0));
+  const rows = inOrder.map((task) => {
     const status = task.status === "in_progress" && !isAtWork(run) ? "stopped" : TASK_WORDS[task.status];
-    return [cell(task.task_id), cell(task.title), dotted([status, task.rounds > 1 && counted(task.rounds, "round")])];
+    const progress = dotted([status, task.rounds > 1 && counted(task.rounds, "round")]);
+    return [...(hasSprints ? [`${task.sprint ?? ""}`] : []), cell(task.task_id), cell(task.title), progress];
   });
   const command = (text: string | null) => (text ? code(text) : "none");
   return [
-    table(["Task", "Title", "Status"], rows),
+    table([...(hasSprints ? ["Sprint"] : []), "Task", "Title", "Status"], rows),
     `Setup: ${command(run.plan.setup_command)} · CI: ${command(run.plan.ci_command)}`,
   ];
 }
 
 export function progressComment(run: Run, links: Links): string {
   const findings = run.status === "failed" ? openFindings(run) : null;
-  return document([...overview(run, links), ...plan(run), reviewTable(run), findings, noticeList(run)]);
+  return document([
+    ...overview(run, links),
+    analysisSummary(run),
+    ...plan(run),
+    blockerList(run),
+    reviewTable(run),
+    run.status === "succeeded" ? deliveryReport(run) : null,
+    findings,
+    noticeList(run),
+    milestoneLine(run),
+  ]);
 }
 
 export function jobSummary(run: Run, links: Links): string {
@@ -92,7 +114,9 @@ export function jobSummary(run: Run, links: Links): string {
   return document([
     `## ${code(run.issue_id)} ${inline(run.title)}`,
     ...overview(run, links),
+    analysisSummary(run),
     ...plan(run),
+    blockerList(run),
     ...(isMeasured ? ["### Evidence", ...evidence(run)] : []),
     reviewTable(run),
     costTable(run),

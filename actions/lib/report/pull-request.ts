@@ -2,6 +2,7 @@ import { liveTasks } from "../run/criteria.js";
 import type { Run } from "../run/schema.js";
 import { checkEditList, noticeList } from "./cautions.js";
 import { costTable } from "./cost-table.js";
+import { deliveryReport } from "./delivery.js";
 import { type Block, document, folded } from "./document.js";
 import { evidence, verdict } from "./evidence.js";
 import { commitText, inline, oneLine, withoutMentions } from "./foreign-text.js";
@@ -37,6 +38,7 @@ export function pullRequest(run: Run): { title: string; body: string } {
     checkEditList(run),
     noticeList(run),
     openFindings(run),
+    deliveryReport(run),
     ...plan(run),
     run.issue_number === null ? null : `Closes #${run.issue_number}`,
   ]);

@@ -1,70 +1,35 @@
-import { runPlanner } from "../agent/planner.js";
-import { holdsImages } from "../agent/sections.js";
-import { commandsOf, criteriaOf } from "../run/criteria.js";
+import { planText, questionsText } from "../report/asking.js";
 import { Failure } from "../run/failure.js";
-import { addNotice } from "../run/notices.js";
-import { planProblems } from "../run/plan-check.js";
-import type { Plan } from "../run/protocol.js";
-import { freezeTask } from "../run/task-graph.js";
 import { enterPhase } from "../run/transitions.js";
-import { resolveCommands } from "../workspace/infer.js";
-import { baseCiFailure, mendsCi, redBase } from "./evidence/base-ci.js";
-import { recordResults, runChecks } from "./evidence/checks.js";
-import { requireModels } from "./host/settings.js";
-import { whileReading } from "./job/conversation.js";
+import { chooseProfile } from "./briefing/profile.js";
 import type { Job } from "./job/job.js";
+import { analyse } from "./planning/analyse.js";
+import { makePlan } from "./planning/make-plan.js";
 import { ownTip } from "./publish/pull-branch.js";
 import { outsideProgram } from "./rounds/inner-harness.js";
 
-const ONLY_GUARDS =
-  "Every command already passes on the base, so none can show that the work was done. Add one that fails now and " +
-  "passes after the change. If the issue changes no behaviour (a pure refactor), submit the same plan again.";
-const IMAGES_UNREAD = "The issue holds images, and no agent read them. Whatever only they show may have been missed.";
-const NO_CI = "No CI command was found on the base, so only the criteria were checked. Set ci.command to add one.";
-const UNSANDBOXED = "Commands ran without a sandbox (sandbox.mode is none).";
+function requireGo({ run: { analysis } }: Job): void {
+  if (analysis?.go === false) throw new Failure("question", questionsText(analysis));
+}
 
-/** The plan stage: tasks whose acceptance commands are frozen, each first run on the base. */
+/** The plan stage: analysis, profile, plan and approval. Each is saved, so a resumed run does only what is left. */
 export async function plan(job: Job): Promise<void> {
-  const { host, config } = job;
-  const { base_commit: base, title, body } = job.run;
-  const commands = await resolveCommands(host.git, base, config);
-  // What would stop the run anyway is found before a model is paid.
-  await ownTip(host.branches, job.run);
-  await (await job.workspaces()).setUp();
-  await outsideProgram(job);
-  const ciFailure = await baseCiFailure(job, commands.ci);
-  const isBesideThePoint = (proposal: Plan) => ciFailure !== null && !mendsCi(proposal, commands.ci ?? "");
-  const onBase = ({ tasks }: Plan) =>
-    runChecks(job, base, commandsOf(criteriaOf({ tasks: tasks.map(freezeTask) })), { baseline: true });
+  if (job.run.plan === null) {
+    requireGo(job);
+    // What would stop the run anyway is found before a model is paid.
+    await ownTip(job.host.branches, job.run);
+    await (await job.workspaces()).setUp();
+    await outsideProgram(job);
+    if (job.run.analysis === null && job.config.agents.analyst.enabled) await analyse(job);
+    requireGo(job);
 
-  let askedForProof = false;
-  const judge = async (proposal: Plan) => {
-    const problems = planProblems(proposal);
-    if (problems.length > 0) return problems.join("\n");
-    if (isBesideThePoint(proposal)) return null;
-    const before = await onBase(proposal);
-    if (askedForProof || before.length === 0 || before.some(({ passed }) => !passed)) return null;
-    askedForProof = true;
-    return ONLY_GUARDS;
-  };
-  const outcome = await whileReading(job, { role: "planner", purpose: "plan", commit: base }, (context) =>
-    runPlanner(context, { issue: { title, body }, commands, ciFailure, judge }),
-  );
-  if (outcome.kind === "stopped") throw new Failure("protocol", `The planner gave no usable plan. ${outcome.reason}`);
-
-  if (ciFailure !== null && isBesideThePoint(outcome.value)) throw redBase(job, ciFailure);
-
-  const { summary, constraints, decisions, tasks } = outcome.value;
-  const before = await onBase(outcome.value);
-  await job.save("plan", (run) => {
-    run.plan = { summary, constraints, decisions, setup_command: commands.setup, ci_command: commands.ci };
-    run.tasks = tasks.map(freezeTask);
-    recordResults(criteriaOf(run), "before", before);
-    for (const notice of requireModels(host, config).notices) addNotice(run, notice);
-    if (commands.ci === null && config.ci.command === undefined) addNotice(run, NO_CI);
-    if (holdsImages(body)) addNotice(run, IMAGES_UNREAD);
-    if (config.sandbox.mode === "none") addNotice(run, UNSANDBOXED);
-    enterPhase(run, "executing", new Date());
-  });
-  job.say(`planned ${tasks.length === 1 ? "one task" : `${tasks.length} tasks`}: ${summary}`);
+    const profile = await chooseProfile(job);
+    job.run.profile = profile;
+    job.claim.defer((run) => void (run.profile = profile));
+    await makePlan(job);
+  }
+  if (job.run.phase !== "planning") return;
+  if (job.config.plan.approval === "required" && job.run.approval === null)
+    throw new Failure("approval", planText(job.run));
+  await job.save("approved", (run) => enterPhase(run, "executing", new Date()));
 }

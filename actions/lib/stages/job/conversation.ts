@@ -67,7 +67,7 @@ export async function agentContext(job: Job, { tracer, workbench, signal, onEven
 }
 
 /** A traced conversation on a read-only checkout of `commit`. */
-export async function whileReading<T extends { summary: string; verdict?: string }>(
+export async function whileReading<T extends object>(
   job: Job,
   { role, purpose, commit }: { role: Role; purpose: string; commit: string },
   talk: (context: AgentContext) => Promise<Outcome<T>>,
@@ -77,7 +77,10 @@ export async function whileReading<T extends { summary: string; verdict?: string
   try {
     const outcome = await talk(await agentContext(job, { tracer, workbench: worktree }));
     if (outcome.kind === "stopped") tracer.end("stopped", "", [outcome.reason]);
-    else tracer.end(outcome.value.verdict ?? "submitted", outcome.value.summary);
+    else {
+      const { verdict = "submitted", summary = "" }: { verdict?: string; summary?: string } = outcome.value;
+      tracer.end(verdict, summary);
+    }
     return outcome;
   } catch (error) {
     tracer.end("interrupted", "", [messageOf(error)]);

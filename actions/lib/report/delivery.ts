@@ -1,0 +1,96 @@
+import { DIMENSION_WORDS, riskOf } from "../run/analysis.js";
+import { liveTasks } from "../run/criteria.js";
+import { DIMENSIONS } from "../run/protocol.js";
+import type { Run } from "../run/schema.js";
+import { specsCoveredBy } from "../run/specs.js";
+import { type Block, bullets, folded, table } from "./document.js";
+import { afterCell } from "./evidence.js";
+import { cell, cellCode, code, inline } from "./foreign-text.js";
+import { dotted, duration } from "./wording.js";
+
+const MILESTONE_WORDS: Record<string, string> = {
+  analysis: "analysed",
+  plan: "planned",
+  executing: "checked",
+  reviewing: "reviewed",
+  fixing: "fixed",
+  reconciling: "delivered",
+};
+
+/** Each spec, through the tasks and checks that cover it, to the commit that holds the work. */
+export function deliveryReport(run: Run): Block {
+  const specs = run.analysis?.specs ?? [];
+  const commit = run.published_commits.at(-1);
+  const rows = specs.flatMap(({ id, text }) =>
+    liveTasks(run)
+      .flatMap((task) => task.acceptance_criteria.map((criterion) => ({ task, criterion })))
+      .filter(({ criterion }) => specsCoveredBy(criterion, specs).includes(id))
+      .map(({ task, criterion }, index) => [
+        index === 0 ? `**${id}** ${cell(text)}` : id,
+        cell(task.task_id),
+        criterion.command ? cellCode(criterion.command) : cell(criterion.description),
+        afterCell(run, criterion),
+        commit && run.report_url === null ? cellCode(commit.slice(0, 7)) : "–",
+      ]),
+  );
+  return table(["Spec", "Task", "Check", "Result", "Commit"], rows, "Delivery");
+}
+
+export function analysisSummary({ analysis, project, profile }: Run): Block {
+  if (analysis === null) return null;
+  const { type, subtype, scores, risks, specs, scope, go } = analysis;
+  const graded = DIMENSIONS.map((dimension) => {
+    const reasons = risks.filter((risk) => risk.dimension === dimension).map(({ reason }) => inline(reason));
+    const grade = `${DIMENSION_WORDS[dimension]}: ${scores[dimension]} of 5, ${riskOf(analysis, dimension)} risk`;
+    return [grade, ...reasons.filter(Boolean)].join(". ");
+  });
+  const reach = dotted([
+    scope.modules.length > 0 && `scope: ${scope.modules.slice(0, 20).map(code).join(", ")}`,
+    `${scope.interface_risk} interface risk`,
+    project && `project ${code(project)}`,
+    profile && `profile ${code(profile.name)}`,
+  ]);
+  const rows = [...specs.map(({ id, text }) => `**${id}** ${inline(text)}`), ...graded, reach];
+  return folded(`Analysis: ${type}/${subtype}, ${go ? "go" : "no-go"}`, {
+    head: "",
+    rows: rows.map((row) => `- ${row}`),
+  });
+}
+
+export function milestoneLine({ milestones, started_at, approval }: Run): Block {
+  const approved = approval ? [{ words: `approved by ${inline(approval.by)}`, at: approval.at }] : [];
+  const reached = milestones.flatMap(({ name, at }) =>
+    MILESTONE_WORDS[name] ? [{ words: MILESTONE_WORDS[name], at }] : [],
+  );
+  const steps = [...reached, ...approved]
+    .sort((a, b) => a.at.localeCompare(b.at))
+    .map(({ words, at }) => `${words} ${duration(Date.parse(at) - Date.parse(started_at))}`);
+  return steps.length === 0 ? null : `<sub>Since the start: ${steps.join(" → ")}</sub>`;
+}
+
+export function blockerList(run: Run): Block {
+  const items = run.tasks
+    .filter(({ status }) => status === "blocked")
+    .map(({ task_id, title, replaced_by, rejection }) => {
+      const outcome = replaced_by.length > 0 ? `was replanned as ${replaced_by.map(code).join(", ")}` : "is blocked";
+      return `${code(task_id)} (${inline(title, 120)}) ${outcome}. ${inline(rejection ?? "", 240)}`;
+    });
+  return bullets("Blockers", items);
+}
+
+/** What a person who is asked to approve a plan agrees to. */
+export function proposedPlan(run: Run): Block[] {
+  const rows = liveTasks(run).flatMap(({ task_id, acceptance_criteria }) =>
+    acceptance_criteria.map(({ spec, description, command }) => [
+      cell(task_id),
+      cell(spec ?? "–"),
+      cell(description),
+      command ? cellCode(command) : "_judged by the reviewers_",
+    ]),
+  );
+  return [
+    inline(run.plan?.summary ?? "", 2000),
+    table(["Task", "Spec", "Criterion", "Command"], rows),
+    bullets("Constraints", run.plan?.constraints.map((constraint) => inline(constraint)) ?? []),
+  ];
+}

@@ -1,0 +1,67 @@
+import { tagsIn } from "./classification.js";
+import { DIMENSIONS, RISK_LEVELS, type Analysis } from "./protocol.js";
+import type { Run, StoredAnalysis } from "./schema.js";
+
+type Dimension = (typeof DIMENSIONS)[number];
+type Level = (typeof RISK_LEVELS)[number];
+type Asked = Pick<Run, "title" | "clarifications">;
+
+const MAX_SPECS = 100;
+const MAX_QUESTIONS = 10;
+const MAX_CHARACTERS = 50_000;
+
+export const DIMENSION_WORDS: Record<Dimension, string> = {
+  goal_clarity: "goal clarity",
+  acceptance_coverage: "acceptance coverage",
+  boundaries: "boundaries",
+  dependencies: "dependencies",
+  feasibility: "feasibility",
+};
+
+/** The worse of what the score implies and what the analyst said. */
+export function riskOf({ scores, risks }: Analysis, dimension: Dimension): Level {
+  const implied = scores[dimension] < 3 ? "high" : scores[dimension] < 4 ? "medium" : "low";
+  const levels = [implied, ...risks.filter((risk) => risk.dimension === dimension).map(({ level }) => level)];
+  return RISK_LEVELS.findLast((level) => levels.includes(level)) ?? implied;
+}
+
+function highRisks(analysis: Analysis): string[] {
+  const high = DIMENSIONS.filter((dimension) => riskOf(analysis, dimension) === "high").map((dimension) => {
+    const reason = analysis.risks.find((risk) => risk.dimension === dimension)?.reason;
+    return DIMENSION_WORDS[dimension] + (reason ? ` (${reason})` : "");
+  });
+  return analysis.scope.interface_risk === "high" ? [...high, "a public interface"] : high;
+}
+
+/** A trusted person has seen the questions, and said to go on without an answer. */
+export function isWaved({ clarifications }: Pick<Run, "clarifications">): boolean {
+  return clarifications.at(-1)?.replies.length === 0;
+}
+
+/** A high risk stops a run once. After a person has answered, only a further question does. */
+function isGo(analysis: Analysis, run: Asked): boolean {
+  if (analysis.scope.refusal !== "" || isWaved(run)) return true;
+  return analysis.questions.length === 0 && (run.clarifications.length > 0 || highRisks(analysis).length === 0);
+}
+
+/** Why an analysis cannot be used, in words for the analyst. */
+export function analysisProblem(analysis: Analysis, run: Asked): string | null {
+  const { specs, questions, scope } = analysis;
+  if (
+    specs.length > MAX_SPECS ||
+    questions.length > MAX_QUESTIONS ||
+    JSON.stringify(analysis).length > MAX_CHARACTERS
+  ) {
+    return `An analysis may hold ${MAX_SPECS} specs, ${MAX_QUESTIONS} questions and ${MAX_CHARACTERS} characters. Make it shorter.`;
+  }
+  if (isGo(analysis, run)) return specs.length > 0 || scope.refusal !== "" ? null : "Give at least one spec.";
+  if (questions.length > 0) return null;
+  return `The risk is high for: ${highRisks(analysis).join("; ")}. Ask the questions that would settle it, or lower the risk.`;
+}
+
+/** What Harness keeps of an analysis: the title's tags win, the specs are numbered in order, and code says go or no-go. */
+export function settle(analysis: Analysis, run: Asked, now: Date): StoredAnalysis {
+  const { type = analysis.type, subtype = analysis.subtype } = tagsIn(run.title);
+  const specs = analysis.specs.map(({ text }, index) => ({ id: `SPEC-${index + 1}`, text }));
+  return { ...analysis, type, subtype, specs, go: isGo(analysis, run), at: now.toISOString() };
+}
