@@ -1,0 +1,27 @@
+import { readdir, readFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import type { Git } from "../git/git.js";
+import { GUIDANCE_DIR } from "../run/guidance.js";
+import { parseProfile, profileNameOf, type Profile } from "./profiles.js";
+
+export async function builtInProfiles(packageRoot: string): Promise<Profile[]> {
+  const dir = join(packageRoot, "agents", "profiles");
+  const paths = (await readdir(dir)).filter((file) => file.endsWith(".md")).map((file) => join(dir, file));
+  return Promise.all(paths.sort().map(async (path) => parseProfile(basename(path, ".md"), await readFile(path), path)));
+}
+
+/** Every path under `.github/harness/` in a commit. */
+export function guidancePaths(git: Git, commit: string): Promise<string[]> {
+  return git.fields(["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit, "--", `${GUIDANCE_DIR}/`]);
+}
+
+/** The profiles among `paths`. Throws a Failure that names the first which cannot be read. */
+export async function repositoryProfiles(git: Git, commit: string, paths: string[]): Promise<Profile[]> {
+  const profiles: Profile[] = [];
+  for (const path of paths) {
+    const name = profileNameOf(path);
+    const bytes = name === null ? null : await git.readFile(commit, path);
+    if (name !== null && bytes !== null) profiles.push(parseProfile(name, bytes, path));
+  }
+  return profiles;
+}

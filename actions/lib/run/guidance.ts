@@ -1,0 +1,8 @@
+/** Where a repository keeps what it tells Harness's agents: prompts, profiles and lessons. */
+export const GUIDANCE_DIR = ".github/harness";
+export const PROFILES_DIR = `${GUIDANCE_DIR}/profiles`;
+export const PROMPTS_DIR = `${GUIDANCE_DIR}/prompts`;
+
+export function isGuidance(path: string): boolean {
+  return path.startsWith(`${GUIDANCE_DIR}/`) && /\.md$/i.test(path);
+}
