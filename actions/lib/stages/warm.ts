@@ -3,7 +3,7 @@ import { resolveCommands } from "../workspace/infer.js";
 import { Workspaces } from "../workspace/workspaces.js";
 import type { Host } from "./host/host.js";
 import { preparedSandbox } from "./host/prepare.js";
-import { addSetupSecrets, requireSetupSecrets } from "./host/secret-variables.js";
+import { addNamedSecrets, requireSetupSecrets } from "./host/secret-variables.js";
 import { currentSettings, pinsFor } from "./host/settings.js";
 
 const OUTCOMES = {
@@ -20,7 +20,7 @@ export async function warmCache(host: Host): Promise<void> {
   const { config } = settings;
   const { base_commit: baseCommit } = await pinsFor(host, settings);
   if ((await resolveCommands(git, baseCommit, config)).setup === null) return log.info(OUTCOMES.nothing);
-  addSetupSecrets(host, config);
+  addNamedSecrets(host, config);
   // Even a warm cache needs this, since the toolchains' versions are part of its key.
   const sandbox = await preparedSandbox(host, config, settings.commit);
   const setupSecrets = () => requireSetupSecrets(host, config);

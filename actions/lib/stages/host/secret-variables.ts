@@ -1,8 +1,10 @@
 import type { Config } from "../../config/schema.js";
+import { secretNamesOf, type McpServerConfig } from "../../config/sections/mcp.js";
 import type { Log } from "../../report/log.js";
 import { Failure } from "../../run/failure.js";
 import type { Secrets } from "../../run/secrets.js";
 import type { Host } from "./host.js";
+import { addSecretHeaders } from "./job-secrets.js";
 
 const ASSIGNMENT = /^(?:export\s+)?(?<name>[a-z_]\w*)\s*=\s*(?<quote>["']?)(?<value>.*)\k<quote>$/i;
 
@@ -31,25 +33,48 @@ export function withBundledSecrets(env: NodeJS.ProcessEnv, secrets: Secrets, log
   return merged;
 }
 
-export function addSetupSecrets({ env, secrets }: Host, config: Config): void {
-  for (const name of config.setup.secrets) secrets.add(env[name]?.trim());
+type Holder = Pick<Host, "env" | "secrets">;
+
+const namedIn = (config: Config) => [...config.setup.secrets, ...config.mcp.servers.flatMap(secretNamesOf)];
+
+/** A header's variable may hold a scheme before the secret, and a server may echo the secret alone. */
+function addVariables({ env, secrets }: Holder, names: string[]): void {
+  for (const value of names.map((name) => env[name]?.trim() ?? "")) {
+    secrets.add(value);
+    addSecretHeaders(secrets, { value });
+  }
 }
 
-/** The variables that `setup.secrets` names. Throws when one is missing. */
-export function requireSetupSecrets({ env }: Host, config: Config): Record<string, string> {
-  const values = config.setup.secrets.map((name) => [name, env[name]?.trim() ?? ""] as const);
+/** Those that the config names for setup and for MCP servers. */
+export function addNamedSecrets(host: Holder, config: Config): void {
+  addVariables(host, namedIn(config));
+}
+
+function requireVariables({ env }: Holder, namer: string, names: string[]): Record<string, string> {
+  const values = names.map((name) => [name, env[name]?.trim() ?? ""] as const);
   const missing = values.filter(([, value]) => value === "").map(([name]) => name);
   if (missing.length === 0) return Object.fromEntries(values);
   throw new Failure(
     "config",
-    `\`setup.secrets\` names what is not set: ${missing.join(", ")}. Add a line NAME=value to the secret ` +
+    `${namer} names what is not set: ${missing.join(", ")}. Add a line NAME=value to the secret ` +
       "HARNESS_SECRETS and pass that to the workflow, or set the variable where Harness runs.",
   );
 }
 
+/** The variables that `setup.secrets` names. Throws when one is missing. */
+export function requireSetupSecrets(host: Holder, config: Config): Record<string, string> {
+  return requireVariables(host, "`setup.secrets`", config.setup.secrets);
+}
+
+/** The variables that an MCP server names, which are known as secrets from here on. Throws when one is missing. */
+export function requireServerSecrets(host: Holder, server: McpServerConfig): Record<string, string> {
+  addVariables(host, secretNamesOf(server));
+  return requireVariables(host, `The MCP server "${server.name}"`, secretNamesOf(server));
+}
+
 /** The environment for a command that runs outside the sandbox. */
 export function withoutSecrets({ env, secrets }: Host, config: Config): NodeJS.ProcessEnv {
-  const named = new Set([...config.setup.secrets, ...bundled(env).map(({ name }) => name), ...keyNames(config.agents)]);
+  const named = new Set([...namedIn(config), ...bundled(env).map(({ name }) => name), ...keyNames(config.agents)]);
   const isSecret = (name: string, value = "") => JOB_VARIABLES.test(name) || named.has(name) || secrets.foundIn(value);
   return Object.fromEntries(Object.entries(env).filter(([name, value]) => !isSecret(name, value)));
 }

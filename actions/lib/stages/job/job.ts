@@ -10,7 +10,7 @@ import { LeaseLost, type Claim, type RunChange } from "../../state/claim.js";
 import { Workspaces } from "../../workspace/workspaces.js";
 import { PushRefused, type Host } from "../host/host.js";
 import { preparedSandbox } from "../host/prepare.js";
-import { addSetupSecrets, requireSetupSecrets } from "../host/secret-variables.js";
+import { addNamedSecrets, requireSetupSecrets } from "../host/secret-variables.js";
 import { queueLimits } from "../host/settings.js";
 import { showRun } from "../lifecycle/progress.js";
 import { Heartbeat } from "./heartbeat.js";
@@ -38,7 +38,7 @@ export class Job {
     readonly claim: Claim,
     readonly config: Config,
   ) {
-    addSetupSecrets(host, config);
+    addNamedSecrets(host, config);
     this.meter = new Meter(claim, config.budget);
     this.signal = AbortSignal.any([host.signal, this.controller.signal]);
     this.heartbeat = new Heartbeat(heartbeatInterval(config.server.stall_timeout_ms), () => void this.beat());

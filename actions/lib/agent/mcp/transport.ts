@@ -1,0 +1,75 @@
+import { DEFAULT_INHERITED_ENV_VARS, StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { McpServerConfig } from "../../config/sections/mcp.js";
+
+export const MAX_MESSAGE_BYTES = 4_000_000;
+const KEPT_OUTPUT = 20_000;
+
+/** All that a server is given. */
+export interface Launch {
+  server: McpServerConfig;
+  /** The values of the secret variables that it names. */
+  variables: Record<string, string>;
+  /** Where `command` is looked for. */
+  path: string | undefined;
+  /** An empty folder: its home, and where it starts. */
+  home: string;
+}
+
+export interface Line {
+  transport: Transport;
+  /** The end of what the program wrote to stderr. */
+  output: string;
+  overflowed: boolean;
+  /** Lets the server forget the session. */
+  leave?: () => Promise<void>;
+}
+
+function overStdio(command: string, { server, variables, path, home }: Launch): Line {
+  // The SDK hands these on from Harness's own environment unless they are overridden.
+  const withheld = Object.fromEntries(DEFAULT_INHERITED_ENV_VARS.map((name) => [name, undefined]));
+  const env = { ...withheld, PATH: path, HOME: home, ...server.env, ...variables } as Record<string, string>;
+  const options = { command, args: server.args, env, cwd: home, maxBufferSize: MAX_MESSAGE_BYTES };
+  const transport = new StdioClientTransport({ ...options, stderr: "pipe" });
+  const line = { transport, output: "", overflowed: false };
+  transport.stderr?.on("data", (chunk: Buffer) => (line.output = (line.output + String(chunk)).slice(-KEPT_OUTPUT)));
+  transport.onerror = (error) => (line.overflowed ||= /exceeded maximum size/.test(error.message));
+  return line;
+}
+
+/** The SDK would read an answer of any size into memory. */
+function limited(response: Response, onOverflow: () => void): Response {
+  if (response.body === null || !response.ok) return response;
+  let size = 0;
+  const meter = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, controller) {
+      size += chunk.length;
+      if (size <= MAX_MESSAGE_BYTES) return controller.enqueue(chunk);
+      onOverflow();
+      controller.terminate();
+    },
+  });
+  return new Response(response.body.pipeThrough(meter), response);
+}
+
+function overHttp(url: string, { server, variables }: Launch): Line {
+  const headers = new Headers(server.headers);
+  if (server.token_env) headers.set("authorization", `Bearer ${variables[server.token_env]}`);
+  for (const [header, name] of Object.entries(server.secret_headers)) headers.set(header, variables[name]!);
+  const onOverflow = () => {
+    line.overflowed = true;
+    void transport.close();
+  };
+  const transport = new StreamableHTTPClientTransport(new URL(url), {
+    requestInit: { headers },
+    fetch: async (address, init) => limited(await fetch(address, init), onOverflow),
+  });
+  const line: Line = { transport, output: "", overflowed: false, leave: () => transport.terminateSession() };
+  return line;
+}
+
+export function lineTo(launch: Launch): Line {
+  const { command, url } = launch.server;
+  return command === undefined ? overHttp(url!, launch) : overStdio(command, launch);
+}
