@@ -12,12 +12,12 @@ export async function amend(
   host: Host,
   id: string,
   subject: string,
-  change: (run: Run, draft: StateDraft) => boolean,
+  change: (run: Run, draft: StateDraft) => Promise<boolean> | boolean,
 ): Promise<Run | null> {
   let announced = false;
   const { run, changed } = await host.store.write(`${id}: ${subject}`, async (draft) => {
     const run = await draft.view.run(id);
-    if (run === null || !change(run, draft)) return { run, changed: false };
+    if (run === null || !(await change(run, draft))) return { run, changed: false };
     // Nothing returns to a run that has stopped, so its comment must not depend on surviving the write.
     if (!announced && (hasEnded(run.status) || run.status === "waiting")) {
       announced = true;
