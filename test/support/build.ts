@@ -1,9 +1,10 @@
 import { build } from "esbuild";
 import { existsSync } from "node:fs";
-import { cp, mkdtemp, readFile, realpath, rm } from "node:fs/promises";
+import { cp, mkdtemp, readFile, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { TestProject } from "vitest/node";
+import { ENTRIES } from "../../actions/entries.js";
 import { writeLaunchers } from "../../scripts/launchers.js";
 
 declare module "vitest" {
@@ -12,28 +13,30 @@ declare module "vitest" {
   }
 }
 
-// CommonJS dependencies load Node's own modules with `require`, which an ES module lacks.
-const REQUIRE = `import { createRequire as createBundleRequire } from "node:module";
-const require = createBundleRequire(import.meta.url);`;
-
 async function buildPackage(source: string, packageRoot: string) {
   const { files } = JSON.parse(await readFile(join(source, "package.json"), "utf8"));
   for (const name of ["package.json", ...files]) {
     if (name === "dist" || !existsSync(join(source, name))) continue;
     await cp(join(source, name), join(packageRoot, name), { recursive: true });
   }
+  const lib = join(packageRoot, "dist", "lib");
   await build({
-    entryPoints: { index: join(source, "actions", "entries.ts") },
-    outdir: join(packageRoot, "dist", "lib"),
+    entryPoints: [join(source, "actions", "entries.ts")],
+    outfile: join(lib, "bundle.cjs"),
     bundle: true,
-    splitting: true,
-    // Hundreds of processes parse this. Names are kept, so that a stack can be read.
+    // Names are kept, so that a stack can be read.
     minifyWhitespace: true,
-    minifySyntax: true,
-    format: "esm",
+    lineLimit: 200,
+    // V8 can keep the compiled code of a script, which can neither import nor export. Its modules still run on demand.
+    format: "cjs",
     platform: "node",
-    banner: { js: REQUIRE },
+    supported: { "dynamic-import": false },
+    banner: { js: '(function (require, module) { "use strict";' },
+    footer: { js: "return module.exports; })" },
   });
+  await cp(new URL("cached-library.js", import.meta.url), join(lib, "cached-library.js"));
+  const names = JSON.stringify(Object.fromEntries(Object.keys(ENTRIES).map((name) => [name, null])));
+  await writeFile(join(lib, "index.js"), `export * from "./cached-library.js";\nexport const ENTRIES = ${names};\n`);
   await writeLaunchers(join(packageRoot, "dist"));
 }
 

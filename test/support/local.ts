@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { inject } from "vitest";
-import { cleanEnv, runProcess, SHORT_LIVED } from "./process.js";
+import { cleanEnv, runProcess } from "./process.js";
 import { createRepository, git, tempDir } from "./repository.js";
 import { configFor, GREETER, ISSUE, scriptedModel } from "./script.js";
 
 /** The built CLI, as a real process. */
 export function harness(args, { cwd, env = {} }) {
   const cli = join(inject("packageRoot"), "dist/cli/index.js");
-  return runProcess(process.execPath, [...SHORT_LIVED, cli, ...args], { cwd, env: cleanEnv(env) });
+  return runProcess(process.execPath, [cli, ...args], { cwd, env: cleanEnv(env) });
 }
 
 export const stateOf = (dir, path) => JSON.parse(git(dir, "show", `harness-state:${path}`));

@@ -38,6 +38,3 @@ export async function freePort() {
   await once(server.close(), "close");
   return port;
 }
-
-/** A test's process lasts a second or two, which is too short for the optimising compilers to earn their cores. */
-export const SHORT_LIVED = ["--no-opt", "--liftoff-only"];

@@ -28,7 +28,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { onTestFinished } from "vitest";
 import { JOB_USER, OWNER } from "../github/world.js";
-import { SHORT_LIVED } from "../process.js";
 import { git, tempDir } from "../repository.js";
 import { fakeClock } from "./clock.js";
 import { resolveWorkflow } from "./definitions.js";
@@ -93,7 +92,7 @@ export function startActions(github, options = {}) {
   const dir = tempDir();
   const clock = fakeClock(dir);
   const settings = new URLSearchParams({ clock: clock.file, redirects: JSON.stringify(redirects) });
-  const nodeArgs = [...SHORT_LIVED, "--import", `${new URL("preload.js", import.meta.url)}?${settings}`];
+  const nodeArgs = ["--import", `${new URL("preload.js", import.meta.url)}?${settings}`];
   const site = { github, dir, nodeArgs, seed, onRunner: pLimit(runners), faults: [] };
   const runs = [];
   let lastId = 900_000;

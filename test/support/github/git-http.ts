@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { buffer } from "node:stream/consumers";
+import { devNull } from "node:os";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import picomatch from "picomatch";
 import { createRepository, git, GIT_ENV, tempDir } from "../repository.js";
 import { isPermitted } from "./credentials.js";
@@ -9,7 +10,6 @@ import { JOB_USER } from "./world.js";
 
 // Only a hook sees the pushed commits before they are accepted.
 const PRE_RECEIVE = `#!/bin/sh
-[ -n "$REJECT_WORKFLOW_CHANGES" ] || exit 0
 while read -r old new ref; do
   case "$new" in *[!0]*) ;; *) continue ;; esac
   path=$(git log --format= --name-only "$new" --not --all -- .github/workflows | head -n 1)
@@ -17,13 +17,22 @@ while read -r old new ref; do
 done
 `;
 
+const WORKFLOW_HOOKS = "workflow-hooks";
+const SETTINGS = [
+  "uploadpack.allowFilter=true",
+  "uploadpack.allowAnySHA1InWant=true",
+  "receive.autogc=false",
+  "core.fsync=none",
+  "pack.threads=1",
+];
+
+const packet = (text) => (Buffer.byteLength(text) + 4).toString(16).padStart(4, "0") + text;
+
 export function createBareRepository(files, branch) {
   const gitDir = join(tempDir(), "widgets.git");
-  git(createRepository(files, { branch }).dir, "clone", "--quiet", "--bare", ".", gitDir);
-  const settings = { "uploadpack.allowFilter": true, "uploadpack.allowAnySHA1InWant": true, "receive.autogc": false };
-  for (const [key, value] of Object.entries(settings)) git(gitDir, "config", key, String(value));
-  mkdirSync(join(gitDir, "hooks"), { recursive: true });
-  writeFileSync(join(gitDir, "hooks/pre-receive"), PRE_RECEIVE, { mode: 0o755 });
+  git(createRepository(files, { branch }).dir, "clone", "--quiet", "--bare", "--template=", ".", gitDir);
+  mkdirSync(join(gitDir, WORKFLOW_HOOKS));
+  writeFileSync(join(gitDir, WORKFLOW_HOOKS, "pre-receive"), PRE_RECEIVE, { mode: 0o755 });
   return gitDir;
 }
 
@@ -38,35 +47,45 @@ function pushedRefs(content) {
 
 /** A hook cannot word the reason that git prints beside a ref, so the report is written here. */
 function rejection(refs, reason, remark) {
-  const packet = (text) => (Buffer.byteLength(text) + 4).toString(16).padStart(4, "0") + text;
   const report = ["unpack ok\n", ...refs.map((ref) => `ng ${ref} ${reason}\n`)].map(packet).join("");
   const raw = `${remark ? packet(`\x02${remark}`) : ""}${packet(`\x01${report}0000`)}0000`;
   return { status: 200, headers: { "content-type": "application/x-git-receive-pack-result" }, raw };
 }
 
-async function runBackend(world, { method, url, headers, content, login }) {
-  const env = {
-    ...GIT_ENV,
-    PATH: process.env.PATH,
-    GIT_PROJECT_ROOT: dirname(world.gitDir),
-    GIT_HTTP_EXPORT_ALL: "1",
-    GIT_PROTOCOL: headers["git-protocol"],
-    PATH_INFO: url.pathname.replace(/^\/[^/]+\/[^/]+/, "/widgets.git"),
-    QUERY_STRING: url.search.slice(1),
-    REQUEST_METHOD: method,
-    CONTENT_TYPE: headers["content-type"],
-    HTTP_CONTENT_ENCODING: headers["content-encoding"],
-    REMOTE_USER: login,
-    REJECT_WORKFLOW_CHANGES: login === JOB_USER && world.settings.rejectWorkflowChanges ? "1" : "",
-  };
-  const backend = spawn("git", ["http-backend"], { env, stdio: ["pipe", "pipe", "ignore"] });
+async function runService(gitDir, args, { input, protocol, hooks = devNull }) {
+  const env = { ...GIT_ENV, PATH: process.env.PATH, GIT_PROTOCOL: protocol };
+  const settings = [...SETTINGS, `core.hooksPath=${hooks}`].flatMap((setting) => ["-c", setting]);
+  const service = spawn("git", [...settings, ...args, "--stateless-rpc", gitDir], {
+    env,
+    stdio: ["pipe", "pipe", "ignore"],
+  });
   // It may answer without reading all of a request.
-  backend.stdin.on("error", () => {}).end(content);
-  const output = await buffer(backend.stdout);
-  const end = output.indexOf("\r\n\r\n");
-  const lines = output.toString("ascii", 0, end).split("\r\n");
-  const { Status = "200", ...fields } = Object.fromEntries(lines.map((line) => line.split(": ")));
-  return { status: parseInt(Status), headers: fields, raw: output.subarray(end + 4) };
+  service.stdin.on("error", () => {}).end(input);
+  return Buffer.concat(await service.stdout.toArray());
+}
+
+/** In version 2 this lists no refs, only what git can do, which is the same for every repository. */
+let capabilities;
+
+async function advertise(gitDir, service, protocol) {
+  const ask = () => runService(gitDir, [service, "--advertise-refs"], { protocol });
+  if (service === "upload-pack" && protocol === "version=2") return (capabilities ??= await ask());
+  return Buffer.concat([Buffer.from(`${packet(`# service=git-${service}\n`)}0000`), await ask()]);
+}
+
+/** What `git http-backend` does, without its two processes a request. */
+async function runBackend({ gitDir, settings }, { method, url, headers, content, login }) {
+  const service = url.href.endsWith("git-receive-pack") ? "receive-pack" : "upload-pack";
+  const protocol = headers["git-protocol"];
+  const reply = (kind, raw) => ({
+    status: 200,
+    headers: { "content-type": `application/x-git-${service}-${kind}` },
+    raw,
+  });
+  if (method === "GET") return reply("advertisement", await advertise(gitDir, service, protocol));
+  const input = headers["content-encoding"] === "gzip" ? gunzipSync(content) : content;
+  const hooks = login === JOB_USER && settings.rejectWorkflowChanges ? join(gitDir, WORKFLOW_HOOKS) : undefined;
+  return reply("result", await runService(gitDir, [service], { input, protocol, hooks }));
 }
 
 async function answerPush(world, request, refs) {
