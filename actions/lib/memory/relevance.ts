@@ -42,11 +42,20 @@ function fileScores(items: Subject[], subject: Subject): number[] {
   );
 }
 
+/** Finding the terms is most of the work, so an item that is ranked again keeps its own. */
+const knownTerms = new WeakMap<Subject, Set<string>>();
+
+function ownTerms(item: Subject): Set<string> {
+  const names = item.files.map((file) => file.split("/").at(-1)?.split(".")[0]);
+  if (!knownTerms.has(item)) knownTerms.set(item, termsOf([item.text, ...names].join(" ")));
+  return knownTerms.get(item)!;
+}
+
 function wordScores(items: Subject[], subject: Subject): { score: number; suffices: boolean }[] {
   const wanted = termsOf(subject.text);
   const holders = new Map<string, number>();
-  const matches = items.map(({ text, files }) => {
-    const own = termsOf([text, ...files.map((file) => file.split("/").at(-1)?.split(".")[0])].join(" "));
+  const matches = items.map((item) => {
+    const own = ownTerms(item);
     const shared = [...own].filter((term) => wanted.has(term));
     for (const term of shared) holders.set(term, (holders.get(term) ?? 0) + 1);
     return { shared, size: Math.min(own.size, wanted.size) };

@@ -30,6 +30,11 @@ export class StateStore {
     return this.oneAtATime(() => this.refresh());
   }
 
+  /** The state as this process last read or wrote it, which saves a fetch. */
+  async lastSeen(): Promise<StateView> {
+    return this.latest ?? this.read();
+  }
+
   /** `change` runs again on the newer state whenever another writer wins, so it must act on the draft alone. */
   write<T>(subject: string, change: Change<T>): Promise<T> {
     return this.oneAtATime(async () => this.swap(await this.refresh(), subject, change));
