@@ -7,14 +7,22 @@ import { draftOf } from "../lib/stages/reconcile.js";
 import { remoteUrlOf, type Checkout } from "./checkout.js";
 import type { Sources } from "./sources.js";
 
-/** Makes what `--push` does to a local run that has succeeded, now or earlier. Throws when there is nowhere to push. */
-export async function publisher(checkout: Checkout, sources: Sources): Promise<(run: Run) => Promise<Run>> {
+/** Where `--push` pushes. Throws when there is nowhere. */
+export async function pushTarget(checkout: Checkout, sources: Sources): Promise<RemoteBranches> {
   const { local, settings } = sources;
   const { remote } = settings.config.git;
   const hub = await sources.github();
   const url = await remoteUrlOf(checkout, remote);
   const branches = hub ? hub.branches.from(local.git) : url && new RemoteBranches(local.git, { url, token: null });
   if (!branches) throw new Failure("config", `--push needs the remote "${remote}". Add it, or set git.remote.`);
+  return branches;
+}
+
+/** Makes what `--push` does to a local run that has succeeded, now or earlier. */
+export async function publisher(checkout: Checkout, sources: Sources): Promise<(run: Run) => Promise<Run>> {
+  const { local } = sources;
+  const branches = await pushTarget(checkout, sources);
+  const hub = await sources.github();
 
   return async (run) => {
     const commit = run.published_commits.at(-1);

@@ -2,7 +2,7 @@ import { deleteComment, listComments, putComment, type Comment, type NamedCommen
 import { openApi, type Connection } from "./github-api.js";
 import { explained } from "./github-failure.js";
 import { listLabelled, readIssue } from "./issue-queries.js";
-import { publish, readPull, type PullRequest } from "./pull-request.js";
+import { publish, pullOfBranch, readPull, type PullRequest } from "./pull-request.js";
 import type { Issue, Tracker } from "./tracker.js";
 import { canWrite, vouchedAt } from "./trust.js";
 import { cancelWorkflowRun, dispatch, readWorkflowRun, type WorkflowRun } from "./workflow-runs.js";
@@ -18,6 +18,8 @@ export interface GitHub extends Tracker {
   putComment(comment: NamedComment): Promise<number>;
   deleteComment(id: number): Promise<void>;
   pullRequest(number: number): Promise<PullRequest | null>;
+  /** The open pull request of a branch, or else its latest. */
+  pullOf(branch: string): Promise<PullRequest | null>;
   canWrite(login: string): Promise<boolean>;
   /** When someone with write access last applied one of the labels; null if not, or if anyone without it has edited since. */
   vouchedAt(issue: Issue, labels: readonly string[]): Promise<Date | null>;
@@ -68,6 +70,8 @@ export function connectGitHub(options: Options): GitHub {
       explained({ to: `delete a comment in ${repo}`, permission: "issues: write" }, deleteComment(api, id)),
     pullRequest: (number) =>
       explained(reading(`pull request #${number}`, "pull-requests: read"), readPull(api, number)),
+    pullOf: (branch) =>
+      explained(reading(`the pull request of \`${branch}\``, "pull-requests: read"), pullOfBranch(api, branch)),
 
     async publish(draft) {
       const token = await options.publishToken?.();

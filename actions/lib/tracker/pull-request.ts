@@ -25,6 +25,18 @@ export async function readPull({ octokit, repository }: Api, number: number): Pr
   return pull ? { number, url: pull.html_url, state: pull.merged ? "merged" : pull.state } : null;
 }
 
+/** The open pull request of one of the repository's own branches, or else its latest. */
+export async function pullOfBranch({ octokit, repository }: Api, branch: string): Promise<PullRequest | null> {
+  const filter = { head: `${repository.owner}:${branch}`, state: "all", per_page: PAGE_SIZE } as const;
+  const ours = (await octokit.paginate(octokit.rest.pulls.list, { ...repository, ...filter }))
+    .filter(({ head, base }) => head.ref === branch && head.repo?.id === base.repo.id)
+    .sort((a, b) => b.number - a.number);
+  const pull = ours.find(({ state }) => state === "open") ?? ours[0];
+  if (pull === undefined) return null;
+  const state = pull.state === "open" ? "open" : pull.merged_at ? "merged" : "closed";
+  return { number: pull.number, url: pull.html_url, state };
+}
+
 function shorten(title: string): string {
   const characters = [...title];
   return characters.length > LONGEST_TITLE ? `${characters.slice(0, LONGEST_TITLE - 1).join("")}…` : title;

@@ -1,5 +1,6 @@
 import type { AgentContext, AgentEvent, Outcome } from "../../agent/context.js";
 import { loadAgent } from "../../agent/definition.js";
+import type { Git } from "../../git/git.js";
 import { messageOf } from "../../run/failure.js";
 import type { Role } from "../../run/protocol.js";
 import type { Workbench } from "../../workspace/workbench.js";
@@ -18,9 +19,9 @@ interface Seat {
 }
 
 /** Like the config, the guide comes from the default branch: the work cannot instruct its own reviewers. */
-async function guideOf({ host, run }: Job): Promise<string | null> {
+export async function guideAt(git: Git, commit: string): Promise<string | null> {
   for (const name of GUIDES) {
-    const bytes = await host.git.readFile(run.config_commit, name);
+    const bytes = await git.readFile(commit, name);
     const text = bytes && new TextDecoder().decode(bytes);
     // One of the two is often a link to the other, and git stores a link as its target's name.
     if (text && !GUIDES.includes(text)) return text;
@@ -35,7 +36,7 @@ export async function agentContext(job: Job, { tracer, workbench, signal, onEven
   const model = await modelFor(job, role);
   const [definition, guide, files] = await Promise.all([
     job.once(`agent ${role}`, () => loadAgent(host.packageRoot, config, role)),
-    job.once("guide", () => guideOf(job)),
+    job.once("guide", () => guideAt(host.git, job.run.config_commit)),
     host.git.listFiles(commit),
   ]);
   const record = (event: AgentEvent) => {
