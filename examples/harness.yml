@@ -3,6 +3,8 @@ name: Harness
 on:
   issues:
     types: [labeled, unlabeled, closed]
+  issue_comment:
+    types: [created]
   schedule:
     - cron: "23 * * * *"
   workflow_dispatch:
@@ -20,6 +22,7 @@ jobs:
   harness:
     if: >-
       github.event_name == 'workflow_dispatch' || github.event.label.name == 'harness-ready' ||
+      startsWith(github.event.comment.body, '/harness') ||
       (github.event.action == 'closed' && contains(github.event.issue.labels.*.name, 'harness-ready'))
     uses: OWNER/harness/.github/workflows/harness.yml@v1
     secrets:

@@ -52,6 +52,7 @@ on:
 
 jobs:
   plan:
+    if: github.event_name != 'issue_comment' || startsWith(github.event.comment.body, '/harness')
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: ${{ inputs.timeout-minutes }}
     permissions:
@@ -184,7 +185,7 @@ jobs:
   # Whatever was claimed is closed, even if planning let it go: closing dispatches the workflow run that goes on with it.
   reconcile:
     needs: [plan, execute, review, extra-review]
-    if: ${{ !cancelled() && (needs.plan.result != 'success' || needs.plan.outputs.claimed == 'true') }}
+    if: ${{ !cancelled() && (needs.plan.result == 'failure' || needs.plan.result == 'cancelled' || needs.plan.outputs.claimed == 'true') }}
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: ${{ inputs.timeout-minutes }}
     permissions:

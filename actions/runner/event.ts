@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { getInput } from "@actions/core";
 import { z } from "zod";
+import { parseCommand } from "../lib/run/commands.js";
 import { Failure } from "../lib/run/failure.js";
 import type { Trigger } from "../lib/stages/lifecycle/trigger.js";
 import { issueFromPayload } from "../lib/tracker/github-issue.js";
@@ -13,6 +14,14 @@ const payloadSchema = z.object({
   sender: z.object({ login: z.string() }).nullish(),
   label: z.object({ name: z.string() }).nullish(),
   issue: z.looseObject({ number: z.number().int() }).nullish(),
+  comment: z
+    .object({
+      id: z.number(),
+      body: z.string().nullish(),
+      user: z.object({ login: z.string() }).nullish(),
+      created_at: z.coerce.date(),
+    })
+    .nullish(),
   inputs: z.object({ issue: z.union([z.string(), z.number()]).nullish() }).nullish(),
 });
 
@@ -34,13 +43,13 @@ export function issueNumber(payload = readPayload()): number | null {
 export function readTrigger(): Trigger {
   const name = process.env.GITHUB_EVENT_NAME ?? "";
   const payload = readPayload();
-  const { action, issue, label } = payload;
+  const { action, issue, label, comment } = payload;
   const sender = payload.sender?.login ?? process.env.GITHUB_ACTOR ?? "";
   if (name === "workflow_dispatch") {
     const number = issueNumber(payload);
     return number === null
       ? { kind: "warm" }
-      : { kind: "dispatch", issueNumber: number, byHarness: sender === JOB_USER };
+      : { kind: "dispatch", issueNumber: number, sender, byHarness: sender === JOB_USER };
   }
   if (name === "issues" && issue) {
     if (action === "labeled" && label)
@@ -48,6 +57,12 @@ export function readTrigger(): Trigger {
     if (action === "unlabeled" || action === "closed") {
       return { kind: "withdrawal", issueNumber: issue.number, removedLabel: label?.name ?? null };
     }
+  }
+  // Only a new comment commands: whoever edits one need not be its author.
+  if (name === "issue_comment" && action === "created" && issue && comment) {
+    const words = parseCommand(comment.body ?? "");
+    const written = { by: comment.user?.login ?? sender, at: comment.created_at, commentId: comment.id };
+    if (words) return { kind: "command", issueNumber: issue.number, command: { ...words, ...written } };
   }
   return { kind: "other", event: [name, action].filter(Boolean).join(" ") };
 }

@@ -1,5 +1,7 @@
 import { setOutput, summary } from "@actions/core";
 import { jobSummary } from "../lib/report/progress.js";
+import { howToGoOn, standing } from "../lib/report/wording.js";
+import { awaitsCommand } from "../lib/run/commands.js";
 import { isHeldBy } from "../lib/run/lease.js";
 import type { Run } from "../lib/run/schema.js";
 import type { Host } from "../lib/stages/host/host.js";
@@ -16,10 +18,11 @@ export function setRunOutputs(host: Host, run: Run | null): void {
   setOutput("settled", held && run.phase !== "reconciling" ? "" : "true");
 }
 
-/** Writes the job summary, and fails the job when its work left the run failed or in need of something. */
+/** Writes the job summary, and fails the job when its work left the run failed or in need of mending. */
 export async function reportWork(host: Host, run: Run): Promise<void> {
   if (process.env.GITHUB_STEP_SUMMARY)
     await summary.addRaw(jobSummary(host.secrets.redactAll(run), host.links)).write();
+  if (awaitsCommand(run)) return host.log.info(`${run.issue_id} is ${standing(run)}. ${howToGoOn(run)}`);
   if (!["failed", "retrying", "waiting"].includes(run.status)) return;
   host.log.error(`${run.issue_id} is ${run.status}. ${run.error}`);
   process.exitCode = 1;

@@ -9,7 +9,7 @@
  * Events   Each starts a workflow run at once, and resolves to it when everything is idle. To step in meanwhile, await
  *          it later: the promise has the workflow run as `.run`.
  *            label(number = 1, { by, label }), unlabel(number), close(number), dispatch(number, { by }),
- *            sweep(), send(event, payload, workflow)
+ *            say(body, { by, number }) (a comment), sweep(), send(event, payload, workflow)
  *          idle(); openIssue(fields) -> the number of one more such issue
  * Looking  state(id = "GH-1") -> the run, or null; stateFile(path); branches(); file(branch, path)
  *          comment(number = 1) -> the body of the issue's only comment
@@ -59,6 +59,7 @@ export async function hostedProject({ script, config, files, settings, branch = 
     send,
     label: (number = 1, { label, by } = {}) => send("issues", github.labelIssue(number, label, { by })),
     unlabel: (number = 1, { label, by } = {}) => send("issues", github.unlabelIssue(number, label, { by })),
+    say: (body, { by, number = 1 } = {}) => send("issue_comment", github.commentOn(number, body, { by })),
     close: (number = 1) => send("issues", github.closeIssue(number)),
     dispatch: (number = 1, { by } = {}) => settled(actions.dispatch({ issue: String(number) }, { by })),
     sweep: (caller) => settled(actions.sweep(caller)),

@@ -35,7 +35,9 @@ const roleKeys = {
 
 export const configSchema = z.strictObject({
   server: section({
-    poll_interval_ms: milliseconds.default(30_000).describe("How often `harness run --watch` looks for issues."),
+    poll_interval_ms: milliseconds
+      .default(30_000)
+      .describe("How often `harness run --watch` looks for issues, and a job for a pause."),
     max_concurrent: positive.default(3).describe("Runs at work at one time."),
     stall_timeout_ms: milliseconds.default(1_800_000).describe("How long a run may make no progress."),
     retry_backoff_ms: milliseconds.default(10_000).describe("The delay before the first retry; it doubles."),

@@ -1,5 +1,7 @@
+import { waitsFor } from "../run/commands.js";
 import { liveTasks } from "../run/criteria.js";
 import type { Phase, Run, Spend, Status, Task } from "../run/schema.js";
+import { shellWord } from "../run/shell-word.js";
 
 const PHASE_WORDS: Record<Phase, string> = {
   planning: "planning",
@@ -37,6 +39,9 @@ export function standing(run: Run): string {
   const phase = isChecking ? "running the checks" : PHASE_WORDS[run.phase];
   const status = AT_REST_WORDS[run.status];
   if (status === undefined) return phase;
+  if (waitsFor(run, "paused")) return `paused while ${phase}`;
+  if (waitsFor(run, "question")) return "waiting for an answer";
+  if (waitsFor(run, "approval")) return "waiting for approval";
   if (run.phase === "done" || run.status === "succeeded") return status;
   if (run.status === "failed" || run.status === "cancelled") return `${status} while ${phase}`;
   return run.status === "queued" && run.plan === null ? status : `${status} (stopped while ${phase})`;
@@ -81,15 +86,35 @@ export function tally(run: Run): string {
   ]);
 }
 
+function howToCommand(run: Run): string | null {
+  const inTerminal = (verb: string, rest = "") => `\`harness ${verb} ${shellWord(run.issue_id)}${rest}\``;
+  const give = (verb: string) =>
+    run.issue_number === null
+      ? `run ${inTerminal(verb)}`
+      : `someone with write access comments \`/harness ${verb}\`, or runs ${inTerminal(verb)}`;
+  if (waitsFor(run, "paused")) return `To go on from here, ${give("continue")}.`;
+  if (waitsFor(run, "approval")) return `To approve the plan, ${give("approve")}. For another plan, edit the issue.`;
+  if (!waitsFor(run, "question")) return null;
+  const answer =
+    run.issue_number === null
+      ? `To answer, run ${inTerminal("continue", ' -m "your answer"')}.`
+      : `Answer in a comment. Then ${give("continue")}.`;
+  return `${answer} With no answer, Harness goes on by its own judgement.`;
+}
+
 /** How a person starts a run that has stopped. */
-export function howToGoOn({ status, issue_number: number, error_code }: Run): string | null {
+export function howToGoOn(run: Run): string | null {
+  const { status, issue_number: number, error_code } = run;
+  const command = howToCommand(run);
+  if (command !== null) return command;
   const verb = status === "failed" ? "start over, replacing any kept work" : "go on from here";
   if (number === null) {
     const isStopped = ["waiting", "failed", "cancelled"].includes(status) || error_code === "interrupted";
     return isStopped ? `To ${verb}, name the issue to \`harness run\` again.` : null;
   }
   if (!["waiting", "failed", "cancelled"].includes(status)) return null;
-  return `To ${verb}, apply the label again, or run the workflow with issue ${number}.`;
+  const comment = status === "waiting" ? "comment `/harness continue`, " : "";
+  return `To ${verb}, ${comment}apply the label again, or run the workflow with issue ${number}.`;
 }
 
 export function retryTime(run: Run): string | null {

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { awaitsCommand } from "./commands.js";
 import { pullBranch } from "./names.js";
 import { runSchema, SCHEMA_VERSION, type Run } from "./schema.js";
 
@@ -36,7 +37,7 @@ export function admissionOf(run: Run | null, issue: IssueText, authority: Author
     case "cancelled":
       return may("try_again") ? "resume" : "leave";
     case "waiting":
-      return may("end_waiting") ? "resume" : "leave";
+      return may("end_waiting") && !awaitsCommand(run) ? "resume" : "leave";
     case "retrying":
       return may("end_waiting") || Date.parse(run.next_retry_at ?? "") <= now.getTime() ? "resume" : "leave";
     default:
@@ -44,7 +45,7 @@ export function admissionOf(run: Run | null, issue: IssueText, authority: Author
   }
 }
 
-/** A run that follows an earlier one on the same issue keeps its comment and its right to the branch. */
+/** A run that follows an earlier one on the same issue keeps its comment, its people and its right to the branch. */
 export function newRun(issue: IssueText, pins: Pins, earlier: Run | null, traceId: string, now: Date): Run {
   return runSchema.parse({
     schema_version: SCHEMA_VERSION,
@@ -67,6 +68,8 @@ export function newRun(issue: IssueText, pins: Pins, earlier: Run | null, traceI
     pr_url: null,
     comment_id: earlier?.comment_id,
     published_commits: earlier?.published_commits,
+    requested_by: earlier?.requested_by,
+    commands: earlier?.commands,
     ...pins,
     tasks: [],
     review_count: 0,

@@ -236,6 +236,20 @@ export const runSchema = z.looseObject({
   profile: nullable(z.looseObject({ name: z.string(), source: z.enum(["repository", "built_in"]) })),
   /** Who approved the plan. */
   approval: nullable(z.looseObject({ by: z.string(), at: time })),
+  /** Who applied the label or dispatched the workflow, and so is told when the run needs a decision. */
+  requested_by: nullable(z.string()),
+  /** A pause that the job at work has yet to see. */
+  pause: nullable(z.looseObject({ by: z.string(), at: time })),
+  /** The latest commands, so that none is acted on twice. */
+  commands: list(
+    z.looseObject({
+      verb: z.string(),
+      by: z.string(),
+      at: time,
+      comment_id: nullable(z.number()),
+      applied: z.boolean(),
+    }),
+  ),
   /** Each phase that has finished, in order. */
   milestones: list(z.looseObject({ name: z.string(), at: time })),
   /** Where a RESEARCH run's report was posted. */

@@ -1,6 +1,6 @@
 import { retryDelay, type RetryLimits } from "./backoff.js";
 import { clip } from "./clip.js";
-import { REMEDY_BY_CODE, type FailureCode } from "./failure.js";
+import { Failure, REMEDY_BY_CODE, type FailureCode } from "./failure.js";
 import type { Lease, Phase, Run, Status } from "./schema.js";
 
 const LONGEST_ERROR = 8000;
@@ -29,6 +29,8 @@ export function isAtWork(status: Status): boolean {
 
 /** Every change of status passes through here. Only a run at work keeps its lease. */
 function move(run: Run, status: Status, now: Date, why?: { code: string; message: string }): void {
+  // A run that was asked to pause must not start again by itself, whatever made its job let go.
+  if (run.pause && (status === "queued" || status === "retrying")) return pause(run, run.pause.by, now);
   if (!NEXT[run.status].includes(status)) throw new Error(`${run.issue_id} cannot go from ${run.status} to ${status}`);
   if (run.status !== status) run.status_changed_at = now.toISOString();
   run.status = status;
@@ -39,6 +41,7 @@ function move(run: Run, status: Status, now: Date, why?: { code: string; message
   run.finished_at = hasEnded(status) ? now.toISOString() : null;
   if (isAtWork(status)) return;
   run.lease = null;
+  run.pause = null;
   for (const task of run.tasks) if (task.status === "in_progress") task.status = "pending";
 }
 
@@ -60,6 +63,16 @@ export function enqueue(run: Run, cause: QueueCause, message: string, now: Date)
   move(run, "queued", now, { code: cause, message });
 }
 
+export function pausedBy(by: string): Failure {
+  return new Failure("paused", `Paused by ${by}.`);
+}
+
+export function pause(run: Run, by: string, now: Date): void {
+  // The attempt that failed counts as it would have without the pause.
+  if (run.status === "retrying") enqueue(run, "slot", "Pausing.", now);
+  move(run, "waiting", now, pausedBy(by));
+}
+
 export function startWork(run: Run, lease: Lease, now: Date): void {
   if (run.phase === "done") throw new Error(`${run.issue_id} has no work left`);
   if (!isAtWork(run.status)) enqueue(run, "slot", "Starting.", now);
@@ -68,12 +81,20 @@ export function startWork(run: Run, lease: Lease, now: Date): void {
   run.last_owner = lease.owner;
 }
 
-export function recordFailure(run: Run, why: { code: FailureCode; message: string }, limits: RetryLimits, now: Date) {
+export function recordFailure(
+  run: Run,
+  why: { code: FailureCode; message: string },
+  limits: RetryLimits,
+  now: Date,
+): void {
+  // The pause was taken back while its job was stopping.
+  if (why.code === "paused" && run.pause === null) return continueLater(run, limits, now);
   const remedy = REMEDY_BY_CODE[why.code];
   if (remedy === "person") return move(run, "waiting", now, why);
   if (remedy === "end" || run.attempt > limits.max_retries) return move(run, "failed", now, why);
   move(run, "retrying", now, why);
-  run.next_retry_at = new Date(now.getTime() + retryDelay(run.attempt, limits)).toISOString();
+  if (run.status === "retrying")
+    run.next_retry_at = new Date(now.getTime() + retryDelay(run.attempt, limits)).toISOString();
 }
 
 export function cancel(run: Run, message: string, now: Date): void {

@@ -1,3 +1,4 @@
+import { awaitsCommand } from "../run/commands.js";
 import { canTake } from "../run/lease.js";
 import type { Owner, Run } from "../run/schema.js";
 import { hasEnded, isAtWork } from "../run/transitions.js";
@@ -15,7 +16,7 @@ function isRerunOf(owner: Owner, earlier: Owner | null): boolean {
 
 function isDue(run: Run, stage: Stage, owner: Owner): boolean {
   if (STAGE_OF[run.phase] !== stage || hasEnded(run.status) || !canTake(run.lease, owner, new Date())) return false;
-  return isAtWork(run.status) || isRerunOf(owner, run.last_owner);
+  return isAtWork(run.status) || (isRerunOf(owner, run.last_owner) && !awaitsCommand(run));
 }
 
 /** Does a stage of a run that a workflow has under way. With nothing due it answers null, and fetches no code. */

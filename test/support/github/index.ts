@@ -13,6 +13,7 @@
  *            openIssue({ title, body, labels, by }), editIssue(number, { title, body, by, sameSecond }),
  *            labelIssue / unlabelIssue(number, label = "harness-ready", { by }),
  *            closeIssue (a pull request too) / reopenIssue / deleteIssue(number, { by })
+ *            commentOn(number, body, { by }), editComment(id, body, { by })
  *          addComment(number, body, { by }), deleteComment(id), openPull({ head, base, title, by, fork })
  *          mergePull(number) marks it as merged, and moves no branch
  *          commit(branch, files, message) -> the commit; a new branch starts from the default one

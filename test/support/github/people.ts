@@ -70,6 +70,18 @@ export function issueActions(world) {
       return payload("edited", issue, by, { changes });
     },
 
+    /** The payload is the `issue_comment` webhook's. */
+    commentOn(number, body, { by = OWNER } = {}) {
+      return payload("created", find(number), by, { comment: world.addComment(number, body, by) });
+    },
+
+    editComment(id, body, { by = OWNER } = {}) {
+      const { issueNumber, data } = world.comments.find((comment) => comment.data.id === id);
+      const changes = { body: { from: data.body } };
+      Object.assign(data, { body, updated_at: world.now() });
+      return payload("edited", find(issueNumber), by, { comment: data, changes });
+    },
+
     deleteIssue(number, { by = OWNER } = {}) {
       find(number).deleted = true;
       return payload("deleted", find(number), by);

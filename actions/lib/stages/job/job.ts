@@ -6,6 +6,7 @@ import { heartbeatInterval } from "../../run/lease.js";
 import { warningsOf } from "../../run/metrics.js";
 import type { CheckResult, Run } from "../../run/schema.js";
 import { giveWay } from "../../run/slots.js";
+import { pausedBy } from "../../run/transitions.js";
 import { LeaseLost, type Claim, type RunChange } from "../../state/claim.js";
 import { Workspaces } from "../../workspace/workspaces.js";
 import { PushRefused, type Host } from "../host/host.js";
@@ -15,6 +16,7 @@ import { queueLimits } from "../host/settings.js";
 import { showRun } from "../lifecycle/progress.js";
 import { Heartbeat } from "./heartbeat.js";
 import { Meter } from "./meter.js";
+import { watchRun } from "./pause-watch.js";
 import { keepWork, keptCommits } from "./work-branch.js";
 
 /** One process's work on one run, from its claim until it lets go. This is what a stage is given. */
@@ -30,6 +32,7 @@ export class Job {
   private readonly opened = new Map<string, Promise<{ workspaces: Workspaces; root: string }>>();
   private readonly made = new Map<string, Promise<unknown>>();
   private readonly closers: (() => Promise<void>)[] = [];
+  private readonly pauseWatch: NodeJS.Timeout;
   private commentId: number | null;
   private showing: Promise<void> = Promise.resolve();
 
@@ -45,6 +48,8 @@ export class Job {
     this.commentId = claim.run.comment_id;
     this.tracesStarted = claim.run.trace_count;
     this.warned = new Set(warningsOf(claim.run.metrics));
+    this.pauseWatch = watchRun(host, claim.run.issue_id, config.server.poll_interval_ms, (run) => this.heedPause(run));
+    this.heedPause(claim.run);
   }
 
   get run(): Run {
@@ -89,6 +94,8 @@ export class Job {
         const isRefusal = error instanceof Failure && error.code === "setting";
         throw isRefusal && pushed !== null ? new PushRefused(error.message, pushed) : error;
       });
+    this.pauseWatch.refresh();
+    this.heedPause(this.run);
     for (const warning of warningsOf(this.run.metrics)) {
       if (!this.warned.has(warning)) this.host.log.warn(`${this.run.issue_id}: ${warning}`);
       this.warned.add(warning);
@@ -130,6 +137,7 @@ export class Job {
 
   async close(): Promise<void> {
     this.heartbeat.stop();
+    clearInterval(this.pauseWatch);
     await Promise.allSettled(this.closers.map((closer) => closer()));
     for (const result of await Promise.allSettled(this.opened.values())) {
       if (result.status === "rejected") continue;
@@ -150,6 +158,10 @@ export class Job {
       root,
       workspaces: new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log, prepare, setupSecrets }),
     };
+  }
+
+  private heedPause({ pause }: Run): void {
+    if (pause) this.abort(pausedBy(pause.by));
   }
 
   private async beat(): Promise<void> {

@@ -18,6 +18,8 @@ export interface Request {
   issue: IssueText;
   authority: Authority;
   trigger: Run["trigger"];
+  /** The login of the person who asks, where an event names one. */
+  by?: string;
 }
 
 /** A run, and this job's hold on it when there is work to do now. */
@@ -28,9 +30,10 @@ export interface Taken {
 
 const isByPerson = ({ authority }: Request) => authority === "end_waiting" || authority === "try_again";
 
-function startOver(draft: StateDraft, request: Request, pins: Pins, earlier: Run | null, now: Date): Run {
+export function startOver(draft: StateDraft, request: Request, pins: Pins, earlier: Run | null, now: Date): Run {
   const run = newRun(request.issue, pins, earlier, randomBytes(8).toString("hex"), now);
   run.trigger = request.trigger;
+  run.requested_by = request.by ?? run.requested_by;
   if (earlier) {
     run.metrics.interventions = earlier.metrics.interventions + Number(earlier.status !== "succeeded");
     draft.putDocument(`earlier/${earlier.issue_id}/${earlier.trace_id}.json`, earlier);
@@ -40,7 +43,7 @@ function startOver(draft: StateDraft, request: Request, pins: Pins, earlier: Run
 }
 
 /** A person who resumes a run has often just changed the config for it. */
-function repin(run: Run, pins: Pins): void {
+export function repin(run: Run, pins: Pins): void {
   Object.assign(run, run.plan === null ? pins : { config_commit: pins.config_commit });
   run.continuations = 0;
 }

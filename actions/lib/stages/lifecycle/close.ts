@@ -1,7 +1,9 @@
 import { letGo, wasLastHeldBy, type Outcome } from "../../run/closing.js";
 import type { Run } from "../../run/schema.js";
+import type { StateDraft } from "../../state/draft.js";
 import { wasSignalled, type Host } from "../host/host.js";
 import { retryLimits, settingsAt } from "../host/settings.js";
+import { flushIfStopped } from "../steering/flush-stopped.js";
 import { amend } from "./amend.js";
 import { dispatchDue, waitForRetries } from "./dispatch.js";
 
@@ -12,7 +14,11 @@ export async function close(host: Host, seen: Run, outcome: Outcome): Promise<Ru
   if (!wasLastHeldBy(seen, host.owner) || mustStop()) return seen;
   const { config } = await settingsAt(host, seen.config_commit);
   const isDone = seen.lease === null && outcome !== "cancelled";
-  const release = (run: Run) => letGo(run, host.owner, outcome, retryLimits(config), new Date());
+  const release = async (run: Run, draft: StateDraft) => {
+    if (!letGo(run, host.owner, outcome, retryLimits(config), new Date())) return false;
+    await flushIfStopped(draft, run);
+    return true;
+  };
   const run = (isDone ? null : await amend(host, seen.issue_id, "close", release)) ?? seen;
 
   await waitForRetries(host, [run]);

@@ -1,6 +1,9 @@
 import { noticeComment, progressComment } from "../../report/progress.js";
+import { askingComment } from "../../report/steering.js";
+import { plannedAt, waitsFor } from "../../run/commands.js";
 import { messageOf } from "../../run/failure.js";
 import type { Run } from "../../run/schema.js";
+import type { GitHub } from "../../tracker/github.js";
 import type { Host } from "../host/host.js";
 
 const FRESH_MS = 60_000;
@@ -16,10 +19,39 @@ async function comment(host: Host, issue: number | null, markdown: string, known
   }
 }
 
-/** Shows the run in the log and in the issue's one comment, whose id it returns. */
-export function showRun(host: Host, run: Run): Promise<number | null> {
+/** A comment beside the progress comment. Said again under the same name, it makes no second one. */
+export async function sayOnce(
+  { github, secrets, log }: Host,
+  issueNumber: number,
+  name: string,
+  write: (github: GitHub) => Promise<string> | string,
+): Promise<void> {
+  try {
+    await github?.putComment({ issueNumber, name, markdown: secrets.redact(await write(github)) });
+  } catch (error) {
+    log.warn(`Could not comment on issue ${issueNumber}: ${messageOf(error)}`);
+  }
+}
+
+/** Notifies the people whom a run waits for, once for each set of questions and for each plan. */
+async function ask(host: Host, run: Run): Promise<void> {
+  const { issue_number: number } = run;
+  const isQuestion = waitsFor(run, "question");
+  if (number === null || !(isQuestion || waitsFor(run, "approval"))) return;
+  const since = (isQuestion ? run.analysis?.at : plannedAt(run)) ?? run.started_at;
+  await sayOnce(host, number, `${run.error_code}-${Date.parse(since)}`, async (github) => {
+    const reporter = isQuestion ? (await github.issue(number))?.author : null;
+    return askingComment(run, [reporter ?? null, run.requested_by]);
+  });
+}
+
+/** Shows the run in the log and in the issue's progress comment, whose id it returns. */
+export async function showRun(host: Host, run: Run): Promise<number | null> {
   host.log.progress(run);
-  return comment(host, run.issue_number, progressComment(host.secrets.redactAll(run), host.links), run.comment_id);
+  const shown = host.secrets.redactAll(run);
+  const id = await comment(host, run.issue_number, progressComment(shown, host.links), run.comment_id);
+  await ask(host, shown);
+  return id;
 }
 
 /** Shows a run that was written without a lease. A job that has slept since then may find it has moved on. */

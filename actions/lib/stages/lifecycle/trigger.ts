@@ -1,5 +1,7 @@
 import type { Config } from "../../config/schema.js";
+import type { Command } from "../../run/commands.js";
 import { Failure } from "../../run/failure.js";
+import { hasExpired } from "../../run/lease.js";
 import { githubRunId } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import type { GitHub } from "../../tracker/github.js";
@@ -15,7 +17,8 @@ import { withdraw, withdrawalOf } from "./withdraw.js";
 export type Trigger =
   /** `issue` is the event's own copy: the text as the sender saw it. */
   | { kind: "label"; label: string; sender: string; issue: Issue }
-  | { kind: "dispatch"; issueNumber: number; byHarness: boolean }
+  | { kind: "dispatch"; issueNumber: number; sender: string; byHarness: boolean }
+  | { kind: "command"; issueNumber: number; command: Command }
   | { kind: "withdrawal"; issueNumber: number; removedLabel: string | null }
   | { kind: "warm" }
   | { kind: "other"; event: string };
@@ -54,6 +57,7 @@ async function requestFor(host: GitHubHost, trigger: Trigger, config: Config): P
       issue: await activeIssue(host.github, trigger.issueNumber, config),
       authority: "try_again",
       trigger: "dispatch",
+      by: trigger.sender,
     };
   }
   if (trigger.kind !== "label") return null;
@@ -62,7 +66,7 @@ async function requestFor(host: GitHubHost, trigger: Trigger, config: Config): P
   else if (!active_states.includes(issue.state)) host.log.info(`${issue.id} is ${issue.state}, so no run starts.`);
   else if (!(await host.github.canWrite(sender)))
     host.log.warn(`${sender} has no write access, so the label starts no run.`);
-  else return { issue, authority: "try_again", trigger: "label" };
+  else return { issue, authority: "try_again", trigger: "label", by: sender };
   return null;
 }
 
@@ -71,6 +75,14 @@ async function continueRun(host: GitHubHost, run: Run): Promise<Begun> {
   const request = requestToResume(run);
   const settings = await settingsAt(host, run.config_commit);
   return { ...(await admit(host, request, settings)), request, settings };
+}
+
+/** From a terminal Harness dispatches with a person's token, and only the reserved slot tells that it was Harness. */
+async function ownDispatchOf(host: GitHubHost, issueNumber: number, byHarness: boolean): Promise<Run | null> {
+  const view = await host.store.read();
+  if (byHarness) return view.run(githubRunId(issueNumber));
+  const run = await view.readableRun(githubRunId(issueNumber));
+  return run?.lease?.owner.kind === "reservation" && !hasExpired(run.lease.expires_at, new Date()) ? run : null;
 }
 
 async function startRun(host: GitHubHost, trigger: Trigger): Promise<Begun | null> {
@@ -89,7 +101,7 @@ async function startRun(host: GitHubHost, trigger: Trigger): Promise<Begun | nul
   }
 }
 
-/** Decides what an event means. Only a writer's label or a dispatch leads to a run, and so to a model call. */
+/** Decides what an event means. Only a writer's label, command or dispatch leads to a run, and so to a model call. */
 export async function begin(host: GitHubHost, trigger: Trigger): Promise<Begun | null> {
   switch (trigger.kind) {
     case "other":
@@ -102,8 +114,13 @@ export async function begin(host: GitHubHost, trigger: Trigger): Promise<Begun |
       await withdrawRun(host, trigger.issueNumber, trigger.removedLabel);
       return null;
     case "dispatch": {
-      const run = trigger.byHarness ? await (await host.store.read()).run(githubRunId(trigger.issueNumber)) : null;
+      const run = await ownDispatchOf(host, trigger.issueNumber, trigger.byHarness);
       return run ? continueRun(host, run) : startRun(host, trigger);
+    }
+    case "command": {
+      const { obey } = await import("../steering/comment-command.js");
+      const run = await obey(host, trigger.issueNumber, trigger.command);
+      return run && continueRun(host, run);
     }
     case "label":
       return startRun(host, trigger);

@@ -5,6 +5,7 @@ import { cancel, hasEnded } from "../../run/transitions.js";
 import { hasLabel } from "../../tracker/labels.js";
 import type { Issue } from "../../tracker/tracker.js";
 import type { Host } from "../host/host.js";
+import { flushIfStopped } from "../steering/flush-stopped.js";
 import { amend } from "./amend.js";
 
 /** Why an issue no longer asks for its run, or null while it does. */
@@ -36,12 +37,14 @@ export async function revoke(
   ownerHasEnded = false,
 ) {
   let toCancel: number | undefined;
-  const revoked = await amend(host, id, subject, (run, { queue }) => {
+  const revoked = await amend(host, id, subject, async (run, draft) => {
+    const { queue } = draft;
     const owner = run.lease?.owner;
     if (!transition(run)) return false;
     run.last_owner = null;
     toCancel = owner?.kind === "workflow" && !ownerHasEnded ? owner.run_id : undefined;
     if (toCancel !== undefined) queue.cancelling = [...new Set([...queue.cancelling, toCancel])];
+    await flushIfStopped(draft, run);
     return true;
   });
   if (revoked && toCancel !== undefined) await cancelWorkflowRun(host, toCancel, false);

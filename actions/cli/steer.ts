@@ -1,0 +1,95 @@
+import { userInfo } from "node:os";
+import { outcomeText } from "../lib/report/outcome.js";
+import { refusalText } from "../lib/report/steering.js";
+import { contentHash } from "../lib/run/admission.js";
+import { LONGEST_REPLY } from "../lib/run/commands-replies.js";
+import { rulingOn, VERBS, waitsFor, type Command } from "../lib/run/commands.js";
+import { Failure } from "../lib/run/failure.js";
+import type { Run } from "../lib/run/schema.js";
+import { shellWord } from "../lib/run/shell-word.js";
+import type { Host } from "../lib/stages/host/host.js";
+import { currentSettings } from "../lib/stages/host/settings.js";
+import { waitFor } from "../lib/stages/host/wait.js";
+import { requestToResume } from "../lib/stages/lifecycle/admit.js";
+import { dispatchDue } from "../lib/stages/lifecycle/dispatch.js";
+import { backgroundOnGitHub } from "../lib/stages/steering/background.js";
+import { steer, type Background } from "../lib/stages/steering/steer.js";
+import { readLocalIssue } from "../lib/tracker/local-issues.js";
+import { requireReadiness, runToEnd } from "./orders.js";
+import { printJson, printText } from "./print.js";
+import { Sources } from "./sources.js";
+import { EXIT, type Terminal } from "./terminal.js";
+
+const PAUSE_PATIENCE_MS = 10_000;
+const PAUSE_POLL_MS = 500;
+
+export interface SteerOptions {
+  message?: string;
+  config?: string;
+  json?: boolean;
+}
+
+async function commandFor({ checkout }: Terminal, verb: string, message = ""): Promise<Command> {
+  if (message.length > LONGEST_REPLY) {
+    const limit = `The message has ${message.length} characters, and may have ${LONGEST_REPLY}.`;
+    throw new Failure("config", `${limit} Put the rest in the issue.`);
+  }
+  const name = (await checkout.git.attempt(["config", "user.name"])).stdout.toString().trim();
+  return { verb, text: message.trim(), by: name || userInfo().username, at: new Date(), commentId: null };
+}
+
+async function backgroundOf(sources: Sources, host: Host, target: string, run: Run, command: Command) {
+  const settings = await currentSettings(host);
+  if (host.github && run.issue_number !== null)
+    return backgroundOnGitHub(host.github, run.issue_number, run, command, settings);
+  const { orders } = await sources.localOrders(settings, "adopt_edits");
+  const listed = orders.find(({ request }) => request.issue.id === run.issue_id)?.request.issue;
+  const issue = /\.md$/i.test(target) ? await readLocalIssue(target) : listed;
+  return { settings, replies: [], edited: issue && contentHash(issue) !== run.content_hash ? issue : null };
+}
+
+/** A run goes on where it last ran: in its workflow, or here. */
+async function startWork(host: Host, run: Run, { settings }: Background): Promise<Run> {
+  if (run.workflow === null) return runToEnd({ host, settings, request: requestToResume(run) }, { waits: true });
+  await dispatchDue(host, settings.config);
+  return (await (await host.store.read()).run(run.issue_id)) ?? run;
+}
+
+async function onceStopped(host: Host, run: Run): Promise<Run> {
+  const deadline = Date.now() + PAUSE_PATIENCE_MS;
+  while (run.pause !== null && host.github === null && Date.now() < deadline && !host.signal.aborted) {
+    await waitFor(PAUSE_POLL_MS, host.signal);
+    run = (await (await host.store.read()).run(run.issue_id)) ?? run;
+  }
+  if (run.pause !== null) host.log.info(`${run.issue_id}: its job has been asked to pause, and will shortly.`);
+  return run;
+}
+
+export async function steerFromTerminal(terminal: Terminal, verb: string, target: string, options: SteerOptions) {
+  const { log, secrets } = terminal.shared;
+  const command = await commandFor(terminal, verb, options.message);
+  const sources = await Sources.open(terminal);
+  const { host, run: seen } = await sources.find(target);
+  const startsWork = VERBS.get(verb)?.startsWork && rulingOn(seen, command) === "apply";
+  const background = startsWork ? await backgroundOf(sources, host, target, seen, command) : null;
+  if (background && seen.workflow === null) await requireReadiness({ host, settings: background.settings });
+  if (background && verb === "continue" && command.text !== "" && !waitsFor(seen, "question"))
+    log.warn(`${seen.issue_id} has asked nothing, so the message is not used. To change the work, edit the issue.`);
+
+  const steered = await steer(host, seen.issue_id, command, background);
+  const { ruling } = steered;
+  let run = steered.run ?? seen;
+  const spell = (name: string) => `harness ${name} ${shellWord(run.issue_id)}`;
+  const refusal = ruling === "apply" || ruling === "repeated" ? null : refusalText(ruling, command, run, spell);
+  const starts = refusal === null && background !== null && run.status === "queued";
+  if (starts) run = await startWork(host, run, background);
+  else if (refusal === null) run = await onceStopped(host, run);
+
+  if (refusal !== null) log.error(refusal);
+  log.close();
+  if (options.json) printJson({ command: verb, applied: refusal === null, refusal, run }, secrets);
+  else if (refusal === null) printText(outcomeText(secrets.redactAll(run)), secrets);
+  if (refusal !== null) return EXIT.usage;
+  const isOnItsWay = run.workflow !== null && run.status !== "waiting";
+  return !starts || isOnItsWay || run.status === "succeeded" ? EXIT.succeeded : EXIT.unfinished;
+}

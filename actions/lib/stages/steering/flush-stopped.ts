@@ -1,0 +1,10 @@
+import { waitsFor } from "../../run/commands.js";
+import type { Run } from "../../run/schema.js";
+import type { StateDraft } from "../../state/draft.js";
+import { flushSnapshot } from "../memory/flush.js";
+
+/** A run that is paused or cancelled from outside its job may next be taken up on another machine. */
+export async function flushIfStopped(draft: StateDraft, run: Run): Promise<void> {
+  if (waitsFor(run, "paused")) await flushSnapshot(draft, run, "pause");
+  else if (run.status === "cancelled") await flushSnapshot(draft, run, "stop");
+}
