@@ -15,7 +15,8 @@ const hasCode = (error: unknown, code: number) => error instanceof McpError && e
 
 export const isTimeout = (error: unknown) => hasCode(error, ErrorCode.RequestTimeout);
 
-function httpFault(status: number): Fault {
+function httpFault(status: number, inSession: boolean): Fault {
+  if (status === 404 && inSession) return { kind: "passing", what: "has ended the session" };
   if (status === 401 || status === 403) {
     return { kind: "config", what: `refused the credentials (HTTP ${status}). Check token_env and secret_headers` };
   }
@@ -29,7 +30,7 @@ export function faultOf(error: unknown, server: McpServerConfig, line: Line | un
   if (isTimeout(error)) return { kind: "passing", what: `did not answer within ${server.timeout_ms} ms (timeout_ms)` };
   if (hasCode(error, ErrorCode.ConnectionClosed)) return { kind: "passing", what: "ended before it answered" };
   if (error instanceof McpError) return { kind: "request", what: `refused the request: ${error.message}` };
-  if (error instanceof StreamableHTTPError) return httpFault(error.code ?? 0);
+  if (error instanceof StreamableHTTPError) return httpFault(error.code ?? 0, Boolean(line?.transport.sessionId));
 
   const { syscall, code, cause } = error as NodeJS.ErrnoException;
   if (syscall?.startsWith("spawn")) {
