@@ -1,12 +1,9 @@
 name: Harness
 
 on:
-  issues:
-    types: [labeled, unlabeled, closed]
-  issue_comment:
-    types: [created]
-  schedule:
-    - cron: "23 * * * *"
+  issues: { types: [labeled, unlabeled, closed] }
+  issue_comment: { types: [created] }
+  schedule: [{ cron: "23 * * * *" }, { cron: "41 5 * * 1" }] # The hourly sweep, and the weekly lessons.
   workflow_dispatch:
     inputs:
       issue:
@@ -32,5 +29,14 @@ jobs:
       OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
 
   sweep:
-    if: github.event_name == 'schedule'
+    if: github.event_name == 'schedule' && github.event.schedule != '41 5 * * 1'
     uses: OWNER/harness/.github/workflows/sweep.yml@v1
+
+  learn:
+    if: github.event.schedule == '41 5 * * 1'
+    uses: OWNER/harness/.github/workflows/learn.yml@v1
+    secrets:
+      GLM_API_KEY: ${{ secrets.GLM_API_KEY }}
+      DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
+      ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+      OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
