@@ -47,19 +47,26 @@ async function configJsonSchema() {
   return z.toJSONSchema(configSchema, { unrepresentable: "any" });
 }
 
+/** The shape of a list's items or a map's values, when they have keys of their own. */
+function entryOf(key) {
+  return [key.items, key.additionalProperties].find((entry) => entry?.properties);
+}
+
 function typeOf(key) {
   if (key.enum) return key.enum.map(code).join(", ");
+  if (entryOf(key)) return key.type === "array" ? "list of entries" : "map of entries";
   if (key.type === "array") return `list of ${typeOf(key.items)}`;
   return { object: "map", string: "text" }[key.type] ?? key.type ?? "any";
 }
 
 /** Only keys have descriptions, so what has none is a section. */
 function keyRows(properties, prefix = "") {
-  return Object.entries(properties).flatMap(([name, key]) =>
-    key.properties && !key.description
-      ? keyRows(key.properties, `${prefix}${name}.`)
-      : [[code(prefix + name), typeOf(key), defaultOf(key), key.description ?? ""]],
-  );
+  return Object.entries(properties).flatMap(([name, key]) => {
+    if (key.properties && !key.description) return keyRows(key.properties, `${prefix}${name}.`);
+    const inside = `${prefix}${name}${key.type === "array" ? "[]" : ".<name>"}.`;
+    const own = [code(prefix + name), typeOf(key), defaultOf(key), key.description ?? ""];
+    return [own, ...keyRows(entryOf(key)?.properties ?? {}, inside)];
+  });
 }
 
 /** The keys that all roles have alike are listed once. */

@@ -1,5 +1,6 @@
 import { outcomeText } from "../lib/report/outcome.js";
 import { Failure } from "../lib/run/failure.js";
+import { keptReportOf } from "../lib/stages/research/kept-report.js";
 import { runAll } from "./orders.js";
 import { printJson, printText } from "./print.js";
 import { publisher } from "./push.js";
@@ -38,7 +39,7 @@ export async function run(terminal: Terminal, targets: string[], options: RunOpt
 
   log.close();
   if (options.json) printJson({ runs, problems }, secrets);
-  else for (const one of runs) printText(outcomeText(one), secrets);
+  else for (const one of runs) printText((await keptReportOf(sources.local, one)) + outcomeText(one), secrets);
   const allSucceeded = runs.length === orders.length && runs.every(({ status }) => status === "succeeded");
   return allSucceeded && problems.length === 0 ? EXIT.succeeded : EXIT.unfinished;
 }

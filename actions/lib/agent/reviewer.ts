@@ -1,6 +1,8 @@
+import { typeOf } from "../run/classification.js";
 import { criteriaOf, liveTasks } from "../run/criteria.js";
 import { reviewSchema, type Review } from "../run/protocol.js";
 import type { CheckResult, Criterion, Lens, Run } from "../run/schema.js";
+import { clarificationsSection, specsSection } from "./analysis-sections.js";
 import type { AgentContext, Outcome } from "./context.js";
 import { diffSection } from "./diff-section.js";
 import { fileOverview } from "./file-overview.js";
@@ -25,6 +27,13 @@ const LENS_QUESTIONS: Record<Lens, string> = {
   tests_security:
     "Tests and security: would the tests catch a wrong change, and was any check weakened or gamed? " +
     "Can untrusted input do harm, or a secret leak?",
+};
+
+const REPORT_QUESTIONS: Record<Lens, string> = {
+  intent: "Intent: does the report answer all that the issue asks, and say what it could not find out?",
+  correctness: "Correctness: read around each quotation. Does it bear out the claim, and does anything contradict it?",
+  tests_security:
+    "Evidence and safety: is any finding unsourced, or a guess told as a fact? Does it give a secret away?",
 };
 
 const CHECK_EDITS = {
@@ -62,6 +71,8 @@ function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest):
     guideSection(context.repository.guide),
     ...context.briefing,
     issueSection(run),
+    clarificationsSection(run),
+    specsSection(run),
     quote("Plan", [run.plan?.summary ?? "", ...tasks.map((task) => `- ${task.task_id}: ${task.title}`)]),
     constraintsSection("Constraints", [...constraints]),
     quote("Criteria, and what Harness measured", criteriaOf(run).flatMap(evidenceLines)),
@@ -71,7 +82,8 @@ function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest):
   ]);
   // The other half is for the files that the reviewer reads.
   const room = Math.min(MAX_DIFF_BYTES, (promptBytes(context.model) - bytesOf(evidence)) / 2);
-  const questions = lenses.map((lens) => `- ${LENS_QUESTIONS[lens]}`);
+  const asked = typeOf(run) === "RESEARCH" ? REPORT_QUESTIONS : LENS_QUESTIONS;
+  const questions = lenses.map((lens) => `- ${asked[lens]}`);
   return joinSections([
     evidence,
     diffSection(diff.text, run.base_commit, room),

@@ -1,5 +1,5 @@
-import type { z } from "zod";
-import { adviceOnUnknown, nameOf, nearest, type Path } from "./keys.js";
+import { z } from "zod";
+import { adviceOnUnknown, bare, isCommandKey, nameOf, nearest, type Path, schemaAt } from "./keys.js";
 
 const KINDS: Record<string, string> = {
   string: "must be text. Put it in quotes",
@@ -27,7 +27,10 @@ function demand(issue: z.core.$ZodIssue): string {
   switch (issue.code) {
     case "invalid_type":
       if (issue.input === undefined) return "is missing. Add it";
-      if (issue.path.at(-1) === "command") return 'must be one command, as text. Write "" for none';
+      if (isCommandKey(issue.path)) return 'must be one command, as text. Write "" for none';
+      if (issue.expected === "array" && bare(schemaAt([...issue.path, 0])) instanceof z.ZodObject) {
+        return "must be a list of entries, each starting with a line such as `- name: web`";
+      }
       return KINDS[issue.expected] ?? `must be of type ${issue.expected}`;
     case "invalid_value": {
       const choices = issue.values.map(String);

@@ -23,6 +23,11 @@ function childSchema(schema: unknown, key: PropertyKey): z.ZodType | undefined {
   return undefined;
 }
 
+/** Whether a key holds a shell command. `""` is how to ask for none. */
+export function isCommandKey(path: Path): boolean {
+  return path[0] === "projects" ? path[2] === "setup" || path[2] === "ci" : path.at(-1) === "command";
+}
+
 export function nameOf(path: Path): string {
   const parts = path.map((key) => (typeof key === "number" ? `[${key}]` : `.${String(key)}`));
   return parts.join("").slice(1);
@@ -33,8 +38,20 @@ function keysIn(section: Path): string[] {
   return schema instanceof z.ZodObject ? Object.keys(schema.shape) : [];
 }
 
+/** In a path, it stands for any item of a list or entry of a map. */
+const ANY = "*";
+
 function pathsUnder(section: Path): Path[] {
+  const schema = bare(schemaAt(section));
+  if (schema instanceof z.ZodArray || schema instanceof z.ZodRecord) return pathsUnder([...section, ANY]);
   return keysIn(section).flatMap((key) => [[...section, key], ...pathsUnder([...section, key])]);
+}
+
+function placeOf(home: Path): string {
+  const entry = home.indexOf(ANY);
+  if (entry === -1) return home.length > 0 ? `under ${nameOf(home)}` : "at the top level";
+  const inner = home.slice(entry + 1);
+  return `${inner.length > 0 ? `under ${nameOf(inner)} ` : ""}in an entry of ${nameOf(home.slice(0, entry))}`;
 }
 
 /** What to do about a key that its section does not have. */
@@ -47,12 +64,18 @@ export function adviceOnUnknown(section: Path, key: string): string {
   }
 
   const homes = (name: string | undefined) => {
-    const all = everyPath.filter((path) => path.at(-1) === name).map((path) => nameOf(path.slice(0, -1)));
-    const near = all.filter((home) => home.startsWith(nameOf(section)));
-    return (near.length > 0 ? near : all).map((home) => (home ? `under ${home}` : "at the top level")).join(" or ");
+    const all = everyPath.filter((path) => path.at(-1) === name).map((path) => path.slice(0, -1));
+    const near = all.filter((home) => section.every((step, depth) => home[depth] === step || home[depth] === ANY));
+    const found = near.length > 0 ? near : all;
+    const plain = found.filter((home) => !home.includes(ANY));
+    return (plain.length > 0 ? plain : found).map(placeOf).join(" or ");
   };
   const sibling = nearest(key, keysIn(section));
   const isSlip = sibling !== undefined && distance(key, sibling) === 1;
+  // A list's entries share many words with the sections, which are seldom what was meant.
+  if (!sibling && section.some((step) => typeof step === "number") && !homes(key).includes("entry")) {
+    return `The keys here are ${keysIn(section).join(", ")}.`;
+  }
   if (homes(key) && !isSlip) return `Move it: it belongs ${homes(key)}.`;
   if (sibling) return `Did you mean ${sibling}?`;
 

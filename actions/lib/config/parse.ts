@@ -3,7 +3,7 @@ import { pathMatcher } from "../git/path-patterns.js";
 import { ROLES } from "../run/protocol.js";
 import { configFailure, readDocument } from "./document.js";
 import { explain } from "./issues.js";
-import { bare, nameOf, type Path, schemaAt } from "./keys.js";
+import { bare, isCommandKey, nameOf, type Path, schemaAt } from "./keys.js";
 import { type Config, configSchema } from "./schema.js";
 
 export const CONFIG_PATH = ".github/harness.yml";
@@ -52,7 +52,7 @@ function asMeant(value: unknown, spelling: unknown, path: Path): unknown {
   if (schema === undefined || key === "extra_body") return value;
   if (value === null || typeof value !== "object") {
     // Whoever writes `command: false` wants no command, not the program that always fails.
-    const wantsText = schema instanceof z.ZodString && !(key === "command" && value === false);
+    const wantsText = schema instanceof z.ZodString && !(isCommandKey(path) && value === false);
     return wantsText && value !== null ? spelling : value;
   }
   const child = (item: unknown, step: PropertyKey) => asMeant(item, valueAt(spelling, [step]), [...path, step]);

@@ -1,4 +1,6 @@
+import { typeOf } from "../run/classification.js";
 import { STATE_BRANCH, workBranch } from "../run/names.js";
+import { keptReportPath } from "../run/research.js";
 import type { Run } from "../run/schema.js";
 import { shellWord } from "../run/shell-word.js";
 import { logText, oneLine } from "./foreign-text.js";
@@ -6,11 +8,13 @@ import { dotted, duration, hasKeptWork, howToGoOn, retryTime, standing, tally } 
 
 function result(run: Run): (string | null)[] {
   if (run.status === "succeeded" && run.pr_url) return [`Pull request: ${run.pr_url}`];
+  const showKept = `git show ${shellWord(`${STATE_BRANCH}:${keptReportPath(run.issue_id)}`)}`;
+  if (run.status === "succeeded" && typeOf(run) === "RESEARCH") return [`The report: ${run.report_url ?? showKept}`];
   if (run.status === "succeeded") {
     return [
       `Branch: ${run.branch}, from ${run.base_branch}`,
       `The change:   git diff ${shellWord(`${run.base_commit.slice(0, 10)}..${run.branch}`)}`,
-      `The evidence: git show ${shellWord(`${STATE_BRANCH}:reports/${run.issue_id}.md`)}`,
+      `The evidence: ${showKept}`,
     ];
   }
   return [

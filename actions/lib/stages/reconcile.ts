@@ -1,6 +1,8 @@
 import { pullRequest } from "../report/pull-request.js";
+import { typeOf } from "../run/classification.js";
 import { Failure } from "../run/failure.js";
 import { workBranch } from "../run/names.js";
+import { keptReportPath } from "../run/research.js";
 import type { Run } from "../run/schema.js";
 import { cancel, succeed } from "../run/transitions.js";
 import type { PullRequestDraft } from "../tracker/tracker.js";
@@ -11,6 +13,7 @@ import { headOf } from "./job/work-branch.js";
 import { withdrawalOf } from "./lifecycle/withdraw.js";
 import { fitsBase } from "./publish/moved-base.js";
 import { writePullBranch } from "./publish/pull-branch.js";
+import { deliverReport } from "./research/deliver.js";
 
 export function draftOf({ secrets }: Pick<Host, "secrets">, run: Run): PullRequestDraft {
   return { head: run.branch, base: run.base_branch, ...pullRequest(secrets.redactAll(run)) };
@@ -33,6 +36,7 @@ export async function reconcile(job: Job): Promise<void> {
   }
   const withdrawn = await withdrawal(job);
   if (withdrawn !== null) return job.release("cancel", (run) => cancel(run, withdrawn, new Date()));
+  if (typeOf(job.run) === "RESEARCH") return deliverReport(job);
 
   const { failures, record } = await checkEverything(job, headOf(job.run));
   job.claim.defer(record);
@@ -49,7 +53,7 @@ export async function reconcile(job: Job): Promise<void> {
     (run) => succeed(run, url, new Date()),
     (run, draft) => {
       draft.moveBranch({ branch: workBranch(run.issue_id), to: null });
-      if (url === null) draft.putText(`reports/${run.issue_id}.md`, `# ${pull.title}\n\n${pull.body}\n`);
+      if (url === null) draft.putText(keptReportPath(run.issue_id), `# ${pull.title}\n\n${pull.body}\n`);
     },
   );
 }

@@ -1,8 +1,11 @@
 import { rm } from "node:fs/promises";
+import type { Config } from "../config/schema.js";
 import { resolveCommands } from "../workspace/infer.js";
+import type { Sandbox } from "../workspace/sandbox/sandbox.js";
 import { Workspaces } from "../workspace/workspaces.js";
 import type { Host } from "./host/host.js";
 import { preparedSandbox } from "./host/prepare.js";
+import { withCommands } from "./host/run-config.js";
 import { addNamedSecrets, requireSetupSecrets } from "./host/secret-variables.js";
 import { currentSettings, pinsFor } from "./host/settings.js";
 
@@ -13,16 +16,19 @@ const OUTCOMES = {
   "read-only": "This workflow run may not write the cache. Dispatch the workflow with no issue to warm it.",
 };
 
-/** Sets up the untouched base and saves its dependencies, which a run that a label started is not allowed to do. */
-export async function warmCache(host: Host): Promise<void> {
-  const settings = await currentSettings(host);
+/** One config for each setup command that a run can have. A default project leaves no run to the top-level one. */
+async function configsToWarm({ git }: Host, config: Config, baseCommit: string): Promise<Config[]> {
+  const routes = config.projects.some((project) => project.default) ? config.projects : [null, ...config.projects];
+  const bySetup = new Map<string, Config>();
+  for (const own of routes.map((project) => withCommands(config, project))) {
+    const { setup } = await resolveCommands(git, baseCommit, own);
+    if (setup !== null) bySetup.set(setup, own);
+  }
+  return [...bySetup.values()];
+}
+
+async function warm(host: Host, sandbox: Sandbox, config: Config, baseCommit: string): Promise<void> {
   const { git, cache, signal, log } = host;
-  const { config } = settings;
-  const { base_commit: baseCommit } = await pinsFor(host, settings);
-  if ((await resolveCommands(git, baseCommit, config)).setup === null) return log.info(OUTCOMES.nothing);
-  addNamedSecrets(host, config);
-  // Even a warm cache needs this, since the toolchains' versions are part of its key.
-  const sandbox = await preparedSandbox(host, config, settings.commit);
   const setupSecrets = () => requireSetupSecrets(host, config);
   const root = await host.scratchDir(config);
   const workspaces = new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log, setupSecrets });
@@ -32,4 +38,19 @@ export async function warmCache(host: Host): Promise<void> {
     await workspaces.dispose();
     await rm(root, { recursive: true, force: true });
   }
+}
+
+/** Sets up the untouched base and saves its dependencies, which a run that a label started is not allowed to do. */
+export async function warmCache(host: Host): Promise<void> {
+  const settings = await currentSettings(host);
+  const { base_commit: baseCommit } = await pinsFor(host, settings);
+  const configs = await configsToWarm(host, settings.config, baseCommit);
+  if (configs.length === 0) return host.log.info(OUTCOMES.nothing);
+  addNamedSecrets(host, settings.config);
+  // Even a warm cache needs this, since the toolchains' versions are part of its key.
+  const sandbox = await preparedSandbox(host, settings.config, settings.commit);
+  const failures: unknown[] = [];
+  // One project's broken setup must not leave the others cold.
+  for (const config of configs) await warm(host, sandbox, config, baseCommit).catch((error) => failures.push(error));
+  if (failures.length > 0) throw failures[0];
 }

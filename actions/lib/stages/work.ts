@@ -1,7 +1,9 @@
+import { projectOf } from "../run/routing.js";
 import type { Run } from "../run/schema.js";
 import { LeaseLost, type Claim } from "../state/claim.js";
 import { execute } from "./execute.js";
 import type { Host } from "./host/host.js";
+import { configFor } from "./host/run-config.js";
 import { settingsAt } from "./host/settings.js";
 import { Job } from "./job/job.js";
 import { setAside } from "./job/set-aside.js";
@@ -27,7 +29,10 @@ async function runStages(job: Job, only: Stage | "all"): Promise<void> {
 
 /** Does one stage of a claimed run, or all that remain. A failure ends up in the run, which is returned. */
 export async function work(host: Host, claim: Claim, only: Stage | "all"): Promise<Run> {
-  const job = new Job(host, claim, (await settingsAt(host, claim.run.config_commit)).config);
+  const { config } = await settingsAt(host, claim.run.config_commit);
+  const project = projectOf(config.projects, claim.run)?.name ?? null;
+  if (claim.run.plan === null) claim.defer((run) => void (run.project = project));
+  const job = new Job(host, claim, configFor(config, claim.run));
   try {
     await runStages(job, only).catch((error: unknown) => setAside(job, job.signal.aborted ? job.signal.reason : error));
     return job.run;

@@ -11,25 +11,29 @@ const REDIRECTS = [301, 302, 303, 307, 308];
 const schema = z.object({ url: z.string(), offset: z.number().optional() });
 
 export function fetchTool(context: ToolContext): Tool<z.infer<typeof schema>> | null {
-  const { fetchHosts, commandTimeoutMs, signal } = context;
-  if (fetchHosts.length === 0) return null;
+  if (context.fetchHosts.length === 0) return null;
   return {
     name: "fetch",
-    description: `GET a URL on: ${fetchHosts.join(", ")}`,
+    description: `GET a URL on: ${context.fetchHosts.join(", ")}`,
     schema,
-    async run({ url, offset = 0 }) {
-      const timeout = AbortSignal.timeout(Math.min(TIMEOUT_MS, commandTimeoutMs));
-      try {
-        const response = await follow(url, fetchHosts, AbortSignal.any([signal, timeout]));
-        return pageOf(await bodyOf(response), Math.max(0, Math.floor(offset)));
-      } catch (error) {
-        signal.throwIfAborted();
-        if (error instanceof ToolError) throw error;
-        const cause = timeout.aborted ? "it timed out" : messageOf((error as Error).cause ?? error);
-        throw new ToolError("RETRYABLE", `Could not fetch ${url}: ${cause}. Try once more, or do without it.`);
-      }
-    },
+    run: async ({ url, offset = 0 }) => pageOf(await fetchText(url, context), Math.max(0, Math.floor(offset))),
   };
+}
+
+/** The whole text at a URL on a listed host. */
+export async function fetchText(
+  url: string,
+  { fetchHosts, commandTimeoutMs, signal }: Pick<ToolContext, "fetchHosts" | "commandTimeoutMs" | "signal">,
+): Promise<string> {
+  const timeout = AbortSignal.timeout(Math.min(TIMEOUT_MS, commandTimeoutMs));
+  try {
+    return await bodyOf(await follow(url, fetchHosts, AbortSignal.any([signal, timeout])));
+  } catch (error) {
+    signal.throwIfAborted();
+    if (error instanceof ToolError) throw error;
+    const cause = timeout.aborted ? "it timed out" : messageOf((error as Error).cause ?? error);
+    throw new ToolError("RETRYABLE", `Could not fetch ${url}: ${cause}. Try once more, or do without it.`);
+  }
 }
 
 async function follow(address: string, hosts: string[], signal: AbortSignal): Promise<Response> {

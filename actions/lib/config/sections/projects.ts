@@ -41,4 +41,5 @@ export const projectsSchema = z
       }
     }
   })
-  .default([]);
+  .default([])
+  .describe("The projects of a monorepo. Each issue is routed to one.");

@@ -1,11 +1,98 @@
+import { quote } from "../../agent/foreign-text.js";
+import { joinSections, labelled } from "../../agent/sections.js";
+import { typeSection } from "../../agent/type-sections.js";
+import { pathMatcher } from "../../git/path-patterns.js";
+import { profileCalled, profileFor, type Shelves } from "../../memory/profiles-choice.js";
+import { builtInProfiles, guidancePaths, repositoryProfiles } from "../../memory/profiles-shelves.js";
+import { guidanceText, profilePath } from "../../memory/profiles.js";
+import { typeOf } from "../../run/classification.js";
+import { Failure } from "../../run/failure.js";
+import { PROMPTS_DIR } from "../../run/guidance.js";
 import type { Role } from "../../run/protocol.js";
+import { projectOf } from "../../run/routing.js";
 import type { Run } from "../../run/schema.js";
 import type { Job } from "../job/job.js";
+import { mcpTools } from "./mcp.js";
 
-export function chooseProfile(_job: Job): Promise<Run["profile"]> {
-  return Promise.resolve(null);
+function guidanceOf(job: Job): Promise<string[]> {
+  return job.once("guidance", () => guidancePaths(job.host.git, job.run.config_commit));
 }
 
-export function profileSection(_job: Job, _role: Role): Promise<string> {
-  return Promise.resolve("");
+function shelvesOf(job: Job): Promise<Shelves> {
+  return job.once("profiles", async () => ({
+    repository: await repositoryProfiles(job.host.git, job.run.config_commit, await guidanceOf(job)),
+    built_in: await builtInProfiles(job.host.packageRoot),
+  }));
+}
+
+/** The files that the analyst named, or else the project's, or else all. */
+async function filesInScope({ host, run }: Job, projectPaths: string[]): Promise<string[]> {
+  const tracked = await host.git.listFiles(run.base_commit);
+  const scope = (run.analysis?.scope.modules ?? []).flatMap((module) => {
+    const path = module.replace(/^\.?\/|\/$/g, "");
+    const inside = tracked.filter((file) => file.startsWith(`${path}/`));
+    return inside.length > 0 ? inside : /[./]\w/.test(path) ? [path] : [];
+  });
+  return [scope, tracked.filter(pathMatcher(projectPaths))].find((files) => files.length > 0) ?? tracked;
+}
+
+/** The repository's own profile, then a built-in one. No profile covers work that lies outside the repository. */
+export async function chooseProfile(job: Job): Promise<Run["profile"]> {
+  const refusal = job.run.analysis?.scope.refusal;
+  if (refusal) {
+    throw new Failure(
+      "refused",
+      `Harness only changes or researches this repository, and this issue asks for neither: ${refusal.replace(/\s+/g, " ")}\n` +
+        "If a part of it can be done here, edit the issue to say which.",
+    );
+  }
+  const shelves = await shelvesOf(job);
+  const project = projectOf(job.config.projects, job.run);
+  const chosen = project?.profile
+    ? profileCalled(shelves, project.profile)
+    : profileFor(shelves, await filesInScope(job, project?.paths ?? []));
+  if (chosen === null && project?.profile) {
+    const known = new Set([...shelves.repository, ...shelves.built_in].map(({ name }) => name));
+    throw new Failure(
+      "config",
+      `The project ${project.name} names the profile ${project.profile}, and there is none. ` +
+        `Commit ${profilePath(project.profile)} to the default branch, or name one of: ${[...known].join(", ")}.`,
+    );
+  }
+  return chosen && { name: chosen.profile.name, source: chosen.source };
+}
+
+/** A built-in profile says how to write code, which only an executor that changes code needs. */
+async function chosenSection(job: Job, role: Role): Promise<string> {
+  const { profile } = job.run;
+  const writesCode = role === "executor" && typeOf(job.run) === "DEV";
+  if (profile === null || (profile.source === "built_in" && !writesCode)) return "";
+  const text = (await shelvesOf(job))[profile.source].find(({ name }) => name === profile.name)?.text;
+  return quote("How to work here (the profile)", [text ?? ""]);
+}
+
+function promptSection(job: Job, role: Role): Promise<string> {
+  return job.once(`prompt ${role}`, async () => {
+    const path = (await guidanceOf(job)).find((one) => one.toLowerCase() === `${PROMPTS_DIR}/${role}.md`);
+    const bytes = path && (await job.host.git.readFile(job.run.config_commit, path));
+    return bytes ? quote(`What the repository asks of its ${role}`, [guidanceText(bytes, path)]) : "";
+  });
+}
+
+function projectSection({ config, run }: Job): string {
+  const project = projectOf(config.projects, run);
+  const lines = labelled({ name: project?.name, paths: project?.paths.join(", ") });
+  return quote("The project that this issue belongs to", [{ exact: lines.join("\n") }]);
+}
+
+/** The repository's prompt for the role, the profile, the project, and what this type of run may do. */
+export async function profileSection(job: Job, role: Role): Promise<string> {
+  const type = typeOf(job.run);
+  const mcp = type === "RESEARCH" && role === "executor" && (await mcpTools(job, role)).length > 0;
+  return joinSections([
+    await promptSection(job, role),
+    await chosenSection(job, role),
+    projectSection(job),
+    typeSection(type, role, { pages: job.config.fetch.hosts.length > 0, mcp }),
+  ]);
 }

@@ -1,3 +1,4 @@
+import { typeOf } from "../../run/classification.js";
 import { clip } from "../../run/clip.js";
 import { commandsOf, criteriaOf } from "../../run/criteria.js";
 import { Failure } from "../../run/failure.js";
@@ -8,6 +9,7 @@ import type { Job } from "../job/job.js";
 import { headOf } from "../job/work-branch.js";
 import { dropBuildOutput } from "./build-output.js";
 import { describeFailures, recordResults, runChecks, runCi } from "./checks.js";
+import { ownChecks } from "./own-checks.js";
 import { measureProof } from "./proof.js";
 
 const LONGEST_DETAIL = 16_000;
@@ -18,7 +20,7 @@ export async function checkEverything(job: Job, commit: string, base = job.run.b
   const ci = await runCi(job, commit, base);
   const commands = commandsOf(criteriaOf(job.run)).filter((command) => command !== ci?.command);
   const results = [...(await runChecks(job, commit, commands, { base })), ...(ci ? [ci] : [])];
-  const failures = describeFailures(results);
+  const failures = describeFailures([...(await ownChecks(job, commit, base)), ...results]);
   const record = (run: Run) => {
     recordResults(criteriaOf(run), "after", results);
     run.ci = ci;
@@ -44,7 +46,7 @@ async function requireChange({ host, run }: Job): Promise<void> {
 
 /** The gate before every review: green goes on to it, and red goes back to the executor a bounded number of times. */
 export async function verify(job: Job): Promise<void> {
-  await requireChange(job);
+  if (typeOf(job.run) !== "RESEARCH") await requireChange(job);
   const checked = await checkEverything(job, headOf(job.run));
   if (await dropBuildOutput(job)) return;
   const failures = (await conflictMarkers(job)) ?? checked.failures;

@@ -8,6 +8,7 @@ import { PROTOCOL_VERSION, type Report } from "../../run/protocol.js";
 import { rollingContext } from "../../run/rolling.js";
 import type { CheckResult } from "../../run/schema.js";
 import { timeLimitOf } from "../../run/time-limit.js";
+import { withOwnChecks } from "../evidence/own-checks.js";
 import { agentContext } from "../job/conversation.js";
 import type { Job } from "../job/job.js";
 import { Tracer } from "../job/tracer.js";
@@ -100,7 +101,7 @@ export async function seatExecutor(job: Job, order: RoundOrder): Promise<Sitting
       const context = await agentContext(job, { tracer, workbench: worktree, signal, onEvent });
       const program = await outsideProgram(job);
       if (program) return runOutside(job, program, context, assignment);
-      return runExecutor(context, assignment, async () => order.check((await snapshot()).commit, signal));
+      return runExecutor(context, assignment, async () => withOwnChecks(job, order, (await snapshot()).commit, signal));
     });
     return { number, tracer, outcome, work: await snapshot(), written, notes };
   } catch (error) {

@@ -1,7 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { applyChanges, changesBetween, type Change } from "../../git/commits.js";
 import { LargeFiles } from "../../git/large-files.js";
-import { pathMatcher } from "../../git/path-patterns.js";
+import { OTHER_TYPE, pathRules } from "../../run/allowed-paths.js";
+import { typeOf } from "../../run/classification.js";
 import { Unpushable } from "../host/host.js";
 import type { Job } from "../job/job.js";
 
@@ -79,11 +80,14 @@ export async function vet(job: Job, tree: string, fallback: string): Promise<Vet
     job,
     changes.filter((change) => !large.includes(change)),
   );
-  const isProtected = pathMatcher(job.config.protected_paths);
-  const guarded = changes.filter(({ path }) => isProtected(path));
+  const type = typeOf(job.run);
+  const ruling = pathRules(type, job.config.protected_paths);
+  const guarded = changes.filter(({ path }) => ruling(path) === "protected");
+  const foreign = changes.filter(({ path }) => ruling(path) === "other_type");
   const faults: [Change[], string][] = [
     [large, `A file may be ${LARGEST_FILE_MB} MB at most.`],
     [leaking, "A secret may not be committed."],
+    [foreign, OTHER_TYPE[type === "RESEARCH" ? type : "change"]],
     [
       guarded,
       "These paths are protected. Do without; if the task cannot, change them again and a maintainer is asked.",
@@ -99,7 +103,7 @@ export async function vet(job: Job, tree: string, fallback: string): Promise<Vet
   return {
     tree: await applyChanges(git, tree, undoing),
     objection: secrets.redact(objections.join("\n")),
-    protectedWork: large.length + leaking.length === 0 ? { tree, paths: named(guarded) } : null,
+    protectedWork: large.length + leaking.length + foreign.length === 0 ? { tree, paths: named(guarded) } : null,
   };
 }
 

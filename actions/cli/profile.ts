@@ -1,0 +1,67 @@
+import { mkdir, readdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { PROFILE_NAME } from "../lib/config/sections/projects.js";
+import { pathMatcher } from "../lib/git/path-patterns.js";
+import { builtInProfiles } from "../lib/memory/profiles-shelves.js";
+import { profileNameOf, profilePath } from "../lib/memory/profiles.js";
+import { draftProfile } from "../lib/report/profile-draft.js";
+import { Failure, messageOf } from "../lib/run/failure.js";
+import { withCommands } from "../lib/stages/host/run-config.js";
+import { currentSettings } from "../lib/stages/host/settings.js";
+import { resolveCommands } from "../lib/workspace/infer.js";
+import { localHost } from "./hosts.js";
+import { printJson, printText } from "./print.js";
+import { EXIT, type Terminal } from "./terminal.js";
+
+export interface ProfileOptions {
+  path?: string[];
+  config?: string;
+  json?: boolean;
+}
+
+async function writeNew(root: string, name: string, text: string): Promise<void> {
+  const path = profilePath(name);
+  const file = join(root, path);
+  // Names that differ only in case are one profile.
+  const others = await readdir(dirname(file)).catch(() => []);
+  const taken = others.find((other) => other.toLowerCase() === `${name.toLowerCase()}.md`);
+  if (taken) {
+    throw new Failure(
+      "config",
+      `${dirname(path)}/${taken} exists, and is left as it is. Give another name, or edit it.`,
+    );
+  }
+  try {
+    await mkdir(dirname(file), { recursive: true });
+    await writeFile(file, text, { flag: "wx" });
+  } catch (error) {
+    throw new Failure("config", `Could not write ${path}: ${messageOf(error)}`);
+  }
+}
+
+export async function createProfile(terminal: Terminal, written: string, options: ProfileOptions): Promise<number> {
+  const { checkout, shared } = terminal;
+  const name = written.replace(/\.md$/i, "");
+  if (!PROFILE_NAME.test(name) || profileNameOf(profilePath(name)) === null) {
+    throw new Failure("config", `"${written}" cannot name a profile. Use one word with no folder, such as backend.`);
+  }
+  const { config, commit: defaultTip } = await currentSettings(localHost(terminal));
+  const commit = (await checkout.git.resolve("HEAD")) ?? defaultTip;
+  const project = config.projects.find((one) => one.name === name || one.profile === name) ?? null;
+  const paths = options.path ?? project?.paths ?? [];
+  const tracked = await checkout.git.listFiles(commit);
+  const files = paths.length === 0 ? tracked : tracked.filter(pathMatcher(paths));
+  if (files.length === 0) {
+    const what = paths.length === 0 ? "HEAD has no file" : `No committed file matches ${paths.join(", ")}`;
+    throw new Failure("config", `${what}, so there is nothing to draft from. Commit the code, or correct the paths.`);
+  }
+
+  const commands = await resolveCommands(checkout.git, commit, withCommands(config, project));
+  const builtIn = await builtInProfiles(shared.packageRoot);
+  const text = shared.secrets.redact(draftProfile({ paths, files, commands, builtIn }));
+  await writeNew(checkout.dir, name, text);
+  const path = profilePath(name);
+  if (options.json) printJson({ name, path, text }, shared.secrets);
+  else printText(`Drafted ${path}. Edit it, then commit it to the default branch.`, shared.secrets);
+  return EXIT.succeeded;
+}

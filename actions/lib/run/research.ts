@@ -1,0 +1,31 @@
+/** The one file that a RESEARCH run writes. It is delivered as text, and reaches no pull request. */
+export const REPORT_FILE = "harness-report.md";
+
+export const QUOTATION_FORM = "> the passage, copied exactly, with no gap\n> Source: path/to/file";
+
+export type Source =
+  | { kind: "file"; path: string }
+  | { kind: "page"; url: string }
+  | { kind: "mcp"; tool: string; args: Record<string, unknown> };
+
+export interface Quotation {
+  type: "quotation";
+  /** Its line in the report. */
+  line: number;
+  passage: string;
+  /** As it was written; null when the quotation names none. */
+  source: string | null;
+}
+
+/** A report, less all Markdown that Harness does not pass on. */
+export type ReportPart =
+  | Quotation
+  | { type: "heading"; depth: number; text: string }
+  | { type: "prose"; /** A list's indent and marker. */ lead: string; text: string }
+  | { type: "code"; text: string }
+  | { type: "table"; rows: string[][] };
+
+/** Where a run's result is kept on the state branch. */
+export function keptReportPath(id: string): string {
+  return `reports/${id}.md`;
+}

@@ -1,0 +1,64 @@
+import { changesBetween } from "../../git/commits.js";
+import { guidanceText, parseProfile, profileNameOf } from "../../memory/profiles.js";
+import { typeOf } from "../../run/classification.js";
+import { messageOf } from "../../run/failure.js";
+import { PROMPTS_DIR } from "../../run/guidance.js";
+import type { CheckResult } from "../../run/schema.js";
+import type { Job } from "../job/job.js";
+import { reportIn } from "../research/deliver.js";
+import { reportFaults } from "../research/quotations.js";
+import { sourceReader } from "../research/sources.js";
+import type { RoundOrder } from "../rounds/sitting.js";
+
+async function quotationFaults(job: Job, commit: string): Promise<string | null> {
+  return reportFaults(await reportIn(job, commit), await sourceReader(job));
+}
+
+/** Once merged, a profile or prompt that cannot be read would stop every run. */
+async function guidanceFaults({ host: { git } }: Job, commit: string, base: string): Promise<string | null> {
+  const faults: string[] = [];
+  for (const { path } of await changesBetween(git, base, commit)) {
+    const name = profileNameOf(path);
+    const bytes = name !== null || path.startsWith(`${PROMPTS_DIR}/`) ? await git.readFile(commit, path) : null;
+    if (bytes === null) continue;
+    try {
+      if (name === null) guidanceText(bytes, path);
+      else parseProfile(name, bytes, path);
+    } catch (error) {
+      faults.push(messageOf(error));
+    }
+  }
+  return faults.join("\n") || null;
+}
+
+const CHECKS = {
+  DEV: null,
+  RESEARCH: { command: "(Harness finds each quotation at its source)", faultsOf: quotationFaults },
+  "SKILL-OPT": { command: "(Harness reads each changed profile and prompt)", faultsOf: guidanceFaults },
+};
+
+/** What Harness checks in its own process, for the run's type, in the form of a command's result. */
+export async function ownChecks(job: Job, commit: string, base = job.run.base_commit): Promise<CheckResult[]> {
+  const check = CHECKS[typeOf(job.run)];
+  if (check === null) return [];
+  const started = Date.now();
+  const faults = await check.faultsOf(job, commit, base);
+  job.signal.throwIfAborted();
+  return [
+    {
+      command: check.command,
+      tree: await job.host.git.treeOf(commit),
+      passed: faults === null,
+      exit_code: faults === null ? 0 : 1,
+      timed_out: false,
+      flaky: false,
+      duration_ms: Date.now() - started,
+      output: job.host.secrets.redact(faults ?? ""),
+    },
+  ];
+}
+
+/** For the executor's `check` tool, so that it learns of a fault before its round ends. */
+export async function withOwnChecks(job: Job, order: RoundOrder, commit: string, signal: AbortSignal) {
+  return [...(await ownChecks(job, commit)), ...(await order.check(commit, signal))];
+}
