@@ -5,6 +5,7 @@ export const ENTRIES = {
   review: () => import("./review/main.js"),
   reconcile: () => import("./reconcile/main.js"),
   sweep: () => import("./sweep/main.js"),
+  learn: () => import("./learn/main.js"),
   pipeline: () => import("./pipeline/main.js"),
   cli: () => import("./cli/main.js"),
 };

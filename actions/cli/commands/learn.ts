@@ -1,3 +1,15 @@
 import type { Command } from "commander";
+import type { LearnOptions } from "../learn.js";
+import { inTerminal } from "../terminal.js";
 
-export function addLearn(_harness: Command, _packageRoot: string): void {}
+export function addLearn(harness: Command, packageRoot: string): void {
+  harness
+    .command("learn")
+    .description("Read the finished runs, and propose lessons and changes to profiles for people to merge.")
+    .option("--push", "also push the branch that local runs lead to, and open its pull request")
+    .option("--config <file>", "read the config from this file, not from the default branch")
+    .option("--json", "print what was done as JSON")
+    .action((options: LearnOptions) =>
+      inTerminal(packageRoot, options, async (terminal) => (await import("../learn.js")).learnAll(terminal, options)),
+    );
+}

@@ -1,7 +1,24 @@
+import { quote } from "../../agent/foreign-text.js";
+import { lessonLine, LESSONS_DIR, lessonsFor, lessonsIn, type LessonFile } from "../../memory/lessons.js";
 import type { Subject } from "../../memory/relevance.js";
 import type { Role } from "../../run/protocol.js";
+import { readFolder } from "../../state/read-folder.js";
 import type { Job } from "../job/job.js";
 
-export function lessonsSection(_job: Job, _role: Role, _subject: Subject): Promise<string> {
-  return Promise.resolve("");
+/** Like the config, lessons come from the default branch: only what people merged counts. */
+async function pinnedLessons({ host, run, config }: Job): Promise<LessonFile[]> {
+  const { lessons, problems } = lessonsIn(await readFolder(host.git, run.config_commit, LESSONS_DIR));
+  const room = config.learn.max_prompt_chars;
+  for (const { path } of lessons.filter((lesson) => lessonLine(lesson).length >= room)) {
+    problems.push(`The lesson ${path} is left out. Shorten it, or raise learn.max_prompt_chars (${room}).`);
+  }
+  for (const problem of problems) host.log.warn(problem);
+  return lessons;
+}
+
+export async function lessonsSection(job: Job, role: Role, subject: Subject): Promise<string> {
+  const room = job.config.learn.max_prompt_chars;
+  if (room === 0) return "";
+  const lessons = lessonsFor(await job.once("lessons", () => pinnedLessons(job)), role, subject, room);
+  return quote("Lessons that the maintainers approved", lessons.map(lessonLine));
 }

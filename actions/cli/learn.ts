@@ -1,0 +1,53 @@
+import { learnText, type LearnReport } from "../lib/report/lessons.js";
+import { Failure } from "../lib/run/failure.js";
+import { Interruption } from "../lib/stages/host/host.js";
+import { currentSettings } from "../lib/stages/host/settings.js";
+import { learn } from "../lib/stages/learn/learn.js";
+import { printJson, printText } from "./print.js";
+import { pushTarget } from "./push.js";
+import { Sources } from "./sources.js";
+import { EXIT, type Terminal } from "./terminal.js";
+
+export interface LearnOptions {
+  push?: boolean;
+  config?: string;
+  json?: boolean;
+}
+
+const HEADINGS = { local: "Local runs", github: "Runs on GitHub" };
+
+/** Local runs and those on GitHub have a state branch each, and so a proposal each. */
+export async function learnAll(terminal: Terminal, { push, json }: LearnOptions): Promise<number> {
+  const { log, secrets } = terminal.shared;
+  const sources = await Sources.open(terminal);
+  const branches = push ? await pushTarget(terminal.checkout, sources) : null;
+  const [local, hub] = await sources.hosts();
+  const passes = [
+    () => learn(local, sources.settings, { github: hub?.github ?? null, branches }),
+    ...(hub ? [async () => learn(hub, await currentSettings(hub))] : []),
+  ];
+
+  const reports: LearnReport[] = [];
+  const problems: string[] = [];
+  let isUsage = false;
+  for (const pass of passes) {
+    try {
+      reports.push(await pass());
+    } catch (error) {
+      if (!(error instanceof Failure || error instanceof Interruption)) throw error;
+      log.error(error.message);
+      problems.push(error.message);
+      if (error instanceof Interruption) break;
+      isUsage ||= error.code === "config" || error.code === "sandbox";
+    }
+  }
+
+  log.close();
+  if (json) printJson({ sources: reports, problems }, secrets);
+  else
+    for (const report of reports)
+      printText(`${hub ? `${HEADINGS[report.source]}\n` : ""}${learnText(report)}`, secrets);
+  if (isUsage) return EXIT.usage;
+  const isLeft = problems.length > 0 || reports.some(({ outcome }) => outcome === "held" || outcome === "overtaken");
+  return isLeft ? EXIT.unfinished : EXIT.succeeded;
+}

@@ -1,0 +1,84 @@
+import type { Proposals, StudiedRun } from "../../agent/learner.js";
+import { saysTheSame } from "../../memory/lessons-likeness.js";
+import { lessonFileText, LESSONS_DIR } from "../../memory/lessons.js";
+import { parseProfile, profilePath } from "../../memory/profiles.js";
+import { printable } from "../../report/foreign-text.js";
+import type { ProposedChange } from "../../report/lessons.js";
+import { messageOf } from "../../run/failure.js";
+import { nameOf, type Library } from "./library.js";
+
+export interface Edit extends ProposedChange {
+  /** The whole file afterwards. */
+  content: string;
+}
+
+interface Grounds {
+  library: Library;
+  shown: StudiedRun[];
+  minRuns: number;
+}
+
+type Cited = Pick<ProposedChange, "runs" | "reason">;
+
+const citing = ({ runs, reason }: Cited): Cited => ({ runs: [...new Set(runs)], reason });
+
+function lessonEdit(lesson: Proposals["lessons"][number], { lessons, turnedDown }: Library): Edit | string {
+  const path = `${LESSONS_DIR}/${lesson.name}.md`;
+  const text = printable(lesson.text);
+  const earlier = lessons.find((other) => other.path === path);
+  if (!earlier && turnedDown.some((other) => other.path === path)) return "People turned down a lesson of that name.";
+  const twin = lessons.find((other) => other !== earlier && saysTheSame(other.text, text));
+  if (twin) return `The lesson ${nameOf(twin.path)} says that already.`;
+  if (earlier?.text === text && String([earlier.paths, earlier.roles]) === String([lesson.paths, lesson.roles])) {
+    return "That lesson exists, just so.";
+  }
+  const runs = [...new Set([...(earlier?.runs ?? []), ...lesson.runs])].slice(-50);
+  return { path, text, ...citing(lesson), content: lessonFileText({ ...lesson, text, runs }) };
+}
+
+function profileEdit(change: Proposals["profiles"][number], { profiles }: Library): Edit | string {
+  const before = profiles.get(change.name);
+  if (before === undefined) return `There is no such profile. There are: ${[...profiles.keys()].join(", ")}.`;
+  const text = printable(change.new);
+  if (before.includes(text)) return "The profile says that already.";
+  if (change.old !== "" && before.split(change.old).length !== 2) return "`old` must be in the profile exactly once.";
+  const content = change.old === "" ? `${before.trimEnd()}\n\n${text}\n` : before.replace(change.old, () => text);
+  try {
+    parseProfile(change.name, Buffer.from(content));
+  } catch (error) {
+    return `The profile would no longer load. ${messageOf(error)}`;
+  }
+  return { path: profilePath(change.name), text, ...citing(change), content };
+}
+
+function objectionTo({ path, text, runs }: Edit, others: Edit[], { library, shown, minRuns }: Grounds): string | null {
+  const cited = shown.filter(({ run }) => runs.includes(run.issue_id));
+  const unknown = runs.filter((id) => !cited.some(({ run }) => run.issue_id === id));
+  if (unknown.length > 0) return `It cites runs that you were not shown: ${unknown.join(", ")}.`;
+  if (cited.length < minRuns) return `It must cite at least ${minRuns} runs.`;
+  if (!cited.some(({ isNew }) => isNew)) return "It cites no new run.";
+  if (library.turnedDown.some((other) => saysTheSame(other.text, text))) return "People turned that down.";
+  if (library.locked.has(path)) return "A person has changed that file since the open pull request began. Leave it.";
+  if (library.paths.some((other) => other !== path && other.toLowerCase() === path.toLowerCase())) {
+    return "A file has that name in other capitals. Choose another name.";
+  }
+  if (others.some((other) => other.path === path || saysTheSame(other.text, text))) {
+    return "Another of your proposals has that name, or says the same. Make them one.";
+  }
+  return null;
+}
+
+/** The files that the proposals come to, and why any of them cannot be taken. */
+export function vet({ lessons, profiles }: Proposals, grounds: Grounds): { edits: Edit[]; objections: string[] } {
+  const edits: Edit[] = [];
+  const objections: string[] = [];
+  for (const { name, edit } of [
+    ...lessons.map((lesson) => ({ name: lesson.name, edit: lessonEdit(lesson, grounds.library) })),
+    ...profiles.map((change) => ({ name: change.name, edit: profileEdit(change, grounds.library) })),
+  ]) {
+    const objection = typeof edit === "string" ? edit : objectionTo(edit, edits, grounds);
+    if (objection !== null) objections.push(`${name}: ${objection}`);
+    else if (typeof edit !== "string") edits.push(edit);
+  }
+  return { edits, objections };
+}
