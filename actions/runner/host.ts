@@ -82,6 +82,7 @@ export async function runnerHost({ packageRoot, root, log, secrets }: Basics): P
     signal: stopSignal(),
     owner: { kind: "workflow", run_id: runId, attempt: Number(env.GITHUB_RUN_ATTEMPT ?? 1) },
     configFile: null,
+    home: null,
     // In a called workflow too, this names the caller's file.
     workflow: getInput("workflow") || (/\/([^/@]+\.ya?ml)@/.exec(env.GITHUB_WORKFLOW_REF ?? "")?.[1] ?? "harness.yml"),
     links: { repoUrl, runUrl: `${repoUrl}/actions/runs/${runId}` },

@@ -9,7 +9,7 @@ export type AgentEvent =
   | { type: "opening"; system: string; user: string }
   | { type: "reply"; reply: Reply }
   | { type: "tool"; name: string; arguments: string; result: string; ok: boolean }
-  | { type: "note"; text: string }
+  | { type: "note"; text: string; open: boolean }
   | { type: "wrote"; path: string }
   | { type: "protocol_error"; detail: string }
   | { type: "compacted"; droppedMessages: number };

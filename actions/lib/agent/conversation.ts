@@ -44,9 +44,9 @@ export class Conversation<T> {
       fetchHosts: config.fetch.hosts,
       signal,
       check: brief.check,
-      onNote: (text) => {
+      onNote: (text, open) => {
         this.history.remember(`Your note: ${text}`);
-        observer.record({ type: "note", text: secrets.redact(text) });
+        observer.record({ type: "note", text: secrets.redact(text), open });
       },
       onWrite: (path) => {
         this.history.remember(`You changed ${path}`);

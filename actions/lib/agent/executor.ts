@@ -33,7 +33,11 @@ function findingLines({ severity, file, line, issue, suggestion }: Finding): str
   return [`- ${severity}, ${file}${line ? `:${line}` : ""}: ${issue}`, ...labelled({ "  suggestion": suggestion })];
 }
 
-async function openingOf(context: AgentContext, { permanent, rolling, current }: Assignment): Promise<string> {
+async function openingOf(
+  context: AgentContext,
+  { permanent, rolling, current }: Assignment,
+  requirements: string[],
+): Promise<string> {
   const mentions = [...current.findings.map(({ file }) => file), ...current.task.inputs, permanent.issue.body];
   const { approach, questions } = STRATEGIES[current.task.task_type];
   return joinSections([
@@ -44,6 +48,7 @@ async function openingOf(context: AgentContext, { permanent, rolling, current }:
     constraintsSection("Constraints", permanent.constraints),
     commandsSection({ CI: permanent.ci_command }),
     roundsSection(rolling),
+    ...requirements,
     taskSection("Your task", current.task),
     rejectionSection(current.rejection),
     quote("What the reviewer found", current.findings.flatMap(findingLines)),
@@ -58,6 +63,7 @@ export async function runExecutor(
   context: AgentContext,
   assignment: Assignment,
   check: () => Promise<CheckResult[]>,
+  requirements: string[] = [],
 ): Promise<Outcome<Report>> {
   let askedToRepair = false;
 
@@ -72,7 +78,7 @@ export async function runExecutor(
   }
 
   return runLoop(context, {
-    opening: await openingOf(context, assignment),
+    opening: await openingOf(context, assignment, requirements),
     submission: { name: "submit_report", description: "Report, and end the round.", schema: reportSchema, objection },
     check,
   });

@@ -184,6 +184,14 @@ const clarificationSchema = z.looseObject({
   at: time,
 });
 
+const noteSchema = z.looseObject({
+  id: z.string(),
+  text: z.string(),
+  /** An open point, not a decision. */
+  open: z.boolean(),
+  files: list(z.string()),
+});
+
 export const runSchema = z.looseObject({
   schema_version: z.literal(SCHEMA_VERSION),
   issue_id: z.string(),
@@ -252,6 +260,10 @@ export const runSchema = z.looseObject({
   ),
   /** Each phase that has finished, in order. */
   milestones: list(z.looseObject({ name: z.string(), at: time })),
+  /** The names of its journal's records, in order. */
+  journal: list(z.string()),
+  /** The executor's notes that no record holds yet. */
+  notes: list(noteSchema),
   /** Where a RESEARCH run's report was posted. */
   report_url: nullable(z.string()),
 
@@ -301,6 +313,7 @@ export type Usage = z.infer<typeof usageSchema>;
 export type Metrics = z.infer<typeof metricsSchema>;
 export type Owner = z.infer<typeof ownerSchema>;
 export type Lease = z.infer<typeof leaseSchema>;
+export type Note = z.infer<typeof noteSchema>;
 export type Fix = z.infer<typeof fixSchema>;
 export type StoredAnalysis = z.infer<typeof storedAnalysisSchema>;
 export type Clarification = z.infer<typeof clarificationSchema>;

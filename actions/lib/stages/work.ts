@@ -17,6 +17,7 @@ const RUN_STAGE: Record<Stage, (job: Job) => Promise<void>> = { plan, execute, r
 
 async function runStages(job: Job, only: Stage | "all"): Promise<void> {
   await fetchWork(job.host, job.run);
+  await job.memory.restore();
   if (only === "all" || only === "plan") await job.show();
   for (let due = STAGE_OF[job.run.phase]; due && (only === "all" || only === due); due = STAGE_OF[job.run.phase]) {
     job.signal.throwIfAborted();

@@ -18,7 +18,7 @@ export class StateDraft {
     readonly view: StateView,
     /** `active.json`. It is written with every run; `putQueue` writes it alone. */
     readonly queue: Queue,
-    private readonly secrets: Secrets,
+    readonly secrets: Secrets,
   ) {}
 
   /** A document as this write leaves it. */

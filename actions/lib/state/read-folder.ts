@@ -1,12 +1,18 @@
 import type { Git } from "../git/git.js";
 
-/** The files directly in a folder, by path, read in two git processes however many they are. */
-export async function readFolder(git: Git, commit: string, folder: string): Promise<Map<string, Buffer>> {
-  const entries = await git.fields(["ls-tree", "-z", "--full-tree", commit, "--", `${folder}/`]);
+/** The files in a folder, with `deep` at any depth, by path, read in two git processes however many they are. */
+export async function readFolder(
+  git: Git,
+  commit: string,
+  folder: string,
+  { deep = false } = {},
+): Promise<Map<string, Buffer>> {
+  const entries = await git.fields(["ls-tree", deep ? "-rz" : "-z", "--full-tree", commit, "--", `${folder}/`]);
   const blobs = entries.flatMap((entry) => {
     const [, object, path] = /^\d+ blob (\w+)\t(.+)$/s.exec(entry) ?? [];
     return object && path ? [{ object, path }] : [];
   });
+  if (blobs.length === 0) return new Map();
   const input = blobs.map(({ object }) => `${object}\n`).join("");
   const output = await git.bytes(["cat-file", "--batch=%(objectsize)"], { input });
 

@@ -89,6 +89,11 @@ export class StateView {
     return (await this.existing([`${folder}/`])).map((path) => path.slice(folder.length + 1));
   }
 
+  /** The files in a folder, at any depth, by path. */
+  async filesUnder(folder: string): Promise<Map<string, Buffer>> {
+    return this.commit === null ? new Map() : readFolder(this.git, this.commit, folder, { deep: true });
+  }
+
   /** Whether a person made the last commit, and so may have left `active.json` and the runs at odds. */
   isEditedByHand(): Promise<boolean> {
     return (this.editedByHand ??= this.commit === null ? Promise.resolve(false) : isMadeByHand(this.git, this.commit));

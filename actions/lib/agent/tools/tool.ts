@@ -41,7 +41,8 @@ export interface ToolContext {
   fetchHosts: string[];
   signal: AbortSignal;
   check?: () => Promise<CheckResult[]>;
-  onNote: (text: string) => void;
+  /** `open`: an open point, not a decision. */
+  onNote: (text: string, open: boolean) => void;
   /** Told of each path that a file tool wrote or deleted, relative to the workspace. */
   onWrite: (path: string) => void;
 }

@@ -39,6 +39,8 @@ export interface Host {
   workflow: string | null;
   links: { repoUrl: string | null; runUrl: string | null };
 
+  /** Folders that outlast this process: the user's checkout, and Harness's own. Null on a runner. */
+  home: { checkout: string; own: string } | null;
   /** Makes an empty folder, which the caller removes. */
   scratchDir(config: Config): Promise<string>;
   /** `programFolders` go before the machine's PATH. */

@@ -14,6 +14,7 @@ import { preparedSandbox } from "../host/prepare.js";
 import { addNamedSecrets, requireSetupSecrets } from "../host/secret-variables.js";
 import { queueLimits } from "../host/settings.js";
 import { showRun } from "../lifecycle/progress.js";
+import { JobMemory, type Aftermath, type Flush } from "../memory/job-memory.js";
 import { Heartbeat } from "./heartbeat.js";
 import { Meter } from "./meter.js";
 import { watchRun } from "./pause-watch.js";
@@ -23,6 +24,7 @@ import { keepWork, keptCommits } from "./work-branch.js";
 export class Job {
   readonly meter: Meter;
   readonly heartbeat: Heartbeat;
+  readonly memory = new JobMemory(this);
   readonly signal: AbortSignal;
   /** What this job's checks have shown: their results, and the files that the commands left behind. */
   readonly checked = { results: [] as CheckResult[], leftovers: new Set<string>() };
@@ -76,8 +78,10 @@ export class Job {
     this.controller.abort(reason);
   }
 
-  /** One fenced write, which also carries the usage and the commits that the run now names. */
-  async save(subject: string, change?: RunChange): Promise<void> {
+  /** One fenced write, which also carries the usage, the run's memory and the commits that the run now names. */
+  async save(subject: string, change?: RunChange, flush?: Flush): Promise<void> {
+    await this.memory.restore();
+    let aftermath: Aftermath = { sends: false };
     let gaveWay = false;
     let pushed: string | null = null;
     const write: RunChange = async (run, draft) => {
@@ -86,6 +90,7 @@ export class Job {
       run.comment_id = this.commentId;
       await change?.(run, draft);
       gaveWay = giveWay(run, draft.queue, queueLimits(this.config), new Date());
+      aftermath = await this.memory.write(run, draft, flush);
       pushed = await keepWork(this.host.git, draft, run, before);
     };
     await this.claim
@@ -96,6 +101,7 @@ export class Job {
       });
     this.pauseWatch.refresh();
     this.heedPause(this.run);
+    await this.memory.settle(aftermath);
     for (const warning of warningsOf(this.run.metrics)) {
       if (!this.warned.has(warning)) this.host.log.warn(`${this.run.issue_id}: ${warning}`);
       this.warned.add(warning);
@@ -164,9 +170,10 @@ export class Job {
     if (pause) this.abort(pausedBy(pause.by));
   }
 
-  private async beat(): Promise<void> {
+  /** A write that nothing waits for. */
+  async beat(subject = "heartbeat", flush?: Flush): Promise<void> {
     try {
-      await this.save("heartbeat");
+      await this.save(subject, undefined, flush);
     } catch (error) {
       if (error instanceof LeaseLost || error instanceof PushRefused) this.abort(error);
       else this.host.log.warn(`Could not renew the lease on ${this.run.issue_id}: ${messageOf(error)}`);

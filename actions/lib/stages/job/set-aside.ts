@@ -46,7 +46,7 @@ async function keepAsPatch(job: Job, error: Unpushable): Promise<void> {
 /** Only seconds remain, so state comes before the comment. */
 async function saveAtSignal(job: Job): Promise<void> {
   // A job cannot tell a cancel from its own time limit or a runner's shutdown. It keeps the lease for the one that can.
-  if (job.host.owner.kind === "workflow") return job.save("interrupted");
+  if (job.host.owner.kind === "workflow") return job.save("interrupted", undefined, { reason: "stop" });
   await job.save("interrupted", (run) =>
     enqueue(run, "interrupted", "The work was interrupted, and is saved.", new Date()),
   );

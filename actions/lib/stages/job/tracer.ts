@@ -6,6 +6,8 @@ import { SCHEMA_VERSION, type Run } from "../../run/schema.js";
 import { boundErrors, boundEvent, boundEvents, FULL_TRACES, tracePath, traceSchema } from "../../run/trace.js";
 import type { Trace, TraceEvent } from "../../run/trace.js";
 import type { StateDraft } from "../../state/draft.js";
+import { memoryOf } from "../memory/role-memory.js";
+import { Scribe } from "../memory/scribe.js";
 import type { Job } from "./job.js";
 
 const LONGEST_SUMMARY = 1000;
@@ -54,6 +56,7 @@ export class Tracer {
   private readonly startedAt = new Date();
   private readonly events: TraceEvent[] = [];
   private readonly seen = { calls: 0, protocolErrors: 0, contextUse: 0 };
+  private readonly scribe: Scribe;
   private trace: Trace | null = null;
 
   constructor(
@@ -63,6 +66,7 @@ export class Tracer {
   ) {
     this.sequence = ++job.tracesStarted;
     this.id = `${job.run.trace_id}-${this.sequence}`;
+    this.scribe = new Scribe(memoryOf(job, role), role, schedule.purpose);
   }
 
   get commit(): string {
@@ -84,6 +88,7 @@ export class Tracer {
       this.seen.calls += 1;
       this.seen.contextUse = Math.max(this.seen.contextUse, event.reply.spend.prompt_tokens / room);
     }
+    this.scribe.hear(event, this.seen.contextUse);
     const at = new Date().toISOString();
     // Redacted before it is cut, so that no half of a secret is left.
     for (const said of saidIn(event)) this.events.push(boundEvent({ at, ...this.job.host.secrets.redactAll(said) }));
@@ -91,6 +96,7 @@ export class Tracer {
 
   end(result: string, summary: string, errors: string[] = []): void {
     const { run, host } = this.job;
+    this.scribe.handOver();
     const failures = this.events.filter(({ type, ok }) => type === "protocol_error" || ok === false);
     const trace: Trace = {
       schema_version: SCHEMA_VERSION,

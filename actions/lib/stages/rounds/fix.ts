@@ -1,8 +1,7 @@
 import { clip } from "../../run/clip.js";
-import { commandsOf, criteriaOf, liveTasks } from "../../run/criteria.js";
+import { commandsOf, criteriaOf } from "../../run/criteria.js";
 import { addNotice } from "../../run/notices.js";
-import { plannedTaskSchema, type PlannedTask } from "../../run/protocol.js";
-import type { Fix, Run } from "../../run/schema.js";
+import type { Fix } from "../../run/schema.js";
 import { enterPhase } from "../../run/transitions.js";
 import { runChecks, runCi } from "../evidence/checks.js";
 import { checkEverything } from "../evidence/verify.js";
@@ -10,37 +9,12 @@ import type { Job } from "../job/job.js";
 import { headOf } from "../job/work-branch.js";
 import { executorRound } from "./round.js";
 
-const CRITERIA_SHOWN = 8;
-
-const TITLES: Record<Fix["cause"], string> = {
-  review: "Mend what the reviewer found",
-  checks: "Make the failing checks pass",
-  base: "Bring the work in line with the base branch, which has moved",
-};
-
-/** The fixer is shown the criteria that fail first. `check` runs them all. */
-function fixTask(run: Run, { cause }: Fix): PlannedTask {
-  const criteria = criteriaOf(run).sort((a, b) => Number(a.after?.passed ?? true) - Number(b.after?.passed ?? true));
-  return plannedTaskSchema.parse({
-    task_id: "fix",
-    title: TITLES[cause],
-    constraints: [...new Set(liveTasks(run).flatMap((task) => task.constraints))],
-    acceptance_criteria: criteria.slice(0, CRITERIA_SHOWN),
-  });
-}
-
 /** One round of the fixer. Its work is not trusted: the checks and a review come after it. */
 export async function fixRound(job: Job, fix: Fix): Promise<void> {
   const { run: before, config } = job;
   const head = headOf(before);
-  const findings = fix.cause === "review" ? before.review_feedback : [];
   const round = await executorRound(job, {
-    current: {
-      kind: "fix",
-      task: fixTask(before, fix),
-      rejection: [fix.objection, fix.detail].filter(Boolean).join("\n\n") || null,
-      findings,
-    },
+    trigger: { run_id: before.issue_id, task_id: null },
     from: head,
     parent: head,
     check: async (commit, signal) => {

@@ -50,7 +50,9 @@ export async function replan(job: Job, blocked: Task): Promise<void> {
   recordResults(criteria, "before", await runChecks(job, run.base_commit, commandsOf(criteria), { baseline: true }));
   await job.save(`replan ${blocked.task_id}`, (saved) => {
     replaceTask(saved, blocked.task_id, structuredClone(successors));
-    if (saved.plan) saved.plan.constraints = [...new Set([...saved.plan.constraints, ...outcome.value.constraints])];
+    if (saved.plan === null) return;
+    saved.plan.constraints = [...new Set([...saved.plan.constraints, ...outcome.value.constraints])];
+    saved.plan.decisions.push(...outcome.value.decisions);
   });
   job.say(`task ${blocked.task_id} is replaced by ${successors.map(({ task_id }) => task_id).join(", ")}`);
 }

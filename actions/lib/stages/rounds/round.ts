@@ -34,7 +34,7 @@ function noteUnclaimed(job: Job, changes: Change[], named: string[]): void {
 
 /** One executor round and its bookkeeping. What comes out is a report and a commit, for the caller to judge. */
 export async function executorRound(job: Job, order: RoundOrder): Promise<Round> {
-  const { number, tracer, outcome, work, written, notes } = await seatExecutor(job, order);
+  const { number, tracer, outcome, work, written } = await seatExecutor(job, order);
   const report = outcome.kind === "submitted" ? outcome.value : null;
   const stopped = outcome.kind === "stopped" ? outcome.reason : null;
   const told = report ?? reportSchema.parse({ execution_status: "failed", context_summary: { why: stopped } });
@@ -54,8 +54,8 @@ export async function executorRound(job: Job, order: RoundOrder): Promise<Round>
   const record: Round["record"] = (run, draft, judged, rejection) => {
     countOutcome(run.metrics, judged);
     tracer.judge(run, draft, judged, rejection);
-    const round = { round: number, task_id: order.current.task.task_id, accepted: judged === "accepted" };
-    rememberRound(run, round, { ...told, suggestions: [...told.suggestions, ...notes] });
+    const round = { round: number, task_id: order.trigger.task_id ?? "fix", accepted: judged === "accepted" };
+    rememberRound(run, round, told);
   };
   return { report, stopped, objection, commit, changedFiles: changes.length > 0, record };
 }

@@ -1,22 +1,21 @@
 import type { AgentEvent, Outcome } from "../../agent/context.js";
 import { runExecutor } from "../../agent/executor.js";
 import { commitTree } from "../../git/commits.js";
-import type { Assignment } from "../../run/assignment.js";
 import { clip } from "../../run/clip.js";
 import { messageOf } from "../../run/failure.js";
-import { PROTOCOL_VERSION, type Report } from "../../run/protocol.js";
-import { rollingContext } from "../../run/rolling.js";
+import type { Report } from "../../run/protocol.js";
 import type { CheckResult } from "../../run/schema.js";
 import { timeLimitOf } from "../../run/time-limit.js";
 import { withOwnChecks } from "../evidence/own-checks.js";
 import { agentContext } from "../job/conversation.js";
 import type { Job } from "../job/job.js";
 import { Tracer } from "../job/tracer.js";
+import { assignmentFor, requirementSections, workOf, type Trigger } from "../memory/assignment.js";
 import { outsideProgram, runOutside } from "./inner-harness.js";
 import { vet, type Vetted } from "./vetting.js";
 
 export interface RoundOrder {
-  current: Assignment["current"];
+  trigger: Trigger;
   /** The commit that the worktree starts as, and the parent of the commit that the round makes. */
   from: string;
   parent: string;
@@ -31,30 +30,8 @@ export interface Sitting {
   tracer: Tracer;
   outcome: Outcome<Report>;
   work: Vetted & { commit: string };
-  /** The paths that it wrote with a file tool, and its notes. */
+  /** The paths that it wrote with a file tool. */
   written: string[];
-  notes: string[];
-}
-
-function assignmentFor(
-  { run, config }: Job,
-  traceId: string,
-  round: number,
-  current: Assignment["current"],
-): Assignment {
-  return {
-    protocol_version: PROTOCOL_VERSION,
-    trace_id: traceId,
-    round,
-    permanent: {
-      issue: { title: run.title, body: run.body },
-      goal: run.plan?.summary ?? run.title,
-      constraints: run.plan?.constraints ?? [],
-      ci_command: run.plan?.ci_command ?? null,
-    },
-    rolling: rollingContext(run, current.task.task_id, config.tasks.rolling_summaries),
-    current,
-  };
 }
 
 /** The task's own time limit ends the round, not the run. */
@@ -78,22 +55,21 @@ async function withinTime(
 /** One conversation with the executor, in a worktree of its own. */
 export async function seatExecutor(job: Job, order: RoundOrder): Promise<Sitting> {
   const { git } = job.host;
-  const { task } = order.current;
+  const current = workOf(job.run, order.trigger);
+  const { task } = current;
   const number = job.meter.startRound();
   const worktree = await (await job.workspaces()).working(order.from);
   const purpose = `task ${task.task_id} (${clip(task.title, 200)})`;
   const tracer = new Tracer(job, "executor", { purpose, task_id: task.task_id, commit: order.from });
-  const assignment = assignmentFor(job, tracer.id, number, order.current);
+  const assignment = assignmentFor(job, current, tracer.id, number);
   const snapshot = async () => {
     const vetted = await vet(job, await worktree.snapshot(), order.from);
     const commit = await commitTree(git, vetted.tree, [order.parent], `Work of round ${number}`, new Date());
     return { ...vetted, commit };
   };
   const written: string[] = [];
-  const notes: string[] = [];
   const onEvent = (event: AgentEvent) => {
     if (event.type === "wrote") written.push(event.path);
-    if (event.type === "note") notes.push(event.text);
   };
 
   try {
@@ -101,9 +77,10 @@ export async function seatExecutor(job: Job, order: RoundOrder): Promise<Sitting
       const context = await agentContext(job, { tracer, workbench: worktree, signal, onEvent });
       const program = await outsideProgram(job);
       if (program) return runOutside(job, program, context, assignment);
-      return runExecutor(context, assignment, async () => withOwnChecks(job, order, (await snapshot()).commit, signal));
+      const check = async () => withOwnChecks(job, order, (await snapshot()).commit, signal);
+      return runExecutor(context, assignment, check, requirementSections(job.run, current));
     });
-    return { number, tracer, outcome, work: await snapshot(), written, notes };
+    return { number, tracer, outcome, work: await snapshot(), written };
   } catch (error) {
     tracer.end("interrupted", "", [messageOf(error)]);
     const soFar = await snapshot().catch(() => null);

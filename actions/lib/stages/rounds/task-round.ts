@@ -1,10 +1,10 @@
 import { commitTree, mergeTrees } from "../../git/commits.js";
 import type { Git } from "../../git/git.js";
 import { clip } from "../../run/clip.js";
-import { commandsOf } from "../../run/criteria.js";
-import { plannedTaskSchema } from "../../run/protocol.js";
+import { commandsOf, liveTasks } from "../../run/criteria.js";
 import type { CheckResult, Run, Task } from "../../run/schema.js";
 import { recordRound, taskById } from "../../run/task-graph.js";
+import { addMilestone } from "../../run/transitions.js";
 import { describeFailures, recordResults, runChecks } from "../evidence/checks.js";
 import type { Job } from "../job/job.js";
 import { headOf } from "../job/work-branch.js";
@@ -38,6 +38,9 @@ async function integrate(git: Git, run: Run, task: Task, start: string, commit: 
   const message = `Accept task ${run.tasks.indexOf(task) + 1} of ${run.tasks.length}`;
   task.commit = await commitTree(git, merged?.tree ?? `${commit}^{tree}`, [head], message, new Date());
   run.head_commit = task.commit;
+  const sprint = liveTasks(run).filter((other) => other.sprint === task.sprint);
+  if (task.sprint !== null && sprint.every(({ status }) => status === "completed"))
+    addMilestone(run, `sprint ${task.sprint}`, new Date());
 }
 
 /** One round on one task: the executor works, Harness runs the frozen commands, and a checkpoint records both. */
@@ -50,7 +53,7 @@ export async function taskRound(job: Job, task: Task): Promise<void> {
   job.claim.defer((run) => void (taskById(run, id).status = "in_progress"));
 
   const round = await executorRound(job, {
-    current: { kind: "task", task: plannedTaskSchema.parse(task), rejection: task.rejection, findings: [] },
+    trigger: { run_id: job.run.issue_id, task_id: id },
     from: earlierDraft ?? start,
     parent: start,
     check: (commit, signal) => runChecks(job, commit, commands, { signal }),

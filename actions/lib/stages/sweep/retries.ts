@@ -4,7 +4,7 @@ import type { Settings } from "../host/settings.js";
 import { dispatchDue, waitForRetries } from "../lifecycle/dispatch.js";
 import { restateHolds } from "./holds.js";
 import { catchUp } from "./missed-events.js";
-import { removeOrphanBranches, tendQueue } from "./tidy.js";
+import { removeOrphanBranches, tendMemory, tendQueue } from "./tidy.js";
 
 export interface Swept {
   cancelled: string[];
@@ -30,6 +30,7 @@ export async function sweepRetries(
   }
   if (host.workflow !== null) await waitForRetries(host, (await (await host.store.read()).queue()).runs);
   const archived = await tendQueue(host);
+  await tendMemory(host, readsIssues ? settings.config : null);
   const dispatched = await dispatchDue(host, settings.config);
   await restateHolds(host, settings.config);
   return { ...caught, dispatched, archived, removed_branches: await removeOrphanBranches(host) };

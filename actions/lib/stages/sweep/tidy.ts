@@ -1,3 +1,5 @@
+import type { Config } from "../../config/schema.js";
+import { ageLocalSnapshots, ageSnapshots } from "../../memory/ageing.js";
 import { messageOf } from "../../run/failure.js";
 import { runIdOfWorkBranch, WORK_PREFIX } from "../../run/names.js";
 import { chooseProbe } from "../../run/outage.js";
@@ -5,6 +7,7 @@ import { dueRuns } from "../../run/queue.js";
 import { archiveOldRuns } from "../../state/archive.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { Host } from "../host/host.js";
+import { sendUnsent } from "../memory/move.js";
 
 /** As the probe, a run that this sweep cannot start would keep the whole queue paused. */
 async function unstartableRuns(host: Host, draft: StateDraft, now: Date): Promise<string[]> {
@@ -16,14 +19,24 @@ async function unstartableRuns(host: Host, draft: StateDraft, now: Date): Promis
   return ids;
 }
 
-/** The queue's own upkeep, in one write, and in none when there is nothing to do. Returns the runs archived. */
+/** The upkeep of the queue and the snapshots, in one write, and in none when there is nothing to do. Returns the runs archived. */
 export function tendQueue(host: Host): Promise<string[]> {
   return host.store.write("Sweep", async (draft) => {
     const now = new Date();
     const archived = await archiveOldRuns(draft, now);
     if (draft.queue.outage && chooseProbe(draft.queue, now, await unstartableRuns(host, draft, now))) draft.putQueue();
+    await ageSnapshots(draft, now);
     return archived;
   });
+}
+
+/** The part of memory's upkeep that is outside the state branch. With no config, no record is sent. */
+export async function tendMemory(host: Host, config: Config | null): Promise<void> {
+  if (config) await sendUnsent(host, config);
+  if (host.home === null) return;
+  await ageLocalSnapshots(host.home.own, new Date()).catch((error: unknown) =>
+    host.log.warn(`The local snapshots are left as they are. ${messageOf(error)}`),
+  );
 }
 
 /** Work is kept until its run has succeeded or is archived. */

@@ -1,0 +1,102 @@
+import { RUNS } from "../lib/memory/paths.js";
+import { recordText } from "../lib/memory/record.js";
+import { recoverySummary } from "../lib/memory/restore.js";
+import { indexText } from "../lib/memory/run-index.js";
+import { asksOf } from "../lib/memory/snapshot.js";
+import { oneLine } from "../lib/report/foreign-text.js";
+import { Failure, messageOf } from "../lib/run/failure.js";
+import type { Host } from "../lib/stages/host/host.js";
+import { currentSettings } from "../lib/stages/host/settings.js";
+import type { Backend } from "../lib/stages/memory/journals.js";
+import { moveJournal } from "../lib/stages/memory/move.js";
+import { recover } from "../lib/stages/memory/recover.js";
+import { printJson, printText } from "./print.js";
+import { Sources } from "./sources.js";
+import { EXIT, type Terminal } from "./terminal.js";
+
+export interface ShowOptions {
+  record?: string;
+  config?: string;
+  json?: boolean;
+}
+
+export interface MoveOptions {
+  to?: Backend;
+  config?: string;
+  json?: boolean;
+}
+
+export async function show(terminal: Terminal, target: string, { record: name, json }: ShowOptions): Promise<number> {
+  const { secrets, log } = terminal.shared;
+  const { host, view, run } = await (await Sources.open(terminal)).find(target);
+  const { restored, held } = await recover(host, (await currentSettings(host)).config, view, run);
+  const own = held.filter(({ record }) => record.trace_id === run.trace_id);
+  const journal = run.journal
+    .flatMap((made) => own.filter(({ record }) => record.name === made))
+    .map(({ record, backend }) => ({ ...record, backend }));
+  const { source, index, context, warnings } = restored;
+  for (const warning of warnings) log.warn(warning);
+
+  if (name !== undefined) {
+    const record = journal.find((one) => one.name === name);
+    const names = journal.map((one) => one.name).join(", ") || "none yet";
+    if (!record) throw new Failure("config", `${run.issue_id} has no record "${name}". It has: ${names}.`);
+    if (json) printJson(record, secrets);
+    else printText(recordText(record), secrets);
+    return EXIT.succeeded;
+  }
+
+  const asks = asksOf(run);
+  const listing = (title: string, lines: string[]) => (lines.length > 0 ? [`${title}:`, ...lines].join("\n- ") : "");
+  const blocks = [
+    `${run.issue_id}: ${recoverySummary(restored)}`,
+    listing("Context Snapshot", context),
+    indexText(index),
+    listing("Pending User Asks", asks),
+    listing(
+      "Journal",
+      journal.map((one) => `${one.name} (${one.role}, in the ${one.backend}): ${oneLine(one.summary)}`),
+    ),
+  ];
+  if (json) printJson({ issue_id: run.issue_id, source, warnings, context, asks, index, journal }, secrets);
+  else printText(blocks.filter(Boolean).join("\n\n"), secrets);
+  return EXIT.succeeded;
+}
+
+async function issuesOf(sources: Sources, targets: string[]): Promise<{ host: Host; id: string }[]> {
+  const issues = [];
+  for (const target of targets) {
+    const { host, run } = await sources.find(target);
+    issues.push({ host, id: run.issue_id });
+  }
+  for (const host of targets.length > 0 ? [] : await sources.hosts()) {
+    const view = await host.store.read();
+    for (const shard of await view.list(RUNS))
+      for (const id of await view.list(`${RUNS}/${shard}`)) issues.push({ host, id });
+  }
+  return issues;
+}
+
+export async function move(terminal: Terminal, targets: string[], { to, json }: MoveOptions): Promise<number> {
+  const { secrets, signal } = terminal.shared;
+  const configs = new Map<Host, Awaited<ReturnType<typeof currentSettings>>>();
+  const results = [];
+  for (const { host, id } of await issuesOf(await Sources.open(terminal), targets)) {
+    if (signal.aborted) break;
+    if (!configs.has(host)) configs.set(host, await currentSettings(host));
+    const { config } = configs.get(host)!;
+    const backend = to ?? config.memory.journal;
+    const result = await moveJournal(host, config, id, backend).catch((error: unknown) => ({
+      moved: 0,
+      problems: [`${messageOf(error)} No record is lost: run the command again.`],
+    }));
+    results.push({ issue_id: id, to: backend, ...result });
+  }
+
+  const lines = results.map(({ issue_id, to: backend, moved, problems }) =>
+    [`${issue_id}: ${moved} moved to the ${backend}.`, ...problems].join(" "),
+  );
+  if (json) printJson(results, secrets);
+  else printText(lines.join("\n") || "No run has a journal yet.", secrets);
+  return signal.aborted || results.some(({ problems }) => problems.length > 0) ? EXIT.unfinished : EXIT.succeeded;
+}

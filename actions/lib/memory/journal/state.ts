@@ -1,0 +1,28 @@
+import type { StateDraft } from "../../state/draft.js";
+import type { StateStore } from "../../state/store.js";
+import type { StateView } from "../../state/view.js";
+import { journalFolder } from "../paths.js";
+import { keyOf, parsed, recordSchema, type JournalRecord } from "../record.js";
+import type { Journal } from "./journal.js";
+
+export const recordPath = (record: JournalRecord) => `${journalFolder(record.issue_id)}/${keyOf(record)}.json`;
+
+export async function recordsOn(view: StateView, id: string): Promise<JournalRecord[]> {
+  return [...(await view.filesUnder(journalFolder(id)))].flatMap(([path, bytes]) => {
+    const record = parsed(bytes, recordSchema);
+    return record && recordPath(record) === path ? [record] : [];
+  });
+}
+
+export function putRecord(draft: StateDraft, record: JournalRecord): void {
+  draft.putDocument(recordPath(record), recordSchema.parse(record));
+}
+
+export function stateJournal(store: StateStore, id: string): Journal {
+  return {
+    read: async () => recordsOn(await store.read(), id),
+    put: (records) => store.write(`${id}: add records`, (draft) => records.forEach((one) => putRecord(draft, one))),
+    remove: (records) =>
+      store.write(`${id}: remove records`, (draft) => records.forEach((one) => draft.remove(recordPath(one)))),
+  };
+}

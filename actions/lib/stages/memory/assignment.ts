@@ -1,0 +1,68 @@
+import { clarificationsSection, specsSection } from "../../agent/analysis-sections.js";
+import type { Assignment } from "../../run/assignment.js";
+import { criteriaOf, liveTasks } from "../../run/criteria.js";
+import { plannedTaskSchema, PROTOCOL_VERSION } from "../../run/protocol.js";
+import { rollingContext } from "../../run/rolling.js";
+import type { Fix, Run } from "../../run/schema.js";
+import { specsCoveredBy } from "../../run/specs.js";
+import { taskById } from "../../run/task-graph.js";
+import type { Job } from "../job/job.js";
+
+/** All that the executor is handed. A null task is the fix that is due. */
+export interface Trigger {
+  run_id: string;
+  task_id: string | null;
+}
+
+const CRITERIA_SHOWN = 8;
+
+const TITLES: Record<Fix["cause"], string> = {
+  review: "Mend what the reviewer found",
+  checks: "Make the failing checks pass",
+  base: "Bring the work in line with the base branch, which has moved",
+};
+
+/** The fixer is shown the criteria that fail first. `check` runs them all. */
+function fixOf(run: Run, { cause, objection, detail }: Fix): Assignment["current"] {
+  const criteria = criteriaOf(run).sort((a, b) => Number(a.after?.passed ?? true) - Number(b.after?.passed ?? true));
+  const task = plannedTaskSchema.parse({
+    task_id: "fix",
+    title: TITLES[cause],
+    constraints: [...new Set(liveTasks(run).flatMap(({ constraints }) => constraints))],
+    acceptance_criteria: criteria.slice(0, CRITERIA_SHOWN),
+  });
+  const rejection = [objection, detail].filter(Boolean).join("\n\n") || null;
+  return { kind: "fix", task, rejection, findings: cause === "review" ? run.review_feedback : [] };
+}
+
+export function workOf(run: Run, { run_id, task_id }: Trigger): Assignment["current"] {
+  if (run_id !== run.issue_id) throw new Error(`A trigger of ${run_id} reached the job of ${run.issue_id}`);
+  if (task_id === null && run.fix) return fixOf(run, run.fix);
+  const task = taskById(run, task_id ?? "fix");
+  return { kind: "task", task: plannedTaskSchema.parse(task), rejection: task.rejection, findings: [] };
+}
+
+export function assignmentFor(job: Job, current: Assignment["current"], traceId: string, round: number): Assignment {
+  const { run, config } = job;
+  return {
+    protocol_version: PROTOCOL_VERSION,
+    trace_id: traceId,
+    round,
+    permanent: {
+      issue: { title: run.title, body: run.body },
+      goal: run.plan?.summary ?? run.title,
+      constraints: run.plan?.constraints ?? [],
+      ci_command: run.plan?.ci_command ?? null,
+    },
+    rolling: rollingContext(run, current.task.task_id, config.tasks.rolling_summaries),
+    current,
+  };
+}
+
+/** The adopted answers, and the specs that the task's criteria cover. */
+export function requirementSections(run: Run, { task }: Assignment["current"]): string[] {
+  const all = run.analysis?.specs ?? [];
+  const covered = new Set(task.acceptance_criteria.flatMap((criterion) => specsCoveredBy(criterion, all)));
+  const analysis = run.analysis && { ...run.analysis, specs: all.filter(({ id }) => covered.has(id)) };
+  return [clarificationsSection(run), specsSection({ analysis })];
+}

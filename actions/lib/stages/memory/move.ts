@@ -1,0 +1,81 @@
+import type { Config } from "../../config/schema.js";
+import type { Journal } from "../../memory/journal/journal.js";
+import { digestOf, receiptsOn } from "../../memory/journal/receipts.js";
+import { recordPath, recordsOn } from "../../memory/journal/state.js";
+import { receiptsPath, UNSENT, unsentPath } from "../../memory/paths.js";
+import { keyOf, type JournalRecord } from "../../memory/record.js";
+import { messageOf } from "../../run/failure.js";
+import type { Host } from "../host/host.js";
+import { journalIn, readJournal, type Backend } from "./journals.js";
+
+/** The records that the journal gives back unchanged. */
+async function copy(records: JournalRecord[], journal: Journal): Promise<JournalRecord[]> {
+  if (records.length === 0) return [];
+  await journal.put(records);
+  const arrived = new Set((await journal.read()).map(digestOf));
+  return records.filter((record) => arrived.has(digestOf(record)));
+}
+
+/** The write that makes the copies count. Until it lands the originals do, so a crash on either side loses nothing. */
+function signFor(host: Host, id: string, copied: JournalRecord[], to: Backend, seen: JournalRecord[]): Promise<void> {
+  return host.store.write(`${id}: move records to the ${to}`, async (draft) => {
+    const receipts = await receiptsOn(draft.view, id);
+    for (const record of copied) {
+      if (to === "state") delete receipts[keyOf(record)];
+      else {
+        receipts[keyOf(record)] = { in: to, sha256: digestOf(record) };
+        draft.remove(recordPath(record));
+      }
+    }
+    if (copied.length > 0) draft.putDocument(receiptsPath(id), receipts);
+    const known = new Set(seen.map(keyOf));
+    const isAllSent = (await recordsOn(draft.view, id)).every((record) => known.has(keyOf(record)));
+    if (isAllSent && (await draft.view.file(unsentPath(id)))) draft.remove(unsentPath(id));
+  });
+}
+
+/** Moves all of an issue's records to one backend. It answers how many moved, and what stood in the way of others. */
+export async function moveJournal(host: Host, config: Config, id: string, to: Backend) {
+  const target = journalIn(host, config, to, id);
+  if (typeof target === "string") return { moved: 0, problems: [target] };
+  const { held, lost, problems } = await readJournal(host, config, await host.store.read(), id);
+  const away = held.filter(({ backend }) => backend !== to);
+  const records = away.map(({ record }) => record).sort((a, b) => a.at.localeCompare(b.at));
+  const copied = await copy(records, target);
+  await signFor(host, id, copied, to, records);
+
+  for (const from of new Set(away.map(({ backend }) => backend))) {
+    const source = journalIn(host, config, from, id);
+    if (from !== "state" && typeof source !== "string") await source.remove(copied);
+  }
+  if (lost.length > 0) problems.push(`These records were not found: ${lost.join(", ")}.`);
+  if (copied.length < records.length) problems.push(`Records that are too large for the ${to} stay where they are.`);
+  return { moved: copied.length, problems };
+}
+
+/** Every record is first committed with its run. This sends it on; if that fails, the next job or sweep does. */
+export async function sendRecords(host: Host, config: Config, id: string): Promise<void> {
+  const to = config.memory.journal;
+  try {
+    const target = journalIn(host, config, to, id);
+    if (typeof target === "string") host.log.warn(`${id}: its journal stays on the state branch. ${target}`);
+    const records = await recordsOn(await host.store.lastSeen(), id);
+    records.sort((a, b) => a.at.localeCompare(b.at));
+    await signFor(
+      host,
+      id,
+      to === "state" || typeof target === "string" ? [] : await copy(records, target),
+      to,
+      records,
+    );
+  } catch (error) {
+    host.log.warn(
+      `${id}: its new records stay on the state branch until the ${to} can be written. ${messageOf(error)}`,
+    );
+  }
+}
+
+export async function sendUnsent(host: Host, config: Config): Promise<void> {
+  for (const marker of (await (await host.store.lastSeen()).filesUnder(UNSENT)).keys())
+    await sendRecords(host, config, marker.slice(marker.lastIndexOf("/") + 1));
+}
