@@ -107,7 +107,7 @@ function anchorHolders({ contents }: yaml.Document, usedAnchors: Set<string>): s
 function keyNode(document: yaml.Document, start: unknown, [step, ...rest]: Path): unknown {
   const node = yaml.isAlias(start) ? start.resolve(document) : start;
   if (step === undefined) return undefined;
-  if (yaml.isSeq(node)) return node.items[Number(step)];
+  if (yaml.isSeq(node)) return keyNode(document, node.items[Number(step)], rest) ?? node.items[Number(step)];
   if (!yaml.isMap(node)) return undefined;
 
   const pair = node.items.findLast(({ key }) => keyName(key) === step);
