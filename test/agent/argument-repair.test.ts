@@ -54,3 +54,8 @@ test("numbers, booleans and choices in the wrong form are read, and null means a
     rulings: [{ criterion: "1", met: false }],
   });
 });
+
+test("keeps text as text where a server's schema allows several types", () => {
+  const schema = { type: "object", properties: { page: { type: ["string", "null"] } } };
+  expect(repairArguments('{"page": "123"}', schema)).toEqual({ page: "123" });
+});

@@ -55,7 +55,7 @@ function unwrap(value: unknown, schema: ToolSchema): unknown {
 /** Text stays text wherever the schema allows text: a file's content may well look like JSON. */
 function fromString(text: string, schema: ToolSchema): unknown {
   if (schema.enum) return schema.enum.find((option) => String(option).toLowerCase() === text.toLowerCase()) ?? text;
-  if (schema.type === undefined || schema.type === "string") return text;
+  if (schema.type === undefined || [schema.type].flat().includes("string")) return text;
   const value = /^\s*(\[\s*)?\{\s*["']/.test(text) ? decode(text) : parseJson(text);
   const wantsStructure = schema.type === "array" || schema.type === "object";
   return value === undefined || wantsStructure !== (typeof value === "object") ? text : value;

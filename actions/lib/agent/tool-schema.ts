@@ -2,7 +2,7 @@ import { z } from "zod";
 
 /** The part of JSON Schema that helps a model to write a call. Zod checks the rest. */
 export type ToolSchema = {
-  type?: string;
+  type?: string | string[];
   description?: string;
   enum?: unknown[];
   properties?: Record<string, ToolSchema>;

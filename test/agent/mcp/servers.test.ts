@@ -1,4 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { MAX_OUTPUT } from "../../../actions/lib/agent/tools/tool.js";
@@ -69,6 +70,18 @@ describe("over stdio", () => {
     await servers.close();
     expect(() => process.kill(Number(started()[0]), 0)).toThrow("ESRCH");
     expect(existsSync(folder)).toBe(false);
+  });
+
+  it.runIf(process.platform === "linux")("ends what a server left running", async () => {
+    const note = join(tempDir(), "pid");
+    const { lent, servers } = configured({ command: "sh", args: ["-c", 'sleep 60 >&- 2>&- & echo $! > "$0"', note] });
+    await expect(lent()).rejects.toThrow("ended before it answered");
+    const commandLine = `/proc/${readFileSync(note, "utf8").trim()}/cmdline`;
+    const running = () => readFile(commandLine, "utf8").catch(() => "");
+
+    await expect.poll(running).toContain("sleep");
+    await servers.close();
+    await expect.poll(running).toBe("");
   });
 
   it("says why a server did not start, without its secret", async () => {

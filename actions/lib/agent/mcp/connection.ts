@@ -84,14 +84,16 @@ export class McpConnection {
     // One limit for it all: the SDK's covers neither a handshake's last message nor a list's many pages.
     const limit = new AbortController();
     const timer = setTimeout(() => limit.abort(new McpError(ErrorCode.RequestTimeout, "Timed out")), server.timeout_ms);
-    const options = { signal: AbortSignal.any([stop, limit.signal]), timeout: server.timeout_ms };
+    // Handed `stop` itself, the SDK would later cancel every request that it ever finished.
+    const cancel = () => limit.abort(stop.reason);
+    stop.addEventListener("abort", cancel);
     let session: Session | undefined;
     let started = false;
     try {
       session = this.session ??= this.start();
-      await untilAborted(session.ready, options.signal);
+      await untilAborted(session.ready, limit.signal);
       started = true;
-      return await request(session.client, options);
+      return await request(session.client, { signal: limit.signal, timeout: server.timeout_ms });
     } catch (error) {
       stop.throwIfAborted();
       const fault = faultOf(error, server, session?.line);
@@ -101,6 +103,7 @@ export class McpConnection {
       throw refusal(fault, `The MCP server "${server.name}" ${shown(fault.what)}.`, shown(session?.line.output));
     } finally {
       clearTimeout(timer);
+      stop.removeEventListener("abort", cancel);
     }
   }
 

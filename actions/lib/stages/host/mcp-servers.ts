@@ -11,7 +11,7 @@ import { offeredName } from "../../run/mcp-names.js";
 import type { Role } from "../../run/protocol.js";
 import { remove } from "../../workspace/folders.js";
 import type { Host } from "./host.js";
-import { ownFolder } from "./own-folder.js";
+import { endCommandsIn, ownFolder } from "./own-folder.js";
 import { requireServerSecrets } from "./secret-variables.js";
 
 const MAX_ERROR = 2_000;
@@ -62,6 +62,8 @@ export class McpServers {
     const closing = [...this.opened.values()].map(async (opening) => {
       const { connection, folder } = await opening;
       await connection.close();
+      // What a server started may outlive it, and keep Harness from exiting by holding its pipes.
+      await endCommandsIn(folder);
       await remove(folder);
     });
     await Promise.allSettled(closing);

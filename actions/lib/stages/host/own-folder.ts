@@ -23,7 +23,7 @@ async function isOrphan(name: string): Promise<boolean> {
 }
 
 /** A sandbox dies with Harness, but an unconfined command does not. Its scratch home shows whose it was. */
-async function endCommandsIn(folder: string): Promise<void> {
+export async function endCommandsIn(folder: string): Promise<void> {
   for (const pid of (await readdir("/proc").catch(() => [])).filter((name) => /^\d+$/.test(name))) {
     const environment = await readFile(`/proc/${pid}/environ`, "utf8").catch(() => "");
     if (!`\0${environment}`.includes(`\0HOME=${folder}/`)) continue;
