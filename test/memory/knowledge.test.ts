@@ -38,24 +38,13 @@ describe("keeping decisions", () => {
     const { store, texts } = place();
     await remember(store, [pastRun(1, [CENTS])]);
     for (const status of ["running", "waiting", "failed", "cancelled"]) {
-      const unsettled = { status, trace_id: "second" };
-      await remember(store, [pastRun(1, [["Use floats."]], unsettled), pastRun(2, [["Use text."]], unsettled)]);
+      await remember(store, [pastRun(1, [["Use floats."]], { status }), pastRun(2, [["Use text."]], { status })]);
     }
     expect(await texts()).toEqual([CENTS[0]]);
-    await remember(store, [pastRun(1, [["Use decimals."]], { trace_id: "third" })]);
+    await remember(store, [pastRun(1, [["Use decimals."]])]);
     expect(await texts()).toEqual(["Use decimals."]);
-    await remember(store, [pastRun(1, [], { trace_id: "fourth" })]);
-    expect(await texts()).toEqual([]);
-  });
-
-  it("gathers a run's decisions phase by phase, less those made before its questions were answered", async () => {
-    const { store, texts } = place();
-    await remember(store, [pastRun(1, [["A guess."]], { status: "waiting", analysis: { go: false }, plan: null })]);
-    await remember(store, [pastRun(1, [["First."]], { status: "running" })]);
-    await remember(store, [pastRun(1, [["First."], ["Second."]], { status: "reviewing" })]);
-    expect(await texts()).toEqual([]);
     await remember(store, [pastRun(1, [])]);
-    expect(await texts()).toEqual(["First.", "Second."]);
+    expect(await texts()).toEqual([]);
   });
 
   it("ties a decision that names no file to the run's change, and stores no secret", async () => {

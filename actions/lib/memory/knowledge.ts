@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { Failure } from "../run/failure.js";
 import type { Decision } from "../run/protocol.js";
@@ -14,9 +13,6 @@ const MOST = { decisions: 30, text: 600, title: 120, files: 12, path: 200 };
 
 const entrySchema = z.looseObject({
   issue_id: z.string(),
-  trace_id: z.string(),
-  /** The run succeeded. */
-  settled: z.boolean(),
   title: z.string(),
   url: z.string().nullable().default(null),
   finished_at: z.string(),
@@ -32,10 +28,9 @@ function shorten(text: string, most: number): string {
   return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
 }
 
+/** One that names no file is about those that the run changed. */
 function entryOf(run: Run, decisions: Decision[]): KnowledgeEntry {
-  const settled = run.status === "succeeded";
-  // A decision that names no file is about those that the run changed in the end.
-  const changed = (settled && run.review_history.at(-1)?.files_affected) || [];
+  const changed = run.review_history.at(-1)?.files_affected ?? [];
   const filesByText = new Map<string, string[]>();
   for (const { text, files } of decisions) {
     const line = shorten(text.trim().replace(/\s+/g, " "), MOST.text);
@@ -44,8 +39,6 @@ function entryOf(run: Run, decisions: Decision[]): KnowledgeEntry {
   const bounded = (files: string[]) => [...new Set(files)].filter(({ length }) => length <= MOST.path);
   return {
     issue_id: run.issue_id,
-    trace_id: run.trace_id,
-    settled,
     title: shorten(run.title, MOST.title),
     url: run.pr_url ?? run.report_url,
     finished_at: run.finished_at ?? run.started_at,
@@ -77,19 +70,14 @@ async function pageFor(draft: StateDraft, id: string): Promise<{ path: string; p
 }
 
 /**
- * Adds to the decisions of a run. They are not recalled until it succeeds: call this in that write too, even with none.
- * They then replace those that its issue left before.
+ * Makes a run's decisions lasting knowledge, in place of any that its issue left before. Call it with all of them, in
+ * the write in which the run succeeds: for any other run it does nothing, since nothing was settled.
  */
 export async function keepDecisions(draft: StateDraft, run: Run, decisions: Decision[]): Promise<void> {
-  // An analysis that ends in questions has only guessed at their answers.
-  if (run.analysis?.go === false && run.plan === null) return;
+  if (run.status !== "succeeded") return;
+  const entry = entryOf(run, decisions);
   const { path, page } = await pageFor(draft, run.issue_id);
-  const earlier = page.runs.filter(({ issue_id }) => issue_id === run.issue_id);
-  const own = earlier.find(({ trace_id }) => trace_id === run.trace_id);
-  const entry = { ...own, ...entryOf(run, [...(own?.decisions ?? []), ...decisions]) };
-  const runs = [
-    ...page.runs.filter((other) => !earlier.includes(other) || (other.settled && !entry.settled && other !== own)),
-    ...(entry.decisions.length > 0 ? [entry] : []),
-  ];
-  if (!isDeepStrictEqual(runs, page.runs)) draft.putDocument(path, { ...page, runs });
+  const others = page.runs.filter(({ issue_id }) => issue_id !== run.issue_id);
+  if (entry.decisions.length > 0) draft.putDocument(path, { ...page, runs: [...others, entry] });
+  else if (others.length < page.runs.length) draft.putDocument(path, { ...page, runs: others });
 }
