@@ -1,6 +1,6 @@
 import { build } from "esbuild";
 import { existsSync } from "node:fs";
-import { cp, mkdtemp, readFile, realpath, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, readFile, realpath, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { TestProject } from "vitest/node";
@@ -13,6 +13,10 @@ declare module "vitest" {
   }
 }
 
+/** esbuild leaves regular expressions as written, and one wide character doubles the size of the source in memory. */
+const inAscii = (code: string) =>
+  code.replace(/[\u0080-\uffff]/g, (wide) => `\\u${wide.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
 async function buildPackage(source: string, packageRoot: string) {
   const { files } = JSON.parse(await readFile(join(source, "package.json"), "utf8"));
   for (const name of ["package.json", ...files]) {
@@ -20,9 +24,10 @@ async function buildPackage(source: string, packageRoot: string) {
     await cp(join(source, name), join(packageRoot, name), { recursive: true });
   }
   const lib = join(packageRoot, "dist", "lib");
-  await build({
+  const { outputFiles } = await build({
     entryPoints: [join(source, "actions", "entries.ts")],
-    outfile: join(lib, "bundle.cjs"),
+    write: false,
+    legalComments: "none",
     bundle: true,
     // Names are kept, so that a stack can be read.
     minifyWhitespace: true,
@@ -34,6 +39,8 @@ async function buildPackage(source: string, packageRoot: string) {
     banner: { js: '(function (require, module) { "use strict";' },
     footer: { js: "return module.exports; })" },
   });
+  await mkdir(lib, { recursive: true });
+  await writeFile(join(lib, "bundle.cjs"), inAscii(outputFiles[0].text));
   await cp(new URL("cached-library.js", import.meta.url), join(lib, "cached-library.js"));
   const names = JSON.stringify(Object.fromEntries(Object.keys(ENTRIES).map((name) => [name, null])));
   await writeFile(join(lib, "index.js"), `export * from "./cached-library.js";\nexport const ENTRIES = ${names};\n`);

@@ -32,7 +32,7 @@ export function start(name, packageRoot) {
   const { Script } = require("node:vm");
   const cache = `${BUNDLE}.${name}`;
   const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
-  const script = new Script(readFileSync(BUNDLE, "utf8"), { filename: BUNDLE, cachedData });
+  const script = new Script(readFileSync(BUNDLE, "latin1"), { filename: BUNDLE, cachedData });
   process.on("exit", () => save(script, cache));
   return script.runInThisContext()(require, {}).start(name, packageRoot);
 }

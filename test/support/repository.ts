@@ -38,7 +38,7 @@ export function writeFiles(dir, files) {
 export function commitFiles(dir, files, message = "Change files") {
   writeFiles(dir, files);
   git(dir, "add", "--all");
-  git(dir, "commit", "--quiet", "--allow-empty", "--message", message);
+  git(dir, "-c", "maintenance.auto=false", "commit", "--quiet", "--allow-empty", "--message", message);
   return git(dir, "rev-parse", "HEAD");
 }
 

@@ -31,7 +31,9 @@ export interface Change {
 
 /** A rename is a deletion and an addition, so that each of its paths is judged. */
 export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {
-  const output = await git.text(["diff-tree", "-r", "-z", "--no-renames", from, to]);
+  const trees = await Promise.all([git.treeOf(from), git.treeOf(to)]);
+  if (trees[0] === trees[1]) return [];
+  const output = await git.describe(["diff-tree", "-r", "-z", "--no-renames"], trees);
   return [...output.matchAll(/:\d+ (\d+) \w+ (\w+) (\w)\0([^\0]+)\0/g)].map(
     ([, mode = "", object = "", status, path = ""]) => ({
       path,

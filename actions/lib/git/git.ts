@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { devNull } from "node:os";
 import type { Readable } from "node:stream";
+import { ObjectReader, type GitObject } from "./object-reader.js";
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -13,6 +14,12 @@ export interface GitResult {
   code: number | null;
   stdout: Buffer;
   stderr: string;
+}
+
+export interface TreeEntry {
+  type: string;
+  id: string;
+  path: string;
 }
 
 export class GitError extends Error {
@@ -30,6 +37,10 @@ const SAFE_SETTINGS = [
   "maintenance.auto=false",
 ].flatMap((setting) => ["-c", setting]);
 
+const OBJECT_ID = /^[0-9a-f]{40,64}$/;
+const NOT_ONE_LINE = /[\0\r\n]/;
+const KEPT_ANSWERS = 8;
+
 /** `buffer` of node:stream/consumers goes through a Blob, which shows over thousands of calls. */
 async function bytesOf(stream: Readable): Promise<Buffer> {
   return Buffer.concat(await stream.toArray());
@@ -38,7 +49,8 @@ async function bytesOf(stream: Readable): Promise<Buffer> {
 /** The one way that Harness calls git: argument arrays, on one git directory, with hooks off. */
 export class Git {
   private readonly env: NodeJS.ProcessEnv;
-  private readonly trees = new Map<string, string>();
+  private readonly answers = new Map<string, Buffer>();
+  private readonly reader = new ObjectReader((args) => this.start(args));
 
   constructor(
     readonly dir: string,
@@ -55,10 +67,10 @@ export class Git {
   }
 
   /** Resolves whatever the exit code. */
-  async attempt(args: string[], { input, env, cwd = this.dir, signal }: GitOptions = {}): Promise<GitResult> {
-    const child = spawn("git", [...SAFE_SETTINGS, ...args], { env: { ...this.env, ...env }, cwd, signal });
+  async attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
+    const child = this.start(args, options);
     // Git may exit without reading its input; the exit code tells what went wrong.
-    child.stdin.on("error", () => {}).end(input);
+    child.stdin.on("error", () => {}).end(options.input);
     const exit = new Promise<number | null>((resolve, reject) => child.on("error", reject).on("close", resolve));
     const [code, stdout, stderr] = await Promise.all([exit, bytesOf(child.stdout), bytesOf(child.stderr)]);
     return { code, stdout, stderr: stderr.toString() };
@@ -80,32 +92,60 @@ export class Git {
     return (await this.bytes(args, options)).toString().split("\0").slice(0, -1);
   }
 
-  /** The object that a revision names, or null. */
-  async resolve(revision: string): Promise<string | null> {
-    const { code, stdout } = await this.attempt(["rev-parse", "--verify", "--quiet", "--end-of-options", revision]);
-    return code === 0 ? stdout.toString().trim() : null;
+  /** The output of a command that only describes some objects. The latest are kept for ids, whose objects never change. */
+  async describe(args: string[], objects: string[]): Promise<string> {
+    const key = [...args, ...objects].join(" ");
+    const answer = this.answers.get(key) ?? (await this.bytes([...args, ...objects]));
+    if (objects.every((name) => OBJECT_ID.test(name))) this.answers.set(key, answer);
+    for (const older of [...this.answers.keys()].slice(0, -KEPT_ANSWERS)) this.answers.delete(older);
+    return answer.toString();
   }
 
-  /** Whether a commit, given by its id, is here. Its tree is remembered, since a commit never changes. */
+  /** The object that a revision on one line names, or null. */
+  async object(revision: string): Promise<GitObject | null> {
+    return NOT_ONE_LINE.test(revision) ? null : this.reader.read(revision);
+  }
+
+  /** The id of the object that a revision names, or null. */
+  async resolve(revision: string): Promise<string | null> {
+    return (await this.object(revision))?.id ?? null;
+  }
+
   async has(commit: string): Promise<boolean> {
-    const tree = this.trees.get(commit) ?? (await this.resolve(`${commit}^{tree}`));
-    if (tree !== null) this.trees.set(commit, tree);
-    return tree !== null;
+    return (await this.resolve(`${commit}^{tree}`)) !== null;
   }
 
   async treeOf(commit: string): Promise<string> {
-    const tree = (await this.has(commit)) ? this.trees.get(commit) : undefined;
-    if (tree === undefined) throw new Error(`The repository has no commit ${commit}`);
+    const tree = await this.resolve(`${commit}^{tree}`);
+    if (tree === null) throw new Error(`The repository has no commit ${commit}`);
     return tree;
   }
 
   /** A file's bytes in a commit or tree, or null when it has no such file. */
   async readFile(treeish: string, path: string): Promise<Buffer | null> {
-    const { code, stdout } = await this.attempt(["cat-file", "blob", `${treeish}:${path}`]);
-    return code === 0 ? stdout : null;
+    if (NOT_ONE_LINE.test(path)) {
+      const { code, stdout } = await this.attempt(["cat-file", "blob", `${treeish}:${path}`]);
+      return code === 0 ? stdout : null;
+    }
+    const object = await this.object(`${treeish}:${path}`);
+    return object?.type === "blob" ? object.content : null;
   }
 
-  listFiles(treeish: string): Promise<string[]> {
-    return this.fields(["ls-tree", "-r", "-z", "--name-only", "--full-tree", treeish]);
+  /** Every file, folder and submodule of a commit or tree. */
+  async listTree(treeish: string): Promise<TreeEntry[]> {
+    const listing = await this.describe(["ls-tree", "-r", "-t", "-z", "--full-tree"], [await this.treeOf(treeish)]);
+    return [...listing.matchAll(/\d+ (\w+) (\w+)\t([^\0]+)\0/g)].map(([, type = "", id = "", path = ""]) => ({
+      type,
+      id,
+      path,
+    }));
+  }
+
+  async listFiles(treeish: string): Promise<string[]> {
+    return (await this.listTree(treeish)).filter(({ type }) => type !== "tree").map(({ path }) => path);
+  }
+
+  private start(args: string[], { env, cwd = this.dir, signal }: GitOptions = {}) {
+    return spawn("git", [...SAFE_SETTINGS, ...args], { env: { ...this.env, ...env }, cwd, signal });
   }
 }

@@ -26,5 +26,5 @@ export function writeCommit(git: Git, parent: string | null, files: Map<string, 
 }
 
 export async function isMadeByHand(git: Git, commit: string): Promise<boolean> {
-  return !(await git.text(["cat-file", "commit", commit])).includes(TRAILER);
+  return !(await git.object(commit))?.content.includes(TRAILER);
 }

@@ -1,11 +1,9 @@
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { Git } from "../git/git.js";
+import { Git, type TreeEntry } from "../git/git.js";
 import { LargeFiles } from "../git/large-files.js";
-import { listTree, type TreeEntry } from "./project.js";
 
 const MAX_COMMITS = 100;
-const KEPT_LISTINGS = 8;
 const NO_USER_SETTINGS = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
 
 interface CommitFacts {
@@ -24,7 +22,6 @@ export class History {
   readonly largeFiles: LargeFiles;
   private readonly objects = new Set<string>();
   private readonly copied = new Map<string, CommitFacts>();
-  private readonly listings = new Map<string, TreeEntry[]>();
   private readonly views = new Map<string, CommitView>();
   private readonly inTurn = pLimit(1);
 
@@ -64,17 +61,13 @@ export class History {
     return this.views.get(commit) ?? this.inTurn(async () => this.views.get(commit) ?? this.copy(commit));
   }
 
-  /** What a tree holds, by its id. The latest are kept, because setup asks for the tree that was just added. */
-  async list(tree: string): Promise<TreeEntry[]> {
-    const entries = this.listings.get(tree) ?? (await listTree(this.source, tree));
-    this.listings.set(tree, entries);
-    for (const older of [...this.listings.keys()].slice(0, -KEPT_LISTINGS)) this.listings.delete(older);
-    return entries;
+  list(tree: string): Promise<TreeEntry[]> {
+    return this.source.listTree(tree);
   }
 
   private async copy(commit: string): Promise<CommitView> {
     const range = [`--max-count=${MAX_COMMITS}`, "--topo-order", commit, `^${this.baseCommit}`];
-    const recent = await this.describe(range);
+    const recent = commit === this.baseCommit ? new Map<string, CommitFacts>() : await this.describe(range);
     const parents = [...recent.values()].flatMap((entry) => entry.parents);
     const edge = [this.baseCommit, commit, ...parents].filter((id) => !recent.has(id));
     const commits = new Map([...recent, ...(await this.factsOf(edge))]);

@@ -1,21 +1,5 @@
 import { posix } from "node:path";
-import type { Git } from "../git/git.js";
-
-export interface TreeEntry {
-  type: string;
-  id: string;
-  path: string;
-}
-
-/** Every file, folder and submodule of a commit or tree. */
-export async function listTree(git: Git, treeish: string): Promise<TreeEntry[]> {
-  const lines = await git.fields(["ls-tree", "-r", "-t", "-z", "--full-tree", treeish]);
-  return lines.map((line) => {
-    const tab = line.indexOf("\t");
-    const [, type = "", id = ""] = line.slice(0, tab).split(" ");
-    return { type, id, path: line.slice(tab + 1) };
-  });
-}
+import type { Git, TreeEntry } from "../git/git.js";
 
 /** The files of one commit, seen from one of its folders. */
 export class Project {
@@ -26,7 +10,7 @@ export class Project {
   ) {}
 
   static async at(git: Git, treeish: string): Promise<Project> {
-    return Project.of(git, await listTree(git, treeish));
+    return Project.of(git, await git.listTree(treeish));
   }
 
   static of(git: Git, entries: TreeEntry[]): Project {

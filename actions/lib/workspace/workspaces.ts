@@ -1,6 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { join } from "node:path";
 import type { Config } from "../config/schema.js";
+import { changesBetween } from "../git/commits.js";
 import type { Git } from "../git/git.js";
 import type { Log } from "../report/log.js";
 import { BaseSetup, type Warmth } from "./base-setup.js";
@@ -83,15 +84,8 @@ export class Workspaces {
     const { git, baseCommit } = this.options;
     return this.whenPrepared(async ({ site, setups }) => {
       const { tree } = await site.history.add(commit);
-      const addedFiles = await git.fields([
-        "diff-tree",
-        "-r",
-        "-z",
-        "--name-only",
-        "--diff-filter=A",
-        baseCommit,
-        commit,
-      ]);
+      const changes = await changesBetween(git, baseCommit, commit);
+      const addedFiles = changes.filter(({ kind }) => kind === "added").map(({ path }) => path);
       return runChecks(setups, { commit, tree, addedFiles }, commands, options);
     }, options.signal);
   }

@@ -27,8 +27,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { onTestFinished } from "vitest";
+import { headOf } from "../github/refs.js";
 import { JOB_USER, OWNER } from "../github/world.js";
-import { git, tempDir } from "../repository.js";
+import { tempDir } from "../repository.js";
 import { fakeClock } from "./clock.js";
 import { resolveWorkflow } from "./definitions.js";
 import { WorkflowRun } from "./workflow-run.js";
@@ -69,7 +70,7 @@ export const ONE_JOB = {
 };
 
 function githubContext(github, { id, event, payload, workflow }) {
-  const ref = git(github.gitDir, "symbolic-ref", "HEAD");
+  const ref = headOf(github.gitDir);
   return {
     event_name: event,
     event: payload,

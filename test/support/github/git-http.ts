@@ -6,6 +6,7 @@ import { gunzipSync } from "node:zlib";
 import picomatch from "picomatch";
 import { createRepository, git, GIT_ENV, tempDir } from "../repository.js";
 import { isPermitted } from "./credentials.js";
+import { headOf, readRefs } from "./refs.js";
 import { JOB_USER } from "./world.js";
 
 // Only a hook sees the pushed commits before they are accepted.
@@ -64,13 +65,28 @@ async function runService(gitDir, args, { input, protocol, hooks = devNull }) {
   return Buffer.concat(await service.stdout.toArray());
 }
 
-/** In version 2 this lists no refs, only what git can do, which is the same for every repository. */
-let capabilities;
+/** What git can do is the same for every repository, so it is asked once. */
+const capabilities = {};
 
 async function advertise(gitDir, service, protocol) {
   const ask = () => runService(gitDir, [service, "--advertise-refs"], { protocol });
-  if (service === "upload-pack" && protocol === "version=2") return (capabilities ??= await ask());
-  return Buffer.concat([Buffer.from(`${packet(`# service=git-${service}\n`)}0000`), await ask()]);
+  if (service === "upload-pack" && protocol === "version=2") return (capabilities.fetch ??= await ask());
+  const heading = `${packet(`# service=git-${service}\n`)}0000`;
+  const refs = readRefs(gitDir);
+  if (service === "upload-pack" || refs.length === 0) return heading + (await ask());
+  capabilities.push ??= /\0.*/.exec(await ask())[0];
+  const lines = refs.map(([ref, id], index) => packet(`${id} ${ref}${index === 0 ? capabilities.push : ""}\n`));
+  return `${heading}${lines.join("")}0000`;
+}
+
+/** The protocol lets a server ignore the prefixes that a client asks for. Only git can say what a tag points to. */
+function listRefs(gitDir) {
+  const refs = readRefs(gitDir);
+  const head = headOf(gitDir);
+  const tip = refs.find(([ref]) => ref === head)?.[1];
+  if (!tip || refs.some(([ref]) => ref.startsWith("refs/tags/"))) return null;
+  const lines = [`${tip} HEAD symref-target:${head}`, ...refs.map(([ref, id]) => `${id} ${ref}`)];
+  return `${lines.map((line) => packet(`${line}\n`)).join("")}0000`;
 }
 
 /** What `git http-backend` does, without its two processes a request. */
@@ -84,6 +100,8 @@ async function runBackend({ gitDir, settings }, { method, url, headers, content,
   });
   if (method === "GET") return reply("advertisement", await advertise(gitDir, service, protocol));
   const input = headers["content-encoding"] === "gzip" ? gunzipSync(content) : content;
+  const listing = input.includes("command=ls-refs") && service === "upload-pack" && listRefs(gitDir);
+  if (listing) return reply("result", listing);
   const hooks = login === JOB_USER && settings.rejectWorkflowChanges ? join(gitDir, WORKFLOW_HOOKS) : undefined;
   return reply("result", await runService(gitDir, [service], { input, protocol, hooks }));
 }
