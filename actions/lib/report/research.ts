@@ -40,7 +40,7 @@ export function findingsText(parts: ReportPart[]): string {
 export function researchComment(run: Run, parts: ReportPart[]): string {
   const quotations = counted(parts.filter(({ type }) => type === "quotation").length, "quotation");
   const checked =
-    `Harness looked up ${quotations} and found each at its source, with files as of ${code(run.base_commit.slice(0, 7))}. ` +
-    `The reasoning is a model's, and passed the last of ${counted(run.review_history.length, "review round")}.`;
+    `Harness found every quoted passage at its source (${quotations}), with files as of ${code(run.base_commit.slice(0, 7))}. ` +
+    `The reasoning is a model's, and passed review in round ${run.review_history.length}.`;
   return document([`## Report: ${inline(run.title)}`, findingsText(parts), "---", checked, openFindings(run)]);
 }
