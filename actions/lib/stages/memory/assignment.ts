@@ -1,5 +1,6 @@
 import { clarificationsSection, specsSection } from "../../agent/analysis-sections.js";
 import type { Assignment } from "../../run/assignment.js";
+import { typeOf } from "../../run/classification.js";
 import { criteriaOf, liveTasks } from "../../run/criteria.js";
 import { plannedTaskSchema, PROTOCOL_VERSION } from "../../run/protocol.js";
 import { rollingContext } from "../../run/rolling.js";
@@ -27,6 +28,7 @@ function fixOf(run: Run, { cause, objection, detail }: Fix): Assignment["current
   const criteria = criteriaOf(run).sort((a, b) => Number(a.after?.passed ?? true) - Number(b.after?.passed ?? true));
   const task = plannedTaskSchema.parse({
     task_id: "fix",
+    task_type: typeOf(run) === "RESEARCH" ? "research" : "code",
     title: TITLES[cause],
     constraints: [...new Set(liveTasks(run).flatMap(({ constraints }) => constraints))],
     acceptance_criteria: criteria.slice(0, CRITERIA_SHOWN),
