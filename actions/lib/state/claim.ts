@@ -37,6 +37,8 @@ export class Claim {
   async confirm(): Promise<void> {
     const run = await (await this.store.read()).run(this.run.issue_id);
     if (!run?.lease || run.lease.claim !== this.id) throw new LeaseLost(this.run.issue_id);
+    // The one field that another writes while the lease holds.
+    this.run.pause = run.pause;
   }
 
   /** Stands in for `confirm` soon after a write: it reads state only when the job has slept through its lease. */

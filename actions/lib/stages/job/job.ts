@@ -133,6 +133,8 @@ export class Job {
       transition(run);
       return alongside?.(run, draft);
     });
+    // A pause, or its undoing, can land between the comment and the write.
+    if (this.run.status !== preview.status) await this.show();
   }
 
   async workspaces(baseCommit = this.run.base_commit): Promise<Workspaces> {
