@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { BRIEFED, quoteDecisions, recallTool } from "../../actions/lib/agent/tools/recall.js";
 import { Git } from "../../actions/lib/git/git.js";
 import { PastDecisions } from "../../actions/lib/memory/past-decisions.js";
+import { writeKnowledge } from "../../actions/lib/memory/write.js";
 import { Secrets } from "../../actions/lib/run/secrets.js";
 import { readKnowledge } from "../../actions/lib/stages/host/knowledge.js";
 import { editByHand } from "../state/by-hand.js";
@@ -45,6 +46,15 @@ describe("keeping decisions", () => {
     expect(await texts()).toEqual(["Use decimals."]);
     await remember(store, [pastRun(1, [])]);
     expect(await texts()).toEqual([]);
+  });
+
+  it("takes from a journal the decisions of its last analysis only", async () => {
+    const { store, texts } = place();
+    const record = (role, kind, text) => ({ role, kind, decisions: [{ text, files: [] }] });
+    const analyses = ["A guess.", "As answered."].map((text) => record("analyst", "analysis", text));
+    const journal = [...analyses, record("planner", "plan", "As planned.")];
+    await store.write("succeed", (draft) => writeKnowledge(draft, pastRun(1, []).run, journal));
+    expect(await texts()).toEqual(["As answered.", "As planned."]);
   });
 
   it("ties a decision that names no file to the run's change, and stores no secret", async () => {

@@ -22,8 +22,10 @@ export function writeRecord(draft: StateDraft, run: Run, due: Due, now: Date): J
 
 /** The one way into the repository's knowledge: the decisions in the journal of a run that has succeeded. */
 export function writeKnowledge(draft: StateDraft, run: Run, journal: JournalRecord[]): Promise<void> {
+  // An analysis that ended in questions only guessed at their answers, and was done again.
+  const superseded = journal.filter(({ kind }) => kind === "analysis").slice(0, -1);
   const decisions = journal.flatMap((record) =>
-    mayWrite(record.role, "knowledge", "decisions") ? record.decisions : [],
+    mayWrite(record.role, "knowledge", "decisions") && !superseded.includes(record) ? record.decisions : [],
   );
   return keepDecisions(draft, run, decisions);
 }
