@@ -1,4 +1,5 @@
 import { execFile } from "node:child_process";
+import { resolve } from "node:path";
 import { promisify } from "node:util";
 import type { Config } from "../lib/config/schema.js";
 import { Git } from "../lib/git/git.js";
@@ -8,15 +9,21 @@ import { Failure, messageOf } from "../lib/run/failure.js";
 export interface Checkout {
   dir: string;
   git: Git;
+  /** The git directory that all of its worktrees share. */
+  commonDir: string;
 }
 
 export async function findCheckout(cwd: string): Promise<Checkout> {
   try {
-    const { stdout } = await promisify(execFile)("git", ["rev-parse", "--show-toplevel", "--absolute-git-dir"], {
-      cwd,
-    });
-    const [dir = cwd, gitDir = cwd] = stdout.split("\n");
-    return { dir, git: new Git(gitDir) };
+    const { stdout } = await promisify(execFile)(
+      "git",
+      ["rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"],
+      {
+        cwd,
+      },
+    );
+    const [dir = cwd, gitDir = cwd, commonDir = gitDir] = stdout.split("\n");
+    return { dir, git: new Git(gitDir), commonDir: resolve(cwd, commonDir) };
   } catch (error) {
     const cause = messageOf(error).trim().split("\n").at(-1);
     throw new Failure(

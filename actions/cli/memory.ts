@@ -86,6 +86,7 @@ export async function move(terminal: Terminal, targets: string[], { to, json }: 
     if (!configs.has(host)) configs.set(host, await currentSettings(host));
     const { config } = configs.get(host)!;
     const backend = to ?? config.memory.journal;
+    if (targets.length === 0 && backend === "comments" && host.github === null) continue;
     const result = await moveJournal(host, config, id, backend).catch((error: unknown) => ({
       moved: 0,
       problems: [`${messageOf(error)} No record is lost: run the command again.`],

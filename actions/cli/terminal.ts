@@ -47,7 +47,7 @@ async function openTerminal(
     owner: await processOwner(),
     configFile: configFile === undefined ? null : await readConfigFile(configFile),
     workflow: null,
-    home: { checkout: checkout.dir, own: join(checkout.git.dir, "harness") },
+    home: { checkout: checkout.dir, own: join(checkout.commonDir, "harness") },
     scratchDir: ({ git }) =>
       ownFolder(git.worktree_root ? resolve(checkout.dir, git.worktree_root) : join(root, "work")),
     sandbox: sandboxOpener({ env, hidden: [root, checkout.dir, checkout.git.dir], install: false }),

@@ -79,6 +79,7 @@ export function restore(run: Run, tiers: Tiers, now: Date): Restored {
   const dropped = (tier: string, blocks: Blocks) =>
     conflicts(blocks, known).map((claim) => `Dropped from the ${tier}, since the journal does not say it. ${claim}`);
   const inSnapshot = dropped("snapshot", snapshot?.blocks ?? {});
+  if (snapshot?.isIntact === false) inSnapshot.push("Dropped the snapshot's context and asks, which were edited.");
   const inIndex = dropped("index", stored ? blocksOf(stored) : {});
   const isIndexWrong = run.journal.length > 0 && !isDeepStrictEqual(stored, index);
   warnings.push(...inSnapshot, ...inIndex);

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { Run } from "../run/schema.js";
 import { parsed } from "./record.js";
@@ -14,6 +15,7 @@ const REASONS = {
   pause: "The run was paused.",
   stop: "The run stopped.",
   context: "An agent's context was nearly full.",
+  mended: "A damaged snapshot was rebuilt.",
 };
 export type FlushReason = keyof typeof REASONS;
 
@@ -22,11 +24,19 @@ const ASKS = "Pending User Asks";
 const COPIED = ["Decisions", "Open TODOs", "Constraints", "Identifiers"];
 const SECTIONS = [CONTEXT, "Decisions", "Open TODOs", "Constraints", ASKS, "Identifiers"];
 
-const headSchema = z.object({ trace_id: z.string(), at: z.iso.datetime(), records: z.number(), rounds: z.number() });
+const headSchema = z.object({
+  trace_id: z.string(),
+  at: z.iso.datetime(),
+  records: z.number(),
+  rounds: z.number(),
+  checksum: z.string(),
+});
 
 export interface Snapshot extends z.infer<typeof headSchema> {
   context: string[];
   asks: string[];
+  /** No higher tier holds those two, so only a checksum can show that they were changed. */
+  isIntact: boolean;
   /** Its copies of the index's blocks, by title. */
   blocks: Record<string, Line[]>;
 }
@@ -66,15 +76,22 @@ function contextOf(run: Run, index: RunIndex, reason: FlushReason): string[] {
   ].filter((text): text is string => Boolean(text));
 }
 
+const checksumOf = (lines: string[]) => createHash("sha256").update(lines.join("\n")).digest("hex").slice(0, 16);
 const escaped = (text: string) => brief(text).replace(/[\\`*_[\]<>&~#]/g, "\\$&");
 const unescaped = (text: string) => text.replace(/\\(.)/g, "$1");
 
 export function snapshotText(run: Run, index: RunIndex, reason: FlushReason, jotted: string[], now: Date): string {
-  const head = { trace_id: run.trace_id, at: now.toISOString(), records: run.journal.length, rounds: run.usage.rounds };
   const blocks = blocksOf(index);
   const own: Record<string, string[]> = {
-    [CONTEXT]: [...contextOf(run, index, reason), ...jotted],
-    [ASKS]: asksOf(run),
+    [CONTEXT]: [...contextOf(run, index, reason), ...jotted].map(brief).filter(Boolean),
+    [ASKS]: asksOf(run).filter(Boolean),
+  };
+  const head: z.infer<typeof headSchema> = {
+    trace_id: run.trace_id,
+    at: now.toISOString(),
+    records: run.journal.length,
+    rounds: run.usage.rounds,
+    checksum: checksumOf(Object.values(own).flat()),
   };
   const sections = SECTIONS.map((title) => {
     const lines = own[title]?.map(escaped) ?? blocks[title]!.map(({ record, text }) => `${escaped(text)} (${record})`);
@@ -100,7 +117,8 @@ export function parseSnapshot(text: string): Snapshot | null {
     return { record, text: words };
   };
   const blocks = Object.fromEntries(COPIED.map((title) => [title, (sections.get(title) ?? []).map(cited)]));
-  return { ...head, context: sections.get(CONTEXT) ?? [], asks: sections.get(ASKS) ?? [], blocks };
+  const [context, asks] = [sections.get(CONTEXT) ?? [], sections.get(ASKS) ?? []];
+  return { ...head, context, asks, isIntact: checksumOf([...context, ...asks]) === head.checksum, blocks };
 }
 
 export const ageOf = ({ at }: Snapshot, now: Date) => now.getTime() - Date.parse(at);

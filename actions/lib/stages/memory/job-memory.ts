@@ -12,6 +12,7 @@ import { messageOf } from "../../run/failure.js";
 import type { Run } from "../../run/schema.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { Job } from "../job/job.js";
+import { journalIn } from "./journals.js";
 import { sendRecords } from "./move.js";
 import { localSnapshot, recover } from "./recover.js";
 
@@ -32,7 +33,8 @@ export class JobMemory {
   /** Both may hold records of a write that never landed. The run's `journal` names those that count. */
   private readonly records = new Map<string, JournalRecord>();
   private changes = new Map<string, Change>();
-  private stopped = { context: [] as string[], rounds: 0 };
+  private stopped = { context: [] as string[], rounds: 0, records: 0 };
+  private sendsOn = false;
   private mend = { index: false, snapshot: false };
 
   constructor(private readonly job: Job) {}
@@ -47,17 +49,23 @@ export class JobMemory {
 
   /** Where the work stopped, until it has gone on from there. */
   get context(): string[] {
-    return this.job.run.usage.rounds === this.stopped.rounds ? this.stopped.context : [];
+    const { usage, journal } = this.job.run;
+    const { context, rounds, records } = this.stopped;
+    return usage.rounds === rounds && journal.length === records ? context : [];
   }
 
   restore(): Promise<void> {
     return this.job.once("memory", async () => {
       const { host, config, run } = this.job;
+      const backend = journalIn(host, config, config.memory.journal, run.issue_id);
+      if (typeof backend === "string")
+        host.log.warn(`${run.issue_id}: its journal stays on the state branch. ${backend}`);
+      else this.sendsOn = config.memory.journal !== "state";
       if (run.journal.length === 0) return;
       const { restored, held } = await recover(host, config, await host.store.lastSeen(), run);
       for (const { record } of held) if (record.trace_id === run.trace_id) this.records.set(record.name, record);
       this.changes = restored.changes;
-      this.stopped = { context: restored.context, rounds: run.usage.rounds };
+      this.stopped = { context: restored.context, rounds: run.usage.rounds, records: run.journal.length };
       this.mend = restored.mend;
       for (const warning of restored.warnings) host.log.warn(`${run.issue_id}: ${warning}`);
       this.job.say(recoverySummary(restored));
@@ -66,7 +74,7 @@ export class JobMemory {
 
   /** Adds to a write what memory makes of it. */
   async write(run: Run, draft: StateDraft, asked?: Flush): Promise<Aftermath> {
-    const { host, config, run: before } = this.job;
+    const { host, run: before } = this.job;
     const id = run.issue_id;
     const now = new Date();
     const due = recordsDue(run);
@@ -83,15 +91,15 @@ export class JobMemory {
       );
     const index = this.index(run);
     if (this.mend.index || !isDeepStrictEqual(index, this.index(before))) draft.putDocument(indexPath(id), index);
-    const sends = due.length > 0 && config.memory.journal !== "state";
+    const sends = due.length > 0 && this.sendsOn;
     if (sends) draft.putText(unsentPath(id), "");
 
-    const reason = flushReason(before, run) ?? asked?.reason;
-    if (reason === undefined) {
-      if (run.status !== "succeeded" && !this.mend.snapshot) return { sends };
+    if (run.status === "succeeded") {
       draft.remove(snapshotPath(id));
       return { sends, snapshot: null };
     }
+    const reason = flushReason(before, run) ?? asked?.reason ?? (this.mend.snapshot ? "mended" : null);
+    if (reason === null) return { sends };
     const snapshot = snapshotText(host.secrets.redactAll(run), index, reason, asked?.jotted ?? [], now);
     // Any machine may go on with a GitHub issue.
     if (!host.home || run.issue_number !== null) draft.putText(snapshotPath(id), snapshot);

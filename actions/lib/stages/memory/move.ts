@@ -58,7 +58,6 @@ export async function sendRecords(host: Host, config: Config, id: string): Promi
   const to = config.memory.journal;
   try {
     const target = journalIn(host, config, to, id);
-    if (typeof target === "string") host.log.warn(`${id}: its journal stays on the state branch. ${target}`);
     const records = await recordsOn(await host.store.lastSeen(), id);
     records.sort((a, b) => a.at.localeCompare(b.at));
     await signFor(
