@@ -31,8 +31,9 @@ export type Change = Pick<JournalRecord, "name" | "decisions" | "todos" | "done"
 };
 
 export function brief(text: string): string {
-  const chars = [...text.replace(/\s+/g, " ").trim()];
-  return chars.length > LONGEST_LINE ? `${chars.slice(0, LONGEST_LINE - 1).join("")}…` : chars.join("");
+  const line = text.replace(/\s{2,}|[^\S ]/g, " ").trim();
+  if (line.length <= LONGEST_LINE) return line;
+  return `${line.slice(0, LONGEST_LINE - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
 }
 
 export function emptyIndex(trace_id: string): RunIndex {
