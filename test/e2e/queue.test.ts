@@ -1,4 +1,5 @@
 import { describe, expect, it, vi } from "vitest";
+import { ONE_JOB, REUSABLE } from "../support/actions/index.js";
 import { hostedProject } from "../support/hosted.js";
 import { git } from "../support/repository.js";
 import { MENDED, opening, pass, plan, report, write } from "../support/script.js";
@@ -59,7 +60,8 @@ describe("20 issues labelled at once", () => {
   it("all finish, 3 at a time, through an hour's outage and unruly dispatches", { timeout: 10 * MINUTE }, async () => {
     const { provider, script } = watchfulProvider();
     const config = { sandbox: { mode: "none" }, agents: { reviewer: { min_iterations: ROUNDS } } };
-    const project = await hostedProject({ script, config, seed: 3 });
+    const workflows = { "harness.yml": REUSABLE };
+    const project = await hostedProject({ script, config, workflows, seed: 3 });
     const { github, actions } = project;
     const states = () => NUMBERS.map((number) => project.state(`GH-${number}`));
     const saying = (text) => NUMBERS.filter((number) => project.comment(number).includes(text));
@@ -96,6 +98,8 @@ describe("20 issues labelled at once", () => {
     let dispatches = 0;
     actions.onDispatch = () => {
       if (++dispatches === 5) held()[0].start();
+      // The mishaps that need several jobs have all happened by then, and both callers share the one queue.
+      if (dispatches === NUMBERS.length / 2) workflows["harness.yml"] = ONE_JOB;
       return mishaps[dispatches];
     };
     let cancelled, lost;

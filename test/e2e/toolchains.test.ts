@@ -13,7 +13,9 @@ const GUIDE = "Name every function after a bird.";
 const packageJson = (dependencies) => JSON.stringify({ name: "app", scripts: { test: "node test.js" }, dependencies });
 const cargoToml = (lines) => `[package]\nname = "app"\nversion = "0.1.0"\nedition = "2021"\n[dependencies]\n${lines}\n`;
 const goMod = (lines) => `module example.com/app\n\ngo 1.19\n\n${lines}\n`;
-const UUID = "require github.com/google/uuid v1.6.0";
+// Neither imports the standard library, which Go would take half a minute to compile.
+const [GO_FIRST, GO_SECOND] = ["github.com/inconshreveable/mousetrap", "github.com/bahlo/generic-list-go"];
+const goImport = (module) => `package app\n\nimport _ "${module}"\n`;
 
 /** Each has one dependency; `change` uses a second, and `proof` passes only once that is installed. */
 const PROJECTS = {
@@ -47,15 +49,15 @@ const PROJECTS = {
   },
   Go: {
     program: "go",
-    probe: "go list -m -versions github.com/google/uuid",
+    probe: `go list -m -versions ${GO_FIRST}`,
     guide: "AGENTS.md",
-    files: { "go.mod": goMod(UUID), "app.go": 'package app\n\nimport _ "github.com/google/uuid"\n' },
-    lock: { file: "go.sum", command: "go mod tidy", gains: "github.com/pkg/errors" },
+    files: { "go.mod": goMod(`require ${GO_FIRST} v1.1.0`), "app.go": goImport(GO_FIRST) },
+    lock: { file: "go.sum", command: "go mod tidy", gains: GO_SECOND },
     change: {
-      "go.mod": goMod(`${UUID}\nrequire github.com/pkg/errors v0.9.1`),
-      "errors.go": 'package app\n\nimport _ "github.com/pkg/errors"\n',
+      "go.mod": goMod(`require ${GO_FIRST} v1.1.0\nrequire ${GO_SECOND} v0.2.0`),
+      "list.go": goImport(GO_SECOND),
     },
-    proof: "go list github.com/pkg/errors",
+    proof: `go list ${GO_SECOND}`,
     commands: { setup_command: "go mod download", ci_command: "go vet ./... && go test ./..." },
   },
   Rust: {
