@@ -3,29 +3,16 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { McpConnection } from "../../agent/mcp/connection.js";
 import { lentTools } from "../../agent/mcp/lent-tools.js";
-import { ToolError, type Tool } from "../../agent/tools/tool.js";
+import type { Tool } from "../../agent/tools/tool.js";
 import type { Config } from "../../config/schema.js";
 import type { McpServerConfig } from "../../config/sections/mcp.js";
-import { clip } from "../../run/clip.js";
-import { offeredName } from "../../run/mcp-names.js";
 import type { Role } from "../../run/protocol.js";
 import { remove } from "../../workspace/folders.js";
 import type { Host } from "./host.js";
 import { endCommandsIn, ownFolder } from "./own-folder.js";
 import { requireServerSecrets } from "./secret-variables.js";
 
-const MAX_ERROR = 2_000;
-
 type Surroundings = Pick<Host, "env" | "secrets" | "signal">;
-
-export interface McpCall {
-  /** Only a tool that the config gives this role is called. */
-  role: Role;
-  server: string;
-  /** The server's name for it, or the name that the model was offered. */
-  tool: string;
-  arguments: Record<string, unknown>;
-}
 
 /** The configured MCP servers. Each is started when first needed, and runs until `close`. */
 export class McpServers {
@@ -44,18 +31,6 @@ export class McpServers {
       return lentTools(connection, server, role, await connection.listTools());
     });
     return (await Promise.all(lent)).flat();
-  }
-
-  /** The whole text of the answer, redacted and not quoted. A call that fails throws a ToolError. */
-  async call({ role, server: name, tool: written, arguments: args }: McpCall): Promise<string> {
-    const server = this.config.mcp.servers.find((each) => each.name === name);
-    const tool = server?.tools[role].find((each) => [each, offeredName(name, each)].includes(written));
-    if (!server || tool === undefined) {
-      throw new ToolError("DENIED", `\`mcp.servers\` gives the ${role} no tool ${written} of a server "${name}".`);
-    }
-    const { text, failed } = await (await this.connectionTo(server)).call(tool, args);
-    if (failed) throw new ToolError("INVALID_INPUT", `${tool} of "${name}" failed: ${clip(text, MAX_ERROR)}`);
-    return text;
   }
 
   async close(): Promise<void> {
@@ -83,15 +58,5 @@ export class McpServers {
     const home = join(folder, "home");
     await mkdir(home);
     return { folder, connection: new McpConnection({ server, variables, path: env.PATH, home }, secrets, signal) };
-  }
-}
-
-/** One call, on a server that is started for it and ended after it. */
-export async function callMcpTool(host: Surroundings, config: Pick<Config, "mcp">, call: McpCall): Promise<string> {
-  const servers = new McpServers(host, config);
-  try {
-    return await servers.call(call);
-  } finally {
-    await servers.close();
   }
 }

@@ -1,5 +1,6 @@
 import { runPlanner } from "../../agent/planner.js";
 import { holdsImages } from "../../agent/sections.js";
+import { typeOf } from "../../run/classification.js";
 import { commandsOf, criteriaOf } from "../../run/criteria.js";
 import { Failure } from "../../run/failure.js";
 import { addNotice } from "../../run/notices.js";
@@ -38,6 +39,7 @@ export async function makePlan(job: Job): Promise<void> {
 
   let askedForProof = false;
   const judge = async (proposal: Plan) => {
+    if (typeOf(job.run) === "RESEARCH") for (const task of proposal.tasks) task.task_type = "research";
     const problems = [...planProblems(proposal), ...coverageProblems(proposal, specs)];
     if (problems.length > 0) return problems.join("\n");
     if (isBesideThePoint(proposal)) return null;
