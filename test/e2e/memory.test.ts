@@ -96,3 +96,18 @@ it("sends records on to comments in spite of a failure, counts only its own, and
   expect(journalComments()).toEqual([]);
   expect(readdirSync(join(dir, ".git/harness/journal"), { recursive: true }).join()).not.toContain(".json");
 });
+
+it("flushes the snapshot to the state branch at a sprint's end and when a context is nearly full", async () => {
+  const overflow = { status: 400, body: { error: { message: "This model's maximum context length is 8192 tokens" } } };
+  let overflows = 1;
+  const executor = ({ turn }) => [write("greet.sh", MENDED), turn === 1 && overflows-- > 0 ? overflow : report()];
+  const { cli, github } = await clonedProject({
+    config: { ...QUICK, plan: { sprint_size: 1 }, tasks: { max_parallel: 1 } },
+    script: { planner: [[plan([task("T1"), task("T2")])]], executor },
+  });
+  const { code, output } = await cli("run", "1");
+  expect(code, output).toBe(0);
+
+  const history = git(github.gitDir, "log", "--reverse", "--patch", "harness-state", "--", snapshotPath("GH-1"));
+  expect(history).toMatch(/nearly full[^]*It had changed greet\.sh[^]*A sprint ended[^]*deleted file/);
+});
