@@ -1,1 +1,0 @@
-var l=Object.defineProperty;var c=(n,e)=>l(n,"name",{value:e,configurable:!0});export const id=260,ids=[260],modules={9260:((n,e,i)=>{i.d(e,{d:c(()=>o,"d")});const t=null,o={planning:"plan",executing:"execute",fixing:"execute",reviewing:"review",reconciling:"reconcile",done:null}})};

@@ -1,0 +1,1 @@
+var n=Object.defineProperty;var s=(o,_)=>n(o,"name",{value:_,configurable:!0});export const id=6966,ids=[6966],modules={16966:((o,_,d)=>{d.d(_,{fromMarkdown:s(()=>e.Y,"fromMarkdown")});var e=d(83825)})};

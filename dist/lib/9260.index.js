@@ -1,0 +1,1 @@
+var l=Object.defineProperty;var c=(n,e)=>l(n,"name",{value:e,configurable:!0});export const id=9260,ids=[9260],modules={79260:((n,e,i)=>{i.d(e,{d:c(()=>o,"d")});const t=null,o={planning:"plan",executing:"execute",fixing:"execute",reviewing:"review",reconciling:"reconcile",done:null}})};
