@@ -1,13 +1,11 @@
 // CRASH_SEED chooses other ways to die, and CRASH_ONLY, a regular expression, keeps the cases whose names match.
 import { createHash } from "node:crypto";
-import pLimit from "p-limit";
 import { describe, expect, it } from "vitest";
 import { ONE_JOB, REUSABLE } from "../support/actions/index.js";
 import { effectOf, expectDoneOnce, logsOf, smallestProject, sweepUntilDone } from "../support/recovery.js";
 
 const SEED = process.env.CRASH_SEED ?? "1";
 const ONLY = new RegExp(process.env.CRASH_ONLY ?? "");
-const AT_ONCE = 3;
 const DISPATCH = "actions/create-workflow-dispatch";
 
 const DEATHS = {
@@ -34,34 +32,63 @@ function paidFor(project) {
   return Object.fromEntries(roles.map((role) => [role, project.model.conversations(role).length]));
 }
 
-/** Plays a scenario, and shows `onEffect` both sides of each effect of the workflow run that it is about. */
-async function play({ options, caller = REUSABLE, prepare, start }, onEffect) {
-  const workflows = { "harness.yml": caller };
-  const project = await smallestProject({ ...options, workflows });
-  await prepare?.(project);
-  const started = start(project);
-  // Whatever comes after that workflow run costs least as one job.
-  workflows["harness.yml"] = ONE_JOB;
-  let index = -1;
-  project.github.intercept = (request) => {
-    const effect = effectOf(request);
-    const isOurs = request.login === "publisher" || project.actions.runOf(request) === started.run;
-    if (effect === null || !isOurs || started.run.running.length === 0) return;
-    if (request.when === "before") index += 1;
-    return onEffect({ index, effect, when: request.when }, project, started.run);
+function checkpoint({ github, model }) {
+  const rewindGitHub = github.checkpoint();
+  const requests = [...model.requests];
+  return () => {
+    rewindGitHub();
+    model.requests.splice(0, Infinity, ...requests);
   };
-  await started;
-  return project;
 }
 
-async function crash(scenario, moment, death) {
+/**
+ * Gives a function that plays a scenario from its start, and shows `onEffect` both sides of each effect of the
+ * workflow run that it is about. The jobs before `fromJob` are not run again: what they did in the first play is put back.
+ */
+async function staged({ options, caller = REUSABLE, prepare, start }) {
+  const workflows = { "harness.yml": caller };
+  const project = await smallestProject({ ...options, workflows });
+  const { github, actions } = project;
+  await prepare?.(project);
+  const rewinds = [checkpoint(project), actions.checkpoint()];
+  const jobStarts = [];
+
+  async function play(onEffect, fromJob = 0) {
+    for (const rewind of rewinds) rewind();
+    workflows["harness.yml"] = caller;
+    const started = start(project);
+    // Whatever comes after that workflow run costs least as one job.
+    workflows["harness.yml"] = ONE_JOB;
+    let index = -1;
+    actions.onJob = (run) => {
+      if (run !== started.run) return;
+      const job = run.jobs.length;
+      const first = (jobStarts[job] ??= { run, index, rewind: checkpoint(project) });
+      if (job < fromJob) return first.run.jobs[job];
+      if (job === 0 || job > fromJob) return;
+      first.rewind();
+      index = first.index;
+    };
+    github.intercept = (request) => {
+      const effect = effectOf(request);
+      const isOurs = request.login === "publisher" || actions.runOf(request) === started.run;
+      if (effect === null || !isOurs || started.run.running.length === 0) return;
+      if (request.when === "before") index += 1;
+      return onEffect({ index, effect, when: request.when, job: started.run.jobs.length - 1 }, started.run);
+    };
+    await started;
+  }
+  return { project, play };
+}
+
+async function crash({ project, play }, moment, death) {
   let struck, paid;
-  const project = await play(scenario, (now, project, run) => {
+  await play((now, run) => {
     if (struck || now.index !== moment.index || now.when !== moment.when) return;
     DEATHS[death](run);
     [struck, paid] = [now, paidFor(project)];
     return "drop";
-  });
+  }, moment.job);
   try {
     expect(struck).toEqual(moment);
     await sweepUntilDone(project);
@@ -74,16 +101,18 @@ async function crash(scenario, moment, death) {
 
 /** Finds a scenario's effects in a run that nothing disturbs, then dies on each side of each. Returns the effects. */
 async function crashEverywhere(scenario) {
+  const stage = await staged(scenario);
   const moments = [];
-  expectDoneOnce(await play(scenario, (moment) => void moments.push(moment)));
+  await stage.play((moment) => void moments.push(moment));
+  expectDoneOnce(stage.project);
   const chosen = moments.filter(scenario.covers ?? (() => true));
-  await pLimit(AT_ONCE).map(chosen, async (moment) => {
+  for (const moment of chosen) {
     const place = `${moment.when} ${moment.index} (${moment.effect})`;
     const death = deathAt(place);
-    if (!ONLY.test(place)) return;
-    const failure = await crash(scenario, moment, death).catch((error) => error);
+    if (!ONLY.test(place)) continue;
+    const failure = await crash(stage, moment, death).catch((error) => error);
     expect.soft(failure?.message, `With seed ${SEED}, ${death} ${place}`).toBeUndefined();
-  });
+  }
   return chosen.map(({ effect }) => effect);
 }
 
@@ -110,8 +139,11 @@ describe("a crash before or after any effect loses nothing and repeats nothing",
   });
 
   it("in a workflow run that fails, and dispatches its retry", async () => {
+    let model;
+    const planner = () => (model.conversations("planner").length === 1 ? [{ content: "I have no plan." }] : undefined);
     const effects = await crashEverywhere({
-      options: { script: { planner: [[{ content: "I have no plan." }]] } },
+      options: { script: { planner } },
+      prepare: (project) => (model = project.model),
       start: label,
       // Up to its first comment, it is the run above.
       covers: ({ index }) => index > 1,

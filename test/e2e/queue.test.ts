@@ -98,8 +98,8 @@ describe("20 issues labelled at once", () => {
     let dispatches = 0;
     actions.onDispatch = () => {
       if (++dispatches === 5) held()[0].start();
-      // The mishaps that need several jobs have all happened by then, and both callers share the one queue.
-      if (dispatches === NUMBERS.length / 2) workflows["harness.yml"] = ONE_JOB;
+      // Both callers share the one queue. The later runs that meet no mishap cost least as one job.
+      workflows["harness.yml"] = dispatches < NUMBERS.length / 2 || mishaps[dispatches] ? REUSABLE : ONE_JOB;
       return mishaps[dispatches];
     };
     let cancelled, lost;

@@ -21,7 +21,7 @@ export interface CommitView {
 export class History {
   readonly largeFiles: LargeFiles;
   private readonly objects = new Set<string>();
-  private readonly copied = new Map<string, CommitFacts>();
+  private readonly copied = new Set<string>();
   private readonly views = new Map<string, CommitView>();
   private readonly inTurn = pLimit(1);
 
@@ -70,7 +70,8 @@ export class History {
     const recent = commit === this.baseCommit ? new Map<string, CommitFacts>() : await this.describe(range);
     const parents = [...recent.values()].flatMap((entry) => entry.parents);
     const edge = [this.baseCommit, commit, ...parents].filter((id) => !recent.has(id));
-    const commits = new Map([...recent, ...(await this.factsOf(edge))]);
+    const commits = new Map(recent);
+    for (const id of new Set(edge)) commits.set(id, { tree: await this.source.treeOf(id), parents: [] });
 
     const wanted = new Set<string>();
     for (const [id, { tree }] of commits) {
@@ -86,18 +87,12 @@ export class History {
       await this.store.text(["index-pack", "--stdin"], { input: pack });
     }
     for (const object of wanted) this.objects.add(object);
-    for (const [id, facts] of commits) this.copied.set(id, facts);
+    for (const id of commits.keys()) this.copied.add(id);
 
-    const shallow = [...commits.keys()].filter((id) => !recent.get(id)?.parents.length);
-    const view = { tree: commits.get(commit)?.tree ?? (await this.source.treeOf(commit)), shallow };
+    const shallow = [...commits].filter(([, { parents }]) => parents.length === 0).map(([id]) => id);
+    const view = { tree: await this.source.treeOf(commit), shallow };
     this.views.set(commit, view);
     return view;
-  }
-
-  /** These are nearly always the base alone, which git need not be asked about again. */
-  private async factsOf(commits: string[]): Promise<Map<string, CommitFacts>> {
-    if (!commits.every((id) => this.copied.has(id))) return this.describe(["--no-walk", ...commits]);
-    return new Map([...this.copied].filter(([id]) => commits.includes(id)));
   }
 
   private async describe(revisions: string[]): Promise<Map<string, CommitFacts>> {

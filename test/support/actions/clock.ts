@@ -14,5 +14,5 @@ export function fakeClock(dir) {
   }
 
   advance(0);
-  return { file, advance, now: () => new Date(Date.now() + offset) };
+  return { file, advance, offset: () => offset, now: () => new Date(Date.now() + offset) };
 }

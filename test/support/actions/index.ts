@@ -16,6 +16,9 @@
  * Waiting  await idle()   until each run has completed, is held or has only frozen jobs;  await run.finished
  * Looking  runs; secrets (assignable); jobOf(request) and runOf(request), for a request that `github.intercept` sees
  * Time     clock.advance(ms), clock.now()   shifts `Date` in every job, also in those that are running
+ * Rewind   checkpoint() -> a function that forgets the later runs, and puts back the clock and the next run's id
+ *          onJob = (run) => stand-in   comes before each job. An earlier job that it returns is not run again, and
+ *          lends its result and outputs.
  * A run    id, event, attempt, status, conclusion, outputs, log, jobs (those that started), running, job(name)
  *          cancel({ force })   a person's. Cancels through the API do the same while `honoursCancels` is true.
  *          rerunFailedJobs()
@@ -94,7 +97,8 @@ export function startActions(github, options = {}) {
   const clock = fakeClock(dir);
   const settings = new URLSearchParams({ clock: clock.file, redirects: JSON.stringify(redirects) });
   const nodeArgs = ["--import", `${new URL("preload.js", import.meta.url)}?${settings}`];
-  const site = { github, dir, nodeArgs, seed, onRunner: pLimit(runners), faults: [] };
+  const onJob = (run) => actions.onJob?.(run);
+  const site = { github, dir, nodeArgs, seed, onRunner: pLimit(runners), faults: [], onJob };
   const runs = [];
   let lastId = 900_000;
 
@@ -112,6 +116,7 @@ export function startActions(github, options = {}) {
     secrets,
     clock,
     onDispatch: null,
+    onJob: null,
     honoursCancels: true,
     trigger: (event, payload = {}, workflow = "harness.yml") => queue(event, payload, workflow).start(),
     dispatch: (inputs = {}, { workflow, by = OWNER } = {}) =>
@@ -119,6 +124,14 @@ export function startActions(github, options = {}) {
     sweep: (caller = SWEEP) => queue("schedule", {}, "harness.yml", { caller }).start(),
     jobOf: (request) => runs.flatMap(({ jobs }) => jobs).find(sent(request)),
     runOf: (request) => runs.find(({ jobs }) => jobs.some(sent(request))),
+    checkpoint() {
+      const saved = { count: runs.length, lastId, offset: clock.offset() };
+      return () => {
+        runs.length = saved.count;
+        lastId = saved.lastId;
+        clock.advance(saved.offset - clock.offset());
+      };
+    },
     async idle() {
       while (runs.some(isBusy)) await sleep(IDLE_POLL_MS);
       if (site.faults.length > 0) throw site.faults[0];

@@ -72,6 +72,11 @@ export class WorkflowRun {
 
   async #runLeg(id, matrix) {
     if (!this.#wants(id)) return { result: "cancelled", outputs: {} };
+    const earlier = this.#site.onJob(this);
+    if (earlier) {
+      this.jobs.push(earlier);
+      return earlier;
+    }
     const { jobs, env, permissions, secrets } = this.#workflow;
     const definition = { ...jobs[id], env: { ...env, ...jobs[id].env } };
     const token = this.#site.github.jobToken(definition.permissions ?? permissions);

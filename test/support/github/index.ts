@@ -25,6 +25,7 @@
  * Looking  comments(number) and pulls(), oldest first and shaped as in the API; dispatches; cancels [{ runId, force }];
  *          requests [{ operation, method, path, login, token, params, body, refs }]; count(operation?); violations
  *          An operation is an OpenAPI id such as "issues/create-comment", or "graphql", or "git/push".
+ * Rewind   checkpoint() -> a function that puts the repository, issues, pull requests and workflow runs back as they were
  * Settings Assign to `settings`, or pass them to startGitHub:
  *            actionsMayOpenPulls: true       the repository's setting
  *            rejectedBranches: []            globs that a ruleset rejects
@@ -41,6 +42,7 @@ import { createServer } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { apiCall } from "./api.js";
+import { checkpoint } from "./checkpoint.js";
 import { identify, installApp, issueToken } from "./credentials.js";
 import { createBareRepository, gitCall, isGitRequest } from "./git-http.js";
 import { refusal } from "./operations.js";
@@ -112,6 +114,7 @@ export async function startGitHub({
     openPull: world.addPull,
     commit: (branch, changes, message) => commitToRemote(gitDir, branch, changes, message),
     setWorkflowRun: world.setWorkflowRun,
+    checkpoint: () => checkpoint(world),
 
     comments: (number) => structuredClone(world.commentsOn(number)),
     pulls: () => structuredClone(world.pulls),
