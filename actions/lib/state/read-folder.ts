@@ -7,6 +7,8 @@ export async function readFolder(
   folder: string,
   { deep = false } = {},
 ): Promise<Map<string, Buffer>> {
+  // Most folders that a job asks for do not exist, and this answer starts no process.
+  if ((await git.resolve(`${await git.treeOf(commit)}:${folder}`)) === null) return new Map();
   const entries = await git.fields(["ls-tree", deep ? "-rz" : "-z", "--full-tree", commit, "--", `${folder}/`]);
   const blobs = entries.flatMap((entry) => {
     const [, object, path] = /^\d+ blob (\w+)\t(.+)$/s.exec(entry) ?? [];
