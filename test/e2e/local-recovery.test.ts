@@ -83,7 +83,7 @@ describe.skipIf(process.platform !== "linux")("a local run that is stopped", () 
       phase: "executing",
       attempt: 1,
       lease: null,
-      usage: { calls: 2 },
+      usage: { calls: 3 },
     });
   });
 });
