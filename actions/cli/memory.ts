@@ -49,7 +49,7 @@ export async function show(terminal: Terminal, target: string, { record: name, j
   const asks = asksOf(run);
   const listing = (title: string, lines: string[]) => (lines.length > 0 ? [`${title}:`, ...lines].join("\n- ") : "");
   const blocks = [
-    `${run.issue_id}: ${recoverySummary(restored)}`,
+    `${run.issue_id}: ${run.journal.length === 0 ? "its journal has no record yet" : recoverySummary(restored)}`,
     listing("Context Snapshot", context),
     indexText(index),
     listing("Pending User Asks", asks),
@@ -81,7 +81,8 @@ export async function move(terminal: Terminal, targets: string[], { to, json }: 
   const { secrets, signal } = terminal.shared;
   const configs = new Map<Host, Awaited<ReturnType<typeof currentSettings>>>();
   const results = [];
-  for (const { host, id } of await issuesOf(await Sources.open(terminal), targets)) {
+  const issues = await issuesOf(await Sources.open(terminal), targets);
+  for (const { host, id } of issues) {
     if (signal.aborted) break;
     if (!configs.has(host)) configs.set(host, await currentSettings(host));
     const { config } = configs.get(host)!;
@@ -97,7 +98,8 @@ export async function move(terminal: Terminal, targets: string[], { to, json }: 
   const lines = results.map(({ issue_id, to: backend, moved, problems }) =>
     [`${issue_id}: ${moved} moved to the ${backend}.`, ...problems].join(" "),
   );
+  const none = issues.length === 0 ? "No run has a journal yet." : "Nothing was moved: a local issue has no comments.";
   if (json) printJson(results, secrets);
-  else printText(lines.join("\n") || "No run has a journal yet.", secrets);
+  else printText(lines.join("\n") || (signal.aborted ? "Interrupted." : none), secrets);
   return signal.aborted || results.some(({ problems }) => problems.length > 0) ? EXIT.unfinished : EXIT.succeeded;
 }

@@ -12,6 +12,7 @@ import { currentSettings } from "../lib/stages/host/settings.js";
 import { waitFor } from "../lib/stages/host/wait.js";
 import { requestToResume } from "../lib/stages/lifecycle/admit.js";
 import { dispatchDue } from "../lib/stages/lifecycle/dispatch.js";
+import { keptReportOf } from "../lib/stages/research/kept-report.js";
 import { backgroundOnGitHub } from "../lib/stages/steering/background.js";
 import { steer, type Background } from "../lib/stages/steering/steer.js";
 import { readLocalIssue } from "../lib/tracker/local-issues.js";
@@ -88,7 +89,8 @@ export async function steerFromTerminal(terminal: Terminal, verb: string, target
   if (refusal !== null) log.error(refusal);
   log.close();
   if (options.json) printJson({ command: verb, applied: refusal === null, refusal, run }, secrets);
-  else if (refusal === null) printText(outcomeText(secrets.redactAll(run)), secrets);
+  else if (refusal === null)
+    printText((await keptReportOf(sources.local, run)) + outcomeText(secrets.redactAll(run)), secrets);
   if (refusal !== null) return EXIT.usage;
   const isOnItsWay = run.workflow !== null && run.status !== "waiting";
   return !starts || isOnItsWay || run.status === "succeeded" ? EXIT.succeeded : EXIT.unfinished;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { analysisProblem, riskOf, settle } from "../../actions/lib/run/analysis.js";
+import { analysisProblem, riskOf, settle, verdictOf } from "../../actions/lib/run/analysis.js";
 import { tagsIn } from "../../actions/lib/run/classification.js";
 import { analysisSchema } from "../../actions/lib/run/protocol.js";
 import { SCORES } from "../support/script.js";
@@ -56,4 +56,12 @@ test.each([
   ["Research the fix [urgent]", undefined, undefined],
 ])("the tags of %j", (title, type, subtype) => {
   expect(tagsIn(title)).toEqual({ type, subtype });
+});
+
+test.each([
+  ["go", {}],
+  ["no-go", { questions: ["Which?"] }],
+  ["refused", { scope: { refusal: "It is no change to code." } }],
+])("readers are told of an analysis: %s", (verdict, changes) => {
+  expect(verdictOf(settle(analysed(changes), UNASKED, NOW))).toBe(verdict);
 });

@@ -59,6 +59,7 @@ export function flushReason(before: Run, after: Run): FlushReason | null {
 export function asksOf({ status, error, error_code, analysis }: Run): string[] {
   if (status !== "waiting") return [];
   if (error_code === "approval") return ["Approve the plan."];
+  if (error_code === "paused") return [brief(`${error ?? ""} Say when to continue.`)];
   return (error_code === "question" && analysis ? analysis.questions : [error ?? ""]).map(brief);
 }
 

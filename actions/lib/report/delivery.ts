@@ -1,4 +1,4 @@
-import { DIMENSION_WORDS, riskOf } from "../run/analysis.js";
+import { DIMENSION_WORDS, riskOf, verdictOf } from "../run/analysis.js";
 import { liveTasks } from "../run/criteria.js";
 import { DIMENSIONS } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
@@ -38,7 +38,7 @@ export function deliveryReport(run: Run): Block {
 
 export function analysisSummary({ analysis, project, profile }: Run): Block {
   if (analysis === null) return null;
-  const { type, subtype, scores, risks, specs, scope, go } = analysis;
+  const { type, subtype, scores, risks, specs, scope } = analysis;
   const graded = DIMENSIONS.map((dimension) => {
     const reasons = risks.filter((risk) => risk.dimension === dimension).map(({ reason }) => inline(reason));
     const grade = `${DIMENSION_WORDS[dimension]}: ${scores[dimension]} of 5, ${riskOf(analysis, dimension)} risk`;
@@ -51,7 +51,7 @@ export function analysisSummary({ analysis, project, profile }: Run): Block {
     profile && `profile ${code(profile.name)}`,
   ]);
   const rows = [...specs.map(({ id, text }) => `**${id}** ${inline(text)}`), ...graded, reach];
-  return folded(`Analysis: ${type}/${subtype}, ${go ? "go" : "no-go"}`, {
+  return folded(`Analysis: ${type}/${subtype}, ${verdictOf(analysis)}`, {
     head: "",
     rows: rows.map((row) => `- ${row}`),
   });

@@ -44,7 +44,9 @@ export function standing(run: Run): string {
   if (waitsFor(run, "approval")) return "waiting for approval";
   if (run.phase === "done" || run.status === "succeeded") return status;
   if (run.status === "failed" || run.status === "cancelled") return `${status} while ${phase}`;
-  return run.status === "queued" && run.plan === null ? status : `${status} (stopped while ${phase})`;
+  return run.status === "queued" && (run.plan === null || run.phase === "planning")
+    ? status
+    : `${status} (stopped while ${phase})`;
 }
 
 export function counted(count: number, one: string, many = `${one}s`): string {

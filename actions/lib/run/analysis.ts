@@ -44,6 +44,12 @@ function isGo(analysis: Analysis, run: Asked): boolean {
   return analysis.questions.length === 0 && (run.clarifications.length > 0 || highRisks(analysis).length === 0);
 }
 
+/** A refusal asks no question, so it is stored as a go, which is not what it means to a reader. */
+export function verdictOf({ go, scope }: StoredAnalysis): string {
+  if (scope.refusal !== "") return "refused";
+  return go ? "go" : "no-go";
+}
+
 /** Why an analysis cannot be used, in words for the analyst. */
 export function analysisProblem(analysis: Analysis, run: Asked): string | null {
   const { specs, questions, scope } = analysis;

@@ -83,12 +83,16 @@ export class JobMemory {
       this.records.set(record.name, record);
       this.changes.set(record.name, record);
     }
-    if (run.status === "succeeded")
+    if (run.status === "succeeded") {
+      const records = run.journal.flatMap((name) => this.records.get(name) ?? []);
+      const lost = run.journal.filter((name) => !this.records.has(name));
       await writeKnowledge(
         draft,
         run,
-        run.journal.flatMap((name) => this.records.get(name) ?? []),
+        records,
+        lost.flatMap((name) => this.changes.get(name) ?? []),
       );
+    }
     const index = this.index(run);
     if (this.mend.index || !isDeepStrictEqual(index, this.index(before))) draft.putDocument(indexPath(id), index);
     const sends = due.length > 0 && this.sendsOn;

@@ -1,3 +1,4 @@
+import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import type { Config } from "../../config/schema.js";
 import { commentJournal } from "../../memory/journal/comments.js";
@@ -14,6 +15,7 @@ import type { Host } from "../host/host.js";
 export type Backend = Config["memory"]["journal"];
 
 function folderOn({ home, env }: Host, { memory: { folder } }: Config): string | null {
+  if (home && folder?.startsWith("~/")) return join(homedir(), folder.slice(1));
   if (home) return folder === undefined ? join(home.own, "journal") : resolve(home.checkout, folder);
   return folder !== undefined && isAbsolute(folder) && env.RUNNER_ENVIRONMENT !== "github-hosted" ? folder : null;
 }

@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import type { Config } from "../../config/schema.js";
 import type { Journal } from "../../memory/journal/journal.js";
 import { digestOf, receiptsOn } from "../../memory/journal/receipts.js";
@@ -7,6 +8,9 @@ import { keyOf, type JournalRecord } from "../../memory/record.js";
 import { messageOf } from "../../run/failure.js";
 import type { Host } from "../host/host.js";
 import { journalIn, readJournal, type Backend } from "./journals.js";
+
+const OUT_OF_REACH =
+  "Its run goes on in a workflow, which cannot read a folder on this machine. Move it once the run has succeeded.";
 
 /** The records that the journal gives back unchanged. */
 async function copy(records: JournalRecord[], journal: Journal): Promise<JournalRecord[]> {
@@ -38,7 +42,12 @@ function signFor(host: Host, id: string, copied: JournalRecord[], to: Backend, s
 export async function moveJournal(host: Host, config: Config, id: string, to: Backend) {
   const target = journalIn(host, config, to, id);
   if (typeof target === "string") return { moved: 0, problems: [target] };
-  const { held, lost, problems } = await readJournal(host, config, await host.store.read(), id);
+  const view = await host.store.read();
+  if (to === "folder" && !isAbsolute(config.memory.folder ?? "")) {
+    const run = await view.run(id);
+    if (run?.workflow && run.status !== "succeeded") return { moved: 0, problems: [OUT_OF_REACH] };
+  }
+  const { held, lost, problems } = await readJournal(host, config, view, id);
   const away = held.filter(({ backend }) => backend !== to);
   const records = away.map(({ record }) => record).sort((a, b) => a.at.localeCompare(b.at));
   const copied = await copy(records, target);

@@ -1,5 +1,5 @@
 import { runAnalyst, type AnalysisRequest } from "../../agent/analyst.js";
-import { settle } from "../../run/analysis.js";
+import { settle, verdictOf } from "../../run/analysis.js";
 import { Failure } from "../../run/failure.js";
 import { addNotice } from "../../run/notices.js";
 import { addMilestone } from "../../run/transitions.js";
@@ -43,7 +43,10 @@ export async function analyse(job: Job): Promise<void> {
     if (!analysis.go) return;
     if (split.length > 1) addNotice(run, `The analyst would split this issue into: ${split.join("; ")}.`);
     if (repositories.length > 0)
-      addNotice(run, `Harness did not change what else is affected: ${repositories.join(", ")}.`);
+      addNotice(
+        run,
+        `Harness changes only this repository. These would have to change too: ${repositories.join(", ")}.`,
+      );
   });
-  job.say(`analysed as ${analysis.type}/${analysis.subtype}: ${analysis.go ? "go" : "no-go"}`);
+  job.say(`analysed as ${analysis.type}/${analysis.subtype}: ${verdictOf(analysis)}`);
 }
