@@ -223,6 +223,14 @@ export const runSchema = z.looseObject({
 
   branch: z.string(),
   pr_url: z.string().nullable(),
+  /** The pull request, and what became of it. */
+  pull: nullable(
+    z.looseObject({
+      number: z.number().int(),
+      state: z.enum(["open", "merged", "closed"]),
+      closed_at: nullable(time),
+    }),
+  ),
   comment_id: nullable(z.number()),
   /** The caller's workflow file, which a dispatch continues the run in. */
   workflow: nullable(z.string()),
