@@ -1,5 +1,7 @@
 # The jobs share no disk, and pass each other almost nothing: each reads the run from the harness-state branch.
-# The caller grants contents, issues, pull-requests and actions: write.
+# The caller must grant contents, issues, pull-requests and actions: write, and may grant statuses: write and checks: read.
+# A job that asks for more than its caller grants fails at the start, so those that use the last two ask for nothing,
+# and inherit what there is.
 name: Harness
 
 on:
@@ -52,14 +54,20 @@ on:
 
 jobs:
   plan:
-    if: github.event_name != 'issue_comment' || startsWith(github.event.comment.body, '/harness')
+    if: >-
+      (github.event_name != 'issue_comment' || startsWith(github.event.comment.body, '/harness')) &&
+      (github.event_name != 'pull_request_review' || (github.event.review.state == 'changes_requested' &&
+      github.event.pull_request.head.repo.full_name == github.repository &&
+      startsWith(github.event.pull_request.head.ref, 'harness/')))
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: ${{ inputs.timeout-minutes }}
     permissions:
       contents: write
       issues: write
+      pull-requests: write
       actions: write
     outputs:
+      issue: ${{ steps.plan.outputs.issue }}
       active: ${{ steps.plan.outputs.active }}
       status: ${{ steps.plan.outputs.status }}
       pr-url: ${{ steps.plan.outputs.pr-url }}
@@ -79,6 +87,7 @@ jobs:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
 
+  # An event on a pull request does not name the run's issue, so the later jobs take it from the plan job.
   execute:
     needs: plan
     if: needs.plan.outputs.active == 'true'
@@ -93,7 +102,7 @@ jobs:
       - id: execute
         uses: $/actions/execute
         with:
-          issue: ${{ inputs.issue }}
+          issue: ${{ needs.plan.outputs.issue || inputs.issue }}
           timeout-minutes: ${{ inputs.timeout-minutes }}
         env:
           GLM_API_KEY: ${{ secrets.GLM_API_KEY }}
@@ -122,7 +131,7 @@ jobs:
       - id: review
         uses: $/actions/review
         with:
-          issue: ${{ inputs.issue }}
+          issue: ${{ needs.plan.outputs.issue || inputs.issue }}
           timeout-minutes: ${{ inputs.timeout-minutes }}
         env:
           GLM_API_KEY: ${{ secrets.GLM_API_KEY }}
@@ -134,7 +143,7 @@ jobs:
         if: steps.review.outputs.active == 'true' && steps.review.outputs.phase == 'fixing'
         uses: $/actions/execute
         with:
-          issue: ${{ inputs.issue }}
+          issue: ${{ needs.plan.outputs.issue || inputs.issue }}
           timeout-minutes: ${{ inputs.timeout-minutes }}
         env:
           GLM_API_KEY: ${{ secrets.GLM_API_KEY }}
@@ -161,7 +170,7 @@ jobs:
       - id: review
         uses: $/actions/review
         with:
-          issue: ${{ inputs.issue }}
+          issue: ${{ needs.plan.outputs.issue || inputs.issue }}
           timeout-minutes: ${{ inputs.timeout-minutes }}
         env:
           GLM_API_KEY: ${{ secrets.GLM_API_KEY }}
@@ -173,7 +182,7 @@ jobs:
         if: steps.review.outputs.active == 'true' && steps.review.outputs.phase == 'fixing'
         uses: $/actions/execute
         with:
-          issue: ${{ inputs.issue }}
+          issue: ${{ needs.plan.outputs.issue || inputs.issue }}
           timeout-minutes: ${{ inputs.timeout-minutes }}
         env:
           GLM_API_KEY: ${{ secrets.GLM_API_KEY }}
@@ -188,11 +197,6 @@ jobs:
     if: ${{ !cancelled() && (needs.plan.result == 'failure' || needs.plan.result == 'cancelled' || needs.plan.outputs.claimed == 'true') }}
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: ${{ inputs.timeout-minutes }}
-    permissions:
-      contents: write
-      issues: write
-      pull-requests: write
-      actions: write
     outputs:
       status: ${{ steps.reconcile.outputs.status }}
       pr-url: ${{ steps.reconcile.outputs.pr-url }}
@@ -200,7 +204,7 @@ jobs:
       - id: reconcile
         uses: $/actions/reconcile
         with:
-          issue: ${{ inputs.issue }}
+          issue: ${{ needs.plan.outputs.issue || inputs.issue }}
           timeout-minutes: ${{ inputs.timeout-minutes }}
           # A job that timed out counts as cancelled although nobody cancelled the workflow run.
           outcome: ${{ (contains(needs.*.result, 'failure') || contains(needs.*.result, 'cancelled')) && 'failure' || 'success' }}
@@ -218,6 +222,7 @@ jobs:
     permissions:
       contents: write
       issues: write
+      pull-requests: write
       actions: write
     outputs:
       status: ${{ steps.close.outputs.status }}
@@ -225,5 +230,5 @@ jobs:
       - id: close
         uses: $/actions/reconcile
         with:
-          issue: ${{ inputs.issue }}
+          issue: ${{ needs.plan.outputs.issue || inputs.issue }}
           outcome: cancelled
