@@ -44,6 +44,9 @@ on:
       HARNESS_APP_KEY:
         description: The private key of that app.
         required: false
+      HARNESS_SIGNING_KEY:
+        description: An SSH private key with no passphrase, which signs the commits of the pull request.
+        required: false
     outputs:
       status:
         description: The status of the run when the workflow ends; empty when the event started none.
@@ -208,6 +211,7 @@ jobs:
           timeout-minutes: ${{ inputs.timeout-minutes }}
           # A job that timed out counts as cancelled although nobody cancelled the workflow run.
           outcome: ${{ (contains(needs.*.result, 'failure') || contains(needs.*.result, 'cancelled')) && 'failure' || 'success' }}
+          signing-key: ${{ secrets.HARNESS_SIGNING_KEY }}
           publish-token: ${{ secrets.HARNESS_TOKEN }}
           app-id: ${{ secrets.HARNESS_APP_ID }}
           app-key: ${{ secrets.HARNESS_APP_KEY }}

@@ -6,7 +6,7 @@ import { terminalLog } from "../lib/report/terminal-log.js";
 import { Failure, messageOf } from "../lib/run/failure.js";
 import type { Secrets } from "../lib/run/secrets.js";
 import type { Host } from "../lib/stages/host/host.js";
-import { abortOnSignals, sandboxOpener } from "../lib/stages/host/hosting.js";
+import { abortOnSignals, sandboxOpener, signingKeyOf } from "../lib/stages/host/hosting.js";
 import { secretsIn } from "../lib/stages/host/job-secrets.js";
 import { processOwner } from "../lib/stages/host/liveness.js";
 import { ownFolder } from "../lib/stages/host/own-folder.js";
@@ -46,6 +46,7 @@ async function openTerminal(
     signal: controller.signal,
     owner: await processOwner(),
     configFile: configFile === undefined ? null : await readConfigFile(configFile),
+    signingKey: signingKeyOf(basics.secrets, env.HARNESS_SIGNING_KEY, root),
     workflow: null,
     home: { checkout: checkout.dir, own: join(checkout.commonDir, "harness") },
     scratchDir: ({ git }) =>

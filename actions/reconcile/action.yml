@@ -18,6 +18,8 @@ inputs:
     description: With app-key, a GitHub App to publish as, in place of publish-token.
   app-key:
     description: The private key of that app.
+  signing-key:
+    description: An SSH private key with no passphrase, which signs the commits of the pull request.
 outputs:
   issue:
     description: The number of the issue; empty when the event started no run.

@@ -5,7 +5,7 @@ import type { Log } from "../lib/report/log.js";
 import { Failure } from "../lib/run/failure.js";
 import type { Secrets } from "../lib/run/secrets.js";
 import { Interruption } from "../lib/stages/host/host.js";
-import { abortOnSignals, once, onGitHub, sandboxOpener } from "../lib/stages/host/hosting.js";
+import { abortOnSignals, once, onGitHub, sandboxOpener, signingKeyOf } from "../lib/stages/host/hosting.js";
 import { withBundledSecrets } from "../lib/stages/host/secret-variables.js";
 import type { GitHubHost } from "../lib/stages/lifecycle/trigger.js";
 import type { Connection } from "../lib/tracker/github-api.js";
@@ -81,6 +81,7 @@ export async function runnerHost({ packageRoot, root, log, secrets }: Basics): P
     secrets,
     signal: stopSignal(),
     owner: { kind: "workflow", run_id: runId, attempt: Number(env.GITHUB_RUN_ATTEMPT ?? 1) },
+    signingKey: signingKeyOf(secrets, getInput("signing-key"), root),
     configFile: null,
     home: null,
     // In a called workflow too, this names the caller's file.

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { followUpSection } from "./sections/follow-up.js";
+import { commitsSection, pullRequestSection } from "./sections/house-rules.js";
 import { learnSection } from "./sections/learn.js";
 import { mcpSection } from "./sections/mcp.js";
 import { memorySection } from "./sections/memory.js";
@@ -92,6 +94,8 @@ export const configSchema = z.strictObject({
       .default(["*.lock", "package-lock.json", "pnpm-lock.yaml", "go.sum", "vendor/", "*.generated.*"])
       .describe("The generated files, as `.gitignore` patterns."),
   }),
+  commits: commitsSection,
+  pull_request: pullRequestSection,
   prepare: section({
     command: command.default("").describe("Starts services or installs toolchains before setup, outside the sandbox."),
     cleanup: command.default("").describe("Stops what Harness cannot, such as a container, when Harness ends."),
@@ -121,6 +125,7 @@ export const configSchema = z.strictObject({
   fetch: section({
     hosts: strings.default([]).describe("Hosts that the agents' `fetch` tool may read."),
   }),
+  follow_up: followUpSection,
   budget: section({
     max_usd: z.number().positive().default(5).describe("Model cost of one run."),
     max_usd_per_day: z.number().positive().default(25).describe("Model cost of all runs in one UTC day."),

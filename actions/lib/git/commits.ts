@@ -2,23 +2,50 @@ import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { PastCommit } from "../run/convention/history.js";
 import { Failure } from "../run/failure.js";
 import { GitError, type Git } from "./git.js";
 
 const USAGE_ERROR = 129;
+/** Whatever the user's own commits are signed with. */
+const WITH_SSH = ["-c", "gpg.format=ssh", "-c", "gpg.ssh.program=ssh-keygen"];
 
 export const AUTHOR = { name: "github-actions[bot]", email: "41898282+github-actions[bot]@users.noreply.github.com" };
 
+/** Who makes a commit, and the file of the SSH key that signs it, if one does. */
+export interface Maker {
+  name: string;
+  email: string;
+  keyFile?: string;
+}
+
 /** The same arguments give the same commit, so a repeated step makes nothing new. */
-export function commitTree(git: Git, tree: string, parents: string[], message: string, date: Date): Promise<string> {
+export function commitTree(
+  git: Git,
+  tree: string,
+  parents: string[],
+  message: string,
+  date: Date,
+  { name, email, keyFile }: Maker = AUTHOR,
+): Promise<string> {
   const env: NodeJS.ProcessEnv = {};
   for (const who of ["AUTHOR", "COMMITTER"]) {
-    env[`GIT_${who}_NAME`] = AUTHOR.name;
-    env[`GIT_${who}_EMAIL`] = AUTHOR.email;
+    env[`GIT_${who}_NAME`] = name;
+    env[`GIT_${who}_EMAIL`] = email;
     env[`GIT_${who}_DATE`] = `${Math.floor(date.getTime() / 1000)} +0000`;
   }
-  const args = ["commit-tree", "--no-gpg-sign", tree, ...parents.flatMap((parent) => ["-p", parent])];
+  const command = keyFile ? [...WITH_SSH, "commit-tree", `--gpg-sign=${keyFile}`] : ["commit-tree", "--no-gpg-sign"];
+  const args = [...command, tree, ...parents.flatMap((parent) => ["-p", parent])];
   return git.text(args, { input: `${message.replaceAll("\0", "").trimEnd()}\n`, env });
+}
+
+/** Newest first, from `commit` back. */
+export async function recentCommits(git: Git, commit: string, count: number): Promise<PastCommit[]> {
+  const args = ["rev-list", "--no-commit-header", "--format=%an%x00%s", `--max-count=${count}`, commit, "--"];
+  return (await git.text(args)).split("\n").map((line) => {
+    const [author = "", subject = ""] = line.split("\0");
+    return { author, subject };
+  });
 }
 
 export interface Change {

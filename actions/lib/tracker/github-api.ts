@@ -23,15 +23,15 @@ export interface Connection {
 export interface Api {
   octokit: ReturnType<typeof getOctokit>;
   repository: { owner: string; repo: string };
+  /** A plain request by the same route, with no token. */
+  send: typeof fetch;
   warn: (text: string) => void;
 }
 
 /** Stands in for the throttling plugin's queues, which put 1 to 3 seconds between writes. */
 const unspaced = { key: () => ({ schedule: () => Promise.resolve() }) } as unknown as ThrottlingOptions["write"];
 
-function fetchWithTimeout(apiUrl: string): typeof fetch {
-  // The toolkit's fetch holds the proxy that it chose for its own base URL.
-  const send = apiUrl === defaults.baseUrl ? (defaults.request?.fetch as typeof fetch) : fetch;
+function fetchWithTimeout(send: typeof fetch): typeof fetch {
   return async (url, init) => {
     const response = await send(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) });
     // Octokit would read a reply that breaks off as an empty one, and so as an empty list.
@@ -48,13 +48,15 @@ export function openApi({ apiUrl, repo: fullName, token, warn }: Connection): Ap
   }
 
   const baseUrl = apiUrl.replace(/\/$/, "");
+  // The toolkit's fetch holds the proxy that it chose for its own base URL.
+  const send = baseUrl === defaults.baseUrl ? (defaults.request?.fetch as typeof fetch) : fetch;
   const options = {
     baseUrl,
     userAgent: "harness",
-    request: { fetch: fetchWithTimeout(baseUrl), log: { warn } },
+    request: { fetch: fetchWithTimeout(send), log: { warn } },
     retry: { retries: RETRIES, retryAfterBaseValue: RETRY_BASE_MS, doNotRetry: FINAL_STATUSES },
     throttle: { write: unspaced, notifications: unspaced, onRateLimit: waitOut, onSecondaryRateLimit: waitOut },
   };
   const [owner = "", repo = ""] = fullName.split("/");
-  return { octokit: getOctokit(token, options, throttling, retry), repository: { owner, repo }, warn };
+  return { octokit: getOctokit(token, options, throttling, retry), repository: { owner, repo }, send, warn };
 }

@@ -1,13 +1,16 @@
 import { deleteComment, listComments, putComment, type Comment, type NamedComment } from "./comments.js";
+import { following, type Following } from "./following.js";
 import { openApi, type Connection } from "./github-api.js";
 import { explained } from "./github-failure.js";
+import { houseOf, type House } from "./house.js";
 import { listLabelled, readIssue } from "./issue-queries.js";
+import { jobLogsOn, type JobLogs } from "./job-logs.js";
 import { publish, pullOfBranch, readPull, type PullRequest } from "./pull-request.js";
 import type { Issue, Tracker } from "./tracker.js";
 import { canWrite, vouchedAt } from "./trust.js";
 import { cancelWorkflowRun, dispatch, readWorkflowRun, type WorkflowRun } from "./workflow-runs.js";
 
-export interface GitHub extends Tracker {
+export interface GitHub extends Tracker, House, JobLogs, Following {
   /** Null when it is missing, deleted or a pull request. */
   issue(number: number): Promise<Issue | null>;
   /** The issues that have any of the labels, oldest first. */
@@ -34,6 +37,8 @@ export interface GitHub extends Tracker {
 interface Options extends Connection {
   /** A token that only opens the pull request. It is asked for each time, since an app's expires. */
   publishToken?: () => Promise<string | null>;
+  /** Takes the secrets out of a job's log. */
+  redact?: (text: string) => string;
 }
 
 export function connectGitHub(options: Options): GitHub {
@@ -50,7 +55,15 @@ export function connectGitHub(options: Options): GitHub {
     return explained(purpose, putComment(api, named));
   }
 
+  async function publisher() {
+    const token = await options.publishToken?.();
+    return token ? openApi({ ...options, token }) : api;
+  }
+
   return {
+    ...houseOf(api, publisher),
+    ...jobLogsOn(api, options.redact ?? ((text) => text)),
+    ...following(api),
     issue: (number) => explained(reading(`issue #${number}`), readIssue(api, number)),
     labelled: (labels, states) => explained(reading("the issues"), listLabelled(api, labels, states)),
     canWrite: (login) => explained(reading(`the access of ${login}`, "contents: write"), canWrite(api, login)),
@@ -74,14 +87,14 @@ export function connectGitHub(options: Options): GitHub {
       explained(reading(`the pull request of \`${branch}\``, "pull-requests: read"), pullOfBranch(api, branch)),
 
     async publish(draft) {
-      const token = await options.publishToken?.();
-      const using = token ? " with the publishing token" : "";
+      const opener = await publisher();
+      const using = opener === api ? "" : " with the publishing token";
       const purpose = {
         to: `open the pull request of \`${draft.head}\` in ${repo}${using}`,
         permission: "pull-requests: write",
         hint: `Check that \`${draft.base}\` exists and lacks these changes`,
       };
-      return explained(purpose, publish(token ? openApi({ ...options, token }) : api, draft));
+      return explained(purpose, publish(opener, draft));
     },
 
     dispatch(workflowFile, ref, inputs) {

@@ -1,5 +1,6 @@
 import { checkReply, checkRequest, complete, route } from "./contract.js";
 import { isPermitted } from "./credentials.js";
+import { SHARED_REPOSITORY } from "./house.js";
 import { AS_APP, OPERATIONS, refusal } from "./operations.js";
 
 const LAST_EDIT_QUERY =
@@ -30,11 +31,12 @@ function answerGraphql(world, { query, variables }, violate) {
 function answerRest(world, { operation, params }, { url, body, login, permissions, app }) {
   const [permission, answer] = OPERATIONS[operation.id];
   if ((permission === AS_APP) !== Boolean(app)) return refusal(401, "Bad credentials");
-  if (params.owner && `${params.owner}/${params.repo}`.toLowerCase() !== world.repo) return refusal(404, "Not Found");
+  const isKnown = `${params.owner}/${params.repo}`.toLowerCase() === world.repo || params.repo === SHARED_REPOSITORY;
+  if (params.owner && !isKnown) return refusal(404, "Not Found");
   if (!isPermitted(world, { login, permissions }, permission)) {
     return refusal(403, "Resource not accessible by integration");
   }
-  const reply = answer({ world, params, body, login, app });
+  const reply = answer({ world, params, body, login, permissions, app });
   if (Array.isArray(reply.body)) Object.assign(reply, paged(world, url, params, reply.body));
   return { ...reply, body: complete(operation.replies[reply.status], reply.body) };
 }

@@ -25,6 +25,7 @@
  * Looking  comments(number) and pulls(), oldest first and shaped as in the API; dispatches; cancels [{ runId, force }];
  *          requests [{ operation, method, path, login, token, params, body, refs }]; count(operation?); violations
  *          An operation is an OpenAPI id such as "issues/create-comment", or "graphql", or "git/push".
+ * More     house.ts has statuses, teams and the owner's `.github` repository; jobs.ts has CI's jobs and their logs
  * Rewind   checkpoint() -> a function that puts the repository, issues, pull requests and workflow runs back as they were
  * Settings Assign to `settings`, or pass them to startGitHub:
  *            actionsMayOpenPulls: true       the repository's setting
@@ -45,6 +46,8 @@ import { apiCall } from "./api.js";
 import { checkpoint } from "./checkpoint.js";
 import { identify, installApp, issueToken } from "./credentials.js";
 import { createBareRepository, gitCall, isGitRequest } from "./git-http.js";
+import { houseControls } from "./house.js";
+import { jobControls } from "./jobs.js";
 import { refusal } from "./operations.js";
 import { issueActions } from "./people.js";
 import { commitToRemote } from "./remote.js";
@@ -106,6 +109,8 @@ export async function startGitHub({
     onCancel: null,
 
     ...issueActions(world),
+    ...houseControls(world),
+    ...jobControls(world),
     addUser: world.addUser,
     jobToken: (permissions) => issueToken(world, JOB_USER, permissions),
     installApp: (options) => installApp(world, options),

@@ -1,5 +1,7 @@
 import { git } from "../repository.js";
 import { issueToken } from "./credentials.js";
+import { HOUSE_OPERATIONS } from "./house.js";
+import { JOB_OPERATIONS } from "./jobs.js";
 import { JOB_USER } from "./world.js";
 
 const LONGEST_BODY = 65_536;
@@ -130,6 +132,8 @@ const deleteComment = onComment((comment, { world }) => {
 
 /** By OpenAPI operation id: the permission that the job's token needs, and the answer. */
 export const OPERATIONS = {
+  ...HOUSE_OPERATIONS,
+  ...JOB_OPERATIONS,
   "repos/get": ["metadata: read", ({ world }) => ok(world.repository)],
   "repos/get-collaborator-permission-level": ["metadata: read", permissionOf],
   "issues/get": ["issues: read", onIssue(({ data }) => ok(data))],

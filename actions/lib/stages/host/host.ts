@@ -1,6 +1,7 @@
 import type { Config } from "../../config/schema.js";
 import type { Branches } from "../../git/branches.js";
 import type { Git } from "../../git/git.js";
+import type { SigningKey } from "../../git/signing.js";
 import type { Log } from "../../report/log.js";
 import { Failure, type FailureCode } from "../../run/failure.js";
 import type { Hold } from "../../run/queue.js";
@@ -35,6 +36,8 @@ export interface Host {
   github: GitHub | null;
   /** Where the pull request's branch goes in a push of its own; null when it moves with the state. */
   publishing(): Promise<Branches | null>;
+  /** Signs the commits of the pull request's branch. Only a step that publishes is given one. */
+  signingKey: SigningKey | null;
   /** The caller's workflow file; null in a terminal. */
   workflow: string | null;
   links: { repoUrl: string | null; runUrl: string | null };

@@ -2,6 +2,7 @@ import { delimiter } from "node:path";
 import type { Config } from "../../config/schema.js";
 import { Git } from "../../git/git.js";
 import { basicCredentials, RemoteBranches } from "../../git/remote-branches.js";
+import { dashboard } from "../../report/dashboard.js";
 import type { Secrets } from "../../run/secrets.js";
 import { StateStore } from "../../state/store.js";
 import type { Connection } from "../../tracker/github-api.js";
@@ -27,6 +28,12 @@ export function abortOnSignals(controller: AbortController): void {
 export function addToken(secrets: Secrets, token: string): void {
   secrets.add(token);
   secrets.add(basicCredentials(token));
+}
+
+export function signingKeyOf(secrets: Secrets, written: string | undefined, dir: string): Host["signingKey"] {
+  const text = written?.trim();
+  secrets.add(text);
+  return text ? { text, dir } : null;
 }
 
 export function sandboxOpener(request: {
@@ -81,8 +88,8 @@ export async function onGitHub({ serverUrl, secrets, dir, publishToken, ...conne
     repoUrl,
     git,
     branches,
-    store: new StateStore(git, branches, secrets, connection.warn),
-    github: lazyGitHub({ ...connection, publishToken: publisher }),
+    store: new StateStore(git, branches, secrets, connection.warn, dashboard),
+    github: lazyGitHub({ ...connection, publishToken: publisher, redact: (text) => secrets.redact(text) }),
     defaultBranch: once(() => branches.defaultBranch()),
     baseTip: (branch: string) => branches.tip(branch),
     publishing: async () => {

@@ -10,7 +10,7 @@ const ASSIGNMENT = /^(?:export\s+)?(?<name>[a-z_]\w*)\s*=\s*(?<quote>["']?)(?<va
 
 /** The job's tokens, the actions' inputs, the usual model keys, and the files that steer later steps. */
 const JOB_VARIABLES =
-  /^(INPUT|ACTIONS)_|_API_KEY$|^(GITHUB|GH)_(ENTERPRISE_)?TOKEN$|^HARNESS_(SECRETS|TOKEN|APP_KEY)$|^GITHUB_(ENV|PATH|OUTPUT|STATE)$/;
+  /^(INPUT|ACTIONS)_|_API_KEY$|^(GITHUB|GH)_(ENTERPRISE_)?TOKEN$|^HARNESS_(SECRETS|TOKEN|APP_KEY|SIGNING_KEY)$|^GITHUB_(ENV|PATH|OUTPUT|STATE)$/;
 
 function bundled(env: NodeJS.ProcessEnv) {
   const lines = (env.HARNESS_SECRETS ?? "").split("\n").map((line) => line.trim());

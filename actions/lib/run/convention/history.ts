@@ -1,0 +1,51 @@
+import { PREFIXES, type Convention, type Style } from "./convention.js";
+
+/** How many of the base's latest commits are read. */
+export const RECENT_COMMITS = 50;
+const FEWEST_SUBJECTS = 3;
+const HABIT = 0.6;
+const RULE = 0.9;
+
+export interface PastCommit {
+  subject: string;
+  author: string;
+}
+
+/** Git and bots write these their own way, whatever the people do. */
+const isTelling = ({ subject, author }: PastCommit) =>
+  !author.endsWith("[bot]") && !/^(Merge |Revert "|fixup! |squash! |Initial commit$|v?\d+\.\d+\.\d+)/.test(subject);
+
+function parse(subject: string) {
+  for (const [style, prefix] of Object.entries(PREFIXES)) {
+    const match = prefix.exec(subject);
+    if (match === null) continue;
+    const { scope, shortcode } = match.groups ?? {};
+    return { style: style as Style, words: subject.slice(match[0].length), scope, shortcode };
+  }
+  return { style: "plain" as const, words: subject, scope: undefined, shortcode: undefined };
+}
+
+function commonestFirst<T>(items: T[]): T[] {
+  const count = (item: T) => items.filter((other) => other === item).length;
+  return [...new Set(items)].sort((a, b) => count(b) - count(a));
+}
+
+/** What most of the recent subjects have in common. With `given`, only those of that style are studied. */
+export function habitsOf(commits: PastCommit[], given?: Style): Partial<Convention> {
+  const all = commits.filter(isTelling).map(({ subject }) => parse(subject));
+  const [commonest = "plain"] = commonestFirst(all.map(({ style }) => style));
+  const style = given ?? commonest;
+  const alike = all.filter((subject) => subject.style === style);
+  if (alike.length < FEWEST_SUBJECTS || (given === undefined && alike.length < all.length * HABIT)) return {};
+
+  const share = (holds: (subject: (typeof alike)[number]) => unknown) => alike.filter(holds).length / alike.length;
+  const isLower = share(({ words }) => /^\p{Ll}/u.test(words)) >= HABIT;
+  const isUpper = share(({ words }) => /^\p{Lu}/u.test(words)) >= HABIT;
+  return {
+    style,
+    letterCase: isLower ? "lower" : isUpper ? "upper" : "kept",
+    scopes: commonestFirst(alike.flatMap(({ scope }) => scope ?? [])),
+    needsScope: share(({ scope }) => scope) >= RULE,
+    shortcodes: share(({ shortcode }) => shortcode) >= HABIT,
+  };
+}
