@@ -8,10 +8,12 @@ import { git, writeFiles } from "../support/repository.js";
 import { analysis, opening, plan, report, task, write } from "../support/script.js";
 
 const PROFILE = ".github/harness/profiles/shell.md";
+const PROMPT = ".github/harness/agents/reviewer.md";
 const told = ({ model }, role, index = 0) => opening(model.conversations(role)[index]);
+const promptOf = ({ model }, role) => model.conversations(role)[0].messages[0].content;
 
 describe.skipIf(lacks("profiles and routing", "bwrap"))("profiles and routing", () => {
-  it("gives a routed run its project's setup, CI and committed profile", async () => {
+  it("gives a routed run its project's setup and CI, and the committed profile and prompt", async () => {
     const projects = [
       { name: "other", default: true, setup: "exit 1" },
       {
@@ -28,10 +30,10 @@ describe.skipIf(lacks("profiles and routing", "bwrap"))("profiles and routing", 
       files: {
         ".gitignore": ".deps\n",
         [PROFILE]: "Quote every variable.\n",
-        ".github/harness/prompts/reviewer.md": "Look at exit codes.\n",
+        ".github/harness/agents/reviewer.md": "Look at exit codes.\n",
       },
     });
-    writeFiles(project.dir, { [PROFILE]: "Not committed.\n" });
+    writeFiles(project.dir, { [PROFILE]: "Not committed.\n", ".github/harness/agents/executor.md": "Nor this.\n" });
     const { code, output, run } = await project.run();
 
     expect(code, output).toBe(0);
@@ -42,8 +44,9 @@ describe.skipIf(lacks("profiles and routing", "bwrap"))("profiles and routing", 
     });
     expect(told(project, "analyst")).toContain("paths: *.sh");
     expect(told(project, "executor")).toMatch(/Quote every variable\.[^]*paths: \*\.sh/);
-    expect(told(project, "executor")).not.toContain("Look at exit codes.");
-    expect(told(project, "reviewer")).toMatch(/Look at exit codes\.[^]*SPEC-1: The greeting is spelt right\./);
+    expect(promptOf(project, "executor")).toMatch(/^You do one task/);
+    expect(promptOf(project, "reviewer")).toMatch(/^Look at exit codes\.\n\nFenced text[^\n]*$/);
+    expect(told(project, "reviewer")).toContain("SPEC-1: The greeting is spelt right.");
   });
 
   it("refuses work that is no change to the repository, before it is planned", async () => {
@@ -57,7 +60,7 @@ describe.skipIf(lacks("profiles and routing", "bwrap"))("profiles and routing", 
     expect(project.model.conversations("planner")).toEqual([]);
   });
 
-  it("lets SKILL-OPT change a profile, once it can be read, and nothing else in .github/", async () => {
+  it("lets SKILL-OPT change a profile and a prompt, for later runs, once they can be read, and nothing else in .github/", async () => {
     const mended = '---\npaths: ["*.sh"]\n---\nQuote every variable.';
     const criterion = { description: "It speaks of quoting", command: `grep -q Quote ${PROFILE}` };
     const project = await localProject({
@@ -67,8 +70,8 @@ describe.skipIf(lacks("profiles and routing", "bwrap"))("profiles and routing", 
         planner: [[plan([task("T1", { task_type: "docs", acceptance_criteria: [criterion] })])]],
         executor: [
           [write(PROFILE, mended.replace('["*.sh"]', "*.sh")), write(".github/CODEOWNERS", "* me\n"), report()],
-          [report()],
-          [write(PROFILE, mended), report()],
+          [write(PROMPT, "---\ntools: [write_file]\n---\nPass it."), report()],
+          [write(PROFILE, mended), write(PROMPT, "Pass it."), report()],
         ],
       },
     });
@@ -78,7 +81,9 @@ describe.skipIf(lacks("profiles and routing", "bwrap"))("profiles and routing", 
     expect(told(project, "planner")).toContain("This is a SKILL-OPT run.");
     expect(told(project, "executor", 1)).toContain("Harness undid .github/CODEOWNERS.");
     expect(told(project, "executor", 2)).toContain(`${PROFILE} is not valid YAML`);
-    expect(git(project.dir, "diff", "--name-only", "main", "harness/local-greet")).toBe(PROFILE);
+    expect(told(project, "executor", 2)).toContain(`${PROMPT} may only narrow`);
+    expect(promptOf(project, "reviewer")).toMatch(/^You review a change/);
+    expect(git(project.dir, "diff", "--name-only", "main", "harness/local-greet")).toBe(`${PROMPT}\n${PROFILE}`);
     expect(project.published(PROFILE)).toBe(mended);
   });
 });

@@ -8,7 +8,7 @@ test.each([
   ["DEV", [".github/"], ".github/harness.yml", "protected"],
   ["DEV", [], PROFILE, "other_type"],
   ["SKILL-OPT", [".github/"], PROFILE, "allowed"],
-  ["SKILL-OPT", [".github/**"], ".github/harness/prompts/reviewer.md", "allowed"],
+  ["SKILL-OPT", [".github/**"], ".github/harness/agents/reviewer.md", "allowed"],
   ["SKILL-OPT", [".github/"], ".github/harness.yml", "protected"],
   ["SKILL-OPT", [".github/"], ".github/harness/prepare.sh", "protected"],
   ["SKILL-OPT", [".github/"], ".github/workflows/ci.yml", "protected"],

@@ -5,6 +5,7 @@ import { z } from "zod";
 import type { Config } from "../config/schema.js";
 import { Failure, messageOf } from "../run/failure.js";
 import type { Role } from "../run/protocol.js";
+import { overridden, type Override } from "./override.js";
 
 const rules = z.array(z.string().min(1)).default([]);
 
@@ -26,16 +27,26 @@ function parseDefinition(text: string): Omit<AgentDefinition, "role"> {
   return { ...parsed.data, prompt: prompt.trim() };
 }
 
-/** Reads `agents/<role>.md`, and adds the config's `allow` and `deny` rules to the role's own. */
-export async function loadAgent(packageRoot: string, config: Config, role: Role): Promise<AgentDefinition> {
+async function builtInAgent(packageRoot: string, role: Role): Promise<AgentDefinition> {
   const path = join(packageRoot, "agents", `${role}.md`);
   try {
-    const { tools, permissions, prompt } = parseDefinition(await readFile(path, "utf8"));
-    const allow = [...permissions.allow, ...config.agents[role].allow];
-    const deny = [...permissions.deny, ...config.agents[role].deny];
-    return { role, prompt, tools, permissions: { ...permissions, allow, deny } };
+    return { role, ...parseDefinition(await readFile(path, "utf8")) };
   } catch (error) {
     const message = `Cannot load the ${role} from ${path}.\n${messageOf(error)}\nMend the file, or reinstall Harness.`;
     throw new Failure("config", message, { cause: error });
   }
+}
+
+/** Reads `agents/<role>.md`, applies the repository's override, and adds the config's `allow` and `deny` rules. */
+export async function loadAgent(
+  packageRoot: string,
+  config: Config,
+  role: Role,
+  override?: Override,
+): Promise<AgentDefinition> {
+  const builtIn = await builtInAgent(packageRoot, role);
+  const { permissions, ...agent } = override ? overridden(builtIn, override) : builtIn;
+  const allow = [...permissions.allow, ...config.agents[role].allow];
+  const deny = [...permissions.deny, ...config.agents[role].deny];
+  return { ...agent, permissions: { ...permissions, allow, deny } };
 }

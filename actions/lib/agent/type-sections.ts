@@ -9,7 +9,8 @@ interface Outside {
 
 const SKILL_OPT =
   `This is a SKILL-OPT run. Though .github/ is otherwise protected, it may change the Markdown in ${GUIDANCE_DIR}/: ` +
-  "lessons, prompts/<role>.md (added to the prompt of the analyst, planner, executor or reviewer) and " +
+  "lessons, agents/<role>.md (replaces the whole built-in prompt of the analyst, planner, executor, reviewer or " +
+  "learner, so it must stand alone; for guidance to add, write a profile) and " +
   "profiles/<name>.md (how to work here; optional front matter `description` and `paths`, a list of patterns).";
 
 const SKILL_OPT_FOR: Partial<Record<Role, string>> = {

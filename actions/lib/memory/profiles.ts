@@ -38,7 +38,7 @@ export function profileNameOf(path: string): string | null {
 }
 
 /** The text of a profile or a prompt, with LF line ends and no BOM. */
-export function guidanceText(bytes: Uint8Array, path: string): string {
+function guidanceText(bytes: Uint8Array, path: string): string {
   if (bytes.length > MAX_PROFILE_BYTES) {
     throw new Failure("config", `${path} is larger than the limit of ${MAX_PROFILE_BYTES} bytes. Make it shorter.`);
   }
@@ -48,28 +48,34 @@ export function guidanceText(bytes: Uint8Array, path: string): string {
   return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
 }
 
-function fieldsOf(source: string, path: string): z.infer<typeof frontMatterSchema> {
-  const refuse = (cause: string) => new Failure("config", `The front matter of ${path} ${cause}`);
+const refusal = (path: string, cause: string) => new Failure("config", `The front matter of ${path} ${cause}`);
+
+function fieldsOf(source: string, path: string): unknown {
   let fields: unknown;
   try {
     fields = parse(source, { schema: "failsafe", logLevel: "error" });
   } catch (error) {
     const reason = messageOf(error).replace(/:?\n[^]*/, "");
-    throw refuse(`is not valid YAML: ${reason}. Put quotes around patterns, and around text that holds punctuation.`);
+    const advice = "Put quotes around patterns, and around text that holds punctuation.";
+    throw refusal(path, `is not valid YAML: ${reason}. ${advice}`);
   }
-  if (typeof fields === "string") throw refuse("holds no `key: value` lines. Put a space after each colon.");
-  const parsed = frontMatterSchema.safeParse(fields ?? {});
-  if (!parsed.success) throw refuse(`is wrong: ${parsed.error.issues.map(({ message }) => message).join(" ")}`);
-  return parsed.data;
+  if (typeof fields === "string") throw refusal(path, "holds no `key: value` lines. Put a space after each colon.");
+  return fields;
+}
+
+/** A profile's or a prompt's Markdown, and its front matter, which is null when there is none. */
+export function splitGuidance(bytes: Uint8Array, path: string): { frontMatter: unknown; text: string } {
+  const text = guidanceText(bytes, path);
+  if (!STARTS_WITH_KEY.test(text)) return { frontMatter: null, text: text.trim() };
+  const [whole, source = ""] = FRONT_MATTER.exec(text) ?? [];
+  if (whole === undefined) throw refusal(path, "is never closed. End it with a line of `---`.");
+  return { frontMatter: fieldsOf(source, path), text: text.slice(whole.length).trim() };
 }
 
 /** Markdown, with optional front matter. `path` names the file in a refusal. */
 export function parseProfile(name: string, bytes: Uint8Array, path = profilePath(name)): Profile {
-  const text = guidanceText(bytes, path);
-  if (!STARTS_WITH_KEY.test(text)) return { name, description: "", paths: [], text: text.trim() };
-  const [whole, source = ""] = FRONT_MATTER.exec(text) ?? [];
-  if (whole === undefined) {
-    throw new Failure("config", `The front matter of ${path} is never closed. End it with a line of \`---\`.`);
-  }
-  return { name, ...fieldsOf(source, path), text: text.slice(whole.length).trim() };
+  const { frontMatter, text } = splitGuidance(bytes, path);
+  const parsed = frontMatterSchema.safeParse(frontMatter ?? {});
+  if (!parsed.success) throw refusal(path, `is wrong: ${parsed.error.issues.map(({ message }) => message).join(" ")}`);
+  return { name, ...parsed.data, text };
 }

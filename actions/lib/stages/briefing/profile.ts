@@ -4,24 +4,21 @@ import { typeSection } from "../../agent/type-sections.js";
 import { pathMatcher } from "../../git/path-patterns.js";
 import { profileCalled, profileFor, type Shelves } from "../../memory/profiles-choice.js";
 import { builtInProfiles, guidancePaths, repositoryProfiles } from "../../memory/profiles-shelves.js";
-import { guidanceText, profilePath } from "../../memory/profiles.js";
+import { profilePath } from "../../memory/profiles.js";
 import { typeOf } from "../../run/classification.js";
 import { Failure } from "../../run/failure.js";
-import { PROMPTS_DIR } from "../../run/guidance.js";
 import type { Role } from "../../run/protocol.js";
 import { projectOf } from "../../run/routing.js";
 import type { Run } from "../../run/schema.js";
 import type { Job } from "../job/job.js";
 import { mcpTools } from "./mcp.js";
 
-function guidanceOf(job: Job): Promise<string[]> {
-  return job.once("guidance", () => guidancePaths(job.host.git, job.run.config_commit));
-}
-
 function shelvesOf(job: Job): Promise<Shelves> {
+  const { git, packageRoot } = job.host;
+  const commit = job.run.config_commit;
   return job.once("profiles", async () => ({
-    repository: await repositoryProfiles(job.host.git, job.run.config_commit, await guidanceOf(job)),
-    built_in: await builtInProfiles(job.host.packageRoot),
+    repository: await repositoryProfiles(git, commit, await guidancePaths(git, commit)),
+    built_in: await builtInProfiles(packageRoot),
   }));
 }
 
@@ -71,26 +68,17 @@ async function chosenSection(job: Job, role: Role): Promise<string> {
   return quote("How to work here (the profile)", [text ?? ""]);
 }
 
-function promptSection(job: Job, role: Role): Promise<string> {
-  return job.once(`prompt ${role}`, async () => {
-    const path = (await guidanceOf(job)).find((one) => one.toLowerCase() === `${PROMPTS_DIR}/${role}.md`);
-    const bytes = path && (await job.host.git.readFile(job.run.config_commit, path));
-    return bytes ? quote(`What the repository asks of its ${role}`, [guidanceText(bytes, path)]) : "";
-  });
-}
-
 function projectSection({ config, run }: Job): string {
   const project = projectOf(config.projects, run);
   const lines = labelled({ name: project?.name, paths: project?.paths.join(", ") });
   return quote("The project that this issue belongs to", [{ exact: lines.join("\n") }]);
 }
 
-/** The repository's prompt for the role, the profile, the project, and what this type of run may do. */
+/** The profile, the project, and what this type of run may do. */
 export async function profileSection(job: Job, role: Role): Promise<string> {
   const type = typeOf(job.run);
   const mcp = type === "RESEARCH" && role === "executor" && (await mcpTools(job, role)).length > 0;
   return joinSections([
-    await promptSection(job, role),
     await chosenSection(job, role),
     projectSection(job),
     typeSection(type, role, { pages: job.config.fetch.hosts.length > 0, mcp }),

@@ -1,9 +1,10 @@
 import { changesBetween } from "../../git/commits.js";
-import { guidanceText, parseProfile, profileNameOf } from "../../memory/profiles.js";
+import { parseProfile, profileNameOf } from "../../memory/profiles.js";
 import { typeOf } from "../../run/classification.js";
 import { messageOf } from "../../run/failure.js";
-import { PROMPTS_DIR } from "../../run/guidance.js";
+import { AGENTS_DIR } from "../../run/guidance.js";
 import type { CheckResult } from "../../run/schema.js";
+import { agentAt } from "../briefing/agents.js";
 import type { Job } from "../job/job.js";
 import { reportIn } from "../research/deliver.js";
 import { reportFaults } from "../research/quotations.js";
@@ -15,20 +16,18 @@ async function quotationFaults(job: Job, commit: string): Promise<string | null>
 }
 
 /** Once merged, a profile or prompt that cannot be read would stop every run. */
-async function guidanceFaults({ host: { git } }: Job, commit: string, base: string): Promise<string | null> {
-  const faults: string[] = [];
-  for (const { path } of await changesBetween(git, base, commit)) {
+async function guidanceFaults({ host, config }: Job, commit: string, base: string): Promise<string | null> {
+  const read = async (path: string) => {
+    if (path.startsWith(`${AGENTS_DIR}/`)) return agentAt(host, { commit, config }, "executor");
     const name = profileNameOf(path);
-    const bytes = name !== null || path.startsWith(`${PROMPTS_DIR}/`) ? await git.readFile(commit, path) : null;
-    if (bytes === null) continue;
-    try {
-      if (name === null) guidanceText(bytes, path);
-      else parseProfile(name, bytes, path);
-    } catch (error) {
-      faults.push(messageOf(error));
-    }
+    const bytes = name === null ? null : await host.git.readFile(commit, path);
+    return name !== null && bytes !== null && parseProfile(name, bytes, path);
+  };
+  const faults = new Set<string>();
+  for (const { path } of await changesBetween(host.git, base, commit)) {
+    await read(path).catch((error: unknown) => faults.add(messageOf(error)));
   }
-  return faults.join("\n") || null;
+  return [...faults].join("\n") || null;
 }
 
 const CHECKS = {

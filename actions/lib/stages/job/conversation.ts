@@ -1,9 +1,9 @@
 import type { AgentContext, AgentEvent, Outcome } from "../../agent/context.js";
-import { loadAgent } from "../../agent/definition.js";
 import type { Git } from "../../git/git.js";
 import { messageOf } from "../../run/failure.js";
 import type { Role } from "../../run/protocol.js";
 import type { Workbench } from "../../workspace/workbench.js";
+import { agentAt } from "../briefing/agents.js";
 import { briefingFor } from "../briefing/briefing.js";
 import type { Job } from "./job.js";
 import { modelFor } from "./role-model.js";
@@ -35,7 +35,7 @@ export async function agentContext(job: Job, { tracer, workbench, signal, onEven
   const { role, commit } = tracer;
   const model = await modelFor(job, role);
   const [definition, guide, files] = await Promise.all([
-    job.once(`agent ${role}`, () => loadAgent(host.packageRoot, config, role)),
+    job.once(`agent ${role}`, () => agentAt(host, { commit: job.run.config_commit, config }, role)),
     job.once("guide", () => guideAt(host.git, job.run.config_commit)),
     host.git.listFiles(commit),
   ]);

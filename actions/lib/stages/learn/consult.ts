@@ -1,9 +1,9 @@
-import { loadAgent } from "../../agent/definition.js";
 import { runLearner, type LearnRequest, type Proposals } from "../../agent/learner.js";
 import { createModel } from "../../model/client.js";
 import { withFallback } from "../../model/fallback.js";
 import { Failure } from "../../run/failure.js";
 import { Workspaces } from "../../workspace/workspaces.js";
+import { agentAt } from "../briefing/agents.js";
 import type { Host } from "../host/host.js";
 import { McpServers } from "../host/mcp-servers.js";
 import { addNamedSecrets } from "../host/secret-variables.js";
@@ -32,7 +32,7 @@ export async function consult(
   try {
     const outcome = await runLearner(
       {
-        definition: await loadAgent(host.packageRoot, config, "learner"),
+        definition: await agentAt(host, { commit, config }, "learner"),
         model: purse.paying(model),
         workbench: await workspaces.reading(commit),
         config,

@@ -1,0 +1,50 @@
+import { loadAgent, type AgentDefinition } from "../../agent/definition.js";
+import type { Override } from "../../agent/override.js";
+import type { Config } from "../../config/schema.js";
+import type { Git } from "../../git/git.js";
+import { splitGuidance } from "../../memory/profiles.js";
+import { Failure } from "../../run/failure.js";
+import { AGENTS_DIR } from "../../run/guidance.js";
+import { ROLES, type Role } from "../../run/protocol.js";
+import type { Host } from "../host/host.js";
+
+const LINK_MODE = "120000";
+
+/** A prompt under a wrong name would be ignored in silence, so the folder may hold nothing else. */
+function roleOf(path: string): Role | null {
+  const name = path.slice(AGENTS_DIR.length + 1).toLowerCase();
+  if (name.startsWith(".") || name === "readme.md") return null;
+  const role = ROLES.find((known) => name === `${known}.md`);
+  if (role) return role;
+  const hint = name === "fixer.md" ? " The fixer is the executor." : "";
+  const known = ROLES.map((known) => `${known}.md`).join(", ");
+  throw new Failure("config", `${path} is no role's prompt.${hint} Move it, or rename it to one of: ${known}.`);
+}
+
+/** The files of `.github/harness/agents/` in a commit. */
+export async function overridesAt(git: Git, commit: string): Promise<Map<Role, Override>> {
+  const overrides = new Map<Role, Override>();
+  if ((await git.resolve(`${commit}:${AGENTS_DIR}`)) === null) return overrides;
+  for (const entry of await git.fields(["ls-tree", "-r", "-z", "--full-tree", commit, "--", `${AGENTS_DIR}/`])) {
+    const path = entry.slice(entry.indexOf("\t") + 1);
+    const role = roleOf(path);
+    if (role === null) continue;
+    const twin = overrides.get(role)?.path;
+    if (twin) throw new Failure("config", `${twin} and ${path} are both the ${role}'s prompt. Keep one.`);
+    const bytes = entry.startsWith(LINK_MODE) ? null : await git.readFile(commit, path);
+    if (bytes === null) throw new Failure("config", `${path} is a link. Put the prompt itself there.`);
+    overrides.set(role, { path, ...splitGuidance(bytes, path) });
+  }
+  return overrides;
+}
+
+/** A role as a commit has it. Every override is tried, so that a broken one stops a run before a model is paid. */
+export async function agentAt(
+  { git, packageRoot }: Pick<Host, "git" | "packageRoot">,
+  { commit, config }: { commit: string; config: Config },
+  role: Role,
+): Promise<AgentDefinition> {
+  const overrides = await overridesAt(git, commit);
+  for (const [other, override] of overrides) if (other !== role) await loadAgent(packageRoot, config, other, override);
+  return loadAgent(packageRoot, config, role, overrides.get(role));
+}
