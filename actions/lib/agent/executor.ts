@@ -1,6 +1,7 @@
 import type { Assignment } from "../run/assignment.js";
 import { reportSchema, type Finding, type Report } from "../run/protocol.js";
 import type { CheckResult } from "../run/schema.js";
+import { asksForFixer } from "./asks-section.js";
 import type { AgentContext, Outcome } from "./context.js";
 import { quote } from "./foreign-text.js";
 import { runLoop } from "./loop.js";
@@ -38,7 +39,8 @@ async function openingOf(
   { permanent, rolling, current }: Assignment,
   requirements: string[],
 ): Promise<string> {
-  const mentions = [...current.findings.map(({ file }) => file), ...current.task.inputs, permanent.issue.body];
+  const places = [...current.findings, ...(current.requests ?? []).flatMap(({ thread }) => thread ?? [])];
+  const mentions = [...places.map(({ file }) => file), ...current.task.inputs, permanent.issue.body];
   const { approach, questions } = STRATEGIES[current.task.task_type];
   return joinSections([
     guideSection(context.repository.guide),
@@ -50,6 +52,7 @@ async function openingOf(
     roundsSection(rolling),
     ...requirements,
     taskSection("Your task", current.task),
+    asksForFixer(current.requests ?? []),
     rejectionSection(current.rejection),
     quote("What the reviewer found", current.findings.flatMap(findingLines)),
     ["When you report, answer true or false in `self_check`:", ...labelled(questions)].join("\n"),
@@ -65,9 +68,17 @@ export async function runExecutor(
   check: () => Promise<CheckResult[]>,
   requirements: string[] = [],
 ): Promise<Outcome<Report>> {
+  const { requests = [] } = assignment.current;
+  const schema = requests.length > 0 ? reportSchema : reportSchema.omit({ answers: true });
   let askedToRepair = false;
+  let askedToAnswer = false;
 
   function objection(report: Report): string | null {
+    const unanswered = requests.filter(({ id, answer }) => !answer && !report.answers?.some((own) => own.id === id));
+    if (unanswered.length > 0 && !askedToAnswer) {
+      askedToAnswer = true;
+      return `Submit again, with an entry in \`answers\` for each of: ${unanswered.map(({ id }) => id).join(", ")}.`;
+    }
     const unmet = Object.keys(report.self_check).filter((key) => !report.self_check[key]);
     if (askedToRepair || report.execution_status !== "success" || unmet.length === 0) return null;
     askedToRepair = true;
@@ -79,7 +90,7 @@ export async function runExecutor(
 
   return runLoop(context, {
     opening: await openingOf(context, assignment, requirements),
-    submission: { name: "submit_report", description: "Report, and end the round.", schema: reportSchema, objection },
+    submission: { name: "submit_report", description: "Report, and end the round.", schema, objection },
     check,
   });
 }

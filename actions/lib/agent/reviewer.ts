@@ -3,6 +3,7 @@ import { criteriaOf, liveTasks } from "../run/criteria.js";
 import { reviewSchema, type Review } from "../run/protocol.js";
 import type { CheckResult, Criterion, Lens, Run } from "../run/schema.js";
 import { clarificationsSection, specsSection } from "./analysis-sections.js";
+import { asksForReviewer } from "./asks-section.js";
 import type { AgentContext, Outcome } from "./context.js";
 import { diffSection } from "./diff-section.js";
 import { fileOverview } from "./file-overview.js";
@@ -73,6 +74,7 @@ function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest):
     issueSection(run),
     clarificationsSection(run),
     specsSection(run),
+    asksForReviewer(run.follow.current?.asks ?? []),
     quote("Plan", [run.plan?.summary ?? "", ...tasks.map((task) => `- ${task.task_id}: ${task.title}`)]),
     constraintsSection("Constraints", [...constraints]),
     quote("Criteria, and what Harness measured", criteriaOf(run).flatMap(evidenceLines)),

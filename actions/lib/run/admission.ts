@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { awaitsCommand } from "./commands.js";
+import { inheritedFollow } from "./follow-up.js";
 import { pullBranch } from "./names.js";
 import { runSchema, SCHEMA_VERSION, type Run } from "./schema.js";
 
@@ -66,6 +67,8 @@ export function newRun(issue: IssueText, pins: Pins, earlier: Run | null, traceI
     trace_id: traceId,
     branch: pullBranch(issue.id),
     pr_url: null,
+    pull: earlier?.pull?.state === "open" ? earlier.pull : null,
+    follow: earlier ? inheritedFollow(earlier) : undefined,
     comment_id: earlier?.comment_id,
     published_commits: earlier?.published_commits,
     requested_by: earlier?.requested_by,

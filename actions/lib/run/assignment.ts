@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { askSchema } from "./follow-schema.js";
 import { contextSummarySchema, findingSchema, plannedTaskSchema, PROTOCOL_VERSION } from "./protocol.js";
 
 /** What one executor round is given. It answers with a report. */
@@ -29,6 +30,7 @@ export const assignmentSchema = z.object({
     task: plannedTaskSchema,
     rejection: z.string().nullable().describe("What Harness found wrong with the work as it stands"),
     findings: z.array(findingSchema).describe("What a reviewer found wrong with it"),
+    requests: z.array(askSchema).optional().describe("What was asked on the pull request. Answer each in `answers`"),
   }),
 });
 

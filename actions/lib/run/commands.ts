@@ -1,3 +1,4 @@
+import { FOLLOW_VERBS } from "./follow-verbs.js";
 import type { Clarification, Run } from "./schema.js";
 import { enqueue, isAtWork, pause } from "./transitions.js";
 
@@ -29,6 +30,8 @@ export interface Verb {
   takes?: string;
   /** It leaves the run queued, and whoever applied it starts the work. */
   startsWork: boolean;
+  /** It adds to what the run has to do, so a later one of its kind does not make it stale. */
+  isRequest?: boolean;
   appliesTo(run: Run): boolean;
   /** When the thing that the verb answers came to be. A command from before then was about something else. */
   answers?(run: Run): string | undefined;
@@ -90,6 +93,8 @@ export const VERBS: ReadonlyMap<string, Verb> = new Map(
         else pause(run, by, now);
       },
     },
+
+    ...FOLLOW_VERBS,
   }),
 );
 
@@ -113,7 +118,9 @@ export function rulingOn(run: Run | null, command: Command): Ruling {
   if (commentId === null) return "apply";
 
   // A comment's job may start long after it was written, and after a later comment's.
-  const isOvertaken = run.commands.some((seen) => seen.applied && (seen.comment_id ?? 0) > commentId);
+  const isOvertaken = run.commands.some(
+    (seen) => seen.applied && (seen.comment_id ?? 0) > commentId && !VERBS.get(seen.verb)?.isRequest,
+  );
   const since = Date.parse(verb.answers?.(run) ?? run.started_at);
   return isOvertaken || command.at.getTime() < since ? "too_early" : "apply";
 }

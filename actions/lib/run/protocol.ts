@@ -109,6 +109,10 @@ export const reportSchema = z.object({
   recovery: z.array(z.enum(["retry", "adjust_input", "change_approach", "report"])).default([]),
   suggestions: lines,
   context_summary: contextSummarySchema.prefault({}),
+  answers: z
+    .array(z.object({ id: z.string(), text: prose }))
+    .optional()
+    .describe("For each request, by its id: what was done, or why not"),
 });
 
 export const findingSchema = z.object({

@@ -16,6 +16,8 @@ const entrySchema = z.looseObject({
 export const queueSchema = z.looseObject({
   schema_version: z.literal(SCHEMA_VERSION),
   runs: z.array(entrySchema),
+  /** Harness's open pull requests, which the sweeper follows. */
+  pulls: z.array(z.looseObject({ issue_id: z.string(), number: z.number().int() })).default(() => []),
   spent: z.looseObject({ day: z.string(), cost_usd: z.number() }).nullable().default(null),
   /** While a role's provider is down no run starts but the `probe`, which a sweep names. */
   outage: z
@@ -38,19 +40,28 @@ export function emptyQueue(): Queue {
 const DAY_MS = 24 * 60 * 60 * 1000;
 const KEPT_MS = 30 * DAY_MS;
 
-/** The time after which an ended run belongs in the archive. */
-export function keptUntil(run: Run): number {
-  return Date.parse(run.finished_at ?? run.started_at) + KEPT_MS;
+/** The time after which an ended run belongs in the archive. It never does while its pull request is open. */
+export function keptUntil({ pull, finished_at, started_at }: Run): number {
+  if (pull?.state === "open") return Infinity;
+  return Math.max(Date.parse(finished_at ?? started_at), Date.parse(pull?.closed_at ?? started_at)) + KEPT_MS;
 }
 
 /** Rounded up to a UTC day, so that the runs are scanned once a day at most. */
 function noteArchiveDue(queue: Queue, run: Run): void {
-  if (queue.archive_due_at === undefined) return;
+  if (queue.archive_due_at === undefined || keptUntil(run) === Infinity) return;
   const due = new Date((Math.floor(keptUntil(run) / DAY_MS) + 1) * DAY_MS).toISOString();
   if (queue.archive_due_at === null || due < queue.archive_due_at) queue.archive_due_at = due;
 }
 
+function trackPull(queue: Queue, { issue_id, pull }: Run): void {
+  const earlier = queue.pulls.find((entry) => entry.issue_id === issue_id);
+  queue.pulls = queue.pulls.filter((entry) => entry !== earlier);
+  if (pull?.state === "open") queue.pulls.push({ ...earlier, issue_id, number: pull.number });
+  queue.pulls.sort((a, b) => a.number - b.number);
+}
+
 export function trackRun(queue: Queue, run: Run): void {
+  trackPull(queue, run);
   const { issue_id, status, started_at, next_retry_at } = run;
   const earlier = queue.runs.find((entry) => entry.issue_id === issue_id);
   queue.runs = queue.runs.filter((entry) => entry !== earlier);

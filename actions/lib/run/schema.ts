@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { followSchema } from "./follow-schema.js";
 import {
   analysisSchema,
   contextSummarySchema,
@@ -148,7 +149,7 @@ const leaseSchema = z.looseObject({
 
 /** Why the work goes back to the executor after its tasks were accepted. */
 const fixSchema = z.looseObject({
-  cause: z.enum(["review", "checks", "base"]),
+  cause: z.enum(["review", "checks", "base", "request"]),
   detail: nullable(z.string()),
   /** What Harness took out of the last fix. */
   objection: z.string().nullish(),
@@ -231,6 +232,8 @@ export const runSchema = z.looseObject({
       closed_at: nullable(time),
     }),
   ),
+  /** The fixes and rechecks that come after the pull request is open. */
+  follow: followSchema.prefault({}),
   comment_id: nullable(z.number()),
   /** The caller's workflow file, which a dispatch continues the run in. */
   workflow: nullable(z.string()),

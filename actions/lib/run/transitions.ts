@@ -1,6 +1,8 @@
 import { retryDelay, type RetryLimits } from "./backoff.js";
 import { clip } from "./clip.js";
 import { Failure, REMEDY_BY_CODE, type FailureCode } from "./failure.js";
+import type { FollowRequest } from "./follow-schema.js";
+import { closeFollowUp, followUpOf, openFollowUp, pullAt, type Ending } from "./follow-up.js";
 import type { Lease, Phase, Run, Status } from "./schema.js";
 
 const LONGEST_ERROR = 8000;
@@ -31,7 +33,10 @@ export function isAtWork(status: Status): boolean {
 function move(run: Run, status: Status, now: Date, why?: { code: string; message: string }): void {
   // A run that was asked to pause must not start again by itself, whatever made its job let go.
   if (run.pause && (status === "queued" || status === "retrying")) return pause(run, run.pause.by, now);
-  if (!NEXT[run.status].includes(status)) throw new Error(`${run.issue_id} cannot go from ${run.status} to ${status}`);
+  // A follow-up leaves from `succeeded`, and comes back there however it goes.
+  const isFollowing = run.follow.current !== null && [run.status, status].includes("succeeded");
+  if (!isFollowing && !NEXT[run.status].includes(status))
+    throw new Error(`${run.issue_id} cannot go from ${run.status} to ${status}`);
   if (run.status !== status) run.status_changed_at = now.toISOString();
   run.status = status;
   run.error = why ? clip(why.message, LONGEST_ERROR) : null;
@@ -91,13 +96,15 @@ export function recordFailure(
   if (why.code === "paused" && run.pause === null) return continueLater(run, limits, now);
   const remedy = REMEDY_BY_CODE[why.code];
   if (remedy === "person") return move(run, "waiting", now, why);
-  if (remedy === "end" || run.attempt > limits.max_retries) return move(run, "failed", now, why);
+  if (remedy === "end" || run.attempt > limits.max_retries)
+    return run.follow.current ? failFollowUp(run, why, now) : move(run, "failed", now, why);
   move(run, "retrying", now, why);
   if (run.status === "retrying")
     run.next_retry_at = new Date(now.getTime() + retryDelay(run.attempt, limits)).toISOString();
 }
 
 export function cancel(run: Run, message: string, now: Date): void {
+  if (run.follow.current) return endFollowUp(run, { outcome: "cancelled", detail: message }, now);
   move(run, "cancelled", now, { code: "cancelled", message });
 }
 
@@ -106,6 +113,35 @@ export function succeed(run: Run, prUrl: string | null, now: Date): void {
   addMilestone(run, run.phase, now);
   run.phase = "done";
   run.pr_url = prUrl;
+  run.pull = pullAt(prUrl);
+  requestFollowUp(run, [], now);
+}
+
+/** A run that has delivered goes back to work at once. One that is busy keeps the requests until it has. */
+export function requestFollowUp(run: Run, requests: FollowRequest[], now: Date): void {
+  run.follow.requests.push(...requests);
+  if (run.status !== "succeeded" || run.follow.requests.length === 0) return;
+  openFollowUp(run);
+  enqueue(run, "slot", "It follows up on its pull request shortly.", now);
+}
+
+export function endFollowUp(run: Run, ending: Ending, now: Date): void {
+  move(run, "succeeded", now);
+  closeFollowUp(run, followUpOf(run), ending, now);
+  requestFollowUp(run, [], now);
+}
+
+/** The reconcile stage tells whoever asked. If even that fails for good, the progress comment has to do. */
+function failFollowUp(run: Run, { code, message }: { code: FailureCode; message: string }, now: Date): void {
+  const followUp = followUpOf(run);
+  if (followUp.failure !== null || followUp.pushed)
+    return endFollowUp(run, { outcome: "failed", detail: followUp.failure ?? message }, now);
+  followUp.failure = clip(message, LONGEST_ERROR);
+  run.attempt = 1;
+  // Only a live job meets a failure that no retry would mend, and its workflow run can go on to say so.
+  if (REMEDY_BY_CODE[code] === "end" && isAtWork(run.status)) return enterPhase(run, "reconciling", now);
+  run.phase = "reconciling";
+  enqueue(run, "slot", "The follow-up failed, and will say so shortly.", now);
 }
 
 /** Work is left when the workflow run ends. It goes on in another one, using no attempt, but not for ever. */

@@ -21,6 +21,7 @@ const TITLES: Record<Fix["cause"], string> = {
   review: "Mend what the reviewer found",
   checks: "Make the failing checks pass",
   base: "Bring the work in line with the base branch, which has moved",
+  request: "Do what was asked on the pull request",
 };
 
 /** The fixer is shown the criteria that fail first. `check` runs them all. */
@@ -34,7 +35,8 @@ function fixOf(run: Run, { cause, objection, detail }: Fix): Assignment["current
     acceptance_criteria: criteria.slice(0, CRITERIA_SHOWN),
   });
   const rejection = [objection, detail].filter(Boolean).join("\n\n") || null;
-  return { kind: "fix", task, rejection, findings: cause === "review" ? run.review_feedback : [] };
+  const findings = cause === "review" ? run.review_feedback : [];
+  return { kind: "fix", task, rejection, findings, requests: run.follow.current?.asks };
 }
 
 export function workOf(run: Run, { run_id, task_id }: Trigger): Assignment["current"] {

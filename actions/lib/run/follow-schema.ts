@@ -1,0 +1,88 @@
+import { z } from "zod";
+
+const time = z.iso.datetime();
+const nullable = <T extends z.ZodType>(type: T) => type.nullable().default(null);
+const list = <T extends z.ZodType>(type: T) => z.array(type).default(() => []);
+
+const kindSchema = z.enum(["review", "fix", "recheck", "checks", "conflict"]);
+
+/** Why a run that has delivered should go back to work. */
+const requestSchema = z.looseObject({
+  kind: kindSchema,
+  /** Null when the sweeper asks. */
+  by: nullable(z.string()),
+  /** The instruction, the review's own words, or a failed check's name and log. */
+  text: z.string().default(""),
+});
+
+/** One thing that the fixer is asked to do, and to answer. */
+export const askSchema = z.looseObject({
+  id: z.string(),
+  kind: z.enum(["instruction", "thread", "check"]),
+  /** A thread has several, oldest first. */
+  messages: z.array(z.looseObject({ by: nullable(z.string()), text: z.string() })),
+  thread: nullable(
+    z.looseObject({
+      id: z.string(),
+      file: z.string(),
+      line: nullable(z.number().int()),
+      /** The code has changed since, so the line is that of an earlier commit. */
+      outdated: z.boolean(),
+      /** The last comment that the fixer was shown. One that comes after it needs an answer of its own. */
+      upto: z.string(),
+    }),
+  ),
+  answer: nullable(z.string()),
+});
+
+const followUpSchema = z.looseObject({
+  /** Its first review cycle, which also names it. */
+  cycle: z.number().int(),
+  requests: z.array(requestSchema),
+  asks: list(askSchema),
+  /** Threads that did not fit, and wait for the next request. */
+  left_out: z.number().int().default(0),
+  /** The pull request's head that the work builds on, and where that head left the base branch. */
+  head: nullable(z.string()),
+  base: nullable(z.string()),
+  /** The work as the fixer was last handed it. What is already in there is not the fixer's doing. */
+  origin: nullable(z.string()),
+  /** The fix as it is published, noted before its push. */
+  commit: nullable(z.string()),
+  pushed: z.boolean().default(false),
+  /** Why it failed. All that is left then is to say so. */
+  failure: nullable(z.string()),
+  /** The run's evidence as it was, for when the pull request stays as it was. */
+  before: z.record(z.string(), z.unknown()),
+});
+
+const resultSchema = z.looseObject({
+  kinds: z.array(kindSchema),
+  /** `passed` and `rejected` are the verdicts of a recheck. */
+  outcome: z.enum(["pushed", "unchanged", "passed", "rejected", "failed", "cancelled"]),
+  /** The commit that was pushed or rechecked. */
+  commit: nullable(z.string()),
+  /** Why it failed, or what the fixer answered. */
+  detail: nullable(z.string()),
+  at: time,
+});
+
+export const followSchema = z.looseObject({
+  /** The requests that wait for the run to be free. */
+  requests: list(requestSchema),
+  current: nullable(followUpSchema),
+  history: list(resultSchema),
+  /** The reviews that have been taken up, so that none is acted on twice. */
+  reviews: list(z.number()),
+  /** What the sweeper has asked to have fixed, one entry for each time. */
+  swept: list(z.string()),
+  /** The sweeper has said that it reached `follow_up.max_auto_fixes`. */
+  gave_up: z.boolean().default(false),
+  /** Those of `published_commits` that have a person's commit beneath them. */
+  stacked_commits: list(z.string()),
+});
+
+export type FollowRequest = z.infer<typeof requestSchema>;
+export type Ask = z.infer<typeof askSchema>;
+export type FollowUp = z.infer<typeof followUpSchema>;
+export type FollowResult = z.infer<typeof resultSchema>;

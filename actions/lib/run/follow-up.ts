@@ -1,0 +1,84 @@
+import { clip } from "./clip.js";
+import type { FollowRequest, FollowResult, FollowUp } from "./follow-schema.js";
+import type { Run } from "./schema.js";
+
+const RESULTS_KEPT = 20;
+const LONGEST_DETAIL = 4000;
+
+export type Ending = Pick<FollowResult, "outcome" | "detail">;
+
+export function pullAt(url: string | null): Run["pull"] {
+  const number = /\/pulls?\/(\d+)$/.exec(url ?? "")?.[1];
+  return number === undefined ? null : { number: Number(number), state: "open", closed_at: null };
+}
+
+/** A run that an earlier release finished has only the address. */
+export function pullOfRun(run: Run): Run["pull"] {
+  return run.issue_number === null ? null : (run.pull ?? pullAt(run.pr_url));
+}
+
+/** It has put a change on its branch, by a plan whose checks a fix can be held to. */
+export function takesRequests(run: Run): boolean {
+  if (run.status === "failed" || run.status === "cancelled" || run.pull?.state === "merged") return false;
+  return run.published_commits.length > 0 && (run.status !== "succeeded" || run.plan !== null);
+}
+
+export const isRecheck = (followUp: FollowUp | null) => followUp?.requests[0]?.kind === "recheck";
+
+/** The work of a fix that failed stays on the work branch, for as long as its pull request could use it. */
+export function keepsFailedFix({ follow, pull }: Run): boolean {
+  return follow.history.at(-1)?.outcome === "failed" && (pull?.state ?? "open") === "open";
+}
+
+export function lastFollowUpHeld({ follow }: Run): boolean {
+  return !["failed", "rejected", "cancelled"].includes(follow.history.at(-1)?.outcome ?? "");
+}
+
+/** The reviews that a run may still have are counted from here. */
+export const firstCycle = (run: Run) => run.follow.current?.cycle ?? 1;
+
+/** Fixes go together, and before a recheck, which a fix that lands makes needless. */
+export function openFollowUp(run: Run): void {
+  const isFix = ({ kind }: FollowRequest) => kind !== "recheck";
+  const waiting = run.follow.requests;
+  const requests = waiting.some(isFix) ? waiting.filter(isFix) : waiting;
+  const { base_branch, base_commit, head_commit, tasks, ci, check_edits, notices, review_passed, review_feedback } =
+    run;
+  const evidence = { tasks, ci, check_edits, notices, review_passed, review_feedback };
+  const before = structuredClone({ base_branch, base_commit, head_commit, ...evidence });
+  const unstarted = { asks: [], left_out: 0, head: null, base: null, origin: null, commit: null };
+  run.follow.requests = waiting.filter((request) => !requests.includes(request));
+  run.follow.current = { cycle: ++run.review_cycle, requests, before, ...unstarted, pushed: false, failure: null };
+  run.pull = pullOfRun(run);
+
+  // The work branch went when the run succeeded, so nothing keeps these commits alive.
+  run.head_commit = null;
+  for (const task of run.tasks) task.draft_commit = null;
+  Object.assign(run, { phase: "planning", attempt: 1, continuations: 0, review_passed: false });
+}
+
+export function closeFollowUp(run: Run, followUp: FollowUp, ending: Ending, now: Date): void {
+  const outcome = followUp.pushed ? "pushed" : ending.outcome;
+  const commit = followUp.pushed ? followUp.commit : ["passed", "rejected"].includes(outcome) ? followUp.head : null;
+  if (commit === null) Object.assign(run, followUp.before);
+  Object.assign(run, { phase: "done", fix: null, patch: null, unclaimed_paths: [] });
+
+  const kinds = [...new Set(followUp.requests.map(({ kind }) => kind))];
+  const detail = ending.detail && clip(ending.detail, LONGEST_DETAIL);
+  const { follow } = run;
+  follow.history = [...follow.history, { kinds, outcome, commit, detail, at: now.toISOString() }].slice(-RESULTS_KEPT);
+  follow.current = null;
+  if (ending.outcome === "cancelled") follow.requests = [];
+  else if (followUp.pushed) follow.requests = follow.requests.filter(({ kind }) => kind !== "recheck");
+}
+
+/** What a run that starts over on the same branch must still know, and what people have asked and not yet had. */
+export function inheritedFollow({ follow }: Run): Partial<Run["follow"]> {
+  const unmet = [...(follow.current?.requests ?? []), ...follow.requests].filter(({ by }) => by !== null);
+  return { requests: unmet, reviews: follow.reviews, stacked_commits: follow.stacked_commits };
+}
+
+export function followUpOf(run: Run): FollowUp {
+  if (run.follow.current === null) throw new Error(`${run.issue_id} has no follow-up under way`);
+  return run.follow.current;
+}
