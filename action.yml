@@ -1,8 +1,12 @@
-name: Harness
+name: Harness issue to reviewed pull request
+author: The Harness authors
 description: Turns a labelled issue into a planned, checked and reviewed pull request, in one job.
+branding:
+  icon: git-pull-request
+  color: green
 inputs:
   issue:
-    description: The number of the issue. By default, the one that the event or the dispatch names.
+    description: The number of the issue, or "doctor" to check the set-up. By default, what the event or the dispatch names.
   github-token:
     description: Reads the repository, and writes the state branch, the work branch and the comment.
     default: ${{ github.token }}

@@ -6,6 +6,7 @@ export const ENTRIES = {
   reconcile: () => import("./reconcile/main.js"),
   sweep: () => import("./sweep/main.js"),
   learn: () => import("./learn/main.js"),
+  doctor: () => import("./doctor/main.js"),
   pipeline: () => import("./pipeline/main.js"),
   cli: () => import("./cli/main.js"),
 };

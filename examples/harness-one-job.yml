@@ -1,29 +1,25 @@
 name: Harness
 
 on:
-  issues:
-    types: [labeled, unlabeled, closed]
-  issue_comment:
-    types: [created]
-  schedule:
-    - cron: "23 * * * *"
+  issues: { types: [labeled, unlabeled, closed] }
+  issue_comment: { types: [created] }
+  pull_request_review: { types: [submitted] }
+  schedule: [{ cron: "23 * * * *" }]
   workflow_dispatch:
     inputs:
       issue:
-        description: The number of an issue. Leave it empty to warm the dependency cache.
+        description: An issue's number, or "doctor" to check the set-up. Leave it empty to warm the dependency cache.
 
-permissions:
-  contents: write
-  issues: write
-  pull-requests: write
-  actions: write
+permissions: { contents: write, issues: write, pull-requests: write, actions: write, statuses: write, checks: read }
 
 jobs:
   harness:
     if: >-
       github.event_name == 'workflow_dispatch' || github.event.label.name == 'harness-ready' ||
       startsWith(github.event.comment.body, '/harness') ||
-      (github.event.action == 'closed' && contains(github.event.issue.labels.*.name, 'harness-ready'))
+      (github.event.action == 'closed' && contains(github.event.issue.labels.*.name, 'harness-ready')) ||
+      (github.event.review.state == 'changes_requested' && startsWith(github.event.pull_request.head.ref, 'harness/') &&
+      github.event.pull_request.head.repo.full_name == github.repository)
     runs-on: ubuntu-24.04
     steps:
       - uses: OWNER/harness@v1

@@ -1,5 +1,5 @@
 // Rewrites the reference tables in docs/ from the config's schema and the action and workflow files.
-// Also writes schemas/ from the inner harness's messages.
+// Also writes schemas/ from the config's schema and the inner harness's messages.
 // With --check it changes nothing, and fails if a file is out of date.
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -34,12 +34,31 @@ function leaveOpen({ jsonSchema }) {
   if (jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
 }
 
+/** What the loader takes and zod does not say: a heading with nothing under it, and a number where text is meant. */
+function asPeopleWrite({ zodSchema, jsonSchema, path }) {
+  if (jsonSchema.properties) jsonSchema.type = ["object", "null"];
+  const isFreeText = jsonSchema.type === "string" && !jsonSchema.enum && !jsonSchema.pattern && !jsonSchema.format;
+  if (isFreeText) jsonSchema.type = ["string", "number", ...(path.includes("additionalProperties") ? ["boolean"] : [])];
+  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+  // A JSON Schema pattern cannot ignore case.
+  if (zodSchema.def?.checks?.some((check) => check._zod.def.pattern?.ignoreCase)) delete jsonSchema.pattern;
+}
+
 async function schemaFiles() {
+  const file = (name, jsonSchema) => [
+    `schemas/${name}.json`,
+    `${JSON.stringify({ title: `Harness ${name}`, ...jsonSchema }, null, 2)}\n`,
+  ];
   const { PUBLISHED } = await importSource("actions/lib/agent/outside/messages.ts");
-  return Object.entries(PUBLISHED).map(([name, { schema, io }]) => {
-    const jsonSchema = z.toJSONSchema(schema, { io, target: "draft-7", override: leaveOpen });
-    return [`schemas/${name}.json`, `${JSON.stringify({ title: `Harness ${name}`, ...jsonSchema }, null, 2)}\n`];
-  });
+  const { configSchema } = await importSource("actions/lib/config/schema.ts");
+  const config = z.toJSONSchema(configSchema, { io: "input", target: "draft-7", override: asPeopleWrite });
+  return [
+    // An `x-` key holds anchors.
+    file("config", { ...config, patternProperties: { "^x-": {} } }),
+    ...Object.entries(PUBLISHED).map(([name, { schema, io }]) =>
+      file(name, z.toJSONSchema(schema, { io, target: "draft-7", override: leaveOpen })),
+    ),
+  ];
 }
 
 async function configJsonSchema() {

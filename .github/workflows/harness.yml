@@ -1,14 +1,14 @@
 # The jobs share no disk, and pass each other almost nothing: each reads the run from the harness-state branch.
 # The caller must grant contents, issues, pull-requests and actions: write, and may grant statuses: write and checks: read.
-# A job that asks for more than its caller grants fails at the start, so those that use the last two ask for nothing,
-# and inherit what there is.
+# A job that asks for more than its caller grants fails at the start, so a job that uses those two asks for nothing,
+# and inherits what there is.
 name: Harness
 
 on:
   workflow_call:
     inputs:
       issue:
-        description: The number of the issue. By default, the one that the event or the dispatch names.
+        description: The number of the issue, or "doctor" to check the set-up. By default, what the event or the dispatch names.
         type: string
         default: ""
       runs-on:
@@ -56,8 +56,29 @@ on:
         value: ${{ jobs.reconcile.outputs.pr-url || jobs.plan.outputs.pr-url }}
 
 jobs:
+  doctor:
+    if: (inputs.issue || github.event.inputs.issue) == 'doctor'
+    runs-on: ${{ inputs.runs-on }}
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    permissions:
+      contents: write
+      issues: read
+    steps:
+      - uses: $/actions/doctor
+        with:
+          publish-token: ${{ secrets.HARNESS_TOKEN }}
+          app-id: ${{ secrets.HARNESS_APP_ID }}
+          app-key: ${{ secrets.HARNESS_APP_KEY }}
+        env:
+          GLM_API_KEY: ${{ secrets.GLM_API_KEY }}
+          DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
+
   plan:
     if: >-
+      (inputs.issue || github.event.inputs.issue) != 'doctor' &&
       (github.event_name != 'issue_comment' || startsWith(github.event.comment.body, '/harness')) &&
       (github.event_name != 'pull_request_review' || (github.event.review.state == 'changes_requested' &&
       github.event.pull_request.head.repo.full_name == github.repository &&
@@ -220,7 +241,7 @@ jobs:
 
   cancelled:
     needs: [plan, execute, review, extra-review, reconcile]
-    if: cancelled()
+    if: cancelled() && (inputs.issue || github.event.inputs.issue) != 'doctor'
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 10
     permissions:

@@ -2,9 +2,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import { z } from "zod";
+import { addDoctor } from "./commands/doctor.js";
+import { addInit } from "./commands/init.js";
 import { addLearn } from "./commands/learn.js";
 import { addMemory } from "./commands/memory.js";
 import { addProfile } from "./commands/profile.js";
+import { addStatus } from "./commands/status.js";
 import { addSteering } from "./commands/steering.js";
 import type { RunOptions } from "./run.js";
 import { EXIT, inTerminal } from "./terminal.js";
@@ -17,6 +20,8 @@ function program(packageRoot: string): Command {
     .version(z.object({ version: z.string() }).parse(manifest).version)
     .showHelpAfterError("Run `harness --help` for usage.")
     .exitOverride();
+
+  for (const add of [addInit, addDoctor]) add(harness, packageRoot);
 
   harness
     .command("run")
@@ -52,7 +57,7 @@ function program(packageRoot: string): Command {
       inTerminal(packageRoot, options, async (terminal) => (await import("./trace.js")).trace(terminal, id, options)),
     );
 
-  for (const add of [addSteering, addMemory, addProfile, addLearn]) add(harness, packageRoot);
+  for (const add of [addStatus, addSteering, addMemory, addProfile, addLearn]) add(harness, packageRoot);
   return harness;
 }
 

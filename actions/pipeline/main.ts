@@ -2,11 +2,15 @@ import { wasSignalled } from "../lib/stages/host/host.js";
 import { close } from "../lib/stages/lifecycle/close.js";
 import { begin } from "../lib/stages/lifecycle/trigger.js";
 import { runAction } from "../runner/action.js";
-import { readTrigger } from "../runner/event.js";
+import { asksForDoctor, readTrigger } from "../runner/event.js";
 import { reportWork, setRunOutputs } from "../runner/outputs.js";
 
 export function main(packageRoot: string): Promise<void> {
   return runAction(packageRoot, async (host) => {
+    if (asksForDoctor()) {
+      setRunOutputs(host, null);
+      return (await import("../runner/doctor.js")).doctorStep(host);
+    }
     const begun = await begin(host, readTrigger());
     if (!begun?.claim) return setRunOutputs(host, begun?.run ?? null);
 

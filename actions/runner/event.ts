@@ -30,9 +30,17 @@ function readPayload(): z.infer<typeof payloadSchema> {
   return payloadSchema.parse(path ? JSON.parse(readFileSync(path, "utf8")) : {});
 }
 
+function writtenIssue(payload: z.infer<typeof payloadSchema>): string {
+  return getInput("issue") || String(payload.inputs?.issue ?? "").trim();
+}
+
+export function asksForDoctor(): boolean {
+  return writtenIssue(readPayload()).toLowerCase() === "doctor";
+}
+
 /** The `issue` input, else the dispatch's own, else the issue that the event is about. */
 export function issueNumber(payload = readPayload()): number | null {
-  const written = getInput("issue") || String(payload.inputs?.issue ?? "").trim();
+  const written = writtenIssue(payload);
   if (written === "") return payload.issue?.number ?? null;
   const digits = /^(?:#|GH-)?([1-9]\d{0,9})$/i.exec(written)?.[1];
   if (digits === undefined)

@@ -20,7 +20,8 @@ async function withOverride(role, text, config = DEFAULTS) {
 }
 const analystAt = ({ dir, commit }) =>
   agentAt({ git: new Git(join(dir, ".git")), packageRoot: PACKAGE_ROOT }, { commit, config: DEFAULTS }, "analyst");
-const repositoryWith = (...names) => createRepository(Object.fromEntries(names.map((name) => [`${DIR}/${name}`, name])));
+const repositoryWith = (...names) =>
+  createRepository(Object.fromEntries(names.map((name) => [`${DIR}/${name}`, name])));
 
 test.each(ROLES)("a copy of the %s's file, saved on Windows, changes nothing", async (role) => {
   const text = readFileSync(join(PACKAGE_ROOT, "agents", `${role}.md`), "utf8");

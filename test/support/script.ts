@@ -63,6 +63,7 @@ export async function scriptedModel(script = {}) {
   const started = { analyst: 0, planner: 0, executor: 0, reviewer: 0, learner: 0 };
   const server = await startModel(async (request) => {
     const { role, turn } = request;
+    if (request.tools[0]?.function.name === "echo") return script.doctor?.(request) ?? call("echo", { word: "ready" });
     if (turn === 0) started[role] += 1;
     const index = started[role] - 1;
     const own = script[role];

@@ -127,6 +127,11 @@ export class RemoteBranches implements Branches {
     }
   }
 
+  /** Throws the refusal that a push would meet for want of access. Nothing is sent. */
+  async rehearsePush(branch: string): Promise<void> {
+    await this.ask(["push", "--dry-run", "--", this.remote.url, `:refs/heads/${branch}`]);
+  }
+
   /** The server's answer to this one request says where the objects go, and how to be let in there. */
   private uploadLargeFiles(moves: BranchMove[]): Promise<void> {
     const { url, token } = this.remote;

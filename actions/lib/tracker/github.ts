@@ -6,11 +6,12 @@ import { houseOf, type House } from "./house.js";
 import { listLabelled, readIssue } from "./issue-queries.js";
 import { jobLogsOn, type JobLogs } from "./job-logs.js";
 import { publish, pullOfBranch, readPull, type PullRequest } from "./pull-request.js";
+import { repositorySettings, type RepositorySettings } from "./repository-settings.js";
 import type { Issue, Tracker } from "./tracker.js";
 import { canWrite, vouchedAt } from "./trust.js";
 import { cancelWorkflowRun, dispatch, readWorkflowRun, type WorkflowRun } from "./workflow-runs.js";
 
-export interface GitHub extends Tracker, House, JobLogs, Following {
+export interface GitHub extends Tracker, RepositorySettings, House, JobLogs, Following {
   /** Null when it is missing, deleted or a pull request. */
   issue(number: number): Promise<Issue | null>;
   /** The issues that have any of the labels, oldest first. */
@@ -61,6 +62,7 @@ export function connectGitHub(options: Options): GitHub {
   }
 
   return {
+    ...repositorySettings(api),
     ...houseOf(api, publisher),
     ...jobLogsOn(api, options.redact ?? ((text) => text)),
     ...following(api),

@@ -2,6 +2,7 @@ import { git } from "../repository.js";
 import { issueToken } from "./credentials.js";
 import { HOUSE_OPERATIONS } from "./house.js";
 import { JOB_OPERATIONS } from "./jobs.js";
+import { SETTINGS_OPERATIONS } from "./settings.js";
 import { JOB_USER } from "./world.js";
 
 const LONGEST_BODY = 65_536;
@@ -134,6 +135,7 @@ const deleteComment = onComment((comment, { world }) => {
 export const OPERATIONS = {
   ...HOUSE_OPERATIONS,
   ...JOB_OPERATIONS,
+  ...SETTINGS_OPERATIONS,
   "repos/get": ["metadata: read", ({ world }) => ok(world.repository)],
   "repos/get-collaborator-permission-level": ["metadata: read", permissionOf],
   "issues/get": ["issues: read", onIssue(({ data }) => ok(data))],

@@ -103,6 +103,7 @@ export function createWorld({ serverUrl, gitDir, defaultBranch }) {
     html_url: `${serverUrl}/${repo}`,
     clone_url: `${serverUrl}/${repo}.git`,
     default_branch: defaultBranch,
+    has_issues: true,
   };
   return world;
 }

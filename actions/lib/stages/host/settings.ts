@@ -40,7 +40,7 @@ function defaultSettings(commit: string): Settings {
   return { commit, ...parseConfig(null, CONFIG_PATH) };
 }
 
-async function defaultBranchTip(host: Host): Promise<string> {
+export async function defaultBranchTip(host: Host): Promise<string> {
   const branch = await host.defaultBranch();
   const commit = await host.baseTip(branch, parseConfig(null, CONFIG_PATH).config);
   if (commit === null) throw new Failure("config", `The default branch, ${branch}, has no commit. Make one first.`);

@@ -1,0 +1,15 @@
+import type { Command } from "commander";
+import type { InitOptions } from "../init.js";
+import { inTerminal } from "../terminal.js";
+
+export function addInit(harness: Command, packageRoot: string): void {
+  harness
+    .command("init")
+    .description("Write the workflow and a config, and print the steps that remain. It overwrites nothing.")
+    .option("--from <owner[/repo][@ref]>", "where Harness lives; without it, the files say OWNER/harness@v1")
+    .option("--one-job", "run the whole pipeline in one job, for the fewest billed minutes")
+    .option("--json", "print the files, the inferred commands and the steps as JSON")
+    .action((options: InitOptions) =>
+      inTerminal(packageRoot, {}, async (terminal) => (await import("../init.js")).initialise(terminal, options)),
+    );
+}

@@ -1,0 +1,61 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { CONFIG_PATH, parseConfig } from "../lib/config/parse.js";
+import type { Config } from "../lib/config/schema.js";
+import { findingsTally, findingText } from "../lib/report/doctor.js";
+import { Failure } from "../lib/run/failure.js";
+import { failedBy, isHealthy, type Finding } from "../lib/run/finding.js";
+import { examine, type Patient } from "../lib/stages/doctor/doctor.js";
+import type { Host } from "../lib/stages/host/host.js";
+import { workflowsIn } from "../lib/stages/init/files.js";
+import { githubHost, localHost } from "./hosts.js";
+import { printJson, printText } from "./print.js";
+import { EXIT, type Terminal } from "./terminal.js";
+
+export interface DoctorOptions {
+  config?: string;
+  json?: boolean;
+}
+
+async function configInCheckout(dir: string): Promise<Host["configFile"]> {
+  const bytes = await readFile(join(dir, CONFIG_PATH)).catch(() => null);
+  return bytes && { name: CONFIG_PATH, bytes };
+}
+
+/** Only to find the remote by. What is wrong with the config is a finding of its own. */
+function configOrDefaults(file: Host["configFile"]): Config {
+  try {
+    return parseConfig(file?.bytes ?? null, CONFIG_PATH).config;
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return parseConfig(null, CONFIG_PATH).config;
+  }
+}
+
+/** The repository on GitHub, which is what runs start from, or else the checkout. */
+async function reach(terminal: Terminal): Promise<Patient> {
+  try {
+    const host = await githubHost(terminal, configOrDefaults(terminal.shared.configFile));
+    await host?.github.repository();
+    return { host: host ?? localHost(terminal) };
+  } catch (error) {
+    return { host: localHost(terminal), unreachable: failedBy(error) };
+  }
+}
+
+export async function doctor(terminal: Terminal, options: DoctorOptions): Promise<number> {
+  const { checkout, shared } = terminal;
+  const configFile = shared.configFile ?? (await configInCheckout(checkout.dir));
+  const patient = await reach({ ...terminal, shared: { ...shared, configFile } });
+  const checks: Finding[] = [];
+  for await (const finding of examine({ ...patient, workflows: await workflowsIn(checkout.dir) })) {
+    shared.signal.throwIfAborted();
+    checks.push(finding);
+    if (!options.json) printText(findingText(finding), shared.secrets);
+  }
+  const ok = isHealthy(checks);
+  const onRunner = "That is this machine. For the runner and its secrets: gh workflow run harness.yml -f issue=doctor";
+  if (options.json) printJson({ ok, checks }, shared.secrets);
+  else printText(`\n${findingsTally(checks)}\n${onRunner}`, shared.secrets);
+  return ok ? EXIT.succeeded : EXIT.unfinished;
+}

@@ -1,0 +1,34 @@
+import type { Written } from "../lib/stages/init/files.js";
+import { init, type Initialised } from "../lib/stages/init/init.js";
+import { parseSource, PLACEHOLDER } from "../lib/stages/init/source.js";
+import { remainingSteps, type Step } from "../lib/stages/init/steps.js";
+import { printJson, printText } from "./print.js";
+import { EXIT, type Terminal } from "./terminal.js";
+
+export interface InitOptions {
+  from?: string;
+  oneJob?: boolean;
+  json?: boolean;
+}
+
+function initText({ workflow, config, commands }: Initialised, steps: Step[]): string {
+  const file = ({ path, written }: Written) => (written ? `Wrote ${path}` : `${path} exists, and is left as it is.`);
+  const inferred = [`  setup: ${commands.setup ?? "none found"}`, `  ci:    ${commands.ci ?? "none found"}`];
+  return [
+    file(workflow),
+    file(config),
+    ...(config.written ? inferred : []),
+    "",
+    "What remains:",
+    ...steps.flatMap((step, index) => [`${index + 1}. ${step.text}`, ...step.commands.map((line) => `     ${line}`)]),
+  ].join("\n");
+}
+
+export async function initialise({ checkout, shared }: Terminal, options: InitOptions): Promise<number> {
+  const source = options.from === undefined ? PLACEHOLDER : parseSource(options.from);
+  const done = await init({ packageRoot: shared.packageRoot, checkout, source, oneJob: options.oneJob ?? false });
+  const steps = remainingSteps(done, source);
+  if (options.json) printJson({ ...done, steps }, shared.secrets);
+  else printText(initText(done, steps), shared.secrets);
+  return EXIT.succeeded;
+}

@@ -1,0 +1,82 @@
+import { posix } from "node:path";
+import { parseDocument } from "yaml";
+import { z } from "zod";
+
+export const WORKFLOWS_DIR = ".github/workflows";
+
+const permissions = z.union([z.string(), z.record(z.string(), z.string())]).nullish();
+
+const workflowSchema = z.object({
+  on: z.union([
+    z.string().transform((event) => ({ [event]: null })),
+    z.array(z.string()).transform((events) => Object.fromEntries(events.map((event) => [event, null]))),
+    z.record(
+      z.string(),
+      z
+        .looseObject({ inputs: z.record(z.string(), z.unknown()).nullish() })
+        .nullable()
+        .catch(null),
+    ),
+  ]),
+  permissions,
+  jobs: z.record(
+    z.string(),
+    z.object({
+      if: z.coerce.string().default(""),
+      uses: z.string().default(""),
+      steps: z.array(z.object({ uses: z.string().default("") })).default([]),
+      permissions,
+    }),
+  ),
+});
+
+type Workflow = z.infer<typeof workflowSchema>;
+
+/** A workflow that starts runs. */
+export interface Caller {
+  path: string;
+  text: string;
+  on: Workflow["on"];
+  /** Of the job that starts them. */
+  condition: string;
+  /** Of the job that publishes. Null leaves them to the repository's default. */
+  permissions: string | Record<string, string> | null;
+}
+
+export function isWorkflowFile(path: string): boolean {
+  return posix.dirname(path) === WORKFLOWS_DIR && /\.ya?ml$/.test(path);
+}
+
+function parseWorkflow(text: string): Workflow | undefined {
+  const document = parseDocument(text, { logLevel: "silent" });
+  try {
+    return document.errors.length > 0 ? undefined : workflowSchema.parse(document.toJS());
+  } catch {
+    return undefined;
+  }
+}
+
+function callerOf(path: string, text: string): Caller[] {
+  const workflow = parseWorkflow(text);
+  if (workflow === undefined) return [];
+  // A copy of Harness may have any name, so its one-job action is also known by the sweep beside it.
+  const isOneJob = (uses: string) => {
+    const [, repo, name = ""] = /^([^/]+\/([^/@]+))@/.exec(uses) ?? [];
+    return repo !== undefined && (/^harness$/i.test(name) || text.includes(`${repo}/actions/sweep@`));
+  };
+  const jobWith = (action: string) =>
+    Object.values(workflow.jobs).find(
+      ({ uses, steps }) =>
+        /\/\.github\/workflows\/harness\.yml(@|$)/.test(uses) ||
+        steps.some((step) => isOneJob(step.uses) || step.uses.includes(`/actions/${action}@`)),
+    );
+  const [starter, publisher] = [jobWith("plan"), jobWith("reconcile")];
+  if (!starter || !publisher) return [];
+  const granted = publisher.permissions ?? workflow.permissions ?? null;
+  return [{ path, text, on: workflow.on, condition: starter.if, permissions: granted }];
+}
+
+/** Takes workflows by their paths. */
+export function callersIn(workflows: Map<string, string>): Caller[] {
+  return [...workflows].flatMap(([path, text]) => callerOf(path, text));
+}

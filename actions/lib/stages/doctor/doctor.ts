@@ -1,0 +1,90 @@
+import type { Config } from "../../config/schema.js";
+import { failedBy, passed, unchecked, warning, type Finding, type Verdict } from "../../run/finding.js";
+import type { GitHub } from "../../tracker/github.js";
+import type { Host } from "../host/host.js";
+import { defaultBranchTip } from "../host/settings.js";
+import { checkBase } from "./base.js";
+import { callersIn } from "./callers.js";
+import { checkConfig, checkPrompts } from "./config.js";
+import { checkGit } from "./git.js";
+import { checkLabel, checkPublishingToken, checkPullRequests, checkToken } from "./github.js";
+import { checkModels } from "./models.js";
+import { checkRulesets } from "./rulesets.js";
+import { checkWorkflow, workflowsAt } from "./workflow.js";
+
+export interface Patient {
+  host: Host;
+  /** In a terminal: the checkout's workflows, committed or not. */
+  workflows?: Map<string, string>;
+  /** In a terminal: why the host is the checkout although the repository is on GitHub. */
+  unreachable?: Verdict;
+}
+
+const after = (check: string) => unchecked(`It depends on the check "${check}".`, "Mend that, and check again.");
+const NOT_ON_GITHUB = unchecked(
+  "No remote is on GitHub.",
+  "Add one, or set `tracker.github.repo`. Local issues need neither.",
+);
+
+/** A check that throws a Failure has failed, and the others go on. */
+async function found(check: string, examine: () => Promise<Verdict | Verdict[]> | Verdict): Promise<Finding[]> {
+  const verdicts = await Promise.resolve().then(examine).catch(failedBy);
+  return [verdicts].flat().map((verdict) => ({ check, ...verdict }));
+}
+
+const worked = (findings: Finding[]) => findings.every(({ status }) => status === "passed" || status === "warning");
+
+async function checkSandbox(host: Host, config: Config): Promise<Verdict> {
+  if ((await host.sandbox(config)).confined) return passed("bubblewrap ran a command.");
+  return warning("It is off, so model-written commands can read your keys and files.", "Remove `sandbox.mode: none`.");
+}
+
+async function* onGitHub(
+  { host, workflows: local = new Map(), unreachable }: Patient,
+  commit: string | null,
+  config?: Config,
+) {
+  const { github } = host;
+  const absent = github === null && unreachable === undefined ? NOT_ON_GITHUB : null;
+  const labels = config?.tracker.github.labels;
+  const committed = commit === null ? new Map<string, string>() : await workflowsAt(host.git, commit);
+  const callers = callersIn(new Map([...committed, ...local]));
+  yield* await found("workflow", async () =>
+    absent && callers.length === 0 ? absent : checkWorkflow(committed, local, labels ?? []),
+  );
+
+  const token = await found("token", () => (github ? checkToken(host, github) : (unreachable ?? NOT_ON_GITHUB)));
+  const publishing = await found("token", () => checkPublishingToken(host));
+  yield* [...token, ...publishing];
+
+  const isNamed = host.home !== null && callers.some(({ text }) => /secrets\.HARNESS_(TOKEN|APP_KEY)/.test(text));
+  const publisher = publishing.length > 0 && worked(publishing) ? "works" : isNamed ? "named" : "none";
+  const withToken = (check: string, examine: (github: GitHub) => Promise<Verdict | Verdict[]> | Verdict) =>
+    found(check, () => (github && worked(token) ? examine(github) : (absent ?? after("token"))));
+  yield* await withToken("label", (api) => (labels ? checkLabel(api, labels) : after("config")));
+  yield* await withToken("rulesets", checkRulesets);
+  yield* await withToken("pull requests", (api) => checkPullRequests(api, publisher));
+}
+
+/** Every check, the quick ones first. It writes nothing to the repository. */
+export async function* examine(patient: Patient): AsyncGenerator<Finding> {
+  const { host } = patient;
+  const tip = await defaultBranchTip(host).catch(failedBy);
+  const commit = typeof tip === "string" ? tip : null;
+  yield* await found("git", () =>
+    typeof tip === "string" ? checkGit(host, tip, host.github ? "on GitHub" : "here") : tip,
+  );
+
+  const { verdicts, loaded, base } = await checkConfig(host, commit);
+  yield* verdicts.map((verdict) => ({ check: "config", ...verdict }));
+  const settings = loaded && commit !== null ? { ...loaded, commit } : null;
+  const unsettled = after(commit === null ? "git" : "config");
+  yield* await found("prompts", () => (settings ? checkPrompts(host, settings) : unsettled));
+  yield* onGitHub(patient, commit, loaded?.config);
+  yield* await found("model", () => (loaded ? checkModels(host, loaded.config) : after("config")));
+
+  const sandbox = await found("sandbox", () => (loaded ? checkSandbox(host, loaded.config) : after("config")));
+  yield* sandbox;
+  if (settings && base !== null && worked(sandbox)) return yield* checkBase(host, settings, base);
+  for (const check of ["setup", "ci"]) yield { check, ...(base === null ? unsettled : after("sandbox")) };
+}

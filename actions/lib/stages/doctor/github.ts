@@ -1,0 +1,57 @@
+import { RemoteBranches } from "../../git/remote-branches.js";
+import { failed, failedBy, passed, unchecked, warning, type Verdict } from "../../run/finding.js";
+import { githubRunId, pullBranch } from "../../run/names.js";
+import { shellWord } from "../../run/shell-word.js";
+import type { GitHub } from "../../tracker/github.js";
+import { hasLabel } from "../../tracker/labels.js";
+import type { Host } from "../host/host.js";
+
+const SETTING = '"Allow GitHub Actions to create and approve pull requests"';
+const BRANCH = pullBranch(githubRunId(1));
+
+export async function checkToken({ branches }: Host, github: GitHub): Promise<Verdict> {
+  const { name, archived } = await github.repository();
+  if (archived) return failed(`${name} is archived.`, "Unarchive it in Settings > General.");
+  if (branches instanceof RemoteBranches) await branches.rehearsePush(BRANCH);
+  return passed(`It can read ${name} and push to it.`);
+}
+
+/** Nothing, when there is no publishing token. */
+export async function checkPublishingToken(host: Host): Promise<Verdict[]> {
+  try {
+    const branches = await host.publishing();
+    if (!(branches instanceof RemoteBranches)) return [];
+    await branches.rehearsePush(BRANCH);
+    return [passed("The publishing token can push.")];
+  } catch (error) {
+    const verdict = failedBy(error);
+    return [{ ...verdict, detail: `The publishing token does not work. ${verdict.detail}` }];
+  }
+}
+
+export async function checkLabel(github: GitHub, labels: string[]): Promise<Verdict> {
+  const [{ name, hasIssues }, existing] = await Promise.all([github.repository(), github.labelNames()]);
+  if (!hasIssues)
+    return failed(`Issues are switched off in ${name}.`, "Switch them on in Settings > General > Features.");
+  const missing = labels.filter((label) => !hasLabel(existing, label));
+  if (missing.length === 0) return passed(`${name} has ${labels.join(", ")}.`);
+  const fix = missing.map((label) => `gh label create ${shellWord(label)}`).join(" && ");
+  return (missing.length < labels.length ? warning : failed)(
+    `${name} has no label ${missing.join(", ")}.`,
+    `Run \`${fix}\`.`,
+  );
+}
+
+/** `publisher` is `named` when a workflow passes a publishing token that cannot be tried from here. */
+export async function checkPullRequests(github: GitHub, publisher: "works" | "named" | "none"): Promise<Verdict> {
+  if (publisher === "works") return passed(`The publishing token opens them, so ${SETTING} may be off.`);
+  const isOn = await github.actionsMayOpenPulls();
+  if (isOn === null) {
+    const fix = "Look in Settings > Actions > General, or run `harness doctor` in a terminal as an admin.";
+    return unchecked(`Only an admin's token can read ${SETTING}.`, fix);
+  }
+  if (isOn) return passed(`${SETTING} is on.`);
+  const fix = "Switch it on in Settings > Actions > General. An organisation may have to allow it first.";
+  if (publisher === "named") return warning(`${SETTING} is off, so only the publishing token can open them.`, fix);
+  return failed(`${SETTING} is off.`, fix);
+}

@@ -1,0 +1,56 @@
+import { messageOf } from "../run/failure.js";
+import { PAGE_SIZE, type Api } from "./github-api.js";
+import { explained, statusOf } from "./github-failure.js";
+
+export interface BranchRule {
+  type: string;
+  rulesetId: number | null;
+}
+
+/** Null stands for what the token may not read, or the server does not have. */
+export interface RepositorySettings {
+  repository(): Promise<{ name: string; archived: boolean; hasIssues: boolean }>;
+  labelNames(): Promise<string[]>;
+  /** What active rulesets demand of a branch, which need not exist. */
+  branchRules(branch: string): Promise<BranchRule[] | null>;
+  actionsMayOpenPulls(): Promise<boolean | null>;
+}
+
+function unlessHidden(error: unknown): null {
+  if ([403, 404].includes(statusOf(error) ?? 0) && !/rate limit/i.test(messageOf(error))) return null;
+  throw error;
+}
+
+export function repositorySettings({ octokit, repository }: Api): RepositorySettings {
+  const { repos, issues, actions } = octokit.rest;
+  const name = `${repository.owner}/${repository.repo}`;
+  const read = <T>(what: string, permission: string, request: Promise<T>) =>
+    explained({ to: `read the ${what} of ${name}`, permission }, request);
+  const paged = { ...repository, per_page: PAGE_SIZE };
+
+  return {
+    async repository() {
+      const { data } = await read("settings", "contents: read", repos.get(repository));
+      return { name, archived: data.archived, hasIssues: data.has_issues };
+    },
+
+    async labelNames() {
+      const labels = await read("labels", "issues: read", octokit.paginate(issues.listLabelsForRepo, paged));
+      return labels.map((label) => label.name);
+    },
+
+    async branchRules(branch) {
+      const request = octokit.paginate(repos.getBranchRules, { ...paged, branch });
+      // So answers a private repository whose plan has no rulesets.
+      const none = (error: unknown) => (/Upgrade to GitHub/.test(messageOf(error)) ? [] : unlessHidden(error));
+      const rules = await read("rulesets", "contents: read", request.catch(none));
+      return rules?.map(({ type, ruleset_id }) => ({ type, rulesetId: ruleset_id ?? null })) ?? null;
+    },
+
+    async actionsMayOpenPulls() {
+      const request = actions.getGithubActionsDefaultWorkflowPermissionsRepository(repository).catch(unlessHidden);
+      const reply = await read("Actions settings", "administration: read", request);
+      return reply?.data.can_approve_pull_request_reviews ?? null;
+    },
+  };
+}

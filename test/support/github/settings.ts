@@ -1,0 +1,33 @@
+/**
+ * What the doctor reads, from the stand-in's settings:
+ *
+ *   labels: ["harness-ready"]
+ *   rulesets: []     each `{ branches: [glob], rules: [type] }`
+ */
+import picomatch from "picomatch";
+
+const ok = (body) => ({ status: 200, body });
+
+function branchRules({ world, params }) {
+  const rulesets = (world.settings.rulesets ?? []).map((ruleset, index) => ({ ...ruleset, id: index + 1 }));
+  const active = rulesets.filter(({ branches }) => picomatch.isMatch(params.branch, branches));
+  return ok(active.flatMap(({ id, rules }) => rules.map((type) => ({ type, ruleset_id: id }))));
+}
+
+function workflowPermissions({ world, login }) {
+  if (world.users.get(login)?.permission !== "admin")
+    return { status: 403, body: { message: "Must have admin rights" } };
+  return ok({
+    default_workflow_permissions: "read",
+    can_approve_pull_request_reviews: world.settings.actionsMayOpenPulls,
+  });
+}
+
+export const SETTINGS_OPERATIONS = {
+  "issues/list-labels-for-repo": [
+    "issues: read",
+    ({ world }) => ok((world.settings.labels ?? ["harness-ready"]).map((name) => ({ name }))),
+  ],
+  "repos/get-branch-rules": ["metadata: read", branchRules],
+  "actions/get-github-actions-default-workflow-permissions-repository": ["administration: read", workflowPermissions],
+};
