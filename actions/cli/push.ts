@@ -1,9 +1,14 @@
+import type { Config } from "../lib/config/schema.js";
 import { RemoteBranches } from "../lib/git/remote-branches.js";
 import { Failure } from "../lib/run/failure.js";
 import type { Run } from "../lib/run/schema.js";
+import type { Host } from "../lib/stages/host/host.js";
 import { stored } from "../lib/stages/lifecycle/admit.js";
+import { conventionAt } from "../lib/stages/publish/convention.js";
+import { announce, noteRefusal, pullDraft } from "../lib/stages/publish/open-pull.js";
 import { pushPullBranch } from "../lib/stages/publish/pull-branch.js";
-import { draftOf } from "../lib/stages/reconcile.js";
+import { verdictOn } from "../lib/stages/publish/status.js";
+import type { GitHub } from "../lib/tracker/github.js";
 import { remoteUrlOf, type Checkout } from "./checkout.js";
 import type { Sources } from "./sources.js";
 
@@ -18,6 +23,16 @@ export async function pushTarget(checkout: Checkout, sources: Sources): Promise<
   return branches;
 }
 
+async function openPull(local: Host, github: GitHub, config: Config, run: Run, head: string): Promise<string> {
+  const { git, secrets, log } = local;
+  const note = (text: string) => log.warn(`${run.issue_id}: ${text}`);
+  const desk = { git, secrets, github, config, note, convention: await conventionAt(local, run.base_commit, config) };
+  const url = await github.publish(await pullDraft(desk, run));
+  if (config.pull_request.status) await github.setStatus(verdictOn(run, head, url)).catch(noteRefusal(note));
+  await announce(github, url, desk);
+  return url;
+}
+
 /** Makes what `--push` does to a local run that has succeeded, now or earlier. */
 export async function publisher(checkout: Checkout, sources: Sources): Promise<(run: Run) => Promise<Run>> {
   const { local } = sources;
@@ -30,7 +45,7 @@ export async function publisher(checkout: Checkout, sources: Sources): Promise<(
     await pushPullBranch(branches, run, commit);
     local.log.info(`${run.issue_id}: pushed ${run.branch}`);
     if (hub === null || run.pr_url !== null) return run;
-    const prUrl = await hub.github.publish(draftOf(local, run));
+    const prUrl = await openPull(local, hub.github, sources.settings.config, run, commit);
     return local.store.write(`${run.issue_id}: publish`, async (draft) => {
       const published = { ...(await stored(draft, run.issue_id)), pr_url: prUrl };
       draft.putRun(published);

@@ -5,6 +5,7 @@ import { contentHash } from "../lib/run/admission.js";
 import { LONGEST_REPLY } from "../lib/run/commands-replies.js";
 import { rulingOn, VERBS, waitsFor, type Command } from "../lib/run/commands.js";
 import { Failure } from "../lib/run/failure.js";
+import { lastFollowUpHeld } from "../lib/run/follow-up.js";
 import type { Run } from "../lib/run/schema.js";
 import { shellWord } from "../lib/run/shell-word.js";
 import type { Host } from "../lib/stages/host/host.js";
@@ -30,7 +31,7 @@ export interface SteerOptions {
   json?: boolean;
 }
 
-async function commandFor({ checkout }: Terminal, verb: string, message = ""): Promise<Command> {
+export async function commandFor({ checkout }: Terminal, verb: string, message = ""): Promise<Command> {
   if (message.length > LONGEST_REPLY) {
     const limit = `The message has ${message.length} characters, and may have ${LONGEST_REPLY}.`;
     throw new Failure("config", `${limit} Put the rest in the issue.`);
@@ -39,7 +40,7 @@ async function commandFor({ checkout }: Terminal, verb: string, message = ""): P
   return { verb, text: message.trim(), by: name || userInfo().username, at: new Date(), commentId: null };
 }
 
-async function backgroundOf(sources: Sources, host: Host, target: string, run: Run, command: Command) {
+export async function backgroundOf(sources: Sources, host: Host, target: string, run: Run, command: Command) {
   const settings = await currentSettings(host);
   if (host.github && run.issue_number !== null)
     return backgroundOnGitHub(host.github, run.issue_number, run, command, settings);
@@ -93,5 +94,6 @@ export async function steerFromTerminal(terminal: Terminal, verb: string, target
     printText((await keptReportOf(sources.local, run)) + outcomeText(secrets.redactAll(run)), secrets);
   if (refusal !== null) return EXIT.usage;
   const isOnItsWay = run.workflow !== null && run.status !== "waiting";
-  return !starts || isOnItsWay || run.status === "succeeded" ? EXIT.succeeded : EXIT.unfinished;
+  const hasSucceeded = run.status === "succeeded" && lastFollowUpHeld(run);
+  return !starts || isOnItsWay || hasSucceeded ? EXIT.succeeded : EXIT.unfinished;
 }

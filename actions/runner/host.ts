@@ -47,10 +47,11 @@ function publishToken(connection: Connection, secrets: Secrets): (() => Promise<
   secrets.add(privateKey);
   if (token) return () => Promise.resolve(token);
   if (!id && !privateKey) return null;
-  return once(async () => {
+  const tokens = once(async () => {
     if (!id || !privateKey) throw new Failure("setting", "Set both HARNESS_APP_ID and HARNESS_APP_KEY, or neither.");
-    return (await import("../lib/tracker/app-token.js")).mintAppToken(connection, { id, privateKey });
+    return (await import("../lib/tracker/app-token.js")).appTokens(connection, { id, privateKey });
   });
+  return async () => (await tokens())();
 }
 
 interface Basics {

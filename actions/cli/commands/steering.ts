@@ -8,15 +8,19 @@ export function addSteering(harness: Command, packageRoot: string): void {
     const command = harness
       .command(verb)
       .description(`${does.charAt(0).toUpperCase()}${does.slice(1)}.`)
-      .argument("<id>", "a run's id, an issue's number or its file");
+      .argument(verb === "retry" ? "[id]" : "<id>", "a run's id, an issue's number or its file");
+    if (verb === "retry") command.option("--failed", "retry every run that has failed, in place of one id");
     if (takes) command.option("-m, --message <text>", takes);
     command
       .option("--config <file>", "read the config from this file, not from the default branch")
       .option("--json", "print the outcome and the run as JSON")
-      .action((id: string, options: SteerOptions) =>
-        inTerminal(packageRoot, options, async (terminal) =>
-          (await import("../steer.js")).steerFromTerminal(terminal, verb, id, options),
-        ),
-      );
+      .action((id: string | undefined, options: SteerOptions & { failed?: boolean }) => {
+        if ((id === undefined) !== Boolean(options.failed)) command.error("error: give either a run's id or --failed");
+        return inTerminal(packageRoot, options, async (terminal) =>
+          id === undefined
+            ? (await import("../retry-failed.js")).retryFailed(terminal, options)
+            : (await import("../steer.js")).steerFromTerminal(terminal, verb, id, options),
+        );
+      });
   }
 }

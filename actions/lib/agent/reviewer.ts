@@ -1,6 +1,7 @@
 import { typeOf } from "../run/classification.js";
 import { criteriaOf, liveTasks } from "../run/criteria.js";
 import { reviewSchema, type Review } from "../run/protocol.js";
+import { blocks } from "../run/review-table.js";
 import type { CheckResult, Criterion, Lens, Run } from "../run/schema.js";
 import { clarificationsSection, specsSection } from "./analysis-sections.js";
 import { asksForReviewer } from "./asks-section.js";
@@ -101,7 +102,9 @@ function missingRulings(review: Review, run: Run): string | null {
 }
 
 function groundlessFail({ verdict, feedback, rulings }: Review): string | null {
-  if (verdict === "PASS" || feedback.length > 0 || rulings.some(({ met }) => !met)) return null;
+  if (verdict === "PASS" || feedback.some(blocks) || rulings.some(({ met }) => !met)) return null;
+  if (feedback.length > 0)
+    return "Minor and style findings do not block. Submit again: PASS, or with what must be mended graded as major.";
   return "A FAIL needs a finding or an unmet ruling, or nobody can act on it. Submit again, with what is wrong.";
 }
 

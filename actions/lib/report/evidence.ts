@@ -43,8 +43,8 @@ function doubts(run: Run): string {
   ]);
 }
 
-/** The whole case in two lines: what held, and what deserves a closer look. */
-export function verdict(run: Run): string {
+/** Whether the evidence holds, and what it is, in plain text. */
+export function verdictLine(run: Run): { holds: boolean; facts: string } {
   const criteria = criteriaOf(run);
   const met = (group: Criterion[]) => group.filter((criterion) => isMet(run, criterion)).length;
   const checks = criteria.filter(isRun);
@@ -59,6 +59,12 @@ export function verdict(run: Run): string {
       ? `review ${last.verdict === "PASS" ? "passed" : "failed"} after ${counted(run.review_history.length, "round")}`
       : "not reviewed",
   ]);
+  return { holds, facts };
+}
+
+/** The whole case in two lines: what held, and what deserves a closer look. */
+export function verdict(run: Run): string {
+  const { holds, facts } = verdictLine(run);
   const doubt = doubts(run);
   return `**${holds ? "✓" : "✗"} ${facts}** · ${cost(run.usage)}` + (doubt && `\n\n> ⚠ **Look closer:** ${doubt}`);
 }

@@ -49,6 +49,20 @@ export function openFindings(run: Run): Block {
   return bullets("Open findings", [...new Set(findings.map(findingItem))]);
 }
 
+/** Minor and style findings on commits that the work has since left behind. They block nothing, so they may still hold. */
+export function earlierRemarks(run: Run): Block {
+  const final = finalReviews(run);
+  const shown = new Set(final.flatMap(({ feedback }) => feedback.map(findingItem)));
+  const rows = [];
+  for (const review of run.review_history) {
+    for (const item of review.feedback.filter((found) => !blocks(found)).map(findingItem)) {
+      if (!shown.has(item)) rows.push(`- Round ${roundName(review)}, ${item}`);
+      shown.add(item);
+    }
+  }
+  return folded(`${counted(rows.length, "lesser finding")} on earlier commits, perhaps mended since`, { head: "", rows });
+}
+
 /** What earlier rounds failed the work for, and the fixer has since been through. */
 export function sentBack(run: Run): Block {
   const final = finalReviews(run);

@@ -12,6 +12,8 @@ const PHASE_WORDS: Record<Phase, string> = {
   done: "finishing",
 };
 
+const FOLLOW_UP_WORDS = { ...PHASE_WORDS, planning: "reading the pull request", reconciling: "answering" };
+
 const AT_REST_WORDS: Partial<Record<Status, string>> = {
   queued: "queued",
   retrying: "will retry",
@@ -36,7 +38,8 @@ export function hasKeptWork(run: Run): boolean {
 /** Status and phase in a few words, such as "in review" or "failed while planning". */
 export function standing(run: Run): string {
   const isChecking = run.phase === "executing" && run.tasks.length > 0 && liveTasks(run).every(isDone);
-  const phase = isChecking ? "running the checks" : PHASE_WORDS[run.phase];
+  const words = run.follow.current ? FOLLOW_UP_WORDS : PHASE_WORDS;
+  const phase = isChecking ? "running the checks" : words[run.phase];
   const status = AT_REST_WORDS[run.status];
   if (status === undefined) return phase;
   if (waitsFor(run, "paused")) return `paused while ${phase}`;
@@ -70,7 +73,7 @@ export function duration(ms: number): string {
 }
 
 /** Tokens with no known price are named, so that they never read as free. */
-export function cost({ cost_usd, unpriced_tokens }: Spend): string {
+export function cost({ cost_usd, unpriced_tokens }: Pick<Spend, "cost_usd" | "unpriced_tokens">): string {
   const dollars = cost_usd > 0 && cost_usd < 0.01 ? "under $0.01" : `$${cost_usd.toFixed(2)}`;
   if (unpriced_tokens === 0) return dollars;
   const unpriced = `${grouped(unpriced_tokens)} tokens of unknown price`;
@@ -110,13 +113,13 @@ export function howToGoOn(run: Run): string | null {
   const command = howToCommand(run);
   if (command !== null) return command;
   const verb = status === "failed" ? "start over, replacing any kept work" : "go on from here";
+  const isStopped = ["waiting", "failed", "cancelled"].includes(status);
   if (number === null) {
-    const isStopped = ["waiting", "failed", "cancelled"].includes(status) || error_code === "interrupted";
-    return isStopped ? `To ${verb}, name the issue to \`harness run\` again.` : null;
+    if (error_code === "interrupted") return `To ${verb}, name the issue to \`harness run\` again.`;
+    return isStopped ? `To ${verb}, run \`harness retry ${shellWord(run.issue_id)}\`.` : null;
   }
-  if (!["waiting", "failed", "cancelled"].includes(status)) return null;
-  const comment = status === "waiting" ? "comment `/harness continue`, " : "";
-  return `To ${verb}, ${comment}apply the label again, or run the workflow with issue ${number}.`;
+  if (!isStopped) return null;
+  return `To ${verb}, comment \`/harness retry\`, apply the label again, or run the workflow with issue ${number}.`;
 }
 
 export function retryTime(run: Run): string | null {

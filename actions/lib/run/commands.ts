@@ -1,3 +1,4 @@
+import { ENDING_VERBS } from "./ending-verbs.js";
 import { FOLLOW_VERBS } from "./follow-verbs.js";
 import type { Clarification, Run } from "./schema.js";
 import { enqueue, isAtWork, pause } from "./transitions.js";
@@ -94,6 +95,7 @@ export const VERBS: ReadonlyMap<string, Verb> = new Map(
       },
     },
 
+    ...ENDING_VERBS,
     ...FOLLOW_VERBS,
   }),
 );

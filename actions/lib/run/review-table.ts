@@ -17,9 +17,10 @@ export function blocks(finding: Finding): boolean {
   return finding.severity === "critical" || finding.severity === "major";
 }
 
-/** A PASS counts only when the reviewer's own findings and rulings agree with it. */
+/** The reviewer's findings and rulings decide, so minor and style findings never block. With none, its word does. */
 export function verdictOf(review: Pick<Review, "verdict" | "feedback" | "rulings">): Verdict {
-  return review.feedback.some(blocks) || review.rulings.some(({ met }) => !met) ? "FAIL" : review.verdict;
+  if (review.feedback.some(blocks) || review.rulings.some(({ met }) => !met)) return "FAIL";
+  return review.feedback.length > 0 ? "PASS" : review.verdict;
 }
 
 export function nextRound(run: Pick<Run, "review_history" | "review_cycle">): number {

@@ -250,6 +250,8 @@ export const runSchema = z.looseObject({
 
   analysis: nullable(storedAnalysisSchema),
   clarifications: list(clarificationSchema),
+  /** The telling part of the logs of the failed jobs that the issue links. */
+  linked_logs: list(z.looseObject({ job_id: z.number(), name: z.string(), log: z.string() })),
   /** The entry of the config's `projects` that the issue was routed to. */
   project: nullable(z.string()),
   profile: nullable(z.looseObject({ name: z.string(), source: z.enum(["repository", "built_in"]) })),

@@ -4,6 +4,7 @@ import { enterPhase } from "../run/transitions.js";
 import { chooseProfile } from "./briefing/profile.js";
 import type { Job } from "./job/job.js";
 import { analyse } from "./planning/analyse.js";
+import { pinLinkedLogs } from "./planning/linked-logs.js";
 import { makePlan } from "./planning/make-plan.js";
 import { ownTip } from "./publish/pull-branch.js";
 import { outsideProgram } from "./rounds/inner-harness.js";
@@ -20,6 +21,7 @@ export async function plan(job: Job): Promise<void> {
     await ownTip(job.host.branches, job.run);
     await (await job.workspaces()).setUp();
     await outsideProgram(job);
+    await pinLinkedLogs(job);
     if (job.run.analysis === null && job.config.agents.analyst.enabled) await analyse(job);
     requireGo(job);
 

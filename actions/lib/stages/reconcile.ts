@@ -1,23 +1,14 @@
-import { pullRequest } from "../report/pull-request.js";
 import { typeOf } from "../run/classification.js";
-import { Failure } from "../run/failure.js";
 import { workBranch } from "../run/names.js";
 import { keptReportPath } from "../run/research.js";
-import type { Run } from "../run/schema.js";
 import { cancel, succeed } from "../run/transitions.js";
-import type { PullRequestDraft } from "../tracker/tracker.js";
-import { checkEverything } from "./evidence/verify.js";
-import type { Host } from "./host/host.js";
 import type { Job } from "./job/job.js";
-import { headOf } from "./job/work-branch.js";
 import { withdrawalOf } from "./lifecycle/withdraw.js";
 import { fitsBase } from "./publish/moved-base.js";
+import { openPull } from "./publish/open-pull.js";
 import { writePullBranch } from "./publish/pull-branch.js";
+import { requireGreen, requireReviewed } from "./publish/reviewed-tree.js";
 import { deliverReport } from "./research/deliver.js";
-
-export function draftOf({ secrets }: Pick<Host, "secrets">, run: Run): PullRequestDraft {
-  return { head: run.branch, base: run.base_branch, ...pullRequest(secrets.redactAll(run)) };
-}
 
 async function withdrawal({ host, run, config }: Job): Promise<string | null> {
   if (host.github === null || run.issue_number === null) return null;
@@ -26,28 +17,15 @@ async function withdrawal({ host, run, config }: Job): Promise<string | null> {
 
 /** The reconcile stage: it publishes exactly the tree that passed the checks and the last review. */
 export async function reconcile(job: Job): Promise<void> {
-  const { host } = job;
-  const last = job.run.review_history.at(-1);
-  if (last?.verdict !== "PASS" || last.commit !== headOf(job.run)) {
-    throw new Failure(
-      "state",
-      "The run's work is not the commit that the last review passed. Edit the issue to start over.",
-    );
-  }
+  requireReviewed(job.run);
   const withdrawn = await withdrawal(job);
   if (withdrawn !== null) return job.release("cancel", (run) => cancel(run, withdrawn, new Date()));
   if (typeOf(job.run) === "RESEARCH") return deliverReport(job);
 
-  const { failures, record } = await checkEverything(job, headOf(job.run));
-  job.claim.defer(record);
-  if (failures !== null)
-    throw new Failure("ci_failed", `The final tree fails its checks. The work is kept.\n\n${failures}`);
+  await requireGreen(job);
   if (!(await fitsBase(job))) return;
 
-  await writePullBranch(job);
-  await job.claim.confirmIfLapsed();
-  const pull = draftOf(host, job.run);
-  const url = (await host.github?.publish(pull)) ?? null;
+  const { pull, url } = await openPull(job, await writePullBranch(job));
   await job.release(
     "succeed",
     (run) => succeed(run, url, new Date()),

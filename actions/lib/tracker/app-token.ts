@@ -3,6 +3,8 @@ import { Failure } from "../run/failure.js";
 import { openApi, type Connection } from "./github-api.js";
 import { explained, statusOf } from "./github-failure.js";
 
+const RENEWAL_MS = 30 * 60_000;
+
 export interface App {
   id: string;
   /** PEM */
@@ -21,7 +23,10 @@ function signedAs({ id, privateKey }: App): string {
   }
 }
 
-/** A token for this repository alone, able only to push and to open a pull request. It lasts an hour. */
+/**
+ * A token for this repository alone, able only to push and to open a pull request, and to see the teams that it asks for
+ * a review where the app may. It lasts an hour.
+ */
 export function mintAppToken(connection: Omit<Connection, "token">, app: App): Promise<string> {
   const { octokit, repository } = openApi({ ...connection, token: signedAs(app) });
   const mint = async () => {
@@ -33,7 +38,7 @@ export function mintAppToken(connection: Omit<Connection, "token">, app: App): P
     const { data } = await octokit.rest.apps.createInstallationAccessToken({
       installation_id: installation.data.id,
       repositories: [repository.repo],
-      permissions: { contents: "write", pull_requests: "write" },
+      permissions: { contents: "write", pull_requests: "write", ...(installation.data.permissions.members && { members: "read" }) },
     });
     return data.token;
   };
@@ -42,4 +47,14 @@ export function mintAppToken(connection: Omit<Connection, "token">, app: App): P
     { to: `get a token for app ${app.id}`, permission: "contents and pull requests: write", hint },
     mint(),
   );
+}
+
+/** Mints a token when one is first asked for, and again once it is half spent: a job may publish twice, hours apart. */
+export function appTokens(connection: Omit<Connection, "token">, app: App): () => Promise<string> {
+  let last: { token: string; at: number } | undefined;
+  return async () => {
+    const at = Date.now();
+    if (last === undefined || at - last.at > RENEWAL_MS) last = { token: await mintAppToken(connection, app), at };
+    return last.token;
+  };
 }

@@ -4,6 +4,7 @@ import { liveTasks } from "../../run/criteria.js";
 import type { Role } from "../../run/protocol.js";
 import type { Run } from "../../run/schema.js";
 import type { Job } from "../job/job.js";
+import { linkedLogsSection } from "../planning/linked-logs.js";
 import { lessonsSection } from "./lessons.js";
 import { mcpTools } from "./mcp.js";
 import { profileSection } from "./profile.js";
@@ -41,5 +42,5 @@ export async function briefingFor(
     ]),
     Promise.all([recallTools(job, role), runMemoryTools(job, role), mcpTools(job, role)]),
   ]);
-  return { briefing, extraTools: tools.flat() };
+  return { briefing: [...briefing, linkedLogsSection(job.run)], extraTools: tools.flat() };
 }

@@ -50,7 +50,11 @@ export class Job {
     this.commentId = claim.run.comment_id;
     this.tracesStarted = claim.run.trace_count;
     this.warned = new Set(warningsOf(claim.run.metrics));
-    this.pauseWatch = watchRun(host, claim.run.issue_id, config.server.poll_interval_ms, (run) => this.heedPause(run));
+    this.pauseWatch = watchRun(host, claim.run.issue_id, config.server.poll_interval_ms, (run) => {
+      // Only a revocation leaves a run with no last owner.
+      if (run.lease === null && run.last_owner === null) this.abort(new LeaseLost(run.issue_id));
+      this.heedPause(run);
+    });
     this.heedPause(claim.run);
   }
 

@@ -1,0 +1,45 @@
+import { promptText, quote } from "../../agent/foreign-text.js";
+import { Failure } from "../../run/failure.js";
+import { jobLinksIn, type JobLink } from "../../run/job-links.js";
+import type { Run } from "../../run/schema.js";
+import type { Job } from "../job/job.js";
+import { disclose } from "../publish/disclose.js";
+
+const MOST_LINKS = 5;
+const MOST_LOGS = 3;
+
+async function logsBehind(job: Job, link: JobLink): Promise<Run["linked_logs"]> {
+  const what = "jobId" in link ? `job ${link.jobId}` : `workflow run ${link.runId}`;
+  const unread = (why: string) => disclose(job, `The issue links ${what}, and no agent saw its log. ${why}`);
+  try {
+    const jobs = (await job.host.github?.failedJobLogs(link)) ?? [];
+    if (jobs.some(({ log }) => log === null)) unread("It has expired; paste the error into the issue.");
+    return jobs.flatMap(({ id, name, log }) => (log === null ? [] : [{ job_id: id, name, log }]));
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    unread(error.message);
+    return [];
+  }
+}
+
+/** Logs expire, and the later jobs may not read them, so they are kept with the issue's text. */
+export async function pinLinkedLogs(job: Job): Promise<void> {
+  const { repoUrl } = job.host.links;
+  if (repoUrl === null) return;
+  const replies = job.run.clarifications.flatMap(({ replies }) => replies.map(({ text }) => text));
+  const links = jobLinksIn([job.run.body, ...replies].map(promptText).join("\n"), repoUrl);
+  const logs = new Map(job.run.linked_logs.map((log) => [log.job_id, log]));
+  for (const link of links.slice(0, MOST_LINKS)) {
+    if (logs.size < MOST_LOGS) for (const log of await logsBehind(job, link)) logs.set(log.job_id, log);
+  }
+  if (logs.size === 0) return;
+  const pinned = [...logs.values()].slice(0, MOST_LOGS);
+  job.run.linked_logs = pinned;
+  job.claim.defer((run) => void (run.linked_logs = pinned));
+}
+
+export function linkedLogsSection({ linked_logs }: Run): string {
+  return linked_logs
+    .map(({ name, log }) => quote("The log of a failed job that the issue links", [{ exact: `${name}\n\n${log}` }]))
+    .join("\n\n");
+}

@@ -1,0 +1,82 @@
+import type { Config } from "../../config/schema.js";
+import { changesBetween } from "../../git/commits.js";
+import { titleOf } from "../../report/commit-message.js";
+import { pullRequestBody } from "../../report/pull-request.js";
+import type { Convention } from "../../run/convention/convention.js";
+import { changeTypeOf } from "../../run/convention/subject.js";
+import { Failure } from "../../run/failure.js";
+import { pullAt } from "../../run/follow-up.js";
+import type { Run } from "../../run/schema.js";
+import type { GitHub } from "../../tracker/github.js";
+import type { PullRequestDraft } from "../../tracker/tracker.js";
+import type { Host } from "../host/host.js";
+import type { Job } from "../job/job.js";
+import { headOf } from "../job/work-branch.js";
+import { conventionOf } from "./convention.js";
+import { disclose } from "./disclose.js";
+import { showVerdict } from "./status.js";
+import { templateAt } from "./template.js";
+
+const NO_ROOM = "The pull request template is left out, since the evidence would not fit whole beside it.";
+
+export interface Desk extends Pick<Host, "git" | "github" | "secrets"> {
+  config: Config;
+  convention: Convention;
+  /** Tells of a house rule that could not be kept. */
+  note: (text: string) => void;
+}
+
+/** The pull request as the house wants it. */
+export async function pullDraft(desk: Desk, unredacted: Run): Promise<PullRequestDraft> {
+  const { git, secrets, config, note } = desk;
+  const paths = (await changesBetween(git, unredacted.base_commit, headOf(unredacted))).map(({ path }) => path);
+  const type = changeTypeOf(unredacted, paths);
+  const template = await templateAt(desk, unredacted.config_commit, type, config);
+  if (template && "problem" in template) note(template.problem);
+
+  const run = secrets.redactAll(unredacted);
+  let body = pullRequestBody(run);
+  if (template && "text" in template) {
+    const filled = (await import("../../report/template.js")).withTemplate(template.text, run, type, body);
+    if (filled === null) note(NO_ROOM);
+    body = filled ?? body;
+  }
+  const manner = { isDraft: config.pull_request.draft, isRevision: run.pr_url !== null };
+  return { head: run.branch, base: run.base_branch, title: titleOf(run, paths, desk.convention), body, ...manner };
+}
+
+/** What GitHub refuses is noted, and stops nothing else. An outage is thrown on, for another attempt. */
+export function noteRefusal(note: Desk["note"]): (error: unknown) => void {
+  return (error) => {
+    if (!(error instanceof Failure) || error.code !== "setting") throw error;
+    note(error.message);
+  };
+}
+
+/** Labels it, and asks for its reviews. */
+export async function announce(github: GitHub, url: string, { config, note }: Pick<Desk, "config" | "note">) {
+  const { labels, reviewers } = config.pull_request;
+  const number = pullAt(url)?.number;
+  if (number === undefined) return;
+  if (labels.length > 0) await github.addLabels(number, labels).catch(noteRefusal(note));
+  // GitHub refuses a whole list for one name in it.
+  for (const reviewer of reviewers) await github.requestReview(number, reviewer).catch(noteRefusal(note));
+}
+
+/**
+ * Opens the pull request of the branch that was just pushed, or brings its evidence up to date, and puts the verdict on
+ * `head`. The URL is null for a local issue.
+ */
+export async function openPull(job: Job, head: string): Promise<{ pull: PullRequestDraft; url: string | null }> {
+  const { git, github, secrets } = job.host;
+  const note = (text: string) => disclose(job, text);
+  const desk = { git, github, secrets, config: job.config, convention: await conventionOf(job), note };
+  const pull = await pullDraft(desk, job.run);
+  if (github === null) return { pull, url: null };
+
+  await job.claim.confirmIfLapsed();
+  const url = await github.publish(pull);
+  await showVerdict(job, head, url);
+  if (!pull.isRevision) await announce(github, url, desk);
+  return { pull, url };
+}
