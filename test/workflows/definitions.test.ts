@@ -6,6 +6,7 @@ import { actionlintErrors, missingBundles, parserErrors, undeclaredNames, ungran
 const REUSABLE = ".github/workflows/harness.yml";
 const CALLER = "examples/harness.yml";
 const ONE_JOB = "examples/harness-one-job.yml";
+const COMPOSED = "examples/harness-composed.yml";
 
 /** A check passes on what is shipped, and names each of the given mistakes in a copy that has it. */
 function holds(check, mistakes) {
@@ -49,6 +50,7 @@ describe("the check that actions declare the inputs and outputs that workflows u
     [REUSABLE, "publish-token:", "token:", "actions/reconcile/action.yml has no input token"],
     [REUSABLE, "steps.fix.outputs.settled", "steps.fix.outputs.done", "actions/execute/action.yml has no output done"],
     [REUSABLE, "$/actions/plan", "$/actions/planner", "actions/planner/action.yml does not exist"],
+    [COMPOSED, "outcome: $", "result: $", "actions/reconcile/action.yml has no input result"],
     [ONE_JOB, "env:", "with:", "action.yml has no input GLM_API_KEY"],
   ]);
 });
@@ -56,7 +58,15 @@ describe("the check that actions declare the inputs and outputs that workflows u
 describe("the check that callers grant what the called jobs ask for", () => {
   holds(ungrantedPermissions, [
     [CALLER, "actions: write", "actions: read", `${CALLER}: harness lacks actions: write`],
-    [ONE_JOB, "  pull-requests: write\n", "", `${ONE_JOB}: harness lacks pull-requests: write`],
-    [REUSABLE, "pull-requests: write", "statuses: write", `${CALLER}: harness lacks statuses: write`],
+    [ONE_JOB, " pull-requests: write,", "", `${ONE_JOB}: harness lacks pull-requests: write`],
+    [REUSABLE, "pull-requests: write", "packages: write", `${CALLER}: harness lacks packages: write`],
   ]);
+
+  it("accepts a caller that grants neither statuses nor checks", () => {
+    const files = definitions();
+    const older = files[CALLER].replace(", statuses: write, checks: read", "");
+
+    expect(older).not.toMatch(/statuses|checks/);
+    expect(ungrantedPermissions({ ...files, [CALLER]: older })).toEqual([]);
+  });
 });

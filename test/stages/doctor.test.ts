@@ -1,0 +1,101 @@
+import { describe, expect, it } from "vitest";
+import { parseConfig } from "../../actions/lib/config/parse.js";
+import { doctorSummary } from "../../actions/lib/report/doctor.js";
+import { Secrets } from "../../actions/lib/run/secrets.js";
+import { versionFaults } from "../../actions/lib/stages/doctor/git.js";
+import { checkModels } from "../../actions/lib/stages/doctor/models.js";
+import { checkRulesets } from "../../actions/lib/stages/doctor/rulesets.js";
+import { checkWorkflow } from "../../actions/lib/stages/doctor/workflow.js";
+import { calling, parseSource } from "../../actions/lib/stages/init/source.js";
+import { connectGitHub } from "../../actions/lib/tracker/github.js";
+import { startGitHub } from "../support/github/index.js";
+import { call, configFor, scriptedModel } from "../support/script.js";
+import { shipped } from "../support/shipped.js";
+
+const PATH = ".github/workflows/bot.yaml";
+const example = (name = "harness.yml") => calling(shipped(`examples/${name}`), parseSource("acme/robot"));
+const workflow = (text, labels = ["harness-ready"]) => checkWorkflow(new Map([[PATH, text]]), new Map(), labels);
+const one = (status, detail) => [{ status, detail: expect.stringContaining(detail), fix: expect.any(String) }];
+
+describe("the check of the workflow", () => {
+  it.each(["harness.yml", "harness-one-job.yml", "harness-composed.yml"])("passes %s under any name", (name) => {
+    expect(workflow(`\uFEFF${example(name).replaceAll("\n", "\r\n")}`)).toMatchObject([{ status: "passed" }]);
+  });
+
+  it.each([
+    ["acme/robot", "OWNER/harness", "failed", "still says OWNER"],
+    ["issues: write", "issues: read", "failed", "does not grant `issues: write`"],
+    [", statuses: write", "", "warning", "gets no commit status"],
+    [/permissions: .*/g, "", "warning", "may only read"],
+    ["      issue:", "      number:", "failed", "the input `issue`"],
+    [/ {2}pull_request_review: .*/g, "", "warning", "starts no fix"],
+    [/ {2}schedule: .*| {4}if: .*schedule.*/g, "", "warning", "No schedule runs the sweep"],
+    ["'harness-ready'", "'ready'", "failed", "does not name the label harness-ready"],
+    ["jobs:", "jobs: [", "failed", "No workflow"],
+  ])("finds %s changed to %j", (right, wrong, status, detail) => {
+    expect(workflow(example().replaceAll(right, wrong))).toMatchObject(one(status, detail));
+  });
+
+  it("takes a job's own permissions over the workflow's", () => {
+    const granted = (permissions) => example().replace("  harness:\n", `$&    permissions: ${permissions}\n`);
+    expect(workflow(granted("write-all"))).toMatchObject([{ status: "passed" }]);
+    expect(workflow(granted("read-all"))[0]).toMatchObject({ status: "failed" });
+  });
+});
+
+it.each([
+  ["2.9.5", ["failed"]],
+  ["2.32.0", ["warning"]],
+  ["2.38.0", []],
+  ["3.0.0", []],
+])("git %s gives %j", (version, statuses) => {
+  expect(versionFaults(version).flatMap((fault) => (fault ? fault.status : []))).toEqual(statuses);
+});
+
+it("rules are judged by what Harness does to each branch, and hidden ones are not passed", async () => {
+  const github = await startGitHub();
+  const api = connectGitHub({ ...github, warn() {} });
+  const under = (branches, ...rules) => {
+    github.settings.rulesets = [{ branches, rules }];
+    return checkRulesets(api);
+  };
+
+  expect(await under(["main"], "creation")).toMatchObject([{ status: "passed" }]);
+  expect(await under(["harness-state"], "deletion", "non_fast_forward")).toMatchObject([{ status: "passed" }]);
+  expect(await under(["**"], "deletion")).toMatchObject(
+    one("failed", "ruleset 1 rejects pushes to harness/work/GH-1."),
+  );
+  expect(await under(["harness/*"], "required_signatures")).toMatchObject(one("warning", "may reject"));
+  github.intercept = () => ({ status: 404, message: "Not Found" });
+  expect(await checkRulesets(api)).toMatchObject([{ status: "unchecked" }]);
+  github.intercept = () => ({ status: 403, message: "Upgrade to GitHub Pro or make this repository public." });
+  expect(await checkRulesets(api)).toMatchObject([{ status: "passed" }]);
+});
+
+it("each different model is asked once, and must really call the tool", async () => {
+  const replies = {
+    "scripted-executor": { content: "ready" },
+    "scripted-reviewer": { status: 401, body: { error: { message: "Bad key" } } },
+    spare: call("echo", { other: 1 }),
+  };
+  const model = await scriptedModel({ doctor: (request) => replies[request.model] });
+  const agents = { reviewer: { fallback: { base_url: model.url, model: "spare" } } };
+  const { config } = parseConfig(Buffer.from(configFor(model, { agents })), "harness.yml");
+  const host = { env: {}, secrets: new Secrets(), signal: new AbortController().signal };
+
+  expect(await checkModels(host, config)).toMatchObject([
+    { status: "passed", detail: expect.stringContaining("(analyst, planner, learner)") },
+    { status: "failed", fix: expect.stringContaining("agents.executor.model"), output: "ready" },
+    { status: "failed", detail: expect.stringContaining("Bad key"), fix: expect.stringContaining("api_key_env") },
+    { status: "failed", detail: expect.stringContaining("(reviewer's fallback) answered without a usable tool call") },
+  ]);
+  expect(model.requests).toHaveLength(4);
+});
+
+it("a command and its output stay text in the summary", () => {
+  const summary = doctorSummary([
+    { check: "ci", status: "failed", detail: "`a | b` <b>", fix: "x\ny", output: "```\n# z" },
+  ]);
+  expect(summary).toContain("| ci | ✗ **failed** | `a \\| b` \\<b\\> | x y |");
+  expect(summary).toContain("````text\n```\n# z\n````");
+});
