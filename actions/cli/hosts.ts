@@ -4,6 +4,7 @@ import { promisify } from "node:util";
 import type { Config } from "../lib/config/schema.js";
 import { LocalBranches } from "../lib/git/local-branches.js";
 import type { RemoteBranches } from "../lib/git/remote-branches.js";
+import { dashboard } from "../lib/report/dashboard.js";
 import { Failure } from "../lib/run/failure.js";
 import type { Host } from "../lib/stages/host/host.js";
 import { onGitHub } from "../lib/stages/host/hosting.js";
@@ -23,7 +24,7 @@ export function localHost({ checkout, shared }: Terminal): Host {
     ...shared,
     git: checkout.git,
     branches,
-    store: new StateStore(checkout.git, branches, shared.secrets, (text) => shared.log.warn(text)),
+    store: new StateStore(checkout.git, branches, shared.secrets, (text) => shared.log.warn(text), dashboard),
     defaultBranch: () => defaultBranchOf(checkout),
     baseTip: (branch, config) => baseTipOf(checkout, branch, config),
     github: null,

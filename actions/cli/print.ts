@@ -9,3 +9,8 @@ export function printText(text: string, secrets: Secrets): void {
 export function printJson(data: unknown, secrets: Secrets, { indent } = { indent: 2 }): void {
   console.log(jsonText(secrets.redactAll(data), indent));
 }
+
+/** How wide a line of `printText` may be. A pipe has no limit. */
+export function stdoutColumns(): number {
+  return process.stdout.columns || Infinity;
+}

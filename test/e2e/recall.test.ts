@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { Git } from "../../actions/lib/git/git.js";
 import { LocalBranches } from "../../actions/lib/git/local-branches.js";
+import { dashboard } from "../../actions/lib/report/dashboard.js";
 import { Secrets } from "../../actions/lib/run/secrets.js";
 import { StateStore } from "../../actions/lib/state/store.js";
 import { localProject } from "../support/local.js";
@@ -31,7 +32,7 @@ it("gives a run the decisions about the files it touches, among 200 runs with ov
   const script = { planner: [[call("recall", { query: "web/p42" }), plan()]] };
   const { dir, model, run, cli } = await localProject({ script, config: ONE_REVIEW });
   const git = new Git(`${dir}/.git`);
-  await remember(new StateStore(git, new LocalBranches(git), new Secrets(), console.warn), twoHundredRuns());
+  await remember(new StateStore(git, new LocalBranches(git), new Secrets(), console.warn, dashboard), twoHundredRuns());
 
   expect((await run()).run.status).toBe("succeeded");
   for (const role of ["analyst", "planner", "executor"]) {

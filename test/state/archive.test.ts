@@ -24,7 +24,14 @@ it("archives a run after 30 days, and drops what belongs to it", async () => {
   const run = read(dir);
 
   expect(await sweep(store, "2026-02-05T00")).toEqual([ID]);
-  expect(tree(dir)).toEqual(["active.json", "archive/2026-01/GH-7.json", "runs/GH-70.json", "traces/GH-70/1.json"]);
+  expect(tree(dir)).toEqual([
+    "README.md",
+    "active.json",
+    "archive/2026-01/GH-7.json",
+    "runs/GH-70.json",
+    "tally.json",
+    "traces/GH-70/1.json",
+  ]);
   expect(read(dir, "active.json").archive_due_at).toBe("2026-02-20T00:00:00.000Z");
   const view = await open().read();
   expect(await view.run(ID)).toBeNull();

@@ -1,6 +1,7 @@
 import { Git } from "../../actions/lib/git/git.js";
 import { LocalBranches } from "../../actions/lib/git/local-branches.js";
 import { RemoteBranches } from "../../actions/lib/git/remote-branches.js";
+import { dashboard } from "../../actions/lib/report/dashboard.js";
 import { Secrets } from "../../actions/lib/run/secrets.js";
 import { StateStore } from "../../actions/lib/state/store.js";
 import { startGitHub } from "../support/github/index.js";
@@ -9,9 +10,9 @@ import { aRun } from "../support/runs.js";
 
 export const ID = "GH-7";
 
-function storeOn(repository, branches, secrets) {
+function storeOn(repository, branches, secrets, draw = dashboard) {
   const warnings = [];
-  const store = new StateStore(repository, branches, secrets, (text) => warnings.push(text));
+  const store = new StateStore(repository, branches, secrets, (text) => warnings.push(text), draw);
   return Object.assign(store, { warnings, mainTip: () => branches.tip("main") });
 }
 
@@ -29,7 +30,7 @@ export async function remotePlace() {
 export function localPlace() {
   const { dir, gitDir } = createRepository({ a: "a" });
   const own = new Git(gitDir);
-  return { dir, open: (secrets = new Secrets()) => storeOn(own, new LocalBranches(own), secrets) };
+  return { dir, open: (secrets = new Secrets(), draw) => storeOn(own, new LocalBranches(own), secrets, draw) };
 }
 
 export const PLACES = [

@@ -18,7 +18,9 @@ describe.each(PLACES)("the state branch in %s", (_, place) => {
 
     await put(store, { status: "queued" });
     expect(git(dir, "rev-list", "--count", "harness-state")).toBe("1");
-    expect(git(dir, "ls-tree", "-r", "--name-only", "harness-state")).toBe(`active.json\nruns/${ID}.json`);
+    expect(git(dir, "ls-tree", "-r", "--name-only", "harness-state")).toBe(
+      `README.md\nactive.json\nruns/${ID}.json\ntally.json`,
+    );
     expect(git(dir, "show", `harness-state:runs/${ID}.json`)).toMatch(/^{\n {2}"schema_version": 1,\n/);
     expect(read(dir, "active.json").runs).toMatchObject([{ issue_id: ID, status: "queued" }]);
   });

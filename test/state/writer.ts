@@ -1,5 +1,6 @@
 import { Git } from "../../actions/lib/git/git.js";
 import { RemoteBranches } from "../../actions/lib/git/remote-branches.js";
+import { dashboard } from "../../actions/lib/report/dashboard.js";
 import { Secrets } from "../../actions/lib/run/secrets.js";
 import { StateStore } from "../../actions/lib/state/store.js";
 
@@ -8,7 +9,13 @@ import { StateStore } from "../../actions/lib/state/store.js";
 const [url, dir, name, updates] = process.argv.slice(2);
 const git = new Git(dir);
 await git.text(["init", "--quiet", "--bare", "--template="]);
-const store = new StateStore(git, new RemoteBranches(git, { url, token: null }), new Secrets(), console.error);
+const store = new StateStore(
+  git,
+  new RemoteBranches(git, { url, token: null }),
+  new Secrets(),
+  console.error,
+  dashboard,
+);
 for (let update = 0; update < Number(updates); update++) {
   await store.write(name, async (draft) => {
     draft.putQueue();

@@ -107,3 +107,10 @@ export function aFinishedRun(changes = {}) {
     ...changes,
   });
 }
+
+/** A run's usage after one call by each role, at these prices in dollars. */
+export function spent(dollars) {
+  const by_role = Object.entries(dollars).map(([role, cost_usd]) => [role, { calls: 1, cost_usd }]);
+  const cost_usd = Object.values(dollars).reduce((sum, cost) => sum + cost, 0);
+  return runSchema.shape.usage.parse({ calls: by_role.length, cost_usd, by_role: Object.fromEntries(by_role) });
+}

@@ -6,9 +6,11 @@ import { costTable } from "./cost-table.js";
 import { analysisSummary, blockerList, deliveryReport, milestoneLine, proposedPlan } from "./delivery.js";
 import { type Block, document, link, table } from "./document.js";
 import { evidence } from "./evidence.js";
+import { followUpTable } from "./follow-up.js";
 import { cell, code, fenced, inline, printable } from "./foreign-text.js";
 import { metricsTable } from "./metrics-table.js";
 import { openFindings, reviewTable } from "./reviews.js";
+import { taskGraph } from "./task-graph.js";
 import { counted, dotted, hasKeptWork, howToGoOn, isAtWork, retryTime, standing, tally } from "./wording.js";
 
 export interface Links {
@@ -89,6 +91,7 @@ function plan(run: Run): Block[] {
   });
   const command = (text: string | null) => (text ? code(text) : "none");
   return [
+    ...taskGraph(run),
     table([...(hasSprints ? ["Sprint"] : []), "Task", "Title", "Status"], rows),
     `Setup: ${command(run.plan.setup_command)} · CI: ${command(run.plan.ci_command)}`,
   ];
@@ -102,6 +105,7 @@ export function progressComment(run: Run, links: Links): string {
     ...plan(run),
     blockerList(run),
     reviewTable(run),
+    followUpTable(run),
     run.status === "succeeded" ? deliveryReport(run) : null,
     findings,
     noticeList(run),
@@ -119,6 +123,7 @@ export function jobSummary(run: Run, links: Links): string {
     blockerList(run),
     ...(isMeasured ? ["### Evidence", ...evidence(run)] : []),
     reviewTable(run),
+    followUpTable(run),
     costTable(run),
     ...metricsTable(run),
     checkEditList(run),

@@ -3,6 +3,7 @@ import type { BranchMove } from "../git/branches.js";
 import { trackRun, type Queue } from "../run/queue.js";
 import { runSchema, type Run } from "../run/schema.js";
 import type { Secrets } from "../run/secrets.js";
+import type { Cost } from "../run/tally.js";
 import { parseDocument, QUEUE_PATH, runPath } from "./documents.js";
 import type { StateView } from "./view.js";
 
@@ -12,6 +13,8 @@ export class StateDraft {
   readonly moves = new Map<string, BranchMove>();
   /** The runs that this write has put, by id. */
   readonly runs = new Map<string, Run>();
+  /** For the tally, which takes all other costs from the runs. */
+  readonly spentOutsideRuns: { role: string; cost: Cost }[] = [];
 
   constructor(
     /** The state before this write. */

@@ -3,6 +3,7 @@ import type { Branches } from "../git/branches.js";
 import type { Git } from "../git/git.js";
 import { STATE_BRANCH } from "../run/names.js";
 import type { Secrets } from "../run/secrets.js";
+import { putDashboard, type DrawDashboard } from "./dashboard.js";
 import { StateDraft } from "./draft.js";
 import { StateHistory } from "./history.js";
 import { Tries } from "./tries.js";
@@ -22,6 +23,7 @@ export class StateStore {
     private readonly branches: Branches,
     private readonly secrets: Secrets,
     warn: (text: string) => void,
+    private readonly drawDashboard: DrawDashboard,
   ) {
     this.history = new StateHistory(git, branches, warn);
   }
@@ -64,11 +66,12 @@ export class StateStore {
         if (!draft.files.has(path)) draft.putDocument(path, document);
       if (draft.files.size === 0) return result;
 
-      const commit = await writeCommit(this.git, view.commit, draft.files, this.secrets.redact(subject));
+      const tallied = await putDashboard(draft, this.drawDashboard, (text) => this.history.reportOnce(text));
+      const commit = await writeCommit(this.git, view.commit, draft.files, this.secrets.redact(subject), { tallied });
       const moves = [{ branch: STATE_BRANCH, from: view.commit, to: commit }, ...draft.moves.values()];
       const moved = await this.branches.move(moves);
       if (moved.outcome === "moved") {
-        this.latest = view.after(commit, draft.files);
+        this.latest = view.after(commit, draft.files, tallied);
         return result;
       }
 

@@ -8,7 +8,7 @@ import type { Run } from "../run/schema.js";
 import { archivePath, DamagedDocument, parseDocument, QUEUE_PATH, runPath, schemaOfRun } from "./documents.js";
 import type { StateHistory } from "./history.js";
 import { readFolder } from "./read-folder.js";
-import { isMadeByHand } from "./write-commit.js";
+import { makingOf, type Making } from "./write-commit.js";
 
 const DELETED = "The file was deleted.";
 
@@ -18,7 +18,8 @@ const restoredFrom = (path: string, commit: string) =>
 /** The state branch at one commit, with damaged runs and queue restored. Every read gives a copy of the caller's own. */
 export class StateView {
   private readonly restored = new Map<string, Run | Queue>();
-  private editedByHand: Promise<boolean> | undefined;
+  private making: Promise<Making> | undefined;
+  private months: Promise<string[]> | undefined;
 
   constructor(
     private readonly git: Git,
@@ -72,9 +73,14 @@ export class StateView {
 
   /** The issue's latest record in the archive. */
   async archivedRun(id: string): Promise<Run | null> {
-    const candidates = (await this.list("archive")).map((month) => archivePath(month, id));
-    const latest = (await this.existing(candidates)).at(-1);
-    return latest === undefined ? null : this.document(latest, schemaOfRun(id));
+    const path = await this.archivedPath(id);
+    return path === null ? null : this.document(path, schemaOfRun(id));
+  }
+
+  async archivedPath(id: string): Promise<string | null> {
+    const months = await (this.months ??= this.list("archive"));
+    for (const path of months.map((month) => archivePath(month, id)).reverse()) if (await this.file(path)) return path;
+    return null;
   }
 
   async queue(): Promise<Queue> {
@@ -95,8 +101,13 @@ export class StateView {
   }
 
   /** Whether a person made the last commit, and so may have left `active.json` and the runs at odds. */
-  isEditedByHand(): Promise<boolean> {
-    return (this.editedByHand ??= this.commit === null ? Promise.resolve(false) : isMadeByHand(this.git, this.commit));
+  async isEditedByHand(): Promise<boolean> {
+    return this.commit !== null && (await (this.making ??= makingOf(this.git, this.commit))).byHand;
+  }
+
+  /** Whether the last commit left `tally.json` in step with the runs. */
+  async isTallied(): Promise<boolean> {
+    return this.commit !== null && (await (this.making ??= makingOf(this.git, this.commit))).tallied;
   }
 
   /** What the next write must put right. Damage found at an earlier commit counts, unless it has been mended since. */
@@ -109,10 +120,10 @@ export class StateView {
   }
 
   /** The view of a commit that this process has just written, which need not be read back. */
-  after(commit: string, written: Map<string, string | null>): StateView {
+  after(commit: string, written: Map<string, string | null>, tallied: boolean): StateView {
     const files = [...written].map(([path, text]) => [path, text === null ? null : Buffer.from(text)] as const);
     const view = new StateView(this.git, this.history, commit, new Map(files));
-    view.editedByHand = Promise.resolve(false);
+    view.making = Promise.resolve({ byHand: false, tallied });
     return view;
   }
 

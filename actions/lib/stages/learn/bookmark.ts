@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { BranchMove } from "../../git/branches.js";
 import { addToDay, spentToday } from "../../run/queue.js";
+import { LEARNER } from "../../run/tally.js";
 import { SCHEMA_VERSION } from "../../run/schema.js";
 import type { StateStore } from "../../state/store.js";
 import type { StateView } from "../../state/view.js";
@@ -72,6 +73,7 @@ export class LearnerState {
     return this.store.write("Learn: spend", (draft) => {
       const now = new Date();
       addToDay(draft.queue, costUsd, now);
+      draft.spentOutsideRuns.push({ role: LEARNER, cost: { calls: 1, cost_usd: costUsd, unpriced_tokens: 0 } });
       if (costUsd > 0) draft.putQueue();
       return spentToday(draft.queue, now);
     });

@@ -1,0 +1,85 @@
+// What the dashboard and `harness status` both say, as plain text.
+import { waitsFor } from "../run/commands.js";
+import { liveTasks } from "../run/criteria.js";
+import type { Figures, Overview } from "../run/overview.js";
+import type { Run } from "../run/schema.js";
+import { shellWord } from "../run/shell-word.js";
+import { DAYS_KEPT, type Cost, type RecentRun } from "../run/tally.js";
+import { cost, counted, dotted, grouped, isAtWork, retryTime, standing, tally } from "./wording.js";
+
+export const LAST_DAYS = `Last ${DAYS_KEPT} days`;
+
+const MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
+
+/** "Mar 5", from a date or time in UTC, with the year when that is not `now`'s. */
+export function shortDate(time: string, now?: Date): string {
+  const date = new Date(time);
+  const year = now && now.getUTCFullYear() !== date.getUTCFullYear() ? `, ${date.getUTCFullYear()}` : "";
+  return `${MONTHS[date.getUTCMonth()]} ${date.getUTCDate()}${year}`;
+}
+
+export const since = (run: Run) => run.status_changed_at ?? run.started_at;
+
+/** An error's first paragraph says why and what to do. The rest may be a command's output. */
+const reasonOf = (run: Run) => run.error?.trim().split(/\n\s*\n/, 1)[0] ?? null;
+
+export function whyItWaits(run: Run): string {
+  const questions = waitsFor(run, "question") ? (run.analysis?.questions ?? []) : [];
+  if (questions.length > 0) return `The analyst asks: ${questions.join(" ")}`;
+  if (waitsFor(run, "approval")) return `Its plan of ${counted(liveTasks(run).length, "task")} needs approval.`;
+  return reasonOf(run) ?? "No reason is recorded.";
+}
+
+export const verbFor = (run: Run) => (waitsFor(run, "approval") ? "approve" : "continue");
+
+/** What moves a waiting run, from a terminal. */
+export function commandFor(run: Run): string {
+  return `harness ${verbFor(run)} ${shellWord(run.issue_id)}${waitsFor(run, "question") ? ' -m "your answer"' : ""}`;
+}
+
+export function progressOf(run: Run): string {
+  const stage = run.status === "reviewing" ? `in review, round ${run.review_count + 1}` : standing(run);
+  return dotted([stage, run.attempt > 1 && `attempt ${run.attempt}`, tally({ ...run, review_history: [] })]);
+}
+
+/** Why an active run is not at work. */
+export function delayOf(run: Run): string | null {
+  return isAtWork(run) ? null : [retryTime(run), reasonOf(run)].filter(Boolean).join(" ") || null;
+}
+
+export function resultOf({ status, pull, error_code }: RecentRun): string {
+  if (status === "cancelled") return "– cancelled";
+  if (status === "failed") return `✗ failed${error_code ? `: ${error_code.replaceAll("_", " ")}` : ""}`;
+  if (pull === null) return "✓ succeeded";
+  return { open: "✓ open", merged: "✓ merged", closed: "– closed" }[pull.state];
+}
+
+export const costOrDash = (spent: Cost) => (spent.cost_usd + spent.unpriced_tokens > 0 ? cost(spent) : "–");
+
+function rate(share: number | null, part: number, rest: number): string {
+  if (share === null) return "–";
+  // Rounding must not hide the one failure, or the one success.
+  const percent = Math.min(rest > 0 ? 99 : 100, Math.max(part > 0 ? 1 : 0, Math.round(share * 100)));
+  return `${percent}% (${grouped(part)} of ${grouped(part + rest)})`;
+}
+
+/** Rows of a name, the last days' figure and all time's. */
+export function figureRows({ lastDays, allTime }: Overview): string[][] {
+  const row = (name: string, text: (figures: Figures) => string) => [name, text(lastDays), text(allTime)];
+  return [
+    row("Runs that succeeded", ({ success_rate, succeeded, failed }) => rate(success_rate, succeeded, failed)),
+    row("Pull requests merged", ({ merge_rate, merged, closed }) => rate(merge_rate, merged, closed)),
+    row("Pull requests open", ({ open }) => grouped(open)),
+    row("Runs cancelled", ({ cancelled }) => grouped(cancelled)),
+    row("Model cost", costOrDash),
+  ];
+}
+
+/** The dearest first. */
+export function rolesOf({ by_role }: Figures): [string, Cost][] {
+  return Object.entries(by_role).sort(([, a], [, b]) => b.cost_usd - a.cost_usd);
+}
+
+export function isEmpty({ waiting, active, recent, allTime }: Overview): boolean {
+  return waiting.count + active.count + recent.length + allTime.calls === 0;
+}

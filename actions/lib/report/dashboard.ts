@@ -1,0 +1,119 @@
+import { waitsFor } from "../run/commands.js";
+import type { Overview, Unfinished } from "../run/overview.js";
+import type { Run } from "../run/schema.js";
+import { endOf, NO_COST, type RecentRun } from "../run/tally.js";
+import { costByDayChart, costByRoleChart } from "./dashboard-charts.js";
+import * as words from "./dashboard-wording.js";
+import { type Block, document, folded, link, table } from "./document.js";
+import { cell, cellCode, code, inline } from "./foreign-text.js";
+import { cost, dotted, grouped } from "./wording.js";
+
+const LONGEST_TITLE = 80;
+const LONGEST_REASON = 400;
+
+const unbroken = (text: string) => text.replaceAll(" ", "\u00a0");
+const section = (heading: string, blocks: Block[]): Block[] => [`## ${heading}`, ...blocks];
+
+function named({ issue_id, issue_url }: RecentRun): string {
+  // A browser breaks a line after a hyphen, unless a word joiner follows it.
+  const id = /^GH-\d+$/.test(issue_id) ? issue_id.replace("-", "-&NoBreak;") : cell(issue_id, LONGEST_TITLE);
+  return issue_url ? link(id, issue_url.replaceAll("|", "%7C")) : id;
+}
+
+function unlisted({ runs, count }: Unfinished): Block {
+  return count > runs.length ? `And ${grouped(count - runs.length)} more, which \`harness status\` lists.` : null;
+}
+
+function whatToType(run: Run): string {
+  const isQuestion = waitsFor(run, "question");
+  const first = isQuestion || waitsFor(run, "approval") || waitsFor(run, "paused") ? "" : "Once that is mended, ";
+  const comment = `comment \`/harness ${words.verbFor(run)}\``;
+  const onGitHub = isQuestion ? `answer on the issue, then ${comment}` : `${comment} on the issue`;
+  const text = first + (run.issue_number === null ? `run ${code(words.commandFor(run))}` : onGitHub);
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+}
+
+function waitingList({ waiting, now }: Overview): Block[] {
+  if (waiting.count === 0) return [];
+  const rows = waiting.runs.map((run) => {
+    const head = `**${named(run)}** ${inline(run.title, LONGEST_TITLE)} · since ${words.shortDate(words.since(run), now)}`;
+    return `- ${head}\\\n  ${inline(words.whyItWaits(run), LONGEST_REASON)}\\\n  → ${whatToType(run)}\n`;
+  });
+  return section("Waiting for a person", [rows.join("\n").trimEnd(), unlisted(waiting)]);
+}
+
+function activeTable({ active, now }: Overview): Block[] {
+  if (active.count === 0) return [];
+  const rows = active.runs.map((run) => {
+    const delay = words.delayOf(run);
+    return [
+      named(run),
+      cell(run.title, LONGEST_TITLE),
+      words.progressOf(run) + (delay ? `<br><sub>${cell(delay, 160)}</sub>` : ""),
+      unbroken(`${words.shortDate(run.started_at, now)} ${run.started_at.slice(11, 16)}`),
+    ];
+  });
+  return section("Active", [table(["Run", "Title", "Progress", "Started"], rows), unlisted(active)]);
+}
+
+function delivered({ pr_url, pull, report_url }: RecentRun): string {
+  const url = (pr_url ?? report_url)?.replaceAll("|", "%7C");
+  if (url === undefined) return "";
+  return link(pr_url === null ? "report" : pull ? `#${pull.number}` : "pull request", url);
+}
+
+function recentTable({ recent, now }: Overview): Block[] {
+  if (recent.length === 0) return [];
+  const rows = recent.map((run) => [
+    named(run),
+    cell(run.title, LONGEST_TITLE),
+    unbroken(`${cell(words.resultOf(run))} ${delivered(run)}`.trim()),
+    words.costOrDash(run.usage),
+    unbroken(words.shortDate(endOf(run), now)),
+  ]);
+  return section("Recent runs", [table(["Run", "Title", "Result", "Cost", "Ended"], rows)]);
+}
+
+function results(overview: Overview): Block[] {
+  if (overview.recent.length === 0) return [];
+  return section("Results", [
+    table(["", words.LAST_DAYS, "All time"], words.figureRows(overview)),
+    "<sub>An issue counts once, by its latest run. The rates leave out cancelled runs and open pull requests.</sub>",
+  ]);
+}
+
+function costs(overview: Overview): Block[] {
+  const { lastDays, allTime, days } = overview;
+  if (allTime.calls === 0) return [];
+  const roles = words
+    .rolesOf(allTime)
+    .map(([role, spent]) => [cellCode(role), words.costOrDash(lastDays.by_role[role] ?? NO_COST), cost(spent)]);
+  const busyDays = days
+    .filter(({ calls, succeeded, failed }) => calls + succeeded + failed > 0)
+    .map((day) => [day.date, grouped(day.succeeded), grouped(day.failed), words.costOrDash(day)]);
+  return section("Cost", [
+    costByDayChart(overview),
+    folded("Figures by day", table(["Day", "Succeeded", "Failed", "Cost"], busyDays.reverse())),
+    costByRoleChart(overview),
+    folded("Figures by role", table(["Role", words.LAST_DAYS, "All time"], roles)),
+  ]);
+}
+
+function headline({ waiting, active, days }: Overview): string {
+  return dotted([
+    waiting.count > 0 ? `**⚠ ${grouped(waiting.count)} waiting for a person**` : "Nothing waits for a person",
+    `${grouped(active.count)} active`,
+    `${cost(days.at(-1) ?? NO_COST)} today`,
+  ]);
+}
+
+/** The state branch's README. It is read long after it is written, so it gives dates and never ages. */
+export function dashboard(overview: Overview): string {
+  const written = overview.now.toISOString().slice(0, 16).replace("T", " ");
+  return document([
+    "# Harness",
+    words.isEmpty(overview) ? "No runs yet." : headline(overview),
+    `<sub>As of ${written}; all times are UTC. Harness rewrites this page whenever a run changes.</sub>`,
+    ...[waitingList, activeTable, recentTable, results, costs].flatMap((part) => part(overview)),
+  ]);
+}

@@ -1,0 +1,15 @@
+import { oneLine } from "./foreign-text.js";
+
+/**
+ * Text for a quoted label. Mermaid finds directives, Markdown, HTML, icons and formulas even there, so all punctuation
+ * that could start one is written as an entity, as is the space that would make a statement of "direction TB".
+ */
+export function mermaidText(text: string, maxLength: number): string {
+  const syntax = /[!-&(-+:-@[-`{-~]|(?<=direction)\s/gi;
+  return oneLine(text, maxLength).replace(syntax, (char) => `#${char.charCodeAt(0)};`);
+}
+
+/** `config` names no theme, so that the diagram follows the reader's light or dark one. */
+export function diagram(config: object, lines: string[]): string {
+  return ["```mermaid", `%%{init: ${JSON.stringify(config)}}%%`, ...lines, "```"].join("\n");
+}

@@ -1,0 +1,90 @@
+import type { QueueEntry } from "./queue.js";
+import type { Run } from "./schema.js";
+import {
+  dateBefore,
+  DAYS_KEPT,
+  emptyPeriod,
+  newestFirst,
+  NO_COST,
+  OUTCOMES,
+  plus,
+  type Cost,
+  type Period,
+  type RecentRun,
+  type Tally,
+} from "./tally.js";
+
+const RECENT_SHOWN = 10;
+
+/** What one state branch holds. `runs` are those of `entries` that were read. */
+export interface Standings {
+  tally: Tally;
+  entries: QueueEntry[];
+  runs: Run[];
+}
+
+export interface Figures extends Period, Cost {
+  /** Of the runs that succeeded or failed, and null before the first. */
+  success_rate: number | null;
+  /** Of the pull requests that were merged or closed, and null before the first. */
+  merge_rate: number | null;
+}
+
+export interface Unfinished {
+  runs: Run[];
+  /** With those that were not read. */
+  count: number;
+}
+
+/** What the dashboard and `harness status` show. */
+export interface Overview {
+  now: Date;
+  waiting: Unfinished;
+  active: Unfinished;
+  recent: RecentRun[];
+  lastDays: Figures;
+  allTime: Figures;
+  /** Oldest first, ending today. */
+  days: (Figures & { date: string })[];
+}
+
+export const isWaiting = ({ status }: Pick<Run, "status">) => status === "waiting";
+
+const share = (part: number, rest: number) => (part + rest === 0 ? null : part / (part + rest));
+
+function figuresOf(periods: Period[]): Figures {
+  const sum = emptyPeriod();
+  for (const period of periods) {
+    for (const outcome of OUTCOMES) sum[outcome] += period[outcome];
+    for (const [role, cost] of Object.entries(period.by_role))
+      sum.by_role[role] = plus(sum.by_role[role] ?? NO_COST, cost);
+  }
+  return {
+    success_rate: share(sum.succeeded, sum.failed),
+    merge_rate: share(sum.merged, sum.closed),
+    ...Object.values(sum.by_role).reduce(plus, NO_COST),
+    ...sum,
+  };
+}
+
+export function overviewOf(branches: Standings[], now: Date): Overview {
+  const tallies = branches.map(({ tally }) => tally);
+  const unfinished = (waits: boolean): Unfinished => ({
+    runs: branches.flatMap(({ runs }) => runs.filter((run) => isWaiting(run) === waits)),
+    count: branches.flatMap(({ entries }) => entries.filter((entry) => isWaiting(entry) === waits)).length,
+  });
+  const days = Array.from({ length: DAYS_KEPT }, (_, index) => {
+    const date = dateBefore(now, DAYS_KEPT - 1 - index);
+    return { date, ...figuresOf(tallies.flatMap((tally) => tally.days[date] ?? [])) };
+  });
+  const recent = tallies.flatMap((tally) => tally.recent).sort(newestFirst);
+  return {
+    now,
+    waiting: unfinished(true),
+    active: unfinished(false),
+    recent: recent.slice(0, RECENT_SHOWN),
+    lastDays: figuresOf(days),
+    allTime: figuresOf(tallies.map((tally) => tally.all_time)),
+    days,
+  };
+}
