@@ -38,7 +38,8 @@ function leaveOpen({ jsonSchema }) {
 function asPeopleWrite({ zodSchema, jsonSchema, path }) {
   if (jsonSchema.properties) jsonSchema.type = ["object", "null"];
   const isFreeText = jsonSchema.type === "string" && !jsonSchema.enum && !jsonSchema.pattern && !jsonSchema.format;
-  if (isFreeText) jsonSchema.type = ["string", "number", ...(path.includes("additionalProperties") ? ["boolean"] : [])];
+  if (isFreeText && path.at(-1) !== "propertyNames")
+    jsonSchema.type = ["string", "number", ...(path.includes("additionalProperties") ? ["boolean"] : [])];
   if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
   // A JSON Schema pattern cannot ignore case.
   if (zodSchema.def?.checks?.some((check) => check._zod.def.pattern?.ignoreCase)) delete jsonSchema.pattern;

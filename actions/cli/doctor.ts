@@ -48,10 +48,16 @@ export async function doctor(terminal: Terminal, options: DoctorOptions): Promis
   const configFile = shared.configFile ?? (await configInCheckout(checkout.dir));
   const patient = await reach({ ...terminal, shared: { ...shared, configFile } });
   const checks: Finding[] = [];
-  for await (const finding of examine({ ...patient, workflows: await workflowsIn(checkout.dir) })) {
-    shared.signal.throwIfAborted();
-    checks.push(finding);
-    if (!options.json) printText(findingText(finding), shared.secrets);
+  try {
+    for await (const finding of examine({ ...patient, workflows: await workflowsIn(checkout.dir) })) {
+      shared.signal.throwIfAborted();
+      checks.push(finding);
+      if (!options.json) printText(findingText(finding), shared.secrets);
+    }
+  } catch (error) {
+    if (!shared.signal.aborted) throw error;
+    shared.log.warn("Stopped before every check was made.");
+    return EXIT.unfinished;
   }
   const ok = isHealthy(checks);
   const onRunner = "That is this machine. For the runner and its secrets: gh workflow run harness.yml -f issue=doctor";
