@@ -1,5 +1,6 @@
 # The backstop for whatever a run's own closing job could not do. Call it on a schedule.
-# The caller grants contents, issues and actions: write.
+# The caller must grant contents, issues and actions: write. To have open pull requests followed it also grants
+# pull-requests: write, and may grant checks: read. The job asks for nothing, and so inherits what there is.
 name: Harness sweep
 
 on:
@@ -22,10 +23,6 @@ jobs:
   sweep:
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 30
-    permissions:
-      contents: write
-      issues: write
-      actions: write
     steps:
       - name: Stall detector
         uses: $/actions/sweep

@@ -1,7 +1,7 @@
 import { userInfo } from "node:os";
 import { outcomeText } from "../lib/report/outcome.js";
 import { refusalText } from "../lib/report/steering.js";
-import { contentHash } from "../lib/run/admission.js";
+import { contentHash, requireText } from "../lib/run/admission.js";
 import { LONGEST_REPLY } from "../lib/run/commands-replies.js";
 import { rulingOn, VERBS, waitsFor, type Command } from "../lib/run/commands.js";
 import { Failure } from "../lib/run/failure.js";
@@ -47,7 +47,8 @@ export async function backgroundOf(sources: Sources, host: Host, target: string,
   const { orders } = await sources.localOrders(settings, "adopt_edits");
   const listed = orders.find(({ request }) => request.issue.id === run.issue_id)?.request.issue;
   const issue = /\.md$/i.test(target) ? await readLocalIssue(target) : listed;
-  return { settings, replies: [], edited: issue && contentHash(issue) !== run.content_hash ? issue : null };
+  const edited = requireText(run, issue && contentHash(issue) !== run.content_hash ? issue : null);
+  return { settings, replies: [], edited };
 }
 
 /** A run goes on where it last ran: in its workflow, or here. */

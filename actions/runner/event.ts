@@ -9,11 +9,22 @@ import { issueFromPayload } from "../lib/tracker/github-issue.js";
 /** The sender of a dispatch that a job's own token made. */
 const JOB_USER = "github-actions[bot]";
 
+const sideSchema = z.object({ repo: z.object({ full_name: z.string() }).nullish() });
+
 const payloadSchema = z.object({
   action: z.string().nullish(),
   sender: z.object({ login: z.string() }).nullish(),
   label: z.object({ name: z.string() }).nullish(),
   issue: z.looseObject({ number: z.number().int() }).nullish(),
+  pull_request: z.object({ number: z.number().int(), head: sideSchema, base: sideSchema }).nullish(),
+  review: z
+    .object({
+      id: z.number(),
+      state: z.string(),
+      body: z.string().nullish(),
+      user: z.object({ login: z.string() }).nullish(),
+    })
+    .nullish(),
   comment: z
     .object({
       id: z.number(),
@@ -38,10 +49,10 @@ export function asksForDoctor(): boolean {
   return writtenIssue(readPayload()).toLowerCase() === "doctor";
 }
 
-/** The `issue` input, else the dispatch's own, else the issue that the event is about. */
+/** The `issue` input, else the dispatch's own, else the issue or pull request that the event is about. */
 export function issueNumber(payload = readPayload()): number | null {
   const written = writtenIssue(payload);
-  if (written === "") return payload.issue?.number ?? null;
+  if (written === "") return (payload.issue ?? payload.pull_request)?.number ?? null;
   const digits = /^(?:#|GH-)?([1-9]\d{0,9})$/i.exec(written)?.[1];
   if (digits === undefined)
     throw new Failure("config", `The input "issue" is "${written}". Give an issue's number, such as 42.`);
@@ -51,7 +62,7 @@ export function issueNumber(payload = readPayload()): number | null {
 export function readTrigger(): Trigger {
   const name = process.env.GITHUB_EVENT_NAME ?? "";
   const payload = readPayload();
-  const { action, issue, label, comment } = payload;
+  const { action, issue, label, comment, review, pull_request: pull } = payload;
   const sender = payload.sender?.login ?? process.env.GITHUB_ACTOR ?? "";
   if (name === "workflow_dispatch") {
     const number = issueNumber(payload);
@@ -70,7 +81,15 @@ export function readTrigger(): Trigger {
   if (name === "issue_comment" && action === "created" && issue && comment) {
     const words = parseCommand(comment.body ?? "");
     const written = { by: comment.user?.login ?? sender, at: comment.created_at, commentId: comment.id };
-    if (words) return { kind: "command", issueNumber: issue.number, command: { ...words, ...written } };
+    const place = { issueNumber: issue.number, onPull: Boolean(issue.pull_request) };
+    if (words) return { kind: "command", ...place, command: { ...words, ...written } };
+  }
+  if (name === "pull_request_review" && action === "submitted" && pull && review) {
+    const isOwn = pull.head.repo?.full_name === pull.base.repo?.full_name;
+    const { id, state, user, body } = review;
+    const written = { id, by: user?.login ?? sender, body: body ?? "" };
+    if (isOwn && state.toLowerCase() === "changes_requested")
+      return { kind: "review", pullNumber: pull.number, review: { ...written, state: "changes_requested" } };
   }
   return { kind: "other", event: [name, action].filter(Boolean).join(" ") };
 }

@@ -8,7 +8,10 @@ import { reportWork, setRunOutputs } from "./outputs.js";
 
 export async function readRun(host: Host): Promise<Run | null> {
   const number = issueNumber();
-  return number === null ? null : (await host.store.read()).run(githubRunId(number));
+  if (number === null) return null;
+  const view = await host.store.read();
+  const ofPull = (await view.queue()).pulls.find((pull) => pull.number === number);
+  return view.run(ofPull?.issue_id ?? githubRunId(number));
 }
 
 /** Does the stage if it is due. The run is returned as it then stands. */

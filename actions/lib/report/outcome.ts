@@ -3,11 +3,13 @@ import { STATE_BRANCH, workBranch } from "../run/names.js";
 import { keptReportPath } from "../run/research.js";
 import type { Run } from "../run/schema.js";
 import { shellWord } from "../run/shell-word.js";
+import { lastFollowUpText } from "./follow-up.js";
 import { logText, oneLine } from "./foreign-text.js";
 import { dotted, duration, hasKeptWork, howToGoOn, retryTime, standing, tally } from "./wording.js";
 
 function result(run: Run): (string | null)[] {
   if (run.status === "succeeded" && run.pr_url) return [`Pull request: ${run.pr_url}`];
+  if (run.status === "succeeded" && run.imported) return [`The earlier daemon did it, on the branch ${run.branch}.`];
   const showKept = `git show ${shellWord(`${STATE_BRANCH}:${keptReportPath(run.issue_id)}`)}`;
   if (run.status === "succeeded" && typeOf(run) === "RESEARCH") return [`The report: ${run.report_url ?? showKept}`];
   if (run.status === "succeeded") {
@@ -31,6 +33,7 @@ export function outcomeText(run: Run): string {
   const details = [
     dotted([tally(run), run.usage.active_ms > 0 && duration(run.usage.active_ms)]),
     ...result(run),
+    lastFollowUpText(run),
     ...run.notices.map((notice) => `Note: ${notice}`),
   ];
   const indented = logText(details.filter(Boolean).join("\n")).replace(/^(?=.)/gm, "  ");

@@ -112,7 +112,8 @@ export function howToGoOn(run: Run): string | null {
   const { status, issue_number: number, error_code } = run;
   const command = howToCommand(run);
   if (command !== null) return command;
-  const verb = status === "failed" ? "start over, replacing any kept work" : "go on from here";
+  const goOn = run.imported ? "start over" : "go on from here";
+  const verb = status === "failed" ? "start over, replacing any kept work" : goOn;
   const isStopped = ["waiting", "failed", "cancelled"].includes(status);
   if (number === null) {
     if (error_code === "interrupted") return `To ${verb}, name the issue to \`harness run\` again.`;

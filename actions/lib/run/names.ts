@@ -21,6 +21,11 @@ export function pullBranch(id: string): string {
   return `harness/${refSafe(id)}`;
 }
 
+/** Only of a GitHub issue's run, since no event is about a local one. */
+export function runIdOfPullBranch(branch: string): string | null {
+  return /^harness\/(GH-[1-9]\d*)$/.exec(branch)?.[1] ?? null;
+}
+
 export function workBranch(id: string): string {
   return WORK_PREFIX + refSafe(id);
 }

@@ -1,4 +1,5 @@
 import type { Run } from "../run/schema.js";
+import { isAtWork } from "../run/transitions.js";
 import type { Host } from "./host/host.js";
 import type { Settings } from "./host/settings.js";
 import { waitUntil } from "./host/wait.js";
@@ -9,6 +10,8 @@ import { work } from "./work.js";
 export async function drive(host: Host, taken: Taken, request: Request, settings: Settings): Promise<Run> {
   while (taken.claim) {
     const run = await work(host, taken.claim, "all");
+    // A follow-up that has just failed still has to say so.
+    if (run.follow.current?.failure && isAtWork(run.status) && taken.claim.held && !host.signal.aborted) continue;
     if (run.next_retry_at === null) return run;
     const delay = Math.max(0, Date.parse(run.next_retry_at) - Date.now());
     host.log.warn(

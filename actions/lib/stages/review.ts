@@ -2,6 +2,7 @@ import { runReviewer } from "../agent/reviewer.js";
 import { changesBetween, diffText } from "../git/commits.js";
 import { criteriaOf } from "../run/criteria.js";
 import { Failure } from "../run/failure.js";
+import { isRecheck } from "../run/follow-up.js";
 import type { Review } from "../run/protocol.js";
 import { afterReview, lensesFor, nextRound, verdictOf } from "../run/review-table.js";
 import type { ReviewEntry, Run } from "../run/schema.js";
@@ -69,7 +70,9 @@ export async function review(job: Job): Promise<void> {
     reviewer_finished_at: now.toISOString(),
   };
   const subject = `review round ${round}: ${entry.verdict}`;
-  const next = afterReview(entry.verdict, round, limits);
+  // A recheck only reports, so its first FAIL is its verdict.
+  const isRejected = entry.verdict === "FAIL" && isRecheck(reviewed.follow.current);
+  const next = isRejected ? "reconcile" : afterReview(entry.verdict, round, limits);
   job.say(`${subject}. ${entry.summary}`);
 
   if (next === "fail") {
@@ -82,7 +85,7 @@ export async function review(job: Job): Promise<void> {
   }
   await job.save(subject, (run) => {
     recordReview(run, entry);
-    run.review_passed = next === "reconcile";
+    run.review_passed = next === "reconcile" && !isRejected;
     if (next === "fix") run.fix = { cause: "review", detail: objections(run, outcome.value), conflicts: [], rounds: 0 };
     enterPhase(run, ({ review: "reviewing", fix: "fixing", reconcile: "reconciling" } as const)[next], now);
   });

@@ -15,13 +15,20 @@ import { STAGE_OF, type Stage } from "./stage.js";
 
 const RUN_STAGE: Record<Stage, (job: Job) => Promise<void>> = { plan, execute, review, reconcile };
 
+/** A follow-up has its plan and its pull request already, and is written and reviewed like any other work. */
+const FOLLOW_UP_STAGE: typeof RUN_STAGE = {
+  ...RUN_STAGE,
+  plan: async (job) => (await import("./follow/start.js")).startFollowUp(job),
+  reconcile: async (job) => (await import("./follow/finish.js")).finishFollowUp(job),
+};
+
 async function runStages(job: Job, only: Stage | "all"): Promise<void> {
   await fetchWork(job.host, job.run);
   await job.memory.restore();
   if (only === "all" || only === "plan") await job.show();
   for (let due = STAGE_OF[job.run.phase]; due && (only === "all" || only === due); due = STAGE_OF[job.run.phase]) {
     job.signal.throwIfAborted();
-    await RUN_STAGE[due](job);
+    await (job.run.follow.current ? FOLLOW_UP_STAGE : RUN_STAGE)[due](job);
     if (!job.claim.held) return;
     await job.show();
     if (only !== "all") return;

@@ -26,8 +26,8 @@ async function runsIn(draft: StateDraft): Promise<Run[]> {
 }
 
 /**
- * Moves the runs that ended over 30 days ago to the archive, and gives their ids. Since that reads every run, it also
- * brings `active.json` into line with them. Before `archive_due_at` it does nothing.
+ * Moves the runs that ended over 30 days ago, and whose pull request did, to the archive, and gives their ids. Since
+ * that reads every run, it also brings `active.json` into line with them. Before `archive_due_at` it does nothing.
  */
 export async function archiveOldRuns(draft: StateDraft, now: Date): Promise<string[]> {
   const { queue } = draft;
@@ -45,6 +45,7 @@ export async function archiveOldRuns(draft: StateDraft, now: Date): Promise<stri
     }
   }
   queue.runs = queue.runs.filter((entry) => !archived.includes(entry.issue_id));
+  queue.pulls = queue.pulls.filter((entry) => !archived.includes(entry.issue_id));
   if (!isDeepStrictEqual({ archive_due_at: null, ...(await draft.view.queue()) }, queue)) draft.putQueue();
   return archived;
 }

@@ -1,8 +1,10 @@
+import { clip } from "../run/clip.js";
 import type { ReviewThread } from "../run/follow-asks.js";
 import type { PullReview } from "../run/follow-sweep.js";
-import { PAGE_SIZE, type Api } from "./github-api.js";
+import { LONGEST_BODY, PAGE_SIZE, type Api } from "./github-api.js";
 import { explained, unlessGone } from "./github-failure.js";
 import { failedAppChecks, failedWorkflowRuns, type FailedCheck } from "./pull-checks.js";
+import { revisedBody } from "./pull-request.js";
 import { listThreads, replyInThread } from "./review-threads.js";
 
 export interface PullDetails {
@@ -25,7 +27,8 @@ export interface Following {
   threads(number: number): Promise<ReviewThread[]>;
   /** Sent once. After a failure, look for the reply before sending it again. */
   replyInThread(thread: string, markdown: string): Promise<void>;
-  setPullBody(number: number, markdown: string): Promise<void>;
+  /** What people have written outside the marked evidence stays. */
+  reviseEvidence(number: number, body: string): Promise<void>;
   /** Null when the two have no history in common, or one is unknown. */
   mergeBase(one: string, other: string): Promise<string | null>;
   failedWorkflowRuns(head: string): Promise<{ id: number; name: string }[]>;
@@ -56,6 +59,11 @@ async function listReviews({ octokit, repository }: Api, number: number): Promis
   }));
 }
 
+async function revise(api: Api, number: number, fresh: string): Promise<void> {
+  const body = revisedBody((await readDetails(api, number))?.body ?? "", clip(fresh, LONGEST_BODY));
+  await api.octokit.rest.pulls.update({ ...api.repository, pull_number: number, body });
+}
+
 export function following(api: Api): Following {
   const { octokit, repository } = api;
   const attempt = <T>(to: string, permission: string, work: Promise<T>) =>
@@ -69,10 +77,7 @@ export function following(api: Api): Following {
     failedWorkflowRuns: (head) => attempt("list the workflow runs", "actions: read", failedWorkflowRuns(api, head)),
     failedAppChecks: (head) => attempt("list other services' checks", "checks: read", failedAppChecks(api, head)),
 
-    async setPullBody(number, body) {
-      const update = octokit.rest.pulls.update({ ...repository, pull_number: number, body });
-      await attempt(`update pull request #${number}`, write, update);
-    },
+    reviseEvidence: (number, body) => attempt(`update pull request #${number}`, write, revise(api, number, body)),
 
     async mergeBase(base, head) {
       const comparison = unlessGone(octokit.rest.repos.compareCommits({ ...repository, base, head, per_page: 1 }));

@@ -2,7 +2,7 @@ import { PAGE_SIZE, type Api } from "./github-api.js";
 
 const RED = ["failure", "timed_out"];
 /** Harness's own workflow shows among a pull request's checks when a review starts it, and says nothing of the code. */
-const CI_EVENTS = ["pull_request", "pull_request_target", "push"];
+const NOT_CI = ["pull_request_review", "pull_request_review_comment"];
 
 export interface FailedCheck {
   name: string;
@@ -13,7 +13,7 @@ export interface FailedCheck {
 export async function failedWorkflowRuns({ octokit, repository }: Api, head: string) {
   const request = { ...repository, head_sha: head, per_page: PAGE_SIZE };
   const runs = (await octokit.rest.actions.listWorkflowRunsForRepo(request)).data.workflow_runs
-    .filter(({ event }) => CI_EVENTS.includes(event))
+    .filter(({ event }) => !NOT_CI.includes(event))
     .sort((a, b) => a.id - b.id);
   const latest = new Map(runs.map((run) => [`${run.workflow_id} ${run.event}`, run]));
   return [...latest.values()]

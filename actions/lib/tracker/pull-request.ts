@@ -62,7 +62,7 @@ async function close({ octokit, repository }: Api, number: number): Promise<void
   await octokit.rest.pulls.update({ ...repository, pull_number: number, state: "closed" });
 }
 
-function revisedBody(current: string, fresh: string): string {
+export function revisedBody(current: string, fresh: string): string {
   const body = withEvidenceOf(current, fresh);
   return body.length <= LONGEST_BODY ? body : fresh;
 }

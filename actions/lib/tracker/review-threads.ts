@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Failure, messageOf } from "../run/failure.js";
 import type { ReviewThread } from "../run/follow-asks.js";
 import { SEND_ONCE } from "./find-or-make.js";
 import type { Api } from "./github-api.js";
@@ -48,6 +49,14 @@ const pageSchema = z.object({
   }),
 });
 
+/** GraphQL refuses with the status 200, which would pass for a fault of Harness's own. */
+function explainRefusal(error: unknown): never {
+  if (!(error instanceof Error) || error.name !== "GraphqlResponseError") throw error;
+  const reason = messageOf(error).replace(/\s+/g, " ");
+  if (/rate limit|went wrong/i.test(reason)) throw new Failure("network", `GitHub could not answer. ${reason}`);
+  throw new Failure("setting", `GitHub refused Harness the review threads. It needs \`pull-requests: write\`. ${reason}`);
+}
+
 function threadOf(node: z.infer<typeof threadSchema>): ReviewThread {
   // A person's own token also sees the comments of a review that they have not sent yet.
   const comments = node.comments.nodes
@@ -65,7 +74,7 @@ function threadOf(node: z.infer<typeof threadSchema>): ReviewThread {
 export async function listThreads({ octokit, repository }: Api, number: number): Promise<ReviewThread[]> {
   const threads: ReviewThread[] = [];
   for (let cursor: string | null = null; ; ) {
-    const reply: unknown = await octokit.graphql(THREADS_QUERY, { ...repository, number, cursor });
+    const reply: unknown = await octokit.graphql(THREADS_QUERY, { ...repository, number, cursor }).catch(explainRefusal);
     const { nodes, pageInfo } = pageSchema.parse(reply).repository.pullRequest.reviewThreads;
     threads.push(...nodes.map(threadOf));
     if (!pageInfo.hasNextPage) return threads;
@@ -74,5 +83,5 @@ export async function listThreads({ octokit, repository }: Api, number: number):
 }
 
 export async function replyInThread({ octokit }: Api, thread: string, body: string): Promise<void> {
-  await octokit.graphql(REPLY_MUTATION, { thread, body, ...SEND_ONCE });
+  await octokit.graphql(REPLY_MUTATION, { thread, body, ...SEND_ONCE }).catch(explainRefusal);
 }

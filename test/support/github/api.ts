@@ -2,6 +2,7 @@ import { checkReply, checkRequest, complete, route } from "./contract.js";
 import { isPermitted } from "./credentials.js";
 import { SHARED_REPOSITORY } from "./house.js";
 import { AS_APP, OPERATIONS, refusal } from "./operations.js";
+import { answerThreadQuery } from "./reviews.js";
 
 const LAST_EDIT_QUERY =
   "query ($owner: String!, $repo: String!, $number: Int!) { repository(owner: $owner, name: $repo) " +
@@ -54,7 +55,7 @@ export function apiCall(world, { method, url, content, login, permissions, app }
   function answer() {
     if (login === null) return refusal(401, "Bad credentials");
     if (problems.length > 0) return refusal(target ? 422 : 404, problems.join("; "));
-    if (isGraphql) return answerGraphql(world, body, violate);
+    if (isGraphql) return answerThreadQuery(world, body, { login, permissions }) ?? answerGraphql(world, body, violate);
     const reply = answerRest(world, target, { url, body, login, permissions, app });
     checkReply(target.operation, reply).forEach(violate);
     return reply;

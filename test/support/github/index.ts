@@ -26,6 +26,7 @@
  *          requests [{ operation, method, path, login, token, params, body, refs }]; count(operation?); violations
  *          An operation is an OpenAPI id such as "issues/create-comment", or "graphql", or "git/push".
  * More     house.ts has statuses, teams and the owner's `.github` repository; jobs.ts has CI's jobs and their logs
+ *          reviews.ts has reviews, their threads and other services' checks
  * Rewind   checkpoint() -> a function that puts the repository, issues, pull requests and workflow runs back as they were
  * Settings Assign to `settings`, or pass them to startGitHub:
  *            actionsMayOpenPulls: true       the repository's setting
@@ -51,6 +52,7 @@ import { jobControls } from "./jobs.js";
 import { refusal } from "./operations.js";
 import { issueActions } from "./people.js";
 import { commitToRemote } from "./remote.js";
+import { reviewControls } from "./reviews.js";
 import { createWorld, JOB_USER, OWNER } from "./world.js";
 
 function send(response, { status, headers, body, raw }, cut) {
@@ -111,6 +113,7 @@ export async function startGitHub({
     ...issueActions(world),
     ...houseControls(world),
     ...jobControls(world),
+    ...reviewControls(world),
     addUser: world.addUser,
     jobToken: (permissions) => issueToken(world, JOB_USER, permissions),
     installApp: (options) => installApp(world, options),

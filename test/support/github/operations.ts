@@ -2,6 +2,7 @@ import { git } from "../repository.js";
 import { issueToken } from "./credentials.js";
 import { HOUSE_OPERATIONS } from "./house.js";
 import { JOB_OPERATIONS } from "./jobs.js";
+import { detailedPull, REVIEW_OPERATIONS } from "./reviews.js";
 import { SETTINGS_OPERATIONS } from "./settings.js";
 import { JOB_USER } from "./world.js";
 
@@ -67,7 +68,7 @@ function listPulls({ world, params }) {
 
 function getPull({ world, params }) {
   const pull = world.pulls.find(({ number }) => number === params.pull_number);
-  return pull ? ok(pull) : NOT_FOUND;
+  return pull ? ok(detailedPull(world, pull)) : NOT_FOUND;
 }
 
 function createPull({ world, body, login }) {
@@ -135,6 +136,7 @@ const deleteComment = onComment((comment, { world }) => {
 export const OPERATIONS = {
   ...HOUSE_OPERATIONS,
   ...JOB_OPERATIONS,
+  ...REVIEW_OPERATIONS,
   ...SETTINGS_OPERATIONS,
   "repos/get": ["metadata: read", ({ world }) => ok(world.repository)],
   "repos/get-collaborator-permission-level": ["metadata: read", permissionOf],

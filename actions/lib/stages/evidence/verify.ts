@@ -2,6 +2,7 @@ import { typeOf } from "../../run/classification.js";
 import { clip } from "../../run/clip.js";
 import { commandsOf, criteriaOf } from "../../run/criteria.js";
 import { Failure } from "../../run/failure.js";
+import { isRecheck } from "../../run/follow-up.js";
 import { setNotice } from "../../run/notices.js";
 import type { Run } from "../../run/schema.js";
 import { enterPhase } from "../../run/transitions.js";
@@ -44,27 +45,30 @@ async function requireChange({ host, run }: Job): Promise<void> {
   throw new Failure("no_change", `The executor changed nothing, so there is no pull request to open. ${advice}`);
 }
 
-/** The gate before every review: green goes on to it, and red goes back to the executor a bounded number of times. */
+/**
+ * The gate before every review: green goes on to it, and red goes back to the executor a bounded number of times.
+ * A recheck has no fixer, and goes on either way.
+ */
 export async function verify(job: Job): Promise<void> {
   if (typeOf(job.run) !== "RESEARCH") await requireChange(job);
   const checked = await checkEverything(job, headOf(job.run));
   if (await dropBuildOutput(job)) return;
   const failures = (await conflictMarkers(job)) ?? checked.failures;
 
-  if (failures === null) {
+  if (failures === null || isRecheck(job.run.follow.current)) {
     const recordProof = await measureProof(job);
-    await job.save("checks pass", (run) => {
+    await job.save(failures === null ? "checks pass" : "checks fail", (run) => {
       checked.record(run);
       recordProof(run);
-      run.fix = null;
+      run.fix = failures === null ? null : { cause: "checks", detail: failures, conflicts: [], rounds: 0 };
       run.unclaimed_paths = [];
       enterPhase(run, "reviewing", new Date());
     });
-    return job.say("every check passes");
+    return job.say(failures === null ? "every check passes" : "the checks fail");
   }
 
   const { fix } = job.run;
-  const rounds = fix === null || fix.cause === "review" ? 0 : fix.rounds;
+  const rounds = fix === null || fix.cause === "review" || fix.cause === "request" ? 0 : fix.rounds;
   job.claim.defer(checked.record);
   job.host.log.detail("The failing checks", failures);
   if (rounds >= job.config.ci.max_fixes) {

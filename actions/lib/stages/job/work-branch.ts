@@ -23,7 +23,7 @@ export async function fetchWork(host: Host, run: Run): Promise<void> {
 export async function keepWork(git: Git, draft: StateDraft, run: Run, before: string[]): Promise<string | null> {
   const kept = keptCommits(run);
   const last = kept.at(-1);
-  if (last === undefined || kept.join() === before.join()) return null;
+  if (last === undefined || run.status === "succeeded" || kept.join() === before.join()) return null;
   const message = "Keep unfinished tasks beside the accepted work";
   const to = kept.length === 1 ? last : await commitTree(git, `${last}^{tree}`, kept, message, new Date());
   draft.moveBranch({ branch: workBranch(run.issue_id), to });

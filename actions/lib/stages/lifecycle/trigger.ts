@@ -1,6 +1,7 @@
 import type { Config } from "../../config/schema.js";
 import type { Command } from "../../run/commands.js";
 import { Failure } from "../../run/failure.js";
+import type { PullReview } from "../../run/follow-sweep.js";
 import { hasExpired } from "../../run/lease.js";
 import { githubRunId } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
@@ -18,7 +19,9 @@ export type Trigger =
   /** `issue` is the event's own copy: the text as the sender saw it. */
   | { kind: "label"; label: string; sender: string; issue: Issue }
   | { kind: "dispatch"; issueNumber: number; sender: string; byHarness: boolean }
-  | { kind: "command"; issueNumber: number; command: Command }
+  /** With `onPull`, the number is that of a pull request. */
+  | { kind: "command"; issueNumber: number; onPull: boolean; command: Command }
+  | { kind: "review"; pullNumber: number; review: PullReview }
   | { kind: "withdrawal"; issueNumber: number; removedLabel: string | null }
   | { kind: "warm" }
   | { kind: "other"; event: string };
@@ -29,6 +32,8 @@ export interface Begun extends Taken {
   request: Request;
   settings: Settings;
 }
+
+const following = () => import("../follow/requests.js");
 
 export async function activeIssue(github: GitHub, number: number, config: Config): Promise<Issue> {
   const issue = await github.issue(number);
@@ -45,6 +50,8 @@ async function withdrawRun(host: GitHubHost, issueNumber: number, removedLabel: 
   const run = await (await host.store.read()).run(githubRunId(issueNumber));
   if (run === null) return;
   const { config } = await settingsAt(host, run.config_commit);
+  // A merge closes the issue, and so is known without waiting for a sweep.
+  if (run.pull?.state === "open" && removedLabel === null) await (await following()).lookAtPull(host, run);
   const lostOurLabel = removedLabel !== null && hasLabel(config.tracker.github.labels, removedLabel);
   const cause = withdrawalOf(await host.github.issue(issueNumber), lostOurLabel, config);
   if (cause !== null && (await withdraw(host, run.issue_id, cause))) await dispatchDue(host, config);
@@ -101,7 +108,7 @@ async function startRun(host: GitHubHost, trigger: Trigger): Promise<Begun | nul
   }
 }
 
-/** Decides what an event means. Only a writer's label, command or dispatch leads to a run, and so to a model call. */
+/** Decides what an event means. Only a writer's label, command, review or dispatch leads to a run, and so to a model call. */
 export async function begin(host: GitHubHost, trigger: Trigger): Promise<Begun | null> {
   switch (trigger.kind) {
     case "other":
@@ -119,7 +126,11 @@ export async function begin(host: GitHubHost, trigger: Trigger): Promise<Begun |
     }
     case "command": {
       const { obey } = await import("../steering/comment-command.js");
-      const run = await obey(host, trigger.issueNumber, trigger.command);
+      const run = await obey(host, { number: trigger.issueNumber, isPull: trigger.onPull }, trigger.command);
+      return run && continueRun(host, run);
+    }
+    case "review": {
+      const run = await (await following()).takeUpReview(host, trigger.pullNumber, trigger.review);
       return run && continueRun(host, run);
     }
     case "label":

@@ -1,12 +1,22 @@
 import { commitTree, mergeTrees } from "../../git/commits.js";
 import { Failure } from "../../run/failure.js";
+import { firstCycle } from "../../run/follow-up.js";
 import { addNotice } from "../../run/notices.js";
+import type { Run } from "../../run/schema.js";
 import { enterPhase } from "../../run/transitions.js";
 import { checkEverything } from "../evidence/verify.js";
 import type { Job } from "../job/job.js";
 import { headOf } from "../job/work-branch.js";
 
 const MAX_REVIEW_CYCLES = 3;
+
+export const hasCyclesLeft = (run: Run) => run.review_cycle - firstCycle(run) + 1 < MAX_REVIEW_CYCLES;
+
+export const isAboutMovedBase = (notice: string) => /^\S+ moved to [0-9a-f]{7} during the run\./.test(notice);
+
+export function conflictText(paths: string[]): string {
+  return `The merge conflicts in: ${paths.join(", ")}. Resolve each, keep the intent of both sides, and leave no marker.`;
+}
 
 /**
  * Test-merges a base that has moved. When that is clean and green the reviewed tree is published as it is, and this
@@ -23,22 +33,21 @@ export async function fitsBase(job: Job): Promise<boolean> {
 
   const { tree, clean, conflicts } = await mergeTrees(host.git, base, headOf(reviewed), tip);
   const merged = await commitTree(host.git, tree, [tip], "The work so far, on the base as it now is", new Date());
-  const failures = clean
-    ? (await checkEverything(job, merged, tip)).failures
-    : `The merge conflicts in: ${conflicts.join(", ")}. Resolve each, keep the intent of both sides, and leave no marker.`;
+  const failures = clean ? (await checkEverything(job, merged, tip)).failures : conflictText(conflicts);
   const moved = `${branch} moved to ${tip.slice(0, 7)} during the run.`;
   if (failures === null) {
     job.claim.defer((run) => addNotice(run, `${moved} A test merge with it is clean and passes every check.`));
     return true;
   }
 
-  if (reviewed.review_cycle >= MAX_REVIEW_CYCLES) {
+  if (!hasCyclesLeft(reviewed)) {
     const summary = `${branch} has moved against this work ${MAX_REVIEW_CYCLES} times. The work is kept; merge it by hand.`;
     throw new Failure("base_moved", `${summary}\n\n${failures}`);
   }
   await job.save("merge the base", (run) => {
     run.base_commit = tip;
     run.head_commit = merged;
+    if (run.follow.current) run.follow.current.origin = merged;
     run.review_cycle += 1;
     run.review_passed = false;
     run.fix = { cause: "base", detail: `${moved} It is merged in.\n\n${failures}`, conflicts, rounds: 0 };

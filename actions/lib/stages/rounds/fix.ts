@@ -1,10 +1,13 @@
 import { clip } from "../../run/clip.js";
 import { commandsOf, criteriaOf } from "../../run/criteria.js";
+import { Failure } from "../../run/failure.js";
+import { recordAnswers } from "../../run/follow-asks.js";
 import { addNotice } from "../../run/notices.js";
 import type { Fix } from "../../run/schema.js";
 import { enterPhase } from "../../run/transitions.js";
 import { runChecks, runCi } from "../evidence/checks.js";
 import { checkEverything } from "../evidence/verify.js";
+import { addsNothing } from "../follow/pull.js";
 import type { Job } from "../job/job.js";
 import { headOf } from "../job/work-branch.js";
 import { executorRound } from "./round.js";
@@ -26,21 +29,25 @@ export async function fixRound(job: Job, fix: Fix): Promise<void> {
 
   const status = round.objection === null ? round.report?.execution_status : undefined;
   const unfinished = (status === undefined || status === "partial") && fix.rounds + 1 < config.ci.max_fixes;
+  const why = clip(round.report?.context_summary.why || round.stopped || "It gave no reason.", 300);
+  const isIdle = fix.cause === "request" && !unfinished && !round.changedFiles && (await addsNothing(job));
   await job.save("fix", (run) => {
+    if (run.follow.current && round.report) recordAnswers(run.follow.current, round.report);
     run.fix = { ...fix, objection: round.objection, rounds: fix.rounds + 1 };
     if (round.changedFiles) run.head_commit = round.commit;
-    if (unfinished && fix.cause === "review") return;
-    if (fix.cause === "review" && run.head_commit === run.review_history.at(-1)?.commit) {
-      const why = round.report?.context_summary.why || round.stopped || "It gave no reason.";
-      addNotice(run, `The fixer changed nothing after review round ${run.review_count} failed. ${clip(why, 300)}`);
-    }
+    if (unfinished && (fix.cause === "review" || fix.cause === "request")) return;
+    // Answers alone need no checks and no review.
+    if (isIdle) return status === "success" ? enterPhase(run, "reconciling", new Date()) : undefined;
+    if (fix.cause === "review" && run.head_commit === run.review_history.at(-1)?.commit)
+      addNotice(run, `The fixer changed nothing after review round ${run.review_count} failed. ${why}`);
     enterPhase(run, "executing", new Date());
   });
   job.say(round.changedFiles ? "the fixer changed the work" : "the fixer changed nothing");
 
-  const failures = status === "success" ? (await checkEverything(job, headOf(job.run))).failures : null;
+  const failures = status === "success" && !isIdle ? (await checkEverything(job, headOf(job.run))).failures : null;
   const outcome =
     status === "partial" ? "advanced" : status === "success" && failures === null ? "accepted" : "rejected";
   job.claim.defer((run, draft) => round.record(run, draft, outcome, round.objection ?? failures));
+  if (isIdle && status !== "success") throw new Failure("no_change", `The fixer could not make the change. ${why}`);
   if (job.run.phase === "fixing") await job.save("fix goes on");
 }

@@ -62,7 +62,8 @@ async function withSecrets({ host, run }: Job, changes: Change[]): Promise<Chang
 /** Judges the diff itself, however it was made, before any of it is pushed. `fallback` is the last tree that passed. */
 export async function vet(job: Job, tree: string, fallback: string): Promise<Vetted> {
   const { git, secrets } = job.host;
-  const base = job.run.base_commit;
+  // What people have pushed to the pull request is not for Harness to undo.
+  const base = job.run.follow.current?.origin ?? job.run.base_commit;
   const changes = await changesBetween(git, base, tree);
   if (changes.length === 0) return { tree, objection: null, protectedWork: null };
 

@@ -19,7 +19,9 @@ export async function catchUp(
   for (const { issue_id: id } of (await view.queue()).runs) {
     const run = labelled.some((issue) => issue.id === id) ? null : await view.readableRun(id);
     if (!run || run.issue_number === null) continue;
-    const cause = withdrawalOf(await host.github.issue(run.issue_number), run.trigger === "label", config);
+    // People take the label off an issue that has its pull request, and a follow-up does not need it.
+    const needsLabel = run.trigger === "label" && run.follow.current === null;
+    const cause = withdrawalOf(await host.github.issue(run.issue_number), needsLabel, config);
     if (cause !== null && (await withdraw(host, id, cause))) cancelled.push(id);
   }
 

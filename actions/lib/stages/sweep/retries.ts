@@ -4,9 +4,10 @@ import type { Settings } from "../host/settings.js";
 import { dispatchDue, waitForRetries } from "../lifecycle/dispatch.js";
 import { restateHolds } from "./holds.js";
 import { catchUp } from "./missed-events.js";
+import { followPulls, type Followed } from "./pulls.js";
 import { removeOrphanBranches, tendMemory, tendQueue } from "./tidy.js";
 
-export interface Swept {
+export interface Swept extends Followed {
   cancelled: string[];
   picked_up: string[];
   dispatched: string[];
@@ -28,10 +29,13 @@ export async function sweepRetries(
     if (!(error instanceof Failure)) throw error;
     host.log.warn(`The issues were not checked for missed events. ${error.message}`);
   }
+  const followed = github
+    ? await followPulls({ ...host, github }, readsIssues ? settings : null)
+    : { followed_up: [], merged: [], closed: [] };
   if (host.workflow !== null) await waitForRetries(host, (await (await host.store.read()).queue()).runs);
   const archived = await tendQueue(host);
   await tendMemory(host, readsIssues ? settings.config : null);
   const dispatched = await dispatchDue(host, settings.config);
   await restateHolds(host, settings.config);
-  return { ...caught, dispatched, archived, removed_branches: await removeOrphanBranches(host) };
+  return { ...caught, ...followed, dispatched, archived, removed_branches: await removeOrphanBranches(host) };
 }

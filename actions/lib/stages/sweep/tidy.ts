@@ -1,6 +1,7 @@
 import type { Config } from "../../config/schema.js";
 import { ageLocalSnapshots, ageSnapshots } from "../../memory/ageing.js";
 import { messageOf } from "../../run/failure.js";
+import { keepsFailedFix } from "../../run/follow-up.js";
 import { runIdOfWorkBranch, WORK_PREFIX } from "../../run/names.js";
 import { chooseProbe } from "../../run/outage.js";
 import { dueRuns } from "../../run/queue.js";
@@ -49,7 +50,8 @@ export async function removeOrphanBranches(host: Host): Promise<string[]> {
   for (const { branch, tip } of branches) {
     const id = runIdOfWorkBranch(branch);
     try {
-      const isOrphan = id !== null && ((await view.run(id))?.status ?? "succeeded") === "succeeded";
+      const run = id === null ? null : await view.run(id);
+      const isOrphan = id !== null && (run === null || (run.status === "succeeded" && !keepsFailedFix(run)));
       if (isOrphan && (await host.branches.move([{ branch, from: tip, to: null }])).outcome === "moved")
         removed.push(branch);
     } catch (error) {

@@ -1,0 +1,141 @@
+import { criteriaOf } from "../run/criteria.js";
+import type { Ask, FollowResult, FollowUp } from "../run/follow-schema.js";
+import { followUpOf, isRecheck, type Ending } from "../run/follow-up.js";
+import { workBranch } from "../run/names.js";
+import type { Run } from "../run/schema.js";
+import { document, link, table, type Block } from "./document.js";
+import { verdict } from "./evidence.js";
+import { cell, code, fenced, inline, oneLine } from "./foreign-text.js";
+import { openFindings } from "./reviews.js";
+import { counted, dotted } from "./wording.js";
+
+const LONGEST_TEXT = 2000;
+const NOTHING_ASKED =
+  "There was nothing to fix: no instruction, failed check or conflict, and no unresolved thread that awaits an answer " +
+  "and that someone with write access wrote in.";
+
+const CAUSES: Record<FollowResult["kinds"][number], string> = {
+  review: "requested changes",
+  fix: "fix",
+  recheck: "recheck",
+  checks: "failed checks",
+  conflict: "merge conflict",
+};
+
+const short = (commit: string | null) => commit?.slice(0, 7) ?? "";
+
+/** A failure's first paragraph says why. The rest may be a command's output. */
+function paragraphsOf(message: string | null): [string, string] {
+  const [reason = "", ...rest] = (message ?? "").split(/\n[ \t]*\n/);
+  return [reason, rest.join("\n\n")];
+}
+
+function explained(message: string | null): Block[] {
+  const [reason, output] = paragraphsOf(message);
+  return [inline(reason, LONGEST_TEXT), output && `<details><summary>Details</summary>\n\n${fenced(output)}\n\n</details>`];
+}
+
+function subjectOf({ thread, messages }: Ask): string {
+  if (thread) return thread.line === null ? thread.file : `${thread.file}:${thread.line}`;
+  return oneLine(messages[0]?.text.trim().split("\n")[0] ?? "", 100);
+}
+
+export function answersText({ asks, pushed }: FollowUp): string | null {
+  if (asks.length === 0) return pushed ? null : NOTHING_ASKED;
+  return asks.map((ask) => `${subjectOf(ask)}: ${oneLine(ask.answer ?? "No answer.", LONGEST_TEXT)}`).join("\n");
+}
+
+/** What a recheck found wrong, or null. */
+export function recheckFaults(run: Run): string | null {
+  const results = [...criteriaOf(run).map(({ after }) => after), run.ci];
+  const red = new Set(results.flatMap((result) => (result?.passed === false ? [`Fails: ${result.command}`] : [])));
+  const last = run.review_history.at(-1);
+  const objection = last?.verdict === "FAIL" ? [`The review failed: ${last.summary}`] : [];
+  return [...red, ...objection].join("\n") || run.fix?.detail || null;
+}
+
+export function outcomeWords({ outcome, commit }: Pick<FollowResult, "outcome" | "commit">): string {
+  return {
+    pushed: `fixed in ${short(commit)}`,
+    unchanged: "nothing was changed",
+    passed: `${short(commit)} passes its checks and review`,
+    rejected: `${short(commit)} does not pass`,
+    failed: "failed, and changed nothing",
+    cancelled: "cancelled",
+  }[outcome];
+}
+
+export function threadAnswer(run: Run, { answer }: Ask, { outcome, detail }: Ending): string {
+  if (outcome === "failed") {
+    const reason = inline(paragraphsOf(detail)[0], LONGEST_TEXT);
+    return `Not done: the fix failed, and the pull request is as it was. ${reason}\n\nTo try again, comment \`/harness fix\`.`;
+  }
+  const { commit } = followUpOf(run);
+  const fact = outcome === "pushed" ? `Pushed in ${short(commit)}, which passed the checks and the review.` : null;
+  return document([inline(answer ?? "The fixer gave no answer.", LONGEST_TEXT), fact ?? "Nothing was changed."]);
+}
+
+function account(run: Run, { outcome, detail }: Ending): Block[] {
+  const followUp = followUpOf(run);
+  if (outcome === "failed") {
+    const hasWork = run.head_commit !== null && run.head_commit !== followUp.origin;
+    const kept = hasWork ? `The attempt is on ${code(workBranch(run.issue_id))}. ` : "";
+    const again = `To try again, comment \`/harness ${isRecheck(followUp) ? "recheck" : "fix <instruction>"}\`.`;
+    return [...explained(detail), `The pull request is as it was. ${kept}${again}`];
+  }
+  if (outcome === "passed") return [verdict(run)];
+  if (outcome === "rejected")
+    return [verdict(run), fenced(detail ?? ""), openFindings(run), "To have it mended, comment `/harness fix <instruction>`."];
+  const rows = followUp.asks.map((ask) => [cell(subjectOf(ask)), cell(ask.answer ?? "No answer.", LONGEST_TEXT)]);
+  const hasMerged = outcome === "pushed" && run.base_commit !== followUp.base;
+  return [
+    outcome === "pushed" ? verdict(run) : rows.length === 0 ? NOTHING_ASKED : null,
+    hasMerged ? `${code(run.base_branch)} is merged in, at ${short(run.base_commit)}.` : null,
+    table(["Asked", "Answer"], rows),
+    followUp.left_out > 0
+      ? `${counted(followUp.left_out, "more thread")} did not fit. Comment \`/harness fix\` to go on.`
+      : null,
+  ];
+}
+
+export function followUpComment(run: Run, ending: Ending, runUrl: string | null): string {
+  const followUp = followUpOf(run);
+  const { outcome } = ending;
+  const mark = outcome === "unchanged" ? "" : outcome === "pushed" || outcome === "passed" ? "✓ " : "✗ ";
+  const words =
+    outcome === "failed"
+      ? `the ${isRecheck(followUp) ? "recheck could not be done" : "fix failed"}`
+      : outcomeWords({ outcome, commit: followUp.commit ?? followUp.head });
+  const causes = followUp.requests.map(({ kind, by }) => CAUSES[kind] + (by ? ` by ${inline(by)}` : ""));
+  const foot = dotted([...new Set(causes), runUrl && link("log", runUrl)]);
+  return document([`### ${mark}Harness: ${words}`, ...account(run, ending), `<sub>${foot}</sub>`]);
+}
+
+export function waitingComment({ error }: Run): string {
+  const choice = "Comment `/harness continue` to go on, or `/harness cancel` to leave the pull request as it is.";
+  return document(["### ⚠ Harness: waiting for you", ...explained(error), choice]);
+}
+
+export function gaveUpComment(limit: number): string {
+  return (
+    `This pull request has a failed check or a conflict, and Harness has had its ${counted(limit, "try", "tries")} at ` +
+    "those (`follow_up.max_auto_fixes`). It makes no more by itself. Comment `/harness fix` to ask for another."
+  );
+}
+
+const causesOf = ({ kinds }: FollowResult) => kinds.map((kind) => CAUSES[kind]).join(", ");
+
+export function followUpTable({ follow }: Run): Block {
+  const rows = follow.history.map((result) => {
+    const why = result.outcome === "failed" ? `. ${cell(paragraphsOf(result.detail)[0], 240)}` : "";
+    return [causesOf(result), outcomeWords(result) + why];
+  });
+  return table(["Cause", "Outcome"], rows, "Follow-ups");
+}
+
+/** For a terminal. */
+export function lastFollowUpText({ follow }: Run): string | null {
+  const last = follow.history.at(-1);
+  if (last === undefined || follow.current !== null) return null;
+  return [`Last follow-up (${causesOf(last)}): ${outcomeWords(last)}`, last.detail].filter(Boolean).join("\n");
+}

@@ -1,0 +1,78 @@
+import { clip } from "../../run/clip.js";
+import { LONGEST_MESSAGE } from "../../run/follow-asks.js";
+import type { FollowRequest } from "../../run/follow-schema.js";
+import { unheardReviews, type PullReview } from "../../run/follow-sweep.js";
+import { pullOfRun, takesRequests } from "../../run/follow-up.js";
+import { runIdOfPullBranch } from "../../run/names.js";
+import type { Run } from "../../run/schema.js";
+import { requestFollowUp } from "../../run/transitions.js";
+import type { Host } from "../host/host.js";
+import { requireModels, usableSettings, type Settings } from "../host/settings.js";
+import { showWritten } from "../lifecycle/progress.js";
+import { activeIssue, type GitHubHost } from "../lifecycle/trigger.js";
+import { recordPull } from "./pull.js";
+
+/** The run whose pull request this is. A branch's name alone proves nothing, and a fork's is not even looked at. */
+export async function runOfPull({ github, store }: GitHubHost, number: number): Promise<Run | null> {
+  const id = runIdOfPullBranch((await github.pullDetails(number))?.branch ?? "");
+  if (id === null) return null;
+  const view = await store.read();
+  const run = (await view.run(id)) ?? (await view.archivedRun(id));
+  return run && pullOfRun(run)?.number === number ? run : null;
+}
+
+/** Notes the reviews as taken up, and gives their requests. */
+export function hear(run: Run, reviews: PullReview[]): FollowRequest[] {
+  const unheard = unheardReviews(run, reviews);
+  run.follow.reviews.push(...unheard.map(({ id }) => id));
+  return unheard.map(({ by, body }) => ({ kind: "review", by, text: clip(body, LONGEST_MESSAGE) }));
+}
+
+/** Hands a run the requests that `pick` finds in it as it is at the write. Null when there are none. */
+export async function handOver(host: Host, id: string, settings: Settings, pick: (run: Run) => FollowRequest[]) {
+  const run = await host.store.write(`${id}: follow-up`, async (draft) => {
+    const run = (await draft.view.run(id)) ?? (await draft.view.archivedRun(id));
+    const requests = run && takesRequests(run) ? pick(run) : [];
+    if (run === null || requests.length === 0) return null;
+    if (run.status === "succeeded") run.config_commit = settings.commit;
+    requestFollowUp(run, requests, new Date());
+    draft.putRun(run);
+    return run;
+  });
+  if (run?.status === "queued") await showWritten(host, run);
+  return run;
+}
+
+/**
+ * Takes up a review that requests changes, and returns the run when this workflow run should go on with it. The event
+ * runs on the pull request's merge ref, of which nothing is read. A review that cannot be taken up now, a sweep finds.
+ */
+export async function takeUpReview(host: GitHubHost, pullNumber: number, review: PullReview): Promise<Run | null> {
+  if (review.by === null || !(await host.github.canWrite(review.by))) {
+    host.log.warn(`${review.by} has no write access, so the review starts no fix.`);
+    return null;
+  }
+  const run = await runOfPull(host, pullNumber);
+  if (run === null || run.issue_number === null || !takesRequests(run)) {
+    host.log.info(`#${pullNumber} is not a pull request that Harness follows.`);
+    return null;
+  }
+  const { settings, broken } = await usableSettings(host);
+  if (broken) throw broken;
+  requireModels(host, settings.config);
+  await activeIssue(host.github, run.issue_number, settings.config);
+  // A repeat goes on too: it may be the re-run of a job that died.
+  return (await handOver(host, run.issue_id, settings, (stored) => hear(stored, [review]))) ?? run;
+}
+
+/** Reads the run's open pull request, and records it if it has been merged or closed. */
+export async function lookAtPull({ github, store }: GitHubHost, { issue_id: id, pull }: Run) {
+  if (pull?.state !== "open") return null;
+  const details = await github.pullDetails(pull.number);
+  if (details?.state === "open") return details;
+  await store.write(`${id}: pull request ${details?.state ?? "gone"}`, async (draft) => {
+    const run = await draft.view.run(id);
+    if (run?.pull?.number === pull.number && recordPull(run, details, new Date())) draft.putRun(run);
+  });
+  return details;
+}

@@ -1,0 +1,48 @@
+import { commitTree, mergeTrees } from "../../git/commits.js";
+import { asksOf } from "../../run/follow-asks.js";
+import type { FollowRequest } from "../../run/follow-schema.js";
+import { followUpOf, isRecheck } from "../../run/follow-up.js";
+import { enterPhase } from "../../run/transitions.js";
+import type { Job } from "../job/job.js";
+import { conflictText, isAboutMovedBase } from "../publish/moved-base.js";
+import { checkRequests, failedJobs } from "./failed-checks.js";
+import { requireOpenPull, presentBranch } from "./pull.js";
+import { readThreads } from "./threads.js";
+
+/** The sweeper brings its own logs. A person who says "fix" would otherwise have to paste them. */
+async function gatherAsks({ host: { github }, run }: Job, requests: FollowRequest[], head: string) {
+  const has = (wanted: FollowRequest["kind"]) => requests.some(({ kind }) => kind === wanted);
+  if (github === null || run.pull === null || !(has("fix") || has("review"))) return asksOf(requests, [], () => false);
+  const runs = has("fix") && !has("checks") ? await github.failedWorkflowRuns(head) : [];
+  const { threads, isWriter } = await readThreads(github, run.pull.number, ({ resolved }) => !resolved);
+  return asksOf([...requests, ...checkRequests(await failedJobs(github, runs))], threads, isWriter);
+}
+
+/** The plan stage of a follow-up. The plan stays frozen; what is pinned now is the branch's head and what people ask. */
+export async function startFollowUp(job: Job): Promise<void> {
+  const { git } = job.host;
+  const { requests } = followUpOf(job.run);
+  const rechecks = isRecheck(job.run.follow.current);
+  const pull = await requireOpenPull(job);
+  const baseBranch = pull?.baseBranch ?? job.run.base_branch;
+  const { head, tip, base } = await presentBranch(job, baseBranch);
+  const gathered = await gatherAsks(job, requests, head);
+
+  const merge = rechecks || tip === base ? null : await mergeTrees(git, base, head, tip);
+  const conflict = merge?.clean === false ? merge : null;
+  // The head's own history is left behind, or every later job would have to fetch it.
+  const [tree, parent] = conflict ? [conflict.tree, tip] : [`${head}^{tree}`, base];
+  const origin = await commitTree(git, tree, [parent], "The pull request as it now is", new Date());
+  const phase = rechecks ? "executing" : conflict || gathered.asks.length > 0 ? "fixing" : "reconciling";
+
+  await job.save("follow up", (run) => {
+    Object.assign(followUpOf(run), { head, base, origin }, gathered);
+    Object.assign(run, { base_branch: baseBranch, base_commit: parent, head_commit: origin });
+    run.notices = run.notices.filter((notice) => !isAboutMovedBase(notice));
+    const detail = conflict && `${baseBranch} has moved, and is merged in.\n\n${conflictText(conflict.conflicts)}`;
+    const cause = gathered.asks.length > 0 ? "request" : "base";
+    if (phase === "fixing") run.fix = { cause, detail, conflicts: conflict?.conflicts ?? [], rounds: 0 };
+    enterPhase(run, phase, new Date());
+  });
+  job.say(`${rechecks ? "rechecking" : "following up on"} ${job.run.branch} at ${head.slice(0, 7)}`);
+}
