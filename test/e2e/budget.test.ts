@@ -30,7 +30,7 @@ describe.skipIf(lacks("limits, end to end", "bwrap"))("a run at a limit", () => 
       const { code, run } = await project.run();
 
       expect(code).toBe(1);
-      expect(run).toMatchObject({ status, lease: null, usage: { calls: 2 } });
+      expect(run).toMatchObject({ status, lease: null, usage: { calls: 3 } });
       expect(run.error).toContain(`budget.${key}`);
       expect(git(project.dir, "show", "harness/work/local-greet:half")).toBe("Half of the work.");
 

@@ -63,7 +63,16 @@ describe.skipIf(lacks("checks and CI, end to end", "bwrap"))("Harness's own chec
 
     expect(result.run).toMatchObject({ status: "succeeded", ci: { passed: true } });
     const order = model.requests.filter(({ turn }) => turn === 0).map(({ role }) => role);
-    expect(order).toEqual(["planner", "executor", "executor", "reviewer", "executor", "executor", "reviewer"]);
+    expect(order).toEqual([
+      "analyst",
+      "planner",
+      "executor",
+      "executor",
+      "reviewer",
+      "executor",
+      "executor",
+      "reviewer",
+    ]);
     for (const index of [1, 3])
       expect(opening(model.conversations("executor")[index])).toContain("lint: unfinished work");
   });
@@ -145,7 +154,7 @@ describe.skipIf(lacks("the pull request's commits", "bwrap"))("the pull request"
 
     expect(git(dir, "rev-parse", "harness/local-greet~1")).toBe(base);
     expect(body()).toMatch(/It prints hello.*grep -qx hello[^]*PASS[^]*scripted-executor[^]*Mend it\./);
-    expect(Object.keys(usage.by_role)).toEqual(["planner", "executor", "reviewer"]);
+    expect(Object.keys(usage.by_role)).toEqual(["analyst", "planner", "executor", "reviewer"]);
     expect(usage.cost_usd).toBeCloseTo((usage.prompt_tokens + 2 * usage.completion_tokens) / 1e6, 9);
   });
 });

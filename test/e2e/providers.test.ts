@@ -34,7 +34,7 @@ async function runEach(answers) {
   writeFiles(project.dir, Object.fromEntries(names.map((name) => [`issues/${name}.md`, `# Case ${name}.\n`])));
   const result = await project.cli("run", ...names.map((name) => `issues/${name}.md`));
   const runs = Object.fromEntries(names.map((name) => [name, stateOf(project.dir, `runs/local-${name}.json`)]));
-  return { ...result, runs, asked: project.model.requests.map(nameIn) };
+  return { ...result, runs, asked: requestsOf(project.model, "planner").map(nameIn) };
 }
 
 describe("a provider's errors", () => {
@@ -210,7 +210,7 @@ describe("a fallback", () => {
     const { run } = await project.run();
     expect(run).toMatchObject({ status: "queued", error_code: "outage", attempt: 1 });
     expect(stateOf(project.dir, "active.json").outage.message).toMatch(/scripted-planner.*fallback, spare/);
-    expect([project.model.requests.length, spare.requests.length]).toEqual([5, 5]);
+    expect([requestsOf(project.model, "planner").length, spare.requests.length]).toEqual([5, 5]);
   });
 });
 

@@ -40,7 +40,7 @@ describe.skipIf(lacks("npm run real-model", "bwrap", "python3"))("npm run real-m
   it("scores a right fix as solved, and shows the model the named file but no hidden test", async () => {
     const { code, stdout, model } = await score(writes(AREA.fix["shapes.py"]), "--json");
     expect(JSON.parse(stdout)).toMatchObject([
-      { outcome: "solved", status: "succeeded", offered: true, hidden_pass: true, rounds: 1, reviews: 1, calls: 4 },
+      { outcome: "solved", status: "succeeded", offered: true, hidden_pass: true, rounds: 1, reviews: 1, calls: 5 },
     ]);
     expect(code).toBe(0);
     expect(JSON.stringify(model.requests)).not.toContain("area(5, 0)");

@@ -89,7 +89,7 @@ describe("retries", () => {
 
     expect(project.state()).toMatchObject({ status: "waiting", attempt: 1, lease: null });
     expect(project.comment().replaceAll("\\", "")).toContain("agents.planner.api_key_env");
-    expect([dispatched(project), project.model.requests.length]).toEqual([[], 1]);
+    expect([dispatched(project), project.model.conversations("planner").length]).toEqual([[], 1]);
 
     const { log } = await project.dispatch();
     expect(project.state(), log).toMatchObject({ status: "succeeded", attempt: 1 });

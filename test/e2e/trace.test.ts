@@ -22,12 +22,13 @@ describe.skipIf(lacks("traces and metrics", "bwrap"))("traces and metrics", () =
     const { traces } = JSON.parse((await cli("trace", "local-greet", "--json")).stdout);
 
     expect(traces.map(({ trace_id, role, result }) => [trace_id, role, result])).toEqual([
-      [`${state.trace_id}-1`, "planner", "submitted"],
-      [`${state.trace_id}-2`, "executor", "rejected"],
-      [`${state.trace_id}-3`, "executor", "accepted"],
-      [`${state.trace_id}-4`, "reviewer", "PASS"],
+      [`${state.trace_id}-1`, "analyst", "submitted"],
+      [`${state.trace_id}-2`, "planner", "submitted"],
+      [`${state.trace_id}-3`, "executor", "rejected"],
+      [`${state.trace_id}-4`, "executor", "accepted"],
+      [`${state.trace_id}-5`, "reviewer", "PASS"],
     ]);
-    const [, rejected] = traces;
+    const [, , rejected] = traces;
     expect(rejected.schedule).toMatchObject({ task_id: "T1", attempt: 1, commit: state.base_commit });
     expect(rejected.events.filter(({ tool }) => tool).map(({ tool, ok }) => [tool, ok])).toEqual([
       ["read_file", false],
@@ -47,8 +48,8 @@ describe.skipIf(lacks("traces and metrics", "bwrap"))("traces and metrics", () =
     expect(state.metrics.peak_memory_mb).toBeGreaterThan(10);
     expect(stderr.match(/Under 80%/g)).toHaveLength(1);
 
-    const { stdout } = await cli("trace", "issues/greet.md", "--round", "2");
-    expect(stdout).toMatch(/^── 2\. executor, task T1 \(Do T1\): rejected\n[^]*The key is \*\*\*[^]*→ run/);
+    const { stdout } = await cli("trace", "issues/greet.md", "--round", "3");
+    expect(stdout).toMatch(/^── 3\. executor, task T1 \(Do T1\): rejected\n[^]*The key is \*\*\*[^]*→ run/);
     expect(await cli("trace", "local-nope")).toMatchObject({
       code: 2,
       stderr: expect.stringContaining("no run local-nope"),
@@ -68,10 +69,10 @@ describe.skipIf(lacks("traces and metrics", "bwrap"))("traces and metrics", () =
     await run();
     const { traces } = JSON.parse((await cli("trace", "local-greet", "--json")).stdout);
 
-    expect(traces).toHaveLength(24);
+    expect(traces).toHaveLength(25);
     const abridged = traces.filter(({ events }) => events === null);
-    expect(abridged.map(({ role }) => role)).toEqual(["planner", "executor", "executor", "executor"]);
-    expect(abridged[1]).toMatchObject({
+    expect(abridged.map(({ role }) => role)).toEqual(["analyst", "planner", "executor", "executor", "executor"]);
+    expect(abridged[2]).toMatchObject({
       summary: "The work.",
       errors: [expect.stringMatching(/^read_file: INVALID_INPUT/)],
     });

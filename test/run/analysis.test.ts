@@ -10,7 +10,13 @@ const ANSWERED = { ...UNASKED, clarifications: [{ questions: ["Which?"], replies
 const WAVED = { ...UNASKED, clarifications: [{ questions: ["Which?"], replies: [] }] };
 
 const analysed = (changes = {}) =>
-  analysisSchema.parse({ type: "DEV", subtype: "NEW", scores: SCORES, specs: [{ id: "1", text: "Folds" }], ...changes });
+  analysisSchema.parse({
+    type: "DEV",
+    subtype: "NEW",
+    scores: SCORES,
+    specs: [{ id: "1", text: "Folds" }],
+    ...changes,
+  });
 const unclear = { scores: { ...SCORES, goal_clarity: 2 } };
 
 test.each([

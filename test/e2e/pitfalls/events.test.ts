@@ -30,7 +30,8 @@ describe("the label applied again", () => {
     const run = await project.label();
 
     expect(project.state(), run.log).toMatchObject({ status: "succeeded", attempt: 1 });
-    expect(project.actions.runs.map(({ conclusion }) => conclusion)).toEqual(Array(5).fill("success"));
+    expect(project.actions.runs).toHaveLength(5);
+    for (const { conclusion, log } of project.actions.runs) expect(conclusion, log).toBe("success");
     const first = tipOf(project);
     await labelAgain(project);
     expect(model.conversations("planner")).toHaveLength(1);

@@ -114,9 +114,9 @@ describe.skipIf(lacks("confinement", "bwrap"))("a confined command", () => {
 
   test("is a named user with no capabilities, on a read-only system with no sockets or password files", async () => {
     const { output } = await open();
-    expect(await output("id -un; id -gn; grep -cE '^Cap(Prm|Eff|Bnd):\\s0+$' /proc/self/status")).toBe(
-      "agent\nagent\n3\n",
-    );
+    // A bubblewrap built on older kernel headers leaves newer capabilities in the bounding set, where NoNewPrivs bars them.
+    const powerless = "grep -cE '^(Cap(Inh|Prm|Eff|Amb):\\s0+|NoNewPrivs:\\s1)$' /proc/self/status";
+    expect(await output(`id -un; id -gn; ${powerless}`)).toBe("agent\nagent\n5\n");
     const present = 'for p in /run /var/run /sys /etc/shadow /etc/ssl/private; do [ -e $p ] && echo "$p"; done';
     const writable = 'for p in / /usr /etc /etc/hosts /proc/sys/kernel/core_pattern; do [ -w $p ] && echo "$p"; done';
     expect(await output(`${present}; ${writable}`)).toBe("");

@@ -69,7 +69,8 @@ describe.skipIf(lacks("toolchains in the sandbox", "bwrap"))("a toolchain in the
         [`${layout.onPath}/.keep`]: "",
       });
       for (const [link, target] of Object.entries(layout.links ?? {})) symlinkSync(target, join(home, link));
-      const { output } = await open({ env: { ...UNSET, HOME: home, PATH: `${home}/${layout.onPath}:/usr/bin:/bin` } });
+      const PATH = `${home}/${layout.onPath}:/usr/bin:/bin:${bare('dirname "$(command -v bwrap)"').trim()}`;
+      const { output } = await open({ env: { ...UNSET, HOME: home, PATH } });
 
       expect(await output("tool", { env: { REAL: home } })).toBe("works");
       expect(await output(`touch ${home}/${layout.data}`)).toContain("Read-only file system");
