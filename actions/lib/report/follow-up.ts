@@ -32,7 +32,10 @@ function paragraphsOf(message: string | null): [string, string] {
 
 function explained(message: string | null): Block[] {
   const [reason, output] = paragraphsOf(message);
-  return [inline(reason, LONGEST_TEXT), output && `<details><summary>Details</summary>\n\n${fenced(output)}\n\n</details>`];
+  return [
+    inline(reason, LONGEST_TEXT),
+    output && `<details><summary>Details</summary>\n\n${fenced(output)}\n\n</details>`,
+  ];
 }
 
 function subjectOf({ thread, messages }: Ask): string {
@@ -85,7 +88,12 @@ function account(run: Run, { outcome, detail }: Ending): Block[] {
   }
   if (outcome === "passed") return [verdict(run)];
   if (outcome === "rejected")
-    return [verdict(run), fenced(detail ?? ""), openFindings(run), "To have it mended, comment `/harness fix <instruction>`."];
+    return [
+      verdict(run),
+      fenced(detail ?? ""),
+      openFindings(run),
+      "To have it mended, comment `/harness fix <instruction>`.",
+    ];
   const rows = followUp.asks.map((ask) => [cell(subjectOf(ask)), cell(ask.answer ?? "No answer.", LONGEST_TEXT)]);
   const hasMerged = outcome === "pushed" && run.base_commit !== followUp.base;
   return [

@@ -13,13 +13,15 @@ export function refusalText(refusal: Refusal, { verb }: Command, run: Run | null
     const known = [...VERBS].map(([name, { does }]) => `- ${typed(name)} will ${does}.`);
     return `${typed(verb)} is not a command.\n\n${known.join("\n")}`;
   }
-  if (run === null) return `${typed(verb)} found no run here. Commands go on an issue that has Harness's label, or on its pull request.`;
+  if (run === null)
+    return `${typed(verb)} found no run here. Commands go on an issue that has Harness's label, or on its pull request.`;
   if (refusal === "too_early") {
     const why = "it was written before the run's latest start, question, plan or command";
     return `${typed(verb)} did nothing: ${why}. If you still mean it, write it again.`;
   }
   if (VERBS.get(verb)?.isRequest && run.status !== "failed" && run.status !== "cancelled") {
-    const why = run.pull?.state === "merged" ? "this run's is merged. Open an issue for what is left" : "this run has none";
+    const why =
+      run.pull?.state === "merged" ? "this run's is merged. Open an issue for what is left" : "this run has none";
     return `${typed(verb)} is for an open pull request that Harness has published, and ${why}.`;
   }
   const others = [...VERBS].filter(([, other]) => other.appliesTo(run));

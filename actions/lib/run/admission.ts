@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { awaitsCommand } from "./commands.js";
+import { Failure } from "./failure.js";
 import { inheritedFollow } from "./follow-up.js";
 import { pullBranch } from "./names.js";
 import { runSchema, SCHEMA_VERSION, type Run } from "./schema.js";
@@ -24,11 +25,23 @@ export function contentHash({ title, body }: Pick<IssueText, "title" | "body">):
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
 }
 
+/** The `content_hash` of an imported run whose issue Harness has not read. No text has it. */
+export const UNKNOWN_TEXT = "";
+
+/** A command cannot start an imported run on a text that Harness never had. `edited` is today's, if it is trusted. */
+export function requireText(run: Run, edited: IssueText | null): IssueText | null {
+  if (edited !== null || run.content_hash !== UNKNOWN_TEXT) return edited;
+  const remedy = run.issue_number === null ? "Name its file" : "Apply the label to its issue, or name it";
+  throw new Failure("config", `${run.issue_id} was imported without its text. ${remedy} to \`harness run\`.`);
+}
+
 export type Admission = "start" | "resume" | "leave";
 
 export function admissionOf(run: Run | null, issue: IssueText, authority: Authority, now: Date): Admission {
   const may = (level: Authority) => AUTHORITIES.indexOf(authority) >= AUTHORITIES.indexOf(level);
   if (run === null) return "start";
+  // With no text there is nothing to resume, and no edit to be seen.
+  if (run.content_hash === UNKNOWN_TEXT) return run.status !== "succeeded" && may("try_again") ? "start" : "leave";
   if (may("adopt_edits") && run.content_hash !== contentHash(issue)) return "start";
   switch (run.status) {
     case "succeeded":

@@ -54,7 +54,10 @@ function explainRefusal(error: unknown): never {
   if (!(error instanceof Error) || error.name !== "GraphqlResponseError") throw error;
   const reason = messageOf(error).replace(/\s+/g, " ");
   if (/rate limit|went wrong/i.test(reason)) throw new Failure("network", `GitHub could not answer. ${reason}`);
-  throw new Failure("setting", `GitHub refused Harness the review threads. It needs \`pull-requests: write\`. ${reason}`);
+  throw new Failure(
+    "setting",
+    `GitHub refused Harness the review threads. It needs \`pull-requests: write\`. ${reason}`,
+  );
 }
 
 function threadOf(node: z.infer<typeof threadSchema>): ReviewThread {
@@ -73,8 +76,10 @@ function threadOf(node: z.infer<typeof threadSchema>): ReviewThread {
 
 export async function listThreads({ octokit, repository }: Api, number: number): Promise<ReviewThread[]> {
   const threads: ReviewThread[] = [];
-  for (let cursor: string | null = null; ; ) {
-    const reply: unknown = await octokit.graphql(THREADS_QUERY, { ...repository, number, cursor }).catch(explainRefusal);
+  for (let cursor: string | null = null; ;) {
+    const reply: unknown = await octokit
+      .graphql(THREADS_QUERY, { ...repository, number, cursor })
+      .catch(explainRefusal);
     const { nodes, pageInfo } = pageSchema.parse(reply).repository.pullRequest.reviewThreads;
     threads.push(...nodes.map(threadOf));
     if (!pageInfo.hasNextPage) return threads;

@@ -93,7 +93,8 @@ function listCheckRuns({ world, params }) {
 export const REVIEW_OPERATIONS = {
   "pulls/list-reviews": [
     "pull-requests: read",
-    ({ world, params }) => (pullOf(world, params.pull_number) ? ok(talkOn(world, params.pull_number).reviews) : NOT_FOUND),
+    ({ world, params }) =>
+      pullOf(world, params.pull_number) ? ok(talkOn(world, params.pull_number).reviews) : NOT_FOUND,
   ],
   "repos/compare-commits": ["contents: read", compare],
   "checks/list-for-ref": ["checks: read", listCheckRuns],

@@ -20,7 +20,8 @@ export async function close(host: Host, seen: Run, outcome: Outcome): Promise<Ru
     return true;
   };
   const run = (isDone ? null : await amend(host, seen.issue_id, "close", release)) ?? seen;
-  if (run.follow.current && run.status === "waiting") await (await import("../follow/answer.js")).sayWhyItWaits(host, run);
+  if (run.follow.current && run.status === "waiting")
+    await (await import("../follow/answer.js")).sayWhyItWaits(host, run);
 
   await waitForRetries(host, [run]);
   if (!mustStop()) await dispatchDue(host, config);

@@ -49,12 +49,7 @@ export async function obey(host: GitHubHost, place: Place, command: Command): Pr
   const view = startsWork ? await host.store.read() : null;
   const seen = view && ((await view.run(id)) ?? (await view.archivedRun(id)));
   const isDue = seen !== null && rulingOn(seen, command) === "apply";
-  const { ruling, run } = await steer(
-    host,
-    id,
-    command,
-    isDue ? await background(host, place, seen, command) : null,
-  );
+  const { ruling, run } = await steer(host, id, command, isDue ? await background(host, place, seen, command) : null);
 
   if (ruling !== "apply" && ruling !== "repeated") {
     const text = refusalText(ruling, command, run, (verb) => `/harness ${verb}`);
