@@ -47,7 +47,7 @@ describe("the check that each action's bundle exists", () => {
 
 describe("the check that actions declare the inputs and outputs that workflows use", () => {
   holds(undeclaredNames, [
-    [REUSABLE, "publish-token:", "token:", "actions/reconcile/action.yml has no input token"],
+    [REUSABLE, "publish-token:", "token:", "actions/doctor/action.yml has no input token"],
     [REUSABLE, "steps.fix.outputs.settled", "steps.fix.outputs.done", "actions/execute/action.yml has no output done"],
     [REUSABLE, "$/actions/plan", "$/actions/planner", "actions/planner/action.yml does not exist"],
     [COMPOSED, "outcome: $", "result: $", "actions/reconcile/action.yml has no input result"],
