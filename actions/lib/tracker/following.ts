@@ -1,10 +1,10 @@
 import { clip } from "../run/clip.js";
+import { withEvidenceOf } from "../run/evidence-marks.js";
 import type { ReviewThread } from "../run/follow-asks.js";
 import type { PullReview } from "../run/follow-sweep.js";
 import { LONGEST_BODY, PAGE_SIZE, type Api } from "./github-api.js";
 import { explained, unlessGone } from "./github-failure.js";
 import { failedAppChecks, failedWorkflowRuns, type FailedCheck } from "./pull-checks.js";
-import { revisedBody } from "./pull-request.js";
 import { listThreads, replyInThread } from "./review-threads.js";
 
 export interface PullDetails {
@@ -60,7 +60,8 @@ async function listReviews({ octokit, repository }: Api, number: number): Promis
 }
 
 async function revise(api: Api, number: number, fresh: string): Promise<void> {
-  const body = revisedBody((await readDetails(api, number))?.body ?? "", clip(fresh, LONGEST_BODY));
+  const revised = withEvidenceOf((await readDetails(api, number))?.body ?? "", fresh);
+  const body = revised.length <= LONGEST_BODY ? revised : clip(fresh, LONGEST_BODY);
   await api.octokit.rest.pulls.update({ ...api.repository, pull_number: number, body });
 }
 
