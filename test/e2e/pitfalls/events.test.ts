@@ -14,11 +14,16 @@ describe("the label applied again", () => {
   it("starts nothing mid-run or after success, updates the one pull request after an edit, and spares a person's commit", async () => {
     const planner = async (_, index) => {
       if (index > 0) return [plan()];
-      const [{ id, body, user }] = project.github.comments(1);
+      const [{ id, body, user, created_at }] = project.github.comments(1);
       const issue = project.github.labelIssue(1, "bug");
       const events = [
         project.send("issues", issue),
-        project.send("issue_comment", { ...issue, action: "created", comment: { id, body, user }, sender: user }),
+        project.send("issue_comment", {
+          ...issue,
+          action: "created",
+          comment: { id, body, user, created_at },
+          sender: user,
+        }),
         project.send("issues", project.github.unlabelIssue(1, "bug")),
         labelAgain(project),
       ];
