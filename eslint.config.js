@@ -3,7 +3,7 @@ import { defineConfig } from "eslint/config";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
-const ROOMS = ["agent", "memory", "model", "report", "state", "tracker", "workspace"];
+const ROOMS = ["agent", "legacy", "memory", "model", "report", "state", "tracker", "workspace"];
 
 /** Imports point down. A room may name another room's types, but only a stage joins their code. */
 function mayNotImport(folder, folders, { allowTypeImports }) {

@@ -6,6 +6,7 @@ import { addDoctor } from "./commands/doctor.js";
 import { addInit } from "./commands/init.js";
 import { addLearn } from "./commands/learn.js";
 import { addMemory } from "./commands/memory.js";
+import { addMigrate } from "./commands/migrate.js";
 import { addProfile } from "./commands/profile.js";
 import { addStatus } from "./commands/status.js";
 import { addSteering } from "./commands/steering.js";
@@ -57,7 +58,7 @@ function program(packageRoot: string): Command {
       inTerminal(packageRoot, options, async (terminal) => (await import("./trace.js")).trace(terminal, id, options)),
     );
 
-  for (const add of [addStatus, addSteering, addMemory, addProfile, addLearn]) add(harness, packageRoot);
+  for (const add of [addStatus, addSteering, addMemory, addProfile, addLearn, addMigrate]) add(harness, packageRoot);
   return harness;
 }
 

@@ -1,10 +1,12 @@
 import { z } from "zod";
 import { pathMatcher } from "../git/path-patterns.js";
 import { ROLES } from "../run/protocol.js";
-import { configFailure, readDocument } from "./document.js";
+import { asWritten, daemonNotices, translateDaemonKeys, type Remark, type Translation } from "./daemon.js";
+import { configFailure, readDocument, type ConfigDocument } from "./document.js";
 import { explain } from "./issues.js";
 import { bare, isCommandKey, nameOf, type Path, schemaAt } from "./keys.js";
 import { type Config, configSchema } from "./schema.js";
+import { valueAt } from "./tree.js";
 
 export const CONFIG_PATH = ".github/harness.yml";
 
@@ -16,26 +18,26 @@ const MODEL_SECTIONS = ROLES.flatMap((role) => [
   ["agents", role, "fallback"],
 ]);
 
-interface Remark {
-  path: Path;
-  text: string;
-}
-
 /** `null` is a repository with no config file. */
 export function parseConfig(bytes: Uint8Array | null, fileName: string): { config: Config; notices: string[] } {
   if (bytes === null) return { config: configSchema.parse({}), notices: [] };
 
   const document = readDocument(bytes, fileName);
-  const input = asMeant(document.values ?? {}, document.spellings, []);
+  const translation = translateDaemonKeys(document);
+  const { config } = checkConfig(document, translation, fileName);
+  const notices = [...daemonNotices(translation), ...idleKeys(config), ...openDoors(config)];
+  return { config, notices: notices.map(({ path, text }) => `${fileName}:${document.lineOf(path)}: ${text}`) };
+}
+
+/** `input` is what the file sets, with no default filled in. */
+export function checkConfig(document: ConfigDocument, translation: Translation, fileName: string) {
+  const input = asMeant(translation.values ?? {}, translation.spellings, []);
   const result = configSchema.safeParse(input, { reportInput: true });
-  const locate = ({ path, text }: Remark) => ({ line: document.lineOf(path), text });
-
   const remarks = [...(result.error?.issues.flatMap(explain) ?? []), ...conflicts(input)];
-  const problems = [...document.problems, ...remarks.map(locate)];
-  if (!result.success || problems.length > 0) throw configFailure(fileName, problems);
-
-  const notices = [...idleKeys(result.data), ...openDoors(result.data)].map(locate);
-  return { config: result.data, notices: notices.map(({ line, text }) => `${fileName}:${line}: ${text}`) };
+  const problems = [...translation.problems, ...remarks.map((remark) => asWritten(remark, translation.renamed))];
+  const located = [...document.problems, ...problems.map(({ path, text }) => ({ line: document.lineOf(path), text }))];
+  if (!result.success || located.length > 0) throw configFailure(fileName, located);
+  return { config: result.data, input };
 }
 
 function openDoors({ protected_paths }: Config): Remark[] {
@@ -59,10 +61,6 @@ function asMeant(value: unknown, spelling: unknown, path: Path): unknown {
   if (Array.isArray(value)) return value.map(child);
   const entries = Object.entries(value).filter(([name, item]) => item !== null || !schemaAt([...path, name]));
   return Object.fromEntries(entries.map(([name, item]) => [name, child(item, name)]));
-}
-
-function valueAt(root: unknown, path: Path): unknown {
-  return path.reduce<unknown>((value, key) => Reflect.get(Object(value) as object, key), root);
 }
 
 /** Read from the input key by key, so that these are reported along with every other problem. */

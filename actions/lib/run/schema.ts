@@ -277,6 +277,10 @@ export const runSchema = z.looseObject({
   journal: list(z.string()),
   /** The executor's notes that no record holds yet. */
   notes: list(noteSchema),
+  /** Set by `harness migrate`: the daemon's own `status`, the key of its kept `row`, and when that last changed. */
+  imported: nullable(
+    z.looseObject({ daemon: z.string(), status: z.string(), row: z.string(), changed_at: nullable(time), at: time }),
+  ),
   /** Where a RESEARCH run's report was posted. */
   report_url: nullable(z.string()),
 

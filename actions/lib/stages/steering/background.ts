@@ -1,4 +1,4 @@
-import { contentHash } from "../../run/admission.js";
+import { contentHash, requireText } from "../../run/admission.js";
 import { repliesBetween } from "../../run/commands-replies.js";
 import { waitsFor, type Command } from "../../run/commands.js";
 import type { Run } from "../../run/schema.js";
@@ -32,5 +32,6 @@ export async function backgroundOnGitHub(
   const isEdited =
     contentHash(issue) !== run.content_hash &&
     (await github.vouchedAt(issue, settings.config.tracker.github.labels)) !== null;
-  return { settings, replies: await trustedReplies(github, issue, run, command), edited: isEdited ? issue : null };
+  const edited = requireText(run, isEdited ? issue : null);
+  return { settings, replies: await trustedReplies(github, issue, run, command), edited };
 }

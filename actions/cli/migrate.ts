@@ -1,0 +1,112 @@
+import { join, resolve } from "node:path";
+import { CONFIG_PATH } from "../lib/config/parse.js";
+import type { Config } from "../lib/config/schema.js";
+import { credentialsIn } from "../lib/legacy/masking.js";
+import { rowsOf, type Row } from "../lib/legacy/rows.js";
+import { Times } from "../lib/legacy/times.js";
+import { Failure } from "../lib/run/failure.js";
+import { currentSettings } from "../lib/stages/host/settings.js";
+import { forRepository, isLocal, migrateTo, type Destination } from "../lib/stages/migrate/migrate.js";
+import { listLocalIssues } from "../lib/tracker/local-issues.js";
+import { githubHost, localHost } from "./hosts.js";
+import { planConfig, writeConfig } from "./migrate-config.js";
+import { readLegacyFiles, shown, type LegacyFiles } from "./migrate-files.js";
+import { migrationText, rowFindings, type MigrationReport } from "./migrate-report.js";
+import { printJson, printText } from "./print.js";
+import { EXIT, type Terminal } from "./terminal.js";
+
+export interface MigrateOptions {
+  dryRun?: boolean;
+  local?: boolean;
+  out?: string;
+  timeZone?: string;
+  renamedFrom?: string;
+  config?: string;
+  json?: boolean;
+}
+
+/** What the daemon was given may have found its way into its error messages. */
+function learnSecrets({ shared: { secrets, env } }: Terminal, { config }: LegacyFiles): void {
+  if (config === null) return;
+  const { dropped, config: settings } = config.conversion;
+  for (const secret of dropped.flatMap(({ key, value }) => credentialsIn(value, key))) secrets.add(secret);
+  for (const { api_key_env } of Object.values(settings.agents)) secrets.add(api_key_env && env[api_key_env]);
+}
+
+/** A GitHub issue's run goes where Actions will look for it, and a local issue's stays in the checkout. */
+async function destinationsOf(terminal: Terminal, rows: Row[], old: Config | undefined, options: MigrateOptions) {
+  if (rows.length === 0) return [];
+  const local = localHost(terminal);
+  const { config } = await currentSettings(local);
+  const trackers = [config, old].flatMap((settings) => settings?.tracker ?? []);
+  const labels = [...new Set(trackers.flatMap(({ github }) => github.labels))];
+  const folders = new Set(trackers.map(({ local_dir }) => resolve(terminal.checkout.dir, local_dir)).reverse());
+  const files = await Promise.all([...folders].map((folder) => listLocalIssues(folder, labels)));
+  const here: Destination = { host: local, rows, issues: files.flatMap(({ ready }) => ready) };
+
+  const hub = options.local || rows.every(isLocal) ? null : await githubHost(terminal, config);
+  if (hub === null) return [here];
+  const repo = String(hub.links.repoUrl).split("/").slice(-2).join("/");
+  const names = [repo, ...(options.renamedFrom ? [options.renamedFrom] : [])];
+  const there: Destination = {
+    host: hub,
+    rows: forRepository(
+      rows.filter((row) => !isLocal(row)),
+      names,
+    ),
+    issues: await hub.github.labelled(labels, config.tracker.github.active_states),
+  };
+  return [there, { ...here, rows: rows.filter(isLocal) }].filter((destination) => destination.rows.length > 0);
+}
+
+export async function migrate(terminal: Terminal, named: string[], options: MigrateOptions): Promise<number> {
+  const { checkout, shared } = terminal;
+  const { log, secrets } = shared;
+  const times = new Times(options.timeZone ?? "UTC");
+  const files = await readLegacyFiles(named, checkout.dir, options.config);
+  if (options.out !== undefined && files.config === null)
+    throw new Failure("config", "--out is for the converted config, and no old config was named. Name it too.");
+  learnSecrets(terminal, files);
+  const rows = files.state.flatMap(({ tables }) => rowsOf(tables, times, secrets));
+  const out = options.out ?? shown(join(checkout.dir, CONFIG_PATH));
+  const config = files.config && (await planConfig(files.config, out, secrets));
+  const destinations = await destinationsOf(terminal, rows, files.config?.conversion.config, options);
+
+  const migrateAll = async (dryRun: boolean) => {
+    const branches: MigrationReport["branches"] = [];
+    for (const destination of destinations)
+      branches.push({ repository: destination.host.links.repoUrl, ...(await migrateTo(destination, { dryRun })) });
+    return branches;
+  };
+  // Whatever would stop one of the writes is met before the first.
+  let branches = await migrateAll(true);
+  if (!options.dryRun) {
+    if (config?.action === "written") await writeConfig(config);
+    branches = await migrateAll(false);
+  }
+
+  const findings = rowFindings(destinations.flatMap(({ rows }) => rows));
+  const notes = [...files.notes, ...findings.notes];
+  if (times.zoneless > 0 && options.timeZone === undefined)
+    notes.push("Times that state no zone are read as UTC. For another zone, pass --time-zone.");
+  if (destinations.some(({ host, rows }) => host.github === null && rows.some((row) => row.run?.number))) {
+    const remedy = options.local ? "migrate again without --local" : "add the remote on GitHub and migrate again";
+    notes.push(`Actions does not see the GitHub issues' runs in this checkout. Before you switch it on, ${remedy}.`);
+  }
+  const report: MigrationReport = {
+    dry_run: options.dryRun ?? false,
+    sources: files.state.map(({ path, kind, tables }) => ({
+      path,
+      kind,
+      rows: tables.flatMap(({ rows }) => rows).length,
+    })),
+    branches,
+    ...findings,
+    config,
+    notes,
+  };
+  log.close();
+  if (options.json) printJson(report, secrets);
+  else printText(migrationText(secrets.redactAll(report)), secrets);
+  return EXIT.succeeded;
+}
