@@ -7,6 +7,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { writeLaunchers } from "./launchers.js";
+import { noticesFor } from "./notices.js";
 
 const COMPILED = ".build/compiled";
 const FRESH = ".build/dist";
@@ -25,14 +26,16 @@ async function minifyChunk(source) {
 }
 
 async function bundle(dist) {
-  const options = { minify: true, cache: false, quiet: true, license: NOTICES, target: "es2022" };
-  const { code, assets } = await ncc(resolve(COMPILED, "entries.js"), options);
+  const options = { minify: true, cache: false, quiet: true, target: "es2022" };
+  const { code, assets, stats } = await ncc(resolve(COMPILED, "entries.js"), options);
   await rm(dist, { recursive: true, force: true });
   for (const [name, { source }] of Object.entries({ ...assets, "index.js": { source: code } })) {
-    const file = name === NOTICES ? join(dist, name) : join(dist, "lib", name);
+    const file = join(dist, "lib", name);
     await mkdir(dirname(file), { recursive: true });
     await writeFile(file, name.endsWith(".index.js") ? await minifyChunk(source) : source);
   }
+  const files = [...stats.compilation.modules].flatMap(({ resource }) => resource ?? []);
+  await writeFile(join(dist, NOTICES), noticesFor(files));
   await writeLaunchers(dist);
 }
 
