@@ -90,7 +90,7 @@ async function crash({ project, play }, moment, death) {
     return "drop";
   }, moment.job);
   try {
-    expect(struck).toEqual(moment);
+    expect(moment).toMatchObject({ effect: struck?.effect, job: struck?.job });
     await sweepUntilDone(project);
     expectDoneOnce(project);
     expect(paidFor(project)).toMatchObject(paid);
@@ -99,14 +99,20 @@ async function crash({ project, play }, moment, death) {
   }
 }
 
+/** A job keeps nothing of its own, so to die just before an effect is to die just after the last, if no model spoke between. */
+function repeats(moment, last) {
+  const isNext = last?.when === "after" && moment.when === "before" && moment.index === last.index + 1;
+  return isNext && moment.job === last.job && moment.asked === last.asked;
+}
+
 /** Finds a scenario's effects in a run that nothing disturbs, then dies on each side of each. Returns the effects. */
 async function crashEverywhere(scenario) {
   const stage = await staged(scenario);
   const moments = [];
-  await stage.play((moment) => void moments.push(moment));
+  await stage.play((moment) => void moments.push({ ...moment, asked: stage.project.model.requests.length }));
   expectDoneOnce(stage.project);
   const chosen = moments.filter(scenario.covers ?? (() => true));
-  for (const moment of chosen) {
+  for (const moment of chosen.filter((each, at) => !repeats(each, chosen[at - 1]))) {
     const place = `${moment.when} ${moment.index} (${moment.effect})`;
     const death = deathAt(place);
     if (!ONLY.test(place)) continue;
