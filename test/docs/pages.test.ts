@@ -57,6 +57,15 @@ describe("the docs", () => {
     expect(broken).toEqual([]);
   });
 
+  test("key troubleshooting by messages that the source holds", () => {
+    const sources = readdirSync(join(ROOT, "actions"), { recursive: true }).filter((name) => name.endsWith(".ts"));
+    const text = sources.map((name) => read(`actions/${name}`)).join("");
+    const messages = [...read("docs/troubleshooting.md").matchAll(/^\| `(.+?)` \|/gm)].map(([, message]) => message);
+
+    expect(messages.length).toBeGreaterThan(30);
+    expect(messages.flatMap((message) => message.split(/ ?… ?/)).filter((part) => !text.includes(part))).toEqual([]);
+  });
+
   test("name every field and status of a run", () => {
     const named = nodesOf("docs/state.md", "inlineCode").map(({ value }) => value);
 
