@@ -24,7 +24,8 @@ function problemsOf(ajv, schema, value, dataVar) {
 /** The operation that a request calls, with its path and query parameters. */
 export function route(method, url) {
   for (const operation of operations.filter((candidate) => candidate.method === method)) {
-    const match = new RegExp(`^${operation.path.replace(/\{(\w+)\}/g, "(?<$1>[^/]+)")}$`).exec(url.pathname);
+    const pattern = operation.path.replaceAll(".", "\\.").replace(/\{(\w+)\}/g, "(?<$1>[^/]+)");
+    const match = new RegExp(`^${pattern}$`).exec(url.pathname);
     if (!match) continue;
     const fromPath = Object.entries(match.groups).map(([name, value]) => [name, decodeURIComponent(value)]);
     return { operation, params: Object.fromEntries([...url.searchParams, ...fromPath]) };
