@@ -31,7 +31,8 @@ describe("the check of the workflow", () => {
     [/ {2}pull_request_review: .*/g, "", "warning", "starts no fix"],
     [/ {2}schedule: .*| {4}if: .*schedule.*/g, "", "warning", "No schedule runs the sweep"],
     ["'harness-ready'", "'ready'", "failed", "does not name the label harness-ready"],
-    ["jobs:", "jobs: [", "failed", "No workflow"],
+    ["\n  issues:", "\n\tissues:", "failed", "Tabs are not allowed as indentation at line 4"],
+    ["workflows/harness.yml", "workflows/other.yml", "failed", "No workflow"],
   ])("finds %s changed to %j", (right, wrong, status, detail) => {
     expect(workflow(example().replaceAll(right, wrong))).toMatchObject(one(status, detail));
   });

@@ -10,9 +10,9 @@ const OUTPUT_LINES = 20;
 
 export function findingText({ check, status, detail, fix, output }: Finding): string {
   const lines = [
-    status === "unchecked" ? `Not checked. ${detail}` : detail,
-    ...(output?.split("\n").slice(-OUTPUT_LINES) ?? []).map((line) => `│ ${line}`),
-    ...(fix === null ? [] : [status === "unchecked" ? fix : `Fix: ${fix}`]),
+    status === "unchecked" ? `Not checked. ${detail} ${fix}` : detail,
+    ...(output?.split("\n").slice(-OUTPUT_LINES) ?? []).map((line) => `│ ${line}`.trimEnd()),
+    ...(status === "failed" || status === "warning" ? [`Fix: ${fix}`] : []),
   ];
   return `${MARKS[status]} ${check.padEnd(NAME_WIDTH)}${lines.join("\n").replaceAll("\n", "\n".padEnd(NAME_WIDTH + 3))}`;
 }

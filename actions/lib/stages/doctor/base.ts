@@ -52,7 +52,7 @@ async function setUpAndTest(host: Host, settings: Settings, config: Config, base
   try {
     const started = Date.now();
     const fault = await workspaces.setUp().then(() => null, failedBy);
-    if (fault) return [fault, ci === null ? noCi : unchecked("Setup failed.", "Mend that, and check again.")];
+    if (fault) return [fault, ci === null ? noCi : unchecked("Setup failed.", "Mend that first.")];
     const ready = passed(
       setup === null ? "There is nothing to install." : `\`${setup}\` passed in ${duration(Date.now() - started)}.`,
     );

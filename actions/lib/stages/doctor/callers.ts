@@ -1,6 +1,7 @@
 import { posix } from "node:path";
-import { parseDocument } from "yaml";
+import { parse } from "yaml";
 import { z } from "zod";
+import { messageOf } from "../../run/failure.js";
 
 export const WORKFLOWS_DIR = ".github/workflows";
 
@@ -47,18 +48,19 @@ export function isWorkflowFile(path: string): boolean {
   return posix.dirname(path) === WORKFLOWS_DIR && /\.ya?ml$/.test(path);
 }
 
-function parseWorkflow(text: string): Workflow | undefined {
-  const document = parseDocument(text, { logLevel: "silent" });
+/** The workflow, or why it cannot be read. */
+export function parseWorkflow(text: string): Workflow | string {
   try {
-    return document.errors.length > 0 ? undefined : workflowSchema.parse(document.toJS());
-  } catch {
-    return undefined;
+    const parsed = workflowSchema.safeParse(parse(text.replace(/\r\n?/g, "\n"), { logLevel: "error" }));
+    return parsed.data ?? `\`${parsed.error.issues[0]?.path.join(".") || "on"}\` is missing or malformed`;
+  } catch (error) {
+    return messageOf(error).replace(/:?\n[^]*/, "");
   }
 }
 
 function callerOf(path: string, text: string): Caller[] {
   const workflow = parseWorkflow(text);
-  if (workflow === undefined) return [];
+  if (typeof workflow === "string") return [];
   // A copy of Harness may have any name, so its one-job action is also known by the sweep beside it.
   const isOneJob = (uses: string) => {
     const [, repo, name = ""] = /^([^/]+\/([^/@]+))@/.exec(uses) ?? [];

@@ -20,7 +20,7 @@ export interface Patient {
   unreachable?: Verdict;
 }
 
-const after = (check: string) => unchecked(`It depends on the check "${check}".`, "Mend that, and check again.");
+const after = (check: string) => unchecked(`It depends on the check "${check}".`, "Mend that first.");
 const NOT_ON_GITHUB = unchecked(
   "No remote is on GitHub.",
   "Add one, or set `tracker.github.repo`. Local issues need neither.",
@@ -39,16 +39,12 @@ async function checkSandbox(host: Host, config: Config): Promise<Verdict> {
   return warning("It is off, so model-written commands can read your keys and files.", "Remove `sandbox.mode: none`.");
 }
 
-async function* onGitHub(
-  { host, workflows: local = new Map(), unreachable }: Patient,
-  commit: string | null,
-  config?: Config,
-) {
+async function* onGitHub({ host, workflows: local, unreachable }: Patient, commit: string | null, config?: Config) {
   const { github } = host;
   const absent = github === null && unreachable === undefined ? NOT_ON_GITHUB : null;
   const labels = config?.tracker.github.labels;
   const committed = commit === null ? new Map<string, string>() : await workflowsAt(host.git, commit);
-  const callers = callersIn(new Map([...committed, ...local]));
+  const callers = callersIn(new Map([...committed, ...(local ?? [])]));
   yield* await found("workflow", async () =>
     absent && callers.length === 0 ? absent : checkWorkflow(committed, local, labels ?? []),
   );
@@ -57,7 +53,7 @@ async function* onGitHub(
   const publishing = await found("token", () => checkPublishingToken(host));
   yield* [...token, ...publishing];
 
-  const isNamed = host.home !== null && callers.some(({ text }) => /secrets\.HARNESS_(TOKEN|APP_KEY)/.test(text));
+  const isNamed = local !== undefined && callers.some(({ text }) => /secrets\.HARNESS_(TOKEN|APP_KEY)/.test(text));
   const publisher = publishing.length > 0 && worked(publishing) ? "works" : isNamed ? "named" : "none";
   const withToken = (check: string, examine: (github: GitHub) => Promise<Verdict | Verdict[]> | Verdict) =>
     found(check, () => (github && worked(token) ? examine(github) : (absent ?? after("token"))));

@@ -47,13 +47,21 @@ async function probe(endpoint: Endpoint, users: string, stop: AbortSignal): Prom
   }
 }
 
+/** With no key at all, the first line says enough. Otherwise each line is a fault. */
+function unresolved(error: unknown): Verdict {
+  const verdict = failedBy(error, "Set the key where Harness runs, or correct `agents` in the config.");
+  const [noKey] = /^No model key is set.*/.exec(verdict.detail) ?? [];
+  const fix = "In a terminal, export one. For the runner, run `gh secret set NAME` and pass it in the workflow.";
+  return noKey ? failed(noKey, fix) : verdict;
+}
+
 /** One tiny tool call for each different request that the roles and their fallbacks would send. */
 export async function checkModels(host: Host, config: Config): Promise<Verdict[]> {
   let resolved;
   try {
     resolved = requireModels(host, config);
   } catch (error) {
-    return [failedBy(error, "Set the key where Harness runs, or correct `agents` in the config.")];
+    return [unresolved(error)];
   }
   const alike = new Map<string, { endpoint: Endpoint; users: string[] }>();
   for (const endpoint of [...Object.values(resolved.endpoints), ...resolved.fallbacks]) {

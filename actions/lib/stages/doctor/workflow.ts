@@ -1,6 +1,6 @@
 import type { Git } from "../../git/git.js";
 import { failed, orPassed, warning, type Verdict } from "../../run/finding.js";
-import { callersIn, isWorkflowFile, WORKFLOWS_DIR, type Caller } from "./callers.js";
+import { callersIn, isWorkflowFile, parseWorkflow, WORKFLOWS_DIR, type Caller } from "./callers.js";
 
 const NEEDED = ["contents: write", "issues: write", "pull-requests: write", "actions: write"];
 const WANTED = {
@@ -43,7 +43,7 @@ function permissionFaults({ path, permissions }: Caller): (Verdict | false)[] {
 }
 
 function callerFaults(caller: Caller, labels: string[]): (Verdict | false)[] {
-  const { path, text, on, condition } = caller;
+  const { path, on, condition } = caller;
   const isNamed = (label: string) =>
     ["'", '"'].some((quote) =>
       condition.toLowerCase().includes(quote + label.toLowerCase().replaceAll("'", "''") + quote),
@@ -53,7 +53,6 @@ function callerFaults(caller: Caller, labels: string[]): (Verdict | false)[] {
     /label\.name/.test(condition) && !/\bvars\./.test(condition) ? labels.filter((label) => !isNamed(label)) : [];
   const asInExample = "Copy it, and the job's `if`, from examples/harness.yml in Harness's repository.";
   return [
-    /uses: ["']?OWNER\//.test(text) && failed(`${path} still says OWNER.`, "Put the account that hosts Harness there."),
     !Object.hasOwn(on.workflow_dispatch?.inputs ?? {}, "issue") &&
       failed(`${path} has no \`workflow_dispatch\` with the input \`issue\`, which retries need.`, asInExample),
     unheard.length > 0 &&
@@ -68,15 +67,27 @@ function callerFaults(caller: Caller, labels: string[]): (Verdict | false)[] {
   ];
 }
 
-/** Takes the default branch's workflows, and those of the user's checkout. */
-export function checkWorkflow(committed: Map<string, string>, local: Map<string, string>, labels: string[]): Verdict[] {
-  const isLive = callersIn(committed).length > 0;
-  const workflows = isLive ? committed : local;
-  const callers = callersIn(workflows);
-  if (callers.length === 0) {
-    const fix = "Run `harness init`, then commit and push. If there is such a workflow, mend its YAML.";
-    return [failed(`No workflow in ${WORKFLOWS_DIR} on the default branch calls Harness.`, fix)];
+function noCaller(workflows: Map<string, string>): Verdict {
+  for (const [path, text] of workflows) {
+    const fault = /harness/i.test(path + text) && parseWorkflow(text);
+    if (typeof fault === "string") return failed(`${path} is not a valid workflow: ${fault}.`, "Mend it, and push it.");
   }
+  const fix = "Run `harness init`, then commit and push.";
+  return failed(`No workflow in ${WORKFLOWS_DIR} on the default branch calls Harness.`, fix);
+}
+
+/** Takes the default branch's workflows and, in a terminal, those of the checkout. */
+export function checkWorkflow(
+  committed: Map<string, string>,
+  local: Map<string, string> | undefined,
+  labels: string[],
+): Verdict[] {
+  const isLive = callersIn(committed).length > 0;
+  const workflows = isLive ? committed : (local ?? committed);
+  const callers = callersIn(workflows);
+  if (callers.length === 0) return [noCaller(new Map([...committed, ...workflows]))];
+  // A job that has started has found its copy of Harness.
+  const ownerless = local && callers.find(({ text }) => /uses: ["']?OWNER\//.test(text));
   const paths = callers.map(({ path }) => path).join(" and ");
   const sweeps = [...workflows.values()].some(
     (text) => /\/sweep(\.yml)?(@|$)/m.test(text) && /\bschedule\b/.test(text),
@@ -84,6 +95,8 @@ export function checkWorkflow(committed: Map<string, string>, local: Map<string,
   return orPassed(
     [
       !isLive && failed(`${paths} is not on the default branch yet.`, "Commit it and push it."),
+      ownerless !== undefined &&
+        failed(`${ownerless.path} still says OWNER.`, "Put the account that hosts Harness there."),
       callers.length > 1 && warning(`${paths} each call Harness.`, "Keep one, unless they answer different events."),
       ...callers.flatMap((caller) => callerFaults(caller, labels)),
       !sweeps &&
