@@ -11,7 +11,7 @@ import { catchUp } from "./catch-up.js";
 import { addsNothing, mergeBase, requireOpenPull } from "./pull.js";
 
 function summaryOf({ asks }: FollowUp): string {
-  return asks.every(({ kind }) => kind === "check") ? "make the failing checks pass" : "address review feedback";
+  return asks.every(({ kind }) => kind === "check") ? "Make the failing checks pass" : "Make the requested changes";
 }
 
 /** One commit on the head that the fix began from. Where the base was merged in, that is its second parent. */

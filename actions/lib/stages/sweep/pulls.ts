@@ -101,6 +101,8 @@ export async function followPulls(host: GitHubHost, settings: Settings | null): 
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       host.log.warn(`Pull request #${number} was not followed. ${error.message}`);
+      // An outage or a spent rate limit would only be met again for each of the rest.
+      if (error.code === "network") break;
     }
   }
   return followed;
