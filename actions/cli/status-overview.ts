@@ -30,7 +30,12 @@ function figures(overview: Overview, columns: number): string {
   const roles = words
     .rolesOf(allTime)
     .map(([role, spent]) => [`· ${role}`, ...[lastDays.by_role[role] ?? NO_COST, spent].map(words.costOrDash)]);
-  return `Results\n${aligned([["", words.LAST_DAYS, "All time"], ...words.figureRows(overview), ...roles], columns)}`;
+  const rows = [...words.figureRows(overview), ...roles];
+  const periods = [words.LAST_DAYS, "All time"];
+  const sideBySide = aligned([["", ...periods], ...rows], Infinity);
+  if (sideBySide.split("\n").every((line) => line.length <= columns)) return `Results\n${sideBySide}`;
+  const alone = (place: number) => rows.map(([name = "", ...values]) => [name, values[place] ?? ""]);
+  return paragraphs(periods.map((period, place) => `${period}\n${aligned(alone(place), columns)}`));
 }
 
 function costByDay({ days }: Overview, columns: number): string | false {

@@ -17,8 +17,9 @@ const TASK_WORDS: Record<Task["status"], string> = {
 /** One run, beginning as `harness run` would end. */
 export function runText(run: Run, now: Date, columns: number): string {
   const { pull, finished_at, attempt } = run;
+  const outcome = outcomeText(run);
   const facts = [
-    run.status === "waiting" && `$ ${commandFor(run)}`,
+    run.status === "waiting" && !outcome.includes(commandFor(run)) && `In a terminal: ${commandFor(run)}`,
     run.issue_url && `Issue: ${oneLine(run.issue_url)}`,
     run.status !== "succeeded" && run.pr_url && `Pull request: ${oneLine(run.pr_url)}`,
     dotted([
@@ -30,7 +31,7 @@ export function runText(run: Run, now: Date, columns: number): string {
   ];
   const section = (heading: string, rows: string[][]) => rows.length > 0 && `${heading}\n${aligned(rows, columns)}`;
   return paragraphs([
-    [outcomeText(run), ...facts.filter(Boolean)].join("\n  "),
+    [outcome, ...facts.filter(Boolean)].join("\n  "),
     section(
       "Tasks",
       liveTasks(run).map(({ task_id, status, title }) => [task_id, TASK_WORDS[status], title]),

@@ -34,10 +34,10 @@ it("harness status reads local, GitHub and archived runs, writes nothing, and a 
     [[], ["--json"], ["2"], ["GH-9"]].map((args) => cli("status", ...args)),
   );
   expect(text.code, text.output).toBe(0);
-  expect(text.stdout).toMatch(/local-greet .*\n +Raise it\..*\n +\$ harness continue local-greet\n/);
+  expect(text.stdout).toMatch(/local-greet .*\n +Raise it\..*\n +\$ harness retry local-greet\n/);
   expect(text.stdout).toContain("GH-1  Greet \\u001b[2Jpeople");
   expect(JSON.parse(json.stdout)).toMatchObject({
-    waiting: [{ issue_id: "local-greet", why: "Raise it.", command: "harness continue local-greet" }],
+    waiting: [{ issue_id: "local-greet", why: "Raise it.", command: "harness retry local-greet" }],
     active: [{ issue_id: "GH-1" }],
     all_time: { success_rate: 1, merge_rate: 1, cost_usd: 0.42 },
   });

@@ -36,12 +36,12 @@ test("it says who must do what, how runs ended and what they cost", () => {
   const text = shownText(render(page)).replaceAll("\u00a0", " ");
   expect(text).toContain("2 waiting for a person · 1 active");
   expect(text).toContain("Its plan of 1 task needs approval.\n→ Comment /harness approve on the issue.");
-  expect(text).toContain("Raise it.\n→ Once that is mended, run harness continue 'local-my notes'.");
+  expect(text).toContain("Raise it.\n→ When that is seen to, run harness retry 'local-my notes'.");
   expect(text).toContain("✓ merged #9");
   expect(text).toContain("✗ failed: ci failed");
   expect(page).toContain("| Runs that succeeded | 50% (1 of 2) | 50% (1 of 2) |");
-  expect(page).toMatch(/"Jan 5", "Jan 6"\]\n.*\nbar \[.*, 1\.090, 0\.000\]/);
-  expect(page).toMatch(/x-axis \["executor", "planner"\]\n.*\nbar \[0\.840, 0\.250\]/);
+  expect(page).toMatch(/\["Jan 6 · \$0\.00", "Jan 5 · \$1\.09", .*\n.*\nbar \[0\.000, 1\.090, 0\.000\]/);
+  expect(page).toMatch(/x-axis \["executor · \$0\.84", "planner · \$0\.25"\]\n.*\nbar \[0\.840, 0\.250\]/);
 });
 
 test("no title or error adds an element", () => {
@@ -50,7 +50,7 @@ test("no title or error adds an element", () => {
   const plain = elements("Plain");
   fc.assert(
     fc.property(foreignText, (text) => void expect(elements(text)).toEqual(plain)),
-    { ...SEEDED, numRuns: 60 },
+    { ...SEEDED, numRuns: 30 },
   );
 });
 

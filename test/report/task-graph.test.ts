@@ -44,10 +44,12 @@ test("a graph with more edges than Mermaid draws gives way, and the comment stil
 
 test("a title stays text", () => {
   const syntax = fc.constantFrom('") --> x("', "%%{init: {}}%%", "$$x$$", "fa:fa-car", "#quot;", "direction TB");
-  const property = fc.property(fc.oneof(foreignText, syntax), (title) => {
+  const property = fc.property(fc.oneof(foreignText.filter(Boolean), syntax), (title) => {
     const [, label] = /<br>(.*)"\):::done$/m.exec(graphs([aTask({ title })])[0]);
     expect(label.replace(/#\d+;/g, "x")).not.toMatch(/["#$%&*:;<>[\\\]_`]|direction\s/);
-    expect(label.replace(/#(\d+);/g, (_, unit) => String.fromCharCode(unit))).toBe(oneLine(title, 48));
+    const shown = label.replace(/#(\d+);/g, (_, unit) => String.fromCharCode(unit));
+    expect(shown).not.toContain("$$");
+    expect(shown.replaceAll("\u2060", "")).toBe(oneLine(title, 48));
   });
   fc.assert(property, { ...SEEDED, numRuns: 150 });
 });

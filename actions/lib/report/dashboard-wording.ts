@@ -1,5 +1,5 @@
 // What the dashboard and `harness status` both say, as plain text.
-import { waitsFor } from "../run/commands.js";
+import { awaitsCommand, waitsFor } from "../run/commands.js";
 import { liveTasks } from "../run/criteria.js";
 import type { Figures, Overview } from "../run/overview.js";
 import type { Run } from "../run/schema.js";
@@ -30,7 +30,10 @@ export function whyItWaits(run: Run): string {
   return reasonOf(run) ?? "No reason is recorded.";
 }
 
-export const verbFor = (run: Run) => (waitsFor(run, "approval") ? "approve" : "continue");
+export function verbFor(run: Run): string {
+  if (waitsFor(run, "approval")) return "approve";
+  return awaitsCommand(run) ? "continue" : "retry";
+}
 
 /** What moves a waiting run, from a terminal. */
 export function commandFor(run: Run): string {

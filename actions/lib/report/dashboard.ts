@@ -1,4 +1,4 @@
-import { waitsFor } from "../run/commands.js";
+import { awaitsCommand, waitsFor } from "../run/commands.js";
 import type { Overview, Unfinished } from "../run/overview.js";
 import type { Run } from "../run/schema.js";
 import { endOf, NO_COST, type RecentRun } from "../run/tally.js";
@@ -26,7 +26,7 @@ function unlisted({ runs, count }: Unfinished): Block {
 
 function whatToType(run: Run): string {
   const isQuestion = waitsFor(run, "question");
-  const first = isQuestion || waitsFor(run, "approval") || waitsFor(run, "paused") ? "" : "Once that is mended, ";
+  const first = awaitsCommand(run) ? "" : "When that is seen to, ";
   const comment = `comment \`/harness ${words.verbFor(run)}\``;
   const onGitHub = isQuestion ? `answer on the issue, then ${comment}` : `${comment} on the issue`;
   const text = first + (run.issue_number === null ? `run ${code(words.commandFor(run))}` : onGitHub);
@@ -93,17 +93,17 @@ function costs(overview: Overview): Block[] {
     .map((day) => [day.date, grouped(day.succeeded), grouped(day.failed), words.costOrDash(day)]);
   return section("Cost", [
     costByDayChart(overview),
-    folded("Figures by day", table(["Day", "Succeeded", "Failed", "Cost"], busyDays.reverse())),
+    folded(`${words.LAST_DAYS}, day by day`, table(["Day", "Succeeded", "Failed", "Cost"], busyDays.reverse())),
     costByRoleChart(overview),
-    folded("Figures by role", table(["Role", words.LAST_DAYS, "All time"], roles)),
+    folded("All time, by role", table(["Role", words.LAST_DAYS, "All time"], roles)),
   ]);
 }
 
-function headline({ waiting, active, days }: Overview): string {
+function headline({ waiting, active, days, now }: Overview): string {
   return dotted([
     waiting.count > 0 ? `**⚠ ${grouped(waiting.count)} waiting for a person**` : "Nothing waits for a person",
     `${grouped(active.count)} active`,
-    `${cost(days.at(-1) ?? NO_COST)} today`,
+    `${cost(days.at(-1) ?? NO_COST)} spent on ${words.shortDate(now.toISOString())}`,
   ]);
 }
 

@@ -6,7 +6,9 @@ import { oneLine } from "./foreign-text.js";
  */
 export function mermaidText(text: string, maxLength: number): string {
   const syntax = /[!-&(-+:-@[-`{-~]|(?<=direction)\s/gi;
-  return oneLine(text, maxLength).replace(syntax, (char) => `#${char.charCodeAt(0)};`);
+  // It looks for `$$`, and for its own stand-ins for entities, after resolving entities. A word joiner parts those.
+  const parted = oneLine(text, maxLength).replace(/\$(?=\$)|ﬂ(?=°)|¶(?=ß)/g, "$&\u2060");
+  return parted.replace(syntax, (char) => `#${char.charCodeAt(0)};`);
 }
 
 /** `config` names no theme, so that the diagram follows the reader's light or dark one. */

@@ -51,9 +51,12 @@ export function aroundTheWork(ordered: Task[], shown: number): Task[][] {
   return groups.filter((tasks) => tasks.length > 0);
 }
 
-/** A page has more room downwards, so the graph's shorter side goes across it. */
-export function directionOf(boxes: Box[], fitAcross: number): "LR" | "TD" {
+/** A page has more room downwards, so the graph's shorter side goes across it: `across` boxes. */
+export function layoutOf(boxes: Box[], fitAcross: number): { direction: "LR" | "TD"; across: number } {
   const atDepth: number[] = [];
   for (const { depth } of boxes) atDepth[depth] = (atDepth[depth] ?? 0) + 1;
-  return atDepth.length <= Math.max(fitAcross, ...atDepth) ? "LR" : "TD";
+  const breadth = Math.max(...atDepth);
+  return atDepth.length <= Math.max(fitAcross, breadth)
+    ? { direction: "LR", across: atDepth.length }
+    : { direction: "TD", across: breadth };
 }

@@ -2,7 +2,7 @@ import { liveTasks } from "../run/criteria.js";
 import type { Run, Task } from "../run/schema.js";
 import type { Block } from "./document.js";
 import { diagram, mermaidText } from "./mermaid.js";
-import { aroundTheWork, boxesOf, directionOf, inWorkOrder, type Box } from "./task-graph-shape.js";
+import { aroundTheWork, boxesOf, inWorkOrder, layoutOf, type Box } from "./task-graph-shape.js";
 import { counted, isAtWork } from "./wording.js";
 
 const DRAWN_WHOLE = 12;
@@ -42,7 +42,7 @@ function shapeOf({ tasks }: Box, look: Look): string {
   const [task] = tasks;
   const { words } = LOOKS[look];
   if (task === undefined || tasks.length > 1)
-    return `[["${look === "done" ? `✓ ${tasks.length} tasks done` : `${tasks.length} more tasks`}"]]`;
+    return `(["${look === "done" ? `✓ ${tasks.length} tasks done` : `${tasks.length} more tasks`}"])`;
   return `("<b>${mermaidText(task.task_id, LONGEST_ID)}</b> · ${words}<br>${mermaidText(task.title, LONGEST_TITLE)}")`;
 }
 
@@ -50,8 +50,10 @@ function draw(groups: Task[][], run: Run): string | null {
   const boxes = boxesOf(groups);
   const looks = new Set(boxes.map((box) => lookOf(box, run)));
   const edges = boxes.flatMap(({ after }, place) => after.map((other) => `t${other} --> t${place}`));
-  const text = diagram({ flowchart: { nodeSpacing: 16, rankSpacing: 32, padding: 10 } }, [
-    `flowchart ${directionOf(boxes, FIT_ACROSS)}`,
+  const { direction, across } = layoutOf(boxes, FIT_ACROSS);
+  const flowchart = { nodeSpacing: 16, rankSpacing: 28, padding: 8, wrappingWidth: across > 2 ? 200 : 400 };
+  const text = diagram({ flowchart }, [
+    `flowchart ${direction}`,
     ...boxes.map((box, place) => `t${place}${shapeOf(box, lookOf(box, run))}:::${lookOf(box, run)}`),
     ...edges,
     ...[...looks].map((look) => `classDef ${look} ${LOOKS[look].style}`),
