@@ -79,6 +79,7 @@ test.each([[[{ criterion: "greet.2", met: true, reason: "It does" }]], [[]]])(
 
 test.each([
   ["no grounds", {}, 2],
+  ["only a minor finding", { feedback: [{ severity: "minor", issue: "Wordy" }] }, 2],
   ["a finding", { feedback: [{ severity: "major", issue: "Crashes" }] }, 1],
   ["an unmet ruling", { rulings: [{ criterion: "greet.1", met: false }] }, 1],
 ])("a FAIL with %s (%j) takes %i calls", async (_grounds, fields, calls) => {

@@ -1,10 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { commitMessages, pullRequest } from "../../actions/lib/report/pull-request.js";
+import { commitMessage, titleOf } from "../../actions/lib/report/commit-message.js";
+import { pullRequestBody } from "../../actions/lib/report/pull-request.js";
+import { PLAIN } from "../../actions/lib/run/convention/convention.js";
 import { aCheck, aCriterion, aFinishedRun, aReview, aTask, FIRST_COMMIT } from "../support/runs.js";
 import { foreignText, liveIn, render, SEEDED, tagsIn } from "./rendered.js";
 
-const bodyOf = (changes) => pullRequest(aFinishedRun(changes)).body.replaceAll("\u00a0", " ");
+const bodyOf = (changes) => pullRequestBody(aFinishedRun(changes)).replaceAll("\u00a0", " ");
 const withCriteria = (...criteria) => ({ tasks: [aTask({ acceptance_criteria: criteria })] });
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
@@ -50,7 +52,7 @@ test.each([
   expect(bodyOf(changes)).toMatch(/^## Evidence\n\n\*\*✗/);
 });
 
-test("rulings and findings are those on the final commit", () => {
+test("rulings and open findings are those on the final commit, and earlier minor findings are folded", () => {
   const said = (text, met) => ({
     rulings: [{ criterion: "T1.1", met, reason: `${text} reason` }],
     feedback: [{ file: "a.js", line: 3, severity: "minor", issue: `${text} finding` }],
@@ -61,7 +63,8 @@ test("rulings and findings are those on the final commit", () => {
   });
   expect(body).toContain("_judged by the reviewers, not run_ | – | ✓ met in 1 of 1 ruling");
   expect(body).toMatch(/fresh reason.*`a.js:3`: fresh finding/s);
-  expect(body).not.toContain("stale");
+  expect(body).not.toContain("stale reason");
+  expect(body).toMatch(/<summary>1 lesser finding on earlier commits.*Round 1, \*\*minor\*\* `a.js:3`: stale finding/s);
 });
 
 test("unpriced tokens never read as free", () => {
@@ -86,7 +89,8 @@ test("whatever the text, only the run's own issue is closed and the structure ho
 });
 
 test.each(["word ", "`", "|\\", "@a "])("60 tasks full of %j fit, by cutting whole rows", (piece) => {
-  const { title, body } = pullRequest(aFinishedRun(filledWith(piece.repeat(3000), 60)));
+  const run = aFinishedRun(filledWith(piece.repeat(3000), 60));
+  const [title, body] = [titleOf(run, [], PLAIN), pullRequestBody(run)];
   expect(title.length).toBeLessThanOrEqual(256);
   expect(body.length).toBeLessThan(65_536);
   expect(body).toContain("60 of 60 checks passed");
@@ -96,8 +100,9 @@ test.each(["word ", "`", "|\\", "@a "])("60 tasks full of %j fit, by cutting who
 
 test("commits and the title close nothing and skip no CI", () => {
   const run = aFinishedRun({ title: "Fixes #7 [skip ci]", tasks: [aTask({ title: "Ask @team\n\nSigned-off-by: A" })] });
-  expect(pullRequest(run).title).toBe("Fixes issue #7 (skip ci)");
-  expect(commitMessages(run)).toEqual({
+  expect(titleOf(run, [], PLAIN)).toBe("Fixes issue #7 (skip ci)");
+  const message = (kind) => commitMessage(run, { kind, paths: [] }, PLAIN);
+  expect({ source: message("first"), generated: message("generated") }).toEqual({
     source: "Fixes issue #7 (skip ci)\n\n- Ask @\u2060team Signed-off-by: A\n\nRefs #12\n",
     generated: 'Update generated files\n\nThey belong to "Fixes issue #7 (skip ci)".\n\nRefs #12\n',
   });

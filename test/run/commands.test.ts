@@ -40,16 +40,16 @@ describe("a comment", () => {
 
 describe("the table of verbs", () => {
   it.each([
-    ["queued:slot", ["pause"]],
-    ["running", ["pause"]],
-    ["reviewing", ["pause"]],
-    ["retrying:crash", ["pause"]],
-    ["waiting:question", ["continue"]],
-    ["waiting:approval", ["approve"]],
-    ["waiting:paused", ["continue"]],
-    ["waiting:budget", ["continue"]],
-    ["failed:ci_failed", []],
-    ["cancelled:cancelled", []],
+    ["queued:slot", ["pause", "cancel"]],
+    ["running", ["pause", "cancel"]],
+    ["reviewing", ["pause", "cancel"]],
+    ["retrying:crash", ["pause", "retry", "cancel"]],
+    ["waiting:question", ["continue", "cancel"]],
+    ["waiting:approval", ["approve", "cancel"]],
+    ["waiting:paused", ["continue", "cancel"]],
+    ["waiting:budget", ["continue", "retry", "cancel"]],
+    ["failed:ci_failed", ["retry"]],
+    ["cancelled:cancelled", ["retry"]],
     ["succeeded", []],
   ])("lets a run that is %s take %j", (state, verbs) => {
     expect([...VERBS.keys()].filter((verb) => rulingOn(runThatIs(state), command(verb)) === "apply")).toEqual(verbs);
@@ -63,6 +63,12 @@ describe("the table of verbs", () => {
   it("refuses a command that is older than the plan or the question", () => {
     expect(rulingOn(runThatIs("waiting:approval"), command("approve", { at: second(19) }))).toBe("too_early");
     expect(rulingOn(runThatIs("waiting:question"), command("continue", { at: second(9) }))).toBe("too_early");
+  });
+
+  it("refuses a retry that was written before the failure, to the second", () => {
+    const run = { ...runThatIs("failed:ci_failed"), status_changed_at: "2026-02-01T00:00:30.900Z" };
+    expect(rulingOn(run, command("retry", { at: second(29) }))).toBe("too_early");
+    expect(rulingOn(run, command("retry", { at: second(30) }))).toBe("apply");
   });
 
   it("acts neither on a comment that it has seen, nor on one that a later command has overtaken", () => {

@@ -21,6 +21,15 @@ describe("the review table", () => {
     expect(verdictOf({ verdict: "PASS", feedback: [], rulings: [{ criterion: "T1.1", met: false }] })).toBe("FAIL");
   });
 
+  it.each([
+    [["minor", "style"], "PASS"],
+    [["minor", "major"], "FAIL"],
+    [[], "FAIL"],
+  ])("counts a FAIL with the findings %j as %s", (severities, verdict) => {
+    const feedback = severities.map((severity) => ({ severity }));
+    expect(verdictOf({ verdict: "FAIL", feedback, rulings: [] })).toBe(verdict);
+  });
+
   it("never publishes a commit that some lens has not passed", () => {
     const rounds = fc.array(fc.record({ passes: fc.boolean(), fixChanges: fc.boolean() }), {
       minLength: 8,

@@ -5,6 +5,7 @@ import { delimiter, join } from "node:path";
 
 const SOURCES = {
   bwrap: "apt-get install bubblewrap",
+  "ssh-keygen": "apt-get install openssh-client",
   act: "conda-forge's act",
   gitea: "conda-forge's gitea",
   actionlint: "conda-forge's actionlint",

@@ -1,5 +1,5 @@
-import { expect, it } from "vitest";
-import { mintAppToken } from "../../actions/lib/tracker/app-token.js";
+import { expect, it, onTestFinished, vi } from "vitest";
+import { appTokens, mintAppToken } from "../../actions/lib/tracker/app-token.js";
 import { startGitHub } from "../support/github/index.js";
 import { connect, DRAFT, standIn } from "./connect.js";
 
@@ -16,6 +16,30 @@ it("mints a token for this repository alone, which opens a pull request and cann
   await tracker.publish(DRAFT);
   expect(github.pulls()).toMatchObject([{ user: { login: app.login } }]);
   await expect(tracker.issue(1)).rejects.toMatchObject({ code: "setting" });
+});
+
+it("mints none until one is asked for, and another before the first expires", async () => {
+  const github = await startGitHub();
+  const token = appTokens({ ...github, warn: () => {} }, github.installApp());
+  expect(github.requests).toEqual([]);
+  const first = await token();
+  expect(await token()).toBe(first);
+
+  onTestFinished(() => void vi.useRealTimers());
+  vi.setSystemTime(Date.now() + 45 * 60_000);
+  expect(await token()).not.toBe(first);
+});
+
+it("can ask a team for a review only when the app may read the members", async () => {
+  const { github } = await standIn();
+  github.addTeam("core");
+  const { number } = github.openPull({ head: DRAFT.head });
+  const ask = (app) =>
+    connect(github, { publishToken: () => mint(github, app) }).tracker.requestReview(number, "org/core");
+
+  await expect(ask(github.installApp())).rejects.toMatchObject(remedy("may read the organisation's members"));
+  await ask(github.installApp({ permissions: { members: "read" } }));
+  expect(github.pulls()[0].requested_teams).toEqual([{ slug: "core" }]);
 });
 
 it.each([

@@ -60,7 +60,10 @@ export function earlierRemarks(run: Run): Block {
       shown.add(item);
     }
   }
-  return folded(`${counted(rows.length, "lesser finding")} on earlier commits, perhaps mended since`, { head: "", rows });
+  return folded(`${counted(rows.length, "lesser finding")} on earlier commits, perhaps mended since`, {
+    head: "",
+    rows,
+  });
 }
 
 /** What earlier rounds failed the work for, and the fixer has since been through. */

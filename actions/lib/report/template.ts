@@ -11,7 +11,10 @@ const MOST_ITEMS = 12;
 
 /** What a heading asks for. The first row that fits counts, and only a person can answer those of the first. */
 const TOPICS = [
-  [null, /check ?list|before|agree|licen[sc]e|\b(cla|dco|ai|llm)\b|screen|breaking|release|changelog|security|risk|roll ?back/i],
+  [
+    null,
+    /check ?list|before|agree|licen[sc]e|\b(cla|dco|ai|llm)\b|screen|breaking|release|changelog|security|risk|roll ?back/i,
+  ],
   [null, /user.facing|reviewer|deploy|migrat|depend|impact|configuration|environment|current behaviou?r|reproduc/i],
   ["type", /\b(types?|kinds?|category)\b/i],
   ["summary", /summary|descri|overview|^\W*what(?!.*\b(issues?|test\w*|problem)\b)|about|purpose/i],
@@ -32,7 +35,8 @@ const TYPE_WORDS: Record<ChangeType, string> = {
 
 const TICKED = /^([ \t>]*(?:[-+*]|\d+[.)])[ \t]+)\[[xX]\]/gm;
 /** A blank to fill in, or an example that would close somebody's issue. */
-const CLOSING = /\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?) +#(?: ?\([^()\n]*\)| ?<[\w -]+>|\[[\w -]+\]|\{[\w -]+\}|[\w?-]*)/gi;
+const CLOSING =
+  /\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?) +#(?: ?\([^()\n]*\)| ?<[\w -]+>|\[[\w -]+\]|\{[\w -]+\}|[\w?-]*)/gi;
 
 function listed(lead: string, items: string[]): string {
   const more = items.length > MOST_ITEMS ? [`and ${items.length - MOST_ITEMS} more`] : [];
@@ -71,7 +75,8 @@ function answered(template: string, answers: Record<Topic, string>): string {
   for (const node of fromMarkdown(template).children) {
     const heading = node.type === "thematicBreak" ? "" : headingOf(node, template);
     const last = sections.at(-1);
-    if (heading !== null) sections.push({ topic: TOPICS.find(([, asks]) => asks.test(heading))?.[0] ?? null, ...placeOf(node) });
+    if (heading !== null)
+      sections.push({ topic: TOPICS.find(([, asks]) => asks.test(heading))?.[0] ?? null, ...placeOf(node) });
     else if (last) last.end = placeOf(node).end;
   }
   const has = (topic: Topic) => sections.some((section) => section.topic === topic);
@@ -94,7 +99,8 @@ function answered(template: string, answers: Record<Topic, string>): string {
 /** An open comment, fence or fold would swallow what comes after it. */
 function endsCleanly(markdown: string): boolean {
   const count = (tag: RegExp) => markdown.match(tag)?.length ?? 0;
-  const isClosed = count(/<details\b/gi) <= count(/<\/details>/gi) && markdown.lastIndexOf("<!--") <= markdown.lastIndexOf("-->");
+  const isClosed =
+    count(/<details\b/gi) <= count(/<\/details>/gi) && markdown.lastIndexOf("<!--") <= markdown.lastIndexOf("-->");
   return isClosed && fromMarkdown(`${markdown}\n\n# next`).children.at(-1)?.type === "heading";
 }
 

@@ -38,7 +38,11 @@ export function mintAppToken(connection: Omit<Connection, "token">, app: App): P
     const { data } = await octokit.rest.apps.createInstallationAccessToken({
       installation_id: installation.data.id,
       repositories: [repository.repo],
-      permissions: { contents: "write", pull_requests: "write", ...(installation.data.permissions.members && { members: "read" }) },
+      permissions: {
+        contents: "write",
+        pull_requests: "write",
+        ...(installation.data.permissions.members && { members: "read" }),
+      },
     });
     return data.token;
   };

@@ -35,9 +35,11 @@ export interface House {
 
 async function sharedFiles({ octokit, repository }: Api): Promise<SharedFile[]> {
   const shared = { owner: repository.owner, repo: ".github" };
-  const reply = await octokit.rest.git.getTree({ ...shared, tree_sha: "HEAD", recursive: "1" }).catch((error: unknown) => {
-    if (isTransient(error)) throw error;
-  });
+  const reply = await octokit.rest.git
+    .getTree({ ...shared, tree_sha: "HEAD", recursive: "1" })
+    .catch((error: unknown) => {
+      if (isTransient(error)) throw error;
+    });
   const read = async (id: string) =>
     Buffer.from((await octokit.rest.git.getBlob({ ...shared, file_sha: id })).data.content, "base64");
   const purpose = { to: `read a file of ${shared.owner}/.github`, permission: "contents: read" };

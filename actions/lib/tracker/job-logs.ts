@@ -28,6 +28,14 @@ export interface JobLogs {
   jobLog(jobId: number): Promise<string | null>;
 }
 
+interface ListedJob {
+  id: number;
+  name: string;
+  workflow_name: string | null;
+  html_url: string | null;
+  conclusion: string | null;
+}
+
 const hasFailed = ({ conclusion }: { conclusion: string | null }) =>
   conclusion === "failure" || conclusion === "timed_out";
 
@@ -53,7 +61,7 @@ async function download({ send }: Api, url: string): Promise<string | null> {
 }
 
 export async function jobLog(api: Api, jobId: number, redact: Redact): Promise<string | null> {
-  const request = { ...api.repository, job_id: jobId, request: { redirect: "manual" } };
+  const request = { ...api.repository, job_id: jobId, request: { redirect: "manual" as const } };
   const reply = await unlessGone(api.octokit.rest.actions.downloadJobLogsForWorkflowRun(request));
   if (reply === null) return null;
   // Gitea answers with the log itself.
@@ -61,22 +69,28 @@ export async function jobLog(api: Api, jobId: number, redact: Redact): Promise<s
   return log === null ? null : logExcerpt(log, redact);
 }
 
-async function jobsOf(api: Api, of: FailedJobs): Promise<Awaited<ReturnType<typeof jobsOfRun>>> {
+async function jobsOf(api: Api, of: FailedJobs): Promise<ListedJob[]> {
   const { actions } = api.octokit.rest;
   if ("runId" in of) return jobsOfRun(api, of.runId, of.attempt);
   if ("jobId" in of) {
     const reply = await unlessGone(actions.getJobForWorkflowRun({ ...api.repository, job_id: of.jobId }));
     return reply === null ? [] : [reply.data];
   }
-  const { data } = await actions.listWorkflowRunsForRepo({ ...api.repository, head_sha: of.commit, per_page: PAGE_SIZE });
+  const { data } = await actions.listWorkflowRunsForRepo({
+    ...api.repository,
+    head_sha: of.commit,
+    per_page: PAGE_SIZE,
+  });
   const runs = data.workflow_runs.toSorted((a, b) => b.id - a.id);
-  const latest = runs.filter((run) => run === runs.find((one) => one.workflow_id === run.workflow_id && one.event === run.event));
+  const latest = runs.filter(
+    (run) => run === runs.find((one) => one.workflow_id === run.workflow_id && one.event === run.event),
+  );
   // A run whose other jobs are still at work has no conclusion yet.
   const suspect = latest.filter((run) => hasFailed(run) || run.conclusion === null).slice(0, 10);
   return (await Promise.all(suspect.map(({ id }) => jobsOfRun(api, id)))).flat();
 }
 
-async function jobsOfRun({ octokit, repository }: Api, runId: number, attempt?: number) {
+async function jobsOfRun({ octokit, repository }: Api, runId: number, attempt?: number): Promise<ListedJob[]> {
   const { listJobsForWorkflowRun, listJobsForWorkflowRunAttempt } = octokit.rest.actions;
   const run = { ...repository, run_id: runId, per_page: PAGE_SIZE };
   const listing =

@@ -10,7 +10,8 @@ const ERROR = "##[error]";
 const FAULT = /\b(errors?|fail(s|ed|ures?)?|fatal|panic(ked)?|traceback|not ok)\b|[a-z](Error|Exception)\b|[✖✗×]/i;
 const NO_FAULT = /\b0 (errors|fail)|\bfail(ed|ures)?:? 0\b|^\s*(✓|✔|ok\b|PASS\b)/i;
 /** GitHub masks the secrets that it knows of. These are tokens that a job got for itself. */
-const TOKEN = /\b(gh[pousr]_\w{20,}|github_pat_\w{20,}|sk-[\w-]{20,}|AKIA[A-Z\d]{16}|eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]+)/g;
+const TOKEN =
+  /\b(gh[pousr]_\w{20,}|github_pat_\w{20,}|sk-[\w-]{20,}|AKIA[A-Z\d]{16}|eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]+)/g;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(-----END [A-Z ]*PRIVATE KEY-----|$)/g;
 
 /** A progress bar redraws its line, and only the last drawing counts. */
@@ -52,7 +53,8 @@ function mostTelling(lines: string[], maxLength: number): string {
   };
   const lastFirst = [...lines.keys()].reverse();
   const faults = [...lines.entries()].filter(([, line]) => FAULT.test(line) && !NO_FAULT.test(line));
-  const around = ([place]: [number, string]) => Array.from({ length: LINES_AFTER_A_FAULT + 2 }, (_, n) => place + n - 1);
+  const around = ([place]: [number, string]) =>
+    Array.from({ length: LINES_AFTER_A_FAULT + 2 }, (_, n) => place + n - 1);
   keep([0, ...lastFirst], maxLength / 3);
   keep(faults.flatMap(around), maxLength);
   keep(lastFirst, maxLength);

@@ -1,5 +1,4 @@
 import { clip } from "../run/clip.js";
-import { withEvidenceOf } from "../run/evidence-marks.js";
 import { Failure, messageOf } from "../run/failure.js";
 import { findOrMake, SEND_ONCE } from "./find-or-make.js";
 import { LONGEST_BODY, PAGE_SIZE, type Api } from "./github-api.js";
@@ -13,7 +12,6 @@ interface Pull {
   id: number;
   number: number;
   html_url: string;
-  body: string | null;
 }
 
 export interface PullRequest {
@@ -62,23 +60,17 @@ async function close({ octokit, repository }: Api, number: number): Promise<void
   await octokit.rest.pulls.update({ ...repository, pull_number: number, state: "closed" });
 }
 
-export function revisedBody(current: string, fresh: string): string {
-  const body = withEvidenceOf(current, fresh);
-  return body.length <= LONGEST_BODY ? body : fresh;
-}
-
 export async function publish(api: Api, draft: PullRequestDraft): Promise<string> {
   const { pulls } = api.octokit.rest;
   const content = { ...api.repository, title: shorten(draft.title), body: clip(draft.body, LONGEST_BODY) };
   const opening = { ...content, head: draft.head, base: draft.base, ...(draft.isDraft && { draft: true }) };
-  const revised = ({ body }: Pull) => ({ ...api.repository, body: revisedBody(body ?? "", content.body) });
   try {
     const { kept, isNew, duplicates } = await findOrMake<Pull>({
       find: () => findOpen(api, draft),
       make: async () => (await pulls.create({ ...opening, ...SEND_ONCE })).data,
       mayExist: (error) => isTransient(error) || isDuplicate(error),
     });
-    if (!isNew) await pulls.update({ ...(draft.isRevision ? revised(kept) : content), pull_number: kept.number });
+    if (!isNew) await pulls.update({ ...content, pull_number: kept.number });
     // Gitea accepts both of two requests that arrive together.
     for (const { number } of duplicates) await close(api, number);
     return kept.html_url;

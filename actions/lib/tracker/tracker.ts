@@ -17,8 +17,6 @@ export interface PullRequestDraft {
   body: string;
   /** It is opened as a draft. One that is open stays as it is. */
   isDraft?: boolean;
-  /** People have had it: its title stays theirs, and so does what is outside the marked evidence. */
-  isRevision?: boolean;
 }
 
 /** Where a run's progress and result go. Each call converges: it finds before it makes, and mends a duplicate. */

@@ -9,11 +9,11 @@ export function issueToken(world, login, permissions) {
   return token;
 }
 
-export function installApp(world, { installed = true } = {}) {
+export function installApp(world, { installed = true, permissions = {} } = {}) {
   const { publicKey, privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
   const id = String(world.nextId());
   const login = `app-${id}[bot]`;
-  world.apps.push({ id, login, publicKey, installationId: installed ? world.nextId() : null });
+  world.apps.push({ id, login, publicKey, permissions, installationId: installed ? world.nextId() : null });
   return { id, login, privateKey: privateKey.export({ type: "pkcs1", format: "pem" }) };
 }
 

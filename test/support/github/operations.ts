@@ -157,7 +157,7 @@ export const OPERATIONS = {
   "actions/force-cancel-workflow-run": ["actions: write", cancel(true)],
   "apps/get-repo-installation": [
     AS_APP,
-    ({ app }) => (app.installationId ? ok({ id: app.installationId }) : NOT_FOUND),
+    ({ app }) => (app.installationId ? ok({ id: app.installationId, permissions: app.permissions }) : NOT_FOUND),
   ],
   "apps/create-installation-access-token": [AS_APP, createInstallationToken],
 };

@@ -78,11 +78,11 @@ export function createWorld({ serverUrl, gitDir, defaultBranch }) {
       world.comments = world.comments.filter(({ data }) => data.id !== id);
     },
 
-    addPull({ title = "A pull request", body, head, base = defaultBranch, by = OWNER, fork = false }) {
+    addPull({ title = "A pull request", body, head, base = defaultBranch, by = OWNER, fork = false, draft = false }) {
       const { id, number, html_url, user } = world.addIssue({ title, body, by, isPull: true }).data;
       const source = fork ? { id: world.nextId(), full_name: `${by}/widgets`, owner: user } : world.repository;
       const side = (ref, repository) => ({ ref, label: `${repository.owner.login}:${ref}`, repo: repository });
-      const pull = { id, number, html_url, user, title, body: body ?? null, state: "open", merged: false };
+      const pull = { id, number, html_url, user, title, body: body ?? null, state: "open", merged: false, draft };
       world.pulls.push({ ...pull, head: side(head, source), base: side(base, world.repository) });
       return world.pulls.at(-1);
     },

@@ -102,7 +102,9 @@ export function subjectLine({ title, type, paths, issueNumber }: Gist, conventio
   const isScopeAllowed = said.scope !== undefined && (!convention.hasFixedScopes || scopes.includes(said.scope));
   const values: Record<string, string | undefined> = {
     type: [said.type, type, ...OTHER_NAMES[type], "chore"].find(isAllowed) ?? types[0],
-    scope: isScopeAllowed ? said.scope : scopeOf(paths, convention, convention.needsScope || !pattern.includes("({scope})")),
+    scope: isScopeAllowed
+      ? said.scope
+      : scopeOf(paths, convention, convention.needsScope || !pattern.includes("({scope})")),
     issue: issueNumber === null ? "" : `#${issueNumber}`,
   };
   const [before = "", ...after] = pattern

@@ -14,7 +14,7 @@ import type { Job } from "../job/job.js";
 import { headOf } from "../job/work-branch.js";
 import { conventionOf } from "./convention.js";
 import { disclose } from "./disclose.js";
-import { showVerdict } from "./status.js";
+import { setStatus, verdictOn } from "./status.js";
 import { templateAt } from "./template.js";
 
 const NO_ROOM = "The pull request template is left out, since the evidence would not fit whole beside it.";
@@ -41,8 +41,8 @@ export async function pullDraft(desk: Desk, unredacted: Run): Promise<PullReques
     if (filled === null) note(NO_ROOM);
     body = filled ?? body;
   }
-  const manner = { isDraft: config.pull_request.draft, isRevision: run.pr_url !== null };
-  return { head: run.branch, base: run.base_branch, title: titleOf(run, paths, desk.convention), body, ...manner };
+  const title = titleOf(run, paths, desk.convention);
+  return { head: run.branch, base: run.base_branch, title, body, isDraft: config.pull_request.draft };
 }
 
 /** What GitHub refuses is noted, and stops nothing else. An outage is thrown on, for another attempt. */
@@ -63,10 +63,7 @@ export async function announce(github: GitHub, url: string, { config, note }: Pi
   for (const reviewer of reviewers) await github.requestReview(number, reviewer).catch(noteRefusal(note));
 }
 
-/**
- * Opens the pull request of the branch that was just pushed, or brings its evidence up to date, and puts the verdict on
- * `head`. The URL is null for a local issue.
- */
+/** Opens the pull request of the branch just pushed, and puts the verdict on `head`. A local issue has no URL. */
 export async function openPull(job: Job, head: string): Promise<{ pull: PullRequestDraft; url: string | null }> {
   const { git, github, secrets } = job.host;
   const note = (text: string) => disclose(job, text);
@@ -76,7 +73,7 @@ export async function openPull(job: Job, head: string): Promise<{ pull: PullRequ
 
   await job.claim.confirmIfLapsed();
   const url = await github.publish(pull);
-  await showVerdict(job, head, url);
-  if (!pull.isRevision) await announce(github, url, desk);
+  await setStatus(job, verdictOn(job.run, head, url));
+  await announce(github, url, desk);
   return { pull, url };
 }

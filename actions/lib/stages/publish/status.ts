@@ -28,7 +28,3 @@ export function verdictOn(run: Run, commit: string, url: string | null): CommitS
   const { holds, facts } = verdictLine(run);
   return { commit, state: holds ? "success" : "failure", description: facts, url };
 }
-
-export function showVerdict(job: Job, commit: string, url = job.run.pr_url): Promise<void> {
-  return setStatus(job, verdictOn(job.run, commit, url));
-}

@@ -28,10 +28,15 @@ export async function templateAt(
   if (path !== null) {
     const bytes = await git.readFile(commit, path);
     if (bytes !== null) return asTemplate(path, bytes);
-    return { problem: `pull_request.template names ${path}, and the default branch has no such file. Correct the key.` };
+    return {
+      problem: `pull_request.template names ${path}, and the default branch has no such file. Correct the key.`,
+    };
   }
   const files = (await github?.sharedFiles()) ?? [];
-  const chosen = templateAmong(files.map((file) => file.path), type);
+  const chosen = templateAmong(
+    files.map((file) => file.path),
+    type,
+  );
   const shared = files.find((file) => file.path === chosen);
   if (shared === undefined) return null;
   const bytes = shared.size > MAX_KIB * 1024 ? "too large" : await shared.read();
