@@ -5,18 +5,10 @@ import { describe, expect, test } from "vitest";
 import { cleanEnv, runProcess } from "../support/process.js";
 import { commitFiles, createRepository, git, tempDir } from "../support/repository.js";
 import { configFor, GREETER, ISSUE, MENDED, scriptedModel } from "../support/script.js";
-import { copyOfPackage } from "./package-copy.js";
-
-/** Offline and with an empty cache, so that a package which needed anything from a registry would fail. */
-async function npm(cwd, ...args) {
-  const env = cleanEnv({ npm_config_cache: tempDir(), npm_config_update_notifier: "false" });
-  const { code, stdout, output } = await runProcess("npm", [...args, "--offline", "--no-audit"], { cwd, env });
-  expect(code, output).toBe(0);
-  return stdout;
-}
+import { copyOfPackage, npm, pack } from "./package-copy.js";
 
 const SOURCES = {
-  "npm pack": async (dir) => join(dir, JSON.parse(await npm(dir, "pack", "--json"))[0].filename),
+  "npm pack": pack,
   "a git URL": (dir) => {
     git(dir, "init", "--quiet");
     commitFiles(dir, {});

@@ -1,5 +1,7 @@
 import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { expect } from "vitest";
+import { cleanEnv, runProcess } from "../support/process.js";
 import { tempDir } from "../support/repository.js";
 
 const ROOT = join(import.meta.dirname, "../..");
@@ -13,3 +15,13 @@ export function copyOfPackage() {
   }
   return dir;
 }
+
+/** Offline and with an empty cache, so that a package which needed anything from a registry would fail. */
+export async function npm(cwd, ...args) {
+  const env = cleanEnv({ npm_config_cache: tempDir(), npm_config_update_notifier: "false" });
+  const { code, stdout, output } = await runProcess("npm", [...args, "--offline", "--no-audit"], { cwd, env });
+  expect(code, output).toBe(0);
+  return stdout;
+}
+
+export const pack = async (dir) => join(dir, JSON.parse(await npm(dir, "pack", "--json"))[0].filename);

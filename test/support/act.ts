@@ -59,7 +59,7 @@ function readable(output) {
 
 const pairs = (flag, values) => Object.entries(values).flatMap(([name, value]) => [flag, `${name}=${value}`]);
 
-export function createRunner({ serverUrl, apiUrl, repo, token }, callerText) {
+export function createRunner({ serverUrl, apiUrl, repo, token }, callerText, { from = REPOSITORY } = {}) {
   const harness = copyOfHarness();
   const PATH = pathWithActionsNode();
   const cache = tempDir();
@@ -74,7 +74,8 @@ export function createRunner({ serverUrl, apiUrl, repo, token }, callerText) {
       ...[event, "--json", "--workflows", WORKFLOW, "--eventpath", join(home, "event.json")],
       ...["--actor", payload.sender?.login ?? "maintainer"],
       ...["--platform", "ubuntu-24.04=-self-hosted", "--container-daemon-socket", "-"],
-      ...["--local-repository", `${REPOSITORY}@${REF}=${harness}`, "--action-cache-path", join(home, "actions")],
+      ...pairs("--local-repository", { [`${REPOSITORY}@${REF}`]: harness, [`${from}@${REF}`]: harness }),
+      ...["--action-cache-path", join(home, "actions")],
       ...["--cache-server-addr", "127.0.0.1", "--cache-server-path", cache, "--artifact-server-addr", "127.0.0.1"],
       ...pairs("--secret", { GITHUB_TOKEN: token, ...secrets }),
       ...pairs("--env", {
