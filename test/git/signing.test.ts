@@ -16,7 +16,7 @@ describe.skipIf(lacks("signed commits", "ssh-keygen"))("a signing key", () => {
     const sign = (text) =>
       withKeyFile({ text, dir }, (keyFile) => {
         const maker = { name: "Bot", email: "bot@example.com", keyFile };
-        return commitTree(new Git(gitDir), `${commit}^{tree}`, [commit], "Sign", new Date(0), maker);
+        return commitTree(new Git(gitDir), `${commit}^{tree}`, [commit], "Sign", new Date("2026-01-05"), maker);
       });
     const signed = await sign(key.text);
 

@@ -1,4 +1,4 @@
-import { expect, it, onTestFinished, vi } from "vitest";
+import { expect, it } from "vitest";
 import { appTokens, mintAppToken } from "../../actions/lib/tracker/app-token.js";
 import { startGitHub } from "../support/github/index.js";
 import { connect, DRAFT, standIn } from "./connect.js";
@@ -20,13 +20,13 @@ it("mints a token for this repository alone, which opens a pull request and cann
 
 it("mints none until one is asked for, and another before the first expires", async () => {
   const github = await startGitHub();
-  const token = appTokens({ ...github, warn: () => {} }, github.installApp());
+  let minutes = 0;
+  const token = appTokens({ ...github, warn: () => {} }, github.installApp(), () => minutes * 60_000);
   expect(github.requests).toEqual([]);
   const first = await token();
   expect(await token()).toBe(first);
 
-  onTestFinished(() => void vi.useRealTimers());
-  vi.setSystemTime(Date.now() + 45 * 60_000);
+  minutes = 45;
   expect(await token()).not.toBe(first);
 });
 

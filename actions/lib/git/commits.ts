@@ -8,7 +8,13 @@ import { GitError, type Git } from "./git.js";
 
 const USAGE_ERROR = 129;
 /** Whatever the user's own commits are signed with. */
-const WITH_SSH = ["-c", "gpg.format=ssh", "-c", "gpg.ssh.program=ssh-keygen"];
+const WITH_SSH = {
+  GIT_CONFIG_COUNT: "2",
+  GIT_CONFIG_KEY_0: "gpg.format",
+  GIT_CONFIG_VALUE_0: "ssh",
+  GIT_CONFIG_KEY_1: "gpg.ssh.program",
+  GIT_CONFIG_VALUE_1: "ssh-keygen",
+};
 
 export const AUTHOR = { name: "github-actions[bot]", email: "41898282+github-actions[bot]@users.noreply.github.com" };
 
@@ -28,14 +34,14 @@ export function commitTree(
   date: Date,
   { name, email, keyFile }: Maker = AUTHOR,
 ): Promise<string> {
-  const env: NodeJS.ProcessEnv = {};
+  const env: NodeJS.ProcessEnv = keyFile ? { ...WITH_SSH } : {};
   for (const who of ["AUTHOR", "COMMITTER"]) {
     env[`GIT_${who}_NAME`] = name;
     env[`GIT_${who}_EMAIL`] = email;
     env[`GIT_${who}_DATE`] = `${Math.floor(date.getTime() / 1000)} +0000`;
   }
-  const command = keyFile ? [...WITH_SSH, "commit-tree", `--gpg-sign=${keyFile}`] : ["commit-tree", "--no-gpg-sign"];
-  const args = [...command, tree, ...parents.flatMap((parent) => ["-p", parent])];
+  const signing = keyFile ? `--gpg-sign=${keyFile}` : "--no-gpg-sign";
+  const args = ["commit-tree", signing, tree, ...parents.flatMap((parent) => ["-p", parent])];
   return git.text(args, { input: `${message.replaceAll("\0", "").trimEnd()}\n`, env });
 }
 

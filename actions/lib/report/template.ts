@@ -115,6 +115,6 @@ export function withTemplate(template: string, run: Run, type: ChangeType, evide
     .replace(CLOSING, run.issue_number === null ? "$1 no issue" : `$1 #${run.issue_number}`);
   const filled = answered(blank, answersFor(run, type));
   const parts = [filled, markedEvidence(evidence)];
-  const body = `${(endsCleanly(filled) ? parts : parts.reverse()).join("\n\n")}\n`;
+  const body = `${(endsCleanly(blank) ? parts : parts.reverse()).join("\n\n")}\n`;
   return body.length <= LONGEST_BODY ? body : null;
 }

@@ -54,10 +54,10 @@ export function mintAppToken(connection: Omit<Connection, "token">, app: App): P
 }
 
 /** Mints a token when one is first asked for, and again once it is half spent: a job may publish twice, hours apart. */
-export function appTokens(connection: Omit<Connection, "token">, app: App): () => Promise<string> {
+export function appTokens(connection: Omit<Connection, "token">, app: App, now = Date.now): () => Promise<string> {
   let last: { token: string; at: number } | undefined;
   return async () => {
-    const at = Date.now();
+    const at = now();
     if (last === undefined || at - last.at > RENEWAL_MS) last = { token: await mintAppToken(connection, app), at };
     return last.token;
   };

@@ -58,7 +58,7 @@ function extract(operationIds) {
         method: method.toUpperCase(),
         path,
         parameters: parametersOf(operation),
-        body: body && { additionalProperties: false, ...body },
+        body: body?.properties ? { additionalProperties: false, ...body } : body,
         replies: mapValues(operation.responses, contentOf),
       });
     }

@@ -20,6 +20,12 @@ export interface CommitOrder {
   summary?: string;
 }
 
+/** Git drops punctuation around a name, and a sign-off must match what is left. */
+function authorIn(written = ""): typeof AUTHOR {
+  const { name = AUTHOR.name, email = AUTHOR.email } = AUTHOR_FORM.exec(written)?.groups ?? {};
+  return { name: name.replace(/^[\s.,:;"'\\]+|[\s.,:;"'\\]+$/g, ""), email };
+}
+
 /**
  * A commit for the pull request's branch, with the message, author, sign-off and signature that the house asks for.
  * Only the reconcile stage has the signing key. Made again after the same review it is the same commit, unless the key is
@@ -31,7 +37,7 @@ export async function publishedCommit(job: Job, { parents, kind, summary, ...ord
   const tree = await git.treeOf(order.tree);
   const paths = (await changesBetween(git, parents[0] ?? run.base_commit, tree)).map(({ path }) => path);
   const facts = secrets.redactAll({ kind, paths, summary });
-  const { name = AUTHOR.name, email = AUTHOR.email } = AUTHOR_FORM.exec(config.commits.author ?? "")?.groups ?? {};
+  const { name, email } = authorIn(config.commits.author);
   const signOff = config.commits.sign_off ? `\nSigned-off-by: ${name} <${email}>\n` : "";
   const message = commitMessage(secrets.redactAll(run), facts, await conventionOf(job)) + signOff;
   const date = new Date(run.review_history.at(-1)?.timestamp ?? run.started_at);
