@@ -136,6 +136,7 @@ jobs:
           HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
 
   # Legs start in no promised order, so each takes its round from state and not from the matrix.
+  # act evaluates even a skipped job's matrix, and a skipped plan's outputs are no JSON there.
   review:
     needs: [plan, execute]
     if: needs.execute.outputs.settled != 'true'
@@ -145,7 +146,7 @@ jobs:
       max-parallel: 1
       fail-fast: false
       matrix:
-        round: ${{ fromJSON(needs.plan.outputs.rounds || '[1]') }}
+        round: ${{ fromJSON(needs.plan.result == 'success' && needs.plan.outputs.rounds || '[1]') }}
     permissions:
       contents: write
       issues: write
@@ -186,7 +187,7 @@ jobs:
       max-parallel: 1
       fail-fast: false
       matrix:
-        round: ${{ fromJSON(needs.plan.outputs.extra-rounds || '[1]') }}
+        round: ${{ fromJSON(needs.plan.result == 'success' && needs.plan.outputs.extra-rounds || '[1]') }}
     permissions:
       contents: write
       issues: write

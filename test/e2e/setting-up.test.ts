@@ -75,10 +75,13 @@ describe.skipIf(lacks("the doctor", "bwrap"))("the doctor", () => {
     });
 
     github.settings.deniedPermissions = ["contents: write"];
+    actions.secrets.HARNESS_TOKEN = github.addUser("publisher", "write");
     const failed = await dispatched("one-job.yml");
     expect(failed.conclusion, failed.log).toBe("failure");
     expect(failed.job("harness").summary).toMatch(/\| token \| ✗ \*\*failed\*\* \|.*`contents: write`/);
+    expect(failed.job("harness").summary).toMatch(/The publishing token can push[^]*\| pull requests \| \? not/);
 
+    delete actions.secrets.HARNESS_TOKEN;
     Object.assign(github.settings, { labels: ["Harness-Ready"], rulesets: [], deniedPermissions: [] });
     github.commit("main", { "ci.sh": "true\n", ".github/harness/agents/reviwer.md": null }, "Mend");
     const healthy = await dispatched("harness.yml");

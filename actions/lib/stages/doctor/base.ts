@@ -69,7 +69,7 @@ async function setUpAndTest(host: Host, settings: Settings, config: Config, base
 }
 
 /** Setup and CI on the untouched base, as a run has them but with no cache, for each project that an issue can reach. */
-export async function* checkBase(host: Host, settings: Settings, base: string): AsyncGenerator<Finding> {
+export async function* checkBase(host: Host, settings: Settings, base: string): AsyncGenerator<Finding, void> {
   const { config } = settings;
   addNamedSecrets(host, config);
   const routes = config.projects.some((project) => project.default) ? config.projects : [null, ...config.projects];

@@ -27,7 +27,10 @@ const NOT_ON_GITHUB = unchecked(
 );
 
 /** A check that throws a Failure has failed, and the others go on. */
-async function found(check: string, examine: () => Promise<Verdict | Verdict[]> | Verdict): Promise<Finding[]> {
+async function found(
+  check: string,
+  examine: () => Promise<Verdict | Verdict[]> | Verdict | Verdict[],
+): Promise<Finding[]> {
   const verdicts = await Promise.resolve().then(examine).catch(failedBy);
   return [verdicts].flat().map((verdict) => ({ check, ...verdict }));
 }
@@ -45,7 +48,7 @@ async function* onGitHub({ host, workflows: local, unreachable }: Patient, commi
   const labels = config?.tracker.github.labels;
   const committed = commit === null ? new Map<string, string>() : await workflowsAt(host.git, commit);
   const callers = callersIn(new Map([...committed, ...(local ?? [])]));
-  yield* await found("workflow", async () =>
+  yield* await found("workflow", () =>
     absent && callers.length === 0 ? absent : checkWorkflow(committed, local, labels ?? []),
   );
 
@@ -63,7 +66,7 @@ async function* onGitHub({ host, workflows: local, unreachable }: Patient, commi
 }
 
 /** Every check, the quick ones first. It writes nothing to the repository. */
-export async function* examine(patient: Patient): AsyncGenerator<Finding> {
+export async function* examine(patient: Patient): AsyncGenerator<Finding, void> {
   const { host } = patient;
   const tip = await defaultBranchTip(host).catch(failedBy);
   const commit = typeof tip === "string" ? tip : null;
