@@ -7,6 +7,8 @@ export interface GitOptions {
   input?: string | Buffer;
   env?: NodeJS.ProcessEnv;
   cwd?: string;
+  /** Config for this one command, each as `key=value`. */
+  settings?: string[];
   signal?: AbortSignal;
 }
 
@@ -145,7 +147,8 @@ export class Git {
     return (await this.listTree(treeish)).filter(({ type }) => type !== "tree").map(({ path }) => path);
   }
 
-  private start(args: string[], { env, cwd = this.dir, signal }: GitOptions = {}) {
-    return spawn("git", [...SAFE_SETTINGS, ...args], { env: { ...this.env, ...env }, cwd, signal });
+  private start(args: string[], { env, cwd = this.dir, settings = [], signal }: GitOptions = {}) {
+    const own = settings.flatMap((setting) => ["-c", setting]);
+    return spawn("git", [...SAFE_SETTINGS, ...own, ...args], { env: { ...this.env, ...env }, cwd, signal });
   }
 }

@@ -3,6 +3,7 @@ import { AUTHOR } from "../git/commits.js";
 import type { Git } from "../git/git.js";
 
 const SCRATCH_REF = "refs/harness/unused";
+const SMALL_IMPORT = 20;
 
 const TRAILER = "\n\nWrite: ";
 /** An earlier release, like a person, changes runs and leaves `tally.json` as it was. */
@@ -30,7 +31,9 @@ export function writeCommit(
     ),
     `\nget-mark :1\nreset ${SCRATCH_REF}\n`,
   ];
-  return git.text(["fast-import", "--quiet"], { input: input.join("") });
+  // Git unpacks a small import at once, so compressing it, with the long list that `runs/` can be, is time lost.
+  const settings = files.size <= SMALL_IMPORT ? ["pack.compression=0"] : [];
+  return git.text(["fast-import", "--quiet"], { input: input.join(""), settings });
 }
 
 /** What a commit's message says of how it was made. */
