@@ -12,6 +12,10 @@ import { noticesFor } from "./notices.js";
 const COMPILED = ".build/compiled";
 const FRESH = ".build/dist";
 const NOTICES = "licenses.txt";
+/** sql.js sets `module` to undefined and then tests for it, a test that ncc folds away. So it is shipped as it is. */
+const SQLITE = "sql.js/dist/sql-wasm-inline.js";
+/** ncc imports an external at the top of its entry, which every job loads. This stands in for it until it is called. */
+const SQLITE_LOADER = 'export default async () => (await import("./sqlite.cjs")).default();\n';
 
 async function compile() {
   await rm(COMPILED, { recursive: true, force: true });
@@ -26,7 +30,8 @@ async function minifyChunk(source) {
 }
 
 async function bundle(dist) {
-  const options = { minify: true, cache: false, quiet: true, target: "es2022" };
+  const externals = { [SQLITE]: "./sqlite.js" };
+  const options = { minify: true, cache: false, quiet: true, externals, target: "es2022" };
   const { code, assets, stats } = await ncc(resolve(COMPILED, "entries.js"), options);
   await rm(dist, { recursive: true, force: true });
   for (const [name, { source }] of Object.entries({ ...assets, "index.js": { source: code } })) {
@@ -34,8 +39,13 @@ async function bundle(dist) {
     await mkdir(dirname(file), { recursive: true });
     await writeFile(file, name.endsWith(".index.js") ? await minifyChunk(source) : source);
   }
-  const files = [...stats.compilation.modules].flatMap(({ resource }) => resource ?? []);
-  await writeFile(join(dist, NOTICES), noticesFor(files));
+  const sqlite = fileURLToPath(import.meta.resolve(SQLITE));
+  await writeFile(join(dist, "lib", "sqlite.cjs"), await readFile(sqlite));
+  await writeFile(join(dist, "lib", "sqlite.js"), SQLITE_LOADER);
+  // Modules that were joined into one are listed inside it.
+  const modules = [...stats.compilation.modules].flatMap((module) => module.modules ?? module);
+  const files = modules.flatMap(({ resource }) => resource ?? []);
+  await writeFile(join(dist, NOTICES), noticesFor([...files, sqlite]));
   await writeLaunchers(dist);
 }
 
