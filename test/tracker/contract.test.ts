@@ -127,6 +127,20 @@ function contract(createHost) {
     expect(await tracker.labelled(LABELS, ["open"])).toEqual([]);
   });
 
+  test("reads the history, finds no shared files, and takes a status and a label", async () => {
+    const { host, tracker } = await start();
+    const commit = await host.commit(DRAFT.head, { "a.txt": "a" }, "feat: add a\n\nBecause.");
+    const url = await tracker.publish(DRAFT);
+
+    expect((await tracker.recentCommits(commit, 50))[0].subject).toBe("feat: add a");
+    expect(await tracker.sharedFiles()).toEqual([]);
+    await expect(tracker.setStatus({ commit, state: "success", description: "🎉".repeat(200), url })).resolves.toBe();
+    // Gitea ignores a label that the repository does not have yet.
+    await host.openIssue({ labels: LABELS });
+    await tracker.addLabels(1, LABELS);
+    expect(await host.pulls()).toMatchObject([{ labels: [{ name: LABELS[0] }] }]);
+  });
+
   test("the job that loses the race to publish adopts the winner's pull request", async () => {
     const { host, tracker } = await start();
     await host.commit(DRAFT.head, { "a.txt": "a" });

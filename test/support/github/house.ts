@@ -37,7 +37,7 @@ function addLabels({ world, params, body }) {
   const pull = pullOf(world, params.issue_number);
   if (!pull) return refused(404, "Not Found");
   const names = new Set([...(pull.labels ?? []).map(({ name }) => name), ...body.labels]);
-  pull.labels = [...names].map((name) => ({ name }));
+  pull.labels = [...names].map((name) => ({ name, archived_at: null }));
   return ok(pull.labels);
 }
 
