@@ -11,7 +11,6 @@ const AUTHOR = "Widget Bot <bot@example.com>";
 describe.skipIf(lacks("house rules", "bwrap", "ssh-keygen"))("house rules", () => {
   it("shape the commits and the pull request, from a linked log to the status", async () => {
     const key = signingKey("bot@example.com");
-    // The checks also run in the step that holds the key.
     const blind = { description: "No key is in sight", command: "! env | grep -q 'PRIVATE KEY'" };
     const project = await hostedProject({
       config: {
@@ -23,7 +22,11 @@ describe.skipIf(lacks("house rules", "bwrap", "ssh-keygen"))("house rules", () =
       script: {
         planner: [[plan([task("T1", { acceptance_criteria: [GREETS, blind] })])]],
         executor: [[write("greet.sh", MENDED), write("greet.lock", "1\n"), report()]],
-        reviewer: [[fail({ feedback: [finding("style", "It could be terser.")] })]],
+        reviewer: ({ turn }) => {
+          // A base that has moved makes the step that holds the key run the checks too.
+          if (turn === 0) project.github.commit("main", { "other.txt": "other\n" }, "chore: move on");
+          return [fail({ feedback: [finding("style", "It could be terser.")] })];
+        },
       },
       secrets: { HARNESS_SIGNING_KEY: key.text },
     });
@@ -49,6 +52,8 @@ describe.skipIf(lacks("house rules", "bwrap", "ssh-keygen"))("house rules", () =
     });
     expect(pull.body).toMatch(/^## Summary\n\nMend it\.\n\n## Checklist\n- \[ \] I.*## Evidence.*terser.*Closes #1/s);
     expect(project.comment()).toMatch(/has expired.*ask stranger for a review.*ask org\/core.*members/s);
+
+    expect(project.state().notices).toContainEqual(expect.stringContaining("clean and passes every check"));
 
     const range = "main..harness/GH-1";
     const format = "--format=%s|%an <%ae>|%cn <%ce>|%(trailers:key=Signed-off-by,valueonly,separator=)";
