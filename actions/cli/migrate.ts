@@ -88,7 +88,7 @@ export async function migrate(terminal: Terminal, named: string[], options: Migr
   const findings = rowFindings(destinations.flatMap(({ rows }) => rows));
   const notes = [...files.notes, ...findings.notes];
   if (times.zoneless > 0 && options.timeZone === undefined)
-    notes.push("Times that state no zone are read as UTC. For another zone, pass --time-zone.");
+    notes.push("Times that state no zone are read as UTC. For another zone, pass --time-zone at the first import.");
   if (destinations.some(({ host, rows }) => host.github === null && rows.some((row) => row.run?.number))) {
     const remedy = options.local ? "migrate again without --local" : "add the remote on GitHub and migrate again";
     notes.push(`Actions does not see the GitHub issues' runs in this checkout. Before you switch it on, ${remedy}.`);

@@ -67,7 +67,7 @@ describe("a row", () => {
 
   it("of the JSON daemon keeps the reviews that fit, and says what did not", () => {
     const finding = { file: "lamp.go", line: 3, severity: "major", issue: "It flickers", suggestion: "" };
-    const round = { iteration: 1, verdict: "FAIL", timestamp: "2025-07-01T09:00:00", feedback: [finding] };
+    const round = { iteration: "1", verdict: "fail", timestamp: "2025-07-01T09:00:00", feedback: [finding] };
     const row = jsonRow("local-dim", "failed", { review_history: [round, { verdict: "?" }], started_at: "Tuesday" });
 
     expect(runOf(row)).toMatchObject({

@@ -41,8 +41,8 @@ function reviewsOf(run: Record<string, unknown>, times: Times) {
     if (!isMap(entry)) return entry;
     const timestamp = times.read(entry.timestamp);
     return {
-      iteration: entry.iteration,
-      verdict: entry.verdict,
+      iteration: count.parse(entry.iteration),
+      verdict: text.parse(entry.verdict).trim().toUpperCase(),
       timestamp,
       commit: text.parse(entry.commit),
       files_affected: listOf(entry.files_affected),
