@@ -9,9 +9,21 @@ export const runPath = (id: string) => `runs/${id}.json`;
 
 export const archivePath = (month: string, id: string) => `archive/${month}/${id}.json`;
 
-/** A run that is stored under another's name would be written back to the wrong file. */
-export function schemaOfRun(id: string): z.ZodType<Run> {
-  return runSchema.refine((run) => run.issue_id === id, { path: ["issue_id"], error: `Expected "${id}"` });
+export type DocumentSchema<T> = Pick<z.ZodType<T>, "safeParse">;
+
+/**
+ * A run that is stored under another's name would be written back to the wrong file. Zod compiles each schema on first
+ * use, so one is built for an id only to word that fault.
+ */
+export function schemaOfRun(id: string): DocumentSchema<Run> {
+  const isNamed = (run: Run) => run.issue_id === id;
+  return {
+    safeParse(json) {
+      const parsed = runSchema.safeParse(json);
+      if (!parsed.success || isNamed(parsed.data)) return parsed;
+      return runSchema.refine(isNamed, { path: ["issue_id"], error: `Expected "${id}"` }).safeParse(json);
+    },
+  };
 }
 
 export class DamagedDocument extends Failure {
@@ -28,7 +40,7 @@ export class DamagedDocument extends Failure {
 
 const newerSchema = z.object({ schema_version: z.number().gt(SCHEMA_VERSION) });
 
-export function parseDocument<T>(path: string, bytes: Buffer, schema: z.ZodType<T>): T {
+export function parseDocument<T>(path: string, bytes: Buffer, schema: DocumentSchema<T>): T {
   let json: unknown;
   try {
     json = JSON.parse(new TextDecoder().decode(bytes));

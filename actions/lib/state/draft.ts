@@ -1,10 +1,9 @@
-import type { z } from "zod";
 import type { BranchMove } from "../git/branches.js";
 import { trackRun, type Queue } from "../run/queue.js";
 import { runSchema, type Run } from "../run/schema.js";
 import type { Secrets } from "../run/secrets.js";
 import type { Cost } from "../run/tally.js";
-import { parseDocument, QUEUE_PATH, runPath } from "./documents.js";
+import { parseDocument, QUEUE_PATH, runPath, type DocumentSchema } from "./documents.js";
 import type { StateView } from "./view.js";
 
 /** One write in the making: the files of its commit, and the branches that move with it. */
@@ -25,7 +24,7 @@ export class StateDraft {
   ) {}
 
   /** A document as this write leaves it. */
-  async document<T>(path: string, schema: z.ZodType<T>): Promise<T | null> {
+  async document<T>(path: string, schema: DocumentSchema<T>): Promise<T | null> {
     const text = this.files.get(path);
     if (text === undefined) return this.view.document(path, schema);
     return text === null ? null : parseDocument(path, Buffer.from(text), schema);

@@ -1,8 +1,7 @@
-import type { z } from "zod";
 import type { Branches } from "../git/branches.js";
 import type { Git } from "../git/git.js";
 import { STATE_BRANCH } from "../run/names.js";
-import { DamagedDocument, parseDocument } from "./documents.js";
+import { DamagedDocument, parseDocument, type DocumentSchema } from "./documents.js";
 
 const FIRST_DEEPENING = 16;
 
@@ -29,7 +28,7 @@ export class StateHistory {
   }
 
   /** A newer release's version ends the search with its Failure: to go back past it would undo that release's work. */
-  async latestValid<T>(tip: string, path: string, schema: z.ZodType<T>): Promise<Version<T> | null> {
+  async latestValid<T>(tip: string, path: string, schema: DocumentSchema<T>): Promise<Version<T> | null> {
     const tried = new Set<string>();
     for (let step = FIRST_DEEPENING; ; step *= 8) {
       const known = await this.length(tip);
@@ -45,7 +44,7 @@ export class StateHistory {
     }
   }
 
-  private async validAt<T>(commit: string, path: string, schema: z.ZodType<T>): Promise<T | null> {
+  private async validAt<T>(commit: string, path: string, schema: DocumentSchema<T>): Promise<T | null> {
     const bytes = await this.git.readFile(commit, path);
     try {
       return bytes && parseDocument(path, bytes, schema);

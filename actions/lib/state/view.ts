@@ -1,11 +1,18 @@
-import type { z } from "zod";
 import type { Git } from "../git/git.js";
 import { Failure } from "../run/failure.js";
 import { STATE_BRANCH } from "../run/names.js";
 import { addNotice } from "../run/notices.js";
 import { emptyQueue, queueSchema, trackRun, type Queue } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
-import { archivePath, DamagedDocument, parseDocument, QUEUE_PATH, runPath, schemaOfRun } from "./documents.js";
+import {
+  archivePath,
+  DamagedDocument,
+  parseDocument,
+  QUEUE_PATH,
+  runPath,
+  schemaOfRun,
+  type DocumentSchema,
+} from "./documents.js";
 import type { StateHistory } from "./history.js";
 import { readFolder } from "./read-folder.js";
 import { makingOf, type Making } from "./write-commit.js";
@@ -33,7 +40,7 @@ export class StateView {
     return this.files.get(path) ?? null;
   }
 
-  async document<T>(path: string, schema: z.ZodType<T>): Promise<T | null> {
+  async document<T>(path: string, schema: DocumentSchema<T>): Promise<T | null> {
     const bytes = await this.file(path);
     return bytes && parseDocument(path, bytes, schema);
   }
@@ -132,8 +139,9 @@ export class StateView {
     return this.git.fields(["ls-tree", "-z", "--name-only", "--full-tree", this.commit, "--", ...paths]);
   }
 
-  private async inspect<T>(path: string, schema: z.ZodType<T>): Promise<T | DamagedDocument | null> {
-    if (this.restored.has(path)) return schema.parse(structuredClone(this.restored.get(path)));
+  private async inspect<T>(path: string, schema: DocumentSchema<T>): Promise<T | DamagedDocument | null> {
+    if (this.restored.has(path))
+      return parseDocument(path, Buffer.from(JSON.stringify(this.restored.get(path))), schema);
     try {
       return await this.document(path, schema);
     } catch (error) {
