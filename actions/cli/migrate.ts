@@ -6,6 +6,7 @@ import { rowsOf, type Row } from "../lib/legacy/rows.js";
 import { Times } from "../lib/legacy/times.js";
 import { Failure } from "../lib/run/failure.js";
 import { currentSettings } from "../lib/stages/host/settings.js";
+import { dropCopies } from "../lib/stages/migrate/drop-copies.js";
 import { forRepository, isLocal, migrateTo, type Destination } from "../lib/stages/migrate/migrate.js";
 import { listLocalIssues } from "../lib/tracker/local-issues.js";
 import { githubHost, localHost } from "./hosts.js";
@@ -83,6 +84,12 @@ export async function migrate(terminal: Terminal, named: string[], options: Migr
   if (!options.dryRun) {
     if (config?.action === "written") await writeConfig(config);
     branches = await migrateAll(false);
+    const pushed = branches.flatMap(({ repository, runs }) => (repository === null ? [] : runs));
+    if (pushed.length > 0)
+      await dropCopies(
+        localHost(terminal),
+        pushed.map(({ issue_id }) => issue_id),
+      );
   }
 
   const findings = rowFindings(destinations.flatMap(({ rows }) => rows));

@@ -74,6 +74,14 @@ export class Sources {
     throw new Failure("config", `There is no run ${id}. An id is GH-<number>, or local-<file name without .md>.`);
   }
 
+  /** The copy of a GitHub issue's run that `harness migrate` left in the checkout, which is only to be looked at. */
+  async importedCopy(target: string): Promise<Run | null> {
+    const number = issueNumberIn(target);
+    if (number === null) return null;
+    const view = await this.local.store.read();
+    return (await view.run(githubRunId(number))) ?? view.archivedRun(githubRunId(number));
+  }
+
   /** Naming an issue is a person's request, as applying the label is. */
   async named(targets: string[], sentence: string | undefined): Promise<Order[]> {
     const orders = new Map<string, Order>();

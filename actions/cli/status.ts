@@ -38,12 +38,23 @@ function overviewJson({ waiting, active, recent, lastDays, allTime, days }: Over
   };
 }
 
+async function runNamed(sources: Sources, target: string): Promise<Run> {
+  try {
+    return (await sources.find(target)).run;
+  } catch (error) {
+    const copy = error instanceof Failure && error.code === "config" ? await sources.importedCopy(target) : null;
+    if (copy === null) throw error;
+    sources.local.log.warn(`This is the copy of ${copy.issue_id} in your checkout, which Actions does not see.`);
+    return copy;
+  }
+}
+
 export async function status(terminal: Terminal, target: string | undefined, { json }: StatusOptions): Promise<number> {
   const { log, secrets } = terminal.shared;
   const sources = await Sources.open(terminal);
   const now = new Date();
   if (target !== undefined) {
-    const { run } = await sources.find(target);
+    const run = await runNamed(sources, target);
     if (json) printJson(run, secrets);
     else printText(runText(secrets.redactAll(run), now, stdoutColumns()), secrets);
     return EXIT.succeeded;

@@ -44,8 +44,13 @@ describe("harness migrate", () => {
 
     const dry = await migrate("--dry-run");
     expect(tips()).toEqual(["", ""]);
+    await migrate("--local");
+    expect((await cli("status", "3")).stdout).toMatch(/^GH-3 waiting[^]*In a terminal: harness run GH-3/);
     const report = await migrate();
-    expect(report).toEqual({ ...dry, dry_run: false });
+    const status = JSON.parse((await cli("status", "--json")).stdout);
+    expect(status).toMatchObject({ waiting: [{ issue_id: "GH-3" }], all_time: { succeeded: 3, failed: 1 } });
+    expect(project.file("harness-state", "README.md")).toContain("→ To start over, apply the label");
+    expect(report).toEqual({ ...dry, dry_run: false, branches: [dry.branches[0], expect.anything()] });
     expect(report.no_equivalent).toMatchObject([{ table: "tasks", row: "LAMP-5" }]);
     expect(report.redacted).toEqual([{ table: "tasks", row: "gh-2" }]);
     expect(project.stateFile("legacy/sqlite/tasks.json").rows.map(({ row }) => row)).toEqual(
@@ -103,7 +108,7 @@ describe("harness migrate", () => {
     expect(stdout).toMatch(/GH-1 +blocked -> waiting +imported/);
     expect(stdout).toContain("Actions does not see");
     expect(readFileSync(converted, "utf8")).toContain("max_concurrent: 2");
-    expect(stateOf(dir, "runs/GH-1.json").error).toContain("Jira refused ***");
+    expect(stateOf(dir, "runs/GH-1.json").error).toContain('as "blocked" (Jira refused ***).');
     expect(git(dir, "status", "--porcelain")).toBe("?? .github/");
 
     writeFiles(dir, { ".github/harness.yml": "budget: { max_usd: 1 }\n" });

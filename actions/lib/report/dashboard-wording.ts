@@ -5,7 +5,7 @@ import type { Figures, Overview } from "../run/overview.js";
 import type { Run } from "../run/schema.js";
 import { shellWord } from "../run/shell-word.js";
 import { DAYS_KEPT, type Cost, type RecentRun } from "../run/tally.js";
-import { cost, counted, dotted, grouped, isAtWork, retryTime, standing, tally } from "./wording.js";
+import { cost, counted, dotted, grouped, isAtWork, needsItsIssue, retryTime, standing, tally } from "./wording.js";
 
 export const LAST_DAYS = `Last ${DAYS_KEPT} days`;
 
@@ -37,6 +37,7 @@ export function verbFor(run: Run): string {
 
 /** What moves a waiting run, from a terminal. */
 export function commandFor(run: Run): string {
+  if (needsItsIssue(run)) return `harness run ${shellWord(run.issue_id)}`;
   return `harness ${verbFor(run)} ${shellWord(run.issue_id)}${waitsFor(run, "question") ? ' -m "your answer"' : ""}`;
 }
 
@@ -52,6 +53,7 @@ export function delayOf(run: Run): string | null {
 
 export function resultOf({ status, pull, error_code }: RecentRun): string {
   if (status === "cancelled") return "– cancelled";
+  if (status === "failed" && error_code === "imported") return "✗ failed in the daemon";
   if (status === "failed") return `✗ failed${error_code ? `: ${error_code.replaceAll("_", " ")}` : ""}`;
   if (pull === null) return "✓ succeeded";
   return { open: "✓ open", merged: "✓ merged", closed: "– closed" }[pull.state];

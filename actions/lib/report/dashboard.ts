@@ -6,7 +6,7 @@ import { costByDayChart, costByRoleChart } from "./dashboard-charts.js";
 import * as words from "./dashboard-wording.js";
 import { type Block, document, folded, link, table } from "./document.js";
 import { cell, cellCode, code, inline } from "./foreign-text.js";
-import { cost, dotted, grouped } from "./wording.js";
+import { cost, dotted, grouped, needsItsIssue } from "./wording.js";
 
 const LONGEST_TITLE = 80;
 const LONGEST_REASON = 400;
@@ -25,6 +25,7 @@ function unlisted({ runs, count }: Unfinished): Block {
 }
 
 function whatToType(run: Run): string {
+  if (needsItsIssue(run)) return "To start over, apply the label to the issue again.";
   const isQuestion = waitsFor(run, "question");
   const first = awaitsCommand(run) ? "" : "When that is seen to, ";
   const comment = `comment \`/harness ${words.verbFor(run)}\``;
@@ -87,7 +88,11 @@ function costs(overview: Overview): Block[] {
   if (allTime.calls === 0) return [];
   const roles = words
     .rolesOf(allTime)
-    .map(([role, spent]) => [cellCode(role), words.costOrDash(lastDays.by_role[role] ?? NO_COST), cost(spent)]);
+    .map(([role, spent]) => [
+      cellCode(role),
+      words.costOrDash(lastDays.by_role[role] ?? NO_COST),
+      words.costOrDash(spent),
+    ]);
   const busyDays = days
     .filter(({ calls, succeeded, failed }) => calls + succeeded + failed > 0)
     .map((day) => [day.date, grouped(day.succeeded), grouped(day.failed), words.costOrDash(day)]);

@@ -108,6 +108,9 @@ function howToCommand(run: Run): string | null {
 }
 
 /** How a person starts a run that has stopped. */
+/** A retry refuses an imported run whose issue has no label, and nothing stored says whether it has one. */
+export const needsItsIssue = (run: Run) => run.imported !== null && run.issue_number !== null;
+
 export function howToGoOn(run: Run): string | null {
   const { status, issue_number: number, error_code } = run;
   const command = howToCommand(run);
@@ -120,6 +123,7 @@ export function howToGoOn(run: Run): string | null {
     return isStopped ? `To ${verb}, run \`harness retry ${shellWord(run.issue_id)}\`.` : null;
   }
   if (!isStopped) return null;
+  if (needsItsIssue(run)) return `To start over, apply the label again, or run the workflow with issue ${number}.`;
   return `To ${verb}, comment \`/harness retry\`, apply the label again, or run the workflow with issue ${number}.`;
 }
 

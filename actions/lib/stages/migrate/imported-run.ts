@@ -6,6 +6,7 @@ import type { Run } from "../../run/schema.js";
 import { hasEnded } from "../../run/transitions.js";
 
 const LONGEST_REASON = 4000;
+const LONGEST_BRIEF_REASON = 200;
 
 export type RunRow = Row & { run: OldRun };
 
@@ -14,7 +15,11 @@ function whyStopped({ ending, status, fields }: OldRun): string | null {
   const said = fields.error ? `\n\n${clip(fields.error, LONGEST_REASON)}` : "";
   if (ending !== null) return `The earlier daemon ended it as ${ending}.${said}`;
   const pull = fields.pr_url ? " It has a pull request: finish that by hand, or close it first." : "";
-  return `The earlier daemon left it unfinished, as "${status}". Harness can only start it over.${pull}${said}`;
+  // Lists of what waits show the first paragraph alone.
+  const reason = fields.error?.trim() ?? "";
+  const isBrief = reason !== "" && reason.length <= LONGEST_BRIEF_REASON && !reason.includes("\n");
+  const left = `The earlier daemon left it unfinished, as "${status}"${isBrief ? ` (${reason})` : ""}.`;
+  return `${left} Harness can only start it over.${pull}${isBrief ? "" : said}`;
 }
 
 /**
