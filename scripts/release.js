@@ -64,8 +64,13 @@ function push(remote, names, tags) {
 }
 
 function main() {
-  const options = { remote: { type: "string", default: "origin" }, "dry-run": { type: "boolean" } };
+  const options = {
+    remote: { type: "string", default: "origin" },
+    "dry-run": { type: "boolean" },
+    help: { type: "boolean", short: "h" },
+  };
   const { values, positionals } = parseArgs({ options, allowPositionals: true });
+  if (values.help) return console.log(USAGE);
   if (positionals.length !== 1) throw new Error(USAGE);
   const tags = tagsOn(values.remote);
   const { tag, majorTag, movesMajor, isPrerelease, isLatest } = planRelease(positionals[0].trim(), tags);
@@ -73,7 +78,7 @@ function main() {
 
   const why = isPrerelease ? "this is a pre-release" : "its line has a later version";
   console.log(`${values["dry-run"] ? "Would tag" : "Tagged"} ${git("rev-parse", "--short", "HEAD")} as ${tag}.`);
-  console.log(movesMajor ? `${majorTag} goes with it.` : `${majorTag} stays where it is, since ${why}.`);
+  console.log(movesMajor ? `${majorTag} goes with it.` : `${majorTag} is not pushed, since ${why}.`);
   if (process.env.GITHUB_OUTPUT)
     appendFileSync(process.env.GITHUB_OUTPUT, `tag=${tag}\nprerelease=${isPrerelease}\nlatest=${isLatest}\n`);
 }

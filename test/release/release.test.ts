@@ -55,6 +55,8 @@ describe("a release", () => {
       code: 0,
       stdout: expect.stringContaining("Would tag"),
     });
+    const help = await runProcess(process.execPath, [join(ROOT, "scripts/release.js"), "--help"], { cwd: dir });
+    expect(help).toMatchObject({ code: 0, stdout: expect.stringContaining("Usage:") });
     expect(await release("1.0")).toMatchObject(refusal("is no version"));
     expect(await release("1.0.1")).toMatchObject(refusal("package.json has 1.0.0"));
     writeFiles(dir, { "README.md": "Changed" });
