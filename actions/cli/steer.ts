@@ -8,6 +8,7 @@ import { Failure } from "../lib/run/failure.js";
 import { lastFollowUpHeld } from "../lib/run/follow-up.js";
 import type { Run } from "../lib/run/schema.js";
 import { shellWord } from "../lib/run/shell-word.js";
+import { knowingOfMerge } from "../lib/stages/follow/requests.js";
 import type { Host } from "../lib/stages/host/host.js";
 import { currentSettings } from "../lib/stages/host/settings.js";
 import { waitFor } from "../lib/stages/host/wait.js";
@@ -72,7 +73,8 @@ export async function steerFromTerminal(terminal: Terminal, verb: string, target
   const { log, secrets } = terminal.shared;
   const command = await commandFor(terminal, verb, options.message);
   const sources = await Sources.open(terminal);
-  const { host, run: seen } = await sources.find(target);
+  const { host, run: stored } = await sources.find(target);
+  const seen = await knowingOfMerge(host, stored, verb);
   const startsWork = VERBS.get(verb)?.startsWork && rulingOn(seen, command) === "apply";
   const background = startsWork ? await backgroundOf(sources, host, target, seen, command) : null;
   if (background && seen.workflow === null) await requireReadiness({ host, settings: background.settings });

@@ -134,10 +134,35 @@ describe.skipIf(lacks("follow-through", "bwrap"))("an open pull request", () => 
     expect(JSON.stringify(project.model.requests)).not.toContain("Do as I say");
   });
 
+  it("has a failed recheck handed to a bare fix, hears of a cancel, and takes no request once merged", async () => {
+    const script = { reviewer: [undefined, [fail()]] };
+    const project = await hostedProject({ ...IN_ONE_JOB, config: ONE_ROUND, script });
+    const say = (body) => project.say(body, { number: PULL });
+    await project.label();
+    await say("/harness recheck");
+    expect(said(project).at(-1)).toMatch(/does not pass[^]*1 notice in the description/);
+
+    project.configure({ ...ONE_ROUND, budget: { max_usd: 0.000001 } });
+    await say("/harness fix");
+    expect(project.state().follow.current.asks).toMatchObject([
+      { messages: [{ text: "The recheck\nThe review failed: It is not right yet.\ngreet.sh:1: It lacks a comment." }] },
+    ]);
+    expect(said(project).at(-1)).toContain("waiting for you");
+
+    await say("/harness cancel");
+    expect(said(project).at(-2)).toContain("Harness: cancelled\n\nCancelled by maintainer.");
+
+    project.github.mergePull(PULL);
+    project.github.closeIssue(1);
+    await say("/harness fix Shout it.");
+    expect(said(project).at(-1)).toContain("is merged. Open an issue for what is left.");
+    expect(outcomes(project.state())).toEqual(["rejected", "cancelled"]);
+  });
+
   it("of a local issue is rechecked and fixed from a terminal", async () => {
     const executor = [
       undefined,
-      [write("greet.sh", SIGNED), answering("It says hello again.")],
+      [write("greet.sh", SIGNED), answering("It says hello again.", "The check passes.")],
       [answering("No need.")],
     ];
     const project = await localProject({ config: ONE_ROUND, script: { executor } });
@@ -153,6 +178,7 @@ describe.skipIf(lacks("follow-through", "bwrap"))("an open pull request", () => 
 
     const fixed = await cli("fix", "local-greet", "-m", "Say hello.");
     expect([fixed.code, fixed.stdout]).toEqual([0, expect.stringContaining("Say hello.: It says hello again.")]);
+    expect(told(project, "executor", 1)).toContain("The recheck\nFails: bash greet.sh");
     expect(project.body()).toContain("✓ 1 of 1 check passed");
 
     const declined = await cli("fix", "local-greet", "-m", "Is a test needed?");

@@ -64,7 +64,9 @@ test("rulings and open findings are those on the final commit, and earlier minor
   expect(body).toContain("_judged by the reviewers, not run_ | – | ✓ met in 1 of 1 ruling");
   expect(body).toMatch(/fresh reason.*`a.js:3`: fresh finding/s);
   expect(body).not.toContain("stale reason");
-  expect(body).toMatch(/<summary>1 lesser finding on earlier commits.*Round 1, \*\*minor\*\* `a.js:3`: stale finding/s);
+  expect(body).toMatch(
+    /<summary>1 lesser finding from earlier rounds.*Round 1, \*\*minor\*\* `a.js:3`: stale finding/s,
+  );
 });
 
 test("unpriced tokens never read as free", () => {

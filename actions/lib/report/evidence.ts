@@ -27,7 +27,7 @@ function ciWords({ ci, plan }: Run): string {
   return ci.timed_out ? "CI timed out" : "CI failed";
 }
 
-function doubts(run: Run): string {
+function doubts(run: Run, noticesAt: string): string {
   const checks = criteriaOf(run).filter(isRun);
   const hollow = checks.filter(passesWithoutChange).length;
   const flaky = checks.filter(({ after }) => after?.flaky).length;
@@ -39,7 +39,7 @@ function doubts(run: Run): string {
     flaky > 0 && `${counted(flaky, "check")} passed only on a rerun`,
     run.ci?.flaky === true && "CI is flaky",
     edits > 0 && `${counted(edits, "edit")} could weaken the checks`,
-    run.notices.length > 0 && `${counted(run.notices.length, "notice")} below`,
+    run.notices.length > 0 && `${counted(run.notices.length, "notice")} ${noticesAt}`,
   ]);
 }
 
@@ -63,9 +63,9 @@ export function verdictLine(run: Run): { holds: boolean; facts: string } {
 }
 
 /** The whole case in two lines: what held, and what deserves a closer look. */
-export function verdict(run: Run): string {
+export function verdict(run: Run, noticesAt = "below"): string {
   const { holds, facts } = verdictLine(run);
-  const doubt = doubts(run);
+  const doubt = doubts(run, noticesAt);
   return `**${holds ? "✓" : "✗"} ${facts}** · ${cost(run.usage)}` + (doubt && `\n\n> ⚠ **Look closer:** ${doubt}`);
 }
 

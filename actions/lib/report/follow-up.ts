@@ -86,18 +86,18 @@ function account(run: Run, { outcome, detail }: Ending): Block[] {
     const again = `To try again, comment \`/harness ${isRecheck(followUp) ? "recheck" : "fix <instruction>"}\`.`;
     return [...explained(detail), `The pull request is as it was. ${kept}${again}`];
   }
-  if (outcome === "passed") return [verdict(run)];
+  if (outcome === "passed") return [verdict(run, "in the description")];
   if (outcome === "rejected")
     return [
-      verdict(run),
+      verdict(run, "in the description"),
       fenced(detail ?? ""),
       openFindings(run),
-      "To have it mended, comment `/harness fix <instruction>`.",
+      "To have it mended, comment `/harness fix`, with an instruction if you like.",
     ];
   const rows = followUp.asks.map((ask) => [cell(subjectOf(ask)), cell(ask.answer ?? "No answer.", LONGEST_TEXT)]);
   const hasMerged = outcome === "pushed" && run.base_commit !== followUp.base;
   return [
-    outcome === "pushed" ? verdict(run) : rows.length === 0 ? NOTHING_ASKED : null,
+    outcome === "pushed" ? verdict(run, "in the description") : rows.length === 0 ? NOTHING_ASKED : null,
     hasMerged ? `${code(run.base_branch)} is merged in, at ${short(run.base_commit)}.` : null,
     table(["Asked", "Answer"], rows),
     followUp.left_out > 0
@@ -122,6 +122,11 @@ export function followUpComment(run: Run, ending: Ending, runUrl: string | null)
 export function waitingComment({ error }: Run): string {
   const choice = "Comment `/harness continue` to go on, or `/harness cancel` to leave the pull request as it is.";
   return document(["### ⚠ Harness: waiting for you", ...explained(error), choice]);
+}
+
+export function cancelledComment(cause: string | null): string {
+  const again = "The pull request is as it was. To ask again, comment `/harness fix` or `/harness recheck`.";
+  return document(["### Harness: cancelled", ...explained(cause), again]);
 }
 
 export function gaveUpComment(limit: number): string {

@@ -49,7 +49,7 @@ export function openFindings(run: Run): Block {
   return bullets("Open findings", [...new Set(findings.map(findingItem))]);
 }
 
-/** Minor and style findings on commits that the work has since left behind. They block nothing, so they may still hold. */
+/** Minor and style findings from before the last commit or recheck. They block nothing, so they may still hold. */
 export function earlierRemarks(run: Run): Block {
   const final = finalReviews(run);
   const shown = new Set(final.flatMap(({ feedback }) => feedback.map(findingItem)));
@@ -60,7 +60,7 @@ export function earlierRemarks(run: Run): Block {
       shown.add(item);
     }
   }
-  return folded(`${counted(rows.length, "lesser finding")} on earlier commits, perhaps mended since`, {
+  return folded(`${counted(rows.length, "lesser finding")} from earlier rounds, perhaps mended since`, {
     head: "",
     rows,
   });

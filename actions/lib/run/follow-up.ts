@@ -1,5 +1,6 @@
 import { clip } from "./clip.js";
 import type { FollowRequest, FollowResult, FollowUp } from "./follow-schema.js";
+import { blocks } from "./review-table.js";
 import type { Run } from "./schema.js";
 
 const RESULTS_KEPT = 20;
@@ -32,6 +33,16 @@ export function keepsFailedFix({ follow, pull }: Run): boolean {
 
 export function lastFollowUpHeld({ follow }: Run): boolean {
   return !["failed", "rejected", "cancelled"].includes(follow.history.at(-1)?.outcome ?? "");
+}
+
+/** What the last recheck of this head found wrong, with the findings that block. Null unless it was rejected. */
+export function rejectionOf({ follow, review_feedback }: Run, head: string): string | null {
+  const last = follow.history.findLast(({ commit }) => commit === head);
+  if (last?.outcome !== "rejected") return null;
+  const findings = review_feedback
+    .filter(blocks)
+    .map(({ file, line, issue }) => [[file, line].filter(Boolean).join(":"), issue].filter(Boolean).join(": "));
+  return [last.detail, ...findings].filter(Boolean).join("\n");
 }
 
 /** The reviews that a run may still have are counted from here. */

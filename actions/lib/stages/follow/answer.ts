@@ -1,4 +1,4 @@
-import { followUpComment, threadAnswer, waitingComment } from "../../report/follow-up.js";
+import { cancelledComment, followUpComment, threadAnswer, waitingComment } from "../../report/follow-up.js";
 import { Failure } from "../../run/failure.js";
 import { answerMarker, carries, failureMarker } from "../../run/follow-asks.js";
 import { followUpOf, type Ending } from "../../run/follow-up.js";
@@ -8,7 +8,7 @@ import type { Host } from "../host/host.js";
 import { sayOnce } from "../lifecycle/progress.js";
 import { readThreads } from "./threads.js";
 
-const commentName = (run: Run) => `follow-up-${run.trace_id}-${followUpOf(run).cycle}`;
+const commentName = (run: Run, cycle = followUpOf(run).cycle) => `follow-up-${run.trace_id}-${cycle}`;
 
 async function answerThreads(host: Host, github: GitHub, run: Run, number: number, ending: Ending): Promise<void> {
   const { asks, cycle } = followUpOf(run);
@@ -44,4 +44,11 @@ export async function answer(host: Host, stored: Run, told: Ending): Promise<voi
 /** Whoever asked on the pull request is not watching the issue. The outcome later takes this comment's place. */
 export async function sayWhyItWaits(host: Host, run: Run): Promise<void> {
   if (run.pull !== null) await sayOnce(host, run.pull.number, commentName(run), () => waitingComment(run));
+}
+
+/** For a follow-up that has just been ended from outside. It takes the place of a comment that says that it waits. */
+export async function sayCancelled(host: Host, run: Run, cycle: number): Promise<void> {
+  const last = run.follow.history.at(-1);
+  if (run.pull?.state === "open" && last?.outcome === "cancelled")
+    await sayOnce(host, run.pull.number, commentName(run, cycle), () => cancelledComment(last.detail));
 }

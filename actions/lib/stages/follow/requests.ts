@@ -1,4 +1,5 @@
 import { clip } from "../../run/clip.js";
+import { VERBS } from "../../run/commands.js";
 import { LONGEST_MESSAGE } from "../../run/follow-asks.js";
 import type { FollowRequest } from "../../run/follow-schema.js";
 import { unheardReviews, type PullReview } from "../../run/follow-sweep.js";
@@ -65,9 +66,9 @@ export async function takeUpReview(host: GitHubHost, pullNumber: number, review:
   return (await handOver(host, run.issue_id, settings, (stored) => hear(stored, [review]))) ?? run;
 }
 
-/** Reads the run's open pull request, and records it if it has been merged or closed. */
-export async function lookAtPull({ github, store }: GitHubHost, { issue_id: id, pull }: Run) {
-  if (pull?.state !== "open") return null;
+/** Reads the run's unmerged pull request, and records it if it has been merged or closed. */
+export async function lookAtPull({ github, store }: Host, { issue_id: id, pull }: Run) {
+  if (github === null || pull === null || pull.state === "merged") return null;
   const details = await github.pullDetails(pull.number);
   if (details?.state === "open") return details;
   await store.write(`${id}: pull request ${details?.state ?? "gone"}`, async (draft) => {
@@ -75,4 +76,10 @@ export async function lookAtPull({ github, store }: GitHubHost, { issue_id: id, 
     if (run?.pull?.number === pull.number && recordPull(run, details, new Date())) draft.putRun(run);
   });
   return details;
+}
+
+/** The run as a command should be ruled on. A merge starts no job, so one that asks for a follow-up looks first. */
+export async function knowingOfMerge(host: Host, run: Run, verb: string): Promise<Run> {
+  if (!VERBS.get(verb)?.isRequest || (await lookAtPull(host, run))?.state !== "merged") return run;
+  return (await (await host.store.read()).run(run.issue_id)) ?? run;
 }

@@ -1,7 +1,7 @@
 import { commitTree, mergeTrees } from "../../git/commits.js";
 import { asksOf } from "../../run/follow-asks.js";
 import type { FollowRequest } from "../../run/follow-schema.js";
-import { followUpOf, isRecheck } from "../../run/follow-up.js";
+import { followUpOf, isRecheck, rejectionOf } from "../../run/follow-up.js";
 import { enterPhase } from "../../run/transitions.js";
 import type { Job } from "../job/job.js";
 import { conflictText, isAboutMovedBase } from "../publish/moved-base.js";
@@ -12,10 +12,12 @@ import { readThreads } from "./threads.js";
 /** The sweeper brings its own logs. A person who says "fix" would otherwise have to paste them. */
 async function gatherAsks({ host: { github }, run }: Job, requests: FollowRequest[], head: string) {
   const has = (wanted: FollowRequest["kind"]) => requests.some(({ kind }) => kind === wanted);
-  if (github === null || run.pull === null || !(has("fix") || has("review"))) return asksOf(requests, [], () => false);
+  const rejection = has("fix") ? rejectionOf(run, head) : null;
+  const own = [...requests, ...checkRequests(rejection === null ? [] : [{ name: "The recheck", output: rejection }])];
+  if (github === null || run.pull === null || !(has("fix") || has("review"))) return asksOf(own, [], () => false);
   const runs = has("fix") && !has("checks") ? await github.failedWorkflowRuns(head) : [];
   const { threads, isWriter } = await readThreads(github, run.pull.number, ({ resolved }) => !resolved);
-  return asksOf([...requests, ...checkRequests(await failedJobs(github, runs))], threads, isWriter);
+  return asksOf([...own, ...checkRequests(await failedJobs(github, runs))], threads, isWriter);
 }
 
 /** The plan stage of a follow-up. The plan stays frozen; what is pinned now is the branch's head and what people ask. */

@@ -37,9 +37,11 @@ export async function revoke(
   ownerHasEnded = false,
 ) {
   let toCancel: number | undefined;
+  let cycle: number | undefined;
   const revoked = await amend(host, id, subject, async (run, draft) => {
     const { queue } = draft;
     const owner = run.lease?.owner;
+    cycle = run.follow.current?.cycle;
     if (!transition(run)) return false;
     run.last_owner = null;
     toCancel = owner?.kind === "workflow" && !ownerHasEnded ? owner.run_id : undefined;
@@ -48,6 +50,8 @@ export async function revoke(
     return true;
   });
   if (revoked && toCancel !== undefined) await cancelWorkflowRun(host, toCancel, false);
+  if (revoked && cycle !== undefined && revoked.follow.current === null)
+    await (await import("../follow/answer.js")).sayCancelled(host, revoked, cycle);
   return revoked;
 }
 

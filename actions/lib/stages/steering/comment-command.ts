@@ -4,7 +4,7 @@ import { rulingOn, VERBS, type Command } from "../../run/commands.js";
 import { Failure } from "../../run/failure.js";
 import { githubRunId } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
-import { runOfPull } from "../follow/requests.js";
+import { knowingOfMerge, runOfPull } from "../follow/requests.js";
 import { requireModels, settingsAt, usableSettings } from "../host/settings.js";
 import { dispatchDue } from "../lifecycle/dispatch.js";
 import { sayOnce } from "../lifecycle/progress.js";
@@ -47,7 +47,8 @@ export async function obey(host: GitHubHost, place: Place, command: Command): Pr
   const id = (place.isPull ? await runOfPull(host, place.number) : null)?.issue_id ?? githubRunId(place.number);
   const startsWork = VERBS.get(command.verb)?.startsWork ?? false;
   const view = startsWork ? await host.store.read() : null;
-  const seen = view && ((await view.run(id)) ?? (await view.archivedRun(id)));
+  const stored = view && ((await view.run(id)) ?? (await view.archivedRun(id)));
+  const seen = stored && (await knowingOfMerge(host, stored, command.verb));
   const isDue = seen !== null && rulingOn(seen, command) === "apply";
   const { ruling, run } = await steer(host, id, command, isDue ? await background(host, place, seen, command) : null);
 
