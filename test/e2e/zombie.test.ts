@@ -16,7 +16,10 @@ const ZOMBIES = {
   "while it executes": { role: "executor", replies: WORK },
   "while it executes, and is cancelled on waking": { role: "executor", replies: WORK, honoursCancels: true },
   "while it reviews": { role: "reviewer" },
-  "just before it publishes": { at: afterWrite((project) => lastSubject(project) === "GH-1: claim reconcile") },
+  "just before it publishes": {
+    at: ({ when, operation }, project) =>
+      when === "after" && operation === "repos/list-commits" && project.state().phase === "reconciling",
+  },
   "just before it opens the pull request": { at: afterPublishWrite, caller: ONE_JOB },
   "just before a publishing token's push": { at: afterPublishWrite, caller: ONE_JOB, publishingToken: true },
   "while it closes a run whose plan job died": {

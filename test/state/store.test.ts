@@ -65,6 +65,30 @@ describe.each(PLACES)("the state branch in %s", (_, place) => {
     expect(before).toContain("harness/one");
     expect(git(dir, "for-each-ref")).toBe(before);
   });
+
+  it.each([
+    ["an heir saves", 1, (claim) => claim.save("work", 60_000)],
+    ["an heir is about to comment", 1, (claim) => claim.confirmIfLapsed()],
+    ["the earlier job wakes and saves", 0, (claim) => claim.save("work", 60_000)],
+  ])("stops every other job that has or inherits a lease once %s", async (_, first, act) => {
+    const { dir, open } = await place();
+    await put(open(), { status: "running", lease: newLease(OWNER, "earlier", new Date(), 60_000) });
+    const claims = [];
+    for (const make of [(...seen) => new Claim(...seen), Claim.inherit, Claim.inherit]) {
+      const store = open();
+      const view = await store.read();
+      claims.push(make(store, await view.run(ID), await view.queue()));
+    }
+    const [winner] = claims.splice(first, 1);
+    await act(winner);
+
+    for (const loser of claims) {
+      await expect(loser.save("work", 60_000)).rejects.toThrow(LeaseLost);
+      await expect(loser.confirm()).rejects.toThrow(LeaseLost);
+    }
+    await winner.save("more work", 60_000);
+    expect(git(dir, "rev-list", "--count", "harness-state")).toBe("3");
+  });
 });
 
 describe("a push", () => {

@@ -29,6 +29,15 @@ export function isHeldBy(lease: Lease | null, owner: Owner): boolean {
   return lease !== null && describeOwner(lease.owner) === describeOwner(owner);
 }
 
+/**
+ * Whether a job may start on the lease that an earlier job of its workflow run left, and claim it with its first write.
+ * The lease is younger than a heartbeat, so the job's own first heartbeat comes with half of its life left.
+ */
+export function canInherit(lease: Lease | null, owner: Owner, now: Date, stallTimeoutMs: number): boolean {
+  if (lease === null || !isHeldBy(lease, owner)) return false;
+  return Date.parse(lease.expires_at) - now.getTime() > stallTimeoutMs - heartbeatInterval(stallTimeoutMs);
+}
+
 /** Whether `owner` may take the lease on what the lease itself says. A re-run supersedes its earlier attempts. */
 export function canTake(lease: Lease | null, owner: Owner, now: Date): boolean {
   if (lease === null || lease.owner.kind === "reservation" || isHeldBy(lease, owner)) return true;

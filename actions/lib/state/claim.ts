@@ -1,7 +1,9 @@
+import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { hasExpired, newLease } from "../run/lease.js";
 import type { Queue } from "../run/queue.js";
-import type { Run } from "../run/schema.js";
+import type { Lease, Run } from "../run/schema.js";
 import type { StateDraft } from "./draft.js";
 import type { StateStore } from "./store.js";
 
@@ -18,7 +20,9 @@ export type RunChange = (run: Run, draft: StateDraft) => Promise<void> | void;
 export class Claim {
   private deferred: RunChange[] = [];
   private readonly oneAtATime = pLimit(1);
-  private readonly id: string | undefined;
+  private id: string | undefined;
+  /** The lease as an earlier job left it, until this one has written. */
+  private inherited: Lease | null = null;
 
   constructor(
     private readonly store: StateStore,
@@ -29,21 +33,37 @@ export class Claim {
     this.id = run.lease?.claim;
   }
 
+  /**
+   * A claim that travels with the job's first write. That write is fenced on the very lease that `run` shows, which any
+   * other job's write renews. So of all the jobs that hold or inherit it, the first to write stops the rest.
+   */
+  static inherit(store: StateStore, run: Run, queue: Queue): Claim {
+    const claim = new Claim(store, run, queue);
+    claim.id = randomUUID();
+    claim.inherited = run.lease;
+    return claim;
+  }
+
   get held(): boolean {
-    return this.id !== undefined && this.run.lease?.claim === this.id;
+    return this.isOurs(this.run.lease);
+  }
+
+  get isWritten(): boolean {
+    return this.inherited === null;
   }
 
   /** Comes before an effect that no lease can fence. */
   async confirm(): Promise<void> {
+    if (!this.isWritten) return this.writeAlone();
     const run = await (await this.store.read()).run(this.run.issue_id);
-    if (!run?.lease || run.lease.claim !== this.id) throw new LeaseLost(this.run.issue_id);
+    if (!run || !this.isOurs(run.lease)) throw new LeaseLost(this.run.issue_id);
     // The one field that another writes while the lease holds.
     this.run.pause = run.pause;
   }
 
   /** Stands in for `confirm` soon after a write: it reads state only when the job has slept through its lease. */
   async confirmIfLapsed(): Promise<void> {
-    if (this.run.lease && hasExpired(this.run.lease.expires_at, new Date())) await this.confirm();
+    if (!this.isWritten || (this.run.lease && hasExpired(this.run.lease.expires_at, new Date()))) await this.confirm();
   }
 
   /** Has a change travel with the next write, whatever that is for, instead of costing a push of its own. */
@@ -53,21 +73,42 @@ export class Claim {
 
   /** Writes the deferred changes and `change`, and renews the lease. */
   save(subject: string, leaseMs: number, change?: RunChange): Promise<void> {
-    const { issue_id: runId } = this.run;
     return this.oneAtATime(async () => {
       const deferred = [...this.deferred];
-      const written = await this.store.writeOnLatest(`${runId}: ${subject}`, async (draft) => {
-        const run = await draft.view.run(runId);
-        if (!run?.lease || run.lease.claim !== this.id) throw new LeaseLost(runId);
-        run.lease = { ...run.lease, ...newLease(run.lease.owner, run.lease.claim, new Date(), leaseMs) };
+      const written = await this.write(subject, async (run, lease, draft) => {
+        run.lease = { ...lease, ...newLease(lease.owner, lease.claim, new Date(), leaseMs) };
         for (const earlier of deferred) await earlier(run, draft);
         await change?.(run, draft);
-        draft.putRun(run);
-        return { run, queue: draft.queue };
       });
       this.deferred = this.deferred.slice(deferred.length);
       this.run = written.run;
       this.queue = written.queue;
     });
+  }
+
+  private isOurs(lease: Lease | null): boolean {
+    return lease !== null && (lease.claim === this.id || isDeepStrictEqual(lease, this.inherited));
+  }
+
+  /** The deferred changes stay behind: they may name commits, which only a save pushes. Nor is the lease renewed. */
+  private writeAlone(): Promise<void> {
+    return this.oneAtATime(async () => {
+      const { run } = await this.write("claim", (run, lease) => void (run.lease = lease));
+      Object.assign(this.run, { lease: run.lease, pause: run.pause });
+    });
+  }
+
+  /** `change` is given the stored lease with this job's claim in it. */
+  private async write(subject: string, change: (run: Run, lease: Lease, draft: StateDraft) => Promise<void> | void) {
+    const { issue_id: runId } = this.run;
+    const written = await this.store.writeOnLatest(`${runId}: ${subject}`, async (draft) => {
+      const run = await draft.view.run(runId);
+      if (!run?.lease || this.id === undefined || !this.isOurs(run.lease)) throw new LeaseLost(runId);
+      await change(run, { ...run.lease, claim: this.id }, draft);
+      draft.putRun(run);
+      return { run, queue: draft.queue };
+    });
+    this.inherited = null;
+    return written;
   }
 }

@@ -47,6 +47,8 @@ export class Job {
     this.meter = new Meter(claim, config.budget);
     this.signal = AbortSignal.any([host.signal, this.controller.signal]);
     this.heartbeat = new Heartbeat(heartbeatInterval(config.server.stall_timeout_ms), () => void this.beat());
+    // A claim counts as progress, so the first heartbeat writes one that nothing else has.
+    if (!claim.isWritten) this.heartbeat.progress();
     this.commentId = claim.run.comment_id;
     this.tracesStarted = claim.run.trace_count;
     this.warned = new Set(warningsOf(claim.run.metrics));
