@@ -7,6 +7,7 @@ import { cost, counted, dotted, duration } from "./wording.js";
 
 const isRun = (criterion: Criterion) => Boolean(criterion.command);
 const isGuard = (criterion: Criterion) => criterion.before?.passed === true;
+const isReused = (criterion: Criterion) => criterion.before?.reused_from !== undefined;
 const passesWithoutChange = (criterion: Criterion) => !isGuard(criterion) && criterion.without_change?.passed === true;
 
 function rulingsOn(run: Run, { id }: Criterion) {
@@ -75,6 +76,11 @@ function outcome(result: CheckResult | null): string {
   return result.timed_out ? "times out" : "fails";
 }
 
+function beforeCell(criterion: Criterion): string {
+  const remarks = [isGuard(criterion) && "guard", isReused(criterion) && "reused"].filter(Boolean);
+  return outcome(criterion.before) + (remarks.length > 0 ? ` (${remarks.join(", ")})` : "");
+}
+
 export function afterCell(run: Run, criterion: Criterion): string {
   const mark = isMet(run, criterion) ? "✓" : "✗";
   if (isRun(criterion)) return `**${mark}\u00a0${outcome(criterion.after)}**`;
@@ -88,12 +94,12 @@ function criteriaTable(run: Run): Block {
   const criteria = criteriaOf(run).toSorted((a, b) => Number(isMet(run, a)) - Number(isMet(run, b)));
   const hasControl = criteria.some(({ without_change }) => without_change !== null);
   const rows = criteria.map((criterion) => {
-    const { description, command, before, without_change } = criterion;
+    const { description, command, without_change } = criterion;
     const control = passesWithoutChange(criterion) ? "⚠\u00a0passes" : without_change ? outcome(without_change) : "–";
     return [
       cell(description),
       command ? cellCode(command) : "_judged by the reviewers, not run_",
-      command ? outcome(before) + (isGuard(criterion) ? " (guard)" : "") : "–",
+      command ? beforeCell(criterion) : "–",
       ...(hasControl ? [control] : []),
       afterCell(run, criterion),
     ];
@@ -103,6 +109,7 @@ function criteriaTable(run: Run): Block {
     "Harness ran each command itself, on a clean checkout.",
     hasControl && "“Without the change” is the base's source with the new tests.",
     criteria.some(isGuard) && "A guard already passed on the base, and proves nothing new.",
+    criteria.some(isReused) && "A reused result was measured on the same base up to a day earlier.",
   ];
   const foot = criteria.some(isRun) ? `<sub>${legend.filter(Boolean).join(" ")}</sub>` : undefined;
   return { ...table(columns, rows), foot, weight: 5 };

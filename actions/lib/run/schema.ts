@@ -35,7 +35,7 @@ const nullable = <T extends z.ZodType>(type: T) => type.nullable().default(null)
 const list = <T extends z.ZodType>(type: T) => z.array(type).default(() => []);
 
 /** Harness's own run of one command on a clean checkout of `tree`. */
-const checkResultSchema = z.looseObject({
+export const checkResultSchema = z.looseObject({
   command: z.string(),
   tree: z.string(),
   passed: z.boolean(),
@@ -45,6 +45,8 @@ const checkResultSchema = z.looseObject({
   flaky: z.boolean(),
   duration_ms: count,
   output: z.string(),
+  /** The run that measured it on the same base, and when, if it was not measured anew. */
+  reused_from: z.looseObject({ issue_id: z.string(), at: time }).optional(),
 });
 
 const criterionSchema = z.looseObject({

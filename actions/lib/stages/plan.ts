@@ -2,6 +2,7 @@ import { planText, questionsText } from "../report/asking.js";
 import { Failure } from "../run/failure.js";
 import { enterPhase } from "../run/transitions.js";
 import { chooseProfile } from "./briefing/profile.js";
+import { setupIsProven } from "./evidence/base-results.js";
 import type { Job } from "./job/job.js";
 import { analyse } from "./planning/analyse.js";
 import { pinLinkedLogs } from "./planning/linked-logs.js";
@@ -19,7 +20,7 @@ export async function plan(job: Job): Promise<void> {
     requireGo(job);
     // What would stop the run anyway is found before a model is paid.
     await ownTip(job.host.branches, job.run);
-    await (await job.workspaces()).setUp();
+    if (!(await setupIsProven(job))) await (await job.workspaces()).setUp();
     await outsideProgram(job);
     await pinLinkedLogs(job);
     if (job.run.analysis === null && job.config.agents.analyst.enabled) await analyse(job);

@@ -4,6 +4,7 @@ import { criteriaOf } from "../../run/criteria.js";
 import { Failure } from "../../run/failure.js";
 import type { CheckResult, Criterion } from "../../run/schema.js";
 import type { Job } from "../job/job.js";
+import { baseResults, keepBaseResults } from "./base-results.js";
 
 const FAILURES_SHOWN = 3;
 
@@ -27,7 +28,10 @@ function knownResults(job: Job, baseline: boolean): CheckResult[] {
   return [...earlier, ...job.checked.results.filter(({ timed_out }) => !timed_out || baseline)];
 }
 
-/** Harness's own run of commands, on a clean checkout of a commit. A result for an identical tree is reused. */
+/**
+ * Harness's own run of commands, on a clean checkout of a commit. A result for an identical tree is reused, and on
+ * the base so is an earlier run's.
+ */
 export async function runChecks(job: Job, commit: string, commands: string[], options: CheckOptions = {}) {
   // As a criterion too, the CI command has CI's time.
   const isCi = commands.includes(job.run.plan?.ci_command ?? "");
@@ -35,6 +39,8 @@ export async function runChecks(job: Job, commit: string, commands: string[], op
   const { timeoutMs = usualMs, baseline = false, base, signal } = options;
   const tree = await job.host.git.treeOf(commit);
   const results = knownResults(job, baseline).filter((result) => result.tree === tree);
+  const isBase = commit === (base ?? job.run.base_commit);
+  if (isBase) results.push(...(await baseResults(job, tree, commands)).filter(({ passed }) => passed || baseline));
   const missing = commands.filter((command) => !resultOf(results, command));
   if (missing.length > 0) {
     job.host.log.activity(job.run.issue_id, `checking: ${missing.join("; ")}`);
@@ -43,6 +49,7 @@ export async function runChecks(job: Job, commit: string, commands: string[], op
     for (const path of fresh.leftovers) job.checked.leftovers.add(path);
     job.checked.results.push(...fresh.results);
     results.push(...fresh.results);
+    if (isBase) keepBaseResults(job, tree, fresh.results);
   }
   return commands.flatMap((command) => resultOf(results, command) ?? []);
 }

@@ -8,6 +8,7 @@ import type { Run } from "../../run/schema.js";
 import { enterPhase } from "../../run/transitions.js";
 import type { Job } from "../job/job.js";
 import { headOf } from "../job/work-branch.js";
+import { forgetBaseResults } from "./base-results.js";
 import { dropBuildOutput } from "./build-output.js";
 import { describeFailures, recordResults, runChecks, runCi } from "./checks.js";
 import { ownChecks } from "./own-checks.js";
@@ -72,6 +73,7 @@ export async function verify(job: Job): Promise<void> {
   job.claim.defer(checked.record);
   job.host.log.detail("The failing checks", failures);
   if (rounds >= job.config.ci.max_fixes) {
+    await forgetBaseResults(job);
     const summary = `The checks still fail after the fixer's last round (ci.max_fixes is ${rounds}). The work is kept.`;
     throw new Failure("ci_failed", `${summary}\n\n${failures}`);
   }
