@@ -20,7 +20,7 @@ export async function startModel(respond) {
   const requests = [];
   const server = createServer(async (incoming, response) => {
     try {
-      const request = describeRequest(JSON.parse(await text(incoming)), incoming.headers);
+      const request = describeRequest(await text(incoming), incoming.headers);
       requests.push(request);
       const answer = (await respond(request)) ?? {};
       if (typeof answer === "function") await answer(response);
@@ -44,11 +44,12 @@ export async function startModel(respond) {
   };
 }
 
-function describeRequest(body, headers) {
+function describeRequest(wire, headers) {
+  const body = JSON.parse(wire);
   const { model, messages, tools = [] } = body;
   const role = tools.map((tool) => ROLE_BY_TOOL[tool.function.name]).find(Boolean);
   const turn = messages.filter((message) => message.role === "assistant").length;
-  return { role, model, messages, tools, body, headers, turn };
+  return { role, model, messages, tools, body, wire, headers, turn };
 }
 
 function send(response, { status, headers, body = "" }) {

@@ -14,6 +14,7 @@ describe.skipIf(lacks("the root action", "bwrap"))("the root action", () => {
     expect(run.conclusion, run.log).toBe("success");
     expect(project.actions.runs.flatMap(({ jobs }) => jobs)).toHaveLength(1);
     expect(project.github.pulls()).toHaveLength(1);
+    expect(project.github.count("git/push")).toBeLessThanOrEqual(12);
     const [{ html_url: url }] = project.github.pulls();
     expect(run.job("harness").outputs).toEqual({ status: "succeeded", "pr-url": url });
     expect(run.job("harness").summary).toContain(url);

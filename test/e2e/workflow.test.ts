@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { hostedProject, ONE_ROUND } from "../support/hosted.js";
+import { sharedBytes, sharedUpToLens } from "../support/prefix.js";
 import { lacks } from "../support/programs.js";
 import { git } from "../support/repository.js";
 import { fail, pass, report, write } from "../support/script.js";
@@ -10,7 +11,7 @@ const rounds = (state) => state.review_history.map(({ iteration, verdict }) => `
 
 describe.skipIf(lacks("the reusable workflow", "bwrap"))("the reusable workflow", () => {
   it("takes a labelled issue to one pull request in six jobs, with one comment edited in place", async () => {
-    const project = await hostedProject({ branch: "trunk" });
+    const project = await hostedProject({ branch: "trunk", config: { setup: { command: "true" } } });
     const { github } = project;
     const base = git(github.gitDir, "rev-parse", "trunk");
     const run = await project.label();
@@ -36,7 +37,11 @@ describe.skipIf(lacks("the reusable workflow", "bwrap"))("the reusable workflow"
 
     // A repository gets 1,000 requests an hour, and GitHub advises against more than 6 pushes a minute.
     expect(github.count() - github.count("git/push")).toBeLessThanOrEqual(20);
-    expect(github.count("git/push")).toBeLessThanOrEqual(16);
+    expect(github.count("git/push")).toBeLessThanOrEqual(12);
+    expect(run.jobs.filter(({ log }) => log.includes("Setting up: ")).map(({ id }) => id)).toEqual(["plan", "execute"]);
+    expect(sharedUpToLens(project.model.conversations("reviewer"))).toBe(1);
+    const [asked, answered] = project.model.requests.filter(({ role }) => role === "executor");
+    expect(sharedBytes(asked, answered)).toBe(Buffer.byteLength(asked.wire) - "]}".length);
   });
 
   it("numbers rounds from state when legs start out of order, and starts the extra legs after a late FAIL", async () => {
