@@ -62,7 +62,9 @@ test("a finding repeated in three runs becomes a lesson, which is in the next ru
   expect(model.requests.at(-1).messages.at(-1).content).toContain("not shown: local-invented");
   expect(git(dir, "diff", "--name-only", "main", learned.branch)).toBe(pathOf(SHEBANG));
   expect(git(dir, "show", `${learned.branch}:${pathOf(SHEBANG)}`)).toContain("- local-a\n  - local-b\n  - local-c");
-  expect(git(dir, "diff", "--name-only", before.state, "harness-state")).toBe("active.json\nlearner.json");
+  expect(git(dir, "diff", "--name-only", before.state, "harness-state")).toBe(
+    "README.md\nactive.json\nlearner.json\ntally.json",
+  );
   expect(learned.cost_usd).toBeGreaterThan(0);
   expect(stateOf(dir, "active.json").spent.cost_usd).toBeCloseTo(before.spent + learned.cost_usd, 9);
 
