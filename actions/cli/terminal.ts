@@ -31,16 +31,21 @@ async function readConfigFile(name: string): Promise<Host["configFile"]> {
   }
 }
 
-async function openTerminal(
+/** What a command has before it knows its repository. */
+export interface Basics {
+  root: string;
+  shared: Omit<Terminal["shared"], "home" | "scratchDir" | "sandbox">;
+}
+
+async function openBasics(
   basics: { packageRoot: string; log: Log; secrets: Secrets },
   root: string,
   configFile?: string,
-) {
-  const checkout = await findCheckout(process.cwd());
+): Promise<Basics> {
   const controller = new AbortController();
   abortOnSignals(controller);
   const { env } = process;
-  const shared: Terminal["shared"] = {
+  const shared: Basics["shared"] = {
     ...basics,
     env: withBundledSecrets(env, basics.secrets, basics.log),
     signal: controller.signal,
@@ -48,27 +53,38 @@ async function openTerminal(
     configFile: configFile === undefined ? null : await readConfigFile(configFile),
     signingKey: signingKeyOf(basics.secrets, env.HARNESS_SIGNING_KEY, root),
     workflow: null,
-    home: { checkout: checkout.dir, own: join(checkout.commonDir, "harness") },
-    scratchDir: ({ git }) =>
-      ownFolder(git.worktree_root ? resolve(checkout.dir, git.worktree_root) : join(root, "work")),
-    sandbox: sandboxOpener({ env, hidden: [root, checkout.dir, checkout.git.dir], install: false }),
     cache: null,
   };
   await mkdir(join(root, "git"));
-  return { checkout, root, shared };
+  return { root, shared };
 }
 
-/** What every command does around its own work: it finds the repository, reports a failure and cleans up. */
-export async function inTerminal(
+/** `hidden` is what commands may not see, beside the checkout and Harness's own folder. */
+export function terminalAt(checkout: Checkout, { root, shared }: Basics, hidden: string[] = []): Terminal {
+  const place: Omit<Terminal["shared"], keyof Basics["shared"]> = {
+    home: { checkout: checkout.dir, own: join(checkout.commonDir, "harness") },
+    scratchDir: ({ git }) =>
+      ownFolder(git.worktree_root ? resolve(checkout.dir, git.worktree_root) : join(root, "work")),
+    sandbox: sandboxOpener({
+      env: process.env,
+      hidden: [root, checkout.dir, checkout.git.dir, ...hidden],
+      install: false,
+    }),
+  };
+  return { checkout, root, shared: { ...shared, ...place } };
+}
+
+/** What every command does around its own work: it reports a failure and cleans up. */
+export async function inProcess(
   packageRoot: string,
   options: { config?: string },
-  command: (terminal: Terminal) => Promise<number>,
+  command: (basics: Basics) => Promise<number>,
 ): Promise<void> {
   const secrets = secretsIn(process.env);
   const log = terminalLog(process.stderr, secrets);
   const root = await ownFolder(tmpdir());
   try {
-    process.exitCode = await command(await openTerminal({ packageRoot, log, secrets }, root, options.config));
+    process.exitCode = await command(await openBasics({ packageRoot, log, secrets }, root, options.config));
   } catch (error) {
     log.error(error instanceof Error && !(error instanceof Failure) ? String(error.stack) : messageOf(error));
     const isUsage = error instanceof Failure && (error.code === "config" || error.code === "sandbox");
@@ -77,4 +93,15 @@ export async function inTerminal(
     log.close();
     await rm(root, { recursive: true, force: true });
   }
+}
+
+/** For a command that works on the repository that it is started in. */
+export function inTerminal(
+  packageRoot: string,
+  options: { config?: string },
+  command: (terminal: Terminal) => Promise<number>,
+): Promise<void> {
+  return inProcess(packageRoot, options, async (basics) =>
+    command(terminalAt(await findCheckout(process.cwd()), basics)),
+  );
 }
