@@ -45,8 +45,9 @@ export async function retryFailed(terminal: Terminal, options: SteerOptions): Pr
       if (ruling === "apply" && run) queued.push({ host, settings, request: requestToResume(run), run });
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      problems.push(`${seen.issue_id}: ${error.message}`);
-      log.error(`${seen.issue_id}: ${error.message}`);
+      const problem = error.message.startsWith(seen.issue_id) ? error.message : `${seen.issue_id}: ${error.message}`;
+      problems.push(problem);
+      log.error(problem);
     }
   }
 
