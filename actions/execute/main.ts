@@ -1,6 +1,5 @@
-import { runAction } from "../runner/action.js";
-import { stageStep } from "../runner/stage-step.js";
+import { stageAction } from "../runner/stage-action.js";
 
 export function main(packageRoot: string): Promise<void> {
-  return runAction(packageRoot, async (host) => void (await stageStep(host, "execute")));
+  return stageAction(packageRoot, "execute");
 }

@@ -1,24 +1,19 @@
-import { mkdir, mkdtemp } from "node:fs/promises";
+import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { exportVariable, getInput } from "@actions/core";
+import type { Scratch } from "../lib/git/scratch.js";
 import type { Log } from "../lib/report/log.js";
 import { Failure } from "../lib/run/failure.js";
 import type { Secrets } from "../lib/run/secrets.js";
 import { Interruption } from "../lib/stages/host/host.js";
-import { abortOnSignals, once, onGitHub, sandboxOpener, signingKeyOf } from "../lib/stages/host/hosting.js";
+import { abortOnSignals, once, onGitHubWith, sandboxOpener, signingKeyOf } from "../lib/stages/host/hosting.js";
 import { withBundledSecrets } from "../lib/stages/host/secret-variables.js";
 import type { GitHubHost } from "../lib/stages/lifecycle/trigger.js";
 import type { Connection } from "../lib/tracker/github-api.js";
 import { actionsCache } from "../lib/workspace/actions-cache.js";
+import { jobToken, timeoutMinutes, variable, workflowOwner } from "./variables.js";
 
-const HOSTED_LIMIT_MINUTES = 360;
 const LONGEST_MARGIN_MINUTES = 10;
-
-function variable(name: string): string {
-  const value = process.env[name];
-  if (value) return value;
-  throw new Failure("config", `${name} is not set. This is a GitHub Action; in a terminal, use \`harness run\`.`);
-}
 
 /** A review and its fixer are two steps under one time limit, so the first leaves word of when it started. */
 function timeInJob(): number {
@@ -29,10 +24,7 @@ function timeInJob(): number {
 
 /** Harness's own deadline falls before the job's, so that there is time to save. */
 function stopSignal(): AbortSignal {
-  const written = getInput("timeout-minutes") || String(HOSTED_LIMIT_MINUTES);
-  const minutes = Number(written);
-  if (!(minutes > 0))
-    throw new Failure("config", `The input "timeout-minutes" is "${written}". Give a number above 0.`);
+  const minutes = timeoutMinutes();
   const controller = new AbortController();
   const workingMs = (minutes - Math.min(LONGEST_MARGIN_MINUTES, minutes / 5)) * 60_000 - timeInJob();
   setTimeout(() => controller.abort(new Interruption("time_limit")), Math.min(workingMs, 2 ** 31 - 1)).unref();
@@ -56,23 +48,22 @@ function publishToken(connection: Connection, secrets: Secrets): (() => Promise<
 
 interface Basics {
   packageRoot: string;
-  /** An empty folder of this process's own. */
+  /** A folder of this process's own. */
   root: string;
+  scratch: Scratch;
   log: Log;
   secrets: Secrets;
 }
 
-export async function runnerHost({ packageRoot, root, log, secrets }: Basics): Promise<GitHubHost> {
+export function runnerHost({ packageRoot, root, scratch, log, secrets }: Basics): GitHubHost {
   const { env } = process;
-  const token = getInput("github-token") || variable("GITHUB_TOKEN");
+  const token = jobToken();
   const warn = (text: string) => log.warn(text);
   const connection = { apiUrl: variable("GITHUB_API_URL"), repo: variable("GITHUB_REPOSITORY"), token, warn };
-  const dir = join(root, "git");
-  await mkdir(dir);
   const serverUrl = variable("GITHUB_SERVER_URL");
-  const place = { ...connection, serverUrl, secrets, dir, publishToken: publishToken(connection, secrets) };
-  const { repoUrl, ...repository } = await onGitHub(place);
-  const runId = Number(variable("GITHUB_RUN_ID"));
+  const place = { ...connection, serverUrl, secrets, publishToken: publishToken(connection, secrets) };
+  const { repoUrl, ...repository } = onGitHubWith(scratch, place);
+  const owner = workflowOwner();
   const hidden = [root, env.RUNNER_TEMP, env.GITHUB_WORKSPACE].filter((folder): folder is string => Boolean(folder));
   return {
     ...repository,
@@ -81,13 +72,13 @@ export async function runnerHost({ packageRoot, root, log, secrets }: Basics): P
     log,
     secrets,
     signal: stopSignal(),
-    owner: { kind: "workflow", run_id: runId, attempt: Number(env.GITHUB_RUN_ATTEMPT ?? 1) },
+    owner,
     signingKey: signingKeyOf(secrets, getInput("signing-key"), root),
     configFile: null,
     home: null,
     // In a called workflow too, this names the caller's file.
     workflow: getInput("workflow") || (/\/([^/@]+\.ya?ml)@/.exec(env.GITHUB_WORKFLOW_REF ?? "")?.[1] ?? "harness.yml"),
-    links: { repoUrl, runUrl: `${repoUrl}/actions/runs/${runId}` },
+    links: { repoUrl, runUrl: `${repoUrl}/actions/runs/${owner.run_id}` },
     scratchDir: () => mkdtemp(join(root, "work-")),
     sandbox: sandboxOpener({ env, hidden, install: true }),
     cache: actionsCache(),

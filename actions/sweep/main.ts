@@ -1,30 +1,47 @@
 import { tmpdir } from "node:os";
 import { getInput, setOutput } from "@actions/core";
+import { SparseCopy } from "../lib/git/sparse-copy.js";
+import { OLD_SNAPSHOTS, SNAPSHOTS, UNSENT } from "../lib/memory/paths.js";
 import { sweepText } from "../lib/report/sweep-text.js";
 import { Failure, messageOf } from "../lib/run/failure.js";
+import type { Host } from "../lib/stages/host/host.js";
 import { removeOrphanFolders } from "../lib/stages/host/own-folder.js";
 import { usableSettings } from "../lib/stages/host/settings.js";
-import { sweepRetries } from "../lib/stages/sweep/retries.js";
+import { sweepRetries, type Swept } from "../lib/stages/sweep/retries.js";
 import { detectStalls } from "../lib/stages/sweep/stalls.js";
 import { runAction } from "../runner/action.js";
+import { scratchIn } from "../runner/head-start.js";
 
 const STEPS = ["all", "stalls", "retries"];
 
+/** Most sweeps find nothing to do, and should not pay for the runs of the past to learn that. */
+async function skimQueue({ store }: Host, root: string) {
+  const copy = new SparseCopy(await scratchIn(root, "sparse"), [SNAPSHOTS, OLD_SNAPSHOTS, UNSENT]);
+  return (await store.skim(copy)).queue();
+}
+
+async function report(host: Host, stalled: string[], swept: Swept | null): Promise<void> {
+  const removed_folders = await removeOrphanFolders(process.env.RUNNER_TEMP || tmpdir());
+  host.log.info(sweepText({ stalled, ...swept, removed_folders }));
+  setOutput("stalled", stalled);
+  setOutput("dispatched", swept?.dispatched ?? []);
+}
+
 export function main(packageRoot: string): Promise<void> {
-  return runAction(packageRoot, async (host) => {
+  return runAction(packageRoot, async (host, root) => {
     const step = getInput("step") || "all";
     if (!STEPS.includes(step))
       throw new Failure("config", `The input "step" is "${step}". Give one of ${STEPS.join(", ")}.`);
+    const { runs, cancelling } = await skimQueue(host, root);
+    // The config comes with the default branch's code, which is not fetched for nothing.
+    if (step === "stalls" && runs.length + cancelling.length === 0) return report(host, [], null);
     const { settings, broken } = await usableSettings(host);
     if (broken) host.log.warn(`The sweep uses the default limits, and picks up no issue. ${broken.message}`);
 
     const stalled =
       step === "retries" ? [] : (await detectStalls(host, settings.config)).map(({ issue_id }) => issue_id);
     const swept = step === "stalls" ? null : await sweepRetries(host, settings, { readsIssues: broken === null });
-    const removed_folders = await removeOrphanFolders(process.env.RUNNER_TEMP || tmpdir());
-    host.log.info(sweepText({ stalled, ...swept, removed_folders }));
-    setOutput("stalled", stalled);
-    setOutput("dispatched", swept?.dispatched ?? []);
+    await report(host, stalled, swept);
 
     if (swept === null || broken || host.cache === null) return;
     const { warmCache } = await import("../lib/stages/warm.js");

@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import { Failure } from "../run/failure.js";
 import { STATE_BRANCH } from "../run/names.js";
 import { branchesIn, type Branches, type BranchMove, type MoveResult } from "./branches.js";
-import type { Git } from "./git.js";
+import type { Git, GitOptions } from "./git.js";
 import { LargeFiles } from "./large-files.js";
 import { AccessRefusal, refusalIn } from "./push-refusal.js";
 
@@ -12,6 +12,10 @@ const DOUBT_DELAYS_MS = [500, 2000];
 
 const LOST = /stale info|but expected|reference already exists|incorrect old value/;
 const LOCKED = /cannot lock ref|failed to (lock|update ref)|atomic transaction failed|\(fail(ed|ure)\)/;
+
+const FETCH = ["fetch", "--quiet", "--no-tags", "--no-auto-gc"];
+/** Nothing but the objects that are asked for. */
+const ONE_LEVEL = "--filter=tree:0";
 
 export interface Remote {
   url: string;
@@ -47,6 +51,7 @@ async function doubt(refusal: Failure, earlierRefusals: number): Promise<void> {
 /** A remote's branches. What is read is fetched, with as little history as will do, into a scratch repository. */
 export class RemoteBranches implements Branches {
   private readonly followed = new Set<string>();
+  private readonly early = new Map<string, Promise<string | null>>();
   /** Two fetches at once would fight over the list of shallow commits. */
   private readonly oneAtATime = pLimit(1);
   private readonly largeFiles: LargeFiles;
@@ -86,10 +91,33 @@ export class RemoteBranches implements Branches {
     return this.fetch(`refs/heads/${branch}`, ["--depth=1"]);
   }
 
+  /** Does the next `follow` now. */
+  followEarly(branch: string): Promise<string | null> {
+    const tip = this.follow(branch);
+    this.early.set(branch, tip);
+    return tip;
+  }
+
   async follow(branch: string): Promise<string | null> {
+    const early = this.early.get(branch);
+    this.early.delete(branch);
+    if (early) return early;
     const tip = await (this.followed.has(branch) ? this.fetch(`refs/heads/${branch}`, []) : this.tip(branch));
     this.followed.add(branch);
     return tip;
+  }
+
+  /** A branch's tip, without its files. For a `SparseCopy` alone. */
+  bareTip(branch: string): Promise<string | null> {
+    return this.fetch(`refs/heads/${branch}`, ["--depth=1", ONE_LEVEL], { settings: this.partial() });
+  }
+
+  /** Brings in files and folders by id, and with `deep` all that the folders hold. False when the remote will not. */
+  async objects(ids: string[], { deep }: { deep: boolean }): Promise<boolean> {
+    // Without `--refetch`, git takes a folder that is here for one whose contents are.
+    const flags = [deep ? "--no-filter" : ONE_LEVEL, "--refetch", "--no-write-fetch-head", "--stdin"];
+    const options = { input: `${ids.join("\n")}\n`, settings: this.partial(), env: transportEnv(this.remote) };
+    return (await this.git.attempt([...FETCH, ...flags, "--", this.remote.url], options)).code === 0;
   }
 
   async deepen(branch: string, commits: number): Promise<void> {
@@ -114,7 +142,15 @@ export class RemoteBranches implements Branches {
     const refspecs = moves.map(
       ({ branch, from, to }) => `${from === undefined ? "+" : ""}${to ?? ""}:refs/heads/${branch}`,
     );
-    const flags = ["--atomic", "--porcelain", "--no-follow-tags", "--recurse-submodules=no", ...conditions];
+    // To make a thin pack in a shallow repository, git reads every folder of every branch that it has fetched.
+    const flags = [
+      "--atomic",
+      "--porcelain",
+      "--no-thin",
+      "--no-follow-tags",
+      "--recurse-submodules=no",
+      ...conditions,
+    ];
     const args = ["push", ...flags, "--", this.remote.url, ...refspecs];
     for (let tries = 0; ; tries++) {
       const { code, stdout, stderr } = await this.git.attempt(args, { env: transportEnv(this.remote) });
@@ -139,26 +175,22 @@ export class RemoteBranches implements Branches {
     return this.largeFiles.upload(commits, url, transportEnv({ url: `${url}/info/lfs/objects/batch`, token }));
   }
 
-  private fetch(source: string, flags: string[]): Promise<string | null> {
+  /** Left to itself git would store these, and any later command would try to fetch what it misses, with no token. */
+  private partial(): string[] {
+    return [`remote.${this.remote.url}.promisor=true`, `remote.${this.remote.url}.partialCloneFilter=tree:0`];
+  }
+
+  private fetch(source: string, flags: string[], options?: GitOptions): Promise<string | null> {
     // The ref tells later fetches what is already here.
     const ref = `refs/fetched/${source}`;
-    const args = [
-      "fetch",
-      "--quiet",
-      "--no-tags",
-      "--no-auto-gc",
-      ...flags,
-      "--",
-      this.remote.url,
-      `+${source}:${ref}`,
-    ];
-    return this.oneAtATime(async () => ((await this.ask(args)) === null ? null : this.git.resolve(ref)));
+    const args = [...FETCH, ...flags, "--", this.remote.url, `+${source}:${ref}`];
+    return this.oneAtATime(async () => ((await this.ask(args, options)) === null ? null : this.git.resolve(ref)));
   }
 
   /** The output of a command that only reads, or null when the remote has no such branch or commit. */
-  private async ask(args: string[]): Promise<string | null> {
+  private async ask(args: string[], options?: GitOptions): Promise<string | null> {
     for (let failures = 0, refusals = 0; ;) {
-      const { code, stdout, stderr } = await this.git.attempt(args, { env: transportEnv(this.remote) });
+      const { code, stdout, stderr } = await this.git.attempt(args, { ...options, env: transportEnv(this.remote) });
       if (code === 0) return stdout.toString();
       if (/couldn't find remote ref|not our ref/.test(stderr)) return null;
       const refusal = refusalIn(stderr);

@@ -11,10 +11,11 @@ import {
   scopeSchema,
   specSchema,
 } from "./protocol.js";
+import { SCHEMA_VERSION } from "./version.js";
 
 // Every object is loose, so that fields written by a later release survive a rewrite by this one.
 
-export const SCHEMA_VERSION = 1;
+export { SCHEMA_VERSION };
 
 export const STATUSES = [
   "queued",

@@ -1,23 +1,12 @@
-import { awaitsCommand } from "../run/commands.js";
-import { canInherit, canTake } from "../run/lease.js";
-import type { Owner, Run } from "../run/schema.js";
-import { hasEnded, isAtWork } from "../run/transitions.js";
+import { canInherit } from "../run/lease.js";
+import type { Run } from "../run/schema.js";
+import { isAtWork } from "../run/transitions.js";
 import { Claim } from "../state/claim.js";
+import { isDue } from "./due.js";
 import type { Host } from "./host/host.js";
 import { settingsAt } from "./host/settings.js";
 import { stored, takeSlot } from "./lifecycle/admit.js";
-import { STAGE_OF, type Stage } from "./stage.js";
-
-/** "Re-run failed jobs" starts at the job that failed, with no plan job before it to resume the run. */
-function isRerunOf(owner: Owner, earlier: Owner | null): boolean {
-  if (owner.kind !== "workflow" || earlier?.kind !== "workflow") return false;
-  return earlier.run_id === owner.run_id && earlier.attempt < owner.attempt;
-}
-
-function isDue(run: Run, stage: Stage, owner: Owner): boolean {
-  if (STAGE_OF[run.phase] !== stage || hasEnded(run.status) || !canTake(run.lease, owner, new Date())) return false;
-  return isAtWork(run.status) || (isRerunOf(owner, run.last_owner) && !awaitsCommand(run));
-}
+import type { Stage } from "./stage.js";
 
 async function claimStage(host: Host, seen: Run, stage: Stage): Promise<Claim | null> {
   const id = seen.issue_id;

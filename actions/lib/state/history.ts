@@ -1,7 +1,7 @@
 import type { Branches } from "../git/branches.js";
-import type { Git } from "../git/git.js";
 import { STATE_BRANCH } from "../run/names.js";
 import { DamagedDocument, parseDocument, type DocumentSchema } from "./documents.js";
+import type { StateObjects } from "./objects.js";
 
 const FIRST_DEEPENING = 16;
 
@@ -17,7 +17,7 @@ export class StateHistory {
   private readonly reported = new Set<string>();
 
   constructor(
-    private readonly git: Git,
+    private readonly objects: StateObjects,
     private readonly branches: Branches,
     private readonly warn: (text: string) => void,
   ) {}
@@ -29,10 +29,11 @@ export class StateHistory {
 
   /** A newer release's version ends the search with its Failure: to go back past it would undo that release's work. */
   async latestValid<T>(tip: string, path: string, schema: DocumentSchema<T>): Promise<Version<T> | null> {
+    const git = await this.objects.whole();
     const tried = new Set<string>();
     for (let step = FIRST_DEEPENING; ; step *= 8) {
       const known = await this.length(tip);
-      const changes = await this.git.text(["rev-list", "--date-order", tip, "--", `:(top,literal)${path}`]);
+      const changes = await git.text(["rev-list", "--date-order", tip, "--", `:(top,literal)${path}`]);
       for (const commit of changes.split("\n")) {
         if (commit === "" || tried.has(commit)) continue;
         tried.add(commit);
@@ -45,7 +46,7 @@ export class StateHistory {
   }
 
   private async validAt<T>(commit: string, path: string, schema: DocumentSchema<T>): Promise<T | null> {
-    const bytes = await this.git.readFile(commit, path);
+    const bytes = await (await this.objects.whole()).readFile(commit, path);
     try {
       return bytes && parseDocument(path, bytes, schema);
     } catch (error) {
@@ -54,7 +55,7 @@ export class StateHistory {
     }
   }
 
-  private length(tip: string): Promise<string> {
-    return this.git.text(["rev-list", "--count", tip]);
+  private async length(tip: string): Promise<string> {
+    return (await this.objects.whole()).text(["rev-list", "--count", tip]);
   }
 }

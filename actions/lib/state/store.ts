@@ -1,11 +1,13 @@
 import pLimit from "p-limit";
 import type { Branches } from "../git/branches.js";
 import type { Git } from "../git/git.js";
+import type { SparseCopy } from "../git/sparse-copy.js";
 import { STATE_BRANCH } from "../run/names.js";
 import type { Secrets } from "../run/secrets.js";
 import { putDashboard, type DrawDashboard } from "./dashboard.js";
 import { StateDraft } from "./draft.js";
 import { StateHistory } from "./history.js";
+import { StateObjects } from "./objects.js";
 import { Tries } from "./tries.js";
 import { StateView } from "./view.js";
 import { writeCommit } from "./write-commit.js";
@@ -17,6 +19,7 @@ export class StateStore {
   private latest: StateView | null = null;
   private readonly oneAtATime = pLimit(1);
   private readonly history: StateHistory;
+  private readonly objects: StateObjects;
 
   constructor(
     private readonly git: Git,
@@ -25,7 +28,13 @@ export class StateStore {
     warn: (text: string) => void,
     private readonly drawDashboard: DrawDashboard,
   ) {
-    this.history = new StateHistory(git, branches, warn);
+    this.objects = new StateObjects(git, branches);
+    this.history = new StateHistory(this.objects, branches, warn);
+  }
+
+  /** The first read of a process that will most likely write nothing. It fetches only the files that are read. */
+  skim(copy: SparseCopy): Promise<StateView> {
+    return this.oneAtATime(async () => this.viewOf(await this.objects.skim(copy)));
   }
 
   read(): Promise<StateView> {
@@ -48,8 +57,11 @@ export class StateStore {
   }
 
   private async refresh(): Promise<StateView> {
-    const tip = await this.branches.follow(STATE_BRANCH);
-    if (this.latest?.commit !== tip) this.latest = new StateView(this.git, this.history, tip);
+    return this.viewOf(await this.objects.tip());
+  }
+
+  private viewOf(tip: string | null): StateView {
+    if (this.latest?.commit !== tip) this.latest = new StateView(this.objects, this.history, tip);
     return this.latest;
   }
 
@@ -66,6 +78,7 @@ export class StateStore {
         if (!draft.files.has(path)) draft.putDocument(path, document);
       if (draft.files.size === 0) return result;
 
+      await this.objects.whole();
       const tallied = await putDashboard(draft, this.drawDashboard, (text) => this.history.reportOnce(text));
       const commit = await writeCommit(this.git, view.commit, draft.files, this.secrets.redact(subject), { tallied });
       const moves = [{ branch: STATE_BRANCH, from: view.commit, to: commit }, ...draft.moves.values()];

@@ -1,4 +1,3 @@
-import type { Git } from "../git/git.js";
 import { Failure } from "../run/failure.js";
 import { STATE_BRANCH } from "../run/names.js";
 import { addNotice } from "../run/notices.js";
@@ -14,6 +13,7 @@ import {
   type DocumentSchema,
 } from "./documents.js";
 import type { StateHistory } from "./history.js";
+import type { StateObjects } from "./objects.js";
 import { readFolder } from "./read-folder.js";
 import { makingOf, type Making } from "./write-commit.js";
 
@@ -29,14 +29,15 @@ export class StateView {
   private months: Promise<string[]> | undefined;
 
   constructor(
-    private readonly git: Git,
+    private readonly objects: StateObjects,
     private readonly history: StateHistory,
     readonly commit: string | null,
     private readonly files = new Map<string, Buffer | null>(),
   ) {}
 
   async file(path: string): Promise<Buffer | null> {
-    if (this.commit !== null && !this.files.has(path)) this.files.set(path, await this.git.readFile(this.commit, path));
+    if (this.commit !== null && !this.files.has(path))
+      this.files.set(path, await (await this.objects.holding(path)).readFile(this.commit, path));
     return this.files.get(path) ?? null;
   }
 
@@ -69,7 +70,7 @@ export class StateView {
   async allRuns(): Promise<Run[]> {
     if (this.commit === null) return [];
     const runs: Run[] = [];
-    for (const [path, bytes] of await readFolder(this.git, this.commit, "runs")) {
+    for (const [path, bytes] of await readFolder(await this.objects.whole(), this.commit, "runs")) {
       this.files.set(path, bytes);
       const id = /^runs\/(.+)\.json$/s.exec(path)?.[1];
       const run = id && (await this.readableRun(id));
@@ -99,22 +100,26 @@ export class StateView {
 
   /** The names in a folder. */
   async list(folder: string): Promise<string[]> {
-    return (await this.existing([`${folder}/`])).map((path) => path.slice(folder.length + 1));
+    if (this.commit === null) return [];
+    const git = await this.objects.holding(folder);
+    const paths = await git.fields(["ls-tree", "-z", "--name-only", "--full-tree", this.commit, "--", `${folder}/`]);
+    return paths.map((path) => path.slice(folder.length + 1));
   }
 
   /** The files in a folder, at any depth, by path. */
   async filesUnder(folder: string): Promise<Map<string, Buffer>> {
-    return this.commit === null ? new Map() : readFolder(this.git, this.commit, folder, { deep: true });
+    if (this.commit === null) return new Map();
+    return readFolder(await this.objects.holding(folder, { deep: true }), this.commit, folder, { deep: true });
   }
 
   /** Whether a person made the last commit, and so may have left `active.json` and the runs at odds. */
   async isEditedByHand(): Promise<boolean> {
-    return this.commit !== null && (await (this.making ??= makingOf(this.git, this.commit))).byHand;
+    return this.commit !== null && (await this.madeAt(this.commit)).byHand;
   }
 
   /** Whether the last commit left `tally.json` in step with the runs. */
   async isTallied(): Promise<boolean> {
-    return this.commit !== null && (await (this.making ??= makingOf(this.git, this.commit))).tallied;
+    return this.commit !== null && (await this.madeAt(this.commit)).tallied;
   }
 
   /** What the next write must put right. Damage found at an earlier commit counts, unless it has been mended since. */
@@ -129,14 +134,14 @@ export class StateView {
   /** The view of a commit that this process has just written, which need not be read back. */
   after(commit: string, written: Map<string, string | null>, tallied: boolean): StateView {
     const files = [...written].map(([path, text]) => [path, text === null ? null : Buffer.from(text)] as const);
-    const view = new StateView(this.git, this.history, commit, new Map(files));
+    const view = new StateView(this.objects, this.history, commit, new Map(files));
     view.making = Promise.resolve({ byHand: false, tallied });
     return view;
   }
 
-  private async existing(paths: string[]): Promise<string[]> {
-    if (this.commit === null || paths.length === 0) return [];
-    return this.git.fields(["ls-tree", "-z", "--name-only", "--full-tree", this.commit, "--", ...paths]);
+  private async madeAt(commit: string): Promise<Making> {
+    const git = await this.objects.holding("");
+    return (this.making ??= makingOf(git, commit));
   }
 
   private async inspect<T>(path: string, schema: DocumentSchema<T>): Promise<T | DamagedDocument | null> {

@@ -1,7 +1,7 @@
 import { delimiter } from "node:path";
 import type { Config } from "../../config/schema.js";
-import { Git } from "../../git/git.js";
 import { basicCredentials, RemoteBranches } from "../../git/remote-branches.js";
+import { openScratch, repoUrlOf, type Scratch } from "../../git/scratch.js";
 import { dashboard } from "../../report/dashboard.js";
 import type { Secrets } from "../../run/secrets.js";
 import { StateStore } from "../../state/store.js";
@@ -66,19 +66,14 @@ function lazyGitHub(options: Parameters<typeof import("../../tracker/github.js")
 interface Place extends Connection {
   serverUrl: string;
   secrets: Secrets;
-  /** An empty folder for the scratch repository. */
-  dir: string;
   publishToken: (() => Promise<string>) | null;
 }
 
 /** A repository on GitHub: its branches, through a scratch repository, its state and its API. */
-export async function onGitHub({ serverUrl, secrets, dir, publishToken, ...connection }: Place) {
+export function onGitHubWith({ git, branches }: Scratch, { serverUrl, secrets, publishToken, ...connection }: Place) {
   addToken(secrets, connection.token);
-  const repoUrl = `${serverUrl.replace(/\/$/, "")}/${connection.repo}`;
+  const repoUrl = repoUrlOf(serverUrl, connection.repo);
   const url = `${repoUrl}.git`;
-  const git = new Git(dir);
-  await git.text(["init", "--quiet", "--bare", "--template="]);
-  const branches = new RemoteBranches(git, { url, token: connection.token });
   const publisher = async () => {
     const token = (await publishToken?.()) ?? null;
     if (token !== null) addToken(secrets, token);
@@ -97,4 +92,10 @@ export async function onGitHub({ serverUrl, secrets, dir, publishToken, ...conne
       return token === null ? null : new RemoteBranches(git, { url, token });
     },
   };
+}
+
+/** The same, with a new scratch repository in `dir`. */
+export async function onGitHub({ dir, ...place }: Place & { dir: string }) {
+  const url = `${repoUrlOf(place.serverUrl, place.repo)}.git`;
+  return onGitHubWith(await openScratch(dir, { url, token: place.token }), place);
 }

@@ -8,6 +8,7 @@ import { showRun } from "../lifecycle/progress.js";
 
 /** A run that was queued for a slot may by now wait for a provider or for tomorrow, and its comment must say so. */
 export async function restateHolds(host: Host, config: Config): Promise<void> {
+  if (dueRuns(await (await host.store.lastSeen()).queue(), new Date()).length === 0) return;
   const restated = await host.store.write("Say why runs wait", async (draft) => {
     const now = new Date();
     const runs: Run[] = [];

@@ -32,7 +32,7 @@ export async function sweepRetries(
   const followed = github
     ? await followPulls({ ...host, github }, readsIssues ? settings : null)
     : { followed_up: [], merged: [], closed: [] };
-  if (host.workflow !== null) await waitForRetries(host, (await (await host.store.read()).queue()).runs);
+  if (host.workflow !== null) await waitForRetries(host, (await (await host.store.lastSeen()).queue()).runs);
   const archived = await tendQueue(host);
   await tendMemory(host, readsIssues ? settings.config : null);
   const dispatched = await dispatchDue(host, settings.config);

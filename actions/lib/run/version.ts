@@ -1,0 +1,2 @@
+/** Of every document on the state branch. */
+export const SCHEMA_VERSION = 1;

@@ -1,0 +1,46 @@
+import type { Branches } from "../git/branches.js";
+import type { Git } from "../git/git.js";
+import type { SparseCopy } from "../git/sparse-copy.js";
+import { STATE_BRANCH } from "../run/names.js";
+
+/** Where the state branch's files are read: in the whole branch or, for as long as that will do, in a sparse copy. */
+export class StateObjects {
+  private sparse: { copy: SparseCopy; commit: string } | null = null;
+
+  constructor(
+    private readonly git: Git,
+    private readonly branches: Branches,
+  ) {}
+
+  /** Reads from `copy` until something is written, or the branch moves. Gives the branch's tip. */
+  async skim(copy: SparseCopy): Promise<string | null> {
+    const commit = await copy.tip(STATE_BRANCH);
+    this.sparse = commit === null ? null : { copy, commit };
+    return commit;
+  }
+
+  async tip(): Promise<string | null> {
+    const skimmed = this.sparse?.commit;
+    if (skimmed && (await this.branches.peek(STATE_BRANCH)) === skimmed) return skimmed;
+    return this.fetchAll();
+  }
+
+  /** A repository in which `path` can be read: a file, a folder's names, or with `deep` all that a folder holds. */
+  async holding(path: string, { deep = false } = {}): Promise<Git> {
+    const { sparse } = this;
+    return sparse && (await sparse.copy.reach(sparse.commit, path, { deep })) ? sparse.copy.git : this.whole();
+  }
+
+  async whole(): Promise<Git> {
+    if (this.sparse) await this.fetchAll();
+    return this.git;
+  }
+
+  private async fetchAll(): Promise<string | null> {
+    const tip = await this.branches.follow(STATE_BRANCH);
+    // Views of the skimmed commit may still be in use.
+    if (this.sparse) await this.branches.need(this.sparse.commit);
+    this.sparse = null;
+    return tip;
+  }
+}
