@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { localProject } from "../support/local.js";
+import { localProject, stateOf } from "../support/local.js";
 import { lacks } from "../support/programs.js";
 import { git } from "../support/repository.js";
 import { fail, MENDED, opening, pass, plan, report, shell, task, write } from "../support/script.js";
@@ -78,7 +78,7 @@ describe.skipIf(lacks("checks and CI, end to end", "bwrap"))("Harness's own chec
   });
 
   it("give up on a CI that stays red, after ci.max_fixes rounds", async () => {
-    const { run, model } = await project({
+    const { run, model, dir } = await project({
       files: { "ci.sh": "grep -q hullo greet.sh\n" },
       config: { ci: { max_fixes: 2 } },
     });
@@ -91,6 +91,7 @@ describe.skipIf(lacks("checks and CI, end to end", "bwrap"))("Harness's own chec
     });
     expect(model.conversations("executor")).toHaveLength(3);
     expect(model.conversations("reviewer")).toEqual([]);
+    expect(stateOf(dir, "base-results.json").results).toEqual([]);
   });
 
   it("skip CI when ci.paths_ignore covers the change, and say so", async () => {
