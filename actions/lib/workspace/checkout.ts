@@ -49,6 +49,8 @@ export class Checkout {
   readonly homeDir: string;
   readonly index: FileIndex;
   private readonly produced = new Set<string>();
+  private readonly disposed = new AbortController();
+  private readonly lifetime: AbortSignal;
   private readonly producedStamps = new Map<string, string | null>();
 
   private constructor(
@@ -57,6 +59,7 @@ export class Checkout {
   ) {
     this.workDir = join(dir, "work");
     this.homeDir = join(dir, "home");
+    this.lifetime = AbortSignal.any([site.signal, this.disposed.signal]);
     this.index = new FileIndex(site.history, this.workDir, join(dir, "index"), site.signal);
   }
 
@@ -76,7 +79,8 @@ export class Checkout {
 
   async run(command: string, access: Access, options: CommandOptions): Promise<CommandResult> {
     const signal = AbortSignal.any([this.site.signal, ...(options.signal ? [options.signal] : [])]);
-    return this.site.sandbox.run(this.jail(access, options), `${TOOL_PATH}; ${command}`, { ...options, signal });
+    const jail = { ...this.jail(access, options), sharedUntil: options.shared ? this.lifetime : undefined };
+    return this.site.sandbox.run(jail, `${TOOL_PATH}; ${command}`, { ...options, signal });
   }
 
   /** Keeps new files and folders out of snapshots. */
@@ -110,6 +114,7 @@ export class Checkout {
   }
 
   dispose(): Promise<void> {
+    this.disposed.abort();
     return remove(this.dir);
   }
 

@@ -13,6 +13,8 @@ export interface CommandResult {
 export interface CommandOptions extends Pick<Jail, "env" | "mounts" | "ports"> {
   timeoutMs: number;
   signal?: AbortSignal;
+  /** May run in the sandbox that the folder's other shared commands use, which is faster. Never for evidence. */
+  shared?: boolean;
 }
 
 /** What an agent is given to work in. */

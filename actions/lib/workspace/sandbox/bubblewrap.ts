@@ -1,11 +1,16 @@
+import { readFileSync } from "node:fs";
 import { delimiter } from "node:path";
 import type { Config } from "../../config/schema.js";
+import type { CommandOptions, CommandResult } from "../workbench.js";
 import { cleanEnvironment } from "./environment.js";
 import { FileSystem } from "./file-system.js";
+import { findProgram } from "./host-paths.js";
 import type { Host } from "./host.js";
 import { openPortBridge } from "./port-bridge.js";
+import { Resident } from "./resident.js";
 import type { Jail, Mount, Sandbox } from "./sandbox.js";
 import { SHELL, supervise } from "./supervise.js";
+import { SUPERVISOR } from "./supervisor.js";
 
 const PATHS = { workDir: "/workspace", homeDir: "/home/agent" };
 
@@ -31,39 +36,65 @@ export function bubblewrapSandbox(program: string, host: Host, settings: Config[
   // Commands can read bwrap's own environment, as /proc/1/environ.
   const ownEnvironment = { PATH: host.programFolders().join(delimiter) };
 
-  function optionsFor(jail: Jail, mounts: Mount[]): string[] {
-    const variables = { USER: USER.name, LOGNAME: USER.name, ...environment(jail, PATHS.homeDir) };
+  const bash = findProgram("bash", ownEnvironment.PATH);
+  const residents = new WeakMap<AbortSignal, Resident>();
+  const variablesOf = (jail: Jail) => ({ USER: USER.name, LOGNAME: USER.name, ...environment(jail, PATHS.homeDir) });
+
+  function optionsFor(jail: Jail, mounts: Mount[], more: string[]): string {
     const folders = [
       { source: jail.workDir, target: PATHS.workDir, writable: !jail.readOnly },
       { source: jail.homeDir, target: PATHS.homeDir, writable: true },
     ];
-    return [
+    const options = [
       ...ISOLATION,
       ...(jail.network ? [] : ["--unshare-net"]),
       ...fileSystem.options([...folders, ...mounts], jail.network ?? false),
       ...["--ro-bind-data", "5", "/etc/passwd", "--ro-bind-data", "6", "/etc/group"],
+      ...more,
       ...["--remount-ro", "/", "--chdir", PATHS.workDir],
-      ...Object.entries(variables).flatMap(([name, value]) => ["--setenv", name, value]),
     ];
+    // They go by descriptor, to keep the variables' values out of process lists.
+    return `${options.join("\0")}\0`;
+  }
+
+  async function runAlone(jail: Jail, ports: number[], command: string, options: CommandOptions) {
+    const bridge = ports.length > 0 ? await openPortBridge(ports) : null;
+    try {
+      const mounts = [...(jail.mounts ?? []), ...(bridge ? [bridge.mount] : [])];
+      const variables = Object.entries(variablesOf(jail)).flatMap(([name, value]) => ["--setenv", name, value]);
+      const argv = [program, "--args", "4", ...(bridge?.argv ?? []), ...SHELL];
+      const inputs = [command, optionsFor(jail, mounts, variables), PASSWD, GROUP];
+      return await supervise({ argv, cwd: "/", env: ownEnvironment, inputs }, options);
+    } finally {
+      await bridge?.close();
+    }
+  }
+
+  /** Null when the command was not run, and needs a sandbox of its own. */
+  async function runShared(jail: Jail, command: string, options: CommandOptions): Promise<CommandResult | null> {
+    const { sharedUntil } = jail;
+    if (sharedUntil === undefined || bash === undefined) return null;
+    const resident = residents.get(sharedUntil) ?? new Resident(sharedUntil);
+    residents.set(sharedUntil, resident);
+    const layout = optionsFor(jail, jail.mounts ?? [], SUPERVISOR.options("7"));
+    const launch = () => ({
+      argv: [program, "--args", "4", ...SUPERVISOR.argv],
+      cwd: "/",
+      env: ownEnvironment,
+      inputs: [null, layout, PASSWD, GROUP, readFileSync(bash)],
+    });
+    return resident.run({ layout, greeting: SUPERVISOR.greeting(variablesOf(jail)), launch }, command, options);
   }
 
   return {
     confined: true,
     paths: () => PATHS,
-    async run(jail, command, options) {
-      const network = settings.network || jail.network;
-      const ports = network ? [] : [...new Set([...settings.ports, ...(jail.ports ?? [])])];
-      const bridge = ports.length > 0 ? await openPortBridge(ports) : null;
-      try {
-        const mounts = [...(jail.mounts ?? []), ...(bridge ? [bridge.mount] : [])];
-        // The options go by descriptor, to keep the variables' values out of process lists.
-        const optionText = optionsFor({ ...jail, network }, mounts).join("\0") + "\0";
-        const argv = [program, "--args", "4", ...(bridge?.argv ?? []), ...SHELL];
-        const inputs = [command, optionText, PASSWD, GROUP];
-        return await supervise({ argv, cwd: "/", env: ownEnvironment, inputs }, options);
-      } finally {
-        await bridge?.close();
-      }
+    async run(asked, command, options) {
+      const jail = { ...asked, network: settings.network || asked.network };
+      const ports = jail.network ? [] : [...new Set([...settings.ports, ...(jail.ports ?? [])])];
+      // The ports' forwarder is a process in the sandbox, and a shared one keeps none between commands.
+      const shared = ports.length === 0 ? await runShared(jail, command, options) : null;
+      return shared ?? runAlone(jail, ports, command, options);
     },
   };
 }

@@ -17,6 +17,8 @@ export interface Jail {
   mounts?: Mount[];
   /** Ports on the host's loopback that stay reachable with the network off. */
   ports?: number[];
+  /** Commands with the same signal may run in one sandbox, and so share its /tmp. It is taken down by the abort. */
+  sharedUntil?: AbortSignal;
 }
 
 export interface Sandbox {

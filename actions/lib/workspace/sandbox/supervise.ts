@@ -20,14 +20,31 @@ const FIRST_INPUT = 3;
 
 /** How long what a command left behind may hold its output open. */
 const GRACE_MS = 1000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface Launch {
   argv: string[];
   cwd: string;
   env: Record<string, string>;
-  /** What the program finds on descriptors 3, 4 and so on. */
-  inputs: string[];
+  /** What the program finds on descriptors 3, 4 and so on. Null leaves one open, to be written to later. */
+  inputs: (string | Buffer | null)[];
+}
+
+/** Starts a program in a process group of its own, with both of its streams on one pipe. */
+export function start({ argv, cwd, env, inputs }: Launch): ChildProcess {
+  const script = `${closeFrom(FIRST_INPUT + inputs.length)}; ${RELAY}`;
+  const child = spawn("bash", ["-c", script, "bash", ...argv], {
+    cwd,
+    env,
+    detached: true,
+    stdio: ["ignore", "pipe", "ignore", ...inputs.map(() => "pipe" as const)],
+  });
+  if (child.pid !== undefined) inputs.forEach((input, index) => feed(inputOf(child, index), input));
+  return child;
+}
+
+export function inputOf(child: ChildProcess, index: number): Writable {
+  return child.stdio[FIRST_INPUT + index] as Writable;
 }
 
 /** Runs a program in a process group of its own, and ends the group when the program ends. */
@@ -38,13 +55,7 @@ export async function supervise(launch: Launch, { timeoutMs, signal }: CommandOp
   let exitCode: number | null = null;
   let timedOut = false;
 
-  const script = `${closeFrom(FIRST_INPUT + launch.inputs.length)}; ${RELAY}`;
-  const child = spawn("bash", ["-c", script, "bash", ...launch.argv], {
-    cwd: launch.cwd,
-    env: launch.env,
-    detached: true,
-    stdio: ["ignore", "pipe", "ignore", ...launch.inputs.map(() => "pipe" as const)],
-  });
+  const child = start(launch);
   const kill = () => signalGroup(child, "SIGKILL");
   const expire = () => {
     timedOut = true;
@@ -56,7 +67,6 @@ export async function supervise(launch: Launch, { timeoutMs, signal }: CommandOp
   try {
     await once(child, "spawn");
     const drained = collect(child.stdout as Readable, output);
-    launch.inputs.forEach((text, index) => feed(child.stdio[FIRST_INPUT + index] as Writable, text));
     [exitCode] = (await once(child, "exit")) as [number | null];
     clearTimeout(timer);
     timer = setTimeout(kill, GRACE_MS);
@@ -81,13 +91,13 @@ function collect(stream: Readable, output: Output): Promise<void> {
   return new Promise((resolve) => stream.on("close", resolve));
 }
 
-function feed(stream: Writable, text: string): void {
+function feed(stream: Writable, input: string | Buffer | null): void {
   // A program that ends before it has read its input says why in its output.
   stream.on("error", () => stream.destroy());
-  stream.end(text);
+  if (input !== null) stream.end(input);
 }
 
-function signalGroup({ pid }: ChildProcess, name: NodeJS.Signals): void {
+export function signalGroup({ pid }: ChildProcess, name: NodeJS.Signals): void {
   if (pid === undefined) return;
   try {
     process.kill(-pid, name);
