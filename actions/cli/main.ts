@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import { z } from "zod";
 import { addDoctor } from "./commands/doctor.js";
+import { addEval } from "./commands/eval.js";
 import { addInit } from "./commands/init.js";
 import { addLearn } from "./commands/learn.js";
 import { addMemory } from "./commands/memory.js";
@@ -58,7 +59,8 @@ function program(packageRoot: string): Command {
       inTerminal(packageRoot, options, async (terminal) => (await import("./trace.js")).trace(terminal, id, options)),
     );
 
-  for (const add of [addStatus, addSteering, addMemory, addProfile, addLearn, addMigrate]) add(harness, packageRoot);
+  for (const add of [addStatus, addSteering, addMemory, addProfile, addLearn, addMigrate, addEval])
+    add(harness, packageRoot);
   return harness;
 }
 

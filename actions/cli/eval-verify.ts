@@ -1,0 +1,44 @@
+import pLimit from "p-limit";
+import { counted } from "../lib/report/wording.js";
+import { Failure } from "../lib/run/failure.js";
+import type { Flaw } from "../lib/stages/eval/judge.js";
+import type { EvalTask } from "../lib/stages/eval/task.js";
+import { Stand, type Venue } from "../lib/stages/eval/trial.js";
+import type { EvalOptions } from "./eval.js";
+import { printJson, printText } from "./print.js";
+import { aligned } from "./status-layout.js";
+import { EXIT, type Basics } from "./terminal.js";
+
+const SOUND = "fails before the reference fix, and passes after";
+
+async function flawOf(venue: Venue, task: EvalTask): Promise<Flaw | null> {
+  if (task.fix === null) return { problem: "It has no reference fix. Add one.", output: "" };
+  try {
+    return await Stand.with(venue, task, (stand) => stand.flaw());
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    const [problem = "", ...output] = error.message.split("\n");
+    return { problem, output: output.join("\n") };
+  }
+}
+
+export async function verify({ shared }: Basics, venue: Venue, chosen: EvalTask[], options: EvalOptions) {
+  const { log, secrets } = shared;
+  if (chosen.some(({ hidden }) => hidden === null)) {
+    throw new Failure("config", "--verify runs the tests, so a SWE-bench file needs --test-command.");
+  }
+  const tasks = await pLimit(options.jobs).map(chosen, async (task, index) => {
+    shared.signal.throwIfAborted();
+    log.info(`[${index + 1}/${chosen.length}] ${task.id}`);
+    const flaw = await flawOf(venue, task);
+    if (flaw?.output) log.detail(`${task.id}: ${flaw.problem}`, flaw.output);
+    return { task: task.id, verified: flaw === null, problem: flaw?.problem ?? null };
+  });
+
+  log.close();
+  const verified = tasks.filter((task) => task.verified).length;
+  const rows = tasks.map(({ task, problem }) => [task, problem ?? SOUND]);
+  if (options.json) printJson({ tasks }, secrets);
+  else printText(`${aligned(rows, Infinity)}\n\n${verified} of ${counted(tasks.length, "task")} verified.`, secrets);
+  return verified === tasks.length ? EXIT.succeeded : EXIT.unfinished;
+}

@@ -1,0 +1,90 @@
+import pLimit from "p-limit";
+import { ARM_NAMES, trialLine } from "../../report/eval.js";
+import type { Log } from "../../report/log.js";
+import type { Arm, Trial } from "../../run/eval-score.js";
+import { Failure } from "../../run/failure.js";
+import { remove } from "../../workspace/folders.js";
+import type { Results } from "./results.js";
+import type { EvalTask } from "./task.js";
+import { Stand, type Contender, type Venue } from "./trial.js";
+
+/** More than one task's arms, so that a task which a provider always refuses does not block the rest. */
+const MOST_MISSES_IN_A_ROW = 3;
+
+export interface Programme {
+  tasks: EvalTask[];
+  arms: readonly Arm[];
+  contenders: Record<Arm, Contender>;
+  jobs: number;
+  /** No trial starts after this time, in milliseconds since the epoch. */
+  deadline: number;
+  results: Results;
+  log: Log;
+  signal: AbortSignal;
+}
+
+export interface Evaluation {
+  trials: Trial[];
+  /** The trials that have no result, which the next start runs. */
+  missing: { task: string; arm: Arm; reason: string }[];
+}
+
+/** Runs each task through every arm that has no stored result, one task's arms together. */
+export async function evaluate(venue: Venue, programme: Programme): Promise<Evaluation> {
+  const { tasks, arms, contenders, results, log, signal } = programme;
+  const slots: { task: EvalTask; arm: Arm; trial: Trial | null; reason?: string }[] = [];
+  for (const task of tasks) for (const arm of arms) slots.push({ task, arm, trial: await results.read(task, arm) });
+  const count = () => `[${slots.filter(({ trial }) => trial).length}/${slots.length}]`;
+  if (slots.some(({ trial }) => trial)) log.info(`${count()} Resuming, with the results that are stored.`);
+  let misses = 0;
+
+  function whyNotStart(): string | undefined {
+    if (signal.aborted) return "Interrupted.";
+    if (misses >= MOST_MISSES_IN_A_ROW)
+      return `Not started, after ${MOST_MISSES_IN_A_ROW} trials in a row gave no result.`;
+    return Date.now() >= programme.deadline ? "Not started within the time limit." : undefined;
+  }
+
+  async function fill(slot: (typeof slots)[number], stand: Stand): Promise<void> {
+    const { task, arm } = slot;
+    const name = `${task.id}, ${ARM_NAMES[arm]}`;
+    log.info(`${count()} ${name}: started`);
+    const dir = await results.folderFor(task, arm);
+    const trial = await stand.try(arm, contenders[arm], dir);
+    if ("reason" in trial) {
+      misses += 1;
+      slot.reason = trial.reason;
+      log.warn(`${name}: no result. ${trial.reason}`);
+      return remove(dir);
+    }
+    misses = 0;
+    await results.save(trial);
+    slot.trial = trial;
+    log.info(`${count()} ${name}: ${trialLine(trial)}`);
+  }
+
+  await pLimit(programme.jobs).map(tasks, async (task) => {
+    const due = slots.filter((slot) => slot.task === task && slot.trial === null);
+    if (due.length === 0 || whyNotStart()) return;
+    try {
+      await Stand.with(venue, task, async (stand) => {
+        log.info(`${count()} ${task.id}: preparing`);
+        const flaw = await stand.flaw();
+        if (flaw) throw new Failure("setting", `${flaw.problem}\n${flaw.output}`.trim());
+        for (const slot of due) if (!whyNotStart()) await fill(slot, stand);
+      });
+    } catch (error) {
+      if (signal.aborted) return;
+      if (!(error instanceof Failure)) throw error;
+      log.warn(`${task.id}: no result. ${error.message}`);
+      for (const slot of due) slot.reason ??= error.message;
+    }
+  });
+
+  return {
+    trials: slots.flatMap(({ trial }) => trial ?? []),
+    missing: slots
+      .filter(({ trial }) => trial === null)
+      .map(({ task, arm, reason }) => ({ task: task.id, arm, reason: reason ?? whyNotStart() ?? "Not started." })),
+  };
+}

@@ -1,0 +1,61 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, mkdtemp, readFile, rename, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { trialSchema, type Arm, type Trial } from "../../run/eval-score.js";
+import { Failure, messageOf } from "../../run/failure.js";
+import type { EvalTask } from "./task.js";
+
+async function writeWhole(path: string, text: string): Promise<void> {
+  const draft = `${path}.${randomUUID()}.tmp`;
+  await writeFile(draft, text, { flush: true });
+  await rename(draft, path);
+}
+
+/** The folder of one config's results: a file for each task and arm, and what is made from them. */
+export class Results {
+  private constructor(readonly dir: string) {}
+
+  static async open(dir: string): Promise<Results> {
+    try {
+      await mkdir(join(dir, "tasks"), { recursive: true });
+      await writeFile(join(dir, ".gitignore"), "*\n");
+    } catch (error) {
+      throw new Failure(
+        "config",
+        `Could not write results in ${dir}. Name another folder with --out. (${messageOf(error)})`,
+      );
+    }
+    return new Results(dir);
+  }
+
+  /** Null when there is none, or the task has changed since. */
+  async read(task: EvalTask, arm: Arm): Promise<Trial | null> {
+    const path = this.pathOf(task.id, arm);
+    try {
+      const trial = trialSchema.parse(JSON.parse(await readFile(path, "utf8")));
+      return trial.task_digest === task.digest ? trial : null;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === "ENOENT") return null;
+      throw new Failure("config", `${path} cannot be read as a result. Delete it, and that task is run again.`);
+    }
+  }
+
+  save(trial: Trial): Promise<void> {
+    return writeWhole(this.pathOf(trial.task, trial.arm), `${JSON.stringify(trial, null, 2)}\n`);
+  }
+
+  /** An empty folder for one trial's repository. */
+  async folderFor(task: EvalTask, arm: Arm): Promise<string> {
+    await mkdir(join(this.dir, "tasks", task.id), { recursive: true });
+    return mkdtemp(join(this.dir, "tasks", task.id, `${arm}-`));
+  }
+
+  async write(name: string, text: string): Promise<string> {
+    await writeWhole(join(this.dir, name), text);
+    return join(this.dir, name);
+  }
+
+  private pathOf(task: string, arm: Arm): string {
+    return join(this.dir, "tasks", task, `${arm}.json`);
+  }
+}

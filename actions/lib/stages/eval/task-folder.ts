@@ -1,0 +1,103 @@
+import { existsSync } from "node:fs";
+import { readdir, readFile, rm } from "node:fs/promises";
+import { devNull } from "node:os";
+import { basename, join, relative, sep } from "node:path";
+import { parse } from "yaml";
+import { z } from "zod";
+import { applyChanges, changesBetween } from "../../git/commits.js";
+import type { Git } from "../../git/git.js";
+import { Failure, messageOf } from "../../run/failure.js";
+import { readLocalIssue } from "../../tracker/local-issues.js";
+import { digestOf, TASK_ID, TASK_ID_RULE, type EvalTask, type Overlay } from "./task.js";
+
+const MANIFEST = "task.yml";
+
+const manifestSchema = z.strictObject({
+  test: z.string().min(1),
+  expect: z.string().min(1).optional(),
+  setup: z.string().optional(),
+  ci: z.string().optional(),
+});
+
+/** The user's own ignore rules and line-ending settings would make one task differ between machines. */
+async function treeOfFolder(git: Git, folder: string, flags: string[]): Promise<string> {
+  const index = join(git.dir, "folder-index");
+  const env = { GIT_WORK_TREE: folder, GIT_INDEX_FILE: index, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
+  await rm(index, { force: true });
+  await git.text(["add", "--all", ...flags], { env, cwd: folder, settings: [`core.excludesFile=${devNull}`] });
+  return git.text(["write-tree"], { env });
+}
+
+/** npm leaves every `.gitignore` out of a package, so a task may spell it without the dot. */
+async function repositoryTree(git: Git, folder: string): Promise<string> {
+  const tree = await treeOfFolder(git, folder, []);
+  const object = await git.resolve(`${tree}:gitignore`);
+  if (object === null) return tree;
+  return applyChanges(git, tree, [
+    { path: "gitignore", kind: "deleted", mode: "0", object },
+    { path: ".gitignore", kind: "added", mode: "100644", object },
+  ]);
+}
+
+function overlayOf(folder: string): Overlay {
+  return async (git) => {
+    const empty = await git.text(["mktree"]);
+    return changesBetween(git, empty, await treeOfFolder(git, folder, ["--force"]));
+  };
+}
+
+async function digestOfFolder(folder: string): Promise<string> {
+  const entries = await readdir(folder, { recursive: true, withFileTypes: true });
+  const paths = entries
+    .filter((entry) => entry.isFile())
+    .map((entry) => relative(folder, join(entry.parentPath, entry.name)))
+    .filter((path) => !path.split(sep).includes(".git"));
+  const files = [];
+  for (const path of paths.sort()) files.push([path, digestOf(await readFile(join(folder, path), "base64"))]);
+  return digestOf(files);
+}
+
+async function readManifest(path: string): Promise<z.infer<typeof manifestSchema>> {
+  try {
+    return manifestSchema.parse(parse(await readFile(path, "utf8")));
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    throw new Failure(
+      "config",
+      `${path} does not load. It holds \`test\`, and may hold \`expect\`, \`setup\` and \`ci\`.\n${cause}`,
+    );
+  }
+}
+
+async function readTask(folder: string): Promise<EvalTask> {
+  const id = basename(folder);
+  if (!TASK_ID.test(id)) throw new Failure("config", `Rename the task ${folder}: a name ${TASK_ID_RULE}.`);
+  const missing = [MANIFEST, "issue.md", "repo/", "hidden/"].filter((name) => !existsSync(join(folder, name)));
+  if (missing.length > 0) throw new Failure("config", `The task ${folder} lacks ${missing.join(" and ")}. Add that.`);
+
+  const { test, expect, ...commands } = await readManifest(join(folder, MANIFEST));
+  const { title, body } = await readLocalIssue(join(folder, "issue.md"));
+  return {
+    id,
+    issue: { title, body },
+    digest: await digestOfFolder(folder),
+    commands,
+    tree: (git) => repositoryTree(git, join(folder, "repo")),
+    hidden: { files: overlayOf(join(folder, "hidden")), command: test, expect },
+    fix: existsSync(join(folder, "fix")) ? overlayOf(join(folder, "fix")) : null,
+  };
+}
+
+/** The tasks in a folder, in the order of their names, or the one task that the folder is. */
+export async function readTaskFolder(folder: string): Promise<EvalTask[]> {
+  const isTask = (path: string) => [MANIFEST, "issue.md", "hidden"].some((name) => existsSync(join(path, name)));
+  if (existsSync(join(folder, MANIFEST))) return [await readTask(folder)];
+  const names = (await readdir(folder)).sort(new Intl.Collator("en", { numeric: true }).compare);
+  const tasks = [];
+  for (const path of names.map((name) => join(folder, name)).filter(isTask)) tasks.push(await readTask(path));
+  if (tasks.length > 0) return tasks;
+  throw new Failure(
+    "config",
+    `${folder} holds no task. Each is a folder with ${MANIFEST}, issue.md, repo/ and hidden/.`,
+  );
+}

@@ -1,0 +1,3 @@
+export function rank(scores: number[]): number[] {
+  return [...scores].sort().reverse();
+}

@@ -1,0 +1,3 @@
+module example.com/truncate
+
+go 1.21

@@ -1,0 +1,4 @@
+setup: ""
+ci: python3 -m unittest
+test: python3 -m unittest test_hidden
+expect: Ran 4 tests
