@@ -83,7 +83,7 @@ async function receive(
   return fault ?? faultOfFinish(draft.finishReason);
 }
 
-/** `fetch` says only "fetch failed"; the reason is in its cause. */
+/** A host with several addresses fails with an error for each. */
 function rootMessage(error: unknown): string {
   if (error instanceof AggregateError) return rootMessage(error.errors[0]);
   return error instanceof Error && error.cause ? rootMessage(error.cause) : messageOf(error);

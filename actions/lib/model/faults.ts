@@ -44,7 +44,7 @@ const errorSchema = z.union([
 ]);
 
 /** `error` is the body's `error`, or the whole body when it has none. A 200 can hold one too. */
-export function faultOfError(httpStatus: number, error: unknown, headers?: Headers): Fault {
+export function faultOfError(httpStatus: number, error: unknown, retryAfter = ""): Fault {
   const { code, type, message } = errorSchema.parse(error);
   const status = httpStatus === 200 && /^[45]\d\d$/.test(code) ? Number(code) : httpStatus;
   const rule = RULES.find(
@@ -52,7 +52,7 @@ export function faultOfError(httpStatus: number, error: unknown, headers?: Heade
   );
   const kind = rule?.kind ?? (status >= 300 && status < 500 ? "request" : "brief");
   const said = message || JSON.stringify(error || "no message");
-  return new Fault(kind, `HTTP ${httpStatus}${code && `, code ${code}`}: ${said}`, retryAfterMs(headers));
+  return new Fault(kind, `HTTP ${httpStatus}${code && `, code ${code}`}: ${said}`, retryAfterMs(retryAfter));
 }
 
 export function faultOfFinish(finishReason: string): Fault | undefined {
@@ -61,8 +61,7 @@ export function faultOfFinish(finishReason: string): Fault | undefined {
   return kind && new Fault(kind, `the reply ended with "${finishReason}"`);
 }
 
-function retryAfterMs(headers: Headers | undefined): number {
-  const value = headers?.get("retry-after") ?? "";
+function retryAfterMs(value: string): number {
   const delay = Number.isNaN(Number(value)) ? Date.parse(value) - Date.now() : Number(value) * 1000;
   return delay > 0 ? delay : 0;
 }

@@ -1,62 +1,54 @@
+import type { IncomingMessage } from "node:http";
+import type { OpenAI } from "openai";
+import { APIError } from "openai/core/error";
+import { Stream } from "openai/core/streaming";
 import type { Endpoint } from "./endpoints.js";
 import { Fault, faultOfError } from "./faults.js";
+import { post } from "./post.js";
 
 const MAX_REPLY_MIB = 64;
 
 /** Sends one request and yields the reply's chunks. A refusal by the server is thrown as a Fault. */
 export async function* chunksOf(endpoint: Endpoint, body: unknown, signal: AbortSignal): AsyncGenerator<unknown> {
-  const { OpenAI, APIError } = await import("openai");
-  const client = new OpenAI({
-    baseURL: endpoint.baseUrl,
-    apiKey: "set by fetchFrom",
-    // The package would retry a 429 that means "no balance", and would log replies.
-    maxRetries: 0,
-    logLevel: "off",
-    timeout: endpoint.idleTimeoutMs,
-    fetch: (url, init) => fetchFrom(endpoint, url, init),
-  });
-
+  const response = await post(endpoint, JSON.stringify(body), signal);
+  const { statusCode: status = 0, headers } = response;
+  const refusal = (error: unknown) => faultOfError(status < 300 ? 200 : status, error, headers["retry-after"]);
   try {
-    const pending = client.post<AsyncIterable<unknown, void>>("/chat/completions", { body, stream: true, signal });
-    const response = await pending.asResponse();
-    const type = response.headers.get("content-type") ?? "";
+    if (status >= 300) throw refusal(errorIn(parseOrKeep(await textOf(response))));
+    const type = headers["content-type"] ?? "";
     if (type.includes("html")) throw new Fault("address", "the answer is a web page");
-    if (!type.includes("application/json")) return yield* await pending;
+    if (!type.includes("application/json")) return yield* eventsOf(response);
 
-    const whole = await response.json();
-    if (!hasField(whole, "choices")) throw faultOfError(200, errorIn(whole), response.headers);
+    const whole: unknown = JSON.parse(await textOf(response));
+    if (!hasField(whole, "choices")) throw refusal(errorIn(whole));
     yield whole;
   } catch (error) {
-    if (!(error instanceof APIError) || error.error === undefined) throw error;
-    throw faultOfError(Number(error.status ?? 200), error.error, error.headers as Headers | undefined);
+    throw error instanceof APIError ? refusal(error.error) : error;
+  } finally {
+    // One that was read to its end leaves its connection open for the next.
+    response.destroy();
   }
 }
 
-/** Only the endpoint's headers are sent: the package would add others from OPENAI_* variables. */
-async function fetchFrom(endpoint: Endpoint, url: string | URL | Request, init?: RequestInit): Promise<Response> {
-  const headers = new Headers({ "content-type": "application/json", "user-agent": "harness" });
-  if (endpoint.apiKey) headers.set("authorization", `Bearer ${endpoint.apiKey}`);
-  for (const [name, value] of Object.entries(endpoint.headers)) headers.set(name, value);
-
-  // A redirect would carry the prompt and the extra headers to a host that nobody configured.
-  const raw = await fetch(url, { ...init, headers, redirect: "manual" });
-  const response = new Response(raw.body?.pipeThrough(sizeLimit()), { status: raw.status, headers: raw.headers });
-  if (response.ok) return response;
-
-  // The package drops an error's body unless it has an `error` field, and not every server sends one.
-  const error = errorIn(parseOrKeep(await response.text()));
-  return Response.json({ error }, { status: raw.status, headers: raw.headers });
+/** The package needs only a body that can be iterated. Given no client it would log replies, so it gets a mute one. */
+function eventsOf(response: IncomingMessage): AsyncIterable<unknown> {
+  const source = { body: bytesOf(response) } as unknown as Response;
+  return Stream.fromSSEResponse(source, new AbortController(), { logLevel: "off" } as OpenAI);
 }
 
-function sizeLimit(): TransformStream<Uint8Array, Uint8Array> {
+async function* bytesOf(response: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let bytes = 0;
-  return new TransformStream({
-    transform(chunk, controller) {
-      bytes += chunk.length;
-      if (bytes > MAX_REPLY_MIB * 2 ** 20) throw new Fault("size", `the reply passed ${MAX_REPLY_MIB} MiB`);
-      controller.enqueue(chunk);
-    },
-  });
+  for await (const chunk of response) {
+    bytes += chunk.length;
+    if (bytes > MAX_REPLY_MIB * 2 ** 20) throw new Fault("size", `the reply passed ${MAX_REPLY_MIB} MiB`);
+    yield chunk;
+  }
+}
+
+async function textOf(response: IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  for await (const chunk of bytesOf(response)) chunks.push(chunk);
+  return new TextDecoder().decode(Buffer.concat(chunks));
 }
 
 function parseOrKeep(text: string): unknown {
