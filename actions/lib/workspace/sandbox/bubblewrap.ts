@@ -76,14 +76,15 @@ export function bubblewrapSandbox(program: string, host: Host, settings: Config[
     if (sharedUntil === undefined || bash === undefined) return null;
     const resident = residents.get(sharedUntil) ?? new Resident(sharedUntil);
     residents.set(sharedUntil, resident);
-    const layout = optionsFor(jail, jail.mounts ?? [], SUPERVISOR.options("7"));
     const launch = () => ({
       argv: [program, "--args", "4", ...SUPERVISOR.argv],
       cwd: "/",
       env: ownEnvironment,
-      inputs: [null, layout, PASSWD, GROUP, readFileSync(bash)],
+      inputs: [null, optionsFor(jail, jail.mounts ?? [], SUPERVISOR.options("7")), PASSWD, GROUP, readFileSync(bash)],
+      greeting: SUPERVISOR.greeting(variablesOf(jail)),
     });
-    return resident.run({ layout, greeting: SUPERVISOR.greeting(variablesOf(jail)), launch }, command, options);
+    // A hidden folder that has been made since the sandbox started is not covered in it.
+    return resident.run({ key: JSON.stringify([jail, host.secretPaths()]), launch }, command, options);
   }
 
   return {

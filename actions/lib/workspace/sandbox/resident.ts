@@ -3,16 +3,15 @@ import type { CommandOptions, CommandResult } from "../workbench.js";
 import { Exchange } from "./exchange.js";
 import { inputOf, LONGEST_TIMER_MS, signalGroup, start, type Launch } from "./supervise.js";
 
-/** The sandbox that a command needs. One that was started for another layout or greeting is replaced. */
+/** The sandbox that a command needs. One that was started under another key is replaced. */
 interface Need {
-  layout: string;
-  greeting: string;
-  launch: () => Launch;
+  key: string;
+  launch: () => Launch & { greeting: string };
 }
 
 /** A sandbox that stays up between commands. A time limit or an abort takes it down, and the next command starts one. */
 export class Resident {
-  private up: { child: ChildProcess; need: Need } | null = null;
+  private up: { child: ChildProcess; key: string } | null = null;
   private current: { exchange: Exchange; finish: () => void } | null = null;
   private givenUp = false;
 
@@ -25,9 +24,9 @@ export class Resident {
     signal?.throwIfAborted();
     if (this.current || this.givenUp || this.until.aborted) return null;
     const started = performance.now();
-    if (this.up?.need.layout !== need.layout || this.up.need.greeting !== need.greeting) this.takeDown();
+    if (this.up?.key !== need.key) this.takeDown();
     const isNew = this.up === null;
-    const { child } = (this.up ??= { child: this.start(need.launch()), need });
+    const { child } = (this.up ??= { child: this.start(need.launch()), key: need.key });
     if (child.pid === undefined) return null;
 
     const exchange = new Exchange(command);
@@ -41,7 +40,7 @@ export class Resident {
     signal?.addEventListener("abort", kill);
     await new Promise<void>((finish) => {
       this.current = { exchange, finish };
-      inputOf(child, 0).write((isNew ? need.greeting : "") + exchange.request);
+      inputOf(child, 0).write(exchange.request);
     });
     this.current = null;
     clearTimeout(timer);
@@ -57,8 +56,9 @@ export class Resident {
     return { exitCode: timedOut ? null : exchange.exitCode, timedOut, output: exchange.close(), durationMs };
   }
 
-  private start(launch: Launch): ChildProcess {
+  private start(launch: ReturnType<Need["launch"]>): ChildProcess {
     const child = start(launch);
+    if (child.pid !== undefined) inputOf(child, 0).write(launch.greeting);
     const ended = () => this.up?.child === child && this.takeDown();
     child.on("error", ended).on("close", ended);
     child.stdout?.setEncoding("utf8").on("data", (text: string) => {
