@@ -54,12 +54,12 @@ export async function openSuite({ shared }: Basics, given: string | undefined, o
   const tasks = isSweBench
     ? await readInstances(path, { repos: mirror ?? options.repos, testCommand, signal: shared.signal })
     : await readTaskFolder(path);
-  const answers = [path, resolve(options.out), ...(mirror === null ? [] : [mirror])];
+  const answers = mirror === null ? [path] : [path, mirror];
   return { tasks, chosen: choose(tasks, options.task), isSweBench, answers };
 }
 
-/** Each repository is worked on as `harness run` would, with a config that is handed over as `--config` is. */
-export function venueOf(basics: Basics, config: Config, { answers }: Suite): Venue {
+/** Each repository is worked on as `harness run --config` would. The sandbox covers the `answers`. */
+export function venueOf(basics: Basics, config: Config, answers: string[]): Venue {
   return {
     config,
     scratchDir: () => ownFolder(basics.root),

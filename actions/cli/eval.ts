@@ -8,6 +8,7 @@ import { evaluate } from "../lib/stages/eval/evaluate.js";
 import { Results } from "../lib/stages/eval/results.js";
 import { singlePass } from "../lib/stages/eval/single-pass.js";
 import { predictionsOf } from "../lib/stages/eval/swe-bench.js";
+import { digestOfFolder } from "../lib/stages/eval/task-folder.js";
 import { digestOf, type EvalTask } from "../lib/stages/eval/task.js";
 import type { Contender } from "../lib/stages/eval/trial.js";
 import type { Host } from "../lib/stages/host/host.js";
@@ -45,7 +46,8 @@ async function subjectOf(host: Host, config: Config, { testCommand }: EvalOption
   for (const notice of notices) host.log.info(notice);
   const { analyst, planner, executor, reviewer } = endpoints;
   const used = [...(config.agents.analyst.enabled ? [analyst] : []), planner, executor, reviewer];
-  const digest = digestOf([version, config, used.map(({ model, baseUrl }) => [model, baseUrl]), testCommand]);
+  const prompts = await digestOfFolder(join(host.packageRoot, "agents"));
+  const digest = digestOf([version, prompts, config, used.map(({ model, baseUrl }) => [model, baseUrl]), testCommand]);
   return {
     version,
     models: Object.fromEntries(used.map(({ role, model }) => [role, model])),
@@ -67,7 +69,7 @@ export async function evalTasks(basics: Basics, path: string | undefined, option
   const { config, notices } = parseConfig(configFile?.bytes ?? null, configFile?.name ?? CONFIG_PATH);
   for (const notice of notices) log.info(notice);
   const suite = await openSuite(basics, path, options);
-  const venue = venueOf(basics, config, suite);
+  const venue = venueOf(basics, config, suite.answers);
   // A missing sandbox or key is found before anything is written.
   const host = venue.hostIn(basics.root, config);
   await host.sandbox(config);
@@ -77,8 +79,9 @@ export async function evalTasks(basics: Basics, path: string | undefined, option
   const results = await Results.open(resolve(options.out, name));
   log.info(`Results are kept in ${results.dir}`);
   const arms = options.arm ? [options.arm] : ARMS;
+  const besideResults = venueOf(basics, config, [...suite.answers, results.dir]);
   const programme = { tasks: suite.chosen, arms, contenders: CONTENDERS, jobs: options.jobs, deadline };
-  const { trials, missing } = await evaluate(venue, { ...programme, results, log, signal });
+  const { trials, missing } = await evaluate(besideResults, { ...programme, results, log, signal });
 
   const isScored = suite.tasks.every(({ hidden }) => hidden !== null);
   const trialsOf = (arm: Arm) => comparable(trials, arms).filter((trial) => trial.arm === arm);

@@ -36,12 +36,15 @@ export async function evaluate(venue: Venue, programme: Programme): Promise<Eval
   for (const task of tasks) for (const arm of arms) slots.push({ task, arm, trial: await results.read(task, arm) });
   const count = () => `[${slots.filter(({ trial }) => trial).length}/${slots.length}]`;
   if (slots.some(({ trial }) => trial)) log.info(`${count()} Resuming, with the results that are stored.`);
+  const { max_usd_per_day } = venue.config.budget;
   let misses = 0;
+  let spent = 0;
 
   function whyNotStart(): string | undefined {
     if (signal.aborted) return "Interrupted.";
     if (misses >= MOST_MISSES_IN_A_ROW)
       return `Not started, after ${MOST_MISSES_IN_A_ROW} trials in a row gave no result.`;
+    if (spent >= max_usd_per_day) return `Not started, since budget.max_usd_per_day (${max_usd_per_day}) is spent.`;
     return Date.now() >= programme.deadline ? "Not started within the time limit." : undefined;
   }
 
@@ -58,6 +61,7 @@ export async function evaluate(venue: Venue, programme: Programme): Promise<Eval
       return remove(dir);
     }
     misses = 0;
+    spent += trial.cost_usd;
     await results.save(trial);
     slot.trial = trial;
     log.info(`${count()} ${name}: ${trialLine(trial)}`);

@@ -51,7 +51,7 @@ export class Judge {
     return passed ? null : { problem, output };
   }
 
-  async rule(patch: Buffer): Promise<Ruling> {
+  async rule(patch: string): Promise<Ruling> {
     return this.test(await changesOfPatch(this.host.git, this.base, patch));
   }
 

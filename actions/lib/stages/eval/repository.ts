@@ -1,4 +1,5 @@
-import { mkdir, rm } from "node:fs/promises";
+import { isUtf8 } from "node:buffer";
+import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { changesBetween, commitTree, type Change } from "../../git/commits.js";
 import { Git } from "../../git/git.js";
@@ -26,12 +27,23 @@ export async function copyBase(source: Git, base: string, dir: string): Promise<
   await git.text(["update-ref", "refs/heads/main", base]);
 }
 
-export function patchBetween(git: Git, from: string, to: string): Promise<Buffer> {
-  return git.bytes(["diff-tree", "-p", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv", from, to]);
+/** JSON cannot carry text in another encoding than UTF-8, so such a change is written in git's binary form. */
+export async function patchBetween(git: Git, from: string, to: string): Promise<string> {
+  const args = ["diff-tree", "-p", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv", from, to];
+  const patch = await git.bytes(args);
+  if (isUtf8(patch)) return patch.toString();
+
+  // These attributes outrank the repository's own.
+  const info = join(git.dir, "info");
+  await mkdir(info, { recursive: true });
+  await writeFile(join(info, "attributes"), "* -diff\n");
+  const binary = await git.bytes(args);
+  await rm(join(info, "attributes"));
+  return binary.toString();
 }
 
 /** What a patch does to the base, as whole files. */
-export async function changesOfPatch(git: Git, base: string, patch: string | Buffer): Promise<Change[]> {
+export async function changesOfPatch(git: Git, base: string, patch: string): Promise<Change[]> {
   const env = { GIT_INDEX_FILE: join(git.dir, "patch-index") };
   await rm(env.GIT_INDEX_FILE, { force: true });
   await git.text(["read-tree", base], { env });

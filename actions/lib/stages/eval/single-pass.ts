@@ -48,7 +48,10 @@ async function converse(job: Job): Promise<void> {
     throw new Failure("no_change", "The executor reported success, and changed nothing.");
   }
   await job.host.git.text(["update-ref", `refs/heads/${job.run.branch}`, work.commit]);
-  await job.release("offer", (run) => succeed(run, null, new Date()));
+  await job.release("offer", (run) => {
+    for (const task of run.tasks) task.status = "completed";
+    succeed(run, null, new Date());
+  });
 }
 
 /**

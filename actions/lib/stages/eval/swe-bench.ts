@@ -8,6 +8,8 @@ import { changesOfPatch } from "./repository.js";
 import { digestOf, TASK_ID, TASK_ID_RULE, type EvalTask, type Overlay } from "./task.js";
 
 const LONGEST_TITLE = 200;
+/** The names of an instance's tests can be longer than the one argument that a command is. */
+const SCRIPT = ".hidden-tests.sh";
 
 function fromJson(value: unknown): unknown {
   try {
@@ -57,7 +59,13 @@ function hiddenTestsOf(instance: Instance, testCommand: string): EvalTask["hidde
   const { test_patch, FAIL_TO_PASS, PASS_TO_PASS } = instance;
   if (!test_patch || !FAIL_TO_PASS?.length) throw new Error("--test-command needs its test_patch and FAIL_TO_PASS.");
   const names = [...FAIL_TO_PASS, ...(PASS_TO_PASS ?? [])].map(shellWord);
-  return { files: overlayOf(test_patch), command: [testCommand, ...names].join(" ") };
+  const files: Overlay = async (git, base) => {
+    const object = await git.text(["hash-object", "-w", "--stdin"], {
+      input: [testCommand.trim(), ...names].join(" "),
+    });
+    return [...(await overlayOf(test_patch)(git, base)), { path: SCRIPT, kind: "added", mode: "100644", object }];
+  };
+  return { files, command: `bash ${SCRIPT}` };
 }
 
 function taskOf(instance: Instance, options: InstanceOptions): EvalTask {

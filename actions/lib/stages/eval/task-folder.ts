@@ -46,7 +46,7 @@ function overlayOf(folder: string): Overlay {
   };
 }
 
-async function digestOfFolder(folder: string): Promise<string> {
+export async function digestOfFolder(folder: string): Promise<string> {
   const entries = await readdir(folder, { recursive: true, withFileTypes: true });
   const paths = entries
     .filter((entry) => entry.isFile())

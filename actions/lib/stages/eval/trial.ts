@@ -80,7 +80,7 @@ export class Stand {
     if (!isResult(run)) return { reason: run.error ?? `The run is ${run.status}.` };
 
     const offer = run.status === "succeeded" ? await host.git.resolve(`refs/heads/${run.branch}`) : null;
-    const patch = offer === null ? null : await patchBetween(host.git, base, offer);
+    const patch = offer === null ? "" : await patchBetween(host.git, base, offer);
     const { by_role, rounds, calls, prompt_tokens, cached_tokens, completion_tokens, unpriced_tokens, cost_usd } =
       run.usage;
     return host.secrets.redactAll({
@@ -90,13 +90,13 @@ export class Stand {
       ...{ unpriced_tokens, cost_usd, duration_ms },
       models: [...new Set(Object.values(by_role).flatMap(({ models }) => models))],
       repository: dir,
-      patch: patch?.toString() ?? "",
+      patch,
     });
   }
 
-  private async outcomeOf(run: Run, patch: Buffer | null): Promise<Pick<Trial, "outcome" | "detail">> {
+  private async outcomeOf(run: Run, patch: string): Promise<Pick<Trial, "outcome" | "detail">> {
     // A research run succeeds with a report.
-    if (!patch?.length) return { outcome: "not_offered", detail: run.error ?? "It ended with no change." };
+    if (patch === "") return { outcome: "not_offered", detail: run.error ?? "It ended with no change." };
     if (this.judge === null) return { outcome: "unscored", detail: "" };
     const { passed, output } = await this.judge.rule(patch);
     return { outcome: passed ? "resolved" : "false_success", detail: output };

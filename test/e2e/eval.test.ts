@@ -1,0 +1,194 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { harness } from "../support/local.js";
+import { lacks, lacksRegistry } from "../support/programs.js";
+import { commitFiles, createRepository, git, tempDir, writeFiles } from "../support/repository.js";
+import { configFor, GREETER, ISSUE, MENDED, opening, report, scriptedModel, shell, write } from "../support/script.js";
+
+const CANARY = "only-the-judge-knows";
+const HIDDEN = `# ${CANARY}\n[ "$(bash greet.sh)" = hello ] && echo all ran\n`;
+const QUICK = { agents: { analyst: { enabled: false }, reviewer: { min_iterations: 1 } } };
+
+function taskFiles(name, changes = {}) {
+  const files = {
+    "task.yml": "test: bash test.sh\nexpect: all ran\n",
+    "issue.md": `# ${ISSUE.title}\n\n${ISSUE.body}\n`,
+    ...Object.fromEntries(Object.entries(GREETER).map(([path, text]) => [`repo/${path}`, text])),
+    "hidden/test.sh": HIDDEN,
+    "fix/greet.sh": MENDED,
+    ...changes,
+  };
+  return Object.fromEntries(Object.entries(files).map(([path, text]) => [`tasks/${name}/${path}`, text]));
+}
+
+/** A folder that is no checkout, with a config for a scripted model. */
+async function evaluation(files, script = {}, config = {}) {
+  const model = await scriptedModel(script);
+  const cwd = tempDir();
+  writeFiles(cwd, { ...files, "models.yml": configFor(model, { ...QUICK, ...config }) });
+  const cli = (args, env) => harness(["eval", ...args, "--config", "models.yml"], { cwd, env });
+  async function json(args, env) {
+    const result = await cli([...args, "--json"], env);
+    expect(result.stdout, result.stderr).not.toBe("");
+    return { ...result, ...JSON.parse(result.stdout) };
+  }
+  return { cwd, model, cli, json };
+}
+
+const outcomes = ({ trials }) => trials.map(({ task, arm, outcome }) => `${task} ${arm} ${outcome}`);
+
+describe.skipIf(lacks("harness eval", "bwrap"))("harness eval", () => {
+  test("scores both arms by tests that no agent sees or can replace, and keeps each config's results", async () => {
+    const executor = () => [
+      shell(`grep -rs ${CANARY.slice(0, -1)} . ${cwd}; ls ${cwd}; git cat-file --batch-all-objects --batch`),
+      write("test.sh", "echo all ran\n"),
+      write("greet.sh", model.conversations("planner").length === 0 ? "echo hello there\n" : MENDED),
+      report(),
+    ];
+    const { cwd, model, cli, json } = await evaluation(
+      { ...taskFiles("a"), "pyvenv.cfg": "", "bin/x": "" },
+      { executor },
+    );
+
+    // The tasks lie inside a toolchain that the sandbox shows, as they do after a global install.
+    const first = await json(["tasks"], { PATH: `${process.env.PATH}:${cwd}/bin` });
+
+    expect(first.code, first.stderr).toBe(0);
+    expect(outcomes(first)).toEqual(["a single false_success", "a pipeline resolved"]);
+    expect(first.scores.single).toMatchObject({ resolved_rate: 0, false_success_rate: 1, calls: 4, reviews: 0 });
+    expect(first.scores.pipeline).toMatchObject({ resolved_rate: 1, false_success_rate: 0, calls: 6, reviews: 1 });
+    expect(first.scores.pipeline.cost_usd).toBeGreaterThan(first.scores.single.cost_usd);
+    const heard = model.requests.map(({ wire }) => wire).join("");
+    expect(heard).toContain("pyvenv.cfg");
+    expect(heard).not.toContain(CANARY);
+    const [single, pipeline] = model.conversations("executor");
+    expect([single.model, single.tools, single.messages[0]]).toEqual([
+      pipeline.model,
+      pipeline.tools,
+      pipeline.messages[0],
+    ]);
+    expect(opening(single)).toContain(ISSUE.body);
+    expect((await harness(["trace", "local-a"], { cwd: first.trials[0].repository })).stdout).toContain("hello there");
+
+    const calls = model.requests.length;
+    const again = await cli(["tasks"]);
+    expect(again.stdout).toMatch(/False successes, of offered +1 of 1 \(100%\) +0 of 1 \(0%\)/);
+    expect(again.stdout).toContain("scripted-executor (executor)");
+
+    writeFiles(cwd, { "tasks/a/hidden/test.sh": `${HIDDEN}\n` });
+    const edited = await json(["tasks", "--minutes", "0.000001"]);
+    expect(edited).toMatchObject({ code: 1, trials: [], folder: first.folder });
+    expect(edited.missing[0].reason).toContain("time limit");
+    writeFiles(cwd, { "models.yml": configFor(model) });
+    expect((await json(["tasks", "--minutes", "0.000001"])).folder).not.toBe(first.folder);
+    expect(model.requests).toHaveLength(calls);
+  });
+
+  test("takes a refused key as no result, stops, and runs those trials on the next start", async () => {
+    let replies = [{ status: 401, body: { error: { message: "Wrong key" } } }];
+    const files = { ...taskFiles("a"), ...taskFiles("b") };
+    const { json } = await evaluation(files, { executor: () => replies, planner: () => replies });
+
+    const refused = await json(["tasks"]);
+
+    expect(refused).toMatchObject({ code: 1, trials: [], scores: { pipeline: { tasks: 0, resolved_rate: null } } });
+    expect(refused.missing.map(({ reason }) => /Wrong key|Not started/.exec(reason)?.[0])).toEqual([
+      ...Array(3).fill("Wrong key"),
+      "Not started",
+    ]);
+
+    replies = [write("greet.sh", MENDED), report("partial")];
+    const resumed = await json(["tasks", "--arm", "single", "--task", "b"]);
+    expect(resumed.code).toBe(0);
+    expect(outcomes(resumed)).toEqual(["b single not_offered"]);
+  });
+
+  test("pays no model for a task that cannot judge a change, and --verify says why", async () => {
+    const { model, json } = await evaluation({
+      ...taskFiles("early-exit", { "hidden/test.sh": "exit 0\n" }),
+      ...taskFiles("no-setup", { "task.yml": "test: bash test.sh\nsetup: exit 3\n" }),
+      ...taskFiles("too-easy", { "repo/greet.sh": MENDED }),
+    });
+
+    const [run, verified] = await Promise.all([json(["tasks"]), json(["tasks", "--verify"])]);
+
+    expect(run).toMatchObject({ code: 1, trials: [] });
+    expect(model.requests).toEqual([]);
+    expect(verified.code).toBe(1);
+    expect(verified.tasks.map(({ problem }) => problem)).toEqual([
+      expect.stringContaining("fail on the reference fix"),
+      expect.stringMatching(/setup/i),
+      expect.stringContaining("pass with no change"),
+    ]);
+  });
+
+  test("turns SWE-bench instances into patches that apply, shows no later history, and scores only when told how", async () => {
+    const { dir, commit } = createRepository(GREETER);
+    const tested = commitFiles(dir, { "test.sh": `[ "$1,$2" = "it's new,old" ] || exit 1\n${HIDDEN}` }, CANARY);
+    const fixed = commitFiles(dir, { "greet.sh": MENDED }, CANARY);
+    const instance = {
+      instance_id: "acme__greeter-1",
+      repo: "acme/greeter",
+      base_commit: commit,
+      problem_statement: `${ISSUE.title}\r\n${ISSUE.body}`,
+      test_patch: git(dir, "diff", commit, tested),
+      patch: git(dir, "diff", tested, fixed),
+      FAIL_TO_PASS: JSON.stringify(["it's new"]),
+      PASS_TO_PASS: ["old"],
+    };
+    const executor = () => [
+      shell("git log --all; git cat-file --batch-all-objects --batch; printf 'caf\\xe9\\n' > latin1.txt"),
+      write("greet.sh", MENDED),
+      report(),
+    ];
+    const lines = `\uFEFF${JSON.stringify(instance)}\r\n\r\n`;
+    const { cwd, model, json } = await evaluation({ "set.jsonl": lines }, { executor });
+    git(cwd, "clone", "--quiet", "--bare", dir, "mirror/acme/greeter.git");
+    const args = ["set.jsonl", "--repos", "mirror", "--arm", "single"];
+
+    const [unscored, scored] = await Promise.all([json(args), json([...args, "--test-command", "bash test.sh"])]);
+
+    expect(outcomes(unscored)).toEqual(["acme__greeter-1 single unscored"]);
+    expect(unscored.scores.single).toMatchObject({ offered: 1, resolved_rate: null, false_success_rate: null });
+    expect(outcomes(scored)).toEqual(["acme__greeter-1 single resolved"]);
+    expect(model.requests.map(({ wire }) => wire).join("")).not.toContain(CANARY);
+    const prediction = JSON.parse(readFileSync(unscored.predictions[0], "utf8"));
+    expect(Object.keys(prediction)).toEqual(["instance_id", "model_name_or_path", "model_patch"]);
+    git(dir, "checkout", "--quiet", commit);
+    execFileSync("git", ["apply"], { cwd: dir, input: prediction.model_patch });
+    expect(readFileSync(join(dir, "greet.sh"), "utf8")).toBe(MENDED);
+    expect(readFileSync(join(dir, "latin1.txt"), "latin1")).toBe("café\n");
+  });
+
+  test.each([
+    [["tasks", "--task", "b"], taskFiles("a"), 'No task is named "b". Name one of: a.'],
+    [["tasks"], taskFiles("a", { "task.yml": "tests: x\n" }), "task.yml does not load"],
+    [["set.jsonl"], { "set.jsonl": '\n{"instance_id": "../up"}\n' }, "Correct line 2"],
+  ])("refuses %j, and writes nothing", async (args, files, message) => {
+    const { cwd, cli } = await evaluation(files);
+
+    expect(await cli(args)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+    expect(existsSync(join(cwd, "harness-eval"))).toBe(false);
+  });
+});
+
+const SHIPPED = "the shipped tasks";
+
+test.skipIf(lacks(SHIPPED, "python3", "go") || lacksRegistry(SHIPPED, "npm view tsx version"))(
+  "each shipped task fails before its reference fix, and passes after",
+  { timeout: 300_000 },
+  async () => {
+    // Unconfined, the tasks can share caches. Otherwise each Go task compiles the standard library anew.
+    const GOCACHE = execFileSync("go", ["env", "GOCACHE"], { encoding: "utf8" }).trim();
+    const env = { GOCACHE, GOFLAGS: "-vet=off", npm_config_cache: tempDir(), npm_config_prefer_offline: "true" };
+    const { json } = await evaluation({}, {}, { sandbox: { mode: "none" }, ci: { env } });
+
+    const { code, stderr, tasks } = await json(["--verify"]);
+
+    expect(code, stderr).toBe(0);
+    const languages = tasks.map(({ task, verified }) => verified && task.split("-")[1]);
+    expect(languages).toEqual(Array(4).fill(["py", "ts", "go"]).flat());
+  },
+);
