@@ -3,4 +3,4 @@ ${$(a.trim(),6)}`}c(y,"eventText");function B(n,{withEvents:e}){const{schedule:s
 `),3),...e&&o?["",...o.map(y)]:[]];return(0,w.kc)(a.join(`
 `))}c(B,"traceText");var D=t(51472),h=t(40431),g=t(15038),R=t(26667),S=t(42186);async function T(n,e,{round:s,summary:o,json:d}){const{view:a,run:i}=await(await R.j.open(n)).find(e),x=(0,h.qx)(i.issue_id),m=[];for(const l of await a.list(x)){const r=await a.document(`${x}/${l}`,h.R4);r&&m.push(o?{...r,events:null}:r)}const p=m.filter(({sequence:l,trace_id:r})=>s===void 0||[String(l),r].includes(s));if(s!==void 0&&p.length===0)throw new D.HR("config",`${i.issue_id} has no round ${s}. Its last is ${m.at(-1)?.sequence??"yet to come"}.`);const{secrets:j}=n.shared,H=p.map(l=>B(l,{withEvents:!o}));return d?(0,g.Q2)({issue_id:i.issue_id,traces:p},j):(0,g.n)(H.join(`
 
-`)||`${i.issue_id} has no traces.`,j),S.d.succeeded}c(T,"trace_trace")})};
+`)||`${i.issue_id} has no traces.`,j),S.dc.succeeded}c(T,"trace_trace")})};
