@@ -1,4 +1,4 @@
-import { RUNS } from "../lib/memory/paths.js";
+import { issuesRemembered } from "../lib/memory/packed.js";
 import { recordText } from "../lib/memory/record.js";
 import { recoverySummary } from "../lib/memory/restore.js";
 import { indexText } from "../lib/memory/run-index.js";
@@ -70,9 +70,7 @@ async function issuesOf(sources: Sources, targets: string[]): Promise<{ host: Ho
     issues.push({ host, id: run.issue_id });
   }
   for (const host of targets.length > 0 ? [] : await sources.hosts()) {
-    const view = await host.store.read();
-    for (const shard of await view.list(RUNS))
-      for (const id of await view.list(`${RUNS}/${shard}`)) issues.push({ host, id });
+    for (const id of await issuesRemembered(await host.store.read())) issues.push({ host, id });
   }
   return issues;
 }

@@ -4,6 +4,7 @@ import { Git } from "../../actions/lib/git/git.js";
 import { LocalBranches } from "../../actions/lib/git/local-branches.js";
 import { ageSnapshots } from "../../actions/lib/memory/ageing.js";
 import { keepDecisions } from "../../actions/lib/memory/knowledge.js";
+import { packMemory } from "../../actions/lib/memory/packed.js";
 import { dashboard } from "../../actions/lib/report/dashboard.js";
 import { workBranch } from "../../actions/lib/run/names.js";
 import { runSchema } from "../../actions/lib/run/schema.js";
@@ -73,7 +74,7 @@ export async function repositoryAfter(count, models) {
     });
   }
   await store.write("Sweep", async (draft) => {
-    await archiveOldRuns(draft, new Date());
+    for (const id of await archiveOldRuns(draft, new Date())) await packMemory(draft, id);
     await ageSnapshots(draft, new Date());
   });
   for (const run of await (await store.read()).allRuns())

@@ -1,4 +1,5 @@
 import { describe, expect, it, vi } from "vitest";
+import { indexPath, packPath } from "../../actions/lib/memory/paths.js";
 import { contentHash } from "../../actions/lib/run/admission.js";
 import { newLease } from "../../actions/lib/run/lease.js";
 import { emptyQueue, trackRun } from "../../actions/lib/run/queue.js";
@@ -236,7 +237,7 @@ describe("the retry sweeper", () => {
     const oldFailure = labelledRun(project, { status: "failed", finished_at: ago(32 * DAY) });
     const failure = labelledRun(project, { status: "failed", finished_at: ago(29 * DAY) });
     const success = labelledRun(project, { finished_at: ago(DAY) }, aFinishedRun);
-    seed(project, [old, oldFailure, failure, success]);
+    seed(project, [old, oldFailure, failure, success], { files: { [indexPath(old.issue_id)]: '{"pending": []}' } });
     for (const id of [oldFailure.issue_id, failure.issue_id, success.issue_id, "GH-99"])
       git(github.gitDir, "branch", `harness/work/${id}`, "main");
     git(github.gitDir, "branch", success.branch, "main");
@@ -249,6 +250,7 @@ describe("the retry sweeper", () => {
       expect(project.state(run.issue_id)).toBeNull();
       expect(project.stateFile(`archive/${run.finished_at.slice(0, 7)}/${run.issue_id}.json`)).toEqual(run);
     }
+    expect(project.stateFile(packPath(old.issue_id))).toEqual({ "index.json": { pending: [] } });
     expect(project.state(failure.issue_id)).toEqual(failure);
     expect(git(github.gitDir, "rev-parse", "harness-state^")).toBe(seeded);
 

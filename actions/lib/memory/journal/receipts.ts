@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { StateView } from "../../state/view.js";
+import { memoryFile } from "../packed.js";
 import { receiptsPath } from "../paths.js";
 import { keyOf, parsed, recordSchema, type JournalRecord } from "../record.js";
 
@@ -16,7 +17,7 @@ export function digestOf(record: JournalRecord): string {
 }
 
 export async function receiptsOn(view: StateView, id: string): Promise<Receipts> {
-  return parsed(await view.file(receiptsPath(id)), receiptsSchema) ?? {};
+  return parsed(await memoryFile(view, id, receiptsPath(id)), receiptsSchema) ?? {};
 }
 
 /** Any app can post a comment and any writer can edit one, so only the receipt shows that Harness wrote this. */

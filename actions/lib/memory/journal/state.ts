@@ -1,6 +1,7 @@
 import type { StateDraft } from "../../state/draft.js";
 import type { StateStore } from "../../state/store.js";
 import type { StateView } from "../../state/view.js";
+import { memoryFiles, unpackMemory } from "../packed.js";
 import { journalFolder } from "../paths.js";
 import { keyOf, parsed, recordSchema, type JournalRecord } from "../record.js";
 import type { Journal } from "./journal.js";
@@ -8,7 +9,7 @@ import type { Journal } from "./journal.js";
 export const recordPath = (record: JournalRecord) => `${journalFolder(record.issue_id)}/${keyOf(record)}.json`;
 
 export async function recordsOn(view: StateView, id: string): Promise<JournalRecord[]> {
-  return [...(await view.filesUnder(journalFolder(id)))].flatMap(([path, bytes]) => {
+  return [...(await memoryFiles(view, id, journalFolder(id)))].flatMap(([path, bytes]) => {
     const record = parsed(bytes, recordSchema);
     return record && recordPath(record) === path ? [record] : [];
   });
@@ -23,6 +24,9 @@ export function stateJournal(store: StateStore, id: string): Journal {
     read: async () => recordsOn(await store.read(), id),
     put: (records) => store.write(`${id}: add records`, (draft) => records.forEach((one) => putRecord(draft, one))),
     remove: (records) =>
-      store.write(`${id}: remove records`, (draft) => records.forEach((one) => draft.remove(recordPath(one)))),
+      store.write(`${id}: remove records`, async (draft) => {
+        await unpackMemory(draft, id);
+        for (const record of records) draft.remove(recordPath(record));
+      }),
   };
 }

@@ -1,6 +1,7 @@
 import { recordsDue } from "../../memory/derive.js";
 import { receiptsOn } from "../../memory/journal/receipts.js";
 import { recordsOn } from "../../memory/journal/state.js";
+import { memoryFile } from "../../memory/packed.js";
 import { indexPath, snapshotPath, unsentPath } from "../../memory/paths.js";
 import { restore } from "../../memory/restore.js";
 import { indexOf } from "../../memory/run-index.js";
@@ -18,7 +19,7 @@ export async function flushSnapshot(draft: StateDraft, run: Run, reason: FlushRe
   const id = run.issue_id;
   const now = new Date();
   if (draft.files.has(snapshotPath(id))) return;
-  const stored = (await view.file(indexPath(id)))?.toString() ?? null;
+  const stored = (await memoryFile(view, id, indexPath(id)))?.toString() ?? null;
   const { changes } = restore(run, { snapshots: [], index: stored, journal: await recordsOn(view, id) }, now);
 
   const due = recordsDue(run);

@@ -3,6 +3,7 @@ import type { Config } from "../../config/schema.js";
 import type { Journal } from "../../memory/journal/journal.js";
 import { digestOf, receiptsOn } from "../../memory/journal/receipts.js";
 import { recordPath, recordsOn } from "../../memory/journal/state.js";
+import { unpackMemory } from "../../memory/packed.js";
 import { receiptsPath, UNSENT, unsentPath } from "../../memory/paths.js";
 import { keyOf, type JournalRecord } from "../../memory/record.js";
 import { messageOf } from "../../run/failure.js";
@@ -24,6 +25,7 @@ async function copy(records: JournalRecord[], journal: Journal): Promise<Journal
 function signFor(host: Host, id: string, copied: JournalRecord[], to: Backend, seen: JournalRecord[]): Promise<void> {
   return host.store.write(`${id}: move records to the ${to}`, async (draft) => {
     const receipts = await receiptsOn(draft.view, id);
+    if (copied.length > 0) await unpackMemory(draft, id);
     for (const record of copied) {
       if (to === "state") delete receipts[keyOf(record)];
       else {

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Config } from "../../config/schema.js";
 import { readText } from "../../memory/local-files.js";
+import { memoryFile } from "../../memory/packed.js";
 import { indexPath, snapshotPath } from "../../memory/paths.js";
 import { restore } from "../../memory/restore.js";
 import type { Run } from "../../run/schema.js";
@@ -20,7 +21,7 @@ export async function recover(host: Host, config: Config, view: StateView, run: 
     // A file that cannot be read counts as a damaged one.
     file && readText(file).catch(() => ""),
     view.file(snapshotPath(id)),
-    view.file(indexPath(id)),
+    memoryFile(view, id, indexPath(id)),
     readJournal(host, config, view, id),
   ]);
   const snapshots = [local, kept].filter((copy) => copy !== null).map(String);

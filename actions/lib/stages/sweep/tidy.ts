@@ -1,5 +1,6 @@
 import type { Config } from "../../config/schema.js";
 import { ageLocalSnapshots, ageSnapshots } from "../../memory/ageing.js";
+import { packMemory } from "../../memory/packed.js";
 import { messageOf } from "../../run/failure.js";
 import { keepsFailedFix } from "../../run/follow-up.js";
 import { runIdOfWorkBranch, WORK_PREFIX } from "../../run/names.js";
@@ -25,6 +26,7 @@ export function tendQueue(host: Host): Promise<string[]> {
   return host.store.write("Sweep", async (draft) => {
     const now = new Date();
     const archived = await archiveOldRuns(draft, now);
+    for (const id of archived) await packMemory(draft, id);
     if (draft.queue.outage && chooseProbe(draft.queue, now, await unstartableRuns(host, draft, now))) draft.putQueue();
     await ageSnapshots(draft, now);
     return archived;
