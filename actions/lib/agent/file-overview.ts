@@ -3,10 +3,10 @@ const MAX_DEPTH = 4;
 
 /** Lists the paths down to `depth`, and counts the files in each folder there. */
 function listTo(depth: number, files: readonly string[]): string[] {
+  const folder = new RegExp(`^(?:[^/]*/){${depth}}`);
   const counts = new Map<string, number>();
   for (const file of files) {
-    const parts = file.split("/");
-    const entry = parts.length > depth ? `${parts.slice(0, depth).join("/")}/` : file;
+    const entry = folder.exec(file)?.[0] ?? file;
     counts.set(entry, (counts.get(entry) ?? 0) + 1);
   }
   return [...counts].map(([entry, count]) => (entry.endsWith("/") ? `${entry} (${count} files)` : entry));

@@ -42,6 +42,12 @@ const SAFE_SETTINGS = [
 const OBJECT_ID = /^[0-9a-f]{40,64}$/;
 const NOT_ONE_LINE = /[\0\r\n]/;
 const KEPT_ANSWERS = 8;
+const KEPT_LISTINGS = 4;
+
+function entryOf(line: string): TreeEntry {
+  const [, type = "", id = "", path = ""] = /^\d+ (\w+) (\w+)\t(.*)/s.exec(line) ?? [];
+  return { type, id, path };
+}
 
 /** `buffer` of node:stream/consumers goes through a Blob, which shows over thousands of calls. */
 async function bytesOf(stream: Readable): Promise<Buffer> {
@@ -52,6 +58,7 @@ async function bytesOf(stream: Readable): Promise<Buffer> {
 export class Git {
   private readonly env: NodeJS.ProcessEnv;
   private readonly answers = new Map<string, Buffer>();
+  private readonly listings = new Map<string, readonly TreeEntry[]>();
   private readonly reader = new ObjectReader((args) => this.start(args));
 
   constructor(
@@ -134,13 +141,13 @@ export class Git {
   }
 
   /** Every file, folder and submodule of a commit or tree. */
-  async listTree(treeish: string): Promise<TreeEntry[]> {
-    const listing = await this.describe(["ls-tree", "-r", "-t", "-z", "--full-tree"], [await this.treeOf(treeish)]);
-    return [...listing.matchAll(/\d+ (\w+) (\w+)\t([^\0]+)\0/g)].map(([, type = "", id = "", path = ""]) => ({
-      type,
-      id,
-      path,
-    }));
+  async listTree(treeish: string): Promise<readonly TreeEntry[]> {
+    const tree = await this.treeOf(treeish);
+    const entries =
+      this.listings.get(tree) ?? (await this.fields(["ls-tree", "-rtz", "--full-tree", tree])).map(entryOf);
+    this.listings.set(tree, entries);
+    for (const older of [...this.listings.keys()].slice(0, -KEPT_LISTINGS)) this.listings.delete(older);
+    return entries;
   }
 
   async listFiles(treeish: string): Promise<string[]> {

@@ -1,13 +1,15 @@
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Config } from "../config/schema.js";
+import { changesBetween } from "../git/commits.js";
 import { writeDisposableGit } from "./disposable-git.js";
 import { FileIndex } from "./file-index.js";
 import { remove, stampOf } from "./folders.js";
 import type { History } from "./history.js";
 import { isJunk } from "./path-kinds.js";
 import type { Jail, Sandbox } from "./sandbox/sandbox.js";
+import { salvage, seal, type Seal, type Spare } from "./spare-files.js";
 import type { CommandOptions, CommandResult } from "./workbench.js";
 
 /** What all checkouts of one job share. */
@@ -17,11 +19,16 @@ export interface Site {
   sandbox: Sandbox;
   config: Config;
   signal: AbortSignal;
+  /** What was left untouched in checkouts that are done with. */
+  spares: Spare[];
 }
 
 type Access = "read" | "write" | "install";
 
 const CONFINED_OBJECTS_DIR = "/git-objects";
+
+/** With fewer files and folders, writing them all again takes no longer than finding those that need it. */
+const LEAST_TO_SALVAGE = 1000;
 
 const TOOL_SETTINGS = {
   npm_config_audit: "false",
@@ -43,6 +50,16 @@ function inPlaceOfSecrets(names: string[]): Record<string, string> {
 
 const TOOL_PATH = 'export PATH="$PWD/.venv/bin:$PWD/venv/bin:$HOME/.local/bin:$PATH"';
 
+/** Git would not write an unchanged file again for a change in its attributes, such as its line endings. */
+async function takeSpare({ spares, history }: Site, commit: string): Promise<string | null> {
+  const spare = spares.pop();
+  if (!spare) return null;
+  const changes = spare.commit === commit ? [] : await changesBetween(history.plainGit, spare.commit, commit);
+  if (!changes.some(({ path }) => basename(path) === ".gitattributes")) return spare.dir;
+  await remove(spare.dir);
+  return null;
+}
+
 /** One commit's files in a folder of their own, beside a scratch home and a private index. */
 export class Checkout {
   readonly workDir: string;
@@ -52,10 +69,14 @@ export class Checkout {
   private readonly disposed = new AbortController();
   private readonly lifetime: AbortSignal;
   private readonly producedStamps = new Map<string, string | null>();
+  private sealed: Seal | null = null;
+  /** Commands that are running or were killed. Their processes may still write. */
+  private unfinished = 0;
 
   private constructor(
     private readonly site: Site,
     readonly dir: string,
+    private readonly commit: string,
   ) {
     this.workDir = join(dir, "work");
     this.homeDir = join(dir, "home");
@@ -64,10 +85,13 @@ export class Checkout {
   }
 
   static async create(site: Site, commit: string): Promise<Checkout> {
-    const { shallow } = await site.history.add(commit);
-    const checkout = new Checkout(site, await mkdtemp(join(site.root, "tree-")));
-    await Promise.all([mkdir(checkout.workDir), mkdir(checkout.homeDir)]);
+    const { shallow, size } = await site.history.add(commit);
+    const dir = (await takeSpare(site, commit)) ?? (await mkdtemp(join(site.root, "tree-")));
+    const checkout = new Checkout(site, dir, commit);
+    await Promise.all([mkdir(checkout.workDir, { recursive: true }), mkdir(checkout.homeDir)]);
     await checkout.index.checkOut(commit);
+    // Outside the sandbox, a command's process can outlive it.
+    if (site.sandbox.confined && size >= LEAST_TO_SALVAGE) checkout.sealed = await seal(dir);
     const objectsDir = site.sandbox.confined ? CONFINED_OBJECTS_DIR : site.history.objectsDir;
     await writeDisposableGit(checkout.workDir, { commit, shallow, objectsDir, index: checkout.index.file });
     return checkout;
@@ -80,7 +104,10 @@ export class Checkout {
   async run(command: string, access: Access, options: CommandOptions): Promise<CommandResult> {
     const signal = AbortSignal.any([this.site.signal, ...(options.signal ? [options.signal] : [])]);
     const jail = { ...this.jail(access, options), sharedUntil: options.shared ? this.lifetime : undefined };
-    return this.site.sandbox.run(jail, `${TOOL_PATH}; ${command}`, { ...options, signal });
+    this.unfinished++;
+    const result = await this.site.sandbox.run(jail, `${TOOL_PATH}; ${command}`, { ...options, signal });
+    if (result.exitCode !== null) this.unfinished--;
+    return result;
   }
 
   /** Keeps new files and folders out of snapshots. */
@@ -113,9 +140,14 @@ export class Checkout {
     return (await this.index.modified()).filter((path) => !unwritten.has(path));
   }
 
-  dispose(): Promise<void> {
+  async dispose(): Promise<void> {
+    const { dir, commit, sealed } = this;
+    const isStill = this.unfinished === 0 && !this.lifetime.aborted;
     this.disposed.abort();
-    return remove(this.dir);
+    // A command may have left a folder that cannot be read or moved. Then the next checkout is written whole.
+    const spare = sealed && isStill ? await salvage({ dir, commit }, sealed).catch(() => null) : null;
+    if (spare) this.site.spares.push(spare);
+    await remove(dir);
   }
 
   private async unwritten(): Promise<Set<string>> {

@@ -51,7 +51,7 @@ export class FileIndex {
   }
 
   async checkOut(commit: string): Promise<void> {
-    await this.git.bytes(["read-tree", "--reset", "-u", commit], this.options);
+    await this.git.bytes(["read-tree", "--reset", "-u", commit], { ...this.options, settings: ["checkout.workers=0"] });
   }
 
   /** What is not in the commit, ignored or not. A folder stands for all that it holds. */

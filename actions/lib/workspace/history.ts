@@ -15,6 +15,8 @@ export interface CommitView {
   tree: string;
   /** The commits at which its history ends. */
   shallow: string[];
+  /** How many files and folders it has. */
+  size: number;
 }
 
 /** The objects that agents may see: the commits that they are given, back to the base, and nothing else of Harness's. */
@@ -61,7 +63,7 @@ export class History {
     return this.views.get(commit) ?? this.inTurn(async () => this.views.get(commit) ?? this.copy(commit));
   }
 
-  list(tree: string): Promise<TreeEntry[]> {
+  list(tree: string): Promise<readonly TreeEntry[]> {
     return this.source.listTree(tree);
   }
 
@@ -90,7 +92,8 @@ export class History {
     for (const id of commits.keys()) this.copied.add(id);
 
     const shallow = [...commits].filter(([, { parents }]) => parents.length === 0).map(([id]) => id);
-    const view = { tree: await this.source.treeOf(commit), shallow };
+    const tree = await this.source.treeOf(commit);
+    const view = { tree, shallow, size: (await this.list(tree)).length };
     this.views.set(commit, view);
     return view;
   }

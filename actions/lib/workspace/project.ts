@@ -14,7 +14,7 @@ export class Project {
     return Project.of(git, await git.listTree(treeish));
   }
 
-  static of(git: Git, entries: TreeEntry[]): Project {
+  static of(git: Git, entries: readonly TreeEntry[]): Project {
     const blobs = entries.filter(({ type }) => type === "blob");
     return new Project((id) => git.bytes(["cat-file", "blob", id]), new Map(blobs.map(({ path, id }) => [path, id])));
   }

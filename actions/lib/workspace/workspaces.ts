@@ -149,7 +149,7 @@ export class Workspaces {
     const { git, sandbox, config, baseCommit, cache, log, setupSecrets = () => ({}) } = this.options;
     const root = await realpath(this.options.root);
     const history = await History.create(git, baseCommit, join(root, "history.git"));
-    const site = { root, history, sandbox, config, signal: this.signal };
+    const site = { root, history, sandbox, config, signal: this.signal, spares: [] };
     // In a partial clone this fetches the base's files in one go, before the manifests are read one by one.
     await history.add(baseCommit);
     const recipe = await recipeOf(await Project.at(git, baseCommit), config);
