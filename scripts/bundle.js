@@ -25,7 +25,7 @@ async function compile() {
 
 /** ncc minifies only its entry file. Names are kept because libraries tell errors and signals apart by them. */
 async function minifyChunk(source) {
-  const { code } = await transform(source, { minify: true, keepNames: true, target: "node20" });
+  const { code } = await transform(source, { minifyWhitespace: true, minifySyntax: true, target: "node20" });
   return code;
 }
 

@@ -1,5 +1,6 @@
+import { LENSES } from "./lenses.js";
 import type { Finding, Review, Verdict } from "./protocol.js";
-import { LENSES, type Lens, type ReviewEntry, type Run } from "./schema.js";
+import type { Lens, ReviewEntry, Run } from "./schema.js";
 
 export interface ReviewLimits {
   min_iterations: number;

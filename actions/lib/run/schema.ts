@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { followSchema } from "./follow-schema.js";
+import { LENSES } from "./lenses.js";
 import {
   analysisSchema,
   contextSummarySchema,
@@ -28,7 +29,6 @@ export const STATUSES = [
   "cancelled",
 ] as const;
 export const PHASES = ["planning", "executing", "reviewing", "fixing", "reconciling", "done"] as const;
-export const LENSES = ["intent", "correctness", "tests_security"] as const;
 
 const time = z.iso.datetime();
 const count = z.number().int().nonnegative();

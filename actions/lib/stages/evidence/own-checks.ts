@@ -7,11 +7,11 @@ import type { CheckResult } from "../../run/schema.js";
 import { agentAt } from "../briefing/agents.js";
 import type { Job } from "../job/job.js";
 import { reportIn } from "../research/deliver.js";
-import { reportFaults } from "../research/quotations.js";
 import { sourceReader } from "../research/sources.js";
 import type { RoundOrder } from "../rounds/sitting.js";
 
 async function quotationFaults(job: Job, commit: string): Promise<string | null> {
+  const { reportFaults } = await import("../research/quotations.js");
   return reportFaults(await reportIn(job, commit), await sourceReader(job));
 }
 

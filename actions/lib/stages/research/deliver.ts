@@ -4,7 +4,6 @@ import { keptReportPath, REPORT_FILE } from "../../run/research.js";
 import { succeed } from "../../run/transitions.js";
 import type { Job } from "../job/job.js";
 import { headOf } from "../job/work-branch.js";
-import { reportParts } from "./report-parts.js";
 
 export async function reportIn({ host }: Job, commit: string): Promise<string | null> {
   return (await host.git.readFile(commit, REPORT_FILE))?.toString() ?? null;
@@ -20,6 +19,7 @@ async function post({ host: { github }, run, claim }: Job, markdown: string): Pr
 /** Ends a RESEARCH run. Its quotations were found before the review of this very commit, and are not sought again. */
 export async function deliverReport(job: Job): Promise<void> {
   const { secrets } = job.host;
+  const { reportParts } = await import("./report-parts.js");
   const parts = reportParts(secrets.redact((await reportIn(job, headOf(job.run))) ?? ""));
   const markdown = researchComment(secrets.redactAll(job.run), parts);
   const url = await post(job, markdown);
