@@ -1,1 +1,1 @@
-var n=Object.defineProperty;var s=(o,_)=>n(o,"name",{value:_,configurable:!0});export const id=6966,ids=[6966],modules={16966:((o,_,d)=>{d.d(_,{fromMarkdown:s(()=>e.Y,"fromMarkdown")});var e=d(83825)})};
+export const id=6966,ids=[6966],modules={16966:((__unused_webpack___webpack_module__,__webpack_exports__,__webpack_require__)=>{__webpack_require__.d(__webpack_exports__,{fromMarkdown:()=>_lib_index_js__WEBPACK_IMPORTED_MODULE_0__.Y});var _lib_index_js__WEBPACK_IMPORTED_MODULE_0__=__webpack_require__(83825)})};
