@@ -36,6 +36,8 @@ async function measure(count) {
   const project = await localProject();
   addFiles(project.dir, count);
   const { checkout } = await medians({ checkout: () => timeCheckout(project.dir) }, 3);
+  // The yardstick's files would otherwise reach the disk during the run.
+  execFileSync("sync");
   let ended;
   const run = await timed(async () => (ended = await project.cli("run", "issues/greet.md")));
   if (ended.code !== 0) throw new Error(`The run on ${count} files did not succeed:\n${ended.output}`);
@@ -63,7 +65,7 @@ export default async function largeRepository() {
       name: "a whole run, each added file",
       value: microsecondsAFile("run"),
       unit: "µs",
-      note: `as much as ${checkouts.toFixed(1)} checkouts; each check and each agent has a fresh one`,
+      note: `as much as ${checkouts.toFixed(1)} checkouts, for all of its agents and checks`,
     },
   ];
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { startModel } from "../../../demo/model-server.js";
 import { runProcess } from "../../support/process.js";
 import { createRepository, GIT_ENV, tempDir } from "../../support/repository.js";
@@ -26,15 +27,18 @@ function whole({ calls = [], content = "" }, turn) {
   };
 }
 
+/** How long a process's main thread has been on a processor. */
+const busyMsOf = (pid) => parseInt(readFileSync(`/proc/${pid}/schedstat`, "utf8")) / 1e6;
+
 /** The instant model. `turns` gains each request of the conversation that runs the commands, and when it came. */
 async function startScript({ tool, moreArguments, finish, otherRoles = {} }) {
-  const heard = { firstAt: undefined, turns: [] };
+  const heard = { pid: undefined, firstAt: undefined, turns: [] };
   const server = await startModel((request) => {
     const at = performance.now();
     heard.firstAt ??= at;
     if (request.role in otherRoles) return otherRoles[request.role];
-    heard.turns.push({ at, request });
     const { turn, body } = request;
+    heard.turns.push({ at, request, busyMs: turn % TURNS === 0 ? busyMsOf(heard.pid) : undefined });
     const reply = turn < TURNS ? call(tool, { command: commandOf(turn), ...moreArguments }) : finish;
     return body.stream ? reply : whole(reply, turn);
   });
@@ -50,6 +54,7 @@ export async function trial(contender, home, { memory = false } = {}) {
 
   const startedAt = performance.now();
   const running = runProcess(contender.program, args, { cwd: dir, env: { ...base, ...env } });
+  model.heard.pid = running.child.pid;
   const limit = setTimeout(() => running.child.kill("SIGKILL"), LIMIT_MS);
   const peak = memory ? watchMemory(running.child.pid) : () => undefined;
   const { code, output } = await running;
@@ -69,6 +74,7 @@ export async function trial(contender, home, { memory = false } = {}) {
     startMs: firstAt - startedAt,
     executorStartMs: turns[0].at - startedAt,
     turnMs: (turns[TURNS].at - turns[0].at) / TURNS,
+    busyMs: (turns[TURNS].busyMs - turns[0].busyMs) / TURNS,
     requestBytes: Buffer.byteLength(JSON.stringify(turns[0].request.body)),
     peakBytes,
     output,
