@@ -7,8 +7,13 @@ agents:
     context_tokens: 12288
     max_tokens: 600
     max_calls: 8
-    extra_body: { tool_choice: required, temperature: 0.2, parallel_tool_calls: false }
+    extra_body:
+      tool_choice: required
+      temperature: 0.2
+      parallel_tool_calls: false
+      # The model leaves this tag out, and the server then takes its call for prose.
+      logit_bias: [["<tool_call>", 14]]
   executor: *small
   reviewer: { <<: *small, min_iterations: 1 }
-tasks: { min_timeout_ms: 300000 }
-budget: { max_minutes: 5, max_rounds: 3 }
+tasks: { min_timeout_ms: 480000 }
+budget: { max_minutes: 8, max_rounds: 3 }
