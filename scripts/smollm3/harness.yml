@@ -15,5 +15,5 @@ agents:
       logit_bias: [["<tool_call>", 14]]
   executor: *small
   reviewer: { <<: *small, min_iterations: 1 }
-tasks: { min_timeout_ms: 480000 }
-budget: { max_minutes: 8, max_rounds: 3 }
+tasks: { min_timeout_ms: 720000 }
+budget: { max_minutes: 12, max_rounds: 3 }
