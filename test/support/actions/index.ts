@@ -7,7 +7,7 @@
  *
  * Options  workflows   the callers by file name, each `{ uses: PATH, with }` or `{ jobs }`: see REUSABLE and ONE_JOB
  *          seed        shuffles the legs of each matrix          runners   how many jobs may run at once
- *          redirects   { URL prefix: loopback URL } for the jobs' fetch, which reaches nothing but 127.0.0.1
+ *          redirects   { https URL prefix: loopback URL } for the jobs, which reach nothing but 127.0.0.1
  * Starting trigger(event, payload, workflow = "harness.yml") -> a workflow run, at once
  *          sweep() is harness.yml's schedule, which calls the reusable sweep.yml
  *          dispatch(inputs, { workflow, by }) is a person's. Every dispatch through the API starts a run too.

@@ -1,5 +1,7 @@
 // Loaded with --import before each action, so that the product needs no switch for tests.
 import { readFileSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
+import { Socket } from "node:net";
 
 const settings = new URL(import.meta.url).searchParams;
 const offset = () => Number(readFileSync(settings.get("clock"), "utf8"));
@@ -9,13 +11,22 @@ globalThis.Date = new Proxy(Date, {
   get: (Real, name) => (name === "now" ? () => Real.now() + offset() : Real[name]),
 });
 
-const redirects = JSON.parse(settings.get("redirects"));
-const realFetch = globalThis.fetch;
-
-globalThis.fetch = async (address, init) => {
-  const asked = String(address);
-  const prefix = Object.keys(redirects).find((candidate) => asked.startsWith(candidate));
-  const url = new URL(prefix ? redirects[prefix] + asked.slice(prefix.length) : asked);
-  if (url.hostname !== "127.0.0.1") throw new Error(`Tests stay on loopback, and ${url.origin} is not.`);
-  return realFetch(url, init);
+// Every HTTP client ends here, so a job stays on loopback whichever it uses.
+const { connect } = Socket.prototype;
+Socket.prototype.connect = function (...args) {
+  const [{ host = "127.0.0.1" }] = args.flat();
+  if (host !== "127.0.0.1") throw new Error(`Tests stay on loopback, and ${host} is not.`);
+  return connect.apply(this, args);
 };
+
+const redirects = JSON.parse(settings.get("redirects"));
+if (Object.keys(redirects).length > 0) {
+  const [{ default: http }, { default: https }] = await Promise.all([import("node:http"), import("node:https")]);
+  const { request } = https;
+  https.request = (address, ...rest) => {
+    const asked = String(address);
+    const prefix = Object.keys(redirects).find((candidate) => asked.startsWith(candidate));
+    return prefix ? http.request(redirects[prefix] + asked.slice(prefix.length), ...rest) : request(address, ...rest);
+  };
+  syncBuiltinESMExports();
+}
