@@ -72,7 +72,7 @@ async function expectOneReviewedPullRequest({ model, repository, number }) {
   expect(run).toMatchObject({ status: "succeeded", phase: "done", attempt: 1, lease: null, pr_url: url });
   expect(run.review_history.map(({ verdict }) => verdict)).toEqual(["PASS", "FAIL", "PASS"]);
   const firstProcess = model.requests.find(({ role, turn }) => role === "executor" && turn === 1).messages.at(-1);
-  expect(firstProcess.content).toContain("bwrap");
+  expect(firstProcess.content).toContain(".supervisor");
 }
 
 describe.skipIf(lacks(SUITE, "act", "gitea", "bwrap", "ps"))(SUITE, { timeout: TIME_LIMIT_MS }, () => {
