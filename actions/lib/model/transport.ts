@@ -17,7 +17,10 @@ export async function* chunksOf(endpoint: Endpoint, body: unknown, signal: Abort
     if (status >= 300) throw refusal(errorIn(parseOrKeep(await textOf(response))));
     const type = headers["content-type"] ?? "";
     if (type.includes("html")) throw new Fault("address", "the answer is a web page");
-    if (!type.includes("application/json")) return yield* eventsOf(response);
+    if (!type.includes("application/json")) {
+      yield* eventsOf(response);
+      return;
+    }
 
     const whole: unknown = JSON.parse(await textOf(response));
     if (!hasField(whole, "choices")) throw refusal(errorIn(whole));
