@@ -1,6 +1,6 @@
 import { ARM_NAMES, scoreRows, TRIAL_HEADINGS, trialCells } from "../lib/report/eval.js";
 import { oneLine } from "../lib/report/foreign-text.js";
-import { counted } from "../lib/report/wording.js";
+import { cost, counted } from "../lib/report/wording.js";
 import { ARMS, type Arm, type Score, type Trial } from "../lib/run/eval-score.js";
 import type { Evaluation } from "../lib/stages/eval/evaluate.js";
 import { aligned, paragraphs } from "./status-layout.js";
@@ -42,9 +42,10 @@ function missingText({ missing }: EvalReport): string {
     const tasks = new Set(missing.filter((one) => one.reason === reason).map(({ task }) => task));
     return `  ${oneLine([...tasks].join(", "), 200)}: ${oneLine(reason, 400)}`;
   });
-  return [`No result yet for ${counted(missing.length, "trial")}. Run the command again to go on.`, ...lines].join(
-    "\n",
-  );
+  const cost_usd = missing.reduce((sum, one) => sum + one.cost_usd, 0);
+  const spent = cost_usd > 0 ? `, on which ${cost({ cost_usd, unpriced_tokens: 0 })} was spent` : "";
+  const heading = `No result yet for ${counted(missing.length, "trial")}${spent}. Run the command again to go on.`;
+  return [heading, ...lines].join("\n");
 }
 
 export function evalText(report: EvalReport): string {

@@ -10,12 +10,15 @@ import { aligned } from "./status-layout.js";
 import { EXIT, type Basics } from "./terminal.js";
 
 const SOUND = "fails before the reference fix, and passes after";
+const INTERRUPTED = { problem: "Interrupted.", output: "" };
 
-async function flawOf(venue: Venue, task: EvalTask): Promise<Flaw | null> {
+async function flawOf(venue: Venue, task: EvalTask, signal: AbortSignal): Promise<Flaw | null> {
   if (task.fix === null) return { problem: "It has no reference fix. Add one.", output: "" };
   try {
-    return await Stand.with(venue, task, (stand) => stand.flaw());
+    const flaw = await Stand.with(venue, task, (stand) => stand.flaw());
+    return signal.aborted ? INTERRUPTED : flaw;
   } catch (error) {
+    if (signal.aborted) return INTERRUPTED;
     if (!(error instanceof Failure)) throw error;
     const [problem = "", ...output] = error.message.split("\n");
     return { problem, output: output.join("\n") };
@@ -23,14 +26,14 @@ async function flawOf(venue: Venue, task: EvalTask): Promise<Flaw | null> {
 }
 
 export async function verify({ shared }: Basics, venue: Venue, chosen: EvalTask[], options: EvalOptions) {
-  const { log, secrets } = shared;
+  const { log, secrets, signal } = shared;
   if (chosen.some(({ hidden }) => hidden === null)) {
     throw new Failure("config", "--verify runs the tests, so a SWE-bench file needs --test-command.");
   }
   const tasks = await pLimit(options.jobs).map(chosen, async (task, index) => {
-    shared.signal.throwIfAborted();
+    if (signal.aborted) return { task: task.id, verified: false, problem: INTERRUPTED.problem };
     log.info(`[${index + 1}/${chosen.length}] ${task.id}`);
-    const flaw = await flawOf(venue, task);
+    const flaw = await flawOf(venue, task, signal);
     if (flaw?.output) log.detail(`${task.id}: ${flaw.problem}`, flaw.output);
     return { task: task.id, verified: flaw === null, problem: flaw?.problem ?? null };
   });

@@ -7,7 +7,7 @@ import { ARMS, comparable, scoreOf, type Arm } from "../lib/run/eval-score.js";
 import { evaluate } from "../lib/stages/eval/evaluate.js";
 import { Results } from "../lib/stages/eval/results.js";
 import { singlePass } from "../lib/stages/eval/single-pass.js";
-import { predictionsOf } from "../lib/stages/eval/swe-bench.js";
+import { predictionsBesides, predictionsOf } from "../lib/stages/eval/swe-bench.js";
 import { digestOfFolder } from "../lib/stages/eval/task-folder.js";
 import { digestOf, type EvalTask } from "../lib/stages/eval/task.js";
 import type { Contender } from "../lib/stages/eval/trial.js";
@@ -47,7 +47,15 @@ async function subjectOf(host: Host, config: Config, { testCommand }: EvalOption
   const { analyst, planner, executor, reviewer } = endpoints;
   const used = [...(config.agents.analyst.enabled ? [analyst] : []), planner, executor, reviewer];
   const prompts = await digestOfFolder(join(host.packageRoot, "agents"));
-  const digest = digestOf([version, prompts, config, used.map(({ model, baseUrl }) => [model, baseUrl]), testCommand]);
+  // The daily limit decides only how many trials start, so raising it keeps those that were paid for.
+  const settings = { ...config, budget: { ...config.budget, max_usd_per_day: null } };
+  const digest = digestOf([
+    version,
+    prompts,
+    settings,
+    used.map(({ model, baseUrl }) => [model, baseUrl]),
+    testCommand,
+  ]);
   return {
     version,
     models: Object.fromEntries(used.map(({ role, model }) => [role, model])),
@@ -55,12 +63,14 @@ async function subjectOf(host: Host, config: Config, { testCommand }: EvalOption
   };
 }
 
-/** Of every stored result, so that a file can be run a few instances at a time. */
+/** Of every stored result, so that a data set can be run a few instances, or a file, at a time. */
 async function writePredictions(results: Results, tasks: EvalTask[], arm: Arm, name: string): Promise<string> {
   const trials = [];
   for (const task of tasks) trials.push(await results.read(task, arm));
   const stored = trials.filter((trial) => trial !== null);
-  return results.write(`predictions-${arm}.jsonl`, predictionsOf(stored, `harness-${arm}-${name}`));
+  const file = `predictions-${arm}.jsonl`;
+  const others = predictionsBesides(tasks, await results.written(file));
+  return results.write(file, others + predictionsOf(stored, `harness-${arm}-${name}`));
 }
 
 export async function evalTasks(basics: Basics, path: string | undefined, options: EvalOptions): Promise<number> {

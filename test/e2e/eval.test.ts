@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { harness } from "../support/local.js";
@@ -105,6 +105,43 @@ describe.skipIf(lacks("harness eval", "bwrap"))("harness eval", () => {
     expect(outcomes(resumed)).toEqual(["b single not_offered"]);
   });
 
+  test("counts what a trial with no result cost, and keeps its results when the daily limit is raised", async () => {
+    const reviewer = () => [{ status: 401, body: { error: { message: "Wrong key" } } }];
+    const limited = (max_usd_per_day) => ({ ...QUICK, budget: { max_usd_per_day } });
+    const { cwd, model, cli, json } = await evaluation({ ...taskFiles("a"), ...taskFiles("b") }, { reviewer });
+    const { folder, missing } = await json(["tasks", "--arm", "pipeline", "--task", "a"]);
+    expect(missing[0].cost_usd).toBeGreaterThan(0);
+    writeFiles(cwd, { "models.yml": configFor(model, limited(missing[0].cost_usd * 0.999)) });
+
+    const { stdout } = await cli(["tasks", "--arm", "pipeline"]);
+
+    expect(stdout).toMatch(/No result yet for 2 trials, on which .*\$.* was spent/);
+    expect(stdout).toContain("b: Not started, since budget.max_usd_per_day");
+    expect(stdout).toContain(`Results: ${folder}`);
+    expect(readdirSync(join(folder, "tasks/a"))).toEqual([expect.stringMatching(/^pipeline-/)]);
+  });
+
+  test("blames no model for a test or a CI command that cannot run, and sees only edits of the task", async () => {
+    const { cwd, model, json } = await evaluation(
+      taskFiles("a", { "task.yml": "test: ./test.sh\nci: no-such-tool\n" }),
+    );
+    rmSync(join(cwd, "tasks/a/fix"), { recursive: true });
+    const args = ["tasks/a", "--out", "tasks/a/results"];
+
+    expect((await json(args)).missing[0].reason).toContain("The test command cannot be run");
+    expect(model.requests).toEqual([]);
+
+    chmodSync(join(cwd, "tasks/a/hidden/test.sh"), 0o755);
+    const mended = await json(args);
+    expect(outcomes(mended)).toEqual(["a single resolved"]);
+    expect(mended.missing).toMatchObject([{ arm: "pipeline", reason: expect.stringContaining("CI already fails") }]);
+
+    const stored = async () => outcomes(await json([...args, "--minutes", "0.000001"]));
+    expect(await stored()).toEqual(["a single resolved"]);
+    chmodSync(join(cwd, "tasks/a/repo/greet.sh"), 0o755);
+    expect(await stored()).toEqual([]);
+  });
+
   test("pays no model for a task that cannot judge a change, and --verify says why", async () => {
     const { model, json } = await evaluation({
       ...taskFiles("early-exit", { "hidden/test.sh": "exit 0\n" }),
@@ -160,6 +197,12 @@ describe.skipIf(lacks("harness eval", "bwrap"))("harness eval", () => {
     execFileSync("git", ["apply"], { cwd: dir, input: prediction.model_patch });
     expect(readFileSync(join(dir, "greet.sh"), "utf8")).toBe(MENDED);
     expect(readFileSync(join(dir, "latin1.txt"), "latin1")).toBe("café\n");
+
+    writeFiles(cwd, { "next.jsonl": JSON.stringify({ ...instance, instance_id: "acme__greeter-2" }) });
+    await json(args.with(0, "next.jsonl"));
+    await json(args);
+    const predicted = readFileSync(unscored.predictions[0], "utf8").trim().split("\n");
+    expect(predicted.map((line) => JSON.parse(line).instance_id)).toEqual(["acme__greeter-2", "acme__greeter-1"]);
   });
 
   test.each([

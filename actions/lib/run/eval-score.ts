@@ -54,6 +54,7 @@ const NOT_THE_WORKS_DOING: FailureCode[] = [
   "model_refused",
   "network",
   "setup_failed",
+  "base_red",
   "config",
   "setting",
   "sandbox",

@@ -3,10 +3,9 @@ import { ARM_NAMES, trialLine } from "../../report/eval.js";
 import type { Log } from "../../report/log.js";
 import type { Arm, Trial } from "../../run/eval-score.js";
 import { Failure } from "../../run/failure.js";
-import { remove } from "../../workspace/folders.js";
 import type { Results } from "./results.js";
 import type { EvalTask } from "./task.js";
-import { Stand, type Contender, type Venue } from "./trial.js";
+import { Stand, type Contender, type Miss, type Venue } from "./trial.js";
 
 /** More than one task's arms, so that a task which a provider always refuses does not block the rest. */
 const MOST_MISSES_IN_A_ROW = 3;
@@ -26,13 +25,13 @@ export interface Programme {
 export interface Evaluation {
   trials: Trial[];
   /** The trials that have no result, which the next start runs. */
-  missing: { task: string; arm: Arm; reason: string }[];
+  missing: (Miss & { task: string; arm: Arm })[];
 }
 
 /** Runs each task through every arm that has no stored result, one task's arms together. */
 export async function evaluate(venue: Venue, programme: Programme): Promise<Evaluation> {
   const { tasks, arms, contenders, results, log, signal } = programme;
-  const slots: { task: EvalTask; arm: Arm; trial: Trial | null; reason?: string }[] = [];
+  const slots: (Partial<Miss> & { task: EvalTask; arm: Arm; trial: Trial | null })[] = [];
   for (const task of tasks) for (const arm of arms) slots.push({ task, arm, trial: await results.read(task, arm) });
   const count = () => `[${slots.filter(({ trial }) => trial).length}/${slots.length}]`;
   if (slots.some(({ trial }) => trial)) log.info(`${count()} Resuming, with the results that are stored.`);
@@ -54,14 +53,14 @@ export async function evaluate(venue: Venue, programme: Programme): Promise<Eval
     log.info(`${count()} ${name}: started`);
     const dir = await results.folderFor(task, arm);
     const trial = await stand.try(arm, contenders[arm], dir);
+    spent += trial.cost_usd;
     if ("reason" in trial) {
       misses += 1;
-      slot.reason = trial.reason;
+      Object.assign(slot, trial);
       log.warn(`${name}: no result. ${trial.reason}`);
-      return remove(dir);
+      return;
     }
     misses = 0;
-    spent += trial.cost_usd;
     await results.save(trial);
     slot.trial = trial;
     log.info(`${count()} ${name}: ${trialLine(trial)}`);
@@ -89,6 +88,11 @@ export async function evaluate(venue: Venue, programme: Programme): Promise<Eval
     trials: slots.flatMap(({ trial }) => trial ?? []),
     missing: slots
       .filter(({ trial }) => trial === null)
-      .map(({ task, arm, reason }) => ({ task: task.id, arm, reason: reason ?? whyNotStart() ?? "Not started." })),
+      .map(({ task, arm, reason = whyNotStart() ?? "Not started.", cost_usd = 0 }) => ({
+        task: task.id,
+        arm,
+        reason,
+        cost_usd,
+      })),
   };
 }

@@ -9,6 +9,8 @@ import type { HiddenTests, Overlay } from "./task.js";
 
 export interface Ruling {
   passed: boolean;
+  /** The shell could not find or execute the command. */
+  unrunnable?: boolean;
   output: string;
 }
 
@@ -45,6 +47,10 @@ export class Judge {
   async flaw(fix: Overlay | null): Promise<Flaw | null> {
     const before = await this.test([]);
     if (before.passed) return { problem: "The hidden tests pass with no change. Make them stricter.", output: "" };
+    if (fix === null && before.unrunnable) {
+      const problem = "The test command cannot be run. Correct it, or add a reference fix if the change provides it.";
+      return { problem, output: before.output };
+    }
     if (fix === null) return null;
     const { passed, output } = await this.test(await fix(this.host.git, this.base));
     const problem = "The hidden tests fail on the reference fix. Install what they need, or correct the task.";
@@ -65,10 +71,10 @@ export class Judge {
     const tree = await applyChanges(git, this.base, [...changes, ...(await files(git, this.base))]);
     const options = { timeoutMs: this.config.agents.executor.command_timeout_ms, retries: 0 };
     const { results } = await this.workspaces.check(await commitOf(git, tree, [this.base]), [command], options);
-    const { passed, timed_out, output } = results[0]!;
+    const { passed, exit_code, timed_out, output } = results[0]!;
     if (timed_out) return { passed: false, output: `${output}\nThe tests timed out.` };
     if (passed && !output.includes(expect))
       return { passed: false, output: `${output}\nThe output lacks "${expect}".` };
-    return { passed, output };
+    return { passed, output, unrunnable: exit_code === 126 || exit_code === 127 };
   }
 }

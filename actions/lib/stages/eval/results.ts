@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, mkdtemp, readFile, rename, writeFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp, readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { trialSchema, type Arm, type Trial } from "../../run/eval-score.js";
 import { Failure, messageOf } from "../../run/failure.js";
+import { remove } from "../../workspace/folders.js";
 import type { EvalTask } from "./task.js";
 
 async function writeWhole(path: string, text: string): Promise<void> {
@@ -44,10 +46,17 @@ export class Results {
     return writeWhole(this.pathOf(trial.task, trial.arm), `${JSON.stringify(trial, null, 2)}\n`);
   }
 
-  /** An empty folder for one trial's repository. */
+  /** An empty folder for one trial's repository, in place of any earlier one. */
   async folderFor(task: EvalTask, arm: Arm): Promise<string> {
-    await mkdir(join(this.dir, "tasks", task.id), { recursive: true });
-    return mkdtemp(join(this.dir, "tasks", task.id, `${arm}-`));
+    const folder = join(this.dir, "tasks", task.id);
+    await mkdir(folder, { recursive: true });
+    for (const name of await readdir(folder)) if (name.startsWith(`${arm}-`)) await remove(join(folder, name));
+    return mkdtemp(join(folder, `${arm}-`));
+  }
+
+  /** What `write` last wrote under this name, or nothing. */
+  async written(name: string): Promise<string> {
+    return existsSync(join(this.dir, name)) ? readFile(join(this.dir, name), "utf8") : "";
   }
 
   async write(name: string, text: string): Promise<string> {

@@ -84,6 +84,7 @@ function taskOf(instance: Instance, options: InstanceOptions): EvalTask {
 
 /** A task for each line of a file in SWE-bench's format. */
 export async function readInstances(file: string, options: InstanceOptions): Promise<EvalTask[]> {
+  if (options.testCommand?.trim() === "") throw new Failure("config", "--test-command is empty. Name a test runner.");
   const bytes = await readFile(file);
   if (bytes.includes(0)) throw new Failure("config", `${file} is not UTF-8 text. Save it as JSON Lines in UTF-8.`);
   const tasks = new Map<string, EvalTask>();
@@ -103,6 +104,13 @@ export async function readInstances(file: string, options: InstanceOptions): Pro
   }
   if (tasks.size === 0) throw new Failure("config", `${file} is empty. Give it one SWE-bench instance a line.`);
   return [...tasks.values()];
+}
+
+/** The lines of a predictions file that are about none of these tasks. */
+export function predictionsBesides(tasks: EvalTask[], predictions: string): string {
+  const starts = new Set(tasks.map(({ id }) => `{"instance_id":"${id}"`));
+  const lines = predictions.match(/[^\n]+\n/g) ?? [];
+  return lines.filter((line) => !starts.has(line.slice(0, line.indexOf(",")))).join("");
 }
 
 /** A trial that offered nothing has an empty patch, which SWE-bench's harness counts as not resolved. */

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { readdir, readFile, rm } from "node:fs/promises";
+import { lstat, readdir, readFile, readlink, rm } from "node:fs/promises";
 import { devNull } from "node:os";
 import { basename, join, relative, sep } from "node:path";
 import { parse } from "yaml";
@@ -46,14 +46,20 @@ function overlayOf(folder: string): Overlay {
   };
 }
 
+/** What git keeps of a file: where a link points, or the bytes and whether they are executable. */
+async function digestOfFile(path: string): Promise<string> {
+  const stats = await lstat(path);
+  return digestOf(stats.isFile() ? [stats.mode & 0o100, await readFile(path, "base64")] : await readlink(path));
+}
+
 export async function digestOfFolder(folder: string): Promise<string> {
   const entries = await readdir(folder, { recursive: true, withFileTypes: true });
   const paths = entries
-    .filter((entry) => entry.isFile())
+    .filter((entry) => entry.isFile() || entry.isSymbolicLink())
     .map((entry) => relative(folder, join(entry.parentPath, entry.name)))
     .filter((path) => !path.split(sep).includes(".git"));
   const files = [];
-  for (const path of paths.sort()) files.push([path, digestOf(await readFile(join(folder, path), "base64"))]);
+  for (const path of paths.sort()) files.push([path, await digestOfFile(join(folder, path))]);
   return digestOf(files);
 }
 
@@ -77,10 +83,12 @@ async function readTask(folder: string): Promise<EvalTask> {
 
   const { test, expect, ...commands } = await readManifest(join(folder, MANIFEST));
   const { title, body } = await readLocalIssue(join(folder, "issue.md"));
+  const parts = ["repo", "hidden", "fix"].map((name) => join(folder, name));
+  const files = await Promise.all(parts.map(async (part) => existsSync(part) && (await digestOfFolder(part))));
   return {
     id,
     issue: { title, body },
-    digest: await digestOfFolder(folder),
+    digest: digestOf([test, expect, commands, title, body, files]),
     commands,
     tree: (git) => repositoryTree(git, join(folder, "repo")),
     hidden: { files: overlayOf(join(folder, "hidden")), command: test, expect },

@@ -14,6 +14,12 @@ import type { EvalTask } from "./task.js";
 
 export type Contender = (host: Host, request: Request, settings: Settings) => Promise<Run>;
 
+/** A trial that gave no result, and was paid for all the same. */
+export interface Miss {
+  reason: string;
+  cost_usd: number;
+}
+
 export interface Venue {
   config: Config;
   /** Makes an empty folder, which the caller removes. */
@@ -68,8 +74,8 @@ export class Stand {
     return this.judge && this.judge.flaw(this.task.fix);
   }
 
-  /** Runs one arm in a new repository in `dir`. Where that gives no result, the answer is why. */
-  async try(arm: Arm, contender: Contender, dir: string): Promise<Trial | { reason: string }> {
+  /** Runs one arm in a new repository in `dir`. */
+  async try(arm: Arm, contender: Contender, dir: string): Promise<Trial | Miss> {
     const { task, base } = this;
     await copyBase(this.source.git, base, dir);
     const host = this.venue.hostIn(dir, configFor(this.venue.config, task));
@@ -77,7 +83,10 @@ export class Stand {
     const started = performance.now();
     const run = await contender(host, { issue, authority: "try_again", trigger: "cli" }, await currentSettings(host));
     const duration_ms = Math.round(performance.now() - started);
-    if (!isResult(run)) return { reason: run.error ?? `The run is ${run.status}.` };
+    if (!isResult(run)) {
+      const reason = host.signal.aborted ? "Interrupted." : (run.error ?? `The run is ${run.status}.`);
+      return { reason, cost_usd: run.usage.cost_usd };
+    }
 
     const offer = run.status === "succeeded" ? await host.git.resolve(`refs/heads/${run.branch}`) : null;
     const patch = offer === null ? "" : await patchBetween(host.git, base, offer);
