@@ -67,7 +67,7 @@ export default async function peers({ packageRoot }) {
       name: "floor of a turn: a bare shell",
       value: floorOf("shellMs"),
       unit: "ms",
-      note: "spawned by Node, no sandbox",
+      note: "forked by a resident shell, no sandbox",
     },
     ...limited("first executor request", "KB", (one) => timing("requestBytes")(one) / KB, 8),
     ...compared("peak memory", "MB", memoryOf, 0.7),
