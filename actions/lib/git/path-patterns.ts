@@ -13,7 +13,10 @@ export function pathMatcher(patterns: readonly string[]): (path: string) => bool
     // To picomatch, `a/**` also matches `a` itself.
     const own = glob.replace(/\/\*\*$/, "/**/*");
     const globs = pattern.endsWith("/") ? [`${own}/**/*`] : [own, `${own}/**/*`];
-    return { negated, matches: picomatch(globs, { dot: true, nonegate: true, flags: "s" }) };
+    // Compiled at first use, since several lists are made while the program starts.
+    let compiled: picomatch.Matcher | undefined;
+    const matches = (path: string) => (compiled ??= picomatch(globs, { dot: true, nonegate: true, flags: "s" }))(path);
+    return { negated, matches };
   });
   return (path) => rules.findLast((rule) => rule.matches(path))?.negated === false;
 }

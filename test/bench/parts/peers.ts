@@ -18,8 +18,8 @@ import { sizeOf } from "../peers/install.js";
 import { trial, TURNS } from "../peers/trial.js";
 import { median } from "../timing.js";
 
-const TIMED_RUNS = Number(process.env.BENCH_RUNS || 9);
-const MEMORY_RUNS = Math.ceil(TIMED_RUNS / 3);
+const TIMED_RUNS = Number(process.env.BENCH_RUNS || 21);
+const MEMORY_RUNS = Math.min(TIMED_RUNS, 3);
 const [KB, MB] = [1e3, 1e6];
 
 async function race(contenders) {
