@@ -7,6 +7,7 @@ const LONGEST = [
   "e2e/queue",
   "e2e/workflow",
   "e2e/toolchains",
+  "e2e/eval",
   "e2e/long-run",
   "e2e/sweep",
   "state/crowd",
@@ -23,7 +24,7 @@ export default defineConfig({
   test: {
     testTimeout: 120_000,
     hookTimeout: 120_000,
-    maxWorkers: 3,
+    maxWorkers: 4,
     unstubEnvs: true,
     sequence: { sequencer: LongestFirst },
     projects: [
