@@ -1,5 +1,6 @@
 import type { Config } from "../../config/schema.js";
 import { applyChanges, type Change } from "../../git/commits.js";
+import { isUnrunnable } from "../../run/unrunnable.js";
 import { Workspaces } from "../../workspace/workspaces.js";
 import type { Host } from "../host/host.js";
 import { preparedSandbox } from "../host/prepare.js";
@@ -9,7 +10,6 @@ import type { HiddenTests, Overlay } from "./task.js";
 
 export interface Ruling {
   passed: boolean;
-  /** The shell could not find or execute the command. */
   unrunnable?: boolean;
   output: string;
 }
@@ -75,6 +75,6 @@ export class Judge {
     if (timed_out) return { passed: false, output: `${output}\nThe tests timed out.` };
     if (passed && !output.includes(expect))
       return { passed: false, output: `${output}\nThe output lacks "${expect}".` };
-    return { passed, output, unrunnable: exit_code === 126 || exit_code === 127 };
+    return { passed, output, unrunnable: isUnrunnable(exit_code) };
   }
 }

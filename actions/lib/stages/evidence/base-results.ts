@@ -4,6 +4,7 @@ import type { Config } from "../../config/schema.js";
 import { clip } from "../../run/clip.js";
 import { Failure } from "../../run/failure.js";
 import { checkResultSchema, SCHEMA_VERSION, type CheckResult } from "../../run/schema.js";
+import { isUnrunnable } from "../../run/unrunnable.js";
 import { DamagedDocument } from "../../state/documents.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { Job } from "../job/job.js";
@@ -13,8 +14,6 @@ const PATH = "base-results.json";
 const LIFE_MS = 24 * 3_600_000;
 const MOST_RESULTS = 50;
 const LONGEST_TEXT = 2000;
-/** The shell could not run the program, or could not find it. */
-const MACHINE_FAULTS = [126, 127];
 
 const entrySchema = z.looseObject({
   /** Digests of the conditions that it ran under and of the whole command, which `result` may have cut short. */
@@ -41,7 +40,7 @@ function conditionsOf({ config, host: { env } }: Job, tree: string): string {
 function isLasting({ passed, timed_out, exit_code }: CheckResult, { sandbox }: Config): boolean {
   if (passed) return true;
   const isSealed = sandbox.mode === "bubblewrap" && !sandbox.network && sandbox.ports.length === 0;
-  return isSealed && !timed_out && exit_code !== null && !MACHINE_FAULTS.includes(exit_code);
+  return isSealed && !timed_out && exit_code !== null && !isUnrunnable(exit_code);
 }
 
 /** The document only saves time, so a damaged one counts as empty. Null for a later release's, which is left alone. */
