@@ -10,6 +10,7 @@ import type { History } from "./history.js";
 import { isJunk } from "./path-kinds.js";
 import type { Jail, Sandbox } from "./sandbox/sandbox.js";
 import { salvage, seal, type Seal, type Spare } from "./spare-files.js";
+import { PREAMBLE, toolVariables } from "./tool-settings.js";
 import type { CommandOptions, CommandResult } from "./workbench.js";
 
 /** What all checkouts of one job share. */
@@ -29,26 +30,6 @@ const CONFINED_OBJECTS_DIR = "/git-objects";
 
 /** With fewer files and folders, writing them all again takes no longer than finding those that need it. */
 const LEAST_TO_SALVAGE = 1000;
-
-const TOOL_SETTINGS = {
-  npm_config_audit: "false",
-  npm_config_fund: "false",
-  npm_config_update_notifier: "false",
-  PIP_DISABLE_PIP_VERSION_CHECK: "1",
-  POETRY_VIRTUALENVS_IN_PROJECT: "true",
-  YARN_ENABLE_IMMUTABLE_INSTALLS: "false",
-};
-
-/** Without these, the tools retry the network for minutes before they use what they have. */
-const OFFLINE_SETTINGS = { npm_config_offline: "true", CARGO_NET_OFFLINE: "true", UV_OFFLINE: "1" };
-
-/** pnpm and Yarn reject settings that name an unset variable, and a private registry refuses to be asked again. */
-function inPlaceOfSecrets(names: string[]): Record<string, string> {
-  if (names.length === 0) return {};
-  return { npm_config_prefer_offline: "true", ...Object.fromEntries(names.map((name) => [name, ""])) };
-}
-
-const TOOL_PATH = 'export PATH="$PWD/.venv/bin:$PWD/venv/bin:$HOME/.local/bin:$PATH"';
 
 /** Git would not write an unchanged file again for a change in its attributes, such as its line endings. */
 async function takeSpare({ spares, history }: Site, commit: string): Promise<string | null> {
@@ -105,7 +86,7 @@ export class Checkout {
     const signal = AbortSignal.any([this.site.signal, ...(options.signal ? [options.signal] : [])]);
     const jail = { ...this.jail(access, options), sharedUntil: options.shared ? this.lifetime : undefined };
     this.unfinished++;
-    const result = await this.site.sandbox.run(jail, `${TOOL_PATH}; ${command}`, { ...options, signal });
+    const result = await this.site.sandbox.run(jail, `${PREAMBLE}; ${command}`, { ...options, signal });
     if (result.exitCode !== null) this.unfinished--;
     return result;
   }
@@ -171,20 +152,13 @@ export class Checkout {
   private jail(access: Access, { env, mounts = [], ports = [] }: Partial<CommandOptions> = {}): Jail {
     const { sandbox, config, history } = this.site;
     const network = access === "install" || config.sandbox.network;
-    const isOffline = sandbox.confined && !network && config.sandbox.ports.length === 0;
     return {
       workDir: this.workDir,
       homeDir: this.homeDir,
       readOnly: access === "read",
       network,
       ports: [...config.sandbox.ports, ...ports],
-      env: {
-        ...TOOL_SETTINGS,
-        ...(isOffline && OFFLINE_SETTINGS),
-        ...inPlaceOfSecrets(config.setup.secrets),
-        ...config.ci.env,
-        ...env,
-      },
+      env: { ...toolVariables(config, sandbox.confined && !network), ...env },
       mounts: sandbox.confined ? [{ source: history.objectsDir, target: CONFINED_OBJECTS_DIR }, ...mounts] : [],
     };
   }

@@ -4,6 +4,7 @@ import type { CheckResult } from "../run/schema.js";
 import type { Checkout } from "./checkout.js";
 import { stampOf } from "./folders.js";
 import type { Setups } from "./setups.js";
+import { strictScript } from "./shell/strict.js";
 import type { CommandOptions, CommandResult } from "./workbench.js";
 
 export interface CheckOptions extends CommandOptions {
@@ -65,7 +66,7 @@ export async function runChecks(
     try {
       if (failure) return toResult(command, tree, failure, false);
       const written = await watch(checkout, addedFiles);
-      result = toResult(command, tree, await checkout.run(command, "write", options), rerun > 0);
+      result = toResult(command, tree, await checkout.run(await strictScript(command), "write", options), rerun > 0);
       for (const path of await written()) leftovers.add(path);
     } finally {
       await checkout.dispose();

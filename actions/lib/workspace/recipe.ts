@@ -5,6 +5,7 @@ import { pinnedManager } from "./ecosystems/node.js";
 import { commandsOf } from "./infer.js";
 import { isManifest } from "./path-kinds.js";
 import type { Project } from "./project.js";
+import { strictScript } from "./shell/strict.js";
 
 /** How one commit's dependencies are installed. */
 export interface Recipe {
@@ -77,8 +78,8 @@ export async function recipeOf(project: Project, config: Config): Promise<Recipe
   const update = UNLOCKED.reduce((text, [locked, unlocked]) => text.replace(locked, unlocked), command);
   return {
     command,
-    script: preamble + withGoBuildCache(command),
-    updateScript: preamble + update,
+    script: preamble + (await strictScript(withGoBuildCache(command))),
+    updateScript: preamble + (await strictScript(update)),
     key: keyOf(project, command),
   };
 }

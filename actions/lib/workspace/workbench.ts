@@ -15,6 +15,8 @@ export interface CommandOptions extends Pick<Jail, "env" | "mounts" | "ports"> {
   signal?: AbortSignal;
   /** May run in the sandbox that the folder's other shared commands use, which is faster. Never for evidence. */
   shared?: boolean;
+  /** Hears all the output, of which the result keeps only the head and the tail. Not for a shared command. */
+  onOutput?: (text: string) => void;
 }
 
 /** What an agent is given to work in. */

@@ -48,7 +48,8 @@ export function inputOf(child: ChildProcess, index: number): Writable {
 }
 
 /** Runs a program in a process group of its own, and ends the group when the program ends. */
-export async function supervise(launch: Launch, { timeoutMs, signal }: CommandOptions): Promise<CommandResult> {
+export async function supervise(launch: Launch, options: CommandOptions): Promise<CommandResult> {
+  const { timeoutMs, signal, onOutput } = options;
   signal?.throwIfAborted();
   const started = performance.now();
   const output = new Output();
@@ -67,6 +68,7 @@ export async function supervise(launch: Launch, { timeoutMs, signal }: CommandOp
   try {
     await once(child, "spawn");
     const drained = collect(child.stdout as Readable, output);
+    if (onOutput) child.stdout?.on("data", onOutput);
     [exitCode] = (await once(child, "exit")) as [number | null];
     clearTimeout(timer);
     timer = setTimeout(kill, GRACE_MS);
