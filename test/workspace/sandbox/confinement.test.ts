@@ -117,7 +117,7 @@ describe.skipIf(lacks("confinement", "bwrap"))("a confined command", () => {
     // A bubblewrap built on older kernel headers leaves newer capabilities in the bounding set, where NoNewPrivs bars them.
     const powerless = "grep -cE '^(Cap(Inh|Prm|Eff|Amb):\\s0+|NoNewPrivs:\\s1)$' /proc/self/status";
     expect(await output(`id -un; id -gn; ${powerless}`)).toBe("agent\nagent\n5\n");
-    const present = 'for p in /run /var/run /sys /etc/shadow /etc/ssl/private; do [ -e $p ] && echo "$p"; done';
+    const present = 'for p in /run /var/run /sys/class /sys/fs /etc/shadow /etc/ssl/private; do [ -e $p ] && echo "$p"; done';
     const writable = 'for p in / /usr /etc /etc/hosts /proc/sys/kernel/core_pattern; do [ -w $p ] && echo "$p"; done';
     expect(await output(`${present}; ${writable}`)).toBe("");
   });

@@ -16,8 +16,12 @@ const PATHS = { workDir: "/workspace", homeDir: "/home/agent" };
 
 // Never root, whoever runs Harness: tar would try to change owners, and PostgreSQL would refuse to start.
 const USER = { name: "agent", id: "1000" };
-const PASSWD = `${USER.name}:x:${USER.id}:${USER.id}::${PATHS.homeDir}:/bin/bash\n`;
-const GROUP = `${USER.name}:x:${USER.id}:\n`;
+// Tests look up root by name, and other users' files appear as nobody's.
+const PASSWD = `root:x:0:0:root:/root:/bin/bash
+${USER.name}:x:${USER.id}:${USER.id}::${PATHS.homeDir}:/bin/bash
+nobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin
+`;
+const GROUP = `root:x:0:\n${USER.name}:x:${USER.id}:\nnogroup:x:65534:\n`;
 
 const ISOLATION = [
   ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"],
@@ -26,6 +30,7 @@ const ISOLATION = [
   // that process group a moment before it learns to die with its parent, and a kill in between would miss it.
   ["--cap-drop", "ALL", "--die-with-parent", "--clearenv"],
   ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"],
+  ["--symlink", "/proc/self/mounts", "/etc/mtab"],
   // The host's root may write kernel settings even with no capabilities.
   ["--ro-bind", "/proc/sys", "/proc/sys"],
 ].flat();

@@ -10,8 +10,22 @@ import { versionManagers } from "./version-managers.js";
 const TOOLCHAIN_VARIABLES = [
   /^(PYENV|RBENV|NODENV|ASDF_\w+|MISE_\w+)_VERSION$/,
   /^(ASDF_DIR|RUSTUP_TOOLCHAIN|GOROOT|GOTOOLCHAIN|JAVA_HOME|DOTNET_ROOT|SDKROOT|DEVELOPER_DIR)$/,
+  /^(JAVA_HOME_\d+_\w+|ANDROID_(HOME|SDK_ROOT)|CHROME_BIN|CHROMEWEBDRIVER|ImageOS)$/,
   /^(LD_LIBRARY_PATH|PKG_CONFIG_PATH)$/,
 ];
+
+/**
+ * As in a step on a hosted runner, which has no TERM. GITHUB_ACTIONS is left out: tools take it as a promise of an
+ * event file, a token and GitHub's API, and would print workflow commands in place of their results.
+ */
+const STEP_VARIABLES = {
+  CI: "true",
+  SHELL: "/bin/bash",
+  LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
+  DEBIAN_FRONTEND: "noninteractive",
+  RUNNER_OS: process.platform === "darwin" ? "macOS" : "Linux",
+  RUNNER_ARCH: process.arch.toUpperCase(),
+};
 
 /** Where installers put programs, under the scratch home. */
 const INSTALLED_PROGRAMS = [".local/bin", "go/bin", ".cargo/bin"];
@@ -29,9 +43,7 @@ export function cleanEnvironment(host: Host): Environment {
     return {
       PATH: [...folders, ...INSTALLED_PROGRAMS.map((folder) => join(homeDir, folder))].join(delimiter),
       HOME: homeDir,
-      CI: "true",
-      TERM: "dumb",
-      LANG: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8",
+      ...STEP_VARIABLES,
       NPM_CONFIG_PREFIX: join(homeDir, ".local"),
       // Go's module cache is otherwise read-only, and the scratch home could not be removed.
       GOFLAGS: "-modcacherw",

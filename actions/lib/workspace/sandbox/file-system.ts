@@ -1,18 +1,26 @@
 import { existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { entriesOf, isWithin, realPath } from "./host-paths.js";
+import { entriesOf, isWithin, realPath, textOf } from "./host-paths.js";
 import type { Host } from "./host.js";
 import { networkSettings } from "./network-settings.js";
 import type { Mount } from "./sandbox.js";
 import { toolchainPaths } from "./toolchains.js";
 
-const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
+const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/opt/google/chrome"];
+
+/** Test runners and runtimes size their worker pools by these. */
+const PROCESSORS = ["/sys/devices/system/cpu", "/sys/devices/system/node"];
 
 const NEEDED_IN_ETC = [
-  /^(alternatives|ld\.so\..*|ld-musl-.*|os-release|debian_version|localtime|timezone|mime\.types|fonts)$/,
+  /^(alternatives|ld\.so\..*|ld-musl-.*|(os|lsb)-release|debian_version|shells)$/,
+  /^(localtime|timezone|locale\.alias|terminfo|mime\.types|magic|fonts|papersize|xml|sgml|ImageMagick-\d+)$/,
   /^(hosts|host\.conf|resolv\.conf|nsswitch\.conf|gai\.conf|services|protocols)$/,
-  /^(ca-certificates|crypto-policies|java(-.*)?|python3.*|perl|php)$/,
+  /^(ca-certificates|crypto-policies|java(-.*)?|python3.*|perl|php|groovy|clang)$/,
 ];
+
+/** Debian's Maven does not start without these. */
+const MAVEN = ["/etc/maven/m2.conf", "/etc/maven/logging", "/etc/maven/toolchains.xml"];
+const MAVEN_SETTINGS = "/etc/maven/settings.xml";
 
 /** Named one by one, because private keys are kept beside them. */
 const CERTIFICATES = [
@@ -53,8 +61,9 @@ export class FileSystem {
     const etc = entriesOf("/etc")
       .filter(({ name }) => NEEDED_IN_ETC.some((pattern) => pattern.test(name)))
       .map(({ name }) => join("/etc", name));
+    const maven = mayHoldMavenLogin(textOf(MAVEN_SETTINGS)) ? MAVEN : [...MAVEN, MAVEN_SETTINGS];
     const mounts = [
-      ...[...SYSTEM, ...etc, ...CERTIFICATES].flatMap((path) => mountOf(path)),
+      ...[...SYSTEM, ...PROCESSORS, ...etc, ...maven, ...CERTIFICATES].flatMap((path) => mountOf(path)),
       ...toolchainPaths(host).flatMap(inPlace),
       // asdf and mise look for their default versions in each folder above the workspace.
       ...mountOf(join(host.home, ".tool-versions"), "/.tool-versions"),
@@ -93,6 +102,11 @@ export class FileSystem {
       .flatMap((path) => realPath(path) ?? []);
     return [...needed, ...needed.flatMap((mount) => coversFor(mount, [...new Set(credentials)]))];
   }
+}
+
+/** Mirrors are worth having. A server, a proxy, a property or an address may carry a login. */
+export function mayHoldMavenLogin(settings: string): boolean {
+  return /<(server|proxy|properties)[\s>]|<url>[^<]*[@?]/.test(settings.replaceAll(/<!--.*?-->/gs, ""));
 }
 
 function mountOf(path: string, target = path): Mount[] {

@@ -5,7 +5,7 @@ import type { Host } from "./host.js";
 import { versionManagers } from "./version-managers.js";
 
 /** A folder with one of these is one whole installation: conda, a virtualenv, Go, a JDK, Maven, Homebrew. */
-const INSTALLATION_MARKS = ["conda-meta", "pyvenv.cfg", "pkg/tool", "lib/jvm.cfg", "bin/m2.conf", "Cellar"];
+const INSTALLATION_MARKS = ["conda-meta", "pyvenv.cfg", "pkg/tool", "lib/jvm.cfg", "jre/lib", "bin/m2.conf", "Cellar"];
 
 /** Any other folder above a `bin`, such as ~/.cargo, may hold credentials, so only these parts are shown. */
 const PREFIX_PARTS = ["lib", "lib64", "libexec", "include", "share"];
@@ -20,6 +20,10 @@ export function toolchainPaths(host: Host): string[] {
     paths.add(packageTreeOf(program) ?? program);
   };
   addProgram(process.execPath);
+  // Build tools find these by their variables, so they need not be on PATH.
+  for (const [name, value] of Object.entries(host.env)) {
+    if (value && /^(JAVA_HOME(_\d+_\w+)?|GOROOT)$/.test(name)) folders.add(resolve(value, "bin"));
+  }
 
   // Links lead to further folders, which the loop reaches as the set grows.
   for (const folder of folders) {
