@@ -29,7 +29,8 @@ const ISOLATION = [
   // The supervisor starts bwrap in a session of its own, with no terminal. `--new-session` would take the sandbox out of
   // that process group a moment before it learns to die with its parent, and a kill in between would miss it.
   ["--cap-drop", "ALL", "--die-with-parent", "--clearenv"],
-  ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--tmpfs", "/var/tmp"],
+  ["--proc", "/proc", "--dev", "/dev", "--chmod", "1777", "/dev/shm"],
+  ["--perms", "1777", "--tmpfs", "/tmp", "--perms", "1777", "--tmpfs", "/var/tmp"],
   ["--symlink", "/proc/self/mounts", "/etc/mtab"],
   // The host's root may write kernel settings even with no capabilities.
   ["--ro-bind", "/proc/sys", "/proc/sys"],

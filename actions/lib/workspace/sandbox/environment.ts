@@ -40,8 +40,9 @@ export function cleanEnvironment(host: Host): Environment {
 
   return (jail, homeDir) => {
     refuseUnusable(jail.env ?? {});
+    const installed = INSTALLED_PROGRAMS.map((folder) => join(homeDir, folder));
     return {
-      PATH: [...folders, ...INSTALLED_PROGRAMS.map((folder) => join(homeDir, folder))].join(delimiter),
+      PATH: [...(jail.programFolders ?? []), ...folders, ...installed].join(delimiter),
       HOME: homeDir,
       ...STEP_VARIABLES,
       NPM_CONFIG_PREFIX: join(homeDir, ".local"),

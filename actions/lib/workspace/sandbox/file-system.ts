@@ -75,7 +75,8 @@ export class FileSystem {
   /** The bwrap options that lay out the host's part and then the jail's own `mounts`. */
   options(mounts: Mount[], network: boolean): string[] {
     const own = mounts.map((mount) => ({ ...mount, source: realPath(mount.source) ?? mount.source }));
-    const layers = [...(network ? this.online : this.offline), ...own];
+    const logins = own.flatMap((mount) => (mount.isInstallation ? coversFor(mount, credentialsIn([mount])) : []));
+    const layers = [...(network ? this.online : this.offline), ...own, ...logins];
     // Found anew each time: a hidden folder may be made after the sandbox is opened.
     const secrets = this.host.secretPaths();
     const covers = layers.flatMap((layer) => (layer.source === undefined ? [] : coversFor(layer, secrets)));
@@ -96,12 +97,16 @@ export class FileSystem {
     for (const mount of outermostFirst(mounts)) {
       if (!needed.some((outer) => shows(outer, mount))) needed.push(mount);
     }
-    const credentials = [...new Set(mounts.map(({ source }) => source))]
-      .flatMap((source) => CREDENTIAL_FILES.map((name) => join(source, name)))
-      .filter((path) => existsSync(path) && statSync(path).isFile())
-      .flatMap((path) => realPath(path) ?? []);
-    return [...needed, ...needed.flatMap((mount) => coversFor(mount, [...new Set(credentials)]))];
+    const credentials = credentialsIn(mounts);
+    return [...needed, ...needed.flatMap((mount) => coversFor(mount, credentials))];
   }
+}
+
+function credentialsIn(mounts: Mount[]): string[] {
+  const files = [...new Set(mounts.map(({ source }) => source))]
+    .flatMap((source) => CREDENTIAL_FILES.map((name) => join(source, name)))
+    .filter((path) => existsSync(path) && statSync(path).isFile());
+  return [...new Set(files.flatMap((path) => realPath(path) ?? []))];
 }
 
 /** Mirrors are worth having. A server, a proxy, a property or an address may carry a login. */

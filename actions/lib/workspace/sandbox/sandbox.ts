@@ -4,6 +4,8 @@ export interface Mount {
   source: string;
   target: string;
   writable?: boolean;
+  /** A toolchain of the machine's. The files in which package managers keep logins are covered. */
+  isInstallation?: boolean;
 }
 
 /** Everything that one command is given. */
@@ -14,6 +16,8 @@ export interface Jail {
   readOnly?: boolean;
   network?: boolean;
   env?: Record<string, string>;
+  /** Put first on PATH. */
+  programFolders?: string[];
   mounts?: Mount[];
   /** Ports on the host's loopback that stay reachable with the network off. */
   ports?: number[];

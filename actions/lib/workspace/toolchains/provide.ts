@@ -1,0 +1,188 @@
+import { mkdir } from "node:fs/promises";
+import { basename, join } from "node:path";
+import semver from "semver";
+import type { Log } from "../../report/log.js";
+import { remove } from "../folders.js";
+import { textOf } from "../sandbox/host-paths.js";
+import { Host } from "../sandbox/host.js";
+import type { Jail, Mount, Sandbox } from "../sandbox/sandbox.js";
+import { versionManagers } from "../sandbox/version-managers.js";
+import { heldToolchains, installerOf, type Toolchain } from "./sources.js";
+import { fits, lineOf, PROBES, rangeOf, versionOf, type Pin, type Tool } from "./versions.js";
+
+interface Place {
+  /** An empty folder that lasts as long as the job's workspaces. */
+  dir: string;
+  env: NodeJS.ProcessEnv;
+  log: Log;
+  signal: AbortSignal;
+  /** For each install. */
+  timeoutMs: number;
+}
+
+/** The same in every job, since a cached virtualenv links to its Python. */
+const CONFINED_DIR = "/toolchains";
+const PROBE_TIMEOUT_MS = 60_000;
+
+/** A toolchain that runs, and its answer to the probe. */
+interface Found {
+  toolchain: Toolchain;
+  answer: string;
+}
+
+/** A sandbox whose commands get the pinned toolchains, and a notice for each pin that is not met. */
+export async function withToolchains(
+  sandbox: Sandbox,
+  pins: Pin[],
+  place: Place,
+): Promise<{ sandbox: Sandbox; notices: string[] }> {
+  if (pins.length === 0) return { sandbox, notices: [] };
+  const search = new Search(sandbox, place);
+  const notices: string[] = [];
+  await Promise.all([search.scratch, search.installs.source].map((folder) => mkdir(folder, { recursive: true })));
+  try {
+    // In the table's order, so that Gradle and Maven are tried on the JDK that they will get.
+    for (const tool of Object.keys(PROBES) as Tool[]) {
+      const own = pins.filter((pin) => pin.tool === tool);
+      const first = own.find(({ version }) => version !== "") ?? own[0];
+      if (first === undefined) continue;
+      const pin = narrowed(first, own);
+      const { toolchain, answer } = await search.find(pin, first);
+      search.chosen.push({ variables: overrides(tool, own, answer, search.host) }, toolchain);
+      if (!fits(pin, answer)) notices.push(noticeOf(first, pin, answer));
+    }
+  } finally {
+    await remove(search.scratch);
+  }
+  return { sandbox: search.sandboxWith(), notices };
+}
+
+class Search {
+  readonly host: Host;
+  readonly scratch: string;
+  readonly installs: Mount;
+  readonly chosen: Toolchain[] = [];
+
+  constructor(
+    private readonly sandbox: Sandbox,
+    private readonly place: Place,
+  ) {
+    this.host = new Host(place.env, []);
+    this.scratch = join(place.dir, "scratch");
+    const source = join(place.dir, "installs");
+    this.installs = { source, target: sandbox.confined ? CONFINED_DIR : source };
+  }
+
+  /** The cheapest toolchain that fits, then the cheapest that nearly does, and last the machine's. */
+  async find(wanted: Pin, written: Pin): Promise<Found> {
+    const machine = await this.probe(wanted.tool, {});
+    for (const pin of [wanted, ...nearest(wanted)]) {
+      if (fits(pin, machine.answer)) return machine;
+      for (const toolchain of heldToolchains(pin, this.host)) {
+        const held = await this.probe(pin.tool, toolchain);
+        if (fits(pin, held.answer)) return held;
+      }
+      const installed = await this.install(pin, written);
+      if (installed && fits(pin, installed.answer)) return installed;
+    }
+    return machine;
+  }
+
+  sandboxWith(...more: Toolchain[]): Sandbox {
+    const { sandbox } = this;
+    const toolchains = [...this.chosen, ...more];
+    const variables = Object.fromEntries(toolchains.flatMap((each) => Object.entries(each.variables ?? {})));
+    const programFolders = toolchains.flatMap(({ programFolder }) => programFolder ?? []);
+    const held = toolchains.flatMap(({ root }) => (root ? [{ source: root, target: root, isInstallation: true }] : []));
+    const equip = (jail: Jail): Jail => ({
+      ...jail,
+      programFolders,
+      env: { ...variables, ...jail.env },
+      mounts: [this.installs, ...held, ...(jail.mounts ?? [])],
+    });
+    return {
+      confined: sandbox.confined,
+      paths: (jail) => sandbox.paths(jail),
+      run: (jail, command, options) => sandbox.run(equip(jail), command, options),
+    };
+  }
+
+  /** In the sandbox, so that a toolchain counts only if it runs there. */
+  private async probe(tool: Tool, toolchain: Toolchain): Promise<Found> {
+    const jail = { workDir: this.scratch, homeDir: this.scratch };
+    const options = { timeoutMs: PROBE_TIMEOUT_MS, signal: this.place.signal };
+    const result = await this.sandboxWith(toolchain).run(jail, `exec 2>/dev/null; ${PROBES[tool]}`, options);
+    return { toolchain, answer: result.exitCode === 0 ? result.output : "" };
+  }
+
+  private async install(pin: Pin, { from }: Pin): Promise<Found | null> {
+    const { log, signal, timeoutMs } = this.place;
+    // Named by what it holds, so that the path is the same in the next job.
+    const name = `${pin.tool}-${pin.version}-${pin.components?.length ?? 0}`.replaceAll(/[^\w.-]/g, "_").slice(0, 60);
+    const own = { source: join(this.installs.source, name), target: join(this.installs.target, name), writable: true };
+    const installer = installerOf(pin, own.target);
+    if (installer === null) return null;
+
+    log.info(`Installing ${named(pin)} for ${from}`);
+    await mkdir(own.source, { recursive: true });
+    const jail = { workDir: this.scratch, homeDir: this.scratch, network: true, mounts: [own] };
+    const result = await this.sandboxWith().run(jail, installer.script, { timeoutMs, signal });
+    if (result.exitCode === 0) return this.probe(pin.tool, installer.toolchain);
+    log.detail(`Could not install ${named(pin)}`, result.timedOut ? "It ran past `setup.timeout_ms`." : result.output);
+    return null;
+  }
+}
+
+/** The first pin, with the others' components and lower bounds: a workflow's Go 1.24 must still meet go.mod's 1.24.3. */
+function narrowed(first: Pin, all: Pin[]): Pin {
+  const components = [...new Set(all.flatMap((pin) => pin.components ?? []))];
+  const range = rangeOf(first);
+  const least = range === null ? null : semver.minVersion(range);
+  const bound = all.map(rangeOf).find((other) => other?.startsWith(">=") && least && semver.ltr(least, other));
+  const both = `${range} ${bound}`;
+  const isNarrower = bound && !["rust", "java"].includes(first.tool) && !both.includes("||") && semver.minVersion(both);
+  return { ...first, components, ...(isNarrower && { version: both }) };
+}
+
+/** What to take when the pin cannot be had: Rust without the components, or another release of the same line. */
+function nearest(pin: Pin): Pin[] {
+  if (pin.tool === "rust") return pin.components?.length ? [{ ...pin, components: [] }] : [];
+  const range = rangeOf(pin) ?? "*";
+  const least = semver.minVersion(range);
+  const line = least && lineOf(pin.tool, least);
+  const isPartOfLine = line && semver.subset(range, line) && !semver.subset(line, range);
+  return isPartOfLine ? [{ ...pin, version: line }] : [];
+}
+
+/** These tools read the repository's pins themselves, and fail when they cannot download what is named there. */
+function overrides(tool: Tool, pins: Pin[], answer: string, host: Host): Record<string, string> {
+  const variables: Record<string, string> = {};
+  for (const { variable, root } of versionManagers(host)) {
+    const shim = { PYENV_ROOT: "python", NODENV_ROOT: "node" }[variable];
+    const global = textOf(join(root, "version")).trim().split(/\s+/).join(":");
+    if (shim === tool) variables[variable.replace("ROOT", "VERSION")] = global || "system";
+  }
+  const asdf = new RegExp(`^(${tool}(?:js|lang)?) +(\\S+)`, "m").exec(textOf(join(host.home, ".tool-versions")));
+  if (asdf?.[1] && asdf[2]) variables[`ASDF_${asdf[1].toUpperCase()}_VERSION`] = asdf[2];
+
+  const version = versionOf(tool, answer);
+  const unmet = pins.filter((pin) => !fits(pin, answer));
+  const sysroot = answer.split("\n")[1] ?? "";
+  if (tool === "rust" && sysroot.includes("/toolchains/")) variables.RUSTUP_TOOLCHAIN = basename(sysroot);
+  // uv refuses a Python that `requires-python` rules out, so its own download is then the only way left.
+  if (tool === "python" && version && unmet.length > 0 && !unmet.some(({ from }) => from.endsWith("pyproject.toml"))) {
+    variables.UV_PYTHON = lineOf(tool, version);
+  }
+  const unset = Object.fromEntries(Object.entries(variables).filter(([name]) => !host.env[name]));
+  return tool === "go" && unmet.length > 0 ? { ...unset, GOTOOLCHAIN: "local" } : unset;
+}
+
+function named({ tool, version, components = [] }: Pin): string {
+  return [tool, version, components.length > 0 && `with ${components.join(", ")}`].filter(Boolean).join(" ");
+}
+
+function noticeOf(written: Pin, { components }: Pin, answer: string): string {
+  const version = versionOf(written.tool, answer);
+  const outcome = version ? `Commands run with ${written.tool} ${version.version}.` : "Commands run without it.";
+  return `${written.from} asks for ${named({ ...written, components })}, which is not on this machine and could not be installed. ${outcome}`;
+}
