@@ -1,84 +1,99 @@
-import { posix } from "node:path";
 import type { Config } from "../config/schema.js";
 import type { Git } from "../git/git.js";
-import type { Ecosystem, Steps } from "./ecosystems/ecosystem.js";
-import { node } from "./ecosystems/node.js";
-import { python } from "./ecosystems/python.js";
+import type { Commands, Source } from "../run/check-commands.js";
+import { manifestParts, type Part } from "./ecosystems/manifest-commands.js";
 import { Project } from "./project.js";
-import { shellWord } from "../run/shell-word.js";
+import { runsTests } from "./shell/runs-tests.js";
+import { invocationsIn, scriptOf, stepsOf } from "./shell/steps.js";
+import { isOnMachine } from "./toolchains/pins.js";
+import type { WorkflowCommands } from "./workflows/workflow-commands.js";
 
-export interface Commands {
-  setup: string | null;
-  ci: string | null;
+const CONFIGURED: Source = { kind: "config", files: [] };
+
+/** A step of setup that may fail. The checks that need it are then found not to run. */
+const optional = (command: string) => `${/\n|&&/.test(command) ? `(\n${command}\n)` : command} || true`;
+
+function fromManifests(parts: Part[]): Commands {
+  const source: Source = { kind: "manifest", files: parts.map(({ manifest }) => manifest) };
+  const joined = (steps: string[]) => steps.join(" && ") || null;
+  return {
+    setup: joined(parts.flatMap(({ setup }) => setup)),
+    ci: joined(parts.flatMap(({ ci }) => ci)),
+    sources: { setup: source, ci: source },
+    toolchains: [],
+    not_run: [],
+  };
 }
 
-const go: Ecosystem = {
-  manifests: ["go.mod"],
-  steps: () => ({ setup: ["go mod download"], ci: ["go vet ./...", "go test ./..."] }),
-};
-
-const rust: Ecosystem = {
-  manifests: ["Cargo.toml"],
-  steps: (project) => ({
-    setup: [project.has("Cargo.lock") ? "cargo fetch --locked" : "cargo fetch"],
-    ci: ["cargo test --workspace"],
-  }),
-};
-
-const NOT_A_PART = /^(\.|(docs?|website|examples?|samples?|tests?|testdata|fixtures|vendor|third_party)$)/i;
-
-const runsTests = ({ ci }: Steps) => ci.some((step) => /\b(test|pytest|unittest)\b/.test(step));
-
-/** The root's project and, where that has no tests, those one folder down, such as `frontend/`. */
-async function stepsOf(ecosystem: Ecosystem, project: Project): Promise<Steps[]> {
-  const root = project.has(...ecosystem.manifests) ? await ecosystem.steps(project) : null;
-  if (root && runsTests(root)) return [root];
-  const manifests = project.find(/^[^/]+\/[^/]+$/).filter((path) => ecosystem.manifests.includes(posix.basename(path)));
-  const folders = new Set(manifests.map((path) => posix.dirname(path)).filter((folder) => !NOT_A_PART.test(folder)));
-  const below = await Promise.all(
-    [...folders].map(async (folder) => {
-      const { setup, ci } = await ecosystem.steps(project.within(folder));
-      const inFolder = (steps: string[]) =>
-        steps.length > 0 ? [`(cd ${shellWord(`./${folder}`)} && ${steps.join(" && ")})`] : [];
-      return { setup: inFolder(setup), ci: inFolder(ci) };
-    }),
+/** A workflow may leave its installing to an action or to the tool that tests, and its tests to a job that is left out. */
+function fromWorkflows(found: WorkflowCommands, parts: Part[]): Commands {
+  const own = scriptOf(found.checks);
+  const borrowed = runsTests(own) ? [] : parts.filter(({ ci }) => ci.some(runsTests));
+  const ci = [own, ...borrowed.flatMap((part) => part.ci.filter((step) => runsTests(step) || part.ecosystem.isLastResort))].join("\n");
+  const installs = found.setup.flatMap(({ command }) => invocationsIn(command).map((words) => words.join(" ")));
+  const programs = invocationsIn(ci).map(([program = ""]) => program);
+  const unprovided = parts.filter(
+    ({ ecosystem }) =>
+      !installs.some((line) => ecosystem.installs?.test(line)) &&
+      (installs.length === 0 || programs.some((program) => ecosystem.programs.test(program))),
   );
-  return root ? [root, ...below.filter(runsTests)] : below;
+  // These runners make their own environments. The project's is then only for agents and criteria.
+  const isSpare = /\b(tox|nox|hatch)\b/.test(ci);
+  const setup = [
+    ...unprovided.flatMap((part) => (isSpare ? part.setup.map(optional) : part.setup)),
+    scriptOf(found.setup.map(({ context, command, isRequired }) => ({ context, command: isRequired ? command : optional(command) }))),
+  ];
+  const source = (used: Part[]): Source => ({ kind: "workflow", files: [...found.files, ...used.map(({ manifest }) => manifest)] });
+  return {
+    setup: setup.filter(Boolean).join("\n") || null,
+    ci,
+    sources: { setup: source(unprovided), ci: source(borrowed) },
+    toolchains: found.pins,
+    not_run: found.notRun,
+  };
 }
 
-async function makeSteps(project: Project): Promise<Steps | null> {
-  const [makefile] = project.find(/^(GNUmakefile|[Mm]akefile)$/);
-  const rules = makefile ? await project.read(makefile) : "";
-  const target = ["test", "check"].find((name) =>
-    new RegExp(`^([\\w.-]+ +)*${name}( +[\\w.-]+)* *:(?!:?=)`, "m").test(rules),
-  );
-  return target ? { setup: [], ci: [`make ${target}`] } : null;
+/** A build tool's wrapper downloads it from a host that may be out of reach, while the machine has the tool itself. */
+function withoutWrappers(commands: Commands): Commands {
+  const plain = (script: string | null) => script && script.replace(/\.\/(gradle|mvn)w\b/g, "$1");
+  return { ...commands, setup: plain(commands.setup), ci: plain(commands.ci) };
 }
 
-async function infer(project: Project): Promise<Commands> {
-  const found = await Promise.all([node, python, go, rust].map((ecosystem) => stepsOf(ecosystem, project)));
-  const parts = found.flat();
-  if (!parts.some(runsTests)) {
-    const make = await makeSteps(project);
-    if (make) parts.push(make);
-    // Python is the one language here whose projects often have no manifest.
-    else if (parts.length === 0) parts.push(await python.steps(project));
+function configured(commands: Commands, { setup, ci }: Config): Commands {
+  return {
+    ...commands,
+    setup: (setup.command ?? commands.setup) || null,
+    ci: (ci.command ?? commands.ci) || null,
+    sources: {
+      setup: setup.command === undefined ? commands.sources.setup : CONFIGURED,
+      ci: ci.command === undefined ? commands.sources.ci : CONFIGURED,
+    },
+    not_run: ci.command === undefined ? commands.not_run : [],
+  };
+}
+
+/** The configured setup, or the one that the manifests suggest. */
+export async function setupByManifests(project: Project, config: Config): Promise<string | null> {
+  return (config.setup.command ?? fromManifests(await manifestParts(project)).setup) || null;
+}
+
+/** The ways to install and check a repository, in the order to try them. The config's commands are in each. */
+export async function inferCommands(project: Project, config: Config, env: NodeJS.ProcessEnv): Promise<[Commands, ...Commands[]]> {
+  const parts = await manifestParts(project);
+  const candidates = [fromManifests(parts)];
+  const files = project.find(/^\.github\/workflows\/[^/]+\.ya?ml$/);
+  if (files.length > 0) {
+    const { workflowCommands } = await import("./workflows/workflow-commands.js");
+    const found = await workflowCommands(project, files, (pin) => isOnMachine(pin, env));
+    const fallback = { ...fromManifests(parts), toolchains: found.pins, not_run: found.notRun };
+    candidates.splice(0, 1, ...(found.checks.length > 0 ? [fromWorkflows(found, parts)] : []), fallback);
   }
-  return {
-    setup: parts.flatMap(({ setup }) => setup).join(" && "),
-    ci: parts.flatMap(({ ci }) => ci).join(" && "),
-  };
+  const all = candidates.flatMap((each) => [each, withoutWrappers(each)]).map((each) => configured(each, config));
+  const textOf = ({ setup, ci }: Commands) => JSON.stringify([setup, ci].map((script) => stepsOf(script ?? "")));
+  return all.filter((each, index) => all.findIndex((other) => textOf(other) === textOf(each)) === index) as [Commands, ...Commands[]];
 }
 
-export async function commandsOf(project: Project, config: Config): Promise<Commands> {
-  const inferred = await infer(project);
-  return {
-    setup: (config.setup.command ?? inferred.setup) || null,
-    ci: (config.ci.command ?? inferred.ci) || null,
-  };
-}
-
-/** The configured commands, and those that the commit's files suggest where the config is silent. */
-export async function resolveCommands(git: Git, commit: string, config: Config): Promise<Commands> {
-  return commandsOf(await Project.at(git, commit), config);
+/** The first way to install and check a commit. It has not been tried. */
+export async function resolveCommands(git: Git, commit: string, config: Config, env = process.env): Promise<Commands> {
+  return (await inferCommands(await Project.at(git, commit), config, env))[0];
 }

@@ -1,22 +1,25 @@
 import { pathMatcher } from "../git/path-patterns.js";
+import { ECOSYSTEMS } from "./ecosystems/all.js";
 
-const LOCK_FILES = ["*.lock", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum", "go.work.sum"];
+const LOCK_FILES = ["*.lock", "*.lockb", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum", "go.work.sum"];
 
+/** Makefiles and CMake's lists change with the source. They key only a setup that runs their program. */
 const MANIFESTS = [
   ...LOCK_FILES,
-  ...["package.json", "pnpm-workspace.yaml", ".npmrc", ".yarnrc", ".yarnrc.yml", "patches/", "*.prisma"],
-  ...["pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt", "**/requirements/*.txt", "constraints*.txt"],
-  ...["Pipfile", "uv.toml", "poetry.toml", "go.mod", "go.work", "Cargo.toml", ".cargo/", "Gemfile", "composer.json"],
-  ...[".nvmrc", ".node-version", ".python-version", ".tool-versions", "rust-toolchain*"],
+  ...ECOSYSTEMS.flatMap(({ manifests, inputs, isLastResort }) => (isLastResort ? inputs : [...manifests, ...inputs])),
+  ...["Gemfile", "composer.json", ".tool-versions"],
 ];
 
 /** What package managers make from manifests alone, so that it serves every commit that has those manifests. */
-const DEPENDENCIES = ["node_modules", ".venv", "*.egg-info", ".pnp.*", ".yarn", ".pnpm-store", "**/.husky/_"];
+const DEPENDENCIES = [
+  ...["node_modules", ".pnp.*", ".yarn", ".pnpm-store", "**/.husky/_"],
+  ...[".venv", "*.egg-info", ".tox", ".pdm-python", ".pdm-build", ".gradle"],
+];
 
 /** Never committed, whether or not the repository ignores it. */
 export const JUNK = [
   ...["node_modules", ".venv", "*.egg-info", "__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache"],
-  ...[".tox", ".hypothesis", ".coverage", ".nyc_output", ".eslintcache", ".DS_Store"],
+  ...[".tox", ".nox", ".hypothesis", ".coverage", ".nyc_output", ".eslintcache", ".gradle", ".DS_Store"],
 ];
 
 export const isManifest = pathMatcher(MANIFESTS);

@@ -4,8 +4,8 @@ import { strictScript } from "../../../actions/lib/workspace/shell/strict.js";
 
 const LOUD = `node -e 'for (let i = 0; i < 50000; i++) require("fs").writeSync(1, "line " + i + "\\n")'`;
 
-async function run(script) {
-  const { status, stdout } = spawnSync("bash", ["-c", await strictScript(script)], { encoding: "utf8" });
+function run(script) {
+  const { status, stdout } = spawnSync("bash", ["-c", strictScript(script)], { encoding: "utf8" });
   return { status, stdout };
 }
 
@@ -21,8 +21,8 @@ test.each([
   ["sh -c 'seq 100000; exit 3' | head -1", 3],
   ["! echo a | grep -q a", 1],
   ["echo 'unclosed | cat", 2],
-])("%j fails", async (script, status) => {
-  expect((await run(script)).status).toBe(status);
+])("%j fails", (script, status) => {
+  expect(run(script).status).toBe(status);
 });
 
 test.each([
@@ -39,6 +39,6 @@ test.each([
   ["echo `echo a | cat`", "a\n"],
   ["sh -c 'exit 3' | cat || echo ${PIPESTATUS[@]}", "3 0\n"],
   ["false || echo handled", "handled\n"],
-])("%j passes", async (script, stdout) => {
-  expect(await run(script)).toEqual({ status: 0, stdout });
+])("%j passes", (script, stdout) => {
+  expectrun(script).toEqual({ status: 0, stdout });
 });

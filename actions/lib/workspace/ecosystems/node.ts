@@ -1,12 +1,21 @@
 import { z } from "zod";
 import type { Project } from "../project.js";
-import type { Ecosystem } from "./ecosystem.js";
+import { uses, type Ecosystem } from "./ecosystem.js";
 
 const CI_SCRIPTS = ["build", "lint", "typecheck", "test"];
 
-const MEMBERS_TESTS: Partial<Record<string, string>> = {
+const LOCK_FILES = {
+  npm: ["package-lock.json", "npm-shrinkwrap.json"],
+  pnpm: ["pnpm-lock.yaml"],
+  yarn: ["yarn.lock"],
+  bun: ["bun.lock", "bun.lockb"],
+};
+type Manager = keyof typeof LOCK_FILES;
+
+const MEMBERS_TESTS: Partial<Record<Manager, string>> = {
   npm: "npm test --workspaces --if-present",
   pnpm: "pnpm run -r --if-present test",
+  bun: "bun run --filter '*' test",
 };
 
 const manifestSchema = z.object({
@@ -26,28 +35,62 @@ async function readManifest(project: Project): Promise<z.infer<typeof manifestSc
 }
 
 /** The package manager that `package.json` pins. */
-export async function pinnedManager(project: Project): Promise<{ name: string; version: string } | null> {
+async function pinnedManager(project: Project): Promise<{ name: Manager; version: string } | null> {
   const { packageManager } = await readManifest(project);
-  const [, name, version] = /^(npm|pnpm|yarn)@(\d+\.\d+\.\d+[\w.-]*)/.exec(packageManager) ?? [];
-  return name && version ? { name, version } : null;
+  const [, name, version] = /^(npm|pnpm|yarn|bun)@(\d+\.\d+\.\d+[\w.-]*)/.exec(packageManager) ?? [];
+  return name && version ? { name: name as Manager, version } : null;
 }
 
-function managerByLock(project: Project): string {
+function managerByLock(project: Project): Manager {
   if (project.has("pnpm-lock.yaml", "pnpm-workspace.yaml")) return "pnpm";
-  return project.has("yarn.lock") ? "yarn" : "npm";
+  if (project.has("yarn.lock")) return "yarn";
+  return project.has(...LOCK_FILES.bun, "bunfig.toml") && !project.has(...LOCK_FILES.npm) ? "bun" : "npm";
 }
 
-async function installCommand(project: Project, manager: string): Promise<string> {
-  if (manager === "npm") {
-    return project.has("package-lock.json", "npm-shrinkwrap.json") ? "npm ci" : "npm install --no-package-lock";
-  }
-  if (!project.has(manager === "pnpm" ? "pnpm-lock.yaml" : "yarn.lock")) return `${manager} install`;
-  const isModernYarn = manager === "yarn" && /^__metadata:/m.test(await project.read("yarn.lock"));
-  return isModernYarn ? "yarn install --immutable" : `${manager} install --frozen-lockfile`;
+async function installCommand(project: Project, manager: Manager): Promise<string> {
+  const isLocked = project.has(...LOCK_FILES[manager]);
+  if (manager === "npm") return isLocked ? "npm ci" : "npm install --no-package-lock";
+  if (!isLocked) return `${manager} install`;
+  return manager === "yarn" && (await isModernYarn(project))
+    ? "yarn install --immutable"
+    : `${manager} install --frozen-lockfile`;
 }
+
+async function isModernYarn(project: Project): Promise<boolean> {
+  return /^__metadata:/m.test(await project.read("yarn.lock"));
+}
+
+/** Without a pin, the lock file's format tells which pnpm wrote it. */
+async function usualVersion(project: Project, name: string): Promise<string> {
+  if (name === "yarn") return "1";
+  const [, format = ""] = /^lockfileVersion: '?(\d+)/.exec(await project.read("pnpm-lock.yaml")) ?? [];
+  return { 5: "7", 6: "8" }[format] ?? "10";
+}
+
+async function installManager(project: Project, name: string): Promise<string> {
+  const pinned = await pinnedManager(project);
+  const install = (spec: string) => `npm install --global --prefix "$HOME/.local" --loglevel error ${spec}`;
+  if (pinned?.name === name) {
+    return install(`${name === "yarn" && !pinned.version.startsWith("1.") ? "@yarnpkg/cli-dist" : name}@${pinned.version}`);
+  }
+  const version = await usualVersion(project, name);
+  const usual = install(`${name}@${version}`);
+  return name === "pnpm" && version !== "10" ? usual : `type ${name} >/dev/null 2>&1 || ${usual}`;
+}
+
+/** In the sandbox the home is a mount of its own, so pnpm would put its store among the repository's files. */
+const PNPM_STORE = 'pnpm config set --global store-dir "$HOME/.local/share/pnpm/store"';
 
 export const node: Ecosystem = {
   manifests: ["package.json"],
+  inputs: [
+    ...Object.values(LOCK_FILES).flat(),
+    ...["pnpm-workspace.yaml", ".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", "patches/", "*.prisma"],
+    ...[".nvmrc", ".node-version"],
+  ],
+  downloads: [".npm/_cacache", ".local/share/pnpm/store", ".cache/pnpm", ".cache/yarn", ".yarn/berry/cache", ".bun/install/cache"],
+  programs: /^(node|npm|npx|pnpm|yarn|bunx?)$/,
+  installs: /^(npm (ci|clean-install|i|install)|(pnpm|bun) (ci|i|install)|yarn( install)?)( (?!-g|--global|-v|--version)-\S+( [^-\s]\S*)?)*$/,
   async steps(project) {
     const { scripts, workspaces } = await readManifest(project);
     const manager = (await pinnedManager(project))?.name ?? managerByLock(project);
@@ -55,9 +98,32 @@ export const node: Ecosystem = {
       const script = scripts[name];
       return typeof script === "string" && !script.includes("no test specified");
     });
-    const ci = defined.map((name) => (name === "test" ? `${manager} test` : `${manager} run ${name}`));
-    const ofMembers = (workspaces !== undefined || project.has("pnpm-workspace.yaml")) && MEMBERS_TESTS[manager];
-    if (ofMembers && !defined.includes("test")) ci.push(ofMembers);
+    // `bun test` is Bun's own runner, not the script.
+    const ci = defined.map((name) => (name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`));
+    if (!defined.includes("test")) {
+      const hasMembers = workspaces !== undefined || project.has("pnpm-workspace.yaml");
+      const own = manager === "bun" && project.find(/\.(test|spec)\.[jt]sx?$/).length > 0 && "bun test";
+      const tests = own || (hasMembers && MEMBERS_TESTS[manager]);
+      if (tests) ci.push(tests);
+    }
     return { setup: [await installCommand(project, manager)], ci };
   },
+  async tools(project, { setup, ci }) {
+    const needs = (name: string) => uses(`${setup}\n${ci}`, name);
+    return [
+      ...(needs("pnpm") ? [await installManager(project, "pnpm"), PNPM_STORE] : []),
+      ...(needs("yarn") ? [await installManager(project, "yarn")] : []),
+    ];
+  },
+  download([program, ...rest]) {
+    const name = rest.find((word) => !word.startsWith("-"));
+    return program === "npx" && name ? `[ -e node_modules/.bin/${name} ] || npx --yes --package ${name} true` : null;
+  },
 };
+
+/** The text of the package script that these words run, if they run one with no arguments. */
+export async function packageScript(project: Project, words: string[]): Promise<string | null> {
+  const [, name = ""] = /^(?:npm|pnpm|yarn|bun(?= run))(?: run| run-script)? (\S+)$/.exec(words.join(" ")) ?? [];
+  const script = (await readManifest(project)).scripts[name];
+  return typeof script === "string" ? script : null;
+}

@@ -1,18 +1,17 @@
 import { posix } from "node:path";
-import type { Project } from "../project.js";
 import { shellWord } from "../../run/shell-word.js";
+import type { Project } from "../project.js";
 import type { Ecosystem, Steps } from "./ecosystem.js";
+import { pythonDownload, pythonTools } from "./python-tools.js";
+import { Pyproject } from "./pyproject.js";
 
-const TEST_FILES = /(^|\/)(test_[^/]*|[^/]*_test)\.py$/;
+const TEST_FILES = /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$/;
 const REQUIREMENTS =
-  /^(requirements([-_](dev|tests?))?|(dev|test)[-_]requirements|requirements\/(base|dev|tests?))\.txt$/;
+  /^(requirements([-_.](dev|tests?|testing))?|(dev|tests?)[-_]requirements|requirements\/(base|dev|tests?|testing)|tests?\/requirements)\.txt$/;
 const TEST_SETS = ["test", "tests", "testing", "dev"];
 
-/** Which of the usual names for test dependencies a TOML or INI table defines. */
-function testSets(text: string, table: string): string[] {
-  const body = text.split(/^(?=\[)/m).find((section) => section.startsWith(`[${table}]`)) ?? "";
-  return TEST_SETS.filter((name) => new RegExp(`^\\s*["']?${name}["']?\\s*=`, "m").test(body));
-}
+/** Which of the usual names for test dependencies a table defines. */
+const testSets = (pyproject: Pyproject, table: string) => TEST_SETS.filter((name) => pyproject.has(`${table}.${name}`));
 
 /** A script that is only named like a test would have pytest fail for finding none. */
 async function firstTestOf(project: Project): Promise<string | undefined> {
@@ -28,58 +27,90 @@ function unittestCommand(project: Project, firstTest: string): string {
   return `python -m unittest discover${isDiscovered ? "" : ` -s ${shellWord(folder)}`}`;
 }
 
-async function lockedTests(project: Project, lockFile: string, runner: string): Promise<string[]> {
-  const firstTest = await firstTestOf(project);
-  if (!firstTest) return [];
-  const hasPytest = /^name = "pytest"|^pytest\s*=/m.test(await project.read(lockFile));
-  return [`${runner} ${hasPytest ? "python -m pytest" : unittestCommand(project, firstTest)}`];
-}
+/** pytest does not look in a file that is named just `test.py` or `tests.py`. */
+const pytestCommand = (firstTest: string) =>
+  /(^|\/)tests?\.py$/.test(firstTest) ? "python -m pytest -o 'python_files=test*.py *_test.py'" : "python -m pytest";
 
-async function pipArguments(project: Project, pyproject: string): Promise<string[]> {
-  const words = project.find(REQUIREMENTS).map((path) => `-r ${path}`);
-  if (project.has("setup.py") || /^\[(project|build-system)\]/m.test(pyproject)) {
-    const setupScript = await project.read("setup.py");
-    const extras = new Set([
-      ...testSets(pyproject, "project.optional-dependencies"),
-      ...testSets(await project.read("setup.cfg"), "options.extras_require"),
-      ...TEST_SETS.filter((name) => new RegExp(`["']${name}["']\\s*:`).test(setupScript)),
-    ]);
-    words.push(`-e ${shellWord(extras.size > 0 ? `.[${[...extras].join(",")}]` : ".")}`);
+/** The commands of the package manager that the project is locked with, and the file that names all its packages. */
+function managerOf(project: Project, pyproject: Pyproject) {
+  const options = (option: string, table: string) => testSets(pyproject, table).map((name) => ` ${option} ${name}`).join("");
+  const [EXTRAS, GROUPS] = ["project.optional-dependencies", "dependency-groups"];
+  if (project.has("uv.lock")) {
+    const setup = `uv sync --locked${options("--extra", EXTRAS)}${options("--group", GROUPS)}`;
+    return { setup, run: "uv run --no-sync", list: "uv.lock" };
   }
-  return words;
+  if (project.has("poetry.lock") || pyproject.has("tool.poetry")) {
+    const setup = `poetry install${options("--with", "tool.poetry.group")}${options("--extras", EXTRAS)}`;
+    return { setup, run: "poetry run", list: project.has("poetry.lock") ? "poetry.lock" : "pyproject.toml" };
+  }
+  if (project.has("pdm.lock") || pyproject.has("tool.pdm.dev-dependencies")) {
+    return { setup: "pdm install", run: "pdm run", list: project.has("pdm.lock") ? "pdm.lock" : "pyproject.toml" };
+  }
+  return null;
 }
 
-async function pipSteps(project: Project, pyproject: string): Promise<Steps> {
-  const words = await pipArguments(project, pyproject);
-  const groups = testSets(pyproject, "dependency-groups").map((name) => `--group ${name}`);
+/** The task runner that knows what the tests need, for a project whose manifests do not say. */
+async function taskRunnerOf(project: Project, pyproject: Pyproject): Promise<string | null> {
+  if (pyproject.has("tool.tox") || project.has("tox.toml") || /^\[testenv\]/m.test(await project.read("tox.ini")))
+    return "tox -e py";
+  const [, session] = /^def (tests?|unit\w*)\(/m.exec(await project.read("noxfile.py")) ?? [];
+  if (session) return `nox -r -s ${session}`;
+  const hatch = project.has("hatch.toml") ? await Pyproject.of(project, "hatch.toml") : pyproject.within("tool.hatch");
+  if (hatch.has("envs.hatch-test")) return "hatch test";
+  const script = ["default.scripts.test", "test.scripts.test", "test.scripts.run"].find((path) => hatch.has(`envs.${path}`));
+  return script ? `hatch run ${script.replace(".scripts.", ":")}` : null;
+}
+
+async function pipSteps(project: Project, pyproject: Pyproject): Promise<Steps> {
+  const [setupScript, setupConfig] = [await project.read("setup.py"), await project.read("setup.cfg")];
+  const declared = setupConfig.split(/^(?=\[)/m).find((section) => section.startsWith("[options.extras_require]")) ?? "";
+  const extras = TEST_SETS.filter(
+    (name) =>
+      pyproject.has(`project.optional-dependencies.${name}`) ||
+      new RegExp(`^${name}\\s*=`, "m").test(declared) ||
+      new RegExp(`["']${name}["']\\s*:`).test(setupScript),
+  );
+  const requirements = project.find(REQUIREMENTS);
+  const groups = testSets(pyproject, "dependency-groups");
+  const isPackage = project.has("setup.py") || pyproject.has("project") || pyproject.has("build-system");
+  const words = [
+    ...requirements.map((path) => `-r ${path}`),
+    ...(isPackage ? [`-e ${shellWord(extras.length > 0 ? `.[${extras.join(",")}]` : ".")}`] : []),
+    ...groups.map((name) => `--group ${name}`),
+  ];
   const firstTest = await firstTestOf(project);
-  if (firstTest && words.length + groups.length === 0) {
+  if (firstTest && words.length === 0) {
     const source = await project.read(firstTest);
     const needsNothing = source.includes("TestCase") && !source.includes("pytest");
     if (needsNothing) return { setup: [], ci: [unittestCommand(project, firstTest).replace("python", "python3")] };
   }
-  words.push(...groups, ...(firstTest ? ["pytest"] : []));
+  if (firstTest) words.push("pytest");
+  const namesTestNeeds = extras.length + groups.length > 0 || requirements.some((path) => /dev|test/.test(path));
+  const taskRunner = namesTestNeeds ? null : await taskRunnerOf(project, pyproject);
+  const tests = taskRunner ?? (firstTest && pytestCommand(firstTest));
   const upgrade = groups.length > 0 ? ["pip install 'pip>=25.1'"] : [];
-  return {
-    setup: words.length > 0 ? [...upgrade, `pip install ${words.join(" ")}`] : [],
-    ci: firstTest ? ["python -m pytest"] : [],
-  };
+  return { setup: words.length > 0 ? [...upgrade, `pip install ${words.join(" ")}`] : [], ci: tests ? [tests] : [] };
 }
 
 export const python: Ecosystem = {
-  manifests: ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt"],
+  manifests: ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt", "tox.ini", "noxfile.py"],
+  inputs: [
+    ...["*requirements*.txt", "**/requirements/*.txt", "constraints*.txt", "Pipfile", ".python-version"],
+    ...["uv.toml", "poetry.toml", "pdm.toml", "hatch.toml", "tox.toml", ".pre-commit-config.yaml"],
+  ],
+  downloads: [".cache/pip", ".cache/uv", ".cache/pypoetry", ".cache/pdm", ".cache/pre-commit"],
+  programs: /^(python[\d.]*|py\.?test|uvx?|poetry|pdm|hatch|tox|nox|coverage)$/,
+  installs: /^(uv sync|(poetry|pdm) (install|sync)|pipenv (install|sync))\b|\bpip3? install( \S+)* (-r|-e|--editable|--requirement|--group|\.)/,
   async steps(project) {
-    const pyproject = await project.read("pyproject.toml");
-    if (project.has("uv.lock")) {
-      const extras = testSets(pyproject, "project.optional-dependencies").map((name) => ` --extra ${name}`);
-      const groups = testSets(pyproject, "dependency-groups").map((name) => ` --group ${name}`);
-      const setup = [`uv sync --locked${[...extras, ...groups].join("")}`];
-      return { setup, ci: await lockedTests(project, "uv.lock", "uv run --no-sync") };
-    }
-    if (project.has("poetry.lock") || /^\[tool\.poetry[\].]/m.test(pyproject)) {
-      const lockFile = project.has("poetry.lock") ? "poetry.lock" : "pyproject.toml";
-      return { setup: ["poetry install"], ci: await lockedTests(project, lockFile, "poetry run") };
-    }
-    return pipSteps(project, pyproject);
+    const pyproject = await Pyproject.of(project);
+    const manager = managerOf(project, pyproject);
+    if (!manager) return pipSteps(project, pyproject);
+    const firstTest = await firstTestOf(project);
+    if (!firstTest) return { setup: [manager.setup], ci: [] };
+    const hasPytest = /^name = "pytest"|^pytest\s*=|["']pytest\b/m.test(await project.read(manager.list));
+    const tests = hasPytest ? pytestCommand(firstTest) : unittestCommand(project, firstTest);
+    return { setup: [manager.setup], ci: [`${manager.run} ${tests}`] };
   },
+  tools: pythonTools,
+  download: pythonDownload,
 };

@@ -1,4 +1,4 @@
-import type { SyntaxNode } from "unbash";
+import { forEachChild, parse, type SyntaxNode } from "unbash";
 
 const DRAINED_BYTES = 16_000_000;
 
@@ -10,8 +10,7 @@ const PIPE_FUNCTIONS =
   `_drain() { local status=$?; command -p head -c ${DRAINED_BYTES} >/dev/null; return $status; }; ` +
   "_unless_cut_off() { local status=$?; ((status == 141)) || return $status; }; ";
 
-async function withDrainedPipes(script: string): Promise<string> {
-  const { forEachChild, parse } = await import("unbash");
+function withDrainedPipes(script: string): string {
   const insertions: [position: number, text: string][] = [];
   const visit = (node: SyntaxNode): void => {
     // Inside escaped backticks, positions refer to another text.
@@ -33,6 +32,6 @@ async function withDrainedPipes(script: string): Promise<string> {
 }
 
 /** A script that fails as a `shell: bash` step does in Actions: at its first failing line, or anywhere in a pipe. */
-export async function strictScript(script: string): Promise<string> {
-  return `set -eo pipefail; ${script.includes("|") ? await withDrainedPipes(script) : script}`;
+export function strictScript(script: string): string {
+  return `set -eo pipefail; ${withDrainedPipes(script)}`;
 }

@@ -1,0 +1,54 @@
+import { posix } from "node:path";
+import { shellWord } from "../../run/shell-word.js";
+import type { Project } from "../project.js";
+import { runsTests } from "../shell/runs-tests.js";
+import { ECOSYSTEMS } from "./all.js";
+import type { Ecosystem, Steps } from "./ecosystem.js";
+import { python } from "./python.js";
+
+/** One project of the repository, and the commands that its manifest suggests. */
+export interface Part extends Steps {
+  ecosystem: Ecosystem;
+  manifest: string;
+}
+
+const NOT_A_PART = /^(\.|(docs?|website|examples?|samples?|tests?|testdata|fixtures|vendor|third_party|fuzz\w*|bench\w*)$)/i;
+
+const hasTests = ({ ci }: Steps) => ci.some(runsTests);
+
+async function partIn(ecosystem: Ecosystem, project: Project, folder: string): Promise<Part[]> {
+  const own = folder === "." ? project : project.within(folder);
+  const manifest = ecosystem.manifests.find((name) => own.has(name));
+  if (!manifest) return [];
+  const { setup, ci } = await ecosystem.steps(own);
+  if (setup.length + ci.length === 0) return [];
+  const placed = (steps: string[]) =>
+    folder === "." || steps.length === 0 ? steps : [`(cd ${shellWord(`./${folder}`)} && ${steps.join(" && ")})`];
+  return [{ ecosystem, manifest: posix.join(folder, manifest), setup: placed(setup), ci: placed(ci) }];
+}
+
+/** The root's project and, where that has no tests, those one folder down, such as `frontend/`. */
+async function partsOf(ecosystem: Ecosystem, project: Project): Promise<Part[]> {
+  const root = await partIn(ecosystem, project, ".");
+  if (root.some(hasTests) || (ecosystem.isLastResort && project.has(...ecosystem.manifests))) return root;
+  const manifests = project.find(/^[^/]+\/[^/]+$/).filter((path) => ecosystem.manifests.includes(posix.basename(path)));
+  const folders = new Set(manifests.map((path) => posix.dirname(path)).filter((folder) => !NOT_A_PART.test(folder)));
+  const below = (await Promise.all([...folders].map((folder) => partIn(ecosystem, project, folder)))).flat();
+  return project.has(...ecosystem.manifests) ? [...root, ...below.filter(hasTests)] : below;
+}
+
+/** The repository's projects, as its manifests and task runners describe them. */
+export async function manifestParts(project: Project): Promise<Part[]> {
+  const found = (await Promise.all(ECOSYSTEMS.map((ecosystem) => partsOf(ecosystem, project)))).flat();
+  const parts = found.filter(({ ecosystem }) => !ecosystem.isLastResort);
+  const spare = found.filter(({ ecosystem }) => ecosystem.isLastResort);
+  const isAtRoot = ({ manifest }: Part) => !manifest.includes("/");
+  // A C library's own tests count even when a folder of bindings has some.
+  const lastResort = parts.some(hasTests)
+    ? spare.filter(isAtRoot).find((part) => hasTests(part) && !parts.some(isAtRoot))
+    : (spare.filter(isAtRoot).find(hasTests) ?? spare.find(hasTests) ?? spare.find(isAtRoot));
+  if (lastResort || parts.length > 0) return lastResort ? [...parts, lastResort] : parts;
+  // Python is the one language here whose projects often have no manifest.
+  const steps = await python.steps(project);
+  return hasTests(steps) ? [{ ecosystem: python, manifest: "the test files", ...steps }] : [];
+}

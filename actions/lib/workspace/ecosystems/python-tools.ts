@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { shellWord } from "../../run/shell-word.js";
+import type { Project } from "../project.js";
+import { uses } from "./ecosystem.js";
+import { Pyproject } from "./pyproject.js";
+
+/** Hosted runners lack most of these, and the system's Python is not ours to install into. */
+export const PYTHON_TOOLS = ["uv", "poetry", "pdm", "hatch", "tox", "nox", "pipx", "pipenv"];
+
+/** Where pip finds build backends when it has no network. */
+export const WHEELS = "$HOME/.cache/pip/backends";
+
+const UV_OPTION_WITH_VALUE =
+  /^(-p|-w|--(python|from|with(-\w+)?|(only-|no-)?group|(no-)?extra|package|project|directory|resolution|index|env-file))$/;
+
+function installTool(name: string): string {
+  const venv = `"$HOME/.local/share/${name}-tool"`;
+  const install = `python3 -m venv ${venv} && ${venv}/bin/pip install --quiet ${name}`;
+  const link = `mkdir -p "$HOME/.local/bin" && ln -sf ${venv}/bin/${name}${name === "uv" ? "{,x}" : ""} "$HOME/.local/bin/"`;
+  return `${name} --version >/dev/null 2>&1 || { ${install} && ${link}; }`;
+}
+
+export async function pythonTools(project: Project, { setup, ci }: { setup: string; ci: string }): Promise<string[]> {
+  const both = `${setup}\n${ci}`;
+  const starts = (name: string) => new RegExp(`(^|[;&|(])\\s*(\\w+=\\S* +)*${name}($|[\\s;)])`, "m").test(both);
+  const isInstalledBySetup = (name: string) => new RegExp(`(pip3?|pipx|tool) install.* ['"]?${name}\\b(?!-)`).test(setup);
+  const tools = PYTHON_TOOLS.filter((name) => starts(name === "uv" ? "uvx?" : name) && !isInstalledBySetup(name));
+  const steps = tools.map(installTool);
+  const needsVenv = uses(setup, "pip3?") && !/\b(-m venv|virtualenv|uv venv)\b|-m venv/.test(setup);
+  if (needsVenv) steps.push("[ -d .venv ] || python3 -m venv .venv");
+  // These build the package as they run, in an environment that pip fills anew each time.
+  if (uses(ci, "tox|nox|-m build")) {
+    const declared = z.array(z.string()).catch([]).parse((await Pyproject.of(project)).get("build-system.requires"));
+    const backends = [...declared, "setuptools", "wheel", "editables"].map(shellWord).join(" ");
+    steps.push(`python3 -m pip download --quiet --dest "${WHEELS}" ${backends} || true`);
+  }
+  return steps;
+}
+
+/** What these words download when they run, with whatever starts them, such as `uv run --group test`, kept. */
+export function pythonDownload(words: string[]): string | null {
+  const launcher = /^(uvx|(uv tool|uv|poetry|pdm|pipx) run|python[\d.]* -I?m) /.exec(words.join(" "))?.[1] ?? "";
+  let at = launcher === "" ? 0 : launcher.split(" ").length;
+  while (words[at]?.startsWith("-")) at += UV_OPTION_WITH_VALUE.test(words[at] ?? "") ? 2 : 1;
+  const start = words.slice(0, at);
+  const [program = "", ...rest] = words.slice(at);
+  const own = rest.includes("--") ? rest.slice(0, rest.indexOf("--")) : rest;
+  const line = (...ending: string[]) => [...start, ...ending].join(" ");
+
+  if (program === "tox") return line(program, ...own, "--notest");
+  if (program === "nox") return line(program, ...own, "--install-only");
+  if (program === "pre-commit") return line(program, "install-hooks");
+  if (program === "hatch" && rest[0] === "test") return line(program, ...own, "--", "--version");
+  if (program === "hatch" && rest[0] === "fmt") return line(program, "env", "create", "hatch-static-analysis");
+  if (program === "hatch" && rest[0] === "run") {
+    const environment = rest.find((word) => /^[\w.-]+:/.test(word))?.replace(/:.*/, ":") ?? "";
+    return line(program, "run", ...rest.filter((word) => word.startsWith("+")), `${environment}true`);
+  }
+  if (launcher === "uv run") return words.includes("--no-sync") ? null : line("true");
+  if (/^(uvx|uv tool|pipx)/.test(launcher)) return line(program, "--version");
+  return program === "uv" && rest[0] === "build" ? 'uv build --quiet --out-dir "$(mktemp -d)"' : null;
+}

@@ -1,0 +1,15 @@
+import type { Ecosystem } from "./ecosystem.js";
+
+export const rust: Ecosystem = {
+  manifests: ["Cargo.toml"],
+  inputs: [".cargo/", "rust-toolchain*"],
+  downloads: [".cargo/registry", ".cargo/git"],
+  programs: /^cargo$/,
+  installs: /^cargo fetch\b/,
+  steps: (project) => ({
+    setup: [project.has("Cargo.lock") ? "cargo fetch --locked" : "cargo fetch"],
+    ci: ["cargo test --workspace"],
+  }),
+  download: (words) =>
+    words[0] === "cargo" ? `cargo fetch${/ --manifest-path[ =]\S+/.exec(words.join(" "))?.[0] ?? ""}` : null,
+};

@@ -1,0 +1,110 @@
+import { forEachChild, parse, type Command, type Statement, type SyntaxNode } from "unbash";
+
+/** A command of a script, in a form that runs by itself. */
+export interface Step {
+  /** The earlier lines that it depends on for its folder and variables. */
+  context: string[];
+  command: string;
+}
+
+const CHANGES_SHELL = /^(cd|pushd|popd|export|source|\.|set|unset|shopt|umask|ulimit|declare|readonly|alias|eval)$/;
+const HAS_NO_EFFECT = /^(test|\[|echo|printf|true|:)$/;
+/** With these, one line's outcome decides what later lines do. */
+const TIES_LINES = /\b(trap|wait|exit|exec)\b|\bset \+e|\$\?|\$\{?PIPESTATUS/;
+
+function descendants(node: SyntaxNode, skips: string[] = []): SyntaxNode[] {
+  const found = [node];
+  forEachChild(node, (child) => void (skips.includes(child.type) || found.push(...descendants(child, skips))));
+  return found;
+}
+
+const isCommand = (node: SyntaxNode): node is Command => node.type === "Command";
+
+/** The simple commands of a script, each as its words without quotes. Those that only compute an argument are left out. */
+export function invocationsIn(script: string): string[][] {
+  return descendants(parse(script), ["Word", "Assignment"])
+    .filter(isCommand)
+    .flatMap(({ name, args }) => (name ? [[name, ...args].map((word) => (word.type === "Word" ? word.value : word.text))] : []));
+}
+
+/** The words of a script that is one simple command, as they are written; otherwise none. */
+export function wordsOf(script: string): string[] {
+  const [only, ...others] = parse(script).commands.map(({ command }) => command);
+  return only?.type === "Command" && only.name && others.length === 0
+    ? [only.name, ...only.args].map(({ text }) => text)
+    : [];
+}
+
+function effectOf(node: SyntaxNode): "context" | "step" | "both" {
+  if (node.type === "Function") return "context";
+  if (node.type === "Pipeline" || node.type === "Subshell") return "step";
+  const names = descendants(node, ["Word", "Assignment", "Subshell"])
+    .filter(isCommand)
+    .map(({ name }) => name?.value ?? "export");
+  if (!names.some((name) => CHANGES_SHELL.test(name))) return "step";
+  return names.every((name) => CHANGES_SHELL.test(name) || HAS_NO_EFFECT.test(name)) ? "context" : "both";
+}
+
+/** Only on the last line does a failure before `&&` fail the script, so only there do its parts stand alone. */
+function partsOf(statements: readonly Statement[]): SyntaxNode[] {
+  const nodes = statements.map(({ command }) => command);
+  const last = nodes.at(-1);
+  const isChain = last?.type === "AndOr" && last.operators.every((operator) => operator === "&&");
+  return isChain ? [...nodes.slice(0, -1), ...last.commands] : nodes;
+}
+
+function split(script: string, statements: readonly Statement[], end: number, outer: string[]): Step[] {
+  const steps: Step[] = [];
+  const context = [...outer];
+  const parts = partsOf(statements);
+  for (const [index, node] of parts.entries()) {
+    const text = script.slice(node.pos, node.end);
+    if (node.type === "Subshell") {
+      steps.push(...split(script, node.body.commands, node.end - 1, context));
+      continue;
+    }
+    const effect = effectOf(node);
+    const isEntangled =
+      statements.some(({ pos, background }) => background && pos === node.pos) ||
+      descendants(node).some(({ type }) => type === "HereDoc") ||
+      TIES_LINES.test(text) ||
+      /\$\?/.test(script.slice(node.end, end));
+    if (isEntangled || effect === "both") return [...steps, { context, command: script.slice(node.pos, end).trim() }];
+    const isLast = index === parts.length - 1;
+    if (effect === "context" && !isLast) context.push(text);
+    else steps.push({ context: [...context], command: node.type === "AndOr" && !isLast ? `${text}; :` : text });
+  }
+  return steps;
+}
+
+/** Cuts a script into steps, so that one that fails need not keep the later ones from running. */
+export function stepsOf(script: string): Step[] {
+  const { commands, errors } = parse(script);
+  return errors?.length ? [{ context: [], command: script }] : split(script, commands, script.length, []);
+}
+
+/** The reverse of `stepsOf`. */
+export function scriptOf(steps: Step[]): string {
+  const groups: Step[][] = [];
+  for (const step of steps) {
+    const last = groups.at(-1);
+    if (last && String(last[0]?.context) === String(step.context)) last.push(step);
+    else groups.push([step]);
+  }
+  const enclosed = (lines: string[]) => {
+    const isShort = lines.length <= 3 && !/[\n#&]|^\(/.test(lines.join(""));
+    return isShort ? `(${lines.join("; ")})` : `(\n${lines.join("\n")}\n)`;
+  };
+  const line = ({ command }: Step) => (/\n|&&/.test(command) || TIES_LINES.test(command) ? enclosed([command]) : command);
+  return groups
+    .map((group) => {
+      const context = group[0]?.context ?? [];
+      return context.length > 0 ? enclosed([...context, ...group.map(line)]) : group.map(line).join("\n");
+    })
+    .join("\n");
+}
+
+/** A step as people are shown it: with its folder, and without its variables. */
+export function labelOf({ context, command }: Step): string {
+  return [...context.filter((line) => /^(cd|pushd) /.test(line)), command].join(" && ");
+}
