@@ -1,0 +1,60 @@
+/** A plugin, registered from inside so that no option or variable names it. With xdist only the controller has it. */
+export const PYTEST_HOOK = `
+class PytestRecorder:
+    def __init__(self, config):
+        self.log = Log("pytest")
+        self.statuses = {}
+        self.failures = 0
+        self.is_complete = False
+        self.folder = os.getcwd()
+        config.add_cleanup(lambda: self.log.close(self.is_complete))
+
+    def name(self, report):
+        return os.path.join(self.folder, report.nodeid)
+
+    def pytest_configure(self, config):
+        self.folder = str(getattr(config, "rootpath", None) or config.rootdir)
+        config.option.maxfail = 0
+        config.option.continue_on_collection_errors = True
+        self.is_complete = True
+
+    def pytest_sessionstart(self):
+        self.is_complete = False
+
+    def pytest_collectreport(self, report):
+        if report.failed:
+            self.failures += 1
+            self.log.add("error", self.name(report) + " could not be collected")
+
+    def pytest_runtest_logreport(self, report):
+        name = self.name(report)
+        if report.failed and not hasattr(report, "wasxfail"):
+            self.failures += 1
+            self.statuses[name] = "failed"
+            if hasattr(report, "context"):
+                self.log.add("failed", name + " " + report.head_line.partition(" ")[2])
+        elif report.outcome == "rerun":
+            self.statuses.pop(name, None)
+        elif (report.skipped or report.when == "call") and not hasattr(report, "context"):
+            self.statuses.setdefault(name, "passed" if report.passed else "skipped")
+        # A test whose xdist worker crashed has no teardown.
+        if report.when not in ("setup", "call") and name in self.statuses:
+            self.log.add(self.statuses.pop(name), name)
+
+    def pytest_sessionfinish(self, session, exitstatus):
+        self.is_complete = exitstatus in (0, 1, 5) and not (session.shouldstop or getattr(session, "shouldfail", False))
+        if session.testsfailed > self.failures:
+            self.log.add("error", "A pytest plugin failed the run")
+
+
+def install(module):
+    get_config = module.get_config
+
+    def get_recorded_config(*args, **options):
+        config = get_config(*args, **options)
+        if not Log.is_open and not {"--version", "-V", "--help", "-h", "--collect-only", "--co"} & set(sys.argv):
+            config.pluginmanager.register(PytestRecorder(config), "harness-results")
+        return config
+
+    module.get_config = get_recorded_config
+`;

@@ -1,0 +1,137 @@
+import { lstat, mkdir, mkdtemp, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import type { Checkout } from "../checkout.js";
+import { remove } from "../folders.js";
+import type { CommandOptions, CommandResult } from "../workbench.js";
+import { cargo } from "./cargo.js";
+import { ctest } from "./ctest.js";
+import { writtenFiles } from "./files.js";
+import { go } from "./go.js";
+import { gradle } from "./gradle.js";
+import { junitReports } from "./junit.js";
+import { maven } from "./maven.js";
+import { node } from "./node.js";
+import { python } from "./python.js";
+import type { Run, Runner, TestStatus } from "./runner.js";
+import { filesFor, preludeFor } from "./shims.js";
+
+export type { TestStatus };
+
+export interface TestResults {
+  /** By a name that is the same on every run and commit. */
+  tests: Map<string, TestStatus>;
+  /** Failures that are no test's, such as a file that does not load or a runner that ended early. */
+  errors: string[];
+}
+
+const RUNNERS: Runner[] = [python, node, go, cargo, maven, gradle, ctest];
+
+/** Failures that only the output shows, and that a failing test would otherwise be taken to explain. */
+const OTHER_FAILURES: [RegExp, string][] = [
+  [
+    /^(ERROR|Jest): .*[Cc]overage .*threshold|^(ERROR: )?Coverage failure: |^FAIL Required test coverage|^\W*Error: [\d.]+% \w+ coverage does not meet/,
+    "Coverage is below its threshold",
+  ],
+  [/^\s*\[?ERR_PNPM_RECURSIVE_\w+_FIRST_FAIL/, "pnpm stopped at the first package that failed"],
+];
+
+const CONFINED_DIR = "/test-results";
+const MAX_LINE_LENGTH = 2000;
+const MAX_LINES = 200_000;
+const WEIGHT = { skipped: 0, passed: 1, failed: 2 };
+
+/** The lines of a stream that match any of the patterns, in bounded memory. */
+class MatchingLines {
+  readonly lines: string[] = [];
+  private unfinished = "";
+
+  constructor(private readonly patterns: RegExp[]) {}
+
+  add(text: string): void {
+    const lines = (this.unfinished + text).split("\n").map((line) => line.slice(0, MAX_LINE_LENGTH));
+    this.unfinished = lines.pop() ?? "";
+    for (const line of lines.map(stripVTControlCharacters)) {
+      if (this.lines.length < MAX_LINES && this.patterns.some((pattern) => pattern.test(line))) this.lines.push(line);
+    }
+  }
+}
+
+/** Takes out what differs from run to run, which tests that are named after their arguments often hold. */
+function stable(name: string, checkout: Checkout): string {
+  return name
+    .replaceAll(`${checkout.commandDir}/`, "")
+    .replaceAll(checkout.dir, "")
+    .replace(/(?<= at 0x)[\da-f]{6,}|(?<=[\w;]@)[\da-f]{5,8}\b(?!\.)/g, "…")
+    .replace(/\p{Cc}+/gu, " ");
+}
+
+function merge(runs: Run[], checkout: Checkout): TestResults {
+  const tests = new Map<string, TestStatus>();
+  for (const run of runs) {
+    const counts = new Map<string, number>();
+    for (const [rawTitle, status] of run.tests) {
+      const title = stable(rawTitle, checkout);
+      const count = (counts.get(title) ?? 0) + 1;
+      counts.set(title, count);
+      const name = count === 1 ? title : `${title} (#${count})`;
+      if (WEIGHT[status] >= WEIGHT[tests.get(name) ?? "skipped"]) tests.set(name, status);
+    }
+  }
+  const errors = runs.flatMap((run) => run.errors.map((error) => stable(error, checkout)));
+  return { tests, errors: [...new Set(errors)].sort() };
+}
+
+async function readRuns(runners: Runner[], dir: string, workDir: string, lines: string[]): Promise<Run[]> {
+  // The file system's clock runs a little behind the process's, so the start is taken from a file too.
+  const startedMs = (await lstat(join(dir, "started")).catch(() => null))?.mtimeMs ?? Infinity;
+  const runs: Run[] = [];
+  async function* logs(kind: string) {
+    for await (const { text } of writtenFiles(join(dir, "logs"), 0, (path) => path.startsWith(`${kind}.`))) {
+      if (text === null) runs.push({ tests: [], errors: [`The results from ${kind} are too large to read`] });
+      else yield text;
+    }
+  }
+  const written = (matches: (path: string) => boolean) => writtenFiles(workDir, startedMs, matches);
+  for (const runner of runners) {
+    const own = lines.filter((line) => runner.lines?.test(line));
+    for await (const run of runner.read({ logs, written, lines: own })) runs.push(run);
+  }
+  return runs;
+}
+
+/** Runs a script and reads each test's result. `results` is null when no runner was recognised. */
+export async function runRecorded(
+  checkout: Checkout,
+  script: string,
+  { reports, ...options }: CommandOptions & { reports: string[] },
+): Promise<CommandResult & { results: TestResults | null }> {
+  const runners = reports.length > 0 ? [...RUNNERS, junitReports(reports)] : RUNNERS;
+  const output = new MatchingLines([...runners.flatMap(({ lines }) => lines ?? []), ...OTHER_FAILURES.map(([line]) => line)]);
+  const dir = await mkdtemp(join(checkout.dir, "results-"));
+  const commandDir = checkout.commandDir === checkout.workDir ? dir : CONFINED_DIR;
+  try {
+    const files = filesFor(runners, commandDir);
+    const folders = new Set(["logs", ...files.map(([path]) => dirname(path))]);
+    await Promise.all([...folders].map((folder) => mkdir(join(dir, folder), { recursive: true })));
+    await Promise.all(files.map(([path, text]) => writeFile(join(dir, path), text, { mode: 0o755 })));
+
+    const result = await checkout.run(preludeFor(runners, commandDir, script) + script, "write", {
+      ...options,
+      mounts: [...(options.mounts ?? []), { source: dir, target: commandDir, writable: true }],
+      onOutput(text) {
+        output.add(text);
+        options.onOutput?.(text);
+      },
+    });
+    output.add("\n");
+
+    const runs = await readRuns(runners, dir, checkout.workDir, output.lines);
+    if (runs.length === 0) return { ...result, results: null };
+    const others = OTHER_FAILURES.filter(([pattern]) => output.lines.some((line) => pattern.test(line)));
+    if (result.exitCode !== 0) runs.push({ tests: [], errors: others.map(([, error]) => error) });
+    return { ...result, results: merge(runs, checkout) };
+  } finally {
+    await remove(dir);
+  }
+}

@@ -1,0 +1,29 @@
+import { join } from "node:path";
+import { configSchema } from "../../../actions/lib/config/schema.js";
+import { Git } from "../../../actions/lib/git/git.js";
+import { Checkout } from "../../../actions/lib/workspace/checkout.js";
+import { History } from "../../../actions/lib/workspace/history.js";
+import { runRecorded } from "../../../actions/lib/workspace/results/record.js";
+import { openSandbox } from "../../../actions/lib/workspace/sandbox/open.js";
+import { strictScript } from "../../../actions/lib/workspace/shell/strict.js";
+import { createRepository, tempDir } from "../../support/repository.js";
+import { modes } from "../fixture.js";
+
+export const MODES = modes("test results");
+
+/** A checkout of the files, and a function that runs a script in it and gives the results as plain objects. */
+export async function project(files, { mode = MODES[0], env = {}, mounts = [] } = {}) {
+  const repository = createRepository(files);
+  const config = configSchema.parse({ sandbox: { mode }, ci: { env } });
+  const root = tempDir();
+  const sandbox = await openSandbox({ config, env: process.env, hidden: [root], install: false });
+  const history = await History.create(new Git(repository.gitDir), repository.commit, join(root, "history.git"));
+  const site = { root, history, sandbox, config, signal: new AbortController().signal, spares: [] };
+  const checkout = await Checkout.create(site, repository.commit);
+  async function run(script, options = {}) {
+    const settings = { timeoutMs: 110_000, reports: [], mounts, ...options };
+    const result = await runRecorded(checkout, await strictScript(script), settings);
+    return { ...result, tests: Object.fromEntries(result.results?.tests ?? []), errors: result.results?.errors };
+  }
+  return { checkout, run };
+}
