@@ -27,12 +27,12 @@ function parseDefinition(text: string): Omit<AgentDefinition, "role"> {
   return { ...parsed.data, prompt: prompt.trim() };
 }
 
-async function builtInAgent(packageRoot: string, role: Role): Promise<AgentDefinition> {
-  const path = join(packageRoot, "agents", `${role}.md`);
+async function builtInAgent(packageRoot: string, role: Role, name: string = role): Promise<AgentDefinition> {
+  const path = join(packageRoot, "agents", `${name}.md`);
   try {
     return { role, ...parseDefinition(await readFile(path, "utf8")) };
   } catch (error) {
-    const message = `Cannot load the ${role} from ${path}.\n${messageOf(error)}\nMend the file, or reinstall Harness.`;
+    const message = `Cannot load the ${name} from ${path}.\n${messageOf(error)}\nMend the file, or reinstall Harness.`;
     throw new Failure("config", message, { cause: error });
   }
 }
@@ -49,4 +49,10 @@ export async function loadAgent(
   const allow = [...permissions.allow, ...config.agents[role].allow];
   const deny = [...permissions.deny, ...config.agents[role].deny];
   return { ...agent, permissions: { ...permissions, allow, deny } };
+}
+
+/** The agent that proposes setup and CI commands. It has its own prompt, and the planner's model and `deny` rules. */
+export async function repairerAgent(packageRoot: string, config: Config): Promise<AgentDefinition> {
+  const { permissions, ...agent } = await builtInAgent(packageRoot, "planner", "repairer");
+  return { ...agent, permissions: { ...permissions, deny: [...permissions.deny, ...config.agents.planner.deny] } };
 }

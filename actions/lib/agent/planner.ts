@@ -27,8 +27,8 @@ export interface PlanRequest {
   issue: { title: string; body: string };
   analysed?: Pick<Run, "analysis" | "clarifications">;
   commands: { setup: string | null; ci: string | null };
-  /** How CI fails on the base, when it does. */
-  ciFailure?: string | null;
+  /** How CI fails on the base, when it does, and whether that leaves no test running. */
+  ciFailure?: { output: string; blocks: boolean } | null;
   replan?: Replan;
   /** Why the plan goes back to the planner, or null to take it. */
   judge: (plan: Plan) => Promise<string | null>;
@@ -43,6 +43,10 @@ const REPLAN =
 const RED_BASE =
   "If this issue asks to mend that failure, give the CI command, exactly as it is, as a criterion. If the issue is " +
   "about something else, leave it out: Harness then waits for a person to mend CI.";
+
+const KNOWN_FAILURES =
+  "Harness knows these failures, and they block nothing. If this issue is about one, give a criterion whose command " +
+  "runs that test or step. Otherwise plan nothing for them, and keep them out of every criterion's command.";
 
 function replanSections({ run, blocked }: Replan): string[] {
   const tasks = liveTasks(run).map(({ task_id, status, title, depends_on }) => {
@@ -61,7 +65,7 @@ function replanSections({ run, blocked }: Replan): string[] {
 }
 
 export async function runPlanner(context: AgentContext, request: PlanRequest): Promise<Outcome<Plan>> {
-  const { issue, analysed, replan } = request;
+  const { issue, analysed, replan, ciFailure } = request;
   const mentions = [issue.title, issue.body, ...(analysed?.analysis?.scope.modules ?? [])];
   const opening = joinSections([
     guideSection(context.repository.guide),
@@ -71,7 +75,12 @@ export async function runPlanner(context: AgentContext, request: PlanRequest): P
     await namedFilesSection(context, mentions, NAMED_FILES_BYTES),
     issueSection(issue),
     analysed ? analysisSection(analysed) : "",
-    ...(request.ciFailure ? [quote("CI fails before any change", [{ exact: request.ciFailure }]), RED_BASE] : []),
+    ...(ciFailure
+      ? [
+          quote("CI fails before any change", [{ exact: ciFailure.output }]),
+          ciFailure.blocks ? RED_BASE : KNOWN_FAILURES,
+        ]
+      : []),
     ...(replan ? replanSections(replan) : ["Plan the change that resolves this issue."]),
   ]);
   return runLoop(context, {

@@ -62,7 +62,25 @@ function evidenceLines(criterion: Criterion): Passage[] {
 
 function ciSection(ci: CheckResult | null): string {
   if (!ci) return "CI was not run on this change.";
-  return quote(`CI: ${resultOf(ci)}`, [{ exact: `$ ${ci.command}` }, ci.passed ? "" : ci.output], MAX_DETAIL);
+  const lines = (names: string[] = []) => names.map((name) => ({ exact: name }));
+  return joinSections([
+    quote(`CI: ${resultOf(ci)}`, [{ exact: `$ ${ci.command}` }, ci.passed ? "" : ci.output], MAX_DETAIL),
+    quote(
+      "Tests that fail on the base too. They block nothing, unless the issue is about them",
+      lines(ci.tests?.known_failures),
+      MAX_DETAIL,
+    ),
+    quote(
+      "Steps that fail on the base too, and so checked nothing",
+      lines(ci.not_checked?.map(({ check }) => check)),
+      MAX_DETAIL,
+    ),
+    quote(
+      "Tests that passed on the base, and are now skipped or gone: see that each is justified",
+      lines(ci.tests?.switched_off),
+      MAX_DETAIL,
+    ),
+  ]);
 }
 
 function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest): string {

@@ -111,6 +111,7 @@ export const configSchema = z.strictObject({
     timeout_ms: milliseconds.default(1_800_000).describe("The time limit of CI."),
     retries: z.number().int().min(0).default(1).describe("Reruns of a failed CI on the same tree."),
     env: z.record(z.string(), z.string()).default({}).describe("Variables for CI, checks and the agents' commands."),
+    reports: strings.default([]).describe("JUnit XML files that the CI command writes, as `.gitignore` patterns."),
     paths_ignore: strings.default([]).describe("CI is skipped when only these `.gitignore` patterns changed."),
     max_fixes: positive.default(3).describe("Rounds that the executor gets to turn red checks green."),
   }),

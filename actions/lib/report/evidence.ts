@@ -1,9 +1,10 @@
 import { criteriaOf } from "../run/criteria.js";
 import type { CheckResult, Criterion, Run } from "../run/schema.js";
+import { ciDoubts, ciEvidence, ciWords } from "./ci.js";
 import { type Block, bullets, table } from "./document.js";
-import { cell, cellCode, code, inline } from "./foreign-text.js";
+import { cell, cellCode, inline } from "./foreign-text.js";
 import { finalReviews, roundName } from "./reviews.js";
-import { cost, counted, dotted, duration } from "./wording.js";
+import { cost, counted, dotted } from "./wording.js";
 
 const isRun = (criterion: Criterion) => Boolean(criterion.command);
 const isGuard = (criterion: Criterion) => criterion.before?.passed === true;
@@ -22,12 +23,6 @@ function isMet(run: Run, criterion: Criterion): boolean {
   return rulings.length > 0 && rulings.every(({ ruling }) => ruling.met);
 }
 
-function ciWords({ ci, plan }: Run): string {
-  if (ci === null) return plan?.ci_command ? "CI not run" : "no CI command";
-  if (ci.passed) return ci.flaky ? "CI passed on a rerun" : "CI passed";
-  return ci.timed_out ? "CI timed out" : "CI failed";
-}
-
 function doubts(run: Run, noticesAt: string): string {
   const checks = criteriaOf(run).filter(isRun);
   const hollow = checks.filter(passesWithoutChange).length;
@@ -38,7 +33,7 @@ function doubts(run: Run, noticesAt: string): string {
     checks.length > 0 && checks.every(isGuard) && "every check already passed on the base, so none proves the change",
     hollow > 0 && `${counted(hollow, "check also passes", "checks also pass")} without the change`,
     flaky > 0 && `${counted(flaky, "check")} passed only on a rerun`,
-    run.ci?.flaky === true && "CI is flaky",
+    ...ciDoubts(run),
     edits > 0 && `${counted(edits, "edit")} could weaken the checks`,
     run.notices.length > 0 && `${counted(run.notices.length, "notice")} ${noticesAt}`,
   ]);
@@ -115,18 +110,6 @@ function criteriaTable(run: Run): Block {
   return { ...table(columns, rows), foot, weight: 5 };
 }
 
-function ciLine({ ci, plan }: Run): string {
-  if (ci === null) {
-    return plan?.ci_command
-      ? `**CI:** ${code(plan.ci_command)} was not run.`
-      : "**CI:** none. Set `ci.command` to add it.";
-  }
-  const start = `**CI:** ${code(ci.command)}`;
-  if (ci.flaky) return `${start} ⚠ is flaky: it failed, then passed on a rerun of the same tree.`;
-  if (ci.passed) return `${start} ✓ passed in ${duration(ci.duration_ms)}.`;
-  return `${start} ✗ ${ci.timed_out ? "timed out" : "failed"} after ${duration(ci.duration_ms)}.`;
-}
-
 function rulingList(run: Run): Block {
   const judged = criteriaOf(run).filter((criterion) => !isRun(criterion));
   const items = judged.flatMap((criterion) =>
@@ -139,5 +122,5 @@ function rulingList(run: Run): Block {
 }
 
 export function evidence(run: Run): Block[] {
-  return [criteriaTable(run), ciLine(run), rulingList(run)];
+  return [criteriaTable(run), ...ciEvidence(run), rulingList(run)];
 }

@@ -1,3 +1,4 @@
+import { stringify } from "yaml";
 import { z } from "zod";
 
 const sourceSchema = z.looseObject({
@@ -12,13 +13,16 @@ const pinSchema = z.object({
   components: z.array(z.string()).optional(),
 });
 
+/** A check that did not count. The reason completes a sentence about it. */
+export const notRunSchema = z.object({ check: z.string(), reason: z.string() });
+
 /** What is known of a repository's commands beside their text. */
 export const originSchema = z.object({
   sources: z.object({ setup: sourceSchema, ci: sourceSchema }),
   /** The versions that its workflows ask for. */
   toolchains: z.array(pinSchema),
-  /** The checks of its workflows that CI leaves out. Each reason completes a sentence about the check. */
-  not_run: z.array(z.object({ check: z.string(), reason: z.string() })),
+  /** The checks of its workflows that CI leaves out. */
+  not_run: z.array(notRunSchema),
 });
 
 export type Source = z.infer<typeof sourceSchema>;
@@ -29,11 +33,31 @@ export interface Commands extends z.infer<typeof originSchema> {
   ci: string | null;
 }
 
+interface PlannedCommands {
+  setup_command: string | null;
+  ci_command: string | null;
+  origin?: z.infer<typeof originSchema>;
+}
+
 export function sourceText({ kind, files }: Source): string {
   if (kind === "config") return "set in the config";
   return kind === "model" ? "proposed by a model" : `inferred from ${files.join(", ") || "the repository's files"}`;
 }
 
-export function isProposed({ sources }: Commands): boolean {
+export function isProposed({ sources }: Pick<Commands, "sources">): boolean {
   return sources.setup.kind === "model" || sources.ci.kind === "model";
+}
+
+/** The lines of `.github/harness.yml` that would make a model's commands the repository's own. */
+export function configLines({ setup, ci, sources }: Commands): string {
+  const sections = {
+    ...(sources.setup.kind !== "config" && { setup: { command: setup ?? "" } }),
+    ...(sources.ci.kind !== "config" && { ci: { command: ci ?? "" } }),
+  };
+  return stringify(sections, { lineWidth: 0 }).trimEnd();
+}
+
+/** The commands that a plan was made with. Null for a plan that does not say where they came from. */
+export function commandsOfPlan(plan: PlannedCommands | null): Commands | null {
+  return plan?.origin ? { ...plan.origin, setup: plan.setup_command, ci: plan.ci_command } : null;
 }

@@ -35,6 +35,9 @@ export type FailureCode = keyof typeof REMEDY_BY_CODE;
 
 /** An expected failure. Its message says what happened, to what, and what to do next; it prints no stack. */
 export class Failure extends Error {
+  /** Another attempt would end the same way, whatever the code's remedy. */
+  readonly isFinal: boolean = false;
+
   constructor(
     readonly code: FailureCode,
     message: string,

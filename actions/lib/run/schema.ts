@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { notRunSchema, originSchema } from "./check-commands.js";
 import { followSchema } from "./follow-schema.js";
 import { LENSES } from "./lenses.js";
 import {
@@ -48,6 +49,23 @@ export const checkResultSchema = z.looseObject({
   output: z.string(),
   /** The run that measured it on the same base, and when, if it was not measured anew. */
   reused_from: z.looseObject({ issue_id: z.string(), at: time }).optional(),
+  /** For CI on the work, when each test's result was read. Without it, exit codes decided. The lists may be cut. */
+  tests: z
+    .looseObject({
+      passed: count,
+      failed: count,
+      skipped: count,
+      /** They fail on the base too. */
+      known_failures: z.array(z.string()),
+      /** They pass on the base, and are now skipped or gone. */
+      switched_off: z.array(z.string()),
+      switched_off_count: count,
+      /** They passed only on a rerun, and do not flake on the base. */
+      flaky: z.array(z.string()),
+    })
+    .optional(),
+  /** The steps of CI that block nothing because they fail on the base too. */
+  not_checked: z.array(notRunSchema).optional(),
 });
 
 const criterionSchema = z.looseObject({
@@ -294,6 +312,7 @@ export const runSchema = z.looseObject({
       decisions: list(decisionSchema.loose()),
       setup_command: z.string().nullable(),
       ci_command: z.string().nullable(),
+      origin: originSchema.loose().optional(),
     }),
   ),
   tasks: z.array(taskSchema),

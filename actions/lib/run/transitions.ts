@@ -88,7 +88,7 @@ export function startWork(run: Run, lease: Lease, now: Date): void {
 
 export function recordFailure(
   run: Run,
-  why: { code: FailureCode; message: string },
+  why: { code: FailureCode; message: string; isFinal?: boolean },
   limits: RetryLimits,
   now: Date,
 ): void {
@@ -96,7 +96,7 @@ export function recordFailure(
   if (why.code === "paused" && run.pause === null) return continueLater(run, limits, now);
   const remedy = REMEDY_BY_CODE[why.code];
   if (remedy === "person") return move(run, "waiting", now, why);
-  if (remedy === "end" || run.attempt > limits.max_retries)
+  if (remedy === "end" || why.isFinal || run.attempt > limits.max_retries)
     return run.follow.current ? failFollowUp(run, why, now) : move(run, "failed", now, why);
   move(run, "retrying", now, why);
   if (run.status === "retrying")

@@ -2,9 +2,9 @@ import { planText, questionsText } from "../report/asking.js";
 import { Failure } from "../run/failure.js";
 import { enterPhase } from "../run/transitions.js";
 import { chooseProfile } from "./briefing/profile.js";
-import { setupIsProven } from "./evidence/base-results.js";
 import type { Job } from "./job/job.js";
 import { analyse } from "./planning/analyse.js";
+import { requireSetup } from "./planning/base-commands.js";
 import { pinLinkedLogs } from "./planning/linked-logs.js";
 import { makePlan } from "./planning/make-plan.js";
 import { ownTip } from "./publish/pull-branch.js";
@@ -20,7 +20,7 @@ export async function plan(job: Job): Promise<void> {
     requireGo(job);
     // What would stop the run anyway is found before a model is paid.
     await ownTip(job.host.branches, job.run);
-    if (!(await setupIsProven(job))) await (await job.workspaces()).setUp();
+    await requireSetup(job);
     await outsideProgram(job);
     await pinLinkedLogs(job);
     if (job.run.analysis === null && job.config.agents.analyst.enabled) await analyse(job);

@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises";
 import type { Config } from "../config/schema.js";
+import type { Commands } from "../run/check-commands.js";
 import { resolveCommands } from "../workspace/infer.js";
 import type { Sandbox } from "../workspace/sandbox/sandbox.js";
 import { Workspaces } from "../workspace/workspaces.js";
@@ -16,24 +17,29 @@ const OUTCOMES = {
   "read-only": "This workflow run may not write the cache. Dispatch the workflow with no issue to warm it.",
 };
 
-/** One config for each setup command that a run can have. A default project leaves no run to the top-level one. */
-async function configsToWarm({ git }: Host, config: Config, baseCommit: string): Promise<Config[]> {
+/** One config for each setup that a run can have. A default project leaves no run to the top-level one. */
+async function configsToWarm({ git, env }: Host, config: Config, baseCommit: string): Promise<[Config, Commands][]> {
   const routes = config.projects.some((project) => project.default) ? config.projects : [null, ...config.projects];
-  const bySetup = new Map<string, Config>();
+  const bySetup = new Map<string, [Config, Commands]>();
   for (const own of routes.map((project) => withCommands(config, project))) {
-    const { setup } = await resolveCommands(git, baseCommit, own);
-    if (setup !== null) bySetup.set(setup, own);
+    const commands = await resolveCommands(git, baseCommit, own, env);
+    if (commands.setup !== null) bySetup.set(commands.setup, [own, commands]);
   }
   return [...bySetup.values()];
 }
 
-async function warm(host: Host, sandbox: Sandbox, config: Config, baseCommit: string): Promise<void> {
-  const { git, cache, signal, log } = host;
+async function warm(
+  host: Host,
+  sandbox: Sandbox,
+  [config, commands]: [Config, Commands],
+  baseCommit: string,
+): Promise<void> {
+  const { git, cache, signal, log, env } = host;
   const setupSecrets = () => requireSetupSecrets(host, config);
   const root = await host.scratchDir(config);
-  const workspaces = new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log, setupSecrets });
+  const workspaces = new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log, env, setupSecrets });
   try {
-    log.info(OUTCOMES[await workspaces.warm()]);
+    log.info(OUTCOMES[await workspaces.use(commands).warm()]);
   } finally {
     await workspaces.dispose();
     await rm(root, { recursive: true, force: true });

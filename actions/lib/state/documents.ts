@@ -52,3 +52,16 @@ export function parseDocument<T>(path: string, bytes: Buffer, schema: DocumentSc
   if (!parsed.success) throw new DamagedDocument(path, z.prettifyError(parsed.error));
   return parsed.data;
 }
+
+/** For a document that only saves time or money: a damaged one counts as missing, and a later release's is left alone. */
+export function readIfUsable<T>(
+  source: { document(path: string, schema: DocumentSchema<T>): Promise<T | null> },
+  path: string,
+  schema: DocumentSchema<T>,
+): Promise<T | null | "later"> {
+  return source.document(path, schema).catch((error: unknown) => {
+    if (error instanceof DamagedDocument) return null;
+    if (error instanceof Failure && error.code === "state") return "later" as const;
+    throw error;
+  });
+}

@@ -1,7 +1,9 @@
 import type { Log } from "../report/log.js";
+import { sourceText } from "../run/check-commands.js";
 import { clip } from "../run/clip.js";
 import { Failure } from "../run/failure.js";
 import { Secrets } from "../run/secrets.js";
+import { isUnrunnable } from "../run/unrunnable.js";
 import { Checkout, type Site } from "./checkout.js";
 import { CacheEntry, type DependencyCache } from "./dependency-cache.js";
 import type { Recipe } from "./recipe.js";
@@ -34,10 +36,44 @@ export function howItEnded({ timedOut, exitCode }: CommandResult, section: "setu
   return exitCode === null ? "was killed" : `exited with ${exitCode}`;
 }
 
+const PASSING_FAULT =
+  /\b(E?TIMEDOUT|ECONNRESET|timed out|E?(429|50[0234]) [A-Z]\w+|(status|code|error):? E?(429|50[0234]))\b/i;
+const LASTING_FAULT = new RegExp(
+  [
+    String.raw`\bE?40[134]\b|\b(ETARGET|ERESOLVE|EUSAGE|EJSONPARSE|EBADPLATFORM)\b|ERR_PNPM_(OUTDATED|NO_|UNSUPPORTED)`,
+    "no matching (distribution|version|package)|no solution found|could not find artifact|unknown revision",
+    "lock ?file .*(needs to be updated|had changes|would have been modified)|changed significantly|incompatible with this module",
+    "unknown (option|command|argument)|unexpected argument|no such (option|file or directory)|syntax ?error",
+  ].join("|"),
+  "i",
+);
+
+/** Setup failed on the base. It is tried again unless its output shows that nothing would change. */
+export class SetupFailure extends Failure {
+  /** The fault is a registry's or the network's, not the command's. */
+  readonly isPassing: boolean;
+  override readonly isFinal: boolean;
+
+  constructor({ command, source }: Recipe, result: CommandResult) {
+    const advice =
+      source.kind === "config"
+        ? "`setup.command` in .github/harness.yml must be what installs this repository's dependencies"
+        : `Harness's guess may be wrong: the command was ${sourceText(source)}. Set \`setup.command\` in ` +
+          ".github/harness.yml to what installs this repository's dependencies";
+    super(
+      "setup_failed",
+      `Setup (\`${command}\`) ${howItEnded(result)} on the base branch.\n${advice}, or "" for none. Its output:\n\n` +
+        clip(result.output, FAILURE_OUTPUT_LENGTH),
+    );
+    const ending = result.output.slice(-FAILURE_OUTPUT_LENGTH);
+    this.isPassing = PASSING_FAULT.test(ending);
+    this.isFinal = !this.isPassing && (isUnrunnable(result.exitCode) || LASTING_FAULT.test(ending));
+  }
+}
+
 /** The setup of the untouched base: the only one that is given secrets, and that the cache reads or writes. */
 export class BaseSetup {
   private outcome: Promise<{ template: Template; warmth: Warmth }> | undefined;
-  private isTrusted = true;
 
   constructor(
     private readonly site: Site,
@@ -46,6 +82,8 @@ export class BaseSetup {
     private readonly cache: DependencyCache | null,
     private readonly log: Log,
     private readonly secrets: () => Record<string, string>,
+    /** An entry is as trusted as its writer, so nothing is saved once a model's command has run. */
+    private readonly maySave: () => boolean,
   ) {}
 
   async template(): Promise<Template> {
@@ -63,11 +101,6 @@ export class BaseSetup {
     return (await (this.outcome ??= this.build())).warmth;
   }
 
-  /** An entry is as trusted as its writer, so nothing is saved once a model's command has run. */
-  stopSaving(): void {
-    this.isTrusted = false;
-  }
-
   private async build(): Promise<{ template: Template; warmth: Warmth }> {
     const { site, commit, recipe, log } = this;
     const secrets = this.secrets();
@@ -81,19 +114,12 @@ export class BaseSetup {
       checkout = await Checkout.create(site, commit);
       result = await runSetup(checkout, recipe, site, log, secrets);
     }
-    if (result.exitCode !== 0) {
-      throw new Failure(
-        "setup_failed",
-        `Setup (\`${recipe.command}\`) ${howItEnded(result)} on the base branch. \`setup.command\` in ` +
-          `.github/harness.yml must be what installs this repository's dependencies, or "" for none. Its output:\n\n` +
-          clip(result.output, FAILURE_OUTPUT_LENGTH),
-      );
-    }
+    if (result.exitCode !== 0) throw new SetupFailure(recipe, result);
     const removed = await removeSecretCopies(checkout, Object.values(secrets));
     if (removed.length > 0) log.detail("Left out of setup's results, for holding a secret", removed.join("\n"));
     const template = await Template.of(checkout, site.sandbox.confined);
     if (isRestored) return { template, warmth: "present" };
-    const isSaved = this.isTrusted && (await entry?.save(template));
+    const isSaved = this.maySave() && (await entry?.save(template));
     return { template, warmth: isSaved ? "saved" : "read-only" };
   }
 }

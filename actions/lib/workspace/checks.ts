@@ -3,6 +3,7 @@ import { clip } from "../run/clip.js";
 import type { CheckResult } from "../run/schema.js";
 import type { Checkout } from "./checkout.js";
 import { stampOf } from "./folders.js";
+import { runRecorded, type TestResults } from "./results/record.js";
 import type { Setups } from "./setups.js";
 import { strictScript } from "./shell/strict.js";
 import type { CommandOptions, CommandResult } from "./workbench.js";
@@ -17,13 +18,15 @@ export interface CheckReport {
   leftovers: string[];
 }
 
+export type RecordedResult = CommandResult & { results: TestResults | null };
+
 interface Subject {
   commit: string;
   tree: string;
   addedFiles: string[];
 }
 
-const OUTPUT_LENGTH = { passed: 500, failed: 6_000 };
+export const OUTPUT_LENGTH = { passed: 500, failed: 6_000 };
 
 function toResult(command: string, tree: string, result: CommandResult, isRerun: boolean): CheckResult {
   const passed = result.exitCode === 0 && !result.timedOut;
@@ -50,10 +53,36 @@ async function watch(checkout: Checkout, files: string[]): Promise<() => Promise
   };
 }
 
+/** Runs scripts one after another in one checkout. With `reports`, even none, it reads each test's result. */
+export type Runner = (script: string, options: CommandOptions & { reports?: string[] }) => Promise<RecordedResult>;
+
+/** Notes in `leftovers` what the scripts write. If the commit's setup fails, so does every script. */
+export async function inFreshCheckout<T>(
+  setups: Setups,
+  { commit, addedFiles }: Subject,
+  leftovers: Set<string>,
+  use: (run: Runner) => Promise<T>,
+): Promise<T> {
+  const { checkout, failure } = await setups.checkOut(commit);
+  try {
+    if (failure) return await use(() => Promise.resolve({ ...failure, results: null }));
+    const written = await watch(checkout, addedFiles);
+    const value = await use(async (script, { reports, ...options }) =>
+      reports
+        ? runRecorded(checkout, strictScript(script), { ...options, reports })
+        : { ...(await checkout.run(strictScript(script), "write", options)), results: null },
+    );
+    for (const path of await written()) leftovers.add(path);
+    return value;
+  } finally {
+    await checkout.dispose();
+  }
+}
+
 /** Every run of every command gets a checkout of its own, so none can pass on what another left behind. */
 export async function runChecks(
   setups: Setups,
-  { commit, tree, addedFiles }: Subject,
+  subject: Subject,
   commands: string[],
   { retries, ...options }: CheckOptions,
 ): Promise<CheckReport> {
@@ -61,16 +90,8 @@ export async function runChecks(
 
   async function check(command: string, rerun: number): Promise<CheckResult> {
     options.signal?.throwIfAborted();
-    const { checkout, failure } = await setups.checkOut(commit);
-    let result: CheckResult;
-    try {
-      if (failure) return toResult(command, tree, failure, false);
-      const written = await watch(checkout, addedFiles);
-      result = toResult(command, tree, await checkout.run(await strictScript(command), "write", options), rerun > 0);
-      for (const path of await written()) leftovers.add(path);
-    } finally {
-      await checkout.dispose();
-    }
+    const ended = await inFreshCheckout(setups, subject, leftovers, (run) => run(command, options));
+    const result = toResult(command, subject.tree, ended, rerun > 0);
     return result.passed || result.timed_out || rerun >= retries ? result : check(command, rerun + 1);
   }
 

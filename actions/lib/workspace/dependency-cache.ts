@@ -4,6 +4,7 @@ import { basename, join } from "node:path";
 import type { Log } from "../report/log.js";
 import { messageOf } from "../run/failure.js";
 import type { Checkout, Site } from "./checkout.js";
+import { ECOSYSTEMS } from "./ecosystems/all.js";
 import { copy, copyExisting, remove } from "./folders.js";
 import type { Recipe } from "./recipe.js";
 import type { Template } from "./template.js";
@@ -17,13 +18,10 @@ export interface DependencyCache {
   save(key: string, dir: string): Promise<boolean>;
 }
 
-/** Named one by one, since the rest of a home folder may hold a registry's token. */
-const DOWNLOAD_FOLDERS = [
-  ...[".npm/_cacache", ".local/share/pnpm/store", ".cache/pnpm", ".cache/yarn", ".yarn/berry/cache"],
-  ...[".cache/pip", ".cache/uv", ".cache/pypoetry", "go/pkg/mod", ".cache/go-build", ".cargo/registry", ".cargo/git"],
-];
+const DOWNLOAD_FOLDERS = ECOSYSTEMS.flatMap(({ downloads }) => downloads);
 
-const TOOLCHAIN_VERSIONS = "{ node --version; python3 --version; go env GOVERSION; rustc --version; } 2>/dev/null";
+const TOOLCHAIN_VERSIONS =
+  "{ node --version; python3 --version; go env GOVERSION; rustc --version; bun --version; java --version; } 2>/dev/null";
 const TOOLCHAIN_TIMEOUT_MS = 30_000;
 
 /** Copies the download caches, so that setup in another checkout fetches only what is new. */

@@ -11,7 +11,7 @@ import type { WorkflowCommands } from "./workflows/workflow-commands.js";
 const CONFIGURED: Source = { kind: "config", files: [] };
 
 /** A step of setup that may fail. The checks that need it are then found not to run. */
-const optional = (command: string) => `${/\n|&&/.test(command) ? `(\n${command}\n)` : command} || true`;
+const optional = (command: string) => `${/<<|[#&;]$/.test(command) ? `(\n${command}\n)` : command} || true`;
 
 function fromManifests(parts: Part[]): Commands {
   const source: Source = { kind: "manifest", files: parts.map(({ manifest }) => manifest) };
@@ -29,7 +29,10 @@ function fromManifests(parts: Part[]): Commands {
 function fromWorkflows(found: WorkflowCommands, parts: Part[]): Commands {
   const own = scriptOf(found.checks);
   const borrowed = runsTests(own) ? [] : parts.filter(({ ci }) => ci.some(runsTests));
-  const ci = [own, ...borrowed.flatMap((part) => part.ci.filter((step) => runsTests(step) || part.ecosystem.isLastResort))].join("\n");
+  const ci = [
+    own,
+    ...borrowed.flatMap((part) => part.ci.filter((step) => runsTests(step) || part.ecosystem.isLastResort)),
+  ].join("\n");
   const installs = found.setup.flatMap(({ command }) => invocationsIn(command).map((words) => words.join(" ")));
   const programs = invocationsIn(ci).map(([program = ""]) => program);
   const unprovided = parts.filter(
@@ -41,9 +44,17 @@ function fromWorkflows(found: WorkflowCommands, parts: Part[]): Commands {
   const isSpare = /\b(tox|nox|hatch)\b/.test(ci);
   const setup = [
     ...unprovided.flatMap((part) => (isSpare ? part.setup.map(optional) : part.setup)),
-    scriptOf(found.setup.map(({ context, command, isRequired }) => ({ context, command: isRequired ? command : optional(command) }))),
+    scriptOf(
+      found.setup.map(({ context, command, isRequired }) => ({
+        context,
+        command: isRequired ? command : optional(command),
+      })),
+    ),
   ];
-  const source = (used: Part[]): Source => ({ kind: "workflow", files: [...found.files, ...used.map(({ manifest }) => manifest)] });
+  const source = (used: Part[]): Source => ({
+    kind: "workflow",
+    files: [...found.files, ...used.map(({ manifest }) => manifest)],
+  });
   return {
     setup: setup.filter(Boolean).join("\n") || null,
     ci,
@@ -72,25 +83,34 @@ function configured(commands: Commands, { setup, ci }: Config): Commands {
   };
 }
 
-/** The configured setup, or the one that the manifests suggest. */
-export async function setupByManifests(project: Project, config: Config): Promise<string | null> {
-  return (config.setup.command ?? fromManifests(await manifestParts(project)).setup) || null;
+/** The configured commands, and where the config is silent, those that the manifests suggest. */
+export async function commandsByManifests(project: Project, config: Config): Promise<Commands> {
+  return configured(fromManifests(await manifestParts(project)), config);
 }
 
 /** The ways to install and check a repository, in the order to try them. The config's commands are in each. */
-export async function inferCommands(project: Project, config: Config, env: NodeJS.ProcessEnv): Promise<[Commands, ...Commands[]]> {
+export async function inferCommands(
+  project: Project,
+  config: Config,
+  env: NodeJS.ProcessEnv,
+): Promise<[Commands, ...Commands[]]> {
   const parts = await manifestParts(project);
-  const candidates = [fromManifests(parts)];
+  let candidates = [fromManifests(parts)];
   const files = project.find(/^\.github\/workflows\/[^/]+\.ya?ml$/);
   if (files.length > 0) {
     const { workflowCommands } = await import("./workflows/workflow-commands.js");
     const found = await workflowCommands(project, files, (pin) => isOnMachine(pin, env));
-    const fallback = { ...fromManifests(parts), toolchains: found.pins, not_run: found.notRun };
-    candidates.splice(0, 1, ...(found.checks.length > 0 ? [fromWorkflows(found, parts)] : []), fallback);
+    // If the workflow's way to run the tests fails here, its other checks still count beside the manifests' way.
+    const others = { ...found, checks: found.checks.filter(({ command }) => !runsTests(command)) };
+    const ways = [found, others].filter(({ checks }) => checks.length > 0).map((each) => fromWorkflows(each, parts));
+    candidates = [...ways, { ...fromManifests(parts), toolchains: found.pins, not_run: found.notRun }];
   }
   const all = candidates.flatMap((each) => [each, withoutWrappers(each)]).map((each) => configured(each, config));
   const textOf = ({ setup, ci }: Commands) => JSON.stringify([setup, ci].map((script) => stepsOf(script ?? "")));
-  return all.filter((each, index) => all.findIndex((other) => textOf(other) === textOf(each)) === index) as [Commands, ...Commands[]];
+  return all.filter((each, index) => all.findIndex((other) => textOf(other) === textOf(each)) === index) as [
+    Commands,
+    ...Commands[],
+  ];
 }
 
 /** The first way to install and check a commit. It has not been tried. */

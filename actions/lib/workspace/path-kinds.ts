@@ -1,7 +1,15 @@
 import { pathMatcher } from "../git/path-patterns.js";
 import { ECOSYSTEMS } from "./ecosystems/all.js";
 
-const LOCK_FILES = ["*.lock", "*.lockb", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "go.sum", "go.work.sum"];
+const LOCK_FILES = [
+  "*.lock",
+  "*.lockb",
+  "package-lock.json",
+  "npm-shrinkwrap.json",
+  "pnpm-lock.yaml",
+  "go.sum",
+  "go.work.sum",
+];
 
 /** Makefiles and CMake's lists change with the source. They key only a setup that runs their program. */
 const MANIFESTS = [

@@ -1,16 +1,19 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import type { Config } from "../config/schema.js";
-import { pinnedManager } from "./ecosystems/node.js";
-import { commandsOf } from "./infer.js";
+import type { Commands, Source } from "../run/check-commands.js";
+import { ECOSYSTEMS } from "./ecosystems/all.js";
+import { commandsByManifests } from "./infer.js";
 import { isManifest } from "./path-kinds.js";
 import type { Project } from "./project.js";
+import { stepsOf, wordsOf } from "./shell/steps.js";
 import { strictScript } from "./shell/strict.js";
 
 /** How one commit's dependencies are installed. */
 export interface Recipe {
   /** As the user wrote it, or as it was inferred. */
   command: string;
+  source: Source;
   script: string;
   /** The form that brings lock files up to date with the manifests. */
   updateScript: string;
@@ -19,67 +22,71 @@ export interface Recipe {
 }
 
 const UNLOCKED: [RegExp, string][] = [
-  [/\bnpm ci\b/g, "npm install"],
-  [/\b(pnpm [^&;|\n]*)--frozen-lockfile/g, "$1--no-frozen-lockfile"],
+  [/\b(npm|bun) ci\b/g, "$1 install"],
+  [/\b(pnpm i(?:nstall)?\b[^&;|\n)]*?)( --frozen-lockfile|(?= *($|[&;|\n)])))/g, "$1 --no-frozen-lockfile"],
   [/ --(frozen-lockfile|immutable|locked|frozen)(?![\w-])/g, ""],
   [/\bgo mod download\b/g, "go mod tidy && if [ -f vendor/modules.txt ]; then go mod vendor; fi"],
-  [/\bpoetry install\b/g, "poetry lock && poetry install"],
+  [/\bpoetry (install|sync)\b/g, "poetry lock && $&"],
 ];
 
-/** In the sandbox the home is a mount of its own, so pnpm would put its store among the repository's files. */
-const PNPM_STORE = 'pnpm config set --global store-dir "$HOME/.local/share/pnpm/store"';
-
-/** Go's build cache goes by content, so it cannot be stale. Cold, it has every check compile the standard library. */
-function withGoBuildCache(command: string): string {
-  const compile = "timeout 300 go vet ./... >/dev/null 2>&1 || true";
-  return command.replace(/\bgo mod download(?= &&|\)|$)/g, (download) => `${download} && { ${compile}; }`);
+/**
+ * Checks have no network, and many download as they run. So setup ends by downloading the same, with no test run. Such
+ * a step may fail: the check that needed it then says why.
+ */
+async function downloadsFor(project: Project, scripts: string[]): Promise<string[]> {
+  const steps = scripts.flatMap(stepsOf);
+  const lines: string[] = [];
+  for (const ecosystem of ECOSYSTEMS) {
+    const own = new Set<string>();
+    for (const { context, command } of steps) {
+      const download = await ecosystem.download?.(wordsOf(command), project);
+      if (download) own.add(`(\n${[...context, download].join("\n")}\n) || true`);
+    }
+    if (own.size === 0 || ecosystem.afterBuildingCopy === undefined) lines.push(...own);
+    else {
+      const start = 'copy=$(mktemp -d) && cp -a . "$copy" && cd "$copy" && GITHUB_WORKSPACE=$copy || exit';
+      lines.push(`(\n${[start, ...own, ecosystem.afterBuildingCopy, 'rm -rf "$copy"'].join("\n")}\n) || true`);
+    }
+  }
+  return lines;
 }
 
-async function nodeTool(project: Project, name: string, usualVersion: string): Promise<string> {
-  const pinned = await pinnedManager(project);
-  const install = (spec: string) => `npm install --global --prefix "$HOME/.local" --loglevel error ${spec}`;
-  if (pinned?.name !== name) return `type ${name} >/dev/null 2>&1 || ${install(`${name}@${usualVersion}`)}`;
-  const isModernYarn = name === "yarn" && !pinned.version.startsWith("1.");
-  return install(`${isModernYarn ? "@yarnpkg/cli-dist" : name}@${pinned.version}`);
-}
-
-function pythonTool(name: string): string {
-  const venv = `"$HOME/.local/share/${name}-tool"`;
-  const install = `python3 -m venv ${venv} && ${venv}/bin/pip install --quiet ${name}`;
-  const link = `mkdir -p "$HOME/.local/bin" && ln -s ${venv}/bin/${name} "$HOME/.local/bin/"`;
-  return `${name} --version >/dev/null 2>&1 || { ${install} && ${link}; }`;
-}
-
-/** Hosted runners lack pnpm, uv and poetry, and the system's Python is not ours to install into. */
-async function prerequisites(project: Project, command: string): Promise<string[]> {
-  const uses = (name: string) => new RegExp(`(^|[\\s;&|(])${name}\\s`).test(command);
-  const steps: string[] = [];
-  if (uses("pnpm")) steps.push(await nodeTool(project, "pnpm", "10"), PNPM_STORE);
-  if (uses("yarn")) steps.push(await nodeTool(project, "yarn", "1"));
-  steps.push(...["uv", "poetry"].filter(uses).map(pythonTool));
-  if (uses("pip3?") && !command.includes("venv")) steps.push("[ -d .venv ] || python3 -m venv .venv");
-  return steps;
-}
-
-function keyOf(project: Project, command: string): string {
-  const named = new Set(command.split(/[\s;&|()<>'"=]+/).map((word) => posix.normalize(word)));
+function keyOf(project: Project, script: string): string {
+  const named = new Set(script.split(/[\s;&|()<>'"=]+/).map((word) => posix.normalize(word)));
   if (named.has("make")) named.add("Makefile").add("makefile").add("GNUmakefile");
   const inputs = [...project.files].filter(([path]) => named.has(path) || isManifest(path));
   return createHash("sha256")
-    .update(JSON.stringify([command, inputs]))
+    .update(JSON.stringify([script, inputs]))
     .digest("hex");
 }
 
-/** Null when the commit needs no setup. */
-export async function recipeOf(project: Project, config: Config): Promise<Recipe | null> {
-  const { setup: command } = await commandsOf(project, config);
-  if (command === null) return null;
-  const preamble = (await prerequisites(project, command)).map((step) => `${step} || exit\n`).join("");
-  const update = UNLOCKED.reduce((text, [locked, unlocked]) => text.replace(locked, unlocked), command);
+async function recipeOf(project: Project, setup: string, ci: string, source: Source): Promise<Recipe | null> {
+  const tools = await Promise.all(ECOSYSTEMS.map(async (each) => (await each.tools?.(project, { setup, ci })) ?? []));
+  const before = tools.flat().map((step) => `${step} || exit`);
+  const after = await downloadsFor(project, [setup, ci]);
+  if (setup === "" && before.length + after.length === 0) return null;
+  const own = (script: string) => `(${strictScript(script || ":")}\n)\nstatus=$?; [ $status = 0 ] || exit $status`;
+  const unlocked = (script: string) => UNLOCKED.reduce((text, [locked, free]) => text.replace(locked, free), script);
+  const script = [...before, own(setup), ...after].join("\n");
   return {
-    command,
-    script: preamble + (await strictScript(withGoBuildCache(command))),
-    updateScript: preamble + (await strictScript(update)),
-    key: keyOf(project, command),
+    command: setup || "what CI downloads",
+    source,
+    script,
+    updateScript: [...before, own(unlocked(setup)), ...after].join("\n"),
+    key: keyOf(project, script),
+  };
+}
+
+/** Gives each commit's recipe, or null when it needs no setup. A setup that the manifests suggest follows the commit's. */
+export async function recipeMaker(base: Project, config: Config, given: Commands | null) {
+  const suggested = await commandsByManifests(base, config);
+  const { setup, ci, sources } = given ?? suggested;
+  // A model's command must not be near the secrets, even to download for it.
+  const isBarred = sources.ci.kind === "model" && sources.setup.kind !== "model" && config.setup.secrets.length > 0;
+  return async (project: Project): Promise<Recipe | null> => {
+    if (config.setup.command === "") return null;
+    const follows = setup === suggested.setup && sources.setup.kind === "manifest";
+    const own = follows ? (await commandsByManifests(project, config)).setup : setup;
+    return recipeOf(project, own ?? "", isBarred ? "" : (ci ?? ""), sources.setup);
   };
 }

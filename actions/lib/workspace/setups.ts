@@ -4,7 +4,7 @@ import { type BaseSetup, howItEnded, runSetup } from "./base-setup.js";
 import { Checkout, type Site } from "./checkout.js";
 import { copyDownloads } from "./dependency-cache.js";
 import { Project } from "./project.js";
-import { type Recipe, recipeOf } from "./recipe.js";
+import type { Recipe } from "./recipe.js";
 import { Template } from "./template.js";
 import type { CommandResult } from "./workbench.js";
 
@@ -29,13 +29,14 @@ export class Setups {
     private readonly git: Git,
     private readonly baseCommit: string,
     private readonly base: BaseSetup | null,
+    private readonly recipeFor: (project: Project) => Promise<Recipe | null>,
     private readonly log: Log,
   ) {}
 
   recipe(tree: string): Promise<Recipe | null> {
-    const { history, config } = this.site;
+    const { history } = this.site;
     const recipe =
-      this.recipes.get(tree) ?? history.list(tree).then((entries) => recipeOf(Project.of(this.git, entries), config));
+      this.recipes.get(tree) ?? history.list(tree).then((entries) => this.recipeFor(Project.of(this.git, entries)));
     this.recipes.set(tree, recipe);
     return recipe;
   }

@@ -1,4 +1,5 @@
 import type { Config } from "../config/schema.js";
+import { WHEELS } from "./ecosystems/python-tools.js";
 
 const TOOL_SETTINGS = {
   npm_config_audit: "false",
@@ -10,7 +11,7 @@ const TOOL_SETTINGS = {
 };
 
 /** Without these, the tools retry the network for minutes before they use what they have. */
-const OFFLINE_SETTINGS = { npm_config_offline: "true", CARGO_NET_OFFLINE: "true", UV_OFFLINE: "1" };
+const OFFLINE_SETTINGS = { npm_config_offline: "true", CARGO_NET_OFFLINE: "true", UV_OFFLINE: "1", PIP_RETRIES: "0" };
 
 /** pnpm and Yarn reject settings that name an unset variable, and a private registry refuses to be asked again. */
 function inPlaceOfSecrets(names: string[]): Record<string, string> {
@@ -18,8 +19,12 @@ function inPlaceOfSecrets(names: string[]): Record<string, string> {
   return { npm_config_prefer_offline: "true", ...Object.fromEntries(names.map((name) => [name, ""])) };
 }
 
-/** Runs before every command in a checkout. */
-export const PREAMBLE = 'export PATH="$PWD/.venv/bin:$PWD/venv/bin:$HOME/.local/bin:$PATH"';
+/** Runs before every command in a checkout. A workflow's steps expect the runner's folders and files to be named. */
+export const PREAMBLE = [
+  'export PATH="$PWD/.venv/bin:$PWD/venv/bin:$HOME/.local/bin:$PATH" GITHUB_WORKSPACE="$PWD" RUNNER_TEMP=/tmp',
+  "export GITHUB_{ENV,PATH,OUTPUT,STEP_SUMMARY}=/dev/null",
+  `[ ! -d "${WHEELS}" ] || export PIP_FIND_LINKS="${WHEELS} $PIP_FIND_LINKS"`,
+].join("; ");
 
 export function toolVariables(config: Config, isCutOff: boolean): Record<string, string> {
   return {

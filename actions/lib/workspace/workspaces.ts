@@ -4,17 +4,20 @@ import type { Config } from "../config/schema.js";
 import { changesBetween } from "../git/commits.js";
 import type { Git } from "../git/git.js";
 import type { Log } from "../report/log.js";
+import { isProposed, type Commands } from "../run/check-commands.js";
 import { BaseSetup, type Warmth } from "./base-setup.js";
 import { Checkout, type Site } from "./checkout.js";
-import { type CheckOptions, type CheckReport, runChecks } from "./checks.js";
+import { type CheckOptions, type CheckReport, inFreshCheckout, runChecks, type Runner } from "./checks.js";
 import type { DependencyCache } from "./dependency-cache.js";
 import { remove } from "./folders.js";
 import { History } from "./history.js";
 import { install } from "./install.js";
 import { Project } from "./project.js";
-import { recipeOf } from "./recipe.js";
+import { recipeMaker } from "./recipe.js";
 import type { Sandbox } from "./sandbox/sandbox.js";
 import { Setups } from "./setups.js";
+import { pinsInFiles } from "./toolchains/pins.js";
+import { withToolchains } from "./toolchains/provide.js";
 import type { Workbench } from "./workbench.js";
 
 export type { DependencyCache };
@@ -38,9 +41,13 @@ interface WorkspacesOptions {
   /** Called before anything but reading. It gives the sandbox for the commands from then on. */
   prepare?: () => Promise<Sandbox>;
   setupSecrets?: () => Record<string, string>;
+  /** Where the machine's toolchains are looked for. */
+  env?: NodeJS.ProcessEnv;
+  /** Hears of each pinned toolchain that cannot be had. */
+  onNotice?: (notice: string) => void;
 }
 
-interface Opened {
+interface Prepared {
   site: Site;
   base: BaseSetup | null;
   setups: Setups;
@@ -51,11 +58,23 @@ export class Workspaces {
   private readonly closing = new AbortController();
   private readonly signal: AbortSignal;
   private readonly underWay = new Set<Promise<unknown>>();
-  private opened: Promise<Opened> | undefined;
-  private prepared: Promise<Sandbox> | undefined;
+  private readonly bySetup = new Map<string, Prepared>();
+  private opened: Promise<Site> | undefined;
+  private equipped: Promise<Sandbox> | undefined;
+  private prepared: Promise<Prepared> | undefined;
+  private commands: Commands | null = null;
+  /** No agent has run a command. */
+  private isUntouched = true;
 
   constructor(private readonly options: WorkspacesOptions) {
     this.signal = AbortSignal.any([options.signal, this.closing.signal]);
+  }
+
+  /** From now on, trees are set up for these commands. Until then, the config and the manifests decide. */
+  use(commands: Commands | null): this {
+    if (commands !== this.commands) this.prepared = undefined;
+    this.commands = commands;
+    return this;
   }
 
   /** Runs the base's setup now, so that its failure costs no model call. */
@@ -65,7 +84,7 @@ export class Workspaces {
 
   /** Read-only, without dependencies. */
   reading(commit: string): Promise<Worktree> {
-    return this.perform(async ({ site }) => this.worktree(await Checkout.create(site, commit), "read", null));
+    return this.perform(async (site) => this.worktree(await Checkout.create(site, commit), "read", null));
   }
 
   /** Writable, with dependencies in place. */
@@ -81,13 +100,17 @@ export class Workspaces {
   }
 
   check(commit: string, commands: string[], options: CheckOptions): Promise<CheckReport> {
-    const { git, baseCommit } = this.options;
-    return this.whenPrepared(async ({ site, setups }) => {
-      const { tree } = await site.history.add(commit);
-      const changes = await changesBetween(git, baseCommit, commit);
-      const addedFiles = changes.filter(({ kind }) => kind === "added").map(({ path }) => path);
-      return runChecks(setups, { commit, tree, addedFiles }, commands, options);
-    }, options.signal);
+    return this.whenPrepared(
+      async ({ site, setups }) => runChecks(setups, await this.subjectOf(site, commit), commands, options),
+      options.signal,
+    );
+  }
+
+  /** For the steps of CI, which share one clean checkout. */
+  inCheckout<T>(commit: string, leftovers: Set<string>, use: (run: Runner) => Promise<T>): Promise<T> {
+    return this.whenPrepared(async ({ site, setups }) =>
+      inFreshCheckout(setups, await this.subjectOf(site, commit), leftovers, use),
+    );
   }
 
   /** Sets up the base and saves its dependencies, unless the cache has them. */
@@ -108,8 +131,8 @@ export class Workspaces {
       sandboxed: this.options.sandbox.confined,
       install,
       run: (command, options) =>
-        this.perform(({ base }) => {
-          base?.stopSaving();
+        this.perform(() => {
+          this.isUntouched = false;
           return checkout.run(command, access, options);
         }),
       snapshot: () => this.track(checkout.snapshot()),
@@ -117,17 +140,22 @@ export class Workspaces {
     };
   }
 
-  private whenPrepared<Result>(action: (opened: Opened) => Promise<Result>, own?: AbortSignal): Promise<Result> {
-    return this.perform(async (opened) => {
+  private async subjectOf({ history }: Site, commit: string) {
+    const changes = await changesBetween(this.options.git, this.options.baseCommit, commit);
+    const addedFiles = changes.filter(({ kind }) => kind === "added").map(({ path }) => path);
+    return { commit, tree: (await history.add(commit)).tree, addedFiles };
+  }
+
+  private whenPrepared<Result>(action: (prepared: Prepared) => Promise<Result>, own?: AbortSignal): Promise<Result> {
+    return this.perform(async (site) => {
       this.signal.throwIfAborted();
-      this.prepared ??= this.options.prepare?.();
-      if (this.prepared) opened.site.sandbox = await untilAborted(this.prepared, this.signal);
-      return action(opened);
+      site.sandbox = await untilAborted((this.equipped ??= this.equippedSandbox(site)), this.signal);
+      return action(await (this.prepared ??= this.setupsFor(site, this.commands)));
     }, own);
   }
 
   /** The caller's signal ends its wait even for a setup that others share, which goes on. */
-  private async perform<Result>(action: (opened: Opened) => Promise<Result>, own?: AbortSignal): Promise<Result> {
+  private async perform<Result>(action: (site: Site) => Promise<Result>, own?: AbortSignal): Promise<Result> {
     this.signal.throwIfAborted();
     own?.throwIfAborted();
     const work = this.track((this.opened ??= this.open()).then(action));
@@ -145,16 +173,47 @@ export class Workspaces {
     return tracked;
   }
 
-  private async open(): Promise<Opened> {
-    const { git, sandbox, config, baseCommit, cache, log, setupSecrets = () => ({}) } = this.options;
+  private async open(): Promise<Site> {
+    const { git, sandbox, config, baseCommit } = this.options;
     const root = await realpath(this.options.root);
     const history = await History.create(git, baseCommit, join(root, "history.git"));
-    const site = { root, history, sandbox, config, signal: this.signal, spares: [] };
     // In a partial clone this fetches the base's files in one go, before the manifests are read one by one.
     await history.add(baseCommit);
-    const recipe = await recipeOf(await Project.at(git, baseCommit), config);
-    const base = recipe && new BaseSetup(site, baseCommit, recipe, cache, log, setupSecrets);
-    return { site, base, setups: new Setups(site, git, baseCommit, base, log) };
+    return { root, history, sandbox, config, signal: this.signal, spares: [] };
+  }
+
+  /** A toolchain that `prepare.command` puts on the path is the user's own choice, and no pin replaces it. */
+  private async equippedSandbox(site: Site): Promise<Sandbox> {
+    const { git, config, baseCommit, log, env = process.env, prepare, onNotice } = this.options;
+    const prepared = (await prepare?.()) ?? site.sandbox;
+    if (config.prepare.command.includes("HARNESS_PATH")) return prepared;
+    const pins = [...(this.commands?.toolchains ?? []), ...(await pinsInFiles(await Project.at(git, baseCommit)))];
+    const place = {
+      dir: join(site.root, "toolchains"),
+      env,
+      log,
+      signal: this.signal,
+      timeoutMs: config.setup.timeout_ms,
+    };
+    const { sandbox, notices } = await this.track(withToolchains(prepared, pins, place));
+    for (const notice of notices) (onNotice ?? log.warn.bind(log))(notice);
+    return sandbox;
+  }
+
+  private async setupsFor(site: Site, commands: Commands | null): Promise<Prepared> {
+    const { git, config, baseCommit, cache, log, setupSecrets = () => ({}) } = this.options;
+    const project = await Project.at(git, baseCommit);
+    const recipeFor = await recipeMaker(project, config, commands);
+    const recipe = await recipeFor(project);
+    const key = recipe?.key ?? "";
+    const known = this.bySetup.get(key);
+    if (known) return known;
+    const secrets = commands?.sources.setup.kind === "model" ? () => ({}) : setupSecrets;
+    const ownCache = commands && isProposed(commands) ? null : cache;
+    const base = recipe && new BaseSetup(site, baseCommit, recipe, ownCache, log, secrets, () => this.isUntouched);
+    const prepared = { site, base, setups: new Setups(site, git, baseCommit, base, recipeFor, log) };
+    this.bySetup.set(key, prepared);
+    return prepared;
   }
 }
 

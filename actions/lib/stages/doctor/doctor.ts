@@ -80,10 +80,11 @@ export async function* examine(patient: Patient): AsyncGenerator<Finding, void> 
   const unsettled = after(commit === null ? "git" : "config");
   yield* await found("prompts", () => (settings ? checkPrompts(host, settings) : unsettled));
   yield* onGitHub(patient, commit, loaded?.config);
-  yield* await found("model", () => (loaded ? checkModels(host, loaded.config) : after("config")));
+  const models = await found("model", () => (loaded ? checkModels(host, loaded.config) : after("config")));
+  yield* models;
 
   const sandbox = await found("sandbox", () => (loaded ? checkSandbox(host, loaded.config) : after("config")));
   yield* sandbox;
-  if (settings && base !== null && worked(sandbox)) return yield* checkBase(host, settings, base);
+  if (settings && base !== null && worked(sandbox)) return yield* checkBase(host, settings, base, worked(models));
   for (const check of ["setup", "ci"]) yield { check, ...(base === null ? unsettled : after("sandbox")) };
 }

@@ -1,7 +1,8 @@
 import { Failure } from "../../run/failure.js";
 import { runSchema, type Run } from "../../run/schema.js";
 import { enterPhase, succeed } from "../../run/transitions.js";
-import { resolveCommands } from "../../workspace/infer.js";
+import { commandsByManifests } from "../../workspace/infer.js";
+import { Project } from "../../workspace/project.js";
 import { chooseProfile } from "../briefing/profile.js";
 import type { Host } from "../host/host.js";
 import type { Settings } from "../host/settings.js";
@@ -15,7 +16,7 @@ const TASK_ID = "issue";
 /** The issue stands in for a plan: it is the one task, and has no acceptance criteria. */
 async function assignIssue(job: Job): Promise<void> {
   const { title, base_commit } = job.run;
-  const { setup, ci } = await resolveCommands(job.host.git, base_commit, job.config);
+  const { setup, ci } = await commandsByManifests(await Project.at(job.host.git, base_commit), job.config);
   const profile = await chooseProfile(job);
   const task = { task_id: TASK_ID, title, acceptance_criteria: [], status: "in_progress" };
   await job.save("single pass", (run) => {

@@ -1,7 +1,4 @@
-import { changesBetween } from "../../git/commits.js";
-import { pathMatcher } from "../../git/path-patterns.js";
 import { criteriaOf } from "../../run/criteria.js";
-import { Failure } from "../../run/failure.js";
 import type { CheckResult, Criterion } from "../../run/schema.js";
 import type { Job } from "../job/job.js";
 import { baseResults, keepBaseResults } from "./base-results.js";
@@ -20,12 +17,13 @@ interface CheckOptions {
 function knownResults(job: Job, baseline: boolean): CheckResult[] {
   const criteria = criteriaOf(job.run);
   const stored = [
-    job.run.ci,
+    job.run.ci?.exit_code === 0 ? job.run.ci : null,
     ...criteria.flatMap(({ before, without_change, after }) => [before, without_change, after]),
   ];
   // A failure from an earlier job is measured again, since a person may have mended its cause.
   const earlier = stored.filter((result) => result !== null).filter(({ passed }) => passed || baseline);
-  return [...earlier, ...job.checked.results.filter(({ timed_out }) => !timed_out || baseline)];
+  const { results, stale } = job.checked;
+  return [...earlier, ...results.filter((result) => baseline || !(result.timed_out || stale.has(result)))];
 }
 
 /**
@@ -47,11 +45,21 @@ export async function runChecks(job: Job, commit: string, commands: string[], op
     const retries = baseline ? 0 : job.config.ci.retries;
     const fresh = await (await job.workspaces(base)).check(commit, missing, { timeoutMs, retries, signal });
     for (const path of fresh.leftovers) job.checked.leftovers.add(path);
+    for (const result of fresh.results) {
+      const isAgain = (other: CheckResult) => other.tree === tree && other.command === result.command;
+      result.flaky ||=
+        result.passed && job.checked.results.some((other) => isAgain(other) && job.checked.stale.has(other));
+    }
     job.checked.results.push(...fresh.results);
     results.push(...fresh.results);
     if (isBase) keepBaseResults(job, tree, fresh.results);
   }
   return commands.flatMap((command) => resultOf(results, command) ?? []);
+}
+
+/** After a round that may have changed nothing, a check that failed before it is run again, in case it flaked. */
+export function doubtFailures({ checked }: Job): void {
+  for (const result of checked.results) if (!result.passed) checked.stale.add(result);
 }
 
 export function resultOf(results: CheckResult[], command: string | null): CheckResult | null {
@@ -64,27 +72,6 @@ export function recordResults(
   results: CheckResult[],
 ) {
   for (const criterion of criteria) criterion[when] = resultOf(results, criterion.command);
-}
-
-/** A timeout says nothing about the code, so it waits for a person and starts no fixer. */
-export async function measureCi(job: Job, commit: string, command: string, base: string): Promise<CheckResult | null> {
-  const { timeout_ms } = job.config.ci;
-  const [result = null] = await runChecks(job, commit, [command], { timeoutMs: timeout_ms, base });
-  if (!result?.timed_out) return result;
-  const summary = `CI did not finish within ${timeout_ms} ms on ${commit === base ? "the base" : "the work"}.`;
-  throw new Failure(
-    "ci_timeout",
-    `${summary} Raise ci.timeout_ms if it needs longer; if it never ends, as a watcher does, set ci.command.\n\n${describeFailures([result])}`,
-  );
-}
-
-/** Null when the repository has no CI, or `ci.paths_ignore` covers every change. */
-export async function runCi(job: Job, commit: string, base = job.run.base_commit): Promise<CheckResult | null> {
-  const command = job.run.plan?.ci_command;
-  if (!command) return null;
-  const ignored = pathMatcher(job.config.ci.paths_ignore);
-  if ((await changesBetween(job.host.git, base, commit)).every(({ path }) => ignored(path))) return null;
-  return measureCi(job, commit, command, base);
 }
 
 /** The failed commands with their output, or null when all passed. */

@@ -1,3 +1,4 @@
+import { checksText } from "../../report/ci.js";
 import { typeOf } from "../../run/classification.js";
 import { clip } from "../../run/clip.js";
 import { commandsOf, criteriaOf } from "../../run/criteria.js";
@@ -10,7 +11,8 @@ import type { Job } from "../job/job.js";
 import { headOf } from "../job/work-branch.js";
 import { forgetBaseResults } from "./base-results.js";
 import { dropBuildOutput } from "./build-output.js";
-import { describeFailures, recordResults, runChecks, runCi } from "./checks.js";
+import { describeFailures, recordResults, runChecks } from "./checks.js";
+import { runCi } from "./ci.js";
 import { ownChecks } from "./own-checks.js";
 import { measureProof } from "./proof.js";
 
@@ -20,9 +22,8 @@ const CI_SKIPPED = "CI did not run: ci.paths_ignore covers every changed file.";
 /** Every criterion and CI on one commit, so that no task can undo another unseen. */
 export async function checkEverything(job: Job, commit: string, base = job.run.base_commit) {
   const ci = await runCi(job, commit, base);
-  const commands = commandsOf(criteriaOf(job.run)).filter((command) => command !== ci?.command);
-  const results = [...(await runChecks(job, commit, commands, { base })), ...(ci ? [ci] : [])];
-  const failures = describeFailures([...(await ownChecks(job, commit, base)), ...results]);
+  const results = await runChecks(job, commit, commandsOf(criteriaOf(job.run)), { base });
+  const failures = describeFailures([...(await ownChecks(job, commit, base)), ...results, ci]);
   const record = (run: Run) => {
     recordResults(criteriaOf(run), "after", results);
     run.ci = ci;
@@ -65,7 +66,7 @@ export async function verify(job: Job): Promise<void> {
       run.unclaimed_paths = [];
       enterPhase(run, "reviewing", new Date());
     });
-    return job.say(failures === null ? "every check passes" : "the checks fail");
+    return job.say(failures === null ? checksText(job.run) : "the checks fail");
   }
 
   const { fix } = job.run;

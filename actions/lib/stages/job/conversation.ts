@@ -3,6 +3,7 @@ import type { Git } from "../../git/git.js";
 import { messageOf } from "../../run/failure.js";
 import type { Role } from "../../run/protocol.js";
 import type { Workbench } from "../../workspace/workbench.js";
+import type { Worktree } from "../../workspace/workspaces.js";
 import { agentAt } from "../briefing/agents.js";
 import { briefingFor } from "../briefing/briefing.js";
 import type { Job } from "./job.js";
@@ -67,16 +68,28 @@ export async function agentContext(job: Job, { tracer, workbench, signal, onEven
   };
 }
 
+interface Occasion {
+  role: Role;
+  purpose: string;
+  commit: string;
+}
+
+type Talk<T> = (context: AgentContext) => Promise<Outcome<T>>;
+
 /** A traced conversation on a read-only checkout of `commit`. */
-export async function whileReading<T extends object>(
+export async function whileReading<T extends object>(job: Job, occasion: Occasion, talk: Talk<T>): Promise<Outcome<T>> {
+  return converse(job, { ...occasion, worktree: await (await job.workspaces()).reading(occasion.commit) }, talk);
+}
+
+/** A traced conversation in a worktree, which it then removes. `own` replaces parts of what the role is given. */
+export async function converse<T extends object>(
   job: Job,
-  { role, purpose, commit }: { role: Role; purpose: string; commit: string },
-  talk: (context: AgentContext) => Promise<Outcome<T>>,
+  { role, purpose, commit, worktree, own }: Occasion & { worktree: Worktree; own?: Partial<AgentContext> },
+  talk: Talk<T>,
 ): Promise<Outcome<T>> {
-  const worktree = await (await job.workspaces()).reading(commit);
   const tracer = new Tracer(job, role, { purpose, task_id: null, commit });
   try {
-    const outcome = await talk(await agentContext(job, { tracer, workbench: worktree }));
+    const outcome = await talk({ ...(await agentContext(job, { tracer, workbench: worktree })), ...own });
     if (outcome.kind === "stopped") tracer.end("stopped", "", [outcome.reason]);
     else {
       const { verdict = "submitted", summary = "" }: { verdict?: string; summary?: string } = outcome.value;

@@ -1,14 +1,17 @@
 import { rm } from "node:fs/promises";
 import type { Config } from "../../config/schema.js";
 import { commitText, oneLine } from "../../report/foreign-text.js";
+import { commandsOfPlan, type Commands } from "../../run/check-commands.js";
 import { Failure, messageOf } from "../../run/failure.js";
 import { heartbeatInterval } from "../../run/lease.js";
 import { warningsOf } from "../../run/metrics.js";
+import { addNotice } from "../../run/notices.js";
 import type { CheckResult, Run } from "../../run/schema.js";
 import { giveWay } from "../../run/slots.js";
 import { pausedBy } from "../../run/transitions.js";
 import { LeaseLost, type Claim, type RunChange } from "../../state/claim.js";
 import { Workspaces } from "../../workspace/workspaces.js";
+import type { CiRun } from "../evidence/ci-table.js";
 import { PushRefused, type Host } from "../host/host.js";
 import { preparedSandbox } from "../host/prepare.js";
 import { addNamedSecrets, requireSetupSecrets } from "../host/secret-variables.js";
@@ -27,7 +30,16 @@ export class Job {
   readonly memory = new JobMemory(this);
   readonly signal: AbortSignal;
   /** What this job's checks have shown: their results, and the files that the commands left behind. */
-  readonly checked = { results: [] as CheckResult[], leftovers: new Set<string>() };
+  readonly checked = {
+    results: [] as CheckResult[],
+    /** Failures from before the executor's latest round. */
+    stale: new Set<CheckResult>(),
+    /** By tree. */
+    ci: new Map<string, { result: CheckResult; run: CiRun }>(),
+    leftovers: new Set<string>(),
+  };
+  /** What trees are set up for: the plan's commands or, while there is no plan, those that are being tried. */
+  commands: Commands | null;
   tracesStarted: number;
   private readonly warned: Set<string>;
   private readonly controller = new AbortController();
@@ -49,6 +61,7 @@ export class Job {
     this.heartbeat = new Heartbeat(heartbeatInterval(config.server.stall_timeout_ms), () => void this.beat());
     // A claim counts as progress, so the first heartbeat writes one that nothing else has.
     if (!claim.isWritten) this.heartbeat.progress();
+    this.commands = commandsOfPlan(claim.run.plan);
     this.commentId = claim.run.comment_id;
     this.tracesStarted = claim.run.trace_count;
     this.warned = new Set(warningsOf(claim.run.metrics));
@@ -146,7 +159,7 @@ export class Job {
   async workspaces(baseCommit = this.run.base_commit): Promise<Workspaces> {
     const opening = this.opened.get(baseCommit) ?? this.openWorkspaces(baseCommit);
     this.opened.set(baseCommit, opening);
-    return (await opening).workspaces;
+    return (await opening).workspaces.use(this.commands);
   }
 
   async close(): Promise<void> {
@@ -164,13 +177,18 @@ export class Job {
     const { host, config, signal } = this;
     const sandbox = this.heartbeat.watching(await host.sandbox(config));
     const root = await host.scratchDir(config);
-    const { git, cache, log } = host;
+    const { git, cache, log, env } = host;
     const prepare = async () =>
       this.heartbeat.watching(await this.heartbeat.during(preparedSandbox(host, config, this.run.config_commit)));
     const setupSecrets = () => requireSetupSecrets(host, config);
+    const onNotice = (notice: string) => {
+      log.warn(`${this.run.issue_id}: ${notice}`);
+      this.claim.defer((run) => addNotice(run, notice));
+    };
+    const hooks = { prepare, setupSecrets, onNotice };
     return {
       root,
-      workspaces: new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log, prepare, setupSecrets }),
+      workspaces: new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log, env, ...hooks }),
     };
   }
 

@@ -1,5 +1,6 @@
 import { runPlanner } from "../../agent/planner.js";
 import { holdsImages } from "../../agent/sections.js";
+import { isProposed } from "../../run/check-commands.js";
 import { typeOf } from "../../run/classification.js";
 import { commandsOf, criteriaOf } from "../../run/criteria.js";
 import { Failure } from "../../run/failure.js";
@@ -10,20 +11,27 @@ import { coverageProblems, specsCoveredBy } from "../../run/specs.js";
 import { assignSprints } from "../../run/sprints.js";
 import { freezeTask } from "../../run/task-graph.js";
 import { addMilestone, enterPhase } from "../../run/transitions.js";
-import { resolveCommands } from "../../workspace/infer.js";
-import { baseCiFailure, mendsCi, redBase } from "../evidence/base-ci.js";
 import { recordResults, runChecks } from "../evidence/checks.js";
 import { configFor } from "../host/run-config.js";
 import { requireModels } from "../host/settings.js";
 import { whileReading } from "../job/conversation.js";
 import type { Job } from "../job/job.js";
+import { failureOf, hasRunTests, isUnusable } from "../repair/trial.js";
+import { baseCommands, redBase } from "./base-commands.js";
 
 const ONLY_GUARDS =
   "Every command already passes on the base, so none can show that the work was done. Add one that fails now and " +
   "passes after the change. If the issue changes no behaviour (a pure refactor), submit the same plan again.";
 const IMAGES_UNREAD = "The issue holds images, and no agent read them. Whatever only they show may have been missed.";
 const NO_CI = "No CI command was found on the base, so only the criteria were checked. Set ci.command to add one.";
+const NO_TESTS = "CI ran no tests on the base. If the repository has some, set ci.command to what runs them.";
+const PROPOSED = "A model proposed the setup or CI command, and Harness proved it on the base. See that it is right.";
 const UNSANDBOXED = "Commands ran without a sandbox (sandbox.mode is none).";
+
+/** The planner says that an issue is about the failing CI by making the CI command a criterion. */
+function mendsCi({ tasks }: Plan, command: string): boolean {
+  return commandsOf(tasks.flatMap((task) => task.acceptance_criteria)).some((own) => own.trim() === command.trim());
+}
 
 /** The planner's turn: tasks whose acceptance commands are frozen, each first run on the base. */
 export async function makePlan(job: Job): Promise<void> {
@@ -31,9 +39,11 @@ export async function makePlan(job: Job): Promise<void> {
   const config = configFor(job.config, job.run);
   const { base_commit: base, title, body } = job.run;
   const specs = job.run.analysis?.specs ?? [];
-  const commands = await resolveCommands(host.git, base, config);
-  const ciFailure = await baseCiFailure(job, commands.ci);
-  const isBesideThePoint = (proposal: Plan) => ciFailure !== null && !mendsCi(proposal, commands.ci ?? "");
+  const trial = await baseCommands(job);
+  const { setup, ci, ...origin } = trial.commands;
+  const failure = failureOf(trial);
+  const ciFailure = failure === null ? null : { output: failure, blocks: isUnusable(trial) };
+  const isBesideThePoint = (proposal: Plan) => isUnusable(trial) && !mendsCi(proposal, ci ?? "");
   const onBase = ({ tasks }: Plan) =>
     runChecks(job, base, commandsOf(criteriaOf({ tasks: tasks.map(freezeTask) })), { baseline: true });
 
@@ -49,22 +59,24 @@ export async function makePlan(job: Job): Promise<void> {
     return ONLY_GUARDS;
   };
   const outcome = await whileReading(job, { role: "planner", purpose: "plan", commit: base }, (context) =>
-    runPlanner(context, { issue: { title, body }, analysed: job.run, commands, ciFailure, judge }),
+    runPlanner(context, { issue: { title, body }, analysed: job.run, commands: { setup, ci }, ciFailure, judge }),
   );
   if (outcome.kind === "stopped") throw new Failure("protocol", `The planner gave no usable plan. ${outcome.reason}`);
 
-  if (ciFailure !== null && isBesideThePoint(outcome.value)) throw redBase(job, ciFailure);
+  if (isBesideThePoint(outcome.value)) throw redBase(job, trial);
 
   const { summary, constraints, decisions, tasks } = outcome.value;
   const before = await onBase(outcome.value);
   await job.save("plan", (run) => {
-    run.plan = { summary, constraints, decisions, setup_command: commands.setup, ci_command: commands.ci };
+    run.plan = { summary, constraints, decisions, setup_command: setup, ci_command: ci, origin };
     run.tasks = tasks.map(freezeTask);
     assignSprints(run.tasks, config.plan.sprint_size);
     for (const criterion of criteriaOf(run)) criterion.spec = specsCoveredBy(criterion, specs).join(", ") || null;
     recordResults(criteriaOf(run), "before", before);
     for (const notice of requireModels(host, config).notices) addNotice(run, notice);
-    if (commands.ci === null && config.ci.command === undefined) addNotice(run, NO_CI);
+    if (origin.sources.ci.kind !== "config" && !hasRunTests(trial) && !isUnusable(trial))
+      addNotice(run, ci === null ? NO_CI : NO_TESTS);
+    if (isProposed(origin)) addNotice(run, PROPOSED);
     if (holdsImages(body)) addNotice(run, IMAGES_UNREAD);
     if (config.sandbox.mode === "none") addNotice(run, UNSANDBOXED);
     addMilestone(run, "plan", new Date());

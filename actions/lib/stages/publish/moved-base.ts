@@ -36,7 +36,7 @@ export async function fitsBase(job: Job): Promise<boolean> {
   const failures = clean ? (await checkEverything(job, merged, tip)).failures : conflictText(conflicts);
   const moved = `${branch} moved to ${tip.slice(0, 7)} during the run.`;
   if (failures === null) {
-    job.claim.defer((run) => addNotice(run, `${moved} A test merge with it is clean and passes every check.`));
+    job.claim.defer((run) => addNotice(run, `${moved} A test merge with it is clean, and no check fails on it anew.`));
     return true;
   }
 

@@ -5,6 +5,7 @@ import { reportSchema, type Report } from "../../run/protocol.js";
 import { rememberRound } from "../../run/rolling.js";
 import type { Run } from "../../run/schema.js";
 import type { StateDraft } from "../../state/draft.js";
+import { doubtFailures } from "../evidence/checks.js";
 import type { Job } from "../job/job.js";
 import { seatExecutor, type RoundOrder } from "./sitting.js";
 import { needsProtectedPaths } from "./vetting.js";
@@ -34,6 +35,7 @@ function noteUnclaimed(job: Job, changes: Change[], named: string[]): void {
 
 /** One executor round and its bookkeeping. What comes out is a report and a commit, for the caller to judge. */
 export async function executorRound(job: Job, order: RoundOrder): Promise<Round> {
+  doubtFailures(job);
   const { number, tracer, outcome, work, written } = await seatExecutor(job, order);
   const report = outcome.kind === "submitted" ? outcome.value : null;
   const stopped = outcome.kind === "stopped" ? outcome.reason : null;

@@ -9,7 +9,7 @@ export const go: Ecosystem = {
   steps: () => ({ setup: ["go mod download"], ci: ["go vet ./...", "go test ./..."] }),
   // Go's build cache goes by content, so it cannot be stale. Cold, it has every check compile the standard library.
   download: ([program, verb, ...rest]) =>
-    program === "go" && (verb === "test" || verb === "vet")
+    program === "go" && /^(test|vet|mod)$/.test(verb ?? "")
       ? `timeout 300 go vet ${rest.includes("-race") ? "-race " : ""}./... >/dev/null 2>&1`
       : null,
 };

@@ -8,7 +8,14 @@ const NO_TESTS =
 
 export const gradle: Ecosystem = {
   manifests: ["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"],
-  inputs: ["*.gradle", "*.gradle.kts", "gradle.properties", "gradle-wrapper.properties", "*.versions.toml", "*.lockfile"],
+  inputs: [
+    "*.gradle",
+    "*.gradle.kts",
+    "gradle.properties",
+    "gradle-wrapper.properties",
+    "*.versions.toml",
+    "*.lockfile",
+  ],
   downloads: [".gradle/caches/modules-2", ".gradle/wrapper"],
   programs: PROGRAMS,
   steps(project) {
@@ -19,7 +26,7 @@ export const gradle: Ecosystem = {
   },
   download: (words) =>
     PROGRAMS.test(words[0] ?? "")
-      ? `echo '${NO_TESTS}' >no-tests.gradle && ${words.join(" ")} --init-script no-tests.gradle --continue --no-build-cache --quiet`
+      ? `echo '${NO_TESTS}' >no-tests.gradle && ${words.join(" ").replace(/ help$/, " test")} --init-script no-tests.gradle --continue --no-build-cache --quiet`
       : null,
   afterBuildingCopy: "rm -rf ~/.gradle/daemon",
 };

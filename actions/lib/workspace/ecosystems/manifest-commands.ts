@@ -12,7 +12,8 @@ export interface Part extends Steps {
   manifest: string;
 }
 
-const NOT_A_PART = /^(\.|(docs?|website|examples?|samples?|tests?|testdata|fixtures|vendor|third_party|fuzz\w*|bench\w*)$)/i;
+const NOT_A_PART =
+  /^(\.|(docs?|website|examples?|samples?|tests?|testdata|fixtures|vendor|third_party|fuzz\w*|bench\w*)$)/i;
 
 const hasTests = ({ ci }: Steps) => ci.some(runsTests);
 

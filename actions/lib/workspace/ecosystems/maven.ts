@@ -18,7 +18,8 @@ export const maven: Ecosystem = {
     const program = project.has("mvnw") ? "./mvnw" : "mvn";
     return { setup: [`${program} -B -q validate`], ci: [`${program} -B test`] };
   },
-  download: (words) => (PROGRAMS.test(words[0] ?? "") ? [...words, ...NO_TESTS].join(" ") : null),
+  download: (words) =>
+    PROGRAMS.test(words[0] ?? "") ? [...words, ...NO_TESTS].join(" ").replace(/ validate /, " test ") : null,
   // What `mvn install` put there is this commit's code, which must not stand in for a later one's.
   afterBuildingCopy: `find ~/.m2 -name _remote.repositories -exec grep -l '>=$' {} + | xargs -r dirname | xargs -r rm -rf`,
 };

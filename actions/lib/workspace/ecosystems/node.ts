@@ -71,7 +71,9 @@ async function installManager(project: Project, name: string): Promise<string> {
   const pinned = await pinnedManager(project);
   const install = (spec: string) => `npm install --global --prefix "$HOME/.local" --loglevel error ${spec}`;
   if (pinned?.name === name) {
-    return install(`${name === "yarn" && !pinned.version.startsWith("1.") ? "@yarnpkg/cli-dist" : name}@${pinned.version}`);
+    return install(
+      `${name === "yarn" && !pinned.version.startsWith("1.") ? "@yarnpkg/cli-dist" : name}@${pinned.version}`,
+    );
   }
   const version = await usualVersion(project, name);
   const usual = install(`${name}@${version}`);
@@ -88,9 +90,17 @@ export const node: Ecosystem = {
     ...["pnpm-workspace.yaml", ".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", "patches/", "*.prisma"],
     ...[".nvmrc", ".node-version"],
   ],
-  downloads: [".npm/_cacache", ".local/share/pnpm/store", ".cache/pnpm", ".cache/yarn", ".yarn/berry/cache", ".bun/install/cache"],
+  downloads: [
+    ".npm/_cacache",
+    ".local/share/pnpm/store",
+    ".cache/pnpm",
+    ".cache/yarn",
+    ".yarn/berry/cache",
+    ".bun/install/cache",
+  ],
   programs: /^(node|npm|npx|pnpm|yarn|bunx?)$/,
-  installs: /^(npm (ci|clean-install|i|install)|(pnpm|bun) (ci|i|install)|yarn( install)?)( (?!-g|--global|-v|--version)-\S+( [^-\s]\S*)?)*$/,
+  installs:
+    /^(npm (ci|clean-install|i|install)|(pnpm|bun) (ci|i|install)|yarn( install)?)( (?!-g|--global|-v|--version)-\S+( [^-\s]\S*)?)*$/,
   async steps(project) {
     const { scripts, workspaces } = await readManifest(project);
     const manager = (await pinnedManager(project))?.name ?? managerByLock(project);
@@ -99,7 +109,9 @@ export const node: Ecosystem = {
       return typeof script === "string" && !script.includes("no test specified");
     });
     // `bun test` is Bun's own runner, not the script.
-    const ci = defined.map((name) => (name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`));
+    const ci = defined.map((name) =>
+      name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`,
+    );
     if (!defined.includes("test")) {
       const hasMembers = workspaces !== undefined || project.has("pnpm-workspace.yaml");
       const own = manager === "bun" && project.find(/\.(test|spec)\.[jt]sx?$/).length > 0 && "bun test";

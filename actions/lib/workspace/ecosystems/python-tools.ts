@@ -23,14 +23,18 @@ function installTool(name: string): string {
 export async function pythonTools(project: Project, { setup, ci }: { setup: string; ci: string }): Promise<string[]> {
   const both = `${setup}\n${ci}`;
   const starts = (name: string) => new RegExp(`(^|[;&|(])\\s*(\\w+=\\S* +)*${name}($|[\\s;)])`, "m").test(both);
-  const isInstalledBySetup = (name: string) => new RegExp(`(pip3?|pipx|tool) install.* ['"]?${name}\\b(?!-)`).test(setup);
+  const isInstalledBySetup = (name: string) =>
+    new RegExp(`(pip3?|pipx|tool) install.* ['"]?${name}\\b(?!-)`).test(setup);
   const tools = PYTHON_TOOLS.filter((name) => starts(name === "uv" ? "uvx?" : name) && !isInstalledBySetup(name));
   const steps = tools.map(installTool);
   const needsVenv = uses(setup, "pip3?") && !/\b(-m venv|virtualenv|uv venv)\b|-m venv/.test(setup);
   if (needsVenv) steps.push("[ -d .venv ] || python3 -m venv .venv");
   // These build the package as they run, in an environment that pip fills anew each time.
   if (uses(ci, "tox|nox|-m build")) {
-    const declared = z.array(z.string()).catch([]).parse((await Pyproject.of(project)).get("build-system.requires"));
+    const declared = z
+      .array(z.string())
+      .catch([])
+      .parse((await Pyproject.of(project)).get("build-system.requires"));
     const backends = [...declared, "setuptools", "wheel", "editables"].map(shellWord).join(" ");
     steps.push(`python3 -m pip download --quiet --dest "${WHEELS}" ${backends} || true`);
   }

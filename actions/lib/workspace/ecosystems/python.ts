@@ -33,7 +33,10 @@ const pytestCommand = (firstTest: string) =>
 
 /** The commands of the package manager that the project is locked with, and the file that names all its packages. */
 function managerOf(project: Project, pyproject: Pyproject) {
-  const options = (option: string, table: string) => testSets(pyproject, table).map((name) => ` ${option} ${name}`).join("");
+  const options = (option: string, table: string) =>
+    testSets(pyproject, table)
+      .map((name) => ` ${option} ${name}`)
+      .join("");
   const [EXTRAS, GROUPS] = ["project.optional-dependencies", "dependency-groups"];
   if (project.has("uv.lock")) {
     const setup = `uv sync --locked${options("--extra", EXTRAS)}${options("--group", GROUPS)}`;
@@ -57,13 +60,16 @@ async function taskRunnerOf(project: Project, pyproject: Pyproject): Promise<str
   if (session) return `nox -r -s ${session}`;
   const hatch = project.has("hatch.toml") ? await Pyproject.of(project, "hatch.toml") : pyproject.within("tool.hatch");
   if (hatch.has("envs.hatch-test")) return "hatch test";
-  const script = ["default.scripts.test", "test.scripts.test", "test.scripts.run"].find((path) => hatch.has(`envs.${path}`));
+  const script = ["default.scripts.test", "test.scripts.test", "test.scripts.run"].find((path) =>
+    hatch.has(`envs.${path}`),
+  );
   return script ? `hatch run ${script.replace(".scripts.", ":")}` : null;
 }
 
 async function pipSteps(project: Project, pyproject: Pyproject): Promise<Steps> {
   const [setupScript, setupConfig] = [await project.read("setup.py"), await project.read("setup.cfg")];
-  const declared = setupConfig.split(/^(?=\[)/m).find((section) => section.startsWith("[options.extras_require]")) ?? "";
+  const declared =
+    setupConfig.split(/^(?=\[)/m).find((section) => section.startsWith("[options.extras_require]")) ?? "";
   const extras = TEST_SETS.filter(
     (name) =>
       pyproject.has(`project.optional-dependencies.${name}`) ||
@@ -93,14 +99,23 @@ async function pipSteps(project: Project, pyproject: Pyproject): Promise<Steps> 
 }
 
 export const python: Ecosystem = {
-  manifests: ["pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "requirements-dev.txt", "tox.ini", "noxfile.py"],
+  manifests: [
+    "pyproject.toml",
+    "setup.py",
+    "setup.cfg",
+    "requirements.txt",
+    "requirements-dev.txt",
+    "tox.ini",
+    "noxfile.py",
+  ],
   inputs: [
     ...["*requirements*.txt", "**/requirements/*.txt", "constraints*.txt", "Pipfile", ".python-version"],
     ...["uv.toml", "poetry.toml", "pdm.toml", "hatch.toml", "tox.toml", ".pre-commit-config.yaml"],
   ],
   downloads: [".cache/pip", ".cache/uv", ".cache/pypoetry", ".cache/pdm", ".cache/pre-commit"],
   programs: /^(python[\d.]*|py\.?test|uvx?|poetry|pdm|hatch|tox|nox|coverage)$/,
-  installs: /^(uv sync|(poetry|pdm) (install|sync)|pipenv (install|sync))\b|\bpip3? install( \S+)* (-r|-e|--editable|--requirement|--group|\.)/,
+  installs:
+    /^(uv sync|(poetry|pdm) (install|sync)|pipenv (install|sync))\b|\bpip3? install( \S+)* (-r|-e|--editable|--requirement|--group|\.)/,
   async steps(project) {
     const pyproject = await Pyproject.of(project);
     const manager = managerOf(project, pyproject);

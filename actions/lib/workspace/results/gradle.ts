@@ -43,7 +43,9 @@ export const gradle: Runner = {
       const [, project = "", task] = REPORT.exec(path) ?? [];
       return [`${project}:${task}`, className, name];
     });
-    const tasks = lines.flatMap((line, index) => (FAILING_TESTS.test(lines[index + 1] ?? "") ? [] : (FAILED_TASK.exec(line)?.[1] ?? [])));
+    const tasks = lines.flatMap((line, index) =>
+      FAILING_TESTS.test(lines[index + 1] ?? "") ? [] : (FAILED_TASK.exec(line)?.[1] ?? []),
+    );
     if (run) yield { tests: run.tests, errors: [...run.errors, ...tasks.map((task) => `The task ${task} failed`)] };
   },
 };

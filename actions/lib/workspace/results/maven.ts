@@ -35,7 +35,9 @@ function errorsIn(log: string): string[] {
       .filter(([, , , reason = ""]) => !/^There (are|were) test failures/.test(reason))
       .map(([, goal = "the build", project]) => `${project}: ${goal} failed`),
     ...[...log.matchAll(/^\[INFO\] (.+?) \.* ?SKIPPED$/gm)].map(([, module]) => `${module} was not built`),
-    ...(/^\[ERROR\].*(forked VM terminated|in the forked process|There was a timeout)/m.test(log) ? ["Maven's tests ended early"] : []),
+    ...(/^\[ERROR\].*(forked VM terminated|in the forked process|There was a timeout)/m.test(log)
+      ? ["Maven's tests ended early"]
+      : []),
   ];
 }
 
@@ -44,10 +46,15 @@ export const maven: Runner = {
   prelude: `[[ $(<~/.mavenrc) == *HARNESS_RESULTS* ]] || printf '\\n%s\\n' '${RC_LINE}' >>~/.mavenrc`,
   async *read(recorded) {
     let errors: string[] | undefined;
-    for await (const log of recorded.logs("maven")) errors = [...(errors ?? []), ...errorsIn(stripVTControlCharacters(log))];
+    for await (const log of recorded.logs("maven"))
+      errors = [...(errors ?? []), ...errorsIn(stripVTControlCharacters(log))];
     if (!errors) return;
     const files = recorded.written((path) => REPORT.test(path));
-    const run = await readReports(files, ({ path, className, name }) => [REPORT.exec(path)?.[1] ?? "", className, name]);
+    const run = await readReports(files, ({ path, className, name }) => [
+      REPORT.exec(path)?.[1] ?? "",
+      className,
+      name,
+    ]);
     if (run) yield { tests: run.tests, errors: [...run.errors, ...errors] };
   },
 };

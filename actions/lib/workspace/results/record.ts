@@ -107,7 +107,10 @@ export async function runRecorded(
   { reports, ...options }: CommandOptions & { reports: string[] },
 ): Promise<CommandResult & { results: TestResults | null }> {
   const runners = reports.length > 0 ? [...RUNNERS, junitReports(reports)] : RUNNERS;
-  const output = new MatchingLines([...runners.flatMap(({ lines }) => lines ?? []), ...OTHER_FAILURES.map(([line]) => line)]);
+  const output = new MatchingLines([
+    ...runners.flatMap(({ lines }) => lines ?? []),
+    ...OTHER_FAILURES.map(([line]) => line),
+  ]);
   const dir = await mkdtemp(join(checkout.dir, "results-"));
   const commandDir = checkout.commandDir === checkout.workDir ? dir : CONFINED_DIR;
   try {

@@ -61,7 +61,9 @@ export function preludeFor(runners: Runner[], dir: string, script: string): stri
     ': >"$HARNESS_RESULTS/started"',
     '. "$HARNESS_RESULTS/functions.sh"',
   ];
-  const hooks = SETS_DEFAULT.test(script) ? ":" : 'enter; printf "export %s=%q; " NODE_OPTIONS "$NODE_OPTIONS" PYTHONPATH "$PYTHONPATH"';
+  const hooks = SETS_DEFAULT.test(script)
+    ? ":"
+    : 'enter; printf "export %s=%q; " NODE_OPTIONS "$NODE_OPTIONS" PYTHONPATH "$PYTHONPATH"';
   return [
     `export HARNESS_RESULTS=${shellWord(dir)}`,
     `eval "$({ ${once.join("; ")}; } &>/dev/null; ${hooks})"`,

@@ -24,7 +24,9 @@ const isCommand = (node: SyntaxNode): node is Command => node.type === "Command"
 export function invocationsIn(script: string): string[][] {
   return descendants(parse(script), ["Word", "Assignment"])
     .filter(isCommand)
-    .flatMap(({ name, args }) => (name ? [[name, ...args].map((word) => (word.type === "Word" ? word.value : word.text))] : []));
+    .flatMap(({ name, args }) =>
+      name ? [[name, ...args].map((word) => (word.type === "Word" ? word.value : word.text))] : [],
+    );
 }
 
 /** The words of a script that is one simple command, as they are written; otherwise none. */
@@ -83,25 +85,48 @@ export function stepsOf(script: string): Step[] {
   return errors?.length ? [{ context: [], command: script }] : split(script, commands, script.length, []);
 }
 
+function enclosed(lines: string[]): string {
+  const isShort = lines.length <= 3 && !/[\n#&]|^\(/.test(lines.join(""));
+  return isShort ? `(${lines.join("; ")})` : `(\n${lines.join("\n")}\n)`;
+}
+
+/** Steps that begin with the same context share it, in a subshell unless nothing follows them. */
+function linesOf(steps: Step[], isEnclosed: boolean): string[] {
+  const lines: string[] = [];
+  for (let at = 0; at < steps.length;) {
+    const { context, command } = steps[at]!;
+    const [shared] = context;
+    const next = steps.findIndex((step, index) => index > at && (shared === undefined || step.context[0] !== shared));
+    const group = steps.slice(at, next < 0 ? undefined : next);
+    at += group.length;
+    if (shared === undefined) {
+      // Only as the last line of a shell does such a command fail as it would by itself.
+      const mustBeLast = command.includes("&&") || TIES_LINES.test(command) || effectOf(parse(command)) === "both";
+      lines.push(mustBeLast ? enclosed([command]) : command);
+      continue;
+    }
+    const inner = [
+      shared,
+      ...linesOf(
+        group.map((step) => ({ ...step, context: step.context.slice(1) })),
+        true,
+      ),
+    ];
+    lines.push(...(isEnclosed && next < 0 ? inner : [enclosed(inner)]));
+  }
+  return lines;
+}
+
 /** The reverse of `stepsOf`. */
 export function scriptOf(steps: Step[]): string {
-  const groups: Step[][] = [];
-  for (const step of steps) {
-    const last = groups.at(-1);
-    if (last && String(last[0]?.context) === String(step.context)) last.push(step);
-    else groups.push([step]);
-  }
-  const enclosed = (lines: string[]) => {
-    const isShort = lines.length <= 3 && !/[\n#&]|^\(/.test(lines.join(""));
-    return isShort ? `(${lines.join("; ")})` : `(\n${lines.join("\n")}\n)`;
-  };
-  const line = ({ command }: Step) => (/\n|&&/.test(command) || TIES_LINES.test(command) ? enclosed([command]) : command);
-  return groups
-    .map((group) => {
-      const context = group[0]?.context ?? [];
-      return context.length > 0 ? enclosed([...context, ...group.map(line)]) : group.map(line).join("\n");
-    })
-    .join("\n");
+  return linesOf(steps, false).join("\n");
+}
+
+/** The files that a script's redirections write, as they are written. */
+export function filesWrittenBy(script: string): string[] {
+  return descendants(parse(script)).flatMap((node) =>
+    node.type === "Redirect" && node.operator.endsWith(">") ? (node.target?.text ?? []) : [],
+  );
 }
 
 /** A step as people are shown it: with its folder, and without its variables. */

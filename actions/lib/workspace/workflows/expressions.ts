@@ -43,7 +43,9 @@ function evaluate(expression: string, contexts: object): data.ExpressionData | n
 }
 
 function evaluateText(expression: string, scope: Scope): data.ExpressionData | null {
-  return UNKNOWN_IN_TEXT.test(expression.replace(/'[^']*'/g, "")) ? null : evaluate(expression, { ...scope, ...CONSTANTS });
+  return UNKNOWN_IN_TEXT.test(expression.replace(/'[^']*'/g, ""))
+    ? null
+    : evaluate(expression, { ...scope, ...CONSTANTS });
 }
 
 /** Null when a part of the text cannot be known. */
@@ -70,7 +72,9 @@ export function mayHold(condition: string | undefined, scope: Scope, depth = 0):
   if (condition === undefined || depth > MOST_UNKNOWNS) return true;
   const expression = condition.replace(EMBEDDED, "($1)");
   if (UNKNOWN_IN_CONDITION.test(expression)) {
-    return ["true", "false"].some((answer) => mayHold(expression.replace(UNKNOWN_IN_CONDITION, answer), scope, depth + 1));
+    return ["true", "false"].some((answer) =>
+      mayHold(expression.replace(UNKNOWN_IN_CONDITION, answer), scope, depth + 1),
+    );
   }
   return evaluate(`!(${expression})`, { ...scope, ...CONSTANTS, github: PULL_REQUEST })?.coerceString() !== "true";
 }

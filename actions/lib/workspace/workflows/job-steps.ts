@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import type { Commands } from "../../run/check-commands.js";
 import { shellWord } from "../../run/shell-word.js";
 import type { Project } from "../project.js";
 import { labelOf, stepsOf, wordsOf, type Step } from "../shell/steps.js";
@@ -6,10 +7,7 @@ import { versionIn, type Pin, type Tool } from "../toolchains/pins.js";
 import { NEEDS_EVENT, type JobStep } from "./jobs.js";
 import { adapted, kindOf } from "./step-kinds.js";
 
-export interface NotRun {
-  check: string;
-  reason: string;
-}
+export type NotRun = Commands["not_run"][number];
 
 /** What Harness can take from one job. */
 export interface JobSteps {
@@ -21,7 +19,8 @@ export interface JobSteps {
 }
 
 /** Actions that ready the runner or carry files away, and check nothing. */
-const PLUMBING = /checkout|cache|setup|install|toolchain|upload|codecov|coveralls|harden-runner|msvc|paths-filter|alls-green|comment|label|report|drafter/i;
+const PLUMBING =
+  /checkout|cache|setup|install|toolchain|upload|codecov|coveralls|harden-runner|msvc|paths-filter|alls-green|comment|label|report|drafter/i;
 
 const SETUP_INPUTS: [Tool, action: RegExp, input: string][] = [
   ["node", /setup-node/, "node-version"],
@@ -47,9 +46,14 @@ export async function pinsOf(project: Project, steps: JobStep[], from: string): 
     const [tool, , input = ""] = SETUP_INPUTS.find(([, action]) => action.test(uses ?? "")) ?? [];
     if (!tool) continue;
     const file = given[`${input}-file`];
-    const byRef = /rust-toolchain@(stable|beta|nightly|miri|clippy|\d+\.[\d.]+)$/.exec(uses ?? "")?.[1]?.replace(/miri|clippy/, "nightly");
+    const byRef = /rust-toolchain@(stable|beta|nightly|miri|clippy|\d+\.[\d.]+)$/
+      .exec(uses ?? "")?.[1]
+      ?.replace(/miri|clippy/, "nightly");
     // Of several versions, the last is the default.
-    const version = given[input]?.trim().split("\n").at(-1) || byRef || (file && (await versionIn(project, tool, posix.normalize(file))));
+    const version =
+      given[input]?.trim().split("\n").at(-1) ||
+      byRef ||
+      (file && (await versionIn(project, tool, posix.normalize(file))));
     const components = given.components?.split(/[\s,]+/).filter(Boolean);
     if (version || tool === "bun") pins.push({ tool, version: version || "", from, ...(components && { components }) });
   }
@@ -78,7 +82,10 @@ function contextOf({ env, folder }: JobStep, checkoutPath: string): string[] {
     value !== null && /^[A-Za-z_]\w*$/.test(name) ? [`${name}=${shellText(value)}`] : [],
   );
   const path = posix.relative(`/${checkoutPath}`, `/${folder.replace(/^\$\{GITHUB_WORKSPACE\}/, ".")}`);
-  return [...(variables.length > 0 ? [`export ${variables.join(" ")}`] : []), ...(path ? [`cd ${shellText(`./${path}`)}`] : [])];
+  return [
+    ...(variables.length > 0 ? [`export ${variables.join(" ")}`] : []),
+    ...(path ? [`cd ${shellText(`./${path}`)}`] : []),
+  ];
 }
 
 function obstacleIn({ uses, with: given }: JobStep): string | null {
@@ -96,8 +103,8 @@ export function sortSteps(steps: JobStep[]): JobSteps {
   const exported = steps.some(({ run }) => run?.includes("tox-gh")) ? ["export GITHUB_ACTIONS=true"] : [];
 
   for (const step of steps) {
-    const action = step.uses?.replace(/@.*/, "");
-    if (action && !PLUMBING.test(action)) sorted.notRun.push({ check: action, reason: "is an action" });
+    const action = step.uses?.replace(/^([\w-][^/]*\/[^/@]+).*/, "$1");
+    if (action && !PLUMBING.test(step.uses ?? "")) sorted.notRun.push({ check: action, reason: "is an action" });
     for (const { context, command } of stepsOf(step.run ?? "")) {
       const kind = kindOf(command, step.name);
       const own = { context: [...exported, ...contextOf(step, checkoutPath), ...context], command: adapted(command) };
@@ -106,7 +113,8 @@ export function sortSteps(steps: JobStep[]): JobSteps {
       if (variable) exported.push(variable);
       else if (kind === "skip" || />> *"?\$\{?GITHUB_(ENV|PATH|OUTPUT)/.test(command)) continue;
       else if (reason !== null) sorted.notRun.push({ check: labelOf({ context: [], command }), reason });
-      else if (/\$\{?GITHUB_(SHA|REF|BASE_REF|HEAD_REF|EVENT)|\borigin\//.test(command)) sorted.notRun.push({ check: command, reason: NEEDS_EVENT });
+      else if (/\$\{?GITHUB_(SHA|REF|BASE_REF|HEAD_REF|EVENT)|\borigin\//.test(command))
+        sorted.notRun.push({ check: command, reason: NEEDS_EVENT });
       else if (kind === "edit") sorted.obstacle ??= "changes the source or its dependencies first";
       else if (kind === "check") sorted.checks.push(own);
       else sorted.setup.push({ ...own, isProjects: kind === "install" });

@@ -55,14 +55,22 @@ function withEnv(around: Surroundings, written: Record<string, string>): Surroun
   return { ...around, env: { ...around.env, ...expandAll(written, scopeOf(around)) } };
 }
 
-async function expandStep(project: Project, step: WorkflowStep, outer: Surroundings, depth: number): Promise<JobStep[]> {
+async function expandStep(
+  project: Project,
+  step: WorkflowStep,
+  outer: Surroundings,
+  depth: number,
+): Promise<JobStep[]> {
   const around = withEnv(outer, step.env);
   const scope = scopeOf(around);
   if (!mayHold(step.if, scope)) return [];
   const given = expandAll(step.with, scope);
 
-  const manifest = ["action.yml", "action.yaml"].map((name) => posix.join(step.uses ?? "", name)).find((path) => project.has(path));
-  const action = step.uses?.startsWith("./") && manifest && depth < MAX_DEPTH && readCompositeAction(await project.read(manifest));
+  const manifest = ["action.yml", "action.yaml"]
+    .map((name) => posix.join(step.uses ?? "", name))
+    .find((path) => project.has(path));
+  const action =
+    step.uses?.startsWith("./") && manifest && depth < MAX_DEPTH && readCompositeAction(await project.read(manifest));
   if (action && !needsSecret(step)) {
     const inside = { ...around, inputs: { ...action.inputs, ...given }, defaults: {} };
     return (await Promise.all(action.runs.steps.map((each) => expandStep(project, each, inside, depth + 1)))).flat();
@@ -80,7 +88,17 @@ async function expandStep(project: Project, step: WorkflowStep, outer: Surroundi
   ];
   const obstacle = step.run === undefined ? null : (obstacles.find(([applies]) => applies)?.[1] ?? null);
   const name = expand(step.name ?? "", scope) ?? step.name ?? "";
-  return [{ name, run: run ?? step.run ?? null, uses: step.uses ?? null, with: given, env: around.env, folder: folder ?? ".", obstacle }];
+  return [
+    {
+      name,
+      run: run ?? step.run ?? null,
+      uses: step.uses ?? null,
+      with: given,
+      env: around.env,
+      folder: folder ?? ".",
+      obstacle,
+    },
+  ];
 }
 
 function obstacleOf(workflow: Workflow, job: WorkflowJob, isComputed: boolean): string | null {
@@ -93,7 +111,12 @@ function obstacleOf(workflow: Workflow, job: WorkflowJob, isComputed: boolean): 
 async function jobsOf(project: Project, file: string, inputs: Scope["inputs"], depth: number): Promise<Job[]> {
   const workflow = depth < MAX_DEPTH ? readWorkflow(await project.read(file)) : null;
   if (!workflow) return [];
-  const top = { matrix: {}, env: {}, inputs: { ...workflow.on.workflow_call?.inputs, ...inputs }, defaults: workflow.defaults };
+  const top = {
+    matrix: {},
+    env: {},
+    inputs: { ...workflow.on.workflow_call?.inputs, ...inputs },
+    defaults: workflow.defaults,
+  };
   const jobs: Job[] = [];
   for (const [id, job] of Object.entries(workflow.jobs)) {
     if (!mayHold(job.if, scopeOf(top))) continue;
@@ -102,23 +125,37 @@ async function jobsOf(project: Project, file: string, inputs: Scope["inputs"], d
     const own: Job = { file, name: job.name?.includes("${{") === false ? job.name : id, variants: [], obstacle };
     const called = new Map<string, Job>();
     for (const matrix of obstacle === null ? (entries ?? []) : []) {
-      const around = withEnv(withEnv({ ...top, matrix, defaults: { ...top.defaults, ...job.defaults } }, workflow.env), job.env);
+      const around = withEnv(
+        withEnv({ ...top, matrix, defaults: { ...top.defaults, ...job.defaults } }, workflow.env),
+        job.env,
+      );
       const scope = scopeOf(around);
       const labels = expand(JSON.stringify(job["runs-on"] ?? "").replaceAll("\\n", " "), scope) ?? "";
       if (/windows|macos/i.test(labels) || valueOf(job["continue-on-error"], scope) === true) continue;
       if (job.uses === undefined) {
         const steps = await Promise.all(job.steps.map((step) => expandStep(project, step, around, depth)));
-        own.variants.push({ traits: `${Object.values(matrix).map((value) => JSON.stringify(value)).join(" ")} ${labels}`, steps: steps.flat() });
+        own.variants.push({
+          traits: `${Object.values(matrix)
+            .map((value) => JSON.stringify(value))
+            .join(" ")} ${labels}`,
+          steps: steps.flat(),
+        });
         continue;
       }
       const given = Object.fromEntries(Object.entries(job.with).map(([name, value]) => [name, valueOf(value, scope)]));
       for (const inner of await jobsOf(project, posix.normalize(job.uses), given, depth + 1)) {
-        called.set(inner.name, { ...inner, variants: [...(called.get(inner.name)?.variants ?? []), ...inner.variants] });
+        called.set(inner.name, {
+          ...inner,
+          variants: [...(called.get(inner.name)?.variants ?? []), ...inner.variants],
+        });
       }
     }
     jobs.push(...(called.size > 0 ? called.values() : [own]));
   }
-  return jobs.map((job) => ({ ...job, obstacle: job.variants.length > 0 ? null : (job.obstacle ?? "has no Linux entry that must pass") }));
+  return jobs.map((job) => ({
+    ...job,
+    obstacle: job.variants.length > 0 ? null : (job.obstacle ?? "has no Linux entry that must pass"),
+  }));
 }
 
 /** The jobs that opening a pull request starts. Those of `pull_request_target` are not checks of its code. */
@@ -127,7 +164,8 @@ export async function pullRequestJobs(project: Project, files: string[]): Promis
   for (const file of files) {
     const trigger = readWorkflow(await project.read(file))?.on.pull_request;
     const types = [trigger?.types ?? "opened"].flat();
-    if (trigger && types.some((type) => /^(opened|synchronize)$/.test(type))) jobs.push(...(await jobsOf(project, file, {}, 0)));
+    if (trigger && types.some((type) => /^(opened|synchronize)$/.test(type)))
+      jobs.push(...(await jobsOf(project, file, {}, 0)));
   }
   return jobs;
 }

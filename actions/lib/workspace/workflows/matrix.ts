@@ -19,10 +19,13 @@ export function matrixEntries(written: unknown, scope: Scope): Entry[] | null {
   if (!matrix) return null;
 
   const { include, exclude, ...axes } = matrix;
-  const agrees = (entry: Entry, other: Entry, keys: string[]) => keys.every((key) => isDeepStrictEqual(entry[key], other[key]));
+  const agrees = (entry: Entry, other: Entry, keys: string[]) =>
+    keys.every((key) => isDeepStrictEqual(entry[key], other[key]));
   let product: Entry[] = Object.keys(axes).length > 0 ? [{}] : [];
   for (const [key, values] of Object.entries(axes)) {
-    product = product.flatMap((entry) => values.map((value) => ({ ...entry, [key]: value }))).slice(0, MOST_ENTRIES * 4);
+    product = product
+      .flatMap((entry) => values.map((value) => ({ ...entry, [key]: value })))
+      .slice(0, MOST_ENTRIES * 4);
   }
   const kept = product.filter((entry) => !exclude.some((other) => agrees(entry, other, Object.keys(other))));
   const added = include.filter((extra) => {

@@ -45,7 +45,9 @@ const events = z.union([
   z.record(z.string(), z.unknown()),
 ]);
 
-const trigger = z.object({ types: z.union([z.string(), z.array(z.string())]).optional(), inputs }).catch({ inputs: {} });
+const trigger = z
+  .object({ types: z.union([z.string(), z.array(z.string())]).optional(), inputs })
+  .catch({ inputs: {} });
 
 const workflowSchema = z.object({
   on: events.pipe(z.record(z.string(), trigger)),

@@ -44,9 +44,24 @@ async function choose(project: Project, job: Job, isOnMachine: (pin: Pin) => Pro
     const fitsMachine = (await Promise.all(pins.map(isOnMachine))).every(Boolean);
     const sorted = sortSteps(steps);
     const oddities = `${title} ${traits} ${pins.map(({ version }) => version).join(" ")}`.match(UNUSUAL)?.length ?? 0;
-    choices.push({ ...sorted, job, pins, fitsMachine, oddness: oddities + (sorted.obstacle ? 10 : 0) + (hasTests(sorted) ? 0 : 5) });
+    choices.push({
+      ...sorted,
+      job,
+      pins,
+      fitsMachine,
+      oddness: oddities + (sorted.obstacle ? 10 : 0) + (hasTests(sorted) ? 0 : 5),
+    });
   }
-  const nothing = { setup: [], checks: [], notRun: [], obstacle: job.obstacle, job, pins: [], fitsMachine: true, oddness: 0 };
+  const nothing = {
+    setup: [],
+    checks: [],
+    notRun: [],
+    obstacle: job.obstacle,
+    job,
+    pins: [],
+    fitsMachine: true,
+    oddness: 0,
+  };
   const best = choices.sort(byPreference)[0] ?? nothing;
   if (NO_CHECK.test(title)) best.obstacle ??= "is a benchmark or a fuzzer";
   const publishes = PUBLISHES.test(job.name) || best.notRun.some(({ reason }) => reason === "publishes");
@@ -57,14 +72,18 @@ async function choose(project: Project, job: Job, isOnMachine: (pin: Pin) => Pro
 /** All jobs share one checkout here, with one set of toolchains and dependencies. */
 function conflictOf(choice: Choice, taken: Choice[]): string | null {
   for (const other of taken) {
-    const rival = choice.pins.find(({ tool, version }) => other.pins.some((pin) => pin.tool === tool && pin.version !== version));
+    const rival = choice.pins.find(({ tool, version }) =>
+      other.pins.some((pin) => pin.tool === tool && pin.version !== version),
+    );
     const matters = hasTests(choice) || rival?.tool === "rust" || rival?.tool === "java";
     if (rival && matters && !(choice.fitsMachine && other.fitsMachine)) return `needs ${rival.tool} ${rival.version}`;
     if (!hasTests(choice) || !hasTests(other)) continue;
-    if (choice.oddness > other.oddness && !/integration|e2e/i.test(choice.job.name)) return "is a variant of another job";
+    if (choice.oddness > other.oddness && !/integration|e2e/i.test(choice.job.name))
+      return "is a variant of another job";
     const [own, others] = [choice, other].map(({ setup }) => setup.filter(({ isProjects }) => isProjects).map(labelOf));
     const place = (label: string) => label.replace(/^((?:cd \S+ && )*\S+).*/s, "$1");
-    if (own?.some((label) => !others?.includes(label) && others?.map(place).includes(place(label)))) return "installs other dependencies";
+    if (own?.some((label) => !others?.includes(label) && others?.map(place).includes(place(label))))
+      return "installs other dependencies";
   }
   return null;
 }
@@ -86,7 +105,9 @@ export async function workflowCommands(
   files: string[],
   isOnMachine: (pin: Pin) => Promise<boolean>,
 ): Promise<WorkflowCommands> {
-  const choices = await Promise.all((await pullRequestJobs(project, files)).map((job) => choose(project, job, isOnMachine)));
+  const choices = await Promise.all(
+    (await pullRequestJobs(project, files)).map((job) => choose(project, job, isOnMachine)),
+  );
   const taken: Choice[] = [];
   const notRun = new Map<string, NotRun>();
   for (const choice of choices.sort(byPreference)) {
@@ -95,17 +116,18 @@ export async function workflowCommands(
     for (const each of left) notRun.set(each.check, each);
     if (reason === null && choice.checks.length > 0) taken.push(choice);
   }
-  // The jobs that test install last, so that it is their versions that stay.
-  const setup = taken
-    .toSorted((a, b) => Number(hasTests(a)) - Number(hasTests(b)))
-    .flatMap((choice) => choice.setup.map((step) => ({ ...step, isRequired: step.isProjects && (hasTests(choice) || choice === taken[0]) })));
+  // The jobs that test come last: it is their versions that stay installed, and a quick check fails before a slow one.
+  const inOrder = taken.toSorted((a, b) => Number(hasTests(a)) - Number(hasTests(b)));
+  const setup = inOrder.flatMap((choice) =>
+    choice.setup.map((step) => ({ ...step, isRequired: step.isProjects && (hasTests(choice) || choice === taken[0]) })),
+  );
   const isSame = (a: Step, b: Step) => labelOf(a) === labelOf(b);
   return {
     files: [...new Set(taken.map(({ job }) => job.file))],
     setup: setup
       .filter((step, index) => setup.findIndex((other) => isSame(other, step)) === index)
       .map((step) => ({ ...step, isRequired: setup.some((other) => other.isRequired && isSame(other, step)) })),
-    checks: withoutRepeats(taken.map(({ checks }) => checks)),
+    checks: withoutRepeats(inOrder.map(({ checks }) => checks)),
     pins: taken.flatMap(({ pins }) => pins),
     notRun: [...notRun.values()],
   };

@@ -1,0 +1,81 @@
+import { commandsOfPlan, configLines, isProposed, sourceText } from "../run/check-commands.js";
+import type { CheckResult, Run } from "../run/schema.js";
+import { type Block, bullets, folded } from "./document.js";
+import { code, fenced, inline } from "./foreign-text.js";
+import { counted, duration } from "./wording.js";
+
+/** CI passed only in the sense that nothing fails which passes on the base. */
+const tolerates = (ci: CheckResult) => ci.passed && (ci.exit_code !== 0 || (ci.tests?.known_failures.length ?? 0) > 0);
+
+export function ciWords({ ci, plan }: Run): string {
+  if (ci === null) return plan?.ci_command ? "CI not run" : "no CI command";
+  if (tolerates(ci)) return "no new failure in CI";
+  if (ci.passed) return ci.flaky ? "CI passed on a rerun" : "CI passed";
+  return ci.timed_out ? "CI timed out" : "CI failed";
+}
+
+/** For a log, once the work has passed its checks. */
+export function checksText(run: Run): string {
+  return run.ci === null || tolerates(run.ci) ? `the criteria pass; ${ciWords(run)}` : "every check passes";
+}
+
+export function ciDoubts({ ci }: Run): (string | false)[] {
+  const { failed = 0, switched_off_count: switchedOff = 0 } = ci?.tests ?? {};
+  const unchecked = new Set(ci?.not_checked?.map(({ check }) => check)).size;
+  return [
+    ci?.flaky === true && "CI is flaky",
+    ci?.passed === true && failed > 0 && `${counted(failed, "test fails", "tests fail")} here as on the base`,
+    unchecked > 0 && `${counted(unchecked, "step")} of CI could not be checked`,
+    switchedOff > 0 && `${counted(switchedOff, "test is", "tests are")} now skipped or gone`,
+  ];
+}
+
+function outcomeOf(ci: CheckResult): string {
+  const time = duration(ci.duration_ms);
+  if (ci.flaky) return "⚠ is flaky: it failed, then passed on a rerun of the same tree.";
+  if (ci.passed) return tolerates(ci) ? `✓ has no new failure, after ${time}.` : `✓ passed in ${time}.`;
+  return `✗ ${ci.timed_out ? "timed out" : "failed"} after ${time}.`;
+}
+
+function summary({ ci, plan }: Run): string {
+  const command = ci?.command ?? plan?.ci_command;
+  if (!command) return "**CI:** none. Set `ci.command` to add it.";
+  const source = plan?.origin?.sources.ci;
+  const { tests } = ci ?? {};
+  const sentences = [
+    ci ? outcomeOf(ci) : "was not run.",
+    tests && `By test: ${tests.passed} passed, ${tests.failed} failed, ${tests.skipped} skipped.`,
+    ci && !tests && "No result by test could be read, so exit codes decided.",
+    source && source.kind !== "config" && `The command was ${inline(sourceText(source))}.`,
+  ];
+  const text = sentences.filter(Boolean).join(" ");
+  return command.includes("\n") ? `**CI** ${text}\n\n${fenced(command)}` : `**CI:** ${code(command)} ${text}`;
+}
+
+function proposal({ plan }: Run): Block {
+  const commands = commandsOfPlan(plan);
+  if (!commands || !isProposed(commands)) return null;
+  const lead = "A model proposed these commands. To make them yours, paste them into `.github/harness.yml`:";
+  return `${lead}\n\n${fenced(configLines(commands))}`;
+}
+
+const AFTER_KNOWN_FAILURES =
+  "These fail on the base too. Every step of CI still ran, but not checked is whatever a step's own script " +
+  "would do after its tests had passed.";
+
+/** CI's result, and all that it does not vouch for. */
+export function ciEvidence(run: Run): Block[] {
+  const { tests, not_checked: notChecked = [] } = run.ci ?? {};
+  const names = (heading: string, all: string[] = [], foot?: string) => ({ ...bullets(heading, all.map(code)), foot });
+  const reasons = (all: typeof notChecked) => all.map(({ check, reason }) => `${code(check)} ${inline(reason)}`);
+  const notRun = reasons(run.plan?.origin?.not_run ?? []).map((row) => `- ${row}`);
+  return [
+    summary(run),
+    proposal(run),
+    names("Known failures", tests?.known_failures, AFTER_KNOWN_FAILURES),
+    names("Passed only on a rerun", tests?.flaky),
+    names("Switched off", tests?.switched_off, "These pass on the base, and are now skipped or gone."),
+    bullets("Not checked", reasons(notChecked)),
+    folded(`Not run: ${counted(notRun.length, "check")} of the repository's workflows`, { head: "", rows: notRun }),
+  ];
+}

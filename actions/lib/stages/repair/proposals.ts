@@ -1,0 +1,128 @@
+import { runRepairer } from "../../agent/repairer.js";
+import type { AgentContext, Outcome } from "../../agent/context.js";
+import { isTestPath } from "../../run/check-edits.js";
+import { shellWord } from "../../run/shell-word.js";
+import { invocationsIn, labelOf, scriptOf, stepsOf, wordsOf, type Step } from "../../workspace/shell/steps.js";
+import { brokenSteps, countOf, testsOf, type CiRun } from "../evidence/ci-table.js";
+import { withProposal, type Search } from "./settle.js";
+import { failureOf, hasRunTests, passedTests, tryCommands, type Trial } from "./trial.js";
+
+const HIDES_FAILURE =
+  /\|\||[^&>|]&\s*($|\n)|\bset \+[eo]|\b(exit 0|trap|if|while|until)\b|(^|[\s;(])! |passWithNoTests|--exit-zero|failure\.?ignore|--fail-never|\s-fn\b|\bmake\b.* (-i|--ignore-errors)\b/i;
+const EDITS_FILES = /^(rm|mv|truncate|patch|sed( -\w+)* -i\S*|git (rm|mv|apply|checkout|stash)|find .* -delete)( |$)/;
+const FILTERS_BY_VARIABLE = /\b(PYTEST_ADDOPTS|GOFLAGS|MOCHA_OPTIONS|GTEST_FILTER)=/;
+
+/** For each runner: its name in a command, the options that choose tests, and what stands for all paths. */
+const RUNNERS: [name: RegExp, filters: RegExp, allPaths: string | null][] = [
+  [/\bpy\.?test$/, /^(-k|-m|--deselect|--ignore(-glob)?)$/, ""],
+  [/\bunittest( discover)?$/, /^(-k|-p|--pattern)$/, ""],
+  [/^node .*--test$/, /^--test-(name|skip)-pattern$/, ""],
+  [
+    /\b(jest|mocha|vitest( run)?|bun test)$/,
+    /^(-t|-g|-f|--grep|--testNamePattern|--testPath\w+|--exclude|--ignore)$/,
+    "",
+  ],
+  [/^(npm|pnpm|yarn)( run)? test$/, /^(-t|-g|--grep|--test\w+Pattern\w*|--test-name-pattern)$/, ""],
+  [/^go test$/, /^--?(run|skip)$/, "./..."],
+  [/^cargo test$/, /^--(skip|test|bin)$/, ""],
+  [/\bmvnw?$/, /^(-Dtest|-D(excludedG|g)roups|-pl)$/, null],
+  [/\bgradlew?$/, /^--tests$/, null],
+  [/^ctest$/, /^(-R|-E|-L|-LE|--(tests|exclude)-regex)$/, null],
+];
+const TAKES_VALUE =
+  /^(-[cpnrsow]|--(config|require|import|loader|rootdir|features|manifest-path|exclude|cov|ui|reporter)|-tags)$/;
+
+/** The step with nothing left in it that chooses among the runner's tests. */
+function widened(step: Step): Step {
+  const words = wordsOf(step.command);
+  for (let length = words.length; length > 0; length--) {
+    const [, filters, allPaths] = RUNNERS.find(([name]) => name.test(words.slice(0, length).join(" "))) ?? [];
+    if (!filters) continue;
+    const isFilter = (word = "") => filters.test(word.replace(/=.*/s, ""));
+    const rest = words.slice(length).filter((word, index, all) => {
+      const previous = all[index - 1] ?? "";
+      if (isFilter(word) || filters.test(previous)) return false;
+      return allPaths === null || word.startsWith("-") || TAKES_VALUE.test(previous);
+    });
+    const whole = [...words.slice(0, length), ...rest, allPaths ?? ""].join(" ").trim();
+    return { ...step, command: step.command.replace(words.join(" "), () => whole) };
+  }
+  return step;
+}
+
+const ranCount = (run: CiRun | null) => (run ? countOf(run, "passed") + countOf(run, "failed") : 0);
+const greenSteps = ({ ci }: Trial) => ci?.steps.filter(({ exitCode }) => exitCode === 0).length ?? 0;
+
+/** What the text alone shows. The repository's own steps may do any of this. */
+function objectionToText({ ci, setup }: Trial["commands"], inferred: Trial[]): string | null {
+  const own = new Set(
+    inferred.flatMap(({ commands }) => stepsOf(commands.ci ?? "").flatMap((step) => [...step.context, step.command])),
+  );
+  const lines = stepsOf(ci ?? "")
+    .flatMap((step) => [...step.context, step.command])
+    .filter((line) => !own.has(line));
+  const hiding = lines.find((line) => HIDES_FAILURE.test(line) || FILTERS_BY_VARIABLE.test(line));
+  if (hiding) return `This could hide a failure or leave tests out: ${hiding}`;
+  const edit = invocationsIn([setup, ...lines].join("\n"))
+    .map((words) => words.join(" "))
+    .find((line) => EDITS_FILES.test(line));
+  return edit ? `The commands must check the repository as it is, and this changes its files: ${edit}` : null;
+}
+
+/** What running the proposal, and two variations of it, shows. */
+async function objectionToRun(search: Search, trial: Trial, failed: Trial, inferred: Trial[]): Promise<string | null> {
+  const { commands, ci } = trial;
+  if (!ci || !hasRunTests(trial))
+    return `It ran none of the repository's tests on the base.\n\n${failureOf(trial) ?? ""}`;
+  const hidden = ci.steps.find((step) => step.exitCode === 0 && testsOf(step, "failed").length > 0);
+  if (hidden) return `This hides a failure, since it exits with 0 while tests fail: ${labelOf(hidden.step)}`;
+  const isBetter =
+    passedTests(trial) > passedTests(failed) || greenSteps(trial) > greenSteps(failed) || brokenSteps(ci).length === 0;
+  if (!isBetter) return `It does no better on the base.\n\n${failureOf(trial) ?? ""}`;
+  if (commands.sources.ci.kind !== "model") return null;
+
+  const steps = stepsOf(commands.ci ?? "");
+  const vary = async (varied: Step[]) => (await tryCommands({ ...commands, ci: scriptOf(varied) }, search.measure)).ci;
+  const wide = steps.map(widened);
+  const unfiltered = wide.some((step, index) => step.command !== steps[index]?.command) ? await vary(wide) : null;
+  const collected = Math.max(
+    ranCount(unfiltered),
+    ...inferred.map((each) => (each.ci?.steps.length === 1 ? ranCount(each.ci) : 0)),
+  );
+  if (collected > ranCount(ci))
+    return `It runs ${ranCount(ci)} tests, and the runner collects ${collected}. Leave none out.`;
+
+  const testFiles = [...search.project.files.keys()].filter(isTestPath).map(shellWord);
+  if (ranCount(ci) > 0 || testFiles.length === 0) return null;
+  const spoil = `for file in ${testFiles.join(" ")}; do echo ')(' >"./$file"; done`;
+  const spoilt = await vary([{ context: [], command: spoil }, ...steps]);
+  const notices = spoilt !== null && brokenSteps(spoilt).length > brokenSteps(ci).length;
+  return notices ? null : "It still passes when every test file is broken, so it does not run the tests.";
+}
+
+/** Has a model propose commands until Harness has proved one on the base, a bounded number of times. */
+export async function repairCommands(
+  search: Search,
+  failed: Trial,
+  inferred: Trial[],
+  converse: (talk: (context: AgentContext) => Promise<Outcome<object>>) => Promise<Outcome<object>>,
+): Promise<Trial | null> {
+  const tried = new Set(inferred.map(({ commands }) => JSON.stringify([commands.setup, commands.ci])));
+  let proven: Trial | null = null;
+  async function judge(proposal: { setup: string | null; ci: string | null }): Promise<string | null> {
+    const commands = withProposal(failed.commands, proposal);
+    const text = JSON.stringify([commands.setup, commands.ci]);
+    if (tried.has(text)) return "Harness has tried exactly these commands.";
+    tried.add(text);
+    const refusal = objectionToText(commands, inferred);
+    if (refusal) return refusal;
+    const trial = await tryCommands(commands, search.measure);
+    const objection = await objectionToRun(search, trial, failed, inferred);
+    if (objection === null) proven = trial;
+    return objection;
+  }
+  search.log.info("The inferred commands do not all work on the base, so an agent looks for others.");
+  const failure = failureOf(failed) ?? "They run none of the repository's tests.";
+  await converse((context) => runRepairer(context, { commands: failed.commands, failure, judge }));
+  return proven;
+}
