@@ -33,9 +33,8 @@ export class Setups {
   ) {}
 
   recipe(tree: string): Promise<Recipe | null> {
-    const { history, config } = this.site;
-    const recipe =
-      this.recipes.get(tree) ?? history.list(tree).then((entries) => recipeOf(Project.of(this.git, entries), config));
+    const { config } = this.site;
+    const recipe = this.recipes.get(tree) ?? Project.at(this.git, tree).then((project) => recipeOf(project, config));
     this.recipes.set(tree, recipe);
     return recipe;
   }

@@ -23,8 +23,7 @@ export async function guideAt(git: Git, commit: string): Promise<string | null> 
   for (const name of GUIDES) {
     const bytes = await git.readFile(commit, name);
     const text = bytes && new TextDecoder().decode(bytes);
-    // One of the two is often a link to the other, and git stores a link as its target's name.
-    if (text && !GUIDES.includes(text)) return text;
+    if (text) return text;
   }
   return null;
 }
