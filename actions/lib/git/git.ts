@@ -19,6 +19,7 @@ export interface GitResult {
 }
 
 export interface TreeEntry {
+  mode: string;
   type: string;
   id: string;
   path: string;
@@ -42,11 +43,11 @@ const SAFE_SETTINGS = [
 const OBJECT_ID = /^[0-9a-f]{40,64}$/;
 const NOT_ONE_LINE = /[\0\r\n]/;
 const KEPT_ANSWERS = 8;
-const KEPT_LISTINGS = 4;
+const KEPT_LISTINGS = 8;
 
 function entryOf(line: string): TreeEntry {
-  const [, type = "", id = "", path = ""] = /^\d+ (\w+) (\w+)\t(.*)/s.exec(line) ?? [];
-  return { type, id, path };
+  const [, mode = "", type = "", id = "", path = ""] = /^(\d+) (\w+) (\w+)\t(.*)/s.exec(line) ?? [];
+  return { mode, type, id, path };
 }
 
 /** `buffer` of node:stream/consumers goes through a Blob, which shows over thousands of calls. */
@@ -110,7 +111,7 @@ export class Git {
     return answer.toString();
   }
 
-  /** The object that a revision on one line names, or null. */
+  /** The object that a revision on one line names, or null. In `commit:path`, links are followed within the commit. */
   async object(revision: string): Promise<GitObject | null> {
     return NOT_ONE_LINE.test(revision) ? null : this.reader.read(revision);
   }

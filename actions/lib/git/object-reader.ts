@@ -9,7 +9,8 @@ export interface GitObject {
 }
 
 const IDLE_MS = 2000;
-const HEADER = /^([0-9a-f]+) (blob|tree|commit|tag) (\d+)$/;
+/** With no id, it is about a link that leads to nothing in the commit, and what follows is a path. */
+const HEADER = /^(?:([0-9a-f]+) (blob|tree|commit|tag)|symlink|dangling|loop|notdir) (\d+)$/;
 
 const resting = new Set<ObjectReader>();
 process.on("beforeExit", () => resting.forEach((reader) => reader.close()));
@@ -33,9 +34,9 @@ function nextAnswer(child: Child): Promise<GitObject | null | undefined> {
       const start = bytes.indexOf("\n") + 1;
       if (start === 0) return;
       const [, id, type, size] = HEADER.exec(bytes.toString("latin1", 0, start - 1)) ?? [];
-      if (id === undefined || type === undefined) return settle(null);
+      if (size === undefined) return settle(null);
       needed = start + Number(size) + 1;
-      if (received >= needed) settle({ id, type, content: bytes.subarray(start, needed - 1) });
+      if (received >= needed) settle(id && type ? { id, type, content: bytes.subarray(start, needed - 1) } : null);
     }
     const onClose = () => settle();
     child.on("close", onClose).on("error", reject).stdout.on("data", onData);
@@ -78,7 +79,7 @@ export class ObjectReader {
   }
 
   private open(): Child {
-    const child = this.start(["cat-file", "--batch"]);
+    const child = this.start(["cat-file", "--batch", "--follow-symlinks"]);
     const forget = () => {
       if (this.child === child) this.child = undefined;
     };

@@ -1,6 +1,7 @@
 import { readdir, readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { Git } from "../git/git.js";
+import { filesThroughLinks } from "../git/linked-files.js";
 import { GUIDANCE_DIR } from "../run/guidance.js";
 import { parseProfile, profileNameOf, type Profile } from "./profiles.js";
 
@@ -11,8 +12,8 @@ export async function builtInProfiles(packageRoot: string): Promise<Profile[]> {
 }
 
 /** Every path under `.github/harness/` in a commit. */
-export function guidancePaths(git: Git, commit: string): Promise<string[]> {
-  return git.fields(["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit, "--", `${GUIDANCE_DIR}/`]);
+export async function guidancePaths(git: Git, commit: string): Promise<string[]> {
+  return [...(await filesThroughLinks(git, commit, GUIDANCE_DIR)).files.keys()];
 }
 
 /** The profiles among `paths`. Throws a Failure that names the first which cannot be read. */

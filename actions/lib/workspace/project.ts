@@ -1,27 +1,28 @@
-import { readFile } from "node:fs/promises";
+import { readFile, realpath } from "node:fs/promises";
 import { join, posix } from "node:path";
-import type { Git, TreeEntry } from "../git/git.js";
+import type { Git } from "../git/git.js";
+import { filesThroughLinks } from "../git/linked-files.js";
 
 /** The files of one commit, seen from one of its folders. */
 export class Project {
   private constructor(
     private readonly bytesOf: (id: string) => Promise<Uint8Array>,
-    /** Blob ids by path. */
+    /** Blob ids by path. A link has its target's. */
     readonly files: ReadonlyMap<string, string>,
   ) {}
 
   static async at(git: Git, treeish: string): Promise<Project> {
-    return Project.of(git, await git.listTree(treeish));
-  }
-
-  static of(git: Git, entries: readonly TreeEntry[]): Project {
-    const blobs = entries.filter(({ type }) => type === "blob");
-    return new Project((id) => git.bytes(["cat-file", "blob", id]), new Map(blobs.map(({ path, id }) => [path, id])));
+    const { files } = await filesThroughLinks(git, treeish);
+    return new Project((id) => git.bytes(["cat-file", "blob", id]), files);
   }
 
   /** Files that no commit has yet. Each path stands for its own id. */
   static onDisk(root: string, paths: string[]): Project {
-    const bytesOf = (path: string) => readFile(join(root, path)).catch(() => new Uint8Array());
+    const readInside = async (path: string) => {
+      const target = await realpath(join(root, path));
+      return target.startsWith(`${await realpath(root)}/`) ? readFile(target) : new Uint8Array();
+    };
+    const bytesOf = (path: string) => readInside(path).catch(() => new Uint8Array());
     return new Project(bytesOf, new Map(paths.map((path) => [path, path])));
   }
 

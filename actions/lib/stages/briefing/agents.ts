@@ -2,13 +2,12 @@ import { loadAgent, type AgentDefinition } from "../../agent/definition.js";
 import type { Override } from "../../agent/override.js";
 import type { Config } from "../../config/schema.js";
 import type { Git } from "../../git/git.js";
+import { filesThroughLinks, refuseBrokenLinks } from "../../git/linked-files.js";
 import { splitGuidance } from "../../memory/profiles.js";
 import { Failure } from "../../run/failure.js";
-import { AGENTS_DIR } from "../../run/guidance.js";
+import { AGENTS_DIR, GUIDANCE_DIR, isGuidance, PROFILES_DIR } from "../../run/guidance.js";
 import { ROLES, type Role } from "../../run/protocol.js";
 import type { Host } from "../host/host.js";
-
-const LINK_MODE = "120000";
 
 /** A prompt under a wrong name would be ignored in silence, so the folder may hold nothing else. */
 function roleOf(path: string): Role | null {
@@ -24,16 +23,15 @@ function roleOf(path: string): Role | null {
 /** The files of `.github/harness/agents/` in a commit. */
 export async function overridesAt(git: Git, commit: string): Promise<Map<Role, Override>> {
   const overrides = new Map<Role, Override>();
-  if ((await git.resolve(`${commit}:${AGENTS_DIR}`)) === null) return overrides;
-  for (const entry of await git.fields(["ls-tree", "-r", "-z", "--full-tree", commit, "--", `${AGENTS_DIR}/`])) {
-    const path = entry.slice(entry.indexOf("\t") + 1);
+  const matters = (path: string) => isGuidance(path) || [AGENTS_DIR, PROFILES_DIR].includes(path);
+  await refuseBrokenLinks(git, commit, GUIDANCE_DIR, matters);
+  for (const path of (await filesThroughLinks(git, commit, AGENTS_DIR)).files.keys()) {
     const role = roleOf(path);
     if (role === null) continue;
     const twin = overrides.get(role)?.path;
     if (twin) throw new Failure("config", `${twin} and ${path} are both the ${role}'s prompt. Keep one.`);
-    const bytes = entry.startsWith(LINK_MODE) ? null : await git.readFile(commit, path);
-    if (bytes === null) throw new Failure("config", `${path} is a link. Put the prompt itself there.`);
-    overrides.set(role, { path, ...splitGuidance(bytes, path) });
+    const bytes = await git.readFile(commit, path);
+    if (bytes !== null) overrides.set(role, { path, ...splitGuidance(bytes, path) });
   }
   return overrides;
 }

@@ -1,5 +1,7 @@
+import { posix } from "node:path";
 import { CONFIG_PATH, parseConfig } from "../../config/parse.js";
 import type { Config } from "../../config/schema.js";
+import { refuseBrokenLinks } from "../../git/linked-files.js";
 import { resolveEndpoints } from "../../model/endpoints.js";
 import type { Pins } from "../../run/admission.js";
 import type { RetryLimits } from "../../run/backoff.js";
@@ -33,6 +35,7 @@ async function readSettings(host: Host, commit: string): Promise<Settings> {
   if (bytes === null && (await host.git.readFile(commit, MISSPELT_PATH))) {
     throw new Failure("config", `Harness reads ${CONFIG_PATH}, and found ${MISSPELT_PATH}. Rename it.`);
   }
+  if (bytes === null) await refuseBrokenLinks(host.git, commit, posix.dirname(CONFIG_PATH), (path) => path === CONFIG_PATH);
   return { commit, ...parseConfig(bytes, name) };
 }
 

@@ -1,9 +1,9 @@
 import { readdir, readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { readThroughLinks } from "../../git/linked-files.js";
 import { LESSONS_DIR, lessonsIn, type LessonFile } from "../../memory/lessons.js";
 import { profileNameOf } from "../../memory/profiles.js";
 import { PROFILES_DIR } from "../../run/guidance.js";
-import { readFolder } from "../../state/read-folder.js";
 import type { Host } from "../host/host.js";
 import type { Bookmark } from "./bookmark.js";
 
@@ -24,7 +24,7 @@ export const nameOf = (path: string) => basename(path).replace(/\.md$/i, "");
 const textOf = (bytes: Buffer | undefined) => new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
 
 async function filesAt({ git }: Host, commit: string): Promise<Map<string, Buffer>> {
-  const folders = await Promise.all([LESSONS_DIR, PROFILES_DIR].map((name) => readFolder(git, commit, name)));
+  const folders = await Promise.all([LESSONS_DIR, PROFILES_DIR].map((name) => readThroughLinks(git, commit, name)));
   return new Map(folders.flatMap((files) => [...files]));
 }
 

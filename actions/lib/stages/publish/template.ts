@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { Config } from "../../config/schema.js";
+import { filesThroughLinks } from "../../git/linked-files.js";
 import type { ChangeType } from "../../run/convention/subject.js";
 import { templateAmong } from "../../run/template-choice.js";
 import type { Host } from "../host/host.js";
@@ -24,7 +25,8 @@ export async function templateAt(
   { pull_request: { template: named } }: Config,
 ): Promise<Template> {
   if (["none", "false", ""].includes(named)) return null;
-  const path = named === "auto" ? templateAmong(await git.listFiles(commit), type) : named.replace(/^\.?\//, "");
+  const { files: own } = await filesThroughLinks(git, commit);
+  const path = named === "auto" ? templateAmong([...own.keys()], type) : named.replace(/^\.?\//, "");
   if (path !== null) {
     const bytes = await git.readFile(commit, path);
     if (bytes !== null) return asTemplate(path, bytes);
