@@ -34,9 +34,7 @@ export class Setups {
   ) {}
 
   recipe(tree: string): Promise<Recipe | null> {
-    const { history } = this.site;
-    const recipe =
-      this.recipes.get(tree) ?? history.list(tree).then((entries) => this.recipeFor(Project.of(this.git, entries)));
+    const recipe = this.recipes.get(tree) ?? Project.at(this.git, tree).then(this.recipeFor);
     this.recipes.set(tree, recipe);
     return recipe;
   }
