@@ -32,7 +32,7 @@ function workbenchIn(dir) {
     const { status, stdout, stderr } = spawnSync("bash", ["-c", command], options);
     return { exitCode: status, timedOut: false, output: stdout + stderr, durationMs: 1 };
   };
-  return { dir, commandDir: dir, sandboxed: false, run, install: () => run("true") };
+  return { dir, commandDir: dir, sandboxed: false, run, install: () => run("true"), leftOut: async () => [] };
 }
 
 /** A script is a function of the call's number, or a list of replies whose last one repeats. */

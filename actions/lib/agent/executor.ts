@@ -18,6 +18,7 @@ import {
   taskSection,
 } from "./sections.js";
 import { STRATEGIES } from "./strategies.js";
+import { leftOutAmong, leftOutWarning } from "./tools/left-out.js";
 
 /** Keeps the first request for a small task under 8 KB. */
 const NAMED_FILES_BYTES = 1_500;
@@ -67,17 +68,28 @@ export async function runExecutor(
   assignment: Assignment,
   check: () => Promise<CheckResult[]>,
   requirements: string[] = [],
+  /** Grows as the tools write files. They have warned of those themselves. */
+  written: string[] = [],
 ): Promise<Outcome<Report>> {
   const { requests = [] } = assignment.current;
   const schema = requests.length > 0 ? reportSchema : reportSchema.omit({ answers: true });
   let askedToRepair = false;
   let askedToAnswer = false;
+  let warnedOfLeftOut = false;
 
-  function objection(report: Report): string | null {
+  async function objection(report: Report): Promise<string | null> {
     const unanswered = requests.filter(({ id, answer }) => !answer && !report.answers?.some((own) => own.id === id));
     if (unanswered.length > 0 && !askedToAnswer) {
       askedToAnswer = true;
       return `Submit again, with an entry in \`answers\` for each of: ${unanswered.map(({ id }) => id).join(", ")}.`;
+    }
+    const leftOut = warnedOfLeftOut ? [] : await leftOutAmong(context.workbench, report.outputs);
+    const warnings = leftOut.filter(({ path }) => !written.includes(path)).map(leftOutWarning);
+    if (warnings.length > 0) {
+      warnedOfLeftOut = true;
+      return [...warnings, "Mend that and submit again. Take out of `outputs` what is not meant to be committed."].join(
+        "\n",
+      );
     }
     const unmet = Object.keys(report.self_check).filter((key) => !report.self_check[key]);
     if (askedToRepair || report.execution_status !== "success" || unmet.length === 0) return null;

@@ -19,6 +19,28 @@ export interface CommandOptions extends Pick<Jail, "env" | "mounts" | "ports"> {
   onOutput?: (text: string) => void;
 }
 
+/** A file or folder that no commit will hold. */
+export interface LeftOut {
+  path: string;
+  /** Follows "because". */
+  reason: string;
+  /** What an agent can do about it. */
+  advice: string;
+}
+
+/** Packages to add, as a model named them. */
+export interface Additions {
+  packages: string[];
+  dev: boolean;
+  /** A manifest or its folder, from the workspace's root and through no link. */
+  path: string;
+}
+
+/** Nothing was run. The text says what to do instead. */
+export interface Refusal {
+  refusal: string;
+}
+
 /** What an agent is given to work in. */
 export interface Workbench {
   /** The files, as Harness's process sees them. */
@@ -28,6 +50,8 @@ export interface Workbench {
   readonly sandboxed: boolean;
   /** Runs a bash command. Nothing that it started outlives it. Rejects only with the signal's reason. */
   run(command: string, options: CommandOptions): Promise<CommandResult>;
-  /** Installs the dependencies that the manifests now name, with network; null when there is no setup. */
-  readonly install: ((signal?: AbortSignal) => Promise<CommandResult>) | null;
+  /** Which of these existing paths stay out of commits. */
+  leftOut(paths: string[]): Promise<LeftOut[]>;
+  /** Adds packages, or installs what the manifests now name, with network; null when there is no setup. */
+  readonly install: ((signal?: AbortSignal, additions?: Additions) => Promise<CommandResult | Refusal>) | null;
 }

@@ -28,7 +28,7 @@ export function createBench(files = {}, { install = null, ...overrides } = {}) {
   const notes = [];
   const run = (command, options) => runBash(dir, command, options);
   const context = {
-    workbench: { dir, commandDir: "/workspace", sandboxed: true, run, install },
+    workbench: { dir, commandDir: "/workspace", sandboxed: true, run, install, leftOut: async () => [] },
     permissions: { allow: [], deny: ["rm"], unlisted: "sandboxed" },
     commandTimeoutMs: 60_000,
     fetchHosts: [],

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { clip } from "../../run/clip.js";
 import { messageOf } from "../../run/failure.js";
 import { FORMAT_NAMES, formatOf, parseData, printData } from "./data-formats.js";
+import { recordWrites } from "./left-out.js";
 import { readTextFile, writeTextFile } from "./text-file.js";
 import { MAX_OUTPUT, ToolError, type Tool, type ToolContext } from "./tool.js";
 import { locate, type Location } from "./workspace-path.js";
@@ -13,7 +14,8 @@ const schema = z.object({
   output: z.string().optional(),
 });
 
-export function dataTool({ workbench, permissions, onWrite }: ToolContext): Tool<z.infer<typeof schema>> {
+export function dataTool(context: ToolContext): Tool<z.infer<typeof schema>> {
+  const { workbench, permissions } = context;
   return {
     name: "data",
     description: "Query (JMESPath) or convert JSON, YAML, CSV. output: file to write.",
@@ -33,8 +35,7 @@ export function dataTool({ workbench, permissions, onWrite }: ToolContext): Tool
       }
       const file = await locate(workbench, output);
       await writeTextFile(file, text);
-      onWrite(file.relative);
-      return `${rounded}Wrote ${file.relative}.`;
+      return `${rounded}Wrote ${file.relative}.${await recordWrites(context, [file.relative])}`;
     },
   };
 }

@@ -43,6 +43,6 @@ export interface ToolContext {
   check?: () => Promise<CheckResult[]>;
   /** `open`: an open point, not a decision. */
   onNote: (text: string, open: boolean) => void;
-  /** Told of each path that a file tool wrote or deleted, relative to the workspace. */
+  /** Told of each path that the agent itself wrote or deleted, relative to the workspace. */
   onWrite: (path: string) => void;
 }

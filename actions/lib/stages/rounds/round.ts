@@ -6,6 +6,7 @@ import { rememberRound } from "../../run/rolling.js";
 import type { Run } from "../../run/schema.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { Job } from "../job/job.js";
+import { lostFileLines, noteLeftOut } from "./left-out.js";
 import { seatExecutor, type RoundOrder } from "./sitting.js";
 import { needsProtectedPaths } from "./vetting.js";
 
@@ -34,7 +35,7 @@ function noteUnclaimed(job: Job, changes: Change[], named: string[]): void {
 
 /** One executor round and its bookkeeping. What comes out is a report and a commit, for the caller to judge. */
 export async function executorRound(job: Job, order: RoundOrder): Promise<Round> {
-  const { number, tracer, outcome, work, written } = await seatExecutor(job, order);
+  const { number, tracer, outcome, work, claimed, leftOut } = await seatExecutor(job, order);
   const report = outcome.kind === "submitted" ? outcome.value : null;
   const stopped = outcome.kind === "stopped" ? outcome.reason : null;
   const told = report ?? reportSchema.parse({ execution_status: "failed", context_summary: { why: stopped } });
@@ -44,7 +45,8 @@ export async function executorRound(job: Job, order: RoundOrder): Promise<Round>
 
   const { commit, objection, protectedWork } = work;
   const changes = await changesBetween(job.host.git, order.from, commit);
-  noteUnclaimed(job, changes, [...written, ...told.outputs]);
+  noteUnclaimed(job, changes, claimed);
+  noteLeftOut(job, leftOut, changes);
   if (protectedWork && job.run.warned_of_protected_paths) {
     order.salvage(commit);
     throw needsProtectedPaths(protectedWork);
@@ -55,7 +57,7 @@ export async function executorRound(job: Job, order: RoundOrder): Promise<Round>
     countOutcome(run.metrics, judged);
     tracer.judge(run, draft, judged, rejection);
     const round = { round: number, task_id: order.trigger.task_id ?? "fix", accepted: judged === "accepted" };
-    rememberRound(run, round, told);
+    rememberRound(run, round, { ...told, suggestions: [...lostFileLines(leftOut), ...told.suggestions] });
   };
   return { report, stopped, objection, commit, changedFiles: changes.length > 0, record };
 }

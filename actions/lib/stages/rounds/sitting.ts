@@ -1,11 +1,13 @@
 import type { AgentEvent, Outcome } from "../../agent/context.js";
 import { runExecutor } from "../../agent/executor.js";
+import { leftOutAmong } from "../../agent/tools/left-out.js";
 import { commitTree } from "../../git/commits.js";
 import { clip } from "../../run/clip.js";
 import { messageOf } from "../../run/failure.js";
 import type { Report } from "../../run/protocol.js";
 import type { CheckResult } from "../../run/schema.js";
 import { timeLimitOf } from "../../run/time-limit.js";
+import type { LeftOut } from "../../workspace/workbench.js";
 import { withOwnChecks } from "../evidence/own-checks.js";
 import { agentContext } from "../job/conversation.js";
 import type { Job } from "../job/job.js";
@@ -30,8 +32,10 @@ export interface Sitting {
   tracer: Tracer;
   outcome: Outcome<Report>;
   work: Vetted & { commit: string };
-  /** The paths that it wrote with a file tool. */
-  written: string[];
+  /** The paths that it wrote itself, or named in its report. */
+  claimed: string[];
+  /** Those of them that are not in the commit. */
+  leftOut: LeftOut[];
 }
 
 /** The task's own time limit ends the round, not the run. */
@@ -78,9 +82,10 @@ export async function seatExecutor(job: Job, order: RoundOrder): Promise<Sitting
       const program = await outsideProgram(job);
       if (program) return runOutside(job, program, context, assignment);
       const check = async () => withOwnChecks(job, order, (await snapshot()).commit, signal);
-      return runExecutor(context, assignment, check, requirementSections(job.run, current));
+      return runExecutor(context, assignment, check, requirementSections(job.run, current), written);
     });
-    return { number, tracer, outcome, work: await snapshot(), written };
+    const claimed = [...written, ...(outcome.kind === "submitted" ? outcome.value.outputs : [])];
+    return { number, tracer, outcome, work: await snapshot(), claimed, leftOut: await leftOutAmong(worktree, claimed) };
   } catch (error) {
     tracer.end("interrupted", "", [messageOf(error)]);
     const soFar = await snapshot().catch(() => null);
