@@ -57,7 +57,7 @@ export class Checkout {
   private constructor(
     private readonly site: Site,
     readonly dir: string,
-    private readonly commit: string,
+    readonly commit: string,
   ) {
     this.workDir = join(dir, "work");
     this.homeDir = join(dir, "home");
@@ -139,7 +139,7 @@ export class Checkout {
     return paths;
   }
 
-  private isByproduct(path: string): boolean {
+  isByproduct(path: string): boolean {
     let prefix = "";
     for (const name of path.split("/")) {
       if (this.produced.has(prefix + name)) return true;

@@ -11,6 +11,7 @@ import type { DependencyCache } from "./dependency-cache.js";
 import { remove } from "./folders.js";
 import { History } from "./history.js";
 import { install } from "./install.js";
+import { leftOut } from "./left-out.js";
 import { Project } from "./project.js";
 import { recipeOf } from "./recipe.js";
 import type { Sandbox } from "./sandbox/sandbox.js";
@@ -73,8 +74,8 @@ export class Workspaces {
     return this.whenPrepared(async ({ site, setups }) => {
       const { checkout } = await setups.checkOut(commit);
       const timeoutMs = site.config.setup.timeout_ms;
-      const installHere = (signal?: AbortSignal) =>
-        this.perform(() => install(checkout, setups, { timeoutMs, signal }), signal);
+      const installHere: Workbench["install"] = (signal, additions) =>
+        this.perform(() => install(checkout, setups, { timeoutMs, signal }, additions), signal);
       const { tree } = await site.history.add(commit);
       return this.worktree(checkout, "write", (await setups.recipe(tree)) && installHere);
     });
@@ -107,6 +108,7 @@ export class Workspaces {
       commandDir: checkout.commandDir,
       sandboxed: this.options.sandbox.confined,
       install,
+      leftOut: (paths) => this.perform(({ site }) => leftOut(site, checkout, paths)),
       run: (command, options) =>
         this.perform(({ base }) => {
           base?.stopSaving();
