@@ -12,6 +12,7 @@ import type { DependencyCache } from "./dependency-cache.js";
 import { remove } from "./folders.js";
 import { History } from "./history.js";
 import { install } from "./install.js";
+import { leftOut } from "./left-out.js";
 import { Project } from "./project.js";
 import { recipeMaker } from "./recipe.js";
 import type { Sandbox } from "./sandbox/sandbox.js";
@@ -92,8 +93,8 @@ export class Workspaces {
     return this.whenPrepared(async ({ site, setups }) => {
       const { checkout } = await setups.checkOut(commit);
       const timeoutMs = site.config.setup.timeout_ms;
-      const installHere = (signal?: AbortSignal) =>
-        this.perform(() => install(checkout, setups, { timeoutMs, signal }), signal);
+      const installHere: Workbench["install"] = (signal, additions) =>
+        this.perform(() => install(checkout, setups, { timeoutMs, signal }, additions), signal);
       const { tree } = await site.history.add(commit);
       return this.worktree(checkout, "write", (await setups.recipe(tree)) && installHere);
     });
@@ -130,6 +131,7 @@ export class Workspaces {
       commandDir: checkout.commandDir,
       sandboxed: this.options.sandbox.confined,
       install,
+      leftOut: (paths) => this.perform(({ site }) => leftOut(site, checkout, paths)),
       run: (command, options) =>
         this.perform(() => {
           this.isUntouched = false;
