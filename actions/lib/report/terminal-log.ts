@@ -2,8 +2,9 @@ import { createLogUpdate } from "log-update";
 import { clip } from "../run/clip.js";
 import type { Run } from "../run/schema.js";
 import type { Secrets } from "../run/secrets.js";
+import { noteStep, openWaits } from "../run/waits.js";
 import { oneLine } from "./foreign-text.js";
-import { onEachChange, redacted } from "./log-lines.js";
+import { isLong, onEachChange, redacted, reportWaits, waitLine } from "./log-lines.js";
 import type { Log } from "./log.js";
 import { dotted, duration, isAtWork, standing, tally } from "./wording.js";
 
@@ -23,8 +24,12 @@ interface Screen extends Pick<Log, "activity" | "progress" | "close"> {
 }
 
 function plainScreen(stream: Terminal, clean: Clean): Screen {
-  const keep = (lines: string) => void stream.write(`${lines}\n`);
-  return { keep, progress: onEachChange((line) => keep(clean(line))), activity() {}, close() {} };
+  const waits = reportWaits(keep, clean);
+  function keep(lines: string) {
+    stream.write(`${lines}\n`);
+    waits.spoke();
+  }
+  return { keep, progress: onEachChange((line) => keep(clean(line))), activity() {}, close: waits.stop };
 }
 
 function liveScreen(stream: Terminal, clean: Clean, paint: Paint): Screen {
@@ -44,6 +49,7 @@ function liveScreen(stream: Terminal, clean: Clean, paint: Paint): Screen {
         ...(activity ? [`  ${paint("dim", fit(activity))}`] : []),
       ];
     });
+    for (const wait of openWaits().filter(isLong)) lines.push(`  ${paint("dim", fit(waitLine(wait, clean)))}`);
     if (lines.length > 0) block(lines.join("\n"));
     else block.clear();
   }
@@ -82,14 +88,20 @@ export function terminalLog(stream: Terminal, secrets: Secrets, env: NodeJS.Proc
   const clean: Clean = (text) => redacted(text, secrets);
   const screen = isLive ? liveScreen(stream, clean, paint) : plainScreen(stream, clean);
   return {
-    info: (text) => screen.keep(clean(text)),
+    info(text) {
+      noteStep(text);
+      screen.keep(clean(text));
+    },
     warn: (text) => screen.keep(`${paint("yellow", "warning:")} ${clean(text)}`),
     error: (text) => screen.keep(`${paint("red", "error:")} ${clean(text)}`),
     detail(title, text) {
       const body = clip(clean(text).trimEnd(), LONGEST_DETAIL).replace(/^/gm, "  │ ");
       screen.keep(`${clean(title)}\n${paint("dim", body)}`);
     },
-    activity: (runId, text) => screen.activity(runId, text),
+    activity(runId, text) {
+      noteStep(text);
+      screen.activity(runId, text);
+    },
     progress: (run) => screen.progress(run),
     close: () => screen.close(),
   };

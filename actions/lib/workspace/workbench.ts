@@ -13,6 +13,8 @@ export interface CommandResult {
 export interface CommandOptions extends Pick<Jail, "env" | "mounts" | "ports"> {
   timeoutMs: number;
   signal?: AbortSignal;
+  /** What the log calls the command while it is slow. By default, the step that the log was last told of. */
+  title?: string;
   /** May run in the sandbox that the folder's other shared commands use, which is faster. Never for evidence. */
   shared?: boolean;
   /** Hears all the output, of which the result keeps only the head and the tail. Not for a shared command. */

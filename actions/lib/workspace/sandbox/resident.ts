@@ -1,4 +1,5 @@
 import type { ChildProcess } from "node:child_process";
+import { waitFor } from "../../run/waits.js";
 import type { CommandOptions, CommandResult } from "../workbench.js";
 import { Exchange } from "./exchange.js";
 import { inputOf, LONGEST_TIMER_MS, signalGroup, start, type Launch } from "./supervise.js";
@@ -20,7 +21,8 @@ export class Resident {
   }
 
   /** Null when the command has not run: the sandbox is in use, or cannot start it. */
-  async run(need: Need, command: string, { timeoutMs, signal }: CommandOptions): Promise<CommandResult | null> {
+  async run(need: Need, command: string, options: CommandOptions): Promise<CommandResult | null> {
+    const { timeoutMs, signal, title } = options;
     signal?.throwIfAborted();
     if (this.current || this.givenUp || this.until.aborted) return null;
     const started = performance.now();
@@ -38,10 +40,11 @@ export class Resident {
     };
     const timer = setTimeout(expire, Math.min(timeoutMs, LONGEST_TIMER_MS));
     signal?.addEventListener("abort", kill);
-    await new Promise<void>((finish) => {
+    const finished = new Promise<void>((finish) => {
       this.current = { exchange, finish };
       inputOf(child, 0).write(exchange.request);
     });
+    await waitFor(title, finished);
     this.current = null;
     clearTimeout(timer);
     signal?.removeEventListener("abort", kill);

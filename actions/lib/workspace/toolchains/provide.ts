@@ -47,9 +47,10 @@ export async function withToolchains(
       const first = own.find(({ version }) => version !== "") ?? own[0];
       if (first === undefined) continue;
       const pin = narrowed(first, own);
-      const { toolchain, answer } = await search.find(pin, first);
+      const { toolchain, answer } = await search.find(pin);
       search.chosen.push({ variables: overrides(tool, own, answer, search.host) }, toolchain);
-      if (!fits(pin, answer)) notices.push(noticeOf(first, pin, answer));
+      if (!fits(pin, answer))
+        notices.push(noticeOf([first, ...own].find((each) => !fits(each, answer)) ?? pin, answer));
     }
   } finally {
     await remove(search.scratch);
@@ -74,7 +75,7 @@ class Search {
   }
 
   /** The cheapest toolchain that fits, then the cheapest that nearly does, and last the machine's. */
-  async find(wanted: Pin, written: Pin): Promise<Found> {
+  async find(wanted: Pin): Promise<Found> {
     const machine = await this.probe(wanted.tool, {});
     for (const pin of [wanted, ...nearest(wanted)]) {
       if (fits(pin, machine.answer)) return machine;
@@ -82,7 +83,7 @@ class Search {
         const held = await this.probe(pin.tool, toolchain);
         if (fits(pin, held.answer)) return held;
       }
-      const installed = await this.install(pin, written);
+      const installed = await this.install(pin);
       if (installed && fits(pin, installed.answer)) return installed;
     }
     return machine;
@@ -110,12 +111,12 @@ class Search {
   /** In the sandbox, so that a toolchain counts only if it runs there. */
   private async probe(tool: Tool, toolchain: Toolchain): Promise<Found> {
     const jail = { workDir: this.scratch, homeDir: this.scratch };
-    const options = { timeoutMs: PROBE_TIMEOUT_MS, signal: this.place.signal };
+    const options = { timeoutMs: PROBE_TIMEOUT_MS, signal: this.place.signal, title: `looking for ${tool}` };
     const result = await this.sandboxWith(toolchain).run(jail, `exec 2>/dev/null; ${PROBES[tool]}`, options);
     return { toolchain, answer: result.exitCode === 0 ? result.output : "" };
   }
 
-  private async install(pin: Pin, { from }: Pin): Promise<Found | null> {
+  private async install(pin: Pin): Promise<Found | null> {
     const { log, signal, timeoutMs } = this.place;
     // Named by what it holds, so that the path is the same in the next job.
     const name = `${pin.tool}-${pin.version}-${pin.components?.length ?? 0}`.replaceAll(/[^\w.-]/g, "_").slice(0, 60);
@@ -123,7 +124,7 @@ class Search {
     const installer = installerOf(pin, own.target);
     if (installer === null) return null;
 
-    log.info(`Installing ${named(pin)} for ${from}`);
+    log.info(`Installing ${named(pin)}`);
     await mkdir(own.source, { recursive: true });
     const jail = { workDir: this.scratch, homeDir: this.scratch, network: true, mounts: [own] };
     const result = await this.sandboxWith().run(jail, installer.script, { timeoutMs, signal });
@@ -181,8 +182,8 @@ function named({ tool, version, components = [] }: Pin): string {
   return [tool, version, components.length > 0 && `with ${components.join(", ")}`].filter(Boolean).join(" ");
 }
 
-function noticeOf(written: Pin, { components }: Pin, answer: string): string {
-  const version = versionOf(written.tool, answer);
-  const outcome = version ? `Commands run with ${written.tool} ${version.version}.` : "Commands run without it.";
-  return `${written.from} asks for ${named({ ...written, components })}, which is not on this machine and could not be installed. ${outcome}`;
+function noticeOf(pin: Pin, answer: string): string {
+  const version = versionOf(pin.tool, answer);
+  const outcome = version ? `Commands run with ${pin.tool} ${version.version}.` : "Commands run without it.";
+  return `${pin.from} asks for ${named(pin)}, which is not on this machine and could not be installed. ${outcome}`;
 }

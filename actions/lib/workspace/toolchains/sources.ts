@@ -113,7 +113,7 @@ export function installerOf(pin: Pin, prefix: string): { script: string; toolcha
   if (semver.satisfies("999.0.0", range)) specs.push(`>=${least.version}`);
   // With their dependencies, Gradle and Maven would bring a JDK of their own.
   const flags = tool === "gradle" || tool === "maven" ? "--no-deps " : "";
-  const create = `"$conda" create --yes --quiet --prefix "$prefix/root" --override-channels -c conda-forge ${flags}`;
+  const create = `"$conda" create --yes --prefix "$prefix/root" --override-channels -c conda-forge ${flags}`;
   const lines = [
     'conda=$(command -v micromamba || command -v mamba || command -v conda) || { echo "No conda is on PATH."; exit 1; }',
     "export CONDA_PKGS_DIRS=$HOME/pkgs CONDA_REMOTE_MAX_RETRIES=1 MAMBA_REMOTE_MAX_RETRIES=1",
