@@ -55,7 +55,7 @@ export function parseDocument<T>(path: string, bytes: Buffer, schema: DocumentSc
 
 /** For a document that only saves time or money: a damaged one counts as missing, and a later release's is left alone. */
 export function readIfUsable<T>(
-  source: { document(path: string, schema: DocumentSchema<T>): Promise<T | null> },
+  source: { document<Own>(path: string, schema: DocumentSchema<Own>): Promise<Own | null> },
   path: string,
   schema: DocumentSchema<T>,
 ): Promise<T | null | "later"> {

@@ -131,7 +131,7 @@ export class Workspaces {
       commandDir: checkout.commandDir,
       sandboxed: this.options.sandbox.confined,
       install,
-      leftOut: (paths) => this.perform(({ site }) => leftOut(site, checkout, paths)),
+      leftOut: (paths) => this.perform((site) => leftOut(site, checkout, paths)),
       run: (command, options) =>
         this.perform(() => {
           this.isUntouched = false;

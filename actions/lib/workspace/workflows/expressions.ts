@@ -25,6 +25,7 @@ const PULL_REQUEST = {
 const UNKNOWN = String.raw`(?:(?:needs|steps|vars|secrets)\.|github\.(?:repository|base_ref|event\.(?:repository|pull_request\.(?:head|base))))[\w.*-]*`;
 const OPERAND = String.raw`(?:'[^']*'|[\w.-]+)`;
 const UNKNOWN_IN_CONDITION = new RegExp(`(?:${OPERAND}\\s*[=!]=\\s*)?${UNKNOWN}(?:\\s*[=!]=\\s*${OPERAND})?`);
+const CACHE_HIT = /\bsteps\.[\w-]+\.outputs\.cache-hit\b/g;
 const MOST_UNKNOWNS = 8;
 
 const STATUS_FUNCTIONS = Object.entries({ success: true, always: true, failure: false, cancelled: false }).map(
@@ -70,7 +71,7 @@ export function valueOf(written: unknown, scope: Scope): unknown {
 /** Whether an `if` can hold on a pull request, for some answer to what is not known here, such as another job's output. */
 export function mayHold(condition: string | undefined, scope: Scope, depth = 0): boolean {
   if (condition === undefined || depth > MOST_UNKNOWNS) return true;
-  const expression = condition.replace(EMBEDDED, "($1)");
+  const expression = condition.replace(EMBEDDED, "($1)").replace(CACHE_HIT, "'false'");
   if (UNKNOWN_IN_CONDITION.test(expression)) {
     return ["true", "false"].some((answer) =>
       mayHold(expression.replace(UNKNOWN_IN_CONDITION, answer), scope, depth + 1),

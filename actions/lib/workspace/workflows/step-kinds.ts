@@ -34,12 +34,13 @@ const KINDS: [Kind, RegExp][] = [
   ],
   [
     "skip",
-    /^(echo|printf|ls|tree|pwd|env|printenv|cat|jq|awk|head|tail|which|uname|nproc|df|du|true|:|go env|git (status|log))( |$)/,
+    /^(echo|printf|exit|ls|tree|pwd|env|printenv|cat|jq|awk|head|tail|which|uname|nproc|df|du|true|:|go env|git (status|log))( |$)/,
   ],
   [
     "skip",
     /^\S+ (--?version|-v|-V+|version)$|\b(npm( -s)? (ls|list)|pip3? (list|freeze|show)|cache (dir|path)|store path|config get)\b/,
   ],
+  ["skip", /^\S*mvnw? (site|surefire-report:\S+|jacoco:report)( -|$)/],
   ["publish", /(^|[ /])(publish|deploy)(\w*$|[ :.])|^\S*gradlew? .*\b(publish|sonar)(?!ToMavenLocal)|release:|sonar:/],
   [
     "publish",
@@ -72,7 +73,7 @@ const KINDS: [Kind, RegExp][] = [
   [
     "tool",
     new RegExp(
-      `${TASK}(install[-_:]\\w+|deps|dependencies|setup|bootstrap|init|develop)\\b|(^|/)(install|bootstrap|setup|deps)([-_]\\w+)?(\\.sh)?( |$)`,
+      `${TASK}(install[-_:]\\w+|deps|dependencies|setup|bootstrap|init|develop)\\b|^((ba)?sh |python3? )?\\S*/(install|bootstrap|setup|deps)([-_]\\w+)?(\\.sh)?( |$)`,
     ),
   ],
 ];

@@ -25,8 +25,8 @@ interface Choice extends JobSteps {
 }
 
 const UNUSUAL =
-  /nightly|beta|alpha|canary|\bdev\b|-ea\b|\drc|pypy|graal|\d\.\d+t\b|arm|aarch|i686|32|musl|alpine|wasm|cross|android|mingw|clang|valgrind|sanit|\b[atm]san|miri|msrv|min(imal|imum)?\b|lowest|oldest|legacy|coverage|downstream|integration|e2e/gi;
-const NO_CHECK = /bench|fuzz|perf\b|codspeed/i;
+  /nightly|(?<!-)latest|beta|alpha|canary|\bdev\b|-ea\b|\drc|pypy|graal|\d\.\d+t\b|arm|aarch|i686|32|musl|alpine|wasm|cross|android|mingw|clang|valgrind|sanit|\b[atm]san|miri|msrv|min(imal|imum)?\b|lowest|oldest|legacy|coverage|downstream|integration|e2e/gi;
+const NO_CHECK = /bench|fuzz|perf\b|codspeed|codeql|sonar/i;
 
 const hasTests = ({ checks }: JobSteps) => checks.some(({ command }) => runsTests(command));
 const versionOf = ({ pins }: Choice) => pins.map(({ version }) => version).join(" ");
@@ -63,7 +63,7 @@ async function choose(project: Project, job: Job, isOnMachine: (pin: Pin) => Pro
     oddness: 0,
   };
   const best = choices.sort(byPreference)[0] ?? nothing;
-  if (NO_CHECK.test(title)) best.obstacle ??= "is a benchmark or a fuzzer";
+  if (NO_CHECK.test(title)) best.obstacle ??= "is a benchmark, a fuzzer or a scanner";
   const publishes = PUBLISHES.test(job.name) || best.notRun.some(({ reason }) => reason === "publishes");
   if (publishes && !hasTests(best) && PUBLISHES.test(title)) best.obstacle ??= "publishes";
   return best;
