@@ -8,6 +8,7 @@ const ROLE_BY_TOOL = {
   submit_report: "executor",
   submit_review: "reviewer",
   submit_lessons: "learner",
+  submit_commands: "repairer",
 };
 
 /**

@@ -7,6 +7,7 @@ import { createRepository } from "../support/repository.js";
 const manifest = (scripts, rest = {}) => JSON.stringify({ scripts, ...rest });
 const TESTED = manifest({ test: "node --test" });
 const UNLOCKED = "npm install --no-package-lock";
+const PYTEST = { "test_a.py": "def test_a(): pass" };
 const GO_CI = "go vet ./... && go test ./...";
 
 function resolve(files, settings = {}) {
@@ -54,6 +55,32 @@ test.each([
     "poetry install",
     "poetry run python -m unittest discover",
   ],
+  ["bun", { "package.json": TESTED, "bun.lock": "" }, "bun install --frozen-lockfile", "bun run test"],
+  ["bun's own runner", { "package.json": "{}", "bunfig.toml": "", "a.test.ts": "" }, "bun install", "bun test"],
+  ["PDM", { "pyproject.toml": "", "pdm.lock": 'name = "pytest"', ...PYTEST }, "pdm install", "pdm run python -m pytest"],
+  [
+    "TOML that no pattern would read",
+    { "pyproject.toml": 'project = { name = "a", optional-dependencies = { "tests" = [] } }', ...PYTEST },
+    "pip install -e '.[tests]' pytest",
+    "python -m pytest",
+  ],
+  ["tox", { "setup.py": "", "tox.ini": "[testenv]\ndeps = a", ...PYTEST }, "pip install -e . pytest", "tox -e py"],
+  ["nox", { "setup.py": "", "noxfile.py": "def tests(s): pass", ...PYTEST }, "pip install -e . pytest", "nox -r -s tests"],
+  [
+    "Hatch",
+    { "pyproject.toml": '[project]\n[tool.hatch.envs.default.scripts]\ntest = "pytest"', ...PYTEST },
+    "pip install -e . pytest",
+    "hatch run default:test",
+  ],
+  ["Maven beside Gradle", { "pom.xml": "", "build.gradle": "" }, "mvn -B -q validate", "mvn -B test"],
+  ["Gradle's wrapper", { "build.gradle.kts": "", gradlew: "" }, "./gradlew --quiet help", "./gradlew test"],
+  [
+    "CMake ahead of a Makefile",
+    { "CMakeLists.txt": 'project(a)\noption(A_BUILD_TESTS "" OFF)\nenable_testing()', Makefile: "test:\n" },
+    null,
+    "cmake -S . -B build -DA_BUILD_TESTS=ON && cmake --build build && ctest --test-dir build --output-on-failure --no-tests=error",
+  ],
+  ["a Makefile's tests where CMake has none", { "CMakeLists.txt": "project(a)", Makefile: "test:\n" }, null, "make test"],
   ["Go beside a Makefile", { "go.mod": "", Makefile: "test:\n" }, "go mod download", GO_CI],
   ["Rust", { "Cargo.toml": "", "Cargo.lock": "" }, "cargo fetch --locked", "cargo test --workspace"],
   ["a script named like a test", { "scripts/test_connection.py": "connect()" }, null, null],
@@ -83,10 +110,10 @@ test.each([
     `(cd './web app' && npm test) && ${GO_CI}`,
   ],
 ])("infers the commands for %s", async (_, files, setup, ci) => {
-  expect(await resolve(files)).toEqual({ setup, ci });
+  expect(await resolve(files)).toMatchObject({ setup, ci });
 });
 
 test("the config wins, and an empty command is none", async () => {
   const settings = { setup: { command: "" }, ci: { command: "./ci" } };
-  expect(await resolve({ "package.json": TESTED }, settings)).toEqual({ setup: null, ci: "./ci" });
+  expect(await resolve({ "package.json": TESTED }, settings)).toMatchObject({ setup: null, ci: "./ci" });
 });

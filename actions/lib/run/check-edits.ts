@@ -3,6 +3,9 @@ import { posix } from "node:path";
 const TEST_FOLDER = /(^|\/)(tests?|__tests__|specs?|testdata|__snapshots__)\//;
 const TEST_FILE = /([._-](test|spec)\.[^/]+|(^|\/)(test([._-][^/]*)?|tests|conftest)\.[^/]+|Tests?\.(java|kt|cs|php))$/;
 
+/** The same, for `grep -E`. */
+export const TEST_PATH = `${TEST_FOLDER.source}|${TEST_FILE.source}`.replaceAll("\\/", "/");
+
 /** Files that decide what a test command does, although the command does not name them. */
 const READ_BY: [command: RegExp, file: RegExp][] = [
   [/\b(npm|pnpm|yarn|bun)\b/, /(^|\/)(package\.json|\.npmrc)$/],

@@ -40,5 +40,5 @@ test.each([
   ["sh -c 'exit 3' | cat || echo ${PIPESTATUS[@]}", "3 0\n"],
   ["false || echo handled", "handled\n"],
 ])("%j passes", (script, stdout) => {
-  expectrun(script).toEqual({ status: 0, stdout });
+  expect(run(script)).toEqual({ status: 0, stdout });
 });

@@ -1,7 +1,5 @@
 import { runRepairer } from "../../agent/repairer.js";
 import type { AgentContext, Outcome } from "../../agent/context.js";
-import { isTestPath } from "../../run/check-edits.js";
-import { shellWord } from "../../run/shell-word.js";
 import { invocationsIn, labelOf, scriptOf, stepsOf, wordsOf, type Step } from "../../workspace/shell/steps.js";
 import { brokenSteps, countOf, testsOf, type CiRun } from "../evidence/ci-table.js";
 import { withProposal, type Search } from "./settle.js";
@@ -69,9 +67,10 @@ function objectionToText({ ci, setup }: Trial["commands"], inferred: Trial[]): s
   return edit ? `The commands must check the repository as it is, and this changes its files: ${edit}` : null;
 }
 
-/** What running the proposal, and two variations of it, shows. */
+/** What running the proposal, with its filters and without, shows. */
 async function objectionToRun(search: Search, trial: Trial, failed: Trial, inferred: Trial[]): Promise<string | null> {
   const { commands, ci } = trial;
+  if (trial.isHollow) return "It still passes when every test file is broken, so it does not run the tests.";
   if (!ci || !hasRunTests(trial))
     return `It ran none of the repository's tests on the base.\n\n${failureOf(trial) ?? ""}`;
   const hidden = ci.steps.find((step) => step.exitCode === 0 && testsOf(step, "failed").length > 0);
@@ -82,22 +81,12 @@ async function objectionToRun(search: Search, trial: Trial, failed: Trial, infer
   if (commands.sources.ci.kind !== "model") return null;
 
   const steps = stepsOf(commands.ci ?? "");
-  const vary = async (varied: Step[]) => (await tryCommands({ ...commands, ci: scriptOf(varied) }, search.measure)).ci;
   const wide = steps.map(widened);
-  const unfiltered = wide.some((step, index) => step.command !== steps[index]?.command) ? await vary(wide) : null;
-  const collected = Math.max(
-    ranCount(unfiltered),
-    ...inferred.map((each) => (each.ci?.steps.length === 1 ? ranCount(each.ci) : 0)),
-  );
-  if (collected > ranCount(ci))
-    return `It runs ${ranCount(ci)} tests, and the runner collects ${collected}. Leave none out.`;
-
-  const testFiles = [...search.project.files.keys()].filter(isTestPath).map(shellWord);
-  if (ranCount(ci) > 0 || testFiles.length === 0) return null;
-  const spoil = `for file in ${testFiles.join(" ")}; do echo ')(' >"./$file"; done`;
-  const spoilt = await vary([{ context: [], command: spoil }, ...steps]);
-  const notices = spoilt !== null && brokenSteps(spoilt).length > brokenSteps(ci).length;
-  return notices ? null : "It still passes when every test file is broken, so it does not run the tests.";
+  const isFiltered = wide.some((step, index) => step.command !== steps[index]?.command);
+  const unfiltered = isFiltered ? (await tryCommands({ ...commands, ci: scriptOf(wide) }, search)).ci : null;
+  const earlier = inferred.flatMap((each) => each.ci?.steps ?? []).map((step) => ranCount({ steps: [step], flaky: [] }));
+  const collected = Math.max(ranCount(unfiltered), ...earlier);
+  return collected > ranCount(ci) ? `It runs ${ranCount(ci)} tests, and the runner collects ${collected}. Leave none out.` : null;
 }
 
 /** Has a model propose commands until Harness has proved one on the base, a bounded number of times. */
@@ -116,7 +105,7 @@ export async function repairCommands(
     tried.add(text);
     const refusal = objectionToText(commands, inferred);
     if (refusal) return refusal;
-    const trial = await tryCommands(commands, search.measure);
+    const trial = await tryCommands(commands, search);
     const objection = await objectionToRun(search, trial, failed, inferred);
     if (objection === null) proven = trial;
     return objection;

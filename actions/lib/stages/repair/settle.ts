@@ -42,15 +42,16 @@ export function withProposal(inferred: Commands, { setup, ci }: Pick<Commands, "
   };
 }
 
-async function tryInferred({ candidates, measure, log }: Search): Promise<[Trial, ...Trial[]]> {
+async function tryInferred(given: Search): Promise<[Trial, ...Trial[]]> {
+  const { candidates, log } = given;
   const [first, ...others] = candidates;
-  const trials: [Trial, ...Trial[]] = [await tryCommands(first, measure)];
+  const trials: [Trial, ...Trial[]] = [await tryCommands(first, given)];
   for (const commands of others) {
     if (trials.some((trial) => testsWork(trial) || trial.setupFailure?.isPassing)) break;
     const isDoomed = trials.some((trial) => trial.setupFailure && trial.commands.setup === commands.setup);
     if (isDoomed || !runsTests(commands.ci ?? "")) continue;
     log.info("The tests did not run that way on the base, so Harness tries the repository's next.");
-    trials.push(await tryCommands(commands, measure));
+    trials.push(await tryCommands(commands, given));
   }
   return trials;
 }
@@ -90,7 +91,7 @@ async function search(given: Search): Promise<Trial> {
     !isUnusable(trial) && brokenLabels(trial).every((label) => known?.broken.includes(label));
 
   if (known?.proposal) {
-    const trial = await tryCommands(withProposal(candidates[0], known.proposal), given.measure);
+    const trial = await tryCommands(withProposal(candidates[0], known.proposal), given);
     if (failsNoMore(trial) && hasRunTests(trial)) return trial;
   }
   const trials = await tryInferred(given);

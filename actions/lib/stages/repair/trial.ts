@@ -1,4 +1,8 @@
 import type { Commands } from "../../run/check-commands.js";
+import { isTestPath, TEST_PATH } from "../../run/check-edits.js";
+import { shellWord } from "../../run/shell-word.js";
+import type { Project } from "../../workspace/project.js";
+import { scriptOf } from "../../workspace/shell/steps.js";
 import { SetupFailure } from "../../workspace/base-setup.js";
 import { runsTests } from "../../workspace/shell/runs-tests.js";
 import { brokenSteps, countOf, failsWithoutTests, plainResult, ranTests, type CiRun } from "../evidence/ci-table.js";
@@ -10,21 +14,37 @@ export interface Trial {
   setupFailure: SetupFailure | null;
   /** Null when there is no CI command, or setup failed. */
   ci: CiRun | null;
+  /** It passes even when every test file is broken. */
+  isHollow: boolean;
 }
 
 /** Sets the base up for the commands, and runs their CI. It throws setup's failure. */
 export type Measure = (commands: Commands) => Promise<CiRun | null>;
 
-export async function tryCommands(commands: Commands, measure: Measure): Promise<Trial> {
+async function measured(commands: Commands, measure: Measure): Promise<Trial> {
   try {
-    return { commands, setupFailure: null, ci: await measure(commands) };
+    return { commands, setupFailure: null, ci: await measure(commands), isHollow: false };
   } catch (error) {
-    if (error instanceof SetupFailure) return { commands, setupFailure: error, ci: null };
+    if (error instanceof SetupFailure) return { commands, setupFailure: error, ci: null, isHollow: false };
     throw error;
   }
 }
 
-export const hasRunTests = ({ ci }: Trial) => ci !== null && ranTests(ci);
+export const hasRunTests = ({ ci, isHollow }: Trial) => ci !== null && ranTests(ci) && !isHollow;
+
+/** Puts a syntax error, in any language, into every test file. */
+const BREAK_TESTS = `git ls-files -z | grep -zE ${shellWord(TEST_PATH)} | while IFS= read -rd '' file; do echo ')(' >"./$file" || :; done`;
+
+/** A guess that gives no result by test must show that it runs tests at all, by failing once they are broken. */
+export async function tryCommands(commands: Commands, { measure, project }: { measure: Measure; project: Project }): Promise<Trial> {
+  const trial = await measured(commands, measure);
+  const { ci } = trial;
+  const isByExitCode = ci !== null && ranTests(ci) && countOf(ci, "passed") + countOf(ci, "failed") === 0;
+  if (!isByExitCode || commands.sources.ci.kind === "config" || ![...project.files.keys()].some(isTestPath)) return trial;
+  const green = ci.steps.filter(({ exitCode }) => exitCode === 0).map(({ step }) => step);
+  const broken = await measure({ ...commands, ci: `{\n${BREAK_TESTS}\n${scriptOf(green)}\n}` });
+  return { ...trial, isHollow: broken?.steps.every(({ exitCode }) => exitCode === 0) ?? false };
+}
 
 /** Tests that are known only by an exit code count as one. */
 export function passedTests(trial: Trial): number {

@@ -7,7 +7,7 @@ const BUILD = /^\S*mvnw?( -\S+)*$|^\S*mvnw? .*\b(package|verify|install)\b|^\S*g
 const OTHER_CHECK =
   /lint|fmt|\bformat|style|clippy|mypy|pyright|ruff|flake8|black|isort|prettier|\btyp(es?|ing|echeck)\b|\bdocs\b|\btsc\b/;
 const ONLY_PREPARES =
-  /^(test|\[|echo|cd|ls|cat|cp|mv|rm|mkdir|chmod|cmake|grep|coverage (?!run))|--no-run\b|skipTests|test\.skip|-x test\b|--version\b/;
+  /^(test|\[|echo|cd|ls|cat|cp|mv|rm|mkdir|chmod|cmake|grep) |^coverage (?!run)|--no-run\b|skipTests|test\.skip|-x test\b|--version\b/;
 
 /** Whether a script looks as if it runs tests. Results decide where a runner gives them; this is for the rest. */
 export function runsTests(script: string): boolean {
