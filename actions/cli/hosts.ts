@@ -59,6 +59,6 @@ export async function githubHost({ checkout, root, shared }: Terminal, config: C
   const apiUrl = env.GITHUB_API_URL || (serverUrl === GITHUB ? "https://api.github.com" : `${serverUrl}/api/v3`);
   const connection = { apiUrl, repo, token, warn: (text: string) => log.warn(text) };
   const place = { ...connection, serverUrl, secrets, dir: join(root, "git"), publishToken: null };
-  const { repoUrl, ...repository } = await onGitHub(place);
+  const { repoUrl, ...repository } = await onGitHub({ ...place, clones: [checkout.git.dir, checkout.commonDir] });
   return { ...shared, ...repository, links: { repoUrl, runUrl: null } };
 }

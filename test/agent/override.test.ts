@@ -76,8 +76,8 @@ test.each([
   await expect(analystAt(repositoryWith(...names))).rejects.toThrow(message);
 });
 
-test("a link is not taken for a prompt that says where it points", async () => {
+test("a link to nothing is not taken for no prompt", async () => {
   const { dir } = repositoryWith("README.md");
-  symlinkSync("README.md", join(dir, DIR, "analyst.md"));
+  symlinkSync("gone.md", join(dir, DIR, "analyst.md"));
   await expect(analystAt({ dir, commit: commitFiles(dir, {}) })).rejects.toThrow("analyst.md is a link");
 });

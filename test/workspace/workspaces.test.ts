@@ -73,7 +73,8 @@ test.each([
 
   const { workspaces } = await openWorkspaces({ gitDir, commit: base });
   const worktree = await workspaces.working(merge);
-  expect(await output(worktree, `git log -p >/dev/null && git diff --name-only ${base} HEAD`)).toBe("c\nd");
+  await output(worktree, "git log -p");
+  expect(await output(worktree, `git diff --name-only ${base} HEAD`)).toBe("c\nd");
   expect(await worktree.snapshot()).toBe(git(gitDir, "rev-parse", `${merge}^{tree}`));
 });
 

@@ -93,6 +93,9 @@ export const configSchema = z.strictObject({
     two_commit_exclude: strings
       .default(["*.lock", "package-lock.json", "pnpm-lock.yaml", "go.sum", "vendor/", "*.generated.*"])
       .describe("The generated files, as `.gitignore` patterns."),
+    history_depth: z.number().int().min(1).default(10_000).describe("How many commits back a checkout's history goes."),
+    submodules: z.boolean().default(true).describe("Check out submodules for agents and checks."),
+    lfs_max_mb: z.number().min(0).default(200).describe("The Git LFS contents that a checkout gets, in all."),
   }),
   commits: commitsSection,
   pull_request: pullRequestSection,

@@ -1,7 +1,8 @@
-import { spawn } from "node:child_process";
+import { spawn, type ChildProcess } from "node:child_process";
 import { devNull } from "node:os";
 import type { Readable } from "node:stream";
 import { ObjectReader, type GitObject } from "./object-reader.js";
+import type { Origin } from "./remote.js";
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -10,6 +11,8 @@ export interface GitOptions {
   /** Config for this one command, each as `key=value`. */
   settings?: string[];
   signal?: AbortSignal;
+  /** Past it, git and what it started are ended, and the code is null. None of them can ask at the terminal. */
+  timeoutMs?: number;
 }
 
 export interface GitResult {
@@ -55,6 +58,15 @@ async function bytesOf(stream: Readable): Promise<Buffer> {
   return Buffer.concat(await stream.toArray());
 }
 
+/** Git leaves its helpers, such as ssh, running when it is killed alone. */
+function endGroup({ pid }: ChildProcess): void {
+  try {
+    if (pid !== undefined) process.kill(-pid);
+  } catch {
+    // They have all ended.
+  }
+}
+
 /** The one way that Harness calls git: argument arrays, on one git directory, with hooks off. */
 export class Git {
   private readonly env: NodeJS.ProcessEnv;
@@ -65,6 +77,8 @@ export class Git {
   constructor(
     readonly dir: string,
     env: NodeJS.ProcessEnv = process.env,
+    /** Null for the user's own repository, whose config says where it comes from. */
+    readonly origin: Origin | null = null,
   ) {
     this.env = {
       ...env,
@@ -82,8 +96,16 @@ export class Git {
     // Git may exit without reading its input; the exit code tells what went wrong.
     child.stdin.on("error", () => {}).end(options.input);
     const exit = new Promise<number | null>((resolve, reject) => child.on("error", reject).on("close", resolve));
-    const [code, stdout, stderr] = await Promise.all([exit, bytesOf(child.stdout), bytesOf(child.stderr)]);
-    return { code, stdout, stderr: stderr.toString() };
+    const timer = options.timeoutMs === undefined ? undefined : setTimeout(() => endGroup(child), options.timeoutMs);
+    try {
+      const [code, stdout, stderr] = await Promise.all([exit, bytesOf(child.stdout), bytesOf(child.stderr)]);
+      return { code, stdout, stderr: stderr.toString() };
+    } catch (error) {
+      if (timer) endGroup(child);
+      throw error;
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   async bytes(args: string[], options?: GitOptions): Promise<Buffer> {
@@ -155,8 +177,9 @@ export class Git {
     return (await this.listTree(treeish)).filter(({ type }) => type !== "tree").map(({ path }) => path);
   }
 
-  private start(args: string[], { env, cwd = this.dir, settings = [], signal }: GitOptions = {}) {
+  private start(args: string[], { env, cwd = this.dir, settings = [], signal, timeoutMs }: GitOptions = {}) {
     const own = settings.flatMap((setting) => ["-c", setting]);
-    return spawn("git", [...SAFE_SETTINGS, ...own, ...args], { env: { ...this.env, ...env }, cwd, signal });
+    const detached = timeoutMs !== undefined;
+    return spawn("git", [...SAFE_SETTINGS, ...own, ...args], { env: { ...this.env, ...env }, cwd, signal, detached });
   }
 }

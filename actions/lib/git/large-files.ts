@@ -1,13 +1,46 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { Failure } from "../run/failure.js";
+import { reasonOf } from "./download.js";
 import { Git, type GitOptions, type GitResult } from "./git.js";
+import { transportEnv, type Origin, type Remote } from "./remote.js";
 
 const LONGEST_POINTER = 1024;
 const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})$/gm;
 const REFUSED = /quota|budget|disabled|too large|size must be|Authorization error|not found|credentials/i;
+const DOWNLOAD_MS = 300_000;
+const IMPATIENT = ["lfs.dialtimeout=10", "lfs.tlstimeout=10", "lfs.activitytimeout=10", "lfs.transfer.maxretries=1"];
+/** The user's settings could leave out files by their names, which the commit that lists the pointers does not keep. */
+const EVERY_FILE = ["--include=", "--exclude="];
+
+export interface Pointer {
+  id: string;
+  size: number;
+}
+
+export function pointerIn(blob: Buffer | undefined): Pointer | null {
+  const text = blob && blob.length < LONGEST_POINTER ? blob.toString("latin1") : "";
+  const [, id, size] = /^version https:\S+\noid sha256:([0-9a-f]{64})\nsize (\d+)\s*$/.exec(text) ?? [];
+  return id === undefined ? null : { id, size: Number(size) };
+}
+
+const fileIn = (storage: string, id: string) => join(storage, "objects", id.slice(0, 2), id.slice(2, 4), id);
+
+/** The server's answer to this one request says where the objects are, and how to be let in there. */
+function batchEnv({ url, token }: Remote): NodeJS.ProcessEnv {
+  return transportEnv({ url: `${url.replace(/(\.git)?\/?$/, ".git")}/info/lfs/objects/batch`, token });
+}
+
+/** git-lfs fetches only what a commit names. This is one for `git fast-import`. */
+function commitOf(pointers: Pointer[]): string {
+  const files = pointers.map(({ id, size }) => {
+    const text = `version https://git-lfs.github.com/spec/v1\noid sha256:${id}\nsize ${size}\n`;
+    return `M 100644 inline ${id}\ndata ${text.length}\n${text}`;
+  });
+  return `commit refs/heads/wanted\ncommitter Harness <> 0 +0000\ndata 0\n${files.join("")}`;
+}
 
 /**
  * A repository's Git LFS objects. git-lfs only ever runs in an empty repository of its own: anywhere else it would take
@@ -31,25 +64,66 @@ export class LargeFiles {
   async storedFor(blobs: Buffer): Promise<string[]> {
     const ids = [...blobs.toString("latin1").matchAll(POINTER)].map(([, id = ""]) => id);
     if (ids.length === 0) return [];
-    const objects = join(await this.storage(), "objects");
-    return ids.map((id) => join(objects, id.slice(0, 2), id.slice(2, 4), id)).filter((file) => existsSync(file));
+    const storage = await this.storage();
+    return ids.map((id) => fileIn(storage, id)).filter((file) => existsSync(file));
+  }
+
+  /** The files that hold the pointers' contents, by id, and the reason for any that is missing. */
+  async obtain(pointers: Pointer[], { remote, clones }: Origin, baseCommit: string, signal: AbortSignal) {
+    const storages = [await this.storage(), ...clones.map((dir) => join(dir, "lfs"))];
+    const found = new Map<string, string>();
+    const missing = () =>
+      pointers.filter(({ id, size }) => {
+        const files = storages.map((storage) => fileIn(storage, id));
+        const file = files.find((file) => statSync(file, { throwIfNoEntry: false })?.size === size);
+        if (file) found.set(id, file);
+        return !file;
+      });
+    if (missing().length === 0 || remote === null) return { found, reason: "the repository has no remote" };
+
+    // What a run adds goes to the remote's own server, even where the base names another.
+    const named = await this.git.attempt(["config", "--no-includes", `--blob=${baseCommit}:.lfsconfig`, "lfs.url"]);
+    const servers = named.code === 0 ? [[`lfs.url=${named.stdout.toString().trim()}`], []] : [[]];
+    let reason = "";
+    for (const server of servers) {
+      const failure = await this.download(missing(), remote, server, signal);
+      reason ||= failure;
+      if (missing().length === 0) break;
+    }
+    return { found, reason };
   }
 
   /** Sends the stored objects that the commits name. */
-  async upload(commits: string[], url: string, env: NodeJS.ProcessEnv): Promise<void> {
+  async upload(commits: string[], remote: Remote): Promise<void> {
     if (commits.length === 0 || !existsSync(await this.storage())) return;
     const ids = (await this.storedFor(await this.smallBlobsOf(commits))).map((file) => basename(file));
     if (ids.length === 0) return;
 
-    const settings = [`remote.origin.url=${url}`, "lfs.locksverify=false"];
+    const settings = [`remote.origin.url=${remote.url}`, "lfs.locksverify=false"];
     const args = ["push", "--object-id", "origin", "--stdin"];
-    const { code, stderr } = await this.lfs("A file of this work", settings, args, { input: ids.join("\n"), env });
+    const { code, stderr } = await this.lfs("A file of this work", settings, args, {
+      input: ids.join("\n"),
+      env: batchEnv(remote),
+    });
     if (code === 0) return;
     const advice = "Check that the repository has Git LFS switched on, and storage left.";
     throw new Failure(
       REFUSED.test(stderr) ? "setting" : "network",
       `Could not upload the work's Git LFS files, so its branch was not pushed. ${advice}\n\n${stderr.trim()}`,
     );
+  }
+
+  /** Gives the reason for whatever did not come. */
+  private async download(pointers: Pointer[], remote: Remote, server: string[], signal: AbortSignal): Promise<string> {
+    const settings = [`remote.origin.url=${remote.url}`, ...server, ...IMPATIENT];
+    const options = { env: batchEnv(remote), signal, timeoutMs: DOWNLOAD_MS, commit: commitOf(pointers) };
+    try {
+      const result = await this.lfs("A file", settings, ["fetch", ...EVERY_FILE, "origin", "wanted"], options);
+      return reasonOf({ ...result, stderr: result.stderr.replace(/^(fetch: )?Fetching .*\n/i, "") });
+    } catch (error) {
+      if (error instanceof Failure) return "git-lfs is not installed";
+      throw error;
+    }
   }
 
   private async smallBlobsOf(commits: string[]): Promise<Buffer> {
@@ -68,7 +142,12 @@ export class LargeFiles {
     return this.folder;
   }
 
-  private async lfs(subject: string, settings: string[], args: string[], options: GitOptions): Promise<GitResult> {
+  private async lfs(
+    subject: string,
+    settings: string[],
+    args: string[],
+    options: GitOptions & { commit?: string },
+  ): Promise<GitResult> {
     const cwd = await mkdtemp(join(tmpdir(), "harness-lfs-"));
     const empty = new Git(join(cwd, ".git"));
     // GIT_DIR, or the storage as a flag, would also hold for a remote that is a folder, which would then get nothing.
@@ -76,6 +155,7 @@ export class LargeFiles {
     try {
       await empty.text(["init", "--quiet", "--template="], inside);
       await empty.text(["config", "lfs.storage", await this.storage()]);
+      if (options.commit) await empty.text(["fast-import", "--quiet"], { input: options.commit });
       const flags = settings.flatMap((setting) => ["-c", setting]);
       const result = await empty.attempt([...flags, "lfs", ...args], { ...options, ...inside });
       if (!result.stderr.includes("'lfs' is not a git command")) return result;

@@ -6,6 +6,7 @@ import { branchesIn, type Branches, type BranchMove, type MoveResult } from "./b
 import type { Git, GitOptions } from "./git.js";
 import { LargeFiles } from "./large-files.js";
 import { AccessRefusal, refusalIn } from "./push-refusal.js";
+import { transportEnv, type Remote } from "./remote.js";
 
 const READ_DELAYS_MS = [500, 2000, 5000];
 const DOUBT_DELAYS_MS = [500, 2000];
@@ -16,30 +17,6 @@ const LOCKED = /cannot lock ref|failed to (lock|update ref)|atomic transaction f
 const FETCH = ["fetch", "--quiet", "--no-tags", "--no-auto-gc"];
 /** Nothing but the objects that are asked for. */
 const ONE_LEVEL = "--filter=tree:0";
-
-export interface Remote {
-  url: string;
-  /** Null leaves authentication to the user's own git settings. */
-  token: string | null;
-}
-
-export function basicCredentials(token: string): string {
-  return Buffer.from(`x-access-token:${token}`).toString("base64");
-}
-
-/** The token travels in the environment of the one git process: never in a file or an argument. */
-function transportEnv({ url, token }: Remote): NodeJS.ProcessEnv {
-  const patience = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
-  if (token === null) return patience;
-  return {
-    ...patience,
-    GIT_CONFIG_COUNT: "2",
-    GIT_CONFIG_KEY_0: `http.${url}.extraHeader`,
-    GIT_CONFIG_VALUE_0: "",
-    GIT_CONFIG_KEY_1: `http.${url}.extraHeader`,
-    GIT_CONFIG_VALUE_1: `Authorization: Basic ${basicCredentials(token)}`,
-  };
-}
 
 /** A server can deny a good token for a moment, as when it is new. Throws the refusal once it is to be believed. */
 async function doubt(refusal: Failure, earlierRefusals: number): Promise<void> {
@@ -168,11 +145,9 @@ export class RemoteBranches implements Branches {
     await this.ask(["push", "--dry-run", "--", this.remote.url, `:refs/heads/${branch}`]);
   }
 
-  /** The server's answer to this one request says where the objects go, and how to be let in there. */
   private uploadLargeFiles(moves: BranchMove[]): Promise<void> {
-    const { url, token } = this.remote;
     const commits = moves.flatMap(({ branch, to }) => (to === null || branch === STATE_BRANCH ? [] : [to]));
-    return this.largeFiles.upload(commits, url, transportEnv({ url: `${url}/info/lfs/objects/batch`, token }));
+    return this.largeFiles.upload(commits, this.remote);
   }
 
   /** Left to itself git would store these, and any later command would try to fetch what it misses, with no token. */

@@ -7,3 +7,10 @@ export function clip(text: string, maxLength: number): string {
   const tail = text.slice(text.length - (kept - head.length)).replace(/^[\uDC00-\uDFFF]/, "");
   return head + gap(text.length - head.length - tail.length) + tail;
 }
+
+const NAMED = 10;
+
+/** The first few, and how many more there are. */
+export function someOf(names: string[]): string {
+  return names.slice(0, NAMED).join(", ") + (names.length > NAMED ? ` and ${names.length - NAMED} more` : "");
+}

@@ -1,10 +1,29 @@
-import { join } from "node:path";
+import { readFile, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
 import pLimit from "p-limit";
-import { Git, type TreeEntry } from "../git/git.js";
+import type { Config } from "../config/schema.js";
+import { download, reasonOf } from "../git/download.js";
+import { Git } from "../git/git.js";
 import { LargeFiles } from "../git/large-files.js";
+import type { Origin, Remote } from "../git/remote.js";
+import type { Log } from "../report/log.js";
+import { LargeContents } from "./large-contents.js";
+import { createStore, NO_USER_SETTINGS, type Repository } from "./repository.js";
+import { Submodules } from "./submodules.js";
 
 const MAX_COMMITS = 100;
-const NO_USER_SETTINGS = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
+/** The past comes in steps, so that a large repository has its latest commits when the time is up. */
+const DEPTHS = [250, 2500, Infinity];
+const PAST_MS = 30_000;
+/** A step takes several times as long as the one before, so none starts later than this. */
+const LAST_STEP_MS = 10_000;
+const SILENT_MS = 2000;
+
+interface Surroundings {
+  config: Config;
+  log: Log;
+  signal: AbortSignal;
+}
 
 interface CommitFacts {
   tree: string;
@@ -13,58 +32,138 @@ interface CommitFacts {
 
 export interface CommitView {
   tree: string;
-  /** The commits at which its history ends. */
-  shallow: string[];
   /** How many files and folders it has. */
   size: number;
 }
 
-/** The objects that agents may see: the commits that they are given, back to the base, and nothing else of Harness's. */
+/** What lies behind the commits, as a git directory records it. */
+export interface Past {
+  /** The commits whose parents are missing. */
+  shallow: string[];
+  /** The tags, as lines of `packed-refs`. */
+  tags: string;
+}
+
+async function originOfCheckout(git: Git, commonDir: string, remoteName: string): Promise<Origin> {
+  const written = await git.text(["config", "--default=", "--get", `remote.${remoteName}.url`]);
+  const url = written.startsWith(".") ? resolve(commonDir, "..", written) : written;
+  return { remote: url === "" ? null : { url, token: null }, clones: [...new Set([git.dir, commonDir])] };
+}
+
+/** The objects that agents may see: the commits that they are given, the base's past, and nothing else of Harness's. */
 export class History {
-  readonly largeFiles: LargeFiles;
+  readonly submodules: Submodules;
+  readonly largeContents: LargeContents;
+  private readonly source: Git;
+  private readonly baseCommit: string;
   private readonly objects = new Set<string>();
   private readonly copied = new Set<string>();
+  /** The commits that were copied without their parents. */
+  private readonly edges = new Set<string>();
   private readonly views = new Map<string, CommitView>();
+  private readonly told = new Set<string>();
   private readonly inTurn = pLimit(1);
+  private tags: Promise<string> | undefined;
 
   private constructor(
-    private readonly source: Git,
-    private readonly baseCommit: string,
+    readonly repository: Repository,
     private readonly store: Git,
-    /** Harness's objects without its settings, whose filters, sparse patterns and ignore rules are not the work's. */
-    readonly plainGit: Git,
+    private readonly surroundings: Surroundings,
   ) {
-    this.largeFiles = new LargeFiles(source);
+    const { config, log, signal } = surroundings;
+    this.source = repository.git;
+    this.baseCommit = repository.baseCommit;
+    this.submodules = new Submodules(repository, config.git.submodules, log, signal);
+    this.largeContents = new LargeContents(join(store.dir, "contents"), config.git.lfs_max_mb, log, signal);
   }
 
-  static async create(source: Git, baseCommit: string, dir: string): Promise<History> {
-    const facts = await source.text([
-      "rev-parse",
-      "--show-object-format",
-      "--path-format=absolute",
-      "--git-path",
-      "objects",
+  static async create(git: Git, baseCommit: string, dir: string, surroundings: Surroundings): Promise<History> {
+    const paths = await git.text(["rev-parse", "--path-format=absolute", "--git-common-dir", "--git-path", "objects"]);
+    const [commonDir = git.dir, objectsDir] = paths.split("\n");
+    const [store, origin] = await Promise.all([
+      createStore(dir, baseCommit),
+      git.origin ?? originOfCheckout(git, commonDir, surroundings.config.git.remote),
     ]);
-    const [format, objectsDir] = facts.split("\n");
-    const env = { PATH: process.env.PATH, ...NO_USER_SETTINGS };
-    const store = new Git(dir, env);
-    await store.text(["init", "--quiet", "--bare", "--template=", `--object-format=${format}`], {
-      cwd: join(dir, ".."),
-    });
-    return new History(source, baseCommit, store, new Git(dir, { ...env, GIT_OBJECT_DIRECTORY: objectsDir }));
+    const plainGit = new Git(dir, { ...NO_USER_SETTINGS, GIT_OBJECT_DIRECTORY: objectsDir });
+    const repository = { git, plainGit, storeDir: dir, baseCommit, origin, largeFiles: new LargeFiles(git) };
+    return new History(repository, store, surroundings);
   }
 
-  get objectsDir(): string {
-    return join(this.store.dir, "objects");
-  }
-
-  /** Makes a commit readable in `objectsDir`. */
+  /** Makes a commit readable in the store. */
   async add(commit: string): Promise<CommitView> {
     return this.views.get(commit) ?? this.inTurn(async () => this.views.get(commit) ?? this.copy(commit));
   }
 
-  list(tree: string): Promise<readonly TreeEntry[]> {
-    return this.source.listTree(tree);
+  /** The first call fetches the base's past, which a job that runs no command never needs. */
+  async past(): Promise<Past> {
+    const tags = await (this.tags ??= this.fetchPast());
+    return { shallow: await this.cuts(), tags };
+  }
+
+  /** Every checkout of a job lacks the same things, and the log says so once. */
+  warn(text: string): void {
+    if (!this.told.has(text)) this.surroundings.log.warn(text);
+    this.told.add(text);
+  }
+
+  private async fetchPast(): Promise<string> {
+    const { config, log } = this.surroundings;
+    await this.add(this.baseCommit);
+    // These tell the other side that the base's own files need not be sent.
+    await writeFile(join(this.store.dir, "shallow"), `${this.baseCommit}\n`);
+    await writeFile(join(this.store.dir, "refs", "base"), `${this.baseCommit}\n`);
+
+    // A partial clone cannot hand on what it lacks, so the remote is next. It gets a second try, as networks fail.
+    const own = this.source.origin ? [] : [{ url: this.source.dir, token: null }];
+    const { remote } = this.repository.origin;
+    const started = Date.now();
+    const notice = setTimeout(() => log.info("Fetching the repository's history"), SILENT_MS);
+    let problem: string | null = null;
+    try {
+      for (const place of [...own, ...(remote ? [remote, remote] : [])]) {
+        problem = await this.deepen(place, started);
+        if (problem === null || Date.now() - started > LAST_STEP_MS) break;
+      }
+    } finally {
+      clearTimeout(notice);
+    }
+    if ((await this.cuts()).length > 0) {
+      const why = problem ?? `git.history_depth is ${config.git.history_depth}, or the clone is shallow`;
+      log.info(`Commands see only the latest commits and their tags: ${why}.`);
+    }
+    return (await this.store.bytes(["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"])).toString();
+  }
+
+  /** Git brings along the tags of the commits that it fetches, and no others. Gives the reason if it stops early. */
+  private async deepen(from: Remote, started: number): Promise<string | null> {
+    const { config, signal } = this.surroundings;
+    const withUserSettings = new Git(this.store.dir);
+    for (const depth of new Set(DEPTHS.map((step) => Math.min(step, config.git.history_depth)))) {
+      const spent = Date.now() - started;
+      if (spent > LAST_STEP_MS) return "the rest would take too long to fetch";
+      const options = { signal, timeoutMs: PAST_MS - spent };
+      const result = await download(
+        withUserSettings,
+        from,
+        [`--depth=${depth}`],
+        [`${this.baseCommit}:refs/base`],
+        options,
+      );
+      if (result.code !== 0) return reasonOf(result);
+      if ((await this.cuts()).length === 0) break;
+    }
+    return null;
+  }
+
+  private async cuts(): Promise<string[]> {
+    const fetched = await readFile(join(this.store.dir, "shallow"), "utf8").catch(() => "");
+    const cuts: string[] = [];
+    for (const id of new Set([...this.edges, ...fetched.split("\n").filter(Boolean)])) {
+      const [header = ""] = String((await this.store.object(id))?.content).split("\n\n");
+      const parents = [...header.matchAll(/^parent (\w+)$/gm)].map(([, parent = ""]) => this.store.has(parent));
+      if ((await Promise.all(parents)).includes(false)) cuts.push(id);
+    }
+    return cuts;
   }
 
   private async copy(commit: string): Promise<CommitView> {
@@ -78,7 +177,7 @@ export class History {
     const wanted = new Set<string>();
     for (const [id, { tree }] of commits) {
       if (this.copied.has(id)) continue;
-      const entries = (await this.list(tree)).filter(({ type }) => type !== "commit");
+      const entries = (await this.source.listTree(tree)).filter(({ type }) => type !== "commit");
       for (const object of [id, tree, ...entries.map((entry) => entry.id)]) {
         if (!this.objects.has(object)) wanted.add(object);
       }
@@ -91,9 +190,9 @@ export class History {
     for (const object of wanted) this.objects.add(object);
     for (const id of commits.keys()) this.copied.add(id);
 
-    const shallow = [...commits].filter(([, { parents }]) => parents.length === 0).map(([id]) => id);
+    for (const [id, { parents }] of commits) if (parents.length === 0) this.edges.add(id);
     const tree = await this.source.treeOf(commit);
-    const view = { tree, shallow, size: (await this.list(tree)).length };
+    const view = { tree, size: (await this.source.listTree(tree)).length };
     this.views.set(commit, view);
     return view;
   }

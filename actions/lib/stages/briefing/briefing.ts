@@ -1,4 +1,5 @@
 import type { AgentContext } from "../../agent/context.js";
+import { quote } from "../../agent/foreign-text.js";
 import type { Subject } from "../../memory/relevance.js";
 import { liveTasks } from "../../run/criteria.js";
 import type { Role } from "../../run/protocol.js";
@@ -30,7 +31,7 @@ function subjectOf(run: Run, taskId: string | null, tracked: string[]): Subject 
 /** What a role is told and lent beyond its own prompt, the steadiest part first so that providers can cache it. */
 export async function briefingFor(
   job: Job,
-  { role, taskId, tracked }: { role: Role; taskId: string | null; tracked: string[] },
+  { role, taskId, tracked, notes }: { role: Role; taskId: string | null; tracked: string[]; notes: readonly string[] },
 ): Promise<Pick<AgentContext, "briefing" | "extraTools">> {
   const subject = subjectOf(job.run, taskId, tracked);
   const [briefing, tools] = await Promise.all([
@@ -42,5 +43,6 @@ export async function briefingFor(
     ]),
     Promise.all([recallTools(job, role), runMemoryTools(job, role), mcpTools(job, role)]),
   ]);
-  return { briefing: [...briefing, linkedLogsSection(job.run)], extraTools: tools.flat() };
+  const checkout = quote("About this checkout", [{ exact: notes.join("\n") }]);
+  return { briefing: [checkout, ...briefing, linkedLogsSection(job.run)], extraTools: tools.flat() };
 }

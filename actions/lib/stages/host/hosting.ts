@@ -1,6 +1,7 @@
 import { delimiter } from "node:path";
 import type { Config } from "../../config/schema.js";
-import { basicCredentials, RemoteBranches } from "../../git/remote-branches.js";
+import { RemoteBranches } from "../../git/remote-branches.js";
+import { basicCredentials } from "../../git/remote.js";
 import { openScratch, repoUrlOf, type Scratch } from "../../git/scratch.js";
 import { dashboard } from "../../report/dashboard.js";
 import type { Secrets } from "../../run/secrets.js";
@@ -95,7 +96,7 @@ export function onGitHubWith({ git, branches }: Scratch, { serverUrl, secrets, p
 }
 
 /** The same, with a new scratch repository in `dir`. */
-export async function onGitHub({ dir, ...place }: Place & { dir: string }) {
+export async function onGitHub({ dir, clones, ...place }: Place & { dir: string; clones?: string[] }) {
   const url = `${repoUrlOf(place.serverUrl, place.repo)}.git`;
-  return onGitHubWith(await openScratch(dir, { url, token: place.token }), place);
+  return onGitHubWith(await openScratch(dir, { url, token: place.token }, clones), place);
 }

@@ -35,7 +35,8 @@ async function readSettings(host: Host, commit: string): Promise<Settings> {
   if (bytes === null && (await host.git.readFile(commit, MISSPELT_PATH))) {
     throw new Failure("config", `Harness reads ${CONFIG_PATH}, and found ${MISSPELT_PATH}. Rename it.`);
   }
-  if (bytes === null) await refuseBrokenLinks(host.git, commit, posix.dirname(CONFIG_PATH), (path) => path === CONFIG_PATH);
+  if (bytes === null)
+    await refuseBrokenLinks(host.git, commit, posix.dirname(CONFIG_PATH), (path) => path === CONFIG_PATH);
   return { commit, ...parseConfig(bytes, name) };
 }
 

@@ -1,0 +1,120 @@
+import { existsSync } from "node:fs";
+import { basename, join, posix } from "node:path";
+import { download, reasonOf } from "./download.js";
+import type { Git, GitOptions } from "./git.js";
+import { transportEnv, type Origin, type Remote } from "./remote.js";
+
+const ANSWER_MS = 10_000;
+const FETCH_MS = 300_000;
+const SSH_URL = /^(?:(?:git\+)?ssh:\/\/(?:[^@/]+@)?([^/:]+)(?::\d+)?\/|(?:[^@/]+@)?([^/:]+):(?!\/\/)\/?)(.+)$/;
+const ROOT_OF_URL = /^(?:[\w+]+:\/\/[^/]*|[^/]+:)?/;
+
+/** A submodule as `.gitmodules` has it. */
+export interface Declared {
+  name: string;
+  path?: string;
+  url?: string;
+  update?: string;
+}
+
+export async function declaredIn(git: Git, commit: string): Promise<Declared[]> {
+  const { stdout } = await git.attempt(["config", "-z", "--no-includes", `--blob=${commit}:.gitmodules`, "--list"]);
+  const byName = new Map<string, Declared>();
+  for (const setting of stdout.toString().split("\0")) {
+    const [, name, key = "", value] = /^submodule\.(.+)\.(path|url|update)\n(.*)$/.exec(setting) ?? [];
+    if (name !== undefined) byName.set(name, { ...byName.get(name), name, [key]: value });
+  }
+  return [...byName.values()];
+}
+
+/** To git, `../other` is a neighbour of the parent's remote. */
+function absolute(url: string, parent: Remote | null): string | null {
+  if (!/^\.\.?\//.test(url)) return url;
+  if (parent === null) return null;
+  const [root = ""] = ROOT_OF_URL.exec(parent.url) ?? [];
+  return root + posix.join(parent.url.slice(root.length), url);
+}
+
+/** A runner has no SSH key, and GitHub no longer speaks `git://`. */
+function overHttps(url: string, server: URL | null): string {
+  const [, long, short, path] = SSH_URL.exec(url.replace(/^git:\/\//, "ssh://")) ?? [];
+  const host = long ?? short;
+  if (path === undefined) return url;
+  return `${server && host === server.hostname ? server.origin : `https://${host}`}/${path}`;
+}
+
+/** Where one submodule's commits come from. */
+export class SubmoduleOrigin implements Origin {
+  private constructor(
+    readonly clones: string[],
+    /** Before any `insteadOf`, since relative URLs are joined to it first. */
+    readonly remote: Remote | null,
+    /** In the order in which they are tried. */
+    private readonly remotes: Remote[],
+    /** The addresses that the user's own settings gave. Git trusts any other only with a network's protocols. */
+    private readonly chosenByUser: ReadonlySet<string>,
+  ) {}
+
+  /** `job` is the remote of the outermost repository. Its token goes to its own server alone. */
+  static async of(settings: Git, { name, path = "", url = "" }: Declared, parent: Origin, job: Remote | null) {
+    const clones = parent.clones.flatMap((dir) => [
+      ...(name.split("/").includes("..") ? [] : [join(dir, "modules", name)]),
+      ...(basename(dir) === ".git" ? [join(dir, "..", path, ".git")] : []),
+    ]);
+    const server = job?.token && URL.canParse(job.url) ? new URL(job.url) : null;
+    const rewritten = (url: string) => settings.text(["ls-remote", "--get-url", "--", url]);
+    const written = absolute(url, parent.remote);
+    const spellings = !written
+      ? []
+      : (await rewritten(written)) === written
+        ? [overHttps(written, server), written]
+        : [written];
+    const remotes: Remote[] = [];
+    const chosenByUser = new Set<string>();
+    for (const spelling of new Set(spellings)) {
+      const url = await rewritten(spelling);
+      if (url !== spelling) chosenByUser.add(url);
+      if (job && server && url.startsWith(`${server.origin}/`)) remotes.push({ url, token: job.token });
+      remotes.push({ url, token: null });
+    }
+    const [first] = spellings;
+    const remote = first ? (remotes.find(({ url }) => url === first) ?? { url: first, token: null }) : null;
+    return new SubmoduleOrigin(clones.filter(existsSync), remote, remotes, chosenByUser);
+  }
+
+  /** Brings one commit's files into `git`. Gives the reason when it cannot. */
+  async fetch(git: Git, commit: string, signal: AbortSignal): Promise<string | null> {
+    const fetchFrom = (remote: Remote, options: GitOptions, flags = ["--depth=1"], refspec = commit) =>
+      download(git, remote, ["--no-tags", ...flags], [refspec], { ...options, signal, timeoutMs: FETCH_MS });
+    for (const url of this.clones) {
+      if ((await fetchFrom({ url, token: null }, { settings: ["protocol.file.allow=always"] })).code === 0) return null;
+    }
+    let reason: string | undefined;
+    for (const remote of this.remotes) {
+      const options = this.optionsFor(remote);
+      // A fetch may be slow for its size. This small request tells quickly that no server is there.
+      let result = await git.attempt(["ls-remote", "--", remote.url, "HEAD"], {
+        ...options,
+        signal,
+        timeoutMs: ANSWER_MS,
+      });
+      if (result.code === 0) result = await fetchFrom(remote, options);
+      // An old server gives out only its branches.
+      if (/unadvertised object|dumb http/.test(result.stderr))
+        await fetchFrom(remote, options, [], "+refs/heads/*:refs/heads/*");
+      if (await git.has(commit)) return null;
+      reason ??= reasonOf(result);
+      if (result.code === null) break;
+    }
+    return reason ?? "its URL is missing, or is relative and the repository has no remote";
+  }
+
+  private optionsFor(remote: Remote): GitOptions {
+    const isTrusted = this.chosenByUser.has(remote.url);
+    return {
+      env: { ...transportEnv(remote), GIT_PROTOCOL_FROM_USER: isTrusted ? "1" : "0" },
+      // After a redirect, git would send the token to the new address.
+      settings: remote.token === null ? [] : ["http.followRedirects=false"],
+    };
+  }
+}
