@@ -26,6 +26,8 @@ export interface Workbench {
   /** The same folder, as commands see it. */
   readonly commandDir: string;
   readonly sandboxed: boolean;
+  /** How the folder differs from a full clone. */
+  readonly notes: readonly string[];
   /** Runs a bash command. Nothing that it started outlives it. Rejects only with the signal's reason. */
   run(command: string, options: CommandOptions): Promise<CommandResult>;
   /** Installs the dependencies that the manifests now name, with network; null when there is no setup. */

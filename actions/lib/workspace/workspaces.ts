@@ -22,6 +22,7 @@ export type { DependencyCache };
 export interface Worktree extends Workbench {
   /** The files as they now are, as a tree in Harness's git. */
   snapshot(): Promise<string>;
+  submoduleEdits: Checkout["submoduleEdits"];
   dispose(): Promise<void>;
 }
 
@@ -106,6 +107,8 @@ export class Workspaces {
       dir: checkout.workDir,
       commandDir: checkout.commandDir,
       sandboxed: this.options.sandbox.confined,
+      notes: checkout.notes,
+      submoduleEdits: () => this.track(checkout.submoduleEdits()),
       install,
       run: (command, options) =>
         this.perform(({ base }) => {
@@ -148,7 +151,11 @@ export class Workspaces {
   private async open(): Promise<Opened> {
     const { git, sandbox, config, baseCommit, cache, log, setupSecrets = () => ({}) } = this.options;
     const root = await realpath(this.options.root);
-    const history = await History.create(git, baseCommit, join(root, "history.git"));
+    const history = await History.create(git, baseCommit, join(root, "history.git"), {
+      config,
+      log,
+      signal: this.signal,
+    });
     const site = { root, history, sandbox, config, signal: this.signal, spares: [] };
     // In a partial clone this fetches the base's files in one go, before the manifests are read one by one.
     await history.add(baseCommit);

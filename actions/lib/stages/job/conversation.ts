@@ -61,7 +61,7 @@ export async function agentContext(job: Job, { tracer, workbench, signal, onEven
     secrets: host.secrets,
     signal: signal ?? job.signal,
     repository: { guide, files },
-    ...(await briefingFor(job, { role, taskId: tracer.taskId, tracked: files })),
+    ...(await briefingFor(job, { role, taskId: tracer.taskId, tracked: files, notes: workbench.notes })),
     observer: { beforeCall: () => meter.allowCall(), progress: () => heartbeat.progress(), record },
   };
 }

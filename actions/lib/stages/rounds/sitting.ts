@@ -12,6 +12,7 @@ import type { Job } from "../job/job.js";
 import { Tracer } from "../job/tracer.js";
 import { assignmentFor, requirementSections, workOf, type Trigger } from "../memory/assignment.js";
 import { outsideProgram, runOutside } from "./inner-harness.js";
+import { withSubmoduleObjection } from "./submodule-edits.js";
 import { vet, type Vetted } from "./vetting.js";
 
 export interface RoundOrder {
@@ -80,7 +81,8 @@ export async function seatExecutor(job: Job, order: RoundOrder): Promise<Sitting
       const check = async () => withOwnChecks(job, order, (await snapshot()).commit, signal);
       return runExecutor(context, assignment, check, requirementSections(job.run, current));
     });
-    return { number, tracer, outcome, work: await snapshot(), written };
+    const work = await withSubmoduleObjection(job, worktree, written, await snapshot());
+    return { number, tracer, outcome, work, written };
   } catch (error) {
     tracer.end("interrupted", "", [messageOf(error)]);
     const soFar = await snapshot().catch(() => null);

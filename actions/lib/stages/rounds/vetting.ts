@@ -3,6 +3,7 @@ import { applyChanges, changesBetween, type Change } from "../../git/commits.js"
 import { LargeFiles } from "../../git/large-files.js";
 import { OTHER_TYPE, pathRules } from "../../run/allowed-paths.js";
 import { typeOf } from "../../run/classification.js";
+import { someOf } from "../../run/clip.js";
 import { Unpushable } from "../host/host.js";
 import type { Job } from "../job/job.js";
 
@@ -11,7 +12,6 @@ const MB = 2 ** 20;
 const LARGEST_FILE_MB = 50;
 const LARGEST_CHANGE_MB = 100;
 const MOST_FILES = 20_000;
-const PATHS_NAMED = 10;
 
 export interface Vetted {
   /** The work less what may not leave this machine. */
@@ -22,15 +22,7 @@ export interface Vetted {
   protectedWork: { tree: string; paths: string } | null;
 }
 
-function named(changes: Change[]): string {
-  const more = changes.length > PATHS_NAMED ? ` and ${changes.length - PATHS_NAMED} more` : "";
-  return (
-    changes
-      .slice(0, PATHS_NAMED)
-      .map(({ path }) => path)
-      .join(", ") + more
-  );
-}
+const named = (changes: Change[]) => someOf(changes.map(({ path }) => path));
 
 async function sizesOf({ host }: Job, changes: Change[]): Promise<number[]> {
   const input = changes.map(({ object }) => `${object}\n`).join("");
