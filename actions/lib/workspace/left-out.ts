@@ -18,7 +18,7 @@ async function ignoredAmong({ history, signal }: Site, workDir: string, paths: s
   const args = ["check-ignore", "-z", "--verbose", "--no-index", "--stdin"];
   // Without `./`, git would read a leading colon as pathspec magic.
   const input = paths.map((path) => `./${path}\0`).join("");
-  const result = await history.plainGit.attempt(args, { cwd: workDir, env: { GIT_WORK_TREE: workDir }, input, signal });
+  const result = await history.repository.plainGit.attempt(args, { cwd: workDir, env: { GIT_WORK_TREE: workDir }, input, signal });
   if (result.code !== 0 && result.code !== NONE_IGNORED) throw new GitError(args, result);
 
   const fields = result.stdout.toString().split("\0");

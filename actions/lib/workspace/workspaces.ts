@@ -26,6 +26,7 @@ export type { DependencyCache };
 export interface Worktree extends Workbench {
   /** The files as they now are, as a tree in Harness's git. */
   snapshot(): Promise<string>;
+  submoduleEdits: Checkout["submoduleEdits"];
   dispose(): Promise<void>;
 }
 
@@ -130,6 +131,8 @@ export class Workspaces {
       dir: checkout.workDir,
       commandDir: checkout.commandDir,
       sandboxed: this.options.sandbox.confined,
+      notes: checkout.notes,
+      submoduleEdits: () => this.track(checkout.submoduleEdits()),
       install,
       leftOut: (paths) => this.perform((site) => leftOut(site, checkout, paths)),
       run: (command, options) =>
@@ -176,9 +179,9 @@ export class Workspaces {
   }
 
   private async open(): Promise<Site> {
-    const { git, sandbox, config, baseCommit } = this.options;
+    const { git, sandbox, config, baseCommit, log } = this.options;
     const root = await realpath(this.options.root);
-    const history = await History.create(git, baseCommit, join(root, "history.git"));
+    const history = await History.create(git, baseCommit, join(root, "history.git"), { config, log, signal: this.signal });
     // In a partial clone this fetches the base's files in one go, before the manifests are read one by one.
     await history.add(baseCommit);
     return { root, history, sandbox, config, signal: this.signal, spares: [] };

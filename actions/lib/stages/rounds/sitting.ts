@@ -14,6 +14,7 @@ import type { Job } from "../job/job.js";
 import { Tracer } from "../job/tracer.js";
 import { assignmentFor, requirementSections, workOf, type Trigger } from "../memory/assignment.js";
 import { outsideProgram, runOutside } from "./inner-harness.js";
+import { withSubmoduleObjection } from "./submodule-edits.js";
 import { vet, type Vetted } from "./vetting.js";
 
 export interface RoundOrder {
@@ -85,7 +86,8 @@ export async function seatExecutor(job: Job, order: RoundOrder): Promise<Sitting
       return runExecutor(context, assignment, check, requirementSections(job.run, current), written);
     });
     const claimed = [...written, ...(outcome.kind === "submitted" ? outcome.value.outputs : [])];
-    return { number, tracer, outcome, work: await snapshot(), claimed, leftOut: await leftOutAmong(worktree, claimed) };
+    const work = await withSubmoduleObjection(job, worktree, written, await snapshot());
+    return { number, tracer, outcome, work, claimed, leftOut: await leftOutAmong(worktree, claimed) };
   } catch (error) {
     tracer.end("interrupted", "", [messageOf(error)]);
     const soFar = await snapshot().catch(() => null);
