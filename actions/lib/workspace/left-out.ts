@@ -37,7 +37,7 @@ async function ignoredAmong({ history, signal }: Site, workDir: string, paths: s
 
 /** Which of these existing paths no snapshot will hold, and why. None of them may lead through a link. */
 export async function leftOut(site: Site, checkout: Checkout, paths: string[]): Promise<LeftOut[]> {
-  const types = new Map((await site.history.list(checkout.commit)).map(({ path, type }) => [path, type]));
+  const types = new Map((await site.history.repository.git.listTree(checkout.commit)).map(({ path, type }) => [path, type]));
   const untracked = paths.filter((path) => !types.has(path));
   if (untracked.length === 0) return [];
   const ignored = await ignoredAmong(site, checkout.workDir, [...new Set(untracked.flatMap(stepsTo))]);
