@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { devNull } from "node:os";
 import type { Readable } from "node:stream";
+import { waitFor } from "../run/waits.js";
 import { ObjectReader, type GitObject } from "./object-reader.js";
 
 export interface GitOptions {
@@ -81,7 +82,8 @@ export class Git {
     // Git may exit without reading its input; the exit code tells what went wrong.
     child.stdin.on("error", () => {}).end(options.input);
     const exit = new Promise<number | null>((resolve, reject) => child.on("error", reject).on("close", resolve));
-    const [code, stdout, stderr] = await Promise.all([exit, bytesOf(child.stdout), bytesOf(child.stderr)]);
+    const ended = Promise.all([exit, bytesOf(child.stdout), bytesOf(child.stderr)]);
+    const [code, stdout, stderr] = await waitFor(`git ${args[0]}`, ended);
     return { code, stdout, stderr: stderr.toString() };
   }
 

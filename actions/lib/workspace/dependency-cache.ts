@@ -3,6 +3,7 @@ import { mkdir, mkdtemp, readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { Log } from "../report/log.js";
 import { messageOf } from "../run/failure.js";
+import { waitFor } from "../run/waits.js";
 import type { Checkout, Site } from "./checkout.js";
 import { copy, copyExisting, remove } from "./folders.js";
 import type { Recipe } from "./recipe.js";
@@ -76,7 +77,7 @@ export class CacheEntry {
   private async attempt(verb: string, action: (dir: string) => Promise<boolean>): Promise<boolean> {
     const dir = await mkdtemp(join(this.site.root, "cache-"));
     try {
-      return await action(dir);
+      return await waitFor(`the dependency cache is being ${verb}`, action(dir));
     } catch (error) {
       this.log.warn(`The dependency cache could not be ${verb}, so the run goes on without it: ${messageOf(error)}`);
       return false;

@@ -32,6 +32,7 @@ export function runProgram(program: Program, workbench: Workbench, options: Comm
   const sourceDir = workbench.sandboxed ? SOURCE_DIR : program.source.dir;
   return workbench.run(`${DIRECT_LOOPBACK}; ${commandLine(program, sourceDir)}`, {
     ...options,
+    title: "the outside executor",
     env: { ...options.env, HARNESS_SOURCE: sourceDir },
     mounts: [...(options.mounts ?? []), { source: program.source.dir, target: sourceDir }],
   });

@@ -14,7 +14,8 @@ export function runTool(context: ToolContext): Tool<z.infer<typeof schema>> {
       refuseUnrunnable(command);
       const { authorize } = await import("../permissions/authorize.js");
       await authorize(command, permissions, workbench);
-      return describeResult(await workbench.run(command, { timeoutMs: commandTimeoutMs, signal, shared: true }));
+      const options = { timeoutMs: commandTimeoutMs, signal, shared: true, title: command };
+      return describeResult(await workbench.run(command, options));
     },
   };
 }
