@@ -1,9 +1,10 @@
 import { buildSync } from "esbuild";
 import { execFileSync } from "node:child_process";
 import { Writable } from "node:stream";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { terminalLog } from "../../actions/lib/report/terminal-log.js";
 import { Secrets } from "../../actions/lib/run/secrets.js";
+import { waitFor } from "../../actions/lib/run/waits.js";
 import { aFinishedRun, aRun } from "../support/runs.js";
 
 const KEY = "sk-0123456789abcdef";
@@ -65,6 +66,52 @@ test("a terminal keeps lines above a live block, which ends with the run", () =>
   log.progress(aFinishedRun());
   expect(screen()).toBe("Task T1 accepted\n");
   log.close();
+});
+
+/** Waits so long, on a clock that the test moves. */
+async function wait(what, ms) {
+  const waiting = waitFor(what, new Promise((resolve) => setTimeout(resolve, ms)));
+  await vi.advanceTimersByTimeAsync(ms);
+  await waiting;
+}
+
+function withFakeClock() {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+}
+
+test("a pipe is told what is running, during a long wait and a run of short ones, and not when idle", async () => {
+  withFakeClock();
+  const { log, written } = terminal(false);
+  log.activity("GH-12", `checking: curl\n-u ${KEY}`);
+  await wait(undefined, 25_500);
+  for (let call = 0; call < 10; call++) await wait("git fetch", 2000);
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect(written().trimEnd().split("\n")).toEqual([
+    "Still running (5s): checking: curl -u ***",
+    "Still running (25s): checking: curl -u ***",
+    "Still running (2s): git fetch",
+  ]);
+});
+
+test("a terminal shows a long wait until it ends", async () => {
+  withFakeClock();
+  const { screen } = terminal(true, { NO_COLOR: "1" });
+  const waiting = waitFor("git fetch", new Promise((resolve) => setTimeout(resolve, 8000)));
+  await vi.advanceTimersByTimeAsync(7000);
+  expect(screen()).toBe("  Still running (7s): git fetch\n");
+  await Promise.all([waiting, vi.advanceTimersByTimeAsync(2000)]);
+  expect(screen()).toBe("");
+});
+
+test("a job's log is told of a slow command", () => {
+  const output = outputOfProgram(`import { actionsLog } from "./actions/lib/report/actions-log.js";
+    import { supervise } from "./actions/lib/workspace/sandbox/supervise.js";
+    actionsLog(secrets).info("Setting up: ${KEY}");
+    supervise({ argv: ["sleep", "2"], cwd: "/", env: process.env, inputs: [] }, { timeoutMs: 60000 });
+    const { now } = Date;
+    setTimeout(() => (Date.now = () => now() + 5000));`);
+  expect(output).toMatch(/^Setting up: \*{3}\nStill running \(\d+s\): Setting up: \*{3}\n$/);
 });
 
 test("a terminal gets colour unless it is switched off", () => {

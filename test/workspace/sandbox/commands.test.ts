@@ -19,6 +19,17 @@ describe.each(MODES)("a command with sandbox.mode %s", (mode) => {
     expect([join(workDir, "made"), join(homeDir, "kept")].map(existsSync)).toEqual([true, true]);
   });
 
+  test("has a step's variables, and so no TERM", async () => {
+    const { output } = await open({ mode, env: { TERM: "xterm", GITHUB_ACTIONS: "true" } });
+    expect(await output("printenv TERM GITHUB_ACTIONS SHELL DEBIAN_FRONTEND")).toBe("/bin/bash\nnoninteractive\n");
+  });
+
+  test.skipIf(lacks("Maven", "mvn"))("finds a Maven that keeps its downloads in the scratch home", async () => {
+    const { output, homeDir } = await open({ mode });
+    expect(await output("mvn --batch-mode --offline validate")).toContain("requires a project");
+    expect(existsSync(join(homeDir, ".m2"))).toBe(true);
+  });
+
   test("has both streams kept in order, also when it opens them by name", async () => {
     const { output } = await open({ mode });
     expect(await output("echo 1; echo 2 >&2; echo 3 >/dev/stderr; echo 4 >/dev/stdout")).toBe("1\n2\n3\n4\n");

@@ -4,6 +4,7 @@ import { closeSync, openSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { mayHoldMavenLogin } from "../../../actions/lib/workspace/sandbox/file-system.js";
 import { lacks } from "../../support/programs.js";
 import { createRepository, git, tempDir, writeFiles } from "../../support/repository.js";
 import { bare, open, sleeper, TOKEN } from "./fixtures.js";
@@ -30,6 +31,14 @@ function startHarness(mode, command, file) {
 
 const outputOf = async (child) => (await child.stdout.toArray()).join("");
 
+test.each([
+  ["<servers><!-- <server>\n<password>x</password></server> --></servers><url>https://mirror.test</url>", false],
+  ["<servers><server><password>x</password></server></servers>", true],
+  ["<mirror><url>https://me:x@mirror.test</url></mirror>", true],
+])("Maven's settings %j are hidden: %s", (settings, isHidden) => {
+  expect(mayHoldMavenLogin(settings)).toBe(isHidden);
+});
+
 describe.skipIf(lacks("confinement", "bwrap"))("a confined command", () => {
   test("cannot read Harness's environment from /proc", async () => {
     const probe = "cat /proc/$PPID/environ /proc/$$/environ";
@@ -37,6 +46,12 @@ describe.skipIf(lacks("confinement", "bwrap"))("a confined command", () => {
     const seen = await outputOf(startHarness("bubblewrap", `${probe} /proc/[0-9]*/environ`));
     expect(seen).toContain("PATH=");
     expect(seen).not.toContain(TOKEN);
+  });
+
+  test("finds the processors, accounts and shared memory that tests expect", async () => {
+    const { output } = await open();
+    const probe = "ls /sys/devices/system/cpu/online; id -u root; id -u nobody; stat -c %a /tmp /dev/shm";
+    expect(await output(probe)).toBe("/sys/devices/system/cpu/online\n0\n65534\n1777\n1777\n");
   });
 
   test("cannot read a file that Harness was started with", async () => {
@@ -117,7 +132,8 @@ describe.skipIf(lacks("confinement", "bwrap"))("a confined command", () => {
     // A bubblewrap built on older kernel headers leaves newer capabilities in the bounding set, where NoNewPrivs bars them.
     const powerless = "grep -cE '^(Cap(Inh|Prm|Eff|Amb):\\s0+|NoNewPrivs:\\s1)$' /proc/self/status";
     expect(await output(`id -un; id -gn; ${powerless}`)).toBe("agent\nagent\n5\n");
-    const present = 'for p in /run /var/run /sys/class /sys/fs /etc/shadow /etc/ssl/private; do [ -e $p ] && echo "$p"; done';
+    const present =
+      'for p in /run /var/run /sys/class /sys/fs /etc/shadow /etc/ssl/private; do [ -e $p ] && echo "$p"; done';
     const writable = 'for p in / /usr /etc /etc/hosts /proc/sys/kernel/core_pattern; do [ -w $p ] && echo "$p"; done';
     expect(await output(`${present}; ${writable}`)).toBe("");
   });

@@ -77,7 +77,8 @@ class Search {
   /** The cheapest toolchain that fits, then the cheapest that nearly does, and last the machine's. */
   async find(wanted: Pin): Promise<Found> {
     const machine = await this.probe(wanted.tool, {});
-    for (const pin of [wanted, ...nearest(wanted)]) {
+    if (fits(wanted, machine.answer)) return machine;
+    for (const pin of choicesFor(wanted)) {
       if (fits(pin, machine.answer)) return machine;
       for (const toolchain of heldToolchains(pin, this.host)) {
         const held = await this.probe(pin.tool, toolchain);
@@ -136,23 +137,27 @@ class Search {
 
 /** The first pin, with the others' components and lower bounds: a workflow's Go 1.24 must still meet go.mod's 1.24.3. */
 function narrowed(first: Pin, all: Pin[]): Pin {
-  const components = [...new Set(all.flatMap((pin) => pin.components ?? []))];
+  const pin = { ...first, components: [...new Set(all.flatMap(({ components = [] }) => components))] };
   const range = rangeOf(first);
   const least = range === null ? null : semver.minVersion(range);
   const bound = all.map(rangeOf).find((other) => other?.startsWith(">=") && least && semver.ltr(least, other));
   const both = `${range} ${bound}`;
-  const isNarrower = bound && !["rust", "java"].includes(first.tool) && !both.includes("||") && semver.minVersion(both);
-  return { ...first, components, ...(isNarrower && { version: both }) };
+  if (!bound || pin.tool === "rust" || pin.tool === "java" || both.includes("||")) return pin;
+  if (semver.minVersion(both)) return { ...pin, version: both };
+  // An older Go would itself switch to the one that go.mod names.
+  return pin.tool === "go" ? { ...pin, version: bound } : pin;
 }
 
-/** What to take when the pin cannot be had: Rust without the components, or another release of the same line. */
-function nearest(pin: Pin): Pin[] {
-  if (pin.tool === "rust") return pin.components?.length ? [{ ...pin, components: [] }] : [];
+/** Best first. After the pin come Rust without the components, or another release of the same line. */
+function choicesFor(pin: Pin): Pin[] {
+  if (pin.tool === "rust") return pin.components?.length ? [pin, { ...pin, components: [] }] : [pin];
   const range = rangeOf(pin) ?? "*";
   const least = semver.minVersion(range);
-  const line = least && lineOf(pin.tool, least);
-  const isPartOfLine = line && semver.subset(range, line) && !semver.subset(line, range);
-  return isPartOfLine ? [{ ...pin, version: line }] : [];
+  if (!least?.major) return [pin];
+  const line = { ...pin, version: lineOf(pin.tool, least) };
+  // Gradle and Maven's plugins fail on a JDK that is newer than they are.
+  if (pin.tool === "java" && range.startsWith(">")) return [line, pin];
+  return semver.subset(range, line.version) && !semver.subset(line.version, range) ? [pin, line] : [pin];
 }
 
 /** These tools read the repository's pins themselves, and fail when they cannot download what is named there. */

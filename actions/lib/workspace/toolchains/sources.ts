@@ -48,7 +48,7 @@ export function heldToolchains(pin: Pin, host: Host): Toolchain[] {
   const held = folders.flatMap((folder) => {
     const release = /^JAVA_VERSION="(.*)"/m.exec(textOf(join(folder, "release")))?.[1];
     const name = basename(folder.replace(new RegExp(`/${process.arch}$`), ""));
-    const version = versionOf(tool, tool === "java" ? (release ? `${release}.0` : "") : name);
+    const version = versionOf(tool, tool === "java" ? (release ?? "") : name);
     return version && range !== null && semver.satisfies(version, range) ? [{ folder, version }] : [];
   });
   return held

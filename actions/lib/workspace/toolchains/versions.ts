@@ -31,7 +31,7 @@ export const RUST_PREVIEW = /^(nightly|beta)(-\d{4}-\d\d-\d\d)?$/;
 
 /** The version in a probe's output or a folder's name. */
 export function versionOf(tool: Tool, text: string): SemVer | null {
-  const number = /\d+(\.\d+)+/.exec(text)?.[0] ?? "";
+  const number = (/\d+(\.\d+)+/.exec(text) ?? /\d+/.exec(text))?.[0] ?? "";
   return semver.coerce(tool === "java" ? number.replace(/^1\./, "") : number);
 }
 
