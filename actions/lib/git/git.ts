@@ -1,6 +1,7 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { devNull } from "node:os";
 import type { Readable } from "node:stream";
+import { waitFor } from "../run/waits.js";
 import { ObjectReader, type GitObject } from "./object-reader.js";
 import type { Origin } from "./remote.js";
 
@@ -98,7 +99,8 @@ export class Git {
     const exit = new Promise<number | null>((resolve, reject) => child.on("error", reject).on("close", resolve));
     const timer = options.timeoutMs === undefined ? undefined : setTimeout(() => endGroup(child), options.timeoutMs);
     try {
-      const [code, stdout, stderr] = await Promise.all([exit, bytesOf(child.stdout), bytesOf(child.stderr)]);
+      const ended = Promise.all([exit, bytesOf(child.stdout), bytesOf(child.stderr)]);
+      const [code, stdout, stderr] = await waitFor(`git ${args[0]}`, ended);
       return { code, stdout, stderr: stderr.toString() };
     } catch (error) {
       if (timer) endGroup(child);
