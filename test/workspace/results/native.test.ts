@@ -45,7 +45,10 @@ describe.skipIf(lacks("Go's results", "go"))("go test", () => {
 
   test("leaves -json and -v as they are", async () => {
     const script = `go test -json ./green | grep '"Action":"pass"'; go test -v ./green | grep '=== RUN'`;
-    expect(await (await withCache()).run(script)).toMatchObject({ exitCode: 0, tests: { "m/green > TestA": "passed" } });
+    expect(await (await withCache()).run(script)).toMatchObject({
+      exitCode: 0,
+      tests: { "m/green > TestA": "passed" },
+    });
   });
 });
 

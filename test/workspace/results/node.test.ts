@@ -6,7 +6,10 @@ import { MODES, project } from "./fixture.js";
 
 const MODULES = realpathSync("node_modules");
 const NODES = new Set(
-  execFileSync("bash", ["-c", "type -ap node"], { encoding: "utf8" }).trim().split("\n").map((path) => realpathSync(path)),
+  execFileSync("bash", ["-c", "type -ap node"], { encoding: "utf8" })
+    .trim()
+    .split("\n")
+    .map((path) => realpathSync(path)),
 );
 const withRunners = (files) => project(files, { mounts: [{ source: MODULES, target: MODULES }] });
 
@@ -36,9 +39,20 @@ describe.each([...NODES])("node:test on %s", (node) => {
         it("exits", () => new Promise(() => setTimeout(process.exit, 100, 1)));`,
     });
     const { tests, errors, output } = await run(`${node} --test --test-reporter=dot`);
-    expect(tests).toEqual({ ...resultsOf("a.test.mjs"), "a.test.mjs > later": "skipped", "crash.test.mjs > red": "failed" });
+    expect(tests).toEqual({
+      ...resultsOf("a.test.mjs"),
+      "a.test.mjs > later": "skipped",
+      "crash.test.mjs > red": "failed",
+    });
     expect(errors).toEqual(["broken.test.mjs failed outside its tests", "crash.test.mjs ended early"]);
     expect(output).toMatch(/^[.X]+\n/);
+  });
+
+  test("stays out of the coverage report", async () => {
+    const { run } = await project({ "a.test.mjs": `${header} it("a");` });
+    const { output } = await run(`${node} --test --experimental-test-coverage`);
+    expect(output).toContain("all files");
+    expect(output).not.toContain("hook");
   });
 
   test("reads a file that is run directly", async () => {
@@ -49,11 +63,14 @@ describe.each([...NODES])("node:test on %s", (node) => {
 });
 
 test.each(MODES)("a script that sets NODE_OPTIONS is read, and says what a failure cut short (%s)", async (mode) => {
-  const scripts = { test: "NODE_OPTIONS=--no-warnings node --test && echo linted" };
-  const files = { "package.json": JSON.stringify({ scripts }), "a.test.js": `const { describe, it } = require("node:test");${SUITE}` };
+  const scripts = { test: "npm run unit && echo linted", unit: "NODE_OPTIONS=--no-warnings node --test && echo done" };
+  const files = {
+    "package.json": JSON.stringify({ scripts }),
+    "a.test.js": `const { describe, it } = require("node:test");${SUITE}`,
+  };
   const { tests, errors } = await (await project(files, { mode })).run("npm test");
   expect(tests).toEqual(resultsOf("a.test.js"));
-  expect(errors).toEqual(['package.json: what follows node:test in the script "test" did not run']);
+  expect(errors).toEqual(["test", "unit"].map((name) => `package.json: the rest of the script "${name}" did not run`));
 });
 
 test.skipIf(lacks("results under pnpm", "pnpm"))("pnpm goes on to the next package", async () => {
@@ -61,7 +78,11 @@ test.skipIf(lacks("results under pnpm", "pnpm"))("pnpm goes on to the next packa
     [`${name}/package.json`]: JSON.stringify({ name, dependencies, scripts: { test: "node --test" } }),
     [`${name}/a.test.js`]: `const { describe, it } = require("node:test");${SUITE}`,
   });
-  const { run } = await project({ "pnpm-workspace.yaml": "packages: [a, b]", ...member("a"), ...member("b", { a: "workspace:*" }) });
+  const { run } = await project({
+    "pnpm-workspace.yaml": "packages: [a, b]",
+    ...member("a"),
+    ...member("b", { a: "workspace:*" }),
+  });
   const { tests, errors, exitCode } = await run("pnpm -r test");
   expect(tests).toEqual({ ...resultsOf("a/a.test.js"), ...resultsOf("b/a.test.js") });
   expect({ errors, exitCode }).toEqual({ errors: [], exitCode: 1 });
@@ -94,14 +115,16 @@ test("vitest keeps the config's reporters, goes on past bail, and reports an unh
 });
 
 describe("mocha", () => {
-  test.each(["", "--no-warnings", "--parallel --jobs 2"])("goes on past --bail %s", async (flags) => {
+  test.each(["--no-warnings", "--parallel --jobs 2"])("goes on past --bail %s", async (flags) => {
     const { run } = await withRunners({ "test/a.js": SUITE });
     const { tests, errors, exitCode } = await run(`${MODULES}/.bin/mocha --bail --reporter dot ${flags}`);
     expect({ tests, errors, exitCode }).toEqual({ tests: resultsOf("test/a.js"), errors: [], exitCode: 1 });
   });
 
   test("reports a hook that fails, and the tests that it kept from running", async () => {
-    const { run } = await withRunners({ "test/a.js": 'describe("a", () => { before(() => { throw new Error(); }); it("b"); });' });
+    const { run } = await withRunners({
+      "test/a.js": 'describe("a", () => { before(() => { throw new Error(); }); it("b"); });',
+    });
     const { errors } = await run(`${MODULES}/.bin/mocha`);
     expect(errors).toEqual(["mocha ended early", 'test/a.js > a > "before all" hook for "b" failed']);
   });

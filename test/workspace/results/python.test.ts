@@ -47,7 +47,10 @@ def test_starts_pytest():
 
   test("reports a crash that follows a failing test", async () => {
     const { run } = await project({ "test_a.py": "import os\ndef test_a(): assert 0\ndef test_b(): os._exit(1)\n" });
-    expect(await run("pytest")).toMatchObject({ tests: { "test_a.py::test_a": "failed" }, errors: ["pytest ended early"] });
+    expect(await run("pytest")).toMatchObject({
+      tests: { "test_a.py::test_a": "failed" },
+      errors: ["pytest ended early"],
+    });
   });
 });
 

@@ -8,7 +8,8 @@ const REPORTS = { reports: ["*.xml"] };
 describe.each(MODES)("in the sandbox mode %s", (mode) => {
   test("a script with no runner has no results, and runs as it does unrecorded", async () => {
     const { run, checkout } = await project({ Makefile: "PYTHONPATH ?= src\nall:;@echo $(PYTHONPATH)" }, { mode });
-    const script = 'echo "$# ${NODE_OPTIONS:-none}"; command -v make >/dev/null && make; type -t cargo pdm hatch; nowhere';
+    const script =
+      'echo "$# ${NODE_OPTIONS:-none}"; command -v make >/dev/null && make; type -t cargo pdm hatch; nowhere';
     const plain = await checkout.run(script, "write", { timeoutMs: 60_000 });
     expect(await run(`set +e; ${script}`)).toMatchObject({ output: plain.output, exitCode: 127, results: null });
     expect((await run("make")).output).toBe("src\n");
@@ -27,7 +28,10 @@ test("a report's tests keep their status, and two with one title stay apart", as
     <testcase classname="C" name="1 &lt; 2"/><testcase name="crash"><error/></testcase>
     <testsuite name="inner"><testcase name="takes Thing@1b6d3586"><skipped/></testcase></testsuite>`;
   const { run } = await project({ "report.txt": report(cases) });
-  const { tests, errors } = await run("cp report.txt a.xml; head -c 150 a.xml >cut.xml; truncate -s 65M huge.xml", REPORTS);
+  const { tests, errors } = await run(
+    "cp report.txt a.xml; head -c 150 a.xml >cut.xml; truncate -s 65M huge.xml",
+    REPORTS,
+  );
   expect(tests).toEqual({
     "s > C > 1 < 2": "failed",
     "s > C > 1 < 2 (#2)": "passed",

@@ -44,8 +44,12 @@ const STATUSES: Record<string, TestStatus> = { ok: "passed", FAILED: "failed", i
 function readBlock(lines: string[], count: number, isComplete: boolean): Run["tests"] {
   // From here on come the tests' own words.
   const end = lines.findIndex((line) => line === "failures:" || line === "successes:");
-  const failed = new Set(lines.includes("failures:") ? lines.slice(lines.lastIndexOf("failures:")).map((line) => line.trim()) : []);
-  const found = (end < 0 ? lines : lines.slice(0, end)).map((line) => TEST.exec(line)).filter((match) => match !== null);
+  const failed = new Set(
+    lines.includes("failures:") ? lines.slice(lines.lastIndexOf("failures:")).map((line) => line.trim()) : [],
+  );
+  const found = (end < 0 ? lines : lines.slice(0, end))
+    .map((line) => TEST.exec(line))
+    .filter((match) => match !== null);
   // With --nocapture, a test's output can come between its name and its result.
   const areAllClear = !isComplete || found.filter(([, , word]) => word).length >= count;
   return found
@@ -56,7 +60,8 @@ function readBlock(lines: string[], count: number, isComplete: boolean): Run["te
 function readProgram(name: string, lines: string[]): Run {
   const blocks: Run["tests"][] = [];
   let [depth, start] = [0, 0];
-  const close = (end: number) => blocks.push(readBlock(lines.slice(start, end), parseInt(lines[start]?.slice(8) ?? ""), depth === 0));
+  const close = (end: number) =>
+    blocks.push(readBlock(lines.slice(start, end), parseInt(lines[start]?.slice(8) ?? ""), depth === 0));
   for (const [index, line] of lines.entries()) {
     if (/^running \d+ tests?$/.test(line) && depth++ === 0) start = index;
     else if (line.startsWith("test result: ") && depth > 0 && --depth === 0) close(index);

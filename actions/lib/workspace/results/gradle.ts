@@ -12,7 +12,7 @@ if (folder) {
       task.outputs.upToDateWhen { false }
       task.doFirst { test ->
         test.failFast = false
-        def ours = ["--require \\"$folder/node/hook.cjs\\"", "$folder/python:", "$folder/python", "$folder/bin:"]
+        def ours = ["--require \\"$folder/node_modules/hook.cjs\\"", "$folder/python:", "$folder/python", "$folder/bin:"]
         def variables = test.environment.findAll { name, value -> name != "HARNESS_RESULTS" }
         test.environment = variables.collectEntries { name, value ->
           [name, ours.inject(value.toString()) { rest, entry -> rest.replace(entry.toString(), "") }]
@@ -24,7 +24,7 @@ if (folder) {
 `;
 
 const INIT_FOLDER = '"${GRADLE_USER_HOME:-$HOME/.gradle}/init.d"';
-const REPORT = /^(?!.*\bbuild\/.*\bbuild\/)(?:(.*)\/)??(?:build\/)?test-results\/(.+)\/TEST-[^/]*\.xml$/;
+const REPORT = /^(?!.*\bbuild\/.*\bbuild\/)(.*?)\/?(?:build\/)?test-results\/(.+)\/TEST-[^/]*\.xml$/;
 const FAILED_TASK = /^Execution failed for task '(.+?)'/;
 const FAILING_TESTS = /^> There were failing tests/;
 
@@ -43,7 +43,10 @@ export const gradle: Runner = {
       const [, project = "", task] = REPORT.exec(path) ?? [];
       return [`${project}:${task}`, className, name];
     });
-    const tasks = lines.flatMap((line, index) => (FAILING_TESTS.test(lines[index + 1] ?? "") ? [] : (FAILED_TASK.exec(line)?.[1] ?? [])));
-    if (run) yield { tests: run.tests, errors: [...run.errors, ...tasks.map((task) => `The task ${task} failed`)] };
+    const tasks = lines.flatMap((line, index) =>
+      FAILING_TESTS.test(lines[index + 1] ?? "") ? [] : (FAILED_TASK.exec(line)?.[1] ?? []),
+    );
+    const errors = [...(run?.errors ?? []), ...tasks.map((task) => `The task ${task} failed`)];
+    if (run || errors.length > 0) yield { tests: run?.tests ?? [], errors };
   },
 };

@@ -16,7 +16,8 @@ function watchMocha(program) {
 function listenToMocha(Runner, add) {
   const statuses = new Map();
   let runner;
-  const nameOf = (test) => [test.file || (test.parent || {}).file, ...test.titlePath()].filter(Boolean).join(" > ");
+  const titlesOf = (test) => (test.titlePath ? test.titlePath() : [test.fullTitle()]);
+  const nameOf = (test) => [test.file || (test.parent || {}).file, ...titlesOf(test)].filter(Boolean).join(" > ");
   // A test that has passed can still fail, as when it calls done() twice. So the results are written last.
   process.on("exit", () => {
     for (const [test, status] of statuses) add(status, nameOf(test));

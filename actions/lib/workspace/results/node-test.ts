@@ -6,14 +6,14 @@ export const NODE_TEST_HOOK = String.raw`
 function watchNodeTest() {
   const { Readable, Stream } = require("stream");
   let stream, listener;
-  const hear = (self, type, data) => {
-    if (!stream && !hasLeft) [stream, listener] = [self, nodeTestListener(openLog("node:test", "--test"))];
-    if (self === stream) listener(type, data);
-  };
   const emit = function (type, data) {
     if (typeof type === "string" && type.startsWith("test:") && this.constructor.name === "TestsStream") {
-      if (!stream) patch(this, "emit", () => emit);
-      hear(this, type, data);
+      if (!hasLeft) {
+        stream = this;
+        listener = nodeTestListener(openLog("node:test", "--test"));
+        patch(stream, "emit", () => emit);
+      }
+      if (this === stream) listener(type, data);
     }
     return Stream.prototype.emit.apply(this, arguments);
   };
@@ -30,7 +30,7 @@ function nodeTestListener(add) {
     for (const [file, count] of waiting) if (count > 0 && hasFailed) add("error", file + " ended early");
     add("end");
   });
-  return (type, { name = "", nesting, file = "", skip, todo, expectFailure, details = {}, message }) => {
+  return (type, { name = "", nesting, file = "", skip, todo, expectFailure, details = {}, message } = {}) => {
     file = file.startsWith("file:") ? require("url").fileURLToPath(file) : file;
     const isFile = nesting === 0 && resolve(folder, name) === (file || name);
     const count = (change) => isFile || waiting.set(file, (waiting.get(file) || 0) + change);
@@ -46,7 +46,7 @@ function nodeTestListener(add) {
     const isRed = type === "test:fail" && !isIgnored;
     hasFailed = hasFailed || isRed;
     if (isRed && (isFile || details.type === "suite")) {
-      if (details.error.failureType !== "subtestsFailed") add("error", names.join(" > ") + " failed outside its tests");
+      if ((details.error || {}).failureType !== "subtestsFailed") add("error", names.join(" > ") + " failed outside its tests");
     } else if (details.type !== "suite") {
       add(isRed ? "failed" : isIgnored || expectFailure ? "skipped" : "passed", ...names);
     }

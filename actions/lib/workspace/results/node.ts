@@ -33,34 +33,49 @@ function drop(variable, separator, entry) {
 /** Tests see their usual environment, and a runner that they start is not recorded. */
 function leave() {
   hasLeft = true;
-  drop("NODE_OPTIONS", " ", '--require "' + root + '/node/hook.cjs"');
+  drop("NODE_OPTIONS", " ", '--require "' + root + '/node_modules/hook.cjs"');
   drop("PYTHONPATH", ":", root + "/python");
   drop("PATH", ":", root + "/bin");
   drop("HARNESS_RESULTS", ":", root);
   for (const undo of patches.splice(0)) undo();
 }
 
-function openLog(runner, command = runner) {
-  const file = root + "/logs/node." + process.pid + "-" + Math.random();
-  const { npm_lifecycle_script: script = "", npm_lifecycle_event: scriptName } = process.env;
-  const isFollowed = new RegExp("(^|[\\s/])" + command + "(\\s.*)?&&").test(script);
-  const cutShort = resolve("package.json") + ': what follows ' + runner + ' in the script "' + scriptName + '" did not run';
-  const add = (kind, ...names) => {
-    try {
-      appendFileSync(file, stringify([kind, names.filter(Boolean).join(" > ")]) + "\n");
-    } catch (error) {
-      // The run will be reported as unfinished.
-    }
-  };
-  leave();
-  add("start", runner);
-  if (isFollowed) process.on("exit", (code) => (code || process.exitCode) && add("error", cutShort));
-  return add;
+function write(file, kind, text) {
+  try {
+    appendFileSync(root + "/logs/" + file, stringify([kind, text]) + "\n");
+  } catch (error) {
+    // The run will be reported as unfinished.
+  }
 }
 
-function goOnWithPnpm(program) {
-  const words = process.argv.slice(2).join(" ");
-  if (/^pnpm(\.[cm]?js)?$/.test(basename(program)) && /^(run )?(-r|--recursive)( --\S+)*( run)? test/.test(words)) {
+/** In a package's script such as "mocha && eslint .", a failing test keeps the rest from running. */
+function cutShortBy(word) {
+  const { npm_lifecycle_script: script = "", npm_lifecycle_event: name } = process.env;
+  const commands = script.split("&&").slice(0, -1);
+  const isFollowed = commands.some((command) => command.split(/[\s/]+/).includes(word));
+  return isFollowed && resolve("package.json") + ': the rest of the script "' + name + '" did not run';
+}
+
+function openLog(runner, word = runner) {
+  const file = "node." + process.pid + "-" + Math.random();
+  let cutShort = cutShortBy(word);
+  leave();
+  write(file, "start", runner);
+  return (kind, ...names) => {
+    write(file, kind, names.filter(Boolean).join(" > "));
+    if (!cutShort || (kind !== "failed" && kind !== "error")) return;
+    write(file, "error", cutShort);
+    cutShort = false;
+  };
+}
+
+function watchPackageManager(program) {
+  const [, manager] = /^(npm|pnpm|yarn)(-cli|-[\d.]+)?(\.[cm]?js)?$/.exec(basename(program)) || [];
+  if (!manager) return;
+  const words = process.argv.slice(2);
+  const cutShort = cutShortBy(words.find((word) => !/^(-|run$)/.test(word)));
+  if (cutShort) process.on("exit", (code) => code && write("script." + process.pid, "error", cutShort));
+  if (manager === "pnpm" && /^(run )?(-r|--recursive)( --\S+)*( run)? test/.test(words.join(" "))) {
     process.argv.splice(2, 0, "--no-bail");
   }
 }
@@ -73,7 +88,7 @@ else if (require("worker_threads").isMainThread) {
   } catch (error) {
     // It has no extension, or is in one of Yarn's archives.
   }
-  for (const hook of [watchNodeTest, watchJest, watchVitest, watchMocha, goOnWithPnpm]) {
+  for (const hook of [watchNodeTest, watchJest, watchVitest, watchMocha, watchPackageManager]) {
     try {
       hook(program);
     } catch (error) {
@@ -84,8 +99,16 @@ else if (require("worker_threads").isMainThread) {
 `;
 
 export const node: Runner = {
-  files: { "node/hook.cjs": HOOK },
+  // Coverage tools and transpilers leave alone what is in a folder of this name.
+  files: { "node_modules/hook.cjs": HOOK },
   // The shim puts the hook back after `NODE_OPTIONS=… jest`. Node's permission model would refuse to load it.
   shims: { node: 'if [[ " $* ${NODE_OPTIONS-}" =~ " --"(experimental-)?permission ]]; then leave; else enter; fi' },
-  read: (recorded) => readHookLogs(recorded.logs("node")),
+  async *read(recorded) {
+    let hasRun = false;
+    for await (const run of readHookLogs(recorded.logs("node"))) {
+      hasRun = true;
+      yield run;
+    }
+    if (hasRun) yield* readHookLogs(recorded.logs("script"));
+  },
 };

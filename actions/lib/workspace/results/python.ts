@@ -3,11 +3,29 @@ import { PYTEST_HOOK } from "./pytest.js";
 import type { Runner } from "./runner.js";
 import { UNITTEST_HOOK } from "./unittest.js";
 
-/** Python loads this at every start. It imports nothing new, and waits for a runner to be imported. */
+/** Python loads this at every start. The hooks are compiled under no file's name, so that coverage tools ignore them. */
 const SITE_CUSTOMIZE = `
 import os, sys
 
 HERE = os.path.dirname(os.path.abspath(__file__))
+LOAD = """
+def load(name):
+    with open(HERE + "/" + name + ".hook") as file:
+        exec(compile(file.read(), "<harness>", "exec"), globals())
+load("watcher")
+"""
+if sys.version_info[0] > 2:
+    exec(LOAD, {"__name__": "harness_results", "HERE": HERE})
+
+# This file hides any other of its name, so it loads that one. Python expects an ImportError when there is none.
+sys.path[:] = [entry for entry in sys.path if entry != HERE]
+this = sys.modules.pop("sitecustomize")
+import sitecustomize
+`;
+
+/** Waits for a runner to be imported, so that other programs pay almost nothing. */
+const WATCHER = `
+import sys
 
 
 class Watcher(object):
@@ -26,35 +44,23 @@ class Watcher(object):
         def exec_module(module):
             del loader.exec_module
             loader.exec_module(module)
-            install(hook, module)
+            attach(hook, module)
 
         loader.exec_module = exec_module
         return spec
 
 
-def install(hook, module):
+def attach(hook, module):
     try:
-        if "Log" not in shared:
+        if "Log" not in globals():
             load("log")
         load(hook)
-        shared["install"](module)
+        install(module)
     except Exception:
         pass  # A version that the hook does not fit runs unrecorded.
 
 
-def load(name):
-    with open(os.path.join(HERE, name + ".hook")) as file:
-        exec(compile(file.read(), "<harness>", "exec"), shared)
-
-
-shared = {"__name__": "harness_results", "HERE": HERE}
-if sys.version_info[0] > 2:
-    sys.meta_path.insert(0, Watcher())
-
-# This file hides any other of its name, so it loads that one. Python expects an ImportError when there is none.
-sys.path[:] = [entry for entry in sys.path if entry != HERE]
-this = sys.modules.pop("sitecustomize")
-import sitecustomize
+sys.meta_path.insert(0, Watcher())
 `;
 
 const LOG = `
@@ -66,7 +72,7 @@ ROOT = os.path.dirname(HERE)
 OUR_ENTRIES = [
     ("PYTHONPATH", ":", HERE),
     ("PATH", ":", ROOT + "/bin"),
-    ("NODE_OPTIONS", " ", '--require "%s/node/hook.cjs"' % ROOT),
+    ("NODE_OPTIONS", " ", '--require "%s/node_modules/hook.cjs"' % ROOT),
     ("HARNESS_RESULTS", ":", ROOT),
 ]
 
@@ -121,6 +127,7 @@ const PROGRAMS = ["python", "python3", "pytest", "coverage", "tox", "nox", "uv",
 export const python: Runner = {
   files: {
     "python/sitecustomize.py": SITE_CUSTOMIZE,
+    "python/watcher.hook": WATCHER,
     "python/log.hook": LOG,
     "python/pytest.hook": PYTEST_HOOK,
     "python/unittest.hook": UNITTEST_HOOK,

@@ -1,4 +1,4 @@
-import { lstat, mkdir, mkdtemp, writeFile } from "node:fs/promises";
+import { lstat, mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Checkout } from "../checkout.js";
@@ -100,15 +100,19 @@ async function readRuns(runners: Runner[], dir: string, workDir: string, lines: 
   return runs;
 }
 
-/** Runs a script and reads each test's result. `results` is null when no runner was recognised. */
+/** Runs a script and reads each test's result, one script at a time in a checkout. Null: no runner was recognised. */
 export async function runRecorded(
   checkout: Checkout,
   script: string,
   { reports, ...options }: CommandOptions & { reports: string[] },
 ): Promise<CommandResult & { results: TestResults | null }> {
   const runners = reports.length > 0 ? [...RUNNERS, junitReports(reports)] : RUNNERS;
-  const output = new MatchingLines([...runners.flatMap(({ lines }) => lines ?? []), ...OTHER_FAILURES.map(([line]) => line)]);
-  const dir = await mkdtemp(join(checkout.dir, "results-"));
+  const output = new MatchingLines([
+    ...runners.flatMap(({ lines }) => lines ?? []),
+    ...OTHER_FAILURES.map(([line]) => line),
+  ]);
+  // The same for each command of a checkout, since a tool such as CMake remembers where it found a program.
+  const dir = join(checkout.dir, "results");
   const commandDir = checkout.commandDir === checkout.workDir ? dir : CONFINED_DIR;
   try {
     const files = filesFor(runners, commandDir);

@@ -6,7 +6,7 @@ import type { Runner } from "./runner.js";
  * tests start, so they see their usual environment, and a runner that they start is not recorded.
  */
 const FUNCTIONS = `
-node_hook="--require \\"$HARNESS_RESULTS/node/hook.cjs\\""
+node_hook="--require \\"$HARNESS_RESULTS/node_modules/hook.cjs\\""
 python_hook=$HARNESS_RESULTS/python
 without() {
   local variable=$1 entry=$3$2$3 separator=$3
@@ -27,7 +27,6 @@ new_log() { log=$(mktemp "$HARNESS_RESULTS/logs/$1.XXXXXX"); }
 
 /** A version manager's own shim may lead back here, in the same process. The second time, this one leaves PATH. */
 const FIND_PROGRAM = `
-name=\${0##*/}
 [[ \${HARNESS_SHIM-} != "$$ $name" ]] || drop PATH "$HARNESS_RESULTS/bin" :
 export HARNESS_SHIM="$$ $name"
 without PATH "$HARNESS_RESULTS/bin" :
@@ -47,7 +46,7 @@ export function filesFor(runners: Runner[], dir: string): [path: string, text: s
     ...runners.flatMap(({ files = {} }) => Object.entries(files)),
     ...shims.map(([name, body]): [string, string] => [
       `bin/${name}`,
-      `${start}${FIND_PROGRAM}${body}\nexec "$real" "$@"\n`,
+      `${start}\nname=${name}${FIND_PROGRAM}${body}\nexec "$real" "$@"\n`,
     ]),
   ];
 }
@@ -61,7 +60,9 @@ export function preludeFor(runners: Runner[], dir: string, script: string): stri
     ': >"$HARNESS_RESULTS/started"',
     '. "$HARNESS_RESULTS/functions.sh"',
   ];
-  const hooks = SETS_DEFAULT.test(script) ? ":" : 'enter; printf "export %s=%q; " NODE_OPTIONS "$NODE_OPTIONS" PYTHONPATH "$PYTHONPATH"';
+  const hooks = SETS_DEFAULT.test(script)
+    ? ":"
+    : 'enter; printf "export %s=%q; " NODE_OPTIONS "$NODE_OPTIONS" PYTHONPATH "$PYTHONPATH"';
   return [
     `export HARNESS_RESULTS=${shellWord(dir)}`,
     `eval "$({ ${once.join("; ")}; } &>/dev/null; ${hooks})"`,

@@ -5,7 +5,7 @@
 export const VITEST_HOOK = String.raw`
 async function loadVitest(url, context, nextLoad) {
   const loaded = await nextLoad(url, context);
-  if (!url.includes("/vitest/dist/") || !/^class Vitest \{/m.test(loaded.source)) return loaded;
+  if (!url.includes("/vitest/dist/") || !/^(class Vitest|\w+ Vitest = class) \{/m.test(loaded.source)) return loaded;
   return { ...loaded, source: loaded.source + '\n;process.emit("harness:vitest", Vitest);' };
 }
 
