@@ -16,7 +16,7 @@ shift
 "\${maven[@]}" "$@" | tee "$log"
 status=\${PIPESTATUS[0]}
 # With --quiet, Maven does not say what it skipped.
-has_skipped() { grep -q 'INFO.* .*SKIPPED' "$log" || { ! grep -q 'BUILD FAILURE' "$log" && grep -qs '<module>' pom.xml; }; }
+has_skipped() { grep -q 'INFO.* .*SKIPPED' "$log" || { ! grep -q 'BUILD FAILURE' "$log" && grep -qs '<modules>' pom.xml; }; }
 if ((status)) && grep -qE 'There (are|were) test failures' "$log" && has_skipped; then
   echo "Harness is building again, to test the modules that Maven skipped." >&2
   "\${maven[@]}" "$@" -Dmaven.test.failure.ignore=true | tee "$log"

@@ -14,6 +14,10 @@ class PytestRecorder:
 
     def pytest_configure(self, config):
         self.folder = str(getattr(config, "rootpath", None) or config.rootdir)
+        given = getattr(config, "invocation_params", None)
+        if config.option.maxfail and given and "--" not in given.args:
+            # xdist's workers read the arguments again.
+            object.__setattr__(given, "args", tuple(given.args) + ("--maxfail=0",))
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
         self.is_complete = True
