@@ -25,6 +25,8 @@ export interface Site {
   signal: AbortSignal;
   /** What was left untouched in checkouts that are done with. */
   spares: Spare[];
+  /** Takes a folder away at once. Deleting its files, which can take longer than the check did, goes on meanwhile. */
+  discard(dir: string): Promise<void>;
 }
 
 type Access = "read" | "write" | "install";
@@ -152,7 +154,7 @@ export class Checkout {
     // A command may have left a folder that cannot be read or moved. Then the next checkout is written whole.
     const spare = sealed && isStill ? await salvage({ dir, commit }, sealed).catch(() => null) : null;
     if (spare) this.site.spares.push(spare);
-    await remove(dir);
+    await this.site.discard(dir);
   }
 
   /** Adds what `read-tree` leaves out: submodules, the contents of Git LFS files, and each repository's `.git`. */

@@ -99,7 +99,7 @@ export async function inferCommands(
   const files = project.find(/^\.github\/workflows\/[^/]+\.ya?ml$/);
   if (files.length > 0) {
     const { workflowCommands } = await import("./workflows/workflow-commands.js");
-    const found = await workflowCommands(project, files, (pin) => isOnMachine(pin, env));
+    const found = await workflowCommands(project, files, { isOnMachine: (pin) => isOnMachine(pin, env), variables: Object.keys(config.ci.env) });
     // If the workflow's way to run the tests fails here, its other checks still count beside the manifests' way.
     const others = { ...found, checks: found.checks.filter(({ command }) => !runsTests(command)) };
     const ways = [found, others].filter(({ checks }) => checks.length > 0).map((each) => fromWorkflows(each, parts));

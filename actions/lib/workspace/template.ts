@@ -1,9 +1,12 @@
 import { readdir, readFile, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import pLimit from "p-limit";
 import type { Checkout } from "./checkout.js";
 import { copy, isRealFolder, stampOf } from "./folders.js";
 import { isDependency, isManifest } from "./path-kinds.js";
 import { Relocation } from "./relocation.js";
+
+const COPIES_AT_ONCE = 4;
 
 async function children(dir: string): Promise<string[]> {
   const names = await readdir(dir).catch(() => []);
@@ -66,15 +69,17 @@ export class Template {
   }
 
   private async copyPaths(paths: string[], target: Checkout): Promise<void> {
-    await copy(`${this.checkout.homeDir}/.`, target.homeDir);
     const copied: string[] = [];
     for (const path of paths) {
       const destination = join(target.workDir, path);
       // The commit's own file wins, and a link that it put in a folder's place could lead anywhere.
-      if ((await stampOf(destination)) || !(await isRealFolder(dirname(destination)))) continue;
-      await copy(join(this.checkout.workDir, path), destination);
-      copied.push(path);
+      if (!(await stampOf(destination)) && (await isRealFolder(dirname(destination)))) copied.push(path);
     }
+    const limit = pLimit(COPIES_AT_ONCE);
+    await Promise.all([
+      limit(copy, `${this.checkout.homeDir}/.`, target.homeDir),
+      ...copied.map((path) => limit(copy, join(this.checkout.workDir, path), join(target.workDir, path))),
+    ]);
     await this.relocation?.applyTo(target.dir);
     const mayBeCommitted = (path: string) => isManifest(path) || this.modified.includes(path);
     target.leaveOut(copied.filter((path) => !mayBeCommitted(path)));

@@ -1,14 +1,17 @@
-import { realpath } from "node:fs/promises";
+import { randomUUID } from "node:crypto";
+import { realpath, rename } from "node:fs/promises";
 import { join } from "node:path";
 import type { Config } from "../config/schema.js";
 import { changesBetween } from "../git/commits.js";
 import type { Git } from "../git/git.js";
 import type { Log } from "../report/log.js";
 import { isProposed, type Commands } from "../run/check-commands.js";
+import { waitFor } from "../run/waits.js";
 import { BaseSetup, type Warmth } from "./base-setup.js";
 import { Checkout, type Site } from "./checkout.js";
 import { type CheckOptions, type CheckReport, inFreshCheckout, runChecks, type Runner } from "./checks.js";
 import type { DependencyCache } from "./dependency-cache.js";
+import { uses } from "./ecosystems/ecosystem.js";
 import { remove } from "./folders.js";
 import { History } from "./history.js";
 import { install } from "./install.js";
@@ -17,11 +20,13 @@ import { Project } from "./project.js";
 import { recipeMaker } from "./recipe.js";
 import type { Sandbox } from "./sandbox/sandbox.js";
 import { Setups } from "./setups.js";
-import { pinsInFiles } from "./toolchains/pins.js";
+import { pinsInFiles, type Pin } from "./toolchains/pins.js";
 import { withToolchains } from "./toolchains/provide.js";
 import type { Workbench } from "./workbench.js";
 
 export type { DependencyCache };
+
+const CLEANING_UP = "removing temporary files";
 
 export interface Worktree extends Workbench {
   /** The files as they now are, as a tree in Harness's git. */
@@ -60,9 +65,10 @@ export class Workspaces {
   private readonly closing = new AbortController();
   private readonly signal: AbortSignal;
   private readonly underWay = new Set<Promise<unknown>>();
+  private readonly byPins = new Map<string, Promise<Sandbox>>();
   private readonly bySetup = new Map<string, Prepared>();
   private opened: Promise<Site> | undefined;
-  private equipped: Promise<Sandbox> | undefined;
+  private withServices: Promise<Sandbox> | undefined;
   private prepared: Promise<Prepared> | undefined;
   private commands: Commands | null = null;
   /** No agent has run a command. */
@@ -122,8 +128,8 @@ export class Workspaces {
 
   async dispose(): Promise<void> {
     this.closing.abort(new Error("The workspace was closed."));
-    await Promise.allSettled(this.underWay);
-    await remove(await realpath(this.options.root).catch(() => this.options.root));
+    while (this.underWay.size > 0) await waitFor(CLEANING_UP, Promise.allSettled(this.underWay));
+    await waitFor(CLEANING_UP, remove(await realpath(this.options.root).catch(() => this.options.root)));
   }
 
   private worktree(checkout: Checkout, access: "read" | "write", install: Workbench["install"]): Worktree {
@@ -154,8 +160,7 @@ export class Workspaces {
   private whenPrepared<Result>(action: (prepared: Prepared) => Promise<Result>, own?: AbortSignal): Promise<Result> {
     return this.perform(async (site) => {
       this.signal.throwIfAborted();
-      site.sandbox = await untilAborted((this.equipped ??= this.equippedSandbox(site)), this.signal);
-      return action(await (this.prepared ??= this.setupsFor(site, this.commands)));
+      return action(await untilAborted((this.prepared ??= this.prepareFor(site, this.commands)), this.signal));
     }, own);
   }
 
@@ -184,30 +189,37 @@ export class Workspaces {
     const history = await History.create(git, baseCommit, join(root, "history.git"), { config, log, signal: this.signal });
     // In a partial clone this fetches the base's files in one go, before the manifests are read one by one.
     await history.add(baseCommit);
-    return { root, history, sandbox, config, signal: this.signal, spares: [] };
+    const discard = async (dir: string) => {
+      const gone = join(root, `discarded-${randomUUID()}`);
+      await rename(dir, gone).catch(() => remove(dir));
+      void this.track(remove(gone)).catch(() => {});
+    };
+    return { root, history, sandbox, config, signal: this.signal, spares: [], discard };
   }
 
   /** A toolchain that `prepare.command` puts on the path is the user's own choice, and no pin replaces it. */
-  private async equippedSandbox(site: Site): Promise<Sandbox> {
-    const { git, config, baseCommit, log, env = process.env, prepare, onNotice } = this.options;
-    const prepared = (await prepare?.()) ?? site.sandbox;
-    if (config.prepare.command.includes("HARNESS_PATH")) return prepared;
-    const pins = [...(this.commands?.toolchains ?? []), ...(await pinsInFiles(await Project.at(git, baseCommit)))];
-    const place = {
-      dir: join(site.root, "toolchains"),
-      env,
-      log,
-      signal: this.signal,
-      timeoutMs: config.setup.timeout_ms,
+  private async sandboxFor({ root }: Site, project: Project, commands: Commands | null): Promise<Sandbox> {
+    const { config, log, env = process.env, prepare, onNotice = (notice) => log.warn(notice) } = this.options;
+    const sandbox = (await (this.withServices ??= prepare?.())) ?? this.options.sandbox;
+    if (config.prepare.command.includes("HARNESS_PATH")) return sandbox;
+    // Gradle is large, and its wrapper downloads its own.
+    const isUsed = ({ tool }: Pin) => tool !== "gradle" || uses(`${commands?.setup} ${commands?.ci}`, tool);
+    const pins = [...(commands?.toolchains ?? []), ...(await pinsInFiles(project))].filter(isUsed);
+    const key = JSON.stringify(pins);
+    const place = { dir: join(root, `toolchains-${this.byPins.size}`), env, log, signal: this.signal, timeoutMs: config.setup.timeout_ms };
+    const equip = async () => {
+      const found = await withToolchains(sandbox, pins, place);
+      found.notices.forEach((notice) => onNotice(notice));
+      return found.sandbox;
     };
-    const { sandbox, notices } = await this.track(withToolchains(prepared, pins, place));
-    for (const notice of notices) (onNotice ?? log.warn.bind(log))(notice);
-    return sandbox;
+    if (!this.byPins.has(key)) this.byPins.set(key, this.track(equip()));
+    return this.byPins.get(key)!;
   }
 
-  private async setupsFor(site: Site, commands: Commands | null): Promise<Prepared> {
+  private async prepareFor(site: Site, commands: Commands | null): Promise<Prepared> {
     const { git, config, baseCommit, cache, log, setupSecrets = () => ({}) } = this.options;
     const project = await Project.at(git, baseCommit);
+    site.sandbox = await this.sandboxFor(site, project, commands);
     const recipeFor = await recipeMaker(project, config, commands);
     const recipe = await recipeFor(project);
     const key = recipe?.key ?? "";

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { clip } from "../../run/clip.js";
 import type { CheckResult } from "../../run/schema.js";
 import { OUTPUT_LENGTH, type RecordedResult } from "../../workspace/checks.js";
@@ -17,6 +18,7 @@ export interface CiRun {
 }
 
 const MOST_NAMES = 200;
+const LONGEST_CAUSE = 160;
 const NAMES_IN_OUTPUT = 20;
 
 const isRed = ({ exitCode }: StepRun) => exitCode !== 0;
@@ -135,6 +137,13 @@ export function plainResult(command: string, tree: string, run: CiRun): CheckRes
   return { ...result, flaky: result.passed && run.flaky.length > 0 };
 }
 
+/** The line of a step's output that most likely says why it failed. */
+function causeOf({ output }: StepRun): string {
+  const lines = stripVTControlCharacters(output).split("\n").map((line) => line.trim()).filter(Boolean);
+  const line = lines.find((each) => /\b(error|fatal|not found|no such)\b/i.test(each)) ?? lines.at(-1);
+  return line === undefined ? "" : `: ${line.slice(0, LONGEST_CAUSE)}`;
+}
+
 interface Comparison {
   base: CiRun;
   work: CiRun;
@@ -159,7 +168,7 @@ export function judgeCi(command: string, tree: string, { base, work, editsTests 
   const gone = pairs.flatMap(([before, after]) => (tolerated.steps.includes(after) ? switchedOff(before, after) : []));
   const notChecked = tolerated.steps.filter(isRed).flatMap((run) => {
     const check = labelOf(run.step);
-    if (testsOf(run, "failed").length === 0) return [{ check, reason: "fails on the base too, with no failing test" }];
+    if (testsOf(run, "failed").length === 0) return [{ check, reason: `fails on the base too, with no failing test${causeOf(run)}` }];
     return (run.results?.errors ?? []).map((error) => ({ check, reason: `has this error on the base too: ${error}` }));
   });
   const names = (all: string[]) => [...new Set(all)].slice(0, MOST_NAMES);

@@ -77,9 +77,9 @@ function exportOf(command: string): string | null {
   return /^["']?\w+=/.test(words[0] ?? "") ? `export ${words[0]}` : null;
 }
 
-function contextOf({ env, folder }: JobStep, checkoutPath: string): string[] {
+function contextOf({ env, folder }: JobStep, checkoutPath: string, configured: string[]): string[] {
   const variables = Object.entries(env).flatMap(([name, value]) =>
-    value !== null && /^[A-Za-z_]\w*$/.test(name) ? [`${name}=${shellText(value)}`] : [],
+    value !== null && /^[A-Za-z_]\w*$/.test(name) && !configured.includes(name) ? [`${name}=${shellText(value)}`] : [],
   );
   const path = posix.relative(`/${checkoutPath}`, `/${folder.replace(/^\$\{GITHUB_WORKSPACE\}/, ".")}`);
   return [
@@ -95,8 +95,8 @@ function obstacleIn({ uses, with: given }: JobStep): string | null {
 
 const REASONS = { publish: "publishes", network: "needs the network" };
 
-/** Sorts a job's commands into those that install, those that check, and those that are left out. */
-export function sortSteps(steps: JobStep[]): JobSteps {
+/** Sorts a job's commands into those that install, those that check, and those that are left out. `configured` variables keep the config's values. */
+export function sortSteps(steps: JobStep[], configured: string[]): JobSteps {
   const sorted: JobSteps = { setup: [], checks: [], notRun: [], obstacle: steps.map(obstacleIn).find(Boolean) ?? null };
   const checkoutPath = steps.find(({ uses }) => uses?.startsWith("actions/checkout"))?.with.path ?? ".";
   // Its plugins choose tox's environments for the job's Python, but only where they see this.
@@ -107,7 +107,7 @@ export function sortSteps(steps: JobStep[]): JobSteps {
     if (action && !PLUMBING.test(step.uses ?? "")) sorted.notRun.push({ check: action, reason: "is an action" });
     for (const { context, command } of stepsOf(step.run ?? "")) {
       const kind = kindOf(command, step.name);
-      const own = { context: [...exported, ...contextOf(step, checkoutPath), ...context], command: adapted(command) };
+      const own = { context: [...exported, ...contextOf(step, checkoutPath, configured), ...context], command: adapted(command) };
       const reason = kind === "publish" || kind === "network" ? REASONS[kind] : step.obstacle;
       const variable = step.obstacle === null && exportOf(command);
       if (variable) exported.push(variable);

@@ -16,6 +16,13 @@ export interface WorkflowCommands {
   notRun: NotRun[];
 }
 
+/** Where the commands will run. */
+interface Here {
+  isOnMachine: (pin: Pin) => Promise<boolean>;
+  /** The names in `ci.env`. */
+  variables: string[];
+}
+
 interface Choice extends JobSteps {
   job: Job;
   pins: Pin[];
@@ -36,13 +43,13 @@ function byPreference(a: Choice, b: Choice): number {
   return a.oddness - b.oddness || Number(b.fitsMachine) - Number(a.fitsMachine) || (a.fitsMachine ? 0 : newestFirst);
 }
 
-async function choose(project: Project, job: Job, isOnMachine: (pin: Pin) => Promise<boolean>): Promise<Choice> {
+async function choose(project: Project, job: Job, { isOnMachine, variables }: Here): Promise<Choice> {
   const title = `${posix.basename(job.file)} ${job.name}`;
   const choices: Choice[] = [];
   for (const { traits, steps } of job.variants) {
     const pins = await pinsOf(project, steps, job.file);
     const fitsMachine = (await Promise.all(pins.map(isOnMachine))).every(Boolean);
-    const sorted = sortSteps(steps);
+    const sorted = sortSteps(steps, variables);
     const oddities = `${title} ${traits} ${pins.map(({ version }) => version).join(" ")}`.match(UNUSUAL)?.length ?? 0;
     choices.push({
       ...sorted,
@@ -103,10 +110,10 @@ function withoutRepeats(jobs: Step[][]): Step[] {
 export async function workflowCommands(
   project: Project,
   files: string[],
-  isOnMachine: (pin: Pin) => Promise<boolean>,
+  here: Here,
 ): Promise<WorkflowCommands> {
   const choices = await Promise.all(
-    (await pullRequestJobs(project, files)).map((job) => choose(project, job, isOnMachine)),
+    (await pullRequestJobs(project, files)).map((job) => choose(project, job, here)),
   );
   const taken: Choice[] = [];
   const notRun = new Map<string, NotRun>();
