@@ -10,7 +10,7 @@ declare -A packages=(
   [act]=act [actionlint]=actionlint [bwrap]=bubblewrap [gitea]=gitea [git-lfs]=git-lfs
   [cargo]=rust [go]=go [make]=make [ps]=procps-ng [python3]=python
   [pnpm]=pnpm=10 [postgres]=postgresql
-  [cmake]=cmake [gradle]=gradle [javac]=openjdk [mvn]=maven [pytest]=pytest
+  [bun]=bun [cmake]=cmake [gradle]=gradle [javac]=openjdk [mvn]=maven [pytest]=pytest
 )
 missing=()
 for program in "${!packages[@]}"; do

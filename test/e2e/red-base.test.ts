@@ -20,10 +20,13 @@ const project = (command, { config = {}, files = {}, script = {} } = {}) =>
   });
 
 describe.skipIf(lacks("a base that is not green", "bwrap"))("CI", () => {
-  it.each(["node --test b.test.js\necho linted", "node --test b.test.js | tee log"])("is red when %j has a red test", async (command) => {
-    const { run } = await project(command, { script: { executor: () => BREAKS }, config: { ci: { max_fixes: 1 } } });
-    expect((await run()).run).toMatchObject({ error_code: "ci_failed", ci: { passed: false } });
-  });
+  it.each(["node --test b.test.js\necho linted", "node --test b.test.js | tee log"])(
+    "is red when %j has a red test",
+    async (command) => {
+      const { run } = await project(command, { script: { executor: () => BREAKS }, config: { ci: { max_fixes: 1 } } });
+      expect((await run()).run).toMatchObject({ error_code: "ci_failed", ci: { passed: false } });
+    },
+  );
 
   it.each([
     ["a later command", "false && node --test a.test.js && node --test b.test.js", "false"],
@@ -38,8 +41,12 @@ describe.skipIf(lacks("a base that is not green", "bwrap"))("CI", () => {
 
     expect((await run()).run).toMatchObject({
       status: "succeeded",
-      ci: { tests: { passed: 2, known_failures: [expect.stringContaining("old")] }, not_checked: [{ check: unchecked }] },
+      ci: {
+        tests: { passed: 2, known_failures: [expect.stringContaining("old")] },
+        not_checked: [{ check: unchecked }],
+      },
     });
+    expect(opening(model.conversations("executor")[0])).toMatch(/already fail on the base[^]*old/);
     expect(opening(model.conversations("executor")[1])).toMatch(/do not on the base:\n.*tidy/);
     expect(body()).toMatch(/no new failure in CI[^]*Known failures\n\n.*old[^]*Not checked/);
     expect(body()).not.toContain("CI passed");
@@ -65,10 +72,13 @@ describe.skipIf(lacks("a base that is not green", "bwrap"))("CI", () => {
 
   it("that flaked twice is run again after a fixer who changed nothing", async () => {
     const count = `${tempDir()}/count`;
-    const { run, model } = await project(`grep -q hullo greet.sh || { echo >>${count}; [ $(wc -l <${count}) -gt 2 ]; }`, {
-      config: { sandbox: { mode: "none" } },
-      script: { executor: [undefined, [report()]] },
-    });
+    const { run, model } = await project(
+      `grep -q hullo greet.sh || { echo >>${count}; [ $(wc -l <${count}) -gt 2 ]; }`,
+      {
+        config: { sandbox: { mode: "none" } },
+        script: { executor: [undefined, [report()]] },
+      },
+    );
 
     expect((await run()).run).toMatchObject({ status: "succeeded", ci: { passed: true, flaky: true } });
     expect(model.conversations("executor")).toHaveLength(2);

@@ -5,9 +5,19 @@ const STATUSES = { "+": "passed", "-": "failed", "~": "skipped" };
 
 /** `tests` is such as "+a -b ~c", or null for a step that no reader knows. */
 function step(exitCode, tests, errors = []) {
-  const entries = tests?.split(" ").filter(Boolean).map((test) => [test.slice(1), STATUSES[test[0]]]);
+  const entries = tests
+    ?.split(" ")
+    .filter(Boolean)
+    .map((test) => [test.slice(1), STATUSES[test[0]]]);
   const results = entries ? { tests: new Map(entries), errors } : null;
-  return { step: { context: [], command: tests === null ? "lint" : "pytest" }, exitCode, timedOut: false, durationMs: 1, output: "", results };
+  return {
+    step: { context: [], command: tests === null ? "lint" : "pytest" },
+    exitCode,
+    timedOut: false,
+    durationMs: 1,
+    output: "",
+    results,
+  };
 }
 const run = (...steps) => ({ steps, flaky: [] });
 const judge = (base, work, editsTests = false) => judgeCi("lint; pytest", "tree", { base, work, editsTests });
@@ -43,7 +53,17 @@ test("a step that is red on the base is no excuse when no test runs", () => {
 });
 
 test("a test that passes on a rerun is a warning, unless it flakes on the base too", () => {
-  const flaking = withRerun(run(step(1, "-a +b")), run(step(1, "+a -b")));
-  expect(judge(run(step(0, "+a +b")), flaking)).toMatchObject({ passed: true, flaky: true, tests: { flaky: ["a", "b"] } });
+  const flaking = withRerun(run(step(1, "-a +b")), run(step(0, "+a +b")));
+  expect(judge(run(step(0, "+a +b")), flaking)).toMatchObject({ passed: true, flaky: true, tests: { flaky: ["a"] } });
   expect(judge(flaking, flaking)).toMatchObject({ passed: true, flaky: false });
+});
+
+test("beside a known failure, a test that passes on a rerun blocks nothing", () => {
+  const work = withRerun(run(step(1, "-a -b")), run(step(1, "+a -b")));
+  expect(judge(run(step(1, "+a -b")), work)).toMatchObject({ passed: true, flaky: true });
+});
+
+test("a script that was red on both runs stays red, though no test failed on both", () => {
+  const work = withRerun(run(step(1, "-a +b")), run(step(1, "+a -b")));
+  expect(judge(run(step(0, "+a +b")), work).passed).toBe(false);
 });

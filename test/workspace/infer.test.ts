@@ -57,7 +57,12 @@ test.each([
   ],
   ["bun", { "package.json": TESTED, "bun.lock": "" }, "bun install --frozen-lockfile", "bun run test"],
   ["bun's own runner", { "package.json": "{}", "bunfig.toml": "", "a.test.ts": "" }, "bun install", "bun test"],
-  ["PDM", { "pyproject.toml": "", "pdm.lock": 'name = "pytest"', ...PYTEST }, "pdm install", "pdm run python -m pytest"],
+  [
+    "PDM",
+    { "pyproject.toml": "", "pdm.lock": 'name = "pytest"', ...PYTEST },
+    "pdm install",
+    "pdm run python -m pytest",
+  ],
   [
     "TOML that no pattern would read",
     { "pyproject.toml": 'project = { name = "a", optional-dependencies = { "tests" = [] } }', ...PYTEST },
@@ -65,7 +70,12 @@ test.each([
     "python -m pytest",
   ],
   ["tox", { "setup.py": "", "tox.ini": "[testenv]\ndeps = a", ...PYTEST }, "pip install -e . pytest", "tox -e py"],
-  ["nox", { "setup.py": "", "noxfile.py": "def tests(s): pass", ...PYTEST }, "pip install -e . pytest", "nox -r -s tests"],
+  [
+    "nox",
+    { "setup.py": "", "noxfile.py": "def tests(s): pass", ...PYTEST },
+    "pip install -e . pytest",
+    "nox -r -s tests",
+  ],
   [
     "Hatch",
     { "pyproject.toml": '[project]\n[tool.hatch.envs.default.scripts]\ntest = "pytest"', ...PYTEST },
@@ -80,7 +90,12 @@ test.each([
     null,
     "cmake -S . -B build -DA_BUILD_TESTS=ON && cmake --build build && ctest --test-dir build --output-on-failure --no-tests=error",
   ],
-  ["a Makefile's tests where CMake has none", { "CMakeLists.txt": "project(a)", Makefile: "test:\n" }, null, "make test"],
+  [
+    "a Makefile's tests where CMake has none",
+    { "CMakeLists.txt": "project(a)", Makefile: "test:\n" },
+    null,
+    "make test",
+  ],
   ["Go beside a Makefile", { "go.mod": "", Makefile: "test:\n" }, "go mod download", GO_CI],
   ["Rust", { "Cargo.toml": "", "Cargo.lock": "" }, "cargo fetch --locked", "cargo test --workspace"],
   ["a script named like a test", { "scripts/test_connection.py": "connect()" }, null, null],

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { commitFiles, createRepository, git, tempDir, writeFiles } from "../support/repository.js";
@@ -74,4 +74,15 @@ test("neither obeys nor touches the user's sparse checkout, index and ignore rul
   await output(worktree, "mv out/b new");
   expect(filesOf(repository, await worktree.snapshot())).toEqual(["in/a", "new"]);
   expect(state()).toEqual(before);
+});
+
+test("a file that a partial clone lacks is named, and stays in the tree", async () => {
+  const repository = createRepository({ "demo.gif": "large", "a.txt": "a" });
+  const id = git(repository.dir, "rev-parse", "HEAD:demo.gif");
+  rmSync(join(repository.gitDir, "objects", id.slice(0, 2), id.slice(2)));
+  const worktree = await (await openWorkspaces(repository)).workspaces.working(repository.commit);
+  await output(worktree, "echo b >a.txt");
+
+  expect(worktree.notes.join()).toContain("demo.gif");
+  expect(git(repository.dir, "diff-tree", "--name-only", "HEAD^{tree}", await worktree.snapshot())).toBe("a.txt");
 });

@@ -131,7 +131,10 @@ test("the manifests give the tests that no job runs here, and are tried when the
 });
 
 test("a configured command is in every candidate", async () => {
-  const all = await candidates({ [CI]: workflow({ a: job(["npm install", "npm test"]) }) }, { ci: { command: "./ci" } });
+  const all = await candidates(
+    { [CI]: workflow({ a: job(["npm install", "npm test"]) }) },
+    { ci: { command: "./ci" } },
+  );
   expect(all.map(({ setup, ci }) => [setup, ci])).toEqual([
     ["npm install", "./ci"],
     ["npm ci", "./ci"],
@@ -139,6 +142,8 @@ test("a configured command is in every candidate", async () => {
 });
 
 test("a Python package is installed as editable, and a tool's failure does not stop setup", async () => {
-  const found = await infer({ a: job(["sudo apt-get install x", "pip install mypy", "pip install --user '.[test]'", "pytest"]) });
+  const found = await infer({
+    a: job(["sudo apt-get install x", "pip install mypy", "pip install --user '.[test]'", "pytest"]),
+  });
   expect(found.setup).toBe("pip install mypy || true\npip install -e '.[test]'");
 });

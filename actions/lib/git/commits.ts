@@ -84,7 +84,7 @@ export async function applyChanges(git: Git, treeish: string, changes: Change[])
   try {
     await git.text(["read-tree", treeish], { env });
     await git.text(["update-index", "-z", "--index-info"], { env, input });
-    return await git.text(["write-tree"], { env });
+    return await git.text(["write-tree", "--missing-ok"], { env });
   } finally {
     await rm(env.GIT_INDEX_FILE, { force: true });
   }

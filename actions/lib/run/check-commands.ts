@@ -44,6 +44,12 @@ export function sourceText({ kind, files }: Source): string {
   return kind === "model" ? "proposed by a model" : `inferred from ${files.join(", ") || "the repository's files"}`;
 }
 
+/** For a message about CI, where its command is not the user's own. */
+export function originText(commands: Commands | null): string {
+  const source = commands?.sources.ci;
+  return source && source.kind !== "config" ? `, whose command was ${sourceText(source)},` : "";
+}
+
 export function isProposed({ sources }: Pick<Commands, "sources">): boolean {
   return sources.setup.kind === "model" || sources.ci.kind === "model";
 }

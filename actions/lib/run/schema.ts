@@ -313,6 +313,8 @@ export const runSchema = z.looseObject({
       setup_command: z.string().nullable(),
       ci_command: z.string().nullable(),
       origin: originSchema.loose().optional(),
+      /** The first of the tests and steps of CI that fail on the base, for the executor to leave alone. */
+      base_failures: z.array(z.string()).optional(),
     }),
   ),
   tasks: z.array(taskSchema),

@@ -84,9 +84,12 @@ export class Checkout {
     const dir = (await takeSpare(site, commit)) ?? (await mkdtemp(join(site.root, "tree-")));
     const checkout = new Checkout(site, dir, commit);
     await Promise.all([mkdir(checkout.workDir, { recursive: true }), mkdir(checkout.homeDir)]);
-    await checkout.index.checkOut(commit);
+    const missing = await site.history.missingFiles(commit);
+    await checkout.index.checkOut(commit, missing);
+    if (missing.length > 0)
+      checkout.notes.push(`This clone lacks these files, so they are not here: ${someOf(missing)}`);
     // Outside the sandbox, a command's process can outlive it.
-    if (site.sandbox.confined && size >= LEAST_TO_SALVAGE) checkout.sealed = await seal(dir);
+    if (site.sandbox.confined && size >= LEAST_TO_SALVAGE && missing.length === 0) checkout.sealed = await seal(dir);
     await checkout.complete();
     return checkout;
   }

@@ -75,7 +75,14 @@ export class FileIndex {
     this.options = { cwd: workDir, env: { GIT_WORK_TREE: workDir, GIT_INDEX_FILE: file }, signal };
   }
 
-  async checkOut(commit: string): Promise<void> {
+  /** The `missing` files are not written, and stay as the commit has them. */
+  async checkOut(commit: string, missing: string[] = []): Promise<void> {
+    if (missing.length > 0) {
+      await this.git.bytes(["read-tree", "--reset", commit], this.options);
+      await this.git.bytes(["update-index", "--skip-worktree", "--", ...missing], this.options);
+      await this.git.bytes(["checkout-index", "--all", "--force", "--index"], this.options);
+      return;
+    }
     await this.git.bytes(["read-tree", "--reset", "-u", commit], { ...this.options, settings: ["checkout.workers=0"] });
   }
 
@@ -150,7 +157,7 @@ export class FileIndex {
     try {
       await draft.stageTracked(leavesOut.tracked);
       await draft.stageAdded(leavesOut.added);
-      return await this.git.text(["write-tree"], draft.options);
+      return await this.git.text(["write-tree", "--missing-ok"], draft.options);
     } finally {
       await rm(draft.file, { force: true });
     }

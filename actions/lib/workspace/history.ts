@@ -17,6 +17,7 @@ const DEPTHS = [250, 2500, Infinity];
 const PAST_MS = 30_000;
 /** A step takes several times as long as the one before, so none starts later than this. */
 const LAST_STEP_MS = 10_000;
+const MOST_MISSING = 20;
 const SILENT_MS = 2000;
 
 interface Surroundings {
@@ -57,6 +58,7 @@ export class History {
   private readonly source: Git;
   private readonly baseCommit: string;
   private readonly objects = new Set<string>();
+  private readonly missing = new Set<string>();
   private readonly copied = new Set<string>();
   /** The commits that were copied without their parents. */
   private readonly edges = new Set<string>();
@@ -182,11 +184,7 @@ export class History {
         if (!this.objects.has(object)) wanted.add(object);
       }
     }
-    if (wanted.size > 0) {
-      const input = `${[...wanted].join("\n")}\n`;
-      const pack = await this.source.bytes(["pack-objects", "--quiet", "--stdout", "--window=0"], { input });
-      await this.store.text(["index-pack", "--stdin"], { input: pack });
-    }
+    if (wanted.size > 0) await this.store.text(["index-pack", "--stdin"], { input: await this.pack([...wanted]) });
     for (const object of wanted) this.objects.add(object);
     for (const id of commits.keys()) this.copied.add(id);
 
@@ -195,6 +193,26 @@ export class History {
     const view = { tree, size: (await this.source.listTree(tree)).length };
     this.views.set(commit, view);
     return view;
+  }
+
+  /** A partial clone in a terminal may lack a few large files, with its remote out of reach. The run goes on without. */
+  private async pack(ids: string[]): Promise<Buffer> {
+    const input = `${ids.join("\n")}\n`;
+    try {
+      return await this.source.bytes(["pack-objects", "--quiet", "--stdout", "--window=0"], { input });
+    } catch (error) {
+      if (this.source.origin) throw error;
+      const missing = (await this.source.text(["cat-file", "--batch-check"], { input })).match(/^\w+(?= missing$)/gm);
+      if (!missing || missing.length > MOST_MISSING) throw error;
+      for (const id of missing) this.missing.add(id);
+      return this.pack(ids.filter((id) => !this.missing.has(id)));
+    }
+  }
+
+  /** The files of a commit whose contents the clone lacks. */
+  async missingFiles(commit: string): Promise<string[]> {
+    const entries = this.missing.size > 0 ? await this.source.listTree(commit) : [];
+    return entries.filter(({ id }) => this.missing.has(id)).map(({ path }) => path);
   }
 
   private async describe(revisions: string[]): Promise<Map<string, CommitFacts>> {

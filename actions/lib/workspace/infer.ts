@@ -5,7 +5,7 @@ import { manifestParts, type Part } from "./ecosystems/manifest-commands.js";
 import { Project } from "./project.js";
 import { runsTests } from "./shell/runs-tests.js";
 import { invocationsIn, scriptOf, stepsOf } from "./shell/steps.js";
-import { isOnMachine } from "./toolchains/pins.js";
+import { isOnMachine, type Pin } from "./toolchains/pins.js";
 import type { WorkflowCommands } from "./workflows/workflow-commands.js";
 
 const CONFIGURED: Source = { kind: "config", files: [] };
@@ -95,16 +95,19 @@ export async function inferCommands(
   env: NodeJS.ProcessEnv,
 ): Promise<[Commands, ...Commands[]]> {
   const parts = await manifestParts(project);
-  let candidates = [fromManifests(parts)];
   const files = project.find(/^\.github\/workflows\/[^/]+\.ya?ml$/);
-  if (files.length > 0) {
-    const { workflowCommands } = await import("./workflows/workflow-commands.js");
-    const found = await workflowCommands(project, files, { isOnMachine: (pin) => isOnMachine(pin, env), variables: Object.keys(config.ci.env) });
-    // If the workflow's way to run the tests fails here, its other checks still count beside the manifests' way.
-    const others = { ...found, checks: found.checks.filter(({ command }) => !runsTests(command)) };
-    const ways = [found, others].filter(({ checks }) => checks.length > 0).map((each) => fromWorkflows(each, parts));
-    candidates = [...ways, { ...fromManifests(parts), toolchains: found.pins, not_run: found.notRun }];
-  }
+  const here = { isOnMachine: (pin: Pin) => isOnMachine(pin, env), variables: Object.keys(config.ci.env) };
+  const found =
+    files.length > 0
+      ? await (await import("./workflows/workflow-commands.js")).workflowCommands(project, files, here)
+      : null;
+  // If the workflow's way to run the tests fails here, its other checks still count beside the manifests' way.
+  const ways = found ? [found, { ...found, checks: found.checks.filter(({ command }) => !runsTests(command)) }] : [];
+  const learned = { toolchains: found?.pins ?? [], not_run: found?.notRun ?? [] };
+  const candidates = [
+    ...ways.filter(({ checks }) => checks.length > 0).map((each) => fromWorkflows(each, parts)),
+    ...[parts, await manifestParts(project, { isPlain: true })].map((each) => ({ ...fromManifests(each), ...learned })),
+  ];
   const all = candidates.flatMap((each) => [each, withoutWrappers(each)]).map((each) => configured(each, config));
   const textOf = ({ setup, ci }: Commands) => JSON.stringify([setup, ci].map((script) => stepsOf(script ?? "")));
   return all.filter((each, index) => all.findIndex((other) => textOf(other) === textOf(each)) === index) as [

@@ -18,7 +18,12 @@ async function ignoredAmong({ history, signal }: Site, workDir: string, paths: s
   const args = ["check-ignore", "-z", "--verbose", "--no-index", "--stdin"];
   // Without `./`, git would read a leading colon as pathspec magic.
   const input = paths.map((path) => `./${path}\0`).join("");
-  const result = await history.repository.plainGit.attempt(args, { cwd: workDir, env: { GIT_WORK_TREE: workDir }, input, signal });
+  const result = await history.repository.plainGit.attempt(args, {
+    cwd: workDir,
+    env: { GIT_WORK_TREE: workDir },
+    input,
+    signal,
+  });
   if (result.code !== 0 && result.code !== NONE_IGNORED) throw new GitError(args, result);
 
   const fields = result.stdout.toString().split("\0");
@@ -37,7 +42,9 @@ async function ignoredAmong({ history, signal }: Site, workDir: string, paths: s
 
 /** Which of these existing paths no snapshot will hold, and why. None of them may lead through a link. */
 export async function leftOut(site: Site, checkout: Checkout, paths: string[]): Promise<LeftOut[]> {
-  const types = new Map((await site.history.repository.git.listTree(checkout.commit)).map(({ path, type }) => [path, type]));
+  const types = new Map(
+    (await site.history.repository.git.listTree(checkout.commit)).map(({ path, type }) => [path, type]),
+  );
   const untracked = paths.filter((path) => !types.has(path));
   if (untracked.length === 0) return [];
   const ignored = await ignoredAmong(site, checkout.workDir, [...new Set(untracked.flatMap(stepsTo))]);

@@ -186,7 +186,11 @@ export class Workspaces {
   private async open(): Promise<Site> {
     const { git, sandbox, config, baseCommit, log } = this.options;
     const root = await realpath(this.options.root);
-    const history = await History.create(git, baseCommit, join(root, "history.git"), { config, log, signal: this.signal });
+    const history = await History.create(git, baseCommit, join(root, "history.git"), {
+      config,
+      log,
+      signal: this.signal,
+    });
     // In a partial clone this fetches the base's files in one go, before the manifests are read one by one.
     await history.add(baseCommit);
     const discard = async (dir: string) => {
@@ -206,7 +210,13 @@ export class Workspaces {
     const isUsed = ({ tool }: Pin) => tool !== "gradle" || uses(`${commands?.setup} ${commands?.ci}`, tool);
     const pins = [...(commands?.toolchains ?? []), ...(await pinsInFiles(project))].filter(isUsed);
     const key = JSON.stringify(pins);
-    const place = { dir: join(root, `toolchains-${this.byPins.size}`), env, log, signal: this.signal, timeoutMs: config.setup.timeout_ms };
+    const place = {
+      dir: join(root, `toolchains-${this.byPins.size}`),
+      env,
+      log,
+      signal: this.signal,
+      timeoutMs: config.setup.timeout_ms,
+    };
     const equip = async () => {
       const found = await withToolchains(sandbox, pins, place);
       found.notices.forEach((notice) => onNotice(notice));

@@ -17,12 +17,18 @@ export async function project(files, { mode = MODES[0], env = {}, mounts = [] } 
   const config = configSchema.parse({ sandbox: { mode }, ci: { env } });
   const root = tempDir();
   const sandbox = await openSandbox({ config, env: process.env, hidden: [root], install: false });
-  const history = await History.create(new Git(repository.gitDir), repository.commit, join(root, "history.git"));
-  const site = { root, history, sandbox, config, signal: new AbortController().signal, spares: [] };
+  const surroundings = { config, signal: new AbortController().signal, log: { info() {}, warn() {} } };
+  const history = await History.create(
+    new Git(repository.gitDir),
+    repository.commit,
+    join(root, "history.git"),
+    surroundings,
+  );
+  const site = { ...surroundings, root, history, sandbox, spares: [] };
   const checkout = await Checkout.create(site, repository.commit);
   async function run(script, options = {}) {
     const settings = { timeoutMs: 110_000, reports: [], mounts, ...options };
-    const result = await runRecorded(checkout, await strictScript(script), settings);
+    const result = await runRecorded(checkout, strictScript(script), settings);
     return { ...result, tests: Object.fromEntries(result.results?.tests ?? []), errors: result.results?.errors };
   }
   return { checkout, run };

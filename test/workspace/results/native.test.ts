@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { cargo } from "../../../actions/lib/workspace/results/cargo.js";
 import { describe, expect, test } from "vitest";
 import { lacks } from "../../support/programs.js";
 import { project } from "./fixture.js";
@@ -96,4 +97,11 @@ test.skipIf(lacks("ctest's results", "cmake", "ctest", "make"))("ctest is read t
   expect(tests).toEqual({ red: "failed", "Suite.green": "passed", off: "skipped", skips: "skipped" });
   expect(errors).toEqual([]);
   expect((await run("cd build; ctest --stop-on-failure")).errors).toEqual(["ctest ended early"]);
+});
+
+test("cargo's test programs are found in the folders of Cargo 1.100 too", async () => {
+  async function* logs() {
+    yield "     Running tests/it.rs (target/debug/build/app/0123456789abcdef/out/it-0123456789abcdef)\nrunning 1 test\ntest a ... ok\ntest result: ok.";
+  }
+  expect((await cargo.read({ logs }).next()).value).toEqual({ tests: [["app tests/it.rs > a", "passed"]], errors: [] });
 });

@@ -129,3 +129,17 @@ describe("mocha", () => {
     expect(errors).toEqual(["mocha ended early", 'test/a.js > a > "before all" hook for "b" failed']);
   });
 });
+
+test.skipIf(lacks("the results of bun test", "bun"))(
+  "bun test is read, and a file that does not load is an error",
+  async () => {
+    const { run } = await project({
+      "a.test.js": 'test("good", () => {}); test("bad", () => { throw 1; }); test.skip("later", () => {});',
+      "b.test.js": 'require("./absent.js");',
+    });
+    expect(await run("bun test")).toMatchObject({
+      tests: { "a.test.js > good": "passed", "a.test.js > bad": "failed", "a.test.js > later": "skipped" },
+      errors: ["b.test.js has an error outside its tests"],
+    });
+  },
+);

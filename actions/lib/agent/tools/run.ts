@@ -26,7 +26,12 @@ export function runTool(context: ToolContext): Tool<z.infer<typeof schema>> {
           ? new ToolError(error.code, error.message + installHint(context, script))
           : error;
       });
-      const result = await workbench.run(command, { timeoutMs: commandTimeoutMs, signal, shared: true, title: command });
+      const result = await workbench.run(command, {
+        timeoutMs: commandTimeoutMs,
+        signal,
+        shared: true,
+        title: command,
+      });
       // In `npm install x | tail`, the exit code hides the failure.
       const mayHaveFailed = result.exitCode !== 0 || script.commands.length > 1;
       const hint = mayHaveFailed ? installHint(context, script, result.output) : "";

@@ -1,5 +1,6 @@
 import type { AgentContext } from "../../agent/context.js";
 import { quote } from "../../agent/foreign-text.js";
+import { quote } from "../../agent/foreign-text.js";
 import type { Subject } from "../../memory/relevance.js";
 import { liveTasks } from "../../run/criteria.js";
 import type { Role } from "../../run/protocol.js";
@@ -26,6 +27,11 @@ function subjectOf(run: Run, taskId: string | null, tracked: string[]): Subject 
   const words = new Set(text.match(/[\p{L}\p{N}_@./-]*[\p{L}\p{N}_]/gu));
   const isNamed = (path: string) => words.has(path) || (path.includes(".") && words.has(path.replace(/.*\//, "")));
   return { text, files: [...new Set([...tracked.filter(isNamed), ...(run.analysis?.scope.modules ?? [])])] };
+}
+
+function baseFailuresSection({ plan }: Run): string {
+  const title = "These parts of CI already fail on the base. Leave them alone, unless your task is about one";
+  return quote(title, (plan?.base_failures ?? []).map((name) => ({ exact: name })));
 }
 
 /** What a role is told and lent beyond its own prompt, the steadiest part first so that providers can cache it. */

@@ -94,11 +94,11 @@ async function setUpAndTest(
   const search: Search = {
     ...{ config, project, log },
     candidates: await inferCommands(project, config, env),
-    async measure(commands) {
+    async measure(commands, script) {
       const started = Date.now();
       await workspaces.use(commands).setUp();
       if (!setupMs.has(commands.setup)) setupMs.set(commands.setup, Date.now() - started);
-      return commands.ci === null ? null : runCiOnBase(site, project, base, commands.ci);
+      return script === null ? null : runCiOnBase(site, project, base, script);
     },
     recall: (key) =>
       host.store.read().then(

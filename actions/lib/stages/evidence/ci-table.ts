@@ -51,9 +51,8 @@ function mergeStep(first: StepRun, second: StepRun, flaky: string[]): StepRun {
   if (isRed(first) && !isRed(second) && passedOnce.length === 0) flaky.push(labelOf(first.step));
   if (!second.results || second.timedOut) return second.timedOut ? first : second;
   const tests = new Map([...second.results.tests, ...passedOnce.map((name) => [name, "passed"] as const)]);
-  const merged = { ...second, results: { ...second.results, tests } };
-  const isExplained = testsOf(second, "failed").length > 0 && second.results.errors.length === 0;
-  return isExplained && testsOf(merged, "failed").length === 0 ? { ...merged, exitCode: 0 } : merged;
+  // The exit code stays: a script that never got past its tests has not run its later lines.
+  return { ...second, results: { ...second.results, tests } };
 }
 
 /** Two runs of the same steps as one. */
@@ -139,7 +138,10 @@ export function plainResult(command: string, tree: string, run: CiRun): CheckRes
 
 /** The line of a step's output that most likely says why it failed. */
 function causeOf({ output }: StepRun): string {
-  const lines = stripVTControlCharacters(output).split("\n").map((line) => line.trim()).filter(Boolean);
+  const lines = stripVTControlCharacters(output)
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
   const line = lines.find((each) => /\b(error|fatal|not found|no such)\b/i.test(each)) ?? lines.at(-1);
   return line === undefined ? "" : `: ${line.slice(0, LONGEST_CAUSE)}`;
 }
@@ -168,7 +170,8 @@ export function judgeCi(command: string, tree: string, { base, work, editsTests 
   const gone = pairs.flatMap(([before, after]) => (tolerated.steps.includes(after) ? switchedOff(before, after) : []));
   const notChecked = tolerated.steps.filter(isRed).flatMap((run) => {
     const check = labelOf(run.step);
-    if (testsOf(run, "failed").length === 0) return [{ check, reason: `fails on the base too, with no failing test${causeOf(run)}` }];
+    if (testsOf(run, "failed").length === 0)
+      return [{ check, reason: `fails on the base too, with no failing test${causeOf(run)}` }];
     return (run.results?.errors ?? []).map((error) => ({ check, reason: `has this error on the base too: ${error}` }));
   });
   const names = (all: string[]) => [...new Set(all)].slice(0, MOST_NAMES);

@@ -1,5 +1,6 @@
 import { changesBetween } from "../../git/commits.js";
 import { pathMatcher } from "../../git/path-patterns.js";
+import { originText } from "../../run/check-commands.js";
 import { isTestPath } from "../../run/check-edits.js";
 import { Failure } from "../../run/failure.js";
 import type { CheckResult } from "../../run/schema.js";
@@ -20,11 +21,11 @@ async function siteOf(job: Job, base: string): Promise<CiSite> {
 }
 
 /** A timeout says nothing about the code, so it waits for a person and starts no fixer. */
-function requireInTime({ config }: Job, result: CheckResult, where: string): void {
+function requireInTime({ config, commands }: Job, result: CheckResult, where: string): void {
   if (!result.timed_out) return;
   throw new Failure(
     "ci_timeout",
-    `CI did not finish within ${config.ci.timeout_ms} ms on ${where}. Raise ci.timeout_ms if it needs longer; ` +
+    `CI${originText(commands)} did not finish within ${config.ci.timeout_ms} ms on ${where}. Raise ci.timeout_ms if it needs longer; ` +
       `if it never ends, as a watcher does, set ci.command.\n\n${describeFailures([result])}`,
   );
 }

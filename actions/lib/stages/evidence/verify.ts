@@ -1,4 +1,5 @@
 import { checksText } from "../../report/ci.js";
+import { originText } from "../../run/check-commands.js";
 import { typeOf } from "../../run/classification.js";
 import { clip } from "../../run/clip.js";
 import { commandsOf, criteriaOf } from "../../run/criteria.js";
@@ -76,7 +77,9 @@ export async function verify(job: Job): Promise<void> {
   if (rounds >= job.config.ci.max_fixes) {
     await forgetBaseResults(job);
     const summary = `The checks still fail after the fixer's last round (ci.max_fixes is ${rounds}). The work is kept.`;
-    throw new Failure("ci_failed", `${summary}\n\n${failures}`);
+    const origin = originText(job.commands);
+    const guess = origin && ` If CI${origin} is wrong for this repository, set ci.command.`;
+    throw new Failure("ci_failed", `${summary}${guess}\n\n${failures}`);
   }
   await job.save("checks fail", (run) => {
     const detail = `On a clean checkout of the work, these commands fail:\n\n${failures}`;

@@ -26,9 +26,9 @@ async function searchOf(job: Job): Promise<Search> {
   const search: Search = {
     ...{ config, project, log: host.log },
     candidates: await inferCommands(project, config, host.env),
-    async measure(commands) {
+    async measure(commands, script) {
       job.commands = commands;
-      if (commands.ci !== null) return baseCi(job, base, commands.ci);
+      if (script !== null) return baseCi(job, base, script);
       await setUp(job);
       return null;
     },

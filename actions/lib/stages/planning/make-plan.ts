@@ -16,9 +16,10 @@ import { configFor } from "../host/run-config.js";
 import { requireModels } from "../host/settings.js";
 import { whileReading } from "../job/conversation.js";
 import type { Job } from "../job/job.js";
-import { failureOf, hasRunTests, isUnusable } from "../repair/trial.js";
+import { failingIn, failureOf, hasRunTests, isUnusable } from "../repair/trial.js";
 import { baseCommands, redBase } from "./base-commands.js";
 
+const MOST_BASE_FAILURES = 50;
 const ONLY_GUARDS =
   "Every command already passes on the base, so none can show that the work was done. Add one that fails now and " +
   "passes after the change. If the issue changes no behaviour (a pure refactor), submit the same plan again.";
@@ -69,6 +70,7 @@ export async function makePlan(job: Job): Promise<void> {
   const before = await onBase(outcome.value);
   await job.save("plan", (run) => {
     run.plan = { summary, constraints, decisions, setup_command: setup, ci_command: ci, origin };
+    if (ciFailure?.blocks === false) run.plan.base_failures = failingIn(trial).slice(0, MOST_BASE_FAILURES);
     run.tasks = tasks.map(freezeTask);
     assignSprints(run.tasks, config.plan.sprint_size);
     for (const criterion of criteriaOf(run)) criterion.spec = specsCoveredBy(criterion, specs).join(", ") || null;

@@ -83,10 +83,14 @@ async function objectionToRun(search: Search, trial: Trial, failed: Trial, infer
   const steps = stepsOf(commands.ci ?? "");
   const wide = steps.map(widened);
   const isFiltered = wide.some((step, index) => step.command !== steps[index]?.command);
-  const unfiltered = isFiltered ? (await tryCommands({ ...commands, ci: scriptOf(wide) }, search)).ci : null;
-  const earlier = inferred.flatMap((each) => each.ci?.steps ?? []).map((step) => ranCount({ steps: [step], flaky: [] }));
+  const unfiltered = isFiltered ? await search.measure(commands, scriptOf(wide)) : null;
+  const earlier = inferred
+    .flatMap((each) => each.ci?.steps ?? [])
+    .map((step) => ranCount({ steps: [step], flaky: [] }));
   const collected = Math.max(ranCount(unfiltered), ...earlier);
-  return collected > ranCount(ci) ? `It runs ${ranCount(ci)} tests, and the runner collects ${collected}. Leave none out.` : null;
+  return collected > ranCount(ci)
+    ? `It runs ${ranCount(ci)} tests, and the runner collects ${collected}. Leave none out.`
+    : null;
 }
 
 /** Has a model propose commands until Harness has proved one on the base, a bounded number of times. */

@@ -6,9 +6,8 @@ import { isTestPath } from "../../run/check-edits.js";
 import type { Project } from "../../workspace/project.js";
 import { runsTests } from "../../workspace/shell/runs-tests.js";
 import { labelOf, stepsOf } from "../../workspace/shell/steps.js";
-import { brokenSteps } from "../evidence/ci-table.js";
 import type { Remembered } from "./remembered.js";
-import { hasRunTests, isUnusable, passedTests, tryCommands, type Measure, type Trial } from "./trial.js";
+import { brokenLabels, hasRunTests, isUnusable, passedTests, tryCommands, type Measure, type Trial } from "./trial.js";
 
 /** What a run and the doctor each give to the search for commands that work. */
 export interface Search {
@@ -23,7 +22,6 @@ export interface Search {
   repair(failed: Trial, others: Trial[]): Promise<Trial | null>;
 }
 
-const brokenLabels = ({ ci }: Trial) => (ci ? brokenSteps(ci).map(({ step }) => labelOf(step)) : []);
 const testsWork = (trial: Trial) => passedTests(trial) > 0 && !brokenLabels(trial).some(runsTests);
 
 /** The commands that a model proposed, in place of those that the config leaves open. */

@@ -2,10 +2,10 @@ import type { Commands } from "../../run/check-commands.js";
 import { isTestPath, TEST_PATH } from "../../run/check-edits.js";
 import { shellWord } from "../../run/shell-word.js";
 import type { Project } from "../../workspace/project.js";
-import { scriptOf } from "../../workspace/shell/steps.js";
+import { labelOf, scriptOf } from "../../workspace/shell/steps.js";
 import { SetupFailure } from "../../workspace/base-setup.js";
 import { runsTests } from "../../workspace/shell/runs-tests.js";
-import { brokenSteps, countOf, failsWithoutTests, plainResult, ranTests, type CiRun } from "../evidence/ci-table.js";
+import { brokenSteps, countOf, failsWithoutTests, plainResult, ranTests, testsOf, type CiRun } from "../evidence/ci-table.js";
 import { describeFailures } from "../evidence/checks.js";
 
 /** How one set of commands went on the base. */
@@ -18,12 +18,12 @@ export interface Trial {
   isHollow: boolean;
 }
 
-/** Sets the base up for the commands, and runs their CI. It throws setup's failure. */
-export type Measure = (commands: Commands) => Promise<CiRun | null>;
+/** Sets the base up for the commands, and runs a script there as CI. It throws setup's failure. */
+export type Measure = (commands: Commands, script: string | null) => Promise<CiRun | null>;
 
 async function measured(commands: Commands, measure: Measure): Promise<Trial> {
   try {
-    return { commands, setupFailure: null, ci: await measure(commands), isHollow: false };
+    return { commands, setupFailure: null, ci: await measure(commands, commands.ci), isHollow: false };
   } catch (error) {
     if (error instanceof SetupFailure) return { commands, setupFailure: error, ci: null, isHollow: false };
     throw error;
@@ -36,13 +36,17 @@ export const hasRunTests = ({ ci, isHollow }: Trial) => ci !== null && ranTests(
 const BREAK_TESTS = `git ls-files -z | grep -zE ${shellWord(TEST_PATH)} | while IFS= read -rd '' file; do echo ')(' >"./$file" || :; done`;
 
 /** A guess that gives no result by test must show that it runs tests at all, by failing once they are broken. */
-export async function tryCommands(commands: Commands, { measure, project }: { measure: Measure; project: Project }): Promise<Trial> {
+export async function tryCommands(
+  commands: Commands,
+  { measure, project }: { measure: Measure; project: Project },
+): Promise<Trial> {
   const trial = await measured(commands, measure);
   const { ci } = trial;
   const isByExitCode = ci !== null && ranTests(ci) && countOf(ci, "passed") + countOf(ci, "failed") === 0;
-  if (!isByExitCode || commands.sources.ci.kind === "config" || ![...project.files.keys()].some(isTestPath)) return trial;
+  if (!isByExitCode || commands.sources.ci.kind === "config" || ![...project.files.keys()].some(isTestPath))
+    return trial;
   const green = ci.steps.filter(({ exitCode }) => exitCode === 0).map(({ step }) => step);
-  const broken = await measure({ ...commands, ci: `{\n${BREAK_TESTS}\n${scriptOf(green)}\n}` });
+  const broken = await measure(commands, `{\n${BREAK_TESTS}\n${scriptOf(green)}\n}`);
   return { ...trial, isHollow: broken?.steps.every(({ exitCode }) => exitCode === 0) ?? false };
 }
 
@@ -56,6 +60,13 @@ export function passedTests(trial: Trial): number {
 export function isUnusable({ commands: { ci: command, sources }, setupFailure, ci }: Trial): boolean {
   if (setupFailure || !ci || !failsWithoutTests(ci)) return setupFailure !== null;
   return sources.ci.kind === "config" || runsTests(command ?? "") || brokenSteps(ci).length === ci.steps.length;
+}
+
+export const brokenLabels = ({ ci }: Trial) => (ci ? brokenSteps(ci).map(({ step }) => labelOf(step)) : []);
+
+/** The steps that are broken, and the tests that fail. */
+export function failingIn(trial: Trial): string[] {
+  return [...brokenLabels(trial), ...(trial.ci?.steps.flatMap((step) => testsOf(step, "failed")) ?? [])];
 }
 
 /** What failed, with its output; null when nothing did. */

@@ -19,6 +19,8 @@ export interface Ecosystem {
   /** Used only when no other ecosystem runs tests. */
   isLastResort?: boolean;
   steps(project: Project): Steps | Promise<Steps>;
+  /** With the language's own installer and no lock file, for when the project's package manager fails here. */
+  plainSteps?: (project: Project) => Promise<Steps>;
   /** Installs the programs that these scripts use and the machine may lack. */
   tools?(project: Project, scripts: { setup: string; ci: string }): Promise<string[]>;
   /** A command that downloads what this check, given as its words, would download as it runs. */

@@ -39,8 +39,11 @@ async function partsOf(ecosystem: Ecosystem, project: Project): Promise<Part[]> 
 }
 
 /** The repository's projects, as its manifests and task runners describe them. */
-export async function manifestParts(project: Project): Promise<Part[]> {
-  const found = (await Promise.all(ECOSYSTEMS.map((ecosystem) => partsOf(ecosystem, project)))).flat();
+export async function manifestParts(project: Project, { isPlain = false } = {}): Promise<Part[]> {
+  const ecosystems = ECOSYSTEMS.map((each) =>
+    isPlain && each.plainSteps ? { ...each, steps: each.plainSteps } : each,
+  );
+  const found = (await Promise.all(ecosystems.map((ecosystem) => partsOf(ecosystem, project)))).flat();
   const parts = found.filter(({ ecosystem }) => !ecosystem.isLastResort);
   const spare = found.filter(({ ecosystem }) => ecosystem.isLastResort);
   const isAtRoot = ({ manifest }: Part) => !manifest.includes("/");

@@ -41,7 +41,9 @@ async function pinnedManager(project: Project): Promise<{ name: Manager; version
   return name && version ? { name: name as Manager, version } : null;
 }
 
-function managerByLock(project: Project): Manager {
+async function managerOf(project: Project): Promise<Manager> {
+  const pinned = await pinnedManager(project);
+  if (pinned) return pinned.name;
   if (project.has("pnpm-lock.yaml", "pnpm-workspace.yaml")) return "pnpm";
   if (project.has("yarn.lock")) return "yarn";
   return project.has(...LOCK_FILES.bun, "bunfig.toml") && !project.has(...LOCK_FILES.npm) ? "bun" : "npm";
@@ -54,6 +56,23 @@ async function installCommand(project: Project, manager: Manager): Promise<strin
   return manager === "yarn" && (await isModernYarn(project))
     ? "yarn install --immutable"
     : `${manager} install --frozen-lockfile`;
+}
+
+async function checksOf(project: Project, manager: Manager): Promise<string[]> {
+  const { scripts, workspaces } = await readManifest(project);
+  const defined = CI_SCRIPTS.filter((name) => {
+    const script = scripts[name];
+    return typeof script === "string" && !script.includes("no test specified");
+  });
+  // `bun test` is Bun's own runner, not the script.
+  const checks = defined.map((name) =>
+    name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`,
+  );
+  if (defined.includes("test")) return checks;
+  const hasMembers = workspaces !== undefined || project.has("pnpm-workspace.yaml");
+  const own = manager === "bun" && project.find(/\.(test|spec)\.[jt]sx?$/).length > 0 && "bun test";
+  const tests = own || (hasMembers && MEMBERS_TESTS[manager]);
+  return tests ? [...checks, tests] : checks;
 }
 
 async function isModernYarn(project: Project): Promise<boolean> {
@@ -102,23 +121,14 @@ export const node: Ecosystem = {
   installs:
     /^(npm (ci|clean-install|i|install)|(pnpm|bun) (ci|i|install)|yarn( install)?)( (?!-g|--global|-v|--version)-\S+( [^-\s]\S*)?)*$/,
   async steps(project) {
-    const { scripts, workspaces } = await readManifest(project);
-    const manager = (await pinnedManager(project))?.name ?? managerByLock(project);
-    const defined = CI_SCRIPTS.filter((name) => {
-      const script = scripts[name];
-      return typeof script === "string" && !script.includes("no test specified");
-    });
-    // `bun test` is Bun's own runner, not the script.
-    const ci = defined.map((name) =>
-      name === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${name}`,
-    );
-    if (!defined.includes("test")) {
-      const hasMembers = workspaces !== undefined || project.has("pnpm-workspace.yaml");
-      const own = manager === "bun" && project.find(/\.(test|spec)\.[jt]sx?$/).length > 0 && "bun test";
-      const tests = own || (hasMembers && MEMBERS_TESTS[manager]);
-      if (tests) ci.push(tests);
-    }
-    return { setup: [await installCommand(project, manager)], ci };
+    const manager = await managerOf(project);
+    return { setup: [await installCommand(project, manager)], ci: await checksOf(project, manager) };
+  },
+  async plainSteps(project) {
+    const manager = await managerOf(project);
+    // Other package managers only warn of peers that conflict.
+    const setup = `npm install --no-package-lock${manager === "npm" ? "" : " --legacy-peer-deps"}`;
+    return { setup: [setup], ci: await checksOf(project, manager === "bun" ? "bun" : "npm") };
   },
   async tools(project, { setup, ci }) {
     const needs = (name: string) => uses(`${setup}\n${ci}`, name);

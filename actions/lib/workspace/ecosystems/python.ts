@@ -66,6 +66,14 @@ async function taskRunnerOf(project: Project, pyproject: Pyproject): Promise<str
   return script ? `hatch run ${script.replace(".scripts.", ":")}` : null;
 }
 
+/** What PDM and Poetry keep in tables of their own. Poetry's version syntax is not pip's, so it gives only names. */
+function managersTestNeeds(pyproject: Pyproject): string[] {
+  const listed = TEST_SETS.flatMap((name) => pyproject.get(`tool.pdm.dev-dependencies.${name}`) ?? []);
+  const tables = ["dev-dependencies", ...TEST_SETS.map((name) => `group.${name}.dependencies`)];
+  const named = tables.flatMap((table) => Object.keys(pyproject.get(`tool.poetry.${table}`) ?? {}));
+  return [...listed, ...named].filter((need): need is string => typeof need === "string" && /^\w/.test(need));
+}
+
 async function pipSteps(project: Project, pyproject: Pyproject): Promise<Steps> {
   const [setupScript, setupConfig] = [await project.read("setup.py"), await project.read("setup.cfg")];
   const declared =
@@ -83,6 +91,7 @@ async function pipSteps(project: Project, pyproject: Pyproject): Promise<Steps> 
     ...requirements.map((path) => `-r ${path}`),
     ...(isPackage ? [`-e ${shellWord(extras.length > 0 ? `.[${extras.join(",")}]` : ".")}`] : []),
     ...groups.map((name) => `--group ${name}`),
+    ...managersTestNeeds(pyproject).map(shellWord),
   ];
   const firstTest = await firstTestOf(project);
   if (firstTest && words.length === 0) {
@@ -91,7 +100,9 @@ async function pipSteps(project: Project, pyproject: Pyproject): Promise<Steps> 
     if (needsNothing) return { setup: [], ci: [unittestCommand(project, firstTest).replace("python", "python3")] };
   }
   if (firstTest) words.push("pytest");
-  const namesTestNeeds = extras.length + groups.length > 0 || requirements.some((path) => /dev|test/.test(path));
+  const namesTestNeeds =
+    extras.length + groups.length + managersTestNeeds(pyproject).length > 0 ||
+    requirements.some((path) => /dev|test/.test(path));
   const taskRunner = namesTestNeeds ? null : await taskRunnerOf(project, pyproject);
   const tests = taskRunner ?? (firstTest && pytestCommand(firstTest));
   const upgrade = groups.length > 0 ? ["pip install 'pip>=25.1'"] : [];
@@ -126,6 +137,7 @@ export const python: Ecosystem = {
     const tests = hasPytest ? pytestCommand(firstTest) : unittestCommand(project, firstTest);
     return { setup: [manager.setup], ci: [`${manager.run} ${tests}`] };
   },
+  plainSteps: async (project) => pipSteps(project, await Pyproject.of(project)),
   tools: pythonTools,
   download: pythonDownload,
 };

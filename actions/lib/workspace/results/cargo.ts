@@ -36,7 +36,9 @@ sed -n 's|.*Running.*(\\(.*\\)/deps/.*|\\1/.fingerprint|p' "$log" | sort -u |
 exit "$status"
 `;
 
-const PROGRAM = /^ +(?:Running (?:unittests )?(.*?) ?[(`]?\S*\/deps\/([\w-]+)-([\da-f]{16})\b|Doc-tests (\S+))/;
+/** From Cargo 1.100, a test program lies in its package's own folder and not in `deps/`. */
+const PROGRAM =
+  /^ +(?:Running (?:unittests )?(.*?) ?[(`]?\S*?\/(?:deps|build\/([\w-]+)\/\w+\/out)\/([\w-]+)-([\da-f]{16})\b|Doc-tests (\S+))/;
 const TEST = /(?:^|\W)test (.+?)(?: - should panic| - compile fail| - compile)? \.\.\. (ok$|FAILED$|ignored)?/;
 const STATUSES: Record<string, TestStatus> = { ok: "passed", FAILED: "failed", ignored: "skipped" };
 
@@ -88,8 +90,8 @@ function readLog(log: string): Run {
   const programs: { name: string; lines: string[] }[] = [];
   const errors: string[] = [];
   for (const line of log.split("\n")) {
-    const [isProgram, source, target, hash, documented] = PROGRAM.exec(line) ?? [];
-    const name = documented ? `${documented} doc` : `${packages.get(hash) ?? target} ${source}`.trim();
+    const [isProgram, source, owner, target, hash, documented] = PROGRAM.exec(line) ?? [];
+    const name = documented ? `${documented} doc` : `${owner ?? packages.get(hash) ?? target} ${source}`.trim();
     if (isProgram) programs.push({ name, lines: [] });
     else programs.at(-1)?.lines.push(line);
     const [, broken] = /^error: could not compile `(.+?)`/.exec(line) ?? [];

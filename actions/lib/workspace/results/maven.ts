@@ -13,8 +13,11 @@ new_log maven
 maven=(bash "$1")
 shift
 [[ " $* $(cat .mvn/maven.config 2>/dev/null) " =~ [[:space:]](-fn|-ff|-fae|--fail-(never|fast|at-end))[[:space:]] ]] || maven+=(-fae)
+# A later build's clean must not take an earlier one's reports.
+[[ " $* " != *" clean "* ]] || find . -path '*-reports/TEST-*.xml' -newer "$HARNESS_RESULTS/started" | tar -cf "$HARNESS_RESULTS/reports.tar" -T -
 "\${maven[@]}" "$@" | tee "$log"
 status=\${PIPESTATUS[0]}
+[[ " $* " != *" clean "* ]] || tar -xkf "$HARNESS_RESULTS/reports.tar" 2>/dev/null
 # With --quiet, Maven does not say what it skipped.
 has_skipped() { grep -q 'INFO.* .*SKIPPED' "$log" || { ! grep -q 'BUILD FAILURE' "$log" && grep -qs '<modules>' pom.xml; }; }
 if ((status)) && grep -qE 'There (are|were) test failures' "$log" && has_skipped; then

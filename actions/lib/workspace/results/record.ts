@@ -4,6 +4,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { Checkout } from "../checkout.js";
 import { remove } from "../folders.js";
 import type { CommandOptions, CommandResult } from "../workbench.js";
+import { bun } from "./bun.js";
 import { cargo } from "./cargo.js";
 import { ctest } from "./ctest.js";
 import { writtenFiles } from "./files.js";
@@ -25,7 +26,7 @@ export interface TestResults {
   errors: string[];
 }
 
-const RUNNERS: Runner[] = [python, node, go, cargo, maven, gradle, ctest];
+const RUNNERS: Runner[] = [python, node, bun, go, cargo, maven, gradle, ctest];
 
 /** Failures that only the output shows, and that a failing test would otherwise be taken to explain. */
 const OTHER_FAILURES: [RegExp, string][] = [

@@ -107,7 +107,10 @@ export function sortSteps(steps: JobStep[], configured: string[]): JobSteps {
     if (action && !PLUMBING.test(step.uses ?? "")) sorted.notRun.push({ check: action, reason: "is an action" });
     for (const { context, command } of stepsOf(step.run ?? "")) {
       const kind = kindOf(command, step.name);
-      const own = { context: [...exported, ...contextOf(step, checkoutPath, configured), ...context], command: adapted(command) };
+      const own = {
+        context: [...exported, ...contextOf(step, checkoutPath, configured), ...context],
+        command: adapted(command),
+      };
       const reason = kind === "publish" || kind === "network" ? REASONS[kind] : step.obstacle;
       const variable = step.obstacle === null && exportOf(command);
       if (variable) exported.push(variable);

@@ -92,14 +92,16 @@ function kindOfLine(line: string): Kind {
 /** What one command of a workflow's step does. The step's name speaks for a script that could do anything. */
 export function kindOf(command: string, stepName: string): Kind {
   const lines = invocationsIn(command).map((words) => words.join(" "));
-  const kinds = lines.filter((line) => !/^(\[|test|cd|exit)( |$)/.test(line) || lines.length === 1).map(kindOfLine);
-  const kind = PRECEDENCE.find((each) => kinds.includes(each)) ?? "skip";
-  const writesFile = filesWrittenBy(command).some((file) => !/^\/dev\/|GITHUB_/.test(file));
-  if (kind === "skip")
-    return !lines.some((line) => /^(sudo|apt)/.test(line)) && (writesFile || /\bexit [1-9]/.test(command))
-      ? "check"
-      : "skip";
-  if (kind === "publish" || runsTests(command)) return kind;
+  const acting = lines.filter((line) => !/^(\[|test|cd|exit)( |$)/.test(line) || lines.length === 1);
+  const kind = PRECEDENCE.find((each) => acting.some((line) => kindOfLine(line) === each)) ?? "skip";
+  if (kind === "skip") {
+    const writesFile = filesWrittenBy(command).some((file) => !/^\/dev\/|GITHUB_/.test(file));
+    const needsRoot = lines.some((line) => /^(sudo|apt)/.test(line));
+    return !needsRoot && (writesFile || /\bexit [1-9]/.test(command)) ? "check" : "skip";
+  }
+  if (kind === "publish") return kind;
+  // Tests never get setup's network, even in one block with an install.
+  if (acting.some((line) => kindOfLine(line) === "check" && runsTests(line))) return "check";
   if (/^(publish|deploy|upload|release)\b/i.test(stepName)) return "publish";
   const installsByName =
     /^install\b.*\b(dep|requirement|tool|package)/i.test(stepName) && !/\b(and|build|test)\b/i.test(stepName);

@@ -107,14 +107,8 @@ function withoutRepeats(jobs: Step[][]): Step[] {
 }
 
 /** How the repository's own pull-request workflows install and check it. */
-export async function workflowCommands(
-  project: Project,
-  files: string[],
-  here: Here,
-): Promise<WorkflowCommands> {
-  const choices = await Promise.all(
-    (await pullRequestJobs(project, files)).map((job) => choose(project, job, here)),
-  );
+export async function workflowCommands(project: Project, files: string[], here: Here): Promise<WorkflowCommands> {
+  const choices = await Promise.all((await pullRequestJobs(project, files)).map((job) => choose(project, job, here)));
   const taken: Choice[] = [];
   const notRun = new Map<string, NotRun>();
   for (const choice of choices.sort(byPreference)) {
