@@ -83,7 +83,12 @@ test.each([
     "hatch run default:test",
   ],
   ["Maven beside Gradle", { "pom.xml": "", "build.gradle": "" }, "mvn -B -q validate", "mvn -B test"],
-  ["Gradle's wrapper", { "build.gradle.kts": "", gradlew: "" }, "./gradlew --quiet help", "./gradlew test"],
+  [
+    "Gradle's wrapper",
+    { "build.gradle.kts": "", gradlew: "", "gradle/wrapper/gradle-wrapper.jar": "" },
+    "./gradlew --quiet help",
+    "./gradlew test",
+  ],
   [
     "CMake ahead of a Makefile",
     { "CMakeLists.txt": 'project(a)\noption(A_BUILD_TESTS "" OFF)\nenable_testing()', Makefile: "test:\n" },

@@ -41,7 +41,7 @@ const PASSING_FAULT =
 const LASTING_FAULT = new RegExp(
   [
     String.raw`\bE?40[134]\b|\b(ETARGET|ERESOLVE|EUSAGE|EJSONPARSE|EBADPLATFORM)\b|ERR_PNPM_(OUTDATED|NO_|UNSUPPORTED)`,
-    "no matching (distribution|version|package)|no solution found|could not find artifact|unknown revision",
+    "no matching (distribution|version|package)|no solution found|could not find artifact|was not found in any of|unknown revision",
     "lock ?file .*(needs to be updated|had changes|would have been modified)|changed significantly|incompatible with this module",
     "unknown (option|command|argument)|unexpected argument|no such (option|file or directory)|syntax ?error",
   ].join("|"),

@@ -6,6 +6,7 @@ import { messageOf } from "../run/failure.js";
 import { waitFor } from "../run/waits.js";
 import type { Checkout, Site } from "./checkout.js";
 import { ECOSYSTEMS } from "./ecosystems/all.js";
+import { HOME_VENV } from "./ecosystems/python-tools.js";
 import { copy, copyExisting, remove } from "./folders.js";
 import type { Recipe } from "./recipe.js";
 import type { Template } from "./template.js";
@@ -67,6 +68,7 @@ export class CacheEntry {
     return this.attempt("saved", async (dir) => {
       await mkdir(join(dir, "home"));
       await copyDownloads(checkout.homeDir, join(dir, "home"));
+      if (this.site.sandbox.confined) await copyExisting([HOME_VENV], checkout.homeDir, join(dir, "home"));
       await copyExisting(folders, checkout.workDir, join(dir, "work"));
       return this.cache.save(this.key, dir);
     });

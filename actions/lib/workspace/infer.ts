@@ -64,12 +64,6 @@ function fromWorkflows(found: WorkflowCommands, parts: Part[]): Commands {
   };
 }
 
-/** A build tool's wrapper downloads it from a host that may be out of reach, while the machine has the tool itself. */
-function withoutWrappers(commands: Commands): Commands {
-  const plain = (script: string | null) => script && script.replace(/\.\/(gradle|mvn)w\b/g, "$1");
-  return { ...commands, setup: plain(commands.setup), ci: plain(commands.ci) };
-}
-
 function configured(commands: Commands, { setup, ci }: Config): Commands {
   return {
     ...commands,
@@ -108,7 +102,7 @@ export async function inferCommands(
     ...ways.filter(({ checks }) => checks.length > 0).map((each) => fromWorkflows(each, parts)),
     ...[parts, await manifestParts(project, { isPlain: true })].map((each) => ({ ...fromManifests(each), ...learned })),
   ];
-  const all = candidates.flatMap((each) => [each, withoutWrappers(each)]).map((each) => configured(each, config));
+  const all = candidates.map((each) => configured(each, config));
   const textOf = ({ setup, ci }: Commands) => JSON.stringify([setup, ci].map((script) => stepsOf(script ?? "")));
   return all.filter((each, index) => all.findIndex((other) => textOf(other) === textOf(each)) === index) as [
     Commands,

@@ -93,8 +93,10 @@ export class Setups {
   private async build(recipe: Recipe, commit: string): Promise<Template | CommandResult> {
     const checkout = await Checkout.create(this.site, commit);
     const base = await this.base?.template();
-    // Without the secrets no private package can be fetched again, and pip reuses only what is installed.
-    if (this.site.config.setup.secrets.length > 0) await base?.copyDependenciesTo(checkout);
+    // With the base's manifests, only what setup builds is new. And without the secrets, no private package can be
+    // fetched again.
+    if (recipe.key === this.base?.recipe.key || this.site.config.setup.secrets.length > 0)
+      await base?.copyDependenciesTo(checkout);
     else if (base) await copyDownloads(base.checkout.homeDir, checkout.homeDir);
     const result = await runSetup(checkout, recipe, this.site, this.log);
     if (result.exitCode === 0) return Template.of(checkout, this.site.sandbox.confined);

@@ -2,6 +2,7 @@ import { readdir, readFile, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import pLimit from "p-limit";
 import type { Checkout } from "./checkout.js";
+import { HOME_VENV } from "./ecosystems/python-tools.js";
 import { copy, isRealFolder, stampOf } from "./folders.js";
 import { isDependency, isManifest } from "./path-kinds.js";
 import { Relocation } from "./relocation.js";
@@ -47,7 +48,8 @@ export class Template {
     const created = await checkout.index.untracked();
     const modified = await checkout.index.modified();
     const venvs = created.filter((path) => /^\.?venv$/.test(basename(path)));
-    const copies = await Promise.all(venvs.map((venv) => holdsCopiedSource(join(checkout.workDir, venv))));
+    const folders = [join(checkout.homeDir, HOME_VENV), ...venvs.map((venv) => join(checkout.workDir, venv))];
+    const copies = await Promise.all(folders.map(holdsCopiedSource));
     const builtSource =
       !created.every(isDependency) ||
       !modified.every(isManifest) ||

@@ -1,6 +1,5 @@
 import type { AgentContext } from "../../agent/context.js";
 import { quote } from "../../agent/foreign-text.js";
-import { quote } from "../../agent/foreign-text.js";
 import type { Subject } from "../../memory/relevance.js";
 import { liveTasks } from "../../run/criteria.js";
 import type { Role } from "../../run/protocol.js";
@@ -31,7 +30,10 @@ function subjectOf(run: Run, taskId: string | null, tracked: string[]): Subject 
 
 function baseFailuresSection({ plan }: Run): string {
   const title = "These parts of CI already fail on the base. Leave them alone, unless your task is about one";
-  return quote(title, (plan?.base_failures ?? []).map((name) => ({ exact: name })));
+  return quote(
+    title,
+    (plan?.base_failures ?? []).map((name) => ({ exact: name })),
+  );
 }
 
 /** What a role is told and lent beyond its own prompt, the steadiest part first so that providers can cache it. */
@@ -50,5 +52,6 @@ export async function briefingFor(
     Promise.all([recallTools(job, role), runMemoryTools(job, role), mcpTools(job, role)]),
   ]);
   const checkout = quote("About this checkout", [{ exact: notes.join("\n") }]);
-  return { briefing: [checkout, ...briefing, linkedLogsSection(job.run)], extraTools: tools.flat() };
+  const known = role === "executor" ? baseFailuresSection(job.run) : "";
+  return { briefing: [checkout, ...briefing, linkedLogsSection(job.run), known], extraTools: tools.flat() };
 }

@@ -98,7 +98,7 @@ async function setUpAndTest(
       const started = Date.now();
       await workspaces.use(commands).setUp();
       if (!setupMs.has(commands.setup)) setupMs.set(commands.setup, Date.now() - started);
-      return script === null ? null : runCiOnBase(site, project, base, script);
+      return script === null ? null : runCiOnBase(site, project, base, script, commands.sources.ci);
     },
     recall: (key) =>
       host.store.read().then(

@@ -1,4 +1,6 @@
+import { stripVTControlCharacters } from "node:util";
 import type { Config } from "../../config/schema.js";
+import type { Source } from "../../run/check-commands.js";
 import { isUnrunnable } from "../../run/unrunnable.js";
 import { packageScript } from "../../workspace/ecosystems/node.js";
 import type { Project } from "../../workspace/project.js";
@@ -32,7 +34,7 @@ export function runSteps(
       site.announce(labelOf(step));
       const options = { timeoutMs: Math.max(1, deadline - Date.now()), reports: settings.reports };
       const result = await run([...step.context, step.command].join("\n"), options);
-      done.push({ ...result, step });
+      done.push({ ...result, output: stripVTControlCharacters(result.output), step });
       if (result.exitCode !== 0 && after && done.length < MOST_STEPS) due.unshift(...(await after(step)));
     }
     return { steps: done, flaky: [] };
@@ -49,22 +51,45 @@ async function restOfScript(project: Project, { context, command }: Step): Promi
     .map((step) => ({ ...step, context: [...context, programs, ...step.context] }));
 }
 
-/**
- * CI on a base. It runs as one script, as it was written. Only if that fails is it cut into steps, so that one
- * failure hides no later check. The work then gets the same steps.
- */
-export async function runCiOnBase(site: CiSite, project: Project, commit: string, command: string): Promise<CiRun> {
-  const whole = { context: [], command };
-  const first = await runSteps(site, commit, [whole]);
-  const [run] = first.steps;
-  if (!run || run.exitCode === 0 || run.timedOut) return first;
+/** Lines that share a daemon or `/tmp` work only in one script. Inferred ones were steps to begin with. */
+const mayShareState = (command: string, source?: Source) =>
+  source?.kind !== "manifest" && (source?.kind !== "workflow" || /[^&]& *$|daemon|\/tmp\b|RUNNER_TEMP/m.test(command));
 
+/**
+ * CI on a base, in steps where one failure could hide a later check. A script that may share state is cut only once it
+ * has failed whole. The work then gets the same steps.
+ */
+export async function runCiOnBase(
+  site: CiSite,
+  project: Project,
+  commit: string,
+  command: string,
+  source?: Source,
+): Promise<CiRun> {
+  const whole = { context: [], command };
   const steps = stepsOf(command);
-  if (steps.length <= 1 && (await restOfScript(project, steps[0] ?? whole)).length === 0) {
-    const mayPass = site.settings.retries > 0 && !isUnrunnable(run.exitCode);
-    return mayPass ? withRerun(first, await runSteps(site, commit, [whole])) : first;
+  const canBeCut = steps.length > 1 || (await restOfScript(project, steps[0] ?? whole)).length > 0;
+  const inSteps = () => runSteps(site, commit, steps, (failed) => restOfScript(project, failed));
+  const isCut = canBeCut && !mayShareState(command, source);
+  const first = await (isCut ? inSteps() : runSteps(site, commit, [whole]));
+  const red = first.steps.filter(({ exitCode }) => exitCode !== 0);
+  if (red.length === 0 || red.some(({ timedOut }) => timedOut)) return first;
+
+  if (canBeCut && !isCut) {
+    const second = await inSteps();
+    const passed = new Set(second.steps.flatMap((step) => testsOf(step, "passed")));
+    return { ...second, flaky: red.flatMap((step) => testsOf(step, "failed")).filter((name) => passed.has(name)) };
   }
-  const second = await runSteps(site, commit, steps, (failed) => restOfScript(project, failed));
-  const passed = new Set(second.steps.flatMap((step) => testsOf(step, "passed")));
-  return { ...second, flaky: testsOf(run, "failed").filter((name) => passed.has(name)) };
+  // Among steps, only a failing test is worth the time of running them all again.
+  const mayFlake = (run: StepRun) => (isCut ? testsOf(run, "failed").length > 0 : !isUnrunnable(run.exitCode));
+  const last = first.steps.findLastIndex((run) => red.includes(run) && mayFlake(run));
+  if (last < 0 || site.settings.retries === 0) return first;
+  return withRerun(
+    first,
+    await runSteps(
+      site,
+      commit,
+      first.steps.slice(0, last + 1).map(({ step }) => step),
+    ),
+  );
 }

@@ -1,4 +1,3 @@
-import { stripVTControlCharacters } from "node:util";
 import { clip } from "../../run/clip.js";
 import type { CheckResult } from "../../run/schema.js";
 import { OUTPUT_LENGTH, type RecordedResult } from "../../workspace/checks.js";
@@ -138,7 +137,7 @@ export function plainResult(command: string, tree: string, run: CiRun): CheckRes
 
 /** The line of a step's output that most likely says why it failed. */
 function causeOf({ output }: StepRun): string {
-  const lines = stripVTControlCharacters(output)
+  const lines = output
     .split("\n")
     .map((line) => line.trim())
     .filter(Boolean);

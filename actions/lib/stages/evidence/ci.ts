@@ -37,7 +37,13 @@ export async function baseCi(job: Job, base: string, command: string): Promise<C
   return job.once(JSON.stringify(["base CI", tree, job.commands?.setup, command]), async () => {
     const kept = await keptBaseCi(job, tree, command);
     if (kept) return kept;
-    const run = await runCiOnBase(await siteOf(job, base), await Project.at(git, base), base, command);
+    const run = await runCiOnBase(
+      await siteOf(job, base),
+      await Project.at(git, base),
+      base,
+      command,
+      job.commands?.sources.ci,
+    );
     const result = plainResult(command, tree, run);
     requireInTime(job, result, "the base");
     keepBaseCi(job, result, run);

@@ -5,7 +5,15 @@ import type { Project } from "../../workspace/project.js";
 import { labelOf, scriptOf } from "../../workspace/shell/steps.js";
 import { SetupFailure } from "../../workspace/base-setup.js";
 import { runsTests } from "../../workspace/shell/runs-tests.js";
-import { brokenSteps, countOf, failsWithoutTests, plainResult, ranTests, testsOf, type CiRun } from "../evidence/ci-table.js";
+import {
+  brokenSteps,
+  countOf,
+  failsWithoutTests,
+  plainResult,
+  ranTests,
+  testsOf,
+  type CiRun,
+} from "../evidence/ci-table.js";
 import { describeFailures } from "../evidence/checks.js";
 
 /** How one set of commands went on the base. */

@@ -21,7 +21,7 @@ export const gradle: Ecosystem = {
   steps(project) {
     // Beside Maven's build it would run the same tests again.
     if (project.has("pom.xml")) return { setup: [], ci: [] };
-    const program = project.has("gradlew") ? "./gradlew" : "gradle";
+    const program = project.has("gradlew") && project.has("gradle/wrapper/gradle-wrapper.jar") ? "./gradlew" : "gradle";
     return { setup: [`${program} --quiet help`], ci: [`${program} test`] };
   },
   download: (words) =>

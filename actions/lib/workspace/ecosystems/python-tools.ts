@@ -7,6 +7,9 @@ import { Pyproject } from "./pyproject.js";
 /** Hosted runners lack most of these, and the system's Python is not ours to install into. */
 export const PYTHON_TOOLS = ["uv", "poetry", "pdm", "hatch", "tox", "nox", "pipx", "pipenv"];
 
+/** A runner has no venv in the checkout, where linters would walk it. So ours is in the home, and `.venv` is a link. */
+export const HOME_VENV = ".local/share/venv";
+
 /** Where pip finds build backends when it has no network. */
 export const WHEELS = "$HOME/.cache/pip/backends";
 
@@ -28,7 +31,7 @@ export async function pythonTools(project: Project, { setup, ci }: { setup: stri
   const tools = PYTHON_TOOLS.filter((name) => starts(name === "uv" ? "uvx?" : name) && !isInstalledBySetup(name));
   const steps = tools.map(installTool);
   const needsVenv = uses(setup, "pip3?") && !/\b(-m venv|virtualenv|uv venv)\b|-m venv/.test(setup);
-  if (needsVenv) steps.push("[ -d .venv ] || python3 -m venv .venv");
+  if (needsVenv) steps.push(`[ -d .venv ] || { python3 -m venv ~/${HOME_VENV} && ln -sfn ~/${HOME_VENV} .venv; }`);
   // These build the package as they run, in an environment that pip fills anew each time.
   if (uses(ci, "tox|nox|-m build")) {
     const declared = z
