@@ -25,6 +25,7 @@ const judge = (base, work, editsTests = false) => judgeCi("lint; pytest", "tree"
 test.each([
   ["a known failure", step(1, "+a -b"), step(1, "+a -b +c"), true],
   ["a known failure that is mended, where the exit code counts them", step(2, "+a -b -c"), step(1, "+a -b +c"), true],
+  ["a step that fails after its tests, as on the base", step(1, "+a"), step(1, "+a"), true],
   ["a test that passed", step(1, "+a -b"), step(1, "-a -b"), false],
   ["a new test", step(1, "+a -b"), step(1, "+a -b -c"), false],
   ["a test that passed, under an exit code that hides it", step(0, "+a +b"), step(0, "+a -b"), false],

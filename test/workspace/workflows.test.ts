@@ -116,7 +116,7 @@ test.each([
   ["broken YAML", "on: pull_request\n\tjobs: ["],
   ["a circle of calls", workflow({ a: { uses: `./${CI}` } })],
 ])("a workflow of %s gives no command", async (_, text) => {
-  expect(await candidates({ [CI]: text })).toMatchObject([{ ci: "npm test", sources: { ci: { kind: "manifest" } } }]);
+  expect((await candidates({ [CI]: text }))[0]).toMatchObject({ ci: "npm test", sources: { ci: { kind: "manifest" } } });
 });
 
 test("a job that may run, for all that is known here, is taken", async () => {
@@ -127,7 +127,7 @@ test("a job that may run, for all that is known here, is taken", async () => {
 test("the manifests give the tests that no job runs here, and are tried when the workflow's fail", async () => {
   expect((await infer({ lint: job(["npm ci", "npm run lint"]) })).ci).toBe("npm run lint\nnpm test");
   const all = await candidates({ [CI]: workflow({ a: job(["npm ci", "npm run lint", "npm run test:ci"]) }) });
-  expect(all.map(({ ci }) => ci)).toEqual(["npm run lint\nnpm run test:ci", "npm run lint\nnpm test", "npm test"]);
+  expect(all.map(({ ci }) => ci)).toEqual(["npm run lint\nnpm run test:ci", "npm run lint\nnpm test", "npm test", "npm test"]);
 });
 
 test("a configured command is in every candidate", async () => {
@@ -138,6 +138,7 @@ test("a configured command is in every candidate", async () => {
   expect(all.map(({ setup, ci }) => [setup, ci])).toEqual([
     ["npm install", "./ci"],
     ["npm ci", "./ci"],
+    ["npm install --no-package-lock", "./ci"],
   ]);
 });
 

@@ -49,7 +49,7 @@ function summary({ ci, plan }: Run): string {
     source && source.kind !== "config" && `The command was ${inline(sourceText(source))}.`,
   ];
   const text = sentences.filter(Boolean).join(" ");
-  return command.includes("\n") ? `**CI** ${text}\n\n${fenced(command)}` : `**CI:** ${code(command)} ${text}`;
+  return source && command.includes("\n") ? `**CI** ${text}\n\n${fenced(command)}` : `**CI:** ${code(command)} ${text}`;
 }
 
 function proposal({ plan }: Run): Block {

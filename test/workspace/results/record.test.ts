@@ -51,3 +51,8 @@ test("a test that runs twice has failed if it failed once", async () => {
   const { run } = await project({ "a.js": 'require("node:test")("a", () => { if (process.env.RED) throw 1; });' });
   expect((await run("node a.js; RED=1 node a.js || node a.js")).tests).toEqual({ "a.js > a": "failed" });
 });
+
+test("each environment that tox says has failed is an error of its own", async () => {
+  const { run } = await project({ "report.txt": GREEN, "tox.txt": "  docs: FAIL code 1 (2 seconds)\n  py: OK (1 seconds)\n" });
+  expect((await run("cp report.txt a.xml; cat tox.txt; exit 1", REPORTS)).errors).toEqual(["tox's environment docs failed"]);
+});

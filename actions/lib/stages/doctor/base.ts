@@ -49,7 +49,8 @@ function ciVerdict(trial: Trial, run: CiRun): Verdict {
     : isUnusable(trial)
       ? failed(`${name} ${exit_code === null ? "was killed" : `exited with ${exit_code}`} on the base branch.`, MEND_CI)
       : warning(`${name} is red on the base branch. ${counts} Runs go on, and list them.`, MEND_CI);
-  return { ...verdict, output: output.trim() || undefined };
+  const [red, ...others] = run.steps.filter(({ exitCode }) => exitCode !== 0);
+  return { ...verdict, output: (red && others.length === 0 ? red.output : output).trim() || undefined };
 }
 
 async function repairContext(host: Host, config: Config, base: string, workspaces: Workspaces): Promise<AgentContext> {

@@ -155,10 +155,9 @@ interface Comparison {
 /** CI on the work, held against CI on the base: what fails on both blocks nothing, and is listed. */
 export function judgeCi(command: string, tree: string, { base, work, editsTests }: Comparison): CheckResult {
   const pairs = work.steps.map((step, index): [StepRun, StepRun] => [base.steps[index] ?? step, step]);
-  const needsTests = failsWithoutTests(work) && runsTests(command);
-  const isAllBroken = brokenSteps(work).length === work.steps.length;
+  const checksNothing = failsWithoutTests(work) && (runsTests(command) || work.steps.every(isRed));
   const faults = pairs.flatMap(([before, after]): [StepRun, string][] => {
-    const fault = faultOf(before, after, editsTests) ?? (isRed(after) && (needsTests || isAllBroken) ? "" : null);
+    const fault = faultOf(before, after, editsTests) ?? (isRed(after) && checksNothing ? "" : null);
     return fault === null ? [] : [[after, fault]];
   });
   const tolerated = { ...work, steps: work.steps.filter((step) => !faults.some(([faulty]) => faulty === step)) };

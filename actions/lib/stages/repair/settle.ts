@@ -22,7 +22,11 @@ export interface Search {
   repair(failed: Trial, others: Trial[]): Promise<Trial | null>;
 }
 
-const testsWork = (trial: Trial) => passedTests(trial) > 0 && !brokenLabels(trial).some(runsTests);
+/** Some tests pass, and no step that should run tests fails without running any. */
+function testsWork(trial: Trial): boolean {
+  const empty = trial.ci?.steps.filter(({ exitCode, results }) => exitCode !== 0 && !results?.tests.size) ?? [];
+  return passedTests(trial) > 0 && !empty.some(({ step }) => runsTests(step.command));
+}
 
 /** The commands that a model proposed, in place of those that the config leaves open. */
 export function withProposal(inferred: Commands, { setup, ci }: Pick<Commands, "setup" | "ci">): Commands {

@@ -35,6 +35,8 @@ const OTHER_FAILURES: [RegExp, string][] = [
     "Coverage is below its threshold",
   ],
   [/^\s*\[?ERR_PNPM_RECURSIVE_\w+_FIRST_FAIL/, "pnpm stopped at the first package that failed"],
+  [/^ {2}(\S+): FAIL code /, "tox's environment $1 failed"],
+  [/^nox > Session (\S+) failed/, "nox's session $1 failed"],
 ];
 
 const CONFINED_DIR = "/test-results";
@@ -133,8 +135,10 @@ export async function runRecorded(
 
     const runs = await readRuns(runners, dir, checkout.workDir, output.lines);
     if (runs.length === 0) return { ...result, results: null };
-    const others = OTHER_FAILURES.filter(([pattern]) => output.lines.some((line) => pattern.test(line)));
-    if (result.exitCode !== 0) runs.push({ tests: [], errors: others.map(([, error]) => error) });
+    const errors = OTHER_FAILURES.flatMap(([pattern, error]) =>
+      output.lines.flatMap((line) => pattern.exec(line)?.[0].replace(pattern, error) ?? []),
+    );
+    if (result.exitCode !== 0) runs.push({ tests: [], errors });
     return { ...result, results: merge(runs, checkout) };
   } finally {
     await remove(dir);
