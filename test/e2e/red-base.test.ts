@@ -32,7 +32,7 @@ describe.skipIf(lacks("a base that is not green", "bwrap"))("CI", () => {
     ["a later command", "false && node --test a.test.js && node --test b.test.js", "false"],
     ["a later command of a package script", "npm test", "npm test"],
   ])("names what fails on the base, and still stops a new failure in %s", async (_, command, unchecked) => {
-    const scripts = { test: "false && node --test a.test.js && node --test b.test.js" };
+    const scripts = { test: "false && node --test a.test.js", posttest: "node --test b.test.js" };
     const { run, model, body } = await project(command, {
       files: { "package.json": JSON.stringify({ scripts }) },
       config: { setup: { command: "" } },

@@ -26,7 +26,7 @@ describe.skipIf(lacks("the repair of inferred commands", "bwrap", "make"))(
   "when inferred commands fail on the base",
   () => {
     it("a model's are proved, shown and remembered, and it never sees the issue", async () => {
-      const proposals = ["node --test || true", "node --test test/a.test.js", "node --test"];
+      const proposals = ["node --test || true", "node --test test/a.test.js", "node test/a.test.js", "node --test"];
       const { run, cli, dir, model, body } = await project({
         script: { repairer: [proposals.map((ci) => propose("", ci))] },
       });
@@ -38,7 +38,8 @@ describe.skipIf(lacks("the repair of inferred commands", "bwrap", "make"))(
       });
       expect(answers(model)).toEqual([
         expect.stringContaining("could hide a failure"),
-        expect.stringContaining("It runs 1 tests, and the runner collects 2"),
+        expect.stringContaining("It runs 1 of the 2 tests"),
+        expect.stringContaining("does not run these test files: test/b.test.js"),
       ]);
       const [asked] = model.conversations("repairer");
       expect(opening(asked)).toContain("lost-runner");
@@ -67,9 +68,25 @@ describe.skipIf(lacks("the repair of inferred commands", "bwrap", "make"))(
       expect((await run()).run.notices).toContainEqual(expect.stringContaining("CI ran no tests"));
     });
 
+    it("a proposal may drop neither a linter that passes, nor one that fails and nothing else", async () => {
+      const scripts = { lint: "true", typecheck: "false", test: "node --test" };
+      const proposals = ["npm run lint\nnpm test", "npm test\nnode --check test/a.test.js\nnode -v", ""];
+      const { run, model } = await project({
+        files: { ...FILES, "package.json": JSON.stringify({ scripts }) },
+        config: { setup: { command: "" } },
+        script: { repairer: [proposals.map((ci) => propose("", ci))] },
+      });
+
+      expect((await run()).run.ci).toMatchObject({ passed: true, not_checked: [{ check: "npm run typecheck" }] });
+      expect(answers(model)).toEqual([
+        expect.stringContaining("no better"),
+        expect.stringContaining("keep it as it is"),
+      ]);
+    });
+
     it("a proposed setup gets no secret, and a configured CI stays", async () => {
       const { run } = await project({
-        files: { ...FILES, "package.json": "{}", "package-lock.json": "" },
+        files: { ...FILES, "package.json": '{"scripts": {"preinstall": "false"}}' },
         env: { REGISTRY_TOKEN: "a-long-secret-value" },
         config: { setup: { secrets: ["REGISTRY_TOKEN"] }, ci: { command: "cd test && node --test" } },
         script: { repairer: [[propose('test -z "$REGISTRY_TOKEN"', "true")]] },

@@ -26,6 +26,8 @@ test.each([
   ["a known failure", step(1, "+a -b"), step(1, "+a -b +c"), true],
   ["a known failure that is mended, where the exit code counts them", step(2, "+a -b -c"), step(1, "+a -b +c"), true],
   ["a step that fails after its tests, as on the base", step(1, "+a"), step(1, "+a"), true],
+  ["a known failure whose file is renamed", step(1, "+a.py::a -a.py::b"), step(1, "+m.py::a -m.py::b"), true],
+  ["a green exit with none of the base's tests", step(0, "+a"), step(0, null), false],
   ["a test that passed", step(1, "+a -b"), step(1, "-a -b"), false],
   ["a new test", step(1, "+a -b"), step(1, "+a -b -c"), false],
   ["a test that passed, under an exit code that hides it", step(0, "+a +b"), step(0, "+a -b"), false],

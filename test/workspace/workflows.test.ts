@@ -60,6 +60,14 @@ test("one Linux entry of a matrix is taken: an ordinary one, on the machine's to
   });
 });
 
+test("a matrix's other entries add their linters, and the job's own token leaves nothing out", async () => {
+  const matrix = { task: ["test", "lint", "size"] };
+  const env = { GITHUB_TOKEN: "${{ secrets.GITHUB_TOKEN }}" };
+  const found = await infer({ a: job(["npm ci", "npm run ${{ matrix.task }}"], { strategy: { matrix }, env }) });
+  expect(found.ci).toBe("npm run lint\nnpm run test");
+  expect(reasons(found)).toEqual({ "npm run size": "belongs to another entry of the matrix" });
+});
+
 test("local reusable workflows and composite actions are followed, with their inputs", async () => {
   const inputs = { suite: { default: "unit" }, level: { default: "low" } };
   const found = await infer(
@@ -116,7 +124,10 @@ test.each([
   ["broken YAML", "on: pull_request\n\tjobs: ["],
   ["a circle of calls", workflow({ a: { uses: `./${CI}` } })],
 ])("a workflow of %s gives no command", async (_, text) => {
-  expect((await candidates({ [CI]: text }))[0]).toMatchObject({ ci: "npm test", sources: { ci: { kind: "manifest" } } });
+  expect((await candidates({ [CI]: text }))[0]).toMatchObject({
+    ci: "npm test",
+    sources: { ci: { kind: "manifest" } },
+  });
 });
 
 test("a job that may run, for all that is known here, is taken", async () => {
@@ -127,7 +138,12 @@ test("a job that may run, for all that is known here, is taken", async () => {
 test("the manifests give the tests that no job runs here, and are tried when the workflow's fail", async () => {
   expect((await infer({ lint: job(["npm ci", "npm run lint"]) })).ci).toBe("npm run lint\nnpm test");
   const all = await candidates({ [CI]: workflow({ a: job(["npm ci", "npm run lint", "npm run test:ci"]) }) });
-  expect(all.map(({ ci }) => ci)).toEqual(["npm run lint\nnpm run test:ci", "npm run lint\nnpm test", "npm test", "npm test"]);
+  expect(all.map(({ ci }) => ci)).toEqual([
+    "npm run lint\nnpm run test:ci",
+    "npm run lint\nnpm test",
+    "npm test",
+    "npm test",
+  ]);
 });
 
 test("a configured command is in every candidate", async () => {

@@ -76,6 +76,6 @@ export function ciEvidence(run: Run): Block[] {
     names("Passed only on a rerun", tests?.flaky),
     names("Switched off", tests?.switched_off, "These pass on the base, and are now skipped or gone."),
     bullets("Not checked", reasons(notChecked)),
-    folded(`Not run: ${counted(notRun.length, "check")} of the repository's workflows`, { head: "", rows: notRun }),
+    folded(`Not run: ${counted(notRun.length, "check")} of the repository's own`, { head: "", rows: notRun }),
   ];
 }

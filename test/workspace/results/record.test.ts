@@ -53,6 +53,11 @@ test("a test that runs twice has failed if it failed once", async () => {
 });
 
 test("each environment that tox says has failed is an error of its own", async () => {
-  const { run } = await project({ "report.txt": GREEN, "tox.txt": "  docs: FAIL code 1 (2 seconds)\n  py: OK (1 seconds)\n" });
-  expect((await run("cp report.txt a.xml; cat tox.txt; exit 1", REPORTS)).errors).toEqual(["tox's environment docs failed"]);
+  const { run } = await project({
+    "report.txt": GREEN,
+    "tox.txt": "  docs: FAIL code 1 (2 seconds)\n  py: OK (1 seconds)\n",
+  });
+  expect((await run("cp report.txt a.xml; cat tox.txt; exit 1", REPORTS)).errors).toEqual([
+    "tox's environment docs failed",
+  ]);
 });

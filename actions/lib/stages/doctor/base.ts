@@ -130,6 +130,7 @@ async function setUpAndTest(
     if (trial.setupFailure) return stopped(trial.setupFailure);
     const { commands, ci } = trial;
     const ready = `${named(commands, "setup")} passed in ${duration(setupMs.get(commands.setup) ?? 0)}.`;
+    const notRun = commands.not_run.map(({ check, reason }) => `\`${check}\` ${reason}`).join("; ");
     const proposed = warning("A model proposed these commands, and they work.", "Paste them into .github/harness.yml.");
     return findings(
       [
@@ -138,6 +139,7 @@ async function setUpAndTest(
       ],
       [
         ci ? ciVerdict(trial, ci) : NO_CI,
+        ...(notRun ? [passed(`These checks of your workflows are left to GitHub: ${notRun}.`)] : []),
         ...(isProposed(commands) ? [{ ...proposed, output: configLines(commands) }] : []),
       ],
     );

@@ -3,7 +3,7 @@ import type { CheckResult } from "../../run/schema.js";
 import { OUTPUT_LENGTH, type RecordedResult } from "../../workspace/checks.js";
 import type { TestStatus } from "../../workspace/results/record.js";
 import { runsTests } from "../../workspace/shell/runs-tests.js";
-import { labelOf, type Step } from "../../workspace/shell/steps.js";
+import { invocationsIn, labelOf, type Step } from "../../workspace/shell/steps.js";
 
 export interface StepRun extends RecordedResult {
   step: Step;
@@ -69,20 +69,43 @@ function listed(heading: string, names: string[]): string {
   return [`${heading}:`, ...[...names.slice(0, NAMES_IN_OUTPUT), ...more].map((name) => `  ${name}`)].join("\n");
 }
 
+const withoutFile = (name: string) => name.replace(/^.*?( > |::)/, "");
+
+/** The work's failing tests that fail on the base too, perhaps in a file that has since been renamed. */
+function knownFailures(base: StepRun, work: StepRun): string[] {
+  const isOnWork = (name: string) => work.results?.tests.has(name);
+  const moved = new Set(
+    testsOf(base, "failed")
+      .filter((name) => !isOnWork(name))
+      .map(withoutFile),
+  );
+  // Tests with one title are numbered, so once one of them is gone the others cannot be told apart.
+  const renumbered = new Set(switchedOff(base, work).map((name) => name.replace(/ \(#\d+\)$/, "")));
+  return testsOf(work, "failed").filter((name) => {
+    const before = base.results?.tests.get(name);
+    return before === undefined ? moved.has(withoutFile(name)) : before === "failed" && !renumbered.has(name);
+  });
+}
+
 /** Why a step blocks the change; null when it passes, or fails only as it does on the base. */
 function faultOf(base: StepRun, work: StepRun, editsTests: boolean): string | null {
-  const before = (name: string) => base.results?.tests.get(name);
+  const ran = (run: StepRun) => testsOf(run, "passed").length + testsOf(run, "failed").length;
+  const stillFailing = new Set(knownFailures(base, work));
   const [known, failing] = [testsOf(base, "failed"), testsOf(work, "failed")];
   // A green step may hold a new test that fails on purpose, inside another that runs it.
-  const newlyFailing = failing.filter((name) => (isRed(work) ? before(name) !== "failed" : before(name) === "passed"));
+  const newlyFailing = failing.filter((name) =>
+    isRed(work) ? !stillFailing.has(name) : base.results?.tests.get(name) === "passed",
+  );
   if (newlyFailing.length > 0) return listed("These tests fail, and do not on the base", newlyFailing);
-  if (!isRed(work)) return null;
+  if (!isRed(work))
+    return ran(base) > 0 && ran(work) === 0
+      ? "It passed without running any of the tests that it runs on the base."
+      : null;
   if (!isRed(base) || work.exitCode === null) return "";
 
   const errors = work.results?.errors ?? [];
   const newErrors = errors.filter((error) => !base.results?.errors.includes(error));
   if (newErrors.length > 0) return listed("These errors are new", newErrors);
-  const ran = (run: StepRun) => testsOf(run, "passed").length + testsOf(run, "failed").length;
   if (ran(work) < ran(base) && (!editsTests || ran(work) === 0)) {
     return listed("It ran fewer tests than on the base. Among those missing", switchedOff(base, work));
   }
@@ -162,15 +185,18 @@ export function judgeCi(command: string, tree: string, { base, work, editsTests 
   });
   const tolerated = { ...work, steps: work.steps.filter((step) => !faults.some(([faulty]) => faulty === step)) };
   const flaky = work.flaky.filter((name) => !base.flaky.includes(name));
-  const known = pairs.flatMap(([before, after]) =>
-    testsOf(after, "failed").filter((name) => before.results?.tests.get(name) === "failed"),
-  );
+  const known = pairs.flatMap(([before, after]) => knownFailures(before, after));
   const gone = pairs.flatMap(([before, after]) => (tolerated.steps.includes(after) ? switchedOff(before, after) : []));
   const notChecked = tolerated.steps.filter(isRed).flatMap((run) => {
     const check = labelOf(run.step);
     if (testsOf(run, "failed").length === 0)
       return [{ check, reason: `fails on the base too, with no failing test${causeOf(run)}` }];
-    return (run.results?.errors ?? []).map((error) => ({ check, reason: `has this error on the base too: ${error}` }));
+    const errors = (run.results?.errors ?? []).map((error) => `has this error on the base too: ${error}`);
+    const isCompound =
+      invocationsIn(run.step.command).length > 1 ||
+      /^(make|(ba)?sh) |^\S+\.sh\b|^\.?\/?scripts?\//.test(run.step.command);
+    const masked = isCompound ? ["has known failures, which may hide a failure of its other commands"] : [];
+    return [...errors, ...masked].map((reason) => ({ check, reason }));
   });
   const names = (all: string[]) => [...new Set(all)].slice(0, MOST_NAMES);
   const tests = {

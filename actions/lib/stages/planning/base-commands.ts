@@ -76,7 +76,7 @@ export function redBase({ run }: Job, trial: Trial): Failure {
       : `The command was ${sourceText(source)}, so it may be wrong, or fail only in the sandbox. If your own CI passes,`;
   return new Failure(
     "base_red",
-    `CI already fails on ${run.base_branch} with none of its tests run, and this issue is not about that, so no change ` +
-      `could be shown to pass. ${advice} set setup.command or ci.command ("" for none).\n\n${failureOf(trial)}`,
+    `CI already fails on ${run.base_branch} with no test's result to go by, and this issue is not about that, so no change ` +
+      `could be shown to pass. ${advice} set setup.command or ci.command ("" for none). If tests did run, give their JUnit reports in ci.reports.\n\n${failureOf(trial)}`,
   );
 }

@@ -1,9 +1,13 @@
+import { posix } from "node:path";
+import { someOf } from "../../run/clip.js";
+import { shellWord } from "../../run/shell-word.js";
+import { runsTests } from "../../workspace/shell/runs-tests.js";
 import { runRepairer } from "../../agent/repairer.js";
 import type { AgentContext, Outcome } from "../../agent/context.js";
 import { invocationsIn, labelOf, scriptOf, stepsOf, wordsOf, type Step } from "../../workspace/shell/steps.js";
-import { brokenSteps, countOf, testsOf, type CiRun } from "../evidence/ci-table.js";
+import { countOf, testsOf, type CiRun } from "../evidence/ci-table.js";
 import { withProposal, type Search } from "./settle.js";
-import { failureOf, hasRunTests, passedTests, tryCommands, type Trial } from "./trial.js";
+import { afterBreaking, failureOf, hasRunTests, passedTests, tryCommands, type Trial } from "./trial.js";
 
 const HIDES_FAILURE =
   /\|\||[^&>|]&\s*($|\n)|\bset \+[eo]|\b(exit 0|trap|if|while|until)\b|(^|[\s;(])! |passWithNoTests|--exit-zero|failure\.?ignore|--fail-never|\s-fn\b|\bmake\b.* (-i|--ignore-errors)\b/i;
@@ -49,7 +53,48 @@ function widened(step: Step): Step {
 }
 
 const ranCount = (run: CiRun | null) => (run ? countOf(run, "passed") + countOf(run, "failed") : 0);
-const greenSteps = ({ ci }: Trial) => ci?.steps.filter(({ exitCode }) => exitCode === 0).length ?? 0;
+const greenSteps = ({ ci }: Trial) =>
+  ci?.steps
+    .filter(({ exitCode }) => exitCode === 0)
+    .flatMap(({ step }) => stepsOf(step.command))
+    .map(({ command }) => command) ?? [];
+
+const SUITE_FILE = /([._-](test|spec)\.\w+|(^|\/)test_[^/]*\.py)$/;
+const MOST_BROKEN_FILES = 500;
+
+/** A command that names test files, or enters a folder of them, must still notice when the others are broken. */
+async function skipsTestFiles({ project, measure }: Search, trial: Trial, steps: Step[]): Promise<string[]> {
+  const words = invocationsIn(trial.commands.ci ?? "")
+    .flat()
+    .map((word) => posix.normalize(word).replace(/\/$/, ""));
+  const isNamed = (path: string) =>
+    words.some((word) => `/${path}`.endsWith(`/${word}`) || path.startsWith(`${word}/`));
+  const files = project.find(SUITE_FILE);
+  const mentioned = files.filter((path) => words.some((word) => `/${path}`.endsWith(`/${word}`)));
+  const named = mentioned.length > 0 ? mentioned : files.filter(isNamed);
+  const kinds = named.map((path) => posix.extname(path));
+  const others = files
+    .filter((path) => !named.includes(path) && kinds.includes(posix.extname(path)))
+    .slice(0, MOST_BROKEN_FILES);
+  if (others.length === 0) return [];
+  const isByTest = ranCount(trial.ci) > 0;
+  const goingOn = steps.map((step) => (isByTest ? { ...step, command: `{\n${step.command}\n} || :` } : step));
+  const broken = await measure(
+    trial.commands,
+    afterBreaking(`printf '%s\\0' ${others.map(shellWord).join(" ")}`, goingOn),
+  );
+  const outcome = (run: CiRun | null) =>
+    run &&
+    [
+      countOf(run, "passed"),
+      countOf(run, "failed"),
+      run.steps.flatMap(({ results }) => results?.errors ?? []).length,
+    ].join();
+  const isUnnoticed = isByTest
+    ? outcome(broken) === outcome(trial.ci)
+    : broken?.steps.every(({ exitCode }) => exitCode === 0);
+  return isUnnoticed ? others : [];
+}
 
 /** What the text alone shows. The repository's own steps may do any of this. */
 function objectionToText({ ci, setup }: Trial["commands"], inferred: Trial[]): string | null {
@@ -75,12 +120,15 @@ async function objectionToRun(search: Search, trial: Trial, failed: Trial, infer
     return `It ran none of the repository's tests on the base.\n\n${failureOf(trial) ?? ""}`;
   const hidden = ci.steps.find((step) => step.exitCode === 0 && testsOf(step, "failed").length > 0);
   if (hidden) return `This hides a failure, since it exits with 0 while tests fail: ${labelOf(hidden.step)}`;
-  const isBetter =
-    passedTests(trial) > passedTests(failed) || greenSteps(trial) > greenSteps(failed) || brokenSteps(ci).length === 0;
+  const isBetter = passedTests(trial) > passedTests(failed) || greenSteps(trial).length > greenSteps(failed).length;
   if (!isBetter) return `It does no better on the base.\n\n${failureOf(trial) ?? ""}`;
   if (commands.sources.ci.kind !== "model") return null;
 
   const steps = stepsOf(commands.ci ?? "");
+  const dropped = greenSteps(failed).find(
+    (command) => !runsTests(command) && !steps.some((step) => step.command === command),
+  );
+  if (dropped) return `This check passes on the base, so keep it as it is: ${dropped}`;
   const wide = steps.map(widened);
   const isFiltered = wide.some((step, index) => step.command !== steps[index]?.command);
   const unfiltered = isFiltered ? await search.measure(commands, scriptOf(wide)) : null;
@@ -88,9 +136,10 @@ async function objectionToRun(search: Search, trial: Trial, failed: Trial, infer
     .flatMap((each) => each.ci?.steps ?? [])
     .map((step) => ranCount({ steps: [step], flaky: [] }));
   const collected = Math.max(ranCount(unfiltered), ...earlier);
-  return collected > ranCount(ci)
-    ? `It runs ${ranCount(ci)} tests, and the runner collects ${collected}. Leave none out.`
-    : null;
+  if (collected > ranCount(ci))
+    return `It runs ${ranCount(ci)} of the ${collected} tests that the runner collects. Leave none out.`;
+  const skipped = await skipsTestFiles(search, trial, steps);
+  return skipped.length > 0 ? `It does not run these test files: ${someOf(skipped)}. Leave none out.` : null;
 }
 
 /** Has a model propose commands until Harness has proved one on the base, a bounded number of times. */

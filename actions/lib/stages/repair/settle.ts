@@ -68,7 +68,7 @@ function needsRepair(trial: Trial, project: Project): boolean {
   const { setup, sources } = trial.commands;
   const guessedSetup = sources.setup.kind !== "config" && setup !== null;
   if (trial.setupFailure) return guessedSetup && !trial.setupFailure.isPassing;
-  if (sources.ci.kind === "config") return guessedSetup && brokenLabels(trial).length > 0;
+  if (sources.ci.kind === "config") return guessedSetup && isUnusable(trial);
   const lacksTests = passedTests(trial) === 0 && [...project.files.keys()].some(isTestPath);
   return lacksTests || brokenLabels(trial).length > 0;
 }
@@ -77,9 +77,15 @@ function needsRepair(trial: Trial, project: Project): boolean {
 function withDropped(trial: Trial, first: Commands): Trial {
   const labels = (script: string | null) => stepsOf(script ?? "").map(labelOf);
   const kept = new Set(labels(trial.commands.ci));
-  const dropped = first.sources.ci.kind === "workflow" ? labels(first.ci).filter((label) => !kept.has(label)) : [];
+  const dropped =
+    first.sources.ci.kind === "workflow" || trial.commands.sources.ci.kind === "model"
+      ? labels(first.ci).filter((label) => !kept.has(label))
+      : [];
   const reason = "belongs to commands that did not work on the base";
   const not_run = [...first.not_run, ...dropped.map((check) => ({ check, reason }))];
+  const { setup } = trial.commands;
+  if (first.setup !== null && setup !== first.setup)
+    not_run.push({ check: first.setup, reason: `was replaced as setup by: ${setup ?? "nothing"}` });
   return { ...trial, commands: { ...trial.commands, not_run } };
 }
 

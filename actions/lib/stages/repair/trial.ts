@@ -2,7 +2,7 @@ import type { Commands } from "../../run/check-commands.js";
 import { isTestPath, TEST_PATH } from "../../run/check-edits.js";
 import { shellWord } from "../../run/shell-word.js";
 import type { Project } from "../../workspace/project.js";
-import { labelOf, scriptOf } from "../../workspace/shell/steps.js";
+import { labelOf, scriptOf, type Step } from "../../workspace/shell/steps.js";
 import { SetupFailure } from "../../workspace/base-setup.js";
 import { runsTests } from "../../workspace/shell/runs-tests.js";
 import {
@@ -40,8 +40,10 @@ async function measured(commands: Commands, measure: Measure): Promise<Trial> {
 
 export const hasRunTests = ({ ci, isHollow }: Trial) => ci !== null && ranTests(ci) && !isHollow;
 
-/** Puts a syntax error, in any language, into every test file. */
-const BREAK_TESTS = `git ls-files -z | grep -zE ${shellWord(TEST_PATH)} | while IFS= read -rd '' file; do echo ')(' >"./$file" || :; done`;
+/** The steps, after a syntax error, in any language, has been put into each file that `list` prints. */
+export function afterBreaking(list: string, steps: Step[]): string {
+  return `{\n${list} | while IFS= read -rd '' file; do echo ')(' >"./$file" || :; done\n${scriptOf(steps)}\n}`;
+}
 
 /** A guess that gives no result by test must show that it runs tests at all, by failing once they are broken. */
 export async function tryCommands(
@@ -54,7 +56,7 @@ export async function tryCommands(
   if (!isByExitCode || commands.sources.ci.kind === "config" || ![...project.files.keys()].some(isTestPath))
     return trial;
   const green = ci.steps.filter(({ exitCode }) => exitCode === 0).map(({ step }) => step);
-  const broken = await measure(commands, `{\n${BREAK_TESTS}\n${scriptOf(green)}\n}`);
+  const broken = await measure(commands, afterBreaking(`git ls-files -z | grep -zE ${shellWord(TEST_PATH)}`, green));
   return { ...trial, isHollow: broken?.steps.every(({ exitCode }) => exitCode === 0) ?? false };
 }
 

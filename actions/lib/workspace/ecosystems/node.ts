@@ -143,9 +143,12 @@ export const node: Ecosystem = {
   },
 };
 
-/** The text of the package script that these words run, if they run one with no arguments. */
+/** The text of the package script that these words run, with its `pre` and `post` scripts, if they run one with no arguments. */
 export async function packageScript(project: Project, words: string[]): Promise<string | null> {
   const [, name = ""] = /^(?:npm|pnpm|yarn|bun(?= run))(?: run| run-script)? (\S+)$/.exec(words.join(" ")) ?? [];
-  const script = (await readManifest(project)).scripts[name];
-  return typeof script === "string" ? script : null;
+  const { scripts } = await readManifest(project);
+  const parts = [`pre${name}`, name, `post${name}`]
+    .map((each) => scripts[each])
+    .filter((part) => typeof part === "string");
+  return typeof scripts[name] === "string" ? parts.map((part) => `(${part}\n)`).join(" && ") : null;
 }

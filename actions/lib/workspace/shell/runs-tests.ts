@@ -9,6 +9,8 @@ const OTHER_CHECK =
 const ONLY_PREPARES =
   /^(test|\[|echo|cd|ls|cat|cp|mv|rm|mkdir|chmod|cmake|grep) |^coverage (?!run)|--no-run\b|skipTests|test\.skip|-x test\b|--version\b/;
 
+export const isLinter = (command: string) => OTHER_CHECK.test(command) && !runsTests(command);
+
 /** Whether a script looks as if it runs tests. Results decide where a runner gives them; this is for the rest. */
 export function runsTests(script: string): boolean {
   return invocationsIn(script)

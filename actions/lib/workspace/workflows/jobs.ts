@@ -104,7 +104,9 @@ async function expandStep(
 function obstacleOf(workflow: Workflow, job: WorkflowJob, isComputed: boolean): string | null {
   if (job.environment !== undefined) return "deploys to an environment";
   if (job.uses !== undefined && !job.uses.startsWith("./")) return "is a workflow of another repository";
-  if (needsSecret([workflow.env, job.env, job.with])) return NEEDS_SECRET;
+  // The job's own token is often given to every step for the sake of one. A step that names it is still left out.
+  const given = JSON.stringify([workflow.env, job.env, job.with]).replace(/secrets\.GITHUB_TOKEN|github\.token/gi, "");
+  if (needsSecret(given)) return NEEDS_SECRET;
   return isComputed ? NEEDS_EVENT : null;
 }
 

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Project } from "../project.js";
-import { runsTests } from "../shell/runs-tests.js";
+import { isLinter, runsTests } from "../shell/runs-tests.js";
 import { labelOf, type Step } from "../shell/steps.js";
 import type { Pin } from "../toolchains/pins.js";
 import { pinsOf, sortSteps, type JobSteps, type NotRun } from "./job-steps.js";
@@ -70,6 +70,16 @@ async function choose(project: Project, job: Job, { isOnMachine, variables }: He
     oddness: 0,
   };
   const best = choices.sort(byPreference)[0] ?? nothing;
+  // A matrix often gives its linters to one entry, or to an entry of their own.
+  for (const other of choices.filter((each) => each !== best && each.obstacle === null)) {
+    const lacking = other.checks.filter((step) => !best.checks.some((own) => labelOf(own) === labelOf(step)));
+    best.checks.unshift(...lacking.filter(({ command }) => isLinter(command)));
+    if (versionOf(other) !== versionOf(best)) continue;
+    const rest = lacking.filter(({ command }) => !isLinter(command));
+    best.notRun.push(
+      ...rest.map((step) => ({ check: labelOf(step), reason: "belongs to another entry of the matrix" })),
+    );
+  }
   if (NO_CHECK.test(title)) best.obstacle ??= "is a benchmark, a fuzzer or a scanner";
   const publishes = PUBLISHES.test(job.name) || best.notRun.some(({ reason }) => reason === "publishes");
   if (publishes && !hasTests(best) && PUBLISHES.test(title)) best.obstacle ??= "publishes";
