@@ -18,6 +18,8 @@ export interface CiSite {
 }
 
 const MOST_STEPS = 100;
+/** A rerun on the base only tells flaky tests from known failures, which is not worth a longer wait. */
+const RERUN_MS = 60_000;
 
 /** Every step runs, whether or not an earlier one failed. `after` may add steps behind one that did. */
 export function runSteps(
@@ -83,7 +85,9 @@ export async function runCiOnBase(
   // Among steps, only a failing test is worth the time of running them all again.
   const mayFlake = (run: StepRun) => (isCut ? testsOf(run, "failed").length > 0 : !isUnrunnable(run.exitCode));
   const last = first.steps.findLastIndex((run) => red.includes(run) && mayFlake(run));
-  if (last < 0 || site.settings.retries === 0) return first;
+  const isSlow =
+    isCut && first.steps.slice(0, last + 1).reduce((sum, { durationMs }) => sum + durationMs, 0) > RERUN_MS;
+  if (last < 0 || isSlow || site.settings.retries === 0) return first;
   return withRerun(
     first,
     await runSteps(
