@@ -140,6 +140,8 @@ export async function workflowCommands(project: Project, files: string[], here: 
       .map((step) => ({ ...step, isRequired: setup.some((other) => other.isRequired && isSame(other, step)) })),
     checks: withoutRepeats(inOrder.map(({ checks }) => checks)),
     pins: taken.flatMap(({ pins }) => pins),
-    notRun: [...notRun.values()],
+    notRun: [...notRun.values()].filter(
+      ({ check }) => !taken.some(({ checks }) => checks.some((step) => labelOf(step) === check)),
+    ),
   };
 }
