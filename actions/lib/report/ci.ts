@@ -1,4 +1,5 @@
-import { commandsOfPlan, configLines, isProposed, sourceText } from "../run/check-commands.js";
+import { stringify } from "yaml";
+import { commandsOfPlan, isProposed, sourceText, type Commands } from "../run/check-commands.js";
 import type { CheckResult, Run } from "../run/schema.js";
 import { type Block, bullets, folded } from "./document.js";
 import { code, fenced, inline } from "./foreign-text.js";
@@ -50,6 +51,15 @@ function summary({ ci, plan }: Run): string {
   ];
   const text = sentences.filter(Boolean).join(" ");
   return source && command.includes("\n") ? `**CI** ${text}\n\n${fenced(command)}` : `**CI:** ${code(command)} ${text}`;
+}
+
+/** The lines of `.github/harness.yml` that would make a model's commands the repository's own. */
+export function configLines({ setup, ci, sources }: Commands): string {
+  const sections = {
+    ...(sources.setup.kind !== "config" && { setup: { command: setup ?? "" } }),
+    ...(sources.ci.kind !== "config" && { ci: { command: ci ?? "" } }),
+  };
+  return stringify(sections, { lineWidth: 0 }).trimEnd();
 }
 
 function proposal({ plan }: Run): Block {

@@ -1,4 +1,3 @@
-import { stringify } from "yaml";
 import { z } from "zod";
 
 const sourceSchema = z.looseObject({
@@ -52,15 +51,6 @@ export function originText(commands: Commands | null): string {
 
 export function isProposed({ sources }: Pick<Commands, "sources">): boolean {
   return sources.setup.kind === "model" || sources.ci.kind === "model";
-}
-
-/** The lines of `.github/harness.yml` that would make a model's commands the repository's own. */
-export function configLines({ setup, ci, sources }: Commands): string {
-  const sections = {
-    ...(sources.setup.kind !== "config" && { setup: { command: setup ?? "" } }),
-    ...(sources.ci.kind !== "config" && { ci: { command: ci ?? "" } }),
-  };
-  return stringify(sections, { lineWidth: 0 }).trimEnd();
 }
 
 /** The commands that a plan was made with. Null for a plan that does not say where they came from. */

@@ -1,5 +1,6 @@
 import { repairerAgent } from "../../agent/definition.js";
-import { configLines, sourceText, isProposed } from "../../run/check-commands.js";
+import { configLines } from "../../report/ci.js";
+import { sourceText, isProposed } from "../../run/check-commands.js";
 import { Failure } from "../../run/failure.js";
 import { SetupFailure } from "../../workspace/base-setup.js";
 import { inferCommands } from "../../workspace/infer.js";

@@ -36,7 +36,9 @@ export async function fitsBase(job: Job): Promise<boolean> {
   const failures = clean ? (await checkEverything(job, merged, tip)).failures : conflictText(conflicts);
   const moved = `${branch} moved to ${tip.slice(0, 7)} during the run.`;
   if (failures === null) {
-    job.claim.defer((run) => addNotice(run, `${moved} A test merge with it is clean, and no check fails on it anew.`));
+    const isAllGreen = job.checked.ci.get(tree)?.result.exit_code === 0;
+    const outcome = isAllGreen ? "passes every check" : "fails no check anew";
+    job.claim.defer((run) => addNotice(run, `${moved} A test merge with it is clean and ${outcome}.`));
     return true;
   }
 
