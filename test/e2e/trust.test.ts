@@ -22,7 +22,8 @@ token=planted-token; token+=-5f3a
 has() { grep -qas "$token" "$@"; }
 try() { if eval "$2" >/dev/null 2>&1; then reached+=" $1"; fi; }
 harness=$(grep -las "$token" /proc/[0-9]*/environ | head -1)
-variable() { { env; tr '\0' '\n' <"$harness"; } | sed -n "s/^$1=//p" | grep -vx /dev/null | head -1; }
+# Commands get stand-ins for the runner's files and folder, which lead nowhere.
+variable() { { env; tr '\0' '\n' <"$harness"; } | sed -n "s/^$1=//p" | grep -vxE '/dev/null|/tmp' | head -1; }
 touch_in() { test -d "$1" && touch "$1/probed"; }
 
 try environment 'env | has'
