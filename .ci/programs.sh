@@ -4,13 +4,13 @@
 # Under root the tests run PostgreSQL as another user, who cannot read root's home.
 cache=$( ((EUID == 0)) && echo /var/cache || echo "${XDG_CACHE_HOME:-$HOME/.cache}")
 tools="$cache/harness-ci"
-export PATH="$PATH:$tools/bin"
+export PATH="$PATH:$tools/bin:$tools-bun/bin"
 
 declare -A packages=(
   [act]=act [actionlint]=actionlint [bwrap]=bubblewrap [gitea]=gitea [git-lfs]=git-lfs
   [cargo]=rust [go]=go [make]=make [ps]=procps-ng [python3]=python
   [pnpm]=pnpm=10 [postgres]=postgresql
-  [bun]=bun [cmake]=cmake [gradle]=gradle [javac]=openjdk [mvn]=maven [pytest]=pytest
+  [cmake]=cmake [gradle]=gradle [javac]=openjdk [mvn]=maven [pytest]=pytest
 )
 missing=()
 for program in "${!packages[@]}"; do
@@ -27,11 +27,18 @@ has_actions_node() {
 }
 has_actions_node || missing+=(nodejs=24)
 
-if ((${#missing[@]})); then
+install_into() {
+  local prefix=$1
+  shift
   if ! command -v micromamba >/dev/null; then
-    echo "The tests need: ${missing[*]}. Install them, or install micromamba and run this again." >&2
+    echo "The tests need: $*. Install them, or install micromamba and run this again." >&2
     exit 1
   fi
-  verb=$([[ -d "$tools/conda-meta" ]] && echo install || echo create)
-  micromamba "$verb" --yes --quiet --prefix "$tools" --override-channels --channel conda-forge "${missing[@]}"
-fi
+  local verb=create
+  [[ -d "$prefix/conda-meta" ]] && verb=install
+  micromamba "$verb" --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null
+}
+
+((${#missing[@]} == 0)) || install_into "$tools" "${missing[@]}"
+# bun and Node 24 need different versions of ICU, so they cannot share an environment.
+command -v bun >/dev/null || install_into "$tools-bun" bun
