@@ -54,6 +54,11 @@ describe.skipIf(lacks("confinement", "bwrap"))("a confined command", () => {
     expect(await output(probe)).toBe("/sys/devices/system/cpu/online\n0\n65534\n1777\n1777\n");
   });
 
+  test("may not list root's home, as on a runner", async () => {
+    const { output } = await open();
+    expect(await output("ls /root")).toContain("Permission denied");
+  });
+
   test("cannot read a file that Harness was started with", async () => {
     const dir = tempDir();
     writeFiles(dir, { token: TOKEN });

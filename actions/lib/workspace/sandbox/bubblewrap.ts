@@ -31,6 +31,8 @@ const ISOLATION = [
   ["--cap-drop", "ALL", "--die-with-parent", "--clearenv"],
   ["--proc", "/proc", "--dev", "/dev", "--chmod", "1777", "/dev/shm"],
   ["--perms", "1777", "--tmpfs", "/tmp", "--perms", "1777", "--tmpfs", "/var/tmp"],
+  // Tests of permission errors count on this folder. A toolchain under it can still be reached by its path.
+  ["--perms", "0111", "--dir", "/root"],
   ["--symlink", "/proc/self/mounts", "/etc/mtab"],
   // The host's root may write kernel settings even with no capabilities.
   ["--ro-bind", "/proc/sys", "/proc/sys"],
