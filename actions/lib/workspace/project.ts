@@ -3,6 +3,9 @@ import { join, posix } from "node:path";
 import type { Git } from "../git/git.js";
 import { filesThroughLinks } from "../git/linked-files.js";
 
+const SIDE_FOLDER =
+  /^(\.|(docs?|website|examples?|samples?|demos?|tests?|testdata|fixtures|vendor|third.party|fuzz\w*|bench.*)$)/i;
+
 /** The files of one commit, seen from one of its folders. */
 export class Project {
   private constructor(
@@ -13,7 +16,14 @@ export class Project {
 
   static async at(git: Git, treeish: string): Promise<Project> {
     const { files } = await filesThroughLinks(git, treeish);
-    return new Project((id) => git.bytes(["cat-file", "blob", id]), files);
+    // Each ecosystem, workflow and toolchain rule asks for the same few manifests.
+    const blobs = new Map<string, Promise<Uint8Array>>();
+    const bytesOf = (id: string) => {
+      const bytes = blobs.get(id) ?? git.bytes(["cat-file", "blob", id]);
+      blobs.set(id, bytes);
+      return bytes;
+    };
+    return new Project(bytesOf, files);
   }
 
   /** Files that no commit has yet. Each path stands for its own id. */
@@ -29,6 +39,12 @@ export class Project {
   within(folder: string): Project {
     const inside = [...this.files].filter(([path]) => path.startsWith(`${folder}/`));
     return new Project(this.bytesOf, new Map(inside.map(([path, id]) => [posix.relative(folder, path), id])));
+  }
+
+  /** The folders one level down that may hold a project of their own, such as `frontend`. */
+  subprojects(): string[] {
+    const folders = new Set(this.find(/^[^/]+\/[^/]+$/).map((path) => posix.dirname(path)));
+    return [...folders].filter((folder) => !SIDE_FOLDER.test(folder));
   }
 
   has(...paths: string[]): boolean {

@@ -23,10 +23,12 @@ async function searchOf(job: Job): Promise<Search> {
   const { host } = job;
   const { base_commit: base } = job.run;
   const config = configFor(job.config, job.run);
-  const project = await Project.at(host.git, base);
+  const { project, candidates } = await job.once(JSON.stringify(["inferred", config.setup, config.ci]), async () => {
+    const project = await Project.at(host.git, base);
+    return { project, candidates: await inferCommands(project, config, host.env) };
+  });
   const search: Search = {
-    ...{ config, project, log: host.log },
-    candidates: await inferCommands(project, config, host.env),
+    ...{ config, project, candidates, log: host.log },
     async measure(commands, script) {
       job.commands = commands;
       if (script !== null) return baseCi(job, base, script);

@@ -12,9 +12,6 @@ export interface Part extends Steps {
   manifest: string;
 }
 
-const NOT_A_PART =
-  /^(\.|(docs?|website|examples?|samples?|tests?|testdata|fixtures|vendor|third_party|fuzz\w*|bench\w*)$)/i;
-
 const hasTests = ({ ci }: Steps) => ci.some(runsTests);
 
 async function partIn(ecosystem: Ecosystem, project: Project, folder: string): Promise<Part[]> {
@@ -32,9 +29,10 @@ async function partIn(ecosystem: Ecosystem, project: Project, folder: string): P
 async function partsOf(ecosystem: Ecosystem, project: Project): Promise<Part[]> {
   const root = await partIn(ecosystem, project, ".");
   if (root.some(hasTests) || (ecosystem.isLastResort && project.has(...ecosystem.manifests))) return root;
-  const manifests = project.find(/^[^/]+\/[^/]+$/).filter((path) => ecosystem.manifests.includes(posix.basename(path)));
-  const folders = new Set(manifests.map((path) => posix.dirname(path)).filter((folder) => !NOT_A_PART.test(folder)));
-  const below = (await Promise.all([...folders].map((folder) => partIn(ecosystem, project, folder)))).flat();
+  const folders = project
+    .subprojects()
+    .filter((folder) => project.has(...ecosystem.manifests.map((name) => `${folder}/${name}`)));
+  const below = (await Promise.all(folders.map((folder) => partIn(ecosystem, project, folder)))).flat();
   return project.has(...ecosystem.manifests) ? [...root, ...below.filter(hasTests)] : below;
 }
 

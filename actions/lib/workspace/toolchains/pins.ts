@@ -24,8 +24,6 @@ const NEEDED_FOR: [Tool, string[]][] = [
   ["maven", ["pom.xml"]],
 ];
 
-const NOT_THE_PROJECT = /^(\..*|docs?|examples?|samples?|demos?|tests?|fixtures|bench.*|fuzz|vendor|third.party)$/;
-
 const PROBE_TIMEOUT_MS = 30_000;
 
 type Reader = (text: string, tool: Tool) => string | undefined;
@@ -54,8 +52,7 @@ const READERS: Record<string, Reader> = {
 
 /** The root's pins, and then those one folder down, as in `frontend/`, for the tools that the root leaves open. */
 export async function pinsInFiles(project: Project): Promise<Pin[]> {
-  const folders = new Set(project.find(/^[^/]+\/[^/]+$/).map((path) => posix.dirname(path)));
-  const places = [".", ...[...folders].filter((folder) => !NOT_THE_PROJECT.test(folder))];
+  const places = [".", ...project.subprojects()];
   const pins: Pin[] = [];
   for (const tool of Object.keys(FILES) as Tool[]) {
     // A nested Gradle build is most often an app's Android part, which no check builds.
