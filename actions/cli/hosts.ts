@@ -7,7 +7,6 @@ import type { RemoteBranches } from "../lib/git/remote-branches.js";
 import { dashboard } from "../lib/report/dashboard.js";
 import { Failure } from "../lib/run/failure.js";
 import type { Host } from "../lib/stages/host/host.js";
-import { onGitHub } from "../lib/stages/host/hosting.js";
 import type { GitHubHost } from "../lib/stages/lifecycle/trigger.js";
 import { StateStore } from "../lib/state/store.js";
 import { baseTipOf, defaultBranchOf, remoteUrlOf } from "./checkout.js";
@@ -59,6 +58,8 @@ export async function githubHost({ checkout, root, shared }: Terminal, config: C
   const apiUrl = env.GITHUB_API_URL || (serverUrl === GITHUB ? "https://api.github.com" : `${serverUrl}/api/v3`);
   const connection = { apiUrl, repo, token, warn: (text: string) => log.warn(text) };
   const place = { ...connection, serverUrl, secrets, dir: join(root, "git"), publishToken: null };
+  // Octokit is slow to load, and local issues do not need it.
+  const { onGitHub } = await import("../lib/stages/host/on-github.js");
   const { repoUrl, ...repository } = await onGitHub({ ...place, clones: [checkout.git.dir, checkout.commonDir] });
   return { ...shared, ...repository, links: { repoUrl, runUrl: null } };
 }

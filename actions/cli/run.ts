@@ -3,6 +3,7 @@ import { Failure } from "../lib/run/failure.js";
 import { keptReportOf } from "../lib/stages/research/kept-report.js";
 import { runAll } from "./orders.js";
 import { printJson, printText } from "./print.js";
+import { publisher } from "./push.js";
 import { Sources } from "./sources.js";
 import { removeOrphans } from "./sweep.js";
 import { EXIT, type Terminal } from "./terminal.js";
@@ -21,7 +22,7 @@ export async function run(terminal: Terminal, targets: string[], options: RunOpt
   const namesIssues = targets.length > 0 || options.message !== undefined;
   if (options.watch && namesIssues) throw new Failure("config", "--watch runs every ready issue. Name none beside it.");
   const sources = await Sources.open(terminal);
-  const after = options.push ? await (await import("./push.js")).publisher(terminal.checkout, sources) : undefined;
+  const after = options.push ? await publisher(terminal.checkout, sources) : undefined;
   await removeOrphans(terminal, sources);
   if (options.watch) return watch(terminal, sources, { after, json: options.json });
 

@@ -1,5 +1,6 @@
-import { stageAction } from "../runner/stage-action.js";
+import { runAction } from "../runner/action.js";
+import { stageStep } from "../runner/stage-step.js";
 
 export function main(packageRoot: string): Promise<void> {
-  return stageAction(packageRoot, "execute");
+  return runAction(packageRoot, async (host) => void (await stageStep(host, "execute")));
 }

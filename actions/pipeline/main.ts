@@ -1,3 +1,4 @@
+import { drive } from "../lib/stages/drive.js";
 import { wasSignalled } from "../lib/stages/host/host.js";
 import { close } from "../lib/stages/lifecycle/close.js";
 import { begin } from "../lib/stages/lifecycle/trigger.js";
@@ -14,7 +15,6 @@ export function main(packageRoot: string): Promise<void> {
     const begun = await begin(host, readTrigger());
     if (!begun?.claim) return setRunOutputs(host, begun?.run ?? null);
 
-    const { drive } = await import("../lib/stages/drive.js");
     const driven = await drive(host, begun, begun.request, begun.settings);
     // With no later job to ask why it was signalled, the job takes it for what it nearly always is.
     const run = await close(host, driven, wasSignalled(host) ? "cancelled" : "success");

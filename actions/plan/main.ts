@@ -2,6 +2,7 @@ import { setOutput } from "@actions/core";
 import { nextRound, remainingRounds } from "../lib/run/review-table.js";
 import { settingsAt } from "../lib/stages/host/settings.js";
 import { begin } from "../lib/stages/lifecycle/trigger.js";
+import { work } from "../lib/stages/work.js";
 import { runAction } from "../runner/action.js";
 import { readTrigger } from "../runner/event.js";
 import { reportWork, setRunOutputs } from "../runner/outputs.js";
@@ -13,7 +14,6 @@ export function main(packageRoot: string): Promise<void> {
     const begun = await begin(host, readTrigger());
     if (!begun?.claim) return setRunOutputs(host, begun?.run ?? null);
 
-    const { work } = await import("../lib/stages/work.js");
     const run = await work(host, begun.claim, "plan");
     const { config } = await settingsAt(host, run.config_commit);
     const { sure, extra } = remainingRounds(nextRound(run), config.agents.reviewer);

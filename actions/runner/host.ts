@@ -1,12 +1,13 @@
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { exportVariable, getInput } from "@actions/core";
-import type { Scratch } from "../lib/git/scratch.js";
+import { openScratch, repoUrlOf, type Scratch } from "../lib/git/scratch.js";
 import type { Log } from "../lib/report/log.js";
 import { Failure } from "../lib/run/failure.js";
 import type { Secrets } from "../lib/run/secrets.js";
 import { Interruption } from "../lib/stages/host/host.js";
-import { abortOnSignals, once, onGitHubWith, sandboxOpener, signingKeyOf } from "../lib/stages/host/hosting.js";
+import { abortOnSignals, once, sandboxOpener, signingKeyOf } from "../lib/stages/host/hosting.js";
+import { onGitHubWith } from "../lib/stages/host/on-github.js";
 import { withBundledSecrets } from "../lib/stages/host/secret-variables.js";
 import type { GitHubHost } from "../lib/stages/lifecycle/trigger.js";
 import type { Connection } from "../lib/tracker/github-api.js";
@@ -83,4 +84,10 @@ export function runnerHost({ packageRoot, root, scratch, log, secrets }: Basics)
     sandbox: sandboxOpener({ env, hidden, install: true }),
     cache: actionsCache(),
   };
+}
+
+export async function scratchIn(root: string, name: string): Promise<Scratch> {
+  const token = jobToken();
+  const url = `${repoUrlOf(variable("GITHUB_SERVER_URL"), variable("GITHUB_REPOSITORY"))}.git`;
+  return openScratch(join(root, name), { url, token });
 }

@@ -2,12 +2,20 @@ import { setOutput, summary } from "@actions/core";
 import { jobSummary } from "../lib/report/progress.js";
 import { howToGoOn, standing } from "../lib/report/wording.js";
 import { awaitsCommand } from "../lib/run/commands.js";
+import { isHeldBy } from "../lib/run/lease.js";
 import type { Run } from "../lib/run/schema.js";
 import type { Host } from "../lib/stages/host/host.js";
-import { runOutputs } from "./run-outputs.js";
 
 export function setRunOutputs(host: Host, run: Run | null): void {
-  for (const [name, value] of runOutputs(run, host.owner)) setOutput(name, value);
+  const held = run !== null && isHeldBy(run.lease, host.owner);
+  setOutput("issue", String(run?.issue_number ?? ""));
+  setOutput("run-id", run?.issue_id ?? "");
+  setOutput("status", run?.status ?? "");
+  setOutput("phase", run?.phase ?? "");
+  setOutput("pr-url", run?.pr_url ?? "");
+  setOutput("active", String(held));
+  // An empty output is not sent, so one leg's "true" stands for its whole matrix.
+  setOutput("settled", held && run.phase !== "reconciling" ? "" : "true");
 }
 
 /** Writes the job summary, and fails the job when its work left the run failed or in need of mending. */

@@ -1,12 +1,8 @@
+import { getInput } from "@actions/core";
 import { Failure } from "../lib/run/failure.js";
 import type { Owner } from "../lib/run/schema.js";
 
 const HOSTED_LIMIT_MINUTES = 360;
-
-/** As `getInput` of @actions/core, which takes longer to load than a step with nothing to do takes in all. */
-export function input(name: string): string {
-  return process.env[`INPUT_${name.toUpperCase()}`]?.trim() ?? "";
-}
 
 export function variable(name: string): string {
   const value = process.env[name];
@@ -14,7 +10,7 @@ export function variable(name: string): string {
   throw new Failure("config", `${name} is not set. This is a GitHub Action; in a terminal, use \`harness run\`.`);
 }
 
-export const jobToken = () => input("github-token") || variable("GITHUB_TOKEN");
+export const jobToken = () => getInput("github-token") || variable("GITHUB_TOKEN");
 
 export function workflowOwner(): Extract<Owner, { kind: "workflow" }> {
   const attempt = Number(process.env.GITHUB_RUN_ATTEMPT ?? 1);
@@ -22,7 +18,7 @@ export function workflowOwner(): Extract<Owner, { kind: "workflow" }> {
 }
 
 export function timeoutMinutes(): number {
-  const written = input("timeout-minutes") || String(HOSTED_LIMIT_MINUTES);
+  const written = getInput("timeout-minutes") || String(HOSTED_LIMIT_MINUTES);
   if (Number(written) > 0) return Number(written);
   throw new Failure("config", `The input "timeout-minutes" is "${written}". Give a number above 0.`);
 }

@@ -9,8 +9,9 @@ import { removeOrphanFolders } from "../lib/stages/host/own-folder.js";
 import { usableSettings } from "../lib/stages/host/settings.js";
 import { sweepRetries, type Swept } from "../lib/stages/sweep/retries.js";
 import { detectStalls } from "../lib/stages/sweep/stalls.js";
+import { warmCache } from "../lib/stages/warm.js";
 import { runAction } from "../runner/action.js";
-import { scratchIn } from "../runner/head-start.js";
+import { scratchIn } from "../runner/host.js";
 
 const STEPS = ["all", "stalls", "retries"];
 
@@ -44,7 +45,7 @@ export function main(packageRoot: string): Promise<void> {
     await report(host, stalled, swept);
 
     if (swept === null || broken || host.cache === null) return;
-    const { warmCache } = await import("../lib/stages/warm.js");
+
     await warmCache(host).catch((error: unknown) => host.log.warn(`The cache was not warmed. ${messageOf(error)}`));
   });
 }

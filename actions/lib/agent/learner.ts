@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { RepeatedFinding } from "../memory/lessons-likeness.js";
 import { PROFILE_NAME } from "../config/sections/projects.js";
+import type { RepeatedFinding } from "../memory/lessons-likeness.js";
 import { ROLES } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
 import type { AgentContext, Outcome } from "./context.js";

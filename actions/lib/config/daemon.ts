@@ -1,5 +1,5 @@
 import type { Path } from "./keys.js";
-import { isMap, valueAt, withValue, withoutKey } from "./tree.js";
+import { isMap, valueAt, withoutKey, withValue } from "./tree.js";
 
 export interface Remark {
   path: Path;

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import * as yaml from "yaml";
 import { Failure, messageOf } from "../run/failure.js";
-import { type Path, schemaAt } from "./keys.js";
+import { schemaAt, type Path } from "./keys.js";
 import { syntaxProblems } from "./syntax.js";
 
 const MAX_KIB = 64;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { adviceOnUnknown, bare, isCommandKey, nameOf, nearest, type Path, schemaAt } from "./keys.js";
+import { adviceOnUnknown, bare, isCommandKey, nameOf, nearest, schemaAt, type Path } from "./keys.js";
 
 const KINDS: Record<string, string> = {
   string: "must be text. Put it in quotes",

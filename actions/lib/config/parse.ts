@@ -4,8 +4,8 @@ import { ROLES } from "../run/protocol.js";
 import { asWritten, daemonNotices, translateDaemonKeys, type Remark, type Translation } from "./daemon.js";
 import { configFailure, readDocument, type ConfigDocument } from "./document.js";
 import { explain } from "./issues.js";
-import { bare, isCommandKey, nameOf, type Path, schemaAt } from "./keys.js";
-import { type Config, configSchema } from "./schema.js";
+import { bare, isCommandKey, nameOf, schemaAt, type Path } from "./keys.js";
+import { configSchema, type Config } from "./schema.js";
 import { valueAt } from "./tree.js";
 
 export const CONFIG_PATH = ".github/harness.yml";

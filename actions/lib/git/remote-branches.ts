@@ -28,7 +28,6 @@ async function doubt(refusal: Failure, earlierRefusals: number): Promise<void> {
 /** A remote's branches. What is read is fetched, with as little history as will do, into a scratch repository. */
 export class RemoteBranches implements Branches {
   private readonly followed = new Set<string>();
-  private readonly early = new Map<string, Promise<string | null>>();
   /** Two fetches at once would fight over the list of shallow commits. */
   private readonly oneAtATime = pLimit(1);
   private readonly largeFiles: LargeFiles;
@@ -68,17 +67,7 @@ export class RemoteBranches implements Branches {
     return this.fetch(`refs/heads/${branch}`, ["--depth=1"]);
   }
 
-  /** Does the next `follow` now. */
-  followEarly(branch: string): Promise<string | null> {
-    const tip = this.follow(branch);
-    this.early.set(branch, tip);
-    return tip;
-  }
-
   async follow(branch: string): Promise<string | null> {
-    const early = this.early.get(branch);
-    this.early.delete(branch);
-    if (early) return early;
     const tip = await (this.followed.has(branch) ? this.fetch(`refs/heads/${branch}`, []) : this.tip(branch));
     this.followed.add(branch);
     return tip;

@@ -3,12 +3,12 @@ import { convertConfig, type Conversion } from "../config/convert.js";
 import { readRuns } from "./json-runs.js";
 import { readIfThere, refusal, textOf, type Daemon, type Table } from "./source.js";
 import { databaseImage, isSqlite } from "./sqlite-file.js";
+import { readTables } from "./sqlite.js";
 
 export type StateFile = { kind: Daemon; path: string; tables: Table[] };
 export type ConfigFile = { kind: "config"; path: string; conversion: Conversion };
 
 async function sqliteFile(source: Buffer | string, path: string): Promise<StateFile> {
-  const { readTables } = await import("./sqlite.js");
   return { kind: "sqlite", path, tables: await readTables(source, path) };
 }
 

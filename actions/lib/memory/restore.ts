@@ -1,8 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Run } from "../run/schema.js";
 import { parsed, type JournalRecord } from "./record.js";
-import { blocksOf, brief, emptyIndex, indexOf, indexSchema, merge, PENDING, pendingChange } from "./run-index.js";
-import type { Change, Line, RunIndex } from "./run-index.js";
+import {
+  blocksOf,
+  brief,
+  emptyIndex,
+  indexOf,
+  indexSchema,
+  merge,
+  PENDING,
+  pendingChange,
+  type Change,
+  type Line,
+  type RunIndex,
+} from "./run-index.js";
 import { ageOf, FRESH_MS, parseSnapshot, type Snapshot } from "./snapshot.js";
 
 /** What was found of each tier. */

@@ -2,16 +2,16 @@ import { BACKENDS, type Backend, type Config, type ModelConfig } from "../config
 import { Failure } from "../run/failure.js";
 import { ROLES, type Role } from "../run/protocol.js";
 import {
-  type Choice,
   chooseBackend,
-  type Env,
   everyChoice,
   fallbackChoices,
   isUnset,
   keyIn,
   ownChoice,
+  type Choice,
+  type Env,
 } from "./backend.js";
-import { DEFAULT_BACKENDS, isHostedBy, leadOf, type Price, PROVIDERS } from "./providers.js";
+import { DEFAULT_BACKENDS, isHostedBy, leadOf, PROVIDERS, type Price } from "./providers.js";
 
 const HOSTED_REPLY_TOKENS = 32_000;
 const OTHER_REPLY_TOKENS = 8_192;

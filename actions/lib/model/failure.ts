@@ -1,7 +1,7 @@
 import { clip } from "../run/clip.js";
 import { Failure } from "../run/failure.js";
 import { Secrets } from "../run/secrets.js";
-import { type Endpoint, isFallback } from "./endpoints.js";
+import { isFallback, type Endpoint } from "./endpoints.js";
 import type { Cause, Fault } from "./faults.js";
 
 const MAX_QUOTE_LENGTH = 600;

@@ -3,7 +3,7 @@ import { json } from "node:stream/consumers";
 import { z } from "zod";
 import { messageOf } from "../run/failure.js";
 import type { Reply } from "./chat.js";
-import { completionChunks, type ProxyRequest, proxyRequestSchema, wholeCompletion } from "./proxy-wire.js";
+import { completionChunks, proxyRequestSchema, wholeCompletion, type ProxyRequest } from "./proxy-wire.js";
 
 const MAX_REQUEST_MIB = 32;
 

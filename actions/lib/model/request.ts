@@ -1,6 +1,6 @@
 import type { ChatRequest, Message, ToolCall, ToolSpec } from "./chat.js";
 import type { Endpoint } from "./endpoints.js";
-import { isHostedBy, type Provider, PROVIDERS } from "./providers.js";
+import { isHostedBy, PROVIDERS, type Provider } from "./providers.js";
 
 /** Leaves out `tool_choice`, `temperature`, `strict` and `response_format`: each is refused or harmful somewhere. */
 export function requestBody(endpoint: Endpoint, { messages, tools }: ChatRequest): Record<string, unknown> {

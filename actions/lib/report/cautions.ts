@@ -1,5 +1,5 @@
 import type { Run } from "../run/schema.js";
-import { type Block, bullets } from "./document.js";
+import { bullets, type Block } from "./document.js";
 import { code, inline } from "./foreign-text.js";
 
 const EDIT_WORDS = {

@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
 import { commandsOfPlan, isProposed, sourceText, type Commands } from "../run/check-commands.js";
 import type { CheckResult, Run } from "../run/schema.js";
-import { type Block, bullets, folded } from "./document.js";
+import { bullets, folded, type Block } from "./document.js";
 import { code, fenced, inline } from "./foreign-text.js";
 import { counted, duration } from "./wording.js";
 

@@ -1,5 +1,5 @@
 import type { Run, Spend } from "../run/schema.js";
-import { type Block, table } from "./document.js";
+import { table, type Block } from "./document.js";
 import { cell, cellCode } from "./foreign-text.js";
 import { cost, grouped } from "./wording.js";
 

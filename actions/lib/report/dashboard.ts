@@ -4,7 +4,7 @@ import type { Run } from "../run/schema.js";
 import { endOf, NO_COST, type RecentRun } from "../run/tally.js";
 import { costByDayChart, costByRoleChart } from "./dashboard-charts.js";
 import * as words from "./dashboard-wording.js";
-import { type Block, document, folded, link, table } from "./document.js";
+import { document, folded, link, table, type Block } from "./document.js";
 import { cell, cellCode, code, inline } from "./foreign-text.js";
 import { cost, dotted, grouped, needsItsIssue } from "./wording.js";
 

@@ -3,7 +3,7 @@ import { liveTasks } from "../run/criteria.js";
 import { DIMENSIONS } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
 import { specsCoveredBy } from "../run/specs.js";
-import { type Block, bullets, folded, table } from "./document.js";
+import { bullets, folded, table, type Block } from "./document.js";
 import { afterCell } from "./evidence.js";
 import { cell, cellCode, code, inline } from "./foreign-text.js";
 import { dotted, duration } from "./wording.js";

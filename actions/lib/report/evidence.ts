@@ -1,7 +1,7 @@
 import { criteriaOf } from "../run/criteria.js";
 import type { CheckResult, Criterion, Run } from "../run/schema.js";
 import { ciDoubts, ciEvidence, ciWords } from "./ci.js";
-import { type Block, bullets, table } from "./document.js";
+import { bullets, table, type Block } from "./document.js";
 import { cell, cellCode, inline } from "./foreign-text.js";
 import { finalReviews, roundName } from "./reviews.js";
 import { cost, counted, dotted } from "./wording.js";

@@ -1,6 +1,6 @@
 import { warningsOf } from "../run/metrics.js";
 import type { Run } from "../run/schema.js";
-import { type Block, table } from "./document.js";
+import { table, type Block } from "./document.js";
 import { duration } from "./wording.js";
 
 const percent = (share: number | null) => (share === null ? "–" : `${Math.round(share * 100)}%`);

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { pathMatcher } from "../git/path-patterns.js";
 import type { Profile } from "../memory/profiles.js";
-import { isTestPath } from "../run/check-edits.js";
 import type { Commands } from "../run/check-commands.js";
+import { isTestPath } from "../run/check-edits.js";
 import { code } from "./foreign-text.js";
 import { counted } from "./wording.js";
 

@@ -4,7 +4,7 @@ import type { Run, Status, Task } from "../run/schema.js";
 import { checkEditList, noticeList } from "./cautions.js";
 import { costTable } from "./cost-table.js";
 import { analysisSummary, blockerList, deliveryReport, milestoneLine, proposedPlan } from "./delivery.js";
-import { type Block, document, link, table } from "./document.js";
+import { document, link, table, type Block } from "./document.js";
 import { evidence } from "./evidence.js";
 import { followUpTable } from "./follow-up.js";
 import { cell, code, fenced, inline, printable } from "./foreign-text.js";

@@ -3,7 +3,7 @@ import type { Run } from "../run/schema.js";
 import { checkEditList, noticeList } from "./cautions.js";
 import { costTable } from "./cost-table.js";
 import { deliveryReport } from "./delivery.js";
-import { type Block, document, folded } from "./document.js";
+import { document, folded, type Block } from "./document.js";
 import { evidence, verdict } from "./evidence.js";
 import { inline } from "./foreign-text.js";
 import { earlierRemarks, openFindings, reviewTable, sentBack } from "./reviews.js";

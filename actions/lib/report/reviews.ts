@@ -1,8 +1,7 @@
-import type { Finding } from "../run/protocol.js";
+import { LENSES, type Finding } from "../run/protocol.js";
 import { blocks } from "../run/review-table.js";
-import { LENSES } from "../run/lenses.js";
 import type { Lens, ReviewEntry, Run } from "../run/schema.js";
-import { type Block, bullets, folded, table } from "./document.js";
+import { bullets, folded, table, type Block } from "./document.js";
 import { cell, cellCode, code, inline } from "./foreign-text.js";
 import { counted } from "./wording.js";
 

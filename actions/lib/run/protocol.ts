@@ -1,5 +1,7 @@
 import { z } from "zod";
 
+export const LENSES = ["intent", "correctness", "tests_security"] as const;
+
 /** The version of every message between the outer harness and an agent. */
 export const PROTOCOL_VERSION = 1;
 

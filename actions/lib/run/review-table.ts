@@ -1,5 +1,4 @@
-import { LENSES } from "./lenses.js";
-import type { Finding, Review, Verdict } from "./protocol.js";
+import { LENSES, type Finding, type Review, type Verdict } from "./protocol.js";
 import type { Lens, ReviewEntry, Run } from "./schema.js";
 
 export interface ReviewLimits {

@@ -1,23 +1,23 @@
 import { z } from "zod";
 import { notRunSchema, originSchema } from "./check-commands.js";
 import { followSchema } from "./follow-schema.js";
-import { LENSES } from "./lenses.js";
 import {
   analysisSchema,
   contextSummarySchema,
   decisionSchema,
   findingSchema,
+  LENSES,
   plannedTaskSchema,
   riskSchema,
   rulingSchema,
   scopeSchema,
   specSchema,
 } from "./protocol.js";
-import { SCHEMA_VERSION } from "./version.js";
 
 // Every object is loose, so that fields written by a later release survive a rewrite by this one.
 
-export { SCHEMA_VERSION };
+/** Of every document on the state branch. */
+export const SCHEMA_VERSION = 1;
 
 export const STATUSES = [
   "queued",

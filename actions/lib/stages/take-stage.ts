@@ -7,6 +7,7 @@ import type { Host } from "./host/host.js";
 import { settingsAt } from "./host/settings.js";
 import { stored, takeSlot } from "./lifecycle/admit.js";
 import type { Stage } from "./stage.js";
+import { work } from "./work.js";
 
 async function claimStage(host: Host, seen: Run, stage: Stage): Promise<Claim | null> {
   const id = seen.issue_id;
@@ -27,6 +28,6 @@ export async function takeStage(host: Host, seen: Run, stage: Stage): Promise<Ru
   if (!isDue(seen, stage, host.owner)) return null;
   const claim = await claimStage(host, seen, stage);
   if (claim === null) return null;
-  const { work } = await import("./work.js");
+
   return work(host, claim, stage);
 }

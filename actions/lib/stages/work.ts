@@ -2,6 +2,8 @@ import { projectOf } from "../run/routing.js";
 import type { Run } from "../run/schema.js";
 import { LeaseLost, type Claim } from "../state/claim.js";
 import { execute } from "./execute.js";
+import { finishFollowUp } from "./follow/finish.js";
+import { startFollowUp } from "./follow/start.js";
 import type { Host } from "./host/host.js";
 import { configFor } from "./host/run-config.js";
 import { settingsAt } from "./host/settings.js";
@@ -18,8 +20,8 @@ const RUN_STAGE: Record<Stage, (job: Job) => Promise<void>> = { plan, execute, r
 /** A follow-up has its plan and its pull request already, and is written and reviewed like any other work. */
 const FOLLOW_UP_STAGE: typeof RUN_STAGE = {
   ...RUN_STAGE,
-  plan: async (job) => (await import("./follow/start.js")).startFollowUp(job),
-  reconcile: async (job) => (await import("./follow/finish.js")).finishFollowUp(job),
+  plan: startFollowUp,
+  reconcile: finishFollowUp,
 };
 
 async function runStages(job: Job, only: Stage | "all"): Promise<void> {

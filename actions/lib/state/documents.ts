@@ -3,7 +3,9 @@ import { Failure, messageOf } from "../run/failure.js";
 import { STATE_BRANCH } from "../run/names.js";
 import { runSchema, SCHEMA_VERSION, type Run } from "../run/schema.js";
 
-export { archivePath, QUEUE_PATH, runPath } from "./layout.js";
+export const QUEUE_PATH = "active.json";
+export const runPath = (id: string) => `runs/${id}.json`;
+export const archivePath = (month: string, id: string) => `archive/${month}/${id}.json`;
 
 export type DocumentSchema<T> = Pick<z.ZodType<T>, "safeParse">;
 

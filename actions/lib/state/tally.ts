@@ -1,5 +1,12 @@
-import { Counter, countedSchema, emptyTally, keepLearnerCost, tallySchema } from "../run/tally.js";
-import type { CountedRun, Tally } from "../run/tally.js";
+import {
+  countedSchema,
+  Counter,
+  emptyTally,
+  keepLearnerCost,
+  tallySchema,
+  type CountedRun,
+  type Tally,
+} from "../run/tally.js";
 import { DamagedDocument, runPath } from "./documents.js";
 import type { StateDraft } from "./draft.js";
 import type { StateView } from "./view.js";

@@ -5,7 +5,8 @@ import { manifestParts, type Part } from "./ecosystems/manifest-commands.js";
 import { Project } from "./project.js";
 import { runsTests } from "./shell/runs-tests.js";
 import { invocationsIn, scriptOf, stepsOf } from "./shell/steps.js";
-import { isOnMachine, type Pin } from "./toolchains/pins.js";
+import { isOnMachine } from "./toolchains/pins.js";
+import type { Pin } from "./toolchains/versions.js";
 import type { WorkflowCommands } from "./workflows/workflow-commands.js";
 
 const CONFIGURED: Source = { kind: "config", files: [] };

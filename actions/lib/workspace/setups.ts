@@ -1,6 +1,6 @@
 import type { Git } from "../git/git.js";
 import type { Log } from "../report/log.js";
-import { type BaseSetup, howItEnded, runSetup } from "./base-setup.js";
+import { howItEnded, runSetup, type BaseSetup } from "./base-setup.js";
 import { Checkout, type Site } from "./checkout.js";
 import { copyDownloads } from "./dependency-cache.js";
 import { Project } from "./project.js";

@@ -9,7 +9,7 @@ import { isProposed, type Commands } from "../run/check-commands.js";
 import { waitFor } from "../run/waits.js";
 import { BaseSetup, type Warmth } from "./base-setup.js";
 import { Checkout, type Site } from "./checkout.js";
-import { type CheckOptions, type CheckReport, inFreshCheckout, runChecks, type Runner } from "./checks.js";
+import { inFreshCheckout, runChecks, type CheckOptions, type CheckReport, type Runner } from "./checks.js";
 import type { DependencyCache } from "./dependency-cache.js";
 import { uses } from "./ecosystems/ecosystem.js";
 import { remove } from "./folders.js";
@@ -20,11 +20,10 @@ import { Project } from "./project.js";
 import { recipeMaker } from "./recipe.js";
 import type { Sandbox } from "./sandbox/sandbox.js";
 import { Setups } from "./setups.js";
-import { pinsInFiles, type Pin } from "./toolchains/pins.js";
+import { pinsInFiles } from "./toolchains/pins.js";
 import { withToolchains } from "./toolchains/provide.js";
+import type { Pin } from "./toolchains/versions.js";
 import type { Workbench } from "./workbench.js";
-
-export type { DependencyCache };
 
 const CLEANING_UP = "removing temporary files";
 

@@ -6,7 +6,7 @@ import type { Report } from "../../run/protocol.js";
 import { timeLimitOf } from "../../run/time-limit.js";
 import type { AgentContext, Outcome } from "../context.js";
 import { promptText } from "../foreign-text.js";
-import { badEnding, outputTail, type Program, runProgram } from "./program.js";
+import { badEnding, outputTail, runProgram, type Program } from "./program.js";
 import { readReport } from "./report-file.js";
 
 const ROUND_DIR = "/harness/round";

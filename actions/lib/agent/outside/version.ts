@@ -2,7 +2,7 @@ import { Failure } from "../../run/failure.js";
 import { PROTOCOL_VERSION } from "../../run/protocol.js";
 import type { Secrets } from "../../run/secrets.js";
 import type { Workbench } from "../../workspace/workbench.js";
-import { badEnding, outputTail, type Program, runProgram } from "./program.js";
+import { badEnding, outputTail, runProgram, type Program } from "./program.js";
 
 const FLAG = "--protocol-version";
 const TIMEOUT_MS = 60_000;

@@ -1,7 +1,7 @@
 import { clip } from "../../run/clip.js";
 import type { CheckResult } from "../../run/schema.js";
 import { OUTPUT_LENGTH, type RecordedResult } from "../../workspace/checks.js";
-import type { TestStatus } from "../../workspace/results/record.js";
+import type { TestStatus } from "../../workspace/results/runner.js";
 import { runsTests } from "../../workspace/shell/runs-tests.js";
 import { invocationsIn, labelOf, type Step } from "../../workspace/shell/steps.js";
 

@@ -1,5 +1,5 @@
-import { LONGEST_MESSAGE } from "../../run/follow-asks.js";
 import { clip } from "../../run/clip.js";
+import { LONGEST_MESSAGE } from "../../run/follow-asks.js";
 import type { FollowRequest } from "../../run/follow-schema.js";
 import type { GitHub } from "../../tracker/github.js";
 import type { FailedCheck } from "../../tracker/pull-checks.js";

@@ -6,7 +6,7 @@ import { enterPhase } from "../../run/transitions.js";
 import type { Job } from "../job/job.js";
 import { conflictText, isAboutMovedBase } from "../publish/moved-base.js";
 import { checkRequests, failedJobs } from "./failed-checks.js";
-import { requireOpenPull, presentBranch } from "./pull.js";
+import { presentBranch, requireOpenPull } from "./pull.js";
 import { readThreads } from "./threads.js";
 
 /** The sweeper brings its own logs. A person who says "fix" would otherwise have to paste them. */

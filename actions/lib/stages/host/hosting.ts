@@ -1,13 +1,7 @@
 import { delimiter } from "node:path";
 import type { Config } from "../../config/schema.js";
-import { RemoteBranches } from "../../git/remote-branches.js";
 import { basicCredentials } from "../../git/remote.js";
-import { openScratch, repoUrlOf, type Scratch } from "../../git/scratch.js";
-import { dashboard } from "../../report/dashboard.js";
 import type { Secrets } from "../../run/secrets.js";
-import { StateStore } from "../../state/store.js";
-import type { Connection } from "../../tracker/github-api.js";
-import type { GitHub } from "../../tracker/github.js";
 import { Interruption, type Host } from "./host.js";
 
 /** The parts of a `Host` that a runner and a terminal make alike. */
@@ -52,51 +46,4 @@ export function sandboxOpener(request: {
     if (!openers.has(key)) openers.set(key, open);
     return (openers.get(key) ?? open)();
   };
-}
-
-/** Octokit takes longer to load than an idle job takes in all, so it is loaded by the first call. */
-function lazyGitHub(options: Parameters<typeof import("../../tracker/github.js").connectGitHub>[0]): GitHub {
-  const connect = once(async () => (await import("../../tracker/github.js")).connectGitHub(options));
-  const forward =
-    (name: keyof GitHub) =>
-    async (...args: unknown[]): Promise<unknown> =>
-      Reflect.apply(Reflect.get(await connect(), name), undefined, args);
-  return new Proxy({} as GitHub, { get: (_, name) => (name === "then" ? undefined : forward(name as keyof GitHub)) });
-}
-
-interface Place extends Connection {
-  serverUrl: string;
-  secrets: Secrets;
-  publishToken: (() => Promise<string>) | null;
-}
-
-/** A repository on GitHub: its branches, through a scratch repository, its state and its API. */
-export function onGitHubWith({ git, branches }: Scratch, { serverUrl, secrets, publishToken, ...connection }: Place) {
-  addToken(secrets, connection.token);
-  const repoUrl = repoUrlOf(serverUrl, connection.repo);
-  const url = `${repoUrl}.git`;
-  const publisher = async () => {
-    const token = (await publishToken?.()) ?? null;
-    if (token !== null) addToken(secrets, token);
-    return token;
-  };
-  return {
-    repoUrl,
-    git,
-    branches,
-    store: new StateStore(git, branches, secrets, connection.warn, dashboard),
-    github: lazyGitHub({ ...connection, publishToken: publisher, redact: (text) => secrets.redact(text) }),
-    defaultBranch: once(() => branches.defaultBranch()),
-    baseTip: (branch: string) => branches.tip(branch),
-    publishing: async () => {
-      const token = await publisher();
-      return token === null ? null : new RemoteBranches(git, { url, token });
-    },
-  };
-}
-
-/** The same, with a new scratch repository in `dir`. */
-export async function onGitHub({ dir, clones, ...place }: Place & { dir: string; clones?: string[] }) {
-  const url = `${repoUrlOf(place.serverUrl, place.repo)}.git`;
-  return onGitHubWith(await openScratch(dir, { url, token: place.token }, clones), place);
 }

@@ -3,8 +3,16 @@ import { clip } from "../../run/clip.js";
 import { countConversation } from "../../run/metrics.js";
 import type { Role } from "../../run/protocol.js";
 import { SCHEMA_VERSION, type Run } from "../../run/schema.js";
-import { boundErrors, boundEvent, boundEvents, FULL_TRACES, tracePath, traceSchema } from "../../run/trace.js";
-import type { Trace, TraceEvent } from "../../run/trace.js";
+import {
+  boundErrors,
+  boundEvent,
+  boundEvents,
+  FULL_TRACES,
+  tracePath,
+  traceSchema,
+  type Trace,
+  type TraceEvent,
+} from "../../run/trace.js";
 import type { StateDraft } from "../../state/draft.js";
 import { memoryOf } from "../memory/role-memory.js";
 import { Scribe } from "../memory/scribe.js";

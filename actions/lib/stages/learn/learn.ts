@@ -7,6 +7,7 @@ import { Held, type Host } from "../host/host.js";
 import type { Settings } from "../host/settings.js";
 import { bookmarkIn, LearnerState, Overtaken, type Bookmark } from "./bookmark.js";
 import { commitEdits } from "./commit.js";
+import { consult } from "./consult.js";
 import { nameOf, readLibrary, type Library } from "./library.js";
 import { Outlet, type Remote } from "./outlet.js";
 import { Purse } from "./purse.js";
@@ -46,7 +47,7 @@ async function draftEdits({ host, settings, purse }: Pass, study: Study, library
   const judged = (proposals: Proposals) =>
     vet(proposals, { library, shown: study.runs, minRuns: settings.config.learn.min_runs });
   const used = new Set(study.runs.map(({ run }) => run.profile?.name));
-  const { consult } = await import("./consult.js");
+
   const proposals = await consult(host, settings, purse, {
     ...study,
     lessons: library.lessons.map(({ path, text }) => ({ name: nameOf(path), text })),

@@ -1,6 +1,7 @@
 import { letGo, wasLastHeldBy, type Outcome } from "../../run/closing.js";
 import type { Run } from "../../run/schema.js";
 import type { StateDraft } from "../../state/draft.js";
+import { sayWhyItWaits } from "../follow/answer.js";
 import { wasSignalled, type Host } from "../host/host.js";
 import { retryLimits, settingsAt } from "../host/settings.js";
 import { flushIfStopped } from "../steering/flush-stopped.js";
@@ -20,8 +21,7 @@ export async function close(host: Host, seen: Run, outcome: Outcome): Promise<Ru
     return true;
   };
   const run = (isDone ? null : await amend(host, seen.issue_id, "close", release)) ?? seen;
-  if (run.follow.current && run.status === "waiting")
-    await (await import("../follow/answer.js")).sayWhyItWaits(host, run);
+  if (run.follow.current && run.status === "waiting") await sayWhyItWaits(host, run);
 
   await waitForRetries(host, [run]);
   if (!mustStop()) await dispatchDue(host, config);

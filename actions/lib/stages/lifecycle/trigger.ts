@@ -8,8 +8,11 @@ import type { Run } from "../../run/schema.js";
 import type { GitHub } from "../../tracker/github.js";
 import { hasLabel } from "../../tracker/labels.js";
 import type { Issue } from "../../tracker/tracker.js";
+import { lookAtPull, takeUpReview } from "../follow/requests.js";
 import type { Host } from "../host/host.js";
 import { requireModels, settingsAt, usableSettings, type Settings } from "../host/settings.js";
+import { obey } from "../steering/comment-command.js";
+import { warmCache } from "../warm.js";
 import { admit, admitToWait, requestToResume, type Request, type Taken } from "./admit.js";
 import { dispatchDue } from "./dispatch.js";
 import { showNotice } from "./progress.js";
@@ -33,8 +36,6 @@ export interface Begun extends Taken {
   settings: Settings;
 }
 
-const following = () => import("../follow/requests.js");
-
 export async function activeIssue(github: GitHub, number: number, config: Config): Promise<Issue> {
   const issue = await github.issue(number);
   if (issue === null) throw new Failure("config", `There is no issue ${number}. Check the number.`);
@@ -51,7 +52,7 @@ async function withdrawRun(host: GitHubHost, issueNumber: number, removedLabel: 
   if (run === null) return;
   const { config } = await settingsAt(host, run.config_commit);
   // A merge closes the issue, and so is known without waiting for a sweep.
-  if (run.pull?.state === "open" && removedLabel === null) await (await following()).lookAtPull(host, run);
+  if (run.pull?.state === "open" && removedLabel === null) await lookAtPull(host, run);
   const lostOurLabel = removedLabel !== null && hasLabel(config.tracker.github.labels, removedLabel);
   const cause = withdrawalOf(await host.github.issue(issueNumber), lostOurLabel, config);
   if (cause !== null && (await withdraw(host, run.issue_id, cause))) await dispatchDue(host, config);
@@ -115,7 +116,7 @@ export async function begin(host: GitHubHost, trigger: Trigger): Promise<Begun |
       host.log.info(`The event "${trigger.event}" starts no run.`);
       return null;
     case "warm":
-      await (await import("../warm.js")).warmCache(host);
+      await warmCache(host);
       return null;
     case "withdrawal":
       await withdrawRun(host, trigger.issueNumber, trigger.removedLabel);
@@ -125,12 +126,11 @@ export async function begin(host: GitHubHost, trigger: Trigger): Promise<Begun |
       return run ? continueRun(host, run) : startRun(host, trigger);
     }
     case "command": {
-      const { obey } = await import("../steering/comment-command.js");
       const run = await obey(host, { number: trigger.issueNumber, isPull: trigger.onPull }, trigger.command);
       return run && continueRun(host, run);
     }
     case "review": {
-      const run = await (await following()).takeUpReview(host, trigger.pullNumber, trigger.review);
+      const run = await takeUpReview(host, trigger.pullNumber, trigger.review);
       return run && continueRun(host, run);
     }
     case "label":

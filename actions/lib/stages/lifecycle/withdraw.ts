@@ -4,6 +4,7 @@ import type { Run } from "../../run/schema.js";
 import { cancel, hasEnded } from "../../run/transitions.js";
 import { hasLabel } from "../../tracker/labels.js";
 import type { Issue } from "../../tracker/tracker.js";
+import { sayCancelled } from "../follow/answer.js";
 import type { Host } from "../host/host.js";
 import { flushIfStopped } from "../steering/flush-stopped.js";
 import { amend } from "./amend.js";
@@ -50,8 +51,7 @@ export async function revoke(
     return true;
   });
   if (revoked && toCancel !== undefined) await cancelWorkflowRun(host, toCancel, false);
-  if (revoked && cycle !== undefined && revoked.follow.current === null)
-    await (await import("../follow/answer.js")).sayCancelled(host, revoked, cycle);
+  if (revoked && cycle !== undefined && revoked.follow.current === null) await sayCancelled(host, revoked, cycle);
   return revoked;
 }
 

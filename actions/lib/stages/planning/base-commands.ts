@@ -1,6 +1,6 @@
 import { repairerAgent } from "../../agent/definition.js";
 import { configLines } from "../../report/ci.js";
-import { sourceText, isProposed } from "../../run/check-commands.js";
+import { isProposed, sourceText } from "../../run/check-commands.js";
 import { Failure } from "../../run/failure.js";
 import { SetupFailure } from "../../workspace/base-setup.js";
 import { inferCommands } from "../../workspace/infer.js";

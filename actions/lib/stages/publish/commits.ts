@@ -3,8 +3,8 @@ import { AUTHOR, changesBetween, commitTree } from "../../git/commits.js";
 import { withKeyFile } from "../../git/signing.js";
 import { commitMessage, type CommitKind } from "../../report/commit-message.js";
 import type { Job } from "../job/job.js";
-import { disclose } from "./disclose.js";
 import { conventionOf } from "./convention.js";
+import { disclose } from "./disclose.js";
 
 const UNVERIFIED =
   "The commits are signed, but GitHub verifies a signature only for the account that owns the key. " +

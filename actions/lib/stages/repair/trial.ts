@@ -1,10 +1,11 @@
 import type { Commands } from "../../run/check-commands.js";
 import { isTestPath, TEST_PATH } from "../../run/check-edits.js";
 import { shellWord } from "../../run/shell-word.js";
-import type { Project } from "../../workspace/project.js";
-import { labelOf, scriptOf, type Step } from "../../workspace/shell/steps.js";
 import { SetupFailure } from "../../workspace/base-setup.js";
+import type { Project } from "../../workspace/project.js";
 import { runsTests } from "../../workspace/shell/runs-tests.js";
+import { labelOf, scriptOf, type Step } from "../../workspace/shell/steps.js";
+import { describeFailures } from "../evidence/checks.js";
 import {
   brokenSteps,
   countOf,
@@ -14,7 +15,6 @@ import {
   testsOf,
   type CiRun,
 } from "../evidence/ci-table.js";
-import { describeFailures } from "../evidence/checks.js";
 
 /** How one set of commands went on the base. */
 export interface Trial {

@@ -3,7 +3,7 @@ import type { AgentContext, Outcome } from "../../agent/context.js";
 import { runOutsideExecutor } from "../../agent/outside/executor.js";
 import type { Program } from "../../agent/outside/program.js";
 import { checkVersion } from "../../agent/outside/version.js";
-import { CallsUsedUp, type ModelProxy, startProxy } from "../../model/proxy.js";
+import { CallsUsedUp, startProxy, type ModelProxy } from "../../model/proxy.js";
 import type { Assignment } from "../../run/assignment.js";
 import type { Report } from "../../run/protocol.js";
 import { remove } from "../../workspace/folders.js";

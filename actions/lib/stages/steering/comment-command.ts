@@ -1,5 +1,5 @@
-import { refusalText } from "../../report/steering.js";
 import { inline } from "../../report/foreign-text.js";
+import { refusalText } from "../../report/steering.js";
 import { rulingOn, VERBS, type Command } from "../../run/commands.js";
 import { Failure } from "../../run/failure.js";
 import { githubRunId } from "../../run/names.js";

@@ -17,7 +17,6 @@ import { python } from "./python.js";
 import type { Run, Runner, TestStatus } from "./runner.js";
 import { filesFor, preludeFor } from "./shims.js";
 
-export type { TestStatus };
 
 export interface TestResults {
   /** By a name that is the same on every run and commit. */

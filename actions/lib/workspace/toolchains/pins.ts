@@ -4,7 +4,6 @@ import { parse as parseToml } from "smol-toml";
 import type { Project } from "../project.js";
 import { fits, PROBES, type Pin, type Tool } from "./versions.js";
 
-export type { Pin, Tool };
 
 /** The files that name each tool's version. Those that give only a lower bound come last. */
 const FILES: Record<Tool, string[]> = {

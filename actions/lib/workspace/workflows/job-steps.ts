@@ -3,7 +3,8 @@ import type { Commands } from "../../run/check-commands.js";
 import { shellWord } from "../../run/shell-word.js";
 import type { Project } from "../project.js";
 import { labelOf, stepsOf, wordsOf, type Step } from "../shell/steps.js";
-import { versionIn, type Pin, type Tool } from "../toolchains/pins.js";
+import { versionIn } from "../toolchains/pins.js";
+import type { Pin, Tool } from "../toolchains/versions.js";
 import { NEEDS_EVENT, type JobStep } from "./jobs.js";
 import { adapted, kindOf } from "./step-kinds.js";
 

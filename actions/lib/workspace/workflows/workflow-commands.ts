@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Project } from "../project.js";
 import { isLinter, runsTests } from "../shell/runs-tests.js";
 import { labelOf, type Step } from "../shell/steps.js";
-import type { Pin } from "../toolchains/pins.js";
+import type { Pin } from "../toolchains/versions.js";
 import { pinsOf, sortSteps, type JobSteps, type NotRun } from "./job-steps.js";
 import { pullRequestJobs, type Job } from "./jobs.js";
 import { PUBLISHES } from "./step-kinds.js";
