@@ -1,9 +1,9 @@
 import { execFile } from "node:child_process";
 import { resolve } from "node:path";
 import { promisify } from "node:util";
+import { Failure, messageOf } from "../lib/base/failure.js";
 import type { Config } from "../lib/config/schema.js";
 import { Git } from "../lib/git/git.js";
-import { Failure, messageOf } from "../lib/run/failure.js";
 
 /** The user's repository. Harness reads it and adds branches to it, and leaves its files, index and HEAD alone. */
 export interface Checkout {

@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { Failure } from "../lib/base/failure.js";
 import { CONFIG_PATH, parseConfig } from "../lib/config/parse.js";
 import type { Config } from "../lib/config/schema.js";
 import { findingsTally, findingText } from "../lib/report/doctor.js";
-import { Failure } from "../lib/run/failure.js";
 import { failedBy, isHealthy, type Finding } from "../lib/run/finding.js";
 import { examine, type Patient } from "../lib/stages/doctor/doctor.js";
 import type { Host } from "../lib/stages/host/host.js";

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
+import { Failure } from "../lib/base/failure.js";
 import { counted } from "../lib/report/wording.js";
-import { Failure } from "../lib/run/failure.js";
 import type { Flaw } from "../lib/stages/eval/judge.js";
 import type { EvalTask } from "../lib/stages/eval/task.js";
 import { Stand, type Venue } from "../lib/stages/eval/trial.js";

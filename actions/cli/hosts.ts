@@ -1,11 +1,11 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { Failure } from "../lib/base/failure.js";
 import type { Config } from "../lib/config/schema.js";
 import { LocalBranches } from "../lib/git/local-branches.js";
 import type { RemoteBranches } from "../lib/git/remote-branches.js";
 import { dashboard } from "../lib/report/dashboard.js";
-import { Failure } from "../lib/run/failure.js";
 import type { Host } from "../lib/stages/host/host.js";
 import type { GitHubHost } from "../lib/stages/lifecycle/trigger.js";
 import { StateStore } from "../lib/state/store.js";

@@ -1,5 +1,5 @@
+import { Failure } from "../lib/base/failure.js";
 import { learnText, type LearnReport } from "../lib/report/lessons.js";
-import { Failure } from "../lib/run/failure.js";
 import { Interruption } from "../lib/stages/host/host.js";
 import { currentSettings } from "../lib/stages/host/settings.js";
 import { learn } from "../lib/stages/learn/learn.js";

@@ -1,10 +1,10 @@
+import { Failure, messageOf } from "../lib/base/failure.js";
 import { issuesRemembered } from "../lib/memory/packed.js";
 import { recordText } from "../lib/memory/record.js";
 import { recoverySummary } from "../lib/memory/restore.js";
 import { indexText } from "../lib/memory/run-index.js";
 import { asksOf } from "../lib/memory/snapshot.js";
 import { oneLine } from "../lib/report/foreign-text.js";
-import { Failure, messageOf } from "../lib/run/failure.js";
 import type { Host } from "../lib/stages/host/host.js";
 import { currentSettings } from "../lib/stages/host/settings.js";
 import type { Backend } from "../lib/stages/memory/journals.js";

@@ -1,13 +1,13 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { Failure, messageOf } from "../lib/base/failure.js";
+import type { Secrets } from "../lib/base/secrets.js";
 import { configSchema } from "../lib/config/schema.js";
 import { configText } from "../lib/legacy/config-text.js";
 import { masked } from "../lib/legacy/masking.js";
 import type { ConfigFile } from "../lib/legacy/read.js";
 import { readIfThere } from "../lib/legacy/source.js";
-import { Failure, messageOf } from "../lib/run/failure.js";
-import type { Secrets } from "../lib/run/secrets.js";
 
 export interface ConfigReport {
   source: string;

@@ -1,12 +1,12 @@
 import { existsSync, realpathSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
+import { Failure } from "../lib/base/failure.js";
 import { translateDaemonKeys } from "../lib/config/daemon.js";
 import { readDocument } from "../lib/config/document.js";
 import { CONFIG_PATH } from "../lib/config/parse.js";
 import { valueAt } from "../lib/config/tree.js";
 import { readLegacyFile, type ConfigFile, type StateFile } from "../lib/legacy/read.js";
-import { Failure } from "../lib/run/failure.js";
 
 const USUAL_STATE = ["harness.db", "state/runs.jsonc"];
 

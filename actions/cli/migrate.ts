@@ -1,10 +1,10 @@
 import { join, resolve } from "node:path";
+import { Failure } from "../lib/base/failure.js";
 import { CONFIG_PATH } from "../lib/config/parse.js";
 import type { Config } from "../lib/config/schema.js";
 import { credentialsIn } from "../lib/legacy/masking.js";
 import { rowsOf, type Row } from "../lib/legacy/rows.js";
 import { Times } from "../lib/legacy/times.js";
-import { Failure } from "../lib/run/failure.js";
 import { currentSettings } from "../lib/stages/host/settings.js";
 import { dropCopies } from "../lib/stages/migrate/drop-copies.js";
 import { forRepository, isLocal, migrateTo, type Destination } from "../lib/stages/migrate/migrate.js";

@@ -1,12 +1,12 @@
 import pLimit from "p-limit";
-import { retryDelay } from "../lib/run/backoff.js";
-import { Failure } from "../lib/run/failure.js";
+import { Failure } from "../lib/base/failure.js";
+import { waitFor } from "../lib/base/waits.js";
+import { retryLimits } from "../lib/config/limits.js";
 import { describeOwner } from "../lib/run/lease.js";
 import type { Run } from "../lib/run/schema.js";
-import { hasEnded } from "../lib/run/transitions.js";
+import { hasEnded, retryDelay } from "../lib/run/transitions.js";
 import { drive } from "../lib/stages/drive.js";
-import { requireModels, retryLimits } from "../lib/stages/host/settings.js";
-import { waitFor } from "../lib/stages/host/wait.js";
+import { requireModels } from "../lib/stages/host/settings.js";
 import { admit } from "../lib/stages/lifecycle/admit.js";
 import { detectStalls } from "../lib/stages/sweep/stalls.js";
 import type { Order } from "./sources.js";

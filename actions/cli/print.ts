@@ -1,6 +1,6 @@
+import type { Secrets } from "../lib/base/secrets.js";
 import { jsonText } from "../lib/report/foreign-text.js";
 import { redacted } from "../lib/report/log-lines.js";
-import type { Secrets } from "../lib/run/secrets.js";
 
 export function printText(text: string, secrets: Secrets): void {
   console.log(redacted(text, secrets));

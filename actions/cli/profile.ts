@@ -1,12 +1,12 @@
 import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { PROFILE_NAME } from "../lib/config/sections/projects.js";
+import { Failure, messageOf } from "../lib/base/failure.js";
+import { withCommands } from "../lib/config/projects.js";
+import { PROFILE_NAME } from "../lib/config/sections.js";
 import { pathMatcher } from "../lib/git/path-patterns.js";
 import { builtInProfiles } from "../lib/memory/profiles-shelves.js";
 import { profileNameOf, profilePath } from "../lib/memory/profiles.js";
 import { draftProfile } from "../lib/report/profile-draft.js";
-import { Failure, messageOf } from "../lib/run/failure.js";
-import { withCommands } from "../lib/stages/host/run-config.js";
 import { currentSettings } from "../lib/stages/host/settings.js";
 import { resolveCommands } from "../lib/workspace/infer.js";
 import { localHost } from "./hosts.js";

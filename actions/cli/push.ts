@@ -1,6 +1,6 @@
+import { Failure } from "../lib/base/failure.js";
 import type { Config } from "../lib/config/schema.js";
 import { RemoteBranches } from "../lib/git/remote-branches.js";
-import { Failure } from "../lib/run/failure.js";
 import type { Run } from "../lib/run/schema.js";
 import type { Host } from "../lib/stages/host/host.js";
 import { stored } from "../lib/stages/lifecycle/admit.js";

@@ -1,5 +1,5 @@
+import { Failure } from "../lib/base/failure.js";
 import { outcomeText } from "../lib/report/outcome.js";
-import { Failure } from "../lib/run/failure.js";
 import type { Run } from "../lib/run/schema.js";
 import type { Host } from "../lib/stages/host/host.js";
 import { currentSettings } from "../lib/stages/host/settings.js";

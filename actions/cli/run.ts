@@ -1,5 +1,5 @@
+import { Failure } from "../lib/base/failure.js";
 import { outcomeText } from "../lib/report/outcome.js";
-import { Failure } from "../lib/run/failure.js";
 import { keptReportOf } from "../lib/stages/research/kept-report.js";
 import { runAll } from "./orders.js";
 import { printJson, printText } from "./print.js";

@@ -1,11 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
+import { Failure } from "../lib/base/failure.js";
+import { once } from "../lib/base/once.js";
 import { CONFIG_PATH } from "../lib/config/parse.js";
-import { Failure } from "../lib/run/failure.js";
 import { githubRunId, localRunId } from "../lib/run/names.js";
 import type { Run } from "../lib/run/schema.js";
 import type { Host } from "../lib/stages/host/host.js";
-import { once } from "../lib/stages/host/hosting.js";
 import { currentSettings, type Settings } from "../lib/stages/host/settings.js";
 import type { Request } from "../lib/stages/lifecycle/admit.js";
 import { readyRequests } from "../lib/stages/lifecycle/ready.js";

@@ -2,8 +2,8 @@ import { commandFor, costOrDash } from "../lib/report/dashboard-wording.js";
 import { oneLine } from "../lib/report/foreign-text.js";
 import { outcomeText } from "../lib/report/outcome.js";
 import { counted, dotted, grouped } from "../lib/report/wording.js";
-import { liveTasks } from "../lib/run/criteria.js";
 import type { Run, Task } from "../lib/run/schema.js";
+import { liveTasks } from "../lib/run/tasks.js";
 import { ago, aligned, paragraphs } from "./status-layout.js";
 
 const TASK_WORDS: Record<Task["status"], string> = {

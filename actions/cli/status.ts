@@ -1,5 +1,5 @@
+import { Failure } from "../lib/base/failure.js";
 import { commandFor, whyItWaits } from "../lib/report/dashboard-wording.js";
-import { Failure } from "../lib/run/failure.js";
 import { overviewOf, type Overview, type Standings } from "../lib/run/overview.js";
 import type { Run } from "../lib/run/schema.js";
 import type { Host } from "../lib/stages/host/host.js";

@@ -1,10 +1,10 @@
 import { mkdir, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { Failure, messageOf } from "../lib/base/failure.js";
+import type { Secrets } from "../lib/base/secrets.js";
 import type { Log } from "../lib/report/log.js";
 import { terminalLog } from "../lib/report/terminal-log.js";
-import { Failure, messageOf } from "../lib/run/failure.js";
-import type { Secrets } from "../lib/run/secrets.js";
 import type { Host } from "../lib/stages/host/host.js";
 import { abortOnSignals, sandboxOpener, signingKeyOf } from "../lib/stages/host/hosting.js";
 import { secretsIn } from "../lib/stages/host/job-secrets.js";

@@ -1,5 +1,5 @@
+import { Failure } from "../lib/base/failure.js";
 import { traceText } from "../lib/report/trace-text.js";
-import { Failure } from "../lib/run/failure.js";
 import { traceFolder, traceSchema, type Trace } from "../lib/run/trace.js";
 import { printJson, printText } from "./print.js";
 import { Sources } from "./sources.js";

@@ -1,9 +1,10 @@
+import { messageOf } from "../lib/base/failure.js";
+import { waitFor } from "../lib/base/waits.js";
+import { queueLimits } from "../lib/config/limits.js";
 import { outcomeText } from "../lib/report/outcome.js";
 import { admissionOf } from "../lib/run/admission.js";
-import { messageOf } from "../lib/run/failure.js";
 import { holdOn } from "../lib/run/queue.js";
-import { currentSettings, queueLimits } from "../lib/stages/host/settings.js";
-import { waitFor } from "../lib/stages/host/wait.js";
+import { currentSettings } from "../lib/stages/host/settings.js";
 import { admitToQueue } from "../lib/stages/lifecycle/admit.js";
 import { LeaseLost } from "../lib/state/claim.js";
 import { problemOf, requireReadiness, runToEnd, type Manner } from "./orders.js";

@@ -1,5 +1,5 @@
 import { setOutput } from "@actions/core";
-import { nextRound, remainingRounds } from "../lib/run/review-table.js";
+import { nextRound, remainingRounds } from "../lib/run/review.js";
 import { settingsAt } from "../lib/stages/host/settings.js";
 import { begin } from "../lib/stages/lifecycle/trigger.js";
 import { work } from "../lib/stages/work.js";

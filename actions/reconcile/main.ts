@@ -1,6 +1,6 @@
 import { getInput } from "@actions/core";
-import { OUTCOMES } from "../lib/run/closing.js";
-import { Failure } from "../lib/run/failure.js";
+import { Failure } from "../lib/base/failure.js";
+import { OUTCOMES } from "../lib/run/slots.js";
 import { close } from "../lib/stages/lifecycle/close.js";
 import { runAction } from "../runner/action.js";
 import { reportWork, setRunOutputs } from "../runner/outputs.js";

@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
+import { Failure, messageOf } from "../lib/base/failure.js";
 import { actionsLog } from "../lib/report/actions-log.js";
-import { Failure, messageOf } from "../lib/run/failure.js";
 import { secretsIn } from "../lib/stages/host/job-secrets.js";
 import { ownFolder } from "../lib/stages/host/own-folder.js";
 import type { GitHubHost } from "../lib/stages/lifecycle/trigger.js";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { getInput } from "@actions/core";
 import { z } from "zod";
+import { Failure } from "../lib/base/failure.js";
 import { parseCommand } from "../lib/run/commands.js";
-import { Failure } from "../lib/run/failure.js";
 import type { Trigger } from "../lib/stages/lifecycle/trigger.js";
 import { issueFromPayload } from "../lib/tracker/github-issue.js";
 

@@ -1,12 +1,13 @@
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { exportVariable, getInput } from "@actions/core";
-import { openScratch, repoUrlOf, type Scratch } from "../lib/git/scratch.js";
+import { Failure } from "../lib/base/failure.js";
+import { once } from "../lib/base/once.js";
+import type { Secrets } from "../lib/base/secrets.js";
+import { openScratch, repoUrlOf, type Scratch } from "../lib/git/remote-branches.js";
 import type { Log } from "../lib/report/log.js";
-import { Failure } from "../lib/run/failure.js";
-import type { Secrets } from "../lib/run/secrets.js";
 import { Interruption } from "../lib/stages/host/host.js";
-import { abortOnSignals, once, sandboxOpener, signingKeyOf } from "../lib/stages/host/hosting.js";
+import { abortOnSignals, sandboxOpener, signingKeyOf } from "../lib/stages/host/hosting.js";
 import { onGitHubWith } from "../lib/stages/host/on-github.js";
 import { withBundledSecrets } from "../lib/stages/host/secret-variables.js";
 import type { GitHubHost } from "../lib/stages/lifecycle/trigger.js";

@@ -1,9 +1,9 @@
 import { setOutput, summary } from "@actions/core";
 import { jobSummary } from "../lib/report/progress.js";
 import { howToGoOn, standing } from "../lib/report/wording.js";
-import { awaitsCommand } from "../lib/run/commands.js";
 import { isHeldBy } from "../lib/run/lease.js";
 import type { Run } from "../lib/run/schema.js";
+import { awaitsCommand } from "../lib/run/transitions.js";
 import type { Host } from "../lib/stages/host/host.js";
 
 export function setRunOutputs(host: Host, run: Run | null): void {

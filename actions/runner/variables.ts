@@ -1,5 +1,5 @@
 import { getInput } from "@actions/core";
-import { Failure } from "../lib/run/failure.js";
+import { Failure } from "../lib/base/failure.js";
 import type { Owner } from "../lib/run/schema.js";
 
 const HOSTED_LIMIT_MINUTES = 360;

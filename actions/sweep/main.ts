@@ -1,9 +1,9 @@
 import { tmpdir } from "node:os";
 import { getInput, setOutput } from "@actions/core";
+import { Failure, messageOf } from "../lib/base/failure.js";
 import { SparseCopy } from "../lib/git/sparse-copy.js";
 import { OLD_SNAPSHOTS, SNAPSHOTS, UNSENT } from "../lib/memory/paths.js";
 import { sweepText } from "../lib/report/sweep-text.js";
-import { Failure, messageOf } from "../lib/run/failure.js";
 import type { Host } from "../lib/stages/host/host.js";
 import { removeOrphanFolders } from "../lib/stages/host/own-folder.js";
 import { usableSettings } from "../lib/stages/host/settings.js";

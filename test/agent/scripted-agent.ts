@@ -3,12 +3,12 @@ import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { loadAgent } from "../../actions/lib/agent/definition.js";
 import { runExecutor } from "../../actions/lib/agent/executor.js";
+import { Secrets } from "../../actions/lib/base/secrets.js";
 import { configSchema } from "../../actions/lib/config/schema.js";
 import { createModel } from "../../actions/lib/model/client.js";
 import { resolveEndpoints } from "../../actions/lib/model/endpoints.js";
 import { assignmentSchema } from "../../actions/lib/run/assignment.js";
 import { runSchema } from "../../actions/lib/run/schema.js";
-import { Secrets } from "../../actions/lib/run/secrets.js";
 import { startModel } from "../../demo/model-server.js";
 import { createRepository, GIT_ENV } from "../support/repository.js";
 

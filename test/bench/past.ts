@@ -1,5 +1,6 @@
 /** A repository with a past: copies of what two real runs left on the state branch, aged by the product's own rules. */
 import { createHash, randomBytes } from "node:crypto";
+import { Secrets } from "../../actions/lib/base/secrets.js";
 import { Git } from "../../actions/lib/git/git.js";
 import { LocalBranches } from "../../actions/lib/git/local-branches.js";
 import { ageSnapshots } from "../../actions/lib/memory/ageing.js";
@@ -8,7 +9,6 @@ import { packMemory } from "../../actions/lib/memory/packed.js";
 import { dashboard } from "../../actions/lib/report/dashboard.js";
 import { workBranch } from "../../actions/lib/run/names.js";
 import { runSchema } from "../../actions/lib/run/schema.js";
-import { Secrets } from "../../actions/lib/run/secrets.js";
 import { archiveOldRuns } from "../../actions/lib/state/archive.js";
 import { StateStore } from "../../actions/lib/state/store.js";
 import { startGitHub } from "../support/github/index.js";

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
+import { Secrets } from "../../actions/lib/base/secrets.js";
 import { convertConfig } from "../../actions/lib/config/convert.js";
 import { goDurationMs } from "../../actions/lib/config/daemon.js";
 import { parseConfig } from "../../actions/lib/config/parse.js";
 import { configText } from "../../actions/lib/legacy/config-text.js";
-import { Secrets } from "../../actions/lib/run/secrets.js";
 
 const OLD = `server:
   poll_interval: 2m15s

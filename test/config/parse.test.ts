@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { Failure } from "../../actions/lib/base/failure.js";
 import { CONFIG_PATH, parseConfig } from "../../actions/lib/config/parse.js";
-import { Failure } from "../../actions/lib/run/failure.js";
 
 const SAMPLE = new URL("../../../shared/samples/harness.yml", import.meta.url);
 const defaults = parseConfig(null, CONFIG_PATH).config;

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
+import { Secrets } from "../../actions/lib/base/secrets.js";
 import { Git } from "../../actions/lib/git/git.js";
 import { LocalBranches } from "../../actions/lib/git/local-branches.js";
 import { dashboard } from "../../actions/lib/report/dashboard.js";
-import { Secrets } from "../../actions/lib/run/secrets.js";
 import { StateStore } from "../../actions/lib/state/store.js";
 import { localProject } from "../support/local.js";
 import { pastRun, remember } from "../support/past-runs.js";

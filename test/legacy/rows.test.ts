@@ -1,10 +1,10 @@
 import { describe, expect, it } from "vitest";
+import { Secrets } from "../../actions/lib/base/secrets.js";
 import { masked } from "../../actions/lib/legacy/masking.js";
 import { rowsOf } from "../../actions/lib/legacy/rows.js";
 import { Times } from "../../actions/lib/legacy/times.js";
 import { admissionOf, contentHash } from "../../actions/lib/run/admission.js";
 import { runSchema } from "../../actions/lib/run/schema.js";
-import { Secrets } from "../../actions/lib/run/secrets.js";
 import { cancel } from "../../actions/lib/run/transitions.js";
 import { actionOn, importedRun, latestRows } from "../../actions/lib/stages/migrate/imported-run.js";
 import { forRepository } from "../../actions/lib/stages/migrate/migrate.js";

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { BRIEFED, quoteDecisions, recallTool } from "../../actions/lib/agent/tools/recall.js";
+import { Secrets } from "../../actions/lib/base/secrets.js";
 import { Git } from "../../actions/lib/git/git.js";
 import { PastDecisions } from "../../actions/lib/memory/past-decisions.js";
 import { writeKnowledge } from "../../actions/lib/memory/write.js";
-import { Secrets } from "../../actions/lib/run/secrets.js";
 import { readKnowledge } from "../../actions/lib/stages/host/knowledge.js";
 import { editByHand } from "../state/by-hand.js";
 import { localPlace } from "../state/places.js";

@@ -1,10 +1,10 @@
-import { buildSync } from "esbuild";
 import { execFileSync } from "node:child_process";
 import { Writable } from "node:stream";
+import { buildSync } from "esbuild";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { Secrets } from "../../actions/lib/base/secrets.js";
+import { whileWaiting } from "../../actions/lib/base/waits.js";
 import { terminalLog } from "../../actions/lib/report/terminal-log.js";
-import { Secrets } from "../../actions/lib/run/secrets.js";
-import { waitFor } from "../../actions/lib/run/waits.js";
 import { aFinishedRun, aRun } from "../support/runs.js";
 
 const KEY = "sk-0123456789abcdef";
@@ -70,7 +70,7 @@ test("a terminal keeps lines above a live block, which ends with the run", () =>
 
 /** Waits so long, on a clock that the test moves. */
 async function wait(what, ms) {
-  const waiting = waitFor(what, new Promise((resolve) => setTimeout(resolve, ms)));
+  const waiting = whileWaiting(what, new Promise((resolve) => setTimeout(resolve, ms)));
   await vi.advanceTimersByTimeAsync(ms);
   await waiting;
 }
@@ -97,7 +97,7 @@ test("a pipe is told what is running, during a long wait and a run of short ones
 test("a terminal shows a long wait until it ends", async () => {
   withFakeClock();
   const { screen } = terminal(true, { NO_COLOR: "1" });
-  const waiting = waitFor("git fetch", new Promise((resolve) => setTimeout(resolve, 8000)));
+  const waiting = whileWaiting("git fetch", new Promise((resolve) => setTimeout(resolve, 8000)));
   await vi.advanceTimersByTimeAsync(7000);
   expect(screen()).toBe("  Still running (7s): git fetch\n");
   await Promise.all([waiting, vi.advanceTimersByTimeAsync(2000)]);

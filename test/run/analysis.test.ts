@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { analysisProblem, riskOf, settle, verdictOf } from "../../actions/lib/run/analysis.js";
-import { tagsIn } from "../../actions/lib/run/classification.js";
+import { analysisProblem, riskOf, settle, tagsIn, verdictOf } from "../../actions/lib/run/analysis.js";
 import { analysisSchema } from "../../actions/lib/run/protocol.js";
 import { SCORES } from "../support/script.js";
 

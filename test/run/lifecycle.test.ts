@@ -1,13 +1,21 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { REMEDY_BY_CODE } from "../../actions/lib/base/failure.js";
 import { admissionOf, newRun } from "../../actions/lib/run/admission.js";
-import { letGo } from "../../actions/lib/run/closing.js";
-import { REMEDY_BY_CODE } from "../../actions/lib/run/failure.js";
 import { canTake, newLease } from "../../actions/lib/run/lease.js";
-import { beginOutage, chooseProbe, endOutage } from "../../actions/lib/run/outage.js";
-import { addToDay, dueRuns, emptyQueue, holdOn, holdsSlot, trackRun } from "../../actions/lib/run/queue.js";
+import {
+  addToDay,
+  beginOutage,
+  chooseProbe,
+  dueRuns,
+  emptyQueue,
+  endOutage,
+  holdOn,
+  holdsSlot,
+  trackRun,
+} from "../../actions/lib/run/queue.js";
 import { STATUSES } from "../../actions/lib/run/schema.js";
-import { giveWay, reserveSlot, startOrQueue } from "../../actions/lib/run/slots.js";
+import { giveWay, letGo, reserveSlot, startOrQueue } from "../../actions/lib/run/slots.js";
 import { answerableFor, recordStall, verdictOn } from "../../actions/lib/run/stall.js";
 import {
   cancel,

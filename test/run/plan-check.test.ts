@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { planProblems, replanProblems } from "../../actions/lib/run/plan-check.js";
 import { planSchema } from "../../actions/lib/run/protocol.js";
-import { freezeTask, replaceTask, successorsOf, taskById } from "../../actions/lib/run/task-graph.js";
+import { freezeTask, replaceTask, successorsOf, taskById } from "../../actions/lib/run/tasks.js";
 import { task } from "../support/script.js";
 
 const planOf = (...tasks) => planSchema.parse({ summary: "A plan.", tasks });

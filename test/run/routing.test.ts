@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parseConfig } from "../../actions/lib/config/parse.js";
-import { projectOf, route } from "../../actions/lib/run/routing.js";
-import { configFor } from "../../actions/lib/stages/host/run-config.js";
+import { configFor, projectOf, route } from "../../actions/lib/config/projects.js";
 
 const load = (text) => parseConfig(Buffer.from(text), "harness.yml").config;
 const config = load(`

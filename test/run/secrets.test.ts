@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { Secrets } from "../../actions/lib/run/secrets.js";
+import { Secrets } from "../../actions/lib/base/secrets.js";
 
 const TOKEN = "tok_abcdef123456";
 

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { shellWord } from "../../actions/lib/run/shell-word.js";
+import { shellWord } from "../../actions/lib/base/text.js";
 
 test("bash reads any text back as the one word that it was", () => {
   const unit = fc.constantFrom(..."a'\"\\$`(){}*?~!#;&|=, \n-修");

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { coverageProblems } from "../../actions/lib/run/specs.js";
+import { coverageProblems } from "../../actions/lib/run/analysis.js";
 import { assignSprints } from "../../actions/lib/run/sprints.js";
 import { aRun, aTask } from "../support/runs.js";
 

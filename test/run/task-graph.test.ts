@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { criteriaOf, liveTasks } from "../../actions/lib/run/criteria.js";
 import { replanProblems } from "../../actions/lib/run/plan-check.js";
 import { plannedTaskSchema } from "../../actions/lib/run/protocol.js";
-import * as graph from "../../actions/lib/run/task-graph.js";
+import * as graph from "../../actions/lib/run/tasks.js";
+import { criteriaOf, liveTasks } from "../../actions/lib/run/tasks.js";
 import { GREETS, task } from "../support/script.js";
 
 const planned = (id, fields) => plannedTaskSchema.parse(task(id, fields));

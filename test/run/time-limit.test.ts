@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { timeLimitOf } from "../../actions/lib/config/limits.js";
 import { configSchema } from "../../actions/lib/config/schema.js";
-import { timeLimitOf } from "../../actions/lib/run/time-limit.js";
 
 test.each([
   [30_000, undefined, 30_000],

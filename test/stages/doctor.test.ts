@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
+import { Secrets } from "../../actions/lib/base/secrets.js";
 import { parseConfig } from "../../actions/lib/config/parse.js";
 import { doctorSummary } from "../../actions/lib/report/doctor.js";
-import { Secrets } from "../../actions/lib/run/secrets.js";
 import { versionFaults } from "../../actions/lib/stages/doctor/git.js";
 import { checkModels } from "../../actions/lib/stages/doctor/models.js";
 import { checkRulesets } from "../../actions/lib/stages/doctor/rulesets.js";

@@ -1,6 +1,6 @@
 import { expect, it, vi } from "vitest";
+import { Secrets } from "../../actions/lib/base/secrets.js";
 import { Git } from "../../actions/lib/git/git.js";
-import { Secrets } from "../../actions/lib/run/secrets.js";
 import { archiveOldRuns } from "../../actions/lib/state/archive.js";
 import { writeCommit } from "../../actions/lib/state/write-commit.js";
 import { git } from "../support/repository.js";

@@ -1,8 +1,8 @@
+import { Secrets } from "../../actions/lib/base/secrets.js";
 import { Git } from "../../actions/lib/git/git.js";
 import { LocalBranches } from "../../actions/lib/git/local-branches.js";
 import { RemoteBranches } from "../../actions/lib/git/remote-branches.js";
 import { dashboard } from "../../actions/lib/report/dashboard.js";
-import { Secrets } from "../../actions/lib/run/secrets.js";
 import { StateStore } from "../../actions/lib/state/store.js";
 import { startGitHub } from "../support/github/index.js";
 import { createRepository, git, tempDir } from "../support/repository.js";

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
+import { Secrets } from "../../actions/lib/base/secrets.js";
 import { newLease } from "../../actions/lib/run/lease.js";
-import { Secrets } from "../../actions/lib/run/secrets.js";
 import { Claim, LeaseLost } from "../../actions/lib/state/claim.js";
 import { git } from "../support/repository.js";
 import { aRun } from "../support/runs.js";

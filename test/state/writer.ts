@@ -1,7 +1,7 @@
+import { Secrets } from "../../actions/lib/base/secrets.js";
 import { Git } from "../../actions/lib/git/git.js";
 import { RemoteBranches } from "../../actions/lib/git/remote-branches.js";
 import { dashboard } from "../../actions/lib/report/dashboard.js";
-import { Secrets } from "../../actions/lib/run/secrets.js";
 import { StateStore } from "../../actions/lib/state/store.js";
 
 /** A program that appends numbered lines to one file on a remote's state branch. */

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { Failure } from "../../actions/lib/run/failure.js";
+import { Failure } from "../../actions/lib/base/failure.js";
 import { issueFromSentence, listLocalIssues, readLocalIssue } from "../../actions/lib/tracker/local-issues.js";
 import { tempDir, writeFiles } from "../support/repository.js";
 

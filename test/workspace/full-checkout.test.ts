@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { openScratch } from "../../actions/lib/git/scratch.js";
+import { openScratch } from "../../actions/lib/git/remote-branches.js";
 import { lacks } from "../support/programs.js";
 import { commitFiles, createRepository, git, tempDir, writeFiles } from "../support/repository.js";
 import { modes, ONCE, openWorkspaces, output } from "./fixture.js";

@@ -1,4 +1,4 @@
-import type { Ask } from "../run/follow-schema.js";
+import type { Ask } from "../run/follow-up-schema.js";
 import { quote, type Passage } from "./foreign-text.js";
 import { joinSections } from "./sections.js";
 

@@ -1,6 +1,6 @@
+import type { Secrets } from "../base/secrets.js";
 import type { Config } from "../config/schema.js";
 import type { ChatModel, Reply } from "../model/chat.js";
-import type { Secrets } from "../run/secrets.js";
 import type { Workbench } from "../workspace/workbench.js";
 import type { AgentDefinition } from "./definition.js";
 import type { Tool } from "./tools/tool.js";

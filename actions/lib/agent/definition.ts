@@ -2,8 +2,8 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
+import { Failure, messageOf } from "../base/failure.js";
 import type { Config } from "../config/schema.js";
-import { Failure, messageOf } from "../run/failure.js";
 import type { Role } from "../run/protocol.js";
 import { overridden, type Override } from "./override.js";
 

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { decodeHTML } from "entities";
-import { clip } from "../run/clip.js";
+import { clip } from "../base/text.js";
 import { dropInvisible, revealInvisible } from "./invisible.js";
 import { isTangled, spansOf, type Span } from "./markdown-spans.js";
 

@@ -1,6 +1,6 @@
+import { Failure } from "../base/failure.js";
+import { clip } from "../base/text.js";
 import type { ChatModel, Message, Reply, ToolSpec } from "../model/chat.js";
-import { clip } from "../run/clip.js";
-import { Failure } from "../run/failure.js";
 import type { AgentContext } from "./context.js";
 import { quote } from "./foreign-text.js";
 

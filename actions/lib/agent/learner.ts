@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { PROFILE_NAME } from "../config/sections/projects.js";
+import { PROFILE_NAME } from "../config/sections.js";
 import type { RepeatedFinding } from "../memory/lessons-likeness.js";
 import { ROLES } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Failure } from "../run/failure.js";
+import { Failure } from "../base/failure.js";
 import type { AgentDefinition } from "./definition.js";
 import { promptText } from "./foreign-text.js";
 

@@ -1,6 +1,6 @@
-import { liveTasks } from "../run/criteria.js";
 import { planSchema, type Plan } from "../run/protocol.js";
 import type { Run, Task } from "../run/schema.js";
+import { liveTasks } from "../run/tasks.js";
 import { analysisSection, specsSection } from "./analysis-sections.js";
 import type { AgentContext, Outcome } from "./context.js";
 import { fileOverview } from "./file-overview.js";

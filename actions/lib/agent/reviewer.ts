@@ -1,8 +1,8 @@
-import { typeOf } from "../run/classification.js";
-import { criteriaOf, liveTasks } from "../run/criteria.js";
+import { typeOf } from "../run/analysis.js";
 import { reviewSchema, type Review } from "../run/protocol.js";
-import { blocks } from "../run/review-table.js";
+import { blocks } from "../run/review.js";
 import type { CheckResult, Criterion, Lens, Run } from "../run/schema.js";
+import { criteriaOf, liveTasks } from "../run/tasks.js";
 import { clarificationsSection, specsSection } from "./analysis-sections.js";
 import { asksForReviewer } from "./asks-section.js";
 import type { AgentContext, Outcome } from "./context.js";

@@ -1,6 +1,6 @@
-import { GUIDANCE_DIR } from "../run/guidance.js";
+import { GUIDANCE_DIR, REPORT_FILE } from "../run/names.js";
 import type { Analysis, Role } from "../run/protocol.js";
-import { QUOTATION_FORM, REPORT_FILE } from "../run/research.js";
+import { QUOTATION_FORM } from "../run/research.js";
 
 interface Outside {
   pages: boolean;

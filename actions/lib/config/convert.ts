@@ -1,4 +1,4 @@
-import { Failure } from "../run/failure.js";
+import { Failure } from "../base/failure.js";
 import { caveatOn, translateDaemonKeys, whyDropped, type Renaming } from "./daemon.js";
 import { readDocument } from "./document.js";
 import { adviceOnUnknown, nameOf, type Path } from "./keys.js";

@@ -1,10 +1,13 @@
 import { z } from "zod";
-import { followUpSection } from "./sections/follow-up.js";
-import { commitsSection, pullRequestSection } from "./sections/house-rules.js";
-import { learnSection } from "./sections/learn.js";
-import { mcpSection } from "./sections/mcp.js";
-import { memorySection } from "./sections/memory.js";
-import { projectsSchema } from "./sections/projects.js";
+import { mcpSection } from "./mcp.js";
+import {
+  commitsSection,
+  followUpSection,
+  learnSection,
+  memorySection,
+  projectsSchema,
+  pullRequestSection,
+} from "./sections.js";
 import { baseUrl, command, headers, milliseconds, positive, section, strings, variableName } from "./types.js";
 
 export const BACKENDS = ["glm", "deepseek", "claude", "openai"] as const;

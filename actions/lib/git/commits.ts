@@ -1,10 +1,16 @@
+import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { rm } from "node:fs/promises";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { PastCommit } from "../run/convention/history.js";
-import { Failure } from "../run/failure.js";
+import { promisify } from "node:util";
+import { Failure } from "../base/failure.js";
 import { GitError, type Git } from "./git.js";
+
+export interface PastCommit {
+  subject: string;
+  author: string;
+}
 
 const USAGE_ERROR = 129;
 /** Whatever the user's own commits are signed with. */
@@ -109,4 +115,41 @@ export async function mergeTrees(git: Git, base: string, ours: string, theirs: s
   if (result.code === USAGE_ERROR) throw new Failure("setting", "Merging work needs git 2.38 or later. Upgrade git.");
   if (tree === undefined) throw new GitError(args, result);
   return { tree, clean: result.code === 0, conflicts };
+}
+
+export interface SigningKey {
+  /** The private key, as OpenSSH saves it. */
+  text: string;
+  /** A folder that no sandbox can see. */
+  dir: string;
+}
+
+/** With an empty passphrase given, ssh-keygen refuses a locked key where it would otherwise ask a terminal. */
+async function requireUsable(file: string): Promise<void> {
+  try {
+    await promisify(execFile)("ssh-keygen", ["-y", "-P", "", "-f", file]);
+  } catch (cause) {
+    const { code, stderr = "" } = cause as { code?: unknown; stderr?: string };
+    const message =
+      code === "ENOENT"
+        ? "Signing commits needs ssh-keygen. Install the OpenSSH client where Harness runs."
+        : /passphrase/.test(stderr)
+          ? "HARNESS_SIGNING_KEY has a passphrase. Set it to a key that has none."
+          : "HARNESS_SIGNING_KEY is not an SSH private key. Set it to the whole key file, not the .pub one.";
+    throw new Failure("setting", message, { cause });
+  }
+}
+
+/** The key is on disk only while `sign` runs. */
+export async function withKeyFile<T>({ text, dir }: SigningKey, sign: (file: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(dir, "key-"));
+  const file = join(folder, "key");
+  try {
+    // OpenSSH refuses Windows line ends and a missing last one, and a pasted secret often has either.
+    await writeFile(file, `${text.trim().replaceAll("\r\n", "\n")}\n`, { mode: 0o600 });
+    await requireUsable(file);
+    return await sign(file);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
 }

@@ -1,7 +1,7 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { devNull } from "node:os";
 import type { Readable } from "node:stream";
-import { waitFor } from "../run/waits.js";
+import { whileWaiting } from "../base/waits.js";
 import { ObjectReader, type GitObject } from "./object-reader.js";
 import type { Origin } from "./remote.js";
 
@@ -100,7 +100,7 @@ export class Git {
     const timer = options.timeoutMs === undefined ? undefined : setTimeout(() => endGroup(child), options.timeoutMs);
     try {
       const ended = Promise.all([exit, bytesOf(child.stdout), bytesOf(child.stderr)]);
-      const [code, stdout, stderr] = await waitFor(`git ${args[0]}`, ended);
+      const [code, stdout, stderr] = await whileWaiting(`git ${args[0]}`, ended);
       return { code, stdout, stderr: stderr.toString() };
     } catch (error) {
       if (timer) endGroup(child);

@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
-import { Failure } from "../run/failure.js";
+import { Failure } from "../base/failure.js";
 import { reasonOf } from "./download.js";
 import { Git, type GitOptions, type GitResult } from "./git.js";
 import { transportEnv, type Origin, type Remote } from "./remote.js";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { Failure } from "../run/failure.js";
+import { Failure } from "../base/failure.js";
 import type { Git } from "./git.js";
 
 const LINK_MODE = "120000";

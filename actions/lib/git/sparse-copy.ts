@@ -1,7 +1,6 @@
 import pLimit from "p-limit";
 import type { Git } from "./git.js";
-import type { RemoteBranches } from "./remote-branches.js";
-import type { Scratch } from "./scratch.js";
+import type { RemoteBranches, Scratch } from "./remote-branches.js";
 
 /** Past this, the round trips cost more than fetching everything would. */
 const MOST_FETCHES = 12;

@@ -1,6 +1,6 @@
 import { stringify } from "yaml";
+import type { Secrets } from "../base/secrets.js";
 import type { Conversion } from "../config/convert.js";
-import type { Secrets } from "../run/secrets.js";
 import { masked } from "./masking.js";
 
 /** The converted config as a file. What has no equivalent stays in sight as comments, less its secrets. */

@@ -1,6 +1,6 @@
 import stripJsonComments from "strip-json-comments";
+import { messageOf } from "../base/failure.js";
 import { isMap } from "../config/tree.js";
-import { messageOf } from "../run/failure.js";
 import { refusal, type Table } from "./source.js";
 
 function parse(text: string, path: string): unknown {

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
+import type { Secrets } from "../base/secrets.js";
 import { valueAt } from "../config/tree.js";
-import type { Secrets } from "../run/secrets.js";
 import { fromJsonRun } from "./json-run.js";
 import { masked } from "./masking.js";
 import type { OldRun } from "./old-run.js";

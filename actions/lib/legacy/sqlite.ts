@@ -1,5 +1,5 @@
 import load, { type Database, type Value } from "sql.js/dist/sql-wasm-inline.js";
-import { Failure, messageOf } from "../run/failure.js";
+import { Failure, messageOf } from "../base/failure.js";
 import { refusal, type Table } from "./source.js";
 
 const OWN_TABLES = String.raw`SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite\_%' ESCAPE '\'`;

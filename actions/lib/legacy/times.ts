@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Failure } from "../run/failure.js";
+import { Failure } from "../base/failure.js";
 
 /** ISO 8601, and what Go's drivers store: `2026-04-08 03:22:19.123456789+00:00` or `… +0200 CEST m=+0.5`. */
 const TIME =

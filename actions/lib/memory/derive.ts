@@ -1,6 +1,6 @@
 import { verdictOf } from "../run/analysis.js";
-import { liveTasks } from "../run/criteria.js";
 import type { Run, Task } from "../run/schema.js";
+import { liveTasks } from "../run/tasks.js";
 import type { JournalRecord } from "./record.js";
 import type { RecordKind, Writer } from "./scopes.js";
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { Failure } from "../run/failure.js";
+import { Failure } from "../base/failure.js";
 import type { Decision } from "../run/protocol.js";
 import { SCHEMA_VERSION, type Run } from "../run/schema.js";
 import type { StateDraft } from "../state/draft.js";

@@ -1,7 +1,7 @@
 import { isMap, parseDocument, stringify } from "yaml";
 import { z } from "zod";
-import { Failure, messageOf } from "../run/failure.js";
-import { GUIDANCE_DIR } from "../run/guidance.js";
+import { Failure, messageOf } from "../base/failure.js";
+import { GUIDANCE_DIR } from "../run/names.js";
 import { ROLES, type Role } from "../run/protocol.js";
 import { relevant, type Subject } from "./relevance.js";
 

@@ -2,7 +2,7 @@ import { readdir, readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { Git } from "../git/git.js";
 import { filesThroughLinks } from "../git/linked-files.js";
-import { GUIDANCE_DIR } from "../run/guidance.js";
+import { GUIDANCE_DIR } from "../run/names.js";
 import { parseProfile, profileNameOf, type Profile } from "./profiles.js";
 
 export async function builtInProfiles(packageRoot: string): Promise<Profile[]> {

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { parse } from "yaml";
 import { z } from "zod";
-import { Failure, messageOf } from "../run/failure.js";
-import { PROFILES_DIR } from "../run/guidance.js";
+import { Failure, messageOf } from "../base/failure.js";
+import { PROFILES_DIR } from "../run/names.js";
 
 /** Every conversation pays for a profile. */
 export const MAX_PROFILE_BYTES = 16_000;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../run/failure.js";
-import { waitFor } from "../run/waits.js";
+import { messageOf } from "../base/failure.js";
+import { whileWaiting } from "../base/waits.js";
 import type { ChatModel, ChatRequest } from "./chat.js";
 import { Draft } from "./draft.js";
 import type { Endpoint } from "./endpoints.js";
@@ -20,7 +20,7 @@ export function createModel(endpoint: Endpoint): ChatModel {
   return {
     name: endpoint.model,
     promptTokens: endpoint.contextTokens - endpoint.maxTokens,
-    chat: (request) => waitFor(`a call to ${endpoint.model}`, chat(endpoint, request)),
+    chat: (request) => whileWaiting(`a call to ${endpoint.model}`, chat(endpoint, request)),
   };
 }
 

@@ -1,5 +1,5 @@
+import { Failure } from "../base/failure.js";
 import { BACKENDS, type Backend, type Config, type ModelConfig } from "../config/schema.js";
-import { Failure } from "../run/failure.js";
 import { ROLES, type Role } from "../run/protocol.js";
 import {
   chooseBackend,

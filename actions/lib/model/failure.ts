@@ -1,6 +1,6 @@
-import { clip } from "../run/clip.js";
-import { Failure } from "../run/failure.js";
-import { Secrets } from "../run/secrets.js";
+import { Failure } from "../base/failure.js";
+import { Secrets } from "../base/secrets.js";
+import { clip } from "../base/text.js";
 import { isFallback, type Endpoint } from "./endpoints.js";
 import type { Cause, Fault } from "./faults.js";
 

@@ -1,4 +1,4 @@
-import { Failure } from "../run/failure.js";
+import { Failure } from "../base/failure.js";
 import type { ChatModel, ChatRequest, Message } from "./chat.js";
 import { createModel } from "./client.js";
 import type { Endpoint } from "./endpoints.js";

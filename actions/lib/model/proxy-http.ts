@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { json } from "node:stream/consumers";
 import { z } from "zod";
-import { messageOf } from "../run/failure.js";
+import { messageOf } from "../base/failure.js";
 import type { Reply } from "./chat.js";
 import { completionChunks, proxyRequestSchema, wholeCompletion, type ProxyRequest } from "./proxy-wire.js";
 

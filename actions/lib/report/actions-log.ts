@@ -1,6 +1,6 @@
 import * as core from "@actions/core";
-import type { Secrets } from "../run/secrets.js";
-import { noteStep } from "../run/waits.js";
+import type { Secrets } from "../base/secrets.js";
+import { noteStep } from "../base/waits.js";
 import { oneLine } from "./foreign-text.js";
 import { onEachChange, redacted, reportWaits } from "./log-lines.js";
 import type { Log } from "./log.js";

@@ -1,5 +1,5 @@
-import { liveTasks } from "../run/criteria.js";
 import type { Run, StoredAnalysis } from "../run/schema.js";
+import { liveTasks } from "../run/tasks.js";
 import { oneLine } from "./foreign-text.js";
 import { counted } from "./wording.js";
 

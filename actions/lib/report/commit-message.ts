@@ -1,7 +1,7 @@
 import type { Convention } from "../run/convention/convention.js";
 import { changeTypeOf, fitted, subjectLine, type Gist } from "../run/convention/subject.js";
-import { liveTasks } from "../run/criteria.js";
 import type { Run } from "../run/schema.js";
+import { liveTasks } from "../run/tasks.js";
 import { commitText, oneLine, withoutMentions } from "./foreign-text.js";
 
 const LONGEST_TITLE = 256;

@@ -1,7 +1,7 @@
-import { awaitsCommand, waitsFor } from "../run/commands.js";
 import type { Overview, Unfinished } from "../run/overview.js";
 import type { Run } from "../run/schema.js";
 import { endOf, NO_COST, type RecentRun } from "../run/tally.js";
+import { awaitsCommand, waitsFor } from "../run/transitions.js";
 import { costByDayChart, costByRoleChart } from "./dashboard-charts.js";
 import * as words from "./dashboard-wording.js";
 import { document, folded, link, table, type Block } from "./document.js";

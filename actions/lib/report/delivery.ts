@@ -1,8 +1,7 @@
-import { DIMENSION_WORDS, riskOf, verdictOf } from "../run/analysis.js";
-import { liveTasks } from "../run/criteria.js";
+import { DIMENSION_WORDS, riskOf, specsCoveredBy, verdictOf } from "../run/analysis.js";
 import { DIMENSIONS } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
-import { specsCoveredBy } from "../run/specs.js";
+import { liveTasks } from "../run/tasks.js";
 import { bullets, folded, table, type Block } from "./document.js";
 import { afterCell } from "./evidence.js";
 import { cell, cellCode, code, inline } from "./foreign-text.js";

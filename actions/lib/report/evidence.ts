@@ -1,5 +1,5 @@
-import { criteriaOf } from "../run/criteria.js";
 import type { CheckResult, Criterion, Run } from "../run/schema.js";
+import { criteriaOf } from "../run/tasks.js";
 import { ciDoubts, ciEvidence, ciWords } from "./ci.js";
 import { bullets, table, type Block } from "./document.js";
 import { cell, cellCode, inline } from "./foreign-text.js";

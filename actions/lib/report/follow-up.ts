@@ -1,8 +1,8 @@
-import { criteriaOf } from "../run/criteria.js";
-import type { Ask, FollowResult, FollowUp } from "../run/follow-schema.js";
+import type { Ask, FollowResult, FollowUp } from "../run/follow-up-schema.js";
 import { followUpOf, isRecheck, type Ending } from "../run/follow-up.js";
 import { workBranch } from "../run/names.js";
 import type { Run } from "../run/schema.js";
+import { criteriaOf } from "../run/tasks.js";
 import { document, link, table, type Block } from "./document.js";
 import { verdict } from "./evidence.js";
 import { cell, code, fenced, inline, oneLine } from "./foreign-text.js";

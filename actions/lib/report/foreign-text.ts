@@ -1,5 +1,5 @@
 // Text from issues, models and commands enters Markdown, logs and commits only through this file.
-import { clip } from "../run/clip.js";
+import { clip } from "../base/text.js";
 
 const LONGEST_LINE = 400;
 const LONGEST_BLOCK = 6000;

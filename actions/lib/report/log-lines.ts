@@ -1,6 +1,6 @@
+import type { Secrets } from "../base/secrets.js";
+import { openWaits, type Wait } from "../base/waits.js";
 import type { Run } from "../run/schema.js";
-import type { Secrets } from "../run/secrets.js";
-import { openWaits, type Wait } from "../run/waits.js";
 import { logText, oneLine, printable } from "./foreign-text.js";
 import { dotted, duration, standing, tally } from "./wording.js";
 

@@ -1,8 +1,7 @@
-import { typeOf } from "../run/classification.js";
-import { STATE_BRANCH, workBranch } from "../run/names.js";
-import { keptReportPath } from "../run/research.js";
+import { shellWord } from "../base/text.js";
+import { typeOf } from "../run/analysis.js";
+import { keptReportPath, STATE_BRANCH, workBranch } from "../run/names.js";
 import type { Run } from "../run/schema.js";
-import { shellWord } from "../run/shell-word.js";
 import { lastFollowUpText } from "./follow-up.js";
 import { logText, oneLine } from "./foreign-text.js";
 import { dotted, duration, hasKeptWork, howToGoOn, retryTime, standing, tally } from "./wording.js";

@@ -1,6 +1,6 @@
-import { liveTasks } from "../run/criteria.js";
 import { STATE_BRANCH, workBranch } from "../run/names.js";
 import type { Run, Status, Task } from "../run/schema.js";
+import { liveTasks } from "../run/tasks.js";
 import { checkEditList, noticeList } from "./cautions.js";
 import { costTable } from "./cost-table.js";
 import { analysisSummary, blockerList, deliveryReport, milestoneLine, proposedPlan } from "./delivery.js";

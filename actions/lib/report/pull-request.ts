@@ -1,5 +1,5 @@
-import { liveTasks } from "../run/criteria.js";
 import type { Run } from "../run/schema.js";
+import { liveTasks } from "../run/tasks.js";
 import { checkEditList, noticeList } from "./cautions.js";
 import { costTable } from "./cost-table.js";
 import { deliveryReport } from "./delivery.js";

@@ -1,5 +1,6 @@
-import { VERBS, waitsFor, type Command, type Refusal } from "../run/commands.js";
+import { VERBS, type Command, type Refusal } from "../run/commands.js";
 import type { Run } from "../run/schema.js";
+import { waitsFor } from "../run/transitions.js";
 import { document } from "./document.js";
 import { code, inline } from "./foreign-text.js";
 import { howToGoOn, standing } from "./wording.js";

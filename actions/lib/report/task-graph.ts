@@ -1,5 +1,5 @@
-import { liveTasks } from "../run/criteria.js";
 import type { Run, Task } from "../run/schema.js";
+import { liveTasks } from "../run/tasks.js";
 import type { Block } from "./document.js";
 import { diagram, mermaidText } from "./mermaid.js";
 import { aroundTheWork, boxesOf, inWorkOrder, layoutOf, type Box } from "./task-graph-shape.js";

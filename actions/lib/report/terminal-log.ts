@@ -1,8 +1,8 @@
 import { createLogUpdate } from "log-update";
-import { clip } from "../run/clip.js";
+import type { Secrets } from "../base/secrets.js";
+import { clip } from "../base/text.js";
+import { noteStep, openWaits } from "../base/waits.js";
 import type { Run } from "../run/schema.js";
-import type { Secrets } from "../run/secrets.js";
-import { noteStep, openWaits } from "../run/waits.js";
 import { oneLine } from "./foreign-text.js";
 import { isLong, onEachChange, redacted, reportWaits, waitLine } from "./log-lines.js";
 import type { Log } from "./log.js";

@@ -1,7 +1,7 @@
-import { waitsFor } from "../run/commands.js";
-import { liveTasks } from "../run/criteria.js";
+import { shellWord } from "../base/text.js";
 import type { Phase, Run, Spend, Status, Task } from "../run/schema.js";
-import { shellWord } from "../run/shell-word.js";
+import { liveTasks } from "../run/tasks.js";
+import { waitsFor } from "../run/transitions.js";
 
 const PHASE_WORDS: Record<Phase, string> = {
   planning: "planning",

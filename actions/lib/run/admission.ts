@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
-import { awaitsCommand } from "./commands.js";
-import { Failure } from "./failure.js";
+import { Failure } from "../base/failure.js";
 import { inheritedFollow } from "./follow-up.js";
 import { pullBranch } from "./names.js";
 import { runSchema, SCHEMA_VERSION, type Run } from "./schema.js";
+import { awaitsCommand, type Pins } from "./transitions.js";
 
 /** How much a request may do to a run that exists. Each level includes the ones before it. */
 const AUTHORITIES = ["resume", "adopt_edits", "end_waiting", "try_again"] as const;
@@ -16,8 +16,6 @@ export interface IssueText {
   title: string;
   body: string;
 }
-
-export type Pins = Pick<Run, "config_commit" | "base_branch" | "base_commit">;
 
 /** Line endings and outer blank space differ between editors, and are no edit. */
 export function contentHash({ title, body }: Pick<IssueText, "title" | "body">): string {

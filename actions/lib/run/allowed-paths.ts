@@ -1,7 +1,6 @@
 import { pathMatcher } from "../git/path-patterns.js";
-import { GUIDANCE_DIR, isGuidance } from "./guidance.js";
+import { GUIDANCE_DIR, isGuidance, REPORT_FILE } from "./names.js";
 import type { Analysis } from "./protocol.js";
-import { REPORT_FILE } from "./research.js";
 
 /** `other_type`: only another type of issue may change the path, whatever the config says. */
 export type PathRuling = "allowed" | "protected" | "other_type";

@@ -1,6 +1,21 @@
-import { tagsIn } from "./classification.js";
-import { DIMENSIONS, RISK_LEVELS, type Analysis } from "./protocol.js";
+import { DIMENSIONS, ISSUE_SUBTYPES, ISSUE_TYPES, RISK_LEVELS, type Analysis, type Plan } from "./protocol.js";
 import type { Run, StoredAnalysis } from "./schema.js";
+
+type Kind = Pick<Analysis, "type" | "subtype">;
+
+/** What the `[TAG]`s of a title say, as in `[DEV][FIX]` or `[DEV/FIX]`. */
+export function tagsIn(title: string): Partial<Kind> {
+  const tags = [...title.matchAll(/(?<![\p{L}\p{N}_`])[[【]([^[\]【】]*)[\]】]/gu)].flatMap(([, inside = ""]) =>
+    inside.split(/[/:,|]/).map((tag) => tag.trim().toUpperCase().replace(/[_ ]/, "-")),
+  );
+  const first = <T extends string>(known: readonly T[]) => tags.flatMap((tag) => known.filter((one) => one === tag))[0];
+  return { type: first(ISSUE_TYPES), subtype: first(ISSUE_SUBTYPES) };
+}
+
+/** A tag in the title wins over the analyst, and holds without one. */
+export function typeOf(run: Pick<Run, "title" | "analysis">): Analysis["type"] {
+  return tagsIn(run.title).type ?? run.analysis?.type ?? "DEV";
+}
 
 type Dimension = (typeof DIMENSIONS)[number];
 type Level = (typeof RISK_LEVELS)[number];
@@ -70,4 +85,29 @@ export function settle(analysis: Analysis, run: Asked, now: Date): StoredAnalysi
   const { type = analysis.type, subtype = analysis.subtype } = tagsIn(run.title);
   const specs = analysis.specs.map(({ text }, index) => ({ id: `SPEC-${index + 1}`, text }));
   return { ...analysis, type, subtype, specs, go: isGo(analysis, run), at: now.toISOString() };
+}
+
+interface Spec {
+  id: string;
+  text: string;
+}
+
+/** The specs that a criterion covers. Where there is only one, a criterion need not name it. */
+export function specsCoveredBy({ spec }: { spec?: string | null }, specs: Spec[]): string[] {
+  const named = [...(spec ?? "").matchAll(/\bSPEC[-_ ]?0*(\d+)/gi)].map(([, number]) => `SPEC-${number}`);
+  return named.length === 0 && specs.length === 1 ? specs.map(({ id }) => id) : [...new Set(named)];
+}
+
+/** Why a plan does not answer to the specs, in words for the planner. */
+export function coverageProblems({ tasks }: Plan, specs: Spec[]): string[] {
+  if (specs.length === 0) return [];
+  const covered = new Set(
+    tasks.flatMap((task) => task.acceptance_criteria).flatMap((one) => specsCoveredBy(one, specs)),
+  );
+  return [
+    ...specs
+      .filter(({ id }) => !covered.has(id))
+      .map(({ id }) => `No criterion covers ${id}. Set \`spec\` to "${id}" on one that shows it, or add one.`),
+    ...[...covered].filter((id) => !specs.some((spec) => spec.id === id)).map((id) => `There is no ${id}.`),
+  ];
 }

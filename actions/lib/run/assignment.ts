@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { askSchema } from "./follow-schema.js";
+import { askSchema } from "./follow-up-schema.js";
 import { contextSummarySchema, findingSchema, plannedTaskSchema, PROTOCOL_VERSION } from "./protocol.js";
 
 /** What one executor round is given. It answers with a report. */

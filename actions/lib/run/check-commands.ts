@@ -57,3 +57,8 @@ export function isProposed({ sources }: Pick<Commands, "sources">): boolean {
 export function commandsOfPlan(plan: PlannedCommands | null): Commands | null {
   return plan?.origin ? { ...plan.origin, setup: plan.setup_command, ci: plan.ci_command } : null;
 }
+
+/** The shell could not run the program, or could not find it. */
+export function isUnrunnable(exitCode: number | null): boolean {
+  return exitCode === 126 || exitCode === 127;
+}

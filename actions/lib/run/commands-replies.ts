@@ -1,4 +1,4 @@
-import { clip } from "./clip.js";
+import { clip } from "../base/text.js";
 import { parseCommand, type Command } from "./commands.js";
 import type { Clarification } from "./schema.js";
 

@@ -1,7 +1,7 @@
 import { ENDING_VERBS } from "./ending-verbs.js";
 import { FOLLOW_VERBS } from "./follow-verbs.js";
 import type { Clarification, Run } from "./schema.js";
-import { enqueue, isAtWork, pause } from "./transitions.js";
+import { enqueue, isAtWork, pause, plannedAt, waitsFor } from "./transitions.js";
 
 const COMMANDS_REMEMBERED = 100;
 
@@ -38,17 +38,6 @@ export interface Verb {
   answers?(run: Run): string | undefined;
   apply(run: Run, command: Command, facts: Facts): void;
 }
-
-export function waitsFor(run: Run, code: "question" | "approval" | "paused"): boolean {
-  return run.status === "waiting" && run.error_code === code;
-}
-
-/** The run is not at fault, and only a command or an edit of its issue moves it. */
-export function awaitsCommand(run: Run): boolean {
-  return waitsFor(run, "question") || waitsFor(run, "approval") || waitsFor(run, "paused");
-}
-
-export const plannedAt = (run: Run) => run.milestones.findLast(({ name }) => name === "plan")?.at;
 
 function goOn(run: Run, now: Date): void {
   run.metrics.interventions += 1;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { FailureCode } from "./failure.js";
+import type { FailureCode } from "../base/failure.js";
 import type { Run } from "./schema.js";
 
 /** In the order in which a task meets them. The cheap one is first, so a time limit strands little. */

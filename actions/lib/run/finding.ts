@@ -1,4 +1,4 @@
-import { Failure } from "./failure.js";
+import { Failure } from "../base/failure.js";
 
 /** What the doctor found of one thing. `unchecked` is no pass: it could not be looked at from here. */
 export interface Finding {

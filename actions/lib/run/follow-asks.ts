@@ -1,5 +1,5 @@
-import { clip } from "./clip.js";
-import type { Ask, FollowRequest, FollowUp } from "./follow-schema.js";
+import { clip } from "../base/text.js";
+import type { Ask, FollowRequest, FollowUp } from "./follow-up-schema.js";
 import type { Report } from "./protocol.js";
 
 export const LONGEST_MESSAGE = 8000;

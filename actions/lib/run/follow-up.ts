@@ -1,6 +1,6 @@
-import { clip } from "./clip.js";
-import type { FollowRequest, FollowResult, FollowUp } from "./follow-schema.js";
-import { blocks } from "./review-table.js";
+import { clip } from "../base/text.js";
+import type { FollowRequest, FollowResult, FollowUp } from "./follow-up-schema.js";
+import { blocks } from "./review.js";
 import type { Run } from "./schema.js";
 
 const RESULTS_KEPT = 20;

@@ -1,4 +1,4 @@
-import { clip } from "./clip.js";
+import { clip } from "../base/text.js";
 import type { Verb } from "./commands.js";
 import { LONGEST_MESSAGE } from "./follow-asks.js";
 import { takesRequests } from "./follow-up.js";

@@ -1,4 +1,4 @@
-import { literalPattern } from "./literal-pattern.js";
+import { literalPattern } from "../base/text.js";
 
 export type JobLink = { runId: number; attempt?: number } | { jobId: number };
 

@@ -37,3 +37,20 @@ export function runIdOfWorkBranch(branch: string): string | null {
     .replace(/%([0-9A-F]{2})/g, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
   return /^(GH-\d+|local-.*)$/s.test(id) && workBranch(id) === branch ? id : null;
 }
+
+/** Where a repository keeps what it tells Harness's agents: prompts, profiles and lessons. */
+export const GUIDANCE_DIR = ".github/harness";
+export const PROFILES_DIR = `${GUIDANCE_DIR}/profiles`;
+export const AGENTS_DIR = `${GUIDANCE_DIR}/agents`;
+
+export function isGuidance(path: string): boolean {
+  return path.startsWith(`${GUIDANCE_DIR}/`) && /\.md$/i.test(path);
+}
+
+/** The one file that a RESEARCH run writes. It is delivered as text, and reaches no pull request. */
+export const REPORT_FILE = "harness-report.md";
+
+/** Where a run's result is kept on the state branch. */
+export function keptReportPath(id: string): string {
+  return `reports/${id}.md`;
+}

@@ -1,7 +1,6 @@
-import { liveTasks } from "./criteria.js";
 import type { Plan, PlannedTask } from "./protocol.js";
 import type { Run, Task } from "./schema.js";
-import { replaceTask, successorsOf } from "./task-graph.js";
+import { liveTasks, replaceTask, successorsOf } from "./tasks.js";
 
 const MAX_TASKS = 200;
 const MAX_PLAN_CHARACTERS = 200_000;

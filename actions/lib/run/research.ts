@@ -1,6 +1,3 @@
-/** The one file that a RESEARCH run writes. It is delivered as text, and reaches no pull request. */
-export const REPORT_FILE = "harness-report.md";
-
 export const QUOTATION_FORM = "> the passage, copied exactly, with no gap\n> Source: path/to/file";
 
 export type Source =
@@ -24,8 +21,3 @@ export type ReportPart =
   | { type: "prose"; /** A list's indent and marker. */ lead: string; text: string }
   | { type: "code"; text: string }
   | { type: "table"; rows: string[][] };
-
-/** Where a run's result is kept on the state branch. */
-export function keptReportPath(id: string): string {
-  return `reports/${id}.md`;
-}

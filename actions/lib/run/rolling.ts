@@ -1,5 +1,5 @@
+import { clip } from "../base/text.js";
 import type { Assignment } from "./assignment.js";
-import { clip } from "./clip.js";
 import type { Report } from "./protocol.js";
 import type { RoundSummary, Run } from "./schema.js";
 

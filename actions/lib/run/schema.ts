@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { notRunSchema, originSchema } from "./check-commands.js";
-import { followSchema } from "./follow-schema.js";
+import { followSchema } from "./follow-up-schema.js";
 import {
   analysisSchema,
   contextSummarySchema,

@@ -1,7 +1,7 @@
-import { hasExpired, isHeldBy, newLease } from "./lease.js";
+import { describeOwner, hasExpired, isHeldBy, newLease } from "./lease.js";
 import { holdOn, holdsSlot, slotHold, type Queue, type QueueLimits } from "./queue.js";
-import type { Lease, Run } from "./schema.js";
-import { enqueue, startWork } from "./transitions.js";
+import type { Lease, Owner, Run } from "./schema.js";
+import { cancel, continueLater, enqueue, recordFailure, startWork, type RetryLimits } from "./transitions.js";
 
 /** A dispatch that got lost is made again after this long. One that was only late finds nothing to do. */
 const RESERVATION_MS = 15 * 60_000;
@@ -28,4 +28,34 @@ export function giveWay(run: Run, queue: Queue, limits: QueueLimits, now: Date):
   const hold = run.lease === null || hasSlot ? null : slotHold(run.issue_id, queue, limits, now);
   if (hold) enqueue(run, hold.cause, hold.message, now);
   return hold !== null;
+}
+
+export const OUTCOMES = ["success", "failure", "cancelled"] as const;
+/** How the workflow run's jobs ended. */
+export type Outcome = (typeof OUTCOMES)[number];
+
+export const CANCELLED_BY_A_PERSON = "A person cancelled the workflow run.";
+
+export function wasLastHeldBy(run: Run, owner: Owner): boolean {
+  return run.last_owner !== null && describeOwner(run.last_owner) === describeOwner(owner);
+}
+
+/** Between two workflow runs: the last has let go, and nobody has been asked to go on. */
+export function awaitsDispatch(run: Run): boolean {
+  return run.lease === null && (run.status === "retrying" || run.error_code === "continuing");
+}
+
+/** Ends this workflow run's hold. False when its jobs had already let the run go. */
+export function letGo(run: Run, owner: Owner, outcome: Outcome, limits: RetryLimits, now: Date): boolean {
+  const isHeld = isHeldBy(run.lease, owner);
+  if (outcome === "cancelled" && (isHeld || (awaitsDispatch(run) && wasLastHeldBy(run, owner)))) {
+    cancel(run, CANCELLED_BY_A_PERSON, now);
+  } else if (!isHeld) {
+    return false;
+  } else if (outcome === "success") {
+    continueLater(run, limits, now);
+  } else {
+    recordFailure(run, { code: "crash", message: `A job died while ${run.phase}.` }, limits, now);
+  }
+  return true;
 }

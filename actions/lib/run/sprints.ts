@@ -1,5 +1,5 @@
 import type { Task } from "./schema.js";
-import { readyTasks } from "./task-graph.js";
+import { readyTasks } from "./tasks.js";
 
 /** Groups a large plan into even sprints, in the order that its tasks will start. None waits for a later sprint's. */
 export function assignSprints(tasks: Task[], size: number): void {

@@ -1,8 +1,7 @@
-import type { RetryLimits } from "./backoff.js";
-import { awaitsDispatch, CANCELLED_BY_A_PERSON } from "./closing.js";
 import { describeOwner, hasExpired } from "./lease.js";
 import type { Lease, Owner, Run } from "./schema.js";
-import { cancel, isAtWork, recordFailure } from "./transitions.js";
+import { awaitsDispatch, CANCELLED_BY_A_PERSON } from "./slots.js";
+import { cancel, isAtWork, recordFailure, type RetryLimits } from "./transitions.js";
 
 /** What could be found out about a lease's owner. */
 export type OwnerState = "queued" | "alive" | "unknown" | "ended" | "cancelled";

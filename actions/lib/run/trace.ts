@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { clip } from "./clip.js";
+import { clip } from "../base/text.js";
 import { SCHEMA_VERSION } from "./schema.js";
 
 export const FULL_TRACES = 20;

@@ -1,9 +1,31 @@
-import { retryDelay, type RetryLimits } from "./backoff.js";
-import { clip } from "./clip.js";
-import { Failure, REMEDY_BY_CODE, type FailureCode } from "./failure.js";
-import type { FollowRequest } from "./follow-schema.js";
+import { Failure, REMEDY_BY_CODE, type FailureCode } from "../base/failure.js";
+import { clip } from "../base/text.js";
+import type { FollowRequest } from "./follow-up-schema.js";
 import { closeFollowUp, followUpOf, openFollowUp, pullAt, type Ending } from "./follow-up.js";
 import type { Lease, Phase, Run, Status } from "./schema.js";
+
+export type Pins = Pick<Run, "config_commit" | "base_branch" | "base_commit">;
+
+export interface RetryLimits {
+  max_retries: number;
+  retry_backoff_ms: number;
+  max_backoff_ms: number;
+}
+
+/** The wait after attempt number `attempt` has failed. */
+export function retryDelay(attempt: number, limits: RetryLimits): number {
+  return Math.min(limits.retry_backoff_ms * 2 ** (attempt - 1), limits.max_backoff_ms);
+}
+
+export function addNotice(run: Run, notice: string): void {
+  if (!run.notices.includes(notice)) run.notices.push(notice);
+}
+
+/** For a fact that can stop being true. */
+export function setNotice(run: Run, notice: string, holds: boolean): void {
+  if (holds) addNotice(run, notice);
+  else run.notices = run.notices.filter((other) => other !== notice);
+}
 
 const LONGEST_ERROR = 8000;
 const MAX_CONTINUATIONS = 20;
@@ -152,4 +174,19 @@ export function continueLater(run: Run, limits: RetryLimits, now: Date): void {
     `The run is not done after ${MAX_CONTINUATIONS} workflow runs. Check that the workflow has every stage, and that ` +
     "its time limit is longer than setup, CI and one round, then start the run again.";
   recordFailure(run, { code: "setting", message }, limits, now);
+}
+
+export function waitsFor(run: Run, code: "question" | "approval" | "paused"): boolean {
+  return run.status === "waiting" && run.error_code === code;
+}
+
+/** The run is not at fault, and only a command or an edit of its issue moves it. */
+export function awaitsCommand(run: Run): boolean {
+  return waitsFor(run, "question") || waitsFor(run, "approval") || waitsFor(run, "paused");
+}
+
+export const plannedAt = (run: Run) => run.milestones.findLast(({ name }) => name === "plan")?.at;
+
+export function headOf(run: Run): string {
+  return run.head_commit ?? run.base_commit;
 }

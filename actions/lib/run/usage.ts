@@ -1,4 +1,4 @@
-import { Failure } from "./failure.js";
+import { Failure } from "../base/failure.js";
 import type { Spend, Usage } from "./schema.js";
 
 const AMOUNTS = [

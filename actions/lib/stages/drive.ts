@@ -1,8 +1,8 @@
+import { waitUntil } from "../base/waits.js";
 import type { Run } from "../run/schema.js";
 import { isAtWork } from "../run/transitions.js";
 import type { Host } from "./host/host.js";
 import type { Settings } from "./host/settings.js";
-import { waitUntil } from "./host/wait.js";
 import { admit, type Request, type Taken } from "./lifecycle/admit.js";
 import { work } from "./work.js";
 

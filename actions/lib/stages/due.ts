@@ -1,7 +1,6 @@
-import { awaitsCommand } from "../run/commands.js";
 import { canTake } from "../run/lease.js";
 import type { Owner, Run } from "../run/schema.js";
-import { hasEnded, isAtWork } from "../run/transitions.js";
+import { awaitsCommand, hasEnded, isAtWork } from "../run/transitions.js";
 import { STAGE_OF, type Stage } from "./stage.js";
 
 /** "Re-run failed jobs" starts at the job that failed, with no plan job before it to resume the run. */

@@ -1,6 +1,5 @@
-import { typeOf } from "../run/classification.js";
-import { workBranch } from "../run/names.js";
-import { keptReportPath } from "../run/research.js";
+import { typeOf } from "../run/analysis.js";
+import { keptReportPath, workBranch } from "../run/names.js";
 import { cancel, succeed } from "../run/transitions.js";
 import type { Job } from "./job/job.js";
 import { withdrawalOf } from "./lifecycle/withdraw.js";

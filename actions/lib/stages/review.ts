@@ -1,16 +1,15 @@
 import { runReviewer } from "../agent/reviewer.js";
+import { Failure } from "../base/failure.js";
+import { retryLimits } from "../config/limits.js";
 import { changesBetween, diffText } from "../git/commits.js";
-import { criteriaOf } from "../run/criteria.js";
-import { Failure } from "../run/failure.js";
 import { isRecheck } from "../run/follow-up.js";
 import type { Review } from "../run/protocol.js";
-import { afterReview, lensesFor, nextRound, verdictOf } from "../run/review-table.js";
+import { afterReview, lensesFor, nextRound, verdictOf } from "../run/review.js";
 import type { ReviewEntry, Run } from "../run/schema.js";
-import { enterPhase, recordFailure } from "../run/transitions.js";
-import { retryLimits } from "./host/settings.js";
+import { criteriaOf } from "../run/tasks.js";
+import { enterPhase, headOf, recordFailure } from "../run/transitions.js";
 import { whileReading } from "./job/conversation.js";
 import type { Job } from "./job/job.js";
-import { headOf } from "./job/work-branch.js";
 
 function recordReview(run: Run, entry: ReviewEntry): void {
   run.review_history.push(entry);

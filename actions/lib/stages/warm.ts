@@ -1,4 +1,5 @@
 import { rm } from "node:fs/promises";
+import { withCommands } from "../config/projects.js";
 import type { Config } from "../config/schema.js";
 import type { Commands } from "../run/check-commands.js";
 import { resolveCommands } from "../workspace/infer.js";
@@ -6,7 +7,6 @@ import type { Sandbox } from "../workspace/sandbox/sandbox.js";
 import { Workspaces } from "../workspace/workspaces.js";
 import type { Host } from "./host/host.js";
 import { preparedSandbox } from "./host/prepare.js";
-import { withCommands } from "./host/run-config.js";
 import { addNamedSecrets, requireSetupSecrets } from "./host/secret-variables.js";
 import { currentSettings, pinsFor } from "./host/settings.js";
 

@@ -1,11 +1,10 @@
-import { projectOf } from "../run/routing.js";
+import { configFor, projectOf } from "../config/projects.js";
 import type { Run } from "../run/schema.js";
 import { LeaseLost, type Claim } from "../state/claim.js";
 import { execute } from "./execute.js";
 import { finishFollowUp } from "./follow/finish.js";
 import { startFollowUp } from "./follow/start.js";
 import type { Host } from "./host/host.js";
-import { configFor } from "./host/run-config.js";
 import { settingsAt } from "./host/settings.js";
 import { Job } from "./job/job.js";
 import { setAside } from "./job/set-aside.js";

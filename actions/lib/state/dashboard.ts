@@ -1,4 +1,4 @@
-import { Failure, messageOf } from "../run/failure.js";
+import { Failure, messageOf } from "../base/failure.js";
 import { isWaiting, overviewOf, type Overview } from "../run/overview.js";
 import type { QueueEntry } from "../run/queue.js";
 import type { Run } from "../run/schema.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Failure, messageOf } from "../run/failure.js";
+import { Failure, messageOf } from "../base/failure.js";
 import { STATE_BRANCH } from "../run/names.js";
 import { runSchema, SCHEMA_VERSION, type Run } from "../run/schema.js";
 

@@ -1,7 +1,7 @@
+import type { Secrets } from "../base/secrets.js";
 import type { BranchMove } from "../git/branches.js";
 import { trackRun, type Queue } from "../run/queue.js";
 import { runSchema, type Run } from "../run/schema.js";
-import type { Secrets } from "../run/secrets.js";
 import type { Cost } from "../run/tally.js";
 import { parseDocument, QUEUE_PATH, runPath, type DocumentSchema } from "./documents.js";
 import type { StateView } from "./view.js";

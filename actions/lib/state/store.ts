@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
+import type { Secrets } from "../base/secrets.js";
 import type { Branches } from "../git/branches.js";
 import type { Git } from "../git/git.js";
 import type { SparseCopy } from "../git/sparse-copy.js";
 import { STATE_BRANCH } from "../run/names.js";
-import type { Secrets } from "../run/secrets.js";
 import { putDashboard, type DrawDashboard } from "./dashboard.js";
 import { StateDraft } from "./draft.js";
 import { StateHistory } from "./history.js";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { Failure } from "../base/failure.js";
 import type { MoveResult } from "../git/branches.js";
-import { Failure } from "../run/failure.js";
 import { STATE_BRANCH } from "../run/names.js";
 
 const MAX_FRUITLESS = 8;

@@ -1,8 +1,8 @@
-import { Failure } from "../run/failure.js";
+import { Failure } from "../base/failure.js";
 import { STATE_BRANCH } from "../run/names.js";
-import { addNotice } from "../run/notices.js";
 import { emptyQueue, queueSchema, trackRun, type Queue } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
+import { addNotice } from "../run/transitions.js";
 import {
   archivePath,
   DamagedDocument,

@@ -1,5 +1,5 @@
 import { sign } from "node:crypto";
-import { Failure } from "../run/failure.js";
+import { Failure } from "../base/failure.js";
 import { openApi, type Connection } from "./github-api.js";
 import { explained, statusOf } from "./github-failure.js";
 

@@ -1,4 +1,4 @@
-import { clip } from "../run/clip.js";
+import { clip } from "../base/text.js";
 import { findOrMake, SEND_ONCE } from "./find-or-make.js";
 import { LONGEST_BODY, PAGE_SIZE, type Api } from "./github-api.js";
 import { isTransient, unlessGone } from "./github-failure.js";

@@ -1,4 +1,4 @@
-import { clip } from "../run/clip.js";
+import { clip } from "../base/text.js";
 import { withEvidenceOf } from "../run/evidence-marks.js";
 import type { ReviewThread } from "../run/follow-asks.js";
 import type { PullReview } from "../run/follow-sweep.js";

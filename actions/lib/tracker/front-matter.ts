@@ -1,6 +1,6 @@
 import { isMap, isScalar, parseDocument } from "yaml";
 import { z } from "zod";
-import { Failure, messageOf } from "../run/failure.js";
+import { Failure, messageOf } from "../base/failure.js";
 
 const OPENING = /^(?:[ \t]*\n)*---[ \t]*(?=\n|$)/;
 const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;

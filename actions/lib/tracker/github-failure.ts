@@ -1,4 +1,4 @@
-import { Failure, messageOf } from "../run/failure.js";
+import { Failure, messageOf } from "../base/failure.js";
 
 /** What a call was for, in the words of its failure. */
 export interface Purpose {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Failure } from "../run/failure.js";
+import { Failure } from "../base/failure.js";
 import { githubRunId } from "../run/names.js";
 import type { Issue } from "./tracker.js";
 

@@ -1,4 +1,4 @@
-import type { PastCommit } from "../run/convention/history.js";
+import type { PastCommit } from "../git/commits.js";
 import type { Api } from "./github-api.js";
 import { explained, isTransient } from "./github-failure.js";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { messageOf } from "../run/failure.js";
+import { messageOf } from "../base/failure.js";
 import { PAGE_SIZE, type Api } from "./github-api.js";
 import { isTransient, statusOf, unlessGone } from "./github-failure.js";
 

@@ -1,4 +1,4 @@
-import { Failure, messageOf } from "../run/failure.js";
+import { Failure, messageOf } from "../base/failure.js";
 import { PAGE_SIZE, type Api } from "./github-api.js";
 import { explained, unlessGone } from "./github-failure.js";
 import { logExcerpt } from "./log-excerpt.js";

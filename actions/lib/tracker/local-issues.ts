@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { Failure, messageOf } from "../run/failure.js";
+import { Failure, messageOf } from "../base/failure.js";
 import { localRunId } from "../run/names.js";
 import { firstHeading } from "./first-heading.js";
 import { splitFrontMatter } from "./front-matter.js";

@@ -1,5 +1,5 @@
-import { clip } from "../run/clip.js";
-import { Failure, messageOf } from "../run/failure.js";
+import { Failure, messageOf } from "../base/failure.js";
+import { clip } from "../base/text.js";
 import { findOrMake, SEND_ONCE } from "./find-or-make.js";
 import { LONGEST_BODY, PAGE_SIZE, type Api } from "./github-api.js";
 import { isTransient, statusOf, unlessGone } from "./github-failure.js";

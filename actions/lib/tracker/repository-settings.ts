@@ -1,4 +1,4 @@
-import { messageOf } from "../run/failure.js";
+import { messageOf } from "../base/failure.js";
 import { PAGE_SIZE, type Api } from "./github-api.js";
 import { explained, statusOf } from "./github-failure.js";
 

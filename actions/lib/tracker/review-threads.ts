@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Failure, messageOf } from "../run/failure.js";
+import { Failure, messageOf } from "../base/failure.js";
 import type { ReviewThread } from "../run/follow-asks.js";
 import { SEND_ONCE } from "./find-or-make.js";
 import type { Api } from "./github-api.js";

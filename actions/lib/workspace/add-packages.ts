@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
-import { shellWord } from "../run/shell-word.js";
+import { shellWord } from "../base/text.js";
 import type { Additions, Refusal } from "./workbench.js";
 
 interface Manager {

@@ -1,9 +1,8 @@
+import { Failure } from "../base/failure.js";
+import { Secrets } from "../base/secrets.js";
+import { clip } from "../base/text.js";
 import type { Log } from "../report/log.js";
-import { sourceText } from "../run/check-commands.js";
-import { clip } from "../run/clip.js";
-import { Failure } from "../run/failure.js";
-import { Secrets } from "../run/secrets.js";
-import { isUnrunnable } from "../run/unrunnable.js";
+import { isUnrunnable, sourceText } from "../run/check-commands.js";
 import { Checkout, type Site } from "./checkout.js";
 import { CacheEntry, type DependencyCache } from "./dependency-cache.js";
 import type { Recipe } from "./recipe.js";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
+import { someOf } from "../base/text.js";
 import type { Config } from "../config/schema.js";
 import { changesBetween } from "../git/commits.js";
-import { someOf } from "../run/clip.js";
 import { isSubmodule, writeDisposableGit, writePast } from "./disposable-git.js";
 import { FileIndex } from "./file-index.js";
 import { isRealFolder, remove, stampOf } from "./folders.js";

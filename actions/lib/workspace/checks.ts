@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { clip } from "../run/clip.js";
+import { clip } from "../base/text.js";
 import type { CheckResult } from "../run/schema.js";
 import type { Checkout } from "./checkout.js";
 import { stampOf } from "./folders.js";

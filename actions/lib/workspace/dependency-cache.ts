@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { mkdir, mkdtemp, readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { messageOf } from "../base/failure.js";
+import { whileWaiting } from "../base/waits.js";
 import type { Log } from "../report/log.js";
-import { messageOf } from "../run/failure.js";
-import { waitFor } from "../run/waits.js";
 import type { Checkout, Site } from "./checkout.js";
 import { ECOSYSTEMS } from "./ecosystems/all.js";
 import { HOME_VENV } from "./ecosystems/python-tools.js";
@@ -77,7 +77,7 @@ export class CacheEntry {
   private async attempt(verb: string, action: (dir: string) => Promise<boolean>): Promise<boolean> {
     const dir = await mkdtemp(join(this.site.root, "cache-"));
     try {
-      return await waitFor(`the dependency cache is being ${verb}`, action(dir));
+      return await whileWaiting(`the dependency cache is being ${verb}`, action(dir));
     } catch (error) {
       this.log.warn(`The dependency cache could not be ${verb}, so the run goes on without it: ${messageOf(error)}`);
       return false;

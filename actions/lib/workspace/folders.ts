@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { lstat, mkdir, realpath, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { waitFor } from "../run/waits.js";
+import { whileWaiting } from "../base/waits.js";
 
 const run = promisify(execFile);
 const COPY_FLAGS = process.platform === "linux" ? ["-a", "--reflink=auto"] : ["-a"];
@@ -20,7 +20,7 @@ export async function isRealFolder(path: string): Promise<boolean> {
 
 /** Keeps links, modes and times. `cp` is many times faster at this than `fs.cp`. */
 export async function copy(source: string, target: string): Promise<void> {
-  await waitFor("copying dependencies", run("cp", [...COPY_FLAGS, "--", source, target]));
+  await whileWaiting("copying dependencies", run("cp", [...COPY_FLAGS, "--", source, target]));
 }
 
 /** Copies those of the paths that exist, with their parent folders. */

@@ -2,9 +2,9 @@ import { constants, existsSync } from "node:fs";
 import { copyFile, mkdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import pLimit from "p-limit";
+import { someOf } from "../base/text.js";
 import { pointerIn, type Pointer } from "../git/large-files.js";
 import type { Log } from "../report/log.js";
-import { someOf } from "../run/clip.js";
 import type { FileIndex } from "./file-index.js";
 import type { Repository } from "./repository.js";
 

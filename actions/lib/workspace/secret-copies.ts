@@ -3,7 +3,7 @@ import { readdir, readlink } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { unescape } from "node:querystring";
 import { promisify } from "node:util";
-import { SHORTEST_SECRET, spellingsOf } from "../run/secrets.js";
+import { SHORTEST_SECRET, spellingsOf } from "../base/secrets.js";
 import type { Checkout } from "./checkout.js";
 import { remove } from "./folders.js";
 

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { realpath, rename } from "node:fs/promises";
 import { join } from "node:path";
+import { whileWaiting } from "../base/waits.js";
 import type { Config } from "../config/schema.js";
 import { changesBetween } from "../git/commits.js";
 import type { Git } from "../git/git.js";
 import type { Log } from "../report/log.js";
 import { isProposed, type Commands } from "../run/check-commands.js";
-import { waitFor } from "../run/waits.js";
 import { BaseSetup, type Warmth } from "./base-setup.js";
 import { Checkout, type Site } from "./checkout.js";
 import { inFreshCheckout, runChecks, type CheckOptions, type CheckReport, type Runner } from "./checks.js";
@@ -127,8 +127,8 @@ export class Workspaces {
 
   async dispose(): Promise<void> {
     this.closing.abort(new Error("The workspace was closed."));
-    while (this.underWay.size > 0) await waitFor(CLEANING_UP, Promise.allSettled(this.underWay));
-    await waitFor(CLEANING_UP, remove(await realpath(this.options.root).catch(() => this.options.root)));
+    while (this.underWay.size > 0) await whileWaiting(CLEANING_UP, Promise.allSettled(this.underWay));
+    await whileWaiting(CLEANING_UP, remove(await realpath(this.options.root).catch(() => this.options.root)));
   }
 
   private worktree(checkout: Checkout, access: "read" | "write", install: Workbench["install"]): Worktree {

@@ -7,7 +7,7 @@
  */
 import { join } from "node:path";
 import { Git } from "../../../actions/lib/git/git.js";
-import { openScratch } from "../../../actions/lib/git/scratch.js";
+import { openScratch } from "../../../actions/lib/git/remote-branches.js";
 import { git, tempDir } from "../../support/repository.js";
 import { aRun } from "../../support/runs.js";
 import { modelRuns, repositoryAfter, RUNS_A_DAY, storeOf } from "../past.js";

@@ -8,10 +8,10 @@ import {
   McpError,
   type Tool as ServerTool,
 } from "@modelcontextprotocol/sdk/types.js";
-import { clip } from "../../run/clip.js";
-import { Failure } from "../../run/failure.js";
+import { Failure } from "../../base/failure.js";
+import type { Secrets } from "../../base/secrets.js";
+import { clip } from "../../base/text.js";
 import { PROTOCOL_VERSION } from "../../run/protocol.js";
-import type { Secrets } from "../../run/secrets.js";
 import { ToolError } from "../tools/tool.js";
 import { faultOf, isTimeout, type Fault } from "./faults.js";
 import { resultText } from "./result-text.js";

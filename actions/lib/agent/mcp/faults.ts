@@ -1,7 +1,7 @@
 import { StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
-import type { McpServerConfig } from "../../config/sections/mcp.js";
-import { messageOf } from "../../run/failure.js";
+import { messageOf } from "../../base/failure.js";
+import type { McpServerConfig } from "../../config/mcp.js";
 import { MAX_MESSAGE_BYTES, type Line } from "./transport.js";
 
 export interface Fault {

@@ -1,9 +1,8 @@
 import type { Tool as ServerTool } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
-import type { McpServerConfig } from "../../config/sections/mcp.js";
-import { clip } from "../../run/clip.js";
-import { Failure } from "../../run/failure.js";
-import { offeredName } from "../../run/mcp-names.js";
+import { Failure } from "../../base/failure.js";
+import { clip } from "../../base/text.js";
+import { offeredName, type McpServerConfig } from "../../config/mcp.js";
 import type { Role } from "../../run/protocol.js";
 import { promptText, quote } from "../foreign-text.js";
 import type { ToolSchema } from "../tool-schema.js";

@@ -1,7 +1,7 @@
 import { DEFAULT_INHERITED_ENV_VARS, StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import type { McpServerConfig } from "../../config/sections/mcp.js";
+import type { McpServerConfig } from "../../config/mcp.js";
 
 export const MAX_MESSAGE_BYTES = 4_000_000;
 const KEPT_OUTPUT = 20_000;

@@ -1,9 +1,9 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { timeLimitOf } from "../../config/limits.js";
 import type { ModelProxy } from "../../model/proxy.js";
 import type { Assignment } from "../../run/assignment.js";
 import type { Report } from "../../run/protocol.js";
-import { timeLimitOf } from "../../run/time-limit.js";
 import type { AgentContext, Outcome } from "../context.js";
 import { promptText } from "../foreign-text.js";
 import { badEnding, outputTail, runProgram, type Program } from "./program.js";

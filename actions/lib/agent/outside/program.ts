@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { shellWord } from "../../run/shell-word.js";
+import { shellWord } from "../../base/text.js";
 import type { CommandOptions, CommandResult, Workbench } from "../../workspace/workbench.js";
 
 const WORD = /"([^"]*)"|'([^']*)'|[^\s;&|]+/g;

@@ -1,6 +1,6 @@
-import { Failure } from "../../run/failure.js";
+import { Failure } from "../../base/failure.js";
+import type { Secrets } from "../../base/secrets.js";
 import { PROTOCOL_VERSION } from "../../run/protocol.js";
-import type { Secrets } from "../../run/secrets.js";
 import type { Workbench } from "../../workspace/workbench.js";
 import { badEnding, outputTail, runProgram, type Program } from "./program.js";
 

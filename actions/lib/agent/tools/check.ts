@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { clip } from "../../run/clip.js";
+import { clip } from "../../base/text.js";
 import type { CheckResult } from "../../run/schema.js";
 import { describeEnd } from "./command-text.js";
 import { MAX_OUTPUT, type Tool, type ToolContext } from "./tool.js";

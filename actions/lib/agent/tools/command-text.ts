@@ -1,4 +1,4 @@
-import { clip } from "../../run/clip.js";
+import { clip } from "../../base/text.js";
 import type { CommandResult } from "../../workspace/workbench.js";
 import { MAX_OUTPUT, ToolError } from "./tool.js";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { clip } from "../../run/clip.js";
-import { messageOf } from "../../run/failure.js";
+import { messageOf } from "../../base/failure.js";
+import { clip } from "../../base/text.js";
 import { FORMAT_NAMES, formatOf, parseData, printData } from "./data-formats.js";
 import { recordWrites } from "./left-out.js";
 import { readTextFile, writeTextFile } from "./text-file.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { messageOf } from "../../run/failure.js";
+import { messageOf } from "../../base/failure.js";
 import { MAX_OUTPUT, ToolError, type Tool, type ToolContext } from "./tool.js";
 
 const TIMEOUT_MS = 30_000;

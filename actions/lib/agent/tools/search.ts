@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { shellWord } from "../../run/shell-word.js";
+import { shellWord } from "../../base/text.js";
 import { refuseUnrunnable } from "./command-text.js";
 import { ToolError, type Tool, type ToolContext } from "./tool.js";
 import { locate } from "./workspace-path.js";

@@ -1,5 +1,5 @@
-import { clip } from "../../run/clip.js";
-import { Failure } from "../../run/failure.js";
+import { Failure } from "../../base/failure.js";
+import { clip } from "../../base/text.js";
 import { checkTool } from "./check.js";
 import { dataTool } from "./data.js";
 import { editFileTool } from "./edit-file.js";

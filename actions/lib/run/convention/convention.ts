@@ -1,4 +1,5 @@
-export const STYLES = ["plain", "conventional", "gitmoji", "area", "bracket"] as const;
+import type { STYLES } from "../../config/sections.js";
+
 export type Style = (typeof STYLES)[number];
 
 /** How a repository writes the subjects of its commits. */

@@ -1,3 +1,4 @@
+import type { PastCommit } from "../../git/commits.js";
 import { PREFIXES, type Convention, type Style } from "./convention.js";
 
 /** How many of the base's latest commits are read. */
@@ -5,11 +6,6 @@ export const RECENT_COMMITS = 50;
 const FEWEST_SUBJECTS = 3;
 const HABIT = 0.6;
 const RULE = 0.9;
-
-export interface PastCommit {
-  subject: string;
-  author: string;
-}
 
 /** Git and bots write these their own way, whatever the people do. */
 const isTelling = ({ subject, author }: PastCommit) =>

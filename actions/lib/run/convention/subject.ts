@@ -1,5 +1,5 @@
+import { tagsIn } from "../analysis.js";
 import { isTestPath } from "../check-edits.js";
-import { tagsIn } from "../classification.js";
 import type { Run } from "../schema.js";
 import { PREFIXES, type Convention } from "./convention.js";
 

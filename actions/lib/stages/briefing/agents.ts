@@ -1,11 +1,11 @@
 import { loadAgent, type AgentDefinition } from "../../agent/definition.js";
 import type { Override } from "../../agent/override.js";
+import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import type { Git } from "../../git/git.js";
 import { filesThroughLinks, refuseBrokenLinks } from "../../git/linked-files.js";
 import { splitGuidance } from "../../memory/profiles.js";
-import { Failure } from "../../run/failure.js";
-import { AGENTS_DIR, GUIDANCE_DIR, isGuidance, PROFILES_DIR } from "../../run/guidance.js";
+import { AGENTS_DIR, GUIDANCE_DIR, isGuidance, PROFILES_DIR } from "../../run/names.js";
 import { ROLES, type Role } from "../../run/protocol.js";
 import type { Host } from "../host/host.js";
 

@@ -1,9 +1,9 @@
 import type { AgentContext } from "../../agent/context.js";
 import { quote } from "../../agent/foreign-text.js";
 import type { Subject } from "../../memory/relevance.js";
-import { liveTasks } from "../../run/criteria.js";
 import type { Role } from "../../run/protocol.js";
 import type { Run } from "../../run/schema.js";
+import { liveTasks } from "../../run/tasks.js";
 import type { Job } from "../job/job.js";
 import { linkedLogsSection } from "../planning/linked-logs.js";
 import { lessonsSection } from "./lessons.js";

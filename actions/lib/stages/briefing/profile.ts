@@ -1,14 +1,14 @@
 import { quote } from "../../agent/foreign-text.js";
 import { joinSections, labelled } from "../../agent/sections.js";
 import { typeSection } from "../../agent/type-sections.js";
+import { Failure } from "../../base/failure.js";
+import { projectOf } from "../../config/projects.js";
 import { pathMatcher } from "../../git/path-patterns.js";
 import { profileCalled, profileFor, type Shelves } from "../../memory/profiles-choice.js";
 import { builtInProfiles, guidancePaths, repositoryProfiles } from "../../memory/profiles-shelves.js";
 import { profilePath } from "../../memory/profiles.js";
-import { typeOf } from "../../run/classification.js";
-import { Failure } from "../../run/failure.js";
+import { typeOf } from "../../run/analysis.js";
 import type { Role } from "../../run/protocol.js";
-import { projectOf } from "../../run/routing.js";
 import type { Run } from "../../run/schema.js";
 import type { Job } from "../job/job.js";
 import { mcpTools } from "./mcp.js";

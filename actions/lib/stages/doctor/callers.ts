@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
-import { messageOf } from "../../run/failure.js";
+import { messageOf } from "../../base/failure.js";
 
 export const WORKFLOWS_DIR = ".github/workflows";
 

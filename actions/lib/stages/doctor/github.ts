@@ -1,7 +1,7 @@
+import { shellWord } from "../../base/text.js";
 import { RemoteBranches } from "../../git/remote-branches.js";
 import { failed, failedBy, passed, unchecked, warning, type Verdict } from "../../run/finding.js";
 import { githubRunId, pullBranch } from "../../run/names.js";
-import { shellWord } from "../../run/shell-word.js";
 import type { GitHub } from "../../tracker/github.js";
 import { hasLabel } from "../../tracker/labels.js";
 import type { Host } from "../host/host.js";

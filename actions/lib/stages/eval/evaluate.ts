@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
+import { Failure } from "../../base/failure.js";
 import { ARM_NAMES, trialLine } from "../../report/eval.js";
 import type { Log } from "../../report/log.js";
 import type { Arm, Trial } from "../../run/eval-score.js";
-import { Failure } from "../../run/failure.js";
 import type { Results } from "./results.js";
 import type { EvalTask } from "./task.js";
 import { Stand, type Contender, type Miss, type Venue } from "./trial.js";

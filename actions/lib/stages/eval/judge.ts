@@ -1,6 +1,6 @@
 import type { Config } from "../../config/schema.js";
 import { applyChanges, type Change } from "../../git/commits.js";
-import { isUnrunnable } from "../../run/unrunnable.js";
+import { isUnrunnable } from "../../run/check-commands.js";
 import { Workspaces } from "../../workspace/workspaces.js";
 import type { Host } from "../host/host.js";
 import { preparedSandbox } from "../host/prepare.js";

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { Failure, messageOf } from "../../base/failure.js";
 import { trialSchema, type Arm, type Trial } from "../../run/eval-score.js";
-import { Failure, messageOf } from "../../run/failure.js";
 import { remove } from "../../workspace/folders.js";
 import type { EvalTask } from "./task.js";
 

@@ -1,4 +1,4 @@
-import { Failure } from "../../run/failure.js";
+import { Failure } from "../../base/failure.js";
 import { runSchema, type Run } from "../../run/schema.js";
 import { enterPhase, succeed } from "../../run/transitions.js";
 import { commandsByManifests } from "../../workspace/infer.js";

@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { z } from "zod";
+import { Failure, messageOf } from "../../base/failure.js";
+import { shellWord } from "../../base/text.js";
 import type { Git } from "../../git/git.js";
 import type { Trial } from "../../run/eval-score.js";
-import { Failure, messageOf } from "../../run/failure.js";
-import { shellWord } from "../../run/shell-word.js";
 import { changesOfPatch } from "./repository.js";
 import { digestOf, TASK_ID, TASK_ID_RULE, type EvalTask, type Overlay } from "./task.js";
 

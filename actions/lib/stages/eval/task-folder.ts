@@ -4,9 +4,9 @@ import { devNull } from "node:os";
 import { basename, join, relative, sep } from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
+import { Failure, messageOf } from "../../base/failure.js";
 import { applyChanges, changesBetween } from "../../git/commits.js";
 import type { Git } from "../../git/git.js";
-import { Failure, messageOf } from "../../run/failure.js";
 import { readLocalIssue } from "../../tracker/local-issues.js";
 import { digestOf, TASK_ID, TASK_ID_RULE, type EvalTask, type Overlay } from "./task.js";
 

@@ -1,7 +1,7 @@
+import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import { GitError } from "../../git/git.js";
 import { isResult, type Arm, type Trial } from "../../run/eval-score.js";
-import { Failure } from "../../run/failure.js";
 import { localRunId } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import { remove } from "../../workspace/folders.js";

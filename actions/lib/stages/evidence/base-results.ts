@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { z } from "zod";
+import { clip } from "../../base/text.js";
 import type { Config } from "../../config/schema.js";
-import { clip } from "../../run/clip.js";
+import { isUnrunnable } from "../../run/check-commands.js";
 import { checkResultSchema, SCHEMA_VERSION, type CheckResult } from "../../run/schema.js";
-import { isUnrunnable } from "../../run/unrunnable.js";
 import { readIfUsable } from "../../state/documents.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { Job } from "../job/job.js";

@@ -1,9 +1,8 @@
 import { posix } from "node:path";
 import { applyChanges, changesBetween, commitTree, type Change } from "../../git/commits.js";
-import { commandsOf, criteriaOf } from "../../run/criteria.js";
-import { addNotice } from "../../run/notices.js";
+import { commandsOf, criteriaOf } from "../../run/tasks.js";
+import { addNotice, headOf } from "../../run/transitions.js";
 import type { Job } from "../job/job.js";
-import { headOf } from "../job/work-branch.js";
 
 const NAMED = 5;
 const MAX_PARTIAL_TRIALS = 4;

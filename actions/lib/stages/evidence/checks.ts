@@ -1,5 +1,5 @@
-import { criteriaOf } from "../../run/criteria.js";
 import type { CheckResult, Criterion } from "../../run/schema.js";
+import { criteriaOf } from "../../run/tasks.js";
 import type { Job } from "../job/job.js";
 import { baseResults, keepBaseResults } from "./base-results.js";
 

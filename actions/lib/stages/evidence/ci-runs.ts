@@ -1,7 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Config } from "../../config/schema.js";
-import type { Source } from "../../run/check-commands.js";
-import { isUnrunnable } from "../../run/unrunnable.js";
+import { isUnrunnable, type Source } from "../../run/check-commands.js";
 import { packageScript } from "../../workspace/ecosystems/node.js";
 import type { Project } from "../../workspace/project.js";
 import { labelOf, stepsOf, wordsOf, type Step } from "../../workspace/shell/steps.js";

@@ -1,4 +1,4 @@
-import { clip } from "../../run/clip.js";
+import { clip } from "../../base/text.js";
 import type { CheckResult } from "../../run/schema.js";
 import { OUTPUT_LENGTH, type RecordedResult } from "../../workspace/checks.js";
 import type { TestStatus } from "../../workspace/results/runner.js";

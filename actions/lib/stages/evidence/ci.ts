@@ -1,8 +1,8 @@
+import { Failure } from "../../base/failure.js";
 import { changesBetween } from "../../git/commits.js";
 import { pathMatcher } from "../../git/path-patterns.js";
 import { originText } from "../../run/check-commands.js";
 import { isTestPath } from "../../run/check-edits.js";
-import { Failure } from "../../run/failure.js";
 import type { CheckResult } from "../../run/schema.js";
 import { Project } from "../../workspace/project.js";
 import type { Job } from "../job/job.js";

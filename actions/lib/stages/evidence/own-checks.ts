@@ -1,8 +1,8 @@
+import { messageOf } from "../../base/failure.js";
 import { changesBetween } from "../../git/commits.js";
 import { parseProfile, profileNameOf } from "../../memory/profiles.js";
-import { typeOf } from "../../run/classification.js";
-import { messageOf } from "../../run/failure.js";
-import { AGENTS_DIR } from "../../run/guidance.js";
+import { typeOf } from "../../run/analysis.js";
+import { AGENTS_DIR } from "../../run/names.js";
 import type { CheckResult } from "../../run/schema.js";
 import { agentAt } from "../briefing/agents.js";
 import type { Job } from "../job/job.js";

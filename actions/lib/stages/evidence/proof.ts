@@ -1,11 +1,10 @@
 import { z } from "zod";
 import { applyChanges, changesBetween, commitTree, type Change } from "../../git/commits.js";
 import { isInvoked, isTestPath } from "../../run/check-edits.js";
-import { commandsOf, criteriaOf } from "../../run/criteria.js";
-import { setNotice } from "../../run/notices.js";
 import type { CheckResult, Run } from "../../run/schema.js";
+import { commandsOf, criteriaOf } from "../../run/tasks.js";
+import { headOf, setNotice } from "../../run/transitions.js";
 import type { Job } from "../job/job.js";
-import { headOf } from "../job/work-branch.js";
 import { recordResults, runChecks } from "./checks.js";
 
 const NOTHING_PROVED =

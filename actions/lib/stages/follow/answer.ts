@@ -1,5 +1,5 @@
+import { Failure } from "../../base/failure.js";
 import { cancelledComment, followUpComment, threadAnswer, waitingComment } from "../../report/follow-up.js";
-import { Failure } from "../../run/failure.js";
 import { answerMarker, carries, failureMarker } from "../../run/follow-asks.js";
 import { followUpOf, type Ending } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";

@@ -1,9 +1,8 @@
+import { Failure } from "../../base/failure.js";
 import { commitTree, mergeTrees } from "../../git/commits.js";
-import { Failure } from "../../run/failure.js";
 import { followUpOf } from "../../run/follow-up.js";
-import { enterPhase } from "../../run/transitions.js";
+import { enterPhase, headOf } from "../../run/transitions.js";
 import type { Job } from "../job/job.js";
-import { headOf } from "../job/work-branch.js";
 import { conflictText, hasCyclesLeft } from "../publish/moved-base.js";
 import { mergeBase, presentBranch } from "./pull.js";
 

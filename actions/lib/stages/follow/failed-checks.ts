@@ -1,6 +1,6 @@
-import { clip } from "../../run/clip.js";
+import { clip } from "../../base/text.js";
 import { LONGEST_MESSAGE } from "../../run/follow-asks.js";
-import type { FollowRequest } from "../../run/follow-schema.js";
+import type { FollowRequest } from "../../run/follow-up-schema.js";
 import type { GitHub } from "../../tracker/github.js";
 import type { FailedCheck } from "../../tracker/pull-checks.js";
 

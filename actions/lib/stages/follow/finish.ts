@@ -1,11 +1,10 @@
+import { Failure, REMEDY_BY_CODE } from "../../base/failure.js";
+import { retryLimits } from "../../config/limits.js";
 import { answersText, recheckFaults } from "../../report/follow-up.js";
-import { Failure, REMEDY_BY_CODE } from "../../run/failure.js";
 import { followUpOf, isRecheck, type Ending } from "../../run/follow-up.js";
-import { workBranch } from "../../run/names.js";
-import { keptReportPath } from "../../run/research.js";
+import { keptReportPath, workBranch } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import { endFollowUp, recordFailure } from "../../run/transitions.js";
-import { retryLimits } from "../host/settings.js";
 import type { Job } from "../job/job.js";
 import { answer } from "./answer.js";
 import { land } from "./land.js";

@@ -1,9 +1,9 @@
-import { Failure } from "../../run/failure.js";
-import type { FollowUp } from "../../run/follow-schema.js";
+import { Failure } from "../../base/failure.js";
+import type { FollowUp } from "../../run/follow-up-schema.js";
 import { followUpOf } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
+import { headOf } from "../../run/transitions.js";
 import type { Job } from "../job/job.js";
-import { headOf } from "../job/work-branch.js";
 import { publishedCommit } from "../publish/commits.js";
 import { fitsBase } from "../publish/moved-base.js";
 import { requireGreen, requireReviewed } from "../publish/reviewed-tree.js";

@@ -1,10 +1,10 @@
-import { Failure } from "../../run/failure.js";
+import { Failure } from "../../base/failure.js";
 import { followUpOf } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
+import { headOf } from "../../run/transitions.js";
 import type { PullDetails } from "../../tracker/following.js";
 import type { Host } from "../host/host.js";
 import type { Job } from "../job/job.js";
-import { headOf } from "../job/work-branch.js";
 
 /** One that is gone counts as closed. False when the run knew already. */
 export function recordPull(run: Run, details: PullDetails | null, now: Date): boolean {

@@ -1,8 +1,8 @@
-import { clip } from "../../run/clip.js";
+import { clip } from "../../base/text.js";
 import { VERBS } from "../../run/commands.js";
 import { LONGEST_MESSAGE } from "../../run/follow-asks.js";
-import type { FollowRequest } from "../../run/follow-schema.js";
 import { unheardReviews, type PullReview } from "../../run/follow-sweep.js";
+import type { FollowRequest } from "../../run/follow-up-schema.js";
 import { pullOfRun, takesRequests } from "../../run/follow-up.js";
 import { runIdOfPullBranch } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";

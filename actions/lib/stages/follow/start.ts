@@ -1,6 +1,6 @@
 import { commitTree, mergeTrees } from "../../git/commits.js";
 import { asksOf } from "../../run/follow-asks.js";
-import type { FollowRequest } from "../../run/follow-schema.js";
+import type { FollowRequest } from "../../run/follow-up-schema.js";
 import { followUpOf, isRecheck, rejectionOf } from "../../run/follow-up.js";
 import { enterPhase } from "../../run/transitions.js";
 import type { Job } from "../job/job.js";

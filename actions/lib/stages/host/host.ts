@@ -1,12 +1,12 @@
+import { Failure, type FailureCode } from "../../base/failure.js";
+import type { Secrets } from "../../base/secrets.js";
 import type { Config } from "../../config/schema.js";
 import type { Branches } from "../../git/branches.js";
+import type { SigningKey } from "../../git/commits.js";
 import type { Git } from "../../git/git.js";
-import type { SigningKey } from "../../git/signing.js";
 import type { Log } from "../../report/log.js";
-import { Failure, type FailureCode } from "../../run/failure.js";
 import type { Hold } from "../../run/queue.js";
 import type { Owner } from "../../run/schema.js";
-import type { Secrets } from "../../run/secrets.js";
 import type { StateStore } from "../../state/store.js";
 import type { GitHub } from "../../tracker/github.js";
 import type { DependencyCache } from "../../workspace/dependency-cache.js";

@@ -1,19 +1,9 @@
 import { delimiter } from "node:path";
+import { once } from "../../base/once.js";
+import type { Secrets } from "../../base/secrets.js";
 import type { Config } from "../../config/schema.js";
 import { basicCredentials } from "../../git/remote.js";
-import type { Secrets } from "../../run/secrets.js";
 import { Interruption, type Host } from "./host.js";
-
-/** The parts of a `Host` that a runner and a terminal make alike. */
-
-export function once<T>(make: () => Promise<T>): () => Promise<T> {
-  let made: Promise<T> | undefined;
-  return () =>
-    (made ??= make().catch((error: unknown) => {
-      made = undefined;
-      throw error;
-    }));
-}
 
 /** Aborts on SIGINT or SIGTERM, and stays listening: the work has to be saved before the process ends. */
 export function abortOnSignals(controller: AbortController): void {

@@ -1,6 +1,6 @@
+import { Secrets } from "../../base/secrets.js";
 import type { Env } from "../../model/backend.js";
 import { PROVIDERS } from "../../model/providers.js";
-import { Secrets } from "../../run/secrets.js";
 
 const TOKEN_VARIABLES = [
   "GITHUB_TOKEN",

@@ -1,5 +1,5 @@
+import { Failure } from "../../base/failure.js";
 import { KNOWLEDGE_FOLDER, pageSchema, type KnowledgeEntry } from "../../memory/knowledge.js";
-import { Failure } from "../../run/failure.js";
 import { parseDocument } from "../../state/documents.js";
 import { readFolder } from "../../state/read-folder.js";
 import type { StateView } from "../../state/view.js";

@@ -1,11 +1,11 @@
-import { RemoteBranches } from "../../git/remote-branches.js";
-import { openScratch, repoUrlOf, type Scratch } from "../../git/scratch.js";
+import { once } from "../../base/once.js";
+import type { Secrets } from "../../base/secrets.js";
+import { openScratch, RemoteBranches, repoUrlOf, type Scratch } from "../../git/remote-branches.js";
 import { dashboard } from "../../report/dashboard.js";
-import type { Secrets } from "../../run/secrets.js";
 import { StateStore } from "../../state/store.js";
 import type { Connection } from "../../tracker/github-api.js";
 import { connectGitHub } from "../../tracker/github.js";
-import { addToken, once } from "./hosting.js";
+import { addToken } from "./hosting.js";
 
 interface Place extends Connection {
   serverUrl: string;

@@ -1,10 +1,10 @@
 import { mkdtemp, realpath } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Failure } from "../../base/failure.js";
+import { clip } from "../../base/text.js";
+import { whileWaiting } from "../../base/waits.js";
 import type { Config } from "../../config/schema.js";
-import { clip } from "../../run/clip.js";
-import { Failure } from "../../run/failure.js";
-import { waitFor } from "../../run/waits.js";
 import { howItEnded } from "../../workspace/base-setup.js";
 import { Preparation } from "../../workspace/preparation.js";
 import { Host as Machine } from "../../workspace/sandbox/host.js";
@@ -48,12 +48,12 @@ async function prepare(host: Host, config: Config, commit: string): Promise<stri
   const place = await checkOutDefaultBranch(host, config, commit);
   const preparation = new Preparation({ ...place, env: withoutSecrets(host, config) }, config.prepare);
   const stop = async () => {
-    if (!(await waitFor("prepare.cleanup", preparation.stop())))
+    if (!(await whileWaiting("prepare.cleanup", preparation.stop())))
       log.warn("`prepare.cleanup` failed, so a service may still be running.");
   };
   try {
     log.info(`Preparing: ${config.prepare.command}`);
-    const result = await waitFor("prepare.command", preparation.run(host.signal));
+    const result = await whileWaiting("prepare.command", preparation.run(host.signal));
     log.detail("Prepare output", result.output);
     if (result.exitCode !== 0) {
       throw new Failure(

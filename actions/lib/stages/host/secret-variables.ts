@@ -1,8 +1,8 @@
+import { Failure } from "../../base/failure.js";
+import type { Secrets } from "../../base/secrets.js";
+import { secretNamesOf, type McpServerConfig } from "../../config/mcp.js";
 import type { Config } from "../../config/schema.js";
-import { secretNamesOf, type McpServerConfig } from "../../config/sections/mcp.js";
 import type { Log } from "../../report/log.js";
-import { Failure } from "../../run/failure.js";
-import type { Secrets } from "../../run/secrets.js";
 import type { Host } from "./host.js";
 import { addSecretHeaders } from "./job-secrets.js";
 

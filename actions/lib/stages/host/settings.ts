@@ -1,12 +1,10 @@
 import { posix } from "node:path";
+import { Failure } from "../../base/failure.js";
 import { CONFIG_PATH, parseConfig } from "../../config/parse.js";
 import type { Config } from "../../config/schema.js";
 import { refuseBrokenLinks } from "../../git/linked-files.js";
 import { resolveEndpoints } from "../../model/endpoints.js";
-import type { Pins } from "../../run/admission.js";
-import type { RetryLimits } from "../../run/backoff.js";
-import { Failure } from "../../run/failure.js";
-import type { QueueLimits } from "../../run/queue.js";
+import type { Pins } from "../../run/transitions.js";
 import type { Host } from "./host.js";
 import { addSecretHeaders } from "./job-secrets.js";
 
@@ -95,12 +93,4 @@ export function requireModels(host: Host, config: Config): ReturnType<typeof res
     addSecretHeaders(host.secrets, headers);
   }
   return resolved;
-}
-
-export function retryLimits({ server, agents }: Config): RetryLimits {
-  return { ...server, max_retries: agents.executor.max_retries };
-}
-
-export function queueLimits({ server, budget }: Config): QueueLimits {
-  return { ...server, ...budget };
 }

@@ -1,6 +1,6 @@
 import { lstat, mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { Failure, messageOf } from "../../run/failure.js";
+import { Failure, messageOf } from "../../base/failure.js";
 import { isWorkflowFile, WORKFLOWS_DIR } from "../doctor/callers.js";
 
 /** A checkout's workflows by path, whether or not they are committed. */

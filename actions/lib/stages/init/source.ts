@@ -1,4 +1,4 @@
-import { Failure } from "../../run/failure.js";
+import { Failure } from "../../base/failure.js";
 
 /** The copy of Harness that a caller names. */
 export interface Source {

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
+import { shellWord } from "../../base/text.js";
 import { CONFIG_PATH } from "../../config/parse.js";
 import { PROVIDERS } from "../../model/providers.js";
-import { shellWord } from "../../run/shell-word.js";
 import type { Initialised } from "./init.js";
 import { PLACEHOLDER, type Source } from "./source.js";
 

@@ -1,6 +1,6 @@
 import type { AgentContext, AgentEvent, Outcome } from "../../agent/context.js";
+import { messageOf } from "../../base/failure.js";
 import type { Git } from "../../git/git.js";
-import { messageOf } from "../../run/failure.js";
 import type { Role } from "../../run/protocol.js";
 import type { Workbench } from "../../workspace/workbench.js";
 import type { Worktree } from "../../workspace/workspaces.js";

@@ -1,7 +1,6 @@
 import type { Config } from "../../config/schema.js";
 import type { Reply } from "../../model/chat.js";
-import { endOutage } from "../../run/outage.js";
-import { addToDay, dailyBudgetHold, spentToday, type Queue } from "../../run/queue.js";
+import { addToDay, dailyBudgetHold, endOutage, spentToday, type Queue } from "../../run/queue.js";
 import type { Run, Usage } from "../../run/schema.js";
 import { addSpend, requireBudgetForCall, requireBudgetForRound } from "../../run/usage.js";
 import type { Claim } from "../../state/claim.js";

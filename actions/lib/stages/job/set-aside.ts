@@ -1,11 +1,10 @@
-import { Failure, messageOf } from "../../run/failure.js";
-import { beginOutage, hasOutlasted } from "../../run/outage.js";
-import { outageHold } from "../../run/queue.js";
+import { Failure, messageOf } from "../../base/failure.js";
+import { retryLimits } from "../../config/limits.js";
+import { beginOutage, hasOutlasted, outageHold } from "../../run/queue.js";
 import type { Run } from "../../run/schema.js";
 import { continueLater, enqueue, recordFailure } from "../../run/transitions.js";
 import { LeaseLost } from "../../state/claim.js";
 import { Held, Interruption, ProviderDown, PushRefused, Unpushable } from "../host/host.js";
-import { retryLimits } from "../host/settings.js";
 import type { Job } from "./job.js";
 
 function transitionFor(job: Job, error: unknown): (run: Run) => void {

@@ -1,5 +1,5 @@
 import type { AgentEvent } from "../../agent/context.js";
-import { clip } from "../../run/clip.js";
+import { clip } from "../../base/text.js";
 import { countConversation } from "../../run/metrics.js";
 import type { Role } from "../../run/protocol.js";
 import { SCHEMA_VERSION, type Run } from "../../run/schema.js";

@@ -5,10 +5,6 @@ import type { Run } from "../../run/schema.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { Host } from "../host/host.js";
 
-export function headOf(run: Run): string {
-  return run.head_commit ?? run.base_commit;
-}
-
 /** Every commit that the run names and only its work branch keeps alive: the accepted work, then the drafts. */
 export function keptCommits(run: Run): string[] {
   return [run.head_commit, ...run.tasks.map((task) => task.draft_commit)].filter((commit) => commit !== null);

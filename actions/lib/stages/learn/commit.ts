@@ -1,10 +1,10 @@
 import { posix } from "node:path";
+import { Failure } from "../../base/failure.js";
 import { applyChanges, changesBetween, commitTree, type Change } from "../../git/commits.js";
 import type { Git } from "../../git/git.js";
 import { LESSONS_DIR } from "../../memory/lessons.js";
 import { lessonsCommitMessage } from "../../report/lessons.js";
-import { Failure } from "../../run/failure.js";
-import { PROFILES_DIR } from "../../run/guidance.js";
+import { PROFILES_DIR } from "../../run/names.js";
 import type { Proposal } from "./bookmark.js";
 import type { Edit } from "./vet.js";
 

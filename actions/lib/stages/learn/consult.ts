@@ -1,7 +1,7 @@
 import { runLearner, type LearnRequest, type Proposals } from "../../agent/learner.js";
+import { Failure } from "../../base/failure.js";
 import { createModel } from "../../model/client.js";
 import { withFallback } from "../../model/fallback.js";
-import { Failure } from "../../run/failure.js";
 import { Workspaces } from "../../workspace/workspaces.js";
 import { agentAt } from "../briefing/agents.js";
 import type { Host } from "../host/host.js";

@@ -1,6 +1,6 @@
 import type { Proposals } from "../../agent/learner.js";
 import type { LearnReport } from "../../report/lessons.js";
-import { PROFILES_DIR } from "../../run/guidance.js";
+import { PROFILES_DIR } from "../../run/names.js";
 import { spentToday } from "../../run/queue.js";
 import type { StateView } from "../../state/view.js";
 import { Held, type Host } from "../host/host.js";

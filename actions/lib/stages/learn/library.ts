@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { readThroughLinks } from "../../git/linked-files.js";
 import { LESSONS_DIR, lessonsIn, type LessonFile } from "../../memory/lessons.js";
 import { profileNameOf } from "../../memory/profiles.js";
-import { PROFILES_DIR } from "../../run/guidance.js";
+import { PROFILES_DIR } from "../../run/names.js";
 import type { Host } from "../host/host.js";
 import type { Bookmark } from "./bookmark.js";
 

@@ -1,7 +1,7 @@
 import type { StudiedRun } from "../../agent/learner.js";
+import { Failure } from "../../base/failure.js";
 import type { Branches } from "../../git/branches.js";
 import { LESSONS_TITLE, lessonsBody } from "../../report/lessons.js";
-import { Failure } from "../../run/failure.js";
 import type { Run } from "../../run/schema.js";
 import type { GitHub } from "../../tracker/github.js";
 import type { Host } from "../host/host.js";

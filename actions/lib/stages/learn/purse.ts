@@ -1,6 +1,6 @@
+import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import type { ChatModel } from "../../model/chat.js";
-import { Failure } from "../../run/failure.js";
 import { dailyBudgetHold } from "../../run/queue.js";
 import { Held } from "../host/host.js";
 import type { LearnerState } from "./bookmark.js";

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { StudiedRun } from "../../agent/learner.js";
+import { Failure } from "../../base/failure.js";
 import { repeatedFindings, type RepeatedFinding } from "../../memory/lessons-likeness.js";
-import { Failure } from "../../run/failure.js";
 import { runSchema, type Run } from "../../run/schema.js";
 import { hasEnded } from "../../run/transitions.js";
 import { parseDocument } from "../../state/documents.js";

@@ -1,10 +1,10 @@
 import type { Proposals, StudiedRun } from "../../agent/learner.js";
+import { messageOf } from "../../base/failure.js";
 import { saysTheSame } from "../../memory/lessons-likeness.js";
 import { lessonFileText, LESSONS_DIR } from "../../memory/lessons.js";
 import { parseProfile, profilePath } from "../../memory/profiles.js";
 import { printable } from "../../report/foreign-text.js";
 import type { ProposedChange } from "../../report/lessons.js";
-import { messageOf } from "../../run/failure.js";
 import { nameOf, type Library } from "./library.js";
 
 export interface Edit extends ProposedChange {

@@ -1,17 +1,18 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { admissionOf, newRun, type Authority, type IssueText, type Pins } from "../../run/admission.js";
-import { Failure } from "../../run/failure.js";
+import { Failure } from "../../base/failure.js";
+import { queueLimits, retryLimits } from "../../config/limits.js";
+import { admissionOf, newRun, type Authority, type IssueText } from "../../run/admission.js";
 import { newLease } from "../../run/lease.js";
 import { holdOn } from "../../run/queue.js";
 import type { Run } from "../../run/schema.js";
 import { startOrQueue } from "../../run/slots.js";
 import { traceFolder } from "../../run/trace.js";
-import { enqueue, recordFailure } from "../../run/transitions.js";
+import { enqueue, recordFailure, type Pins } from "../../run/transitions.js";
 import { Claim } from "../../state/claim.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { Host } from "../host/host.js";
 import { isFree } from "../host/liveness.js";
-import { pinsFor, queueLimits, retryLimits, type Settings } from "../host/settings.js";
+import { pinsFor, type Settings } from "../host/settings.js";
 import { showWritten } from "./progress.js";
 
 export interface Request {

@@ -1,9 +1,10 @@
-import { letGo, wasLastHeldBy, type Outcome } from "../../run/closing.js";
+import { retryLimits } from "../../config/limits.js";
 import type { Run } from "../../run/schema.js";
+import { letGo, wasLastHeldBy, type Outcome } from "../../run/slots.js";
 import type { StateDraft } from "../../state/draft.js";
 import { sayWhyItWaits } from "../follow/answer.js";
 import { wasSignalled, type Host } from "../host/host.js";
-import { retryLimits, settingsAt } from "../host/settings.js";
+import { settingsAt } from "../host/settings.js";
 import { flushIfStopped } from "../steering/flush-stopped.js";
 import { amend } from "./amend.js";
 import { dispatchDue, waitForRetries } from "./dispatch.js";

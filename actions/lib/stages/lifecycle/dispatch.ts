@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
+import { Failure, messageOf } from "../../base/failure.js";
+import { waitUntil } from "../../base/waits.js";
+import { queueLimits, retryLimits } from "../../config/limits.js";
 import type { Config } from "../../config/schema.js";
-import { Failure, messageOf } from "../../run/failure.js";
 import { dueRuns, holdOn } from "../../run/queue.js";
 import type { Run } from "../../run/schema.js";
 import { reserveSlot } from "../../run/slots.js";
 import { recordFailure } from "../../run/transitions.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { Host } from "../host/host.js";
-import { queueLimits, retryLimits } from "../host/settings.js";
-import { waitUntil } from "../host/wait.js";
 import { amend } from "./amend.js";
 
 /** A longer delay is left to the next sweep, rather than paid for in runner minutes. */

@@ -1,8 +1,8 @@
+import { messageOf } from "../../base/failure.js";
 import { noticeComment, progressComment } from "../../report/progress.js";
 import { askingComment } from "../../report/steering.js";
-import { plannedAt, waitsFor } from "../../run/commands.js";
-import { messageOf } from "../../run/failure.js";
 import type { Run } from "../../run/schema.js";
+import { plannedAt, waitsFor } from "../../run/transitions.js";
 import type { GitHub } from "../../tracker/github.js";
 import type { Host } from "../host/host.js";
 

@@ -1,6 +1,6 @@
+import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import { contentHash, type Authority } from "../../run/admission.js";
-import { Failure } from "../../run/failure.js";
 import type { Run } from "../../run/schema.js";
 import type { Issue } from "../../tracker/tracker.js";
 import { requestToResume, type Request } from "./admit.js";

@@ -1,6 +1,6 @@
+import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import type { Command } from "../../run/commands.js";
-import { Failure } from "../../run/failure.js";
 import type { PullReview } from "../../run/follow-sweep.js";
 import { hasExpired } from "../../run/lease.js";
 import { githubRunId } from "../../run/names.js";

@@ -1,5 +1,5 @@
+import { messageOf } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
-import { messageOf } from "../../run/failure.js";
 import type { Run } from "../../run/schema.js";
 import { cancel, hasEnded } from "../../run/transitions.js";
 import { hasLabel } from "../../tracker/labels.js";

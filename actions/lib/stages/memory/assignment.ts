@@ -1,12 +1,10 @@
 import { clarificationsSection, specsSection } from "../../agent/analysis-sections.js";
+import { specsCoveredBy, typeOf } from "../../run/analysis.js";
 import type { Assignment } from "../../run/assignment.js";
-import { typeOf } from "../../run/classification.js";
-import { criteriaOf, liveTasks } from "../../run/criteria.js";
 import { plannedTaskSchema, PROTOCOL_VERSION } from "../../run/protocol.js";
 import { rollingContext } from "../../run/rolling.js";
 import type { Fix, Run } from "../../run/schema.js";
-import { specsCoveredBy } from "../../run/specs.js";
-import { taskById } from "../../run/task-graph.js";
+import { criteriaOf, liveTasks, taskById } from "../../run/tasks.js";
 import type { Job } from "../job/job.js";
 
 /** All that the executor is handed. A null task is the fix that is due. */

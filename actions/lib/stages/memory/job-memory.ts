@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
+import { messageOf } from "../../base/failure.js";
 import { recordsDue } from "../../memory/derive.js";
 import { writeText } from "../../memory/local-files.js";
 import { indexPath, snapshotPath, unsentPath } from "../../memory/paths.js";
@@ -8,7 +9,6 @@ import { recoverySummary } from "../../memory/restore.js";
 import { indexOf, type Change } from "../../memory/run-index.js";
 import { flushReason, snapshotText, type FlushReason } from "../../memory/snapshot.js";
 import { writeKnowledge, writeRecord } from "../../memory/write.js";
-import { messageOf } from "../../run/failure.js";
 import type { Run } from "../../run/schema.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { Job } from "../job/job.js";

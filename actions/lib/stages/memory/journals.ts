@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
+import { messageOf } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import { commentJournal } from "../../memory/journal/comments.js";
 import { folderJournal } from "../../memory/journal/folder.js";
@@ -7,7 +8,6 @@ import type { Journal } from "../../memory/journal/journal.js";
 import { isVouched, receiptsOn } from "../../memory/journal/receipts.js";
 import { recordsOn, stateJournal } from "../../memory/journal/state.js";
 import { keyOf, type JournalRecord } from "../../memory/record.js";
-import { messageOf } from "../../run/failure.js";
 import { githubRunId } from "../../run/names.js";
 import type { StateView } from "../../state/view.js";
 import type { Host } from "../host/host.js";

@@ -1,4 +1,5 @@
 import { isAbsolute } from "node:path";
+import { messageOf } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import type { Journal } from "../../memory/journal/journal.js";
 import { digestOf, receiptsOn } from "../../memory/journal/receipts.js";
@@ -6,7 +7,6 @@ import { recordPath, recordsOn } from "../../memory/journal/state.js";
 import { unpackMemory } from "../../memory/packed.js";
 import { receiptsPath, UNSENT, unsentPath } from "../../memory/paths.js";
 import { keyOf, type JournalRecord } from "../../memory/record.js";
-import { messageOf } from "../../run/failure.js";
 import type { Host } from "../host/host.js";
 import { journalIn, readJournal, type Backend } from "./journals.js";
 

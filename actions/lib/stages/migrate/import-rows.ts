@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { Failure } from "../../base/failure.js";
 import type { Row } from "../../legacy/rows.js";
-import type { IssueText, Pins } from "../../run/admission.js";
-import { Failure } from "../../run/failure.js";
+import type { IssueText } from "../../run/admission.js";
 import { SCHEMA_VERSION, type Run, type Status } from "../../run/schema.js";
+import type { Pins } from "../../run/transitions.js";
 import { parseDocument, schemaOfRun } from "../../state/documents.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { StateView } from "../../state/view.js";

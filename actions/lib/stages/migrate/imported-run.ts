@@ -1,9 +1,9 @@
+import { clip } from "../../base/text.js";
 import type { OldRun } from "../../legacy/old-run.js";
 import type { Row } from "../../legacy/rows.js";
-import { contentHash, newRun, UNKNOWN_TEXT, type IssueText, type Pins } from "../../run/admission.js";
-import { clip } from "../../run/clip.js";
+import { contentHash, newRun, UNKNOWN_TEXT, type IssueText } from "../../run/admission.js";
 import type { Run } from "../../run/schema.js";
-import { hasEnded } from "../../run/transitions.js";
+import { hasEnded, type Pins } from "../../run/transitions.js";
 
 const LONGEST_REASON = 4000;
 const LONGEST_BRIEF_REASON = 200;

@@ -1,7 +1,7 @@
+import { Failure } from "../../base/failure.js";
 import { valueAt } from "../../config/tree.js";
 import type { Row } from "../../legacy/rows.js";
 import type { IssueText } from "../../run/admission.js";
-import { Failure } from "../../run/failure.js";
 import { StateDraft } from "../../state/draft.js";
 import type { Host } from "../host/host.js";
 import { usableSettings } from "../host/settings.js";

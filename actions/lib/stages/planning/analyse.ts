@@ -1,8 +1,7 @@
 import { runAnalyst, type AnalysisRequest } from "../../agent/analyst.js";
+import { Failure } from "../../base/failure.js";
 import { settle, verdictOf } from "../../run/analysis.js";
-import { Failure } from "../../run/failure.js";
-import { addNotice } from "../../run/notices.js";
-import { addMilestone } from "../../run/transitions.js";
+import { addMilestone, addNotice } from "../../run/transitions.js";
 import { whileReading } from "../job/conversation.js";
 import type { Job } from "../job/job.js";
 

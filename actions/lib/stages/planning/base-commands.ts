@@ -1,13 +1,13 @@
 import { repairerAgent } from "../../agent/definition.js";
+import { Failure } from "../../base/failure.js";
+import { configFor } from "../../config/projects.js";
 import { configLines } from "../../report/ci.js";
 import { isProposed, sourceText } from "../../run/check-commands.js";
-import { Failure } from "../../run/failure.js";
 import { SetupFailure } from "../../workspace/base-setup.js";
 import { inferCommands } from "../../workspace/infer.js";
 import { Project } from "../../workspace/project.js";
 import { setupIsProven } from "../evidence/base-results.js";
 import { baseCi } from "../evidence/ci.js";
-import { configFor } from "../host/run-config.js";
 import { converse } from "../job/conversation.js";
 import type { Job } from "../job/job.js";
 import { repairCommands } from "../repair/proposals.js";

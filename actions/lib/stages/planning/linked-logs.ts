@@ -1,5 +1,5 @@
 import { promptText, quote } from "../../agent/foreign-text.js";
-import { Failure } from "../../run/failure.js";
+import { Failure } from "../../base/failure.js";
 import { jobLinksIn, type JobLink } from "../../run/job-links.js";
 import type { Run } from "../../run/schema.js";
 import type { Job } from "../job/job.js";

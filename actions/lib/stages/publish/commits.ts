@@ -1,6 +1,5 @@
-import { AUTHOR_FORM } from "../../config/sections/house-rules.js";
-import { AUTHOR, changesBetween, commitTree } from "../../git/commits.js";
-import { withKeyFile } from "../../git/signing.js";
+import { AUTHOR_FORM } from "../../config/sections.js";
+import { AUTHOR, changesBetween, commitTree, withKeyFile } from "../../git/commits.js";
 import { commitMessage, type CommitKind } from "../../report/commit-message.js";
 import type { Job } from "../job/job.js";
 import { conventionOf } from "./convention.js";

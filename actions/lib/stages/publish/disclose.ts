@@ -1,4 +1,4 @@
-import { setNotice } from "../../run/notices.js";
+import { setNotice } from "../../run/transitions.js";
 import type { Job } from "../job/job.js";
 
 /** Puts a notice in the log, in what the job shows next and in its next write; or takes back one that no longer holds. */

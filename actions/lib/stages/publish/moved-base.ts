@@ -1,12 +1,10 @@
+import { Failure } from "../../base/failure.js";
 import { commitTree, mergeTrees } from "../../git/commits.js";
-import { Failure } from "../../run/failure.js";
 import { firstCycle } from "../../run/follow-up.js";
-import { addNotice } from "../../run/notices.js";
 import type { Run } from "../../run/schema.js";
-import { enterPhase } from "../../run/transitions.js";
+import { addNotice, enterPhase, headOf } from "../../run/transitions.js";
 import { checkEverything } from "../evidence/verify.js";
 import type { Job } from "../job/job.js";
-import { headOf } from "../job/work-branch.js";
 
 const MAX_REVIEW_CYCLES = 3;
 

@@ -1,11 +1,11 @@
+import { Failure } from "../../base/failure.js";
 import type { Branches } from "../../git/branches.js";
 import { applyChanges, changesBetween } from "../../git/commits.js";
 import { pathMatcher } from "../../git/path-patterns.js";
 import type { CommitKind } from "../../report/commit-message.js";
-import { Failure } from "../../run/failure.js";
 import type { Run } from "../../run/schema.js";
+import { headOf } from "../../run/transitions.js";
 import type { Job } from "../job/job.js";
-import { headOf } from "../job/work-branch.js";
 import { publishedCommit } from "./commits.js";
 
 /** The reviewed tree on the base: source first, generated files second. Made again, it is the same commit. */

@@ -1,8 +1,8 @@
-import { Failure } from "../../run/failure.js";
+import { Failure } from "../../base/failure.js";
 import type { Run } from "../../run/schema.js";
+import { headOf } from "../../run/transitions.js";
 import { checkEverything } from "../evidence/verify.js";
 import type { Job } from "../job/job.js";
-import { headOf } from "../job/work-branch.js";
 
 export function requireReviewed(run: Run): void {
   const last = run.review_history.at(-1);

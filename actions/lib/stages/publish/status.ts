@@ -1,5 +1,5 @@
+import { Failure } from "../../base/failure.js";
 import { verdictLine } from "../../report/evidence.js";
-import { Failure } from "../../run/failure.js";
 import type { Run } from "../../run/schema.js";
 import type { CommitStatus } from "../../tracker/house.js";
 import type { Job } from "../job/job.js";

@@ -1,8 +1,7 @@
 import { posix } from "node:path";
 import type { AgentContext, Outcome } from "../../agent/context.js";
 import { runRepairer } from "../../agent/repairer.js";
-import { someOf } from "../../run/clip.js";
-import { shellWord } from "../../run/shell-word.js";
+import { shellWord, someOf } from "../../base/text.js";
 import { runsTests } from "../../workspace/shell/runs-tests.js";
 import { invocationsIn, labelOf, scriptOf, stepsOf, wordsOf, type Step } from "../../workspace/shell/steps.js";
 import { countOf, testsOf, type CiRun } from "../evidence/ci-table.js";

@@ -1,6 +1,6 @@
+import { shellWord } from "../../base/text.js";
 import type { Commands } from "../../run/check-commands.js";
 import { isTestPath, TEST_PATH } from "../../run/check-edits.js";
-import { shellWord } from "../../run/shell-word.js";
 import { SetupFailure } from "../../workspace/base-setup.js";
 import type { Project } from "../../workspace/project.js";
 import { runsTests } from "../../workspace/shell/runs-tests.js";

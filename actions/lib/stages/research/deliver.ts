@@ -1,9 +1,7 @@
 import { researchComment } from "../../report/research.js";
-import { workBranch } from "../../run/names.js";
-import { keptReportPath, REPORT_FILE } from "../../run/research.js";
-import { succeed } from "../../run/transitions.js";
+import { keptReportPath, REPORT_FILE, workBranch } from "../../run/names.js";
+import { headOf, succeed } from "../../run/transitions.js";
 import type { Job } from "../job/job.js";
-import { headOf } from "../job/work-branch.js";
 
 export async function reportIn({ host }: Job, commit: string): Promise<string | null> {
   return (await host.git.readFile(commit, REPORT_FILE))?.toString() ?? null;

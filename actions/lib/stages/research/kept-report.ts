@@ -1,6 +1,6 @@
 import { logText } from "../../report/foreign-text.js";
-import { typeOf } from "../../run/classification.js";
-import { keptReportPath } from "../../run/research.js";
+import { typeOf } from "../../run/analysis.js";
+import { keptReportPath } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import type { Host } from "../host/host.js";
 

@@ -1,7 +1,8 @@
+import { messageOf } from "../../base/failure.js";
+import { clip } from "../../base/text.js";
 import { findingsText, LONGEST_FINDINGS } from "../../report/research.js";
-import { clip } from "../../run/clip.js";
-import { messageOf } from "../../run/failure.js";
-import { QUOTATION_FORM, REPORT_FILE, type Quotation, type Source } from "../../run/research.js";
+import { REPORT_FILE } from "../../run/names.js";
+import { QUOTATION_FORM, type Quotation, type Source } from "../../run/research.js";
 import { holdsPassage, sourceOf } from "./citation.js";
 import { reportParts } from "./report-parts.js";
 

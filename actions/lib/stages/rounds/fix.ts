@@ -1,16 +1,14 @@
-import { clip } from "../../run/clip.js";
-import { commandsOf, criteriaOf } from "../../run/criteria.js";
-import { Failure } from "../../run/failure.js";
+import { Failure } from "../../base/failure.js";
+import { clip } from "../../base/text.js";
 import { recordAnswers } from "../../run/follow-asks.js";
-import { addNotice } from "../../run/notices.js";
 import type { Fix } from "../../run/schema.js";
-import { enterPhase } from "../../run/transitions.js";
+import { commandsOf, criteriaOf } from "../../run/tasks.js";
+import { addNotice, enterPhase, headOf } from "../../run/transitions.js";
 import { runChecks } from "../evidence/checks.js";
 import { runCi } from "../evidence/ci.js";
 import { checkEverything } from "../evidence/verify.js";
 import { addsNothing } from "../follow/pull.js";
 import type { Job } from "../job/job.js";
-import { headOf } from "../job/work-branch.js";
 import { executorRound } from "./round.js";
 
 /** One round of the fixer. Its work is not trusted: the checks and a review come after it. */

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Change } from "../../git/commits.js";
-import { addNotice } from "../../run/notices.js";
+import { addNotice } from "../../run/transitions.js";
 import type { LeftOut } from "../../workspace/workbench.js";
 import type { Job } from "../job/job.js";
 

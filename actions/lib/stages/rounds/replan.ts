@@ -1,14 +1,13 @@
 import { runPlanner } from "../../agent/planner.js";
-import { commandsOf } from "../../run/criteria.js";
-import { Failure } from "../../run/failure.js";
+import { Failure } from "../../base/failure.js";
 import { replanProblems } from "../../run/plan-check.js";
 import type { Plan } from "../../run/protocol.js";
 import type { Task } from "../../run/schema.js";
-import { familyOf, replaceTask, successorsOf, withFreshIds } from "../../run/task-graph.js";
+import { commandsOf, familyOf, replaceTask, successorsOf, withFreshIds } from "../../run/tasks.js";
+import { headOf } from "../../run/transitions.js";
 import { recordResults, runChecks } from "../evidence/checks.js";
 import { whileReading } from "../job/conversation.js";
 import type { Job } from "../job/job.js";
-import { headOf } from "../job/work-branch.js";
 
 function givingUp(family: Task[], reason: string): Failure {
   const tried = family

@@ -1,6 +1,5 @@
-import { liveTasks } from "../../run/criteria.js";
-import { Failure } from "../../run/failure.js";
-import { readyTasks } from "../../run/task-graph.js";
+import { Failure } from "../../base/failure.js";
+import { liveTasks, readyTasks } from "../../run/tasks.js";
 import type { Job } from "../job/job.js";
 import { replan } from "./replan.js";
 import { taskRound } from "./task-round.js";

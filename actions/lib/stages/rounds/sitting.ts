@@ -1,12 +1,12 @@
 import type { AgentEvent, Outcome } from "../../agent/context.js";
 import { runExecutor } from "../../agent/executor.js";
 import { leftOutAmong } from "../../agent/tools/left-out.js";
+import { messageOf } from "../../base/failure.js";
+import { clip } from "../../base/text.js";
+import { timeLimitOf } from "../../config/limits.js";
 import { commitTree } from "../../git/commits.js";
-import { clip } from "../../run/clip.js";
-import { messageOf } from "../../run/failure.js";
 import type { Report } from "../../run/protocol.js";
 import type { CheckResult } from "../../run/schema.js";
-import { timeLimitOf } from "../../run/time-limit.js";
 import type { LeftOut } from "../../workspace/workbench.js";
 import { withOwnChecks } from "../evidence/own-checks.js";
 import { agentContext } from "../job/conversation.js";

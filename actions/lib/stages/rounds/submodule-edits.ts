@@ -1,4 +1,4 @@
-import { someOf } from "../../run/clip.js";
+import { someOf } from "../../base/text.js";
 import type { Worktree } from "../../workspace/workspaces.js";
 import type { Job } from "../job/job.js";
 

@@ -1,13 +1,11 @@
+import { clip } from "../../base/text.js";
 import { commitTree, mergeTrees } from "../../git/commits.js";
 import type { Git } from "../../git/git.js";
-import { clip } from "../../run/clip.js";
-import { commandsOf, liveTasks } from "../../run/criteria.js";
 import type { CheckResult, Run, Task } from "../../run/schema.js";
-import { recordRound, taskById } from "../../run/task-graph.js";
-import { addMilestone } from "../../run/transitions.js";
+import { commandsOf, liveTasks, recordRound, taskById } from "../../run/tasks.js";
+import { addMilestone, headOf } from "../../run/transitions.js";
 import { describeFailures, recordResults, runChecks } from "../evidence/checks.js";
 import type { Job } from "../job/job.js";
-import { headOf } from "../job/work-branch.js";
 import { executorRound, type Round } from "./round.js";
 
 const LONGEST_REJECTION = 8000;

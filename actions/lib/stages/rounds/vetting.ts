@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
+import { someOf } from "../../base/text.js";
 import { applyChanges, changesBetween, type Change } from "../../git/commits.js";
 import { LargeFiles } from "../../git/large-files.js";
 import { OTHER_TYPE, pathRules } from "../../run/allowed-paths.js";
-import { typeOf } from "../../run/classification.js";
-import { someOf } from "../../run/clip.js";
+import { typeOf } from "../../run/analysis.js";
 import { Unpushable } from "../host/host.js";
 import type { Job } from "../job/job.js";
 

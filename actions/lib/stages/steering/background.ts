@@ -1,7 +1,8 @@
 import { contentHash, requireText } from "../../run/admission.js";
 import { repliesBetween } from "../../run/commands-replies.js";
-import { waitsFor, type Command } from "../../run/commands.js";
+import type { Command } from "../../run/commands.js";
 import type { Run } from "../../run/schema.js";
+import { waitsFor } from "../../run/transitions.js";
 import type { GitHub } from "../../tracker/github.js";
 import type { Issue } from "../../tracker/tracker.js";
 import type { Settings } from "../host/settings.js";

@@ -1,7 +1,7 @@
+import { Failure } from "../../base/failure.js";
 import { inline } from "../../report/foreign-text.js";
 import { refusalText } from "../../report/steering.js";
 import { rulingOn, VERBS, type Command } from "../../run/commands.js";
-import { Failure } from "../../run/failure.js";
 import { githubRunId } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import { knowingOfMerge, runOfPull } from "../follow/requests.js";

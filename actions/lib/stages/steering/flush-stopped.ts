@@ -1,5 +1,5 @@
-import { waitsFor } from "../../run/commands.js";
 import type { Run } from "../../run/schema.js";
+import { waitsFor } from "../../run/transitions.js";
 import type { StateDraft } from "../../state/draft.js";
 import { flushSnapshot } from "../memory/flush.js";
 

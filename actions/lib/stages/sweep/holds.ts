@@ -1,9 +1,9 @@
+import { queueLimits } from "../../config/limits.js";
 import type { Config } from "../../config/schema.js";
 import { dueRuns, holdOn } from "../../run/queue.js";
 import type { Run } from "../../run/schema.js";
 import { enqueue } from "../../run/transitions.js";
 import type { Host } from "../host/host.js";
-import { queueLimits } from "../host/settings.js";
 import { showRun } from "../lifecycle/progress.js";
 
 /** A run that was queued for a slot may by now wait for a provider or for tomorrow, and its comment must say so. */

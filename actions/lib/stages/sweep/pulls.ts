@@ -1,7 +1,8 @@
+import { Failure } from "../../base/failure.js";
+import { waitFor } from "../../base/waits.js";
 import { gaveUpComment } from "../../report/follow-up.js";
-import { Failure } from "../../run/failure.js";
-import type { FollowRequest } from "../../run/follow-schema.js";
 import { rulingOnTrouble, troubleOf, unheardReviews } from "../../run/follow-sweep.js";
+import type { FollowRequest } from "../../run/follow-up-schema.js";
 import { takesRequests } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
 import type { PullDetails } from "../../tracker/following.js";
@@ -9,7 +10,6 @@ import { checkRequests, failedJobs } from "../follow/failed-checks.js";
 import { handOver, hear, lookAtPull } from "../follow/requests.js";
 import { writersAmong } from "../follow/threads.js";
 import type { Settings } from "../host/settings.js";
-import { waitFor } from "../host/wait.js";
 import { sayOnce } from "../lifecycle/progress.js";
 import type { GitHubHost } from "../lifecycle/trigger.js";
 import { withdrawalOf } from "../lifecycle/withdraw.js";

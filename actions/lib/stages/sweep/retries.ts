@@ -1,4 +1,4 @@
-import { Failure } from "../../run/failure.js";
+import { Failure } from "../../base/failure.js";
 import type { Host } from "../host/host.js";
 import type { Settings } from "../host/settings.js";
 import { dispatchDue, waitForRetries } from "../lifecycle/dispatch.js";

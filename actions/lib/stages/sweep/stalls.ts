@@ -1,9 +1,9 @@
+import { retryLimits } from "../../config/limits.js";
 import type { Config } from "../../config/schema.js";
 import type { Run } from "../../run/schema.js";
 import { answerableFor, recordStall, verdictOn } from "../../run/stall.js";
 import type { Host } from "../host/host.js";
 import { stateOf } from "../host/liveness.js";
-import { retryLimits } from "../host/settings.js";
 import { cancelWorkflowRun, revoke } from "../lifecycle/withdraw.js";
 
 /** The second try: what an earlier sweep asked to cancel and is still going is forced. */

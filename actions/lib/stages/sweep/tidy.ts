@@ -1,11 +1,10 @@
+import { messageOf } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import { ageLocalSnapshots, ageSnapshots } from "../../memory/ageing.js";
 import { packMemory } from "../../memory/packed.js";
-import { messageOf } from "../../run/failure.js";
 import { keepsFailedFix } from "../../run/follow-up.js";
 import { runIdOfWorkBranch, WORK_PREFIX } from "../../run/names.js";
-import { chooseProbe } from "../../run/outage.js";
-import { dueRuns } from "../../run/queue.js";
+import { chooseProbe, dueRuns } from "../../run/queue.js";
 import { archiveOldRuns } from "../../state/archive.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { Host } from "../host/host.js";

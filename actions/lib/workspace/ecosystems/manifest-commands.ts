@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { shellWord } from "../../run/shell-word.js";
+import { shellWord } from "../../base/text.js";
 import type { Project } from "../project.js";
 import { runsTests } from "../shell/runs-tests.js";
 import { ECOSYSTEMS } from "./all.js";

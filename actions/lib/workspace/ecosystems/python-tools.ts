@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { shellWord } from "../../run/shell-word.js";
+import { shellWord } from "../../base/text.js";
 import type { Project } from "../project.js";
 import { uses } from "./ecosystem.js";
 import { Pyproject } from "./pyproject.js";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { shellWord } from "../../run/shell-word.js";
+import { shellWord } from "../../base/text.js";
 import type { Project } from "../project.js";
 import type { Ecosystem, Steps } from "./ecosystem.js";
 import { Pyproject } from "./pyproject.js";

@@ -1,4 +1,4 @@
-import { shellWord } from "../../run/shell-word.js";
+import { shellWord } from "../../base/text.js";
 import type { Runner } from "./runner.js";
 
 /**

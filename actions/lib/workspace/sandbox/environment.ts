@@ -1,5 +1,5 @@
 import { delimiter, join } from "node:path";
-import { Failure } from "../../run/failure.js";
+import { Failure } from "../../base/failure.js";
 import { entriesOf } from "./host-paths.js";
 import type { Host } from "./host.js";
 import { networkSettings } from "./network-settings.js";

@@ -1,10 +1,10 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Failure } from "../../base/failure.js";
+import { clip } from "../../base/text.js";
+import { whileWaiting } from "../../base/waits.js";
 import type { Config } from "../../config/schema.js";
-import { clip } from "../../run/clip.js";
-import { Failure } from "../../run/failure.js";
-import { waitFor } from "../../run/waits.js";
 import { bubblewrapSandbox } from "./bubblewrap.js";
 import { findProgram } from "./host-paths.js";
 import { Host } from "./host.js";
@@ -53,7 +53,7 @@ export async function openSandbox({ config, env, hidden, install }: SandboxReque
 async function obtainBubblewrap(searchPath: string, install: boolean): Promise<string> {
   const present = findProgram("bwrap", searchPath);
   if (present) return present;
-  const attempt = install ? await waitFor("installing bubblewrap", installBubblewrap(searchPath)) : null;
+  const attempt = install ? await whileWaiting("installing bubblewrap", installBubblewrap(searchPath)) : null;
   const installed = findProgram("bwrap", searchPath);
   if (installed) return installed;
   const cause = attempt ? `, and installing it failed.${quoted(attempt.output)}` : ".";

@@ -1,5 +1,5 @@
 import type { ChildProcess } from "node:child_process";
-import { waitFor } from "../../run/waits.js";
+import { whileWaiting } from "../../base/waits.js";
 import type { CommandOptions, CommandResult } from "../workbench.js";
 import { Exchange } from "./exchange.js";
 import { inputOf, LONGEST_TIMER_MS, signalGroup, start, type Launch } from "./supervise.js";
@@ -44,7 +44,7 @@ export class Resident {
       this.current = { exchange, finish };
       inputOf(child, 0).write(exchange.request);
     });
-    await waitFor(title, finished);
+    await whileWaiting(title, finished);
     this.current = null;
     clearTimeout(timer);
     signal?.removeEventListener("abort", kill);

@@ -1,8 +1,8 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
-import { messageOf } from "../../run/failure.js";
-import { waitFor } from "../../run/waits.js";
+import { messageOf } from "../../base/failure.js";
+import { whileWaiting } from "../../base/waits.js";
 import type { CommandOptions, CommandResult } from "../workbench.js";
 import { Output } from "./output.js";
 
@@ -70,7 +70,7 @@ export async function supervise(launch: Launch, options: CommandOptions): Promis
     await once(child, "spawn");
     const drained = collect(child.stdout as Readable, output);
     if (onOutput) child.stdout?.on("data", onOutput);
-    [exitCode] = (await waitFor(options.title, once(child, "exit"))) as [number | null];
+    [exitCode] = (await whileWaiting(options.title, once(child, "exit"))) as [number | null];
     clearTimeout(timer);
     timer = setTimeout(kill, GRACE_MS);
     signalGroup(child, "SIGTERM");

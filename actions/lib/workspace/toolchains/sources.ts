@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import semver from "semver";
-import { shellWord } from "../../run/shell-word.js";
+import { shellWord } from "../../base/text.js";
 import { entriesOf, realPath, textOf } from "../sandbox/host-paths.js";
 import type { Host } from "../sandbox/host.js";
 import { versionManagers } from "../sandbox/version-managers.js";

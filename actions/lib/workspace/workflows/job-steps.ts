@@ -1,6 +1,6 @@
 import { posix } from "node:path";
+import { shellWord } from "../../base/text.js";
 import type { Commands } from "../../run/check-commands.js";
-import { shellWord } from "../../run/shell-word.js";
 import type { Project } from "../project.js";
 import { labelOf, stepsOf, wordsOf, type Step } from "../shell/steps.js";
 import { versionIn } from "../toolchains/pins.js";

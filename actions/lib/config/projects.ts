@@ -1,6 +1,8 @@
-import type { ProjectConfig } from "../config/sections/projects.js";
-import { literalPattern } from "./literal-pattern.js";
-import type { Run } from "./schema.js";
+import { literalPattern } from "../base/text.js";
+import { typeOf } from "../run/analysis.js";
+import type { Run } from "../run/schema.js";
+import type { Config } from "./schema.js";
+import type { ProjectConfig } from "./sections.js";
 
 const URL_IN_TEXT = /https?:\/\/[^\s<>"'`()[\]，。；）]+/gi;
 /** A letter or digit of a script that puts spaces between its words. */
@@ -53,4 +55,17 @@ export function route(projects: ProjectConfig[], { title, body }: Pick<Run, "tit
 /** A run that has a plan keeps its project, even if it goes on under a newer config. */
 export function projectOf(projects: ProjectConfig[], run: Run): ProjectConfig | null {
   return run.plan === null ? route(projects, run) : (projects.find(({ name }) => name === run.project) ?? null);
+}
+
+export function withCommands(config: Config, own: Pick<ProjectConfig, "setup" | "ci"> | null): Config {
+  return {
+    ...config,
+    setup: { ...config.setup, command: own?.setup ?? config.setup.command },
+    ci: { ...config.ci, command: own?.ci ?? config.ci.command },
+  };
+}
+
+/** The config as one run has it: with its project's setup and CI, or with neither when it changes no code. */
+export function configFor(config: Config, run: Run): Config {
+  return withCommands(config, typeOf(run) === "RESEARCH" ? { setup: "", ci: "" } : projectOf(config.projects, run));
 }

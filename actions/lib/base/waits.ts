@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
 /** Something slow that this process is waiting for. */
 export interface Wait {
   what: string;
@@ -9,7 +11,7 @@ const open = new Set<Wait>();
 let latestStep = "a command";
 
 /** Lets the log say what is running if `work` takes long. With no `what`, the log's latest step names it. */
-export async function waitFor<Result>(what: string | undefined, work: Promise<Result>): Promise<Result> {
+export async function whileWaiting<Result>(what: string | undefined, work: Promise<Result>): Promise<Result> {
   const wait = { what: what ?? latestStep, since: Date.now() };
   open.add(wait);
   try {
@@ -26,4 +28,15 @@ export function noteStep(text: string): void {
 /** The oldest first. */
 export function openWaits(): Wait[] {
   return [...open];
+}
+
+/** Ends early, and quietly, on the signal. */
+export async function waitFor(ms: number, signal: AbortSignal): Promise<void> {
+  await sleep(ms, undefined, { signal }).catch(() => {});
+}
+
+export async function waitUntil(time: string, signal: AbortSignal): Promise<void> {
+  // A timer may fire a moment early.
+  while (Date.now() < Date.parse(time) && !signal.aborted)
+    await waitFor(Math.min(1000, Date.parse(time) - Date.now()), signal);
 }

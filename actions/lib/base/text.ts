@@ -14,3 +14,16 @@ const NAMED = 10;
 export function someOf(names: string[]): string {
   return names.slice(0, NAMED).join(", ") + (names.length > NAMED ? ` and ${names.length - NAMED} more` : "");
 }
+
+/** A text as one word of a bash command. */
+export function shellWord(text: string): string {
+  return /^[\w./@:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/** The source of a regular expression that matches the text, however its words are spaced or wrapped. */
+export function literalPattern(text: string): string {
+  return text
+    .trim()
+    .replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")
+    .replace(/\s+/g, "\\s+");
+}
