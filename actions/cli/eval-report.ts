@@ -1,5 +1,5 @@
+import { oneLine } from "../lib/report/escape.js";
 import { ARM_NAMES, scoreRows, TRIAL_HEADINGS, trialCells } from "../lib/report/eval.js";
-import { oneLine } from "../lib/report/foreign-text.js";
 import { cost, counted } from "../lib/report/wording.js";
 import { ARMS, type Arm, type Score, type Trial } from "../lib/run/eval-score.js";
 import type { Evaluation } from "../lib/stages/eval/evaluate.js";

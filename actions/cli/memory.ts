@@ -4,7 +4,7 @@ import { recordText } from "../lib/memory/record.js";
 import { recoverySummary } from "../lib/memory/restore.js";
 import { indexText } from "../lib/memory/run-index.js";
 import { asksOf } from "../lib/memory/snapshot.js";
-import { oneLine } from "../lib/report/foreign-text.js";
+import { oneLine } from "../lib/report/escape.js";
 import type { Host } from "../lib/stages/host/host.js";
 import { currentSettings } from "../lib/stages/host/settings.js";
 import type { Backend } from "../lib/stages/memory/journals.js";

@@ -1,5 +1,5 @@
 import type { Row } from "../lib/legacy/rows.js";
-import { logText, oneLine } from "../lib/report/foreign-text.js";
+import { logText, oneLine } from "../lib/report/escape.js";
 import { counted } from "../lib/report/wording.js";
 import { STATE_BRANCH } from "../lib/run/names.js";
 import type { Imported } from "../lib/stages/migrate/import-rows.js";

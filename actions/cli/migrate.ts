@@ -8,7 +8,7 @@ import { Times } from "../lib/legacy/times.js";
 import { currentSettings } from "../lib/stages/host/settings.js";
 import { dropCopies } from "../lib/stages/migrate/drop-copies.js";
 import { forRepository, isLocal, migrateTo, type Destination } from "../lib/stages/migrate/migrate.js";
-import { listLocalIssues } from "../lib/tracker/local-issues.js";
+import { listLocalIssues } from "../lib/trackers/local/issues.js";
 import { githubHost, localHost } from "./hosts.js";
 import { planConfig, writeConfig } from "./migrate-config.js";
 import { readLegacyFiles, shown, type LegacyFiles } from "./migrate-files.js";

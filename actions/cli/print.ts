@@ -1,6 +1,6 @@
 import type { Secrets } from "../lib/base/secrets.js";
-import { jsonText } from "../lib/report/foreign-text.js";
-import { redacted } from "../lib/report/log-lines.js";
+import { jsonText } from "../lib/report/escape.js";
+import { redacted } from "../lib/report/log.js";
 
 export function printText(text: string, secrets: Secrets): void {
   console.log(redacted(text, secrets));

@@ -8,7 +8,7 @@ import { conventionAt } from "../lib/stages/publish/convention.js";
 import { announce, noteRefusal, pullDraft } from "../lib/stages/publish/open-pull.js";
 import { pushPullBranch } from "../lib/stages/publish/pull-branch.js";
 import { verdictOn } from "../lib/stages/publish/status.js";
-import type { GitHub } from "../lib/tracker/github.js";
+import type { GitHub } from "../lib/trackers/github/github.js";
 import { remoteUrlOf, type Checkout } from "./checkout.js";
 import type { Sources } from "./sources.js";
 

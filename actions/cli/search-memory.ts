@@ -1,5 +1,5 @@
 import { PastDecisions, type PastDecision } from "../lib/memory/past-decisions.js";
-import { oneLine } from "../lib/report/foreign-text.js";
+import { oneLine } from "../lib/report/escape.js";
 import { readKnowledge } from "../lib/stages/host/knowledge.js";
 import { printJson, printText } from "./print.js";
 import { Sources } from "./sources.js";

@@ -11,7 +11,7 @@ import type { Request } from "../lib/stages/lifecycle/admit.js";
 import { readyRequests } from "../lib/stages/lifecycle/ready.js";
 import { activeIssue, type GitHubHost } from "../lib/stages/lifecycle/trigger.js";
 import type { StateView } from "../lib/state/view.js";
-import { issueFromSentence, listLocalIssues, readLocalIssue } from "../lib/tracker/local-issues.js";
+import { issueFromSentence, listLocalIssues, readLocalIssue } from "../lib/trackers/local/issues.js";
 import { githubHost, localHost } from "./hosts.js";
 import type { Terminal } from "./terminal.js";
 

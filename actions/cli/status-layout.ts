@@ -1,7 +1,7 @@
 // `columns` is the terminal's width, and Infinity for a pipe, where nothing is cut or wrapped.
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
-import { oneLine, printable } from "../lib/report/foreign-text.js";
+import { oneLine, printable } from "../lib/report/escape.js";
 
 const GAP = "  ";
 const NARROWEST_TEXT = 20;

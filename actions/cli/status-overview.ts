@@ -1,9 +1,9 @@
-import * as words from "../lib/report/dashboard-wording.js";
-import { oneLine } from "../lib/report/foreign-text.js";
+import { oneLine } from "../lib/report/escape.js";
+import * as words from "../lib/report/overview.js";
 import { dotted } from "../lib/report/wording.js";
-import type { Overview, Unfinished } from "../lib/run/overview.js";
 import type { Run } from "../lib/run/schema.js";
-import { endOf, NO_COST } from "../lib/run/tally.js";
+import type { Overview, Unfinished } from "../lib/state/overview.js";
+import { endOf, NO_COST } from "../lib/state/tally.js";
 import { ago, aligned, paragraphs, wrapped } from "./status-layout.js";
 
 const DAYS_SHOWN = 7;

@@ -1,6 +1,6 @@
-import { commandFor, costOrDash } from "../lib/report/dashboard-wording.js";
-import { oneLine } from "../lib/report/foreign-text.js";
+import { oneLine } from "../lib/report/escape.js";
 import { outcomeText } from "../lib/report/outcome.js";
+import { commandFor, costOrDash } from "../lib/report/overview.js";
 import { counted, dotted, grouped } from "../lib/report/wording.js";
 import type { Run, Task } from "../lib/run/schema.js";
 import { liveTasks } from "../lib/run/tasks.js";

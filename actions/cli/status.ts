@@ -1,9 +1,9 @@
 import { Failure } from "../lib/base/failure.js";
-import { commandFor, whyItWaits } from "../lib/report/dashboard-wording.js";
-import { overviewOf, type Overview, type Standings } from "../lib/run/overview.js";
+import { commandFor, whyItWaits } from "../lib/report/overview.js";
 import type { Run } from "../lib/run/schema.js";
 import type { Host } from "../lib/stages/host/host.js";
-import { tallyIn } from "../lib/state/tally.js";
+import { tallyIn } from "../lib/state/dashboard.js";
+import { overviewOf, type Overview, type Standings } from "../lib/state/overview.js";
 import { printJson, printText, stdoutColumns } from "./print.js";
 import { Sources } from "./sources.js";
 import { overviewText } from "./status-overview.js";

@@ -18,7 +18,7 @@ import { dispatchDue } from "../lib/stages/lifecycle/dispatch.js";
 import { keptReportOf } from "../lib/stages/research/kept-report.js";
 import { backgroundOnGitHub } from "../lib/stages/steering/background.js";
 import { steer, type Background } from "../lib/stages/steering/steer.js";
-import { readLocalIssue } from "../lib/tracker/local-issues.js";
+import { readLocalIssue } from "../lib/trackers/local/issues.js";
 import { requireReadiness, runToEnd } from "./orders.js";
 import { printJson, printText } from "./print.js";
 import { Sources } from "./sources.js";

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { Failure } from "../lib/base/failure.js";
 import { parseCommand } from "../lib/run/commands.js";
 import type { Trigger } from "../lib/stages/lifecycle/trigger.js";
-import { issueFromPayload } from "../lib/tracker/github-issue.js";
+import { issueFromPayload } from "../lib/trackers/github/issues.js";
 
 /** The sender of a dispatch that a job's own token made. */
 const JOB_USER = "github-actions[bot]";

@@ -11,7 +11,7 @@ import { abortOnSignals, sandboxOpener, signingKeyOf } from "../lib/stages/host/
 import { onGitHubWith } from "../lib/stages/host/on-github.js";
 import { withBundledSecrets } from "../lib/stages/host/secret-variables.js";
 import type { GitHubHost } from "../lib/stages/lifecycle/trigger.js";
-import type { Connection } from "../lib/tracker/github-api.js";
+import type { Connection } from "../lib/trackers/github/api.js";
 import { actionsCache } from "../lib/workspace/actions-cache.js";
 import { jobToken, timeoutMinutes, variable, workflowOwner } from "./variables.js";
 
@@ -43,7 +43,7 @@ function publishToken(connection: Connection, secrets: Secrets): (() => Promise<
   if (!id && !privateKey) return null;
   const tokens = once(async () => {
     if (!id || !privateKey) throw new Failure("setting", "Set both HARNESS_APP_ID and HARNESS_APP_KEY, or neither.");
-    return (await import("../lib/tracker/app-token.js")).appTokens(connection, { id, privateKey });
+    return (await import("../lib/trackers/github/app-token.js")).appTokens(connection, { id, privateKey });
   });
   return async () => (await tokens())();
 }

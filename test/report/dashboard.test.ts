@@ -3,9 +3,9 @@ import stringWidth from "string-width";
 import { expect, test } from "vitest";
 import { overviewText } from "../../actions/cli/status-overview.js";
 import { dashboard } from "../../actions/lib/report/dashboard.js";
-import { overviewOf } from "../../actions/lib/run/overview.js";
-import { Counter, emptyTally } from "../../actions/lib/run/tally.js";
 import { hasEnded } from "../../actions/lib/run/transitions.js";
+import { overviewOf } from "../../actions/lib/state/overview.js";
+import { Counter, emptyTally } from "../../actions/lib/state/tally.js";
 import { aFinishedRun, aRun, aTask, spent } from "../support/runs.js";
 import { foreignText, render, SEEDED, shownText, tagsIn } from "./rendered.js";
 

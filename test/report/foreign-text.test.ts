@@ -11,7 +11,7 @@ import {
   logText,
   oneLine,
   printable,
-} from "../../actions/lib/report/foreign-text.js";
+} from "../../actions/lib/report/escape.js";
 import { foreignText, liveIn, render, SEEDED, shownText, tagsIn } from "./rendered.js";
 
 const forAnyText = (check) => fc.assert(fc.property(foreignText, check), SEEDED);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { oneLine } from "../../actions/lib/report/foreign-text.js";
+import { oneLine } from "../../actions/lib/report/escape.js";
 import { progressComment } from "../../actions/lib/report/progress.js";
 import { aFinishedRun, aTask } from "../support/runs.js";
 import { foreignText, SEEDED } from "./rendered.js";

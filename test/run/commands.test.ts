@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { askingComment, refusalText } from "../../actions/lib/report/steering.js";
+import { askingComment } from "../../actions/lib/report/progress.js";
+import { refusalText } from "../../actions/lib/report/steering.js";
 import { admissionOf, contentHash } from "../../actions/lib/run/admission.js";
 import { adopted, repliesBetween } from "../../actions/lib/run/commands-replies.js";
 import { noteCommand, parseCommand, rulingOn, VERBS } from "../../actions/lib/run/commands.js";

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
+import { metricsTable } from "../../actions/lib/report/progress.js";
 import { countConversation, countOutcome, warningsOf } from "../../actions/lib/run/metrics.js";
 import { boundEvents } from "../../actions/lib/run/trace.js";
-import { metricsTable } from "../../actions/lib/report/metrics-table.js";
 import { aRun } from "../support/runs.js";
 
 function after(...outcomes) {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { overviewOf } from "../../actions/lib/run/overview.js";
-import { Counter, emptyTally, OUTCOMES } from "../../actions/lib/run/tally.js";
+import { overviewOf } from "../../actions/lib/state/overview.js";
+import { Counter, emptyTally, OUTCOMES } from "../../actions/lib/state/tally.js";
 import { aRun, spent } from "../support/runs.js";
 
 const NOW = new Date("2026-03-10T12:00:00Z");

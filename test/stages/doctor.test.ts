@@ -7,7 +7,7 @@ import { checkModels } from "../../actions/lib/stages/doctor/models.js";
 import { checkRulesets } from "../../actions/lib/stages/doctor/rulesets.js";
 import { checkWorkflow } from "../../actions/lib/stages/doctor/workflow.js";
 import { calling, parseSource } from "../../actions/lib/stages/init/source.js";
-import { connectGitHub } from "../../actions/lib/tracker/github.js";
+import { connectGitHub } from "../../actions/lib/trackers/github/github.js";
 import { startGitHub } from "../support/github/index.js";
 import { call, configFor, scriptedModel } from "../support/script.js";
 import { shipped } from "../support/shipped.js";

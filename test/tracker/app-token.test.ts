@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { appTokens, mintAppToken } from "../../actions/lib/tracker/app-token.js";
+import { appTokens, mintAppToken } from "../../actions/lib/trackers/github/app-token.js";
 import { startGitHub } from "../support/github/index.js";
 import { connect, DRAFT, standIn } from "./connect.js";
 

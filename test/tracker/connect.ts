@@ -1,4 +1,4 @@
-import { connectGitHub } from "../../actions/lib/tracker/github.js";
+import { connectGitHub } from "../../actions/lib/trackers/github/github.js";
 import { startGitHub } from "../support/github/index.js";
 
 export const LABELS = ["harness-ready"];

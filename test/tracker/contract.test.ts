@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { issueFromPayload } from "../../actions/lib/tracker/github-issue.js";
+import { issueFromPayload } from "../../actions/lib/trackers/github/issues.js";
 import { startGitea } from "../support/gitea.js";
 import { startGitHub } from "../support/github/index.js";
 import { lacks } from "../support/programs.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { issueFromPayload } from "../../actions/lib/tracker/github-issue.js";
+import { issueFromPayload } from "../../actions/lib/trackers/github/issues.js";
 import { git } from "../support/repository.js";
 import { connect, DRAFT, failOnce, LABELS, standIn } from "./connect.js";
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { jobLinksIn } from "../../actions/lib/run/job-links.js";
-import { logExcerpt, LONGEST_EXCERPT } from "../../actions/lib/tracker/log-excerpt.js";
+import { logExcerpt, LONGEST_EXCERPT } from "../../actions/lib/trackers/github/job-logs.js";
 import { startGitHub } from "../support/github/index.js";
 import { connect } from "./connect.js";
 

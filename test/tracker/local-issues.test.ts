@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { Failure } from "../../actions/lib/base/failure.js";
-import { issueFromSentence, listLocalIssues, readLocalIssue } from "../../actions/lib/tracker/local-issues.js";
+import { issueFromSentence, listLocalIssues, readLocalIssue } from "../../actions/lib/trackers/local/issues.js";
 import { tempDir, writeFiles } from "../support/repository.js";
 
 function read(content, dir = tempDir()) {

@@ -1,9 +1,8 @@
 import * as core from "@actions/core";
 import type { Secrets } from "../base/secrets.js";
 import { noteStep } from "../base/waits.js";
-import { oneLine } from "./foreign-text.js";
-import { onEachChange, redacted, reportWaits } from "./log-lines.js";
-import type { Log } from "./log.js";
+import { oneLine } from "./escape.js";
+import { onEachChange, redacted, reportWaits, type Log } from "./log.js";
 
 export function actionsLog(secrets: Secrets): Log {
   const safe = (text: string) => redacted(text, secrets);

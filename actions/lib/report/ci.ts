@@ -2,7 +2,7 @@ import { stringify } from "yaml";
 import { commandsOfPlan, isProposed, sourceText, type Commands } from "../run/check-commands.js";
 import type { CheckResult, Run } from "../run/schema.js";
 import { bullets, folded, type Block } from "./document.js";
-import { code, fenced, inline } from "./foreign-text.js";
+import { code, fenced, inline } from "./escape.js";
 import { counted, duration } from "./wording.js";
 
 /** CI passed only in the sense that nothing fails which passes on the base. */

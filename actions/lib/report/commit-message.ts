@@ -2,7 +2,7 @@ import type { Convention } from "../run/convention/convention.js";
 import { changeTypeOf, fitted, subjectLine, type Gist } from "../run/convention/subject.js";
 import type { Run } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
-import { commitText, oneLine, withoutMentions } from "./foreign-text.js";
+import { commitText, oneLine, withoutMentions } from "./escape.js";
 
 const LONGEST_TITLE = 256;
 const LONGEST_ITEM = 122;

@@ -1,12 +1,52 @@
-import type { Overview, Unfinished } from "../run/overview.js";
 import type { Run } from "../run/schema.js";
-import { endOf, NO_COST, type RecentRun } from "../run/tally.js";
 import { awaitsCommand, waitsFor } from "../run/transitions.js";
-import { costByDayChart, costByRoleChart } from "./dashboard-charts.js";
-import * as words from "./dashboard-wording.js";
+import type { Overview, Unfinished } from "../state/overview.js";
+import { endOf, NO_COST, type RecentRun } from "../state/tally.js";
 import { document, folded, link, table, type Block } from "./document.js";
-import { cell, cellCode, code, inline } from "./foreign-text.js";
+import { cell, cellCode, code, inline } from "./escape.js";
+import { diagram, mermaidText } from "./mermaid.js";
+import * as words from "./overview.js";
+import { rolesOf, shortDate } from "./overview.js";
 import { cost, dotted, grouped, needsItsIssue } from "./wording.js";
+
+const DAYS_DRAWN = 14;
+const FEWEST_DAYS = 3;
+/** Both stand out from a light page and from a dark one. */
+const BLUE = "#4184e4";
+const PURPLE = "#986ee2";
+
+/** The amounts are in the labels, since beside a scale Mermaid draws a bar even for zero. */
+function barChart(title: string, colour: string, bars: { name: string; dollars: number }[]): string | null {
+  const highest = Math.max(0, ...bars.map(({ dollars }) => dollars));
+  if (highest < 0.01) return null;
+  const xyChart = {
+    width: 700,
+    height: 50 + 26 * bars.length,
+    titleFontSize: 16,
+    xAxis: { showTick: false, showAxisLine: false, labelPadding: 8 },
+    yAxis: { showTick: false, showAxisLine: false, showLabel: false },
+  };
+  const themeVariables = { xyChart: { backgroundColor: "transparent", plotColorPalette: colour } };
+  return diagram({ xyChart, themeVariables }, [
+    "xychart-beta horizontal",
+    `title "${title}"`,
+    `x-axis [${bars.map(({ name, dollars }) => `"${mermaidText(name, 20)} · $${dollars.toFixed(2)}"`).join(", ")}]`,
+    `y-axis 0 --> ${highest.toFixed(3)}`,
+    `bar [${bars.map(({ dollars }) => dollars.toFixed(3)).join(", ")}]`,
+  ]);
+}
+
+/** Newest first, back to the first day that cost anything. */
+export function costByDayChart({ days }: Overview): string | null {
+  const bars = days.slice(-DAYS_DRAWN).map(({ date, cost_usd }) => ({ name: shortDate(date), dollars: cost_usd }));
+  const first = bars.findIndex(({ dollars }) => dollars > 0);
+  return barChart("Cost by day", BLUE, bars.slice(Math.min(first, bars.length - FEWEST_DAYS)).reverse());
+}
+
+export function costByRoleChart({ lastDays, days }: Overview): string | null {
+  const bars = rolesOf(lastDays).map(([name, { cost_usd }]) => ({ name, dollars: cost_usd }));
+  return barChart(`Cost by role, last ${days.length} days`, PURPLE, bars);
+}
 
 const LONGEST_TITLE = 80;
 const LONGEST_REASON = 400;

@@ -3,8 +3,8 @@ import { DIMENSIONS } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
 import { bullets, folded, table, type Block } from "./document.js";
+import { cell, cellCode, code, inline } from "./escape.js";
 import { afterCell } from "./evidence.js";
-import { cell, cellCode, code, inline } from "./foreign-text.js";
 import { dotted, duration } from "./wording.js";
 
 const MILESTONE_WORDS: Record<string, string> = {

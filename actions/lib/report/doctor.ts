@@ -1,6 +1,6 @@
 import type { Finding } from "../run/finding.js";
 import { document, table } from "./document.js";
-import { cell, fenced } from "./foreign-text.js";
+import { cell, fenced } from "./escape.js";
 
 const MARKS = { passed: "✓", warning: "!", failed: "✗", unchecked: "?" };
 const WORDS = { passed: "passed", warning: "warning", failed: "failed", unchecked: "not checked" };

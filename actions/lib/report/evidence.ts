@@ -2,7 +2,7 @@ import type { CheckResult, Criterion, Run } from "../run/schema.js";
 import { criteriaOf } from "../run/tasks.js";
 import { ciDoubts, ciEvidence, ciWords } from "./ci.js";
 import { bullets, table, type Block } from "./document.js";
-import { cell, cellCode, inline } from "./foreign-text.js";
+import { cell, cellCode, inline } from "./escape.js";
 import { finalReviews, roundName } from "./reviews.js";
 import { cost, counted, dotted } from "./wording.js";
 

@@ -1,11 +1,12 @@
-import type { Ask, FollowResult, FollowUp } from "../run/follow-up-schema.js";
+import type { Ask, FollowUp } from "../run/follow-up-schema.js";
 import { followUpOf, isRecheck, type Ending } from "../run/follow-up.js";
 import { workBranch } from "../run/names.js";
 import type { Run } from "../run/schema.js";
 import { criteriaOf } from "../run/tasks.js";
 import { document, link, table, type Block } from "./document.js";
+import { cell, code, fenced, inline, oneLine } from "./escape.js";
 import { verdict } from "./evidence.js";
-import { cell, code, fenced, inline, oneLine } from "./foreign-text.js";
+import { CAUSES, outcomeWords, paragraphsOf, short } from "./follow-ups.js";
 import { openFindings } from "./reviews.js";
 import { counted, dotted } from "./wording.js";
 
@@ -13,22 +14,6 @@ const LONGEST_TEXT = 2000;
 const NOTHING_ASKED =
   "There was nothing to fix: no instruction, failed check or conflict, and no unresolved thread that awaits an answer " +
   "and that someone with write access wrote in.";
-
-const CAUSES: Record<FollowResult["kinds"][number], string> = {
-  review: "requested changes",
-  fix: "fix",
-  recheck: "recheck",
-  checks: "failed checks",
-  conflict: "merge conflict",
-};
-
-const short = (commit: string | null) => commit?.slice(0, 7) ?? "";
-
-/** A failure's first paragraph says why. The rest may be a command's output. */
-function paragraphsOf(message: string | null): [string, string] {
-  const [reason = "", ...rest] = (message ?? "").split(/\n[ \t]*\n/);
-  return [reason, rest.join("\n\n")];
-}
 
 function explained(message: string | null): Block[] {
   const [reason, output] = paragraphsOf(message);
@@ -55,17 +40,6 @@ export function recheckFaults(run: Run): string | null {
   const last = run.review_history.at(-1);
   const objection = last?.verdict === "FAIL" ? [`The review failed: ${last.summary}`] : [];
   return [...red, ...objection].join("\n") || run.fix?.detail || null;
-}
-
-export function outcomeWords({ outcome, commit }: Pick<FollowResult, "outcome" | "commit">): string {
-  return {
-    pushed: `fixed in ${short(commit)}`,
-    unchanged: "nothing was changed",
-    passed: `${short(commit)} passes its checks and review`,
-    rejected: `${short(commit)} does not pass`,
-    failed: "failed, and changed nothing",
-    cancelled: "cancelled",
-  }[outcome];
 }
 
 export function threadAnswer(run: Run, { answer }: Ask, { outcome, detail }: Ending): string {
@@ -134,21 +108,4 @@ export function gaveUpComment(limit: number): string {
     `This pull request has a failed check or a conflict, and Harness has had its ${counted(limit, "try", "tries")} at ` +
     "those (`follow_up.max_auto_fixes`). It makes no more by itself. Comment `/harness fix` to ask for another."
   );
-}
-
-const causesOf = ({ kinds }: FollowResult) => kinds.map((kind) => CAUSES[kind]).join(", ");
-
-export function followUpTable({ follow }: Run): Block {
-  const rows = follow.history.map((result) => {
-    const why = result.outcome === "failed" ? `. ${cell(paragraphsOf(result.detail)[0], 240)}` : "";
-    return [causesOf(result), outcomeWords(result) + why];
-  });
-  return table(["Cause", "Outcome"], rows, "Follow-ups");
-}
-
-/** For a terminal. */
-export function lastFollowUpText({ follow }: Run): string | null {
-  const last = follow.history.at(-1);
-  if (last === undefined || follow.current !== null) return null;
-  return [`Last follow-up (${causesOf(last)}): ${outcomeWords(last)}`, last.detail].filter(Boolean).join("\n");
 }

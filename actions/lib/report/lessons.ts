@@ -1,6 +1,6 @@
 import type { Run } from "../run/schema.js";
 import { document, table } from "./document.js";
-import { cell, cellCode, commitText, logText, oneLine } from "./foreign-text.js";
+import { cell, cellCode, commitText, logText, oneLine } from "./escape.js";
 
 export const LESSONS_TITLE = "Lessons from finished runs";
 

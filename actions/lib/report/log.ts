@@ -1,4 +1,8 @@
+import type { Secrets } from "../base/secrets.js";
+import { openWaits, type Wait } from "../base/waits.js";
 import type { Run } from "../run/schema.js";
+import { logText, oneLine, printable } from "./escape.js";
+import { dotted, duration, standing, tally } from "./wording.js";
 
 /** Where a person watches the work: a terminal, or a job's log. Every text may be foreign. */
 export interface Log {
@@ -13,4 +17,51 @@ export interface Log {
   /** The run as it now stands. */
   progress(run: Run): void;
   close(): void;
+}
+
+const LONG_WAIT_MS = 5_000;
+const LONGEST_SILENCE_MS = 20_000;
+const LONGEST_WAIT_TEXT = 200;
+
+/** Redacts twice: dropping colours can join a secret's halves, and mending line ends can alter one. */
+export function redacted(text: string, secrets: Secrets): string {
+  return logText(secrets.redact(printable(secrets.redact(text))));
+}
+
+/** A `Log.progress` for logs that cannot redraw: one line whenever a run's status or phase changes. */
+export function onEachChange(print: (line: string) => void): (run: Run) => void {
+  const last = new Map<string, string>();
+  return (run) => {
+    const now = `${run.status} ${run.phase}`;
+    if (last.get(run.issue_id) === now) return;
+    last.set(run.issue_id, now);
+    print(dotted([`${run.issue_id}: ${standing(run)}`, tally(run)]));
+  };
+}
+
+export function isLong({ since }: Wait): boolean {
+  return Date.now() - since >= LONG_WAIT_MS;
+}
+
+/** Redacts before it shortens, which could cut a secret in two. */
+export function waitLine({ what, since }: Wait, clean: (text: string) => string): string {
+  return `Still running (${duration(Date.now() - since)}): ${oneLine(clean(what), LONGEST_WAIT_TEXT)}`;
+}
+
+/**
+ * For logs that cannot redraw. It names each wait that grows long, and every open one after a silence, which a run of
+ * short waits can make too. The log calls `spoke` for each line of its own.
+ */
+export function reportWaits(print: (line: string) => void, clean: (text: string) => string) {
+  const named = new WeakSet<Wait>();
+  let spokeAt = Date.now();
+  const spoke = () => void (spokeAt = Date.now());
+  const timer = setInterval(() => {
+    const isSilent = Date.now() - spokeAt >= LONGEST_SILENCE_MS;
+    const due = openWaits().filter((wait) => isSilent || (isLong(wait) && !named.has(wait)));
+    for (const wait of due) named.add(wait);
+    for (const line of new Set(due.map((wait) => waitLine(wait, clean)))) print(line);
+    if (due.length > 0) spoke();
+  }, 1000).unref();
+  return { spoke, stop: () => clearInterval(timer) };
 }

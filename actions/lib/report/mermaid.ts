@@ -1,4 +1,4 @@
-import { oneLine } from "./foreign-text.js";
+import { oneLine } from "./escape.js";
 
 /**
  * Text for a quoted label. Mermaid finds directives, Markdown, HTML, icons and formulas even there, so all punctuation

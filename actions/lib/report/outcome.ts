@@ -2,8 +2,8 @@ import { shellWord } from "../base/text.js";
 import { typeOf } from "../run/analysis.js";
 import { keptReportPath, STATE_BRANCH, workBranch } from "../run/names.js";
 import type { Run } from "../run/schema.js";
-import { lastFollowUpText } from "./follow-up.js";
-import { logText, oneLine } from "./foreign-text.js";
+import { logText, oneLine } from "./escape.js";
+import { lastFollowUpText } from "./follow-ups.js";
 import { dotted, duration, hasKeptWork, howToGoOn, retryTime, standing, tally } from "./wording.js";
 
 function result(run: Run): (string | null)[] {

@@ -3,7 +3,7 @@ import { pathMatcher } from "../git/path-patterns.js";
 import type { Profile } from "../memory/profiles.js";
 import type { Commands } from "../run/check-commands.js";
 import { isTestPath } from "../run/check-edits.js";
-import { code } from "./foreign-text.js";
+import { code } from "./escape.js";
 import { counted } from "./wording.js";
 
 const MOST_NAMED = 6;

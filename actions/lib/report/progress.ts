@@ -1,17 +1,17 @@
+import { warningsOf } from "../run/metrics.js";
 import { STATE_BRANCH, workBranch } from "../run/names.js";
-import type { Run, Status, Task } from "../run/schema.js";
+import type { Run, Status, StoredAnalysis, Task } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
-import { checkEditList, noticeList } from "./cautions.js";
-import { costTable } from "./cost-table.js";
+import { waitsFor } from "../run/transitions.js";
 import { analysisSummary, blockerList, deliveryReport, milestoneLine, proposedPlan } from "./delivery.js";
 import { document, link, table, type Block } from "./document.js";
+import { cell, code, fenced, inline, oneLine, printable } from "./escape.js";
 import { evidence } from "./evidence.js";
-import { followUpTable } from "./follow-up.js";
-import { cell, code, fenced, inline, printable } from "./foreign-text.js";
-import { metricsTable } from "./metrics-table.js";
+import { followUpTable } from "./follow-ups.js";
+import { checkEditList, costTable, noticeList } from "./pull-request.js";
 import { openFindings, reviewTable } from "./reviews.js";
 import { taskGraph } from "./task-graph.js";
-import { counted, dotted, hasKeptWork, howToGoOn, isAtWork, retryTime, standing, tally } from "./wording.js";
+import { counted, dotted, duration, hasKeptWork, howToGoOn, isAtWork, retryTime, standing, tally } from "./wording.js";
 
 export interface Links {
   repoUrl: string | null;
@@ -135,4 +135,61 @@ export function jobSummary(run: Run, links: Links): string {
 /** For a failure that has no run to report on. */
 export function noticeComment(text: string): string {
   return document(["### ✗ Harness: could not run", ...explanation(text)]);
+}
+
+const percent = (share: number | null) => (share === null ? "–" : `${Math.round(share * 100)}%`);
+
+export function metricsTable({ metrics }: Run): Block[] {
+  if (metrics.rounds_scheduled === 0) return [];
+  const { rounds_scheduled: scheduled, rounds_reported: reported, rounds_accepted: accepted } = metrics;
+  const rows = [
+    [
+      "Scheduling success",
+      `${percent(metrics.scheduling_success_rate)} (${reported} of ${scheduled} rounds gave a report)`,
+    ],
+    [
+      "Execution success",
+      `${percent(metrics.execution_success_rate)} (${accepted} accepted, ${metrics.rounds_rejected} rejected)`,
+    ],
+    ["Protocol errors", String(metrics.protocol_errors)],
+    [
+      "Round time",
+      `${duration(metrics.total_round_ms / scheduled)} on average, ${duration(metrics.longest_round_ms)} at most`,
+    ],
+    ["Context use", `${percent(metrics.peak_context_use)} at most`],
+    ["Peak memory", `${metrics.peak_memory_mb} MB`],
+    ["Times a person stepped in", String(metrics.interventions)],
+  ];
+  return [table(["Measure", "Value"], rows, "Metrics"), ...warningsOf(metrics).map((warning) => `> ⚠ ${warning}`)];
+}
+
+/** What a waiting run asks of a person, as plain text. */
+
+export function questionsText({ questions }: StoredAnalysis): string {
+  const numbered = questions.map((question, index) => `${index + 1}. ${oneLine(question, 1000)}`);
+  return [`The analyst has ${counted(questions.length, "question")} before work can start.`, ...numbered].join("\n");
+}
+
+export function planText(run: Run): string {
+  const tasks = liveTasks(run).flatMap(({ task_id, title, acceptance_criteria }) => [
+    `${task_id}: ${title}`,
+    ...acceptance_criteria.map(
+      ({ description, command }) => `  - ${description}${command ? `\n    $ ${command}` : ""}`,
+    ),
+  ]);
+  return ["The plan needs approval (plan.approval is required).", "", run.plan?.summary, ...tasks].join("\n");
+}
+
+/** Anything else is an app's, or would be more than a mention. */
+const isPersonsLogin = (login: string | null): login is string => /^[\w-]+$/.test(login ?? "");
+
+/** A comment of its own, since an edit notifies nobody. */
+export function askingComment(run: Run, asked: (string | null)[]): string {
+  const mentions = [...new Set(asked.filter(isPersonsLogin))].map((login) => `@${login} `).join("");
+  if (waitsFor(run, "approval")) {
+    const summary = inline(run.plan?.summary ?? "", 1000);
+    return document([`${mentions}The plan in Harness's progress comment needs approval.`, summary, howToGoOn(run)]);
+  }
+  const rows = (run.analysis?.questions ?? []).map((question, index) => `${index + 1}. ${inline(question, 1000)}`);
+  return document([{ head: `${mentions}Harness needs to know this before it can start:\n`, rows }, howToGoOn(run)]);
 }

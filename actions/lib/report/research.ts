@@ -1,7 +1,7 @@
 import type { ReportPart } from "../run/research.js";
 import type { Run } from "../run/schema.js";
 import { document, table } from "./document.js";
-import { cell, code, fenced, inline } from "./foreign-text.js";
+import { cell, code, fenced, inline } from "./escape.js";
 import { openFindings } from "./reviews.js";
 import { counted } from "./wording.js";
 

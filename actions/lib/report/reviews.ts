@@ -2,7 +2,7 @@ import { LENSES, type Finding } from "../run/protocol.js";
 import { blocks } from "../run/review.js";
 import type { Lens, ReviewEntry, Run } from "../run/schema.js";
 import { bullets, folded, table, type Block } from "./document.js";
-import { cell, cellCode, code, inline } from "./foreign-text.js";
+import { cell, cellCode, code, inline } from "./escape.js";
 import { counted } from "./wording.js";
 
 const LENS_WORDS: Record<Lens, string> = {

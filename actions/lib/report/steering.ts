@@ -1,8 +1,6 @@
 import { VERBS, type Command, type Refusal } from "../run/commands.js";
 import type { Run } from "../run/schema.js";
-import { waitsFor } from "../run/transitions.js";
-import { document } from "./document.js";
-import { code, inline } from "./foreign-text.js";
+import { code } from "./escape.js";
 import { howToGoOn, standing } from "./wording.js";
 
 const LONGEST_VERB = 40;
@@ -28,18 +26,4 @@ export function refusalText(refusal: Refusal, { verb }: Command, run: Run | null
   const others = [...VERBS].filter(([, other]) => other.appliesTo(run));
   const instead = howToGoOn(run) ?? others.map(([name, { does }]) => `${typed(name)} will ${does}.`).join(" ");
   return `${typed(verb)} does not apply to this run (${standing(run)}). ${instead || "No command does."}`;
-}
-
-/** Anything else is an app's, or would be more than a mention. */
-const isPersonsLogin = (login: string | null): login is string => /^[\w-]+$/.test(login ?? "");
-
-/** A comment of its own, since an edit notifies nobody. */
-export function askingComment(run: Run, asked: (string | null)[]): string {
-  const mentions = [...new Set(asked.filter(isPersonsLogin))].map((login) => `@${login} `).join("");
-  if (waitsFor(run, "approval")) {
-    const summary = inline(run.plan?.summary ?? "", 1000);
-    return document([`${mentions}The plan in Harness's progress comment needs approval.`, summary, howToGoOn(run)]);
-  }
-  const rows = (run.analysis?.questions ?? []).map((question, index) => `${index + 1}. ${inline(question, 1000)}`);
-  return document([{ head: `${mentions}Harness needs to know this before it can start:\n`, rows }, howToGoOn(run)]);
 }

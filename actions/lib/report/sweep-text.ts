@@ -1,4 +1,4 @@
-import { logText } from "./foreign-text.js";
+import { logText } from "./escape.js";
 
 const HEADINGS = {
   stalled: "Taken from their owners",

@@ -1,10 +1,10 @@
 import type { RootContent } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import type { ChangeType } from "../run/convention/subject.js";
-import { markedEvidence } from "../run/evidence-marks.js";
 import type { Run } from "../run/schema.js";
 import { commandsOf, criteriaOf, liveTasks } from "../run/tasks.js";
-import { code, inline } from "./foreign-text.js";
+import { code, inline } from "./escape.js";
+import { markedEvidence } from "./pull-request.js";
 
 const LONGEST_BODY = 65_536;
 const MOST_ITEMS = 12;

@@ -3,9 +3,8 @@ import type { Secrets } from "../base/secrets.js";
 import { clip } from "../base/text.js";
 import { noteStep, openWaits } from "../base/waits.js";
 import type { Run } from "../run/schema.js";
-import { oneLine } from "./foreign-text.js";
-import { isLong, onEachChange, redacted, reportWaits, waitLine } from "./log-lines.js";
-import type { Log } from "./log.js";
+import { oneLine } from "./escape.js";
+import { isLong, onEachChange, redacted, reportWaits, waitLine, type Log } from "./log.js";
 import { dotted, duration, isAtWork, standing, tally } from "./wording.js";
 
 type Terminal = NodeJS.WritableStream & { isTTY?: boolean; columns?: number };

@@ -1,5 +1,5 @@
 import type { Trace, TraceEvent } from "../run/trace.js";
-import { logText } from "./foreign-text.js";
+import { logText } from "./escape.js";
 import { counted, dotted, duration } from "./wording.js";
 
 const indent = (text: string, depth: number) => text.replace(/^(?=.)/gm, " ".repeat(depth));

@@ -1,4 +1,5 @@
 import { clip } from "../base/text.js";
+import type { ReviewThread, ThreadComment } from "../trackers/github/pull-reviews.js";
 import type { Ask, FollowRequest, FollowUp } from "./follow-up-schema.js";
 import type { Report } from "./protocol.js";
 
@@ -7,25 +8,6 @@ const LONGEST_ANSWER = 2000;
 const MOST_THREADS = 50;
 const MOST_MESSAGES = 10;
 const MOST_CHARACTERS = 40_000;
-
-export interface ThreadComment {
-  id: string;
-  /** Null for a deleted account. */
-  author: string | null;
-  byApp: boolean;
-  body: string;
-  createdAt: Date;
-  editedAt: Date | null;
-}
-
-export interface ReviewThread {
-  id: string;
-  resolved: boolean;
-  outdated: boolean;
-  file: string;
-  line: number | null;
-  comments: ThreadComment[];
-}
 
 export type IsWriter = (login: string | null) => boolean;
 

@@ -1,11 +1,5 @@
+import type { PullReview } from "../trackers/github/pull-reviews.js";
 import type { Run } from "./schema.js";
-
-export interface PullReview {
-  id: number;
-  by: string | null;
-  state: "changes_requested" | "approved" | "other";
-  body: string;
-}
 
 /** The reviews that still request changes and have not been taken up. A later approval withdraws a person's request. */
 export function unheardReviews({ follow }: Run, reviews: PullReview[]): PullReview[] {

@@ -1,6 +1,5 @@
 import { literalPattern } from "../base/text.js";
-
-export type JobLink = { runId: number; attempt?: number } | { jobId: number };
+import type { JobLink } from "../trackers/github/job-logs.js";
 
 const RUN = String.raw`actions/runs/(?<run>\d{1,15})(?:/attempts/(?<attempt>\d{1,4}))?(?:/job/(?<job>\d{1,15}))?`;
 /** A check's page, whose number is its job's. */

@@ -1,5 +1,5 @@
 import { Failure } from "../base/failure.js";
-import { planText, questionsText } from "../report/asking.js";
+import { planText, questionsText } from "../report/progress.js";
 import { enterPhase } from "../run/transitions.js";
 import { chooseProfile } from "./briefing/profile.js";
 import type { Job } from "./job/job.js";

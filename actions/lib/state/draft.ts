@@ -2,8 +2,8 @@ import type { Secrets } from "../base/secrets.js";
 import type { BranchMove } from "../git/branches.js";
 import { trackRun, type Queue } from "../run/queue.js";
 import { runSchema, type Run } from "../run/schema.js";
-import type { Cost } from "../run/tally.js";
 import { parseDocument, QUEUE_PATH, runPath, type DocumentSchema } from "./documents.js";
+import type { Cost } from "./tally.js";
 import type { StateView } from "./view.js";
 
 /** One write in the making: the files of its commit, and the branches that move with it. */

@@ -1,78 +1,149 @@
-import {
-  countedSchema,
-  Counter,
-  emptyTally,
-  keepLearnerCost,
-  tallySchema,
-  type CountedRun,
-  type Tally,
-} from "../run/tally.js";
-import { DamagedDocument, runPath } from "./documents.js";
-import type { StateDraft } from "./draft.js";
-import type { StateView } from "./view.js";
+import { z } from "zod";
+import { runSchema, SCHEMA_VERSION } from "../run/schema.js";
+import { hasEnded } from "../run/transitions.js";
 
-export const TALLY_PATH = "tally.json";
+export const DAYS_KEPT = 30;
+/** More than are shown, since a run that is reopened leaves the list. */
+const RECENT_KEPT = 20;
+const LONGEST_TITLE = 256;
+const DAY_MS = 24 * 60 * 60 * 1000;
 
-const RUN_FILE = /^(?:runs|archive\/[^/]+)\/(.+)\.json$/s;
+/** The one role that spends outside any run. */
+export const LEARNER = "learner";
+export const OUTCOMES = ["succeeded", "failed", "cancelled", "merged", "closed", "open"] as const;
 
-/** Counting restores nothing and stops at nothing: a damaged file is left to whoever needs that run. */
-function countedIn(file: Buffer | string | null | undefined): CountedRun | null {
-  try {
-    return file ? countedSchema.parse(JSON.parse(file.toString().trimStart())) : null;
-  } catch {
-    return null;
-  }
+const amount = z.number().default(0);
+const costSchema = z.object({ calls: amount, cost_usd: amount, unpriced_tokens: amount });
+
+const periodSchema = z.object({
+  succeeded: amount,
+  failed: amount,
+  cancelled: amount,
+  /** Pull requests. */
+  merged: amount,
+  closed: amount,
+  open: amount,
+  by_role: z.record(z.string(), costSchema).default(() => ({})),
+});
+
+const recentSchema = runSchema
+  .pick({
+    issue_id: true,
+    issue_url: true,
+    title: true,
+    status: true,
+    error_code: true,
+    started_at: true,
+    finished_at: true,
+    pr_url: true,
+    pull: true,
+    report_url: true,
+  })
+  .strip()
+  .extend({ usage: costSchema });
+
+/** As much of a run as is counted. */
+export const countedSchema = recentSchema.extend({
+  trace_id: z.string(),
+  status_changed_at: runSchema.shape.status_changed_at,
+  usage: costSchema.extend({ by_role: periodSchema.shape.by_role }),
+});
+
+/** `tally.json`: what the dashboard knows of the past. Its size does not depend on how many runs there have been. */
+export const tallySchema = z.looseObject({
+  schema_version: z.literal(SCHEMA_VERSION),
+  all_time: periodSchema,
+  /** By UTC date. */
+  days: z.record(z.iso.date(), periodSchema),
+  /** The runs that ended last, newest first. */
+  recent: z.array(recentSchema),
+});
+
+export type Tally = z.infer<typeof tallySchema>;
+export type Period = z.infer<typeof periodSchema>;
+export type Cost = z.infer<typeof costSchema>;
+export type RecentRun = z.infer<typeof recentSchema>;
+export type CountedRun = z.infer<typeof countedSchema>;
+
+export const NO_COST: Cost = costSchema.parse({});
+export const emptyPeriod = (): Period => periodSchema.parse({});
+
+export function emptyTally(): Tally {
+  return { schema_version: SCHEMA_VERSION, all_time: emptyPeriod(), days: {}, recent: [] };
 }
 
-async function recount(view: StateView, now: Date): Promise<Tally> {
-  const counter = new Counter(emptyTally(), now);
-  const latest = new Map<string, CountedRun>();
-  const everyRun = new Map<string, CountedRun>();
-  // In this order, and the archive's months in theirs, the last record to be seen is the newest.
-  for (const folder of ["earlier", "archive", "runs"]) {
-    for (const [path, bytes] of await view.filesUnder(folder)) {
-      const run = countedIn(bytes);
-      if (run === null) continue;
-      everyRun.set(`${run.trace_id} ${run.issue_id}`, run);
-      if (RUN_FILE.exec(path)?.[1] === run.issue_id) latest.set(run.issue_id, run);
+export function dateBefore(now: Date, days: number): string {
+  return new Date(now.getTime() - days * DAY_MS).toISOString().slice(0, 10);
+}
+
+export function plus(a: Cost, b: Cost): Cost {
+  return {
+    calls: a.calls + b.calls,
+    cost_usd: Number((a.cost_usd + b.cost_usd).toFixed(8)),
+    unpriced_tokens: a.unpriced_tokens + b.unpriced_tokens,
+  };
+}
+
+export const endOf = (run: RecentRun) => run.finished_at ?? run.started_at;
+export const newestFirst = (a: RecentRun, b: RecentRun) => Date.parse(endOf(b)) - Date.parse(endOf(a));
+const lastMoved = (run: CountedRun) => run.finished_at ?? run.status_changed_at ?? run.started_at;
+
+/** Changes a tally as of one moment. */
+export class Counter {
+  private readonly firstDate: string;
+
+  constructor(
+    readonly tally: Tally,
+    private readonly now: Date,
+  ) {
+    this.firstDate = dateBefore(now, DAYS_KEPT - 1);
+    for (const date of Object.keys(tally.days)) if (date < this.firstDate) delete tally.days[date];
+  }
+
+  /** An issue counts once, by its latest run: what `before` had added is taken back. Money spent stays spent. */
+  change(before: CountedRun | null, after: CountedRun | null): void {
+    if (before) this.outcomes(before, -1);
+    this.tally.recent = this.tally.recent.filter(({ issue_id }) => issue_id !== before?.issue_id);
+    if (after === null) return;
+    this.outcomes(after, 1);
+    this.spending(after, before?.trace_id === after.trace_id ? before : null);
+    if (!hasEnded(after.status)) return;
+    const row = recentSchema.parse({ ...after, title: after.title.slice(0, LONGEST_TITLE).replace(/\p{Cs}$/u, "") });
+    this.tally.recent = [row, ...this.tally.recent].sort(newestFirst).slice(0, RECENT_KEPT);
+  }
+
+  /** What a run has spent since `before`. For one not seen before, all that is known is when it last moved. */
+  spending(run: CountedRun, before: CountedRun | null): void {
+    for (const [role, total] of Object.entries(run.usage.by_role)) {
+      const earlier = before?.usage.by_role[role] ?? NO_COST;
+      const since = (key: keyof Cost) => Math.max(0, total[key] - earlier[key]);
+      const cost = { calls: since("calls"), cost_usd: since("cost_usd"), unpriced_tokens: since("unpriced_tokens") };
+      if (Object.values(cost).some(Boolean)) this.spend(role, cost, before ? undefined : lastMoved(run));
     }
   }
-  for (const run of everyRun.values()) {
-    if (latest.get(run.issue_id) === run) counter.change(null, run);
-    else counter.spending(run, null);
+
+  spend(role: string, cost: Cost, at = this.now.toISOString()): void {
+    for (const { by_role } of this.periodsAt(at)) by_role[role] = plus(by_role[role] ?? NO_COST, cost);
   }
-  return counter.tally;
+
+  private outcomes(run: CountedRun, sign: 1 | -1): void {
+    const { status, pull } = run;
+    const ending = OUTCOMES.find((outcome) => outcome === status);
+    if (ending) for (const period of this.periodsAt(endOf(run))) period[ending] += sign;
+    if (pull) for (const period of this.periodsAt(pull.closed_at ?? lastMoved(run))) period[pull.state] += sign;
+  }
+
+  private periodsAt(time: string): Period[] {
+    const date = time.slice(0, 10);
+    return [this.tally.all_time, ...(date < this.firstDate ? [] : [(this.tally.days[date] ??= emptyPeriod())])];
+  }
 }
 
-/** The stored tally, or one counted from the runs when that is missing, damaged or out of step with them. */
-export async function tallyIn(view: StateView, now: Date): Promise<Tally> {
-  const stored = await view.document(TALLY_PATH, tallySchema).catch((error: unknown) => {
-    if (error instanceof DamagedDocument) return null;
-    throw error;
-  });
-  if (stored && (await view.isTallied())) return stored;
-  const tally = await recount(view, now);
-  if (stored) keepLearnerCost(stored, tally);
-  return tally;
-}
-
-/** Puts the tally as the draft's other files leave it. Of the runs, it reads only those that the draft changes. */
-export async function putTally(draft: StateDraft, now: Date): Promise<Tally> {
-  const { view, files } = draft;
-  const counter = new Counter(await tallyIn(view, now), now);
-  const changed = new Map<string, string | null>();
-  for (const [path, text] of files) {
-    const id = RUN_FILE.exec(path)?.[1];
-    if (id !== undefined) changed.set(id, files.get(runPath(id)) ?? text ?? changed.get(id) ?? null);
-  }
-  for (const [id, text] of changed) {
-    const current = await view.file(runPath(id));
-    // The archive holds the latest run only of an issue that has none in `runs/`.
-    if (current && !files.has(runPath(id))) continue;
-    const archived = async () => view.archivedPath(id).then((path) => (path === null ? null : view.file(path)));
-    counter.change(countedIn(current) ?? countedIn(await archived()), countedIn(text));
-  }
-  for (const { role, cost } of draft.spentOutsideRuns) counter.spend(role, cost);
-  draft.putDocument(TALLY_PATH, counter.tally);
-  return counter.tally;
+/** Carries what no run records into a tally that was counted afresh. */
+export function keepLearnerCost(from: Tally, to: Tally): void {
+  const copy = ({ by_role: { [LEARNER]: cost } }: Period, target: () => Period) => {
+    if (cost) target().by_role[LEARNER] = cost;
+  };
+  copy(from.all_time, () => to.all_time);
+  for (const [date, day] of Object.entries(from.days)) copy(day, () => (to.days[date] ??= emptyPeriod()));
 }

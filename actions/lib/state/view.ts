@@ -13,8 +13,7 @@ import {
   type DocumentSchema,
 } from "./documents.js";
 import type { StateHistory } from "./history.js";
-import type { StateObjects } from "./objects.js";
-import { readFolder } from "./read-folder.js";
+import { readFolder, type StateObjects } from "./objects.js";
 import { makingOf, type Making } from "./write-commit.js";
 
 const DELETED = "The file was deleted.";

@@ -1,4 +1,4 @@
-import type { GitHub } from "../../tracker/github.js";
+import type { GitHub } from "../../trackers/github/github.js";
 import { keyOf, parsed, recordSchema, type JournalRecord } from "../record.js";
 import type { Journal } from "./journal.js";
 

@@ -1,6 +1,6 @@
 import type { Config } from "../../config/schema.js";
 import { failedBy, passed, unchecked, warning, type Finding, type Verdict } from "../../run/finding.js";
-import type { GitHub } from "../../tracker/github.js";
+import type { GitHub } from "../../trackers/github/github.js";
 import type { Host } from "../host/host.js";
 import { defaultBranchTip } from "../host/settings.js";
 import { checkBase } from "./base.js";

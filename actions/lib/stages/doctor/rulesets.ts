@@ -1,6 +1,6 @@
 import { failed, orPassed, unchecked, warning, type Verdict } from "../../run/finding.js";
 import { githubRunId, pullBranch, STATE_BRANCH, workBranch } from "../../run/names.js";
-import type { RepositorySettings } from "../../tracker/repository-settings.js";
+import type { RepositorySettings } from "../../trackers/github/repository-settings.js";
 
 const ANY_RUN = githubRunId(1);
 const EVERY_PUSH = [

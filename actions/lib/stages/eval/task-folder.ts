@@ -7,7 +7,7 @@ import { z } from "zod";
 import { Failure, messageOf } from "../../base/failure.js";
 import { applyChanges, changesBetween } from "../../git/commits.js";
 import type { Git } from "../../git/git.js";
-import { readLocalIssue } from "../../tracker/local-issues.js";
+import { readLocalIssue } from "../../trackers/local/issues.js";
 import { digestOf, TASK_ID, TASK_ID_RULE, type EvalTask, type Overlay } from "./task.js";
 
 const MANIFEST = "task.yml";

@@ -3,7 +3,7 @@ import { cancelledComment, followUpComment, threadAnswer, waitingComment } from 
 import { answerMarker, carries, failureMarker } from "../../run/follow-asks.js";
 import { followUpOf, type Ending } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
-import type { GitHub } from "../../tracker/github.js";
+import type { GitHub } from "../../trackers/github/github.js";
 import type { Host } from "../host/host.js";
 import { sayOnce } from "../lifecycle/progress.js";
 import { readThreads } from "./threads.js";

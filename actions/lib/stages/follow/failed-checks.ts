@@ -1,8 +1,8 @@
 import { clip } from "../../base/text.js";
 import { LONGEST_MESSAGE } from "../../run/follow-asks.js";
 import type { FollowRequest } from "../../run/follow-up-schema.js";
-import type { GitHub } from "../../tracker/github.js";
-import type { FailedCheck } from "../../tracker/pull-checks.js";
+import type { GitHub } from "../../trackers/github/github.js";
+import type { FailedCheck } from "../../trackers/github/pull-reviews.js";
 
 const MOST_CHECKS = 3;
 

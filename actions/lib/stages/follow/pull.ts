@@ -2,7 +2,7 @@ import { Failure } from "../../base/failure.js";
 import { followUpOf } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
 import { headOf } from "../../run/transitions.js";
-import type { PullDetails } from "../../tracker/following.js";
+import type { PullDetails } from "../../trackers/github/pull-reviews.js";
 import type { Host } from "../host/host.js";
 import type { Job } from "../job/job.js";
 

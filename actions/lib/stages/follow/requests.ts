@@ -1,12 +1,13 @@
 import { clip } from "../../base/text.js";
 import { VERBS } from "../../run/commands.js";
 import { LONGEST_MESSAGE } from "../../run/follow-asks.js";
-import { unheardReviews, type PullReview } from "../../run/follow-sweep.js";
+import { unheardReviews } from "../../run/follow-sweep.js";
 import type { FollowRequest } from "../../run/follow-up-schema.js";
 import { pullOfRun, takesRequests } from "../../run/follow-up.js";
 import { runIdOfPullBranch } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import { requestFollowUp } from "../../run/transitions.js";
+import type { PullReview } from "../../trackers/github/pull-reviews.js";
 import type { Host } from "../host/host.js";
 import { requireModels, usableSettings, type Settings } from "../host/settings.js";
 import { showWritten } from "../lifecycle/progress.js";

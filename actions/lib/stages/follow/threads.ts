@@ -1,5 +1,6 @@
-import type { IsWriter, ReviewThread } from "../../run/follow-asks.js";
-import type { GitHub } from "../../tracker/github.js";
+import type { IsWriter } from "../../run/follow-asks.js";
+import type { GitHub } from "../../trackers/github/github.js";
+import type { ReviewThread } from "../../trackers/github/pull-reviews.js";
 
 const MOST_AUTHORS_CHECKED = 50;
 

@@ -8,7 +8,7 @@ import type { Log } from "../../report/log.js";
 import type { Hold } from "../../run/queue.js";
 import type { Owner } from "../../run/schema.js";
 import type { StateStore } from "../../state/store.js";
-import type { GitHub } from "../../tracker/github.js";
+import type { GitHub } from "../../trackers/github/github.js";
 import type { DependencyCache } from "../../workspace/dependency-cache.js";
 import type { Sandbox } from "../../workspace/sandbox/sandbox.js";
 

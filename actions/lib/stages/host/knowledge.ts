@@ -1,7 +1,7 @@
 import { Failure } from "../../base/failure.js";
 import { KNOWLEDGE_FOLDER, pageSchema, type KnowledgeEntry } from "../../memory/knowledge.js";
 import { parseDocument } from "../../state/documents.js";
-import { readFolder } from "../../state/read-folder.js";
+import { readFolder } from "../../state/objects.js";
 import type { StateView } from "../../state/view.js";
 import type { Host } from "./host.js";
 

@@ -3,8 +3,8 @@ import type { Secrets } from "../../base/secrets.js";
 import { openScratch, RemoteBranches, repoUrlOf, type Scratch } from "../../git/remote-branches.js";
 import { dashboard } from "../../report/dashboard.js";
 import { StateStore } from "../../state/store.js";
-import type { Connection } from "../../tracker/github-api.js";
-import { connectGitHub } from "../../tracker/github.js";
+import type { Connection } from "../../trackers/github/api.js";
+import { connectGitHub } from "../../trackers/github/github.js";
 import { addToken } from "./hosting.js";
 
 interface Place extends Connection {

@@ -2,7 +2,7 @@ import { rm } from "node:fs/promises";
 import { Failure, messageOf } from "../../base/failure.js";
 import { queueLimits } from "../../config/limits.js";
 import type { Config } from "../../config/schema.js";
-import { commitText, oneLine } from "../../report/foreign-text.js";
+import { commitText, oneLine } from "../../report/escape.js";
 import { commandsOfPlan, type Commands } from "../../run/check-commands.js";
 import { heartbeatInterval } from "../../run/lease.js";
 import { warningsOf } from "../../run/metrics.js";

@@ -2,8 +2,8 @@ import { z } from "zod";
 import type { BranchMove } from "../../git/branches.js";
 import { addToDay, spentToday } from "../../run/queue.js";
 import { SCHEMA_VERSION } from "../../run/schema.js";
-import { LEARNER } from "../../run/tally.js";
 import type { StateStore } from "../../state/store.js";
+import { LEARNER } from "../../state/tally.js";
 import type { StateView } from "../../state/view.js";
 
 const BOOKMARK_PATH = "learner.json";

@@ -3,7 +3,7 @@ import { Failure } from "../../base/failure.js";
 import type { Branches } from "../../git/branches.js";
 import { LESSONS_TITLE, lessonsBody } from "../../report/lessons.js";
 import type { Run } from "../../run/schema.js";
-import type { GitHub } from "../../tracker/github.js";
+import type { GitHub } from "../../trackers/github/github.js";
 import type { Host } from "../host/host.js";
 import type { Proposal } from "./bookmark.js";
 

@@ -5,7 +5,7 @@ import { repeatedFindings, type RepeatedFinding } from "../../memory/lessons-lik
 import { runSchema, type Run } from "../../run/schema.js";
 import { hasEnded } from "../../run/transitions.js";
 import { parseDocument } from "../../state/documents.js";
-import { readFolder } from "../../state/read-folder.js";
+import { readFolder } from "../../state/objects.js";
 import type { StateView } from "../../state/view.js";
 import type { Host } from "../host/host.js";
 import type { Bookmark } from "./bookmark.js";

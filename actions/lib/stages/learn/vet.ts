@@ -3,7 +3,7 @@ import { messageOf } from "../../base/failure.js";
 import { saysTheSame } from "../../memory/lessons-likeness.js";
 import { lessonFileText, LESSONS_DIR } from "../../memory/lessons.js";
 import { parseProfile, profilePath } from "../../memory/profiles.js";
-import { printable } from "../../report/foreign-text.js";
+import { printable } from "../../report/escape.js";
 import type { ProposedChange } from "../../report/lessons.js";
 import { nameOf, type Library } from "./library.js";
 

@@ -1,9 +1,8 @@
 import { messageOf } from "../../base/failure.js";
-import { noticeComment, progressComment } from "../../report/progress.js";
-import { askingComment } from "../../report/steering.js";
+import { askingComment, noticeComment, progressComment } from "../../report/progress.js";
 import type { Run } from "../../run/schema.js";
 import { plannedAt, waitsFor } from "../../run/transitions.js";
-import type { GitHub } from "../../tracker/github.js";
+import type { GitHub } from "../../trackers/github/github.js";
 import type { Host } from "../host/host.js";
 
 const FRESH_MS = 60_000;

@@ -2,7 +2,7 @@ import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import { contentHash, type Authority } from "../../run/admission.js";
 import type { Run } from "../../run/schema.js";
-import type { Issue } from "../../tracker/tracker.js";
+import type { Issue } from "../../trackers/tracker.js";
 import { requestToResume, type Request } from "./admit.js";
 import type { GitHubHost } from "./trigger.js";
 

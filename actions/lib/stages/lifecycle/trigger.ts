@@ -1,13 +1,12 @@
 import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import type { Command } from "../../run/commands.js";
-import type { PullReview } from "../../run/follow-sweep.js";
 import { hasExpired } from "../../run/lease.js";
 import { githubRunId } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
-import type { GitHub } from "../../tracker/github.js";
-import { hasLabel } from "../../tracker/labels.js";
-import type { Issue } from "../../tracker/tracker.js";
+import type { GitHub } from "../../trackers/github/github.js";
+import type { PullReview } from "../../trackers/github/pull-reviews.js";
+import { hasLabel, type Issue } from "../../trackers/tracker.js";
 import { lookAtPull, takeUpReview } from "../follow/requests.js";
 import type { Host } from "../host/host.js";
 import { requireModels, settingsAt, usableSettings, type Settings } from "../host/settings.js";

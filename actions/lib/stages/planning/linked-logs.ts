@@ -1,7 +1,8 @@
 import { promptText, quote } from "../../agent/foreign-text.js";
 import { Failure } from "../../base/failure.js";
-import { jobLinksIn, type JobLink } from "../../run/job-links.js";
+import { jobLinksIn } from "../../run/job-links.js";
 import type { Run } from "../../run/schema.js";
+import type { JobLink } from "../../trackers/github/job-logs.js";
 import type { Job } from "../job/job.js";
 import { disclose } from "../publish/disclose.js";
 

@@ -1,7 +1,7 @@
 import { Failure } from "../../base/failure.js";
 import { verdictLine } from "../../report/evidence.js";
 import type { Run } from "../../run/schema.js";
-import type { CommitStatus } from "../../tracker/house.js";
+import type { CommitStatus } from "../../trackers/github/pull-request.js";
 import type { Job } from "../job/job.js";
 import { disclose } from "./disclose.js";
 

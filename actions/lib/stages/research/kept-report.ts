@@ -1,4 +1,4 @@
-import { logText } from "../../report/foreign-text.js";
+import { logText } from "../../report/escape.js";
 import { typeOf } from "../../run/analysis.js";
 import { keptReportPath } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";

@@ -1,5 +1,5 @@
 import { Failure } from "../../base/failure.js";
-import { inline } from "../../report/foreign-text.js";
+import { inline } from "../../report/escape.js";
 import { refusalText } from "../../report/steering.js";
 import { rulingOn, VERBS, type Command } from "../../run/commands.js";
 import { githubRunId } from "../../run/names.js";

@@ -5,7 +5,7 @@ import { rulingOnTrouble, troubleOf, unheardReviews } from "../../run/follow-swe
 import type { FollowRequest } from "../../run/follow-up-schema.js";
 import { takesRequests } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
-import type { PullDetails } from "../../tracker/following.js";
+import type { PullDetails } from "../../trackers/github/pull-reviews.js";
 import { checkRequests, failedJobs } from "../follow/failed-checks.js";
 import { handOver, hear, lookAtPull } from "../follow/requests.js";
 import { writersAmong } from "../follow/threads.js";

@@ -1,15 +1,39 @@
+import type { Issue, Tracker } from "../tracker.js";
+import { explained, openApi, statusOf, unlessGone, type Api, type Connection } from "./api.js";
 import { deleteComment, listComments, putComment, type Comment, type NamedComment } from "./comments.js";
-import { following, type Following } from "./following.js";
-import { openApi, type Connection } from "./github-api.js";
-import { explained } from "./github-failure.js";
-import { houseOf, type House } from "./house.js";
-import { listLabelled, readIssue } from "./issue-queries.js";
+import { listLabelled, readIssue } from "./issues.js";
 import { jobLogsOn, type JobLogs } from "./job-logs.js";
-import { publish, pullOfBranch, readPull, type PullRequest } from "./pull-request.js";
+import { houseOf, publish, pullOfBranch, readPull, type House, type PullRequest } from "./pull-request.js";
+import { following, type Following } from "./pull-reviews.js";
 import { repositorySettings, type RepositorySettings } from "./repository-settings.js";
-import type { Issue, Tracker } from "./tracker.js";
 import { canWrite, vouchedAt } from "./trust.js";
-import { cancelWorkflowRun, dispatch, readWorkflowRun, type WorkflowRun } from "./workflow-runs.js";
+
+export interface WorkflowRun {
+  status: "queued" | "in_progress" | "completed";
+  conclusion: string | null;
+  attempt: number;
+}
+
+export async function dispatch(api: Api, file: string, ref: string, inputs: Record<string, string>): Promise<void> {
+  await api.octokit.rest.actions.createWorkflowDispatch({ ...api.repository, workflow_id: file, ref, inputs });
+}
+
+export async function readWorkflowRun({ octokit, repository }: Api, runId: number): Promise<WorkflowRun | null> {
+  const reply = await unlessGone(octokit.rest.actions.getWorkflowRun({ ...repository, run_id: runId }));
+  if (reply === null) return null;
+  const { status, conclusion, run_attempt: attempt = 1 } = reply.data;
+  return { status: status === "completed" || status === "in_progress" ? status : "queued", conclusion, attempt };
+}
+
+export async function cancelWorkflowRun({ octokit, repository }: Api, runId: number, force: boolean): Promise<void> {
+  const cancel = force ? octokit.rest.actions.forceCancelWorkflowRun : octokit.rest.actions.cancelWorkflowRun;
+  try {
+    await unlessGone(cancel({ ...repository, run_id: runId }));
+  } catch (error) {
+    const alreadyEnded = statusOf(error) === 409;
+    if (!alreadyEnded) throw error;
+  }
+}
 
 export interface GitHub extends Tracker, RepositorySettings, House, JobLogs, Following {
   /** Null when it is missing, deleted or a pull request. */

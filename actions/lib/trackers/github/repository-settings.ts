@@ -1,6 +1,5 @@
-import { messageOf } from "../base/failure.js";
-import { PAGE_SIZE, type Api } from "./github-api.js";
-import { explained, statusOf } from "./github-failure.js";
+import { messageOf } from "../../base/failure.js";
+import { explained, PAGE_SIZE, statusOf, type Api } from "./api.js";
 
 export interface BranchRule {
   type: string;

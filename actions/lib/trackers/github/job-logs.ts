@@ -1,7 +1,85 @@
-import { Failure, messageOf } from "../base/failure.js";
-import { PAGE_SIZE, type Api } from "./github-api.js";
-import { explained, unlessGone } from "./github-failure.js";
-import { logExcerpt } from "./log-excerpt.js";
+import { stripVTControlCharacters } from "node:util";
+import { Failure, messageOf } from "../../base/failure.js";
+import { explained, PAGE_SIZE, unlessGone, type Api } from "./api.js";
+
+export type JobLink = { runId: number; attempt?: number } | { jobId: number };
+
+export const LONGEST_EXCERPT = 6000;
+const LONGEST_LINE = 400;
+const LINES_AFTER_A_FAULT = 6;
+
+const TIMESTAMP = /^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z ?/;
+const STEP = "##[group]Run ";
+const ERROR = "##[error]";
+const FAULT = /\b(errors?|fail(s|ed|ures?)?|fatal|panic(ked)?|traceback|not ok)\b|[a-z](Error|Exception)\b|[✖✗×]/i;
+const NO_FAULT = /\b0 (errors|fail)|\bfail(ed|ures)?:? 0\b|^\s*(✓|✔|ok\b|PASS\b)/i;
+/** GitHub masks the secrets that it knows of. These are tokens that a job got for itself. */
+const TOKEN =
+  /\b(gh[pousr]_\w{20,}|github_pat_\w{20,}|sk-[\w-]{20,}|AKIA[A-Z\d]{16}|eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]+)/g;
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(-----END [A-Z ]*PRIVATE KEY-----|$)/g;
+
+/** A progress bar redraws its line, and only the last drawing counts. */
+function asShown(line: string): string {
+  const text = stripVTControlCharacters(line.replace(TIMESTAMP, "")).trimEnd();
+  return text.slice(text.lastIndexOf("\r") + 1).replace(/(?!\t)\p{Cc}/gu, "");
+}
+
+/** From the first step that reports an error to the last error, without set-up, clean-up and the steps' variables. */
+function failingSteps(lines: string[]): string[] {
+  const firstError = lines.findIndex((line) => line.startsWith(ERROR));
+  const end = firstError < 0 ? lines.length : lines.findLastIndex((line) => line.startsWith(ERROR)) + 1;
+  const start = lines.slice(0, Math.max(0, firstError)).findLastIndex((line) => line.startsWith(STEP));
+  let isInHeader = false;
+  return lines.slice(Math.max(0, start), end).flatMap((line) => {
+    if (line.startsWith(STEP)) {
+      isInHeader = true;
+      return [`$ ${line.slice(STEP.length)}`];
+    }
+    if (line.startsWith("##[endgroup]") || line.startsWith(ERROR)) isInHeader = false;
+    const text = line.replace(ERROR, "Error: ").replace(/^##\[\w+\]/, "");
+    return isInHeader || text === "" ? [] : [text];
+  });
+}
+
+/** The command, then the end, then the first faults with what follows each, then more of the end. */
+function mostTelling(lines: string[], maxLength: number): string {
+  const kept = new Set<number>();
+  let used = 0;
+  const keep = (places: number[], upTo: number) => {
+    for (const place of places.filter((one) => one in lines)) {
+      if (kept.has(place)) continue;
+      // A line that stands alone also needs room for the note on the gap beside it.
+      const size = `${lines[place]}\n`.length + (kept.has(place - 1) || kept.has(place + 1) ? 0 : 30);
+      if (used + size > upTo) return;
+      kept.add(place);
+      used += size;
+    }
+  };
+  const lastFirst = [...lines.keys()].reverse();
+  const faults = [...lines.entries()].filter(([, line]) => FAULT.test(line) && !NO_FAULT.test(line));
+  const around = ([place]: [number, string]) =>
+    Array.from({ length: LINES_AFTER_A_FAULT + 2 }, (_, n) => place + n - 1);
+  keep([0, ...lastFirst], maxLength / 3);
+  keep(faults.flatMap(around), maxLength);
+  keep(lastFirst, maxLength);
+
+  const places = [...kept].sort((a, b) => a - b);
+  return places
+    .map((place, index) => {
+      const cut = place - (places[index - 1] ?? -1) - 1;
+      return `${cut > 0 ? `[… ${cut} lines cut …]\n` : ""}${lines[place]}`;
+    })
+    .join("\n");
+}
+
+/** The part of a job's log that says why it failed. Secrets go before anything is cut, so that no half of one stays. */
+export function logExcerpt(log: string, redact: (text: string) => string, maxLength = LONGEST_EXCERPT): string {
+  const shown = redact(log.split("\n").map(asShown).join("\n")).replace(PRIVATE_KEY, "***").replace(TOKEN, "***");
+  const lines = failingSteps(shown.split("\n")).map((line) =>
+    line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE).replace(/[\uD800-\uDBFF]$/, "")}…` : line,
+  );
+  return mostTelling(lines, maxLength);
+}
 
 export const MOST_JOBS = 3;
 /** Only the end of a longer log is kept, which is where a job fails. */

@@ -1,7 +1,6 @@
 import { sign } from "node:crypto";
-import { Failure } from "../base/failure.js";
-import { openApi, type Connection } from "./github-api.js";
-import { explained, statusOf } from "./github-failure.js";
+import { Failure } from "../../base/failure.js";
+import { explained, openApi, statusOf, type Connection } from "./api.js";
 
 const RENEWAL_MS = 30 * 60_000;
 

@@ -1,10 +1,10 @@
 // What the dashboard and `harness status` both say, as plain text.
 import { shellWord } from "../base/text.js";
-import type { Figures, Overview } from "../run/overview.js";
 import type { Run } from "../run/schema.js";
-import { DAYS_KEPT, type Cost, type RecentRun } from "../run/tally.js";
 import { liveTasks } from "../run/tasks.js";
 import { awaitsCommand, waitsFor } from "../run/transitions.js";
+import type { Figures, Overview } from "../state/overview.js";
+import { DAYS_KEPT, type Cost, type RecentRun } from "../state/tally.js";
 import { cost, counted, dotted, grouped, isAtWork, needsItsIssue, retryTime, standing, tally } from "./wording.js";
 
 export const LAST_DAYS = `Last ${DAYS_KEPT} days`;

@@ -26,3 +26,8 @@ export interface Tracker {
   /** Opens the pull request of `head`, or updates the open one, and returns its URL. */
   publish(draft: PullRequestDraft): Promise<string>;
 }
+
+/** GitHub ignores case in the names of labels. */
+export function hasLabel(labels: readonly string[], name: string): boolean {
+  return labels.some((label) => label.toLowerCase() === name.toLowerCase());
+}

@@ -1,7 +1,5 @@
-import { clip } from "../base/text.js";
-import { findOrMake, SEND_ONCE } from "./find-or-make.js";
-import { LONGEST_BODY, PAGE_SIZE, type Api } from "./github-api.js";
-import { isTransient, unlessGone } from "./github-failure.js";
+import { clip } from "../../base/text.js";
+import { findOrMake, isTransient, LONGEST_BODY, PAGE_SIZE, SEND_ONCE, unlessGone, type Api } from "./api.js";
 import { writerCheck } from "./trust.js";
 
 const GITEA_ACTIONS_USER_ID = -2;

@@ -1,5 +1,5 @@
-import type { QueueEntry } from "./queue.js";
-import type { Run } from "./schema.js";
+import type { QueueEntry } from "../run/queue.js";
+import type { Run } from "../run/schema.js";
 import {
   dateBefore,
   DAYS_KEPT,

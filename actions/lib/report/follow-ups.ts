@@ -1,0 +1,48 @@
+import type { FollowResult } from "../run/follow-up-schema.js";
+import type { Run } from "../run/schema.js";
+import { table, type Block } from "./document.js";
+import { cell } from "./escape.js";
+
+export const CAUSES: Record<FollowResult["kinds"][number], string> = {
+  review: "requested changes",
+  fix: "fix",
+  recheck: "recheck",
+  checks: "failed checks",
+  conflict: "merge conflict",
+};
+
+export const short = (commit: string | null) => commit?.slice(0, 7) ?? "";
+
+/** A failure's first paragraph says why. The rest may be a command's output. */
+export function paragraphsOf(message: string | null): [string, string] {
+  const [reason = "", ...rest] = (message ?? "").split(/\n[ \t]*\n/);
+  return [reason, rest.join("\n\n")];
+}
+
+export function outcomeWords({ outcome, commit }: Pick<FollowResult, "outcome" | "commit">): string {
+  return {
+    pushed: `fixed in ${short(commit)}`,
+    unchanged: "nothing was changed",
+    passed: `${short(commit)} passes its checks and review`,
+    rejected: `${short(commit)} does not pass`,
+    failed: "failed, and changed nothing",
+    cancelled: "cancelled",
+  }[outcome];
+}
+
+const causesOf = ({ kinds }: FollowResult) => kinds.map((kind) => CAUSES[kind]).join(", ");
+
+export function followUpTable({ follow }: Run): Block {
+  const rows = follow.history.map((result) => {
+    const why = result.outcome === "failed" ? `. ${cell(paragraphsOf(result.detail)[0], 240)}` : "";
+    return [causesOf(result), outcomeWords(result) + why];
+  });
+  return table(["Cause", "Outcome"], rows, "Follow-ups");
+}
+
+/** For a terminal. */
+export function lastFollowUpText({ follow }: Run): string | null {
+  const last = follow.history.at(-1);
+  if (last === undefined || follow.current !== null) return null;
+  return [`Last follow-up (${causesOf(last)}): ${outcomeWords(last)}`, last.detail].filter(Boolean).join("\n");
+}

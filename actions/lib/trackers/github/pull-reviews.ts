@@ -1,0 +1,230 @@
+import { z } from "zod";
+import { Failure, messageOf } from "../../base/failure.js";
+import { clip } from "../../base/text.js";
+import { withEvidenceOf } from "../../report/pull-request.js";
+import { explained, LONGEST_BODY, PAGE_SIZE, SEND_ONCE, unlessGone, type Api } from "./api.js";
+
+export interface ThreadComment {
+  id: string;
+  /** Null for a deleted account. */
+  author: string | null;
+  byApp: boolean;
+  body: string;
+  createdAt: Date;
+  editedAt: Date | null;
+}
+
+export interface ReviewThread {
+  id: string;
+  resolved: boolean;
+  outdated: boolean;
+  file: string;
+  line: number | null;
+  comments: ThreadComment[];
+}
+
+export interface PullReview {
+  id: number;
+  by: string | null;
+  state: "changes_requested" | "approved" | "other";
+  body: string;
+}
+
+// Only GraphQL tells which comments make a thread, and whether it is resolved.
+const THREADS_QUERY = `query ($owner: String!, $repo: String!, $number: Int!, $cursor: String) {
+  repository(owner: $owner, name: $repo) { pullRequest(number: $number) {
+    reviewThreads(first: 100, after: $cursor) {
+      pageInfo { hasNextPage endCursor }
+      nodes { id isResolved isOutdated path line originalLine
+        comments(last: 100) { nodes { id state body createdAt lastEditedAt author { __typename login } } } }
+    }
+  } }
+}`;
+
+const REPLY_MUTATION = `mutation ($thread: ID!, $body: String!) {
+  addPullRequestReviewThreadReply(input: { pullRequestReviewThreadId: $thread, body: $body }) { comment { id } }
+}`;
+
+const commentSchema = z.object({
+  id: z.string(),
+  state: z.string(),
+  body: z.string(),
+  createdAt: z.coerce.date(),
+  lastEditedAt: z.coerce.date().nullable(),
+  author: z.object({ __typename: z.string(), login: z.string() }).nullable(),
+});
+
+const threadSchema = z.object({
+  id: z.string(),
+  isResolved: z.boolean(),
+  isOutdated: z.boolean(),
+  path: z.string(),
+  line: z.number().nullable(),
+  originalLine: z.number().nullable(),
+  comments: z.object({ nodes: z.array(commentSchema) }),
+});
+
+const pageSchema = z.object({
+  repository: z.object({
+    pullRequest: z.object({
+      reviewThreads: z.object({
+        pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
+        nodes: z.array(threadSchema),
+      }),
+    }),
+  }),
+});
+
+/** GraphQL refuses with the status 200, which would pass for a fault of Harness's own. */
+function explainRefusal(error: unknown): never {
+  if (!(error instanceof Error) || error.name !== "GraphqlResponseError") throw error;
+  const reason = messageOf(error).replace(/\s+/g, " ");
+  if (/rate limit|went wrong/i.test(reason)) throw new Failure("network", `GitHub could not answer. ${reason}`);
+  throw new Failure(
+    "setting",
+    `GitHub refused Harness the review threads. It needs \`pull-requests: write\`. ${reason}`,
+  );
+}
+
+function threadOf(node: z.infer<typeof threadSchema>): ReviewThread {
+  // A person's own token also sees the comments of a review that they have not sent yet.
+  const comments = node.comments.nodes
+    .filter(({ state }) => state !== "PENDING")
+    .map(({ id, author, body, createdAt, lastEditedAt }) => {
+      const byApp = author?.__typename === "Bot";
+      // GraphQL drops the suffix from an app's login, and what is left may be a person's.
+      const login = author && (byApp ? `${author.login}[bot]` : author.login);
+      return { id, author: login, byApp, body, createdAt, editedAt: lastEditedAt };
+    });
+  const { id, isResolved: resolved, isOutdated: outdated, path: file } = node;
+  return { id, resolved, outdated, file, line: node.line ?? node.originalLine, comments };
+}
+
+export async function listThreads({ octokit, repository }: Api, number: number): Promise<ReviewThread[]> {
+  const threads: ReviewThread[] = [];
+  for (let cursor: string | null = null; ;) {
+    const reply: unknown = await octokit
+      .graphql(THREADS_QUERY, { ...repository, number, cursor })
+      .catch(explainRefusal);
+    const { nodes, pageInfo } = pageSchema.parse(reply).repository.pullRequest.reviewThreads;
+    threads.push(...nodes.map(threadOf));
+    if (!pageInfo.hasNextPage) return threads;
+    cursor = pageInfo.endCursor;
+  }
+}
+
+export async function replyInThread({ octokit }: Api, thread: string, body: string): Promise<void> {
+  await octokit.graphql(REPLY_MUTATION, { thread, body, ...SEND_ONCE }).catch(explainRefusal);
+}
+
+const RED = ["failure", "timed_out"];
+/** Harness's own workflow shows among a pull request's checks when a review starts it, and says nothing of the code. */
+const NOT_CI = ["pull_request_review", "pull_request_review_comment"];
+
+export interface FailedCheck {
+  name: string;
+  output: string;
+}
+
+/** The workflow runs that failed on a commit, unless a later run of the same workflow has replaced them. */
+export async function failedWorkflowRuns({ octokit, repository }: Api, head: string) {
+  const request = { ...repository, head_sha: head, per_page: PAGE_SIZE };
+  const runs = (await octokit.rest.actions.listWorkflowRunsForRepo(request)).data.workflow_runs
+    .filter(({ event }) => !NOT_CI.includes(event))
+    .sort((a, b) => a.id - b.id);
+  const latest = new Map(runs.map((run) => [`${run.workflow_id} ${run.event}`, run]));
+  return [...latest.values()]
+    .filter(({ conclusion }) => RED.includes(conclusion ?? ""))
+    .map(({ id, name }) => ({ id, name: name ?? "A workflow" }));
+}
+
+/** The failed checks of other services than Actions, which have a report in place of a log. */
+export async function failedAppChecks({ octokit, repository }: Api, head: string): Promise<FailedCheck[]> {
+  const { data } = await octokit.rest.checks.listForRef({ ...repository, ref: head, per_page: PAGE_SIZE });
+  return data.check_runs
+    .filter(({ app, conclusion }) => app?.slug !== "github-actions" && RED.includes(conclusion ?? ""))
+    .map(({ name, output: { title, summary, text } }) => ({
+      name,
+      output: [title, summary, text].filter(Boolean).join("\n"),
+    }));
+}
+
+export interface PullDetails {
+  state: "open" | "merged" | "closed";
+  closedAt: Date | null;
+  /** Null for a fork's, which is never Harness's whatever it is called. */
+  branch: string | null;
+  head: string;
+  baseBranch: string;
+  body: string;
+  /** Null while GitHub is still working it out. */
+  conflicts: boolean | null;
+}
+
+/** What it takes to see a pull request through, once it is open. */
+export interface Following {
+  pullDetails(number: number): Promise<PullDetails | null>;
+  /** Oldest first. */
+  reviews(number: number): Promise<PullReview[]>;
+  threads(number: number): Promise<ReviewThread[]>;
+  /** Sent once. After a failure, look for the reply before sending it again. */
+  replyInThread(thread: string, markdown: string): Promise<void>;
+  /** What people have written outside the marked evidence stays. */
+  reviseEvidence(number: number, body: string): Promise<void>;
+  /** Null when the two have no history in common, or one is unknown. */
+  mergeBase(one: string, other: string): Promise<string | null>;
+  failedWorkflowRuns(head: string): Promise<{ id: number; name: string }[]>;
+  failedAppChecks(head: string): Promise<FailedCheck[]>;
+}
+
+async function readDetails({ octokit, repository }: Api, number: number): Promise<PullDetails | null> {
+  const pull = (await unlessGone(octokit.rest.pulls.get({ ...repository, pull_number: number })))?.data;
+  if (pull === undefined) return null;
+  return {
+    state: pull.merged ? "merged" : pull.state,
+    closedAt: pull.closed_at ? new Date(pull.closed_at) : null,
+    branch: pull.head.repo?.id === pull.base.repo.id ? pull.head.ref : null,
+    head: pull.head.sha,
+    baseBranch: pull.base.ref,
+    body: pull.body ?? "",
+    conflicts: pull.mergeable === null ? null : !pull.mergeable,
+  };
+}
+
+async function listReviews({ octokit, repository }: Api, number: number): Promise<PullReview[]> {
+  const request = { ...repository, pull_number: number, per_page: PAGE_SIZE };
+  return (await octokit.paginate(octokit.rest.pulls.listReviews, request)).map(({ id, user, state, body }) => ({
+    id,
+    by: user?.login ?? null,
+    state: state === "CHANGES_REQUESTED" ? "changes_requested" : state === "APPROVED" ? "approved" : "other",
+    body,
+  }));
+}
+
+async function revise(api: Api, number: number, fresh: string): Promise<void> {
+  const revised = withEvidenceOf((await readDetails(api, number))?.body ?? "", fresh);
+  const body = revised.length <= LONGEST_BODY ? revised : clip(fresh, LONGEST_BODY);
+  await api.octokit.rest.pulls.update({ ...api.repository, pull_number: number, body });
+}
+
+export function following(api: Api): Following {
+  const { octokit, repository } = api;
+  const attempt = <T>(to: string, permission: string, work: Promise<T>) =>
+    explained({ to: `${to} in ${repository.owner}/${repository.repo}`, permission }, work);
+  const [read, write] = ["pull-requests: read", "pull-requests: write"];
+  return {
+    pullDetails: (number) => attempt(`read pull request #${number}`, read, readDetails(api, number)),
+    reviews: (number) => attempt(`read the reviews of #${number}`, read, listReviews(api, number)),
+    threads: (number) => attempt(`read the review threads of #${number}`, read, listThreads(api, number)),
+    replyInThread: (thread, markdown) => attempt("answer a review thread", write, replyInThread(api, thread, markdown)),
+    failedWorkflowRuns: (head) => attempt("list the workflow runs", "actions: read", failedWorkflowRuns(api, head)),
+    failedAppChecks: (head) => attempt("list other services' checks", "checks: read", failedAppChecks(api, head)),
+
+    reviseEvidence: (number, body) => attempt(`update pull request #${number}`, write, revise(api, number, body)),
+
+    async mergeBase(base, head) {
+      const comparison = unlessGone(octokit.rest.repos.compareCommits({ ...repository, base, head, per_page: 1 }));
+      return (await attempt("compare two commits", "contents: read", comparison))?.data.merge_base_commit.sha ?? null;
+    },
+  };
+}
