@@ -50,7 +50,7 @@ async function schemaFiles() {
     `schemas/${name}.json`,
     `${JSON.stringify({ title: `Harness ${name}`, ...jsonSchema }, null, 2)}\n`,
   ];
-  const { PUBLISHED } = await importSource("actions/lib/agent/outside/messages.ts");
+  const { PUBLISHED } = await importSource("actions/lib/agent/outside/executor.ts");
   const { configSchema } = await importSource("actions/lib/config/schema.ts");
   const config = z.toJSONSchema(configSchema, { io: "input", target: "draft-7", override: asPeopleWrite });
   return [

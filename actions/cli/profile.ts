@@ -8,7 +8,7 @@ import { builtInProfiles } from "../lib/memory/profiles-shelves.js";
 import { profileNameOf, profilePath } from "../lib/memory/profiles.js";
 import { draftProfile } from "../lib/report/profile-draft.js";
 import { currentSettings } from "../lib/stages/host/settings.js";
-import { resolveCommands } from "../lib/workspace/infer.js";
+import { resolveCommands } from "../lib/workspace/commands/infer.js";
 import { localHost } from "./hosts.js";
 import { printJson, printText } from "./print.js";
 import { EXIT, type Terminal } from "./terminal.js";

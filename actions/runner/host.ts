@@ -12,7 +12,7 @@ import { onGitHubWith } from "../lib/stages/host/on-github.js";
 import { withBundledSecrets } from "../lib/stages/host/secret-variables.js";
 import type { GitHubHost } from "../lib/stages/lifecycle/trigger.js";
 import type { Connection } from "../lib/trackers/github/api.js";
-import { actionsCache } from "../lib/workspace/actions-cache.js";
+import { actionsCache } from "../lib/workspace/setup/actions-cache.js";
 import { jobToken, timeoutMinutes, variable, workflowOwner } from "./variables.js";
 
 const LONGEST_MARGIN_MINUTES = 10;

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { repairArguments } from "../../actions/lib/agent/argument-repair.js";
-import { toolSchema } from "../../actions/lib/agent/tool-schema.js";
+import { repairArguments } from "../../actions/lib/agent/calls.js";
+import { toolSchema } from "../../actions/lib/agent/tools/tool.js";
 import { reviewSchema } from "../../actions/lib/run/protocol.js";
 
 const SEEDED = { seed: 11, numRuns: 300 };

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { expect, test } from "vitest";
-import { quote } from "../../actions/lib/agent/foreign-text.js";
+import { quote } from "../../actions/lib/agent/prompt-text.js";
 
 const SEEDED = { seed: 7, numRuns: 300 };
 const shown = (passage) => quote("Text", [passage]).split("\n").slice(2, -1).join("\n");

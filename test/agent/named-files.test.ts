@@ -1,8 +1,8 @@
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { namedFilesSection } from "../../actions/lib/agent/named-files.js";
-import { runPlanner } from "../../actions/lib/agent/planner.js";
+import { namedFilesSection } from "../../actions/lib/agent/roles/files.js";
+import { runPlanner } from "../../actions/lib/agent/roles/planner.js";
 import { tempDir } from "../support/repository.js";
 import { call, execute, openingOf, report, scriptedAgent, TASK } from "./scripted-agent.js";
 

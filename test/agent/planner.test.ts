@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { runPlanner } from "../../actions/lib/agent/planner.js";
+import { runPlanner } from "../../actions/lib/agent/roles/planner.js";
 import { call, ISSUE, lastWords, openingOf, runWith, scriptedAgent, TASK } from "./scripted-agent.js";
 
 const PLAN = call("submit_plan", { summary: "Greet", tasks: [TASK] });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { runReviewer } from "../../actions/lib/agent/reviewer.js";
+import { runReviewer } from "../../actions/lib/agent/roles/reviewer.js";
 import { call, lastWords, openingOf, runWith, scriptedAgent, TASK } from "./scripted-agent.js";
 
 const review = (fields) => call("submit_review", { verdict: "PASS", summary: "Fine", ...fields });

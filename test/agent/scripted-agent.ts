@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { loadAgent } from "../../actions/lib/agent/definition.js";
-import { runExecutor } from "../../actions/lib/agent/executor.js";
+import { runExecutor } from "../../actions/lib/agent/roles/executor.js";
 import { Secrets } from "../../actions/lib/base/secrets.js";
 import { configSchema } from "../../actions/lib/config/schema.js";
 import { createModel } from "../../actions/lib/model/client.js";

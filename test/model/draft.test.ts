@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Draft } from "../../actions/lib/model/draft.js";
+import { Draft } from "../../actions/lib/model/reply-stream.js";
 
 const fragments = fc.array(fc.string({ unit: fc.constantFrom("a", '"', "{", "\n", "修") }), { maxLength: 4 });
 const reply = fc.record({ reasoning: fragments, content: fragments, calls: fc.array(fragments, { maxLength: 3 }) });

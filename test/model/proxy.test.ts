@@ -1,7 +1,7 @@
 import OpenAI from "openai";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { CallsUsedUp, startProxy } from "../../actions/lib/agent/outside/proxy.js";
 import { Secrets } from "../../actions/lib/base/secrets.js";
-import { CallsUsedUp, startProxy } from "../../actions/lib/model/proxy.js";
 import { KEY, scripted } from "./scripted.js";
 
 const messages = [{ role: "user", content: "Go." }];

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { actionsCache } from "../../actions/lib/workspace/actions-cache.js";
+import { actionsCache } from "../../actions/lib/workspace/setup/actions-cache.js";
 import { tempDir, writeFiles } from "../support/repository.js";
 
 afterEach(() => vi.unstubAllEnvs());

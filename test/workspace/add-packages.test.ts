@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { addCommand } from "../../actions/lib/workspace/add-packages.js";
+import { addCommand } from "../../actions/lib/workspace/setup/add-packages.js";
 import { createBench, refusalOf } from "../agent/tools/bench.js";
 import { npmRegistry } from "../support/npm-registry.js";
 import { lacks } from "../support/programs.js";

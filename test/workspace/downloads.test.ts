@@ -3,7 +3,7 @@ import { configSchema } from "../../actions/lib/config/schema.js";
 import { Git } from "../../actions/lib/git/git.js";
 import { pythonDownload } from "../../actions/lib/workspace/ecosystems/python-tools.js";
 import { Project } from "../../actions/lib/workspace/project.js";
-import { recipeMaker } from "../../actions/lib/workspace/recipe.js";
+import { recipeMaker } from "../../actions/lib/workspace/setup/recipe.js";
 import { lacks, lacksRegistry } from "../support/programs.js";
 import { commitFiles, createRepository } from "../support/repository.js";
 import { openWorkspaces } from "./fixture.js";

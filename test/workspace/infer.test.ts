@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { configSchema } from "../../actions/lib/config/schema.js";
 import { Git } from "../../actions/lib/git/git.js";
-import { resolveCommands } from "../../actions/lib/workspace/infer.js";
+import { resolveCommands } from "../../actions/lib/workspace/commands/infer.js";
 import { createRepository } from "../support/repository.js";
 
 const manifest = (scripts, rest = {}) => JSON.stringify({ scripts, ...rest });

@@ -2,7 +2,7 @@ import { statfsSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { TMPFS } from "../../actions/lib/workspace/spare-files.js";
+import { TMPFS } from "../../actions/lib/workspace/checkout/spare-files.js";
 import { lacks } from "../support/programs.js";
 import { commitFiles, createRepository, git } from "../support/repository.js";
 import { ONCE, openWorkspaces, output } from "./fixture.js";

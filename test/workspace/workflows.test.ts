@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { configSchema } from "../../actions/lib/config/schema.js";
 import { Git } from "../../actions/lib/git/git.js";
-import { inferCommands } from "../../actions/lib/workspace/infer.js";
+import { inferCommands } from "../../actions/lib/workspace/commands/infer.js";
 import { Project } from "../../actions/lib/workspace/project.js";
 import { createRepository } from "../support/repository.js";
 

@@ -5,7 +5,89 @@ import { z } from "zod";
 import { Failure, messageOf } from "../base/failure.js";
 import type { Config } from "../config/schema.js";
 import type { Role } from "../run/protocol.js";
-import { overridden, type Override } from "./override.js";
+import { promptText } from "./prompt-text.js";
+
+/** A repository's own file for a role. */
+export interface Override {
+  path: string;
+  frontMatter: unknown;
+  text: string;
+}
+
+/** Harness fences foreign text whatever the prompt, so every prompt has to say what a fence means. */
+const FENCE_RULE = /^Fenced text .*$/m;
+
+const names = z.array(z.string().trim().min(1), "must be a list, such as [a, b]");
+
+// A name and a description are let through, since other tools' agent files have them.
+const overrideSchema = z.strictObject({
+  name: z.string().optional(),
+  description: z.string().optional(),
+  tools: names.optional(),
+  permissions: z
+    .strictObject({
+      allow: names.optional(),
+      deny: names.default([]),
+      unlisted: z.enum(["sandboxed", "deny"], "must be sandboxed or deny").optional(),
+    })
+    .prefault({}),
+});
+
+function explain(issue: z.core.$ZodIssue): string {
+  const key = issue.path.join(".");
+  if (issue.code !== "unrecognized_keys") return `\`${key}\`: ${issue.message}.`;
+  const known = key ? "allow, deny and unlisted" : "tools and permissions; a model is chosen in .github/harness.yml";
+  return `Remove ${issue.keys.map((name) => `\`${name}\``).join(", ")}: the keys here are ${known}.`;
+}
+
+/** `git diff|log` is within `git status|diff|log`, and so is `git diff --stat`. */
+function isWithin(rule: string, wider: string): boolean {
+  const choices = (text: string) => text.split(/\s+/).map((word) => word.split("|"));
+  const own = choices(rule);
+  return choices(wider).every((allowed, index) => own[index]?.every((word) => allowed.includes(word)));
+}
+
+function widenings(builtIn: AgentDefinition, { tools = [], permissions }: z.infer<typeof overrideSchema>): string[] {
+  const { role } = builtIn;
+  const newTools = tools.filter((tool) => !builtIn.tools.includes(tool));
+  const newRules = permissions.allow?.filter((rule) => !builtIn.permissions.allow.some((own) => isWithin(rule, own)));
+  return [
+    newTools.length > 0 && `It has no tool ${newTools.join(", ")}. Choose from: ${builtIn.tools.join(", ")}.`,
+    newRules?.length && `Allow ${newRules.join(", ")} in .github/harness.yml instead, as agents.${role}.allow.`,
+    permissions.unlisted === "sandboxed" &&
+      builtIn.permissions.unlisted === "deny" &&
+      "It only reads, so `permissions.unlisted` must be deny.",
+  ].filter((text) => typeof text === "string");
+}
+
+/**
+ * The override's text replaces the prompt. Its front matter may only take rights away: a run can propose a change to
+ * this file, and cannot to the config, so that is where rights are given.
+ */
+export function overridden(builtIn: AgentDefinition, { path, frontMatter, text }: Override): AgentDefinition {
+  const refuse = (cause: string) => new Failure("config", `The front matter of ${path} ${cause}`);
+  const parsed = overrideSchema.safeParse(frontMatter ?? {});
+  if (!parsed.success) throw refuse(`is wrong. ${parsed.error.issues.map(explain).join(" ")}`);
+  const wider = widenings(builtIn, parsed.data);
+  if (wider.length > 0) throw refuse(`may only narrow what the ${builtIn.role} can do. ${wider.join(" ")}`);
+
+  const prompt = promptText(text).trim();
+  if (prompt === "" && frontMatter === null) {
+    throw new Failure("config", `${path} is empty. Write the ${builtIn.role}'s prompt in it, or delete it.`);
+  }
+  const { tools = builtIn.tools, permissions } = parsed.data;
+  const fenceRule = FENCE_RULE.exec(builtIn.prompt)?.[0] ?? "";
+  return {
+    role: builtIn.role,
+    prompt: prompt === "" ? builtIn.prompt : prompt.includes(fenceRule) ? prompt : `${prompt}\n\n${fenceRule}`,
+    tools,
+    permissions: {
+      allow: permissions.allow ?? builtIn.permissions.allow,
+      deny: [...new Set([...builtIn.permissions.deny, ...permissions.deny])],
+      unlisted: permissions.unlisted ?? builtIn.permissions.unlisted,
+    },
+  };
+}
 
 const rules = z.array(z.string().min(1)).default([]);
 

@@ -2,7 +2,7 @@ import { Failure } from "../base/failure.js";
 import { clip } from "../base/text.js";
 import type { ChatModel, Message, Reply, ToolSpec } from "../model/chat.js";
 import type { AgentContext } from "./context.js";
-import { quote } from "./foreign-text.js";
+import { quote } from "./prompt-text.js";
 
 /** On the safe side for code, prose and CJK alike. A provider's `overflow` corrects what it gets wrong. */
 const BYTES_PER_TOKEN = 3;

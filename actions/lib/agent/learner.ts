@@ -4,10 +4,10 @@ import type { RepeatedFinding } from "../memory/lessons-likeness.js";
 import { ROLES } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
 import type { AgentContext, Outcome } from "./context.js";
-import { quote } from "./foreign-text.js";
 import { promptBytes } from "./history.js";
 import { runLoop } from "./loop.js";
-import { guideSection, joinSections, labelled } from "./sections.js";
+import { quote } from "./prompt-text.js";
+import { guideSection, joinSections, labelled } from "./roles/sections.js";
 
 const MOST_PROPOSALS = 8;
 const MAX_TEXT = 800;

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { sourceText, type Commands } from "../run/check-commands.js";
 import type { AgentContext, Outcome } from "./context.js";
-import { fileOverview } from "./file-overview.js";
-import { quote } from "./foreign-text.js";
 import { runLoop } from "./loop.js";
-import { guideSection, joinSections } from "./sections.js";
+import { quote } from "./prompt-text.js";
+import { fileOverview } from "./roles/files.js";
+import { guideSection, joinSections } from "./roles/sections.js";
 
 interface RepairRequest {
   commands: Commands;

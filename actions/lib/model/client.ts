@@ -1,14 +1,92 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/failure.js";
 import { whileWaiting } from "../base/waits.js";
-import type { ChatModel, ChatRequest } from "./chat.js";
-import { Draft } from "./draft.js";
+import type { Spend } from "../run/schema.js";
+import type { ChatModel, ChatRequest, Message, ToolCall, ToolSpec } from "./chat.js";
 import type { Endpoint } from "./endpoints.js";
-import { failureOf } from "./failure.js";
-import { Fault, faultOfFinish } from "./faults.js";
-import { requestBody } from "./request.js";
-import { spendOf } from "./spend.js";
+import { failureOf, Fault, faultOfFinish } from "./faults.js";
+import { isHostedBy, PROVIDERS, type Provider } from "./providers.js";
+import { Draft } from "./reply-stream.js";
 import { chunksOf } from "./transport.js";
+
+/** Leaves out `tool_choice`, `temperature`, `strict` and `response_format`: each is refused or harmful somewhere. */
+export function requestBody(endpoint: Endpoint, { messages, tools }: ChatRequest): Record<string, unknown> {
+  const provider = PROVIDERS[endpoint.backend];
+  const ownField = isHostedBy(provider, endpoint.baseUrl) ? provider.maxTokensField : undefined;
+  const body = {
+    model: endpoint.model,
+    [ownField ?? "max_tokens"]: endpoint.maxTokens,
+    stream_options: { include_usage: true },
+    ...provider.body,
+    ...endpoint.extraBody,
+    stream: true,
+    tools: tools.length > 0 ? tools.map(wireTool) : null,
+    messages: messages.map((message) => wireMessage(message, provider)),
+  };
+  return Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null));
+}
+
+function wireTool({ name, description, parameters }: ToolSpec): Record<string, unknown> {
+  return { type: "function", function: { name, description, parameters } };
+}
+
+function wireMessage(message: Message, provider: Provider): Record<string, unknown> {
+  const { role } = message;
+  // Half a surrogate pair, left by cutting a text, is invalid JSON to strict servers.
+  const content = Buffer.from(message.content).toString();
+  if (role === "tool") return { role, tool_call_id: message.callId, content };
+  if (role !== "assistant") return { role, content };
+  return {
+    role,
+    content,
+    reasoning_content: message.reasoning || (provider.needsReasoning ? "" : undefined),
+    tool_calls: message.toolCalls.length > 0 ? message.toolCalls.map(wireCall) : undefined,
+  };
+}
+
+/** Servers parse the calls in the history, so one cut-off call replayed as it came would fail every later request. */
+function wireCall({ id, name, arguments: args }: ToolCall): Record<string, unknown> {
+  return { id, type: "function", function: { name: name || "unnamed", arguments: isJsonObject(args) ? args : "{}" } };
+}
+
+function isJsonObject(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return text.trimStart().startsWith("{");
+  } catch {
+    return false;
+  }
+}
+
+const BYTES_PER_TOKEN = 4;
+
+/** The spend of one call. Attempts that broke off count too, since providers bill them. */
+export function spendOf(endpoint: Endpoint, body: unknown, attempts: readonly Draft[]): Spend {
+  const { models } = PROVIDERS[endpoint.backend];
+  const spend = { calls: 1, prompt_tokens: 0, cached_tokens: 0, completion_tokens: 0, cost_usd: 0, unpriced_tokens: 0 };
+  for (const { usage, output, model, finishReason } of attempts) {
+    if (!usage && !output && !finishReason) continue;
+    const prompt = usage?.prompt_tokens ?? estimateTokens(JSON.stringify(body));
+    const completion = usage?.completion_tokens ?? estimateTokens(output);
+    const cached = Math.min(prompt, usage?.prompt_tokens_details?.cached_tokens ?? 0);
+    spend.prompt_tokens += prompt;
+    spend.cached_tokens += cached;
+    spend.completion_tokens += completion;
+
+    const price = endpoint.price ?? (models.get(model) ?? models.get(endpoint.model))?.price;
+    if (price) {
+      const input = (prompt - cached) * price.input + cached * (price.cached ?? price.input);
+      spend.cost_usd += (input + completion * price.output) / 1_000_000;
+    } else {
+      spend.unpriced_tokens += prompt + completion;
+    }
+  }
+  return spend;
+}
+
+function estimateTokens(text: string): number {
+  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
+}
 
 const MAX_ATTEMPTS = 5;
 /** A provider that asks for a longer wait is down, as far as one call is concerned. */

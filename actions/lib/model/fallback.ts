@@ -2,7 +2,7 @@ import { Failure } from "../base/failure.js";
 import type { ChatModel, ChatRequest, Message } from "./chat.js";
 import { createModel } from "./client.js";
 import type { Endpoint } from "./endpoints.js";
-import { isProviderDown } from "./failure.js";
+import { isProviderDown } from "./faults.js";
 import { PROVIDERS } from "./providers.js";
 
 /** On the safe side, since some servers cut a long prompt without a word. */

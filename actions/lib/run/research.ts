@@ -1,5 +1,3 @@
-export const QUOTATION_FORM = "> the passage, copied exactly, with no gap\n> Source: path/to/file";
-
 export type Source =
   | { kind: "file"; path: string }
   | { kind: "page"; url: string }

@@ -1,4 +1,4 @@
-import { runReviewer } from "../agent/reviewer.js";
+import { runReviewer } from "../agent/roles/reviewer.js";
 import { Failure } from "../base/failure.js";
 import { retryLimits } from "../config/limits.js";
 import { changesBetween, diffText } from "../git/commits.js";

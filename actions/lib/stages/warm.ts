@@ -2,7 +2,7 @@ import { rm } from "node:fs/promises";
 import { withCommands } from "../config/projects.js";
 import type { Config } from "../config/schema.js";
 import type { Commands } from "../run/check-commands.js";
-import { resolveCommands } from "../workspace/infer.js";
+import { resolveCommands } from "../workspace/commands/infer.js";
 import type { Sandbox } from "../workspace/sandbox/sandbox.js";
 import { Workspaces } from "../workspace/workspaces.js";
 import type { Host } from "./host/host.js";

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { clip } from "../base/text.js";
 import type { CheckResult } from "../run/schema.js";
-import type { Checkout } from "./checkout.js";
+import type { Checkout } from "./checkout/checkout.js";
 import { stampOf } from "./folders.js";
 import { runRecorded, type TestResults } from "./results/record.js";
-import type { Setups } from "./setups.js";
-import { strictScript } from "./shell/strict.js";
-import type { CommandOptions, CommandResult } from "./workbench.js";
+import type { CommandOptions, CommandResult } from "./sandbox/sandbox.js";
+import type { Setups } from "./setup/setups.js";
+import { strictScript } from "./shell.js";
 
 export interface CheckOptions extends CommandOptions {
   retries: number;

@@ -1,25 +1,4 @@
-import type { Jail } from "./sandbox/sandbox.js";
-
-export interface CommandResult {
-  /** Null when the command was killed. */
-  exitCode: number | null;
-  timedOut: boolean;
-  /** Standard output and error together: the head and the tail, when long. */
-  output: string;
-  durationMs: number;
-}
-
-/** `env`, `mounts` and `ports` are for this command alone, beside what every command has. */
-export interface CommandOptions extends Pick<Jail, "env" | "mounts" | "ports"> {
-  timeoutMs: number;
-  signal?: AbortSignal;
-  /** What the log calls the command while it is slow. By default, the step that the log was last told of. */
-  title?: string;
-  /** May run in the sandbox that the folder's other shared commands use, which is faster. Never for evidence. */
-  shared?: boolean;
-  /** Hears all the output, of which the result keeps only the head and the tail. Not for a shared command. */
-  onOutput?: (text: string) => void;
-}
+import type { CommandOptions, CommandResult } from "./sandbox/sandbox.js";
 
 /** A file or folder that no commit will hold. */
 export interface LeftOut {

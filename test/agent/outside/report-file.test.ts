@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { readReport } from "../../../actions/lib/agent/outside/report-file.js";
+import { readReport } from "../../../actions/lib/agent/outside/executor.js";
 import { tempDir } from "../../support/repository.js";
 
 const VALID = '{"protocol_version":1,"execution_status":"success"}';

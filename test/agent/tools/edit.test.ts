@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { applyEdit } from "../../../actions/lib/agent/tools/edit/apply-edit.js";
+import { applyEdit } from "../../../actions/lib/agent/tools/apply-edit.js";
 import { createBench } from "./bench.js";
 
 const edit = (content, old, replacement) => applyEdit(Buffer.from(content), old, replacement).toString();

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { configSchema } from "../../../actions/lib/config/schema.js";
 import { Git } from "../../../actions/lib/git/git.js";
-import { Checkout } from "../../../actions/lib/workspace/checkout.js";
-import { History } from "../../../actions/lib/workspace/history.js";
+import { Checkout } from "../../../actions/lib/workspace/checkout/checkout.js";
+import { History } from "../../../actions/lib/workspace/checkout/history.js";
 import { runRecorded } from "../../../actions/lib/workspace/results/record.js";
 import { openSandbox } from "../../../actions/lib/workspace/sandbox/open.js";
-import { strictScript } from "../../../actions/lib/workspace/shell/strict.js";
+import { strictScript } from "../../../actions/lib/workspace/shell.js";
 import { createRepository, tempDir } from "../../support/repository.js";
 import { modes } from "../fixture.js";
 

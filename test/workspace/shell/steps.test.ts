@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { runsTests } from "../../../actions/lib/workspace/shell/runs-tests.js";
-import { scriptOf, stepsOf } from "../../../actions/lib/workspace/shell/steps.js";
+import { runsTests, scriptOf, stepsOf } from "../../../actions/lib/workspace/shell.js";
 
 const lines = (script) => stepsOf(script).map(({ context, command }) => [...context, command].join(" / "));
 

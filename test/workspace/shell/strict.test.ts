@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { strictScript } from "../../../actions/lib/workspace/shell/strict.js";
+import { strictScript } from "../../../actions/lib/workspace/shell.js";
 
 const LOUD = `node -e 'for (let i = 0; i < 50000; i++) require("fs").writeSync(1, "line " + i + "\\n")'`;
 

@@ -1,21 +1,80 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.js";
 import {
   CallToolResultSchema,
   ErrorCode,
   ListToolsResultSchema,
   McpError,
+  type CallToolResult,
   type Tool as ServerTool,
 } from "@modelcontextprotocol/sdk/types.js";
-import { Failure } from "../../base/failure.js";
+import { Failure, messageOf } from "../../base/failure.js";
 import type { Secrets } from "../../base/secrets.js";
 import { clip } from "../../base/text.js";
+import type { McpServerConfig } from "../../config/mcp.js";
 import { PROTOCOL_VERSION } from "../../run/protocol.js";
 import { ToolError } from "../tools/tool.js";
-import { faultOf, isTimeout, type Fault } from "./faults.js";
-import { resultText } from "./result-text.js";
-import { lineTo, type Launch, type Line } from "./transport.js";
+import { lineTo, MAX_MESSAGE_BYTES, type Launch, type Line } from "./transport.js";
+
+export interface Fault {
+  /** The rest of a sentence about the server. */
+  what: string;
+  /** `request`: the same call would fail again. `config`: so would any. `passing`: a later one may work. */
+  kind: "request" | "config" | "passing";
+}
+
+const hasCode = (error: unknown, code: number) => error instanceof McpError && error.code === code;
+
+export const isTimeout = (error: unknown) => hasCode(error, ErrorCode.RequestTimeout);
+
+function httpFault(status: number, inSession: boolean): Fault {
+  if (status === 404 && inSession) return { kind: "passing", what: "has ended the session" };
+  if (status === 401 || status === 403) {
+    return { kind: "config", what: `refused the credentials (HTTP ${status}). Check token_env and secret_headers` };
+  }
+  if (status === 408 || status === 429 || status >= 500) return { kind: "passing", what: `answered HTTP ${status}` };
+  const answer = status > 0 ? `HTTP ${status}` : "something other than MCP";
+  return { kind: "config", what: `answered ${answer}. Check that its url is a Streamable HTTP endpoint` };
+}
+
+export function faultOf(error: unknown, server: McpServerConfig, line: Line | undefined): Fault {
+  if (line?.overflowed) return { kind: "request", what: `answered with over ${MAX_MESSAGE_BYTES / 1e6} MB` };
+  if (isTimeout(error)) return { kind: "passing", what: `did not answer within ${server.timeout_ms} ms (timeout_ms)` };
+  if (hasCode(error, ErrorCode.ConnectionClosed)) return { kind: "passing", what: "ended before it answered" };
+  if (error instanceof McpError) return { kind: "request", what: `refused the request: ${error.message}` };
+  if (error instanceof StreamableHTTPError) return httpFault(error.code ?? 0, Boolean(line?.transport.sessionId));
+
+  const { syscall, code, cause } = error as NodeJS.ErrnoException;
+  if (syscall?.startsWith("spawn")) {
+    const advice = "`command` must be one program, on the PATH or by its absolute path; its arguments go in `args`";
+    return { kind: "config", what: `could not be started (${code}: ${server.command}). ${advice}` };
+  }
+  if (cause === undefined) return { kind: "passing", what: `failed: ${messageOf(error)}` };
+  const reason = messageOf(cause) || (cause as NodeJS.ErrnoException).code;
+  return { kind: "passing", what: `could not be reached: ${reason}` };
+}
+
+const leftOut = (kind: string | undefined) => `[Left out, as it is not text: ${kind ?? "binary data"}]`;
+
+function partText(part: CallToolResult["content"][number]): string {
+  switch (part.type) {
+    case "text":
+      return part.text;
+    case "resource":
+      return "text" in part.resource ? part.resource.text : leftOut(part.resource.mimeType);
+    case "resource_link":
+      return `${part.name}: ${part.uri}`;
+    default:
+      return leftOut(part.mimeType);
+  }
+}
+
+export function resultText({ content, structuredContent }: CallToolResult): string {
+  if (content.length === 0 && structuredContent) return JSON.stringify(structuredContent);
+  return content.map(partText).join("\n");
+}
 
 const MAX_DETAIL = 2_000;
 const LEAVE_MS = 2_000;

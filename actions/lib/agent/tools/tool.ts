@@ -1,7 +1,6 @@
-import type { z } from "zod";
+import { z } from "zod";
 import type { CheckResult } from "../../run/schema.js";
 import type { Workbench } from "../../workspace/workbench.js";
-import type { ToolSchema } from "../tool-schema.js";
 
 /** The most characters that one call answers with. */
 export const MAX_OUTPUT = 16_000;
@@ -45,4 +44,42 @@ export interface ToolContext {
   onNote: (text: string, open: boolean) => void;
   /** Told of each path that the agent itself wrote or deleted, relative to the workspace. */
   onWrite: (path: string) => void;
+}
+
+/** The part of JSON Schema that helps a model to write a call. Zod checks the rest. */
+export type ToolSchema = {
+  type?: string | string[];
+  description?: string;
+  enum?: unknown[];
+  properties?: Record<string, ToolSchema>;
+  required?: string[];
+  items?: ToolSchema;
+  additionalProperties?: ToolSchema;
+};
+
+type FullSchema = z.core.JSONSchema.JSONSchema;
+
+function isSchema(value: unknown): value is FullSchema {
+  return typeof value === "object" && value !== null && Object.keys(value).length > 0;
+}
+
+function lean(full: FullSchema): ToolSchema {
+  const [only, ...others] = full.anyOf?.filter((option) => option.type !== "null") ?? [];
+  if (only && others.length === 0) return lean({ ...only, description: full.description ?? only.description });
+  const types = [full.type].flat().filter((type) => type !== "null");
+  const properties = Object.entries(full.properties ?? {}).map(([key, value]) => [key, lean(value as FullSchema)]);
+  return {
+    type: types.length === 1 ? types[0] : undefined,
+    description: full.description,
+    enum: full.enum,
+    properties: full.properties && (Object.fromEntries(properties) as Record<string, ToolSchema>),
+    required: full.required,
+    items: isSchema(full.items) ? lean(full.items) : undefined,
+    additionalProperties: isSchema(full.additionalProperties) ? lean(full.additionalProperties) : undefined,
+  };
+}
+
+/** Every byte of it is paid for in every request. */
+export function toolSchema(schema: z.ZodType): ToolSchema {
+  return lean(z.toJSONSchema(schema, { io: "input" }));
 }

@@ -1,16 +1,30 @@
+import { z } from "zod";
 import { Failure } from "../../base/failure.js";
 import { clip } from "../../base/text.js";
-import { checkTool } from "./check.js";
+import { checkTool, installTool, runTool, searchTool } from "./commands.js";
 import { dataTool } from "./data.js";
-import { editFileTool } from "./edit-file.js";
 import { fetchTool } from "./fetch.js";
-import { installTool } from "./install.js";
-import { noteTool } from "./note.js";
-import { readFileTool } from "./read-file.js";
-import { runTool } from "./run.js";
-import { searchTool } from "./search.js";
+import { editFileTool, readFileTool, writeFileTool } from "./files.js";
 import { MAX_OUTPUT, ToolError, type Tool, type ToolContext } from "./tool.js";
-import { writeFileTool } from "./write-file.js";
+
+const MAX_NOTE = 2000;
+
+const schema = z.object({ text: z.string(), open: z.boolean().optional() });
+
+export function noteTool({ onNote }: ToolContext): Tool<z.infer<typeof schema>> {
+  return {
+    name: "note",
+    description: "Record a decision, or with `open` an open point.",
+    schema,
+    run({ text, open = false }) {
+      if (text.trim() === "" || text.length > MAX_NOTE) {
+        return Promise.reject(new ToolError("INVALID_INPUT", `Write a note of 1 to ${MAX_NOTE} characters.`));
+      }
+      onNote(text, open);
+      return Promise.resolve("Noted.");
+    },
+  };
+}
 
 const MAKERS = new Map<string, (context: ToolContext) => Tool | null>([
   ["read_file", readFileTool],

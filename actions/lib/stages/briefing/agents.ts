@@ -1,10 +1,9 @@
-import { loadAgent, type AgentDefinition } from "../../agent/definition.js";
-import type { Override } from "../../agent/override.js";
+import { loadAgent, type AgentDefinition, type Override } from "../../agent/definition.js";
+import { splitGuidance } from "../../agent/guidance-file.js";
 import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import type { Git } from "../../git/git.js";
 import { filesThroughLinks, refuseBrokenLinks } from "../../git/linked-files.js";
-import { splitGuidance } from "../../memory/profiles.js";
 import { AGENTS_DIR, GUIDANCE_DIR, isGuidance, PROFILES_DIR } from "../../run/names.js";
 import { ROLES, type Role } from "../../run/protocol.js";
 import type { Host } from "../host/host.js";

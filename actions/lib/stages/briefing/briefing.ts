@@ -1,5 +1,5 @@
 import type { AgentContext } from "../../agent/context.js";
-import { quote } from "../../agent/foreign-text.js";
+import { quote } from "../../agent/prompt-text.js";
 import type { Subject } from "../../memory/relevance.js";
 import type { Role } from "../../run/protocol.js";
 import type { Run } from "../../run/schema.js";

@@ -1,4 +1,4 @@
-import { quote } from "../../agent/foreign-text.js";
+import { quote } from "../../agent/prompt-text.js";
 import { readThroughLinks } from "../../git/linked-files.js";
 import { lessonLine, LESSONS_DIR, lessonsFor, lessonsIn, type LessonFile } from "../../memory/lessons.js";
 import type { Subject } from "../../memory/relevance.js";

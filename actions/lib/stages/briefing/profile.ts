@@ -1,6 +1,6 @@
-import { quote } from "../../agent/foreign-text.js";
-import { joinSections, labelled } from "../../agent/sections.js";
-import { typeSection } from "../../agent/type-sections.js";
+import { quote } from "../../agent/prompt-text.js";
+import { typeSection } from "../../agent/roles/issue-types.js";
+import { joinSections, labelled } from "../../agent/roles/sections.js";
 import { Failure } from "../../base/failure.js";
 import { projectOf } from "../../config/projects.js";
 import { pathMatcher } from "../../git/path-patterns.js";

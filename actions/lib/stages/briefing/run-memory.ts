@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { quote } from "../../agent/foreign-text.js";
-import { joinSections } from "../../agent/sections.js";
+import { quote } from "../../agent/prompt-text.js";
+import { joinSections } from "../../agent/roles/sections.js";
 import { ToolError, type Tool } from "../../agent/tools/tool.js";
 import { recordText } from "../../memory/record.js";
 import { indexText, type Line } from "../../memory/run-index.js";

@@ -8,7 +8,7 @@ import { configLines } from "../../report/ci.js";
 import { duration } from "../../report/wording.js";
 import { isProposed, sourceText, type Commands } from "../../run/check-commands.js";
 import { failed, failedBy, passed, unchecked, warning, type Finding, type Verdict } from "../../run/finding.js";
-import { inferCommands } from "../../workspace/infer.js";
+import { inferCommands } from "../../workspace/commands/infer.js";
 import { Project } from "../../workspace/project.js";
 import { Workspaces } from "../../workspace/workspaces.js";
 import { runCiOnBase } from "../evidence/ci-runs.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { readCalls } from "../../agent/calls.js";
-import { toolSchema } from "../../agent/tool-schema.js";
+import { toolSchema } from "../../agent/tools/tool.js";
 import type { Config } from "../../config/schema.js";
 import { createModel } from "../../model/client.js";
 import { isFallback, type Endpoint } from "../../model/endpoints.js";

@@ -1,7 +1,7 @@
 import { Failure } from "../../base/failure.js";
 import { runSchema, type Run } from "../../run/schema.js";
 import { enterPhase, succeed } from "../../run/transitions.js";
-import { commandsByManifests } from "../../workspace/infer.js";
+import { commandsByManifests } from "../../workspace/commands/infer.js";
 import { Project } from "../../workspace/project.js";
 import { chooseProfile } from "../briefing/profile.js";
 import type { Host } from "../host/host.js";

@@ -3,7 +3,7 @@ import type { Config } from "../../config/schema.js";
 import { isUnrunnable, type Source } from "../../run/check-commands.js";
 import { packageScript } from "../../workspace/ecosystems/node.js";
 import type { Project } from "../../workspace/project.js";
-import { labelOf, stepsOf, wordsOf, type Step } from "../../workspace/shell/steps.js";
+import { labelOf, stepsOf, wordsOf, type Step } from "../../workspace/shell.js";
 import type { Workspaces } from "../../workspace/workspaces.js";
 import { testsOf, withRerun, type CiRun, type StepRun } from "./ci-table.js";
 

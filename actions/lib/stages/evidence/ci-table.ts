@@ -2,8 +2,7 @@ import { clip } from "../../base/text.js";
 import type { CheckResult } from "../../run/schema.js";
 import { OUTPUT_LENGTH, type RecordedResult } from "../../workspace/checks.js";
 import type { TestStatus } from "../../workspace/results/runner.js";
-import { runsTests } from "../../workspace/shell/runs-tests.js";
-import { invocationsIn, labelOf, type Step } from "../../workspace/shell/steps.js";
+import { invocationsIn, labelOf, runsTests, type Step } from "../../workspace/shell.js";
 
 export interface StepRun extends RecordedResult {
   step: Step;

@@ -9,8 +9,8 @@ import type { Hold } from "../../run/queue.js";
 import type { Owner } from "../../run/schema.js";
 import type { StateStore } from "../../state/store.js";
 import type { GitHub } from "../../trackers/github/github.js";
-import type { DependencyCache } from "../../workspace/dependency-cache.js";
 import type { Sandbox } from "../../workspace/sandbox/sandbox.js";
+import type { DependencyCache } from "../../workspace/setup/dependency-cache.js";
 
 /** Where the stages run: a job in GitHub Actions, or a terminal. */
 export interface Host {

@@ -2,7 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { McpConnection } from "../../agent/mcp/connection.js";
-import { lentTools } from "../../agent/mcp/lent-tools.js";
+import { lentTools } from "../../agent/mcp/tools.js";
 import type { Tool } from "../../agent/tools/tool.js";
 import type { McpServerConfig } from "../../config/mcp.js";
 import type { Config } from "../../config/schema.js";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { CONFIG_PATH, parseConfig } from "../../config/parse.js";
 import type { Git } from "../../git/git.js";
 import type { Commands } from "../../run/check-commands.js";
-import { inferCommands, resolveCommands } from "../../workspace/infer.js";
+import { inferCommands, resolveCommands } from "../../workspace/commands/infer.js";
 import { Project } from "../../workspace/project.js";
 import { callersIn, WORKFLOWS_DIR } from "../doctor/callers.js";
 import { workflowsIn, writeUnlessPresent, type Written } from "./files.js";

@@ -1,7 +1,7 @@
 import type { ChatModel } from "../../model/chat.js";
 import { createModel } from "../../model/client.js";
-import { isProviderDown } from "../../model/failure.js";
 import { withFallback } from "../../model/fallback.js";
+import { isProviderDown } from "../../model/faults.js";
 import type { Role } from "../../run/protocol.js";
 import { addNotice } from "../../run/transitions.js";
 import { ProviderDown } from "../host/host.js";

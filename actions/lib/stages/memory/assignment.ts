@@ -1,4 +1,4 @@
-import { clarificationsSection, specsSection } from "../../agent/analysis-sections.js";
+import { clarificationsSection, specsSection } from "../../agent/roles/sections.js";
 import { specsCoveredBy, typeOf } from "../../run/analysis.js";
 import type { Assignment } from "../../run/assignment.js";
 import { plannedTaskSchema, PROTOCOL_VERSION } from "../../run/protocol.js";

@@ -1,4 +1,4 @@
-import { runAnalyst, type AnalysisRequest } from "../../agent/analyst.js";
+import { runAnalyst, type AnalysisRequest } from "../../agent/roles/analyst.js";
 import { Failure } from "../../base/failure.js";
 import { settle, verdictOf } from "../../run/analysis.js";
 import { addMilestone, addNotice } from "../../run/transitions.js";

@@ -1,4 +1,4 @@
-import { promptText, quote } from "../../agent/foreign-text.js";
+import { promptText, quote } from "../../agent/prompt-text.js";
 import { Failure } from "../../base/failure.js";
 import { jobLinksIn } from "../../run/job-links.js";
 import type { Run } from "../../run/schema.js";

@@ -1,5 +1,5 @@
-import { runPlanner } from "../../agent/planner.js";
-import { holdsImages } from "../../agent/sections.js";
+import { runPlanner } from "../../agent/roles/planner.js";
+import { holdsImages } from "../../agent/roles/sections.js";
 import { Failure } from "../../base/failure.js";
 import { configFor } from "../../config/projects.js";
 import { coverageProblems, specsCoveredBy, typeOf } from "../../run/analysis.js";

@@ -4,8 +4,7 @@ import type { Log } from "../../report/log.js";
 import type { Commands } from "../../run/check-commands.js";
 import { isTestPath } from "../../run/check-edits.js";
 import type { Project } from "../../workspace/project.js";
-import { runsTests } from "../../workspace/shell/runs-tests.js";
-import { labelOf, stepsOf } from "../../workspace/shell/steps.js";
+import { labelOf, runsTests, stepsOf } from "../../workspace/shell.js";
 import type { Remembered } from "./remembered.js";
 import { brokenLabels, hasRunTests, isUnusable, passedTests, tryCommands, type Measure, type Trial } from "./trial.js";
 

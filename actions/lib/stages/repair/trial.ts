@@ -1,10 +1,9 @@
 import { shellWord } from "../../base/text.js";
 import type { Commands } from "../../run/check-commands.js";
 import { isTestPath, TEST_PATH } from "../../run/check-edits.js";
-import { SetupFailure } from "../../workspace/base-setup.js";
 import type { Project } from "../../workspace/project.js";
-import { runsTests } from "../../workspace/shell/runs-tests.js";
-import { labelOf, scriptOf, type Step } from "../../workspace/shell/steps.js";
+import { SetupFailure } from "../../workspace/setup/base-setup.js";
+import { labelOf, runsTests, scriptOf, type Step } from "../../workspace/shell.js";
 import { describeFailures } from "../evidence/checks.js";
 import {
   brokenSteps,

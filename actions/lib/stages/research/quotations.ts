@@ -1,8 +1,9 @@
+import { QUOTATION_FORM } from "../../agent/roles/issue-types.js";
 import { messageOf } from "../../base/failure.js";
 import { clip } from "../../base/text.js";
 import { findingsText, LONGEST_FINDINGS } from "../../report/research.js";
 import { REPORT_FILE } from "../../run/names.js";
-import { QUOTATION_FORM, type Quotation, type Source } from "../../run/research.js";
+import type { Quotation, Source } from "../../run/research.js";
 import { holdsPassage, sourceOf } from "./citation.js";
 import { reportParts } from "./report-parts.js";
 

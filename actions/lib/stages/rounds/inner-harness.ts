@@ -1,9 +1,8 @@
 import { realpath } from "node:fs/promises";
 import type { AgentContext, Outcome } from "../../agent/context.js";
 import { runOutsideExecutor } from "../../agent/outside/executor.js";
-import type { Program } from "../../agent/outside/program.js";
-import { checkVersion } from "../../agent/outside/version.js";
-import { CallsUsedUp, startProxy, type ModelProxy } from "../../model/proxy.js";
+import { checkVersion, type Program } from "../../agent/outside/program.js";
+import { CallsUsedUp, startProxy, type ModelProxy } from "../../agent/outside/proxy.js";
 import type { Assignment } from "../../run/assignment.js";
 import type { Report } from "../../run/protocol.js";
 import { remove } from "../../workspace/folders.js";

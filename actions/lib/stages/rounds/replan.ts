@@ -1,4 +1,4 @@
-import { runPlanner } from "../../agent/planner.js";
+import { runPlanner } from "../../agent/roles/planner.js";
 import { Failure } from "../../base/failure.js";
 import { replanProblems } from "../../run/plan-check.js";
 import type { Plan } from "../../run/protocol.js";

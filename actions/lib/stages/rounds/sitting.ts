@@ -1,6 +1,6 @@
 import type { AgentEvent, Outcome } from "../../agent/context.js";
-import { runExecutor } from "../../agent/executor.js";
-import { leftOutAmong } from "../../agent/tools/left-out.js";
+import { runExecutor } from "../../agent/roles/executor.js";
+import { leftOutAmong } from "../../agent/tools/workspace-path.js";
 import { messageOf } from "../../base/failure.js";
 import { clip } from "../../base/text.js";
 import { timeLimitOf } from "../../config/limits.js";

@@ -2,8 +2,7 @@ import { posix } from "node:path";
 import { shellWord } from "../../base/text.js";
 import type { Project } from "../project.js";
 import type { Ecosystem, Steps } from "./ecosystem.js";
-import { Pyproject } from "./pyproject.js";
-import { pythonDownload, pythonTools } from "./python-tools.js";
+import { Pyproject, pythonDownload, pythonTools } from "./python-tools.js";
 
 const TEST_FILES = /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$/;
 const REQUIREMENTS =

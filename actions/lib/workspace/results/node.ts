@@ -1,9 +1,5 @@
-import { readHookLogs } from "./hook-log.js";
-import { JEST_HOOK } from "./jest.js";
-import { MOCHA_HOOK } from "./mocha.js";
-import { NODE_TEST_HOOK } from "./node-test.js";
-import type { Runner } from "./runner.js";
-import { VITEST_HOOK } from "./vitest.js";
+import { JEST_HOOK, MOCHA_HOOK, NODE_TEST_HOOK, VITEST_HOOK } from "./node-hooks.js";
+import { readHookLogs, type Runner } from "./runner.js";
 
 /** Node loads this at every start. It joins a runner from inside, so the repository's reporters stay as they are. */
 const HOOK = String.raw`

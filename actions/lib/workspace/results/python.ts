@@ -1,7 +1,5 @@
-import { readHookLogs } from "./hook-log.js";
-import { PYTEST_HOOK } from "./pytest.js";
-import type { Runner } from "./runner.js";
-import { UNITTEST_HOOK } from "./unittest.js";
+import { PYTEST_HOOK, UNITTEST_HOOK } from "./python-hooks.js";
+import { readHookLogs, type Runner } from "./runner.js";
 
 /** Python loads this at every start. The hooks are compiled under no file's name, so that coverage tools ignore them. */
 const SITE_CUSTOMIZE = `

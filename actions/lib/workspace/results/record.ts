@@ -1,13 +1,12 @@
-import { lstat, mkdir, writeFile } from "node:fs/promises";
+import { lstat, mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import type { Checkout } from "../checkout.js";
-import { remove } from "../folders.js";
-import type { CommandOptions, CommandResult } from "../workbench.js";
+import type { Checkout } from "../checkout/checkout.js";
+import { isRealFolder, remove } from "../folders.js";
+import type { CommandOptions, CommandResult } from "../sandbox/sandbox.js";
 import { bun } from "./bun.js";
 import { cargo } from "./cargo.js";
 import { ctest } from "./ctest.js";
-import { writtenFiles } from "./files.js";
 import { go } from "./go.js";
 import { gradle } from "./gradle.js";
 import { junitReports } from "./junit.js";
@@ -17,6 +16,31 @@ import { python } from "./python.js";
 import type { Run, Runner, TestStatus } from "./runner.js";
 import { filesFor, preludeFor } from "./shims.js";
 
+const MAX_BYTES = 64_000_000;
+const NOT_SEARCHED = new Set([".git", "node_modules", ".venv"]);
+
+/** Links are neither listed nor followed. */
+async function filesIn(root: string, folder = ""): Promise<string[]> {
+  const entries = await readdir(join(root, folder), { withFileTypes: true }).catch(() => []);
+  const found = await Promise.all(
+    entries.map(async (entry) => {
+      if (entry.isFile()) return [folder + entry.name];
+      return entry.isDirectory() && !NOT_SEARCHED.has(entry.name) ? filesIn(root, `${folder}${entry.name}/`) : [];
+    }),
+  );
+  return found.flat();
+}
+
+/** The files under `root` that were written at `sinceMs` or later. The text is null when it cannot be read. */
+export async function* writtenFiles(root: string, sinceMs: number, matches: (path: string) => boolean) {
+  if (!(await isRealFolder(root))) return;
+  for (const path of (await filesIn(root)).filter(matches).sort()) {
+    const stats = await lstat(join(root, path)).catch(() => null);
+    // A moved file has only a new change time, and one that was dated ahead has only a late modification time.
+    if (!stats?.isFile() || Math.min(stats.mtimeMs, stats.ctimeMs) < sinceMs) continue;
+    yield { path, text: stats.size > MAX_BYTES ? null : await readFile(join(root, path), "utf8").catch(() => null) };
+  }
+}
 
 export interface TestResults {
   /** By a name that is the same on every run and commit. */

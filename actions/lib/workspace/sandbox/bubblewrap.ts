@@ -1,16 +1,13 @@
 import { readFileSync } from "node:fs";
 import { delimiter } from "node:path";
 import type { Config } from "../../config/schema.js";
-import type { CommandOptions, CommandResult } from "../workbench.js";
 import { cleanEnvironment } from "./environment.js";
 import { FileSystem } from "./file-system.js";
-import { findProgram } from "./host-paths.js";
-import type { Host } from "./host.js";
+import { findProgram, type HostSystem } from "./host-system.js";
 import { openPortBridge } from "./port-bridge.js";
-import { Resident } from "./resident.js";
-import type { Jail, Mount, Sandbox } from "./sandbox.js";
+import { Resident, SUPERVISOR } from "./resident.js";
+import type { CommandOptions, CommandResult, Jail, Mount, Sandbox } from "./sandbox.js";
 import { SHELL, supervise } from "./supervise.js";
-import { SUPERVISOR } from "./supervisor.js";
 
 const PATHS = { workDir: "/workspace", homeDir: "/home/agent" };
 
@@ -38,7 +35,7 @@ const ISOLATION = [
   ["--ro-bind", "/proc/sys", "/proc/sys"],
 ].flat();
 
-export function bubblewrapSandbox(program: string, host: Host, settings: Config["sandbox"]): Sandbox {
+export function bubblewrapSandbox(program: string, host: HostSystem, settings: Config["sandbox"]): Sandbox {
   const fileSystem = new FileSystem(host);
   const environment = cleanEnvironment(host);
   // Commands can read bwrap's own environment, as /proc/1/environ.

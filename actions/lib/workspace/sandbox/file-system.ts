@@ -1,8 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
-import { entriesOf, isWithin, realPath, textOf } from "./host-paths.js";
-import type { Host } from "./host.js";
-import { networkSettings } from "./network-settings.js";
+import { networkSettings } from "./environment.js";
+import { entriesOf, isWithin, realPath, textOf, type HostSystem } from "./host-system.js";
 import type { Mount } from "./sandbox.js";
 import { toolchainPaths } from "./toolchains.js";
 
@@ -57,7 +56,7 @@ export class FileSystem {
   private readonly offline: Layer[];
   private readonly online: Layer[];
 
-  constructor(private readonly host: Host) {
+  constructor(private readonly host: HostSystem) {
     const etc = entriesOf("/etc")
       .filter(({ name }) => NEEDED_IN_ETC.some((pattern) => pattern.test(name)))
       .map(({ name }) => join("/etc", name));

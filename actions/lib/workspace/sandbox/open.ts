@@ -6,11 +6,70 @@ import { clip } from "../../base/text.js";
 import { whileWaiting } from "../../base/waits.js";
 import type { Config } from "../../config/schema.js";
 import { bubblewrapSandbox } from "./bubblewrap.js";
-import { findProgram } from "./host-paths.js";
-import { Host } from "./host.js";
-import { APPARMOR_SETTING, appArmorRestricts, installBubblewrap, liftAppArmorRestriction } from "./provision.js";
+import { cleanEnvironment } from "./environment.js";
+import { findProgram, HostSystem } from "./host-system.js";
 import type { Sandbox } from "./sandbox.js";
-import { unconfinedSandbox } from "./unconfined.js";
+import { SHELL, supervise } from "./supervise.js";
+
+export const APPARMOR_SETTING = "kernel.apparmor_restrict_unprivileged_userns";
+
+const APT_INSTALL = ["apt-get", "install", "--yes", "-o", "DPkg::Lock::Timeout=60", "bubblewrap"];
+
+interface Outcome {
+  succeeded: boolean;
+  output: string;
+}
+
+export async function installBubblewrap(searchPath: string): Promise<Outcome> {
+  // A runner's package lists are usually fresh enough, and updating them takes longer than the install.
+  const first = await execute(searchPath, "sudo", ["-n", ...APT_INSTALL]);
+  if (first.succeeded) return first;
+  await execute(searchPath, "sudo", ["-n", "apt-get", "update"]);
+  return execute(searchPath, "sudo", ["-n", ...APT_INSTALL]);
+}
+
+export async function appArmorRestricts(searchPath: string): Promise<boolean> {
+  const { output } = await execute(searchPath, "sysctl", ["-n", APPARMOR_SETTING]);
+  return output === "1";
+}
+
+export function liftAppArmorRestriction(searchPath: string): Promise<Outcome> {
+  return execute(searchPath, "sudo", ["-n", "sysctl", "-w", `${APPARMOR_SETTING}=0`]);
+}
+
+async function execute(searchPath: string, name: string, args: string[]): Promise<Outcome> {
+  const program = findProgram(name, searchPath);
+  if (program === undefined) return { succeeded: false, output: `${name} is not on PATH` };
+  const { getExecOutput } = await import("@actions/exec");
+  const options = { env: { PATH: searchPath }, silent: true, ignoreReturnCode: true };
+  const { exitCode, stdout, stderr } = await getExecOutput(`"${program}"`, args, options);
+  return { succeeded: exitCode === 0, output: (stdout + stderr).trim() };
+}
+
+/** Keeps commands from meeting secrets by accident, and no more: they have the user's files and network. */
+export function unconfinedSandbox(host: HostSystem): Sandbox {
+  const environment = cleanEnvironment(host);
+  const { USER } = host.env;
+  return {
+    confined: false,
+    paths: ({ workDir, homeDir }) => ({ workDir, homeDir }),
+    async run(jail, command, options) {
+      const clean = environment({ ...jail, network: true }, jail.homeDir);
+      const env = { ...(USER && { USER, LOGNAME: USER }), ...clean, ...javaHomes(jail.homeDir, clean.MAVEN_OPTS) };
+      return await supervise({ argv: SHELL, cwd: jail.workDir, env, inputs: [command] }, options);
+    },
+  };
+}
+
+/** Java takes the home folder from the account, not from HOME. JAVA_TOOL_OPTIONS would add a line to tests' output. */
+function javaHomes(homeDir: string, mavenOptions = ""): Record<string, string> {
+  return {
+    GRADLE_USER_HOME: join(homeDir, ".gradle"),
+    MAVEN_USER_HOME: join(homeDir, ".m2"),
+    // Maven splits its options at spaces, and knows no quoting.
+    ...(!/\s/.test(homeDir) && { MAVEN_OPTS: `-Duser.home=${homeDir} ${mavenOptions}`.trim() }),
+  };
+}
 
 const TRIAL_TIMEOUT_MS = 30_000;
 const LONGEST_CAUSE = 1000;
@@ -27,7 +86,7 @@ interface SandboxRequest {
 
 /** The configured sandbox. A confined one has run a command by the time that it is returned. */
 export async function openSandbox({ config, env, hidden, install }: SandboxRequest): Promise<Sandbox> {
-  const host = new Host(env, hidden);
+  const host = new HostSystem(env, hidden);
   if (config.sandbox.mode === "none") return unconfinedSandbox(host);
   if (process.platform !== "linux") throw refusal("The sandbox, bubblewrap, runs only on Linux.", "Run Harness there");
   refusePrivilegedPorts(config.sandbox);

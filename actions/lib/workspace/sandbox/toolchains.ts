@@ -1,8 +1,26 @@
 import { existsSync, readlinkSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { entriesOf, isProgram, isWithin, realPath } from "./host-paths.js";
-import type { Host } from "./host.js";
-import { versionManagers } from "./version-managers.js";
+import { entriesOf, isProgram, isWithin, realPath, type HostSystem } from "./host-system.js";
+
+// Without the hooks in pyenv.d, which fail every `pip install` by rewriting the read-only shims.
+const SHIMMED = ["bin", "libexec", "shims", "versions", "version", "plugins"];
+
+/** Their programs on PATH are only shims, which find the real ones through the home folder or this variable. */
+const MANAGERS = [
+  { variable: "PYENV_ROOT", inHome: ".pyenv", parts: SHIMMED },
+  { variable: "RBENV_ROOT", inHome: ".rbenv", parts: SHIMMED },
+  { variable: "NODENV_ROOT", inHome: ".nodenv", parts: SHIMMED },
+  { variable: "RUSTUP_HOME", inHome: ".rustup", parts: ["toolchains", "settings.toml", "update-hashes"] },
+  { variable: "ASDF_DATA_DIR", inHome: ".asdf", parts: ["bin", "lib", "shims", "installs", "plugins"] },
+  { variable: "MISE_DATA_DIR", inHome: ".local/share/mise", parts: ["shims", "installs", "plugins"] },
+];
+
+export function versionManagers(host: HostSystem): { variable: string; root: string; paths: string[] }[] {
+  return MANAGERS.flatMap(({ variable, inHome, parts }) => {
+    const root = resolve(host.env[variable] || join(host.home, inHome));
+    return existsSync(root) ? [{ variable, root, paths: parts.map((part) => join(root, part)) }] : [];
+  });
+}
 
 /** A folder with one of these is one whole installation: conda, a virtualenv, Go, a JDK, Maven, Homebrew. */
 const INSTALLATION_MARKS = ["conda-meta", "pyvenv.cfg", "pkg/tool", "lib/jvm.cfg", "jre/lib", "bin/m2.conf", "Cellar"];
@@ -11,7 +29,7 @@ const INSTALLATION_MARKS = ["conda-meta", "pyvenv.cfg", "pkg/tool", "lib/jvm.cfg
 const PREFIX_PARTS = ["lib", "lib64", "libexec", "include", "share"];
 
 /** The files and folders that the programs on PATH need. */
-export function toolchainPaths(host: Host): string[] {
+export function toolchainPaths(host: HostSystem): string[] {
   const paths = new Set(versionManagers(host).flatMap((manager) => manager.paths));
   const folders = new Set(host.programFolders());
 
@@ -34,7 +52,7 @@ export function toolchainPaths(host: Host): string[] {
   return [...paths].filter((path) => host.mayShow(path));
 }
 
-function installationOf(folder: string, host: Host): string[] {
+function installationOf(folder: string, host: HostSystem): string[] {
   const packages = packageTreeOf(folder);
   if (packages) return [packages];
   const prefix = dirname(folder);

@@ -3,10 +3,9 @@ import { basename, join } from "node:path";
 import semver from "semver";
 import type { Log } from "../../report/log.js";
 import { remove } from "../folders.js";
-import { textOf } from "../sandbox/host-paths.js";
-import { Host } from "../sandbox/host.js";
+import { HostSystem, textOf } from "../sandbox/host-system.js";
 import type { Jail, Mount, Sandbox } from "../sandbox/sandbox.js";
-import { versionManagers } from "../sandbox/version-managers.js";
+import { versionManagers } from "../sandbox/toolchains.js";
 import { heldToolchains, installerOf, type Toolchain } from "./sources.js";
 import { fits, lineOf, PROBES, rangeOf, versionOf, type Pin, type Tool } from "./versions.js";
 
@@ -59,7 +58,7 @@ export async function withToolchains(
 }
 
 class Search {
-  readonly host: Host;
+  readonly host: HostSystem;
   readonly scratch: string;
   readonly installs: Mount;
   readonly chosen: Toolchain[] = [];
@@ -68,7 +67,7 @@ class Search {
     private readonly sandbox: Sandbox,
     private readonly place: Place,
   ) {
-    this.host = new Host(place.env, []);
+    this.host = new HostSystem(place.env, []);
     this.scratch = join(place.dir, "scratch");
     const source = join(place.dir, "installs");
     this.installs = { source, target: sandbox.confined ? CONFINED_DIR : source };
@@ -161,7 +160,7 @@ function choicesFor(pin: Pin): Pin[] {
 }
 
 /** These tools read the repository's pins themselves, and fail when they cannot download what is named there. */
-function overrides(tool: Tool, pins: Pin[], answer: string, host: Host): Record<string, string> {
+function overrides(tool: Tool, pins: Pin[], answer: string, host: HostSystem): Record<string, string> {
   const variables: Record<string, string> = {};
   for (const { variable, root } of versionManagers(host)) {
     const shim = { PYENV_ROOT: "python", NODENV_ROOT: "node" }[variable];

@@ -2,9 +2,8 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import semver from "semver";
 import { shellWord } from "../../base/text.js";
-import { entriesOf, realPath, textOf } from "../sandbox/host-paths.js";
-import type { Host } from "../sandbox/host.js";
-import { versionManagers } from "../sandbox/version-managers.js";
+import { entriesOf, realPath, textOf, type HostSystem } from "../sandbox/host-system.js";
+import { versionManagers } from "../sandbox/toolchains.js";
 import { lineOf, rangeOf, RUST_PREVIEW, versionOf, type Pin, type Tool } from "./versions.js";
 
 /** How commands get a toolchain. */
@@ -31,7 +30,7 @@ const CONDA_PACKAGES = { node: "nodejs", python: "python", java: "openjdk", grad
 const HOME_VARIABLES: Partial<Record<Tool, string>> = { go: "GOROOT", java: "JAVA_HOME" };
 
 /** The machine's other toolchains that may fit. The oldest line is nearest to a lower bound, so it comes first. */
-export function heldToolchains(pin: Pin, host: Host): Toolchain[] {
+export function heldToolchains(pin: Pin, host: HostSystem): Toolchain[] {
   const { tool } = pin;
   const roots = Object.fromEntries(versionManagers(host).map(({ variable, root }) => [variable, root]));
   const variables: NodeJS.ProcessEnv = { ...host.env, ...roots, HOME: host.home, ARCH: process.arch };

@@ -1,0 +1,89 @@
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import pLimit from "p-limit";
+import type { Message } from "../../model/chat.js";
+import type { AgentContext } from "../context.js";
+import { readRequest, Refusal, sendKeepAlive, sendRefusal, sendReply, type ProxyRequest } from "./proxy-wire.js";
+
+const OVERFLOW = "The messages pass the model's maximum context length. Shorten them, and ask again.";
+
+export class CallsUsedUp extends Error {}
+
+export interface ModelProxy {
+  port: number;
+  url: string;
+  /** Stands in for the key, and is worth nothing once the proxy is closed. */
+  token: string;
+  /** Aborts when no further call will be served: with the observer's or the provider's error, or `CallsUsedUp`. */
+  signal: AbortSignal;
+  close(): Promise<void>;
+}
+
+type Caller = Pick<AgentContext, "model" | "observer" | "secrets" | "signal">;
+
+function firstOf(messages: Message[], role: Message["role"]): string {
+  return messages.find((message) => message.role === role)?.content ?? "";
+}
+
+/** Serves Chat Completions on loopback, so that another process can use the model without holding its key. */
+export async function startProxy(caller: Caller, maxCalls: number): Promise<ModelProxy> {
+  const { model, observer, secrets } = caller;
+  const token = `harness-${randomBytes(24).toString("hex")}`;
+  const ending = new AbortController();
+  const signal = AbortSignal.any([caller.signal, ending.signal]);
+  // Calls side by side would all pass the budget's check before any of them was counted.
+  const inTurn = pLimit(1);
+  let calls = 0;
+
+  async function relay(request: ProxyRequest, response: ServerResponse): Promise<void> {
+    signal.throwIfAborted();
+    if (response.destroyed) return;
+    if (calls === maxCalls) throw new CallsUsedUp();
+    observer.beforeCall();
+    calls += 1;
+
+    const { messages, tools } = secrets.redactAll(request);
+    if (calls === 1) {
+      observer.record({ type: "opening", system: firstOf(messages, "system"), user: firstOf(messages, "user") });
+    }
+    const onProgress = () => {
+      observer.progress();
+      if (request.stream) sendKeepAlive(response);
+    };
+    const answer = await model.chat({ messages, tools: tools ?? [], signal, onProgress });
+    if (answer.kind === "overflow") throw new Refusal(400, "context_length_exceeded", OVERFLOW);
+    const reply = secrets.redactAll(answer);
+    observer.record({ type: "reply", reply });
+    sendReply(response, request, reply);
+  }
+
+  async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const fail = (error: unknown) => (error instanceof Refusal ? sendRefusal(response, error) : ending.abort(error));
+    try {
+      const request = await readRequest(incoming, token);
+      await inTurn(() => relay(request, response).catch(fail));
+    } catch (error) {
+      incoming.resume();
+      fail(error);
+    }
+  }
+
+  // A program may run a long command between two calls on one connection.
+  const server = createServer({ keepAliveTimeout: 0 }, (incoming, response) => void serve(incoming, response));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address() as AddressInfo;
+
+  return {
+    port,
+    url: `http://127.0.0.1:${port}/v1`,
+    token,
+    signal,
+    async close() {
+      ending.abort(new Error("The model proxy was closed."));
+      server.close().closeAllConnections();
+      await Promise.all([once(server, "close"), inTurn(() => {})]);
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { analysisProblem } from "../../run/analysis.js";
+import { analysisSchema, type Analysis } from "../../run/protocol.js";
+import type { Run } from "../../run/schema.js";
+import type { AgentContext, Outcome } from "../context.js";
+import { runLoop } from "../loop.js";
+import { quote } from "../prompt-text.js";
+import { fileOverview, namedFilesSection } from "./files.js";
+import { clarificationsSection, guideSection, issueSection, joinSections } from "./sections.js";
+
+export interface AnalysisRequest {
+  run: Run;
+  /** By people with write access. */
+  comments: { author: string; text: string }[];
+}
+
+const NAMED_FILES_BYTES = 12_000;
+const MAX_COMMENTS = 24_000;
+
+export async function runAnalyst(
+  context: AgentContext,
+  { run, comments }: AnalysisRequest,
+): Promise<Outcome<Analysis>> {
+  const opening = joinSections([
+    guideSection(context.repository.guide),
+    ...context.briefing,
+    quote("Files", [{ exact: fileOverview(context.repository.files) }]),
+    await namedFilesSection(context, [run.title, run.body], NAMED_FILES_BYTES),
+    issueSection(run),
+    quote(
+      "Maintainers' comments on it",
+      comments.flatMap(({ author, text }) => [`${author} wrote:`, { rendered: text }]),
+      MAX_COMMENTS,
+    ),
+    clarificationsSection(run),
+    "Analyse this issue.",
+  ]);
+  return runLoop(context, {
+    opening,
+    submission: {
+      name: "submit_analysis",
+      description: "Submit the analysis. This ends your work.",
+      schema: analysisSchema,
+      objection: (analysis) => analysisProblem(analysis, run),
+    },
+  });
+}

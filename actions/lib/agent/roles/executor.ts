@@ -1,0 +1,141 @@
+import type { Assignment } from "../../run/assignment.js";
+import { reportSchema, type Finding, type PlannedTask, type Report } from "../../run/protocol.js";
+import type { CheckResult } from "../../run/schema.js";
+import type { AgentContext, Outcome } from "../context.js";
+import { runLoop } from "../loop.js";
+import { quote } from "../prompt-text.js";
+import { leftOutAmong, leftOutWarning } from "../tools/workspace-path.js";
+import { namedFilesSection } from "./files.js";
+import {
+  asksForFixer,
+  commandsSection,
+  constraintsSection,
+  guideSection,
+  issueSection,
+  joinSections,
+  labelled,
+  rejectionSection,
+  roundsSection,
+  taskSection,
+} from "./sections.js";
+
+interface Strategy {
+  approach: string;
+  /** Yes is the good answer to each. The keys are those of the report's `self_check`. */
+  questions: Record<string, string>;
+}
+
+const ALWAYS = {
+  criteria_met: "Is every acceptance criterion met?",
+  constraints_kept: "Is every constraint kept?",
+};
+
+export const STRATEGIES: Record<PlannedTask["task_type"], Strategy> = {
+  code: {
+    approach: "Find the cause and its callers, change the code, and cover the new behaviour with a test.",
+    questions: { ...ALWAYS, tests_pass: "Do the tests near your change pass, none of them weakened?" },
+  },
+  test: {
+    approach: "Follow the existing tests. Assert behaviour, edge cases included, and leave the code under test alone.",
+    questions: { ...ALWAYS, can_fail: "Would each new test fail if the behaviour broke?" },
+  },
+  docs: {
+    approach: "Read the code that you describe, and write in the voice of the pages around it.",
+    questions: { ...ALWAYS, accurate: "Does every name, example and link match the repository?" },
+  },
+  data: {
+    approach: "Look at the data's shape first, keep its format, and compare counts before and after.",
+    questions: { ...ALWAYS, data_intact: "Does the result parse, with no record lost by accident?" },
+  },
+  research: {
+    approach: "Gather evidence first. Write the findings to a file, and keep facts apart from guesses.",
+    questions: { ...ALWAYS, sourced: "Does every finding name its source?" },
+  },
+};
+
+/** Keeps the first request for a small task under 8 KB. */
+const NAMED_FILES_BYTES = 1_500;
+
+const FIX =
+  "The work is already in the tree, and was sent back. Mend the cause of each fault above, the most severe first, " +
+  "and keep what works. If a finding is mistaken, say why in your report.";
+
+/** A small model does what it was told last, and otherwise reports at once or takes `old` from the issue. */
+const BEGIN =
+  "Do the work now. For edit_file, `old` is a line of code copied from the file, and `new` is that line corrected.";
+
+function findingLines({ severity, file, line, issue, suggestion }: Finding): string[] {
+  return [`- ${severity}, ${file}${line ? `:${line}` : ""}: ${issue}`, ...labelled({ "  suggestion": suggestion })];
+}
+
+async function openingOf(
+  context: AgentContext,
+  { permanent, rolling, current }: Assignment,
+  requirements: string[],
+): Promise<string> {
+  const places = [...current.findings, ...(current.requests ?? []).flatMap(({ thread }) => thread ?? [])];
+  const mentions = [...places.map(({ file }) => file), ...current.task.inputs, permanent.issue.body];
+  const { approach, questions } = STRATEGIES[current.task.task_type];
+  return joinSections([
+    guideSection(context.repository.guide),
+    ...context.briefing,
+    issueSection(permanent.issue),
+    quote("Goal of the whole plan", [permanent.goal]),
+    constraintsSection("Constraints", permanent.constraints),
+    commandsSection({ CI: permanent.ci_command }),
+    roundsSection(rolling),
+    ...requirements,
+    taskSection("Your task", current.task),
+    asksForFixer(current.requests ?? []),
+    rejectionSection(current.rejection),
+    quote("What the reviewer found", current.findings.flatMap(findingLines)),
+    ["When you report, answer true or false in `self_check`:", ...labelled(questions)].join("\n"),
+    await namedFilesSection(context, mentions, NAMED_FILES_BYTES),
+    current.kind === "fix" ? FIX : approach,
+    BEGIN,
+  ]);
+}
+
+export async function runExecutor(
+  context: AgentContext,
+  assignment: Assignment,
+  check: () => Promise<CheckResult[]>,
+  requirements: string[] = [],
+  /** Grows as the tools write files. They have warned of those themselves. */
+  written: string[] = [],
+): Promise<Outcome<Report>> {
+  const { requests = [] } = assignment.current;
+  const schema = requests.length > 0 ? reportSchema : reportSchema.omit({ answers: true });
+  let askedToRepair = false;
+  let askedToAnswer = false;
+  let warnedOfLeftOut = false;
+
+  async function objection(report: Report): Promise<string | null> {
+    const unanswered = requests.filter(({ id, answer }) => !answer && !report.answers?.some((own) => own.id === id));
+    if (unanswered.length > 0 && !askedToAnswer) {
+      askedToAnswer = true;
+      return `Submit again, with an entry in \`answers\` for each of: ${unanswered.map(({ id }) => id).join(", ")}.`;
+    }
+    const leftOut = warnedOfLeftOut ? [] : await leftOutAmong(context.workbench, report.outputs);
+    const warnings = leftOut.filter(({ path }) => !written.includes(path)).map(leftOutWarning);
+    if (warnings.length > 0) {
+      warnedOfLeftOut = true;
+      return [...warnings, "Mend that and submit again. Take out of `outputs` what is not meant to be committed."].join(
+        "\n",
+      );
+    }
+    const unmet = Object.keys(report.self_check).filter((key) => !report.self_check[key]);
+    if (askedToRepair || report.execution_status !== "success" || unmet.length === 0) return null;
+    askedToRepair = true;
+    return (
+      `You report success, but your self-check says no to: ${unmet.join(", ")}. ` +
+      "Repair that and submit again. If you cannot, report partial and say why."
+    );
+  }
+
+  return runLoop(context, {
+    opening: await openingOf(context, assignment, requirements),
+    submission: { name: "submit_report", description: "Report, and end the round.", schema, objection },
+    check,
+  });
+}

@@ -1,0 +1,98 @@
+import { planSchema, type Plan } from "../../run/protocol.js";
+import type { Run, Task } from "../../run/schema.js";
+import { liveTasks } from "../../run/tasks.js";
+import type { AgentContext, Outcome } from "../context.js";
+import { runLoop } from "../loop.js";
+import { quote } from "../prompt-text.js";
+import { fileOverview, namedFilesSection } from "./files.js";
+import {
+  analysisSection,
+  commandsSection,
+  constraintsSection,
+  guideSection,
+  issueSection,
+  joinSections,
+  rejectionSection,
+  roundsSection,
+  specsSection,
+  taskSection,
+} from "./sections.js";
+
+interface Replan {
+  run: Run;
+  blocked: Task;
+}
+
+export interface PlanRequest {
+  issue: { title: string; body: string };
+  analysed?: Pick<Run, "analysis" | "clarifications">;
+  commands: { setup: string | null; ci: string | null };
+  /** How CI fails on the base, when it does, and whether that leaves no test running. */
+  ciFailure?: { output: string; blocks: boolean } | null;
+  replan?: Replan;
+  /** Why the plan goes back to the planner, or null to take it. */
+  judge: (plan: Plan) => Promise<string | null>;
+}
+
+const NAMED_FILES_BYTES = 12_000;
+
+const REPLAN =
+  "Plan the blocked task again: split it, or change the approach. Submit only new tasks, with new ids. They replace " +
+  "the blocked task and inherit its criteria, which cannot be dropped or weakened. The other tasks stay as they are.";
+
+const RED_BASE =
+  "If this issue asks to mend that failure, give the CI command, exactly as it is, as a criterion. If the issue is " +
+  "about something else, leave it out: Harness then waits for a person to mend CI.";
+
+const KNOWN_FAILURES =
+  "Harness knows these failures, and they block nothing. If this issue is about one, give a criterion whose command " +
+  "runs that test or step. Otherwise plan nothing for them, and keep them out of every criterion's command.";
+
+function replanSections({ run, blocked }: Replan): string[] {
+  const tasks = liveTasks(run).map(({ task_id, status, title, depends_on }) => {
+    const after = depends_on.length > 0 ? `, after ${depends_on.join(", ")}` : "";
+    return `- ${task_id} (${status}${after}): ${title}`;
+  });
+  return [
+    specsSection(run),
+    quote("The plan so far", [run.plan?.summary ?? "", ...tasks]),
+    constraintsSection("Constraints", run.plan?.constraints ?? []),
+    roundsSection(run.recent_rounds),
+    taskSection("The blocked task", blocked),
+    rejectionSection(blocked.rejection),
+    REPLAN,
+  ];
+}
+
+export async function runPlanner(context: AgentContext, request: PlanRequest): Promise<Outcome<Plan>> {
+  const { issue, analysed, replan, ciFailure } = request;
+  const mentions = [issue.title, issue.body, ...(analysed?.analysis?.scope.modules ?? [])];
+  const opening = joinSections([
+    guideSection(context.repository.guide),
+    ...context.briefing,
+    quote("Files", [{ exact: fileOverview(context.repository.files) }]),
+    commandsSection({ setup: request.commands.setup, CI: request.commands.ci }),
+    await namedFilesSection(context, mentions, NAMED_FILES_BYTES),
+    issueSection(issue),
+    analysed ? analysisSection(analysed) : "",
+    ...(ciFailure
+      ? [
+          quote("CI fails before any change", [{ exact: ciFailure.output }]),
+          ciFailure.blocks ? RED_BASE : KNOWN_FAILURES,
+        ]
+      : []),
+    ...(replan ? replanSections(replan) : ["Plan the change that resolves this issue."]),
+  ]);
+  return runLoop(context, {
+    opening,
+    submission: {
+      name: "submit_plan",
+      description: "Submit the plan. This ends your work.",
+      schema: planSchema,
+      async objection(plan) {
+        const reason = await request.judge(plan);
+        return reason === null ? null : `${reason}\nMend the plan and submit all of it again.`;
+      },
+    },
+  });
+}

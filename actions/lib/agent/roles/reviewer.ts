@@ -1,0 +1,191 @@
+import { typeOf } from "../../run/analysis.js";
+import { reviewSchema, type Review } from "../../run/protocol.js";
+import { blocks } from "../../run/review.js";
+import type { CheckResult, Criterion, Lens, Run } from "../../run/schema.js";
+import { criteriaOf, liveTasks } from "../../run/tasks.js";
+import type { AgentContext, Outcome } from "../context.js";
+import { bytesOf, promptBytes } from "../history.js";
+import { runLoop } from "../loop.js";
+import { promptText, quote, type Passage } from "../prompt-text.js";
+import { fileOverview } from "./files.js";
+import {
+  asksForReviewer,
+  clarificationsSection,
+  constraintsSection,
+  criterionLines,
+  guideSection,
+  issueSection,
+  joinSections,
+  labelled,
+  specsSection,
+} from "./sections.js";
+
+const MAX_CUT_LIST = 4_000;
+const SHORTEST_USEFUL_PART = 1_000;
+
+interface Patch {
+  name: string;
+  text: string;
+  bytes: number;
+}
+
+function patchesOf(diff: string): Patch[] {
+  return diff.split(/(?<=\n)(?=diff --git )/).map((patch) => {
+    const header = /^(?:diff --git )?(.*)/.exec(patch)![1]!;
+    const text = promptText({ exact: patch });
+    return { name: /^a\/(.+) b\/\1$/.exec(header)?.[1] ?? header, text, bytes: bytesOf(text) };
+  });
+}
+
+/** The diff in about `room` bytes. Small files go in first, so that one generated file cannot crowd out the rest. */
+export function diffSection(diff: string, baseCommit: string, room: number): string {
+  const patches = patchesOf(diff);
+  const cut = new Set<Patch>();
+  let left = room;
+  for (const patch of patches.toSorted((a, b) => a.bytes - b.bytes)) {
+    if (patch.bytes <= left) left -= patch.bytes;
+    else cut.add(patch);
+  }
+  const whole = patches.filter((patch) => !cut.has(patch)).map(({ text }) => text);
+  const shown = quote("Diff", [{ exact: whole.join("") }]);
+  const [next] = cut;
+  if (!next) return shown || "The diff is empty.";
+
+  const partLength = Math.floor((left * next.text.length) / next.bytes);
+  const names = [...cut].map(({ name }) => name).join("\n");
+  return joinSections([
+    shown,
+    partLength >= SHORTEST_USEFUL_PART ? quote("Part of one more file's diff", [{ exact: next.text }], partLength) : "",
+    quote(`Cut from the diff, for lack of room (${cut.size} of ${patches.length})`, [{ exact: names }], MAX_CUT_LIST),
+    `To read what was cut, run \`git diff ${baseCommit} HEAD -- path\`, or use read_file.`,
+  ]);
+}
+
+export interface ReviewRequest {
+  run: Run;
+  diff: { text: string; files: string[] };
+  lenses: Lens[];
+}
+
+const MAX_DETAIL = 4_000;
+/** Every review round pays for the diff, however large the model's context. */
+const MAX_DIFF_BYTES = 400_000;
+
+const LENS_QUESTIONS: Record<Lens, string> = {
+  intent: "Intent: does the change do all that the issue asks, within its constraints, and nothing else?",
+  correctness: "Correctness: trace the code on edge cases and failures. Which input or caller now goes wrong?",
+  tests_security:
+    "Tests and security: would the tests catch a wrong change, and was any check weakened or gamed? " +
+    "Can untrusted input do harm, or a secret leak?",
+};
+
+const REPORT_QUESTIONS: Record<Lens, string> = {
+  intent: "Intent: does the report answer all that the issue asks, and say what it could not find out?",
+  correctness: "Correctness: read around each quotation. Does it bear out the claim, and does anything contradict it?",
+  tests_security:
+    "Evidence and safety: is any finding unsourced, or a guess told as a fact? Does it give a secret away?",
+};
+
+const CHECK_EDITS = {
+  test_deleted: "existing test deleted",
+  test_edited: "existing test edited",
+  invoked: "invoked by a check, and changed",
+};
+
+/** No duration and no output: they differ between runs, and reviews of one commit share a cached prefix. */
+function resultOf(result: CheckResult | null): string | null {
+  if (!result) return null;
+  if (result.passed) return result.flaky ? "failed once, then passed" : "passed";
+  return result.timed_out ? "timed out" : "failed";
+}
+
+function evidenceLines(criterion: Criterion): Passage[] {
+  const results = labelled({
+    "  before the change": resultOf(criterion.before),
+    "  with the new tests alone": resultOf(criterion.without_change),
+    "  after the change": resultOf(criterion.after),
+  });
+  return [...criterionLines(`[${criterion.id}]`, criterion), ...results];
+}
+
+function ciSection(ci: CheckResult | null): string {
+  if (!ci) return "CI was not run on this change.";
+  const lines = (names: string[] = []) => names.map((name) => ({ exact: name }));
+  return joinSections([
+    quote(`CI: ${resultOf(ci)}`, [{ exact: `$ ${ci.command}` }, ci.passed ? "" : ci.output], MAX_DETAIL),
+    quote(
+      "Tests that fail on the base too. They block nothing, unless the issue is about them",
+      lines(ci.tests?.known_failures),
+      MAX_DETAIL,
+    ),
+    quote(
+      "Steps that fail on the base too, and so checked nothing",
+      lines(ci.not_checked?.map(({ check }) => check)),
+      MAX_DETAIL,
+    ),
+    quote(
+      "Tests that passed on the base, and are now skipped or gone: see that each is justified",
+      lines(ci.tests?.switched_off),
+      MAX_DETAIL,
+    ),
+  ]);
+}
+
+function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest): string {
+  const tasks = liveTasks(run);
+  const constraints = new Set([...(run.plan?.constraints ?? []), ...tasks.flatMap((task) => task.constraints)]);
+  const checkEdits = run.check_edits.map(({ path, change }) => ({ exact: `${path}: ${CHECK_EDITS[change]}` }));
+  const evidence = joinSections([
+    guideSection(context.repository.guide),
+    ...context.briefing,
+    issueSection(run),
+    clarificationsSection(run),
+    specsSection(run),
+    asksForReviewer(run.follow.current?.asks ?? []),
+    quote("Plan", [run.plan?.summary ?? "", ...tasks.map((task) => `- ${task.task_id}: ${task.title}`)]),
+    constraintsSection("Constraints", [...constraints]),
+    quote("Criteria, and what Harness measured", criteriaOf(run).flatMap(evidenceLines)),
+    ciSection(run.ci),
+    quote("Changes that could weaken the checks: see that each is justified", checkEdits, MAX_DETAIL),
+    quote("Changed files", [{ exact: fileOverview(diff.files) }]),
+  ]);
+  // The other half is for the files that the reviewer reads.
+  const room = Math.min(MAX_DIFF_BYTES, (promptBytes(context.model) - bytesOf(evidence)) / 2);
+  const asked = typeOf(run) === "RESEARCH" ? REPORT_QUESTIONS : LENS_QUESTIONS;
+  const questions = lenses.map((lens) => `- ${asked[lens]}`);
+  return joinSections([
+    evidence,
+    diffSection(diff.text, run.base_commit, room),
+    ["## Your lens", "Report any serious fault that you see, but look hardest at:", ...questions].join("\n"),
+  ]);
+}
+
+function missingRulings(review: Review, run: Run): string | null {
+  const ruled = new Set(review.rulings.map(({ criterion }) => criterion));
+  const missing = criteriaOf(run).filter(({ id, command }) => !command && !ruled.has(id));
+  if (missing.length === 0) return null;
+  return `Submit again, with an entry in \`rulings\` for each of: ${missing.map(({ id }) => id).join(", ")}.`;
+}
+
+function groundlessFail({ verdict, feedback, rulings }: Review): string | null {
+  if (verdict === "PASS" || feedback.some(blocks) || rulings.some(({ met }) => !met)) return null;
+  if (feedback.length > 0)
+    return "Minor and style findings do not block. Submit again: PASS, or with what must be mended graded as major.";
+  return "A FAIL needs a finding or an unmet ruling, or nobody can act on it. Submit again, with what is wrong.";
+}
+
+export function runReviewer(context: AgentContext, request: ReviewRequest): Promise<Outcome<Review>> {
+  const asked = new Set<string>();
+
+  function objection(review: Review): string | null {
+    const faults = [missingRulings(review, request.run), groundlessFail(review)];
+    const fresh = faults.filter((fault) => fault !== null).filter((fault) => !asked.has(fault));
+    for (const fault of fresh) asked.add(fault);
+    return fresh.join("\n") || null;
+  }
+
+  return runLoop(context, {
+    opening: openingOf(context, request),
+    submission: { name: "submit_review", description: "Give the verdict, and end.", schema: reviewSchema, objection },
+  });
+}

@@ -1,0 +1,154 @@
+import { isWaved } from "../../run/analysis.js";
+import type { Assignment } from "../../run/assignment.js";
+import type { Ask } from "../../run/follow-up-schema.js";
+import type { PlannedTask } from "../../run/protocol.js";
+import type { Run } from "../../run/schema.js";
+import { quote, type Passage } from "../prompt-text.js";
+
+const MAX_GUIDE = 16_000;
+const MAX_ROUND = 2_000;
+const MAX_REJECTION = 16_000;
+const IMAGE = /!\[[^[\]]*\][([]|<(?:img|video)\b|^https:\/\/\S+\/user-attachments\/assets\//im;
+
+export function joinSections(sections: readonly string[]): string {
+  return sections.filter((section) => section !== "").join("\n\n");
+}
+
+/** A line for each field that has a value. */
+export function labelled(fields: Record<string, string | null | undefined>): string[] {
+  return Object.entries(fields).flatMap(([label, value]) => (value ? [`${label}: ${value}`] : []));
+}
+
+export function guideSection(guide: string | null): string {
+  return quote("The repository's guide (AGENTS.md)", [{ rendered: guide ?? "" }], MAX_GUIDE);
+}
+
+export function issueSection(issue: { title: string; body: string }): string {
+  const section = quote("Issue", [issue.title, { rendered: issue.body }]);
+  if (!IMAGE.test(section)) return section;
+  return `${section}\nThe issue holds images, which were not read. Do not guess what they show.`;
+}
+
+export function constraintsSection(title: string, constraints: readonly string[]): string {
+  return quote(
+    title,
+    constraints.map((constraint) => ({ exact: `- ${constraint}` })),
+  );
+}
+
+export function commandsSection(commands: Record<string, string | null>): string {
+  return quote("Commands that Harness runs", [{ exact: labelled(commands).join("\n") }]);
+}
+
+export function criterionLines(label: string, criterion: PlannedTask["acceptance_criteria"][number]): Passage[] {
+  return [
+    `${label} ${criterion.description}`,
+    { exact: criterion.command ? `  $ ${criterion.command}` : "  (no command: reviewers rule on it)" },
+  ];
+}
+
+export function taskSection(title: string, task: PlannedTask): string {
+  return joinSections([
+    quote(title, [`${task.task_id} (${task.task_type}): ${task.title}`, ...task.inputs.map((input) => `- ${input}`)]),
+    constraintsSection("Its own constraints", task.constraints),
+    quote(
+      "Its acceptance criteria",
+      task.acceptance_criteria.flatMap((criterion) => criterionLines("-", criterion)),
+    ),
+  ]);
+}
+
+export function rejectionSection(rejection: string | null): string {
+  return quote("What Harness found wrong with the work", [rejection ?? ""], MAX_REJECTION);
+}
+
+export function roundsSection(rounds: Assignment["rolling"]): string {
+  return joinSections(
+    rounds.map(({ task_id, accepted, summary: { done, not_done, why, next }, suggestions }) => {
+      const lines = labelled({ task: task_id, done, "not done": not_done, why, next });
+      const advice = suggestions.map((suggestion) => `suggestion: ${suggestion}`);
+      return quote(`An earlier round, ${accepted ? "accepted" : "not accepted"}`, [...lines, ...advice], MAX_ROUND);
+    }),
+  );
+}
+
+export function holdsImages(markdown: string): boolean {
+  return IMAGE.test(markdown);
+}
+
+const MAX_REPLIES = 24_000;
+const MAX_FINDINGS = 8_000;
+
+const WAVED = "A maintainer said to go on without an answer. Ask nothing more: choose what is most likely meant.";
+
+export function clarificationsSection(run: Pick<Run, "clarifications">): string {
+  const rounds = run.clarifications.flatMap(({ questions, replies }) => [
+    quote(
+      "Asked about the issue",
+      questions.map((question) => `- ${question}`),
+    ),
+    quote(
+      "The replies, which a maintainer adopted",
+      replies.flatMap(({ author, text }) => [`${author} wrote:`, { rendered: text }]),
+      MAX_REPLIES,
+    ),
+  ]);
+  return joinSections([...rounds, isWaved(run) ? WAVED : ""]);
+}
+
+export function specsSection({ analysis }: Pick<Run, "analysis">): string {
+  return quote("Specs", analysis?.specs.map(({ id, text }) => `${id}: ${text}`) ?? []);
+}
+
+/** All that the planner is told of the analysis. */
+export function analysisSection(run: Pick<Run, "analysis" | "clarifications">): string {
+  const { analysis } = run;
+  if (analysis === null) return "";
+  const found = [
+    ...analysis.findings.map((finding) => `- ${finding}`),
+    ...analysis.decisions.map(({ text }) => `- Decided: ${text}`),
+    ...analysis.risks.map(({ level, reason }) => (level !== "low" && reason ? `- Risk: ${reason}` : "")),
+  ];
+  return joinSections([
+    clarificationsSection(run),
+    quote("What the analyst found", found, MAX_FINDINGS),
+    specsSection(run),
+    analysis.specs.length > 1 ? "Cover every spec with a criterion, and give its id in that criterion's `spec`." : "",
+  ]);
+}
+
+const KINDS: Record<Ask["kind"], string> = {
+  instruction: "an instruction from a maintainer",
+  thread: "a review thread",
+  check: "a check that failed on the pull request",
+};
+
+function passagesOf({ kind, thread, messages }: Ask): Passage[] {
+  const age = thread?.outdated ? " (in an earlier commit; the code has changed since)" : "";
+  const place = thread && { exact: `On ${thread.file}${thread.line === null ? "" : `:${thread.line}`}${age}` };
+  const said = messages.flatMap(({ by, text }): Passage[] =>
+    kind === "check" ? [{ exact: text }] : [{ exact: `${by ?? "Someone"} wrote:` }, { rendered: text }],
+  );
+  return place ? [place, ...said] : said;
+}
+
+const askSection = (ask: Ask) => quote(`Request ${ask.id}: ${KINDS[ask.kind]}`, passagesOf(ask));
+
+export function asksForFixer(asks: Ask[]): string {
+  if (asks.length === 0) return "";
+  return joinSections([
+    ...asks.map(askSection),
+    "Do what each request asks, and keep the commits of other people working. In your report's `answers`, give " +
+      "every request's id a sentence or two for whoever asked: what you changed, or why you did not.",
+  ]);
+}
+
+/** The answers are all that a reviewer hears of the fixer, and only because they are about to be published. */
+export function asksForReviewer(asks: Ask[]): string {
+  if (asks.length === 0) return "";
+  return joinSections([
+    ...asks.flatMap((ask) => [askSection(ask), quote(`The fixer's answer to ${ask.id}`, [ask.answer ?? ""])]),
+    "These requests came after the pull request was opened, and add to the issue. Each must be met, or declined " +
+      "for a sound reason. An answer that the code does not bear out is a major finding.",
+  ]);
+}

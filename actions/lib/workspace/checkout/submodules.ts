@@ -1,0 +1,202 @@
+import { existsSync } from "node:fs";
+import { mkdir, mkdtemp } from "node:fs/promises";
+import { basename, join, posix } from "node:path";
+import pLimit from "p-limit";
+import { download, reasonOf } from "../../git/download.js";
+import { Git, type GitOptions } from "../../git/git.js";
+import { LargeFiles } from "../../git/large-files.js";
+import { transportEnv, type Origin, type Remote } from "../../git/remote.js";
+import type { Log } from "../../report/log.js";
+import { createStore, type Repository } from "./repository.js";
+
+const ANSWER_MS = 10_000;
+const FETCH_MS = 300_000;
+const SSH_URL = /^(?:(?:git\+)?ssh:\/\/(?:[^@/]+@)?([^/:]+)(?::\d+)?\/|(?:[^@/]+@)?([^/:]+):(?!\/\/)\/?)(.+)$/;
+const ROOT_OF_URL = /^(?:[\w+]+:\/\/[^/]*|[^/]+:)?/;
+
+/** A submodule as `.gitmodules` has it. */
+export interface Declared {
+  name: string;
+  path?: string;
+  url?: string;
+  update?: string;
+}
+
+export async function declaredIn(git: Git, commit: string): Promise<Declared[]> {
+  const { stdout } = await git.attempt(["config", "-z", "--no-includes", `--blob=${commit}:.gitmodules`, "--list"]);
+  const byName = new Map<string, Declared>();
+  for (const setting of stdout.toString().split("\0")) {
+    const [, name, key = "", value] = /^submodule\.(.+)\.(path|url|update)\n(.*)$/.exec(setting) ?? [];
+    if (name !== undefined) byName.set(name, { ...byName.get(name), name, [key]: value });
+  }
+  return [...byName.values()];
+}
+
+/** To git, `../other` is a neighbour of the parent's remote. */
+function absolute(url: string, parent: Remote | null): string | null {
+  if (!/^\.\.?\//.test(url)) return url;
+  if (parent === null) return null;
+  const [root = ""] = ROOT_OF_URL.exec(parent.url) ?? [];
+  return root + posix.join(parent.url.slice(root.length), url);
+}
+
+/** A runner has no SSH key, and GitHub no longer speaks `git://`. */
+function overHttps(url: string, server: URL | null): string {
+  const [, long, short, path] = SSH_URL.exec(url.replace(/^git:\/\//, "ssh://")) ?? [];
+  const host = long ?? short;
+  if (path === undefined) return url;
+  return `${server && host === server.hostname ? server.origin : `https://${host}`}/${path}`;
+}
+
+/** Where one submodule's commits come from. */
+export class SubmoduleOrigin implements Origin {
+  private constructor(
+    readonly clones: string[],
+    /** Before any `insteadOf`, since relative URLs are joined to it first. */
+    readonly remote: Remote | null,
+    /** In the order in which they are tried. */
+    private readonly remotes: Remote[],
+    /** The addresses that the user's own settings gave. Git trusts any other only with a network's protocols. */
+    private readonly chosenByUser: ReadonlySet<string>,
+  ) {}
+
+  /** `job` is the remote of the outermost repository. Its token goes to its own server alone. */
+  static async of(settings: Git, { name, path = "", url = "" }: Declared, parent: Origin, job: Remote | null) {
+    const clones = parent.clones.flatMap((dir) => [
+      ...(name.split("/").includes("..") ? [] : [join(dir, "modules", name)]),
+      ...(basename(dir) === ".git" ? [join(dir, "..", path, ".git")] : []),
+    ]);
+    const server = job?.token && URL.canParse(job.url) ? new URL(job.url) : null;
+    const rewritten = (url: string) => settings.text(["ls-remote", "--get-url", "--", url]);
+    const written = absolute(url, parent.remote);
+    const spellings = !written
+      ? []
+      : (await rewritten(written)) === written
+        ? [overHttps(written, server), written]
+        : [written];
+    const remotes: Remote[] = [];
+    const chosenByUser = new Set<string>();
+    for (const spelling of new Set(spellings)) {
+      const url = await rewritten(spelling);
+      if (url !== spelling) chosenByUser.add(url);
+      if (job && server && url.startsWith(`${server.origin}/`)) remotes.push({ url, token: job.token });
+      remotes.push({ url, token: null });
+    }
+    const [first] = spellings;
+    const remote = first ? (remotes.find(({ url }) => url === first) ?? { url: first, token: null }) : null;
+    return new SubmoduleOrigin(clones.filter(existsSync), remote, remotes, chosenByUser);
+  }
+
+  /** Brings one commit's files into `git`. Gives the reason when it cannot. */
+  async fetch(git: Git, commit: string, signal: AbortSignal): Promise<string | null> {
+    const fetchFrom = (remote: Remote, options: GitOptions, flags = ["--depth=1"], refspec = commit) =>
+      download(git, remote, ["--no-tags", ...flags], [refspec], { ...options, signal, timeoutMs: FETCH_MS });
+    for (const url of this.clones) {
+      if ((await fetchFrom({ url, token: null }, { settings: ["protocol.file.allow=always"] })).code === 0) return null;
+    }
+    let reason: string | undefined;
+    for (const remote of this.remotes) {
+      const options = this.optionsFor(remote);
+      // A fetch may be slow for its size. This small request tells quickly that no server is there.
+      let result = await git.attempt(["ls-remote", "--", remote.url, "HEAD"], {
+        ...options,
+        signal,
+        timeoutMs: ANSWER_MS,
+      });
+      if (result.code === 0) result = await fetchFrom(remote, options);
+      // An old server gives out only its branches.
+      if (/unadvertised object|dumb http/.test(result.stderr))
+        await fetchFrom(remote, options, [], "+refs/heads/*:refs/heads/*");
+      if (await git.has(commit)) return null;
+      reason ??= reasonOf(result);
+      if (result.code === null) break;
+    }
+    return reason ?? "its URL is missing, or is relative and the repository has no remote";
+  }
+
+  private optionsFor(remote: Remote): GitOptions {
+    const isTrusted = this.chosenByUser.has(remote.url);
+    return {
+      env: { ...transportEnv(remote), GIT_PROTOCOL_FROM_USER: isTrusted ? "1" : "0" },
+      // After a redirect, git would send the token to the new address.
+      settings: remote.token === null ? [] : ["http.followRedirects=false"],
+    };
+  }
+}
+
+const FETCHES_AT_ONCE = 8;
+
+/** `path` is from the outermost repository's root. */
+export type Submodule = { path: string } & ({ repository: Repository; commit: string } | { problem: string });
+
+/** Fetches a job's submodules, each once. Their addresses come from the base, so no work can choose a server. */
+export class Submodules {
+  private readonly declarations = new Map<string, Promise<Declared[]>>();
+  private readonly fetched = new Map<string, Promise<Repository | string>>();
+  private readonly inTurn = pLimit(FETCHES_AT_ONCE);
+
+  constructor(
+    private readonly top: Repository,
+    private readonly areWanted: boolean,
+    private readonly log: Log,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Nested ones too, each after the one that holds it. */
+  at(commit: string): Promise<Submodule[]> {
+    return this.within("", this.top, commit, this.top);
+  }
+
+  /** `parent` is the same repository as the base has it. */
+  private async within(prefix: string, { git }: Repository, commit: string, parent: Repository): Promise<Submodule[]> {
+    const links = (await git.listTree(commit)).filter(({ type }) => type === "commit");
+    if (links.length === 0) return [];
+    const { baseCommit } = parent;
+    const baseLinks = await parent.git.listTree(baseCommit);
+    const declaring = this.declarations.get(baseCommit) ?? declaredIn(parent.git, baseCommit);
+    this.declarations.set(baseCommit, declaring);
+    const declarations = await declaring;
+
+    const lists = links.map(async (link): Promise<Submodule[]> => {
+      const path = prefix + link.path;
+      const declared = declarations.find((each) => each.path === link.path);
+      if (!this.areWanted) return [{ path, problem: "git.submodules is false" }];
+      if (!declared) return [{ path, problem: "the base's .gitmodules does not name it" }];
+      if (declared.update === "none") return [{ path, problem: ".gitmodules says `update = none`" }];
+      const repository = await this.fetch(path, declared, parent, link.id);
+      if (typeof repository === "string") return [{ path, problem: repository }];
+
+      const self = { path, repository, commit: link.id };
+      const baseLink = baseLinks.find((each) => each.type === "commit" && each.path === link.path);
+      const atBase = baseLink && (await this.fetch(path, declared, parent, baseLink.id));
+      if (typeof atBase !== "object") return [self];
+      return [self, ...(await this.within(`${path}/`, repository, link.id, atBase))];
+    });
+    return (await Promise.all(lists)).flat();
+  }
+
+  /** A string says why the commit could not be had. */
+  private fetch(path: string, declared: Declared, parent: Repository, commit: string): Promise<Repository | string> {
+    const { top } = this;
+    const start = async () => {
+      this.log.info(`Fetching the submodule ${path}`);
+      const origin = await SubmoduleOrigin.of(top.git, declared, parent.origin, top.origin.remote);
+      await mkdir(join(top.storeDir, "modules"), { recursive: true });
+      const plainGit = await createStore(await mkdtemp(join(top.storeDir, "modules", "module-")), commit);
+      const git = new Git(plainGit.dir);
+      const repository = {
+        git,
+        plainGit,
+        storeDir: git.dir,
+        origin,
+        largeFiles: new LargeFiles(git),
+        baseCommit: commit,
+      };
+      return (await origin.fetch(git, commit, this.signal)) ?? repository;
+    };
+    const key = `${commit} ${path}`;
+    const fetching = this.fetched.get(key) ?? this.inTurn(start);
+    this.fetched.set(key, fetching);
+    return fetching;
+  }
+}

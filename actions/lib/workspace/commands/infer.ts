@@ -1,0 +1,116 @@
+import type { Config } from "../../config/schema.js";
+import type { Git } from "../../git/git.js";
+import type { Commands, Source } from "../../run/check-commands.js";
+import { Project } from "../project.js";
+import { invocationsIn, runsTests, scriptOf, stepsOf } from "../shell.js";
+import { isOnMachine } from "../toolchains/pins.js";
+import type { Pin } from "../toolchains/versions.js";
+import { manifestParts, type Part } from "./manifests.js";
+import type { WorkflowCommands } from "./workflows/workflow-commands.js";
+
+const CONFIGURED: Source = { kind: "config", files: [] };
+
+/** A step of setup that may fail. The checks that need it are then found not to run. */
+const optional = (command: string) => `${/<<|[#&;]$/.test(command) ? `(\n${command}\n)` : command} || true`;
+
+function fromManifests(parts: Part[]): Commands {
+  const source: Source = { kind: "manifest", files: parts.map(({ manifest }) => manifest) };
+  const joined = (steps: string[]) => steps.join(" && ") || null;
+  return {
+    setup: joined(parts.flatMap(({ setup }) => setup)),
+    ci: joined(parts.flatMap(({ ci }) => ci)),
+    sources: { setup: source, ci: source },
+    toolchains: [],
+    not_run: [],
+  };
+}
+
+/** A workflow may leave its installing to an action or to the tool that tests, and its tests to a job that is left out. */
+function fromWorkflows(found: WorkflowCommands, parts: Part[]): Commands {
+  const own = scriptOf(found.checks);
+  const borrowed = runsTests(own) ? [] : parts.filter(({ ci }) => ci.some(runsTests));
+  const ci = [
+    own,
+    ...borrowed.flatMap((part) => part.ci.filter((step) => runsTests(step) || part.ecosystem.isLastResort)),
+  ].join("\n");
+  const installs = found.setup.flatMap(({ command }) => invocationsIn(command).map((words) => words.join(" ")));
+  const programs = invocationsIn(ci).map(([program = ""]) => program);
+  const unprovided = parts.filter(
+    ({ ecosystem }) =>
+      !installs.some((line) => ecosystem.installs?.test(line)) &&
+      (installs.length === 0 || programs.some((program) => ecosystem.programs.test(program))),
+  );
+  // These runners make their own environments. The project's is then only for agents and criteria.
+  const isSpare = /\b(tox|nox|hatch)\b/.test(ci);
+  const setup = [
+    ...unprovided.flatMap((part) => (isSpare ? part.setup.map(optional) : part.setup)),
+    scriptOf(
+      found.setup.map(({ context, command, isRequired }) => ({
+        context,
+        command: isRequired ? command : optional(command),
+      })),
+    ),
+  ];
+  const source = (used: Part[]): Source => ({
+    kind: "workflow",
+    files: [...found.files, ...used.map(({ manifest }) => manifest)],
+  });
+  return {
+    setup: setup.filter(Boolean).join("\n") || null,
+    ci,
+    sources: { setup: source(unprovided), ci: source(borrowed) },
+    toolchains: found.pins,
+    not_run: found.notRun,
+  };
+}
+
+function configured(commands: Commands, { setup, ci }: Config): Commands {
+  return {
+    ...commands,
+    setup: (setup.command ?? commands.setup) || null,
+    ci: (ci.command ?? commands.ci) || null,
+    sources: {
+      setup: setup.command === undefined ? commands.sources.setup : CONFIGURED,
+      ci: ci.command === undefined ? commands.sources.ci : CONFIGURED,
+    },
+    not_run: ci.command === undefined ? commands.not_run : [],
+  };
+}
+
+/** The configured commands, and where the config is silent, those that the manifests suggest. */
+export async function commandsByManifests(project: Project, config: Config): Promise<Commands> {
+  return configured(fromManifests(await manifestParts(project)), config);
+}
+
+/** The ways to install and check a repository, in the order to try them. The config's commands are in each. */
+export async function inferCommands(
+  project: Project,
+  config: Config,
+  env: NodeJS.ProcessEnv,
+): Promise<[Commands, ...Commands[]]> {
+  const parts = await manifestParts(project);
+  const files = project.find(/^\.github\/workflows\/[^/]+\.ya?ml$/);
+  const here = { isOnMachine: (pin: Pin) => isOnMachine(pin, env), variables: Object.keys(config.ci.env) };
+  const found =
+    files.length > 0
+      ? await (await import("./workflows/workflow-commands.js")).workflowCommands(project, files, here)
+      : null;
+  // If the workflow's way to run the tests fails here, its other checks still count beside the manifests' way.
+  const ways = found ? [found, { ...found, checks: found.checks.filter(({ command }) => !runsTests(command)) }] : [];
+  const learned = { toolchains: found?.pins ?? [], not_run: found?.notRun ?? [] };
+  const candidates = [
+    ...ways.filter(({ checks }) => checks.length > 0).map((each) => fromWorkflows(each, parts)),
+    ...[parts, await manifestParts(project, { isPlain: true })].map((each) => ({ ...fromManifests(each), ...learned })),
+  ];
+  const all = candidates.map((each) => configured(each, config));
+  const textOf = ({ setup, ci }: Commands) => JSON.stringify([setup, ci].map((script) => stepsOf(script ?? "")));
+  return all.filter((each, index) => all.findIndex((other) => textOf(other) === textOf(each)) === index) as [
+    Commands,
+    ...Commands[],
+  ];
+}
+
+/** The first way to install and check a commit. It has not been tried. */
+export async function resolveCommands(git: Git, commit: string, config: Config, env = process.env): Promise<Commands> {
+  return (await inferCommands(await Project.at(git, commit), config, env))[0];
+}

@@ -1,0 +1,56 @@
+import { posix } from "node:path";
+import { shellWord } from "../../base/text.js";
+import { ECOSYSTEMS } from "../ecosystems/all.js";
+import type { Ecosystem, Steps } from "../ecosystems/ecosystem.js";
+import { python } from "../ecosystems/python.js";
+import type { Project } from "../project.js";
+import { runsTests } from "../shell.js";
+
+/** One project of the repository, and the commands that its manifest suggests. */
+export interface Part extends Steps {
+  ecosystem: Ecosystem;
+  manifest: string;
+}
+
+const hasTests = ({ ci }: Steps) => ci.some(runsTests);
+
+async function partIn(ecosystem: Ecosystem, project: Project, folder: string): Promise<Part[]> {
+  const own = folder === "." ? project : project.within(folder);
+  const manifest = ecosystem.manifests.find((name) => own.has(name));
+  if (!manifest) return [];
+  const { setup, ci } = await ecosystem.steps(own);
+  if (setup.length + ci.length === 0) return [];
+  const placed = (steps: string[]) =>
+    folder === "." || steps.length === 0 ? steps : [`(cd ${shellWord(`./${folder}`)} && ${steps.join(" && ")})`];
+  return [{ ecosystem, manifest: posix.join(folder, manifest), setup: placed(setup), ci: placed(ci) }];
+}
+
+/** The root's project and, where that has no tests, those one folder down, such as `frontend/`. */
+async function partsOf(ecosystem: Ecosystem, project: Project): Promise<Part[]> {
+  const root = await partIn(ecosystem, project, ".");
+  if (root.some(hasTests) || (ecosystem.isLastResort && project.has(...ecosystem.manifests))) return root;
+  const folders = project
+    .subprojects()
+    .filter((folder) => project.has(...ecosystem.manifests.map((name) => `${folder}/${name}`)));
+  const below = (await Promise.all(folders.map((folder) => partIn(ecosystem, project, folder)))).flat();
+  return project.has(...ecosystem.manifests) ? [...root, ...below.filter(hasTests)] : below;
+}
+
+/** The repository's projects, as its manifests and task runners describe them. */
+export async function manifestParts(project: Project, { isPlain = false } = {}): Promise<Part[]> {
+  const ecosystems = ECOSYSTEMS.map((each) =>
+    isPlain && each.plainSteps ? { ...each, steps: each.plainSteps } : each,
+  );
+  const found = (await Promise.all(ecosystems.map((ecosystem) => partsOf(ecosystem, project)))).flat();
+  const parts = found.filter(({ ecosystem }) => !ecosystem.isLastResort);
+  const spare = found.filter(({ ecosystem }) => ecosystem.isLastResort);
+  const isAtRoot = ({ manifest }: Part) => !manifest.includes("/");
+  // A C library's own tests count even when a folder of bindings has some.
+  const lastResort = parts.some(hasTests)
+    ? spare.filter(isAtRoot).find((part) => hasTests(part) && !parts.some(isAtRoot))
+    : (spare.filter(isAtRoot).find(hasTests) ?? spare.find(hasTests) ?? spare.find(isAtRoot));
+  if (lastResort || parts.length > 0) return lastResort ? [...parts, lastResort] : parts;
+  // Python is the one language here whose projects often have no manifest.
+  const steps = await python.steps(project);
+  return hasTests(steps) ? [{ ecosystem: python, manifest: "the test files", ...steps }] : [];
+}

@@ -1,0 +1,209 @@
+import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import type { Project } from "../../project.js";
+import { expand, mayHold, needsSecret, valueOf, type Scope } from "./expressions.js";
+import { readCompositeAction, readWorkflow, type Workflow, type WorkflowJob, type WorkflowStep } from "./schema.js";
+
+type Entry = Record<string, unknown>;
+
+/** GitHub's own limit. */
+const MOST_ENTRIES = 256;
+
+const entries = z.array(z.record(z.string(), z.unknown())).default([]);
+const matrixSchema = z.object({ include: entries, exclude: entries }).catchall(z.array(z.unknown()));
+
+/** A matrix's entries, as GitHub forms them. Null when another job computes it. */
+export function matrixEntries(written: unknown, scope: Scope): Entry[] | null {
+  if (written === undefined) return [{}];
+  const whole = z.record(z.string(), z.unknown()).safeParse(valueOf(written, scope)).data;
+  const expanded = whole && Object.entries(whole).map(([key, values]) => [key, valueOf(values, scope)]);
+  const matrix = matrixSchema.safeParse(expanded && Object.fromEntries(expanded)).data;
+  if (!matrix) return null;
+
+  const { include, exclude, ...axes } = matrix;
+  const agrees = (entry: Entry, other: Entry, keys: string[]) =>
+    keys.every((key) => isDeepStrictEqual(entry[key], other[key]));
+  let product: Entry[] = Object.keys(axes).length > 0 ? [{}] : [];
+  for (const [key, values] of Object.entries(axes)) {
+    product = product
+      .flatMap((entry) => values.map((value) => ({ ...entry, [key]: value })))
+      .slice(0, MOST_ENTRIES * 4);
+  }
+  const kept = product.filter((entry) => !exclude.some((other) => agrees(entry, other, Object.keys(other))));
+  const added = include.filter((extra) => {
+    const shared = Object.keys(extra).filter((key) => key in axes);
+    const extended = kept.filter((entry) => agrees(entry, extra, shared));
+    for (const entry of extended) Object.assign(entry, extra);
+    return extended.length === 0;
+  });
+  return [...kept, ...added];
+}
+
+/** A step with its expressions expanded. A value that cannot be known is null. */
+export interface JobStep {
+  name: string;
+  run: string | null;
+  uses: string | null;
+  with: Record<string, string | null>;
+  env: Record<string, string | null>;
+  folder: string;
+  /** Why it cannot run here, if that is plain from the workflow alone. */
+  obstacle: string | null;
+}
+
+/** A job with one entry of its matrix. */
+export interface JobVariant {
+  /** The entry's values and the runner's labels. */
+  traits: string;
+  steps: JobStep[];
+}
+
+export interface Job {
+  file: string;
+  name: string;
+  /** Its variants that run on Linux. */
+  variants: JobVariant[];
+  /** Why it has none. */
+  obstacle: string | null;
+}
+
+/** GitHub's own limit on nested workflows, which also ends a circle of them. */
+const MAX_DEPTH = 10;
+const NEEDS_SECRET = "needs a secret";
+export const NEEDS_EVENT = "needs a value that only its workflow run has";
+
+function expandAll(written: Record<string, string>, scope: Scope): Record<string, string | null> {
+  return Object.fromEntries(Object.entries(written).map(([name, text]) => [name, expand(text, scope)]));
+}
+
+interface Surroundings extends Omit<Scope, "env"> {
+  env: JobStep["env"];
+  defaults: Workflow["defaults"];
+}
+
+function scopeOf({ matrix, inputs, env }: Surroundings): Scope {
+  const known = Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== null);
+  return { matrix, inputs, env: Object.fromEntries(known) };
+}
+
+function withEnv(around: Surroundings, written: Record<string, string>): Surroundings {
+  return { ...around, env: { ...around.env, ...expandAll(written, scopeOf(around)) } };
+}
+
+async function expandStep(
+  project: Project,
+  step: WorkflowStep,
+  outer: Surroundings,
+  depth: number,
+): Promise<JobStep[]> {
+  const around = withEnv(outer, step.env);
+  const scope = scopeOf(around);
+  if (!mayHold(step.if, scope)) return [];
+  const given = expandAll(step.with, scope);
+
+  const manifest = ["action.yml", "action.yaml"]
+    .map((name) => posix.join(step.uses ?? "", name))
+    .find((path) => project.has(path));
+  const action =
+    step.uses?.startsWith("./") && manifest && depth < MAX_DEPTH && readCompositeAction(await project.read(manifest));
+  if (action && !needsSecret(step)) {
+    const inside = { ...around, inputs: { ...action.inputs, ...given }, defaults: {} };
+    return (await Promise.all(action.runs.steps.map((each) => expandStep(project, each, inside, depth + 1)))).flat();
+  }
+
+  const run = step.run === undefined ? null : expand(step.run, scope);
+  const folder = expand(step["working-directory"] ?? around.defaults["working-directory"] ?? ".", scope);
+  const shell = expand(step.shell ?? around.defaults.shell ?? "bash", scope) ?? "bash";
+  const unknowns = Object.keys(around.env).filter((name) => around.env[name] === null);
+  const obstacles: [boolean, string][] = [
+    [needsSecret([step.run, step.env]), NEEDS_SECRET],
+    [run === null || folder === null || unknowns.some((name) => step.run?.includes(name)), NEEDS_EVENT],
+    [!/^(\S*\/)?(ba)?sh\b/.test(shell), `runs in ${shell}`],
+    [valueOf(step["continue-on-error"], scope) === true, "may fail without failing its workflow"],
+  ];
+  const obstacle = step.run === undefined ? null : (obstacles.find(([applies]) => applies)?.[1] ?? null);
+  const name = expand(step.name ?? "", scope) ?? step.name ?? "";
+  return [
+    {
+      name,
+      run: run ?? step.run ?? null,
+      uses: step.uses ?? null,
+      with: given,
+      env: around.env,
+      folder: folder ?? ".",
+      obstacle,
+    },
+  ];
+}
+
+function obstacleOf(workflow: Workflow, job: WorkflowJob, isComputed: boolean): string | null {
+  if (job.environment !== undefined) return "deploys to an environment";
+  if (job.uses !== undefined && !job.uses.startsWith("./")) return "is a workflow of another repository";
+  // The job's own token is often given to every step for the sake of one. A step that names it is still left out.
+  const given = JSON.stringify([workflow.env, job.env, job.with]).replace(/secrets\.GITHUB_TOKEN|github\.token/gi, "");
+  if (needsSecret(given)) return NEEDS_SECRET;
+  return isComputed ? NEEDS_EVENT : null;
+}
+
+async function jobsOf(project: Project, file: string, inputs: Scope["inputs"], depth: number): Promise<Job[]> {
+  const workflow = depth < MAX_DEPTH ? readWorkflow(await project.read(file)) : null;
+  if (!workflow) return [];
+  const top = {
+    matrix: {},
+    env: {},
+    inputs: { ...workflow.on.workflow_call?.inputs, ...inputs },
+    defaults: workflow.defaults,
+  };
+  const jobs: Job[] = [];
+  for (const [id, job] of Object.entries(workflow.jobs)) {
+    if (!mayHold(job.if, scopeOf(top))) continue;
+    const entries = matrixEntries(job.strategy.matrix, scopeOf(top));
+    const obstacle = obstacleOf(workflow, job, entries === null);
+    const own: Job = { file, name: job.name?.includes("${{") === false ? job.name : id, variants: [], obstacle };
+    const called = new Map<string, Job>();
+    for (const matrix of obstacle === null ? (entries ?? []) : []) {
+      const around = withEnv(
+        withEnv({ ...top, matrix, defaults: { ...top.defaults, ...job.defaults } }, workflow.env),
+        job.env,
+      );
+      const scope = scopeOf(around);
+      const labels = expand(JSON.stringify(job["runs-on"] ?? "").replaceAll("\\n", " "), scope) ?? "";
+      if (/windows|macos/i.test(labels) || valueOf(job["continue-on-error"], scope) === true) continue;
+      if (job.uses === undefined) {
+        const steps = await Promise.all(job.steps.map((step) => expandStep(project, step, around, depth)));
+        own.variants.push({
+          traits: `${Object.values(matrix)
+            .map((value) => JSON.stringify(value))
+            .join(" ")} ${labels}`,
+          steps: steps.flat(),
+        });
+        continue;
+      }
+      const given = Object.fromEntries(Object.entries(job.with).map(([name, value]) => [name, valueOf(value, scope)]));
+      for (const inner of await jobsOf(project, posix.normalize(job.uses), given, depth + 1)) {
+        called.set(inner.name, {
+          ...inner,
+          variants: [...(called.get(inner.name)?.variants ?? []), ...inner.variants],
+        });
+      }
+    }
+    jobs.push(...(called.size > 0 ? called.values() : [own]));
+  }
+  return jobs.map((job) => ({
+    ...job,
+    obstacle: job.variants.length > 0 ? null : (job.obstacle ?? "has no Linux entry that must pass"),
+  }));
+}
+
+/** The jobs that opening a pull request starts. Those of `pull_request_target` are not checks of its code. */
+export async function pullRequestJobs(project: Project, files: string[]): Promise<Job[]> {
+  const jobs: Job[] = [];
+  for (const file of files) {
+    const trigger = readWorkflow(await project.read(file))?.on.pull_request;
+    const types = [trigger?.types ?? "opened"].flat();
+    if (trigger && types.some((type) => /^(opened|synchronize)$/.test(type)))
+      jobs.push(...(await jobsOf(project, file, {}, 0)));
+  }
+  return jobs;
+}

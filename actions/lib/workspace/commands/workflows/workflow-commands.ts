@@ -1,0 +1,146 @@
+import { posix } from "node:path";
+import type { Project } from "../../project.js";
+import { isLinter, labelOf, runsTests, type Step } from "../../shell.js";
+import type { Pin } from "../../toolchains/versions.js";
+import { pinsOf, sortSteps, type JobSteps, type NotRun } from "./job-steps.js";
+import { pullRequestJobs, type Job } from "./jobs.js";
+import { PUBLISHES } from "./step-kinds.js";
+
+export interface WorkflowCommands {
+  files: string[];
+  /** A step that is not required may fail: the checks that need it are then found not to run. */
+  setup: (Step & { isRequired: boolean })[];
+  checks: Step[];
+  pins: Pin[];
+  notRun: NotRun[];
+}
+
+/** Where the commands will run. */
+interface Here {
+  isOnMachine: (pin: Pin) => Promise<boolean>;
+  /** The names in `ci.env`. */
+  variables: string[];
+}
+
+interface Choice extends JobSteps {
+  job: Job;
+  pins: Pin[];
+  fitsMachine: boolean;
+  /** Lower is nearer to what a developer runs. */
+  oddness: number;
+}
+
+const UNUSUAL =
+  /nightly|(?<!-)latest|beta|alpha|canary|\bdev\b|-ea\b|\drc|pypy|graal|\d\.\d+t\b|arm|aarch|i686|32|musl|alpine|wasm|cross|android|mingw|clang|valgrind|sanit|\b[atm]san|miri|msrv|min(imal|imum)?\b|lowest|oldest|legacy|coverage|downstream|integration|e2e/gi;
+const NO_CHECK = /bench|fuzz|perf\b|codspeed|codeql|sonar/i;
+
+const hasTests = ({ checks }: JobSteps) => checks.some(({ command }) => runsTests(command));
+const versionOf = ({ pins }: Choice) => pins.map(({ version }) => version).join(" ");
+
+function byPreference(a: Choice, b: Choice): number {
+  const newestFirst = versionOf(b).localeCompare(versionOf(a), "en", { numeric: true });
+  return a.oddness - b.oddness || Number(b.fitsMachine) - Number(a.fitsMachine) || (a.fitsMachine ? 0 : newestFirst);
+}
+
+async function choose(project: Project, job: Job, { isOnMachine, variables }: Here): Promise<Choice> {
+  const title = `${posix.basename(job.file)} ${job.name}`;
+  const choices: Choice[] = [];
+  for (const { traits, steps } of job.variants) {
+    const pins = await pinsOf(project, steps, job.file);
+    const fitsMachine = (await Promise.all(pins.map(isOnMachine))).every(Boolean);
+    const sorted = sortSteps(steps, variables);
+    const oddities = `${title} ${traits} ${pins.map(({ version }) => version).join(" ")}`.match(UNUSUAL)?.length ?? 0;
+    choices.push({
+      ...sorted,
+      job,
+      pins,
+      fitsMachine,
+      oddness: oddities + (sorted.obstacle ? 10 : 0) + (hasTests(sorted) ? 0 : 5),
+    });
+  }
+  const nothing = {
+    setup: [],
+    checks: [],
+    notRun: [],
+    obstacle: job.obstacle,
+    job,
+    pins: [],
+    fitsMachine: true,
+    oddness: 0,
+  };
+  const best = choices.sort(byPreference)[0] ?? nothing;
+  // A matrix often gives its linters to one entry, or to an entry of their own.
+  for (const other of choices.filter((each) => each !== best && each.obstacle === null)) {
+    const lacking = other.checks.filter((step) => !best.checks.some((own) => labelOf(own) === labelOf(step)));
+    best.checks.unshift(...lacking.filter(({ command }) => isLinter(command)));
+    if (versionOf(other) !== versionOf(best)) continue;
+    const rest = lacking.filter(({ command }) => !isLinter(command));
+    best.notRun.push(
+      ...rest.map((step) => ({ check: labelOf(step), reason: "belongs to another entry of the matrix" })),
+    );
+  }
+  if (NO_CHECK.test(title)) best.obstacle ??= "is a benchmark, a fuzzer or a scanner";
+  const publishes = PUBLISHES.test(job.name) || best.notRun.some(({ reason }) => reason === "publishes");
+  if (publishes && !hasTests(best) && PUBLISHES.test(title)) best.obstacle ??= "publishes";
+  return best;
+}
+
+/** All jobs share one checkout here, with one set of toolchains and dependencies. */
+function conflictOf(choice: Choice, taken: Choice[]): string | null {
+  for (const other of taken) {
+    const rival = choice.pins.find(({ tool, version }) =>
+      other.pins.some((pin) => pin.tool === tool && pin.version !== version),
+    );
+    const matters = hasTests(choice) || rival?.tool === "rust" || rival?.tool === "java";
+    if (rival && matters && !(choice.fitsMachine && other.fitsMachine)) return `needs ${rival.tool} ${rival.version}`;
+    if (!hasTests(choice) || !hasTests(other)) continue;
+    if (choice.oddness > other.oddness && !/integration|e2e/i.test(choice.job.name))
+      return "is a variant of another job";
+    const [own, others] = [choice, other].map(({ setup }) => setup.filter(({ isProjects }) => isProjects).map(labelOf));
+    const place = (label: string) => label.replace(/^((?:cd \S+ && )*\S+).*/s, "$1");
+    if (own?.some((label) => !others?.includes(label) && others?.map(place).includes(place(label))))
+      return "installs other dependencies";
+  }
+  return null;
+}
+
+/** Jobs often begin alike. Once a job has done something new, a step that is repeated may give another result. */
+function withoutRepeats(jobs: Step[][]): Step[] {
+  const kept: Step[] = [];
+  for (const steps of jobs) {
+    const seen = new Set(kept.map(labelOf));
+    const firstNew = steps.findIndex((step) => !seen.has(labelOf(step)));
+    if (firstNew >= 0) kept.push(...steps.slice(firstNew));
+  }
+  return kept;
+}
+
+/** How the repository's own pull-request workflows install and check it. */
+export async function workflowCommands(project: Project, files: string[], here: Here): Promise<WorkflowCommands> {
+  const choices = await Promise.all((await pullRequestJobs(project, files)).map((job) => choose(project, job, here)));
+  const taken: Choice[] = [];
+  const notRun = new Map<string, NotRun>();
+  for (const choice of choices.sort(byPreference)) {
+    const reason = choice.obstacle ?? (choice.checks.length > 0 ? conflictOf(choice, taken) : null);
+    const left = reason ? [{ check: `${posix.basename(choice.job.file)}: ${choice.job.name}`, reason }] : choice.notRun;
+    for (const each of left) notRun.set(each.check, each);
+    if (reason === null && choice.checks.length > 0) taken.push(choice);
+  }
+  // The jobs that test come last: it is their versions that stay installed, and a quick check fails before a slow one.
+  const inOrder = taken.toSorted((a, b) => Number(hasTests(a)) - Number(hasTests(b)));
+  const setup = inOrder.flatMap((choice) =>
+    choice.setup.map((step) => ({ ...step, isRequired: step.isProjects && (hasTests(choice) || choice === taken[0]) })),
+  );
+  const isSame = (a: Step, b: Step) => labelOf(a) === labelOf(b);
+  return {
+    files: [...new Set(taken.map(({ job }) => job.file))],
+    setup: setup
+      .filter((step, index) => setup.findIndex((other) => isSame(other, step)) === index)
+      .map((step) => ({ ...step, isRequired: setup.some((other) => other.isRequired && isSame(other, step)) })),
+    checks: withoutRepeats(inOrder.map(({ checks }) => checks)),
+    pins: taken.flatMap(({ pins }) => pins),
+    notRun: [...notRun.values()].filter(
+      ({ check }) => !taken.some(({ checks }) => checks.some((step) => labelOf(step) === check)),
+    ),
+  };
+}

@@ -1,0 +1,91 @@
+import { createHash } from "node:crypto";
+import { posix } from "node:path";
+import type { Config } from "../../config/schema.js";
+import type { Commands, Source } from "../../run/check-commands.js";
+import { commandsByManifests } from "../commands/infer.js";
+import { ECOSYSTEMS } from "../ecosystems/all.js";
+import { isManifest } from "../path-kinds.js";
+import type { Project } from "../project.js";
+import { stepsOf, strictScript, wordsOf } from "../shell.js";
+
+/** How one commit's dependencies are installed. */
+export interface Recipe {
+  /** As the user wrote it, or as it was inferred. */
+  command: string;
+  source: Source;
+  script: string;
+  /** The form that brings lock files up to date with the manifests. */
+  updateScript: string;
+  /** Equal for commits that need the same dependencies. */
+  key: string;
+}
+
+const UNLOCKED: [RegExp, string][] = [
+  [/\b(npm|bun) ci\b/g, "$1 install"],
+  [/\b(pnpm i(?:nstall)?\b[^&;|\n)]*?)( --frozen-lockfile|(?= *($|[&;|\n)])))/g, "$1 --no-frozen-lockfile"],
+  [/ --(frozen-lockfile|immutable|locked|frozen)(?![\w-])/g, ""],
+  [/\bgo mod download\b/g, "go mod tidy && if [ -f vendor/modules.txt ]; then go mod vendor; fi"],
+  [/\bpoetry (install|sync)\b/g, "poetry lock && $&"],
+];
+
+/**
+ * Checks have no network, and many download as they run. So setup ends by downloading the same, with no test run. Such
+ * a step may fail: the check that needed it then says why.
+ */
+async function downloadsFor(project: Project, scripts: string[]): Promise<string[]> {
+  const steps = scripts.flatMap(stepsOf);
+  const lines: string[] = [];
+  for (const ecosystem of ECOSYSTEMS) {
+    const own = new Set<string>();
+    for (const { context, command } of steps) {
+      const download = await ecosystem.download?.(wordsOf(command), project);
+      if (download) own.add(`(\n${[...context, download].join("\n")}\n) || true`);
+    }
+    if (own.size === 0 || ecosystem.afterBuildingCopy === undefined) lines.push(...own);
+    else {
+      const start = 'copy=$(mktemp -d) && cp -a . "$copy" && cd "$copy" && GITHUB_WORKSPACE=$copy || exit';
+      lines.push(`(\n${[start, ...own, ecosystem.afterBuildingCopy, 'rm -rf "$copy"'].join("\n")}\n) || true`);
+    }
+  }
+  return lines;
+}
+
+function keyOf(project: Project, script: string): string {
+  const named = new Set(script.split(/[\s;&|()<>'"=]+/).map((word) => posix.normalize(word)));
+  if (named.has("make")) named.add("Makefile").add("makefile").add("GNUmakefile");
+  const inputs = [...project.files].filter(([path]) => named.has(path) || isManifest(path));
+  return createHash("sha256")
+    .update(JSON.stringify([script, inputs]))
+    .digest("hex");
+}
+
+async function recipeOf(project: Project, setup: string, ci: string, source: Source): Promise<Recipe | null> {
+  const tools = await Promise.all(ECOSYSTEMS.map(async (each) => (await each.tools?.(project, { setup, ci })) ?? []));
+  const before = tools.flat().map((step) => `${step} || exit`);
+  const after = await downloadsFor(project, [setup, ci]);
+  if (setup === "" && before.length + after.length === 0) return null;
+  const own = (script: string) => `(${strictScript(script || ":")}\n)\nstatus=$?; [ $status = 0 ] || exit $status`;
+  const unlocked = (script: string) => UNLOCKED.reduce((text, [locked, free]) => text.replace(locked, free), script);
+  const script = [...before, own(setup), ...after].join("\n");
+  return {
+    command: setup || "what CI downloads",
+    source,
+    script,
+    updateScript: [...before, own(unlocked(setup)), ...after].join("\n"),
+    key: keyOf(project, script),
+  };
+}
+
+/** Gives each commit's recipe, or null when it needs no setup. A setup that the manifests suggest follows the commit's. */
+export async function recipeMaker(base: Project, config: Config, given: Commands | null) {
+  const suggested = await commandsByManifests(base, config);
+  const { setup, ci, sources } = given ?? suggested;
+  // A model's command must not be near the secrets, even to download for it.
+  const isBarred = sources.ci.kind === "model" && sources.setup.kind !== "model" && config.setup.secrets.length > 0;
+  return async (project: Project): Promise<Recipe | null> => {
+    if (config.setup.command === "") return null;
+    const follows = setup === suggested.setup && sources.setup.kind === "manifest";
+    const own = follows ? (await commandsByManifests(project, config)).setup : setup;
+    return recipeOf(project, own ?? "", isBarred ? "" : (ci ?? ""), sources.setup);
+  };
+}
