@@ -5,12 +5,12 @@ import { CONFIG_PATH, parseConfig } from "../lib/config/parse.js";
 import type { Config } from "../lib/config/schema.js";
 import { findingsTally, findingText } from "../lib/report/doctor.js";
 import { failedBy, isHealthy, type Finding } from "../lib/run/finding.js";
+import type { Host } from "../lib/runtime/host.js";
+import { githubHost, localHost } from "../lib/runtime/terminal/hosts.js";
+import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { examine, type Patient } from "../lib/stages/doctor/doctor.js";
-import type { Host } from "../lib/stages/host/host.js";
 import { workflowsIn } from "../lib/stages/init/files.js";
-import { githubHost, localHost } from "./hosts.js";
 import { printJson, printText } from "./print.js";
-import { EXIT, type Terminal } from "./terminal.js";
 
 export interface DoctorOptions {
   config?: string;

@@ -6,14 +6,14 @@ import { Failure, messageOf } from "../lib/base/failure.js";
 import { clip } from "../lib/base/text.js";
 import type { Config } from "../lib/config/schema.js";
 import { Git } from "../lib/git/git.js";
+import { ownFolder } from "../lib/runtime/own-folder.js";
+import { localHost } from "../lib/runtime/terminal/hosts.js";
+import { terminalAt, type Basics } from "../lib/runtime/terminal/terminal.js";
 import { readInstances } from "../lib/stages/eval/swe-bench.js";
 import { readTaskFolder } from "../lib/stages/eval/task-folder.js";
 import type { EvalTask } from "../lib/stages/eval/task.js";
 import type { Venue } from "../lib/stages/eval/trial.js";
-import { ownFolder } from "../lib/stages/host/own-folder.js";
 import type { EvalOptions } from "./eval.js";
-import { localHost } from "./hosts.js";
-import { terminalAt, type Basics } from "./terminal.js";
 
 export interface Suite {
   tasks: EvalTask[];

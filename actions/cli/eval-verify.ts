@@ -1,13 +1,13 @@
 import pLimit from "p-limit";
 import { Failure } from "../lib/base/failure.js";
 import { counted } from "../lib/report/wording.js";
+import { EXIT, type Basics } from "../lib/runtime/terminal/terminal.js";
 import type { Flaw } from "../lib/stages/eval/judge.js";
 import type { EvalTask } from "../lib/stages/eval/task.js";
 import { Stand, type Venue } from "../lib/stages/eval/trial.js";
 import type { EvalOptions } from "./eval.js";
 import { printJson, printText } from "./print.js";
 import { aligned } from "./status-layout.js";
-import { EXIT, type Basics } from "./terminal.js";
 
 const SOUND = "fails before the reference fix, and passes after";
 const INTERRUPTED = { problem: "Interrupted.", output: "" };

@@ -4,6 +4,9 @@ import { z } from "zod";
 import { CONFIG_PATH, parseConfig } from "../lib/config/parse.js";
 import type { Config } from "../lib/config/schema.js";
 import { ARMS, comparable, scoreOf, type Arm } from "../lib/run/eval-score.js";
+import type { Host } from "../lib/runtime/host.js";
+import { requireModels } from "../lib/runtime/settings.js";
+import { EXIT, type Basics } from "../lib/runtime/terminal/terminal.js";
 import { evaluate } from "../lib/stages/eval/evaluate.js";
 import { Results } from "../lib/stages/eval/results.js";
 import { singlePass } from "../lib/stages/eval/single-pass.js";
@@ -11,14 +14,11 @@ import { predictionsBesides, predictionsOf } from "../lib/stages/eval/swe-bench.
 import { digestOfFolder } from "../lib/stages/eval/task-folder.js";
 import { digestOf, type EvalTask } from "../lib/stages/eval/task.js";
 import type { Contender } from "../lib/stages/eval/trial.js";
-import type { Host } from "../lib/stages/host/host.js";
-import { requireModels } from "../lib/stages/host/settings.js";
 import { evalText, type EvalReport } from "./eval-report.js";
 import { openSuite, venueOf } from "./eval-tasks.js";
 import { verify } from "./eval-verify.js";
 import { runToEnd } from "./orders.js";
 import { printJson, printText } from "./print.js";
-import { EXIT, type Basics } from "./terminal.js";
 
 export interface EvalOptions {
   task?: string[];

@@ -1,9 +1,9 @@
+import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import type { Written } from "../lib/stages/init/files.js";
 import { init, type Initialised } from "../lib/stages/init/init.js";
 import { parseSource, PLACEHOLDER } from "../lib/stages/init/source.js";
 import { remainingSteps, type Step } from "../lib/stages/init/steps.js";
 import { printJson, printText } from "./print.js";
-import { EXIT, type Terminal } from "./terminal.js";
 
 export interface InitOptions {
   from?: string;

@@ -1,12 +1,12 @@
 import { Failure } from "../lib/base/failure.js";
-import { learnText, type LearnReport } from "../lib/report/lessons.js";
-import { Interruption } from "../lib/stages/host/host.js";
-import { currentSettings } from "../lib/stages/host/settings.js";
-import { learn } from "../lib/stages/learn/learn.js";
+import { learn } from "../lib/features/learn/learn.js";
+import { learnText, type LearnReport } from "../lib/features/learn/wording.js";
+import { Interruption } from "../lib/runtime/errors.js";
+import { currentSettings } from "../lib/runtime/settings.js";
+import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { printJson, printText } from "./print.js";
 import { pushTarget } from "./push.js";
 import { Sources } from "./sources.js";
-import { EXIT, type Terminal } from "./terminal.js";
 
 export interface LearnOptions {
   push?: boolean;

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import { z } from "zod";
+import { EXIT, inTerminal } from "../lib/runtime/terminal/terminal.js";
 import { addDoctor } from "./commands/doctor.js";
 import { addEval } from "./commands/eval.js";
 import { addInit } from "./commands/init.js";
@@ -12,7 +13,6 @@ import { addProfile } from "./commands/profile.js";
 import { addStatus } from "./commands/status.js";
 import { addSteering } from "./commands/steering.js";
 import type { RunOptions } from "./run.js";
-import { EXIT, inTerminal } from "./terminal.js";
 import type { TraceOptions } from "./trace.js";
 
 function program(packageRoot: string): Command {

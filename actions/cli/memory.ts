@@ -1,18 +1,16 @@
 import { Failure, messageOf } from "../lib/base/failure.js";
-import { issuesRemembered } from "../lib/memory/packed.js";
-import { recordText } from "../lib/memory/record.js";
-import { recoverySummary } from "../lib/memory/restore.js";
-import { indexText } from "../lib/memory/run-index.js";
-import { asksOf } from "../lib/memory/snapshot.js";
+import { moveJournal, type Backend } from "../lib/features/memory/journal.js";
+import { recordText } from "../lib/features/memory/record.js";
+import { recover, recoverySummary } from "../lib/features/memory/restore.js";
+import { indexText } from "../lib/features/memory/run-index.js";
+import { asksOf } from "../lib/features/memory/snapshot.js";
+import { issuesRemembered } from "../lib/features/memory/storage.js";
 import { oneLine } from "../lib/report/escape.js";
-import type { Host } from "../lib/stages/host/host.js";
-import { currentSettings } from "../lib/stages/host/settings.js";
-import type { Backend } from "../lib/stages/memory/journals.js";
-import { moveJournal } from "../lib/stages/memory/move.js";
-import { recover } from "../lib/stages/memory/recover.js";
+import type { Host } from "../lib/runtime/host.js";
+import { currentSettings } from "../lib/runtime/settings.js";
+import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { printJson, printText } from "./print.js";
 import { Sources } from "./sources.js";
-import { EXIT, type Terminal } from "./terminal.js";
 
 export interface ShowOptions {
   record?: string;

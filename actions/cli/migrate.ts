@@ -5,16 +5,16 @@ import type { Config } from "../lib/config/schema.js";
 import { credentialsIn } from "../lib/legacy/masking.js";
 import { rowsOf, type Row } from "../lib/legacy/rows.js";
 import { Times } from "../lib/legacy/times.js";
-import { currentSettings } from "../lib/stages/host/settings.js";
+import { currentSettings } from "../lib/runtime/settings.js";
+import { githubHost, localHost } from "../lib/runtime/terminal/hosts.js";
+import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { dropCopies } from "../lib/stages/migrate/drop-copies.js";
 import { forRepository, isLocal, migrateTo, type Destination } from "../lib/stages/migrate/migrate.js";
 import { listLocalIssues } from "../lib/trackers/local/issues.js";
-import { githubHost, localHost } from "./hosts.js";
 import { planConfig, writeConfig } from "./migrate-config.js";
 import { readLegacyFiles, shown, type LegacyFiles } from "./migrate-files.js";
 import { migrationText, rowFindings, type MigrationReport } from "./migrate-report.js";
 import { printJson, printText } from "./print.js";
-import { EXIT, type Terminal } from "./terminal.js";
 
 export interface MigrateOptions {
   dryRun?: boolean;

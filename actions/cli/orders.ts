@@ -2,13 +2,13 @@ import pLimit from "p-limit";
 import { Failure } from "../lib/base/failure.js";
 import { waitFor } from "../lib/base/waits.js";
 import { retryLimits } from "../lib/config/limits.js";
+import { detectStalls } from "../lib/features/sweep/stalls.js";
+import { admit } from "../lib/pipeline/admit.js";
+import { drive } from "../lib/pipeline/stages.js";
 import { describeOwner } from "../lib/run/lease.js";
 import type { Run } from "../lib/run/schema.js";
 import { hasEnded, retryDelay } from "../lib/run/transitions.js";
-import { drive } from "../lib/stages/drive.js";
-import { requireModels } from "../lib/stages/host/settings.js";
-import { admit } from "../lib/stages/lifecycle/admit.js";
-import { detectStalls } from "../lib/stages/sweep/stalls.js";
+import { requireModels } from "../lib/runtime/settings.js";
 import type { Order } from "./sources.js";
 
 const SLOT_POLL_MS = 2000;

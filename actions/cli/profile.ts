@@ -3,15 +3,14 @@ import { dirname, join } from "node:path";
 import { Failure, messageOf } from "../lib/base/failure.js";
 import { withCommands } from "../lib/config/projects.js";
 import { PROFILE_NAME } from "../lib/config/sections.js";
+import { draftProfile } from "../lib/features/profiles/draft.js";
+import { builtInProfiles, profileNameOf, profilePath } from "../lib/features/profiles/profiles.js";
 import { pathMatcher } from "../lib/git/path-patterns.js";
-import { builtInProfiles } from "../lib/memory/profiles-shelves.js";
-import { profileNameOf, profilePath } from "../lib/memory/profiles.js";
-import { draftProfile } from "../lib/report/profile-draft.js";
-import { currentSettings } from "../lib/stages/host/settings.js";
+import { currentSettings } from "../lib/runtime/settings.js";
+import { localHost } from "../lib/runtime/terminal/hosts.js";
+import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { resolveCommands } from "../lib/workspace/commands/infer.js";
-import { localHost } from "./hosts.js";
 import { printJson, printText } from "./print.js";
-import { EXIT, type Terminal } from "./terminal.js";
 
 export interface ProfileOptions {
   path?: string[];

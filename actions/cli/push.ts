@@ -1,15 +1,14 @@
 import { Failure } from "../lib/base/failure.js";
 import type { Config } from "../lib/config/schema.js";
+import { pushPullBranch } from "../lib/features/publish/commits.js";
+import { conventionAt } from "../lib/features/publish/convention.js";
+import { announce, noteRefusal, pullDraft, verdictOn } from "../lib/features/publish/pull-request.js";
+import { stored } from "../lib/features/queue/requests.js";
 import { RemoteBranches } from "../lib/git/remote-branches.js";
 import type { Run } from "../lib/run/schema.js";
-import type { Host } from "../lib/stages/host/host.js";
-import { stored } from "../lib/stages/lifecycle/admit.js";
-import { conventionAt } from "../lib/stages/publish/convention.js";
-import { announce, noteRefusal, pullDraft } from "../lib/stages/publish/open-pull.js";
-import { pushPullBranch } from "../lib/stages/publish/pull-branch.js";
-import { verdictOn } from "../lib/stages/publish/status.js";
+import type { Host } from "../lib/runtime/host.js";
+import { remoteUrlOf, type Checkout } from "../lib/runtime/terminal/checkout.js";
 import type { GitHub } from "../lib/trackers/github/github.js";
-import { remoteUrlOf, type Checkout } from "./checkout.js";
 import type { Sources } from "./sources.js";
 
 /** Where `--push` pushes. Throws when there is nowhere. */

@@ -1,17 +1,17 @@
 import { Failure } from "../lib/base/failure.js";
+import { steer } from "../lib/features/commands/apply.js";
+import { withdrawalOf } from "../lib/features/queue/amend.js";
+import { dispatchDue } from "../lib/features/queue/dispatch.js";
+import { requestToResume } from "../lib/features/queue/requests.js";
 import { outcomeText } from "../lib/report/outcome.js";
 import type { Run } from "../lib/run/schema.js";
-import type { Host } from "../lib/stages/host/host.js";
-import { currentSettings } from "../lib/stages/host/settings.js";
-import { requestToResume } from "../lib/stages/lifecycle/admit.js";
-import { dispatchDue } from "../lib/stages/lifecycle/dispatch.js";
-import { withdrawalOf } from "../lib/stages/lifecycle/withdraw.js";
-import { steer } from "../lib/stages/steering/steer.js";
+import type { Host } from "../lib/runtime/host.js";
+import { currentSettings } from "../lib/runtime/settings.js";
+import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { requireReadiness, runAll } from "./orders.js";
 import { printJson, printText } from "./print.js";
 import { Sources, type Order } from "./sources.js";
 import { backgroundOf, commandFor, type SteerOptions } from "./steer.js";
-import { EXIT, type Terminal } from "./terminal.js";
 
 /** The failed runs whose issues still ask for them. */
 async function failedOn(host: Host): Promise<(Order & { run: Run })[]> {

@@ -1,12 +1,12 @@
 import { Failure } from "../lib/base/failure.js";
+import { keptReportOf } from "../lib/features/research/deliver.js";
 import { outcomeText } from "../lib/report/outcome.js";
-import { keptReportOf } from "../lib/stages/research/kept-report.js";
+import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { runAll } from "./orders.js";
 import { printJson, printText } from "./print.js";
 import { publisher } from "./push.js";
 import { Sources } from "./sources.js";
 import { removeOrphans } from "./sweep.js";
-import { EXIT, type Terminal } from "./terminal.js";
 import { watch } from "./watch.js";
 
 export interface RunOptions {

@@ -1,9 +1,9 @@
-import { PastDecisions, type PastDecision } from "../lib/memory/past-decisions.js";
+import { readKnowledge } from "../lib/features/memory/knowledge.js";
+import { PastDecisions, type PastDecision } from "../lib/features/memory/recall.js";
 import { oneLine } from "../lib/report/escape.js";
-import { readKnowledge } from "../lib/stages/host/knowledge.js";
+import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { printJson, printText } from "./print.js";
 import { Sources } from "./sources.js";
-import { EXIT, type Terminal } from "./terminal.js";
 
 export interface SearchOptions {
   limit: number;

@@ -3,17 +3,16 @@ import { basename, join, resolve } from "node:path";
 import { Failure } from "../lib/base/failure.js";
 import { once } from "../lib/base/once.js";
 import { CONFIG_PATH } from "../lib/config/parse.js";
+import { activeIssue } from "../lib/features/queue/amend.js";
+import { readyRequests, type Request } from "../lib/features/queue/requests.js";
 import { githubRunId, localRunId } from "../lib/run/names.js";
 import type { Run } from "../lib/run/schema.js";
-import type { Host } from "../lib/stages/host/host.js";
-import { currentSettings, type Settings } from "../lib/stages/host/settings.js";
-import type { Request } from "../lib/stages/lifecycle/admit.js";
-import { readyRequests } from "../lib/stages/lifecycle/ready.js";
-import { activeIssue, type GitHubHost } from "../lib/stages/lifecycle/trigger.js";
+import type { GitHubHost, Host } from "../lib/runtime/host.js";
+import { currentSettings, type Settings } from "../lib/runtime/settings.js";
+import { githubHost, localHost } from "../lib/runtime/terminal/hosts.js";
+import type { Terminal } from "../lib/runtime/terminal/terminal.js";
 import type { StateView } from "../lib/state/view.js";
 import { issueFromSentence, listLocalIssues, readLocalIssue } from "../lib/trackers/local/issues.js";
-import { githubHost, localHost } from "./hosts.js";
-import type { Terminal } from "./terminal.js";
 
 /** An issue to run, and where. */
 export interface Order {

@@ -1,14 +1,14 @@
 import { Failure } from "../lib/base/failure.js";
 import { commandFor, whyItWaits } from "../lib/report/overview.js";
 import type { Run } from "../lib/run/schema.js";
-import type { Host } from "../lib/stages/host/host.js";
+import type { Host } from "../lib/runtime/host.js";
+import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { tallyIn } from "../lib/state/dashboard.js";
 import { overviewOf, type Overview, type Standings } from "../lib/state/overview.js";
 import { printJson, printText, stdoutColumns } from "./print.js";
 import { Sources } from "./sources.js";
 import { overviewText } from "./status-overview.js";
 import { runText } from "./status-run.js";
-import { EXIT, type Terminal } from "./terminal.js";
 
 export interface StatusOptions {
   config?: string;

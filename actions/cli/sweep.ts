@@ -1,19 +1,18 @@
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
+import { waitForRetries } from "../lib/features/queue/dispatch.js";
+import { requestToResume } from "../lib/features/queue/requests.js";
+import { detectStalls } from "../lib/features/sweep/stalls.js";
+import { sweepRetries, sweepText, type SweepReport } from "../lib/features/sweep/sweep.js";
 import { outcomeText } from "../lib/report/outcome.js";
-import { sweepText, type SweepReport } from "../lib/report/sweep-text.js";
 import { dueRuns } from "../lib/run/queue.js";
-import type { Host } from "../lib/stages/host/host.js";
-import { removeOrphanFolders } from "../lib/stages/host/own-folder.js";
-import { usableSettings } from "../lib/stages/host/settings.js";
-import { requestToResume } from "../lib/stages/lifecycle/admit.js";
-import { waitForRetries } from "../lib/stages/lifecycle/dispatch.js";
-import { sweepRetries } from "../lib/stages/sweep/retries.js";
-import { detectStalls } from "../lib/stages/sweep/stalls.js";
+import type { Host } from "../lib/runtime/host.js";
+import { removeOrphanFolders } from "../lib/runtime/own-folder.js";
+import { usableSettings } from "../lib/runtime/settings.js";
+import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { runAll } from "./orders.js";
 import { printJson, printText } from "./print.js";
 import { Sources, type Order } from "./sources.js";
-import { EXIT, type Terminal } from "./terminal.js";
 
 export async function removeOrphans({ checkout }: Terminal, sources: Sources): Promise<string[]> {
   const { worktree_root: root } = sources.settings.config.git;

@@ -1,9 +1,9 @@
 import { Failure } from "../lib/base/failure.js";
 import { traceText } from "../lib/report/trace-text.js";
 import { traceFolder, traceSchema, type Trace } from "../lib/run/trace.js";
+import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { printJson, printText } from "./print.js";
 import { Sources } from "./sources.js";
-import { EXIT, type Terminal } from "./terminal.js";
 
 export interface TraceOptions {
   round?: string;

@@ -1,17 +1,16 @@
 import { messageOf } from "../lib/base/failure.js";
 import { waitFor } from "../lib/base/waits.js";
 import { queueLimits } from "../lib/config/limits.js";
+import { admissionOf, admitToQueue } from "../lib/features/queue/requests.js";
 import { outcomeText } from "../lib/report/outcome.js";
-import { admissionOf } from "../lib/run/admission.js";
 import { holdOn } from "../lib/run/queue.js";
-import { currentSettings } from "../lib/stages/host/settings.js";
-import { admitToQueue } from "../lib/stages/lifecycle/admit.js";
+import { currentSettings } from "../lib/runtime/settings.js";
+import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { LeaseLost } from "../lib/state/claim.js";
 import { problemOf, requireReadiness, runToEnd, type Manner } from "./orders.js";
 import { printJson } from "./print.js";
 import type { Order, Sources } from "./sources.js";
 import { sweepHost } from "./sweep.js";
-import { EXIT, type Terminal } from "./terminal.js";
 
 interface WatchOptions extends Pick<Manner, "after"> {
   json?: boolean;

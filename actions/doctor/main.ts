@@ -1,4 +1,4 @@
-import { runAction } from "../runner/action.js";
+import { runAction } from "../lib/runtime/actions/action.js";
 import { doctorStep } from "../runner/doctor.js";
 
 export function main(packageRoot: string): Promise<void> {

@@ -1,8 +1,8 @@
 import { setOutput } from "@actions/core";
-import { learnText } from "../lib/report/lessons.js";
-import { currentSettings } from "../lib/stages/host/settings.js";
-import { learn } from "../lib/stages/learn/learn.js";
-import { runAction } from "../runner/action.js";
+import { learn } from "../lib/features/learn/learn.js";
+import { learnText } from "../lib/features/learn/wording.js";
+import { runAction } from "../lib/runtime/actions/action.js";
+import { currentSettings } from "../lib/runtime/settings.js";
 
 export function main(packageRoot: string): Promise<void> {
   return runAction(packageRoot, async (host) => {

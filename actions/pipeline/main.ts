@@ -1,10 +1,10 @@
-import { drive } from "../lib/stages/drive.js";
-import { wasSignalled } from "../lib/stages/host/host.js";
-import { close } from "../lib/stages/lifecycle/close.js";
-import { begin } from "../lib/stages/lifecycle/trigger.js";
-import { runAction } from "../runner/action.js";
-import { asksForDoctor, readTrigger } from "../runner/event.js";
-import { reportWork, setRunOutputs } from "../runner/outputs.js";
+import { begin } from "../lib/pipeline/admit.js";
+import { close } from "../lib/pipeline/close.js";
+import { asksForDoctor, readTrigger } from "../lib/pipeline/event.js";
+import { drive } from "../lib/pipeline/stages.js";
+import { runAction } from "../lib/runtime/actions/action.js";
+import { reportWork, setRunOutputs } from "../lib/runtime/actions/outputs.js";
+import { wasSignalled } from "../lib/runtime/errors.js";
 
 export function main(packageRoot: string): Promise<void> {
   return runAction(packageRoot, async (host) => {

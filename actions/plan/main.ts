@@ -1,11 +1,11 @@
 import { setOutput } from "@actions/core";
+import { begin } from "../lib/pipeline/admit.js";
+import { readTrigger } from "../lib/pipeline/event.js";
+import { work } from "../lib/pipeline/stages.js";
 import { nextRound, remainingRounds } from "../lib/run/review.js";
-import { settingsAt } from "../lib/stages/host/settings.js";
-import { begin } from "../lib/stages/lifecycle/trigger.js";
-import { work } from "../lib/stages/work.js";
-import { runAction } from "../runner/action.js";
-import { readTrigger } from "../runner/event.js";
-import { reportWork, setRunOutputs } from "../runner/outputs.js";
+import { runAction } from "../lib/runtime/actions/action.js";
+import { reportWork, setRunOutputs } from "../lib/runtime/actions/outputs.js";
+import { settingsAt } from "../lib/runtime/settings.js";
 
 export function main(packageRoot: string): Promise<void> {
   return runAction(packageRoot, async (host) => {

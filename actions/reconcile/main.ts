@@ -1,10 +1,10 @@
 import { getInput } from "@actions/core";
 import { Failure } from "../lib/base/failure.js";
+import { close } from "../lib/pipeline/close.js";
+import { readRun, stageStep } from "../lib/pipeline/stage-step.js";
 import { OUTCOMES } from "../lib/run/slots.js";
-import { close } from "../lib/stages/lifecycle/close.js";
-import { runAction } from "../runner/action.js";
-import { reportWork, setRunOutputs } from "../runner/outputs.js";
-import { readRun, stageStep } from "../runner/stage-step.js";
+import { runAction } from "../lib/runtime/actions/action.js";
+import { reportWork, setRunOutputs } from "../lib/runtime/actions/outputs.js";
 
 export function main(packageRoot: string): Promise<void> {
   return runAction(packageRoot, async (host) => {

@@ -1,5 +1,5 @@
-import { runAction } from "../runner/action.js";
-import { stageStep } from "../runner/stage-step.js";
+import { stageStep } from "../lib/pipeline/stage-step.js";
+import { runAction } from "../lib/runtime/actions/action.js";
 
 export function main(packageRoot: string): Promise<void> {
   return runAction(packageRoot, async (host) => void (await stageStep(host, "review")));

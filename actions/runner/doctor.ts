@@ -1,8 +1,8 @@
 import { summary } from "@actions/core";
 import { doctorSummary, findingsTally, findingText } from "../lib/report/doctor.js";
 import { isHealthy, type Finding } from "../lib/run/finding.js";
+import type { Host } from "../lib/runtime/host.js";
 import { examine } from "../lib/stages/doctor/doctor.js";
-import type { Host } from "../lib/stages/host/host.js";
 
 /** Checks the runner, writes the job summary, and fails the job if any check failed. */
 export async function doctorStep(host: Host): Promise<void> {

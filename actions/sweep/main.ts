@@ -1,17 +1,15 @@
 import { tmpdir } from "node:os";
 import { getInput, setOutput } from "@actions/core";
 import { Failure, messageOf } from "../lib/base/failure.js";
+import { OLD_SNAPSHOTS, SNAPSHOTS, UNSENT } from "../lib/features/memory/record.js";
+import { detectStalls } from "../lib/features/sweep/stalls.js";
+import { sweepRetries, sweepText, type Swept } from "../lib/features/sweep/sweep.js";
+import { warmCache } from "../lib/features/sweep/warm-cache.js";
 import { SparseCopy } from "../lib/git/sparse-copy.js";
-import { OLD_SNAPSHOTS, SNAPSHOTS, UNSENT } from "../lib/memory/paths.js";
-import { sweepText } from "../lib/report/sweep-text.js";
-import type { Host } from "../lib/stages/host/host.js";
-import { removeOrphanFolders } from "../lib/stages/host/own-folder.js";
-import { usableSettings } from "../lib/stages/host/settings.js";
-import { sweepRetries, type Swept } from "../lib/stages/sweep/retries.js";
-import { detectStalls } from "../lib/stages/sweep/stalls.js";
-import { warmCache } from "../lib/stages/warm.js";
-import { runAction } from "../runner/action.js";
-import { scratchIn } from "../runner/host.js";
+import { runAction, scratchIn } from "../lib/runtime/actions/action.js";
+import type { Host } from "../lib/runtime/host.js";
+import { removeOrphanFolders } from "../lib/runtime/own-folder.js";
+import { usableSettings } from "../lib/runtime/settings.js";
 
 const STEPS = ["all", "stalls", "retries"];
 

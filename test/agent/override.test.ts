@@ -6,7 +6,7 @@ import { splitGuidance } from "../../actions/lib/agent/guidance-file.js";
 import { configSchema } from "../../actions/lib/config/schema.js";
 import { Git } from "../../actions/lib/git/git.js";
 import { ROLES } from "../../actions/lib/run/protocol.js";
-import { agentAt } from "../../actions/lib/stages/briefing/agents.js";
+import { agentAt } from "../../actions/lib/runtime/agent-prompts.js";
 import { commitFiles, createRepository } from "../support/repository.js";
 import { PACKAGE_ROOT } from "./scripted-agent.js";
 

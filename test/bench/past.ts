@@ -1,11 +1,10 @@
 /** A repository with a past: copies of what two real runs left on the state branch, aged by the product's own rules. */
 import { createHash, randomBytes } from "node:crypto";
 import { Secrets } from "../../actions/lib/base/secrets.js";
+import { keepDecisions } from "../../actions/lib/features/memory/knowledge.js";
+import { ageSnapshots, packMemory } from "../../actions/lib/features/memory/storage.js";
 import { Git } from "../../actions/lib/git/git.js";
 import { LocalBranches } from "../../actions/lib/git/local-branches.js";
-import { ageSnapshots } from "../../actions/lib/memory/ageing.js";
-import { keepDecisions } from "../../actions/lib/memory/knowledge.js";
-import { packMemory } from "../../actions/lib/memory/packed.js";
 import { dashboard } from "../../actions/lib/report/dashboard.js";
 import { workBranch } from "../../actions/lib/run/names.js";
 import { runSchema } from "../../actions/lib/run/schema.js";

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { indexPath, snapshotPath, unsentPath } from "../../actions/lib/memory/paths.js";
+import { indexPath, snapshotPath, unsentPath } from "../../actions/lib/features/memory/record.js";
 import { editByHand } from "../state/by-hand.js";
 import { clonedProject, ONE_ROUND } from "../support/hosted.js";
 import { localProject, stateOf } from "../support/local.js";

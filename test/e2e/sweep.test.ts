@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from "vitest";
-import { indexPath, packPath } from "../../actions/lib/memory/paths.js";
-import { contentHash } from "../../actions/lib/run/admission.js";
+import { indexPath, packPath } from "../../actions/lib/features/memory/record.js";
+import { contentHash } from "../../actions/lib/features/queue/requests.js";
 import { newLease } from "../../actions/lib/run/lease.js";
 import { emptyQueue, trackRun } from "../../actions/lib/run/queue.js";
 import { ONE_JOB } from "../support/actions/index.js";

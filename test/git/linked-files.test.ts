@@ -1,12 +1,12 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { guidancePaths, repositoryProfiles } from "../../actions/lib/features/profiles/profiles.js";
+import { templateAt } from "../../actions/lib/features/publish/find-template.js";
 import { Git } from "../../actions/lib/git/git.js";
-import { guidancePaths, repositoryProfiles } from "../../actions/lib/memory/profiles-shelves.js";
-import { overridesAt } from "../../actions/lib/stages/briefing/agents.js";
-import { settingsAt } from "../../actions/lib/stages/host/settings.js";
-import { guideAt } from "../../actions/lib/stages/job/conversation.js";
-import { templateAt } from "../../actions/lib/stages/publish/template.js";
+import { overridesAt } from "../../actions/lib/runtime/agent-prompts.js";
+import { guideAt } from "../../actions/lib/runtime/agent-runner.js";
+import { settingsAt } from "../../actions/lib/runtime/settings.js";
 import { Project } from "../../actions/lib/workspace/project.js";
 import { commitFiles, createRepository, tempDir, writeFiles } from "../support/repository.js";
 

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { proposalsSchema } from "../../actions/lib/agent/learner.js";
+import { proposalsSchema } from "../../actions/lib/features/learn/agent.js";
+import { vet } from "../../actions/lib/features/learn/edits.js";
+import { commitEdits } from "../../actions/lib/features/learn/learn.js";
+import { chooseStudy, marksAfter, withFates } from "../../actions/lib/features/learn/study.js";
+import { lessonsBody } from "../../actions/lib/features/learn/wording.js";
 import { Git } from "../../actions/lib/git/git.js";
-import { lessonsBody } from "../../actions/lib/report/lessons.js";
-import { commitEdits } from "../../actions/lib/stages/learn/commit.js";
-import { chooseStudy, marksAfter, withFates } from "../../actions/lib/stages/learn/study.js";
-import { vet } from "../../actions/lib/stages/learn/vet.js";
 import { createRepository } from "../support/repository.js";
 import { aFinishedRun, aReview } from "../support/runs.js";
 

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { Secrets } from "../../actions/lib/base/secrets.js";
+import { admissionOf, contentHash } from "../../actions/lib/features/queue/requests.js";
 import { masked } from "../../actions/lib/legacy/masking.js";
 import { rowsOf } from "../../actions/lib/legacy/rows.js";
 import { Times } from "../../actions/lib/legacy/times.js";
-import { admissionOf, contentHash } from "../../actions/lib/run/admission.js";
 import { runSchema } from "../../actions/lib/run/schema.js";
 import { cancel } from "../../actions/lib/run/transitions.js";
 import { actionOn, importedRun, latestRows } from "../../actions/lib/stages/migrate/imported-run.js";

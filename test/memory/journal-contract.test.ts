@@ -1,8 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { commentJournal } from "../../actions/lib/memory/journal/comments.js";
-import { folderJournal } from "../../actions/lib/memory/journal/folder.js";
-import { stateJournal } from "../../actions/lib/memory/journal/state.js";
-import { keyOf } from "../../actions/lib/memory/record.js";
+import { commentJournal, folderJournal, stateJournal } from "../../actions/lib/features/memory/journal-backends.js";
+import { keyOf } from "../../actions/lib/features/memory/record.js";
 import { localPlace } from "../state/places.js";
 import { tempDir, writeFiles } from "../support/repository.js";
 import { failOnce, standIn } from "../tracker/connect.js";

@@ -1,10 +1,9 @@
 import { describe, expect, it } from "vitest";
-import { BRIEFED, quoteDecisions, recallTool } from "../../actions/lib/agent/tools/recall.js";
 import { Secrets } from "../../actions/lib/base/secrets.js";
+import { readKnowledge } from "../../actions/lib/features/memory/knowledge.js";
+import { BRIEFED, PastDecisions, quoteDecisions, recallTool } from "../../actions/lib/features/memory/recall.js";
+import { writeKnowledge } from "../../actions/lib/features/memory/write.js";
 import { Git } from "../../actions/lib/git/git.js";
-import { PastDecisions } from "../../actions/lib/memory/past-decisions.js";
-import { writeKnowledge } from "../../actions/lib/memory/write.js";
-import { readKnowledge } from "../../actions/lib/stages/host/knowledge.js";
 import { editByHand } from "../state/by-hand.js";
 import { localPlace } from "../state/places.js";
 import { pastRun, remember } from "../support/past-runs.js";

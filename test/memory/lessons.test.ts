@@ -1,6 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { repeatedFindings } from "../../actions/lib/memory/lessons-likeness.js";
-import { lessonFileText, LESSONS_DIR, lessonsFor, lessonsIn } from "../../actions/lib/memory/lessons.js";
+import {
+  lessonFileText,
+  LESSONS_DIR,
+  lessonsFor,
+  lessonsIn,
+  repeatedFindings,
+} from "../../actions/lib/features/learn/lessons.js";
 
 const read = (content, name = "a.md") => lessonsIn(new Map([[`${LESSONS_DIR}/${name}`, Buffer.from(content)]]));
 const lesson = (text, fields = {}) => ({ text, paths: [], roles: [], runs: [], ...fields });

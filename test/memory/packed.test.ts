@@ -1,8 +1,7 @@
 import { expect, it } from "vitest";
-import { receiptsOn } from "../../actions/lib/memory/journal/receipts.js";
-import { recordPath, stateJournal } from "../../actions/lib/memory/journal/state.js";
-import { issuesRemembered, memoryFile, memoryFiles, packMemory } from "../../actions/lib/memory/packed.js";
-import { folderOf, indexPath, packPath, receiptsPath } from "../../actions/lib/memory/paths.js";
+import { receiptsOn, recordPath, stateJournal } from "../../actions/lib/features/memory/journal-backends.js";
+import { folderOf, indexPath, packPath, receiptsPath } from "../../actions/lib/features/memory/record.js";
+import { issuesRemembered, memoryFile, memoryFiles, packMemory } from "../../actions/lib/features/memory/storage.js";
 import { localPlace } from "../state/places.js";
 import { aRecord } from "./records.js";
 

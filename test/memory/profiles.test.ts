@@ -1,9 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { profileCalled, profileFor } from "../../actions/lib/memory/profiles-choice.js";
-import { builtInProfiles } from "../../actions/lib/memory/profiles-shelves.js";
-import { parseProfile, profileNameOf } from "../../actions/lib/memory/profiles.js";
-import { draftProfile } from "../../actions/lib/report/profile-draft.js";
+import { profileCalled, profileFor } from "../../actions/lib/features/profiles/choose.js";
+import { draftProfile } from "../../actions/lib/features/profiles/draft.js";
+import { builtInProfiles, parseProfile, profileNameOf } from "../../actions/lib/features/profiles/profiles.js";
 
 const builtIn = await builtInProfiles(join(import.meta.dirname, "../.."));
 const parse = (text, name = "web") => parseProfile(name, Buffer.from(text));

@@ -1,7 +1,7 @@
 import { Secrets } from "../../actions/lib/base/secrets.js";
-import { recordsDue } from "../../actions/lib/memory/derive.js";
-import { recordSchema } from "../../actions/lib/memory/record.js";
-import { writeRecord } from "../../actions/lib/memory/write.js";
+import { recordsDue } from "../../actions/lib/features/memory/derive.js";
+import { recordSchema } from "../../actions/lib/features/memory/record.js";
+import { writeRecord } from "../../actions/lib/features/memory/write.js";
 import { emptyQueue } from "../../actions/lib/run/queue.js";
 import { StateDraft } from "../../actions/lib/state/draft.js";
 import { aRun, aTask } from "../support/runs.js";

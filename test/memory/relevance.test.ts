@@ -1,7 +1,5 @@
 import { expect, it } from "vitest";
-import { closeness, placeOf } from "../../actions/lib/memory/closeness.js";
-import { relevant } from "../../actions/lib/memory/relevance.js";
-import { termsOf } from "../../actions/lib/memory/terms.js";
+import { closeness, placeOf, relevant, termsOf } from "../../actions/lib/features/memory/relevance.js";
 
 const about = (text, ...files) => ({ text, files });
 const rank = (items, subject) => relevant(items, (item) => item, subject).map(({ text }) => text);

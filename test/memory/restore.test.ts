@@ -1,11 +1,11 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { ageLocalSnapshots, ageSnapshots } from "../../actions/lib/memory/ageing.js";
-import { snapshotPath } from "../../actions/lib/memory/paths.js";
-import { restore } from "../../actions/lib/memory/restore.js";
-import { indexOf } from "../../actions/lib/memory/run-index.js";
-import { flushReason, snapshotText } from "../../actions/lib/memory/snapshot.js";
-import { Scribe } from "../../actions/lib/stages/memory/scribe.js";
+import { Scribe } from "../../actions/lib/features/memory/agent-memory.js";
+import { snapshotPath } from "../../actions/lib/features/memory/record.js";
+import { restore } from "../../actions/lib/features/memory/restore.js";
+import { indexOf } from "../../actions/lib/features/memory/run-index.js";
+import { flushReason, snapshotText } from "../../actions/lib/features/memory/snapshot.js";
+import { ageLocalSnapshots, ageSnapshots } from "../../actions/lib/features/memory/storage.js";
 import { localPlace } from "../state/places.js";
 import { git, tempDir, writeFiles } from "../support/repository.js";
 import { aPlannedRun, byName, daysLater, NOW, recordDue } from "./records.js";

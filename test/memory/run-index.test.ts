@@ -1,11 +1,10 @@
 import { expect, it } from "vitest";
 import { Secrets } from "../../actions/lib/base/secrets.js";
-import { journalFolder } from "../../actions/lib/memory/paths.js";
-import { indexOf } from "../../actions/lib/memory/run-index.js";
-import { mayWrite, RECORD_KINDS } from "../../actions/lib/memory/scopes.js";
-import { writeRecord } from "../../actions/lib/memory/write.js";
+import { memoryOf } from "../../actions/lib/features/memory/agent-memory.js";
+import { journalFolder, mayWrite, RECORD_KINDS } from "../../actions/lib/features/memory/record.js";
+import { indexOf } from "../../actions/lib/features/memory/run-index.js";
+import { writeRecord } from "../../actions/lib/features/memory/write.js";
 import { ROLES } from "../../actions/lib/run/protocol.js";
-import { memoryOf } from "../../actions/lib/stages/memory/role-memory.js";
 import { aReview, aTask } from "../support/runs.js";
 import { aDraft, aPlannedRun, byName, NOW, recordDue } from "./records.js";
 

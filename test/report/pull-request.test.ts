@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { commitMessage, titleOf } from "../../actions/lib/report/commit-message.js";
+import { commitMessage, PLAIN, titleOf } from "../../actions/lib/features/publish/subject.js";
 import { pullRequestBody } from "../../actions/lib/report/pull-request.js";
-import { PLAIN } from "../../actions/lib/run/convention/convention.js";
 import { aCheck, aCriterion, aFinishedRun, aReview, aTask, FIRST_COMMIT } from "../support/runs.js";
 import { foreignText, liveIn, render, SEEDED, tagsIn } from "./rendered.js";
 

@@ -1,10 +1,9 @@
 import { expect, test } from "vitest";
 import { parseConfig } from "../../actions/lib/config/parse.js";
+import { withTemplate } from "../../actions/lib/features/publish/fill-template.js";
+import { templateAmong, templateAt } from "../../actions/lib/features/publish/find-template.js";
 import { Git } from "../../actions/lib/git/git.js";
 import { pullRequestBody } from "../../actions/lib/report/pull-request.js";
-import { withTemplate } from "../../actions/lib/report/template.js";
-import { templateAmong } from "../../actions/lib/run/template-choice.js";
-import { templateAt } from "../../actions/lib/stages/publish/template.js";
 import { createRepository } from "../support/repository.js";
 import { aFinishedRun } from "../support/runs.js";
 import { DRAFT, standIn } from "../tracker/connect.js";

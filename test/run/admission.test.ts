@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { admissionOf, contentHash } from "../../actions/lib/run/admission.js";
+import { admissionOf, contentHash } from "../../actions/lib/features/queue/requests.js";
 
 const ISSUE = { title: "Fix it", body: "One\nTwo" };
 const NOW = new Date("2026-01-01T00:00:00Z");

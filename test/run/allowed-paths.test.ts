@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { pathRules } from "../../actions/lib/run/allowed-paths.js";
+import { pathRules } from "../../actions/lib/evidence/diff-policy.js";
 
 const PROFILE = ".github/harness/profiles/web.md";
 

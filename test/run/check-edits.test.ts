@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { isInvoked, isTestPath } from "../../actions/lib/run/check-edits.js";
+import { isInvoked, isTestPath } from "../../actions/lib/evidence/test-paths.js";
 
 it.each([
   ["check.sh", "bash check.sh", true],

@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
+import { refusalText } from "../../actions/lib/features/commands/comment.js";
+import { adopted, repliesBetween } from "../../actions/lib/features/commands/replies.js";
+import { noteCommand, parseCommand, rulingOn, VERBS } from "../../actions/lib/features/commands/verbs.js";
+import { admissionOf, contentHash } from "../../actions/lib/features/queue/requests.js";
 import { askingComment } from "../../actions/lib/report/progress.js";
-import { refusalText } from "../../actions/lib/report/steering.js";
-import { admissionOf, contentHash } from "../../actions/lib/run/admission.js";
-import { adopted, repliesBetween } from "../../actions/lib/run/commands-replies.js";
-import { noteCommand, parseCommand, rulingOn, VERBS } from "../../actions/lib/run/commands.js";
 import { continueLater, pausedBy, recordFailure } from "../../actions/lib/run/transitions.js";
 import { aRun } from "../support/runs.js";
 

@@ -1,9 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { commitRulesIn, maySetCommitRules } from "../../actions/lib/config/commit-lint.js";
 import { parseConfig } from "../../actions/lib/config/parse.js";
-import { commitMessage, titleOf } from "../../actions/lib/report/commit-message.js";
-import { PLAIN } from "../../actions/lib/run/convention/convention.js";
-import { habitsOf } from "../../actions/lib/run/convention/history.js";
+import { commitRulesIn, maySetCommitRules } from "../../actions/lib/features/publish/commit-lint.js";
+import { habitsOf } from "../../actions/lib/features/publish/convention.js";
+import { commitMessage, PLAIN, titleOf } from "../../actions/lib/features/publish/subject.js";
 import { aFinishedRun, aTask } from "../support/runs.js";
 
 const PATHS = ["src/slug/fold.js", "test/fold.test.js"];

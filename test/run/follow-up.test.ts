@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import { newRun } from "../../actions/lib/run/admission.js";
-import { noteCommand, rulingOn } from "../../actions/lib/run/commands.js";
-import { answerMarker, asksOf, failureMarker } from "../../actions/lib/run/follow-asks.js";
-import { rulingOnTrouble, unheardReviews } from "../../actions/lib/run/follow-sweep.js";
+import { noteCommand, rulingOn } from "../../actions/lib/features/commands/verbs.js";
+import { answerMarker, asksOf, failureMarker } from "../../actions/lib/features/follow-up/asks.js";
+import { rulingOnTrouble, unheardReviews } from "../../actions/lib/features/follow-up/requests.js";
+import { newRun } from "../../actions/lib/features/queue/requests.js";
 import { newLease } from "../../actions/lib/run/lease.js";
 import { emptyQueue, keptUntil, trackRun } from "../../actions/lib/run/queue.js";
 import * as transitions from "../../actions/lib/run/transitions.js";

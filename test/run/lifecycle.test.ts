@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { REMEDY_BY_CODE } from "../../actions/lib/base/failure.js";
-import { admissionOf, newRun } from "../../actions/lib/run/admission.js";
+import { admissionOf, newRun } from "../../actions/lib/features/queue/requests.js";
+import { answerableFor, recordStall, verdictOn } from "../../actions/lib/features/sweep/stalls.js";
 import { canTake, newLease } from "../../actions/lib/run/lease.js";
 import {
   addToDay,
@@ -16,7 +17,6 @@ import {
 } from "../../actions/lib/run/queue.js";
 import { STATUSES } from "../../actions/lib/run/schema.js";
 import { giveWay, letGo, reserveSlot, startOrQueue } from "../../actions/lib/run/slots.js";
-import { answerableFor, recordStall, verdictOn } from "../../actions/lib/run/stall.js";
 import {
   cancel,
   enqueue,

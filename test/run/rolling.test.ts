@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { rememberRound, rollingContext } from "../../actions/lib/run/rolling.js";
+import { rememberRound, rollingContext } from "../../actions/lib/pipeline/assignment.js";
 import { aRun } from "../support/runs.js";
 
 function runAfter(taskIds, text = (round) => `round ${round}`) {

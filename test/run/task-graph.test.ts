@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { replanProblems } from "../../actions/lib/run/plan-check.js";
+import { replanProblems } from "../../actions/lib/pipeline/plan-rules.js";
 import { plannedTaskSchema } from "../../actions/lib/run/protocol.js";
 import * as graph from "../../actions/lib/run/tasks.js";
 import { criteriaOf, liveTasks } from "../../actions/lib/run/tasks.js";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { addSpend, requireBudgetForCall, requireBudgetForRound } from "../../actions/lib/run/usage.js";
+import { addSpend, requireBudgetForCall, requireBudgetForRound } from "../../actions/lib/runtime/meter.js";
 import { aRun } from "../support/runs.js";
 
 const BUDGET = { max_usd: 5, max_tokens: 1000, max_minutes: 2, max_rounds: 3 };

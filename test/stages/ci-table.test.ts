@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { judgeCi, withRerun } from "../../actions/lib/stages/evidence/ci-table.js";
+import { judgeCi, withRerun } from "../../actions/lib/evidence/ci-table.js";
 
 const STATUSES = { "+": "passed", "-": "failed", "~": "skipped" };
 

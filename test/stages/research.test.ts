@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { findingsText } from "../../actions/lib/report/research.js";
-import { reportFaults } from "../../actions/lib/stages/research/quotations.js";
-import { reportParts } from "../../actions/lib/stages/research/report-parts.js";
+import { findingsText } from "../../actions/lib/features/research/deliver.js";
+import { reportFaults } from "../../actions/lib/features/research/quotations.js";
+import { reportParts } from "../../actions/lib/features/research/report.js";
 import { foreignText, liveIn, render, SEEDED, tagsIn } from "../report/rendered.js";
 
 const SOURCES = {

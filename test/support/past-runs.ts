@@ -1,4 +1,4 @@
-import { keepDecisions } from "../../actions/lib/memory/knowledge.js";
+import { keepDecisions } from "../../actions/lib/features/memory/knowledge.js";
 import { aFinishedRun } from "./runs.js";
 
 const FINISHED = aFinishedRun();

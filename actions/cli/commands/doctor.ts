@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { inTerminal } from "../../lib/runtime/terminal/terminal.js";
 import type { DoctorOptions } from "../doctor.js";
-import { inTerminal } from "../terminal.js";
 
 export function addDoctor(harness: Command, packageRoot: string): void {
   harness

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
+import { inProcess } from "../../lib/runtime/terminal/terminal.js";
 import type { EvalOptions } from "../eval.js";
-import { inProcess } from "../terminal.js";
 
 function minutes(text: string): number {
   if (Number(text) > 0) return Number(text);

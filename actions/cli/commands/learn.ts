@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { inTerminal } from "../../lib/runtime/terminal/terminal.js";
 import type { LearnOptions } from "../learn.js";
-import { inTerminal } from "../terminal.js";
 
 export function addLearn(harness: Command, packageRoot: string): void {
   harness

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from "commander";
+import { inTerminal } from "../../lib/runtime/terminal/terminal.js";
 import type { SearchOptions } from "../search-memory.js";
-import { inTerminal } from "../terminal.js";
 
 function count(text: string): number {
   if (/^[1-9]\d*$/.test(text)) return Number(text);

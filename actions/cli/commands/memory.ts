@@ -1,6 +1,6 @@
 import { Option, type Command } from "commander";
+import { inTerminal } from "../../lib/runtime/terminal/terminal.js";
 import type { MoveOptions, ShowOptions } from "../memory.js";
-import { inTerminal } from "../terminal.js";
 import { addMemorySearch } from "./memory-search.js";
 
 export function addMemory(harness: Command, packageRoot: string): void {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { inTerminal } from "../../lib/runtime/terminal/terminal.js";
 import type { MigrateOptions } from "../migrate.js";
-import { inTerminal } from "../terminal.js";
 
 export function addMigrate(harness: Command, packageRoot: string): void {
   harness

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { inTerminal } from "../../lib/runtime/terminal/terminal.js";
 import type { StatusOptions } from "../status.js";
-import { inTerminal } from "../terminal.js";
 
 export function addStatus(harness: Command, packageRoot: string): void {
   harness

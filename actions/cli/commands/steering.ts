@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { VERBS } from "../../lib/run/commands.js";
+import { VERBS } from "../../lib/features/commands/verbs.js";
+import { inTerminal } from "../../lib/runtime/terminal/terminal.js";
 import type { SteerOptions } from "../steer.js";
-import { inTerminal } from "../terminal.js";
 
 export function addSteering(harness: Command, packageRoot: string): void {
   for (const [verb, { does, takes }] of VERBS) {

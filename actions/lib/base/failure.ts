@@ -50,3 +50,22 @@ export class Failure extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Work that no branch may take. It is kept as a patch instead. */
+export class Unpushable extends Failure {
+  constructor(
+    code: FailureCode,
+    message: string,
+    /** A commit or a tree. */
+    readonly work: string,
+  ) {
+    super(code, message);
+  }
+}
+
+/** The repository would not take the work branch, so state must not name its new commits. */
+export class PushRefused extends Unpushable {
+  constructor(message: string, work: string) {
+    super("setting", message, work);
+  }
+}

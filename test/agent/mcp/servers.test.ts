@@ -5,8 +5,8 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { MAX_OUTPUT } from "../../../actions/lib/agent/tools/tool.js";
 import { Secrets } from "../../../actions/lib/base/secrets.js";
 import { configSchema } from "../../../actions/lib/config/schema.js";
-import { McpServers } from "../../../actions/lib/stages/host/mcp-servers.js";
-import { withoutSecrets } from "../../../actions/lib/stages/host/secret-variables.js";
+import { McpServers } from "../../../actions/lib/runtime/mcp-servers.js";
+import { withoutSecrets } from "../../../actions/lib/runtime/secret-variables.js";
 import { everythingOverHttp, everythingServer, filesystemServer, listen } from "../../support/mcp.js";
 import { tempDir, writeFiles } from "../../support/repository.js";
 

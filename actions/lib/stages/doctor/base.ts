@@ -3,25 +3,24 @@ import { repairerAgent } from "../../agent/definition.js";
 import { Failure } from "../../base/failure.js";
 import { withCommands } from "../../config/projects.js";
 import type { Config } from "../../config/schema.js";
+import { runCiOnBase } from "../../evidence/ci-steps.js";
+import { brokenSteps, countOf, plainResult, type CiRun } from "../../evidence/ci-table.js";
+import { repairCommands } from "../../features/repair/proposals.js";
+import { recallRepair, settleCommands, type Search } from "../../features/repair/settle.js";
+import { hasRunTests, isUnusable, type Trial } from "../../features/repair/trial.js";
 import { createModel } from "../../model/client.js";
 import { configLines } from "../../report/ci.js";
 import { duration } from "../../report/wording.js";
 import { isProposed, sourceText, type Commands } from "../../run/check-commands.js";
 import { failed, failedBy, passed, unchecked, warning, type Finding, type Verdict } from "../../run/finding.js";
+import { guideAt } from "../../runtime/agent-runner.js";
+import type { Host } from "../../runtime/host.js";
+import { preparedSandbox } from "../../runtime/prepare.js";
+import { addNamedSecrets, requireSetupSecrets } from "../../runtime/secret-variables.js";
+import { requireModels, type Settings } from "../../runtime/settings.js";
 import { inferCommands } from "../../workspace/commands/infer.js";
 import { Project } from "../../workspace/project.js";
 import { Workspaces } from "../../workspace/workspaces.js";
-import { runCiOnBase } from "../evidence/ci-runs.js";
-import { brokenSteps, countOf, plainResult, type CiRun } from "../evidence/ci-table.js";
-import type { Host } from "../host/host.js";
-import { preparedSandbox } from "../host/prepare.js";
-import { addNamedSecrets, requireSetupSecrets } from "../host/secret-variables.js";
-import { requireModels, type Settings } from "../host/settings.js";
-import { guideAt } from "../job/conversation.js";
-import { repairCommands } from "../repair/proposals.js";
-import { recallRepair } from "../repair/remembered.js";
-import { settleCommands, type Search } from "../repair/settle.js";
-import { hasRunTests, isUnusable, type Trial } from "../repair/trial.js";
 
 const NO_CI = warning(
   "There is no CI command, so only each issue's own checks run.",

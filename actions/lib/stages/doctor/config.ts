@@ -1,9 +1,9 @@
 import { CONFIG_PATH, parseConfig } from "../../config/parse.js";
-import { guidancePaths, repositoryProfiles } from "../../memory/profiles-shelves.js";
+import { guidancePaths, repositoryProfiles } from "../../features/profiles/profiles.js";
 import { failedBy, orPassed, passed, warning, type Verdict } from "../../run/finding.js";
-import { agentAt, overridesAt } from "../briefing/agents.js";
-import type { Host } from "../host/host.js";
-import { pinsFor, settingsAt, type Settings } from "../host/settings.js";
+import { agentAt, overridesAt } from "../../runtime/agent-prompts.js";
+import type { Host } from "../../runtime/host.js";
+import { pinsFor, settingsAt, type Settings } from "../../runtime/settings.js";
 
 interface Examined {
   verdicts: Verdict[];

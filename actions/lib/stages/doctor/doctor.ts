@@ -1,8 +1,8 @@
 import type { Config } from "../../config/schema.js";
 import { failedBy, passed, unchecked, warning, type Finding, type Verdict } from "../../run/finding.js";
+import type { Host } from "../../runtime/host.js";
+import { defaultBranchTip } from "../../runtime/settings.js";
 import type { GitHub } from "../../trackers/github/github.js";
-import type { Host } from "../host/host.js";
-import { defaultBranchTip } from "../host/settings.js";
 import { checkBase } from "./base.js";
 import { callersIn } from "./callers.js";
 import { checkConfig, checkPrompts } from "./config.js";

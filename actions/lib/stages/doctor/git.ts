@@ -1,5 +1,5 @@
 import { failed, orPassed, warning, type Verdict } from "../../run/finding.js";
-import type { Host } from "../host/host.js";
+import type { Host } from "../../runtime/host.js";
 
 const LEAST = "2.32";
 const LEAST_TO_MERGE = "2.38";

@@ -2,9 +2,9 @@ import { shellWord } from "../../base/text.js";
 import { RemoteBranches } from "../../git/remote-branches.js";
 import { failed, failedBy, passed, unchecked, warning, type Verdict } from "../../run/finding.js";
 import { githubRunId, pullBranch } from "../../run/names.js";
+import type { Host } from "../../runtime/host.js";
 import type { GitHub } from "../../trackers/github/github.js";
 import { hasLabel } from "../../trackers/tracker.js";
-import type { Host } from "../host/host.js";
 
 const SETTING = '"Allow GitHub Actions to create and approve pull requests"';
 const BRANCH = pullBranch(githubRunId(1));

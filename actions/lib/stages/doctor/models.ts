@@ -5,8 +5,8 @@ import type { Config } from "../../config/schema.js";
 import { createModel } from "../../model/client.js";
 import { isFallback, type Endpoint } from "../../model/endpoints.js";
 import { failed, failedBy, passed, type Verdict } from "../../run/finding.js";
-import type { Host } from "../host/host.js";
-import { requireModels } from "../host/settings.js";
+import type { Host } from "../../runtime/host.js";
+import { requireModels } from "../../runtime/settings.js";
 
 const PATIENCE_MS = 120_000;
 /** A run waits minutes for a provider to come back. Someone is watching the doctor. */

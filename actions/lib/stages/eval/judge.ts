@@ -1,10 +1,10 @@
 import type { Config } from "../../config/schema.js";
 import { applyChanges, type Change } from "../../git/commits.js";
 import { isUnrunnable } from "../../run/check-commands.js";
+import type { Host } from "../../runtime/host.js";
+import { preparedSandbox } from "../../runtime/prepare.js";
+import { addNamedSecrets, requireSetupSecrets } from "../../runtime/secret-variables.js";
 import { Workspaces } from "../../workspace/workspaces.js";
-import type { Host } from "../host/host.js";
-import { preparedSandbox } from "../host/prepare.js";
-import { addNamedSecrets, requireSetupSecrets } from "../host/secret-variables.js";
 import { changesOfPatch, commitOf } from "./repository.js";
 import type { HiddenTests, Overlay } from "./task.js";
 

@@ -1,15 +1,16 @@
 import { Failure } from "../../base/failure.js";
+import { chooseProfile } from "../../features/profiles/choose.js";
+import type { Request } from "../../features/queue/requests.js";
+import { admit } from "../../pipeline/admit.js";
+import { seatExecutor } from "../../pipeline/executor-round.js";
+import { setAside } from "../../pipeline/stop.js";
 import { runSchema, type Run } from "../../run/schema.js";
 import { enterPhase, succeed } from "../../run/transitions.js";
+import type { Host } from "../../runtime/host.js";
+import { Job } from "../../runtime/run-writer.js";
+import type { Settings } from "../../runtime/settings.js";
 import { commandsByManifests } from "../../workspace/commands/infer.js";
 import { Project } from "../../workspace/project.js";
-import { chooseProfile } from "../briefing/profile.js";
-import type { Host } from "../host/host.js";
-import type { Settings } from "../host/settings.js";
-import { Job } from "../job/job.js";
-import { setAside } from "../job/set-aside.js";
-import { admit, type Request } from "../lifecycle/admit.js";
-import { seatExecutor } from "../rounds/sitting.js";
 
 const TASK_ID = "issue";
 

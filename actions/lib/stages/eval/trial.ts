@@ -1,13 +1,13 @@
 import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
+import type { Request } from "../../features/queue/requests.js";
 import { GitError } from "../../git/git.js";
 import { isResult, type Arm, type Trial } from "../../run/eval-score.js";
 import { localRunId } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
+import type { Host } from "../../runtime/host.js";
+import { currentSettings, type Settings } from "../../runtime/settings.js";
 import { remove } from "../../workspace/folders.js";
-import type { Host } from "../host/host.js";
-import { currentSettings, type Settings } from "../host/settings.js";
-import type { Request } from "../lifecycle/admit.js";
 import { Judge, type Flaw } from "./judge.js";
 import { commitOf, copyBase, newRepository, patchBetween } from "./repository.js";
 import type { EvalTask } from "./task.js";

@@ -1,5 +1,5 @@
+import type { Host } from "../../runtime/host.js";
 import { runPath } from "../../state/documents.js";
-import type { Host } from "../host/host.js";
 
 /**
  * `--local` leaves GitHub issues' runs in the checkout. Once the repository has those of `ids`, the copies would be

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Failure } from "../../base/failure.js";
+import type { IssueText } from "../../features/queue/requests.js";
 import type { Row } from "../../legacy/rows.js";
-import type { IssueText } from "../../run/admission.js";
 import { SCHEMA_VERSION, type Run, type Status } from "../../run/schema.js";
 import type { Pins } from "../../run/transitions.js";
 import { parseDocument, schemaOfRun } from "../../state/documents.js";

@@ -1,7 +1,7 @@
 import { clip } from "../../base/text.js";
+import { contentHash, newRun, UNKNOWN_TEXT, type IssueText } from "../../features/queue/requests.js";
 import type { OldRun } from "../../legacy/old-run.js";
 import type { Row } from "../../legacy/rows.js";
-import { contentHash, newRun, UNKNOWN_TEXT, type IssueText } from "../../run/admission.js";
 import type { Run } from "../../run/schema.js";
 import { hasEnded, type Pins } from "../../run/transitions.js";
 

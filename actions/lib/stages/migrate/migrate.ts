@@ -1,10 +1,10 @@
 import { Failure } from "../../base/failure.js";
 import { valueAt } from "../../config/tree.js";
+import type { IssueText } from "../../features/queue/requests.js";
 import type { Row } from "../../legacy/rows.js";
-import type { IssueText } from "../../run/admission.js";
+import type { Host } from "../../runtime/host.js";
+import { usableSettings } from "../../runtime/settings.js";
 import { StateDraft } from "../../state/draft.js";
-import type { Host } from "../host/host.js";
-import { usableSettings } from "../host/settings.js";
 import { importRows, type Imported } from "./import-rows.js";
 
 /** A state branch, and the rows that belong on it. */

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { applyChanges, changesBetween, commitTree, type Change } from "../git/commits.js";
+import type { CheckResult, Run } from "../run/schema.js";
+import { commandsOf, criteriaOf } from "../run/tasks.js";
+import { headOf, setNotice } from "../run/transitions.js";
+import type { Job } from "../runtime/run-writer.js";
+import { recordResults, runChecks } from "./checks.js";
+import { isInvoked, isTestPath } from "./test-paths.js";
+
+const NOTHING_PROVED =
+  "Every command is a guard: it passes without this change too. The checks show that nothing broke, not that " +
+  "anything is new.";
+
+const scriptsSchema = z.object({ scripts: z.record(z.string(), z.string()) });
+
+async function packageScripts(job: Job, commit: string, path: string): Promise<string> {
+  try {
+    const manifest: unknown = JSON.parse(
+      new TextDecoder().decode((await job.host.git.readFile(commit, path)) ?? undefined),
+    );
+    return Object.values(scriptsSchema.parse(manifest).scripts).join("\n");
+  } catch {
+    return "";
+  }
+}
+
+/** Changes that could make a check pass without the work being right. */
+async function checkEdits(job: Job, changes: Change[]): Promise<Run["check_edits"]> {
+  const { run } = job;
+  const scripts = [...commandsOf(criteriaOf(run)), run.plan?.ci_command ?? ""];
+  if (isInvoked("package.json", scripts)) scripts.push(await packageScripts(job, run.base_commit, "package.json"));
+  if (isInvoked("Makefile", scripts))
+    scripts.push(String((await job.host.git.readFile(run.base_commit, "Makefile")) ?? ""));
+
+  const edits: Run["check_edits"] = [];
+  for (const { path, kind } of changes) {
+    if (isTestPath(path) && kind !== "added") {
+      edits.push({ path, change: kind === "deleted" ? "test_deleted" : "test_edited" });
+    } else if (isInvoked(path, scripts) && (!isTestPath(path) || path.endsWith("conftest.py"))) {
+      const scriptsAt = (commit: string) => packageScripts(job, commit, path);
+      const harmless =
+        path.endsWith("package.json") && (await scriptsAt(run.base_commit)) === (await scriptsAt(headOf(run)));
+      if (!harmless) edits.push({ path, change: "invoked" });
+    }
+  }
+  return edits;
+}
+
+/** The new tests on the base's source: a test that was merely missing on the base, or is empty, shows up here. */
+async function withoutChange(job: Job, changes: Change[], before: CheckResult[]): Promise<CheckResult[]> {
+  const { git } = job.host;
+  const base = job.run.base_commit;
+  const tests = changes.filter(({ path }) => isTestPath(path));
+  if (tests.length === 0) return [];
+  const commit = await commitTree(git, await applyChanges(git, base, tests), [base], "The new tests alone", new Date());
+  return runChecks(job, commit, commandsOf(before.filter(({ passed }) => !passed)), { baseline: true });
+}
+
+/** Measures how much the passing checks prove, and returns the change that writes it down. */
+export async function measureProof(job: Job): Promise<(run: Run) => void> {
+  const changes = await changesBetween(job.host.git, job.run.base_commit, headOf(job.run));
+  const before = await runChecks(job, job.run.base_commit, commandsOf(criteriaOf(job.run)), { baseline: true });
+  const alone = await withoutChange(job, changes, before);
+  const edits = await checkEdits(job, changes);
+  return (run) => {
+    const criteria = criteriaOf(run);
+    recordResults(criteria, "before", before);
+    recordResults(criteria, "without_change", alone);
+    run.check_edits = edits;
+    const proves = criteria.some((criterion) => (criterion.without_change ?? criterion.before)?.passed === false);
+    setNotice(run, NOTHING_PROVED, before.length > 0 && !proves);
+  };
+}

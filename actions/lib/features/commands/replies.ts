@@ -1,0 +1,94 @@
+import { clip } from "../../base/text.js";
+import type { Clarification, Run } from "../../run/schema.js";
+import { waitsFor } from "../../run/transitions.js";
+import type { Settings } from "../../runtime/settings.js";
+import type { GitHub } from "../../trackers/github/github.js";
+import type { Issue } from "../../trackers/tracker.js";
+import { activeIssue } from "../queue/amend.js";
+import { contentHash, requireText, type IssueText } from "../queue/requests.js";
+import { parseCommand, type Command } from "./verbs.js";
+
+/** What the issue adds to a command that starts work. */
+export interface Background {
+  /** Today's, since a person who resumes a run has often just changed the config for it. */
+  settings: Settings;
+  replies: Clarification["replies"];
+  /** The issue, if a trusted person has edited it since the run pinned its text. */
+  edited: IssueText | null;
+}
+
+export const LONGEST_REPLY = 8000;
+const MOST_REPLIES = 20;
+const MOST_CHARACTERS = 24_000;
+
+type Reply = Clarification["replies"][number];
+
+interface Written {
+  id: number;
+  author: string | null;
+  byApp: boolean;
+  body: string;
+  createdAt: Date;
+  updatedAt: Date;
+}
+
+function stoodAt({ id, createdAt, updatedAt }: Written, { at, commentId }: Command): boolean {
+  if (commentId === null) return true;
+  // Times are whole seconds, so an edit in the command's own second may have come after it.
+  return id < commentId && (updatedAt <= createdAt || updatedAt < at);
+}
+
+/** A reporter who may not command often writes the answer after the verb all the same. */
+function answerIn(body: string): string {
+  if (body.startsWith("<!-- harness:")) return "";
+  const command = parseCommand(body);
+  if (command === null) return body.trim();
+  return command.verb === "continue" ? command.text : "";
+}
+
+/** What people wrote between the question and the command, and have not changed since. Oldest first. */
+export function repliesBetween(comments: Written[], askedAt: string, command: Command): Reply[] {
+  const since = Math.floor(Date.parse(askedAt) / 1000) * 1000;
+  return comments.flatMap((comment) => {
+    const { author, byApp, body, createdAt } = comment;
+    const text = answerIn(body);
+    const counts = author !== null && !byApp && text !== "" && createdAt.getTime() >= since;
+    return counts && stoodAt(comment, command) ? [{ author, text }] : [];
+  });
+}
+
+/** The replies and the command's own words. When they are too many, the latest are kept. */
+export function adopted(replies: Reply[], { by, text }: Command): Reply[] {
+  const all = [...replies, ...(text === "" ? [] : [{ author: by, text }])];
+  const kept = all.slice(-MOST_REPLIES).map((reply) => ({ ...reply, text: clip(reply.text, LONGEST_REPLY) }));
+  while (kept.reduce((sum, reply) => sum + reply.text.length, 0) > MOST_CHARACTERS) kept.shift();
+  return kept;
+}
+
+const MOST_AUTHORS_CHECKED = 50;
+
+/** The reporter's replies count because a person with write access adopts them. A stranger's never do. */
+async function trustedReplies(github: GitHub, issue: Issue, run: Run, command: Command) {
+  if (issue.number === null || run.analysis === null || !waitsFor(run, "question")) return [];
+  const replies = repliesBetween(await github.comments(issue.number), run.analysis.at, command);
+  const trusted = new Set([issue.author, command.commentId === null ? null : command.by]);
+  const others = [...new Set(replies.map(({ author }) => author).reverse())].filter((author) => !trusted.has(author));
+  for (const author of others.slice(0, MOST_AUTHORS_CHECKED)) if (await github.canWrite(author)) trusted.add(author);
+  return replies.filter(({ author }) => trusted.has(author));
+}
+
+/** Throws when the issue is gone, or in a state in which no run starts. */
+export async function backgroundOnGitHub(
+  github: GitHub,
+  issueNumber: number,
+  run: Run,
+  command: Command,
+  settings: Settings,
+): Promise<Background> {
+  const issue = await activeIssue(github, issueNumber, settings.config);
+  const isEdited =
+    contentHash(issue) !== run.content_hash &&
+    (await github.vouchedAt(issue, settings.config.tracker.github.labels)) !== null;
+  const edited = requireText(run, isEdited ? issue : null);
+  return { settings, replies: await trustedReplies(github, issue, run, command), edited };
+}

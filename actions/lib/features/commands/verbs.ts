@@ -1,0 +1,191 @@
+import { clip } from "../../base/text.js";
+import { takesRequests } from "../../run/follow-up.js";
+import type { Clarification, Run } from "../../run/schema.js";
+import {
+  cancel,
+  enqueue,
+  hasEnded,
+  isAtWork,
+  pause,
+  plannedAt,
+  requestFollowUp,
+  waitsFor,
+} from "../../run/transitions.js";
+import { LONGEST_MESSAGE } from "../follow-up/asks.js";
+
+/** What a run waits for when nothing went wrong. Each has its own verb. */
+const NO_FAULT = ["question", "approval", "paused"];
+
+function hasStopped({ status, error_code }: Run): boolean {
+  if (status === "waiting") return !NO_FAULT.includes(error_code ?? "");
+  return status === "failed" || status === "cancelled" || status === "retrying";
+}
+
+/** A failed run has no way on, and an archived one has lost its work. */
+export function startsAfresh(verb: string, run: Run, isArchived: boolean): boolean {
+  return verb === "retry" && (run.status === "failed" || isArchived);
+}
+
+export const ENDING_VERBS: Record<string, Verb> = {
+  retry: {
+    does: "start a failed run over, or go on with one that was cancelled or met a fault",
+    startsWork: true,
+    appliesTo: hasStopped,
+    // A comment's time is in whole seconds.
+    answers: (run) => run.status_changed_at?.replace(/\.\d+Z$/, "Z"),
+    apply(run, { by, commentId }, { now }) {
+      // The run no longer rests on the label, whose removal may be what stopped it.
+      if (hasEnded(run.status) && run.trigger === "label") run.trigger = commentId === null ? "cli" : "dispatch";
+      if (commentId !== null) run.requested_by = by;
+      if (run.status === "failed") return;
+      run.metrics.interventions += 1;
+      enqueue(run, "slot", "It starts shortly.", now);
+    },
+  },
+
+  cancel: {
+    does: "end the run, and keep the work that was accepted",
+    startsWork: false,
+    appliesTo: ({ status }) => !hasEnded(status),
+    apply: (run, { by }, { now }) => cancel(run, `Cancelled by ${by}.`, now),
+  },
+};
+
+function requesting(kind: "fix" | "recheck"): Omit<Verb, "does"> {
+  return {
+    startsWork: true,
+    isRequest: true,
+    appliesTo: takesRequests,
+    apply(run, { by, text }, { now }) {
+      requestFollowUp(run, [{ kind, by, text: kind === "fix" ? clip(text, LONGEST_MESSAGE) : "" }], now);
+    },
+  };
+}
+
+export const FOLLOW_VERBS: Record<string, Verb> = {
+  fix: {
+    does: "change the pull request, as an instruction and its unresolved threads ask",
+    takes: "what to change",
+    ...requesting("fix"),
+  },
+  recheck: { does: "run the checks and the review again on the pull request", ...requesting("recheck") },
+};
+
+const COMMANDS_REMEMBERED = 100;
+
+/** What a person with write access has told Harness to do, in a comment or a terminal. */
+export interface Command {
+  /** As it was written, so perhaps no verb of the table. */
+  verb: string;
+  /** Whatever follows the verb. */
+  text: string;
+  by: string;
+  at: Date;
+  commentId: number | null;
+}
+
+/** What a rule cannot read from the run. */
+export interface Facts {
+  replies: Clarification["replies"];
+  /** No live job holds the run. */
+  isUnattended: boolean;
+  now: Date;
+}
+
+export interface Verb {
+  /** Completes "It will …". */
+  does: string;
+  /** What the words after the verb are, if it takes any. */
+  takes?: string;
+  /** It leaves the run queued, and whoever applied it starts the work. */
+  startsWork: boolean;
+  /** It adds to what the run has to do, so a later one of its kind does not make it stale. */
+  isRequest?: boolean;
+  appliesTo(run: Run): boolean;
+  /** When the thing that the verb answers came to be. A command from before then was about something else. */
+  answers?(run: Run): string | undefined;
+  apply(run: Run, command: Command, facts: Facts): void;
+}
+
+function goOn(run: Run, now: Date): void {
+  run.metrics.interventions += 1;
+  enqueue(run, "slot", "It starts shortly.", now);
+}
+
+export const VERBS: ReadonlyMap<string, Verb> = new Map(
+  Object.entries<Verb>({
+    approve: {
+      does: "approve the plan and start the work",
+      startsWork: true,
+      appliesTo: (run) => waitsFor(run, "approval"),
+      answers: plannedAt,
+      apply(run, { by, at }, { now }) {
+        run.approval = { by, at: at.toISOString() };
+        goOn(run, now);
+      },
+    },
+
+    continue: {
+      does: "go on with a run that waits or is paused",
+      takes: "an answer to the analyst's questions",
+      startsWork: true,
+      appliesTo: (run) => run.pause !== null || (run.status === "waiting" && !waitsFor(run, "approval")),
+      answers: (run) => (waitsFor(run, "question") ? run.analysis?.at : undefined),
+      apply(run, { by, at }, { replies, now }) {
+        if (waitsFor(run, "question")) {
+          run.clarifications.push({ questions: run.analysis?.questions ?? [], replies, by, at: at.toISOString() });
+          run.analysis = null;
+        }
+        run.pause = null;
+        if (run.status === "waiting") goOn(run, now);
+      },
+    },
+
+    pause: {
+      does: "stop the work and keep it",
+      startsWork: false,
+      appliesTo: ({ status }) => isAtWork(status) || status === "queued" || status === "retrying",
+      apply(run, { by, at }, { isUnattended, now }) {
+        // A live job stops by itself, so that it can save the round that it is in.
+        if (isAtWork(run.status) && !isUnattended) run.pause = { by, at: at.toISOString() };
+        else pause(run, by, now);
+      },
+    },
+
+    ...ENDING_VERBS,
+    ...FOLLOW_VERBS,
+  }),
+);
+
+/** Null for a comment that is not addressed to Harness. */
+export function parseCommand(body: string): Pick<Command, "verb" | "text"> | null {
+  const [head, word = ""] = /^\s*\/harness(?!\S)\s*(\S*)/i.exec(body) ?? [];
+  if (head === undefined) return null;
+  return { verb: word.toLowerCase().replace(/[.,:;!]$/, ""), text: body.slice(head.length).trim() };
+}
+
+export type Refusal = "unknown_verb" | "no_run" | "does_not_apply" | "too_early";
+export type Ruling = "apply" | "repeated" | Refusal;
+
+export function rulingOn(run: Run | null, command: Command): Ruling {
+  const { commentId } = command;
+  if (commentId !== null && run?.commands.some((seen) => seen.comment_id === commentId)) return "repeated";
+  const verb = VERBS.get(command.verb);
+  if (verb === undefined) return "unknown_verb";
+  if (run === null) return "no_run";
+  if (!verb.appliesTo(run)) return "does_not_apply";
+  if (commentId === null) return "apply";
+
+  // A comment's job may start long after it was written, and after a later comment's.
+  const isOvertaken = run.commands.some(
+    (seen) => seen.applied && (seen.comment_id ?? 0) > commentId && !VERBS.get(seen.verb)?.isRequest,
+  );
+  const since = Date.parse(verb.answers?.(run) ?? run.started_at);
+  return isOvertaken || command.at.getTime() < since ? "too_early" : "apply";
+}
+
+/** A refused command is noted too, or its event could be run again once it does apply. */
+export function noteCommand(run: Run, { verb, by, at, commentId }: Command, applied: boolean): void {
+  const seen = { verb, by, at: at.toISOString(), comment_id: commentId, applied };
+  run.commands = [...run.commands, seen].slice(-COMMANDS_REMEMBERED);
+}

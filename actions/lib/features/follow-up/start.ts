@@ -1,0 +1,73 @@
+import { clip } from "../../base/text.js";
+import { commitTree, mergeTrees } from "../../git/commits.js";
+import type { FollowRequest } from "../../run/follow-up-schema.js";
+import { followUpOf, isRecheck, rejectionOf } from "../../run/follow-up.js";
+import { enterPhase } from "../../run/transitions.js";
+import type { Job } from "../../runtime/run-writer.js";
+import type { GitHub } from "../../trackers/github/github.js";
+import type { FailedCheck } from "../../trackers/github/pull-reviews.js";
+import { conflictText, isAboutMovedBase } from "../publish/final-checks.js";
+import { readThreads } from "./answer.js";
+import { asksOf, LONGEST_MESSAGE } from "./asks.js";
+import { presentBranch, requireOpenPull } from "./pull.js";
+
+const MOST_CHECKS = 3;
+
+/** The jobs that failed in some workflow runs, each with its log. */
+export async function failedJobs(github: GitHub, runs: { id: number; name: string }[]): Promise<FailedCheck[]> {
+  const checks: FailedCheck[] = [];
+  for (const { id, name } of runs.slice(0, MOST_CHECKS)) {
+    const jobs = await github.failedJobLogs({ runId: id });
+    if (jobs.length === 0) checks.push({ name, output: "" });
+    checks.push(...jobs.map((job) => ({ name: job.name, output: job.log ?? "" })));
+  }
+  return checks;
+}
+
+export function checkRequests(checks: FailedCheck[]): FollowRequest[] {
+  return checks.slice(0, MOST_CHECKS).map(({ name, output }) => ({
+    kind: "checks",
+    by: null,
+    text: clip(`${name}\n${output || "(There is no log.)"}`, LONGEST_MESSAGE),
+  }));
+}
+
+/** The sweeper brings its own logs. A person who says "fix" would otherwise have to paste them. */
+async function gatherAsks({ host: { github }, run }: Job, requests: FollowRequest[], head: string) {
+  const has = (wanted: FollowRequest["kind"]) => requests.some(({ kind }) => kind === wanted);
+  const rejection = has("fix") ? rejectionOf(run, head) : null;
+  const own = [...requests, ...checkRequests(rejection === null ? [] : [{ name: "The recheck", output: rejection }])];
+  if (github === null || run.pull === null || !(has("fix") || has("review"))) return asksOf(own, [], () => false);
+  const runs = has("fix") && !has("checks") ? await github.failedWorkflowRuns(head) : [];
+  const { threads, isWriter } = await readThreads(github, run.pull.number, ({ resolved }) => !resolved);
+  return asksOf([...own, ...checkRequests(await failedJobs(github, runs))], threads, isWriter);
+}
+
+/** The plan stage of a follow-up. The plan stays frozen; what is pinned now is the branch's head and what people ask. */
+export async function startFollowUp(job: Job): Promise<void> {
+  const { git } = job.host;
+  const { requests } = followUpOf(job.run);
+  const rechecks = isRecheck(job.run.follow.current);
+  const pull = await requireOpenPull(job);
+  const baseBranch = pull?.baseBranch ?? job.run.base_branch;
+  const { head, tip, base } = await presentBranch(job, baseBranch);
+  const gathered = await gatherAsks(job, requests, head);
+
+  const merge = rechecks || tip === base ? null : await mergeTrees(git, base, head, tip);
+  const conflict = merge?.clean === false ? merge : null;
+  // The head's own history is left behind, or every later job would have to fetch it.
+  const [tree, parent] = conflict ? [conflict.tree, tip] : [`${head}^{tree}`, base];
+  const origin = await commitTree(git, tree, [parent], "The pull request as it now is", new Date());
+  const phase = rechecks ? "executing" : conflict || gathered.asks.length > 0 ? "fixing" : "reconciling";
+
+  await job.save("follow up", (run) => {
+    Object.assign(followUpOf(run), { head, base, origin }, gathered);
+    Object.assign(run, { base_branch: baseBranch, base_commit: parent, head_commit: origin });
+    run.notices = run.notices.filter((notice) => !isAboutMovedBase(notice));
+    const detail = conflict && `${baseBranch} has moved, and is merged in.\n\n${conflictText(conflict.conflicts)}`;
+    const cause = gathered.asks.length > 0 ? "request" : "base";
+    if (phase === "fixing") run.fix = { cause, detail, conflicts: conflict?.conflicts ?? [], rounds: 0 };
+    enterPhase(run, phase, new Date());
+  });
+  job.say(`${rechecks ? "rechecking" : "following up on"} ${job.run.branch} at ${head.slice(0, 7)}`);
+}

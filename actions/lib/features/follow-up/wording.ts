@@ -1,0 +1,111 @@
+import { document, link, table, type Block } from "../../report/document.js";
+import { cell, code, fenced, inline, oneLine } from "../../report/escape.js";
+import { verdict } from "../../report/evidence.js";
+import { CAUSES, outcomeWords, paragraphsOf, short } from "../../report/follow-ups.js";
+import { openFindings } from "../../report/reviews.js";
+import { counted, dotted } from "../../report/wording.js";
+import type { Ask, FollowUp } from "../../run/follow-up-schema.js";
+import { followUpOf, isRecheck, type Ending } from "../../run/follow-up.js";
+import { workBranch } from "../../run/names.js";
+import type { Run } from "../../run/schema.js";
+import { criteriaOf } from "../../run/tasks.js";
+
+const LONGEST_TEXT = 2000;
+const NOTHING_ASKED =
+  "There was nothing to fix: no instruction, failed check or conflict, and no unresolved thread that awaits an answer " +
+  "and that someone with write access wrote in.";
+
+function explained(message: string | null): Block[] {
+  const [reason, output] = paragraphsOf(message);
+  return [
+    inline(reason, LONGEST_TEXT),
+    output && `<details><summary>Details</summary>\n\n${fenced(output)}\n\n</details>`,
+  ];
+}
+
+function subjectOf({ thread, messages }: Ask): string {
+  if (thread) return thread.line === null ? thread.file : `${thread.file}:${thread.line}`;
+  return oneLine(messages[0]?.text.trim().split("\n")[0] ?? "", 100);
+}
+
+export function answersText({ asks, pushed }: FollowUp): string | null {
+  if (asks.length === 0) return pushed ? null : NOTHING_ASKED;
+  return asks.map((ask) => `${subjectOf(ask)}: ${oneLine(ask.answer ?? "No answer.", LONGEST_TEXT)}`).join("\n");
+}
+
+/** What a recheck found wrong, or null. */
+export function recheckFaults(run: Run): string | null {
+  const results = [...criteriaOf(run).map(({ after }) => after), run.ci];
+  const red = new Set(results.flatMap((result) => (result?.passed === false ? [`Fails: ${result.command}`] : [])));
+  const last = run.review_history.at(-1);
+  const objection = last?.verdict === "FAIL" ? [`The review failed: ${last.summary}`] : [];
+  return [...red, ...objection].join("\n") || run.fix?.detail || null;
+}
+
+export function threadAnswer(run: Run, { answer }: Ask, { outcome, detail }: Ending): string {
+  if (outcome === "failed") {
+    const reason = inline(paragraphsOf(detail)[0], LONGEST_TEXT);
+    return `Not done: the fix failed, and the pull request is as it was. ${reason}\n\nTo try again, comment \`/harness fix\`.`;
+  }
+  const { commit } = followUpOf(run);
+  const fact = outcome === "pushed" ? `Pushed in ${short(commit)}, which passed the checks and the review.` : null;
+  return document([inline(answer ?? "The fixer gave no answer.", LONGEST_TEXT), fact ?? "Nothing was changed."]);
+}
+
+function account(run: Run, { outcome, detail }: Ending): Block[] {
+  const followUp = followUpOf(run);
+  if (outcome === "failed") {
+    const hasWork = run.head_commit !== null && run.head_commit !== followUp.origin;
+    const kept = hasWork ? `The attempt is on ${code(workBranch(run.issue_id))}. ` : "";
+    const again = `To try again, comment \`/harness ${isRecheck(followUp) ? "recheck" : "fix <instruction>"}\`.`;
+    return [...explained(detail), `The pull request is as it was. ${kept}${again}`];
+  }
+  if (outcome === "passed") return [verdict(run, "in the description")];
+  if (outcome === "rejected")
+    return [
+      verdict(run, "in the description"),
+      fenced(detail ?? ""),
+      openFindings(run),
+      "To have it mended, comment `/harness fix`, with an instruction if you like.",
+    ];
+  const rows = followUp.asks.map((ask) => [cell(subjectOf(ask)), cell(ask.answer ?? "No answer.", LONGEST_TEXT)]);
+  const hasMerged = outcome === "pushed" && run.base_commit !== followUp.base;
+  return [
+    outcome === "pushed" ? verdict(run, "in the description") : rows.length === 0 ? NOTHING_ASKED : null,
+    hasMerged ? `${code(run.base_branch)} is merged in, at ${short(run.base_commit)}.` : null,
+    table(["Asked", "Answer"], rows),
+    followUp.left_out > 0
+      ? `${counted(followUp.left_out, "more thread")} did not fit. Comment \`/harness fix\` to go on.`
+      : null,
+  ];
+}
+
+export function followUpComment(run: Run, ending: Ending, runUrl: string | null): string {
+  const followUp = followUpOf(run);
+  const { outcome } = ending;
+  const mark = outcome === "unchanged" ? "" : outcome === "pushed" || outcome === "passed" ? "✓ " : "✗ ";
+  const words =
+    outcome === "failed"
+      ? `the ${isRecheck(followUp) ? "recheck could not be done" : "fix failed"}`
+      : outcomeWords({ outcome, commit: followUp.commit ?? followUp.head });
+  const causes = followUp.requests.map(({ kind, by }) => CAUSES[kind] + (by ? ` by ${inline(by)}` : ""));
+  const foot = dotted([...new Set(causes), runUrl && link("log", runUrl)]);
+  return document([`### ${mark}Harness: ${words}`, ...account(run, ending), `<sub>${foot}</sub>`]);
+}
+
+export function waitingComment({ error }: Run): string {
+  const choice = "Comment `/harness continue` to go on, or `/harness cancel` to leave the pull request as it is.";
+  return document(["### ⚠ Harness: waiting for you", ...explained(error), choice]);
+}
+
+export function cancelledComment(cause: string | null): string {
+  const again = "The pull request is as it was. To ask again, comment `/harness fix` or `/harness recheck`.";
+  return document(["### Harness: cancelled", ...explained(cause), again]);
+}
+
+export function gaveUpComment(limit: number): string {
+  return (
+    `This pull request has a failed check or a conflict, and Harness has had its ${counted(limit, "try", "tries")} at ` +
+    "those (`follow_up.max_auto_fixes`). It makes no more by itself. Comment `/harness fix` to ask for another."
+  );
+}

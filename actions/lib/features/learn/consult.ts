@@ -1,0 +1,104 @@
+import { Failure } from "../../base/failure.js";
+import type { Config } from "../../config/schema.js";
+import type { ChatModel } from "../../model/chat.js";
+import { createModel } from "../../model/client.js";
+import { withFallback } from "../../model/fallback.js";
+import { dailyBudgetHold } from "../../run/queue.js";
+import { agentAt } from "../../runtime/agent-prompts.js";
+import { guideAt } from "../../runtime/agent-runner.js";
+import { Held } from "../../runtime/errors.js";
+import type { Host } from "../../runtime/host.js";
+import { McpServers } from "../../runtime/mcp-servers.js";
+import { addNamedSecrets } from "../../runtime/secret-variables.js";
+import { requireModels, type Settings } from "../../runtime/settings.js";
+import { Workspaces } from "../../workspace/workspaces.js";
+import { runLearner, type LearnRequest, type Proposals } from "./agent.js";
+import type { LearnerState } from "./bookmark.js";
+
+/** What the learner spends. It has a run's limits, and each reply is added to the day's cost before it is used. */
+export class Purse {
+  costUsd = 0;
+  private unpricedTokens = 0;
+
+  constructor(
+    private readonly state: LearnerState,
+    private readonly budget: Config["budget"],
+    private todayUsd: number,
+  ) {}
+
+  allowCall(): void {
+    const { max_usd, max_tokens, max_usd_per_day } = this.budget;
+    if (this.todayUsd >= max_usd_per_day) throw new Held(dailyBudgetHold(max_usd_per_day));
+    const key = this.costUsd >= max_usd ? "max_usd" : this.unpricedTokens >= max_tokens ? "max_tokens" : null;
+    if (key === null) return;
+    const advice = "Raise it, or lower learn.max_runs. The new runs wait for the next time.";
+    throw new Failure("budget", `The learner has used all of budget.${key} (${this.budget[key]}). ${advice}`);
+  }
+
+  paying(model: ChatModel): ChatModel {
+    return {
+      get name() {
+        return model.name;
+      },
+      get promptTokens() {
+        return model.promptTokens;
+      },
+      chat: async (request) => {
+        const reply = await model.chat(request);
+        if (reply.kind === "overflow") return reply;
+        this.costUsd += reply.spend.cost_usd;
+        this.unpricedTokens += reply.spend.unpriced_tokens;
+        this.todayUsd = await this.state.spend(reply.spend.cost_usd);
+        return reply;
+      },
+    };
+  }
+}
+
+/** The learner's one conversation, on a read-only checkout of the default branch. */
+export async function consult(
+  host: Host,
+  { commit, config }: Settings,
+  purse: Purse,
+  request: LearnRequest,
+): Promise<Proposals> {
+  const { git, log, secrets, signal } = host;
+  addNamedSecrets(host, config);
+  const { endpoints, fallbacks } = requireModels(host, config);
+  const fallback = fallbacks.find(({ role }) => role === "learner");
+  const model = fallback
+    ? withFallback(endpoints.learner, fallback, { down: new Set(), tell: (notice) => log.warn(notice) })
+    : createModel(endpoints.learner);
+  const sandbox = await host.sandbox(config);
+  const root = await host.scratchDir(config);
+  const workspaces = new Workspaces({ git, sandbox, config, baseCommit: commit, root, cache: null, signal, log });
+  const servers = new McpServers(host, config);
+  try {
+    const outcome = await runLearner(
+      {
+        definition: await agentAt(host, { commit, config }, "learner"),
+        model: purse.paying(model),
+        workbench: await workspaces.reading(commit),
+        config,
+        secrets,
+        signal,
+        repository: { guide: await guideAt(git, commit), files: await git.listFiles(commit) },
+        briefing: [],
+        extraTools: await servers.toolsFor("learner"),
+        observer: {
+          beforeCall: () => purse.allowCall(),
+          progress: () => {},
+          record(event) {
+            if (event.type === "tool" && !event.ok) log.detail(`The learner's ${event.name} failed`, event.result);
+          },
+        },
+      },
+      request,
+    );
+    if (outcome.kind === "submitted") return secrets.redactAll(outcome.value);
+    throw new Failure("protocol", `${outcome.reason}\nNothing was proposed. The new runs wait for the next time.`);
+  } finally {
+    await servers.close();
+    await workspaces.dispose();
+  }
+}

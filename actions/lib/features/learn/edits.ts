@@ -1,0 +1,147 @@
+import { readdir, readFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { messageOf } from "../../base/failure.js";
+import { readThroughLinks } from "../../git/linked-files.js";
+import { printable } from "../../report/escape.js";
+import { PROFILES_DIR } from "../../run/names.js";
+import type { Host } from "../../runtime/host.js";
+import { parseProfile, profileNameOf, profilePath } from "../profiles/profiles.js";
+import type { Proposals, StudiedRun } from "./agent.js";
+import type { Bookmark } from "./bookmark.js";
+import { lessonFileText, LESSONS_DIR, lessonsIn, saysTheSame, type LessonFile } from "./lessons.js";
+import type { ProposedChange } from "./wording.js";
+
+/** The lessons and profiles as they would be if the open proposal were merged, and what people said no to. */
+export interface Library {
+  lessons: LessonFile[];
+  /** By name. A built-in one stands where the repository has none. */
+  profiles: Map<string, string>;
+  /** Files that a commit on the proposal's branch would take from a person. */
+  locked: Set<string>;
+  /** Every path that is in use. */
+  paths: string[];
+  turnedDown: Bookmark["past"];
+}
+
+export const nameOf = (path: string) => basename(path).replace(/\.md$/i, "");
+
+const textOf = (bytes: Buffer | undefined) => new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
+
+async function filesAt({ git }: Host, commit: string): Promise<Map<string, Buffer>> {
+  const folders = await Promise.all([LESSONS_DIR, PROFILES_DIR].map((name) => readThroughLinks(git, commit, name)));
+  return new Map(folders.flatMap((files) => [...files]));
+}
+
+async function builtInProfiles({ packageRoot }: Host): Promise<[string, string][]> {
+  const folder = join(packageRoot, "agents", "profiles");
+  const names = (await readdir(folder)).filter((name) => name.endsWith(".md"));
+  return Promise.all(names.map(async (name) => [nameOf(name), textOf(await readFile(join(folder, name)))]));
+}
+
+/** `tip` is that of the open proposal's branch. */
+export async function readLibrary(host: Host, bookmark: Bookmark, base: string, tip: string | null): Promise<Library> {
+  const files = await filesAt(host, base);
+  const locked = new Set<string>();
+  const open = bookmark.proposal?.changes ?? [];
+  if (tip !== null) {
+    const onBranch = await filesAt(host, tip);
+    for (const path of new Set([...files.keys(), ...onBranch.keys(), ...open.map((change) => change.path)])) {
+      const own = open.findLast((change) => change.path === path);
+      const [merged, proposed] = [files.get(path), onBranch.get(path)];
+      const isUntouched = own
+        ? own.blob === (await host.git.resolve(`${tip}:${path}`))
+        : merged && proposed?.equals(merged);
+      if (!isUntouched) locked.add(path);
+      if (proposed && (own || !merged)) files.set(path, proposed);
+    }
+  }
+
+  const { lessons, problems } = lessonsIn(files);
+  for (const problem of problems) host.log.warn(problem);
+  const ownProfiles = [...files]
+    .filter(([path]) => profileNameOf(path) !== null)
+    .map(([path, bytes]) => [nameOf(path), textOf(bytes)] as const);
+  return {
+    lessons,
+    profiles: new Map([...(await builtInProfiles(host)), ...ownProfiles]),
+    locked,
+    paths: [...files.keys()],
+    turnedDown: [...bookmark.past, ...open].filter(({ path, text }) => !textOf(files.get(path)).includes(text)),
+  };
+}
+
+export interface Edit extends ProposedChange {
+  /** The whole file afterwards. */
+  content: string;
+}
+
+interface Grounds {
+  library: Library;
+  shown: StudiedRun[];
+  minRuns: number;
+}
+
+type Cited = Pick<ProposedChange, "runs" | "reason">;
+
+const citing = ({ runs, reason }: Cited): Cited => ({ runs: [...new Set(runs)], reason });
+
+function lessonEdit(lesson: Proposals["lessons"][number], { lessons, turnedDown }: Library): Edit | string {
+  const path = `${LESSONS_DIR}/${lesson.name}.md`;
+  const text = printable(lesson.text);
+  const earlier = lessons.find((other) => other.path === path);
+  if (!earlier && turnedDown.some((other) => other.path === path)) return "People turned down a lesson of that name.";
+  const twin = lessons.find((other) => other !== earlier && saysTheSame(other.text, text));
+  if (twin) return `The lesson ${nameOf(twin.path)} says that already.`;
+  if (earlier?.text === text && String([earlier.paths, earlier.roles]) === String([lesson.paths, lesson.roles])) {
+    return "That lesson exists, just so.";
+  }
+  const runs = [...new Set([...(earlier?.runs ?? []), ...lesson.runs])].slice(-50);
+  return { path, text, ...citing(lesson), content: lessonFileText({ ...lesson, text, runs }) };
+}
+
+function profileEdit(change: Proposals["profiles"][number], { profiles }: Library): Edit | string {
+  const before = profiles.get(change.name);
+  if (before === undefined) return `There is no such profile. There are: ${[...profiles.keys()].join(", ")}.`;
+  const text = printable(change.new);
+  if (before.includes(text)) return "The profile says that already.";
+  if (change.old !== "" && before.split(change.old).length !== 2) return "`old` must be in the profile exactly once.";
+  const content = change.old === "" ? `${before.trimEnd()}\n\n${text}\n` : before.replace(change.old, () => text);
+  try {
+    parseProfile(change.name, Buffer.from(content));
+  } catch (error) {
+    return `The profile would no longer load. ${messageOf(error)}`;
+  }
+  return { path: profilePath(change.name), text, ...citing(change), content };
+}
+
+function objectionTo({ path, text, runs }: Edit, others: Edit[], { library, shown, minRuns }: Grounds): string | null {
+  const cited = shown.filter(({ run }) => runs.includes(run.issue_id));
+  const unknown = runs.filter((id) => !cited.some(({ run }) => run.issue_id === id));
+  if (unknown.length > 0) return `It cites runs that you were not shown: ${unknown.join(", ")}.`;
+  if (cited.length < minRuns) return `It must cite at least ${minRuns} runs.`;
+  if (!cited.some(({ isNew }) => isNew)) return "It cites no new run.";
+  if (library.turnedDown.some((other) => saysTheSame(other.text, text))) return "People turned that down.";
+  if (library.locked.has(path)) return "A person has changed that file since the open pull request began. Leave it.";
+  if (library.paths.some((other) => other !== path && other.toLowerCase() === path.toLowerCase())) {
+    return "A file has that name in other capitals. Choose another name.";
+  }
+  if (others.some((other) => other.path === path || saysTheSame(other.text, text))) {
+    return "Another of your proposals has that name, or says the same. Make them one.";
+  }
+  return null;
+}
+
+/** The files that the proposals come to, and why any of them cannot be taken. */
+export function vet({ lessons, profiles }: Proposals, grounds: Grounds): { edits: Edit[]; objections: string[] } {
+  const edits: Edit[] = [];
+  const objections: string[] = [];
+  for (const { name, edit } of [
+    ...lessons.map((lesson) => ({ name: lesson.name, edit: lessonEdit(lesson, grounds.library) })),
+    ...profiles.map((change) => ({ name: change.name, edit: profileEdit(change, grounds.library) })),
+  ]) {
+    const objection = typeof edit === "string" ? edit : objectionTo(edit, edits, grounds);
+    if (objection !== null) objections.push(`${name}: ${objection}`);
+    else if (typeof edit !== "string") edits.push(edit);
+  }
+  return { edits, objections };
+}

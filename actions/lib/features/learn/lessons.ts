@@ -1,0 +1,174 @@
+import { isMap, parseDocument, stringify } from "yaml";
+import { z } from "zod";
+import { quote } from "../../agent/prompt-text.js";
+import { Failure, messageOf } from "../../base/failure.js";
+import { readThroughLinks } from "../../git/linked-files.js";
+import { GUIDANCE_DIR } from "../../run/names.js";
+import { ROLES, type Role } from "../../run/protocol.js";
+import type { Job } from "../../runtime/run-writer.js";
+import { relevant, termsOf, type Subject } from "../memory/relevance.js";
+
+export const LESSONS_DIR = `${GUIDANCE_DIR}/lessons`;
+
+const LARGEST_FILE_BYTES = 16_000;
+const FRONT_MATTER = /^\s*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|$)/;
+const OWN_KEY = /^(paths|roles|runs)[ \t]*:/im;
+
+export interface Lesson {
+  text: string;
+  /** None: the whole repository. */
+  paths: string[];
+  /** None: every role. */
+  roles: Role[];
+  runs: string[];
+}
+
+export interface LessonFile extends Lesson {
+  path: string;
+}
+
+/** A comma within braces belongs to its pattern. */
+const itemsIn = (line: string) => line.split(/[,，](?![^{]*\})/).flatMap((item) => item.trim() || []);
+const list = (key: string) =>
+  z.union([z.string().transform(itemsIn), z.array(z.string())], `\`${key}\` must be a list.`).default([]);
+
+const role = z
+  .string()
+  .toLowerCase()
+  .pipe(z.enum(ROLES, { error: ({ input }) => `"${String(input)}" is no role. Choose from ${ROLES.join(", ")}.` }));
+
+const fieldsSchema = z.object({ paths: list("paths"), roles: list("roles").pipe(z.array(role)), runs: list("runs") });
+
+function decode(bytes: Buffer): string {
+  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, "\n");
+  } catch {
+    throw new Failure("config", "It is not UTF-8 text. Save it as UTF-8.");
+  }
+}
+
+/** Null for what only looks like front matter: prose between two rules. */
+function fieldsIn(source: string): object | null {
+  const document = parseDocument(source.replaceAll("\u00a0", " "), { schema: "failsafe", logLevel: "error" });
+  try {
+    if (document.errors[0]) throw document.errors[0];
+    if (document.contents === null) return {};
+    if (!isMap(document.contents)) throw new Error("It holds no `key: value` lines");
+    return Object.fromEntries(Object.entries(document.toJS() as object).map(([k, value]) => [k.toLowerCase(), value]));
+  } catch (error) {
+    if (!OWN_KEY.test(source)) return null;
+    const reason = messageOf(error).replace(/:?\n[^]*/, "");
+    throw new Failure("config", `Its front matter is not valid YAML: ${reason}. Put quotes around each pattern.`);
+  }
+}
+
+function parseLesson(bytes: Buffer): Lesson {
+  if (bytes.length > LARGEST_FILE_BYTES) {
+    throw new Failure("config", `It is over ${LARGEST_FILE_BYTES} bytes. Split it into short lessons.`);
+  }
+  const whole = decode(bytes);
+  const block = FRONT_MATTER.exec(whole);
+  if (block === null && /^\s*---/.test(whole) && OWN_KEY.test(whole)) {
+    throw new Failure("config", "Its front matter is never closed. End it with a line of `---`.");
+  }
+  const fields = block && fieldsIn(block[1]!);
+  const parsed = fieldsSchema.safeParse(fields ?? {});
+  if (!parsed.success) throw new Failure("config", parsed.error.issues.map(({ message }) => message).join(" "));
+  return { ...parsed.data, text: whole.slice(block && fields ? block[0].length : 0).trim() };
+}
+
+/** The lessons among `files`. One that does not load is a problem of its own, and stops no other. */
+export function lessonsIn(files: ReadonlyMap<string, Buffer>): { lessons: LessonFile[]; problems: string[] } {
+  const lessons: LessonFile[] = [];
+  const problems: string[] = [];
+  for (const [path, bytes] of files) {
+    if (!path.startsWith(`${LESSONS_DIR}/`) || /\/(\.[^/]*|readme(\.md)?)$/i.test(path)) continue;
+    try {
+      if (!/\.(md|markdown)$/i.test(path)) throw new Failure("config", "End its name with .md.");
+      const lesson = parseLesson(bytes);
+      if (lesson.text !== "") lessons.push({ ...lesson, path });
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      problems.push(`The lesson ${path} is left out. ${error.message}`);
+    }
+  }
+  return { lessons, problems };
+}
+
+export function lessonFileText({ text, paths, roles, runs }: Lesson): string {
+  const fields = Object.entries({ paths, roles, runs }).filter(([, items]) => items.length > 0);
+  return `---\n${stringify(Object.fromEntries(fields), { lineWidth: 0 })}---\n\n${text}\n`;
+}
+
+export function lessonLine({ text, paths }: Lesson): string {
+  return `- ${paths.length > 0 ? `(${paths.join(", ")}) ` : ""}${text.replaceAll("\n", "\n  ")}`;
+}
+
+/** The role's lessons that bear on `subject`, then those for the whole repository, as many as fit whole. */
+export function lessonsFor<T extends Lesson>(lessons: T[], role: Role, subject: Subject, maxChars: number): T[] {
+  const own = lessons.filter(({ roles }) => roles.length === 0 || roles.includes(role));
+  const ranked = relevant(own, ({ text, paths }) => ({ text, files: paths }), subject);
+  const general = own.filter(({ paths }) => paths.length === 0);
+  let room = maxChars;
+  return [...new Set([...ranked, ...general])].filter((lesson) => {
+    const size = lessonLine(lesson).length + 1;
+    if (size > room) return false;
+    room -= size;
+    return true;
+  });
+}
+
+const SAME_FINDING = 0.4;
+const SAME_PROPOSAL = 0.6;
+
+function likeness(one: Set<string>, other: Set<string>): number {
+  let shared = 0;
+  for (const term of one) if (other.has(term)) shared++;
+  return shared === 0 ? 0 : shared / (one.size + other.size - shared);
+}
+
+/** Whether one text is the other, at most lightly reworded. */
+export function saysTheSame(one: string, other: string): boolean {
+  return one === other || likeness(termsOf(one), termsOf(other)) >= SAME_PROPOSAL;
+}
+
+export interface RepeatedFinding {
+  issue: string;
+  files: string[];
+  runs: string[];
+}
+
+/** What reviewers found in more than one run, in whatever words, the most frequent first. */
+export function repeatedFindings(findings: { run: string; file: string; issue: string }[]): RepeatedFinding[] {
+  const groups: { terms: Set<string>; issue: string; files: Set<string>; runs: Set<string> }[] = [];
+  for (const { run, file, issue } of findings) {
+    const terms = termsOf(issue);
+    let group = groups.find((other) => likeness(terms, other.terms) >= SAME_FINDING);
+    if (!group) groups.push((group = { terms, issue, files: new Set(), runs: new Set() }));
+    group.runs.add(run);
+    if (file !== "") group.files.add(file);
+  }
+  return groups
+    .filter(({ runs }) => runs.size > 1)
+    .map(({ issue, files, runs }) => ({ issue, files: [...files], runs: [...runs] }))
+    .sort((a, b) => b.runs.length - a.runs.length);
+}
+
+/** Like the config, lessons come from the default branch: only what people merged counts. */
+async function pinnedLessons({ host, run, config }: Job): Promise<LessonFile[]> {
+  const { lessons, problems } = lessonsIn(await readThroughLinks(host.git, run.config_commit, LESSONS_DIR));
+  const room = config.learn.max_prompt_chars;
+  for (const { path } of lessons.filter((lesson) => lessonLine(lesson).length >= room)) {
+    problems.push(`The lesson ${path} is left out. Shorten it, or raise learn.max_prompt_chars (${room}).`);
+  }
+  for (const problem of problems) host.log.warn(problem);
+  return lessons;
+}
+
+export async function lessonsSection(job: Job, role: Role, subject: Subject): Promise<string> {
+  const room = job.config.learn.max_prompt_chars;
+  if (room === 0) return "";
+  const lessons = lessonsFor(await job.once("lessons", () => pinnedLessons(job)), role, subject, room);
+  return quote("Lessons that the maintainers approved", lessons.map(lessonLine));
+}

@@ -1,0 +1,101 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { Failure } from "../../base/failure.js";
+import type { Decision } from "../../run/protocol.js";
+import { SCHEMA_VERSION, type Run } from "../../run/schema.js";
+import type { Host } from "../../runtime/host.js";
+import { parseDocument } from "../../state/documents.js";
+import type { StateDraft } from "../../state/draft.js";
+import { readFolder } from "../../state/objects.js";
+import type { StateView } from "../../state/view.js";
+
+export const KNOWLEDGE_FOLDER = "memory/decisions";
+
+/** A page that has reached this takes no further run. */
+const FULL_PAGE_BYTES = 200_000;
+const MOST = { decisions: 30, text: 600, title: 120, files: 12, path: 200 };
+
+const entrySchema = z.looseObject({
+  issue_id: z.string(),
+  title: z.string(),
+  url: z.string().nullable().default(null),
+  finished_at: z.string(),
+  decisions: z.array(z.looseObject({ text: z.string(), files: z.array(z.string()).default([]) })),
+});
+
+export const pageSchema = z.looseObject({ schema_version: z.literal(SCHEMA_VERSION), runs: z.array(entrySchema) });
+
+export type KnowledgeEntry = z.infer<typeof entrySchema>;
+type Page = z.infer<typeof pageSchema>;
+
+function shorten(text: string, most: number): string {
+  return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
+}
+
+/** One that names no file is about those that the run changed. */
+function entryOf(run: Run, decisions: Decision[]): KnowledgeEntry {
+  const changed = run.review_history.at(-1)?.files_affected ?? [];
+  const filesByText = new Map<string, string[]>();
+  for (const { text, files } of decisions) {
+    const line = shorten(text.trim().replace(/\s+/g, " "), MOST.text);
+    if (line !== "") filesByText.set(line, [...(filesByText.get(line) ?? []), ...files]);
+  }
+  const bounded = (files: string[]) => [...new Set(files)].filter(({ length }) => length <= MOST.path);
+  return {
+    issue_id: run.issue_id,
+    title: shorten(run.title, MOST.title),
+    url: run.pr_url ?? run.report_url,
+    finished_at: run.finished_at ?? run.started_at,
+    decisions: [...filesByText]
+      .slice(0, MOST.decisions)
+      .map(([text, files]) => ({ text, files: bounded(files.length > 0 ? files : changed).slice(0, MOST.files) })),
+  };
+}
+
+/** A run's id picks one of 256 series of pages, so that a write reads a page or two however many runs there are. */
+async function pageFor(draft: StateDraft, id: string): Promise<{ path: string; page: Page }> {
+  const series = createHash("sha256").update(id).digest("hex").slice(0, 2);
+  const pathOf = (number: number) => `${KNOWLEDGE_FOLDER}/${series}-${number}.json`;
+  let roomy: { path: string; page: Page } | undefined;
+  for (let number = 1; ; number++) {
+    const path = pathOf(number);
+    let page: Page | null;
+    try {
+      page = await draft.document(path, pageSchema);
+    } catch (error) {
+      // A page that cannot be read is left for a person to mend, and must not cost the run its write.
+      if (error instanceof Failure) continue;
+      throw error;
+    }
+    if (page === null) return roomy ?? { path, page: { schema_version: SCHEMA_VERSION, runs: [] } };
+    if (page.runs.some(({ issue_id }) => issue_id === id)) return { path, page };
+    if (Buffer.byteLength(JSON.stringify(page, null, 2)) < FULL_PAGE_BYTES) roomy ??= { path, page };
+  }
+}
+
+/**
+ * Makes a run's decisions lasting knowledge, in place of any that its issue left before. Call it with all of them, in
+ * the write in which the run succeeds: for any other run it does nothing, since nothing was settled.
+ */
+export async function keepDecisions(draft: StateDraft, run: Run, decisions: Decision[]): Promise<void> {
+  if (run.status !== "succeeded") return;
+  const entry = entryOf(run, decisions);
+  const { path, page } = await pageFor(draft, run.issue_id);
+  const others = page.runs.filter(({ issue_id }) => issue_id !== run.issue_id);
+  if (entry.decisions.length > 0) draft.putDocument(path, { ...page, runs: [...others, entry] });
+  else if (others.length < page.runs.length) draft.putDocument(path, { ...page, runs: others });
+}
+
+/** The repository's lasting knowledge. A page that cannot be read is reported, and hides no other. */
+export async function readKnowledge({ git, log }: Pick<Host, "git" | "log">, view: StateView) {
+  if (view.commit === null) return [];
+  return [...(await readFolder(git, view.commit, KNOWLEDGE_FOLDER))].flatMap(([path, bytes]): KnowledgeEntry[] => {
+    try {
+      return path.endsWith(".json") ? parseDocument(path, bytes, pageSchema).runs : [];
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      log.warn(`Some past decisions are left out. ${error.message}`);
+      return [];
+    }
+  });
+}

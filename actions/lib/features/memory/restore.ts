@@ -1,0 +1,149 @@
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Config } from "../../config/schema.js";
+import type { Run } from "../../run/schema.js";
+import type { Host } from "../../runtime/host.js";
+import type { StateView } from "../../state/view.js";
+import { readJournal } from "./journal.js";
+import { indexPath, parsed, snapshotPath, type JournalRecord } from "./record.js";
+import {
+  blocksOf,
+  brief,
+  emptyIndex,
+  indexOf,
+  indexSchema,
+  merge,
+  PENDING,
+  pendingChange,
+  type Change,
+  type Line,
+  type RunIndex,
+} from "./run-index.js";
+import { ageOf, FRESH_MS, parseSnapshot, type Snapshot } from "./snapshot.js";
+import { memoryFile, readText } from "./storage.js";
+
+/** What was found of each tier. */
+export interface Tiers {
+  /** The local file and the state branch's copy. */
+  snapshots: string[];
+  index: string | null;
+  journal: JournalRecord[];
+}
+
+export interface Restored {
+  source: "snapshot" | "index" | "journal";
+  index: RunIndex;
+  /** By record name. A lower tier stands in for a record that the journal has lost. */
+  changes: Map<string, Change>;
+  /** Where the work stopped, from a snapshot that nothing has overtaken. */
+  context: string[];
+  /** The tiers that have to be written again. */
+  mend: { index: boolean; snapshot: boolean };
+  warnings: string[];
+}
+
+type Blocks = Record<string, Line[]>;
+
+function freshSnapshot(run: Run, texts: string[], now: Date): Snapshot | undefined {
+  return texts
+    .flatMap((text) => parseSnapshot(text) ?? [])
+    .filter((snapshot) => snapshot.trace_id === run.trace_id && ageOf(snapshot, now) < FRESH_MS)
+    .sort((a, b) => b.at.localeCompare(a.at))[0];
+}
+
+function standIn(name: string, blocks: Blocks, todos: RunIndex["todos"]): Change {
+  const texts = (title: string) =>
+    (blocks[title] ?? []).filter(({ record }) => record === name).map(({ text }) => text);
+  const pairs = texts("Identifiers").map((text) => text.split(/ = (.*)/s, 2) as [string, string?]);
+  return {
+    name,
+    summary: texts("Checkpoint")[0] ?? null,
+    decisions: texts("Decisions").map((text) => ({ text, files: [] })),
+    todos: todos.filter(({ record }) => record === name),
+    done: [],
+    constraints: texts("Constraints"),
+    identifiers: Object.fromEntries(pairs.map(([key, value = ""]) => [key, value])),
+  };
+}
+
+/** The lines that no record bears out. One that was pruned, ticked off or replaced since is old, not false. */
+function conflicts(blocks: Blocks, changes: Change[]): string[] {
+  const claims = (of: Blocks) =>
+    Object.entries(of).flatMap(([title, lines]) => lines.map(({ text }) => `${title}: ${brief(text)}`));
+  const borne = new Set(changes.flatMap((change) => claims(blocksOf(merge(emptyIndex(""), change)))));
+  return claims(blocks).filter((claim) => !borne.has(claim));
+}
+
+/** Takes the snapshot, or else the index, or else the journal, and then keeps only what the journal bears out. */
+export function restore(run: Run, tiers: Tiers, now: Date): Restored {
+  const warnings: string[] = [];
+  const snapshot = freshSnapshot(run, tiers.snapshots, now);
+  const isSnapshotDamaged = tiers.snapshots.some((text) => parseSnapshot(text) === null);
+  if (isSnapshotDamaged) warnings.push("A snapshot cannot be read, and is passed over.");
+  const found = parsed(tiers.index, indexSchema);
+  const stored = found?.trace_id === run.trace_id ? found : null;
+
+  const own = tiers.journal.filter(({ trace_id, name }) => trace_id === run.trace_id && run.journal.includes(name));
+  const changes = new Map<string, Change>(own.map((record) => [record.name, record]));
+  const lost = run.journal.filter((name) => !changes.has(name));
+  const lower = stored ? blocksOf(stored) : (snapshot?.blocks ?? {});
+  for (const name of lost) changes.set(name, standIn(name, lower, stored?.todos ?? []));
+  if (lost.length > 0)
+    warnings.push(`The journal lacks ${lost.join(", ")}. What a lower tier holds of that is kept, unchecked.`);
+
+  const index = indexOf(run, changes);
+  const known = [...changes.values(), pendingChange(run)];
+  const dropped = (tier: string, blocks: Blocks) =>
+    conflicts(blocks, known).map((claim) => `Dropped from the ${tier}, since the journal does not say it. ${claim}`);
+  const inSnapshot = dropped("snapshot", snapshot?.blocks ?? {});
+  if (snapshot?.isIntact === false) inSnapshot.push("Dropped the snapshot's context and asks, which were edited.");
+  const inIndex = dropped("index", stored ? blocksOf(stored) : {});
+  const isIndexWrong = run.journal.length > 0 && !isDeepStrictEqual(stored, index);
+  warnings.push(...inSnapshot, ...inIndex);
+  if (isIndexWrong && inIndex.length === 0)
+    warnings.push(`The index is ${stored ? "incomplete" : "missing or damaged"}, and is rebuilt from the journal.`);
+
+  // A snapshot that is false in one place is not believed in another.
+  const isCurrent = inSnapshot.length === 0 && snapshot?.records === run.journal.length;
+  return {
+    source: snapshot ? "snapshot" : stored ? "index" : "journal",
+    index,
+    changes,
+    context: isCurrent && snapshot.rounds === run.usage.rounds ? snapshot.context : [],
+    mend: { index: isIndexWrong, snapshot: isSnapshotDamaged || inSnapshot.length > 0 },
+    warnings,
+  };
+}
+
+export function recoverySummary({ source, index, warnings }: Restored): string {
+  const counts = [
+    `checkpoint ${index.checkpoint?.record ?? PENDING}`,
+    `decisions ${index.decisions.length}`,
+    `open TODOs ${index.todos.filter(({ done }) => !done).length}`,
+    `constraints ${index.constraints.length}`,
+    `warnings ${warnings.length}`,
+  ];
+  return `memory restored from the ${source}: ${counts.join(", ")}`;
+}
+
+export function localSnapshot({ home }: Host, id: string): string | null {
+  return home ? join(home.own, snapshotPath(id)) : null;
+}
+
+/** Reads the three tiers, and restores the run's memory from them. It writes nothing. */
+export async function recover(host: Host, config: Config, view: StateView, run: Run) {
+  const id = run.issue_id;
+  const file = localSnapshot(host, id);
+  const [local, kept, index, { held, problems }] = await Promise.all([
+    // A file that cannot be read counts as a damaged one.
+    file && readText(file).catch(() => ""),
+    view.file(snapshotPath(id)),
+    memoryFile(view, id, indexPath(id)),
+    readJournal(host, config, view, id),
+  ]);
+  const snapshots = [local, kept].filter((copy) => copy !== null).map(String);
+  const journal = held.map(({ record }) => record);
+  const restored = restore(run, { snapshots, index: index && index.toString(), journal }, new Date());
+  restored.warnings.unshift(...problems);
+  return { restored, held, snapshots };
+}

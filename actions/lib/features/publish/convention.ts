@@ -1,0 +1,86 @@
+import type { Config } from "../../config/schema.js";
+import { recentCommits, type PastCommit } from "../../git/commits.js";
+import type { Git } from "../../git/git.js";
+import type { Host } from "../../runtime/host.js";
+import type { Job } from "../../runtime/run-writer.js";
+import { commitRulesIn, maySetCommitRules } from "./commit-lint.js";
+import { PLAIN, PREFIXES, type Convention, type Style } from "./subject.js";
+
+/** How many of the base's latest commits are read. */
+export const RECENT_COMMITS = 50;
+const FEWEST_SUBJECTS = 3;
+const HABIT = 0.6;
+const RULE = 0.9;
+
+/** Git and bots write these their own way, whatever the people do. */
+const isTelling = ({ subject, author }: PastCommit) =>
+  !author.endsWith("[bot]") && !/^(Merge |Revert "|fixup! |squash! |Initial commit$|v?\d+\.\d+\.\d+)/.test(subject);
+
+function parse(subject: string) {
+  for (const [style, prefix] of Object.entries(PREFIXES)) {
+    const match = prefix.exec(subject);
+    if (match === null) continue;
+    const { scope, shortcode } = match.groups ?? {};
+    return { style: style as Style, words: subject.slice(match[0].length), scope, shortcode };
+  }
+  return { style: "plain" as const, words: subject, scope: undefined, shortcode: undefined };
+}
+
+function commonestFirst<T>(items: T[]): T[] {
+  const count = (item: T) => items.filter((other) => other === item).length;
+  return [...new Set(items)].sort((a, b) => count(b) - count(a));
+}
+
+/** What most of the recent subjects have in common. With `given`, only those of that style are studied. */
+export function habitsOf(commits: PastCommit[], given?: Style): Partial<Convention> {
+  const all = commits.filter(isTelling).map(({ subject }) => parse(subject));
+  const [commonest = "plain"] = commonestFirst(all.map(({ style }) => style));
+  const style = given ?? commonest;
+  const alike = all.filter((subject) => subject.style === style);
+  if (alike.length < FEWEST_SUBJECTS || (given === undefined && alike.length < all.length * HABIT)) return {};
+
+  const share = (holds: (subject: (typeof alike)[number]) => unknown) => alike.filter(holds).length / alike.length;
+  const isLower = share(({ words }) => /^\p{Ll}/u.test(words)) >= HABIT;
+  const isUpper = share(({ words }) => /^\p{Lu}/u.test(words)) >= HABIT;
+  return {
+    style,
+    letterCase: isLower ? "lower" : isUpper ? "upper" : "kept",
+    scopes: commonestFirst(alike.flatMap(({ scope }) => scope ?? [])),
+    needsScope: share(({ scope }) => scope) >= RULE,
+    shortcodes: share(({ shortcode }) => shortcode) >= HABIT,
+  };
+}
+
+const LONGEST_FILE = 200_000;
+
+async function linterFiles(git: Git, commit: string): Promise<Map<string, string>> {
+  const files = new Map<string, string>();
+  for (const path of (await git.listFiles(commit)).filter(maySetCommitRules)) {
+    const bytes = await git.readFile(commit, path);
+    if (bytes !== null && bytes.length <= LONGEST_FILE) files.set(path, new TextDecoder().decode(bytes));
+  }
+  return files;
+}
+
+/** The config wins over a linter's rules, and those over the habits of the base's history. */
+export async function conventionAt(host: Host, base: string, { commits }: Config): Promise<Convention> {
+  const rules = commitRulesIn(await linterFiles(host.git, base));
+  const chosen = commits.convention === "auto" ? undefined : commits.convention;
+  const given = chosen ?? rules.style;
+  // A job's clone has no history, and one request costs less than the files of fifty commits.
+  const history = await (host.github?.recentCommits(base, RECENT_COMMITS) ??
+    recentCommits(host.git, base, RECENT_COMMITS));
+  return {
+    ...PLAIN,
+    ...(given === "conventional" && { letterCase: "lower" }),
+    ...(chosen !== "plain" && habitsOf(history, given)),
+    ...((chosen === undefined || chosen === (rules.style ?? chosen)) && rules),
+    ...(given && { style: given }),
+    ...(commits.max_subject_length && { maxSubject: commits.max_subject_length }),
+    pattern: commits.subject ?? null,
+  };
+}
+
+export function conventionOf(job: Job): Promise<Convention> {
+  return job.once("convention", () => conventionAt(job.host, job.run.base_commit, job.config));
+}

@@ -1,0 +1,120 @@
+import type { RootContent } from "mdast";
+import { fromMarkdown } from "mdast-util-from-markdown";
+import { code, inline } from "../../report/escape.js";
+import { markedEvidence } from "../../report/pull-request.js";
+import type { Run } from "../../run/schema.js";
+import { commandsOf, criteriaOf, liveTasks } from "../../run/tasks.js";
+import type { ChangeType } from "./subject.js";
+
+const LONGEST_BODY = 65_536;
+const MOST_ITEMS = 12;
+
+/** What a heading asks for. The first row that fits counts, and only a person can answer those of the first. */
+const TOPICS = [
+  [
+    null,
+    /check ?list|before|agree|licen[sc]e|\b(cla|dco|ai|llm)\b|screen|breaking|release|changelog|security|risk|roll ?back/i,
+  ],
+  [null, /user.facing|reviewer|deploy|migrat|depend|impact|configuration|environment|current behaviou?r|reproduc/i],
+  ["type", /\b(types?|kinds?|category)\b/i],
+  ["summary", /summary|descri|overview|^\W*what(?!.*\b(issues?|test\w*|problem)\b)|about|purpose/i],
+  ["issue", /\b(issues?|tickets?|closes|fixes|resolves)\b/i],
+  ["testing", /\btest|verif|validat|\bqa\b/i],
+  ["why", /\bwhy\b|motivation|^\W*context|background|problem|rationale/i],
+  ["changes", /change|\bhow\b|implementation|approach|solution/i],
+] as const;
+type Topic = NonNullable<(typeof TOPICS)[number][0]>;
+
+const TYPE_WORDS: Record<ChangeType, string> = {
+  fix: "A bug fix.",
+  feat: "A feature.",
+  docs: "Documentation.",
+  test: "Tests.",
+  chore: "Maintenance.",
+};
+
+const TICKED = /^([ \t>]*(?:[-+*]|\d+[.)])[ \t]+)\[[xX]\]/gm;
+/** A blank to fill in, or an example that would close somebody's issue. */
+const CLOSING =
+  /\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?) +#(?: ?\([^()\n]*\)| ?<[\w -]+>|\[[\w -]+\]|\{[\w -]+\}|[\w?-]*)/gi;
+
+function listed(lead: string, items: string[]): string {
+  const more = items.length > MOST_ITEMS ? [`and ${items.length - MOST_ITEMS} more`] : [];
+  const rows = [...items.slice(0, MOST_ITEMS), ...more].map((item) => `- ${item}`);
+  return items.length === 0 ? "" : `${lead}\n\n${rows.join("\n")}`;
+}
+
+function answersFor(run: Run, type: ChangeType): Record<Topic, string> {
+  const commands = new Set([...commandsOf(criteriaOf(run)), ...(run.ci ? [run.ci.command] : [])]);
+  const specs = (run.analysis?.specs ?? []).map(({ text }) => inline(text));
+  const tasks = liveTasks(run).map(({ title }) => inline(title));
+  return {
+    type: TYPE_WORDS[type],
+    summary: inline(run.plan?.summary ?? run.title, 2000),
+    issue: run.issue_number === null ? "" : `Closes #${run.issue_number}`,
+    testing:
+      listed("Harness ran these on a clean checkout. The results are under Evidence.", [...commands].map(code)) ||
+      "No command was run. The reviewers' rulings are under Evidence.",
+    why: listed("The issue asks for this:", specs) || inline(run.title),
+    changes: listed("The work, task by task:", tasks),
+  };
+}
+
+const placeOf = ({ position }: RootContent) => ({ start: position?.start.offset ?? 0, end: position?.end.offset ?? 0 });
+
+/** Many templates write a heading as a line in bold. */
+function headingOf(node: RootContent, template: string): string | null {
+  const text = template.slice(placeOf(node).start, placeOf(node).end);
+  if (node.type === "heading") return text.replace(/<!--.*/s, "");
+  return node.type === "paragraph" ? (/^(\*\*|__).+\1:?$/m.exec(text.split("\n", 1).join(""))?.input ?? null) : null;
+}
+
+/** Each answer goes at the end of the first section that asks for it. */
+function answered(template: string, answers: Record<Topic, string>): string {
+  const sections: { topic: Topic | null; start: number; end: number }[] = [];
+  for (const node of fromMarkdown(template).children) {
+    const heading = node.type === "thematicBreak" ? "" : headingOf(node, template);
+    const last = sections.at(-1);
+    if (heading !== null)
+      sections.push({ topic: TOPICS.find(([, asks]) => asks.test(heading))?.[0] ?? null, ...placeOf(node) });
+    else if (last) last.end = placeOf(node).end;
+  }
+  const has = (topic: Topic) => sections.some((section) => section.topic === topic);
+  const open = { ...answers };
+  if (!has("summary")) open.changes = `${open.summary}\n\n${open.changes}`.trim();
+
+  let [filled, done] = ["", 0];
+  for (const { topic, start, end } of sections) {
+    if (topic === null || open[topic] === "") continue;
+    const shown = template.slice(start, end).replace(/<!--.*?-->/gs, "");
+    if (topic !== "issue" || shown.search(CLOSING) < 0) {
+      filled += `${template.slice(done, end)}\n\n${open[topic]}\n`;
+      done = end + Number(template.startsWith("\n\n", end));
+    }
+    open[topic] = "";
+  }
+  return (filled + template.slice(done)).trim();
+}
+
+/** An open comment, fence or fold would swallow what comes after it. */
+function endsCleanly(markdown: string): boolean {
+  const count = (tag: RegExp) => markdown.match(tag)?.length ?? 0;
+  const isClosed =
+    count(/<details\b/gi) <= count(/<\/details>/gi) && markdown.lastIndexOf("<!--") <= markdown.lastIndexOf("-->");
+  return isClosed && fromMarkdown(`${markdown}\n\n# next`).children.at(-1)?.type === "heading";
+}
+
+/**
+ * The template with what Harness knows filled in, and then the evidence. No box is ticked: a tick is a person's word.
+ * Null when the evidence would not fit whole beside it.
+ */
+export function withTemplate(template: string, run: Run, type: ChangeType, evidence: string): string | null {
+  const blank = template
+    .replace(/\r\n?/g, "\n")
+    .replace(TICKED, "$1[ ]")
+    .replace(CLOSING, run.issue_number === null ? "$1 no issue" : `$1 #${run.issue_number}`);
+  const filled = answered(blank, answersFor(run, type));
+  const parts = [filled, markedEvidence(evidence)];
+  const body = `${(endsCleanly(blank) ? parts : parts.reverse()).join("\n\n")}\n`;
+  return body.length <= LONGEST_BODY ? body : null;
+}

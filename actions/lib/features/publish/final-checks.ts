@@ -1,0 +1,75 @@
+import { Failure } from "../../base/failure.js";
+import { checkEverything } from "../../evidence/checks.js";
+import { commitTree, mergeTrees } from "../../git/commits.js";
+import { firstCycle } from "../../run/follow-up.js";
+import type { Run } from "../../run/schema.js";
+import { addNotice, enterPhase, headOf } from "../../run/transitions.js";
+import type { Job } from "../../runtime/run-writer.js";
+
+export function requireReviewed(run: Run): void {
+  const last = run.review_history.at(-1);
+  if (last?.verdict === "PASS" && last.commit === headOf(run)) return;
+  throw new Failure(
+    "state",
+    "The run's work is not the commit that the last review passed. Edit the issue to start over.",
+  );
+}
+
+export async function requireGreen(job: Job): Promise<void> {
+  const { failures, record } = await checkEverything(job, headOf(job.run));
+  job.claim.defer(record);
+  if (failures !== null)
+    throw new Failure("ci_failed", `The final tree fails its checks. The work is kept.\n\n${failures}`);
+}
+
+const MAX_REVIEW_CYCLES = 3;
+
+export const hasCyclesLeft = (run: Run) => run.review_cycle - firstCycle(run) + 1 < MAX_REVIEW_CYCLES;
+
+export const isAboutMovedBase = (notice: string) => /^\S+ moved to [0-9a-f]{7} during the run\./.test(notice);
+
+export function conflictText(paths: string[]): string {
+  return `The merge conflicts in: ${paths.join(", ")}. Resolve each, keep the intent of both sides, and leave no marker.`;
+}
+
+/**
+ * Test-merges a base that has moved. When that is clean and green the reviewed tree is published as it is, and this
+ * answers true. Otherwise the merge becomes the work, and goes to the fixer and through a new cycle of reviews.
+ */
+export async function fitsBase(job: Job): Promise<boolean> {
+  const { host, run: reviewed, config } = job;
+  const { base_branch: branch, base_commit: base } = reviewed;
+  const tip = await host.baseTip(branch, config);
+  if (tip === null) {
+    throw new Failure("setting", `The base branch ${branch} is gone. Restore it, then start the run again.`);
+  }
+  if (tip === base) return true;
+
+  const { tree, clean, conflicts } = await mergeTrees(host.git, base, headOf(reviewed), tip);
+  const merged = await commitTree(host.git, tree, [tip], "The work so far, on the base as it now is", new Date());
+  const failures = clean ? (await checkEverything(job, merged, tip)).failures : conflictText(conflicts);
+  const moved = `${branch} moved to ${tip.slice(0, 7)} during the run.`;
+  if (failures === null) {
+    const isAllGreen = job.checked.ci.get(tree)?.result.exit_code === 0;
+    const outcome = isAllGreen ? "passes every check" : "fails no check anew";
+    job.claim.defer((run) => addNotice(run, `${moved} A test merge with it is clean and ${outcome}.`));
+    return true;
+  }
+
+  if (!hasCyclesLeft(reviewed)) {
+    const summary = `${branch} has moved against this work ${MAX_REVIEW_CYCLES} times. The work is kept; merge it by hand.`;
+    throw new Failure("base_moved", `${summary}\n\n${failures}`);
+  }
+  await job.save("merge the base", (run) => {
+    run.base_commit = tip;
+    run.head_commit = merged;
+    if (run.follow.current) run.follow.current.origin = merged;
+    run.review_cycle += 1;
+    run.review_passed = false;
+    run.fix = { cause: "base", detail: `${moved} It is merged in.\n\n${failures}`, conflicts, rounds: 0 };
+    addNotice(run, `${moved} The work did not fit it, so it was merged in, fixed and reviewed again.`);
+    enterPhase(run, "fixing", new Date());
+  });
+  job.say(`${moved} The work goes back to the fixer.`);
+  return false;
+}

@@ -1,0 +1,106 @@
+import { Failure, messageOf } from "../../base/failure.js";
+import type { Config } from "../../config/schema.js";
+import type { Run } from "../../run/schema.js";
+import { cancel, hasEnded } from "../../run/transitions.js";
+import type { Host } from "../../runtime/host.js";
+import { showRun, showWritten } from "../../runtime/progress.js";
+import type { StateDraft } from "../../state/draft.js";
+import type { GitHub } from "../../trackers/github/github.js";
+import { hasLabel, type Issue } from "../../trackers/tracker.js";
+import { sayCancelled } from "../follow-up/answer.js";
+import { flushReason } from "../memory/snapshot.js";
+import { flushIfStopped, flushSnapshot } from "../memory/write.js";
+
+/**
+ * Changes a run from outside its lease, and keeps its comment true. `change` sees the run as it is at the write, and
+ * answers false to leave it; the result is then null.
+ */
+export async function amend(
+  host: Host,
+  id: string,
+  subject: string,
+  change: (run: Run, draft: StateDraft) => Promise<boolean> | boolean,
+): Promise<Run | null> {
+  let announced = false;
+  const { run, changed } = await host.store.write(`${id}: ${subject}`, async (draft) => {
+    const run = await draft.view.run(id);
+    const before = structuredClone(run);
+    if (before === null || run === null || !(await change(run, draft))) return { run, changed: false };
+    // Nothing returns to a run that has stopped, so its comment must not depend on surviving the write.
+    if (!announced && (hasEnded(run.status) || run.status === "waiting")) {
+      announced = true;
+      run.comment_id = await showRun(host, run);
+    }
+    const reason = flushReason(before, run);
+    if (reason !== null && (run.status !== "queued" || before.lease !== null)) await flushSnapshot(draft, run, reason);
+    draft.putRun(run);
+    return { run, changed: true };
+  });
+  if (run && (changed || announced)) await showWritten(host, run);
+  return changed ? run : null;
+}
+
+/** Why an issue no longer asks for its run, or null while it does. */
+export function withdrawalOf(issue: Issue | null, needsLabel: boolean, config: Config): string | null {
+  const { labels, active_states } = config.tracker.github;
+  if (issue === null) return "The issue was deleted or transferred.";
+  if (!active_states.includes(issue.state)) return `The issue is ${issue.state}, and no run starts while it is.`;
+  return needsLabel && !labels.some((label) => hasLabel(issue.labels, label)) ? "The label was removed." : null;
+}
+
+/** The cause is in state before this is called, so the owner's closing job cannot take it for a person's cancel. */
+export async function cancelWorkflowRun(host: Host, runId: number, force: boolean): Promise<void> {
+  try {
+    await host.github?.cancelWorkflowRun(runId, force);
+  } catch (error) {
+    host.log.warn(`Could not cancel workflow run ${runId}; it can write nothing more. ${messageOf(error)}`);
+  }
+}
+
+/**
+ * Takes a run from its owner: first the write that revokes the lease and records why, then the cancel.
+ * `transition` answers false to leave the run, and the result is then null.
+ */
+export async function revoke(
+  host: Host,
+  id: string,
+  subject: string,
+  transition: (run: Run) => boolean,
+  ownerHasEnded = false,
+) {
+  let toCancel: number | undefined;
+  let cycle: number | undefined;
+  const revoked = await amend(host, id, subject, async (run, draft) => {
+    const { queue } = draft;
+    const owner = run.lease?.owner;
+    cycle = run.follow.current?.cycle;
+    if (!transition(run)) return false;
+    run.last_owner = null;
+    toCancel = owner?.kind === "workflow" && !ownerHasEnded ? owner.run_id : undefined;
+    if (toCancel !== undefined) queue.cancelling = [...new Set([...queue.cancelling, toCancel])];
+    await flushIfStopped(draft, run);
+    return true;
+  });
+  if (revoked && toCancel !== undefined) await cancelWorkflowRun(host, toCancel, false);
+  if (revoked && cycle !== undefined && revoked.follow.current === null) await sayCancelled(host, revoked, cycle);
+  return revoked;
+}
+
+/** Cancels a run from outside. Returns null when there is none to cancel. */
+export function withdraw(host: Host, id: string, cause: string): Promise<Run | null> {
+  return revoke(host, id, "cancel", (run) => {
+    if (hasEnded(run.status)) return false;
+    cancel(run, cause, new Date());
+    return true;
+  });
+}
+
+export async function activeIssue(github: GitHub, number: number, config: Config): Promise<Issue> {
+  const issue = await github.issue(number);
+  if (issue === null) throw new Failure("config", `There is no issue ${number}. Check the number.`);
+  if (config.tracker.github.active_states.includes(issue.state)) return issue;
+  throw new Failure(
+    "config",
+    `Issue ${number} is ${issue.state}, which tracker.github.active_states leaves out. Reopen it.`,
+  );
+}

@@ -1,0 +1,69 @@
+import { randomUUID } from "node:crypto";
+import { Failure, messageOf } from "../../base/failure.js";
+import { waitUntil } from "../../base/waits.js";
+import { queueLimits, retryLimits } from "../../config/limits.js";
+import type { Config } from "../../config/schema.js";
+import { dueRuns, holdOn } from "../../run/queue.js";
+import type { Run } from "../../run/schema.js";
+import { reserveSlot } from "../../run/slots.js";
+import { recordFailure } from "../../run/transitions.js";
+import type { Host } from "../../runtime/host.js";
+import type { StateDraft } from "../../state/draft.js";
+import { amend } from "./amend.js";
+
+/** A longer delay is left to the next sweep, rather than paid for in runner minutes. */
+const LONGEST_WAIT_MS = 5 * 60_000;
+
+/** No schedule fires in ten seconds, so a short delay is waited out. */
+export async function waitForRetries(host: Host, runs: { next_retry_at: string | null }[]): Promise<void> {
+  const delayOf = (time: string) => Date.parse(time) - Date.now();
+  const times = runs.flatMap(({ next_retry_at }) => next_retry_at ?? []);
+  const last = times
+    .filter((time) => delayOf(time) > 0 && delayOf(time) <= LONGEST_WAIT_MS)
+    .sort()
+    .at(-1);
+  if (last === undefined) return;
+  host.log.info(`Waiting ${Math.ceil(delayOf(last) / 1000)} s for the next attempt.`);
+  await waitUntil(last, host.signal);
+}
+
+async function reserveSlots(host: Host, draft: StateDraft, config: Config) {
+  const now = new Date();
+  const reserved: { run: Run; workflow: string }[] = [];
+  for (const { issue_id: id } of dueRuns(draft.queue, now)) {
+    if (holdOn(id, draft.queue, queueLimits(config), now)) continue;
+    const run = await draft.view.readableRun(id);
+    const workflow = run?.workflow ?? host.workflow;
+    if (!run || run.issue_number === null || workflow === null || !["queued", "retrying"].includes(run.status))
+      continue;
+    reserveSlot(run, randomUUID(), now);
+    draft.putRun(run);
+    reserved.push({ run, workflow });
+  }
+  return reserved;
+}
+
+/** Starts the runs that are due, oldest first, in the slots that are free. Each slot is reserved before its dispatch. */
+export async function dispatchDue(host: Host, config: Config): Promise<string[]> {
+  const { github } = host;
+  if (github === null) return [];
+  const dispatched: string[] = [];
+  for (const { run, workflow } of await host.store.write("Reserve slots", (draft) =>
+    reserveSlots(host, draft, config),
+  )) {
+    try {
+      await github.dispatch(workflow, await host.defaultBranch(), { issue: String(run.issue_number) });
+      host.log.info(`${run.issue_id}: dispatched`);
+      dispatched.push(run.issue_id);
+    } catch (error) {
+      host.log.warn(`Could not dispatch ${run.issue_id}: ${messageOf(error)}`);
+      if (!(error instanceof Failure) || error.code !== "setting") continue;
+      await amend(host, run.issue_id, "wait", (stored) => {
+        const isStillReserved = stored.lease?.claim === run.lease?.claim;
+        if (isStillReserved) recordFailure(stored, error, retryLimits(config), new Date());
+        return isStillReserved;
+      });
+    }
+  }
+  return dispatched;
+}

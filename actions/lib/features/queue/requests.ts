@@ -1,0 +1,248 @@
+import { createHash, randomBytes, randomUUID } from "node:crypto";
+import { Failure } from "../../base/failure.js";
+import { queueLimits, retryLimits } from "../../config/limits.js";
+import type { Config } from "../../config/schema.js";
+import { inheritedFollow } from "../../run/follow-up.js";
+import { newLease } from "../../run/lease.js";
+import { pullBranch } from "../../run/names.js";
+import { holdOn } from "../../run/queue.js";
+import { runSchema, SCHEMA_VERSION, type Run } from "../../run/schema.js";
+import { startOrQueue } from "../../run/slots.js";
+import { traceFolder } from "../../run/trace.js";
+import { awaitsCommand, enqueue, recordFailure, type Pins } from "../../run/transitions.js";
+import type { GitHubHost, Host } from "../../runtime/host.js";
+import { isFree } from "../../runtime/liveness.js";
+import { showWritten } from "../../runtime/progress.js";
+import { pinsFor, type Settings } from "../../runtime/settings.js";
+import type { StateDraft } from "../../state/draft.js";
+import type { Issue } from "../../trackers/tracker.js";
+
+/** How much a request may do to a run that exists. Each level includes the ones before it. */
+const AUTHORITIES = ["resume", "adopt_edits", "end_waiting", "try_again"] as const;
+export type Authority = (typeof AUTHORITIES)[number];
+
+export interface IssueText {
+  id: string;
+  number: number | null;
+  url: string | null;
+  title: string;
+  body: string;
+}
+
+/** Line endings and outer blank space differ between editors, and are no edit. */
+export function contentHash({ title, body }: Pick<IssueText, "title" | "body">): string {
+  const parts = [title, body].map((text) => text.replaceAll("\r\n", "\n").trim());
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
+}
+
+/** The `content_hash` of an imported run whose issue Harness has not read. No text has it. */
+export const UNKNOWN_TEXT = "";
+
+/** A command cannot start an imported run on a text that Harness never had. `edited` is today's, if it is trusted. */
+export function requireText(run: Run, edited: IssueText | null): IssueText | null {
+  if (edited !== null || run.content_hash !== UNKNOWN_TEXT) return edited;
+  const remedy = run.issue_number === null ? "Name its file" : "Apply the label to its issue, or name it";
+  throw new Failure("config", `${run.issue_id} was imported without its text. ${remedy} to \`harness run\`.`);
+}
+
+export type Admission = "start" | "resume" | "leave";
+
+export function admissionOf(run: Run | null, issue: IssueText, authority: Authority, now: Date): Admission {
+  const may = (level: Authority) => AUTHORITIES.indexOf(authority) >= AUTHORITIES.indexOf(level);
+  if (run === null) return "start";
+  // With no text there is nothing to resume, and no edit to be seen.
+  if (run.content_hash === UNKNOWN_TEXT) return run.status !== "succeeded" && may("try_again") ? "start" : "leave";
+  if (may("adopt_edits") && run.content_hash !== contentHash(issue)) return "start";
+  switch (run.status) {
+    case "succeeded":
+      return "leave";
+    case "failed":
+      return may("try_again") ? "start" : "leave";
+    case "cancelled":
+      return may("try_again") ? "resume" : "leave";
+    case "waiting":
+      return may("end_waiting") && !awaitsCommand(run) ? "resume" : "leave";
+    case "retrying":
+      return may("end_waiting") || Date.parse(run.next_retry_at ?? "") <= now.getTime() ? "resume" : "leave";
+    default:
+      return "resume";
+  }
+}
+
+/** A run that follows an earlier one on the same issue keeps its comment, its people and its right to the branch. */
+export function newRun(issue: IssueText, pins: Pins, earlier: Run | null, traceId: string, now: Date): Run {
+  return runSchema.parse({
+    schema_version: SCHEMA_VERSION,
+    issue_id: issue.id,
+    issue_number: issue.number,
+    issue_url: issue.url,
+    title: issue.title,
+    body: issue.body,
+    content_hash: contentHash(issue),
+    status: "queued",
+    phase: "planning",
+    attempt: 1,
+    lease: null,
+    error: null,
+    next_retry_at: null,
+    started_at: now.toISOString(),
+    finished_at: null,
+    trace_id: traceId,
+    branch: pullBranch(issue.id),
+    pr_url: null,
+    pull: earlier?.pull?.state === "open" ? earlier.pull : null,
+    follow: earlier ? inheritedFollow(earlier) : undefined,
+    comment_id: earlier?.comment_id,
+    published_commits: earlier?.published_commits,
+    requested_by: earlier?.requested_by,
+    commands: earlier?.commands,
+    ...pins,
+    tasks: [],
+    review_count: 0,
+    review_passed: false,
+    review_feedback: [],
+    review_history: [],
+    usage: {},
+  });
+}
+
+export interface Request {
+  issue: IssueText;
+  authority: Authority;
+  trigger: Run["trigger"];
+  /** The login of the person who asks, where an event names one. */
+  by?: string;
+}
+
+export const isByPerson = ({ authority }: Request) => authority === "end_waiting" || authority === "try_again";
+
+export function startOver(draft: StateDraft, request: Request, pins: Pins, earlier: Run | null, now: Date): Run {
+  const run = newRun(request.issue, pins, earlier, randomBytes(8).toString("hex"), now);
+  run.trigger = request.trigger;
+  run.requested_by = request.by ?? run.requested_by;
+  if (earlier) {
+    run.metrics.interventions = earlier.metrics.interventions + Number(earlier.status !== "succeeded");
+    draft.putDocument(`earlier/${earlier.issue_id}/${earlier.trace_id}.json`, earlier);
+    draft.remove(traceFolder(earlier.issue_id));
+  }
+  return run;
+}
+
+/** A person who resumes a run has often just changed the config for it. */
+export function repin(run: Run, pins: Pins): void {
+  Object.assign(run, run.plan === null ? pins : { config_commit: pins.config_commit });
+  run.continuations = 0;
+}
+
+/** The run that a request leads to, or null when it is to be left as it is. */
+export async function runFor(host: Host, draft: StateDraft, request: Request, pins: () => Promise<Pins>, now: Date) {
+  const current = await draft.view.run(request.issue.id);
+  const earlier = current ?? (await draft.view.archivedRun(request.issue.id));
+  const admission = admissionOf(earlier, request.issue, request.authority, now);
+  // An archived run's work is gone, so there is nothing to resume.
+  if (admission === "start" || (admission === "resume" && current === null))
+    return startOver(draft, request, await pins(), earlier, now);
+  if (admission === "leave" || earlier === null || !(await isFree(host, earlier.lease))) return null;
+  if (isByPerson(request) && ["waiting", "cancelled", "queued"].includes(earlier.status)) repin(earlier, await pins());
+  if (earlier.status === "waiting" || earlier.status === "cancelled") earlier.metrics.interventions += 1;
+  if (earlier.status === "cancelled") earlier.trigger = request.trigger;
+  return earlier;
+}
+
+/** Takes the lease on a run, or queues the run when no slot or budget is free. False when nothing changed. */
+export function takeSlot(host: Host, { config }: Settings, draft: StateDraft, run: Run, now: Date): boolean {
+  const lease = newLease(host.owner, randomUUID(), now, config.server.stall_timeout_ms);
+  if (!startOrQueue(run, lease, draft.queue, queueLimits(config), now)) return false;
+  run.workflow = host.workflow ?? run.workflow;
+  draft.putRun(run);
+  return true;
+}
+
+export async function stored(draft: StateDraft, id: string): Promise<Run> {
+  const run = (await draft.view.run(id)) ?? (await draft.view.archivedRun(id));
+  if (run === null) throw new Failure("state", `There is no run ${id}.`);
+  return run;
+}
+
+/** Accepts a request without working on it, for whoever starts the runs that are due. */
+export async function admitToQueue(host: Host, request: Request, settings: Settings): Promise<Run | null> {
+  const queued = await host.store.write(`${request.issue.id}: queue`, async (draft) => {
+    const now = new Date();
+    const run = await runFor(host, draft, request, () => pinsFor(host, settings), now);
+    // Whoever has taken the run up since the request was made goes on with it.
+    if (run === null || run.lease !== null) return null;
+    const hold = holdOn(run.issue_id, draft.queue, queueLimits(settings.config), now);
+    enqueue(run, hold?.cause ?? "slot", hold?.message ?? "It starts shortly.", now);
+    draft.putRun(run);
+    return run;
+  });
+  if (queued) await showWritten(host, queued);
+  return queued;
+}
+
+/** Harness's own request to go on with a run, on the text that was pinned for it. */
+export function requestToResume({
+  issue_id: id,
+  issue_number: number,
+  issue_url: url,
+  title,
+  body,
+  trigger,
+}: Run): Request {
+  return { issue: { id, number, url, title, body }, authority: "resume", trigger };
+}
+
+/** Records a request that cannot start until a person has mended something, so that the issue says what. */
+export async function admitToWait(host: Host, request: Request, settings: Settings, why: Failure): Promise<void> {
+  const pins = {
+    config_commit: settings.commit,
+    base_branch: await host.defaultBranch(),
+    base_commit: settings.commit,
+  };
+  const waiting = await host.store.write(`${request.issue.id}: wait`, async (draft) => {
+    const now = new Date();
+    const run = await runFor(host, draft, request, () => Promise.resolve(pins), now);
+    if (run === null) return null;
+    enqueue(run, "slot", why.message, now);
+    recordFailure(run, why, retryLimits(settings.config), now);
+    draft.putRun(run);
+    return run;
+  });
+  if (waiting) await showWritten(host, waiting);
+}
+
+async function requestFor(host: GitHubHost, issue: Issue, run: Run | null, config: Config, authority: Authority) {
+  const request: Request = { issue, authority, trigger: "label" };
+  const isUnchanged = run?.content_hash === contentHash(issue);
+  const hasStopped = run !== null && ["waiting", "failed", "cancelled"].includes(run.status);
+  if (isUnchanged && !hasStopped) return request;
+
+  const labelledAt = await host.github.vouchedAt(issue, config.tracker.github.labels);
+  if (labelledAt === null) {
+    if (run === null) host.log.info(`${issue.id} is skipped: nobody with write access labelled it as it now reads.`);
+    return run && { ...requestToResume(run), authority };
+  }
+  // A label applied after the run stopped is a person asking again, whose event never arrived.
+  const asksAgain = hasStopped && labelledAt.getTime() > Date.parse(run.status_changed_at ?? "");
+  return asksAgain ? { ...request, authority: "try_again" as const } : request;
+}
+
+/**
+ * A request for each labelled issue, under the rule that a label event meets: a writer applied the label, and the text
+ * is what a trusted person saw or wrote. An edit by anyone else leaves a run on the text that was pinned for it.
+ */
+export async function readyRequests(host: GitHubHost, labelled: Issue[], config: Config, authority: Authority) {
+  const view = await host.store.read();
+  const ready: { request: Request; run: Run | null }[] = [];
+  for (const issue of labelled) {
+    try {
+      const run = (await view.run(issue.id)) ?? (await view.archivedRun(issue.id));
+      const request = await requestFor(host, issue, run, config, authority);
+      if (request) ready.push({ request, run });
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      host.log.warn(`${issue.id} is skipped. ${error.message}`);
+    }
+  }
+  return ready;
+}

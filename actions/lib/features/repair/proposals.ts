@@ -1,0 +1,168 @@
+import { posix } from "node:path";
+import type { AgentContext, Outcome } from "../../agent/context.js";
+import { shellWord, someOf } from "../../base/text.js";
+import { countOf, testsOf, type CiRun } from "../../evidence/ci-table.js";
+import { invocationsIn, labelOf, runsTests, scriptOf, stepsOf, wordsOf, type Step } from "../../workspace/shell.js";
+import { runRepairer } from "./agent.js";
+import { withProposal, type Search } from "./settle.js";
+import { afterBreaking, failureOf, hasRunTests, passedTests, tryCommands, type Trial } from "./trial.js";
+
+const HIDES_FAILURE =
+  /\|\||[^&>|]&\s*($|\n)|\bset \+[eo]|\b(exit 0|trap|if|while|until)\b|(^|[\s;(])! |passWithNoTests|--exit-zero|failure\.?ignore|--fail-never|\s-fn\b|\bmake\b.* (-i|--ignore-errors)\b/i;
+const EDITS_FILES = /^(rm|mv|truncate|patch|sed( -\w+)* -i\S*|git (rm|mv|apply|checkout|stash)|find .* -delete)( |$)/;
+const FILTERS_BY_VARIABLE = /\b(PYTEST_ADDOPTS|GOFLAGS|MOCHA_OPTIONS|GTEST_FILTER)=/;
+
+/** For each runner: its name in a command, the options that choose tests, and what stands for all paths. */
+const RUNNERS: [name: RegExp, filters: RegExp, allPaths: string | null][] = [
+  [/\bpy\.?test$/, /^(-k|-m|--deselect|--ignore(-glob)?)$/, ""],
+  [/\bunittest( discover)?$/, /^(-k|-p|--pattern)$/, ""],
+  [/^node .*--test$/, /^--test-(name|skip)-pattern$/, ""],
+  [
+    /\b(jest|mocha|vitest( run)?|bun test)$/,
+    /^(-t|-g|-f|--grep|--testNamePattern|--testPath\w+|--exclude|--ignore)$/,
+    "",
+  ],
+  [/^(npm|pnpm|yarn)( run)? test$/, /^(-t|-g|--grep|--test\w+Pattern\w*|--test-name-pattern)$/, ""],
+  [/^go test$/, /^--?(run|skip)$/, "./..."],
+  [/^cargo test$/, /^--(skip|test|bin)$/, ""],
+  [/\bmvnw?$/, /^(-Dtest|-D(excludedG|g)roups|-pl)$/, null],
+  [/\bgradlew?$/, /^--tests$/, null],
+  [/^ctest$/, /^(-R|-E|-L|-LE|--(tests|exclude)-regex)$/, null],
+];
+const TAKES_VALUE =
+  /^(-[cpnrsow]|--(config|require|import|loader|rootdir|features|manifest-path|exclude|cov|ui|reporter)|-tags)$/;
+
+/** The step with nothing left in it that chooses among the runner's tests. */
+function widened(step: Step): Step {
+  const words = wordsOf(step.command);
+  for (let length = words.length; length > 0; length--) {
+    const [, filters, allPaths] = RUNNERS.find(([name]) => name.test(words.slice(0, length).join(" "))) ?? [];
+    if (!filters) continue;
+    const isFilter = (word = "") => filters.test(word.replace(/=.*/s, ""));
+    const rest = words.slice(length).filter((word, index, all) => {
+      const previous = all[index - 1] ?? "";
+      if (isFilter(word) || filters.test(previous)) return false;
+      return allPaths === null || word.startsWith("-") || TAKES_VALUE.test(previous);
+    });
+    const whole = [...words.slice(0, length), ...rest, allPaths ?? ""].join(" ").trim();
+    return { ...step, command: step.command.replace(words.join(" "), () => whole) };
+  }
+  return step;
+}
+
+const ranCount = (run: CiRun | null) => (run ? countOf(run, "passed") + countOf(run, "failed") : 0);
+const greenSteps = ({ ci }: Trial) =>
+  ci?.steps
+    .filter(({ exitCode }) => exitCode === 0)
+    .flatMap(({ step }) => stepsOf(step.command))
+    .map(({ command }) => command) ?? [];
+
+const SUITE_FILE = /([._-](test|spec)\.\w+|(^|\/)test_[^/]*\.py)$/;
+const MOST_BROKEN_FILES = 500;
+
+/** A command that names test files, or enters a folder of them, must still notice when the others are broken. */
+async function skipsTestFiles({ project, measure }: Search, trial: Trial, steps: Step[]): Promise<string[]> {
+  const words = invocationsIn(trial.commands.ci ?? "")
+    .flat()
+    .map((word) => posix.normalize(word).replace(/\/$/, ""));
+  const isNamed = (path: string) =>
+    words.some((word) => `/${path}`.endsWith(`/${word}`) || path.startsWith(`${word}/`));
+  const files = project.find(SUITE_FILE);
+  const mentioned = files.filter((path) => words.some((word) => `/${path}`.endsWith(`/${word}`)));
+  const named = mentioned.length > 0 ? mentioned : files.filter(isNamed);
+  const kinds = named.map((path) => posix.extname(path));
+  const others = files
+    .filter((path) => !named.includes(path) && kinds.includes(posix.extname(path)))
+    .slice(0, MOST_BROKEN_FILES);
+  if (others.length === 0) return [];
+  const isByTest = ranCount(trial.ci) > 0;
+  const goingOn = steps.map((step) => (isByTest ? { ...step, command: `{\n${step.command}\n} || :` } : step));
+  const broken = await measure(
+    trial.commands,
+    afterBreaking(`printf '%s\\0' ${others.map(shellWord).join(" ")}`, goingOn),
+  );
+  const outcome = (run: CiRun | null) =>
+    run &&
+    [
+      countOf(run, "passed"),
+      countOf(run, "failed"),
+      run.steps.flatMap(({ results }) => results?.errors ?? []).length,
+    ].join();
+  const isUnnoticed = isByTest
+    ? outcome(broken) === outcome(trial.ci)
+    : broken?.steps.every(({ exitCode }) => exitCode === 0);
+  return isUnnoticed ? others : [];
+}
+
+/** What the text alone shows. The repository's own steps may do any of this. */
+function objectionToText({ ci, setup }: Trial["commands"], inferred: Trial[]): string | null {
+  const own = new Set(
+    inferred.flatMap(({ commands }) => stepsOf(commands.ci ?? "").flatMap((step) => [...step.context, step.command])),
+  );
+  const lines = stepsOf(ci ?? "")
+    .flatMap((step) => [...step.context, step.command])
+    .filter((line) => !own.has(line));
+  const hiding = lines.find((line) => HIDES_FAILURE.test(line) || FILTERS_BY_VARIABLE.test(line));
+  if (hiding) return `This could hide a failure or leave tests out: ${hiding}`;
+  const edit = invocationsIn([setup, ...lines].join("\n"))
+    .map((words) => words.join(" "))
+    .find((line) => EDITS_FILES.test(line));
+  return edit ? `The commands must check the repository as it is, and this changes its files: ${edit}` : null;
+}
+
+/** What running the proposal, with its filters and without, shows. */
+async function objectionToRun(search: Search, trial: Trial, failed: Trial, inferred: Trial[]): Promise<string | null> {
+  const { commands, ci } = trial;
+  if (trial.isHollow) return "It still passes when every test file is broken, so it does not run the tests.";
+  if (!ci || !hasRunTests(trial))
+    return `It ran none of the repository's tests on the base.\n\n${failureOf(trial) ?? ""}`;
+  const hidden = ci.steps.find((step) => step.exitCode === 0 && testsOf(step, "failed").length > 0);
+  if (hidden) return `This hides a failure, since it exits with 0 while tests fail: ${labelOf(hidden.step)}`;
+  const isBetter = passedTests(trial) > passedTests(failed) || greenSteps(trial).length > greenSteps(failed).length;
+  if (!isBetter) return `It does no better on the base.\n\n${failureOf(trial) ?? ""}`;
+  if (commands.sources.ci.kind !== "model") return null;
+
+  const steps = stepsOf(commands.ci ?? "");
+  const dropped = greenSteps(failed).find(
+    (command) => !runsTests(command) && !steps.some((step) => step.command === command),
+  );
+  if (dropped) return `This check passes on the base, so keep it as it is: ${dropped}`;
+  const wide = steps.map(widened);
+  const isFiltered = wide.some((step, index) => step.command !== steps[index]?.command);
+  const unfiltered = isFiltered ? await search.measure(commands, scriptOf(wide)) : null;
+  const earlier = inferred
+    .flatMap((each) => each.ci?.steps ?? [])
+    .map((step) => ranCount({ steps: [step], flaky: [] }));
+  const collected = Math.max(ranCount(unfiltered), ...earlier);
+  if (collected > ranCount(ci))
+    return `It runs ${ranCount(ci)} of the ${collected} tests that the runner collects. Leave none out.`;
+  const skipped = await skipsTestFiles(search, trial, steps);
+  return skipped.length > 0 ? `It does not run these test files: ${someOf(skipped)}. Leave none out.` : null;
+}
+
+/** Has a model propose commands until Harness has proved one on the base, a bounded number of times. */
+export async function repairCommands(
+  search: Search,
+  failed: Trial,
+  inferred: Trial[],
+  converse: (talk: (context: AgentContext) => Promise<Outcome<object>>) => Promise<Outcome<object>>,
+): Promise<Trial | null> {
+  const tried = new Set(inferred.map(({ commands }) => JSON.stringify([commands.setup, commands.ci])));
+  let proven: Trial | null = null;
+  async function judge(proposal: { setup: string | null; ci: string | null }): Promise<string | null> {
+    const commands = withProposal(failed.commands, proposal);
+    const text = JSON.stringify([commands.setup, commands.ci]);
+    if (tried.has(text)) return "Harness has tried exactly these commands.";
+    tried.add(text);
+    const refusal = objectionToText(commands, inferred);
+    if (refusal) return refusal;
+    const trial = await tryCommands(commands, search);
+    const objection = await objectionToRun(search, trial, failed, inferred);
+    if (objection === null) proven = trial;
+    return objection;
+  }
+  search.log.info("The inferred commands do not all work on the base, so an agent looks for others.");
+  const failure = failureOf(failed) ?? "They run none of the repository's tests.";
+  await converse((context) => runRepairer(context, { commands: failed.commands, failure, judge }));
+  return proven;
+}

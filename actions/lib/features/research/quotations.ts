@@ -1,0 +1,144 @@
+import { decodeHTML } from "entities";
+import { z } from "zod";
+import { QUOTATION_FORM } from "../../agent/roles/issue-types.js";
+import { fetchText } from "../../agent/tools/fetch.js";
+import { messageOf } from "../../base/failure.js";
+import { clip } from "../../base/text.js";
+import { mcpTools } from "../../pipeline/briefing.js";
+import { REPORT_FILE } from "../../run/names.js";
+import type { Job } from "../../runtime/run-writer.js";
+import { findingsText, LONGEST_FINDINGS } from "./deliver.js";
+import { reportParts, type Quotation, type Source } from "./report.js";
+
+const MCP_CALL = /^mcp:\s*([^\s{]+)\s*(\{.*\})?$/i;
+const LINES = /(?::L?\d+(?:[-–:]L?\d+)?|#L\d+(?:-L?\d+)?|,?\s+\(?lines? \d+(?:\s*[-–]\s*\d+)?\)?)$/i;
+const UNSEEN = /<(script|style)\b[^]*?(?:<\/\1\s*>|$)|<!--[^]*?(?:-->|$)|<[a-z/!][^<>]*>/gi;
+const JSON_ESCAPE = /\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/g;
+
+const unwrapped = (text: string) => text.replace(/^`(.*)`$|^<(.*)>$|^\[.*\]\((.*)\)$/, "$1$2$3");
+
+function argumentsIn(json: string): Record<string, unknown> | null {
+  try {
+    return z.record(z.string(), z.unknown()).parse(JSON.parse(json));
+  } catch {
+    return null;
+  }
+}
+
+/** What a `Source:` line names. Null for an MCP call whose arguments are not JSON. */
+export function sourceOf(written: string): Source | null {
+  const text = unwrapped(written);
+  if (/^https?:\/\//i.test(text)) return { kind: "page", url: text };
+  if (!/^mcp:/i.test(text)) return { kind: "file", path: unwrapped(text.replace(LINES, "")).replace(/^\.?\//, "") };
+  const [, tool, json = "{}"] = MCP_CALL.exec(text) ?? [];
+  const args = argumentsIn(json);
+  return tool === undefined || args === null ? null : { kind: "mcp", tool, args };
+}
+
+/** Wrapping, indents and the shape of a quotation mark do not change what a passage says. */
+function plain(text: string): string {
+  return text.normalize("NFC").replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/\s+/g, " ").trim();
+}
+
+/** An outside source may be HTML or JSON, and may be quoted as a person would read it. */
+function readings(text: string, kind: Source["kind"]): string[] {
+  if (kind === "file") return [text];
+  const unescaped = text.replace(JSON_ESCAPE, (escape) => String(JSON.parse(`"${escape}"`)));
+  return [text, unescaped, ...["", " "].map((gap) => decodeHTML(text.replace(UNSEEN, gap)))];
+}
+
+export function holdsPassage(text: string, passage: string, kind: Source["kind"]): boolean {
+  const wanted = plain(passage);
+  const spellings = [wanted, wanted.replace(/^"(.+)"$/, "$1")];
+  return readings(text, kind)
+    .map(plain)
+    .some((reading) => spellings.some((one) => reading.includes(one)));
+}
+
+/** From the base, so that a report cannot be its own source. */
+async function fileText({ host, run }: Job, path: string): Promise<string> {
+  const bytes = await host.git.readFile(run.base_commit, path);
+  if (bytes === null) throw new Error(`The repository has no file ${path}. Give its path from the root.`);
+  return new TextDecoder().decode(bytes);
+}
+
+function pageText({ config, signal }: Job, url: string): Promise<string> {
+  const { hosts } = config.fetch;
+  if (hosts.length === 0) throw new Error("No host is listed in fetch.hosts. Cite the repository's files.");
+  return fetchText(url, { fetchHosts: hosts, commandTimeoutMs: config.agents.executor.command_timeout_ms, signal });
+}
+
+/** Only a call that the executor may make itself is made for it. */
+async function callText(job: Job, name: string, args: unknown): Promise<string> {
+  const tools = await mcpTools(job, "executor");
+  const tool = tools.find((one) => one.name === name);
+  if (tool) return tool.run(tool.schema.parse(args));
+  throw new Error(`${name} is not among your MCP tools: ${tools.map((one) => one.name).join(", ") || "none"}.`);
+}
+
+async function textOf(job: Job, source: Source): Promise<string> {
+  if (source.kind === "file") return fileText(job, source.path);
+  const reading = source.kind === "page" ? pageText(job, source.url) : callText(job, source.tool, source.args);
+  return job.heartbeat.during(reading);
+}
+
+/** A source that was read is not read again in this job. One that failed is, by the next reader. */
+export async function sourceReader(job: Job): Promise<SourceReader> {
+  const known = await job.once("sources", () => Promise.resolve(new Map<string, string>()));
+  const tried = new Map<string, Promise<string>>();
+  return async (source) => {
+    const key = JSON.stringify(source);
+    const reading = tried.get(key) ?? Promise.resolve(known.get(key) ?? textOf(job, source));
+    tried.set(key, reading);
+    known.set(key, await reading);
+    return reading;
+  };
+}
+
+const LONGEST_REPORT = 30_000;
+const MOST_QUOTATIONS = 50;
+/** A few letters are found in any source. */
+const SHORTEST_PASSAGE = 8;
+const LONGEST_PASSAGE = 2_000;
+/** The parser takes quadratic time on this. */
+const TOO_DEEP = /^(?:[ \t]*(?:>|(?:[-+*]|\d{1,9}[.)])[ \t])){30}/m;
+
+const FORM = `Write each quotation like this:\n\n${QUOTATION_FORM}`;
+
+/** Gives a source's text, or throws an error that says why it cannot. */
+export type SourceReader = (source: Source) => Promise<string>;
+
+async function faultOf({ passage, source: written }: Quotation, read: SourceReader): Promise<string | null> {
+  if (written === null) return "It names no source. End it with a line `> Source: ...`, or make it plain text.";
+  const { length } = passage.trim();
+  if (length < SHORTEST_PASSAGE || length > LONGEST_PASSAGE) {
+    return `Quote between ${SHORTEST_PASSAGE} and ${LONGEST_PASSAGE} characters.`;
+  }
+  const source = sourceOf(written);
+  if (source === null) return 'Cite a call as `mcp: TOOL {"argument": "value"}`, with its arguments as JSON.';
+  try {
+    if (holdsPassage(await read(source), passage, source.kind)) return null;
+  } catch (error) {
+    return `Its source could not be read. ${messageOf(error)}`;
+  }
+  return `It is not in ${written}. Read that again and copy the passage exactly, or drop the claim.`;
+}
+
+/** What is wrong with a report, in words for the executor. Null when every quotation is at its source. */
+export async function reportFaults(markdown: string | null, read: SourceReader): Promise<string | null> {
+  if (markdown === null) return `There is no report. Write it to ${REPORT_FILE}, at the repository's root. ${FORM}`;
+  const tooLong = `${REPORT_FILE} must fit in one comment: ${LONGEST_REPORT} characters and ${MOST_QUOTATIONS} quotations, with little markup. Make it shorter.`;
+  if (markdown.length > LONGEST_REPORT || TOO_DEEP.test(markdown)) return tooLong;
+  const parts = reportParts(markdown);
+  const quotations = parts.filter((part) => part.type === "quotation");
+  if (quotations.length > MOST_QUOTATIONS || findingsText(parts).length > LONGEST_FINDINGS) return tooLong;
+  if (quotations.length === 0) return `${REPORT_FILE} quotes no source. ${FORM}`;
+
+  const faults: string[] = [];
+  for (const quotation of quotations) {
+    const fault = await faultOf(quotation, read);
+    if (fault !== null)
+      faults.push(`${REPORT_FILE}:${quotation.line}: ${JSON.stringify(clip(quotation.passage, 120))}\n${fault}`);
+  }
+  return faults.join("\n\n") || null;
+}

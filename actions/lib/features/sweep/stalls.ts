@@ -1,0 +1,93 @@
+import { retryLimits } from "../../config/limits.js";
+import type { Config } from "../../config/schema.js";
+import { describeOwner, hasExpired } from "../../run/lease.js";
+import type { Lease, Owner, Run } from "../../run/schema.js";
+import { awaitsDispatch, CANCELLED_BY_A_PERSON } from "../../run/slots.js";
+import { cancel, isAtWork, recordFailure, type RetryLimits } from "../../run/transitions.js";
+import type { Host } from "../../runtime/host.js";
+import { stateOf, type OwnerState } from "../../runtime/liveness.js";
+import { cancelWorkflowRun, revoke } from "../queue/amend.js";
+
+export type StallVerdict = "healthy" | "abandoned" | "silent" | "cancelled";
+
+/** Progress renews a lease, so one that has run out has seen none for `stall_timeout_ms`. */
+function stallVerdict(lease: Lease | null, owner: OwnerState, now: Date): StallVerdict {
+  if (owner === "cancelled") return "cancelled";
+  if (lease === null || owner === "ended") return "abandoned";
+  if (owner === "queued") return "healthy";
+  return hasExpired(lease.expires_at, now) ? "silent" : "healthy";
+}
+
+/** Whose state decides whether the run has stalled. */
+export function answerableFor(run: Run): Owner | null {
+  if (awaitsDispatch(run)) return run.last_owner;
+  return isAtWork(run.status) ? (run.lease?.owner ?? null) : null;
+}
+
+/** Between two workflow runs nothing can stall, but a person can still cancel the one that has let go. */
+export function verdictOn(run: Run, owner: OwnerState, now: Date): StallVerdict {
+  if (isAtWork(run.status)) return stallVerdict(run.lease, owner, now);
+  return awaitsDispatch(run) && owner === "cancelled" ? "cancelled" : "healthy";
+}
+
+export function recordStall(
+  run: Run,
+  verdict: Exclude<StallVerdict, "healthy">,
+  limits: RetryLimits & { stall_timeout_ms: number },
+  now: Date,
+): void {
+  if (verdict === "cancelled") return cancel(run, CANCELLED_BY_A_PERSON, now);
+  const who = run.lease ? `Its ${describeOwner(run.lease.owner)},` : "Its owner";
+  const what = verdict === "silent" ? `made no progress for ${limits.stall_timeout_ms} ms` : "ended without closing it";
+  recordFailure(run, { code: "stalled", message: `The run stalled while ${run.phase}. ${who} ${what}.` }, limits, now);
+}
+
+/** The second try: what an earlier sweep asked to cancel and is still going is forced. */
+async function forceCancels(host: Host, runIds: number[], runs: Run[]): Promise<void> {
+  if (runIds.length === 0) return;
+  for (const run_id of runIds) {
+    // A re-run keeps its workflow run's id, and may hold a lease by right.
+    if (runs.some(({ lease }) => lease?.owner.kind === "workflow" && lease.owner.run_id === run_id)) continue;
+    const state = await stateOf(host, { kind: "workflow", run_id, attempt: 1 });
+    if (state !== "ended" && state !== "cancelled") await cancelWorkflowRun(host, run_id, true);
+  }
+  await host.store.write("Forget cancelled workflow runs", (draft) => {
+    draft.queue.cancelling = draft.queue.cancelling.filter((id) => !runIds.includes(id));
+    draft.putQueue();
+  });
+}
+
+async function examine(host: Host, seen: Run, config: Config): Promise<Run | null> {
+  const owner = answerableFor(seen);
+  const verdict = verdictOn(seen, owner ? await stateOf(host, owner) : "unknown", new Date());
+  if (verdict === "healthy") return null;
+
+  const limits = { ...retryLimits(config), stall_timeout_ms: config.server.stall_timeout_ms };
+  const transition = (run: Run) => {
+    // Any write by the owner since it was looked at shows that it is alive after all.
+    if (run.status !== seen.status || JSON.stringify(run.lease) !== JSON.stringify(seen.lease)) return false;
+    recordStall(run, verdict, limits, new Date());
+    return true;
+  };
+  return revoke(host, seen.issue_id, verdict === "cancelled" ? "cancel" : "stall", transition, verdict !== "silent");
+}
+
+/** The stall detector. It returns the runs that it took from their owners. */
+export async function detectStalls(host: Host, config: Config): Promise<Run[]> {
+  const view = await host.store.read();
+  const queue = await view.queue();
+  const runs: Run[] = [];
+  for (const { issue_id: id } of queue.runs) {
+    const run = await view.readableRun(id);
+    if (run) runs.push(run);
+  }
+  await forceCancels(host, queue.cancelling, runs);
+  const taken: Run[] = [];
+  for (const seen of runs) {
+    const run = await examine(host, seen, config);
+    if (!run) continue;
+    host.log.warn(`${run.issue_id}: ${run.error}`);
+    taken.push(run);
+  }
+  return taken;
+}

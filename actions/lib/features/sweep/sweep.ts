@@ -1,0 +1,177 @@
+import { Failure, messageOf } from "../../base/failure.js";
+import { queueLimits } from "../../config/limits.js";
+import type { Config } from "../../config/schema.js";
+import { logText } from "../../report/escape.js";
+import { keepsFailedFix } from "../../run/follow-up.js";
+import { runIdOfWorkBranch, WORK_PREFIX } from "../../run/names.js";
+import { chooseProbe, dueRuns, holdOn } from "../../run/queue.js";
+import type { Run } from "../../run/schema.js";
+import { enqueue } from "../../run/transitions.js";
+import type { GitHubHost, Host } from "../../runtime/host.js";
+import { showRun } from "../../runtime/progress.js";
+import type { Settings } from "../../runtime/settings.js";
+import { archiveOldRuns } from "../../state/archive.js";
+import type { StateDraft } from "../../state/draft.js";
+import { followPulls, type Followed } from "../follow-up/watch.js";
+import { sendUnsent } from "../memory/journal.js";
+import { ageLocalSnapshots, ageSnapshots, packMemory } from "../memory/storage.js";
+import { withdraw, withdrawalOf } from "../queue/amend.js";
+import { dispatchDue, waitForRetries } from "../queue/dispatch.js";
+import { admissionOf, admitToQueue, readyRequests } from "../queue/requests.js";
+
+/** Does what the events that never arrived would have done: it cancels withdrawn runs, and queues labelled issues. */
+export async function catchUp(
+  host: GitHubHost,
+  settings: Settings,
+): Promise<{ cancelled: string[]; picked_up: string[] }> {
+  const { config } = settings;
+  const { labels, active_states } = config.tracker.github;
+  const view = await host.store.read();
+  const labelled = await host.github.labelled(labels, active_states);
+
+  const cancelled: string[] = [];
+  for (const { issue_id: id } of (await view.queue()).runs) {
+    const run = labelled.some((issue) => issue.id === id) ? null : await view.readableRun(id);
+    if (!run || run.issue_number === null) continue;
+    // People take the label off an issue that has its pull request, and a follow-up does not need it.
+    const needsLabel = run.trigger === "label" && run.follow.current === null;
+    const cause = withdrawalOf(await host.github.issue(run.issue_number), needsLabel, config);
+    if (cause !== null && (await withdraw(host, id, cause))) cancelled.push(id);
+  }
+
+  const picked_up: string[] = [];
+  for (const { request, run } of await readyRequests(host, labelled, config, "adopt_edits")) {
+    const isNews =
+      request.authority === "try_again" || admissionOf(run, request.issue, request.authority, new Date()) === "start";
+    if (isNews && (await admitToQueue(host, request, settings))) picked_up.push(request.issue.id);
+  }
+  return { cancelled, picked_up };
+}
+
+/** A run that was queued for a slot may by now wait for a provider or for tomorrow, and its comment must say so. */
+export async function restateHolds(host: Host, config: Config): Promise<void> {
+  if (dueRuns(await (await host.store.lastSeen()).queue(), new Date()).length === 0) return;
+  const restated = await host.store.write("Say why runs wait", async (draft) => {
+    const now = new Date();
+    const runs: Run[] = [];
+    for (const { issue_id: id } of dueRuns(draft.queue, now)) {
+      const hold = holdOn(id, draft.queue, queueLimits(config), now);
+      const run = hold && (await draft.view.readableRun(id));
+      if (!hold || run?.status !== "queued" || run.error_code === hold.cause) continue;
+      enqueue(run, hold.cause, hold.message, now);
+      draft.putRun(run);
+      runs.push(run);
+    }
+    return runs;
+  });
+  for (const run of restated) await showRun(host, run);
+}
+
+/** As the probe, a run that this sweep cannot start would keep the whole queue paused. */
+async function unstartableRuns(host: Host, draft: StateDraft, now: Date): Promise<string[]> {
+  const ids: string[] = [];
+  for (const { issue_id: id } of dueRuns(draft.queue, now)) {
+    const run = await draft.view.readableRun(id);
+    if (run === null || (run.issue_number === null && host.workflow !== null)) ids.push(id);
+  }
+  return ids;
+}
+
+/** The upkeep of the queue and the snapshots, in one write, and in none when there is nothing to do. Returns the runs archived. */
+export function tendQueue(host: Host): Promise<string[]> {
+  return host.store.write("Sweep", async (draft) => {
+    const now = new Date();
+    const archived = await archiveOldRuns(draft, now);
+    for (const id of archived) await packMemory(draft, id);
+    if (draft.queue.outage && chooseProbe(draft.queue, now, await unstartableRuns(host, draft, now))) draft.putQueue();
+    await ageSnapshots(draft, now);
+    return archived;
+  });
+}
+
+/** The part of memory's upkeep that is outside the state branch. With no config, no record is sent. */
+export async function tendMemory(host: Host, config: Config | null): Promise<void> {
+  if (config) await sendUnsent(host, config);
+  if (host.home === null) return;
+  await ageLocalSnapshots(host.home.own, new Date()).catch((error: unknown) =>
+    host.log.warn(`The local snapshots are left as they are. ${messageOf(error)}`),
+  );
+}
+
+/** Work is kept until its run has succeeded or is archived. */
+export async function removeOrphanBranches(host: Host): Promise<string[]> {
+  // Listed before state is read, and deleted only at the tip that was listed, so a run that starts meanwhile is safe.
+  const branches = await host.branches.list(WORK_PREFIX);
+  if (branches.length === 0) return [];
+  const view = await host.store.read();
+  const removed: string[] = [];
+  for (const { branch, tip } of branches) {
+    const id = runIdOfWorkBranch(branch);
+    try {
+      const run = id === null ? null : await view.run(id);
+      const isOrphan = id !== null && (run === null || (run.status === "succeeded" && !keepsFailedFix(run)));
+      if (isOrphan && (await host.branches.move([{ branch, from: tip, to: null }])).outcome === "moved")
+        removed.push(branch);
+    } catch (error) {
+      host.log.warn(`${branch} is left as it is. ${messageOf(error)}`);
+    }
+  }
+  return removed;
+}
+
+export interface Swept extends Followed {
+  cancelled: string[];
+  picked_up: string[];
+  dispatched: string[];
+  archived: string[];
+  removed_branches: string[];
+}
+
+/** The retry sweeper. With a config that does not load, it starts and stops nothing on the strength of a label. */
+export async function sweepRetries(
+  host: Host,
+  settings: Settings,
+  { readsIssues }: { readsIssues: boolean },
+): Promise<Swept> {
+  const { github } = host;
+  let caught = { cancelled: [] as string[], picked_up: [] as string[] };
+  try {
+    if (github && readsIssues) caught = await catchUp({ ...host, github }, settings);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    host.log.warn(`The issues were not checked for missed events. ${error.message}`);
+  }
+  const followed = github
+    ? await followPulls({ ...host, github }, readsIssues ? settings : null)
+    : { followed_up: [], merged: [], closed: [] };
+  if (host.workflow !== null) await waitForRetries(host, (await (await host.store.lastSeen()).queue()).runs);
+  const archived = await tendQueue(host);
+  await tendMemory(host, readsIssues ? settings.config : null);
+  const dispatched = await dispatchDue(host, settings.config);
+  await restateHolds(host, settings.config);
+  return { ...caught, ...followed, dispatched, archived, removed_branches: await removeOrphanBranches(host) };
+}
+
+const HEADINGS = {
+  stalled: "Taken from their owners",
+  cancelled: "Cancelled",
+  picked_up: "Picked up",
+  followed_up: "Followed up",
+  merged: "Merged",
+  closed: "Closed unmerged",
+  dispatched: "Dispatched",
+  resumed: "Resumed here",
+  archived: "Archived",
+  removed_branches: "Removed branches",
+  removed_folders: "Removed folders",
+};
+
+export type SweepReport = Partial<Record<keyof typeof HEADINGS, string[]>>;
+
+export function sweepText(report: SweepReport): string {
+  const lines = Object.entries(HEADINGS).flatMap(([key, heading]) => {
+    const names = report[key as keyof SweepReport] ?? [];
+    return names.length === 0 ? [] : [`${heading}: ${names.join(", ")}`];
+  });
+  return logText(lines.join("\n")) || "There was nothing to sweep.";
+}

@@ -1,0 +1,62 @@
+import { rm } from "node:fs/promises";
+import { withCommands } from "../../config/projects.js";
+import type { Config } from "../../config/schema.js";
+import type { Commands } from "../../run/check-commands.js";
+import type { Host } from "../../runtime/host.js";
+import { preparedSandbox } from "../../runtime/prepare.js";
+import { addNamedSecrets, requireSetupSecrets } from "../../runtime/secret-variables.js";
+import { currentSettings, pinsFor } from "../../runtime/settings.js";
+import { resolveCommands } from "../../workspace/commands/infer.js";
+import type { Sandbox } from "../../workspace/sandbox/sandbox.js";
+import { Workspaces } from "../../workspace/workspaces.js";
+
+const OUTCOMES = {
+  saved: "The dependency cache is saved.",
+  present: "The dependency cache is already warm.",
+  nothing: "There is nothing to cache.",
+  "read-only": "This workflow run may not write the cache. Dispatch the workflow with no issue to warm it.",
+};
+
+/** One config for each setup that a run can have. A default project leaves no run to the top-level one. */
+async function configsToWarm({ git, env }: Host, config: Config, baseCommit: string): Promise<[Config, Commands][]> {
+  const routes = config.projects.some((project) => project.default) ? config.projects : [null, ...config.projects];
+  const bySetup = new Map<string, [Config, Commands]>();
+  for (const own of routes.map((project) => withCommands(config, project))) {
+    const commands = await resolveCommands(git, baseCommit, own, env);
+    if (commands.setup !== null) bySetup.set(commands.setup, [own, commands]);
+  }
+  return [...bySetup.values()];
+}
+
+async function warm(
+  host: Host,
+  sandbox: Sandbox,
+  [config, commands]: [Config, Commands],
+  baseCommit: string,
+): Promise<void> {
+  const { git, cache, signal, log, env } = host;
+  const setupSecrets = () => requireSetupSecrets(host, config);
+  const root = await host.scratchDir(config);
+  const workspaces = new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log, env, setupSecrets });
+  try {
+    log.info(OUTCOMES[await workspaces.use(commands).warm()]);
+  } finally {
+    await workspaces.dispose();
+    await rm(root, { recursive: true, force: true });
+  }
+}
+
+/** Sets up the untouched base and saves its dependencies, which a run that a label started is not allowed to do. */
+export async function warmCache(host: Host): Promise<void> {
+  const settings = await currentSettings(host);
+  const { base_commit: baseCommit } = await pinsFor(host, settings);
+  const configs = await configsToWarm(host, settings.config, baseCommit);
+  if (configs.length === 0) return host.log.info(OUTCOMES.nothing);
+  addNamedSecrets(host, settings.config);
+  // Even a warm cache needs this, since the toolchains' versions are part of its key.
+  const sandbox = await preparedSandbox(host, settings.config, settings.commit);
+  const failures: unknown[] = [];
+  // One project's broken setup must not leave the others cold.
+  for (const config of configs) await warm(host, sandbox, config, baseCommit).catch((error) => failures.push(error));
+  if (failures.length > 0) throw failures[0];
+}

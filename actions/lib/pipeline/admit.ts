@@ -1,0 +1,148 @@
+import { Failure } from "../base/failure.js";
+import type { Config } from "../config/schema.js";
+import { obey } from "../features/commands/comment.js";
+import { lookAtPull, takeUpReview } from "../features/follow-up/requests.js";
+import { activeIssue, withdraw, withdrawalOf } from "../features/queue/amend.js";
+import { dispatchDue } from "../features/queue/dispatch.js";
+import {
+  admitToWait,
+  isByPerson,
+  requestToResume,
+  runFor,
+  stored,
+  takeSlot,
+  type Request,
+} from "../features/queue/requests.js";
+import { warmCache } from "../features/sweep/warm-cache.js";
+import { hasExpired } from "../run/lease.js";
+import { githubRunId } from "../run/names.js";
+import type { Run } from "../run/schema.js";
+import type { Pins } from "../run/transitions.js";
+import type { GitHubHost, Host } from "../runtime/host.js";
+import { showNotice, showWritten } from "../runtime/progress.js";
+import { pinsFor, requireModels, settingsAt, usableSettings, type Settings } from "../runtime/settings.js";
+import { Claim } from "../state/claim.js";
+import { hasLabel } from "../trackers/tracker.js";
+import type { Trigger } from "./event.js";
+
+/** A run, and this job's hold on it when there is work to do now. */
+export interface Taken {
+  run: Run;
+  claim: Claim | null;
+}
+
+/** Starts or resumes the run that a trusted request asks for. */
+export async function admit(host: Host, request: Request, settings: Settings): Promise<Taken> {
+  const { id } = request.issue;
+  let pins: Promise<Pins> | undefined;
+  const { run, queue, changed } = await host.store.write(`${id}: admit`, async (draft) => {
+    const now = new Date();
+    const due = await runFor(host, draft, request, () => (pins ??= pinsFor(host, settings)), now);
+    // A person who asks again, or asks from a terminal, need not wait for a sweep to try the provider.
+    const probes = isByPerson(request) && (due?.error_code === "outage" || host.workflow === null);
+    if (due && probes && draft.queue.outage) draft.queue.outage.probe = id;
+    const changed = due !== null && takeSlot(host, settings, draft, due, now);
+    const run = changed ? due : await stored(draft, id);
+    return { run, queue: draft.queue, changed };
+  });
+  if (changed && run.lease) return { run, claim: new Claim(host.store, run, queue) };
+  if (changed) await showWritten(host, run);
+  return { run, claim: null };
+}
+
+export interface Begun extends Taken {
+  request: Request;
+  settings: Settings;
+}
+
+/** Events arrive late and out of order, so the issue as it now is decides. */
+async function withdrawRun(host: GitHubHost, issueNumber: number, removedLabel: string | null): Promise<void> {
+  const run = await (await host.store.read()).run(githubRunId(issueNumber));
+  if (run === null) return;
+  const { config } = await settingsAt(host, run.config_commit);
+  // A merge closes the issue, and so is known without waiting for a sweep.
+  if (run.pull?.state === "open" && removedLabel === null) await lookAtPull(host, run);
+  const lostOurLabel = removedLabel !== null && hasLabel(config.tracker.github.labels, removedLabel);
+  const cause = withdrawalOf(await host.github.issue(issueNumber), lostOurLabel, config);
+  if (cause !== null && (await withdraw(host, run.issue_id, cause))) await dispatchDue(host, config);
+}
+
+async function requestFor(host: GitHubHost, trigger: Trigger, config: Config): Promise<Request | null> {
+  const { labels, active_states } = config.tracker.github;
+  if (trigger.kind === "dispatch") {
+    return {
+      issue: await activeIssue(host.github, trigger.issueNumber, config),
+      authority: "try_again",
+      trigger: "dispatch",
+      by: trigger.sender,
+    };
+  }
+  if (trigger.kind !== "label") return null;
+  const { label, sender, issue } = trigger;
+  if (!hasLabel(labels, label)) host.log.info(`The label "${label}" starts no run; ${labels.join(", ")} does.`);
+  else if (!active_states.includes(issue.state)) host.log.info(`${issue.id} is ${issue.state}, so no run starts.`);
+  else if (!(await host.github.canWrite(sender)))
+    host.log.warn(`${sender} has no write access, so the label starts no run.`);
+  else return { issue, authority: "try_again", trigger: "label", by: sender };
+  return null;
+}
+
+/** Harness's own dispatch only ever continues a run, on the text and the config that were pinned for it. */
+async function continueRun(host: GitHubHost, run: Run): Promise<Begun> {
+  const request = requestToResume(run);
+  const settings = await settingsAt(host, run.config_commit);
+  return { ...(await admit(host, request, settings)), request, settings };
+}
+
+/** From a terminal Harness dispatches with a person's token, and only the reserved slot tells that it was Harness. */
+async function ownDispatchOf(host: GitHubHost, issueNumber: number, byHarness: boolean): Promise<Run | null> {
+  const view = await host.store.read();
+  if (byHarness) return view.run(githubRunId(issueNumber));
+  const run = await view.readableRun(githubRunId(issueNumber));
+  return run?.lease?.owner.kind === "reservation" && !hasExpired(run.lease.expires_at, new Date()) ? run : null;
+}
+
+async function startRun(host: GitHubHost, trigger: Trigger): Promise<Begun | null> {
+  const { settings, broken } = await usableSettings(host);
+  const request = await requestFor(host, trigger, settings.config);
+  if (broken && request) await admitToWait(host, request, settings, broken);
+  if (broken) throw broken;
+  if (request === null) return null;
+
+  for (const notice of [...settings.notices, ...requireModels(host, settings.config).notices]) host.log.info(notice);
+  try {
+    return { ...(await admit(host, request, settings)), request, settings };
+  } catch (error) {
+    if (error instanceof Failure) await showNotice(host, request.issue.number, error.message);
+    throw error;
+  }
+}
+
+/** Decides what an event means. Only a writer's label, command, review or dispatch leads to a run, and so to a model call. */
+export async function begin(host: GitHubHost, trigger: Trigger): Promise<Begun | null> {
+  switch (trigger.kind) {
+    case "other":
+      host.log.info(`The event "${trigger.event}" starts no run.`);
+      return null;
+    case "warm":
+      await warmCache(host);
+      return null;
+    case "withdrawal":
+      await withdrawRun(host, trigger.issueNumber, trigger.removedLabel);
+      return null;
+    case "dispatch": {
+      const run = await ownDispatchOf(host, trigger.issueNumber, trigger.byHarness);
+      return run ? continueRun(host, run) : startRun(host, trigger);
+    }
+    case "command": {
+      const run = await obey(host, { number: trigger.issueNumber, isPull: trigger.onPull }, trigger.command);
+      return run && continueRun(host, run);
+    }
+    case "review": {
+      const run = await takeUpReview(host, trigger.pullNumber, trigger.review);
+      return run && continueRun(host, run);
+    }
+    case "label":
+      return startRun(host, trigger);
+  }
+}

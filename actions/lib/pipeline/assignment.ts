@@ -1,0 +1,104 @@
+import { clarificationsSection, specsSection } from "../agent/roles/sections.js";
+import { clip } from "../base/text.js";
+import { specsCoveredBy, typeOf } from "../run/analysis.js";
+import type { Assignment } from "../run/assignment.js";
+import { plannedTaskSchema, PROTOCOL_VERSION, type Report } from "../run/protocol.js";
+import type { Fix, RoundSummary, Run } from "../run/schema.js";
+import { criteriaOf, liveTasks, taskById } from "../run/tasks.js";
+import type { Job } from "../runtime/run-writer.js";
+
+const KEPT_ROUNDS = 20;
+const LONGEST_FIELD = 400;
+const MOST_SUGGESTIONS = 5;
+
+/** Bounded, so that the opening of round 200 is no longer than that of round 20. */
+export function rememberRound(
+  run: Run,
+  round: Pick<RoundSummary, "round" | "task_id" | "accepted">,
+  { context_summary: summary, suggestions }: Pick<Report, "context_summary" | "suggestions">,
+): void {
+  const short = (text: string) => clip(text, LONGEST_FIELD);
+  const entry: RoundSummary = {
+    ...round,
+    summary: {
+      done: short(summary.done),
+      not_done: short(summary.not_done),
+      why: short(summary.why),
+      next: short(summary.next),
+    },
+    suggestions: suggestions.slice(0, MOST_SUGGESTIONS).map(short),
+  };
+  run.recent_rounds = [...run.recent_rounds, entry].slice(-KEPT_ROUNDS);
+}
+
+/** The last `count` rounds. The task's own are never pushed out by tasks that ran beside it. */
+export function rollingContext(run: Run, taskId: string, count: number): Assignment["rolling"] {
+  const own = run.recent_rounds.filter(({ task_id }) => task_id === taskId);
+  const others = run.recent_rounds.filter(({ task_id }) => task_id !== taskId);
+  const chosen = new Set([...others, ...own].slice(-count));
+  return run.recent_rounds
+    .filter((entry) => chosen.has(entry))
+    .map(({ task_id, accepted, summary, suggestions }) => ({ task_id, accepted, summary, suggestions }));
+}
+
+/** All that the executor is handed. A null task is the fix that is due. */
+export interface Trigger {
+  run_id: string;
+  task_id: string | null;
+}
+
+const CRITERIA_SHOWN = 8;
+
+const TITLES: Record<Fix["cause"], string> = {
+  review: "Mend what the reviewer found",
+  checks: "Make the failing checks pass",
+  base: "Bring the work in line with the base branch, which has moved",
+  request: "Do what was asked on the pull request",
+};
+
+/** The fixer is shown the criteria that fail first. `check` runs them all. */
+function fixOf(run: Run, { cause, objection, detail }: Fix): Assignment["current"] {
+  const criteria = criteriaOf(run).sort((a, b) => Number(a.after?.passed ?? true) - Number(b.after?.passed ?? true));
+  const task = plannedTaskSchema.parse({
+    task_id: "fix",
+    task_type: typeOf(run) === "RESEARCH" ? "research" : "code",
+    title: TITLES[cause],
+    constraints: [...new Set(liveTasks(run).flatMap(({ constraints }) => constraints))],
+    acceptance_criteria: criteria.slice(0, CRITERIA_SHOWN),
+  });
+  const rejection = [objection, detail].filter(Boolean).join("\n\n") || null;
+  const findings = cause === "review" ? run.review_feedback : [];
+  return { kind: "fix", task, rejection, findings, requests: run.follow.current?.asks };
+}
+
+export function workOf(run: Run, { run_id, task_id }: Trigger): Assignment["current"] {
+  if (run_id !== run.issue_id) throw new Error(`A trigger of ${run_id} reached the job of ${run.issue_id}`);
+  if (task_id === null && run.fix) return fixOf(run, run.fix);
+  const task = taskById(run, task_id ?? "fix");
+  return { kind: "task", task: plannedTaskSchema.parse(task), rejection: task.rejection, findings: [] };
+}
+
+export function assignmentFor(job: Job, current: Assignment["current"], traceId: string, round: number): Assignment {
+  const { run, config } = job;
+  return {
+    protocol_version: PROTOCOL_VERSION,
+    trace_id: traceId,
+    round,
+    permanent: {
+      issue: { title: run.title, body: run.body },
+      goal: run.plan?.summary ?? run.title,
+      constraints: run.plan?.constraints ?? [],
+      ci_command: run.plan?.ci_command ?? null,
+    },
+    rolling: rollingContext(run, current.task.task_id, config.tasks.rolling_summaries),
+    current,
+  };
+}
+
+/** The adopted answers, and the specs that the task's criteria cover. */
+export function requirementSections(run: Run, { task }: Assignment["current"]): string[] {
+  const all = run.analysis?.specs ?? [];
+  const covered = new Set(task.acceptance_criteria.flatMap((criterion) => specsCoveredBy(criterion, all)));
+  const analysis = run.analysis && { ...run.analysis, specs: all.filter(({ id }) => covered.has(id)) };
+  return [clarificationsSection(run), specsSection({ analysis })];
+}

@@ -1,0 +1,91 @@
+import { runReviewer } from "../agent/roles/reviewer.js";
+import { Failure } from "../base/failure.js";
+import { retryLimits } from "../config/limits.js";
+import { changesBetween, diffText } from "../git/commits.js";
+import { isRecheck } from "../run/follow-up.js";
+import type { Review } from "../run/protocol.js";
+import { afterReview, lensesFor, nextRound, verdictOf } from "../run/review.js";
+import type { ReviewEntry, Run } from "../run/schema.js";
+import { criteriaOf } from "../run/tasks.js";
+import { enterPhase, headOf, recordFailure } from "../run/transitions.js";
+import { whileReading } from "../runtime/agent-runner.js";
+import type { Job } from "../runtime/run-writer.js";
+
+function recordReview(run: Run, entry: ReviewEntry): void {
+  run.review_history.push(entry);
+  run.review_count = run.review_history.length;
+  run.review_feedback = entry.feedback;
+}
+
+/** A reviewer who passes the work and, asked twice, rules on nothing has judged it all the same. The record says how. */
+function rulingsOf(run: Run, review: Review): Review["rulings"] {
+  if (verdictOf(review) === "FAIL") return review.rulings;
+  const unruled = criteriaOf(run).filter(
+    ({ id, command }) => !command && !review.rulings.some(({ criterion }) => criterion === id),
+  );
+  const reason = "Covered only by the reviewer's PASS, with no ruling of its own.";
+  return [...review.rulings, ...unruled.map(({ id }) => ({ criterion: id, met: true, reason }))];
+}
+
+/** What the fixer is told beside the findings. */
+function objections(run: Run, { summary, rulings }: Review): string {
+  const describe = (id: string) => criteriaOf(run).find((criterion) => criterion.id === id)?.description ?? id;
+  const unmet = rulings
+    .filter(({ met }) => !met)
+    .map(({ criterion, reason }) => `Not met: ${describe(criterion)}. ${reason}`);
+  return [summary, ...unmet].join("\n");
+}
+
+/** The review stage: one round, in a fresh and read-only conversation, and then the decision table. */
+export async function review(job: Job): Promise<void> {
+  const { host, run: reviewed, config } = job;
+  const limits = config.agents.reviewer;
+  const round = nextRound(reviewed);
+  const commit = headOf(reviewed);
+  const lenses = lensesFor(round, commit, reviewed.review_history, limits);
+  const startedAt = new Date().toISOString();
+  const diff = {
+    text: await diffText(host.git, reviewed.base_commit, commit),
+    files: (await changesBetween(host.git, reviewed.base_commit, commit)).map(({ path }) => path),
+  };
+  const outcome = await whileReading(
+    job,
+    { role: "reviewer", purpose: `review ${round} (${lenses.join(", ")})`, commit },
+    (context) => runReviewer(context, { run: reviewed, diff, lenses }),
+  );
+  if (outcome.kind === "stopped") throw new Failure("protocol", `The reviewer gave no verdict. ${outcome.reason}`);
+
+  const now = new Date();
+  const entry: ReviewEntry = {
+    ...outcome.value,
+    rulings: rulingsOf(reviewed, outcome.value),
+    iteration: round,
+    cycle: reviewed.review_cycle,
+    verdict: verdictOf(outcome.value),
+    lenses,
+    commit,
+    timestamp: now.toISOString(),
+    reviewer_started_at: startedAt,
+    reviewer_finished_at: now.toISOString(),
+  };
+  const subject = `review round ${round}: ${entry.verdict}`;
+  // A recheck only reports, so its first FAIL is its verdict.
+  const isRejected = entry.verdict === "FAIL" && isRecheck(reviewed.follow.current);
+  const next = isRejected ? "reconcile" : afterReview(entry.verdict, round, limits);
+  job.say(`${subject}. ${entry.summary}`);
+
+  if (next === "fail") {
+    const message = `Review round ${round} failed, and it was the last (max_iterations). The work is kept.`;
+    return job.release(subject, (run) => {
+      recordReview(run, entry);
+      const why = new Failure("review_failed", `${message}\n\n${objections(run, outcome.value)}`);
+      recordFailure(run, why, retryLimits(config), now);
+    });
+  }
+  await job.save(subject, (run) => {
+    recordReview(run, entry);
+    run.review_passed = next === "reconcile" && !isRejected;
+    if (next === "fix") run.fix = { cause: "review", detail: objections(run, outcome.value), conflicts: [], rounds: 0 };
+    enterPhase(run, ({ review: "reviewing", fix: "fixing", reconcile: "reconciling" } as const)[next], now);
+  });
+}

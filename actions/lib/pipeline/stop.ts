@@ -1,0 +1,68 @@
+import { Failure, messageOf, PushRefused, Unpushable } from "../base/failure.js";
+import { retryLimits } from "../config/limits.js";
+import { beginOutage, hasOutlasted, outageHold } from "../run/queue.js";
+import type { Run } from "../run/schema.js";
+import { continueLater, enqueue, recordFailure } from "../run/transitions.js";
+import { Held, Interruption, ProviderDown } from "../runtime/errors.js";
+import type { Job } from "../runtime/run-writer.js";
+import { LeaseLost } from "../state/claim.js";
+
+function transitionFor(job: Job, error: unknown): (run: Run) => void {
+  const limits = retryLimits(job.config);
+  if (error instanceof Held) return (run) => enqueue(run, error.hold.cause, error.hold.message, new Date());
+  if (error instanceof Interruption) return (run) => continueLater(run, limits, new Date());
+  if (!(error instanceof Failure)) job.host.log.detail("Stack", String(error instanceof Error ? error.stack : error));
+  const why =
+    error instanceof Failure ? error : new Failure("crash", `Harness met an unexpected error: ${messageOf(error)}`);
+  return (run) => recordFailure(run, why, limits, new Date());
+}
+
+function pauseQueue(job: Job, { role, message }: ProviderDown): Promise<void> {
+  const cause = hasOutlasted(job.claim.queue, role, new Date())
+    ? new Failure("provider_down", `The provider has been down for over a day. ${message}`)
+    : new Held(outageHold(message));
+  return job.release("provider down", transitionFor(job, cause), (_, draft) =>
+    beginOutage(draft.queue, role, message, new Date()),
+  );
+}
+
+async function keepAsPatch(job: Job, error: Unpushable): Promise<void> {
+  const { issue_id: id, base_commit: base, head_commit: head, tasks } = job.run;
+  const patch = await job.host.git.text(["diff-tree", "-p", "--binary", base, error.work]);
+  const path = `patches/${id}.patch`;
+  const wait = transitionFor(job, error);
+  const transition = (run: Run) => {
+    wait(run);
+    run.patch = path;
+    if (!(error instanceof PushRefused)) return;
+    run.head_commit = head;
+    for (const task of run.tasks)
+      task.draft_commit = tasks.find((saved) => saved.task_id === task.task_id)?.draft_commit ?? null;
+  };
+  await job.release("keep a patch", transition, (_, draft) => draft.putText(path, `${patch}\n`));
+}
+
+/** Only seconds remain, so state comes before the comment. */
+async function saveAtSignal(job: Job): Promise<void> {
+  // A job cannot tell a cancel from its own time limit or a runner's shutdown. It keeps the lease for the one that can.
+  if (job.host.owner.kind === "workflow") return job.save("interrupted", undefined, { reason: "stop" });
+  await job.save("interrupted", (run) =>
+    enqueue(run, "interrupted", "The work was interrupted, and is saved.", new Date()),
+  );
+  await job.show();
+}
+
+/** Records why a job's work stopped, with what it had done so far, and lets the run go. */
+export async function setAside(job: Job, error: unknown): Promise<void> {
+  if (error instanceof LeaseLost) throw error;
+  if (error instanceof Interruption && error.reason === "signal") return saveAtSignal(job);
+  try {
+    if (error instanceof ProviderDown) await pauseQueue(job, error);
+    else if (error instanceof Unpushable) await keepAsPatch(job, error);
+    else await job.release("stop", transitionFor(job, error));
+  } catch (refusal) {
+    // The unfinished work that this very write carried can be what the repository refuses.
+    if (!(refusal instanceof PushRefused)) throw refusal;
+    await keepAsPatch(job, refusal);
+  }
+}

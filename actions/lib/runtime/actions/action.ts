@@ -1,0 +1,137 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { exportVariable, getInput } from "@actions/core";
+import { Failure, messageOf } from "../../base/failure.js";
+import { once } from "../../base/once.js";
+import type { Secrets } from "../../base/secrets.js";
+import { openScratch, repoUrlOf, type Scratch } from "../../git/remote-branches.js";
+import { actionsLog } from "../../report/actions-log.js";
+import type { Log } from "../../report/log.js";
+import type { Owner } from "../../run/schema.js";
+import type { Connection } from "../../trackers/github/api.js";
+import { actionsCache } from "../../workspace/setup/actions-cache.js";
+import { abortOnSignals, Interruption } from "../errors.js";
+import { onGitHubWith } from "../github.js";
+import { sandboxOpener, signingKeyOf, type GitHubHost } from "../host.js";
+import { ownFolder } from "../own-folder.js";
+import { secretsIn, withBundledSecrets } from "../secret-variables.js";
+
+const HOSTED_LIMIT_MINUTES = 360;
+
+export function variable(name: string): string {
+  const value = process.env[name];
+  if (value) return value;
+  throw new Failure("config", `${name} is not set. This is a GitHub Action; in a terminal, use \`harness run\`.`);
+}
+
+export const jobToken = () => getInput("github-token") || variable("GITHUB_TOKEN");
+
+export function workflowOwner(): Extract<Owner, { kind: "workflow" }> {
+  const attempt = Number(process.env.GITHUB_RUN_ATTEMPT ?? 1);
+  return { kind: "workflow", run_id: Number(variable("GITHUB_RUN_ID")), attempt };
+}
+
+export function timeoutMinutes(): number {
+  const written = getInput("timeout-minutes") || String(HOSTED_LIMIT_MINUTES);
+  if (Number(written) > 0) return Number(written);
+  throw new Failure("config", `The input "timeout-minutes" is "${written}". Give a number above 0.`);
+}
+
+const LONGEST_MARGIN_MINUTES = 10;
+
+/** A review and its fixer are two steps under one time limit, so the first leaves word of when it started. */
+function timeInJob(): number {
+  const started = Number(process.env.HARNESS_JOB_STARTED_AT) || Date.now();
+  if (process.env.GITHUB_ENV) exportVariable("HARNESS_JOB_STARTED_AT", started);
+  return Date.now() - started;
+}
+
+/** Harness's own deadline falls before the job's, so that there is time to save. */
+function stopSignal(): AbortSignal {
+  const minutes = timeoutMinutes();
+  const controller = new AbortController();
+  const workingMs = (minutes - Math.min(LONGEST_MARGIN_MINUTES, minutes / 5)) * 60_000 - timeInJob();
+  setTimeout(() => controller.abort(new Interruption("time_limit")), Math.min(workingMs, 2 ** 31 - 1)).unref();
+  abortOnSignals(controller);
+  return controller.signal;
+}
+
+/** An app's token is minted only when it is time to publish, since it lasts an hour and a run may take longer. */
+function publishToken(connection: Connection, secrets: Secrets): (() => Promise<string>) | null {
+  const [token, id, privateKey] = [getInput("publish-token"), getInput("app-id"), getInput("app-key")];
+  secrets.add(token);
+  secrets.add(privateKey);
+  if (token) return () => Promise.resolve(token);
+  if (!id && !privateKey) return null;
+  const tokens = once(async () => {
+    if (!id || !privateKey) throw new Failure("setting", "Set both HARNESS_APP_ID and HARNESS_APP_KEY, or neither.");
+    return (await import("../../trackers/github/app-token.js")).appTokens(connection, { id, privateKey });
+  });
+  return async () => (await tokens())();
+}
+
+interface Basics {
+  packageRoot: string;
+  /** A folder of this process's own. */
+  root: string;
+  scratch: Scratch;
+  log: Log;
+  secrets: Secrets;
+}
+
+export function runnerHost({ packageRoot, root, scratch, log, secrets }: Basics): GitHubHost {
+  const { env } = process;
+  const token = jobToken();
+  const warn = (text: string) => log.warn(text);
+  const connection = { apiUrl: variable("GITHUB_API_URL"), repo: variable("GITHUB_REPOSITORY"), token, warn };
+  const serverUrl = variable("GITHUB_SERVER_URL");
+  const place = { ...connection, serverUrl, secrets, publishToken: publishToken(connection, secrets) };
+  const { repoUrl, ...repository } = onGitHubWith(scratch, place);
+  const owner = workflowOwner();
+  const hidden = [root, env.RUNNER_TEMP, env.GITHUB_WORKSPACE].filter((folder): folder is string => Boolean(folder));
+  return {
+    ...repository,
+    packageRoot,
+    env: withBundledSecrets(env, secrets, log),
+    log,
+    secrets,
+    signal: stopSignal(),
+    owner,
+    signingKey: signingKeyOf(secrets, getInput("signing-key"), root),
+    configFile: null,
+    home: null,
+    // In a called workflow too, this names the caller's file.
+    workflow: getInput("workflow") || (/\/([^/@]+\.ya?ml)@/.exec(env.GITHUB_WORKFLOW_REF ?? "")?.[1] ?? "harness.yml"),
+    links: { repoUrl, runUrl: `${repoUrl}/actions/runs/${owner.run_id}` },
+    scratchDir: () => mkdtemp(join(root, "work-")),
+    sandbox: sandboxOpener({ env, hidden, install: true }),
+    cache: actionsCache(),
+  };
+}
+
+export async function scratchIn(root: string, name: string): Promise<Scratch> {
+  const token = jobToken();
+  const url = `${repoUrlOf(variable("GITHUB_SERVER_URL"), variable("GITHUB_REPOSITORY"))}.git`;
+  return openScratch(join(root, name), { url, token });
+}
+
+/** What every action does around its own step: it makes the host, reports a failure and cleans up. */
+export async function runAction(
+  packageRoot: string,
+  step: (host: GitHubHost, root: string) => Promise<void>,
+): Promise<void> {
+  const secrets = secretsIn(process.env);
+  const log = actionsLog(secrets);
+  const root = await ownFolder(process.env.RUNNER_TEMP || tmpdir());
+  try {
+    await step(runnerHost({ packageRoot, root, scratch: await scratchIn(root, "git"), log, secrets }), root);
+  } catch (error) {
+    log.error(messageOf(error));
+    if (error instanceof Error && !(error instanceof Failure)) log.detail("Stack", String(error.stack));
+    process.exitCode = 1;
+  } finally {
+    log.close();
+    await rm(root, { recursive: true, force: true });
+  }
+}

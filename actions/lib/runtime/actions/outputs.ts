@@ -1,0 +1,29 @@
+import { setOutput, summary } from "@actions/core";
+import { jobSummary } from "../../report/progress.js";
+import { howToGoOn, standing } from "../../report/wording.js";
+import { isHeldBy } from "../../run/lease.js";
+import type { Run } from "../../run/schema.js";
+import { awaitsCommand } from "../../run/transitions.js";
+import type { Host } from "../host.js";
+
+export function setRunOutputs(host: Host, run: Run | null): void {
+  const held = run !== null && isHeldBy(run.lease, host.owner);
+  setOutput("issue", String(run?.issue_number ?? ""));
+  setOutput("run-id", run?.issue_id ?? "");
+  setOutput("status", run?.status ?? "");
+  setOutput("phase", run?.phase ?? "");
+  setOutput("pr-url", run?.pr_url ?? "");
+  setOutput("active", String(held));
+  // An empty output is not sent, so one leg's "true" stands for its whole matrix.
+  setOutput("settled", held && run.phase !== "reconciling" ? "" : "true");
+}
+
+/** Writes the job summary, and fails the job when its work left the run failed or in need of mending. */
+export async function reportWork(host: Host, run: Run): Promise<void> {
+  if (process.env.GITHUB_STEP_SUMMARY)
+    await summary.addRaw(jobSummary(host.secrets.redactAll(run), host.links)).write();
+  if (awaitsCommand(run)) return host.log.info(`${run.issue_id} is ${standing(run)}. ${howToGoOn(run)}`);
+  if (!["failed", "retrying", "waiting"].includes(run.status)) return;
+  host.log.error(`${run.issue_id} is ${run.status}. ${run.error}`);
+  process.exitCode = 1;
+}

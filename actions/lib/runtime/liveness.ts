@@ -1,0 +1,43 @@
+import { execFile } from "node:child_process";
+import { readFile } from "node:fs/promises";
+import { hostname } from "node:os";
+import { promisify } from "node:util";
+import { canTake } from "../run/lease.js";
+import type { Lease, Owner } from "../run/schema.js";
+import type { Host } from "./host.js";
+
+/** What could be found out about a lease's owner. */
+export type OwnerState = "queued" | "alive" | "unknown" | "ended" | "cancelled";
+
+/** When a process started, which tells it from a later one with the same id. Null when none is running. */
+export async function startOf(pid: number): Promise<string | null> {
+  if (process.platform === "linux") {
+    const stat = await readFile(`/proc/${pid}/stat`, "utf8").catch(() => "");
+    const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return state === "Z" ? null : (fields[18] ?? null);
+  }
+  const listing = await promisify(execFile)("ps", ["-o", "lstart=", "-p", String(pid)]).catch(() => null);
+  return listing?.stdout.trim() || null;
+}
+
+export async function processOwner(): Promise<Owner> {
+  return { kind: "process", host: hostname(), pid: process.pid, started: (await startOf(process.pid)) ?? "" };
+}
+
+/** An owner that cannot be asked about is `unknown`, and left to its lease's expiry. */
+export async function stateOf(host: Pick<Host, "github">, owner: Owner): Promise<OwnerState> {
+  if (owner.kind === "reservation") return "unknown";
+  if (owner.kind === "process") {
+    if (owner.host !== hostname()) return "unknown";
+    return (await startOf(owner.pid)) === owner.started ? "alive" : "ended";
+  }
+  const workflowRun = await host.github?.workflowRun(owner.run_id).catch(() => null);
+  if (!workflowRun) return "unknown";
+  if (workflowRun.status !== "completed") return workflowRun.status === "queued" ? "queued" : "alive";
+  return workflowRun.conclusion === "cancelled" ? "cancelled" : "ended";
+}
+
+export async function isFree(host: Host, lease: Lease | null): Promise<boolean> {
+  if (lease === null || canTake(lease, host.owner, new Date())) return true;
+  return ["ended", "cancelled"].includes(await stateOf(host, lease.owner));
+}

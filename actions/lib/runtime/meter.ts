@@ -1,0 +1,102 @@
+import { Failure } from "../base/failure.js";
+import type { Config } from "../config/schema.js";
+import type { Reply } from "../model/chat.js";
+import { addToDay, dailyBudgetHold, endOutage, spentToday, type Queue } from "../run/queue.js";
+import type { Run, Spend, Usage } from "../run/schema.js";
+import type { Claim } from "../state/claim.js";
+import { Held } from "./errors.js";
+
+const AMOUNTS = [
+  "calls",
+  "prompt_tokens",
+  "cached_tokens",
+  "completion_tokens",
+  "cost_usd",
+  "unpriced_tokens",
+] as const;
+
+export function addSpend(usage: Usage, role: string, model: string, spend: Spend): void {
+  const zero = { calls: 0, prompt_tokens: 0, cached_tokens: 0, completion_tokens: 0, cost_usd: 0, unpriced_tokens: 0 };
+  const ofRole = (usage.by_role[role] ??= { ...zero, models: [] });
+  if (!ofRole.models.includes(model)) ofRole.models.push(model);
+  for (const amount of AMOUNTS) {
+    usage[amount] += spend[amount];
+    ofRole[amount] += spend[amount];
+  }
+}
+
+export interface Budget {
+  max_usd: number;
+  max_tokens: number;
+  max_minutes: number;
+  max_rounds: number;
+}
+
+function spentBudget(key: keyof Budget, used: string, budget: Budget): Failure {
+  return new Failure(
+    "budget",
+    `The run has used ${used}, and budget.${key} is ${budget[key]}. Its work is kept. ` +
+      "Raise the limit in the config, then start the run again: it goes on where it stopped.",
+  );
+}
+
+export function requireBudgetForCall(usage: Usage, budget: Budget): void {
+  const minutes = usage.active_ms / 60_000;
+  if (usage.cost_usd >= budget.max_usd) throw spentBudget("max_usd", `$${usage.cost_usd.toFixed(2)}`, budget);
+  if (minutes >= budget.max_minutes) throw spentBudget("max_minutes", "all of its time", budget);
+  if (usage.unpriced_tokens >= budget.max_tokens) {
+    throw spentBudget("max_tokens", `${usage.unpriced_tokens} tokens of a model with no known price`, budget);
+  }
+}
+
+export function requireBudgetForRound(usage: Usage, budget: Budget): void {
+  if (usage.rounds >= budget.max_rounds) throw spentBudget("max_rounds", "all of its rounds", budget);
+  requireBudgetForCall(usage, budget);
+}
+
+/** What the run has used, ahead of what state says: every write carries it there. */
+export class Meter {
+  private readonly counted: Usage;
+  private readonly heardAt = new Map<string, Date>();
+  private readonly startedAt = Date.now();
+
+  constructor(
+    private readonly claim: Claim,
+    private readonly budget: Config["budget"],
+  ) {
+    this.counted = structuredClone(claim.run.usage);
+  }
+
+  get usage(): Usage {
+    const active_ms = this.counted.active_ms + Math.max(0, Date.now() - this.startedAt);
+    return { ...structuredClone(this.counted), active_ms };
+  }
+
+  count(role: string, { model, spend }: Pick<Reply, "model" | "spend">): void {
+    addSpend(this.counted, role, model, spend);
+    this.heardAt.set(role, new Date());
+  }
+
+  allowCall(): void {
+    requireBudgetForCall(this.usage, this.budget);
+    const unsaved = this.counted.cost_usd - this.claim.run.usage.cost_usd;
+    const limit = this.budget.max_usd_per_day;
+    if (spentToday(this.claim.queue, new Date()) + unsaved >= limit) throw new Held(dailyBudgetHold(limit));
+  }
+
+  /** Returns the number of the round. */
+  startRound(): number {
+    requireBudgetForRound(this.usage, this.budget);
+    return ++this.counted.rounds;
+  }
+
+  carryTo(run: Run, queue: Queue): void {
+    addToDay(queue, this.counted.cost_usd - run.usage.cost_usd, new Date());
+    for (const [role, at] of this.heardAt) endOutage(queue, role, at);
+    run.usage = this.usage;
+    run.metrics.peak_memory_mb = Math.max(
+      run.metrics.peak_memory_mb,
+      Math.round(process.resourceUsage().maxRSS / 1024),
+    );
+  }
+}

@@ -1,0 +1,51 @@
+import { createHash } from "node:crypto";
+import { mkdir, mkdtemp, readdir, readFile, realpath } from "node:fs/promises";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { remove } from "../workspace/folders.js";
+import { startOf } from "./liveness.js";
+
+const tagOf = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 8);
+
+/** The name says whose it is: the host, the process id and when that process started. */
+export async function ownFolder(parent: string): Promise<string> {
+  await mkdir(parent, { recursive: true });
+  return mkdtemp(
+    join(parent, `harness-${tagOf(hostname())}-${process.pid}-${tagOf((await startOf(process.pid)) ?? "")}-`),
+  );
+}
+
+async function isOrphan(name: string): Promise<boolean> {
+  const [, host, pid, started] = /^harness-(\w{8})-(\d+)-(\w{8})-\w{6}$/.exec(name) ?? [];
+  if (host !== tagOf(hostname())) return false;
+  const running = await startOf(Number(pid));
+  return running === null || tagOf(running) !== started;
+}
+
+/** A sandbox dies with Harness, but an unconfined command does not. Its scratch home shows whose it was. */
+export async function endCommandsIn(folder: string): Promise<void> {
+  for (const pid of (await readdir("/proc").catch(() => [])).filter((name) => /^\d+$/.test(name))) {
+    const environment = await readFile(`/proc/${pid}/environ`, "utf8").catch(() => "");
+    if (!`\0${environment}`.includes(`\0HOME=${folder}/`)) continue;
+    try {
+      process.kill(Number(pid), "SIGKILL");
+    } catch {
+      // It has just ended.
+    }
+  }
+}
+
+/** Removes the folders, and ends the commands, that Harness processes of this host left when they were killed. */
+export async function removeOrphanFolders(parent: string): Promise<string[]> {
+  const removed: string[] = [];
+  for (const name of await readdir(parent).catch(() => [])) {
+    if (!(await isOrphan(name))) continue;
+    const folder = join(parent, name);
+    // Another user's folder cannot be read, and is that user's to sweep.
+    if (!(await readdir(folder).catch(() => null))) continue;
+    await endCommandsIn(await realpath(folder).catch(() => folder));
+    await remove(folder);
+    removed.push(folder);
+  }
+  return removed;
+}

@@ -1,0 +1,84 @@
+import { mkdtemp, realpath } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Failure } from "../base/failure.js";
+import { clip } from "../base/text.js";
+import { whileWaiting } from "../base/waits.js";
+import type { Config } from "../config/schema.js";
+import { HostSystem as Machine } from "../workspace/sandbox/host-system.js";
+import type { Sandbox } from "../workspace/sandbox/sandbox.js";
+import { howItEnded } from "../workspace/setup/base-setup.js";
+import { Preparation } from "../workspace/setup/preparation.js";
+import { Workspaces } from "../workspace/workspaces.js";
+import type { Host } from "./host.js";
+import { withoutSecrets } from "./secret-variables.js";
+
+const FAILURE_OUTPUT_LENGTH = 3_000;
+
+/** By command, not by run or commit: the runs of one process share a service, whose port can be taken only once. */
+const preparations = new Map<string, Promise<string[]>>();
+
+async function checkOutDefaultBranch(host: Host, config: Config, commit: string) {
+  const { git, signal, log } = host;
+  const sandbox = await host.sandbox({ ...config, sandbox: { ...config.sandbox, mode: "none" } });
+  // Not in Harness's own folder, which is hidden from the sandbox: a toolchain may be installed here.
+  const root = await realpath(await mkdtemp(join(tmpdir(), "harness-prepare-")));
+  const workspaces = new Workspaces({ git, sandbox, config, baseCommit: commit, root, cache: null, signal, log });
+  try {
+    return { root, workDir: (await workspaces.reading(commit)).dir };
+  } catch (error) {
+    await workspaces.dispose();
+    throw error;
+  }
+}
+
+function refuseUnreachable(host: Host, folders: string[]): void {
+  const machine = new Machine(host.env, []);
+  const folder = folders.find((each) => !machine.mayShow(each));
+  if (folder === undefined) return;
+  throw new Failure(
+    "config",
+    `\`prepare.command\` wrote ${folder} to HARNESS_PATH, but that folder is missing or hidden from commands, as ` +
+      "RUNNER_TEMP is. Install the programs under the folder that the command starts in.",
+  );
+}
+
+async function prepare(host: Host, config: Config, commit: string): Promise<string[]> {
+  const { log } = host;
+  const place = await checkOutDefaultBranch(host, config, commit);
+  const preparation = new Preparation({ ...place, env: withoutSecrets(host, config) }, config.prepare);
+  const stop = async () => {
+    if (!(await whileWaiting("prepare.cleanup", preparation.stop())))
+      log.warn("`prepare.cleanup` failed, so a service may still be running.");
+  };
+  try {
+    log.info(`Preparing: ${config.prepare.command}`);
+    const result = await whileWaiting("prepare.command", preparation.run(host.signal));
+    log.detail("Prepare output", result.output);
+    if (result.exitCode !== 0) {
+      throw new Failure(
+        "setup_failed",
+        `\`prepare.command\` ${howItEnded(result, "prepare")}. Correct it in .github/harness.yml; it must start ` +
+          `services in the background, and then exit with 0. Its output:\n\n` +
+          clip(host.secrets.redact(result.output), FAILURE_OUTPUT_LENGTH),
+      );
+    }
+    const folders = await preparation.programFolders();
+    refuseUnreachable(host, folders);
+    process.once("beforeExit", () => void stop());
+    return folders;
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+/** Runs `prepare.command` unless this process has, and gives a sandbox that finds the programs it installed. */
+export async function preparedSandbox(host: Host, config: Config, configCommit: string): Promise<Sandbox> {
+  const { command } = config.prepare;
+  if (command === "") return host.sandbox(config);
+  const folders = preparations.get(command) ?? prepare(host, config, configCommit);
+  preparations.set(command, folders);
+  folders.catch(() => preparations.delete(command));
+  return host.sandbox(config, await folders);
+}

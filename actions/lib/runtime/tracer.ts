@@ -1,0 +1,144 @@
+import type { AgentEvent } from "../agent/context.js";
+import { clip } from "../base/text.js";
+import { memoryOf, Scribe } from "../features/memory/agent-memory.js";
+import { countConversation } from "../run/metrics.js";
+import type { Role } from "../run/protocol.js";
+import { SCHEMA_VERSION, type Run } from "../run/schema.js";
+import {
+  boundErrors,
+  boundEvent,
+  boundEvents,
+  FULL_TRACES,
+  tracePath,
+  traceSchema,
+  type Trace,
+  type TraceEvent,
+} from "../run/trace.js";
+import type { StateDraft } from "../state/draft.js";
+import type { Job } from "./run-writer.js";
+
+const LONGEST_SUMMARY = 1000;
+
+type Said = Pick<TraceEvent, "type" | "text" | "tool" | "arguments" | "ok">;
+
+function saidIn(event: AgentEvent): Said[] {
+  switch (event.type) {
+    case "opening":
+      return [
+        { type: "system", text: event.system },
+        { type: "user", text: event.user },
+      ];
+    case "reply": {
+      const { reasoning, content } = event.reply;
+      const parts = [
+        { type: "reasoning", text: reasoning },
+        { type: "assistant", text: content },
+      ];
+      return parts.filter(({ text }) => text !== "");
+    }
+    case "tool":
+      return [{ type: "tool", tool: event.name, arguments: event.arguments, ok: event.ok, text: event.result }];
+    case "protocol_error":
+      return [{ type: "protocol_error", text: event.detail }];
+    case "compacted":
+      return [{ type: "compacted", text: `${event.droppedMessages} older messages were dropped.` }];
+    default:
+      return [];
+  }
+}
+
+/** Rounds before the last 20 keep their summary and their errors. */
+async function abridgeOldest(run: Run, draft: StateDraft): Promise<void> {
+  for (const sequence of run.full_traces.splice(0, Math.max(0, run.full_traces.length - FULL_TRACES))) {
+    const path = tracePath(run.issue_id, sequence);
+    const trace = await draft.document(path, traceSchema).catch(() => null);
+    if (trace) draft.putDocument(path, { ...trace, events: null });
+  }
+}
+
+/** Records one round, under one id. It reaches state with the next write, and costs no push of its own. */
+export class Tracer {
+  readonly id: string;
+  private readonly sequence: number;
+  private readonly startedAt = new Date();
+  private readonly events: TraceEvent[] = [];
+  private readonly seen = { calls: 0, protocolErrors: 0, contextUse: 0 };
+  private readonly scribe: Scribe;
+  private trace: Trace | null = null;
+
+  constructor(
+    private readonly job: Job,
+    readonly role: Role,
+    private readonly schedule: { purpose: string; task_id: string | null; commit: string },
+  ) {
+    this.sequence = ++job.tracesStarted;
+    this.id = `${job.run.trace_id}-${this.sequence}`;
+    this.scribe = new Scribe(memoryOf(job, role), role, schedule.purpose);
+  }
+
+  get commit(): string {
+    return this.schedule.commit;
+  }
+
+  get taskId(): string | null {
+    return this.schedule.task_id;
+  }
+
+  get elapsedMs(): number {
+    return Math.max(0, Date.now() - this.startedAt.getTime());
+  }
+
+  /** `room` is the model's longest prompt, in tokens. */
+  record(event: AgentEvent, room: number): void {
+    if (event.type === "protocol_error") this.seen.protocolErrors += 1;
+    if (event.type === "reply") {
+      this.seen.calls += 1;
+      this.seen.contextUse = Math.max(this.seen.contextUse, event.reply.spend.prompt_tokens / room);
+    }
+    this.scribe.hear(event, this.seen.contextUse);
+    const at = new Date().toISOString();
+    // Redacted before it is cut, so that no half of a secret is left.
+    for (const said of saidIn(event)) this.events.push(boundEvent({ at, ...this.job.host.secrets.redactAll(said) }));
+  }
+
+  end(result: string, summary: string, errors: string[] = []): void {
+    const { run, host } = this.job;
+    this.scribe.handOver();
+    const failures = this.events.filter(({ type, ok }) => type === "protocol_error" || ok === false);
+    const trace: Trace = {
+      schema_version: SCHEMA_VERSION,
+      trace_id: this.id,
+      issue_id: run.issue_id,
+      sequence: this.sequence,
+      role: this.role,
+      schedule: { ...this.schedule, attempt: run.attempt },
+      started_at: this.startedAt.toISOString(),
+      finished_at: new Date().toISOString(),
+      model_calls: this.seen.calls,
+      result,
+      summary: clip(host.secrets.redact(summary), LONGEST_SUMMARY),
+      errors: boundErrors([
+        ...failures.map(({ tool, text }) => (tool ? `${tool}: ${text}` : text)),
+        ...host.secrets.redactAll(errors),
+      ]),
+      events: boundEvents(this.events),
+    };
+    const seen = { ...this.seen, ms: this.elapsedMs };
+    this.trace = trace;
+    this.job.claim.defer(async (saved, draft) => {
+      countConversation(saved.metrics, seen);
+      saved.trace_count = Math.max(saved.trace_count, this.sequence);
+      saved.full_traces.push(this.sequence);
+      draft.putDocument(tracePath(saved.issue_id, this.sequence), trace);
+      await abridgeOldest(saved, draft);
+    });
+  }
+
+  /** Adds what Harness made of the round, in the write that records it. */
+  judge(run: Run, draft: StateDraft, result: string, rejection: string | null): void {
+    if (this.trace === null) return;
+    const errors = boundErrors([...this.trace.errors, ...(rejection ? [this.job.host.secrets.redact(rejection)] : [])]);
+    const events = run.full_traces.includes(this.sequence) ? this.trace.events : null;
+    draft.putDocument(tracePath(run.issue_id, this.sequence), { ...this.trace, result, errors, events });
+  }
+}
