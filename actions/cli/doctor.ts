@@ -1,15 +1,14 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { workflowsIn } from "../lib/admin/doctor/callers.js";
+import { examine, type Patient } from "../lib/admin/doctor/doctor.js";
+import { failedBy, findingsTally, findingText, isHealthy, type Finding } from "../lib/admin/doctor/finding.js";
 import { Failure } from "../lib/base/failure.js";
 import { CONFIG_PATH, parseConfig } from "../lib/config/parse.js";
 import type { Config } from "../lib/config/schema.js";
-import { findingsTally, findingText } from "../lib/report/doctor.js";
-import { failedBy, isHealthy, type Finding } from "../lib/run/finding.js";
 import type { Host } from "../lib/runtime/host.js";
 import { githubHost, localHost } from "../lib/runtime/terminal/hosts.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
-import { examine, type Patient } from "../lib/stages/doctor/doctor.js";
-import { workflowsIn } from "../lib/stages/init/files.js";
 import { printJson, printText } from "./print.js";
 
 export interface DoctorOptions {

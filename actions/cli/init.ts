@@ -1,8 +1,6 @@
+import type { Written } from "../lib/admin/doctor/callers.js";
+import { init, parseSource, PLACEHOLDER, remainingSteps, type Initialised, type Step } from "../lib/admin/init/init.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
-import type { Written } from "../lib/stages/init/files.js";
-import { init, type Initialised } from "../lib/stages/init/init.js";
-import { parseSource, PLACEHOLDER } from "../lib/stages/init/source.js";
-import { remainingSteps, type Step } from "../lib/stages/init/steps.js";
 import { printJson, printText } from "./print.js";
 
 export interface InitOptions {

@@ -1,19 +1,17 @@
 import { join, resolve } from "node:path";
+import { planConfig, writeConfig } from "../lib/admin/migrate/config.js";
+import { dropCopies, forRepository, isLocal, migrateTo, type Destination } from "../lib/admin/migrate/import.js";
+import { Times } from "../lib/admin/migrate/old-run.js";
+import { readLegacyFiles, shown, type LegacyFiles } from "../lib/admin/migrate/read.js";
+import { migrationText, rowFindings, type MigrationReport } from "../lib/admin/migrate/report.js";
+import { credentialsIn, rowsOf, type Row } from "../lib/admin/migrate/rows.js";
 import { Failure } from "../lib/base/failure.js";
 import { CONFIG_PATH } from "../lib/config/parse.js";
 import type { Config } from "../lib/config/schema.js";
-import { credentialsIn } from "../lib/legacy/masking.js";
-import { rowsOf, type Row } from "../lib/legacy/rows.js";
-import { Times } from "../lib/legacy/times.js";
 import { currentSettings } from "../lib/runtime/settings.js";
 import { githubHost, localHost } from "../lib/runtime/terminal/hosts.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
-import { dropCopies } from "../lib/stages/migrate/drop-copies.js";
-import { forRepository, isLocal, migrateTo, type Destination } from "../lib/stages/migrate/migrate.js";
 import { listLocalIssues } from "../lib/trackers/local/issues.js";
-import { planConfig, writeConfig } from "./migrate-config.js";
-import { readLegacyFiles, shown, type LegacyFiles } from "./migrate-files.js";
-import { migrationText, rowFindings, type MigrationReport } from "./migrate-report.js";
 import { printJson, printText } from "./print.js";
 
 export interface MigrateOptions {

@@ -1,14 +1,127 @@
 import { Failure } from "../lib/base/failure.js";
-import { commandFor, whyItWaits } from "../lib/report/overview.js";
-import type { Run } from "../lib/run/schema.js";
+import { oneLine } from "../lib/report/escape.js";
+import { outcomeText } from "../lib/report/outcome.js";
+import * as words from "../lib/report/overview.js";
+import { commandFor, costOrDash, whyItWaits } from "../lib/report/overview.js";
+import { counted, dotted, grouped } from "../lib/report/wording.js";
+import type { Run, Task } from "../lib/run/schema.js";
+import { liveTasks } from "../lib/run/tasks.js";
 import type { Host } from "../lib/runtime/host.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { tallyIn } from "../lib/state/dashboard.js";
-import { overviewOf, type Overview, type Standings } from "../lib/state/overview.js";
-import { printJson, printText, stdoutColumns } from "./print.js";
+import { overviewOf, type Overview, type Standings, type Unfinished } from "../lib/state/overview.js";
+import { endOf, NO_COST } from "../lib/state/tally.js";
+import { ago, aligned, paragraphs, printJson, printText, stdoutColumns, wrapped } from "./print.js";
 import { Sources } from "./sources.js";
-import { overviewText } from "./status-overview.js";
-import { runText } from "./status-run.js";
+
+const DAYS_SHOWN = 7;
+const LONGEST_BAR = 20;
+
+function unfinished(heading: string, { runs, count }: Unfinished, columns: number, details: (run: Run) => string[]) {
+  const entries = runs.flatMap((run) => [aligned([[run.issue_id, run.title]], columns), ...details(run)]);
+  return count > 0 && [`${heading} (${count})`, ...entries].join("\n");
+}
+
+function recentRuns({ recent, now }: Overview, columns: number): string {
+  const rows = recent.map((run) => [
+    run.issue_id,
+    words.resultOf(run) + (run.pull ? ` #${run.pull.number}` : ""),
+    words.costOrDash(run.usage),
+    ago(endOf(run), now),
+    run.title,
+  ]);
+  return `Recent\n${aligned(rows, columns)}`;
+}
+
+function figures(overview: Overview, columns: number): string {
+  const { lastDays, allTime } = overview;
+  const roles = words
+    .rolesOf(allTime)
+    .map(([role, spent]) => [`· ${role}`, ...[lastDays.by_role[role] ?? NO_COST, spent].map(words.costOrDash)]);
+  const rows = [...words.figureRows(overview), ...roles];
+  const periods = [words.LAST_DAYS, "All time"];
+  const sideBySide = aligned([["", ...periods], ...rows], Infinity);
+  if (sideBySide.split("\n").every((line) => line.length <= columns)) return `Results\n${sideBySide}`;
+  const alone = (place: number) => rows.map(([name = "", ...values]) => [name, values[place] ?? ""]);
+  return paragraphs(periods.map((period, place) => `${period}\n${aligned(alone(place), columns)}`));
+}
+
+function costByDay({ days }: Overview, columns: number): string | false {
+  const shown = days.slice(-DAYS_SHOWN);
+  const highest = Math.max(...shown.map(({ cost_usd }) => cost_usd));
+  const bar = (dollars: number) => "■".repeat(Math.ceil((dollars / highest) * Math.min(LONGEST_BAR, columns / 4)));
+  if (highest === 0) return false;
+  const rows = shown.map((day) => [words.shortDate(day.date), words.costOrDash(day), bar(day.cost_usd)]);
+  return `Cost by day (UTC)\n${aligned(rows, columns)}`;
+}
+
+export function overviewText(overview: Overview, columns: number): string {
+  if (words.isEmpty(overview)) return 'No runs yet. Label an issue, or try: harness run -m "what to change"';
+  const { waiting, active, recent, allTime, now } = overview;
+  const detail = (text: string | null) => (text ? [wrapped(oneLine(text), 4, columns)] : []);
+  return paragraphs([
+    waiting.count + active.count === 0 && "Nothing is active, and nothing waits for a person.",
+    unfinished("Waiting for a person", waiting, columns, (run) => [
+      ...detail(`${words.whyItWaits(run)} (${ago(words.since(run), now)})`),
+      // Never wrapped, so that it can be copied.
+      `    $ ${words.commandFor(run)}`,
+    ]),
+    unfinished("Active", active, columns, (run) => [
+      ...detail(dotted([words.progressOf(run), `started ${ago(run.started_at, now)}`])),
+      ...detail(words.delayOf(run)),
+    ]),
+    recent.length > 0 && recentRuns(overview, columns),
+    recent.length + allTime.calls > 0 && figures(overview, columns),
+    costByDay(overview, columns),
+  ]);
+}
+
+const TASK_WORDS: Record<Task["status"], string> = {
+  pending: "to do",
+  in_progress: "in progress",
+  completed: "✓ done",
+  failed: "✗ rejected",
+  blocked: "✗ blocked",
+};
+
+/** One run, beginning as `harness run` would end. */
+export function runText(run: Run, now: Date, columns: number): string {
+  const { pull, finished_at, attempt } = run;
+  const outcome = outcomeText(run);
+  const facts = [
+    run.status === "waiting" && !outcome.includes(commandFor(run)) && `In a terminal: ${commandFor(run)}`,
+    run.issue_url && `Issue: ${oneLine(run.issue_url)}`,
+    run.status !== "succeeded" && run.pr_url && `Pull request: ${oneLine(run.pr_url)}`,
+    dotted([
+      `Started ${ago(run.started_at, now)}`,
+      attempt > 1 && `attempt ${attempt}`,
+      finished_at && `ended ${ago(finished_at, now)}`,
+      pull && `#${pull.number} ${pull.closed_at ? `${pull.state} ${ago(pull.closed_at, now)}` : `is ${pull.state}`}`,
+    ]),
+  ];
+  const section = (heading: string, rows: string[][]) => rows.length > 0 && `${heading}\n${aligned(rows, columns)}`;
+  return paragraphs([
+    [outcome, ...facts.filter(Boolean)].join("\n  "),
+    section(
+      "Tasks",
+      liveTasks(run).map(({ task_id, status, title }) => [task_id, TASK_WORDS[status], title]),
+    ),
+    section(
+      "Reviews",
+      run.review_history.map(({ iteration, verdict, summary }) => [`${iteration}`, verdict, summary]),
+    ),
+    section(
+      "Cost",
+      Object.entries(run.usage.by_role).map(([role, spend]) => [
+        role,
+        costOrDash(spend),
+        counted(spend.calls, "call"),
+        `${grouped(spend.prompt_tokens + spend.completion_tokens)} tokens`,
+        spend.models.join(", "),
+      ]),
+    ),
+  ]);
+}
 
 export interface StatusOptions {
   config?: string;

@@ -1,9 +1,36 @@
 import { Failure } from "../lib/base/failure.js";
-import { traceText } from "../lib/report/trace-text.js";
-import { traceFolder, traceSchema, type Trace } from "../lib/run/trace.js";
+import { logText } from "../lib/report/escape.js";
+import { counted, dotted, duration } from "../lib/report/wording.js";
+import { traceFolder, traceSchema, type Trace, type TraceEvent } from "../lib/run/trace.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { printJson, printText } from "./print.js";
 import { Sources } from "./sources.js";
+
+const indent = (text: string, depth: number) => text.replace(/^(?=.)/gm, " ".repeat(depth));
+
+function eventText({ at, type, tool, arguments: args, ok, text }: TraceEvent): string {
+  const what = tool === undefined ? type : `${ok ? "→" : "✗"} ${tool} ${args}`;
+  return `${indent(`${at.slice(11, 19)} ${what}`, 2)}\n${indent(text.trim(), 6)}`;
+}
+
+/** One round, for a terminal. */
+export function traceText(trace: Trace, { withEvents }: { withEvents: boolean }): string {
+  const { schedule, events } = trace;
+  const facts = dotted([
+    trace.trace_id,
+    `attempt ${schedule.attempt}`,
+    `on ${schedule.commit.slice(0, 7)}`,
+    counted(trace.model_calls, "model call"),
+    duration(Date.parse(trace.finished_at) - Date.parse(trace.started_at)),
+    withEvents && events === null && "messages no longer kept",
+  ]);
+  const lines = [
+    `── ${trace.sequence}. ${trace.role}, ${schedule.purpose}: ${trace.result}`,
+    indent([facts, trace.summary, ...trace.errors.map((error) => `error: ${error}`)].filter(Boolean).join("\n"), 3),
+    ...(withEvents && events ? ["", ...events.map(eventText)] : []),
+  ];
+  return logText(lines.join("\n"));
+}
 
 export interface TraceOptions {
   round?: string;

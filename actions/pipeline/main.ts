@@ -10,7 +10,7 @@ export function main(packageRoot: string): Promise<void> {
   return runAction(packageRoot, async (host) => {
     if (asksForDoctor()) {
       setRunOutputs(host, null);
-      return (await import("../runner/doctor.js")).doctorStep(host);
+      return (await import("../lib/admin/doctor/action.js")).doctorStep(host);
     }
     const begun = await begin(host, readTrigger());
     if (!begun?.claim) return setRunOutputs(host, begun?.run ?? null);

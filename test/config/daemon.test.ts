@@ -1,9 +1,9 @@
 import { describe, expect, it } from "vitest";
+import { configText } from "../../actions/lib/admin/migrate/config.js";
+import { convertConfig } from "../../actions/lib/admin/migrate/convert-config.js";
 import { Secrets } from "../../actions/lib/base/secrets.js";
-import { convertConfig } from "../../actions/lib/config/convert.js";
 import { goDurationMs } from "../../actions/lib/config/daemon.js";
 import { parseConfig } from "../../actions/lib/config/parse.js";
-import { configText } from "../../actions/lib/legacy/config-text.js";
 
 const OLD = `server:
   poll_interval: 2m15s

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { scoreRows } from "../../actions/lib/report/eval.js";
-import { comparable, isResult, scoreOf } from "../../actions/lib/run/eval-score.js";
+import { comparable, isResult, scoreOf, scoreRows } from "../../actions/lib/admin/eval/score.js";
 
 const trial = (task, outcome, arm = "pipeline") => ({ task, arm, outcome, rounds: 2, cost_usd: 0.25 });
 

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { readLegacyFile } from "../../actions/lib/legacy/read.js";
+import { readLegacyFile } from "../../actions/lib/admin/migrate/read.js";
 import { insertion, oldDatabase, oldDump, oldRun, oldTask } from "../support/legacy.js";
 import { lacks } from "../support/programs.js";
 import { tempDir } from "../support/repository.js";

@@ -1,13 +1,11 @@
 import { describe, expect, it } from "vitest";
+import { actionOn, forRepository, importedRun, latestRows } from "../../actions/lib/admin/migrate/import.js";
+import { Times } from "../../actions/lib/admin/migrate/old-run.js";
+import { masked, rowsOf } from "../../actions/lib/admin/migrate/rows.js";
 import { Secrets } from "../../actions/lib/base/secrets.js";
 import { admissionOf, contentHash } from "../../actions/lib/features/queue/requests.js";
-import { masked } from "../../actions/lib/legacy/masking.js";
-import { rowsOf } from "../../actions/lib/legacy/rows.js";
-import { Times } from "../../actions/lib/legacy/times.js";
 import { runSchema } from "../../actions/lib/run/schema.js";
 import { cancel } from "../../actions/lib/run/transitions.js";
-import { actionOn, importedRun, latestRows } from "../../actions/lib/stages/migrate/imported-run.js";
-import { forRepository } from "../../actions/lib/stages/migrate/migrate.js";
 import { oldRun, oldTask } from "../support/legacy.js";
 import { aRun } from "../support/runs.js";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
-import { overviewText } from "../../actions/cli/status-overview.js";
+import { overviewText } from "../../actions/cli/status.js";
 import { dashboard } from "../../actions/lib/report/dashboard.js";
 import { hasEnded } from "../../actions/lib/run/transitions.js";
 import { overviewOf } from "../../actions/lib/state/overview.js";

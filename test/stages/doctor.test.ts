@@ -1,12 +1,12 @@
 import { describe, expect, it } from "vitest";
+import { versionFaults } from "../../actions/lib/admin/doctor/doctor.js";
+import { doctorSummary } from "../../actions/lib/admin/doctor/finding.js";
+import { checkRulesets } from "../../actions/lib/admin/doctor/github.js";
+import { checkModels } from "../../actions/lib/admin/doctor/models.js";
+import { checkWorkflow } from "../../actions/lib/admin/doctor/workflow.js";
+import { calling, parseSource } from "../../actions/lib/admin/init/init.js";
 import { Secrets } from "../../actions/lib/base/secrets.js";
 import { parseConfig } from "../../actions/lib/config/parse.js";
-import { doctorSummary } from "../../actions/lib/report/doctor.js";
-import { versionFaults } from "../../actions/lib/stages/doctor/git.js";
-import { checkModels } from "../../actions/lib/stages/doctor/models.js";
-import { checkRulesets } from "../../actions/lib/stages/doctor/rulesets.js";
-import { checkWorkflow } from "../../actions/lib/stages/doctor/workflow.js";
-import { calling, parseSource } from "../../actions/lib/stages/init/source.js";
 import { connectGitHub } from "../../actions/lib/trackers/github/github.js";
 import { startGitHub } from "../support/github/index.js";
 import { call, configFor, scriptedModel } from "../support/script.js";

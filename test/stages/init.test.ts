@@ -1,12 +1,9 @@
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
+import { init, parseSource, PLACEHOLDER, remainingSteps, starterConfig } from "../../actions/lib/admin/init/init.js";
 import { parseConfig } from "../../actions/lib/config/parse.js";
 import { Git } from "../../actions/lib/git/git.js";
-import { init } from "../../actions/lib/stages/init/init.js";
-import { parseSource, PLACEHOLDER } from "../../actions/lib/stages/init/source.js";
-import { starterConfig } from "../../actions/lib/stages/init/starter-config.js";
-import { remainingSteps } from "../../actions/lib/stages/init/steps.js";
 import { createRepository, writeFiles } from "../support/repository.js";
 import { ROOT, shipped } from "../support/shipped.js";
 

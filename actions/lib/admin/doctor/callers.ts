@@ -1,0 +1,115 @@
+import { lstat, mkdir, readdir, readFile, writeFile } from "node:fs/promises";
+import { dirname, join, posix } from "node:path";
+import { parse } from "yaml";
+import { z } from "zod";
+import { Failure, messageOf } from "../../base/failure.js";
+
+export const WORKFLOWS_DIR = ".github/workflows";
+
+const permissions = z.union([z.string(), z.record(z.string(), z.string())]).nullish();
+
+const workflowSchema = z.object({
+  on: z.union([
+    z.string().transform((event) => ({ [event]: null })),
+    z.array(z.string()).transform((events) => Object.fromEntries(events.map((event) => [event, null]))),
+    z.record(
+      z.string(),
+      z
+        .looseObject({ inputs: z.record(z.string(), z.unknown()).nullish() })
+        .nullable()
+        .catch(null),
+    ),
+  ]),
+  permissions,
+  jobs: z.record(
+    z.string(),
+    z.object({
+      if: z.coerce.string().default(""),
+      uses: z.string().default(""),
+      steps: z.array(z.object({ uses: z.string().default("") })).default([]),
+      permissions,
+    }),
+  ),
+});
+
+type Workflow = z.infer<typeof workflowSchema>;
+
+/** A workflow that starts runs. */
+export interface Caller {
+  path: string;
+  text: string;
+  on: Workflow["on"];
+  /** Of the job that starts them. */
+  condition: string;
+  /** Of the job that publishes. Null leaves them to the repository's default. */
+  permissions: string | Record<string, string> | null;
+}
+
+export function isWorkflowFile(path: string): boolean {
+  return posix.dirname(path) === WORKFLOWS_DIR && /\.ya?ml$/.test(path);
+}
+
+/** The workflow, or why it cannot be read. */
+export function parseWorkflow(text: string): Workflow | string {
+  try {
+    const parsed = workflowSchema.safeParse(parse(text.replace(/\r\n?/g, "\n"), { logLevel: "error" }));
+    return parsed.data ?? `\`${parsed.error.issues[0]?.path.join(".") || "on"}\` is missing or malformed`;
+  } catch (error) {
+    return messageOf(error).replace(/:?\n[^]*/, "");
+  }
+}
+
+function callerOf(path: string, text: string): Caller[] {
+  const workflow = parseWorkflow(text);
+  if (typeof workflow === "string") return [];
+  // A copy of Harness may have any name, so its one-job action is also known by the sweep beside it.
+  const isOneJob = (uses: string) => {
+    const [, repo, name = ""] = /^([^/]+\/([^/@]+))@/.exec(uses) ?? [];
+    return repo !== undefined && (/^harness$/i.test(name) || text.includes(`${repo}/actions/sweep@`));
+  };
+  const jobWith = (action: string) =>
+    Object.values(workflow.jobs).find(
+      ({ uses, steps }) =>
+        /\/\.github\/workflows\/harness\.yml(@|$)/.test(uses) ||
+        steps.some((step) => isOneJob(step.uses) || step.uses.includes(`/actions/${action}@`)),
+    );
+  const [starter, publisher] = [jobWith("plan"), jobWith("reconcile")];
+  if (!starter || !publisher) return [];
+  const granted = publisher.permissions ?? workflow.permissions ?? null;
+  return [{ path, text, on: workflow.on, condition: starter.if, permissions: granted }];
+}
+
+/** Takes workflows by their paths. */
+export function callersIn(workflows: Map<string, string>): Caller[] {
+  return [...workflows].flatMap(([path, text]) => callerOf(path, text));
+}
+
+/** A checkout's workflows by path, whether or not they are committed. */
+export async function workflowsIn(root: string): Promise<Map<string, string>> {
+  const names = await readdir(join(root, WORKFLOWS_DIR)).catch(() => []);
+  const paths = names.map((name) => `${WORKFLOWS_DIR}/${name}`).filter(isWorkflowFile);
+  const read = (path: string) => readFile(join(root, path), "utf8").catch(() => "");
+  return new Map(await Promise.all(paths.map(async (path) => [path, await read(path)] as const)));
+}
+
+export interface Written {
+  path: string;
+  written: boolean;
+}
+
+/** Writes the file, unless it or another that does its job exists. */
+export async function writeUnlessPresent(root: string, path: string, text: string, others: string[]): Promise<Written> {
+  for (const present of [...others, path]) {
+    if (await lstat(join(root, present)).catch(() => null)) return { path: present, written: false };
+  }
+  try {
+    await mkdir(dirname(join(root, path)), { recursive: true });
+    await writeFile(join(root, path), text, { flag: "wx" });
+    return { path, written: true };
+  } catch (error) {
+    throw new Failure(
+      "config",
+      `Could not write ${path}: ${messageOf(error)}. Mend that, and run \`harness init\` again.`,
+    );
+  }
+}

@@ -1,0 +1,76 @@
+import { z } from "zod";
+import { readCalls } from "../../agent/calls.js";
+import { toolSchema } from "../../agent/tools/tool.js";
+import type { Config } from "../../config/schema.js";
+import { createModel } from "../../model/client.js";
+import { isFallback, type Endpoint } from "../../model/endpoints.js";
+import type { Host } from "../../runtime/host.js";
+import { requireModels } from "../../runtime/settings.js";
+import { failed, failedBy, passed, type Verdict } from "./finding.js";
+
+const PATIENCE_MS = 120_000;
+/** A run waits minutes for a provider to come back. Someone is watching the doctor. */
+const BACKOFF = { firstMs: 100, maxMs: 500 };
+
+const schema = z.object({ word: z.string() });
+const ECHO = { name: "echo", description: "Repeats a word.", parameters: toolSchema(schema) };
+
+async function probe(endpoint: Endpoint, users: string, stop: AbortSignal): Promise<Verdict> {
+  const { model, baseUrl, section } = endpoint;
+  const who = `${model} at ${new URL(baseUrl).host} (${users})`;
+  const patience = AbortSignal.timeout(PATIENCE_MS);
+  try {
+    const reply = await createModel({ ...endpoint, backoff: BACKOFF }).chat({
+      messages: [{ role: "user", content: 'Call the tool echo with the word "ready".' }],
+      tools: [ECHO],
+      signal: AbortSignal.any([stop, patience]),
+    });
+    if (reply.kind === "overflow") {
+      return failed(
+        `${who} finds one sentence too long.`,
+        `Lower ${section}.max_tokens, or give the server more context.`,
+      );
+    }
+    const calls = readCalls(reply, [{ ...ECHO, schema }]);
+    if (calls.some(({ problem }) => problem === null)) return passed(`${who} called a tool.`);
+    if (reply.finishReason === "length") {
+      return failed(`${who} was cut off before it called a tool.`, `Raise ${section}.max_tokens.`);
+    }
+    const fix = `Set ${section}.model to one that calls tools, or switch tool calls on at the server.`;
+    return {
+      ...failed(`${who} answered without a usable tool call.`, fix),
+      output: reply.content.trim().slice(0, 300) || undefined,
+    };
+  } catch (error) {
+    if (!patience.aborted) return failedBy(error);
+    return failed(`${who} did not answer in ${PATIENCE_MS / 1000} s.`, `Check the server and ${section}.base_url.`);
+  }
+}
+
+/** With no key at all, the first line says enough. Otherwise each line is a fault. */
+function unresolved(error: unknown): Verdict {
+  const verdict = failedBy(error, "Set the key where Harness runs, or correct `agents` in the config.");
+  const [noKey] = /^No model key is set.*/.exec(verdict.detail) ?? [];
+  const fix = "In a terminal, export one. For the runner, run `gh secret set NAME` and pass it in the workflow.";
+  return noKey ? failed(noKey, fix) : verdict;
+}
+
+/** One tiny tool call for each different request that the roles and their fallbacks would send. */
+export async function checkModels(host: Host, config: Config): Promise<Verdict[]> {
+  let resolved;
+  try {
+    resolved = requireModels(host, config);
+  } catch (error) {
+    return [unresolved(error)];
+  }
+  const alike = new Map<string, { endpoint: Endpoint; users: string[] }>();
+  for (const endpoint of [...Object.values(resolved.endpoints), ...resolved.fallbacks]) {
+    const { role, backend, baseUrl, model, apiKey, headers, extraBody, maxTokens } = endpoint;
+    if (role === "analyst" && !config.agents.analyst.enabled) continue;
+    const key = JSON.stringify([backend, baseUrl, model, apiKey, headers, extraBody, maxTokens]);
+    const group = alike.get(key) ?? { endpoint, users: [] };
+    group.users.push(isFallback(endpoint) ? `${role}'s fallback` : role);
+    alike.set(key, group);
+  }
+  return Promise.all([...alike.values()].map(({ endpoint, users }) => probe(endpoint, users.join(", "), host.signal)));
+}

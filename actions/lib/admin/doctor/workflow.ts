@@ -1,0 +1,110 @@
+import type { Git } from "../../git/git.js";
+import { callersIn, isWorkflowFile, parseWorkflow, WORKFLOWS_DIR, type Caller } from "./callers.js";
+import { failed, orPassed, warning, type Verdict } from "./finding.js";
+
+const NEEDED = ["contents: write", "issues: write", "pull-requests: write", "actions: write"];
+const WANTED = {
+  "statuses: write": "the pull request gets no commit status",
+  "checks: read": "its failed checks are not followed up",
+};
+const TRIGGERS = {
+  issues: "a label starts nothing until a sweep",
+  issue_comment: "`/harness` commands are not heard",
+  pull_request_review: "a review that requests changes starts no fix",
+};
+
+export async function workflowsAt(git: Git, commit: string): Promise<Map<string, string>> {
+  const paths = (await git.listFiles(commit)).filter(isWorkflowFile);
+  const read = async (path: string) => [path, (await git.readFile(commit, path))?.toString() ?? ""] as const;
+  return new Map(await Promise.all(paths.map(read)));
+}
+
+/** A job's token has exactly what its workflow grants, and GitHub offers no way to ask the token itself. */
+function permissionFaults({ path, permissions }: Caller): (Verdict | false)[] {
+  const all = [...NEEDED, ...Object.keys(WANTED)].join(", ");
+  if (permissions === null) {
+    return [
+      warning(`${path} leaves its permissions to a default that may only read.`, `Add \`permissions: { ${all} }\`.`),
+    ];
+  }
+  const lacks = (permission: string) => {
+    const [scope = "", level] = permission.split(": ");
+    const granted = typeof permissions === "string" ? permissions.replace(/-all$/, "") : permissions[scope];
+    return granted !== level && granted !== "write";
+  };
+  const missing = NEEDED.filter(lacks).join(", ");
+  const fix = "Add that to its `permissions`.";
+  return [
+    missing !== "" && failed(`${path} does not grant \`${missing}\`.`, fix),
+    ...Object.entries(WANTED).map(
+      ([name, loss]) => lacks(name) && warning(`${path} does not grant \`${name}\`, so ${loss}.`, fix),
+    ),
+  ];
+}
+
+function callerFaults(caller: Caller, labels: string[]): (Verdict | false)[] {
+  const { path, on, condition } = caller;
+  const isNamed = (label: string) =>
+    ["'", '"'].some((quote) =>
+      condition.toLowerCase().includes(quote + label.toLowerCase().replaceAll("'", "''") + quote),
+    );
+  // A condition that takes the label from a variable cannot be judged here.
+  const unheard =
+    /label\.name/.test(condition) && !/\bvars\./.test(condition) ? labels.filter((label) => !isNamed(label)) : [];
+  const asInExample = "Copy it, and the job's `if`, from examples/harness.yml in Harness's repository.";
+  return [
+    !Object.hasOwn(on.workflow_dispatch?.inputs ?? {}, "issue") &&
+      failed(`${path} has no \`workflow_dispatch\` with the input \`issue\`, which retries need.`, asInExample),
+    unheard.length > 0 &&
+      failed(
+        `The \`if\` in ${path} does not name the label ${unheard.join(", ")}.`,
+        "Make it agree with `tracker.github.labels`.",
+      ),
+    ...permissionFaults(caller),
+    ...Object.entries(TRIGGERS).map(
+      ([event, loss]) => !(event in on) && warning(`${path} has no \`${event}\` trigger, so ${loss}.`, asInExample),
+    ),
+  ];
+}
+
+function noCaller(workflows: Map<string, string>): Verdict {
+  for (const [path, text] of workflows) {
+    const fault = /harness/i.test(path + text) && parseWorkflow(text);
+    if (typeof fault === "string") return failed(`${path} is not a valid workflow: ${fault}.`, "Mend it, and push it.");
+  }
+  const fix = "Run `harness init`, then commit and push.";
+  return failed(`No workflow in ${WORKFLOWS_DIR} on the default branch calls Harness.`, fix);
+}
+
+/** Takes the default branch's workflows and, in a terminal, those of the checkout. */
+export function checkWorkflow(
+  committed: Map<string, string>,
+  local: Map<string, string> | undefined,
+  labels: string[],
+): Verdict[] {
+  const isLive = callersIn(committed).length > 0;
+  const workflows = isLive ? committed : (local ?? committed);
+  const callers = callersIn(workflows);
+  if (callers.length === 0) return [noCaller(new Map([...committed, ...workflows]))];
+  // A job that has started has found its copy of Harness.
+  const ownerless = local && callers.find(({ text }) => /uses: ["']?OWNER\//.test(text));
+  const paths = callers.map(({ path }) => path).join(" and ");
+  const sweeps = [...workflows.values()].some(
+    (text) => /\/sweep(\.yml)?(@|$)/m.test(text) && /\bschedule\b/.test(text),
+  );
+  return orPassed(
+    [
+      !isLive && failed(`${paths} is not on the default branch yet.`, "Commit it and push it."),
+      ownerless !== undefined &&
+        failed(`${ownerless.path} still says OWNER.`, "Put the account that hosts Harness there."),
+      callers.length > 1 && warning(`${paths} each call Harness.`, "Keep one, unless they answer different events."),
+      ...callers.flatMap((caller) => callerFaults(caller, labels)),
+      !sweeps &&
+        warning(
+          "No schedule runs the sweep, so a stalled run stays so.",
+          "Add the `sweep` job of examples/harness.yml.",
+        ),
+    ],
+    `${paths} has the triggers, and grants the job's token all that it needs.`,
+  );
+}

@@ -1,0 +1,138 @@
+import { z } from "zod";
+import type { FailureCode } from "../../base/failure.js";
+import { cost, counted, dotted, duration, grouped } from "../../report/wording.js";
+import type { Run } from "../../run/schema.js";
+
+/** In the order in which a task meets them. The cheap one is first, so a time limit strands little. */
+export const ARMS = ["single", "pipeline"] as const;
+export type Arm = (typeof ARMS)[number];
+
+const amountsSchema = z.object({
+  rounds: z.number(),
+  reviews: z.number(),
+  calls: z.number(),
+  prompt_tokens: z.number(),
+  cached_tokens: z.number(),
+  completion_tokens: z.number(),
+  unpriced_tokens: z.number(),
+  cost_usd: z.number(),
+  duration_ms: z.number(),
+});
+
+/** What one arm made of one task. */
+export const trialSchema = amountsSchema.extend({
+  task: z.string(),
+  task_digest: z.string(),
+  arm: z.enum(ARMS),
+  /** `unscored`: a change was offered, and the task has no tests to run here. */
+  outcome: z.enum(["resolved", "false_success", "not_offered", "unscored"]),
+  /** Why nothing was offered, or what the hidden tests printed. */
+  detail: z.string(),
+  patch: z.string(),
+  /** The models that answered, a fallback among them. */
+  models: z.array(z.string()),
+  /** The folder that holds the run's branches and traces. */
+  repository: z.string(),
+});
+
+export type Trial = z.infer<typeof trialSchema>;
+type Amounts = z.infer<typeof amountsSchema>;
+
+export interface Score extends Amounts {
+  tasks: number;
+  offered: number;
+  /** These four are null where the tasks are not scored here, and a rate also where it would divide by 0. */
+  resolved: number | null;
+  false_successes: number | null;
+  /** Of the tasks. */
+  resolved_rate: number | null;
+  /** Of the changes offered. */
+  false_success_rate: number | null;
+}
+
+const NOT_THE_WORKS_DOING: FailureCode[] = [
+  "provider_down",
+  "model_refused",
+  "network",
+  "setup_failed",
+  "base_red",
+  "config",
+  "setting",
+  "sandbox",
+  "state",
+];
+
+/** An outage, a bad key or an interruption says nothing about a model. A spent budget or a question does. */
+export function isResult({ status, error_code }: Pick<Run, "status" | "error_code">): boolean {
+  const hasStopped = status === "succeeded" || status === "failed" || status === "waiting";
+  return hasStopped && !NOT_THE_WORKS_DOING.some((code) => code === error_code);
+}
+
+/** The trials of the tasks that have a result in every one of the arms, so that each arm has the same tasks. */
+export function comparable(trials: Trial[], arms: readonly Arm[]): Trial[] {
+  const done = new Set(trials.map(({ task, arm }) => `${task}/${arm}`));
+  return trials.filter(({ task }) => arms.every((arm) => done.has(`${task}/${arm}`)));
+}
+
+export function scoreOf(trials: Trial[], isScored: boolean): Score {
+  const count = (outcome: Trial["outcome"]) => trials.filter((trial) => trial.outcome === outcome).length;
+  const rate = (part: number, whole: number) => (isScored && whole > 0 ? part / whole : null);
+  const sum = (key: keyof Amounts) => [key, trials.reduce((total, trial) => total + trial[key], 0)];
+  const offered = trials.length - count("not_offered");
+  return {
+    tasks: trials.length,
+    offered,
+    resolved: isScored ? count("resolved") : null,
+    false_successes: isScored ? count("false_success") : null,
+    resolved_rate: rate(count("resolved"), trials.length),
+    false_success_rate: rate(count("false_success"), offered),
+    ...(Object.fromEntries(amountsSchema.keyof().options.map(sum)) as Amounts),
+  };
+}
+
+export const ARM_NAMES: Record<Arm, string> = { single: "single pass", pipeline: "pipeline" };
+
+const OUTCOME_NAMES: Record<Trial["outcome"], string> = {
+  resolved: "resolved",
+  false_success: "FALSE SUCCESS",
+  not_offered: "not offered",
+  unscored: "offered",
+};
+
+export const TRIAL_HEADINGS = ["Outcome", "Rounds", "Reviews", "Tokens", "Cost", "Time"];
+
+const tokensOf = (trial: Trial) => grouped(trial.prompt_tokens + trial.completion_tokens);
+
+export function trialCells(trial: Trial): string[] {
+  const price = trial.cost_usd === 0 && trial.unpriced_tokens > 0 ? "unknown" : cost(trial);
+  const counts = [trial.rounds, trial.reviews].map(String);
+  return [OUTCOME_NAMES[trial.outcome], ...counts, tokensOf(trial), price, duration(trial.duration_ms)];
+}
+
+export function trialLine(trial: Trial): string {
+  const { outcome, rounds, duration_ms } = trial;
+  return dotted([OUTCOME_NAMES[outcome], counted(rounds, "round"), `${tokensOf(trial)} tokens`, duration(duration_ms)]);
+}
+
+function share(part: number | null, whole: number): string {
+  if (part === null) return "not scored here";
+  return whole === 0 ? "0 of 0" : `${part} of ${whole} (${Math.round((100 * part) / whole)}%)`;
+}
+
+const FIGURES: Record<string, (score: Score) => string> = {
+  "Resolved, of tasks": ({ resolved, tasks }) => share(resolved, tasks),
+  "Offered, of tasks": ({ offered, tasks }) => share(offered, tasks),
+  "False successes, of offered": ({ false_successes, offered }) => share(false_successes, offered),
+  "Executor rounds": ({ rounds }) => grouped(rounds),
+  "Review rounds": ({ reviews }) => grouped(reviews),
+  "Tokens in": ({ prompt_tokens, cached_tokens }) => `${grouped(prompt_tokens)} (${grouped(cached_tokens)} cached)`,
+  "Tokens out": ({ completion_tokens }) => grouped(completion_tokens),
+  Cost: cost,
+  Time: ({ duration_ms }) => duration(duration_ms),
+};
+
+/** A row for each figure, and a column for each arm. */
+export function scoreRows(scores: [Arm, Score][]): string[][] {
+  const figures = Object.entries(FIGURES).map(([name, show]) => [name, ...scores.map(([, score]) => show(score))]);
+  return [["", ...scores.map(([arm]) => ARM_NAMES[arm])], ...figures];
+}

@@ -1,0 +1,112 @@
+import { Failure } from "../../base/failure.js";
+import type { Config } from "../../config/schema.js";
+import type { Request } from "../../features/queue/requests.js";
+import { GitError } from "../../git/git.js";
+import { localRunId } from "../../run/names.js";
+import type { Run } from "../../run/schema.js";
+import type { Host } from "../../runtime/host.js";
+import { currentSettings, type Settings } from "../../runtime/settings.js";
+import { remove } from "../../workspace/folders.js";
+import { Judge, type Flaw } from "./judge.js";
+import { isResult, type Arm, type Trial } from "./score.js";
+import { commitOf, copyBase, newRepository, patchBetween, type EvalTask } from "./task.js";
+
+export type Contender = (host: Host, request: Request, settings: Settings) => Promise<Run>;
+
+/** A trial that gave no result, and was paid for all the same. */
+export interface Miss {
+  reason: string;
+  cost_usd: number;
+}
+
+export interface Venue {
+  config: Config;
+  /** Makes an empty folder, which the caller removes. */
+  scratchDir(): Promise<string>;
+  hostIn(repository: string, config: Config): Host;
+}
+
+/** Nobody is there to approve a plan, and a config's branch and projects are those of another repository. */
+function configFor(config: Config, { commands }: EvalTask): Config {
+  return {
+    ...config,
+    plan: { ...config.plan, approval: "none" },
+    git: { ...config.git, base_branch: undefined },
+    projects: [],
+    setup: { ...config.setup, command: commands.setup ?? config.setup.command },
+    ci: { ...config.ci, command: commands.ci ?? config.ci.command },
+  };
+}
+
+/** One task, made ready for its trials. */
+export class Stand {
+  private constructor(
+    private readonly venue: Venue,
+    private readonly task: EvalTask,
+    private readonly source: Host,
+    private readonly base: string,
+    private readonly judge: Judge | null,
+  ) {}
+
+  /** A Failure means that the task cannot be tried on this machine now. */
+  static async with<T>(venue: Venue, task: EvalTask, use: (stand: Stand) => Promise<T>): Promise<T> {
+    const dir = await venue.scratchDir();
+    let judge: Judge | null = null;
+    try {
+      await newRepository(dir);
+      const config = configFor(venue.config, task);
+      const source = venue.hostIn(dir, config);
+      const base = await commitOf(source.git, await task.tree(source.git));
+      judge = task.hidden && (await Judge.open(source, config, base, task.hidden));
+      return await use(new Stand(venue, task, source, base, judge));
+    } catch (error) {
+      throw error instanceof GitError
+        ? new Failure("setting", `Its files could not be put together: ${error.message}`)
+        : error;
+    } finally {
+      await judge?.close();
+      await remove(dir);
+    }
+  }
+
+  async flaw(): Promise<Flaw | null> {
+    return this.judge && this.judge.flaw(this.task.fix);
+  }
+
+  /** Runs one arm in a new repository in `dir`. */
+  async try(arm: Arm, contender: Contender, dir: string): Promise<Trial | Miss> {
+    const { task, base } = this;
+    await copyBase(this.source.git, base, dir);
+    const host = this.venue.hostIn(dir, configFor(this.venue.config, task));
+    const issue = { id: localRunId(task.id), number: null, url: null, ...task.issue };
+    const started = performance.now();
+    const run = await contender(host, { issue, authority: "try_again", trigger: "cli" }, await currentSettings(host));
+    const duration_ms = Math.round(performance.now() - started);
+    if (!isResult(run)) {
+      const reason = host.signal.aborted ? "Interrupted." : (run.error ?? `The run is ${run.status}.`);
+      return { reason, cost_usd: run.usage.cost_usd };
+    }
+
+    const offer = run.status === "succeeded" ? await host.git.resolve(`refs/heads/${run.branch}`) : null;
+    const patch = offer === null ? "" : await patchBetween(host.git, base, offer);
+    const { by_role, rounds, calls, prompt_tokens, cached_tokens, completion_tokens, unpriced_tokens, cost_usd } =
+      run.usage;
+    return host.secrets.redactAll({
+      ...{ task: task.id, task_digest: task.digest, arm },
+      ...(await this.outcomeOf(run, patch)),
+      ...{ rounds, reviews: run.review_history.length, calls, prompt_tokens, cached_tokens, completion_tokens },
+      ...{ unpriced_tokens, cost_usd, duration_ms },
+      models: [...new Set(Object.values(by_role).flatMap(({ models }) => models))],
+      repository: dir,
+      patch,
+    });
+  }
+
+  private async outcomeOf(run: Run, patch: string): Promise<Pick<Trial, "outcome" | "detail">> {
+    // A research run succeeds with a report.
+    if (patch === "") return { outcome: "not_offered", detail: run.error ?? "It ended with no change." };
+    if (this.judge === null) return { outcome: "unscored", detail: "" };
+    const { passed, output } = await this.judge.rule(patch);
+    return { outcome: passed ? "resolved" : "false_success", detail: output };
+  }
+}
