@@ -15,13 +15,13 @@ import {
   TRIAL_HEADINGS,
   trialCells,
   type Arm,
+  type EvalTrial,
   type Score,
-  type Trial,
 } from "../lib/admin/eval/score.js";
 import { singlePass } from "../lib/admin/eval/single-pass.js";
 import { predictionsBesides, predictionsOf, readInstances } from "../lib/admin/eval/swe-bench.js";
 import { digestOfFolder, readTaskFolder } from "../lib/admin/eval/task-folder.js";
-import { digestOf, type EvalTask } from "../lib/admin/eval/task.js";
+import { taskDigest, type EvalTask } from "../lib/admin/eval/task.js";
 import { Stand, type Contender, type Venue } from "../lib/admin/eval/trial.js";
 import { Failure, messageOf } from "../lib/base/failure.js";
 import { clip } from "../lib/base/text.js";
@@ -34,7 +34,7 @@ import type { Host } from "../lib/runtime/host.js";
 import { ownFolder } from "../lib/runtime/own-folder.js";
 import { requireModels } from "../lib/runtime/settings.js";
 import { localHost } from "../lib/runtime/terminal/hosts.js";
-import { EXIT, terminalAt, type Basics } from "../lib/runtime/terminal/terminal.js";
+import { EXIT, terminalAt, type CliProcess } from "../lib/runtime/terminal/terminal.js";
 import { runToEnd } from "./orders.js";
 import { aligned, paragraphs, printJson, printText } from "./print.js";
 
@@ -57,8 +57,8 @@ function choose(tasks: EvalTask[], patterns: string[] = []): EvalTask[] {
   return tasks.filter(({ id }) => patterns.length === 0 || patterns.some((pattern) => matches(id, pattern)));
 }
 
-export async function openSuite({ shared }: Basics, given: string | undefined, options: EvalOptions): Promise<Suite> {
-  const path = resolve(given ?? join(shared.packageRoot, "evals"));
+export async function openSuite(cli: CliProcess, given: string | undefined, options: EvalOptions): Promise<Suite> {
+  const path = resolve(given ?? join(cli.packageRoot, "evals"));
   const stats = await stat(path).catch((error: unknown) => {
     throw new Failure(
       "config",
@@ -75,21 +75,21 @@ export async function openSuite({ shared }: Basics, given: string | undefined, o
   }
   const mirror = existsSync(options.repos) ? resolve(options.repos) : null;
   const tasks = isSweBench
-    ? await readInstances(path, { repos: mirror ?? options.repos, testCommand, signal: shared.signal })
+    ? await readInstances(path, { repos: mirror ?? options.repos, testCommand, signal: cli.signal })
     : await readTaskFolder(path);
   const answers = mirror === null ? [path] : [path, mirror];
   return { tasks, chosen: choose(tasks, options.task), isSweBench, answers };
 }
 
 /** Each repository is worked on as `harness run --config` would. The sandbox covers the `answers`. */
-export function venueOf(basics: Basics, config: Config, answers: string[]): Venue {
+export function venueOf(cli: CliProcess, config: Config, answers: string[]): Venue {
   return {
     config,
-    scratchDir: () => ownFolder(basics.root),
+    scratchDir: () => ownFolder(cli.root),
     hostIn(dir, own) {
       const git = new Git(join(dir, ".git"));
       const configFile = { name: "the evaluation's config", bytes: Buffer.from(JSON.stringify(own)) };
-      return { ...localHost(terminalAt({ dir, git, commonDir: git.dir }, basics, answers)), configFile };
+      return localHost(terminalAt({ dir, git, commonDir: git.dir }, { ...cli, configFile }, answers));
     },
   };
 }
@@ -110,8 +110,8 @@ async function flawOf(venue: Venue, task: EvalTask, signal: AbortSignal): Promis
   }
 }
 
-export async function verify({ shared }: Basics, venue: Venue, chosen: EvalTask[], options: EvalOptions) {
-  const { log, secrets, signal } = shared;
+export async function verifyTasks(cli: CliProcess, venue: Venue, chosen: EvalTask[], options: EvalOptions) {
+  const { log, secrets, signal } = cli;
   if (chosen.some(({ hidden }) => hidden === null)) {
     throw new Failure("config", "--verify runs the tests, so a SWE-bench file needs --test-command.");
   }
@@ -149,7 +149,7 @@ function modelsText({ version, models, trials }: EvalReport): string {
   return `Harness ${version} on ${named}.${others.length > 0 ? ` Also answered: ${others.join(", ")}.` : ""}`;
 }
 
-function trialsText(trials: Trial[]): string {
+function trialsText(trials: EvalTrial[]): string {
   const rows = trials.map((trial) => [trial.task, ARM_NAMES[trial.arm], ...trialCells(trial)]);
   return aligned([["Task", "Arm", ...TRIAL_HEADINGS], ...rows], Infinity);
 }
@@ -203,17 +203,21 @@ const CONTENDERS: Record<Arm, Contender> = {
 };
 
 /** What is being measured. Its name differs whenever results would not be comparable. */
-async function subjectOf(host: Host, config: Config, { testCommand }: EvalOptions) {
-  const manifest: unknown = JSON.parse(await readFile(join(host.packageRoot, "package.json"), "utf8"));
+async function subjectOf(
+  host: Pick<Host, "machine" | "log" | "secrets">,
+  config: Config,
+  { testCommand }: EvalOptions,
+) {
+  const manifest: unknown = JSON.parse(await readFile(join(host.machine.packageRoot, "package.json"), "utf8"));
   const { version } = z.object({ version: z.string() }).parse(manifest);
   const { endpoints, notices } = requireModels(host, config);
   for (const notice of notices) host.log.info(notice);
   const { analyst, planner, executor, reviewer } = endpoints;
   const used = [...(config.agents.analyst.enabled ? [analyst] : []), planner, executor, reviewer];
-  const prompts = await digestOfFolder(join(host.packageRoot, "agents"));
+  const prompts = await digestOfFolder(join(host.machine.packageRoot, "agents"));
   // The daily limit decides only how many trials start, so raising it keeps those that were paid for.
   const settings = { ...config, budget: { ...config.budget, max_usd_per_day: null } };
-  const digest = digestOf([
+  const digest = taskDigest([
     version,
     prompts,
     settings,
@@ -237,23 +241,23 @@ async function writePredictions(results: Results, tasks: EvalTask[], arm: Arm, n
   return results.write(file, others + predictionsOf(stored, `harness-${arm}-${name}`));
 }
 
-export async function evalTasks(basics: Basics, path: string | undefined, options: EvalOptions): Promise<number> {
-  const { log, secrets, signal, configFile } = basics.shared;
+export async function evalTasks(cli: CliProcess, path: string | undefined, options: EvalOptions): Promise<number> {
+  const { log, secrets, signal, configFile } = cli;
   const deadline = Date.now() + (options.minutes ?? Infinity) * 60_000;
   const { config, notices } = parseConfig(configFile?.bytes ?? null, configFile?.name ?? CONFIG_PATH);
   for (const notice of notices) log.info(notice);
-  const suite = await openSuite(basics, path, options);
-  const venue = venueOf(basics, config, suite.answers);
+  const suite = await openSuite(cli, path, options);
+  const venue = venueOf(cli, config, suite.answers);
   // A missing sandbox or key is found before anything is written.
-  const host = venue.hostIn(basics.root, config);
-  await host.sandbox(config);
-  if (options.verify) return verify(basics, venue, suite.chosen, options);
+  const host = venue.hostIn(cli.root, config);
+  await host.machine.sandbox(config);
+  if (options.verify) return verifyTasks(cli, venue, suite.chosen, options);
 
   const { name, ...subject } = await subjectOf(host, config, options);
   const results = await Results.open(resolve(options.out, name));
   log.info(`Results are kept in ${results.dir}`);
   const arms = options.arm ? [options.arm] : ARMS;
-  const besideResults = venueOf(basics, config, [...suite.answers, results.dir]);
+  const besideResults = venueOf(cli, config, [...suite.answers, results.dir]);
   const programme = { tasks: suite.chosen, arms, contenders: CONTENDERS, jobs: options.jobs, deadline };
   const { trials, missing } = await evaluate(besideResults, { ...programme, results, log, signal });
 

@@ -1,5 +1,12 @@
 import type { Written } from "../lib/admin/doctor/callers.js";
-import { init, parseSource, PLACEHOLDER, remainingSteps, type Initialised, type Step } from "../lib/admin/init/init.js";
+import {
+  init,
+  parseSource,
+  PLACEHOLDER,
+  remainingSteps,
+  type Initialised,
+  type SetupStep,
+} from "../lib/admin/init/init.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { printJson, printText } from "./print.js";
 
@@ -9,7 +16,7 @@ export interface InitOptions {
   json?: boolean;
 }
 
-function initText({ workflow, config, commands }: Initialised, steps: Step[]): string {
+function initText({ workflow, config, commands }: Initialised, steps: SetupStep[]): string {
   const file = ({ path, written }: Written) => (written ? `Wrote ${path}` : `${path} exists, and is left as it is.`);
   const inferred = [`  setup: ${commands.setup ?? "none found"}`, `  ci:    ${commands.ci ?? "none found"}`];
   return [
@@ -22,11 +29,16 @@ function initText({ workflow, config, commands }: Initialised, steps: Step[]): s
   ].join("\n");
 }
 
-export async function initialise({ checkout, shared }: Terminal, options: InitOptions): Promise<number> {
+export async function initialise(terminal: Terminal, options: InitOptions): Promise<number> {
   const source = options.from === undefined ? PLACEHOLDER : parseSource(options.from);
-  const done = await init({ packageRoot: shared.packageRoot, checkout, source, oneJob: options.oneJob ?? false });
+  const done = await init({
+    packageRoot: terminal.packageRoot,
+    checkout: terminal.checkout,
+    source,
+    oneJob: options.oneJob ?? false,
+  });
   const steps = remainingSteps(done, source);
-  if (options.json) printJson({ ...done, steps }, shared.secrets);
-  else printText(initText(done, steps), shared.secrets);
+  if (options.json) printJson({ ...done, steps }, terminal.secrets);
+  else printText(initText(done, steps), terminal.secrets);
   return EXIT.succeeded;
 }

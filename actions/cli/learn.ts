@@ -18,13 +18,13 @@ const HEADINGS = { local: "Local runs", github: "Runs on GitHub" };
 
 /** Local runs and those on GitHub have a state branch each, and so a proposal each. */
 export async function learnAll(terminal: Terminal, { push, json }: LearnOptions): Promise<number> {
-  const { log, secrets } = terminal.shared;
+  const { log, secrets } = terminal;
   const sources = await Sources.open(terminal);
   const branches = push ? await pushTarget(terminal.checkout, sources) : null;
   const [local, hub] = await sources.hosts();
   const passes = [
     () => learn(local, sources.settings, { github: hub?.github ?? null, branches }),
-    ...(hub ? [async () => learn(hub, await currentSettings(hub))] : []),
+    ...(hub ? [async () => learn(hub, await currentSettings(hub.repo))] : []),
   ];
 
   const reports: LearnReport[] = [];

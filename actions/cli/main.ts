@@ -199,7 +199,7 @@ export function addEval(harness: Command, packageRoot: string): void {
     .option("--config <file>", "read the models and limits from this file, in place of the defaults")
     .option("--json", "print the report as JSON")
     .action((path: string | undefined, options: EvalOptions) =>
-      inProcess(packageRoot, options, async (basics) => (await import("./eval.js")).evalTasks(basics, path, options)),
+      inProcess(packageRoot, options, async (cli) => (await import("./eval.js")).evalTasks(cli, path, options)),
     );
 }
 

@@ -1,11 +1,11 @@
 import { Failure, messageOf } from "../lib/base/failure.js";
-import { moveJournal, type Backend } from "../lib/features/memory/journal.js";
+import { moveJournal, type JournalBackend } from "../lib/features/memory/journal.js";
 import { readKnowledge } from "../lib/features/memory/knowledge.js";
 import { PastDecisions, type PastDecision } from "../lib/features/memory/recall.js";
 import { recordText } from "../lib/features/memory/record.js";
 import { recover, recoverySummary } from "../lib/features/memory/restore.js";
 import { indexText } from "../lib/features/memory/run-index.js";
-import { asksOf } from "../lib/features/memory/snapshot.js";
+import { pendingAsks } from "../lib/features/memory/snapshot.js";
 import { issuesRemembered } from "../lib/features/memory/storage.js";
 import { oneLine } from "../lib/report/escape.js";
 import type { Host } from "../lib/runtime/host.js";
@@ -21,15 +21,15 @@ export interface ShowOptions {
 }
 
 export interface MoveOptions {
-  to?: Backend;
+  to?: JournalBackend;
   config?: string;
   json?: boolean;
 }
 
 export async function show(terminal: Terminal, target: string, { record: name, json }: ShowOptions): Promise<number> {
-  const { secrets, log } = terminal.shared;
+  const { secrets, log } = terminal;
   const { host, view, run } = await (await Sources.open(terminal)).find(target);
-  const { restored, held } = await recover(host, (await currentSettings(host)).config, view, run);
+  const { restored, held } = await recover(host, (await currentSettings(host.repo)).config, view, run);
   const own = held.filter(({ record }) => record.trace_id === run.trace_id);
   const journal = run.journal
     .flatMap((made) => own.filter(({ record }) => record.name === made))
@@ -46,7 +46,7 @@ export async function show(terminal: Terminal, target: string, { record: name, j
     return EXIT.succeeded;
   }
 
-  const asks = asksOf(run);
+  const asks = pendingAsks(run);
   const listing = (title: string, lines: string[]) => (lines.length > 0 ? [`${title}:`, ...lines].join("\n- ") : "");
   const blocks = [
     `${run.issue_id}: ${run.journal.length === 0 ? "its journal has no record yet" : recoverySummary(restored)}`,
@@ -76,13 +76,13 @@ async function issuesOf(sources: Sources, targets: string[]): Promise<{ host: Ho
 }
 
 export async function move(terminal: Terminal, targets: string[], { to, json }: MoveOptions): Promise<number> {
-  const { secrets, signal } = terminal.shared;
+  const { secrets, signal } = terminal;
   const configs = new Map<Host, Awaited<ReturnType<typeof currentSettings>>>();
   const results = [];
   const issues = await issuesOf(await Sources.open(terminal), targets);
   for (const { host, id } of issues) {
     if (signal.aborted) break;
-    if (!configs.has(host)) configs.set(host, await currentSettings(host));
+    if (!configs.has(host)) configs.set(host, await currentSettings(host.repo));
     const { config } = configs.get(host)!;
     const backend = to ?? config.memory.journal;
     if (targets.length === 0 && backend === "comments" && host.github === null) continue;
@@ -121,7 +121,7 @@ export async function searchMemory(terminal: Terminal, words: string[], { limit,
   const found = past.search(words);
   const decisions = found.slice(0, limit);
 
-  const { secrets } = terminal.shared;
+  const { secrets } = terminal;
   const rest = found.length > limit ? [`${found.length - limit} more. Raise --limit to see them.`] : [];
   const none = past.size === 0 ? "No run has left a decision yet." : "No past decision bears on that.";
   if (json) printJson({ total: found.length, decisions }, secrets);

@@ -25,7 +25,7 @@ export interface MigrateOptions {
 }
 
 /** What the daemon was given may have found its way into its error messages. */
-function learnSecrets({ shared: { secrets, env } }: Terminal, { config }: LegacyFiles): void {
+function learnSecrets({ secrets, env }: Terminal, { config }: LegacyFiles): void {
   if (config === null) return;
   const { dropped, config: settings } = config.conversion;
   for (const secret of dropped.flatMap(({ key, value }) => credentialsIn(value, key))) secrets.add(secret);
@@ -36,7 +36,7 @@ function learnSecrets({ shared: { secrets, env } }: Terminal, { config }: Legacy
 async function destinationsOf(terminal: Terminal, rows: Row[], old: Config | undefined, options: MigrateOptions) {
   if (rows.length === 0) return [];
   const local = localHost(terminal);
-  const { config } = await currentSettings(local);
+  const { config } = await currentSettings(local.repo);
   const trackers = [config, old].flatMap((settings) => settings?.tracker ?? []);
   const labels = [...new Set(trackers.flatMap(({ github }) => github.labels))];
   const folders = new Set(trackers.map(({ local_dir }) => resolve(terminal.checkout.dir, local_dir)).reverse());
@@ -45,7 +45,7 @@ async function destinationsOf(terminal: Terminal, rows: Row[], old: Config | und
 
   const hub = options.local || rows.every(isLocal) ? null : await githubHost(terminal, config);
   if (hub === null) return [here];
-  const repo = String(hub.links.repoUrl).split("/").slice(-2).join("/");
+  const repo = String(hub.repo.url).split("/").slice(-2).join("/");
   const names = [repo, ...(options.renamedFrom ? [options.renamedFrom] : [])];
   const there: Destination = {
     host: hub,
@@ -53,14 +53,14 @@ async function destinationsOf(terminal: Terminal, rows: Row[], old: Config | und
       rows.filter((row) => !isLocal(row)),
       names,
     ),
-    issues: await hub.github.labelled(labels, config.tracker.github.active_states),
+    issues: (await hub.tracker.ready({ ...config.tracker, github: { ...config.tracker.github, labels } })).issues,
   };
   return [there, { ...here, rows: rows.filter(isLocal) }].filter((destination) => destination.rows.length > 0);
 }
 
 export async function migrate(terminal: Terminal, named: string[], options: MigrateOptions): Promise<number> {
-  const { checkout, shared } = terminal;
-  const { log, secrets } = shared;
+  const { checkout } = terminal;
+  const { log, secrets } = terminal;
   const times = new Times(options.timeZone ?? "UTC");
   const files = await readLegacyFiles(named, checkout.dir, options.config);
   if (options.out !== undefined && files.config === null)
@@ -74,7 +74,7 @@ export async function migrate(terminal: Terminal, named: string[], options: Migr
   const migrateAll = async (dryRun: boolean) => {
     const branches: MigrationReport["branches"] = [];
     for (const destination of destinations)
-      branches.push({ repository: destination.host.links.repoUrl, ...(await migrateTo(destination, { dryRun })) });
+      branches.push({ repository: destination.host.repo.url, ...(await migrateTo(destination, { dryRun })) });
     return branches;
   };
   // Whatever would stop one of the writes is met before the first.

@@ -23,7 +23,7 @@ export interface Manner {
 /** A missing key or sandbox is found before anything is written. */
 export async function requireReadiness({ host, settings }: Pick<Order, "host" | "settings">): Promise<void> {
   requireModels(host, settings.config);
-  await host.sandbox(settings.config);
+  await host.machine.sandbox(settings.config);
 }
 
 export async function runToEnd({ host, settings, request }: Order, { waits }: Manner): Promise<Run> {

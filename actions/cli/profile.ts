@@ -39,12 +39,12 @@ async function writeNew(root: string, name: string, text: string): Promise<void>
 }
 
 export async function createProfile(terminal: Terminal, written: string, options: ProfileOptions): Promise<number> {
-  const { checkout, shared } = terminal;
+  const { checkout } = terminal;
   const name = written.replace(/\.md$/i, "");
   if (!PROFILE_NAME.test(name) || profileNameOf(profilePath(name)) === null) {
     throw new Failure("config", `"${written}" cannot name a profile. Use one word with no folder, such as backend.`);
   }
-  const { config, commit: defaultTip } = await currentSettings(localHost(terminal));
+  const { config, commit: defaultTip } = await currentSettings(localHost(terminal).repo);
   const commit = (await checkout.git.resolve("HEAD")) ?? defaultTip;
   const project = config.projects.find((one) => one.name === name || one.profile === name) ?? null;
   const paths = options.path ?? project?.paths ?? [];
@@ -56,11 +56,11 @@ export async function createProfile(terminal: Terminal, written: string, options
   }
 
   const commands = await resolveCommands(checkout.git, commit, withCommands(config, project));
-  const builtIn = await builtInProfiles(shared.packageRoot);
-  const text = shared.secrets.redact(draftProfile({ paths, files, commands, builtIn }));
+  const builtIn = await builtInProfiles(terminal.packageRoot);
+  const text = terminal.secrets.redact(draftProfile({ paths, files, commands, builtIn }));
   await writeNew(checkout.dir, name, text);
   const path = profilePath(name);
-  if (options.json) printJson({ name, path, text }, shared.secrets);
-  else printText(`Drafted ${path}. Edit it, then commit it to the default branch.`, shared.secrets);
+  if (options.json) printJson({ name, path, text }, terminal.secrets);
+  else printText(`Drafted ${path}. Edit it, then commit it to the default branch.`, terminal.secrets);
   return EXIT.succeeded;
 }

@@ -1,39 +1,54 @@
 import { Failure } from "../lib/base/failure.js";
 import type { Config } from "../lib/config/schema.js";
-import { pushPullBranch } from "../lib/features/publish/commits.js";
 import { conventionAt } from "../lib/features/publish/convention.js";
-import { announce, noteRefusal, pullDraft, verdictOn } from "../lib/features/publish/pull-request.js";
+import { pushPullBranch } from "../lib/features/publish/pull-branch.js";
+import { announce, noteRefusal, pullDraft, statusOfRun } from "../lib/features/publish/pull-request.js";
 import { stored } from "../lib/features/queue/requests.js";
 import { RemoteBranches } from "../lib/git/remote-branches.js";
 import type { Run } from "../lib/run/schema.js";
 import type { Host } from "../lib/runtime/host.js";
-import { remoteUrlOf, type Checkout } from "../lib/runtime/terminal/checkout.js";
+import { remoteUrlOf, type UserCheckout } from "../lib/runtime/terminal/checkout.js";
 import type { GitHub } from "../lib/trackers/github/github.js";
 import type { Sources } from "./sources.js";
 
 /** Where `--push` pushes. Throws when there is nowhere. */
-export async function pushTarget(checkout: Checkout, sources: Sources): Promise<RemoteBranches> {
+export async function pushTarget(checkout: UserCheckout, sources: Sources): Promise<RemoteBranches> {
   const { local, settings } = sources;
   const { remote } = settings.config.git;
   const hub = await sources.github();
   const url = await remoteUrlOf(checkout, remote);
-  const branches = hub ? hub.branches.from(local.git) : url && new RemoteBranches(local.git, { url, token: null });
+  const branches = hub
+    ? hub.repo.branches.from(local.repo.git)
+    : url && new RemoteBranches(local.repo.git, { url, token: null });
   if (!branches) throw new Failure("config", `--push needs the remote "${remote}". Add it, or set git.remote.`);
   return branches;
 }
 
-async function openPull(local: Host, github: GitHub, config: Config, run: Run, head: string): Promise<string> {
-  const { git, secrets, log } = local;
+async function openPull(
+  local: Pick<Host, "repo" | "github" | "log" | "secrets">,
+  github: GitHub,
+  config: Config,
+  run: Run,
+  head: string,
+): Promise<string> {
+  const { repo, secrets, log } = local;
   const note = (text: string) => log.warn(`${run.issue_id}: ${text}`);
-  const desk = { git, secrets, github, config, note, convention: await conventionAt(local, run.base_commit, config) };
-  const url = await github.publish(await pullDraft(desk, run));
-  if (config.pull_request.status) await github.setStatus(verdictOn(run, head, url)).catch(noteRefusal(note));
-  await announce(github, url, desk);
+  const context = {
+    repo,
+    secrets,
+    github,
+    config,
+    note,
+    convention: await conventionAt(local, run.base_commit, config),
+  };
+  const url = await github.publish(await pullDraft(context, run));
+  if (config.pull_request.status) await github.setStatus(statusOfRun(run, head, url)).catch(noteRefusal(note));
+  await announce(github, url, context);
   return url;
 }
 
 /** Makes what `--push` does to a local run that has succeeded, now or earlier. */
-export async function publisher(checkout: Checkout, sources: Sources): Promise<(run: Run) => Promise<Run>> {
+export async function publisher(checkout: UserCheckout, sources: Sources): Promise<(run: Run) => Promise<Run>> {
   const { local } = sources;
   const branches = await pushTarget(checkout, sources);
   const hub = await sources.github();

@@ -18,7 +18,7 @@ export interface RunOptions {
 }
 
 export async function run(terminal: Terminal, targets: string[], options: RunOptions): Promise<number> {
-  const { log, secrets } = terminal.shared;
+  const { log, secrets } = terminal;
   const namesIssues = targets.length > 0 || options.message !== undefined;
   if (options.watch && namesIssues) throw new Failure("config", "--watch runs every ready issue. Name none beside it.");
   const sources = await Sources.open(terminal);

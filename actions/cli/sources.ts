@@ -1,18 +1,17 @@
 import { readFile } from "node:fs/promises";
-import { basename, join, resolve } from "node:path";
+import { basename, join } from "node:path";
 import { Failure } from "../lib/base/failure.js";
 import { once } from "../lib/base/once.js";
 import { CONFIG_PATH } from "../lib/config/parse.js";
-import { activeIssue } from "../lib/features/queue/amend.js";
 import { readyRequests, type Request } from "../lib/features/queue/requests.js";
-import { githubRunId, localRunId } from "../lib/run/names.js";
+import { githubRunId, issueNumberIn, localRunId } from "../lib/run/names.js";
 import type { Run } from "../lib/run/schema.js";
-import type { GitHubHost, Host } from "../lib/runtime/host.js";
+import type { Host } from "../lib/runtime/host.js";
 import { currentSettings, type Settings } from "../lib/runtime/settings.js";
-import { githubHost, localHost } from "../lib/runtime/terminal/hosts.js";
+import { GITHUB_ISSUES, ISSUE_SOURCES, localHost } from "../lib/runtime/terminal/hosts.js";
 import type { Terminal } from "../lib/runtime/terminal/terminal.js";
 import type { StateView } from "../lib/state/view.js";
-import { issueFromSentence, listLocalIssues, readLocalIssue } from "../lib/trackers/local/issues.js";
+import { issueFromSentence } from "../lib/trackers/local/issues.js";
 
 /** An issue to run, and where. */
 export interface Order {
@@ -21,14 +20,11 @@ export interface Order {
   request: Request;
 }
 
-function issueNumberIn(target: string): number | null {
-  const digits = /^(?:#|GH-)?(\d+)$/i.exec(target)?.[1];
-  return digits === undefined ? null : Number(digits);
-}
-
-/** The two places that a terminal takes issues from: Markdown files, and the repository on GitHub. */
+/** Everywhere that a terminal takes issues from: Markdown files, and each of `ISSUE_SOURCES`. */
 export class Sources {
-  readonly github = once(() => githubHost(this.terminal, this.settings.config));
+  private readonly openers = new Map(
+    ISSUE_SOURCES.map((source) => [source, once(() => source.open(this.terminal, this.settings.config))]),
+  );
 
   private constructor(
     private readonly terminal: Terminal,
@@ -38,11 +34,11 @@ export class Sources {
 
   static async open(terminal: Terminal): Promise<Sources> {
     const local = localHost(terminal);
-    const settings = await currentSettings(local);
+    const settings = await currentSettings(local.repo);
     for (const notice of settings.notices) local.log.info(notice);
-    if (local.configFile === null) {
+    if (local.repo.configFile === null) {
       const onDisk = await readFile(join(terminal.checkout.dir, CONFIG_PATH), "utf8").catch(() => null);
-      const committed = (await local.git.readFile(settings.commit, CONFIG_PATH))?.toString() ?? "";
+      const committed = (await local.repo.git.readFile(settings.commit, CONFIG_PATH))?.toString() ?? "";
       if (onDisk !== null && onDisk.replaceAll("\r", "") !== committed.replaceAll("\r", "")) {
         local.log.warn(
           `Your ${CONFIG_PATH} differs from the default branch's, which is the one used. Commit it, or pass --config.`,
@@ -52,21 +48,25 @@ export class Sources {
     return new Sources(terminal, local, settings);
   }
 
-  private async hostOfNumber(number: number): Promise<GitHubHost> {
-    const host = await this.github();
-    if (host !== null) return host;
-    throw new Failure(
-      "config",
-      `Issue ${number} needs a repository on GitHub. Add a remote, or set tracker.github.repo.`,
-    );
+  /** The repository on GitHub, which `--push` publishes to. */
+  github() {
+    return this.openers.get(GITHUB_ISSUES)!() as ReturnType<typeof GITHUB_ISSUES.open>;
+  }
+
+  private async locate(target: string): Promise<{ host: Host; id: string }> {
+    for (const [source, open] of this.openers) {
+      const id = source.runIdOf(target);
+      if (id === null) continue;
+      const host = await open();
+      if (host === null) throw new Failure("config", source.missing(target));
+      return { host, id };
+    }
+    return { host: this.local, id: /\.md$/i.test(target) ? localRunId(basename(target)) : target };
   }
 
   /** A run that exists, by its id, its issue's number or its issue's file. */
   async find(target: string): Promise<{ host: Host; view: StateView; run: Run }> {
-    const number = issueNumberIn(target);
-    const host = number === null ? this.local : await this.hostOfNumber(number);
-    const localId = /\.md$/i.test(target) ? localRunId(basename(target)) : target;
-    const id = number === null ? localId : githubRunId(number);
+    const { host, id } = await this.locate(target);
     const view = await host.store.read();
     const run = (await view.run(id)) ?? (await view.archivedRun(id));
     if (run !== null) return { host, view, run };
@@ -93,28 +93,26 @@ export class Sources {
     };
     if (sentence !== undefined) add(this.local, this.settings, issueFromSentence(sentence));
     for (const target of targets) {
-      const number = issueNumberIn(target);
-      if (number === null) {
-        add(this.local, this.settings, await readLocalIssue(target));
-        continue;
-      }
-      const host = await this.hostOfNumber(number);
-      const settings = await currentSettings(host);
-      add(host, settings, await activeIssue(host.github, number, settings.config));
+      const { host } = await this.locate(target);
+      const settings = host === this.local ? this.settings : await currentSettings(host.repo);
+      add(host, settings, await host.tracker.named(target, settings.config.tracker));
     }
     return [...orders.values()];
   }
 
-  /** The local source, and GitHub where it can be reached. */
-  readonly hosts = once(async (): Promise<[Host] | [Host, GitHubHost]> => {
-    try {
-      const github = await this.github();
-      return github ? [this.local, github] : [this.local];
-    } catch (error) {
-      if (!(error instanceof Failure)) throw error;
-      this.local.log.warn(`Only local issues are read. ${error.message}`);
-      return [this.local];
+  /** The local source, then each other one that can be reached. */
+  readonly hosts = once(async (): Promise<[Host, ...Host[]]> => {
+    const others: Host[] = [];
+    for (const open of this.openers.values()) {
+      try {
+        const host = await open();
+        if (host) others.push(host);
+      } catch (error) {
+        if (!(error instanceof Failure)) throw error;
+        this.local.log.warn(`Only local issues are read. ${error.message}`);
+      }
     }
+    return [this.local, ...others];
   });
 
   /** The ready Markdown files. One that does not load is a problem of its own, and stops no other. */
@@ -122,9 +120,8 @@ export class Sources {
     settings: Settings,
     authority: Request["authority"],
   ): Promise<{ orders: Order[]; problems: string[] }> {
-    const { local_dir, github } = settings.config.tracker;
-    const { ready, problems } = await listLocalIssues(resolve(this.terminal.checkout.dir, local_dir), github.labels);
-    const orders = ready.map((issue): Order => ({
+    const { issues, problems } = await this.local.tracker.ready(settings.config.tracker);
+    const orders = issues.map((issue): Order => ({
       host: this.local,
       settings,
       request: { issue, authority, trigger: "cli" },
@@ -132,19 +129,17 @@ export class Sources {
     return { orders, problems };
   }
 
-  /** Every ready issue of both sources. */
+  /** Every ready issue of every source. */
   async ready(authority: Request["authority"]): Promise<{ orders: Order[]; problems: string[] }> {
     const { orders, problems } = await this.localOrders(this.settings, authority);
-    const [, host] = await this.hosts();
-    if (host === undefined) return { orders, problems };
-    const settings = await currentSettings(host);
-    const { labels, active_states } = settings.config.tracker.github;
-    const ready = await readyRequests(
-      host,
-      await host.github.labelled(labels, active_states),
-      settings.config,
-      authority,
-    );
-    return { orders: [...orders, ...ready.map(({ request }) => ({ host, settings, request }))], problems };
+    const [, ...others] = await this.hosts();
+    for (const host of others) {
+      const settings = await currentSettings(host.repo);
+      const found = await host.tracker.ready(settings.config.tracker);
+      const ready = await readyRequests(host, found.issues, settings.config, authority);
+      orders.push(...ready.map(({ request }) => ({ host, settings, request })));
+      problems.push(...found.problems);
+    }
+    return { orders, problems };
   }
 }

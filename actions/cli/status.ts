@@ -2,7 +2,7 @@ import { Failure } from "../lib/base/failure.js";
 import { oneLine } from "../lib/report/escape.js";
 import { outcomeText } from "../lib/report/outcome.js";
 import * as words from "../lib/report/overview.js";
-import { commandFor, costOrDash, whyItWaits } from "../lib/report/overview.js";
+import { costOrDash, suggestedCommand, whyItWaits } from "../lib/report/overview.js";
 import { counted, dotted, grouped } from "../lib/report/wording.js";
 import type { Run, Task } from "../lib/run/schema.js";
 import { liveTasks } from "../lib/run/tasks.js";
@@ -25,7 +25,7 @@ function unfinished(heading: string, { runs, count }: Unfinished, columns: numbe
 function recentRuns({ recent, now }: Overview, columns: number): string {
   const rows = recent.map((run) => [
     run.issue_id,
-    words.resultOf(run) + (run.pull ? ` #${run.pull.number}` : ""),
+    words.resultWords(run) + (run.pull ? ` #${run.pull.number}` : ""),
     words.costOrDash(run.usage),
     ago(endOf(run), now),
     run.title,
@@ -64,7 +64,7 @@ export function overviewText(overview: Overview, columns: number): string {
     unfinished("Waiting for a person", waiting, columns, (run) => [
       ...detail(`${words.whyItWaits(run)} (${ago(words.since(run), now)})`),
       // Never wrapped, so that it can be copied.
-      `    $ ${words.commandFor(run)}`,
+      `    $ ${words.suggestedCommand(run)}`,
     ]),
     unfinished("Active", active, columns, (run) => [
       ...detail(dotted([words.progressOf(run), `started ${ago(run.started_at, now)}`])),
@@ -89,7 +89,7 @@ export function runText(run: Run, now: Date, columns: number): string {
   const { pull, finished_at, attempt } = run;
   const outcome = outcomeText(run);
   const facts = [
-    run.status === "waiting" && !outcome.includes(commandFor(run)) && `In a terminal: ${commandFor(run)}`,
+    run.status === "waiting" && !outcome.includes(suggestedCommand(run)) && `In a terminal: ${suggestedCommand(run)}`,
     run.issue_url && `Issue: ${oneLine(run.issue_url)}`,
     run.status !== "succeeded" && run.pr_url && `Pull request: ${oneLine(run.pr_url)}`,
     dotted([
@@ -128,7 +128,7 @@ export interface StatusOptions {
   json?: boolean;
 }
 
-async function standingsOn({ store }: Host, now: Date): Promise<Standings> {
+async function standingsOn({ store }: Pick<Host, "store">, now: Date): Promise<Standings> {
   const view = await store.read();
   const { runs: entries } = await view.queue();
   const runs: Run[] = [];
@@ -141,7 +141,7 @@ async function standingsOn({ store }: Host, now: Date): Promise<Standings> {
 
 function overviewJson({ waiting, active, recent, lastDays, allTime, days }: Overview, problems: string[]) {
   return {
-    waiting: waiting.runs.map((run) => ({ ...run, why: whyItWaits(run), command: commandFor(run) })),
+    waiting: waiting.runs.map((run) => ({ ...run, why: whyItWaits(run), command: suggestedCommand(run) })),
     active: active.runs,
     recent,
     last_30_days: lastDays,
@@ -163,7 +163,7 @@ async function runNamed(sources: Sources, target: string): Promise<Run> {
 }
 
 export async function status(terminal: Terminal, target: string | undefined, { json }: StatusOptions): Promise<number> {
-  const { log, secrets } = terminal.shared;
+  const { log, secrets } = terminal;
   const sources = await Sources.open(terminal);
   const now = new Date();
   if (target !== undefined) {

@@ -4,12 +4,11 @@ import { shellWord } from "../lib/base/text.js";
 import { waitFor } from "../lib/base/waits.js";
 import { steer } from "../lib/features/commands/apply.js";
 import { refusalText } from "../lib/features/commands/comment.js";
-import { backgroundOnGitHub, LONGEST_REPLY, type Background } from "../lib/features/commands/replies.js";
+import { LONGEST_REPLY, readBackground, type Background } from "../lib/features/commands/replies.js";
 import { rulingOn, VERBS, type Command } from "../lib/features/commands/verbs.js";
 import { knowingOfMerge } from "../lib/features/follow-up/requests.js";
-import { withdrawalOf } from "../lib/features/queue/amend.js";
 import { dispatchDue } from "../lib/features/queue/dispatch.js";
-import { contentHash, requestToResume, requireText } from "../lib/features/queue/requests.js";
+import { requestToResume } from "../lib/features/queue/requests.js";
 import { keptReportOf } from "../lib/features/research/deliver.js";
 import { outcomeText } from "../lib/report/outcome.js";
 import { lastFollowUpHeld } from "../lib/run/follow-up.js";
@@ -18,7 +17,6 @@ import { waitsFor } from "../lib/run/transitions.js";
 import type { Host } from "../lib/runtime/host.js";
 import { currentSettings } from "../lib/runtime/settings.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
-import { readLocalIssue } from "../lib/trackers/local/issues.js";
 import { requireReadiness, runAll, runToEnd } from "./orders.js";
 import { printJson, printText } from "./print.js";
 import { Sources, type Order } from "./sources.js";
@@ -32,7 +30,7 @@ export interface SteerOptions {
   json?: boolean;
 }
 
-export async function commandFor({ checkout }: Terminal, verb: string, message = ""): Promise<Command> {
+export async function terminalCommand({ checkout }: Terminal, verb: string, message = ""): Promise<Command> {
   if (message.length > LONGEST_REPLY) {
     const limit = `The message has ${message.length} characters, and may have ${LONGEST_REPLY}.`;
     throw new Failure("config", `${limit} Put the rest in the issue.`);
@@ -41,15 +39,15 @@ export async function commandFor({ checkout }: Terminal, verb: string, message =
   return { verb, text: message.trim(), by: name || userInfo().username, at: new Date(), commentId: null };
 }
 
-export async function backgroundOf(sources: Sources, host: Host, target: string, run: Run, command: Command) {
-  const settings = await currentSettings(host);
-  if (host.github && run.issue_number !== null)
-    return backgroundOnGitHub(host.github, run.issue_number, run, command, settings);
-  const { orders } = await sources.localOrders(settings, "adopt_edits");
-  const listed = orders.find(({ request }) => request.issue.id === run.issue_id)?.request.issue;
-  const issue = /\.md$/i.test(target) ? await readLocalIssue(target) : listed;
-  const edited = requireText(run, issue && contentHash(issue) !== run.content_hash ? issue : null);
-  return { settings, replies: [], edited };
+async function backgroundOf(
+  { repo, tracker }: Pick<Host, "repo" | "tracker">,
+  target: string,
+  run: Run,
+  command: Command,
+) {
+  const settings = await currentSettings(repo);
+  const named = /\.md$/i.test(target) ? await tracker.named(target, settings.config.tracker) : undefined;
+  return readBackground(tracker, settings, run, command, named);
 }
 
 /** A run goes on where it last ran: in its workflow, or here. */
@@ -59,7 +57,7 @@ async function startWork(host: Host, run: Run, { settings }: Background): Promis
   return (await (await host.store.read()).run(run.issue_id)) ?? run;
 }
 
-async function onceStopped(host: Host, run: Run): Promise<Run> {
+async function onceStopped(host: Pick<Host, "store" | "github" | "log" | "signal">, run: Run): Promise<Run> {
   const deadline = Date.now() + PAUSE_PATIENCE_MS;
   while (run.pause !== null && host.github === null && Date.now() < deadline && !host.signal.aborted) {
     await waitFor(PAUSE_POLL_MS, host.signal);
@@ -70,13 +68,13 @@ async function onceStopped(host: Host, run: Run): Promise<Run> {
 }
 
 export async function steerFromTerminal(terminal: Terminal, verb: string, target: string, options: SteerOptions) {
-  const { log, secrets } = terminal.shared;
-  const command = await commandFor(terminal, verb, options.message);
+  const { log, secrets } = terminal;
+  const command = await terminalCommand(terminal, verb, options.message);
   const sources = await Sources.open(terminal);
   const { host, run: stored } = await sources.find(target);
   const seen = await knowingOfMerge(host, stored, verb);
   const startsWork = VERBS.get(verb)?.startsWork && rulingOn(seen, command) === "apply";
-  const background = startsWork ? await backgroundOf(sources, host, target, seen, command) : null;
+  const background = startsWork ? await backgroundOf(host, target, seen, command) : null;
   if (background && seen.workflow === null) await requireReadiness({ host, settings: background.settings });
   if (background && verb === "continue" && command.text !== "" && !waitsFor(seen, "question"))
     log.warn(`${seen.issue_id} has asked nothing, so the message is not used. To change the work, edit the issue.`);
@@ -103,12 +101,11 @@ export async function steerFromTerminal(terminal: Terminal, verb: string, target
 
 /** The failed runs whose issues still ask for them. */
 async function failedOn(host: Host): Promise<(Order & { run: Run })[]> {
-  const settings = await currentSettings(host);
+  const settings = await currentSettings(host.repo);
   const failed = [];
   for (const run of await (await host.store.read()).allRuns()) {
     if (run.status !== "failed") continue;
-    const issue = run.issue_number === null ? undefined : await host.github?.issue(run.issue_number);
-    const withdrawn = issue === undefined ? null : withdrawalOf(issue, false, settings.config);
+    const withdrawn = await host.tracker.whyWithdrawn(run.issue_id, settings.config.tracker);
     if (withdrawn === null) failed.push({ host, settings, request: requestToResume(run), run });
     else host.log.info(`${run.issue_id} is skipped. ${withdrawn}`);
   }
@@ -117,8 +114,8 @@ async function failedOn(host: Host): Promise<(Order & { run: Run })[]> {
 
 /** `harness retry --failed`. Each run goes on where it last ran: in its workflow, or here. */
 export async function retryFailed(terminal: Terminal, options: SteerOptions): Promise<number> {
-  const { log, secrets } = terminal.shared;
-  const command = await commandFor(terminal, "retry");
+  const { log, secrets } = terminal;
+  const command = await terminalCommand(terminal, "retry");
   const sources = await Sources.open(terminal);
   const failed = (await Promise.all((await sources.hosts()).map(failedOn))).flat();
   if (failed.length === 0) log.info("No run has failed.");
@@ -128,7 +125,7 @@ export async function retryFailed(terminal: Terminal, options: SteerOptions): Pr
   const problems: string[] = [];
   for (const { host, settings, run: seen } of failed) {
     try {
-      const background = await backgroundOf(sources, host, seen.issue_id, seen, command);
+      const background = await backgroundOf(host, seen.issue_id, seen, command);
       const { ruling, run } = await steer(host, seen.issue_id, command, background);
       if (ruling === "apply" && run) queued.push({ host, settings, request: requestToResume(run), run });
     } catch (error) {

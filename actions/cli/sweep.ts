@@ -22,7 +22,7 @@ export async function removeOrphans({ checkout }: Terminal, sources: Sources): P
 
 /** One sweep of one source. What is due and has no workflow to be dispatched to is returned, to be run here. */
 export async function sweepHost(host: Host, waits: boolean): Promise<{ report: SweepReport; due: Order[] }> {
-  const { settings, broken } = await usableSettings(host);
+  const { settings, broken } = await usableSettings(host.repo);
   if (broken) throw broken;
   const stalled = await detectStalls(host, settings.config);
   if (waits) await waitForRetries(host, stalled);
@@ -37,7 +37,7 @@ export async function sweepHost(host: Host, waits: boolean): Promise<{ report: S
   return { report: { stalled: stalled.map(({ issue_id }) => issue_id), ...swept }, due };
 }
 
-async function unreadableRuns({ store }: Host): Promise<string[]> {
+async function unreadableRuns({ store }: Pick<Host, "store">): Promise<string[]> {
   const view = await store.read();
   const problems: string[] = [];
   for (const { issue_id: id } of (await view.queue()).runs) {
@@ -47,7 +47,7 @@ async function unreadableRuns({ store }: Host): Promise<string[]> {
 }
 
 export async function sweep(terminal: Terminal, { json }: { json?: boolean }): Promise<number> {
-  const { log, secrets } = terminal.shared;
+  const { log, secrets } = terminal;
   const sources = await Sources.open(terminal);
   const report: SweepReport = { removed_folders: await removeOrphans(terminal, sources) };
   const due: Order[] = [];

@@ -61,7 +61,7 @@ export async function trace(
     );
   }
 
-  const { secrets } = terminal.shared;
+  const { secrets } = terminal;
   const rounds = traces.map((one) => traceText(one, { withEvents: !summary }));
   if (json) printJson({ issue_id: run.issue_id, traces }, secrets);
   else printText(rounds.join("\n\n") || `${run.issue_id} has no traces.`, secrets);

@@ -30,7 +30,7 @@ class Watcher {
   /** Ends at the interval, or sooner when a run finishes and frees its slot. */
   async pause(intervalMs: number): Promise<void> {
     const woken = new AbortController();
-    const signal = AbortSignal.any([woken.signal, this.terminal.shared.signal]);
+    const signal = AbortSignal.any([woken.signal, this.terminal.signal]);
     await Promise.race([waitFor(intervalMs, signal), ...[...this.underWay.values()].map(({ done }) => done)]);
     woken.abort();
   }
@@ -53,13 +53,13 @@ class Watcher {
         })
         .catch(note);
     }
-    for (const problem of problems) if (!this.reported.has(problem)) this.terminal.shared.log.error(problem);
+    for (const problem of problems) if (!this.reported.has(problem)) this.terminal.log.error(problem);
     this.reported = new Set(problems);
   }
 
   private async queueLocalIssues(problems: string[]): Promise<void> {
     const { local } = this.sources;
-    const settings = await currentSettings(local);
+    const settings = await currentSettings(local.repo);
     const found = await this.sources.localOrders(settings, "adopt_edits");
     problems.push(...found.problems);
     const view = await local.store.read();
@@ -112,10 +112,10 @@ class Watcher {
 }
 
 export async function watch(terminal: Terminal, sources: Sources, options: WatchOptions): Promise<number> {
-  const { log, signal } = terminal.shared;
+  const { log, signal } = terminal;
   const { server, tracker } = sources.settings.config;
   await requireReadiness({ host: sources.local, settings: sources.settings });
-  const places = [`${tracker.local_dir}/`, ...(await sources.hosts()).flatMap(({ links }) => links.repoUrl ?? [])];
+  const places = [`${tracker.local_dir}/`, ...(await sources.hosts()).flatMap(({ repo }) => repo.url ?? [])];
   log.info(`Watching ${places.join(" and ")} every ${server.poll_interval_ms / 1000} s. Ctrl-C saves and stops.`);
 
   const watcher = new Watcher(terminal, sources, options);

@@ -6,7 +6,7 @@ import { currentSettings } from "../lib/runtime/settings.js";
 
 export function main(packageRoot: string): Promise<void> {
   return runAction(packageRoot, async (host) => {
-    const report = await learn(host, await currentSettings(host));
+    const report = await learn(host, await currentSettings(host.repo));
     host.log.info(learnText(report));
     setOutput("outcome", report.outcome);
     setOutput("pr-url", report.pr_url ?? "");

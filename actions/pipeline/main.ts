@@ -1,6 +1,6 @@
 import { begin } from "../lib/pipeline/admit.js";
 import { close } from "../lib/pipeline/close.js";
-import { asksForDoctor, readTrigger } from "../lib/pipeline/event.js";
+import { asksForDoctor, readEvent } from "../lib/pipeline/event.js";
 import { drive } from "../lib/pipeline/stages.js";
 import { runAction } from "../lib/runtime/actions/action.js";
 import { reportWork, setRunOutputs } from "../lib/runtime/actions/outputs.js";
@@ -12,7 +12,7 @@ export function main(packageRoot: string): Promise<void> {
       setRunOutputs(host, null);
       return (await import("../lib/admin/doctor/action.js")).doctorStep(host);
     }
-    const begun = await begin(host, readTrigger());
+    const begun = await begin(host, readEvent());
     if (!begun?.claim) return setRunOutputs(host, begun?.run ?? null);
 
     const driven = await drive(host, begun, begun.request, begun.settings);

@@ -2,16 +2,16 @@ import { getInput } from "@actions/core";
 import { Failure } from "../lib/base/failure.js";
 import { close } from "../lib/pipeline/close.js";
 import { readRun, stageStep } from "../lib/pipeline/stage-step.js";
-import { OUTCOMES } from "../lib/run/slots.js";
+import { JOBS_RESULTS } from "../lib/run/slots.js";
 import { runAction } from "../lib/runtime/actions/action.js";
 import { reportWork, setRunOutputs } from "../lib/runtime/actions/outputs.js";
 
 export function main(packageRoot: string): Promise<void> {
   return runAction(packageRoot, async (host) => {
     const written = getInput("outcome") || "success";
-    const outcome = OUTCOMES.find((known) => known === written);
+    const outcome = JOBS_RESULTS.find((known) => known === written);
     if (!outcome)
-      throw new Failure("config", `The input "outcome" is "${written}". Give one of ${OUTCOMES.join(", ")}.`);
+      throw new Failure("config", `The input "outcome" is "${written}". Give one of ${JOBS_RESULTS.join(", ")}.`);
 
     const run = outcome === "cancelled" ? await readRun(host) : await stageStep(host, "reconcile");
     const closed = run && (await close(host, run, outcome));

@@ -1,12 +1,14 @@
 import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { getInput, setOutput } from "@actions/core";
 import { Failure, messageOf } from "../lib/base/failure.js";
 import { OLD_SNAPSHOTS, SNAPSHOTS, UNSENT } from "../lib/features/memory/record.js";
 import { detectStalls } from "../lib/features/sweep/stalls.js";
 import { sweepRetries, sweepText, type Swept } from "../lib/features/sweep/sweep.js";
 import { warmCache } from "../lib/features/sweep/warm-cache.js";
+import { openScratch } from "../lib/git/remote-branches.js";
 import { SparseCopy } from "../lib/git/sparse-copy.js";
-import { runAction, scratchIn } from "../lib/runtime/actions/action.js";
+import { jobToken, runAction } from "../lib/runtime/actions/action.js";
 import type { Host } from "../lib/runtime/host.js";
 import { removeOrphanFolders } from "../lib/runtime/own-folder.js";
 import { usableSettings } from "../lib/runtime/settings.js";
@@ -14,12 +16,13 @@ import { usableSettings } from "../lib/runtime/settings.js";
 const STEPS = ["all", "stalls", "retries"];
 
 /** Most sweeps find nothing to do, and should not pay for the runs of the past to learn that. */
-async function skimQueue({ store }: Host, root: string) {
-  const copy = new SparseCopy(await scratchIn(root, "sparse"), [SNAPSHOTS, OLD_SNAPSHOTS, UNSENT]);
+async function skimQueue({ store, repo }: Pick<Host, "repo" | "store">, root: string) {
+  const remote = { url: `${repo.url}.git`, token: jobToken() };
+  const copy = new SparseCopy(await openScratch(join(root, "sparse"), remote), [SNAPSHOTS, OLD_SNAPSHOTS, UNSENT]);
   return (await store.skim(copy)).queue();
 }
 
-async function report(host: Host, stalled: string[], swept: Swept | null): Promise<void> {
+async function report(host: Pick<Host, "log">, stalled: string[], swept: Swept | null): Promise<void> {
   const removed_folders = await removeOrphanFolders(process.env.RUNNER_TEMP || tmpdir());
   host.log.info(sweepText({ stalled, ...swept, removed_folders }));
   setOutput("stalled", stalled);
@@ -34,7 +37,7 @@ export function main(packageRoot: string): Promise<void> {
     const { runs, cancelling } = await skimQueue(host, root);
     // The config comes with the default branch's code, which is not fetched for nothing.
     if (step === "stalls" && runs.length + cancelling.length === 0) return report(host, [], null);
-    const { settings, broken } = await usableSettings(host);
+    const { settings, broken } = await usableSettings(host.repo);
     if (broken) host.log.warn(`The sweep uses the default limits, and picks up no issue. ${broken.message}`);
 
     const stalled =
@@ -42,7 +45,7 @@ export function main(packageRoot: string): Promise<void> {
     const swept = step === "stalls" ? null : await sweepRetries(host, settings, { readsIssues: broken === null });
     await report(host, stalled, swept);
 
-    if (swept === null || broken || host.cache === null) return;
+    if (swept === null || broken || host.machine.cache === null) return;
 
     await warmCache(host).catch((error: unknown) => host.log.warn(`The cache was not warmed. ${messageOf(error)}`));
   });

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { commentJournal, folderJournal, stateJournal } from "../../actions/lib/features/memory/journal-backends.js";
 import { keyOf } from "../../actions/lib/features/memory/record.js";
+import { githubTracker } from "../../actions/lib/trackers/github/tracker.js";
 import { localPlace } from "../state/places.js";
 import { tempDir, writeFiles } from "../support/repository.js";
 import { failOnce, standIn } from "../tracker/connect.js";
@@ -9,7 +10,9 @@ import { aRecord } from "./records.js";
 async function comments() {
   const { github, tracker } = await standIn();
   github.openIssue();
-  return Object.assign((id) => commentJournal(tracker, Number(id.slice(3)), id), { github });
+  return Object.assign((id) => commentJournal(githubTracker(tracker), githubTracker(tracker).discussion(id), id), {
+    github,
+  });
 }
 
 /** Each gives a function that opens an issue's journal afresh, as another job would. */

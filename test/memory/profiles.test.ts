@@ -7,7 +7,7 @@ import { builtInProfiles, parseProfile, profileNameOf } from "../../actions/lib/
 const builtIn = await builtInProfiles(join(import.meta.dirname, "../.."));
 const parse = (text, name = "web") => parseProfile(name, Buffer.from(text));
 const forPaths = (paths) => `---\npaths: ${paths}\n---\nText.`;
-const shelves = (own) => ({
+const sets = (own) => ({
   built_in: builtIn,
   repository: Object.entries(own).map(([name, text]) => parse(text, name)),
 });
@@ -54,12 +54,12 @@ describe("choosing", () => {
     [{ front: forPaths("[web/]") }, ["api/a.go"], "built_in go"],
     [{ back: forPaths("[api/]"), front: forPaths("[web/]") }, ["api/a", "web/a", "web/b"], "repository front"],
   ])("among %j for %j gives %s", (own, files, expected) => {
-    const { source, profile } = profileFor(shelves(own), files);
+    const { source, profile } = profileFor(sets(own), files);
     expect(`${source} ${profile.name}`).toBe(expected);
   });
 
   test("by name prefers the repository's own", () => {
-    const sources = ["go", "rust", "cobol"].map((name) => profileCalled(shelves({ Go: "Text." }), name)?.source);
+    const sources = ["go", "rust", "cobol"].map((name) => profileCalled(sets({ Go: "Text." }), name)?.source);
     expect(sources).toEqual(["repository", "built_in", undefined]);
   });
 

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { Scribe } from "../../actions/lib/features/memory/agent-memory.js";
+import { MemoryRecorder } from "../../actions/lib/features/memory/agent-memory.js";
 import { snapshotPath } from "../../actions/lib/features/memory/record.js";
 import { restore } from "../../actions/lib/features/memory/restore.js";
 import { indexOf } from "../../actions/lib/features/memory/run-index.js";
@@ -97,15 +97,15 @@ describe("the snapshot", () => {
   it("is flushed once when a context is nearly full, after the notes so far, and never for a reviewer", () => {
     const heard = (role) => {
       const calls = [];
-      const scribe = new Scribe(
+      const recorder = new MemoryRecorder(
         { note: ({ text }) => calls.push(text), jot: (lines) => calls.push(lines) },
         role,
         "T1",
       );
-      scribe.hear({ type: "note", text: "Chose a Map", open: false }, 0.5);
-      scribe.hear({ type: "wrote", path: "a.js" }, 0.7);
-      for (const use of [0.85, 0.9]) scribe.hear({ type: "reply" }, use);
-      scribe.handOver();
+      recorder.hear({ type: "note", text: "Chose a Map", open: false }, 0.5);
+      recorder.hear({ type: "wrote", path: "a.js" }, 0.7);
+      for (const use of [0.85, 0.9]) recorder.hear({ type: "reply" }, use);
+      recorder.finish();
       return calls;
     };
     expect(heard("executor")).toEqual(["Chose a Map", ["The executor was at work on T1.", "It had changed a.js."]]);

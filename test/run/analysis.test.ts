@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { analysisProblem, riskOf, settle, tagsIn, verdictOf } from "../../actions/lib/run/analysis.js";
+import { analysisProblem, finalAnalysis, goText, riskOf, tagsIn } from "../../actions/lib/run/analysis.js";
 import { analysisSchema } from "../../actions/lib/run/protocol.js";
 import { SCORES } from "../support/script.js";
 
@@ -29,7 +29,7 @@ test.each([
   ["a further question", { questions: ["And?"] }, ANSWERED, false],
   ["a question after being told to go on", { questions: ["And?"] }, WAVED, true],
 ])("go or no-go with %s", (_, changes, run, go) => {
-  expect(settle(analysed(changes), run, NOW).go).toBe(go);
+  expect(finalAnalysis(analysed(changes), run, NOW).go).toBe(go);
 });
 
 test("the analyst cannot talk a low score down to a low risk", () => {
@@ -47,7 +47,7 @@ test.each([
 
 test("specs are numbered in order, and the title's tags win", () => {
   const specs = ["a", "b"].map((text) => ({ id: "SPEC-7", text }));
-  expect(settle(analysed({ specs }), { ...UNASKED, title: "[research] [Fix] Why?" }, NOW)).toMatchObject({
+  expect(finalAnalysis(analysed({ specs }), { ...UNASKED, title: "[research] [Fix] Why?" }, NOW)).toMatchObject({
     type: "RESEARCH",
     subtype: "FIX",
     specs: [{ id: "SPEC-1" }, { id: "SPEC-2" }],
@@ -68,5 +68,5 @@ test.each([
   ["no-go", { questions: ["Which?"] }],
   ["refused", { scope: { refusal: "It is no change to code." } }],
 ])("readers are told of an analysis: %s", (verdict, changes) => {
-  expect(verdictOf(settle(analysed(changes), UNASKED, NOW))).toBe(verdict);
+  expect(goText(finalAnalysis(analysed(changes), UNASKED, NOW))).toBe(verdict);
 });

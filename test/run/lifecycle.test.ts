@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { REMEDY_BY_CODE } from "../../actions/lib/base/failure.js";
 import { admissionOf, newRun } from "../../actions/lib/features/queue/requests.js";
-import { answerableFor, recordStall, verdictOn } from "../../actions/lib/features/sweep/stalls.js";
+import { answerableFor, healthOf, recordStall } from "../../actions/lib/features/sweep/stalls.js";
 import { canTake, newLease } from "../../actions/lib/run/lease.js";
 import {
   addToDay,
@@ -144,7 +144,7 @@ class World {
   sweep() {
     for (const { issue_id: id } of this.queue.runs) {
       const run = this.read(id);
-      const verdict = verdictOn(run, this.stateOf(answerableFor(run)), this.now);
+      const verdict = healthOf(run, this.stateOf(answerableFor(run)), this.now);
       if (verdict === "healthy") continue;
       recordStall(run, verdict, LIMITS, this.now);
       this.put(run);

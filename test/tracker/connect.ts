@@ -1,4 +1,5 @@
 import { connectGitHub } from "../../actions/lib/trackers/github/github.js";
+import { githubTracker } from "../../actions/lib/trackers/github/tracker.js";
 import { startGitHub } from "../support/github/index.js";
 
 export const LABELS = ["harness-ready"];
@@ -25,3 +26,6 @@ export function failOnce(github, operation, when, outcome) {
     return outcome;
   };
 }
+
+export const showProgress = (github, number, markdown, knownId) =>
+  githubTracker(github).discussion(`GH-${number}`).put({ name: "progress", markdown, knownId });

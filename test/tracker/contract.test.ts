@@ -3,7 +3,7 @@ import { issueFromPayload } from "../../actions/lib/trackers/github/issues.js";
 import { startGitea } from "../support/gitea.js";
 import { startGitHub } from "../support/github/index.js";
 import { lacks } from "../support/programs.js";
-import { connect, DRAFT, LABELS } from "./connect.js";
+import { connect, DRAFT, LABELS, showProgress } from "./connect.js";
 
 function contract(createHost) {
   async function start(options) {
@@ -74,13 +74,13 @@ function contract(createHost) {
   test("keeps one progress comment, and makes it again when it is deleted", async () => {
     const { host, tracker } = await start();
     await host.openIssue();
-    const id = await tracker.showProgress(1, "Planning", null);
-    expect(await tracker.showProgress(1, "Executing", id)).toBe(id);
-    expect(await tracker.showProgress(1, "Reviewing", null)).toBe(id);
+    const id = await showProgress(tracker, 1, "Planning", null);
+    expect(await showProgress(tracker, 1, "Executing", id)).toBe(id);
+    expect(await showProgress(tracker, 1, "Reviewing", null)).toBe(id);
     expect(await host.comments(1)).toMatchObject([{ id, body: expect.stringMatching(/^<!--.*-->\nReviewing$/) }]);
 
     await host.deleteComment(id);
-    const again = await tracker.showProgress(1, "Done", id);
+    const again = await showProgress(tracker, 1, "Done", id);
     expect(await host.comments(1)).toMatchObject([{ id: again, body: expect.stringContaining("Done") }]);
   });
 
@@ -88,7 +88,7 @@ function contract(createHost) {
     const { host, tracker } = await start();
     await host.addUser("stranger", "none");
     await host.openIssue();
-    const first = await tracker.showProgress(1, "Planning", null);
+    const first = await showProgress(tracker, 1, "Planning", null);
     const [{ body }] = await host.comments(1);
     await host.deleteComment(first);
     await host.addComment(1, body, { by: "stranger" });
@@ -96,7 +96,7 @@ function contract(createHost) {
     const oldest = await host.addComment(1, body);
     await host.addComment(1, body);
 
-    expect(await tracker.showProgress(1, "Done", null)).toBe(oldest.id);
+    expect(await showProgress(tracker, 1, "Done", null)).toBe(oldest.id);
     const bodies = (await host.comments(1)).map((comment) => comment.body);
     expect(bodies).toEqual([body, `> ${body}`, expect.stringContaining("Done")]);
   });
@@ -104,7 +104,7 @@ function contract(createHost) {
   test("jobs that comment at once end with one comment", async () => {
     const { host, tracker } = await start();
     await host.openIssue();
-    const ids = await Promise.all([1, 2, 3].map(() => tracker.showProgress(1, "Planning", null)));
+    const ids = await Promise.all([1, 2, 3].map(() => showProgress(tracker, 1, "Planning", null)));
     expect(await host.comments(1)).toMatchObject([{ id: ids[0] }]);
     expect(new Set(ids).size).toBe(1);
   });
@@ -154,7 +154,7 @@ function contract(createHost) {
     const { host } = await start();
     const { tracker } = connect(host, { token: "wrong" });
     const failure = { code: "setting", message: expect.stringMatching(/wrong or expired.*`issues: write`/) };
-    await expect(tracker.showProgress(1, "Planning", null)).rejects.toMatchObject(failure);
+    await expect(showProgress(tracker, 1, "Planning", null)).rejects.toMatchObject(failure);
   });
 }
 

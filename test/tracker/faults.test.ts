@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { issueFromPayload } from "../../actions/lib/trackers/github/issues.js";
 import { git } from "../support/repository.js";
-import { connect, DRAFT, failOnce, LABELS, standIn } from "./connect.js";
+import { connect, DRAFT, failOnce, LABELS, standIn, showProgress } from "./connect.js";
 
 const failure = (code, text) => ({ code, message: expect.stringContaining(text) });
 
@@ -13,9 +13,9 @@ async function readyToPublish(settings) {
 
 test("editing a known comment takes one request", async () => {
   const { github, tracker } = await standIn();
-  const id = await tracker.showProgress(1, "Planning", null);
+  const id = await showProgress(tracker, 1, "Planning", null);
   const before = github.count();
-  await tracker.showProgress(1, "x".repeat(70_000), id);
+  await showProgress(tracker, 1, "x".repeat(70_000), id);
   expect(github.count() - before).toBe(1);
   expect(github.comments(1)[0].body).toContain("characters cut");
 });
@@ -23,8 +23,8 @@ test("editing a known comment takes one request", async () => {
 test("finds its comment behind 300 others", async () => {
   const { github, tracker } = await standIn();
   for (let count = 0; count < 300; count++) github.addComment(1, "+1", { by: "stranger" });
-  const id = await tracker.showProgress(1, "Planning", null);
-  expect(await tracker.showProgress(1, "Done", null)).toBe(id);
+  const id = await showProgress(tracker, 1, "Planning", null);
+  expect(await showProgress(tracker, 1, "Done", null)).toBe(id);
   expect(github.count("issues/create-comment")).toBe(1);
 });
 
@@ -38,7 +38,7 @@ const FAULTS = [
 test.each(FAULTS)("a fault %s the request (%j) makes one comment and one pull request", async (when, fault, posts) => {
   const { github, tracker } = await readyToPublish();
   failOnce(github, "issues/create-comment", when, fault);
-  const id = await tracker.showProgress(1, "Planning", null);
+  const id = await showProgress(tracker, 1, "Planning", null);
   failOnce(github, "pulls/create", when, fault);
   const url = await tracker.publish(DRAFT);
   expect(github.comments(1)).toMatchObject([{ id }]);
@@ -58,7 +58,7 @@ test("an outage that outlasts the retries is a network failure", async () => {
   github.intercept = ({ operation }) => (operation === "issues/list-comments" ? undefined : { status: 503 });
   await Promise.all([
     expect(tracker.issue(1)).rejects.toMatchObject(failure("network", "issue #1")),
-    expect(tracker.showProgress(1, "Planning", null)).rejects.toMatchObject(failure("network", "issue #1")),
+    expect(showProgress(tracker, 1, "Planning", null)).rejects.toMatchObject(failure("network", "issue #1")),
   ]);
   expect([github.count("issues/get"), github.count("issues/create-comment")]).toEqual([4, 4]);
 });
@@ -67,7 +67,7 @@ test("waits out a short rate limit, and gives up at once on a long one", async (
   const { github, tracker, warnings } = await standIn();
   const secondary = { status: 403, message: "You have exceeded a secondary rate limit", headers: { "retry-after": 1 } };
   failOnce(github, "issues/create-comment", "before", secondary);
-  await tracker.showProgress(1, "Planning", null);
+  await showProgress(tracker, 1, "Planning", null);
   expect(github.comments(1)).toHaveLength(1);
   expect(warnings).toEqual([expect.stringContaining("Waiting 1 s")]);
 
@@ -79,7 +79,7 @@ test("waits out a short rate limit, and gives up at once on a long one", async (
 
 test.each([
   ["issues: read", (tracker) => tracker.issue(1)],
-  ["issues: write", (tracker) => tracker.showProgress(1, "Planning", null)],
+  ["issues: write", (tracker) => showProgress(tracker, 1, "Planning", null)],
   ["pull-requests: write", (tracker) => tracker.publish(DRAFT)],
   ["actions: write", (tracker) => tracker.dispatch("harness.yml", "main", {})],
   ["actions: write", (tracker) => tracker.cancelWorkflowRun(1, false)],
@@ -100,7 +100,7 @@ test("names the setting that forbids pull requests, which a publishing token doe
 
   const publishing = connect(github, { publishToken: async () => github.addUser("release[bot]", "write") }).tracker;
   await publishing.publish(DRAFT);
-  await publishing.showProgress(1, "Done", null);
+  await showProgress(publishing, 1, "Done", null);
   expect(github.pulls()).toMatchObject([{ user: { login: "release[bot]" } }]);
   expect(github.comments(1)).toMatchObject([{ user: { login: "github-actions[bot]" } }]);
 });

@@ -3,7 +3,7 @@ import type { Message, Reply } from "../model/chat.js";
 import type { CheckResult } from "../run/schema.js";
 import { readCalls, type Call, type OfferedTool } from "./calls.js";
 import type { AgentContext, Outcome } from "./context.js";
-import { History } from "./history.js";
+import { MessageHistory } from "./history.js";
 import { promptText } from "./prompt-text.js";
 import { ToolError, toolSchema, type Tool } from "./tools/tool.js";
 import { bounded, createTools } from "./tools/toolbox.js";
@@ -74,7 +74,7 @@ interface Answer {
 export class Conversation<T> {
   private readonly tools: Tool[];
   private readonly offered: OfferedTool[];
-  private readonly history: History;
+  private readonly history: MessageHistory;
   private readonly desk: SubmissionDesk<T>;
 
   constructor(
@@ -101,7 +101,7 @@ export class Conversation<T> {
     this.tools = [...own, ...context.extraTools.map(bounded)];
     this.offered = [...this.tools, brief.submission].map((tool) => ({ parameters: toolSchema(tool.schema), ...tool }));
     const specs = this.offered.map(({ name, description, parameters }) => ({ name, description, parameters }));
-    this.history = new History(context, specs, brief.opening);
+    this.history = new MessageHistory(context, specs, brief.opening);
     this.desk = new SubmissionDesk(brief.submission);
   }
 

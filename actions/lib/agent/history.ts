@@ -29,7 +29,7 @@ function shorten(turn: Message[], room: number): Message[] | null {
 }
 
 /** The messages of one conversation. It only grows, so that providers can cache it, until it has to be compacted. */
-export class History {
+export class MessageHistory {
   private readonly opening: Message[];
   private readonly fixedBytes: number;
   private readonly memo = new Set<string>();

@@ -1,5 +1,4 @@
-/** The parts of a `Host` that a runner and a terminal make alike. */
-
+/** Keeps the first result. After a failure, the next call tries again. */
 export function once<T>(make: () => Promise<T>): () => Promise<T> {
   let made: Promise<T> | undefined;
   return () =>
@@ -7,4 +6,15 @@ export function once<T>(make: () => Promise<T>): () => Promise<T> {
       made = undefined;
       throw error;
     }));
+}
+
+/** Keeps one result for each key, a failure too. */
+export class Memo<T> {
+  private readonly made = new Map<string, Promise<T>>();
+
+  get(key: string, make: () => Promise<T>): Promise<T> {
+    const result = this.made.get(key) ?? make();
+    this.made.set(key, result);
+    return result;
+  }
 }

@@ -1,13 +1,19 @@
 import { createHash } from "node:crypto";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { z } from "zod";
+import { once } from "../base/once.js";
+import type { Secrets } from "../base/secrets.js";
 import { clip } from "../base/text.js";
 import type { Config } from "../config/schema.js";
-import { isUnrunnable } from "../run/check-commands.js";
+import type { Git } from "../git/git.js";
+import type { Log } from "../report/log.js";
+import { isUnrunnable, type Commands } from "../run/check-commands.js";
 import { checkResultSchema, SCHEMA_VERSION, type CheckResult } from "../run/schema.js";
-import type { Job } from "../runtime/run-writer.js";
+import type { Claim } from "../state/claim.js";
 import { readIfUsable } from "../state/documents.js";
 import type { StateDraft } from "../state/draft.js";
+import type { StateStore } from "../state/store.js";
+import type { Workspaces } from "../workspace/workspaces.js";
 import { failsWithoutTests, type CiRun } from "./ci-table.js";
 
 const PATH = "base-results.json";
@@ -47,25 +53,6 @@ type Entry = z.infer<typeof entrySchema>;
 
 const digest = (value: unknown) => createHash("sha256").update(JSON.stringify(value)).digest("hex");
 
-/** All that decides a command's result on `tree`. GitHub names its runners' image, and so their toolchains. */
-function conditionsOf({ config, commands, host: { env } }: Job, tree: string): string {
-  const { setup, prepare, sandbox, ci, agents } = config;
-  const limits = [ci.timeout_ms, ci.retries, agents.executor.command_timeout_ms];
-  const machine = [process.platform, process.arch, env.ImageOS, env.ImageVersion, env.PATH];
-  return digest([
-    tree,
-    setup,
-    commands?.setup,
-    commands?.toolchains,
-    prepare,
-    sandbox,
-    ci.env,
-    ci.reports,
-    limits,
-    machine,
-  ]);
-}
-
 const isSealed = ({ sandbox }: Config) =>
   sandbox.mode === "bubblewrap" && !sandbox.network && sandbox.ports.length === 0;
 
@@ -75,13 +62,13 @@ function isLasting({ passed, timed_out, exit_code }: CheckResult, config: Config
 }
 
 /** Thousands of tests' names shrink to a tenth. */
-function pack(run: CiRun, { host }: Job): string {
+function pack(run: CiRun, secrets: Secrets): string {
   const steps = run.steps.map(({ results, output, ...rest }) => ({
     ...rest,
-    output: clip(host.secrets.redact(output), LONGEST_TEXT),
+    output: clip(secrets.redact(output), LONGEST_TEXT),
     results: results && { ...results, tests: [...results.tests] },
   }));
-  return gzipSync(JSON.stringify(host.secrets.redactAll({ ...run, steps }))).toString("base64");
+  return gzipSync(JSON.stringify(secrets.redactAll({ ...run, steps }))).toString("base64");
 }
 
 function unpack(packed: string): CiRun | null {
@@ -100,85 +87,132 @@ async function readFrom(source: Pick<StateDraft, "document">): Promise<z.infer<t
   return { ...found, schema_version: SCHEMA_VERSION, results: found?.results.filter(isFresh) ?? [] };
 }
 
-function rewriteLater(job: Job, change: (entries: Entry[]) => Entry[]): void {
-  job.claim.defer(async (_, draft) => {
-    const document = await readFrom(draft);
-    if (document) draft.putDocument(PATH, { ...document, results: change(document.results) });
-  });
+/** What checks are run with. */
+export interface CheckContext {
+  config: Config;
+  git: Git;
+  env: NodeJS.ProcessEnv;
+  log: Log;
+  secrets: Secrets;
+  store: Pick<StateStore, "lastSeen">;
+  writer: Pick<Claim, "run" | "withNextSave">;
+  workspaces: { readonly commands: Commands | null; on(baseCommit?: string): Promise<Workspaces> };
 }
 
-async function entriesOn(job: Job, tree: string): Promise<Entry[]> {
-  const document = await job.once("base results", async () => readFrom(await job.host.store.lastSeen()));
-  const conditions = conditionsOf(job, tree);
-  return document?.results.filter((entry) => entry.conditions === conditions) ?? [];
-}
+/** What was measured on a base, kept on the state branch for later jobs and runs. Changes go with the next save. */
+export class BaseResults {
+  private readonly stored = once(async () => readFrom(await this.context.store.lastSeen()));
 
-/** What earlier runs measured on a base's tree, each result marked with where it comes from. */
-export async function baseResults(job: Job, tree: string, commands: string[]): Promise<CheckResult[]> {
-  const entries = await entriesOn(job, tree);
-  return commands.flatMap((command) => {
-    const wanted = digest(command);
-    const entry = entries.find((each) => each.command === wanted);
-    return entry ? { ...entry.result, command, reused_from: { issue_id: entry.issue_id, at: entry.at } } : [];
-  });
-}
+  constructor(private readonly context: CheckContext) {}
 
-/** No command runs on a base whose setup fails, so any result shows that it worked. */
-export async function setupIsProven(job: Job): Promise<boolean> {
-  return (await entriesOn(job, await job.host.git.treeOf(job.run.base_commit))).length > 0;
-}
+  /** Each result is marked with the run that it comes from. */
+  async resultsOf(tree: string, commands: string[]): Promise<CheckResult[]> {
+    const entries = await this.entriesOn(tree);
+    return commands.flatMap((command) => {
+      const wanted = digest(command);
+      const entry = entries.find((each) => each.command === wanted);
+      return entry ? { ...entry.result, command, reused_from: { issue_id: entry.issue_id, at: entry.at } } : [];
+    });
+  }
 
-/** Has results on a base's tree travel with the next write. When room is short, this base's stay, then the slowest. */
-function keep(job: Job, tree: string, results: { result: CheckResult; lasts: boolean; ci_run?: string }[]): void {
-  const conditions = conditionsOf(job, tree);
-  const cut = (text: string) => clip(job.host.secrets.redact(text), LONGEST_TEXT);
-  const measured = results
-    .filter(({ lasts }) => lasts)
-    .map(({ result, ci_run }) => ({
-      conditions,
-      command: digest(result.command),
-      issue_id: job.run.issue_id,
-      at: new Date().toISOString(),
-      result: { ...result, command: cut(result.command), output: cut(result.output) },
-      ci_run,
-    }));
-  const commands = results.map(({ result }) => digest(result.command));
-  const isHere = (entry: Entry) => entry.conditions === conditions;
-  const isReplaced = (entry: Entry) => isHere(entry) && commands.includes(entry.command);
-  rewriteLater(job, (entries) => {
-    const all = [...measured, ...entries.filter((old) => !isReplaced(old))];
-    const surplus = all
-      .filter(({ ci_run }) => ci_run)
-      .sort((a, b) => b.at.localeCompare(a.at))
-      .slice(MOST_CI_RUNS);
-    return all
-      .filter((entry) => !surplus.includes(entry))
-      .sort((a, b) => Number(isHere(b)) - Number(isHere(a)) || b.result.duration_ms - a.result.duration_ms)
-      .slice(0, MOST_RESULTS);
-  });
-}
+  async ciOf(tree: string, command: string): Promise<CiRun | null> {
+    const packed = (await this.entriesOn(tree)).find((entry) => entry.command === digest(command))?.ci_run;
+    return packed === undefined ? null : unpack(packed);
+  }
 
-export function keepBaseResults(job: Job, tree: string, results: CheckResult[]): void {
-  keep(
-    job,
-    tree,
-    results.map((result) => ({ result, lasts: isLasting(result, job.config) })),
-  );
-}
+  /** No command runs on a base whose setup fails, so any result shows that it worked. */
+  async provesSetup(): Promise<boolean> {
+    return (await this.entriesOn(await this.baseTree())).length > 0;
+  }
 
-/** A CI that runs no test stops the run, so it is always measured again. */
-export function keepBaseCi(job: Job, result: CheckResult, run: CiRun): void {
-  const lasts = result.passed || (isSealed(job.config) && !failsWithoutTests(run));
-  keep(job, result.tree, [{ result, lasts, ci_run: pack(run, job) }]);
-}
+  keepResults(tree: string, results: CheckResult[]): void {
+    this.keep(
+      tree,
+      results.map((result) => ({ result, lasts: isLasting(result, this.context.config) })),
+    );
+  }
 
-export async function keptBaseCi(job: Job, tree: string, command: string): Promise<CiRun | null> {
-  const packed = (await entriesOn(job, tree)).find((entry) => entry.command === digest(command))?.ci_run;
-  return packed === undefined ? null : unpack(packed);
-}
+  /** A CI that runs no test stops the run, so it is always measured again. */
+  keepCi(result: CheckResult, run: CiRun): void {
+    const lasts = result.passed || (isSealed(this.context.config) && !failsWithoutTests(run));
+    this.keep(result.tree, [{ result, lasts, ci_run: pack(run, this.context.secrets) }]);
+  }
 
-/** When no fix turns the checks green, the base may have gone red since it was measured. The next run finds out. */
-export async function forgetBaseResults(job: Job): Promise<void> {
-  const tree = await job.host.git.treeOf(job.run.base_commit);
-  rewriteLater(job, (entries) => entries.filter(({ result }) => result.tree !== tree));
+  /** When no fix turns the checks green, the base may have gone red since it was measured. The next run finds out. */
+  async forget(): Promise<void> {
+    const tree = await this.baseTree();
+    this.rewrite((entries) => entries.filter(({ result }) => result.tree !== tree));
+  }
+
+  private baseTree(): Promise<string> {
+    return this.context.git.treeOf(this.context.writer.run.base_commit);
+  }
+
+  /** All that decides a command's result on `tree`. GitHub names its runners' image, and so their toolchains. */
+  private conditionsOf(tree: string): string {
+    const {
+      config,
+      env,
+      workspaces: { commands },
+    } = this.context;
+    const { setup, prepare, sandbox, ci, agents } = config;
+    const limits = [ci.timeout_ms, ci.retries, agents.executor.command_timeout_ms];
+    const machine = [process.platform, process.arch, env.ImageOS, env.ImageVersion, env.PATH];
+    return digest([
+      tree,
+      setup,
+      commands?.setup,
+      commands?.toolchains,
+      prepare,
+      sandbox,
+      ci.env,
+      ci.reports,
+      limits,
+      machine,
+    ]);
+  }
+
+  private async entriesOn(tree: string): Promise<Entry[]> {
+    const document = await this.stored();
+    const conditions = this.conditionsOf(tree);
+    return document?.results.filter((entry) => entry.conditions === conditions) ?? [];
+  }
+
+  /** When there are too many results, this base's stay, and then the slowest. */
+  private keep(tree: string, results: { result: CheckResult; lasts: boolean; ci_run?: string }[]): void {
+    const { secrets, writer } = this.context;
+    const conditions = this.conditionsOf(tree);
+    const cut = (text: string) => clip(secrets.redact(text), LONGEST_TEXT);
+    const measured = results
+      .filter(({ lasts }) => lasts)
+      .map(({ result, ci_run }) => ({
+        conditions,
+        command: digest(result.command),
+        issue_id: writer.run.issue_id,
+        at: new Date().toISOString(),
+        result: { ...result, command: cut(result.command), output: cut(result.output) },
+        ci_run,
+      }));
+    const commands = results.map(({ result }) => digest(result.command));
+    const isHere = (entry: Entry) => entry.conditions === conditions;
+    const isReplaced = (entry: Entry) => isHere(entry) && commands.includes(entry.command);
+    this.rewrite((entries) => {
+      const all = [...measured, ...entries.filter((old) => !isReplaced(old))];
+      const surplus = all
+        .filter(({ ci_run }) => ci_run)
+        .sort((a, b) => b.at.localeCompare(a.at))
+        .slice(MOST_CI_RUNS);
+      return all
+        .filter((entry) => !surplus.includes(entry))
+        .sort((a, b) => Number(isHere(b)) - Number(isHere(a)) || b.result.duration_ms - a.result.duration_ms)
+        .slice(0, MOST_RESULTS);
+    });
+  }
+
+  private rewrite(change: (entries: Entry[]) => Entry[]): void {
+    this.context.writer.withNextSave(async (_, draft) => {
+      const document = await readFrom(draft);
+      if (document) draft.putDocument(PATH, { ...document, results: change(document.results) });
+    });
+  }
 }

@@ -1,15 +1,14 @@
 import { Failure } from "../base/failure.js";
+import { Memo } from "../base/once.js";
 import { clip } from "../base/text.js";
 import { changesBetween } from "../git/commits.js";
 import { pathMatcher } from "../git/path-patterns.js";
-import { ownChecks } from "../pipeline/own-checks.js";
 import { originText } from "../run/check-commands.js";
 import type { CheckResult, Criterion, Run } from "../run/schema.js";
 import { commandsOf, criteriaOf } from "../run/tasks.js";
 import { setNotice } from "../run/transitions.js";
-import type { Job } from "../runtime/run-writer.js";
 import { Project } from "../workspace/project.js";
-import { baseResults, keepBaseCi, keepBaseResults, keptBaseCi } from "./base-results.js";
+import { BaseResults, type CheckContext } from "./base-results.js";
 import { runCiOnBase, runSteps, type CiSite } from "./ci-steps.js";
 import { judgeCi, plainResult, withRerun, type CiRun } from "./ci-table.js";
 import { isTestPath } from "./test-paths.js";
@@ -17,60 +16,11 @@ import { isTestPath } from "./test-paths.js";
 const FAILURES_SHOWN = 3;
 
 interface CheckOptions {
-  timeoutMs?: number;
   /** A failure is expected here, so it is kept as it is: neither rerun nor measured twice. */
   baseline?: boolean;
   /** The base that the commit descends from, when it is not the run's. */
   base?: string;
   signal?: AbortSignal;
-}
-
-function knownResults(job: Job, baseline: boolean): CheckResult[] {
-  const criteria = criteriaOf(job.run);
-  const stored = [
-    job.run.ci?.exit_code === 0 ? job.run.ci : null,
-    ...criteria.flatMap(({ before, without_change, after }) => [before, without_change, after]),
-  ];
-  // A failure from an earlier job is measured again, since a person may have mended its cause.
-  const earlier = stored.filter((result) => result !== null).filter(({ passed }) => passed || baseline);
-  const { results, stale } = job.checked;
-  return [...earlier, ...results.filter((result) => baseline || !(result.timed_out || stale.has(result)))];
-}
-
-/**
- * Harness's own run of commands, on a clean checkout of a commit. A result for an identical tree is reused, and on
- * the base so is an earlier run's.
- */
-export async function runChecks(job: Job, commit: string, commands: string[], options: CheckOptions = {}) {
-  // As a criterion too, the CI command has CI's time.
-  const isCi = commands.includes(job.run.plan?.ci_command ?? "");
-  const usualMs = Math.max(job.config.agents.executor.command_timeout_ms, isCi ? job.config.ci.timeout_ms : 0);
-  const { timeoutMs = usualMs, baseline = false, base, signal } = options;
-  const tree = await job.host.git.treeOf(commit);
-  const results = knownResults(job, baseline).filter((result) => result.tree === tree);
-  const isBase = commit === (base ?? job.run.base_commit);
-  if (isBase) results.push(...(await baseResults(job, tree, commands)).filter(({ passed }) => passed || baseline));
-  const missing = commands.filter((command) => !resultOf(results, command));
-  if (missing.length > 0) {
-    job.host.log.activity(job.run.issue_id, `checking: ${missing.join("; ")}`);
-    const retries = baseline ? 0 : job.config.ci.retries;
-    const fresh = await (await job.workspaces(base)).check(commit, missing, { timeoutMs, retries, signal });
-    for (const path of fresh.leftovers) job.checked.leftovers.add(path);
-    for (const result of fresh.results) {
-      const isAgain = (other: CheckResult) => other.tree === tree && other.command === result.command;
-      result.flaky ||=
-        result.passed && job.checked.results.some((other) => isAgain(other) && job.checked.stale.has(other));
-    }
-    job.checked.results.push(...fresh.results);
-    results.push(...fresh.results);
-    if (isBase) keepBaseResults(job, tree, fresh.results);
-  }
-  return commands.flatMap((command) => resultOf(results, command) ?? []);
-}
-
-/** After a round that may have changed nothing, a check that failed before it is run again, in case it flaked. */
-export function doubtFailures({ checked }: Job): void {
-  for (const result of checked.results) if (!result.passed) checked.stale.add(result);
 }
 
 export function resultOf(results: CheckResult[], command: string | null): CheckResult | null {
@@ -95,96 +45,183 @@ export function describeFailures(results: (CheckResult | null)[]): string | null
   return accounts.join("\n\n") || null;
 }
 
-async function siteOf(job: Job, base: string): Promise<CiSite> {
-  return {
-    workspaces: await job.workspaces(base),
-    settings: job.config.ci,
-    leftovers: job.checked.leftovers,
-    announce: (step) => job.host.log.activity(job.run.issue_id, `checking: ${step}`),
-  };
-}
-
-/** A timeout says nothing about the code, so it waits for a person and starts no fixer. */
-function requireInTime({ config, commands }: Job, result: CheckResult, where: string): void {
-  if (!result.timed_out) return;
-  throw new Failure(
-    "ci_timeout",
-    `CI${originText(commands)} did not finish within ${config.ci.timeout_ms} ms on ${where}. Raise ci.timeout_ms if it needs longer; ` +
-      `if it never ends, as a watcher does, set ci.command.\n\n${describeFailures([result])}`,
-  );
-}
-
-/** CI on a base, with the job's present setup. An earlier job's or run's measurement is reused. */
-export async function baseCi(job: Job, base: string, command: string): Promise<CiRun> {
-  const { git } = job.host;
-  const tree = await git.treeOf(base);
-  return job.once(JSON.stringify(["base CI", tree, job.commands?.setup, command]), async () => {
-    const kept = await keptBaseCi(job, tree, command);
-    if (kept) return kept;
-    const run = await runCiOnBase(
-      await siteOf(job, base),
-      await Project.at(git, base),
-      base,
-      command,
-      job.commands?.sources.ci,
-    );
-    const result = plainResult(command, tree, run);
-    requireInTime(job, result, "the base");
-    keepBaseCi(job, result, run);
-    return run;
-  });
-}
-
-/** Null when the repository has no CI, or `ci.paths_ignore` covers every change. */
-export async function runCi(job: Job, commit: string, base = job.run.base_commit): Promise<CheckResult | null> {
-  const { run, config, checked, host } = job;
-  const command = run.plan?.ci_command;
-  if (!command) return null;
-  const changes = await changesBetween(host.git, base, commit);
-  const ignored = pathMatcher(config.ci.paths_ignore);
-  if (changes.every(({ path }) => ignored(path))) return null;
-
-  const tree = await host.git.treeOf(commit);
-  const earlier = checked.ci.get(tree);
-  if (earlier && (earlier.result.passed || !checked.stale.has(earlier.result))) return earlier.result;
-  // A failure from an earlier job is measured again, since a person may have mended its cause.
-  if (run.ci?.passed && run.ci.tree === tree) return run.ci;
-
-  const before = await baseCi(job, base, command);
-  const site = await siteOf(job, base);
-  const editsTests = changes.some(({ path, kind }) => kind !== "added" && isTestPath(path));
-  let work = earlier?.run;
-  let result: CheckResult;
-  let reruns = config.ci.retries;
-  do {
-    const fresh = await runSteps(
-      site,
-      commit,
-      before.steps.map(({ step }) => step),
-    );
-    requireInTime(job, plainResult(command, tree, fresh), "the work");
-    work = work ? withRerun(work, fresh) : fresh;
-    result = judgeCi(command, tree, { base: before, work, editsTests });
-  } while (!result.passed && reruns-- > 0);
-
-  checked.ci.set(tree, { result, run: work });
-  // As a criterion, the same command is held to its exit code.
-  checked.results.push(result.exit_code === 0 || !result.passed ? result : plainResult(command, tree, work));
-  return result;
-}
-
 const LONGEST_DETAIL = 16_000;
 const CI_SKIPPED = "CI did not run: ci.paths_ignore covers every changed file.";
 
-/** Every criterion and CI on one commit, so that no task can undo another unseen. */
-export async function checkEverything(job: Job, commit: string, base = job.run.base_commit) {
-  const ci = await runCi(job, commit, base);
-  const results = await runChecks(job, commit, commandsOf(criteriaOf(job.run)), { base });
-  const failures = describeFailures([...(await ownChecks(job, commit, base)), ...results, ci]);
-  const record = (run: Run) => {
-    recordResults(criteriaOf(run), "after", results);
-    run.ci = ci;
-    setNotice(run, CI_SKIPPED, ci === null && Boolean(run.plan?.ci_command));
-  };
-  return { failures: failures && clip(failures, LONGEST_DETAIL), record };
+/** Checks that Harness makes in its own process, in the form of a command's result. */
+export type BuiltInChecks = (commit: string, base: string) => Promise<CheckResult[]>;
+
+/** Runs criteria and CI on clean checkouts. It remembers each result, so that no tree is measured twice for nothing. */
+export class Checks {
+  readonly baseResults: BaseResults;
+  /** The files that the commands have written. */
+  readonly leftovers = new Set<string>();
+  private readonly results: CheckResult[] = [];
+  /** Failures from before the executor's latest round. */
+  private readonly stale = new Set<CheckResult>();
+  private readonly ciByTree = new Map<string, { result: CheckResult; run: CiRun }>();
+  private readonly baseCiRuns = new Memo<CiRun>();
+
+  constructor(
+    private readonly context: CheckContext,
+    readonly builtIn: BuiltInChecks,
+  ) {
+    this.baseResults = new BaseResults(context);
+  }
+
+  private get run(): Run {
+    return this.context.writer.run;
+  }
+
+  /** Every criterion and CI on one commit, so that no task can undo another unseen. `record` puts the results in a run. */
+  async runAll(commit: string, base = this.run.base_commit) {
+    const ci = await this.runCi(commit, base);
+    const results = await this.runCommands(commit, commandsOf(criteriaOf(this.run)), { base });
+    const failures = describeFailures([...(await this.builtIn(commit, base)), ...results, ci]);
+    const record = (run: Run) => {
+      recordResults(criteriaOf(run), "after", results);
+      run.ci = ci;
+      setNotice(run, CI_SKIPPED, ci === null && Boolean(run.plan?.ci_command));
+    };
+    return { failures: failures && clip(failures, LONGEST_DETAIL), record };
+  }
+
+  /** A result for an identical tree is reused, and on the base so is an earlier run's. */
+  async runCommands(commit: string, commands: string[], options: CheckOptions = {}): Promise<CheckResult[]> {
+    const { config, git, log, workspaces } = this.context;
+    const { baseline = false, base, signal } = options;
+    // As a criterion too, the CI command has CI's time.
+    const isCi = commands.includes(this.run.plan?.ci_command ?? "");
+    const timeoutMs = Math.max(config.agents.executor.command_timeout_ms, isCi ? config.ci.timeout_ms : 0);
+    const tree = await git.treeOf(commit);
+    const results = this.knownResults(baseline).filter((result) => result.tree === tree);
+    const isBase = commit === (base ?? this.run.base_commit);
+    if (isBase)
+      results.push(...(await this.baseResults.resultsOf(tree, commands)).filter(({ passed }) => passed || baseline));
+
+    const missing = commands.filter((command) => !resultOf(results, command));
+    if (missing.length > 0) {
+      log.activity(this.run.issue_id, `checking: ${missing.join("; ")}`);
+      const retries = baseline ? 0 : config.ci.retries;
+      const fresh = await (await workspaces.on(base)).check(commit, missing, { timeoutMs, retries, signal });
+      for (const path of fresh.leftovers) this.leftovers.add(path);
+      for (const result of fresh.results) {
+        const isAgain = (other: CheckResult) => other.tree === tree && other.command === result.command;
+        result.flaky ||= result.passed && [...this.stale].some(isAgain);
+      }
+      this.results.push(...fresh.results);
+      results.push(...fresh.results);
+      if (isBase) this.baseResults.keepResults(tree, fresh.results);
+    }
+    return commands.flatMap((command) => resultOf(results, command) ?? []);
+  }
+
+  /** CI on the work, judged against CI on the base. Null when there is no CI, or `ci.paths_ignore` covers every change. */
+  async runCi(commit: string, base = this.run.base_commit): Promise<CheckResult | null> {
+    const { run } = this;
+    const { config, git } = this.context;
+    const command = run.plan?.ci_command;
+    if (!command) return null;
+    const changes = await changesBetween(git, base, commit);
+    const ignored = pathMatcher(config.ci.paths_ignore);
+    if (changes.every(({ path }) => ignored(path))) return null;
+
+    const tree = await git.treeOf(commit);
+    const earlier = this.ciByTree.get(tree);
+    if (earlier && (earlier.result.passed || !this.stale.has(earlier.result))) return earlier.result;
+    // A failure from an earlier job is measured again, since a person may have mended its cause.
+    if (run.ci?.passed && run.ci.tree === tree) return run.ci;
+
+    const before = await this.runBaseCi(base, command);
+    const site = await this.ciSite(base);
+    const editsTests = changes.some(({ path, kind }) => kind !== "added" && isTestPath(path));
+    let work = earlier?.run;
+    let result: CheckResult;
+    let reruns = config.ci.retries;
+    do {
+      const fresh = await runSteps(
+        site,
+        commit,
+        before.steps.map(({ step }) => step),
+      );
+      this.requireInTime(plainResult(command, tree, fresh), "the work");
+      work = work ? withRerun(work, fresh) : fresh;
+      result = judgeCi(command, tree, { base: before, work, editsTests });
+    } while (!result.passed && reruns-- > 0);
+    this.ciByTree.set(tree, { result, run: work });
+    // As a criterion, the same command is held to its exit code.
+    this.results.push(result.exit_code === 0 || !result.passed ? result : plainResult(command, tree, work));
+    return result;
+  }
+
+  /** CI on a base, with the job's present setup. An earlier job's or run's measurement is reused. */
+  async runBaseCi(base: string, command: string): Promise<CiRun> {
+    const { git, workspaces } = this.context;
+    const tree = await git.treeOf(base);
+    return this.baseCiRuns.get(JSON.stringify([tree, workspaces.commands?.setup, command]), async () => {
+      const kept = await this.baseResults.ciOf(tree, command);
+      if (kept) return kept;
+      const site = await this.ciSite(base);
+      const run = await runCiOnBase(site, await Project.at(git, base), base, command, workspaces.commands?.sources.ci);
+      const result = plainResult(command, tree, run);
+      this.requireInTime(result, "the base");
+      this.baseResults.keepCi(result, run);
+      return run;
+    });
+  }
+
+  /** Repeats this job's checks on a variant of `head`. Returns the files they wrote, or null if one fails only there. */
+  async tryVariant(head: string, variant: string): Promise<string[] | null> {
+    const { config, git, workspaces } = this.context;
+    const frozen = new Set([...commandsOf(criteriaOf(this.run)), this.run.plan?.ci_command]);
+    const commands = [...new Set(this.results.map(({ command }) => command))].filter((command) => frozen.has(command));
+    const options = { timeoutMs: config.ci.timeout_ms, retries: config.ci.retries };
+    const trial = await (await workspaces.on()).check(variant, commands, options);
+    this.results.push(...trial.results);
+    const tree = await git.treeOf(head);
+    const failing = this.results.filter((result) => result.tree === tree && !result.passed);
+    const failsAnew = ({ passed, command }: CheckResult) => !passed && !resultOf(failing, command);
+    return trial.results.some(failsAnew) ? null : trial.leftovers;
+  }
+
+  /** Whether CI exited with 0 on this tree, with no known failure to excuse. */
+  isAllGreen(tree: string): boolean {
+    return this.ciByTree.get(tree)?.result.exit_code === 0;
+  }
+
+  /** Has each failed check run again even if the next round changes nothing, in case it flaked. */
+  doubtFailures(): void {
+    for (const result of this.results) if (!result.passed) this.stale.add(result);
+  }
+
+  private knownResults(baseline: boolean): CheckResult[] {
+    const stored = [
+      this.run.ci?.exit_code === 0 ? this.run.ci : null,
+      ...criteriaOf(this.run).flatMap(({ before, without_change, after }) => [before, without_change, after]),
+    ];
+    // A failure from an earlier job is measured again, since a person may have mended its cause.
+    const earlier = stored.filter((result) => result !== null).filter(({ passed }) => passed || baseline);
+    return [...earlier, ...this.results.filter((result) => baseline || !(result.timed_out || this.stale.has(result)))];
+  }
+
+  private async ciSite(base: string): Promise<CiSite> {
+    const { config, log, workspaces } = this.context;
+    return {
+      workspaces: await workspaces.on(base),
+      settings: config.ci,
+      leftovers: this.leftovers,
+      announce: (step) => log.activity(this.run.issue_id, `checking: ${step}`),
+    };
+  }
+
+  /** A timeout says nothing about the code, so it waits for a person and starts no fixer. */
+  private requireInTime(result: CheckResult, where: string): void {
+    if (!result.timed_out) return;
+    const { config, workspaces } = this.context;
+    throw new Failure(
+      "ci_timeout",
+      `CI${originText(workspaces.commands)} did not finish within ${config.ci.timeout_ms} ms on ${where}. Raise ci.timeout_ms if it needs longer; ` +
+        `if it never ends, as a watcher does, set ci.command.\n\n${describeFailures([result])}`,
+    );
+  }
 }

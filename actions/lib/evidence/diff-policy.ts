@@ -1,13 +1,16 @@
 import { readFile } from "node:fs/promises";
 import { Unpushable } from "../base/failure.js";
+import type { Secrets } from "../base/secrets.js";
 import { someOf } from "../base/text.js";
+import type { Config } from "../config/schema.js";
 import { applyChanges, changesBetween, type Change } from "../git/commits.js";
+import type { Git } from "../git/git.js";
 import { LargeFiles } from "../git/large-files.js";
 import { pathMatcher } from "../git/path-patterns.js";
 import { typeOf } from "../run/analysis.js";
 import { GUIDANCE_DIR, isGuidance, REPORT_FILE } from "../run/names.js";
 import type { Analysis } from "../run/protocol.js";
-import type { Job } from "../runtime/run-writer.js";
+import type { Run } from "../run/schema.js";
 
 /** `other_type`: only another type of issue may change the path, whatever the config says. */
 export type PathRuling = "allowed" | "protected" | "other_type";
@@ -36,7 +39,7 @@ const LARGEST_FILE_MB = 50;
 const LARGEST_CHANGE_MB = 100;
 const MOST_FILES = 20_000;
 
-export interface Vetted {
+export interface AllowedWork {
   /** The work less what may not leave this machine. */
   tree: string;
   /** What was taken out, in words for the executor; null when nothing was. */
@@ -47,16 +50,15 @@ export interface Vetted {
 
 const named = (changes: Change[]) => someOf(changes.map(({ path }) => path));
 
-async function sizesOf({ host }: Job, changes: Change[]): Promise<number[]> {
+async function sizesOf(git: Git, changes: Change[]): Promise<number[]> {
   const input = changes.map(({ object }) => `${object}\n`).join("");
-  const sizes = await host.git.text(["cat-file", "--batch-check=%(objectsize)"], { input });
+  const sizes = await git.text(["cat-file", "--batch-check=%(objectsize)"], { input });
   // A deleted file or a submodule is answered with "missing".
   return sizes.split("\n").map((line) => Number(line) || 0);
 }
 
 /** A secret that the base already has in a file is not the work's doing. */
-async function withSecrets({ host, run }: Job, changes: Change[]): Promise<Change[]> {
-  const { git, secrets } = host;
+async function withSecrets(git: Git, secrets: Secrets, run: Run, changes: Change[]): Promise<Change[]> {
   const written = changes.filter(({ kind }) => kind !== "deleted");
   const input = written.map(({ object }) => `${object}\n`).join("");
   const largeFiles = new LargeFiles(git);
@@ -75,14 +77,18 @@ async function withSecrets({ host, run }: Job, changes: Change[]): Promise<Chang
 }
 
 /** Judges the diff itself, however it was made, before any of it is pushed. `fallback` is the last tree that passed. */
-export async function vet(job: Job, tree: string, fallback: string): Promise<Vetted> {
-  const { git, secrets } = job.host;
+export async function applyDiffPolicy(
+  { git, secrets, config }: { git: Git; secrets: Secrets; config: Config },
+  run: Run,
+  tree: string,
+  fallback: string,
+): Promise<AllowedWork> {
   // What people have pushed to the pull request is not for Harness to undo.
-  const base = job.run.follow.current?.origin ?? job.run.base_commit;
+  const base = run.follow.current?.origin ?? run.base_commit;
   const changes = await changesBetween(git, base, tree);
   if (changes.length === 0) return { tree, objection: null, protectedWork: null };
 
-  const sizes = await sizesOf(job, changes);
+  const sizes = await sizesOf(git, changes);
   const isTooLarge = (_: unknown, index: number) => (sizes[index] ?? 0) > LARGEST_FILE_MB * MB;
   const large = changes.filter(isTooLarge);
   const total = sizes.reduce((sum, size, index) => (isTooLarge(size, index) ? sum : sum + size), 0);
@@ -93,11 +99,13 @@ export async function vet(job: Job, tree: string, fallback: string): Promise<Vet
   }
 
   const leaking = await withSecrets(
-    job,
+    git,
+    secrets,
+    run,
     changes.filter((change) => !large.includes(change)),
   );
-  const type = typeOf(job.run);
-  const ruling = pathRules(type, job.config.protected_paths);
+  const type = typeOf(run);
+  const ruling = pathRules(type, config.protected_paths);
   const guarded = changes.filter(({ path }) => ruling(path) === "protected");
   const foreign = changes.filter(({ path }) => ruling(path) === "other_type");
   const faults: [Change[], string][] = [

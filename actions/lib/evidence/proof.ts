@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { applyChanges, changesBetween, commitTree, type Change } from "../git/commits.js";
+import type { Git } from "../git/git.js";
 import type { CheckResult, Run } from "../run/schema.js";
 import { commandsOf, criteriaOf } from "../run/tasks.js";
 import { headOf, setNotice } from "../run/transitions.js";
-import type { Job } from "../runtime/run-writer.js";
-import { recordResults, runChecks } from "./checks.js";
+import { recordResults, type Checks } from "./checks.js";
 import { isInvoked, isTestPath } from "./test-paths.js";
 
 const NOTHING_PROVED =
@@ -13,11 +13,9 @@ const NOTHING_PROVED =
 
 const scriptsSchema = z.object({ scripts: z.record(z.string(), z.string()) });
 
-async function packageScripts(job: Job, commit: string, path: string): Promise<string> {
+async function packageScripts(git: Git, commit: string, path: string): Promise<string> {
   try {
-    const manifest: unknown = JSON.parse(
-      new TextDecoder().decode((await job.host.git.readFile(commit, path)) ?? undefined),
-    );
+    const manifest: unknown = JSON.parse(new TextDecoder().decode((await git.readFile(commit, path)) ?? undefined));
     return Object.values(scriptsSchema.parse(manifest).scripts).join("\n");
   } catch {
     return "";
@@ -25,19 +23,17 @@ async function packageScripts(job: Job, commit: string, path: string): Promise<s
 }
 
 /** Changes that could make a check pass without the work being right. */
-async function checkEdits(job: Job, changes: Change[]): Promise<Run["check_edits"]> {
-  const { run } = job;
+async function checkEdits(git: Git, run: Run, changes: Change[]): Promise<Run["check_edits"]> {
   const scripts = [...commandsOf(criteriaOf(run)), run.plan?.ci_command ?? ""];
-  if (isInvoked("package.json", scripts)) scripts.push(await packageScripts(job, run.base_commit, "package.json"));
-  if (isInvoked("Makefile", scripts))
-    scripts.push(String((await job.host.git.readFile(run.base_commit, "Makefile")) ?? ""));
+  if (isInvoked("package.json", scripts)) scripts.push(await packageScripts(git, run.base_commit, "package.json"));
+  if (isInvoked("Makefile", scripts)) scripts.push(String((await git.readFile(run.base_commit, "Makefile")) ?? ""));
 
   const edits: Run["check_edits"] = [];
   for (const { path, kind } of changes) {
     if (isTestPath(path) && kind !== "added") {
       edits.push({ path, change: kind === "deleted" ? "test_deleted" : "test_edited" });
     } else if (isInvoked(path, scripts) && (!isTestPath(path) || path.endsWith("conftest.py"))) {
-      const scriptsAt = (commit: string) => packageScripts(job, commit, path);
+      const scriptsAt = (commit: string) => packageScripts(git, commit, path);
       const harmless =
         path.endsWith("package.json") && (await scriptsAt(run.base_commit)) === (await scriptsAt(headOf(run)));
       if (!harmless) edits.push({ path, change: "invoked" });
@@ -47,21 +43,25 @@ async function checkEdits(job: Job, changes: Change[]): Promise<Run["check_edits
 }
 
 /** The new tests on the base's source: a test that was merely missing on the base, or is empty, shows up here. */
-async function withoutChange(job: Job, changes: Change[], before: CheckResult[]): Promise<CheckResult[]> {
-  const { git } = job.host;
-  const base = job.run.base_commit;
+async function withoutChange(
+  git: Git,
+  checks: Checks,
+  base: string,
+  changes: Change[],
+  before: CheckResult[],
+): Promise<CheckResult[]> {
   const tests = changes.filter(({ path }) => isTestPath(path));
   if (tests.length === 0) return [];
   const commit = await commitTree(git, await applyChanges(git, base, tests), [base], "The new tests alone", new Date());
-  return runChecks(job, commit, commandsOf(before.filter(({ passed }) => !passed)), { baseline: true });
+  return checks.runCommands(commit, commandsOf(before.filter(({ passed }) => !passed)), { baseline: true });
 }
 
 /** Measures how much the passing checks prove, and returns the change that writes it down. */
-export async function measureProof(job: Job): Promise<(run: Run) => void> {
-  const changes = await changesBetween(job.host.git, job.run.base_commit, headOf(job.run));
-  const before = await runChecks(job, job.run.base_commit, commandsOf(criteriaOf(job.run)), { baseline: true });
-  const alone = await withoutChange(job, changes, before);
-  const edits = await checkEdits(job, changes);
+export async function measureProof(git: Git, checks: Checks, measured: Run): Promise<(run: Run) => void> {
+  const changes = await changesBetween(git, measured.base_commit, headOf(measured));
+  const before = await checks.runCommands(measured.base_commit, commandsOf(criteriaOf(measured)), { baseline: true });
+  const alone = await withoutChange(git, checks, measured.base_commit, changes, before);
+  const edits = await checkEdits(git, measured, changes);
   return (run) => {
     const criteria = criteriaOf(run);
     recordResults(criteria, "before", before);

@@ -4,7 +4,7 @@ import { whileWaiting } from "../base/waits.js";
 import type { Spend } from "../run/schema.js";
 import type { ChatModel, ChatRequest, Message, ToolCall, ToolSpec } from "./chat.js";
 import type { Endpoint } from "./endpoints.js";
-import { failureOf, Fault, faultOfFinish } from "./faults.js";
+import { Fault, faultOfFinish, modelFailure } from "./faults.js";
 import { isHostedBy, PROVIDERS, type Provider } from "./providers.js";
 import { Draft } from "./reply-stream.js";
 import { chunksOf } from "./transport.js";
@@ -125,7 +125,7 @@ async function chat(endpoint: Endpoint, request: ChatRequest): ReturnType<ChatMo
     }
     if (fault.kind === "overflow") return { kind: "overflow" };
     if (fault.kind !== "brief" || attempts.length === MAX_ATTEMPTS || fault.retryAfterMs > LONGEST_RETRY_AFTER_MS) {
-      throw failureOf(fault.kind, fault, endpoint);
+      throw modelFailure(fault.kind, fault, endpoint);
     }
 
     const backoff = Math.min(endpoint.backoff.firstMs * 2 ** (attempts.length - 1), endpoint.backoff.maxMs);

@@ -73,7 +73,7 @@ function retryAfterMs(value: string): number {
 const MAX_QUOTE_LENGTH = 600;
 
 /** What the user reads when a call is given up. */
-export function failureOf(kind: Exclude<Cause, "overflow">, fault: Fault, endpoint: Endpoint): Failure {
+export function modelFailure(kind: Exclude<Cause, "overflow">, fault: Fault, endpoint: Endpoint): Failure {
   const { role, section, model, apiKey, apiKeyEnv } = endpoint;
   const advice = {
     brief: `Try again later. If it lasts, check the provider's status and ${section}.base_url.`,

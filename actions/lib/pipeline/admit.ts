@@ -2,7 +2,7 @@ import { Failure } from "../base/failure.js";
 import type { Config } from "../config/schema.js";
 import { obey } from "../features/commands/comment.js";
 import { lookAtPull, takeUpReview } from "../features/follow-up/requests.js";
-import { activeIssue, withdraw, withdrawalOf } from "../features/queue/amend.js";
+import { withdraw } from "../features/queue/amend.js";
 import { dispatchDue } from "../features/queue/dispatch.js";
 import {
   admitToWait,
@@ -23,7 +23,7 @@ import { showNotice, showWritten } from "../runtime/progress.js";
 import { pinsFor, requireModels, settingsAt, usableSettings, type Settings } from "../runtime/settings.js";
 import { Claim } from "../state/claim.js";
 import { hasLabel } from "../trackers/tracker.js";
-import type { Trigger } from "./event.js";
+import type { WorkflowEvent } from "./event.js";
 
 /** A run, and this job's hold on it when there is work to do now. */
 export interface Taken {
@@ -37,9 +37,9 @@ export async function admit(host: Host, request: Request, settings: Settings): P
   let pins: Promise<Pins> | undefined;
   const { run, queue, changed } = await host.store.write(`${id}: admit`, async (draft) => {
     const now = new Date();
-    const due = await runFor(host, draft, request, () => (pins ??= pinsFor(host, settings)), now);
+    const due = await runFor(host, draft, request, () => (pins ??= pinsFor(host.repo, settings)), now);
     // A person who asks again, or asks from a terminal, need not wait for a sweep to try the provider.
-    const probes = isByPerson(request) && (due?.error_code === "outage" || host.workflow === null);
+    const probes = isByPerson(request) && (due?.error_code === "outage" || host.worker.workflow === null);
     if (due && probes && draft.queue.outage) draft.queue.outage.probe = id;
     const changed = due !== null && takeSlot(host, settings, draft, due, now);
     const run = changed ? due : await stored(draft, id);
@@ -59,19 +59,19 @@ export interface Begun extends Taken {
 async function withdrawRun(host: GitHubHost, issueNumber: number, removedLabel: string | null): Promise<void> {
   const run = await (await host.store.read()).run(githubRunId(issueNumber));
   if (run === null) return;
-  const { config } = await settingsAt(host, run.config_commit);
+  const { config } = await settingsAt(host.repo, run.config_commit);
   // A merge closes the issue, and so is known without waiting for a sweep.
   if (run.pull?.state === "open" && removedLabel === null) await lookAtPull(host, run);
   const lostOurLabel = removedLabel !== null && hasLabel(config.tracker.github.labels, removedLabel);
-  const cause = withdrawalOf(await host.github.issue(issueNumber), lostOurLabel, config);
+  const cause = await host.tracker.whyWithdrawn(run.issue_id, config.tracker, { needsLabel: lostOurLabel });
   if (cause !== null && (await withdraw(host, run.issue_id, cause))) await dispatchDue(host, config);
 }
 
-async function requestFor(host: GitHubHost, trigger: Trigger, config: Config): Promise<Request | null> {
+async function requestFor(host: GitHubHost, trigger: WorkflowEvent, config: Config): Promise<Request | null> {
   const { labels, active_states } = config.tracker.github;
   if (trigger.kind === "dispatch") {
     return {
-      issue: await activeIssue(host.github, trigger.issueNumber, config),
+      issue: await host.tracker.named(String(trigger.issueNumber), config.tracker),
       authority: "try_again",
       trigger: "dispatch",
       by: trigger.sender,
@@ -81,7 +81,7 @@ async function requestFor(host: GitHubHost, trigger: Trigger, config: Config): P
   const { label, sender, issue } = trigger;
   if (!hasLabel(labels, label)) host.log.info(`The label "${label}" starts no run; ${labels.join(", ")} does.`);
   else if (!active_states.includes(issue.state)) host.log.info(`${issue.id} is ${issue.state}, so no run starts.`);
-  else if (!(await host.github.canWrite(sender)))
+  else if (!(await host.tracker.isTrusted(sender)))
     host.log.warn(`${sender} has no write access, so the label starts no run.`);
   else return { issue, authority: "try_again", trigger: "label", by: sender };
   return null;
@@ -90,7 +90,7 @@ async function requestFor(host: GitHubHost, trigger: Trigger, config: Config): P
 /** Harness's own dispatch only ever continues a run, on the text and the config that were pinned for it. */
 async function continueRun(host: GitHubHost, run: Run): Promise<Begun> {
   const request = requestToResume(run);
-  const settings = await settingsAt(host, run.config_commit);
+  const settings = await settingsAt(host.repo, run.config_commit);
   return { ...(await admit(host, request, settings)), request, settings };
 }
 
@@ -102,8 +102,8 @@ async function ownDispatchOf(host: GitHubHost, issueNumber: number, byHarness: b
   return run?.lease?.owner.kind === "reservation" && !hasExpired(run.lease.expires_at, new Date()) ? run : null;
 }
 
-async function startRun(host: GitHubHost, trigger: Trigger): Promise<Begun | null> {
-  const { settings, broken } = await usableSettings(host);
+async function startRun(host: GitHubHost, trigger: WorkflowEvent): Promise<Begun | null> {
+  const { settings, broken } = await usableSettings(host.repo);
   const request = await requestFor(host, trigger, settings.config);
   if (broken && request) await admitToWait(host, request, settings, broken);
   if (broken) throw broken;
@@ -113,13 +113,13 @@ async function startRun(host: GitHubHost, trigger: Trigger): Promise<Begun | nul
   try {
     return { ...(await admit(host, request, settings)), request, settings };
   } catch (error) {
-    if (error instanceof Failure) await showNotice(host, request.issue.number, error.message);
+    if (error instanceof Failure) await showNotice(host, request.issue.id, error.message);
     throw error;
   }
 }
 
 /** Decides what an event means. Only a writer's label, command, review or dispatch leads to a run, and so to a model call. */
-export async function begin(host: GitHubHost, trigger: Trigger): Promise<Begun | null> {
+export async function begin(host: GitHubHost, trigger: WorkflowEvent): Promise<Begun | null> {
   switch (trigger.kind) {
     case "other":
       host.log.info(`The event "${trigger.event}" starts no run.`);

@@ -1,11 +1,11 @@
 import { clarificationsSection, specsSection } from "../agent/roles/sections.js";
 import { clip } from "../base/text.js";
+import type { Config } from "../config/schema.js";
 import { specsCoveredBy, typeOf } from "../run/analysis.js";
 import type { Assignment } from "../run/assignment.js";
 import { plannedTaskSchema, PROTOCOL_VERSION, type Report } from "../run/protocol.js";
 import type { Fix, RoundSummary, Run } from "../run/schema.js";
 import { criteriaOf, liveTasks, taskById } from "../run/tasks.js";
-import type { Job } from "../runtime/run-writer.js";
 
 const KEPT_ROUNDS = 20;
 const LONGEST_FIELD = 400;
@@ -41,12 +41,6 @@ export function rollingContext(run: Run, taskId: string, count: number): Assignm
     .map(({ task_id, accepted, summary, suggestions }) => ({ task_id, accepted, summary, suggestions }));
 }
 
-/** All that the executor is handed. A null task is the fix that is due. */
-export interface Trigger {
-  run_id: string;
-  task_id: string | null;
-}
-
 const CRITERIA_SHOWN = 8;
 
 const TITLES: Record<Fix["cause"], string> = {
@@ -71,15 +65,20 @@ function fixOf(run: Run, { cause, objection, detail }: Fix): Assignment["current
   return { kind: "fix", task, rejection, findings, requests: run.follow.current?.asks };
 }
 
-export function workOf(run: Run, { run_id, task_id }: Trigger): Assignment["current"] {
-  if (run_id !== run.issue_id) throw new Error(`A trigger of ${run_id} reached the job of ${run.issue_id}`);
-  if (task_id === null && run.fix) return fixOf(run, run.fix);
-  const task = taskById(run, task_id ?? "fix");
+/** A null task is the fix that is due. */
+export function workOf(run: Run, taskId: string | null): Assignment["current"] {
+  if (taskId === null && run.fix) return fixOf(run, run.fix);
+  const task = taskById(run, taskId ?? "fix");
   return { kind: "task", task: plannedTaskSchema.parse(task), rejection: task.rejection, findings: [] };
 }
 
-export function assignmentFor(job: Job, current: Assignment["current"], traceId: string, round: number): Assignment {
-  const { run, config } = job;
+export function assignmentFor(
+  run: Run,
+  config: Config,
+  current: Assignment["current"],
+  traceId: string,
+  round: number,
+): Assignment {
   return {
     protocol_version: PROTOCOL_VERSION,
     trace_id: traceId,

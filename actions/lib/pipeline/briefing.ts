@@ -1,33 +1,27 @@
-import type { AgentContext } from "../agent/context.js";
 import { quote } from "../agent/prompt-text.js";
-import type { Tool } from "../agent/tools/tool.js";
-import { lessonsSection } from "../features/learn/lessons.js";
-import { runMemorySection, runMemoryTools } from "../features/memory/agent-memory.js";
-import { recallSection, recallTools } from "../features/memory/recall.js";
+import { typeSection } from "../agent/roles/issue-types.js";
+import { joinSections, labelled } from "../agent/roles/sections.js";
+import { once } from "../base/once.js";
+import { projectOf } from "../config/projects.js";
+import type { Config } from "../config/schema.js";
+import { approvedLessons, lessonsSection } from "../features/learn/lessons.js";
+import { memoryOf, MemoryRecorder, runMemorySection, runMemoryTools } from "../features/memory/agent-memory.js";
+import type { JobMemory } from "../features/memory/job-memory.js";
+import { pastDecisionsFor, RECALLING, recallSection, recallTools } from "../features/memory/recall.js";
 import type { Subject } from "../features/memory/relevance.js";
-import { profileSection } from "../features/profiles/choose.js";
+import { profileSection, type ProfileSets } from "../features/profiles/choose.js";
+import { typeOf } from "../run/analysis.js";
 import type { Role } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
-import { McpServers } from "../runtime/mcp-servers.js";
-import type { Job } from "../runtime/run-writer.js";
+import type { Briefer } from "../runtime/agent-runner.js";
+import type { Host } from "../runtime/host.js";
+import type { McpServers } from "../runtime/mcp-servers.js";
+import type { RunWriter } from "../runtime/run-writer.js";
 import { linkedLogsSection } from "./linked-logs.js";
 
-/** A job's conversations share its servers, which end with it. */
-export function mcpServersOf(job: Job): Promise<McpServers> {
-  return job.once("mcp servers", () => {
-    const servers = new McpServers({ ...job.host, signal: job.signal }, job.config);
-    job.onClose(() => servers.close());
-    return Promise.resolve(servers);
-  });
-}
-
-export function mcpTools(job: Job, role: Role): Promise<Tool[]> {
-  return job.once(`mcp tools ${role}`, async () => (await mcpServersOf(job)).toolsFor(role));
-}
-
 /** A conversation is about its task, if it has one, and otherwise about the whole run. */
-function subjectOf(run: Run, taskId: string | null, tracked: string[]): Subject {
+function subjectOf(run: Run, taskId: string | undefined, tracked: string[]): Subject {
   const own = run.tasks.filter(({ task_id }) => task_id === taskId);
   const tasks = own.length > 0 ? own : liveTasks(run);
   const text = [
@@ -50,22 +44,61 @@ function baseFailuresSection({ plan }: Run): string {
   );
 }
 
-/** What a role is told and lent beyond its own prompt, the steadiest part first so that providers can cache it. */
-export async function briefingFor(
-  job: Job,
-  { role, taskId, tracked, notes }: { role: Role; taskId: string | null; tracked: string[]; notes: readonly string[] },
-): Promise<Pick<AgentContext, "briefing" | "extraTools">> {
-  const subject = subjectOf(job.run, taskId, tracked);
-  const [briefing, tools] = await Promise.all([
-    Promise.all([
-      profileSection(job, role),
-      lessonsSection(job, role, subject),
-      recallSection(job, role, subject),
-      runMemorySection(job, role),
-    ]),
-    Promise.all([recallTools(job, role), runMemoryTools(job, role), mcpTools(job, role)]),
-  ]);
-  const checkout = quote("About this checkout", [{ exact: notes.join("\n") }]);
-  const known = role === "executor" ? baseFailuresSection(job.run) : "";
-  return { briefing: [checkout, ...briefing, linkedLogsSection(job.run), known], extraTools: tools.flat() };
+function projectSection(config: Config, run: Run): string {
+  const project = projectOf(config.projects, run);
+  const lines = labelled({ name: project?.name, paths: project?.paths.join(", ") });
+  return quote("The project that this issue belongs to", [{ exact: lines.join("\n") }]);
+}
+
+interface BriefingParts {
+  config: Config;
+  writer: RunWriter;
+  memory: JobMemory;
+  mcp: McpServers;
+  profiles: () => Promise<ProfileSets>;
+}
+
+/** Gathers from each feature what a role is told, and which tools it gets, beyond its own prompt. */
+export function briefer(
+  host: Pick<Host, "repo" | "store" | "log" | "secrets">,
+  { config, writer, memory, mcp, profiles }: BriefingParts,
+): Briefer {
+  const lessons = once(() => approvedLessons(host.repo.git, host.log, { commit: writer.run.config_commit, config }));
+  const pastDecisions = once(() => pastDecisionsFor(host, writer.run));
+  const memoryFor = (role: Role) => memoryOf(memory, writer, host.secrets, role);
+
+  return {
+    listener: ({ role, purpose }) => new MemoryRecorder(memoryFor(role), role, purpose),
+
+    async brief({ role, taskId }, { files, notes }) {
+      const { run } = writer;
+      const subject = subjectOf(run, taskId, files);
+      const [profile, approved, past, mcpTools] = await Promise.all([
+        profileSection(profiles, run, role),
+        lessons(),
+        RECALLING.includes(role) ? pastDecisions() : null,
+        mcp.toolsFor(role),
+      ]);
+      // Until there is a plan, a role's opening already holds all that memory does.
+      const remembered = run.plan === null ? null : memoryFor(role);
+      const sources = { pages: config.fetch.hosts.length > 0, mcp: role === "executor" && mcpTools.length > 0 };
+      return {
+        // What changes least comes first, so that providers can cache it.
+        briefing: [
+          quote("About this checkout", [{ exact: notes.join("\n") }]),
+          joinSections([profile, projectSection(config, run), typeSection(typeOf(run), role, sources)]),
+          lessonsSection(approved, role, subject, config.learn.max_prompt_chars),
+          past ? recallSection(past, subject) : "",
+          remembered ? runMemorySection(remembered) : "",
+          linkedLogsSection(run),
+          role === "executor" ? baseFailuresSection(run) : "",
+        ],
+        extraTools: [
+          ...(past ? recallTools(past) : []),
+          ...(remembered ? runMemoryTools(remembered) : []),
+          ...mcpTools,
+        ],
+      };
+    },
+  };
 }

@@ -4,21 +4,21 @@ import { flushIfStopped } from "../features/memory/write.js";
 import { amend } from "../features/queue/amend.js";
 import { dispatchDue, waitForRetries } from "../features/queue/dispatch.js";
 import type { Run } from "../run/schema.js";
-import { letGo, wasLastHeldBy, type Outcome } from "../run/slots.js";
+import { letGo, wasLastHeldBy, type JobsResult } from "../run/slots.js";
 import { wasSignalled } from "../runtime/errors.js";
 import type { Host } from "../runtime/host.js";
 import { settingsAt } from "../runtime/settings.js";
 import type { StateDraft } from "../state/draft.js";
 
 /** Runs whatever happened: it records a failure, frees the slot, waits out a retry's delay and dispatches what is due. */
-export async function close(host: Host, seen: Run, outcome: Outcome): Promise<Run> {
+export async function close(host: Host, seen: Run, outcome: JobsResult): Promise<Run> {
   // A signalled job leaves the closing to the job that follows a cancel, or else to the sweeper.
   const mustStop = () => outcome !== "cancelled" && wasSignalled(host);
-  if (!wasLastHeldBy(seen, host.owner) || mustStop()) return seen;
-  const { config } = await settingsAt(host, seen.config_commit);
+  if (!wasLastHeldBy(seen, host.worker.owner) || mustStop()) return seen;
+  const { config } = await settingsAt(host.repo, seen.config_commit);
   const isDone = seen.lease === null && outcome !== "cancelled";
   const release = async (run: Run, draft: StateDraft) => {
-    if (!letGo(run, host.owner, outcome, retryLimits(config), new Date())) return false;
+    if (!letGo(run, host.worker.owner, outcome, retryLimits(config), new Date())) return false;
     await flushIfStopped(draft, run);
     return true;
   };

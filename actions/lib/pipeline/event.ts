@@ -7,7 +7,7 @@ import { issueFromPayload } from "../trackers/github/issues.js";
 import type { PullReview } from "../trackers/github/pull-reviews.js";
 import type { Issue } from "../trackers/tracker.js";
 
-export type Trigger =
+export type WorkflowEvent =
   /** `issue` is the event's own copy: the text as the sender saw it. */
   | { kind: "label"; label: string; sender: string; issue: Issue }
   | { kind: "dispatch"; issueNumber: number; sender: string; byHarness: boolean }
@@ -71,7 +71,7 @@ export function issueNumber(payload = readPayload()): number | null {
   return Number(digits);
 }
 
-export function readTrigger(): Trigger {
+export function readEvent(): WorkflowEvent {
   const name = process.env.GITHUB_EVENT_NAME ?? "";
   const payload = readPayload();
   const { action, issue, label, comment, review, pull_request: pull } = payload;

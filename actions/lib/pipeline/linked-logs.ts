@@ -1,9 +1,9 @@
 import { promptText, quote } from "../agent/prompt-text.js";
 import { Failure } from "../base/failure.js";
 import { literalPattern } from "../base/text.js";
-import { disclose } from "../features/publish/pull-request.js";
 import type { Run } from "../run/schema.js";
-import type { Job } from "../runtime/run-writer.js";
+import type { RunWriter } from "../runtime/run-writer.js";
+import type { GitHub } from "../trackers/github/github.js";
 import type { JobLink } from "../trackers/github/job-logs.js";
 
 const RUN = String.raw`actions/runs/(?<run>\d{1,15})(?:/attempts/(?<attempt>\d{1,4}))?(?:/job/(?<job>\d{1,15}))?`;
@@ -23,11 +23,11 @@ export function jobLinksIn(text: string, repoUrl: string): JobLink[] {
 const MOST_LINKS = 5;
 const MOST_LOGS = 3;
 
-async function logsBehind(job: Job, link: JobLink): Promise<Run["linked_logs"]> {
+async function logsBehind(github: GitHub | null, writer: RunWriter, link: JobLink): Promise<Run["linked_logs"]> {
   const what = "jobId" in link ? `job ${link.jobId}` : `workflow run ${link.runId}`;
-  const unread = (why: string) => disclose(job, `The issue links ${what}, and no agent saw its log. ${why}`);
+  const unread = (why: string) => writer.notice(`The issue links ${what}, and no agent saw its log. ${why}`);
   try {
-    const jobs = (await job.host.github?.failedJobLogs(link)) ?? [];
+    const jobs = (await github?.failedJobLogs(link)) ?? [];
     if (jobs.some(({ log }) => log === null)) unread("It has expired; paste the error into the issue.");
     return jobs.flatMap(({ id, name, log }) => (log === null ? [] : [{ job_id: id, name, log }]));
   } catch (error) {
@@ -38,19 +38,16 @@ async function logsBehind(job: Job, link: JobLink): Promise<Run["linked_logs"]> 
 }
 
 /** Logs expire, and the later jobs may not read them, so they are kept with the issue's text. */
-export async function pinLinkedLogs(job: Job): Promise<void> {
-  const { repoUrl } = job.host.links;
+export async function pinLinkedLogs(github: GitHub | null, repoUrl: string | null, writer: RunWriter): Promise<void> {
   if (repoUrl === null) return;
-  const replies = job.run.clarifications.flatMap(({ replies }) => replies.map(({ text }) => text));
-  const links = jobLinksIn([job.run.body, ...replies].map(promptText).join("\n"), repoUrl);
-  const logs = new Map(job.run.linked_logs.map((log) => [log.job_id, log]));
+  const replies = writer.run.clarifications.flatMap(({ replies }) => replies.map(({ text }) => text));
+  const links = jobLinksIn([writer.run.body, ...replies].map(promptText).join("\n"), repoUrl);
+  const logs = new Map(writer.run.linked_logs.map((log) => [log.job_id, log]));
   for (const link of links.slice(0, MOST_LINKS)) {
-    if (logs.size < MOST_LOGS) for (const log of await logsBehind(job, link)) logs.set(log.job_id, log);
+    if (logs.size < MOST_LOGS) for (const log of await logsBehind(github, writer, link)) logs.set(log.job_id, log);
   }
   if (logs.size === 0) return;
-  const pinned = [...logs.values()].slice(0, MOST_LOGS);
-  job.run.linked_logs = pinned;
-  job.claim.defer((run) => void (run.linked_logs = pinned));
+  writer.set({ linked_logs: [...logs.values()].slice(0, MOST_LOGS) });
 }
 
 export function linkedLogsSection({ linked_logs }: Run): string {

@@ -5,43 +5,43 @@ import { checkVersion, type Program } from "../agent/outside/program.js";
 import { CallsUsedUp, startProxy, type ModelProxy } from "../agent/outside/proxy.js";
 import type { Assignment } from "../run/assignment.js";
 import type { Report } from "../run/protocol.js";
-import type { Job } from "../runtime/run-writer.js";
+import type { Run } from "../run/schema.js";
+import type { Host, Machine } from "../runtime/host.js";
 import { remove } from "../workspace/folders.js";
+import type { Workspaces } from "../workspace/workspaces.js";
 
-async function openProgram(job: Job, command: string): Promise<Program> {
-  const { host, config, run } = job;
-  const workspaces = await job.workspaces();
+/** Finds the program of `agents.executor.command`, and checks its version. */
+export async function openProgram(
+  { repo, secrets }: Pick<Host, "repo" | "secrets">,
+  workspaces: Workspaces,
+  run: Run,
+  { command, args }: Pick<Program, "command" | "args">,
+): Promise<Program> {
   // This checkout lasts as long as the job's workspaces do.
   const { dir } = await workspaces.reading(run.config_commit);
-  const files = new Set(await host.git.listFiles(run.config_commit));
-  const program = { command, args: config.agents.executor.extra_args, source: { dir, files } };
+  const files = new Set(await repo.git.listFiles(run.config_commit));
+  const program = { command, args, source: { dir, files } };
 
   // Setup may be what installs the program.
   const worktree = await workspaces.working(run.base_commit);
   try {
-    await checkVersion(program, worktree, host.secrets);
+    await checkVersion(program, worktree, secrets);
   } finally {
     await worktree.dispose();
   }
   return program;
 }
 
-/** The config's own inner harness, or null for the built-in one. Each job checks its version once. */
-export async function outsideProgram(job: Job): Promise<Program | null> {
-  const { command } = job.config.agents.executor;
-  if (command === undefined) return null;
-  return job.once("program", () => openProgram(job, command));
-}
-
 /** One round by the outside program, which has a model for as long as it runs. */
 export async function runOutside(
-  job: Job,
+  machine: Machine,
   program: Program,
   context: AgentContext,
   assignment: Assignment,
 ): Promise<Outcome<Report>> {
-  const maxCalls = job.config.agents.executor.max_calls;
-  const dir = await realpath(await job.host.scratchDir(job.config));
+  const { config } = context;
+  const maxCalls = config.agents.executor.max_calls;
+  const dir = await realpath(await machine.scratchDir(config));
   let proxy: ModelProxy | undefined;
   try {
     proxy = await startProxy(context, maxCalls);

@@ -1,30 +1,36 @@
-import { writePullBranch } from "../features/publish/commits.js";
-import { fitsBase, requireGreen, requireReviewed } from "../features/publish/final-checks.js";
-import { openPull } from "../features/publish/pull-request.js";
-import { withdrawalOf } from "../features/queue/amend.js";
+import { fitsBase, requireGreen, requireReviewed, type FinalCheckParts } from "../features/publish/final-checks.js";
+import { Publisher, type PublishParts } from "../features/publish/publisher.js";
+import { ownTip, pushPullBranch } from "../features/publish/pull-branch.js";
+import { announce, statusOfRun } from "../features/publish/pull-request.js";
+import type { CommitKind } from "../features/publish/subject.js";
 import { deliverReport } from "../features/research/deliver.js";
+import { applyChanges, changesBetween } from "../git/commits.js";
+import { pathMatcher } from "../git/path-patterns.js";
 import { typeOf } from "../run/analysis.js";
 import { keptReportPath, workBranch } from "../run/names.js";
-import { cancel, succeed } from "../run/transitions.js";
-import type { Job } from "../runtime/run-writer.js";
+import { cancel, headOf, succeed } from "../run/transitions.js";
+import type { Host } from "../runtime/host.js";
+import type { PullRequestDraft } from "../trackers/github/pull-request.js";
 
-async function withdrawal({ host, run, config }: Job): Promise<string | null> {
-  if (host.github === null || run.issue_number === null) return null;
-  return withdrawalOf(await host.github.issue(run.issue_number), false, config);
-}
+interface ReconcileParts extends PublishParts, FinalCheckParts, Pick<Host, "tracker"> {}
 
 /** The reconcile stage: it publishes exactly the tree that passed the checks and the last review. */
-export async function reconcile(job: Job): Promise<void> {
-  requireReviewed(job.run);
-  const withdrawn = await withdrawal(job);
-  if (withdrawn !== null) return job.release("cancel", (run) => cancel(run, withdrawn, new Date()));
-  if (typeOf(job.run) === "RESEARCH") return deliverReport(job);
+export async function reconcile(parts: ReconcileParts): Promise<void> {
+  const { tracker, config, writer } = parts;
+  requireReviewed(writer.run);
+  const withdrawn = await tracker.whyWithdrawn(writer.run.issue_id, config.tracker);
+  if (withdrawn !== null) return writer.release("cancel", (run) => cancel(run, withdrawn, new Date()));
+  if (typeOf(writer.run) === "RESEARCH") return deliverReport(parts);
 
-  await requireGreen(job);
-  if (!(await fitsBase(job))) return;
+  await requireGreen(parts);
+  if (!(await fitsBase(parts))) return;
 
-  const { pull, url } = await openPull(job, await writePullBranch(job));
-  await job.release(
+  const publisher = new Publisher(parts);
+  const head = await makeCommits(parts, publisher);
+  await pushBranch(parts, head);
+  const pull = await publisher.pullRequest();
+  const url = await openPull(parts, publisher, pull, head);
+  await writer.release(
     "succeed",
     (run) => succeed(run, url, new Date()),
     (run, draft) => {
@@ -32,4 +38,48 @@ export async function reconcile(job: Job): Promise<void> {
       if (url === null) draft.putText(keptReportPath(run.issue_id), `# ${pull.title}\n\n${pull.body}\n`);
     },
   );
+}
+
+/** Puts the reviewed tree on the base: source first, and generated files in a second commit. Returns the last commit. */
+async function makeCommits(
+  { repo: { git }, config, writer: { run } }: ReconcileParts,
+  publisher: Publisher,
+): Promise<string> {
+  const head = headOf(run);
+  const commit = (tree: string, parent: string, kind: CommitKind) =>
+    publisher.commit({ tree, parents: [parent], kind });
+  const generated = pathMatcher(config.git.two_commit_pr ? config.git.two_commit_exclude : []);
+  const changes = await changesBetween(git, run.base_commit, head);
+  const source = changes.filter(({ path }) => !generated(path));
+  if (source.length === 0 || source.length === changes.length) return commit(head, run.base_commit, "first");
+  const first = await commit(await applyChanges(git, run.base_commit, source), run.base_commit, "first");
+  return commit(head, first, "generated");
+}
+
+/** The branch moves in the same push as the state, unless a publishing token has to push it. */
+async function pushBranch({ repo, writer }: ReconcileParts, commit: string): Promise<void> {
+  const separate = await repo.publishing();
+  await writer.save("publish", async (run, draft) => {
+    run.published_commits = [...run.published_commits.filter((other) => other !== commit), commit];
+    // Each try looks again, since the race that it lost may have been to a person's push.
+    if (!separate) draft.moveBranch({ branch: run.branch, from: await ownTip(repo.branches, run), to: commit });
+  });
+  if (!separate) return;
+  await writer.claim.confirmIfLapsed();
+  await pushPullBranch(separate, writer.run, commit);
+}
+
+/** Opens the pull request, puts the verdict on `head` and returns the URL. A local issue gets none. */
+async function openPull(
+  { github, config, writer }: ReconcileParts,
+  publisher: Publisher,
+  pull: PullRequestDraft,
+  head: string,
+): Promise<string | null> {
+  if (github === null) return null;
+  await writer.claim.confirmIfLapsed();
+  const url = await github.publish(pull);
+  await publisher.setStatus(statusOfRun(writer.run, head, url));
+  await announce(github, url, { config, note: (text) => writer.notice(text) });
+  return url;
 }

@@ -1,12 +1,13 @@
 import { runPlanner } from "../agent/roles/planner.js";
 import { Failure } from "../base/failure.js";
-import { recordResults, runChecks } from "../evidence/checks.js";
+import type { Config } from "../config/schema.js";
+import { recordResults, type Checks } from "../evidence/checks.js";
 import type { Plan } from "../run/protocol.js";
 import type { Task } from "../run/schema.js";
 import { commandsOf, familyOf, replaceTask, successorsOf, withFreshIds } from "../run/tasks.js";
 import { headOf } from "../run/transitions.js";
-import { whileReading } from "../runtime/agent-runner.js";
-import type { Job } from "../runtime/run-writer.js";
+import type { AgentRunner } from "../runtime/agent-runner.js";
+import type { RunWriter } from "../runtime/run-writer.js";
 import { replanProblems } from "./plan-rules.js";
 
 function givingUp(family: Task[], reason: string): Failure {
@@ -17,9 +18,16 @@ function givingUp(family: Task[], reason: string): Failure {
   return new Failure("task_blocked", `${reason} ${advice}\n\n${tried.join("\n\n")}`);
 }
 
+export interface ReplanParts {
+  config: Config;
+  writer: RunWriter;
+  checks: Checks;
+  agents: AgentRunner;
+}
+
 /** Asks the planner to split a blocked task or to take another way. Its criteria are inherited, never rewritten. */
-export async function replan(job: Job, blocked: Task): Promise<void> {
-  const { run, config } = job;
+export async function replan({ config, writer, checks, agents }: ReplanParts, blocked: Task): Promise<void> {
+  const { run } = writer;
   const family = familyOf(run, blocked);
   const replans = family.filter(({ replaced_by }) => replaced_by.length > 0).length;
   if (replans >= config.tasks.max_replans) {
@@ -29,8 +37,7 @@ export async function replan(job: Job, blocked: Task): Promise<void> {
     );
   }
   const distinct = (proposal: Plan) => ({ ...proposal, tasks: withFreshIds(run, proposal.tasks, blocked) });
-  const outcome = await whileReading(
-    job,
+  const outcome = await agents.read(
     { role: "planner", purpose: `replan of ${blocked.task_id}`, commit: headOf(run) },
     (context) =>
       runPlanner(context, {
@@ -46,12 +53,16 @@ export async function replan(job: Job, blocked: Task): Promise<void> {
 
   const successors = successorsOf(blocked, distinct(outcome.value).tasks);
   const criteria = successors.flatMap((task) => task.acceptance_criteria);
-  recordResults(criteria, "before", await runChecks(job, run.base_commit, commandsOf(criteria), { baseline: true }));
-  await job.save(`replan ${blocked.task_id}`, (saved) => {
+  recordResults(
+    criteria,
+    "before",
+    await checks.runCommands(run.base_commit, commandsOf(criteria), { baseline: true }),
+  );
+  await writer.save(`replan ${blocked.task_id}`, (saved) => {
     replaceTask(saved, blocked.task_id, structuredClone(successors));
     if (saved.plan === null) return;
     saved.plan.constraints = [...new Set([...saved.plan.constraints, ...outcome.value.constraints])];
     saved.plan.decisions.push(...outcome.value.decisions);
   });
-  job.say(`task ${blocked.task_id} is replaced by ${successors.map(({ task_id }) => task_id).join(", ")}`);
+  writer.say(`task ${blocked.task_id} is replaced by ${successors.map(({ task_id }) => task_id).join(", ")}`);
 }

@@ -1,6 +1,7 @@
 import { runReviewer } from "../agent/roles/reviewer.js";
 import { Failure } from "../base/failure.js";
 import { retryLimits } from "../config/limits.js";
+import type { Config } from "../config/schema.js";
 import { changesBetween, diffText } from "../git/commits.js";
 import { isRecheck } from "../run/follow-up.js";
 import type { Review } from "../run/protocol.js";
@@ -8,8 +9,9 @@ import { afterReview, lensesFor, nextRound, verdictOf } from "../run/review.js";
 import type { ReviewEntry, Run } from "../run/schema.js";
 import { criteriaOf } from "../run/tasks.js";
 import { enterPhase, headOf, recordFailure } from "../run/transitions.js";
-import { whileReading } from "../runtime/agent-runner.js";
-import type { Job } from "../runtime/run-writer.js";
+import type { AgentRunner } from "../runtime/agent-runner.js";
+import type { Repository } from "../runtime/host.js";
+import type { RunWriter } from "../runtime/run-writer.js";
 
 function recordReview(run: Run, entry: ReviewEntry): void {
   run.review_history.push(entry);
@@ -36,20 +38,26 @@ function objections(run: Run, { summary, rulings }: Review): string {
   return [summary, ...unmet].join("\n");
 }
 
+interface ReviewParts {
+  repo: Repository;
+  config: Config;
+  writer: RunWriter;
+  agents: AgentRunner;
+}
+
 /** The review stage: one round, in a fresh and read-only conversation, and then the decision table. */
-export async function review(job: Job): Promise<void> {
-  const { host, run: reviewed, config } = job;
+export async function review({ repo, config, writer, agents }: ReviewParts): Promise<void> {
+  const reviewed = writer.run;
   const limits = config.agents.reviewer;
   const round = nextRound(reviewed);
   const commit = headOf(reviewed);
   const lenses = lensesFor(round, commit, reviewed.review_history, limits);
   const startedAt = new Date().toISOString();
   const diff = {
-    text: await diffText(host.git, reviewed.base_commit, commit),
-    files: (await changesBetween(host.git, reviewed.base_commit, commit)).map(({ path }) => path),
+    text: await diffText(repo.git, reviewed.base_commit, commit),
+    files: (await changesBetween(repo.git, reviewed.base_commit, commit)).map(({ path }) => path),
   };
-  const outcome = await whileReading(
-    job,
+  const outcome = await agents.read(
     { role: "reviewer", purpose: `review ${round} (${lenses.join(", ")})`, commit },
     (context) => runReviewer(context, { run: reviewed, diff, lenses }),
   );
@@ -72,17 +80,17 @@ export async function review(job: Job): Promise<void> {
   // A recheck only reports, so its first FAIL is its verdict.
   const isRejected = entry.verdict === "FAIL" && isRecheck(reviewed.follow.current);
   const next = isRejected ? "reconcile" : afterReview(entry.verdict, round, limits);
-  job.say(`${subject}. ${entry.summary}`);
+  writer.say(`${subject}. ${entry.summary}`);
 
   if (next === "fail") {
     const message = `Review round ${round} failed, and it was the last (max_iterations). The work is kept.`;
-    return job.release(subject, (run) => {
+    return writer.release(subject, (run) => {
       recordReview(run, entry);
       const why = new Failure("review_failed", `${message}\n\n${objections(run, outcome.value)}`);
       recordFailure(run, why, retryLimits(config), now);
     });
   }
-  await job.save(subject, (run) => {
+  await writer.save(subject, (run) => {
     recordReview(run, entry);
     run.review_passed = next === "reconcile" && !isRejected;
     if (next === "fix") run.fix = { cause: "review", detail: objections(run, outcome.value), conflicts: [], rounds: 0 };

@@ -5,7 +5,7 @@ import type { Host } from "../runtime/host.js";
 import { issueNumber } from "./event.js";
 import { takeStage, type Stage } from "./stages.js";
 
-export async function readRun(host: Host): Promise<Run | null> {
+export async function readRun(host: Pick<Host, "store">): Promise<Run | null> {
   const number = issueNumber();
   if (number === null) return null;
   const view = await host.store.read();

@@ -1,21 +1,33 @@
+import { once } from "../base/once.js";
 import { waitUntil } from "../base/waits.js";
 import { configFor, projectOf } from "../config/projects.js";
+import type { Config } from "../config/schema.js";
+import { Checks } from "../evidence/checks.js";
 import { finishFollowUp } from "../features/follow-up/finish.js";
 import { startFollowUp } from "../features/follow-up/start.js";
+import { JobMemory } from "../features/memory/job-memory.js";
+import { profilesAt } from "../features/profiles/choose.js";
 import { stored, takeSlot, type Request } from "../features/queue/requests.js";
 import { canInherit, canTake } from "../run/lease.js";
 import type { Owner, Phase, Run } from "../run/schema.js";
 import { awaitsCommand, hasEnded, isAtWork } from "../run/transitions.js";
+import { AgentRunner } from "../runtime/agent-runner.js";
 import type { Host } from "../runtime/host.js";
-import { fetchWork, Job } from "../runtime/run-writer.js";
+import { JobWorkspaces } from "../runtime/job-workspaces.js";
+import { McpServers } from "../runtime/mcp-servers.js";
+import { keptCommits, RunWriter } from "../runtime/run-writer.js";
+import { addNamedSecrets } from "../runtime/secret-variables.js";
 import { settingsAt, type Settings } from "../runtime/settings.js";
 import { Claim, LeaseLost } from "../state/claim.js";
 import { admit, type Taken } from "./admit.js";
+import { briefer } from "./briefing.js";
+import { builtInChecks } from "./built-in-checks.js";
 import { execute } from "./execute.js";
+import { Executor } from "./executor.js";
 import { plan } from "./plan.js";
 import { reconcile } from "./reconcile.js";
 import { review } from "./review.js";
-import { setAside } from "./stop.js";
+import { recordStop } from "./stop.js";
 
 export const STAGES = ["plan", "execute", "review", "reconcile"] as const;
 export type Stage = (typeof STAGES)[number];
@@ -40,55 +52,97 @@ export function isDue(run: Run, stage: Stage, owner: Owner): boolean {
   return isAtWork(run.status) || (isRerunOf(owner, run.last_owner) && !awaitsCommand(run));
 }
 
+/** Puts together the parts that one process needs for its work on one run. Each stage takes those that it names. */
+export function openJob(host: Host, claim: Claim, config: Config) {
+  const { repo, machine } = host;
+  addNamedSecrets(host, config);
+  const memory = new JobMemory(host, config, claim);
+  const writer = new RunWriter(host, claim, config, memory);
+  const workspaces = new JobWorkspaces(host, config, writer);
+  const mcp = new McpServers({ ...host, signal: writer.signal }, config);
+  const profiles = once(() => profilesAt(repo.git, writer.run.config_commit, machine.packageRoot));
+  const agents = new AgentRunner(
+    host,
+    config,
+    writer,
+    workspaces,
+    briefer(host, { config, writer, memory, mcp, profiles }),
+  );
+  const checks = new Checks(
+    { ...host, git: repo.git, env: machine.env, config, writer, workspaces },
+    builtInChecks(host, config, writer, mcp),
+  );
+  const executor = new Executor({ ...host, config, writer, workspaces, checks, agents });
+
+  async function close(): Promise<void> {
+    writer.close();
+    await mcp.close();
+    await workspaces.close();
+  }
+  return { ...host, config, memory, writer, workspaces, profiles, agents, checks, executor, close };
+}
+
+export type Job = ReturnType<typeof openJob>;
+
 const RUN_STAGE: Record<Stage, (job: Job) => Promise<void>> = { plan, execute, review, reconcile };
 
 /** A follow-up has its plan and its pull request already, and is written and reviewed like any other work. */
-const FOLLOW_UP_STAGE: typeof RUN_STAGE = {
-  ...RUN_STAGE,
-  plan: startFollowUp,
-  reconcile: finishFollowUp,
-};
+const FOLLOW_UP_STAGE: typeof RUN_STAGE = { ...RUN_STAGE, plan: startFollowUp, reconcile: finishFollowUp };
 
 async function runStages(job: Job, only: Stage | "all"): Promise<void> {
-  await fetchWork(job.host, job.run);
-  await job.memory.restore();
-  if (only === "all" || only === "plan") await job.show();
-  for (let due = STAGE_OF[job.run.phase]; due && (only === "all" || only === due); due = STAGE_OF[job.run.phase]) {
-    job.signal.throwIfAborted();
-    await (job.run.follow.current ? FOLLOW_UP_STAGE : RUN_STAGE)[due](job);
-    if (!job.claim.held) return;
-    await job.show();
+  const { repo, memory, writer } = job;
+  await repo.branches.need(writer.run.base_commit);
+  for (const commit of keptCommits(writer.run)) await repo.branches.need(commit, writer.run.base_commit);
+  await memory.restore();
+  if (only === "all" || only === "plan") await writer.show();
+
+  for (
+    let due = STAGE_OF[writer.run.phase];
+    due && (only === "all" || only === due);
+    due = STAGE_OF[writer.run.phase]
+  ) {
+    writer.signal.throwIfAborted();
+    await (writer.run.follow.current ? FOLLOW_UP_STAGE : RUN_STAGE)[due](job);
+    if (!writer.claim.held) return;
+    await writer.show();
     if (only !== "all") return;
   }
 }
 
 /** Does one stage of a claimed run, or all that remain. A failure ends up in the run, which is returned. */
 export async function work(host: Host, claim: Claim, only: Stage | "all"): Promise<Run> {
-  const { config } = await settingsAt(host, claim.run.config_commit);
+  const { config } = await settingsAt(host.repo, claim.run.config_commit);
   const project = projectOf(config.projects, claim.run)?.name ?? null;
-  if (claim.run.plan === null) claim.defer((run) => void (run.project = project));
-  const job = new Job(host, claim, configFor(config, claim.run));
+  if (claim.run.plan === null) claim.withNextSave((run) => void (run.project = project));
+  const job = openJob(host, claim, configFor(config, claim.run));
   try {
-    await runStages(job, only).catch((error: unknown) => setAside(job, job.signal.aborted ? job.signal.reason : error));
-    return job.run;
+    await runStages(job, only).catch((error: unknown) => recordStop(job, error));
+    return claim.run;
   } catch (error) {
     if (!(error instanceof LeaseLost)) throw error;
     host.log.warn(error.message);
-    return (await (await host.store.read()).run(job.run.issue_id)) ?? job.run;
+    return (await (await host.store.read()).run(claim.run.issue_id)) ?? claim.run;
   } finally {
     await job.close();
   }
 }
 
-async function claimStage(host: Host, seen: Run, stage: Stage): Promise<Claim | null> {
+async function claimStage(
+  host: Pick<Host, "repo" | "worker" | "store">,
+  seen: Run,
+  stage: Stage,
+): Promise<Claim | null> {
   const id = seen.issue_id;
-  const settings = await settingsAt(host, seen.config_commit);
-  if (isAtWork(seen.status) && canInherit(seen.lease, host.owner, new Date(), settings.config.server.stall_timeout_ms))
+  const settings = await settingsAt(host.repo, seen.config_commit);
+  if (
+    isAtWork(seen.status) &&
+    canInherit(seen.lease, host.worker.owner, new Date(), settings.config.server.stall_timeout_ms)
+  )
     return Claim.inherit(host.store, seen, await (await host.store.lastSeen()).queue());
 
   const { run, queue, taken } = await host.store.writeOnLatest(`${id}: claim ${stage}`, async (draft) => {
     const run = await stored(draft, id);
-    const taken = isDue(run, stage, host.owner) && takeSlot(host, settings, draft, run, new Date());
+    const taken = isDue(run, stage, host.worker.owner) && takeSlot(host, settings, draft, run, new Date());
     return { run, queue: draft.queue, taken };
   });
   return taken && run.lease !== null ? new Claim(host.store, run, queue) : null;
@@ -96,7 +150,7 @@ async function claimStage(host: Host, seen: Run, stage: Stage): Promise<Claim | 
 
 /** Does a stage of a run that a workflow has under way. With nothing due it answers null, and fetches no code. */
 export async function takeStage(host: Host, seen: Run, stage: Stage): Promise<Run | null> {
-  if (!isDue(seen, stage, host.owner)) return null;
+  if (!isDue(seen, stage, host.worker.owner)) return null;
   const claim = await claimStage(host, seen, stage);
   if (claim === null) return null;
 

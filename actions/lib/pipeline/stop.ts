@@ -1,36 +1,45 @@
 import { Failure, messageOf, PushRefused, Unpushable } from "../base/failure.js";
 import { retryLimits } from "../config/limits.js";
+import type { Config } from "../config/schema.js";
 import { beginOutage, hasOutlasted, outageHold } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
 import { continueLater, enqueue, recordFailure } from "../run/transitions.js";
 import { Held, Interruption, ProviderDown } from "../runtime/errors.js";
-import type { Job } from "../runtime/run-writer.js";
+import type { Host } from "../runtime/host.js";
+import type { RunWriter } from "../runtime/run-writer.js";
 import { LeaseLost } from "../state/claim.js";
 
-function transitionFor(job: Job, error: unknown): (run: Run) => void {
-  const limits = retryLimits(job.config);
+interface StopParts extends Pick<Host, "repo" | "worker" | "log"> {
+  config: Config;
+  writer: RunWriter;
+}
+
+function transitionFor({ config, log }: StopParts, error: unknown): (run: Run) => void {
+  const limits = retryLimits(config);
   if (error instanceof Held) return (run) => enqueue(run, error.hold.cause, error.hold.message, new Date());
   if (error instanceof Interruption) return (run) => continueLater(run, limits, new Date());
-  if (!(error instanceof Failure)) job.host.log.detail("Stack", String(error instanceof Error ? error.stack : error));
+  if (!(error instanceof Failure)) log.detail("Stack", String(error instanceof Error ? error.stack : error));
   const why =
     error instanceof Failure ? error : new Failure("crash", `Harness met an unexpected error: ${messageOf(error)}`);
   return (run) => recordFailure(run, why, limits, new Date());
 }
 
-function pauseQueue(job: Job, { role, message }: ProviderDown): Promise<void> {
-  const cause = hasOutlasted(job.claim.queue, role, new Date())
+function pauseQueue(parts: StopParts, { role, message }: ProviderDown): Promise<void> {
+  const { writer } = parts;
+  const cause = hasOutlasted(writer.claim.queue, role, new Date())
     ? new Failure("provider_down", `The provider has been down for over a day. ${message}`)
     : new Held(outageHold(message));
-  return job.release("provider down", transitionFor(job, cause), (_, draft) =>
+  return writer.release("provider down", transitionFor(parts, cause), (_, draft) =>
     beginOutage(draft.queue, role, message, new Date()),
   );
 }
 
-async function keepAsPatch(job: Job, error: Unpushable): Promise<void> {
-  const { issue_id: id, base_commit: base, head_commit: head, tasks } = job.run;
-  const patch = await job.host.git.text(["diff-tree", "-p", "--binary", base, error.work]);
+async function keepAsPatch(parts: StopParts, error: Unpushable): Promise<void> {
+  const { repo, writer } = parts;
+  const { issue_id: id, base_commit: base, head_commit: head, tasks } = writer.run;
+  const patch = await repo.git.text(["diff-tree", "-p", "--binary", base, error.work]);
   const path = `patches/${id}.patch`;
-  const wait = transitionFor(job, error);
+  const wait = transitionFor(parts, error);
   const transition = (run: Run) => {
     wait(run);
     run.patch = path;
@@ -39,30 +48,32 @@ async function keepAsPatch(job: Job, error: Unpushable): Promise<void> {
     for (const task of run.tasks)
       task.draft_commit = tasks.find((saved) => saved.task_id === task.task_id)?.draft_commit ?? null;
   };
-  await job.release("keep a patch", transition, (_, draft) => draft.putText(path, `${patch}\n`));
+  await writer.release("keep a patch", transition, (_, draft) => draft.putText(path, `${patch}\n`));
 }
 
 /** Only seconds remain, so state comes before the comment. */
-async function saveAtSignal(job: Job): Promise<void> {
+async function saveAtSignal({ worker, writer }: StopParts): Promise<void> {
   // A job cannot tell a cancel from its own time limit or a runner's shutdown. It keeps the lease for the one that can.
-  if (job.host.owner.kind === "workflow") return job.save("interrupted", undefined, { reason: "stop" });
-  await job.save("interrupted", (run) =>
+  if (worker.owner.kind === "workflow") return writer.save("interrupted", undefined, { reason: "stop" });
+  await writer.save("interrupted", (run) =>
     enqueue(run, "interrupted", "The work was interrupted, and is saved.", new Date()),
   );
-  await job.show();
+  await writer.show();
 }
 
 /** Records why a job's work stopped, with what it had done so far, and lets the run go. */
-export async function setAside(job: Job, error: unknown): Promise<void> {
+export async function recordStop(parts: StopParts, thrown: unknown): Promise<void> {
+  const { writer } = parts;
+  const error: unknown = writer.signal.aborted ? writer.signal.reason : thrown;
   if (error instanceof LeaseLost) throw error;
-  if (error instanceof Interruption && error.reason === "signal") return saveAtSignal(job);
+  if (error instanceof Interruption && error.reason === "signal") return saveAtSignal(parts);
   try {
-    if (error instanceof ProviderDown) await pauseQueue(job, error);
-    else if (error instanceof Unpushable) await keepAsPatch(job, error);
-    else await job.release("stop", transitionFor(job, error));
+    if (error instanceof ProviderDown) await pauseQueue(parts, error);
+    else if (error instanceof Unpushable) await keepAsPatch(parts, error);
+    else await writer.release("stop", transitionFor(parts, error));
   } catch (refusal) {
     // The unfinished work that this very write carried can be what the repository refuses.
     if (!(refusal instanceof PushRefused)) throw refusal;
-    await keepAsPatch(job, refusal);
+    await keepAsPatch(parts, refusal);
   }
 }

@@ -70,7 +70,7 @@ function whatToType(run: Run): string {
   const first = awaitsCommand(run) ? "" : "When that is seen to, ";
   const comment = `comment \`/harness ${words.verbFor(run)}\``;
   const onGitHub = isQuestion ? `answer on the issue, then ${comment}` : `${comment} on the issue`;
-  const text = first + (run.issue_number === null ? `run ${code(words.commandFor(run))}` : onGitHub);
+  const text = first + (run.issue_number === null ? `run ${code(words.suggestedCommand(run))}` : onGitHub);
   return `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
 }
 
@@ -108,7 +108,7 @@ function recentTable({ recent, now }: Overview): Block[] {
   const rows = recent.map((run) => [
     named(run),
     cell(run.title, LONGEST_TITLE),
-    unbroken(`${cell(words.resultOf(run))} ${delivered(run)}`.trim()),
+    unbroken(`${cell(words.resultWords(run))} ${delivered(run)}`.trim()),
     words.costOrDash(run.usage),
     unbroken(words.shortDate(endOf(run), now)),
   ]);

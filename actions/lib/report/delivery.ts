@@ -1,4 +1,4 @@
-import { DIMENSION_WORDS, riskOf, specsCoveredBy, verdictOf } from "../run/analysis.js";
+import { DIMENSION_WORDS, goText, riskOf, specsCoveredBy } from "../run/analysis.js";
 import { DIMENSIONS } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
@@ -50,7 +50,7 @@ export function analysisSummary({ analysis, project, profile }: Run): Block {
     profile && `profile ${code(profile.name)}`,
   ]);
   const rows = [...specs.map(({ id, text }) => `**${id}** ${inline(text)}`), ...graded, reach];
-  return folded(`Analysis: ${type}/${subtype}, ${verdictOf(analysis)}`, {
+  return folded(`Analysis: ${type}/${subtype}, ${goText(analysis)}`, {
     head: "",
     rows: rows.map((row) => `- ${row}`),
   });

@@ -2,10 +2,10 @@
 import { shellWord } from "../base/text.js";
 import type { Run } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
-import { awaitsCommand, waitsFor } from "../run/transitions.js";
+import { awaitsCommand, isAtWork, waitsFor } from "../run/transitions.js";
 import type { Figures, Overview } from "../state/overview.js";
 import { DAYS_KEPT, type Cost, type RecentRun } from "../state/tally.js";
-import { cost, counted, dotted, grouped, isAtWork, needsItsIssue, retryTime, standing, tally } from "./wording.js";
+import { cost, counted, dotted, grouped, needsItsIssue, retryTime, standing, tally } from "./wording.js";
 
 export const LAST_DAYS = `Last ${DAYS_KEPT} days`;
 
@@ -36,7 +36,7 @@ export function verbFor(run: Run): string {
 }
 
 /** What moves a waiting run, from a terminal. */
-export function commandFor(run: Run): string {
+export function suggestedCommand(run: Run): string {
   if (needsItsIssue(run)) return `harness run ${shellWord(run.issue_id)}`;
   return `harness ${verbFor(run)} ${shellWord(run.issue_id)}${waitsFor(run, "question") ? ' -m "your answer"' : ""}`;
 }
@@ -48,10 +48,10 @@ export function progressOf(run: Run): string {
 
 /** Why an active run is not at work. */
 export function delayOf(run: Run): string | null {
-  return isAtWork(run) ? null : [retryTime(run), reasonOf(run)].filter(Boolean).join(" ") || null;
+  return isAtWork(run.status) ? null : [retryTime(run), reasonOf(run)].filter(Boolean).join(" ") || null;
 }
 
-export function resultOf({ status, pull, error_code }: RecentRun): string {
+export function resultWords({ status, pull, error_code }: RecentRun): string {
   if (status === "cancelled") return "– cancelled";
   if (status === "failed" && error_code === "imported") return "✗ failed in the daemon";
   if (status === "failed") return `✗ failed${error_code ? `: ${error_code.replaceAll("_", " ")}` : ""}`;

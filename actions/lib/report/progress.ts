@@ -2,7 +2,7 @@ import { warningsOf } from "../run/metrics.js";
 import { STATE_BRANCH, workBranch } from "../run/names.js";
 import type { Run, Status, StoredAnalysis, Task } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
-import { waitsFor } from "../run/transitions.js";
+import { isAtWork, waitsFor } from "../run/transitions.js";
 import { analysisSummary, blockerList, deliveryReport, milestoneLine, proposedPlan } from "./delivery.js";
 import { document, link, table, type Block } from "./document.js";
 import { cell, code, fenced, inline, oneLine, printable } from "./escape.js";
@@ -11,7 +11,7 @@ import { followUpTable } from "./follow-ups.js";
 import { checkEditList, costTable, noticeList } from "./pull-request.js";
 import { openFindings, reviewTable } from "./reviews.js";
 import { taskGraph } from "./task-graph.js";
-import { counted, dotted, duration, hasKeptWork, howToGoOn, isAtWork, retryTime, standing, tally } from "./wording.js";
+import { counted, dotted, duration, hasKeptWork, howToGoOn, retryTime, standing, tally } from "./wording.js";
 
 export interface Links {
   repoUrl: string | null;
@@ -62,7 +62,7 @@ function whyStopped(run: Run): Block[] {
 }
 
 function overview(run: Run, links: Links): Block[] {
-  const isStopped = !isAtWork(run) && run.status !== "succeeded";
+  const isStopped = !isAtWork(run.status) && run.status !== "succeeded";
   return [
     `### ${MARKS[run.status] ?? ""}Harness: ${standing(run)}`,
     dotted([
@@ -85,7 +85,7 @@ function plan(run: Run): Block[] {
   const hasSprints = run.tasks.some(({ sprint }) => sprint !== null);
   const inOrder = liveTasks(run).sort((a, b) => (a.sprint ?? 0) - (b.sprint ?? 0));
   const rows = inOrder.map((task) => {
-    const status = task.status === "in_progress" && !isAtWork(run) ? "stopped" : TASK_WORDS[task.status];
+    const status = task.status === "in_progress" && !isAtWork(run.status) ? "stopped" : TASK_WORDS[task.status];
     const progress = dotted([status, task.rounds > 1 && counted(task.rounds, "round")]);
     return [...(hasSprints ? [`${task.sprint ?? ""}`] : []), cell(task.task_id), cell(task.title), progress];
   });

@@ -1,8 +1,9 @@
 import type { Run, Task } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
+import { isAtWork } from "../run/transitions.js";
 import type { Block } from "./document.js";
 import { diagram, mermaidText } from "./mermaid.js";
-import { counted, isAtWork } from "./wording.js";
+import { counted } from "./wording.js";
 
 /** One box of the drawing: a task, or several that are shown as one. */
 export interface Box {
@@ -95,7 +96,7 @@ const LOOK_BY_STATUS: Record<Task["status"], Look> = {
 
 function lookOf({ tasks: [task, ...others] }: Box, run: Run): Look {
   if (task === undefined || others.some(({ status }) => status !== task.status)) return "todo";
-  return task.status === "in_progress" && !isAtWork(run) ? "stopped" : LOOK_BY_STATUS[task.status];
+  return task.status === "in_progress" && !isAtWork(run.status) ? "stopped" : LOOK_BY_STATUS[task.status];
 }
 
 function shapeOf({ tasks }: Box, look: Look): string {

@@ -3,9 +3,10 @@ import type { Secrets } from "../base/secrets.js";
 import { clip } from "../base/text.js";
 import { noteStep, openWaits } from "../base/waits.js";
 import type { Run } from "../run/schema.js";
+import { isAtWork } from "../run/transitions.js";
 import { oneLine } from "./escape.js";
 import { isLong, onEachChange, redacted, reportWaits, waitLine, type Log } from "./log.js";
-import { dotted, duration, isAtWork, standing, tally } from "./wording.js";
+import { dotted, duration, standing, tally } from "./wording.js";
 
 type Terminal = NodeJS.WritableStream & { isTTY?: boolean; columns?: number };
 
@@ -40,7 +41,7 @@ function liveScreen(stream: Terminal, clean: Clean, paint: Paint): Screen {
   function draw() {
     const now = Date.now();
     const lines = [...active.values()].flatMap(({ run, since, activity }) => {
-      const mark = isAtWork(run) ? SPINNER.charAt(Math.floor(now / FRAME_MS) % SPINNER.length) : "·";
+      const mark = isAtWork(run.status) ? SPINNER.charAt(Math.floor(now / FRAME_MS) % SPINNER.length) : "·";
       const phase = run.status === "reviewing" ? `review round ${run.review_count + 1}` : standing(run);
       return [
         `${paint("cyan", mark)} ${paint("bold", fit(`${run.issue_id} ${run.title}`))}`,
@@ -67,8 +68,8 @@ function liveScreen(stream: Terminal, clean: Clean, paint: Paint): Screen {
     },
     progress(run) {
       const entry = active.get(run.issue_id);
-      const activity = entry?.run.phase === run.phase && isAtWork(run) ? entry.activity : "";
-      const goesOn = isAtWork(run) || run.status === "queued" || run.status === "retrying";
+      const activity = entry?.run.phase === run.phase && isAtWork(run.status) ? entry.activity : "";
+      const goesOn = isAtWork(run.status) || run.status === "queued" || run.status === "retrying";
       if (goesOn) active.set(run.issue_id, { run, since: entry?.since ?? Date.now(), activity });
       else active.delete(run.issue_id);
       draw();

@@ -1,7 +1,7 @@
 import { shellWord } from "../base/text.js";
 import type { Phase, Run, Spend, Status, Task } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
-import { waitsFor } from "../run/transitions.js";
+import { isAtWork, waitsFor } from "../run/transitions.js";
 
 const PHASE_WORDS: Record<Phase, string> = {
   planning: "planning",
@@ -25,14 +25,10 @@ const AT_REST_WORDS: Partial<Record<Status, string>> = {
 
 const isDone = (task: Task) => task.status === "completed";
 
-export function isAtWork(run: Run): boolean {
-  return run.status === "running" || run.status === "reviewing";
-}
-
 /** Work was checkpointed, and it has neither been published nor is it moving. */
 export function hasKeptWork(run: Run): boolean {
   const hasWork = run.head_commit !== null || run.tasks.some((task) => task.draft_commit !== null);
-  return hasWork && !isAtWork(run) && run.status !== "succeeded";
+  return hasWork && !isAtWork(run.status) && run.status !== "succeeded";
 }
 
 /** Status and phase in a few words, such as "in review" or "failed while planning". */

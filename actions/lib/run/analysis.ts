@@ -60,7 +60,7 @@ function isGo(analysis: Analysis, run: Asked): boolean {
 }
 
 /** A refusal asks no question, so it is stored as a go, which is not what it means to a reader. */
-export function verdictOf({ go, scope }: StoredAnalysis): string {
+export function goText({ go, scope }: StoredAnalysis): string {
   if (scope.refusal !== "") return "refused";
   return go ? "go" : "no-go";
 }
@@ -81,7 +81,7 @@ export function analysisProblem(analysis: Analysis, run: Asked): string | null {
 }
 
 /** What Harness keeps of an analysis: the title's tags win, the specs are numbered in order, and code says go or no-go. */
-export function settle(analysis: Analysis, run: Asked, now: Date): StoredAnalysis {
+export function finalAnalysis(analysis: Analysis, run: Asked, now: Date): StoredAnalysis {
   const { type = analysis.type, subtype = analysis.subtype } = tagsIn(run.title);
   const specs = analysis.specs.map(({ text }, index) => ({ id: `SPEC-${index + 1}`, text }));
   return { ...analysis, type, subtype, specs, go: isGo(analysis, run), at: now.toISOString() };

@@ -6,6 +6,12 @@ export function githubRunId(issueNumber: number): string {
   return `GH-${issueNumber}`;
 }
 
+/** The number in `7`, `#7` or `GH-7`; null for any other text. */
+export function issueNumberIn(target: string): number | null {
+  const digits = /^(?:#|GH-)?(\d+)$/i.exec(target)?.[1];
+  return digits === undefined ? null : Number(digits);
+}
+
 export function localRunId(fileName: string): string {
   return `local-${fileName.replace(/\.md$/i, "")}`;
 }

@@ -30,9 +30,9 @@ export function giveWay(run: Run, queue: Queue, limits: QueueLimits, now: Date):
   return hold !== null;
 }
 
-export const OUTCOMES = ["success", "failure", "cancelled"] as const;
+export const JOBS_RESULTS = ["success", "failure", "cancelled"] as const;
 /** How the workflow run's jobs ended. */
-export type Outcome = (typeof OUTCOMES)[number];
+export type JobsResult = (typeof JOBS_RESULTS)[number];
 
 export const CANCELLED_BY_A_PERSON = "A person cancelled the workflow run.";
 
@@ -46,7 +46,7 @@ export function awaitsDispatch(run: Run): boolean {
 }
 
 /** Ends this workflow run's hold. False when its jobs had already let the run go. */
-export function letGo(run: Run, owner: Owner, outcome: Outcome, limits: RetryLimits, now: Date): boolean {
+export function letGo(run: Run, owner: Owner, outcome: JobsResult, limits: RetryLimits, now: Date): boolean {
   const isHeld = isHeldBy(run.lease, owner);
   if (outcome === "cancelled" && (isHeld || (awaitsDispatch(run) && wasLastHeldBy(run, owner)))) {
     cancel(run, CANCELLED_BY_A_PERSON, now);

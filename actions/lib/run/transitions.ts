@@ -30,12 +30,12 @@ export function setNotice(run: Run, notice: string, holds: boolean): void {
 const LONGEST_ERROR = 8000;
 const MAX_CONTINUATIONS = 20;
 const AT_WORK: Status[] = ["running", "reviewing"];
-const SET_ASIDE: Status[] = ["queued", "retrying", "waiting", "failed", "cancelled"];
+const STOPPED: Status[] = ["queued", "retrying", "waiting", "failed", "cancelled"];
 
 const NEXT: Record<Status, Status[]> = {
-  queued: [...AT_WORK, ...SET_ASIDE],
-  running: [...AT_WORK, ...SET_ASIDE, "succeeded"],
-  reviewing: [...AT_WORK, ...SET_ASIDE],
+  queued: [...AT_WORK, ...STOPPED],
+  running: [...AT_WORK, ...STOPPED, "succeeded"],
+  reviewing: [...AT_WORK, ...STOPPED],
   retrying: ["queued", "cancelled"],
   waiting: ["queued", "cancelled"],
   cancelled: ["queued"],

@@ -37,7 +37,7 @@ export async function overridesAt(git: Git, commit: string): Promise<Map<Role, O
 
 /** A role as a commit has it. Every override is tried, so that a broken one stops a run before a model is paid. */
 export async function agentAt(
-  { git, packageRoot }: Pick<Host, "git" | "packageRoot">,
+  { repo: { git }, machine: { packageRoot } }: Pick<Host, "repo" | "machine">,
   { commit, config }: { commit: string; config: Config },
   role: Role,
 ): Promise<AgentDefinition> {

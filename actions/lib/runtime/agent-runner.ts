@@ -1,57 +1,25 @@
 import type { AgentContext, AgentEvent, Outcome } from "../agent/context.js";
+import type { AgentDefinition } from "../agent/definition.js";
 import { messageOf } from "../base/failure.js";
+import { Memo, once } from "../base/once.js";
+import type { Config } from "../config/schema.js";
 import type { Git } from "../git/git.js";
 import type { ChatModel } from "../model/chat.js";
 import { createModel } from "../model/client.js";
 import { withFallback } from "../model/fallback.js";
 import { isProviderDown } from "../model/faults.js";
-import { briefingFor } from "../pipeline/briefing.js";
 import type { Role } from "../run/protocol.js";
-import { addNotice } from "../run/transitions.js";
 import type { Workbench } from "../workspace/workbench.js";
 import type { Worktree } from "../workspace/workspaces.js";
 import { agentAt } from "./agent-prompts.js";
 import { ProviderDown } from "./errors.js";
-import type { Job } from "./run-writer.js";
+import type { Host } from "./host.js";
+import type { JobWorkspaces } from "./job-workspaces.js";
+import type { RunWriter } from "./run-writer.js";
 import { requireModels } from "./settings.js";
-import { Tracer } from "./tracer.js";
-
-/** A role's model for one conversation. What one conversation learns of an outage, the job's later ones know. */
-export async function modelFor(job: Job, role: Role): Promise<ChatModel> {
-  const { endpoints, fallbacks } = requireModels(job.host, job.config);
-  const fallback = fallbacks.find((endpoint) => endpoint.role === role);
-  const { down, told } = await job.once("outages", () =>
-    Promise.resolve({ down: new Set<string>(), told: new Set<string>() }),
-  );
-  const tell = (notice: string) => {
-    if (told.has(notice)) return;
-    told.add(notice);
-    job.host.log.warn(`${job.run.issue_id}: ${notice}`);
-    job.claim.defer((run) => addNotice(run, notice));
-  };
-  const model = fallback ? withFallback(endpoints[role], fallback, { down, tell }) : createModel(endpoints[role]);
-  const nameRole = (error: unknown): never => {
-    throw isProviderDown(error) ? new ProviderDown(role, error.message) : error;
-  };
-  return {
-    get name() {
-      return model.name;
-    },
-    get promptTokens() {
-      return model.promptTokens;
-    },
-    chat: (request) => model.chat(request).catch(nameRole),
-  };
-}
+import { Tracer, type ConversationListener, type Occasion } from "./tracer.js";
 
 const GUIDES = ["AGENTS.md", "CLAUDE.md"];
-
-interface Seat {
-  tracer: Tracer;
-  workbench: Workbench;
-  signal?: AbortSignal;
-  onEvent?: (event: AgentEvent) => void;
-}
 
 /** Like the config, the guide comes from the default branch: the work cannot instruct its own reviewers. */
 export async function guideAt(git: Git, commit: string): Promise<string | null> {
@@ -63,76 +31,124 @@ export async function guideAt(git: Git, commit: string): Promise<string | null> 
   return null;
 }
 
-/** All that one role needs for one conversation, with its spending metered and its progress shown. */
-export async function agentContext(job: Job, { tracer, workbench, signal, onEvent }: Seat): Promise<AgentContext> {
-  const { host, config, meter, heartbeat } = job;
-  const { role, commit } = tracer;
-  const model = await modelFor(job, role);
-  const [definition, guide, files] = await Promise.all([
-    job.once(`agent ${role}`, () => agentAt(host, { commit: job.run.config_commit, config }, role)),
-    job.once("guide", () => guideAt(host.git, job.run.config_commit)),
-    host.git.listFiles(commit),
-  ]);
-  const record = (event: AgentEvent) => {
-    heartbeat.progress();
-    tracer.record(event, model.promptTokens);
-    if (event.type === "reply") {
-      meter.count(role, event.reply);
-      host.log.progress({ ...job.run, usage: meter.usage });
-      for (const call of event.reply.toolCalls) {
-        host.log.activity(
-          job.run.issue_id,
-          `${role}: ${call.name} ${host.secrets.redact(call.arguments).slice(0, 120)}`,
-        );
-      }
-    }
-    onEvent?.(event);
-  };
-  return {
-    definition,
-    model,
-    workbench,
-    config,
-    secrets: host.secrets,
-    signal: signal ?? job.signal,
-    repository: { guide, files },
-    ...(await briefingFor(job, { role, taskId: tracer.taskId, tracked: files, notes: workbench.notes })),
-    observer: { beforeCall: () => meter.allowCall(), progress: () => heartbeat.progress(), record },
-  };
+/** What the features add to each conversation. */
+export interface Briefer {
+  brief(
+    occasion: Occasion,
+    checkout: { files: string[]; notes: readonly string[] },
+  ): Promise<Pick<AgentContext, "briefing" | "extraTools">>;
+  listener(occasion: Occasion): ConversationListener;
 }
 
-interface Occasion {
-  role: Role;
-  purpose: string;
-  commit: string;
+interface ContextOptions {
+  signal?: AbortSignal;
+  onEvent?: (event: AgentEvent) => void;
 }
 
 type Talk<T> = (context: AgentContext) => Promise<Outcome<T>>;
 
-/** A traced conversation on a read-only checkout of `commit`. */
-export async function whileReading<T extends object>(job: Job, occasion: Occasion, talk: Talk<T>): Promise<Outcome<T>> {
-  return converse(job, { ...occasion, worktree: await (await job.workspaces()).reading(occasion.commit) }, talk);
-}
+/** Starts a job's conversations: it gives each role its model, prompt and briefing, and meters and traces what follows. */
+export class AgentRunner {
+  private readonly definitions = new Memo<AgentDefinition>();
+  private readonly guide = once(() => guideAt(this.host.repo.git, this.writer.run.config_commit));
+  /** The providers that an earlier conversation found down, which later ones need not wait for. */
+  private readonly down = new Set<string>();
+  private tracesStarted: number;
 
-/** A traced conversation in a worktree, which it then removes. `own` replaces parts of what the role is given. */
-export async function converse<T extends object>(
-  job: Job,
-  { role, purpose, commit, worktree, own }: Occasion & { worktree: Worktree; own?: Partial<AgentContext> },
-  talk: Talk<T>,
-): Promise<Outcome<T>> {
-  const tracer = new Tracer(job, role, { purpose, task_id: null, commit });
-  try {
-    const outcome = await talk({ ...(await agentContext(job, { tracer, workbench: worktree })), ...own });
-    if (outcome.kind === "stopped") tracer.end("stopped", "", [outcome.reason]);
-    else {
-      const { verdict = "submitted", summary = "" }: { verdict?: string; summary?: string } = outcome.value;
-      tracer.end(verdict, summary);
+  constructor(
+    private readonly host: Pick<Host, "repo" | "machine" | "log" | "secrets">,
+    private readonly config: Config,
+    private readonly writer: RunWriter,
+    private readonly workspaces: JobWorkspaces,
+    private readonly briefer: Briefer,
+  ) {
+    this.tracesStarted = writer.run.trace_count;
+  }
+
+  /** A conversation on a read-only checkout. */
+  async read<T extends object>(occasion: Occasion, talk: Talk<T>): Promise<Outcome<T>> {
+    return this.converse(occasion, await (await this.workspaces.on()).reading(occasion.commit), talk);
+  }
+
+  /** A conversation in a worktree, which is then removed. */
+  async converse<T extends object>(occasion: Occasion, worktree: Worktree, talk: Talk<T>): Promise<Outcome<T>> {
+    const tracer = this.startTrace(occasion);
+    try {
+      const outcome = await talk(await this.context(tracer, worktree));
+      if (outcome.kind === "stopped") tracer.end("stopped", "", [outcome.reason]);
+      else {
+        const { verdict = "submitted", summary = "" }: { verdict?: string; summary?: string } = outcome.value;
+        tracer.end(verdict, summary);
+      }
+      return outcome;
+    } catch (error) {
+      tracer.end("interrupted", "", [messageOf(error)]);
+      throw error;
+    } finally {
+      await worktree.dispose();
     }
-    return outcome;
-  } catch (error) {
-    tracer.end("interrupted", "", [messageOf(error)]);
-    throw error;
-  } finally {
-    await worktree.dispose();
+  }
+
+  startTrace(occasion: Occasion): Tracer {
+    return new Tracer(this.writer, this.host.secrets, this.briefer.listener(occasion), occasion, ++this.tracesStarted);
+  }
+
+  /** All that the agent loop needs for one conversation. */
+  async context(tracer: Tracer, workbench: Workbench, { signal, onEvent }: ContextOptions = {}): Promise<AgentContext> {
+    const { host, config, writer } = this;
+    const { meter, heartbeat } = writer;
+    const { role, commit } = tracer.occasion;
+    const model = this.modelFor(role);
+    const [definition, guide, files] = await Promise.all([
+      this.definitions.get(role, () => agentAt(host, { commit: writer.run.config_commit, config }, role)),
+      this.guide(),
+      host.repo.git.listFiles(commit),
+    ]);
+    const record = (event: AgentEvent) => {
+      heartbeat.progress();
+      tracer.record(event, model.promptTokens);
+      if (event.type === "reply") {
+        meter.count(role, event.reply);
+        host.log.progress({ ...writer.run, usage: meter.usage });
+        for (const call of event.reply.toolCalls)
+          host.log.activity(
+            writer.run.issue_id,
+            `${role}: ${call.name} ${host.secrets.redact(call.arguments).slice(0, 120)}`,
+          );
+      }
+      onEvent?.(event);
+    };
+    return {
+      definition,
+      model,
+      workbench,
+      config,
+      secrets: host.secrets,
+      signal: signal ?? writer.signal,
+      repository: { guide, files },
+      ...(await this.briefer.brief(tracer.occasion, { files, notes: workbench.notes })),
+      observer: { beforeCall: () => meter.allowCall(), progress: () => heartbeat.progress(), record },
+    };
+  }
+
+  private modelFor(role: Role): ChatModel {
+    const { endpoints, fallbacks } = requireModels(this.host, this.config);
+    const fallback = fallbacks.find((endpoint) => endpoint.role === role);
+    const tell = (notice: string) => this.writer.notice(notice);
+    const model = fallback
+      ? withFallback(endpoints[role], fallback, { down: this.down, tell })
+      : createModel(endpoints[role]);
+    const nameRole = (error: unknown): never => {
+      throw isProviderDown(error) ? new ProviderDown(role, error.message) : error;
+    };
+    return {
+      get name() {
+        return model.name;
+      },
+      get promptTokens() {
+        return model.promptTokens;
+      },
+      chat: (request) => model.chat(request).catch(nameRole),
+    };
   }
 }

@@ -10,56 +10,78 @@ import type { Log } from "../report/log.js";
 import type { Owner } from "../run/schema.js";
 import type { StateStore } from "../state/store.js";
 import type { GitHub } from "../trackers/github/github.js";
+import type { Tracker } from "../trackers/tracker.js";
 import type { Sandbox } from "../workspace/sandbox/sandbox.js";
 import type { DependencyCache } from "../workspace/setup/dependency-cache.js";
 
-/** Where the stages run: a job in GitHub Actions, or a terminal. */
-export interface Host {
-  /** The folder that holds `agents/`. */
-  packageRoot: string;
-  env: NodeJS.ProcessEnv;
-  log: Log;
-  secrets: Secrets;
-  /** Aborts with an `Interruption`. */
-  signal: AbortSignal;
-  owner: Owner;
-
+/** The repository that is worked on. */
+export interface Repository {
   git: Git;
   branches: Branches;
-  store: StateStore;
+  /** Its page on GitHub; null for a checkout's own branches. */
+  url: string | null;
   defaultBranch(): Promise<string>;
-  /** The tip of a branch that people write, with its files at hand. */
+  /** Fetches a branch that people write to, and returns its tip. */
   baseTip(branch: string, config: Config): Promise<string | null>;
   /** Given with `--config`, in place of the default branch's. */
   configFile: { name: string; bytes: Uint8Array } | null;
-
-  /** Null for local issues. */
-  github: GitHub | null;
-  /** Where the pull request's branch goes in a push of its own; null when it moves with the state. */
+  /** Pushes the pull request's branch with the publishing token. Null when that branch is pushed with the state. */
   publishing(): Promise<Branches | null>;
   /** Signs the commits of the pull request's branch. Only a step that publishes is given one. */
   signingKey: SigningKey | null;
-  /** The caller's workflow file; null in a terminal. */
-  workflow: string | null;
-  links: { repoUrl: string | null; runUrl: string | null };
+}
 
+/** The computer that commands run on. */
+export interface Machine {
+  env: NodeJS.ProcessEnv;
+  /** The folder that holds `agents/`. */
+  packageRoot: string;
   /** Folders that outlast this process: the user's checkout, and Harness's own. Null on a runner. */
   home: { checkout: string; own: string } | null;
+  cache: DependencyCache | null;
   /** Makes an empty folder, which the caller removes. */
   scratchDir(config: Config): Promise<string>;
   /** `programFolders` go before the machine's PATH. */
   sandbox(config: Config, programFolders?: string[]): Promise<Sandbox>;
-  cache: DependencyCache | null;
+}
+
+/** Who this process is, to a lease and to a reader. */
+export interface Worker {
+  owner: Owner;
+  /** The caller's workflow file; null in a terminal. */
+  workflow: string | null;
+  /** The workflow run's page; null in a terminal. */
+  url: string | null;
+}
+
+/** What an entry point puts together: `actions/action.ts` in GitHub Actions, and `terminal/hosts.ts` in a terminal. */
+export interface Host {
+  repo: Repository;
+  machine: Machine;
+  worker: Worker;
+  store: StateStore;
+  /** Where issues come from, and progress goes. */
+  tracker: Tracker;
+  /** The code host, which takes pull requests and runs workflows. Null for local issues. */
+  github: GitHub | null;
+  log: Log;
+  secrets: Secrets;
+  /** Aborts with an `Interruption`. */
+  signal: AbortSignal;
 }
 
 export type GitHubHost = Host & { github: GitHub };
+
+export function linksOf({ repo, worker }: Pick<Host, "repo" | "worker">) {
+  return { repoUrl: repo.url, runUrl: worker.url };
+}
 
 export function addToken(secrets: Secrets, token: string): void {
   secrets.add(token);
   secrets.add(basicCredentials(token));
 }
 
-export function signingKeyOf(secrets: Secrets, written: string | undefined, dir: string): Host["signingKey"] {
+export function signingKeyOf(secrets: Secrets, written: string | undefined, dir: string): Repository["signingKey"] {
   const text = written?.trim();
   secrets.add(text);
   return text ? { text, dir } : null;
@@ -69,8 +91,8 @@ export function sandboxOpener(request: {
   env: NodeJS.ProcessEnv;
   hidden: string[];
   install: boolean;
-}): Host["sandbox"] {
-  const openers = new Map<string, () => ReturnType<Host["sandbox"]>>();
+}): Machine["sandbox"] {
+  const openers = new Map<string, () => ReturnType<Machine["sandbox"]>>();
   return (config: Config, programFolders = []) => {
     const env = { ...request.env, PATH: [...programFolders, request.env.PATH].join(delimiter) };
     const key = JSON.stringify([config.sandbox, programFolders]);

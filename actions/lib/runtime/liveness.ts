@@ -37,7 +37,7 @@ export async function stateOf(host: Pick<Host, "github">, owner: Owner): Promise
   return workflowRun.conclusion === "cancelled" ? "cancelled" : "ended";
 }
 
-export async function isFree(host: Host, lease: Lease | null): Promise<boolean> {
-  if (lease === null || canTake(lease, host.owner, new Date())) return true;
+export async function isFree(host: Pick<Host, "worker" | "github">, lease: Lease | null): Promise<boolean> {
+  if (lease === null || canTake(lease, host.worker.owner, new Date())) return true;
   return ["ended", "cancelled"].includes(await stateOf(host, lease.owner));
 }

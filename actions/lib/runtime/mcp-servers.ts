@@ -2,8 +2,9 @@ import { mkdir } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { McpConnection } from "../agent/mcp/connection.js";
-import { lentTools } from "../agent/mcp/tools.js";
+import { mcpTools } from "../agent/mcp/tools.js";
 import type { Tool } from "../agent/tools/tool.js";
+import { Memo } from "../base/once.js";
 import type { McpServerConfig } from "../config/mcp.js";
 import type { Config } from "../config/schema.js";
 import type { Role } from "../run/protocol.js";
@@ -12,11 +13,13 @@ import type { Host } from "./host.js";
 import { endCommandsIn, ownFolder } from "./own-folder.js";
 import { requireServerSecrets } from "./secret-variables.js";
 
-type Surroundings = Pick<Host, "env" | "secrets" | "signal">;
+type Surroundings = Pick<Host, "machine" | "secrets" | "signal">;
 
 /** The configured MCP servers. Each is started when first needed, and runs until `close`. */
 export class McpServers {
   private readonly opened = new Map<string, Promise<{ connection: McpConnection; folder: string }>>();
+
+  private readonly tools = new Memo<Tool[]>();
 
   constructor(
     private readonly host: Surroundings,
@@ -24,11 +27,15 @@ export class McpServers {
   ) {}
 
   /** Throws a Failure when a server cannot be used, or lacks a tool. */
-  async toolsFor(role: Role): Promise<Tool[]> {
+  toolsFor(role: Role): Promise<Tool[]> {
+    return this.tools.get(role, () => this.listTools(role));
+  }
+
+  private async listTools(role: Role): Promise<Tool[]> {
     const servers = this.config.mcp.servers.filter(({ tools }) => tools[role].length > 0);
     const lent = servers.map(async (server) => {
       const connection = await this.connectionTo(server);
-      return lentTools(connection, server, role, await connection.listTools());
+      return mcpTools(connection, server, role, await connection.listTools());
     });
     return (await Promise.all(lent)).flat();
   }
@@ -50,13 +57,16 @@ export class McpServers {
   }
 
   private async open(server: McpServerConfig) {
-    const { env, secrets, signal } = this.host;
+    const { machine, secrets, signal } = this.host;
     const variables = requireServerSecrets(this.host, server);
     const { McpConnection } = await import("../agent/mcp/connection.js");
     // Not beside the worktrees, which may be inside the checkout: `npx` looks upwards for what to run.
     const folder = await ownFolder(tmpdir());
     const home = join(folder, "home");
     await mkdir(home);
-    return { folder, connection: new McpConnection({ server, variables, path: env.PATH, home }, secrets, signal) };
+    return {
+      folder,
+      connection: new McpConnection({ server, variables, path: machine.env.PATH, home }, secrets, signal),
+    };
   }
 }

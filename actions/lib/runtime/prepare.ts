@@ -18,9 +18,17 @@ const FAILURE_OUTPUT_LENGTH = 3_000;
 /** By command, not by run or commit: the runs of one process share a service, whose port can be taken only once. */
 const preparations = new Map<string, Promise<string[]>>();
 
-async function checkOutDefaultBranch(host: Host, config: Config, commit: string) {
-  const { git, signal, log } = host;
-  const sandbox = await host.sandbox({ ...config, sandbox: { ...config.sandbox, mode: "none" } });
+async function checkOutDefaultBranch(
+  host: Pick<Host, "repo" | "machine" | "log" | "signal">,
+  config: Config,
+  commit: string,
+) {
+  const {
+    repo: { git },
+    signal,
+    log,
+  } = host;
+  const sandbox = await host.machine.sandbox({ ...config, sandbox: { ...config.sandbox, mode: "none" } });
   // Not in Harness's own folder, which is hidden from the sandbox: a toolchain may be installed here.
   const root = await realpath(await mkdtemp(join(tmpdir(), "harness-prepare-")));
   const workspaces = new Workspaces({ git, sandbox, config, baseCommit: commit, root, cache: null, signal, log });
@@ -32,8 +40,8 @@ async function checkOutDefaultBranch(host: Host, config: Config, commit: string)
   }
 }
 
-function refuseUnreachable(host: Host, folders: string[]): void {
-  const machine = new Machine(host.env, []);
+function refuseUnreachable(host: Pick<Host, "machine">, folders: string[]): void {
+  const machine = new Machine(host.machine.env, []);
   const folder = folders.find((each) => !machine.mayShow(each));
   if (folder === undefined) return;
   throw new Failure(
@@ -43,7 +51,11 @@ function refuseUnreachable(host: Host, folders: string[]): void {
   );
 }
 
-async function prepare(host: Host, config: Config, commit: string): Promise<string[]> {
+async function prepare(
+  host: Pick<Host, "repo" | "machine" | "log" | "secrets" | "signal">,
+  config: Config,
+  commit: string,
+): Promise<string[]> {
   const { log } = host;
   const place = await checkOutDefaultBranch(host, config, commit);
   const preparation = new Preparation({ ...place, env: withoutSecrets(host, config) }, config.prepare);
@@ -74,11 +86,15 @@ async function prepare(host: Host, config: Config, commit: string): Promise<stri
 }
 
 /** Runs `prepare.command` unless this process has, and gives a sandbox that finds the programs it installed. */
-export async function preparedSandbox(host: Host, config: Config, configCommit: string): Promise<Sandbox> {
+export async function preparedSandbox(
+  host: Pick<Host, "repo" | "machine" | "log" | "secrets" | "signal">,
+  config: Config,
+  configCommit: string,
+): Promise<Sandbox> {
   const { command } = config.prepare;
-  if (command === "") return host.sandbox(config);
+  if (command === "") return host.machine.sandbox(config);
   const folders = preparations.get(command) ?? prepare(host, config, configCommit);
   preparations.set(command, folders);
   folders.catch(() => preparations.delete(command));
-  return host.sandbox(config, await folders);
+  return host.machine.sandbox(config, await folders);
 }

@@ -1,66 +1,70 @@
 import { messageOf } from "../base/failure.js";
 import { askingComment, noticeComment, progressComment } from "../report/progress.js";
+import { issueNumberIn } from "../run/names.js";
 import type { Run } from "../run/schema.js";
 import { plannedAt, waitsFor } from "../run/transitions.js";
-import type { GitHub } from "../trackers/github/github.js";
-import type { Host } from "./host.js";
+import { linksOf, type Host } from "./host.js";
 
 const FRESH_MS = 60_000;
 
+/** What it takes to show a run to people. */
+export type Audience = Pick<Host, "tracker" | "repo" | "worker" | "log" | "secrets">;
+
 /** A comment that cannot be written is no reason to stop the work. */
-async function comment(host: Host, issue: number | null, markdown: string, knownId: number | null) {
-  if (host.github === null || issue === null) return knownId;
+async function putProgress({ tracker, log }: Audience, id: string, markdown: string, knownId: number | null) {
   try {
-    return await host.github.showProgress(issue, markdown, knownId);
+    return (await tracker.discussion(id)?.put({ name: "progress", markdown, knownId })) ?? knownId;
   } catch (error) {
-    host.log.warn(`Could not update the comment on issue ${issue}: ${messageOf(error)}`);
+    log.warn(`Could not update the comment on issue ${issueNumberIn(id) ?? id}: ${messageOf(error)}`);
     return knownId;
   }
 }
 
-/** A comment beside the progress comment. Said again under the same name, it makes no second one. */
-export async function sayOnce(
-  { github, secrets, log }: Host,
+/** Comments on a pull request, or wherever a command was written. A repeat under the same name makes no second comment. */
+export async function commentOnGitHub(
+  { github, secrets, log }: Pick<Host, "github" | "secrets" | "log">,
   issueNumber: number,
   name: string,
-  write: (github: GitHub) => Promise<string> | string,
+  markdown: string,
 ): Promise<void> {
   try {
-    await github?.putComment({ issueNumber, name, markdown: secrets.redact(await write(github)) });
+    await github?.putComment({ issueNumber, name, markdown: secrets.redact(markdown) });
   } catch (error) {
     log.warn(`Could not comment on issue ${issueNumber}: ${messageOf(error)}`);
   }
 }
 
 /** Notifies the people whom a run waits for, once for each set of questions and for each plan. */
-async function ask(host: Host, run: Run): Promise<void> {
-  const { issue_number: number } = run;
+async function notify({ tracker, secrets, log }: Audience, run: Run): Promise<void> {
+  const discussion = tracker.discussion(run.issue_id);
   const isQuestion = waitsFor(run, "question");
-  if (number === null || !(isQuestion || waitsFor(run, "approval"))) return;
+  if (discussion === null || !(isQuestion || waitsFor(run, "approval"))) return;
   const since = (isQuestion ? run.analysis?.at : plannedAt(run)) ?? run.started_at;
-  await sayOnce(host, number, `${run.error_code}-${Date.parse(since)}`, async (github) => {
-    const reporter = isQuestion ? (await github.issue(number))?.author : null;
-    return askingComment(run, [reporter ?? null, run.requested_by]);
-  });
+  try {
+    const markdown = askingComment(run, [isQuestion ? await discussion.reporter() : null, run.requested_by]);
+    await discussion.put({ name: `${run.error_code}-${Date.parse(since)}`, markdown: secrets.redact(markdown) });
+  } catch (error) {
+    log.warn(`Could not comment on issue ${run.issue_number ?? run.issue_id}: ${messageOf(error)}`);
+  }
 }
 
 /** Shows the run in the log and in the issue's progress comment, whose id it returns. */
-export async function showRun(host: Host, run: Run): Promise<number | null> {
+export async function showRun(host: Audience, run: Run): Promise<number | null> {
   host.log.progress(run);
   const shown = host.secrets.redactAll(run);
-  const id = await comment(host, run.issue_number, progressComment(shown, host.links), run.comment_id);
-  await ask(host, shown);
-  return id;
+  const commentId = await putProgress(host, run.issue_id, progressComment(shown, linksOf(host)), run.comment_id);
+  await notify(host, shown);
+  return commentId;
 }
 
-/** Shows a run that was written without a lease. A job that has slept since then may find it has moved on. */
-export async function showWritten(host: Host, run: Run): Promise<void> {
+/** Shows a run that was written without a lease, unless it has moved on while this process was suspended. */
+export async function showWritten(host: Audience & Pick<Host, "store">, run: Run): Promise<void> {
   const isFresh = Date.now() - Date.parse(run.status_changed_at ?? run.started_at) < FRESH_MS;
   const current = isFresh ? run : await (await host.store.read()).run(run.issue_id);
   if (current?.status === run.status) await showRun(host, current);
 }
 
-/** For a failure that state cannot hold. */
-export async function showNotice(host: Host, issue: number | null, text: string): Promise<void> {
-  await comment(host, issue, noticeComment(host.secrets.redact(text)), null);
+/** For a failure that cannot be saved in state. */
+export async function showNotice(host: Audience, id: string, text: string): Promise<void> {
+  await putProgress(host, id, noticeComment(host.secrets.redact(text)), null);
 }

@@ -1,28 +1,21 @@
-import { rm } from "node:fs/promises";
 import { Failure, messageOf, PushRefused } from "../base/failure.js";
 import { queueLimits } from "../config/limits.js";
 import type { Config } from "../config/schema.js";
-import type { CiRun } from "../evidence/ci-table.js";
-import { JobMemory, type Aftermath, type Flush } from "../features/memory/job-memory.js";
 import { commitTree } from "../git/commits.js";
 import type { Git } from "../git/git.js";
 import { commitText, oneLine } from "../report/escape.js";
-import { commandsOfPlan, type Commands } from "../run/check-commands.js";
 import { heartbeatInterval } from "../run/lease.js";
 import { warningsOf } from "../run/metrics.js";
 import { workBranch } from "../run/names.js";
-import type { CheckResult, Run } from "../run/schema.js";
+import type { Run } from "../run/schema.js";
 import { giveWay } from "../run/slots.js";
-import { addNotice, pausedBy } from "../run/transitions.js";
+import { pausedBy, setNotice } from "../run/transitions.js";
 import { LeaseLost, type Claim, type RunChange } from "../state/claim.js";
 import type { StateDraft } from "../state/draft.js";
 import type { Sandbox } from "../workspace/sandbox/sandbox.js";
-import { Workspaces } from "../workspace/workspaces.js";
 import type { Host } from "./host.js";
 import { Meter } from "./meter.js";
-import { preparedSandbox } from "./prepare.js";
 import { showRun } from "./progress.js";
-import { addNamedSecrets, requireSetupSecrets } from "./secret-variables.js";
 
 /** Calls `beat` once an interval, but only while the work shows progress: a stalled job lets its lease run out. */
 export class Heartbeat {
@@ -67,7 +60,12 @@ const SHORTEST_MS = 1000;
 const LONGEST_MS = 60_000;
 
 /** Shows `look` the stored run whenever the job has not seen it for a while, so that a long round can be paused. */
-export function watchRun(host: Host, id: string, pollMs: number, look: (run: Run) => void): NodeJS.Timeout {
+export function watchRun(
+  host: Pick<Host, "github" | "store">,
+  id: string,
+  pollMs: number,
+  look: (run: Run) => void,
+): NodeJS.Timeout {
   // Local state is a ref on this disk. GitHub's costs a fetch.
   const intervalMs = host.github === null ? 2 * SHORTEST_MS : Math.min(LONGEST_MS, Math.max(SHORTEST_MS, pollMs));
   let isReading = false;
@@ -89,11 +87,6 @@ export function keptCommits(run: Run): string[] {
   return [run.head_commit, ...run.tasks.map((task) => task.draft_commit)].filter((commit) => commit !== null);
 }
 
-export async function fetchWork(host: Host, run: Run): Promise<void> {
-  await host.branches.need(run.base_commit);
-  for (const commit of keptCommits(run)) await host.branches.need(commit, run.base_commit);
-}
-
 /** Moves the work branch in the same push as the state that names its commits. Returns its new tip, if it moves. */
 export async function keepWork(git: Git, draft: StateDraft, run: Run, before: string[]): Promise<string | null> {
   const kept = keptCommits(run);
@@ -105,94 +98,78 @@ export async function keepWork(git: Git, draft: StateDraft, run: Run, before: st
   return to;
 }
 
-/** One process's work on one run, from its claim until it lets go. This is what a stage is given. */
-export class Job {
+/** Asks a save to write the memory's snapshot too. */
+export interface Flush {
+  reason: "stop" | "context";
+  /** What a conversation knew, and nothing else has stored. */
+  jotted?: string[];
+}
+
+/** The run's memory, which is written inside the run's own saves. */
+export interface SavedMemory {
+  restore(): Promise<void>;
+  /** Adds the memory's files to a save. Returns what is left to do once the save has landed. */
+  write(run: Run, draft: StateDraft, flush?: Flush): Promise<() => Promise<void>>;
+}
+
+/**
+ * The one way in which a job changes its run. It keeps the lease alive, counts the budget and updates the progress comment.
+ * `save` and `release` push at once. `withNextSave`, `set` and `notice` wait for the next push.
+ */
+export class RunWriter {
   readonly meter: Meter;
   readonly heartbeat: Heartbeat;
-  readonly memory = new JobMemory(this);
+  /** Aborts when the work must stop: at a signal, a pause, a lost lease or `abort`. */
   readonly signal: AbortSignal;
-  /** What this job's checks have shown: their results, and the files that the commands left behind. */
-  readonly checked = {
-    results: [] as CheckResult[],
-    /** Failures from before the executor's latest round. */
-    stale: new Set<CheckResult>(),
-    /** By tree. */
-    ci: new Map<string, { result: CheckResult; run: CiRun }>(),
-    leftovers: new Set<string>(),
-  };
-  /** What trees are set up for: the plan's commands or, while there is no plan, those that are being tried. */
-  commands: Commands | null;
-  tracesStarted: number;
-  private readonly warned: Set<string>;
   private readonly controller = new AbortController();
-  private readonly opened = new Map<string, Promise<{ workspaces: Workspaces; root: string }>>();
-  private readonly made = new Map<string, Promise<unknown>>();
-  private readonly closers: (() => Promise<void>)[] = [];
   private readonly pauseWatch: NodeJS.Timeout;
+  private readonly warned: Set<string>;
   private commentId: number | null;
   private showing: Promise<void> = Promise.resolve();
 
   constructor(
-    readonly host: Host,
+    private readonly host: Omit<Host, "machine">,
     readonly claim: Claim,
-    readonly config: Config,
+    private readonly config: Config,
+    private readonly memory: SavedMemory,
   ) {
-    addNamedSecrets(host, config);
     this.meter = new Meter(claim, config.budget);
     this.signal = AbortSignal.any([host.signal, this.controller.signal]);
-    this.heartbeat = new Heartbeat(heartbeatInterval(config.server.stall_timeout_ms), () => void this.beat());
-    // A claim counts as progress, so the first heartbeat writes one that nothing else has.
+    this.heartbeat = new Heartbeat(
+      heartbeatInterval(config.server.stall_timeout_ms),
+      () => void this.trySave("heartbeat"),
+    );
+    // An inherited claim is not saved yet, so have the first heartbeat save it.
     if (!claim.isWritten) this.heartbeat.progress();
-    this.commands = commandsOfPlan(claim.run.plan);
     this.commentId = claim.run.comment_id;
-    this.tracesStarted = claim.run.trace_count;
     this.warned = new Set(warningsOf(claim.run.metrics));
     this.pauseWatch = watchRun(host, claim.run.issue_id, config.server.poll_interval_ms, (run) => {
       // Only a revocation leaves a run with no last owner.
       if (run.lease === null && run.last_owner === null) this.abort(new LeaseLost(run.issue_id));
-      this.heedPause(run);
+      this.stopIfPaused(run);
     });
-    this.heedPause(claim.run);
+    this.stopIfPaused(claim.run);
   }
 
+  /** The run as last saved. */
   get run(): Run {
     return this.claim.run;
   }
 
-  say(text: string): void {
-    this.host.log.info(`${this.run.issue_id}: ${text}`);
-    this.host.log.progress(this.run);
-  }
-
-  /** For what is pinned, and so the same throughout a job. */
-  once<T>(name: string, make: () => Promise<T>): Promise<T> {
-    if (!this.made.has(name)) this.made.set(name, make());
-    return this.made.get(name) as Promise<T>;
-  }
-
-  onClose(closer: () => Promise<void>): void {
-    this.closers.push(closer);
-  }
-
-  /** Stops everything that the job has under way. The first reason wins. */
-  abort(reason: unknown): void {
-    this.controller.abort(reason);
-  }
-
-  /** One fenced write, which also carries the usage, the run's memory and the commits that the run now names. */
+  /** One push, fenced by the lease. It also carries the usage, the memory and the commits that the run now names. */
   async save(subject: string, change?: RunChange, flush?: Flush): Promise<void> {
     await this.memory.restore();
-    let aftermath: Aftermath = { sends: false };
-    let gaveWay = false;
+    let finishMemory: (() => Promise<void>) | undefined;
+    let lostSlot = false;
     let pushed: string | null = null;
     const write: RunChange = async (run, draft) => {
       const before = keptCommits(this.run);
       this.meter.carryTo(run, draft.queue);
       run.comment_id = this.commentId;
       await change?.(run, draft);
-      gaveWay = giveWay(run, draft.queue, queueLimits(this.config), new Date());
-      aftermath = await this.memory.write(run, draft, flush);
-      pushed = await keepWork(this.host.git, draft, run, before);
+      lostSlot = giveWay(run, draft.queue, queueLimits(this.config), new Date());
+      finishMemory = await this.memory.write(run, draft, flush);
+      pushed = await keepWork(this.host.repo.git, draft, run, before);
     };
     await this.claim
       .save(commitText(oneLine(subject)), this.config.server.stall_timeout_ms, write)
@@ -201,29 +178,27 @@ export class Job {
         throw isRefusal && pushed !== null ? new PushRefused(error.message, pushed) : error;
       });
     this.pauseWatch.refresh();
-    this.heedPause(this.run);
-    await this.memory.settle(aftermath);
-    for (const warning of warningsOf(this.run.metrics)) {
-      if (!this.warned.has(warning)) this.host.log.warn(`${this.run.issue_id}: ${warning}`);
-      this.warned.add(warning);
-    }
-    if (!gaveWay) return;
+    this.stopIfPaused(this.run);
+    await finishMemory?.();
+    for (const warning of warningsOf(this.run.metrics)) this.warnOnce(warning);
+    if (!lostSlot) return;
     await this.show();
     throw new LeaseLost(this.run.issue_id);
   }
 
-  /** Call it right after a write or `claim.confirm`, since a comment cannot be fenced. */
-  async show(run: Run = this.run): Promise<void> {
-    await this.claim.confirmIfLapsed();
-    this.showing = this.showing.then(async () => {
-      this.commentId = await showRun(this.host, { ...run, comment_id: this.commentId });
-    });
-    return this.showing;
+  /** A save that nothing waits for, and that never rejects. */
+  async trySave(subject: string, flush?: Flush): Promise<void> {
+    try {
+      await this.save(subject, undefined, flush);
+    } catch (error) {
+      if (error instanceof LeaseLost || error instanceof PushRefused) this.abort(error);
+      else this.host.log.warn(`Could not renew the lease on ${this.run.issue_id}: ${messageOf(error)}`);
+    }
   }
 
   /**
-   * The write that lets the run go. The comment comes first: after a crash between the two the run is taken up again
-   * and both converge, while nothing would ever return to the comment of a run that has ended.
+   * The last save, which gives up the lease. The comment is updated first: after a crash between the two the run is
+   * resumed and both are put right, whereas nothing returns to the comment of a run that has ended.
    */
   async release(subject: string, transition: (run: Run) => void, alongside?: RunChange): Promise<void> {
     await this.claim.confirm();
@@ -234,57 +209,59 @@ export class Job {
       transition(run);
       return alongside?.(run, draft);
     });
-    // A pause, or its undoing, can land between the comment and the write.
+    // A pause, or its undoing, can land between the comment and the save.
     if (this.run.status !== preview.status) await this.show();
   }
 
-  async workspaces(baseCommit = this.run.base_commit): Promise<Workspaces> {
-    const opening = this.opened.get(baseCommit) ?? this.openWorkspaces(baseCommit);
-    this.opened.set(baseCommit, opening);
-    return (await opening).workspaces.use(this.commands);
+  /** `run` does not show the change until the next save. */
+  withNextSave(change: RunChange): void {
+    this.claim.withNextSave(change);
   }
 
-  async close(): Promise<void> {
+  /** Shows in `run` at once, and is stored with the next save. */
+  set(fields: Partial<Pick<Run, "profile" | "linked_logs">>): void {
+    Object.assign(this.run, fields);
+    this.withNextSave((run) => void Object.assign(run, fields));
+  }
+
+  /** Adds a notice for the log and the pull request, or removes one that no longer holds. It is stored as `set` stores. */
+  notice(text: string, holds = true): void {
+    if (holds) this.warnOnce(text);
+    setNotice(this.run, text, holds);
+    this.withNextSave((run) => setNotice(run, text, holds));
+  }
+
+  /** Writes a line about the run in the log. */
+  say(text: string): void {
+    this.host.log.info(`${this.run.issue_id}: ${text}`);
+    this.host.log.progress(this.run);
+  }
+
+  /** Updates the progress comment. No lease can fence a comment, so call this right after a save or `claim.confirm`. */
+  async show(run: Run = this.run): Promise<void> {
+    await this.claim.confirmIfLapsed();
+    this.showing = this.showing.then(async () => {
+      this.commentId = await showRun(this.host, { ...run, comment_id: this.commentId });
+    });
+    return this.showing;
+  }
+
+  /** Stops everything that the job has under way. The first reason wins. */
+  abort(reason: unknown): void {
+    this.controller.abort(reason);
+  }
+
+  close(): void {
     this.heartbeat.stop();
     clearInterval(this.pauseWatch);
-    await Promise.allSettled(this.closers.map((closer) => closer()));
-    for (const result of await Promise.allSettled(this.opened.values())) {
-      if (result.status === "rejected") continue;
-      await result.value.workspaces.dispose();
-      await rm(result.value.root, { recursive: true, force: true });
-    }
   }
 
-  private async openWorkspaces(baseCommit: string) {
-    const { host, config, signal } = this;
-    const sandbox = this.heartbeat.watching(await host.sandbox(config));
-    const root = await host.scratchDir(config);
-    const { git, cache, log, env } = host;
-    const prepare = async () =>
-      this.heartbeat.watching(await this.heartbeat.during(preparedSandbox(host, config, this.run.config_commit)));
-    const setupSecrets = () => requireSetupSecrets(host, config);
-    const onNotice = (notice: string) => {
-      log.warn(`${this.run.issue_id}: ${notice}`);
-      this.claim.defer((run) => addNotice(run, notice));
-    };
-    const hooks = { prepare, setupSecrets, onNotice };
-    return {
-      root,
-      workspaces: new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log, env, ...hooks }),
-    };
+  private warnOnce(text: string): void {
+    if (!this.warned.has(text)) this.host.log.warn(`${this.run.issue_id}: ${text}`);
+    this.warned.add(text);
   }
 
-  private heedPause({ pause }: Run): void {
+  private stopIfPaused({ pause }: Run): void {
     if (pause) this.abort(pausedBy(pause.by));
-  }
-
-  /** A write that nothing waits for. */
-  async beat(subject = "heartbeat", flush?: Flush): Promise<void> {
-    try {
-      await this.save(subject, undefined, flush);
-    } catch (error) {
-      if (error instanceof LeaseLost || error instanceof PushRefused) this.abort(error);
-      else this.host.log.warn(`Could not renew the lease on ${this.run.issue_id}: ${messageOf(error)}`);
-    }
   }
 }

@@ -61,12 +61,12 @@ export function withBundledSecrets(env: NodeJS.ProcessEnv, secrets: Secrets, log
   return merged;
 }
 
-type Holder = Pick<Host, "env" | "secrets">;
+type SecretSource = Pick<Host, "machine" | "secrets">;
 
 const namedIn = (config: Config) => [...config.setup.secrets, ...config.mcp.servers.flatMap(secretNamesOf)];
 
 /** A header's variable may hold a scheme before the secret, and a server may echo the secret alone. */
-function addVariables({ env, secrets }: Holder, names: string[]): void {
+function addVariables({ machine: { env }, secrets }: SecretSource, names: string[]): void {
   for (const value of names.map((name) => env[name]?.trim() ?? "")) {
     secrets.add(value);
     addSecretHeaders(secrets, { value });
@@ -74,11 +74,11 @@ function addVariables({ env, secrets }: Holder, names: string[]): void {
 }
 
 /** Those that the config names for setup and for MCP servers. */
-export function addNamedSecrets(host: Holder, config: Config): void {
+export function addNamedSecrets(host: SecretSource, config: Config): void {
   addVariables(host, namedIn(config));
 }
 
-function requireVariables({ env }: Holder, namer: string, names: string[]): Record<string, string> {
+function requireVariables({ machine: { env } }: SecretSource, namer: string, names: string[]): Record<string, string> {
   const values = names.map((name) => [name, env[name]?.trim() ?? ""] as const);
   const missing = values.filter(([, value]) => value === "").map(([name]) => name);
   if (missing.length === 0) return Object.fromEntries(values);
@@ -90,18 +90,18 @@ function requireVariables({ env }: Holder, namer: string, names: string[]): Reco
 }
 
 /** The variables that `setup.secrets` names. Throws when one is missing. */
-export function requireSetupSecrets(host: Holder, config: Config): Record<string, string> {
+export function requireSetupSecrets(host: SecretSource, config: Config): Record<string, string> {
   return requireVariables(host, "`setup.secrets`", config.setup.secrets);
 }
 
 /** The variables that an MCP server names, which are known as secrets from here on. Throws when one is missing. */
-export function requireServerSecrets(host: Holder, server: McpServerConfig): Record<string, string> {
+export function requireServerSecrets(host: SecretSource, server: McpServerConfig): Record<string, string> {
   addVariables(host, secretNamesOf(server));
   return requireVariables(host, `The MCP server "${server.name}"`, secretNamesOf(server));
 }
 
 /** The environment for a command that runs outside the sandbox. */
-export function withoutSecrets({ env, secrets }: Host, config: Config): NodeJS.ProcessEnv {
+export function withoutSecrets({ machine: { env }, secrets }: SecretSource, config: Config): NodeJS.ProcessEnv {
   const named = new Set([...namedIn(config), ...bundled(env).map(({ name }) => name), ...keyNames(config.agents)]);
   const isSecret = (name: string, value = "") => JOB_VARIABLES.test(name) || named.has(name) || secrets.foundIn(value);
   return Object.fromEntries(Object.entries(env).filter(([name, value]) => !isSecret(name, value)));

@@ -1,6 +1,6 @@
 import type { AgentEvent } from "../agent/context.js";
+import type { Secrets } from "../base/secrets.js";
 import { clip } from "../base/text.js";
-import { memoryOf, Scribe } from "../features/memory/agent-memory.js";
 import { countConversation } from "../run/metrics.js";
 import type { Role } from "../run/protocol.js";
 import { SCHEMA_VERSION, type Run } from "../run/schema.js";
@@ -15,7 +15,7 @@ import {
   type TraceEvent,
 } from "../run/trace.js";
 import type { StateDraft } from "../state/draft.js";
-import type { Job } from "./run-writer.js";
+import type { RunWriter } from "./run-writer.js";
 
 const LONGEST_SUMMARY = 1000;
 
@@ -56,76 +56,83 @@ async function abridgeOldest(run: Run, draft: StateDraft): Promise<void> {
   }
 }
 
-/** Records one round, under one id. It reaches state with the next write, and costs no push of its own. */
+/** Hears a conversation for the sake of the run's memory. */
+export interface ConversationListener {
+  /** `contextUse` is the fullest prompt so far, as a share of the longest that the model takes. */
+  hear(event: AgentEvent, contextUse: number): void;
+  finish(): void;
+}
+
+/** What a conversation is for. */
+export interface Occasion {
+  role: Role;
+  purpose: string;
+  taskId?: string;
+  /** What its worktree starts as. */
+  commit: string;
+}
+
+/** Records one conversation, under one id. The trace is stored with the next save. */
 export class Tracer {
   readonly id: string;
-  private readonly sequence: number;
   private readonly startedAt = new Date();
   private readonly events: TraceEvent[] = [];
   private readonly seen = { calls: 0, protocolErrors: 0, contextUse: 0 };
-  private readonly scribe: Scribe;
   private trace: Trace | null = null;
 
   constructor(
-    private readonly job: Job,
-    readonly role: Role,
-    private readonly schedule: { purpose: string; task_id: string | null; commit: string },
+    private readonly writer: RunWriter,
+    private readonly secrets: Secrets,
+    private readonly listener: ConversationListener,
+    readonly occasion: Occasion,
+    private readonly sequence: number,
   ) {
-    this.sequence = ++job.tracesStarted;
-    this.id = `${job.run.trace_id}-${this.sequence}`;
-    this.scribe = new Scribe(memoryOf(job, role), role, schedule.purpose);
-  }
-
-  get commit(): string {
-    return this.schedule.commit;
-  }
-
-  get taskId(): string | null {
-    return this.schedule.task_id;
+    this.id = `${writer.run.trace_id}-${sequence}`;
   }
 
   get elapsedMs(): number {
     return Math.max(0, Date.now() - this.startedAt.getTime());
   }
 
-  /** `room` is the model's longest prompt, in tokens. */
-  record(event: AgentEvent, room: number): void {
+  /** `promptTokens` is the longest prompt that the model takes. */
+  record(event: AgentEvent, promptTokens: number): void {
     if (event.type === "protocol_error") this.seen.protocolErrors += 1;
     if (event.type === "reply") {
       this.seen.calls += 1;
-      this.seen.contextUse = Math.max(this.seen.contextUse, event.reply.spend.prompt_tokens / room);
+      this.seen.contextUse = Math.max(this.seen.contextUse, event.reply.spend.prompt_tokens / promptTokens);
     }
-    this.scribe.hear(event, this.seen.contextUse);
+    this.listener.hear(event, this.seen.contextUse);
     const at = new Date().toISOString();
     // Redacted before it is cut, so that no half of a secret is left.
-    for (const said of saidIn(event)) this.events.push(boundEvent({ at, ...this.job.host.secrets.redactAll(said) }));
+    for (const said of saidIn(event)) this.events.push(boundEvent({ at, ...this.secrets.redactAll(said) }));
   }
 
   end(result: string, summary: string, errors: string[] = []): void {
-    const { run, host } = this.job;
-    this.scribe.handOver();
+    const { run } = this.writer;
+    const { role, purpose, taskId = null, commit } = this.occasion;
+    this.listener.finish();
     const failures = this.events.filter(({ type, ok }) => type === "protocol_error" || ok === false);
     const trace: Trace = {
       schema_version: SCHEMA_VERSION,
       trace_id: this.id,
       issue_id: run.issue_id,
       sequence: this.sequence,
-      role: this.role,
-      schedule: { ...this.schedule, attempt: run.attempt },
+      role,
+      schedule: { purpose, task_id: taskId, commit, attempt: run.attempt },
       started_at: this.startedAt.toISOString(),
       finished_at: new Date().toISOString(),
       model_calls: this.seen.calls,
       result,
-      summary: clip(host.secrets.redact(summary), LONGEST_SUMMARY),
+      summary: clip(this.secrets.redact(summary), LONGEST_SUMMARY),
       errors: boundErrors([
         ...failures.map(({ tool, text }) => (tool ? `${tool}: ${text}` : text)),
-        ...host.secrets.redactAll(errors),
+        ...this.secrets.redactAll(errors),
       ]),
       events: boundEvents(this.events),
     };
     const seen = { ...this.seen, ms: this.elapsedMs };
     this.trace = trace;
-    this.job.claim.defer(async (saved, draft) => {
+    this.writer.withNextSave(async (saved, draft) => {
       countConversation(saved.metrics, seen);
       saved.trace_count = Math.max(saved.trace_count, this.sequence);
       saved.full_traces.push(this.sequence);
@@ -137,7 +144,7 @@ export class Tracer {
   /** Adds what Harness made of the round, in the write that records it. */
   judge(run: Run, draft: StateDraft, result: string, rejection: string | null): void {
     if (this.trace === null) return;
-    const errors = boundErrors([...this.trace.errors, ...(rejection ? [this.job.host.secrets.redact(rejection)] : [])]);
+    const errors = boundErrors([...this.trace.errors, ...(rejection ? [this.secrets.redact(rejection)] : [])]);
     const events = run.full_traces.includes(this.sequence) ? this.trace.events : null;
     draft.putDocument(tracePath(run.issue_id, this.sequence), { ...this.trace, result, errors, events });
   }

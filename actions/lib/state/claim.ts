@@ -66,8 +66,8 @@ export class Claim {
     if (!this.isWritten || (this.run.lease && hasExpired(this.run.lease.expires_at, new Date()))) await this.confirm();
   }
 
-  /** Has a change travel with the next write, whatever that is for, instead of costing a push of its own. */
-  defer(change: RunChange): void {
+  /** The change is saved by the next `save`, and so costs no push of its own. A crash before then loses it. */
+  withNextSave(change: RunChange): void {
     this.deferred.push(change);
   }
 

@@ -54,14 +54,17 @@ async function watch(checkout: Checkout, files: string[]): Promise<() => Promise
 }
 
 /** Runs scripts one after another in one checkout. With `reports`, even none, it reads each test's result. */
-export type Runner = (script: string, options: CommandOptions & { reports?: string[] }) => Promise<RecordedResult>;
+export type CommandRunner = (
+  script: string,
+  options: CommandOptions & { reports?: string[] },
+) => Promise<RecordedResult>;
 
 /** Notes in `leftovers` what the scripts write. If the commit's setup fails, so does every script. */
 export async function inFreshCheckout<T>(
   setups: Setups,
   { commit, addedFiles }: Subject,
   leftovers: Set<string>,
-  use: (run: Runner) => Promise<T>,
+  use: (run: CommandRunner) => Promise<T>,
 ): Promise<T> {
   const { checkout, failure } = await setups.checkOut(commit);
   try {

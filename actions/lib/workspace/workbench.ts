@@ -18,7 +18,7 @@ export interface Additions {
 }
 
 /** Nothing was run. The text says what to do instead. */
-export interface Refusal {
+export interface InstallRefusal {
   refusal: string;
 }
 
@@ -36,5 +36,5 @@ export interface Workbench {
   /** Which of these existing paths stay out of commits. */
   leftOut(paths: string[]): Promise<LeftOut[]>;
   /** Adds packages, or installs what the manifests now name, with network; null when there is no setup. */
-  readonly install: ((signal?: AbortSignal, additions?: Additions) => Promise<CommandResult | Refusal>) | null;
+  readonly install: ((signal?: AbortSignal, additions?: Additions) => Promise<CommandResult | InstallRefusal>) | null;
 }

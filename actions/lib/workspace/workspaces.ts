@@ -8,9 +8,9 @@ import type { Git } from "../git/git.js";
 import type { Log } from "../report/log.js";
 import { isProposed, type Commands } from "../run/check-commands.js";
 import { Checkout, type Site } from "./checkout/checkout.js";
-import { History } from "./checkout/history.js";
+import { GitHistory } from "./checkout/history.js";
 import { leftOut } from "./checkout/left-out.js";
-import { inFreshCheckout, runChecks, type CheckOptions, type CheckReport, type Runner } from "./checks.js";
+import { inFreshCheckout, runChecks, type CheckOptions, type CheckReport, type CommandRunner } from "./checks.js";
 import { uses } from "./ecosystems/ecosystem.js";
 import { remove } from "./folders.js";
 import { Project } from "./project.js";
@@ -114,7 +114,7 @@ export class Workspaces {
   }
 
   /** For the steps of CI, which share one clean checkout. */
-  inCheckout<T>(commit: string, leftovers: Set<string>, use: (run: Runner) => Promise<T>): Promise<T> {
+  inCheckout<T>(commit: string, leftovers: Set<string>, use: (run: CommandRunner) => Promise<T>): Promise<T> {
     return this.whenPrepared(async ({ site, setups }) =>
       inFreshCheckout(setups, await this.subjectOf(site, commit), leftovers, use),
     );
@@ -185,7 +185,7 @@ export class Workspaces {
   private async open(): Promise<Site> {
     const { git, sandbox, config, baseCommit, log } = this.options;
     const root = await realpath(this.options.root);
-    const history = await History.create(git, baseCommit, join(root, "history.git"), {
+    const history = await GitHistory.create(git, baseCommit, join(root, "history.git"), {
       config,
       log,
       signal: this.signal,

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { configSchema } from "../../../actions/lib/config/schema.js";
 import { Git } from "../../../actions/lib/git/git.js";
 import { Checkout } from "../../../actions/lib/workspace/checkout/checkout.js";
-import { History } from "../../../actions/lib/workspace/checkout/history.js";
+import { GitHistory } from "../../../actions/lib/workspace/checkout/history.js";
 import { runRecorded } from "../../../actions/lib/workspace/results/record.js";
 import { openSandbox } from "../../../actions/lib/workspace/sandbox/open.js";
 import { strictScript } from "../../../actions/lib/workspace/shell.js";
@@ -18,7 +18,7 @@ export async function project(files, { mode = MODES[0], env = {}, mounts = [] } 
   const root = tempDir();
   const sandbox = await openSandbox({ config, env: process.env, hidden: [root], install: false });
   const surroundings = { config, signal: new AbortController().signal, log: { info() {}, warn() {} } };
-  const history = await History.create(
+  const history = await GitHistory.create(
     new Git(repository.gitDir),
     repository.commit,
     join(root, "history.git"),

@@ -1,12 +1,12 @@
 import { summary } from "@actions/core";
 import type { Host } from "../../runtime/host.js";
 import { examine } from "./doctor.js";
-import { doctorSummary, findingsTally, findingText, isHealthy, type Finding } from "./finding.js";
+import { doctorSummary, findingsTally, findingText, isHealthy, type Diagnosis } from "./finding.js";
 
 /** Checks the runner, writes the job summary, and fails the job if any check failed. */
 export async function doctorStep(host: Host): Promise<void> {
   const { log } = host;
-  const findings: Finding[] = [];
+  const findings: Diagnosis[] = [];
   for await (const finding of examine({ host })) {
     host.signal.throwIfAborted();
     findings.push(finding);

@@ -20,7 +20,7 @@ import { requireModels, type Settings } from "../../runtime/settings.js";
 import { inferCommands } from "../../workspace/commands/infer.js";
 import { Project } from "../../workspace/project.js";
 import { Workspaces } from "../../workspace/workspaces.js";
-import { failed, failedBy, passed, unchecked, warning, type Finding, type Verdict } from "./finding.js";
+import { failed, failedBy, passed, unchecked, warning, type Diagnosis, type ProbeResult } from "./finding.js";
 
 const NO_CI = warning(
   "There is no CI command, so only each issue's own checks run.",
@@ -35,7 +35,7 @@ function named(commands: Commands, part: "setup" | "ci"): string {
   return source.kind === "config" ? text : `${text}, ${sourceText(source)},`;
 }
 
-function ciVerdict(trial: Trial, run: CiRun): Verdict {
+function ciVerdict(trial: Trial, run: CiRun): ProbeResult {
   const { passed: isGreen, flaky, timed_out, exit_code, duration_ms, output } = plainResult("", "", run);
   const name = named(trial.commands, "ci");
   if (flaky) return warning(`${name} failed, then passed.`, "Mend the flaky test: runs will be blamed for it.");
@@ -53,11 +53,20 @@ function ciVerdict(trial: Trial, run: CiRun): Verdict {
   return { ...verdict, output: (red && others.length === 0 ? red.output : output).trim() || undefined };
 }
 
-async function repairContext(host: Host, config: Config, base: string, workspaces: Workspaces): Promise<AgentContext> {
-  const { git, secrets, signal } = host;
+async function repairContext(
+  host: Pick<Host, "repo" | "machine" | "secrets" | "signal">,
+  config: Config,
+  base: string,
+  workspaces: Workspaces,
+): Promise<AgentContext> {
+  const {
+    repo: { git },
+    secrets,
+    signal,
+  } = host;
   return {
     ...{ config, secrets, signal, briefing: [], extraTools: [] },
-    definition: await repairerAgent(host.packageRoot, config),
+    definition: await repairerAgent(host.machine.packageRoot, config),
     model: createModel(requireModels(host, config).endpoints.planner),
     workbench: await workspaces.working(base),
     repository: { guide: await guideAt(git, base), files: await git.listFiles(base) },
@@ -71,15 +80,19 @@ async function setUpAndTest(
   config: Config,
   base: string,
   hasModel: boolean,
-): Promise<Finding[]> {
-  const { git, signal, env } = host;
+): Promise<Diagnosis[]> {
+  const {
+    repo: { git },
+    machine: { env },
+    signal,
+  } = host;
   // The output of a step that fails is in its finding.
   const log = { ...host.log, detail() {} };
   const notices: string[] = [];
   const workspaces = new Workspaces({
     ...{ git, config, signal, log, env, baseCommit: base, cache: null },
-    sandbox: await host.sandbox(config),
-    root: await host.scratchDir(config),
+    sandbox: await host.machine.sandbox(config),
+    root: await host.machine.scratchDir(config),
     prepare: () => preparedSandbox({ ...host, log }, config, settings.commit),
     setupSecrets: () => requireSetupSecrets(host, config),
     onNotice: (notice) => notices.push(notice),
@@ -116,7 +129,7 @@ async function setUpAndTest(
     },
   };
 
-  const findings = (setup: Verdict[], ci: Verdict[]) => [
+  const findings = (setup: ProbeResult[], ci: ProbeResult[]) => [
     ...setup.map((verdict) => ({ check: "setup", ...verdict })),
     ...ci.map((verdict) => ({ check: "ci", ...verdict })),
   ];
@@ -157,7 +170,7 @@ export async function* checkBase(
   settings: Settings,
   base: string,
   hasModel: boolean,
-): AsyncGenerator<Finding, void> {
+): AsyncGenerator<Diagnosis, void> {
   const { config } = settings;
   addNamedSecrets(host, config);
   const routes = config.projects.some((project) => project.default) ? config.projects : [null, ...config.projects];

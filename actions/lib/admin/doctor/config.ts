@@ -1,12 +1,12 @@
 import { CONFIG_PATH, parseConfig } from "../../config/parse.js";
 import { guidancePaths, repositoryProfiles } from "../../features/profiles/profiles.js";
 import { agentAt, overridesAt } from "../../runtime/agent-prompts.js";
-import type { Host } from "../../runtime/host.js";
+import type { Host, Repository } from "../../runtime/host.js";
 import { pinsFor, settingsAt, type Settings } from "../../runtime/settings.js";
-import { failedBy, orPassed, passed, warning, type Verdict } from "./finding.js";
+import { failedBy, orPassed, passed, warning, type ProbeResult } from "./finding.js";
 
 interface Examined {
-  verdicts: Verdict[];
+  verdicts: ProbeResult[];
   /** Null when it does not load. */
   loaded: Omit<Settings, "commit"> | null;
   /** The commit that a run would start from. */
@@ -14,7 +14,7 @@ interface Examined {
 }
 
 /** A checkout's copy is checked so that a change can be tried before it is pushed, but runs do not read it. */
-async function isUnpushed({ configFile, git }: Host, commit: string | null): Promise<boolean> {
+async function isUnpushed({ configFile, git }: Repository, commit: string | null): Promise<boolean> {
   if (configFile?.name !== CONFIG_PATH) return false;
   const committed = commit === null ? null : await git.readFile(commit, CONFIG_PATH);
   const text = (bytes: Uint8Array) => new TextDecoder().decode(bytes).replaceAll("\r", "");
@@ -22,14 +22,14 @@ async function isUnpushed({ configFile, git }: Host, commit: string | null): Pro
 }
 
 /** `commit` is the default branch's, if it has one. */
-export async function checkConfig(host: Host, commit: string | null): Promise<Examined> {
-  const { name, bytes } = host.configFile ?? {
+export async function checkConfigFile(host: Pick<Host, "repo">, commit: string | null): Promise<Examined> {
+  const { name, bytes } = host.repo.configFile ?? {
     name: CONFIG_PATH,
-    bytes: commit === null ? null : await host.git.readFile(commit, CONFIG_PATH),
+    bytes: commit === null ? null : await host.repo.git.readFile(commit, CONFIG_PATH),
   };
   let loaded;
   try {
-    loaded = commit === null ? parseConfig(bytes, name) : await settingsAt(host, commit);
+    loaded = commit === null ? parseConfig(bytes, name) : await settingsAt(host.repo, commit);
   } catch (error) {
     return {
       verdicts: [failedBy(error, "Correct the file. docs/config.md lists every key.")],
@@ -37,12 +37,12 @@ export async function checkConfig(host: Host, commit: string | null): Promise<Ex
       base: null,
     };
   }
-  const start = commit === null ? null : await pinsFor(host, { ...loaded, commit }).catch(failedBy);
+  const start = commit === null ? null : await pinsFor(host.repo, { ...loaded, commit }).catch(failedBy);
   const verdicts = orPassed(
     [
       start !== null && "status" in start && start,
       loaded.notices.length > 0 && warning(loaded.notices.join("\n"), "Change or remove those lines."),
-      (await isUnpushed(host, commit)) &&
+      (await isUnpushed(host.repo, commit)) &&
         warning(
           `${name} loads, but runs read the default branch's, and this is not on it yet.`,
           "Commit it and push it.",
@@ -53,8 +53,8 @@ export async function checkConfig(host: Host, commit: string | null): Promise<Ex
   return { verdicts, loaded, base: start !== null && "base_commit" in start ? start.base_commit : null };
 }
 
-export async function checkPrompts(host: Host, settings: Settings): Promise<Verdict> {
-  const { git } = host;
+export async function checkPrompts(host: Pick<Host, "repo" | "machine">, settings: Settings): Promise<ProbeResult> {
+  const { git } = host.repo;
   const { commit } = settings;
   await agentAt(host, settings, "executor");
   const profiles = await repositoryProfiles(git, commit, await guidancePaths(git, commit));

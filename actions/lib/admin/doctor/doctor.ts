@@ -4,8 +4,8 @@ import { defaultBranchTip } from "../../runtime/settings.js";
 import type { GitHub } from "../../trackers/github/github.js";
 import { checkBase } from "./base.js";
 import { callersIn } from "./callers.js";
-import { checkConfig, checkPrompts } from "./config.js";
-import { failed, failedBy, orPassed, passed, unchecked, warning, type Finding, type Verdict } from "./finding.js";
+import { checkConfigFile, checkPrompts } from "./config.js";
+import { failed, failedBy, orPassed, passed, unchecked, warning, type Diagnosis, type ProbeResult } from "./finding.js";
 import { checkLabel, checkPublishingToken, checkPullRequests, checkRulesets, checkToken } from "./github.js";
 import { checkModels } from "./models.js";
 import { checkWorkflow, workflowsAt } from "./workflow.js";
@@ -13,7 +13,7 @@ import { checkWorkflow, workflowsAt } from "./workflow.js";
 const LEAST = "2.32";
 const LEAST_TO_MERGE = "2.38";
 
-export function versionFaults(version: string): (Verdict | false)[] {
+export function versionFaults(version: string): (ProbeResult | false)[] {
   const isBefore = (other: string) => version.localeCompare(other, "en", { numeric: true }) < 0;
   const upgrade = `Install git ${LEAST_TO_MERGE} or later.`;
   if (isBefore(LEAST)) return [failed(`git is ${version}, and Harness needs ${LEAST}.`, upgrade)];
@@ -21,15 +21,15 @@ export function versionFaults(version: string): (Verdict | false)[] {
 }
 
 /** `where` says whose branch it is. */
-export async function checkGit(host: Host, commit: string, where: string): Promise<Verdict[]> {
-  const version = /\d+(\.\d+)+/.exec(await host.git.text(["version"]))?.[0] ?? "0";
-  const inTheWay = (await host.branches.peek("harness")) !== null;
+export async function checkGit(host: Pick<Host, "repo">, commit: string, where: string): Promise<ProbeResult[]> {
+  const version = /\d+(\.\d+)+/.exec(await host.repo.git.text(["version"]))?.[0] ?? "0";
+  const inTheWay = (await host.repo.branches.peek("harness")) !== null;
   return orPassed(
     [
       ...versionFaults(version),
       inTheWay && failed("A branch named `harness` is in the way of `harness/GH-1` and the like.", "Rename it."),
     ],
-    `git ${version}. ${await host.defaultBranch()} is at ${commit.slice(0, 7)} ${where}.`,
+    `git ${version}. ${await host.repo.defaultBranch()} is at ${commit.slice(0, 7)} ${where}.`,
   );
 }
 
@@ -38,7 +38,7 @@ export interface Patient {
   /** In a terminal: the checkout's workflows, committed or not. */
   workflows?: Map<string, string>;
   /** In a terminal: why the host is the checkout although the repository is on GitHub. */
-  unreachable?: Verdict;
+  unreachable?: ProbeResult;
 }
 
 const after = (check: string) => unchecked(`It depends on the check "${check}".`, "Mend that first.");
@@ -50,16 +50,16 @@ const NOT_ON_GITHUB = unchecked(
 /** A check that throws a Failure has failed, and the others go on. */
 async function found(
   check: string,
-  examine: () => Promise<Verdict | Verdict[]> | Verdict | Verdict[],
-): Promise<Finding[]> {
+  examine: () => Promise<ProbeResult | ProbeResult[]> | ProbeResult | ProbeResult[],
+): Promise<Diagnosis[]> {
   const verdicts = await Promise.resolve().then(examine).catch(failedBy);
   return [verdicts].flat().map((verdict) => ({ check, ...verdict }));
 }
 
-const worked = (findings: Finding[]) => findings.every(({ status }) => status === "passed" || status === "warning");
+const worked = (findings: Diagnosis[]) => findings.every(({ status }) => status === "passed" || status === "warning");
 
-async function checkSandbox(host: Host, config: Config): Promise<Verdict> {
-  if ((await host.sandbox(config)).confined) return passed("bubblewrap ran a command.");
+async function checkSandbox(host: Pick<Host, "machine">, config: Config): Promise<ProbeResult> {
+  if ((await host.machine.sandbox(config)).confined) return passed("bubblewrap ran a command.");
   return warning("It is off, so model-written commands can read your keys and files.", "Remove `sandbox.mode: none`.");
 }
 
@@ -67,19 +67,19 @@ async function* onGitHub({ host, workflows: local, unreachable }: Patient, commi
   const { github } = host;
   const absent = github === null && unreachable === undefined ? NOT_ON_GITHUB : null;
   const labels = config?.tracker.github.labels;
-  const committed = commit === null ? new Map<string, string>() : await workflowsAt(host.git, commit);
+  const committed = commit === null ? new Map<string, string>() : await workflowsAt(host.repo.git, commit);
   const callers = callersIn(new Map([...committed, ...(local ?? [])]));
   yield* await found("workflow", () =>
     absent && callers.length === 0 ? absent : checkWorkflow(committed, local, labels ?? []),
   );
 
-  const token = await found("token", () => (github ? checkToken(host, github) : (unreachable ?? NOT_ON_GITHUB)));
+  const token = await found("token", () => (github ? checkToken(host.repo, github) : (unreachable ?? NOT_ON_GITHUB)));
   const publishing = await found("token", () => checkPublishingToken(host));
   yield* [...token, ...publishing];
 
   const isNamed = local !== undefined && callers.some(({ text }) => /secrets\.HARNESS_(TOKEN|APP_KEY)/.test(text));
   const publisher = publishing.length > 0 && worked(publishing) ? "works" : isNamed ? "named" : "none";
-  const withToken = (check: string, examine: (github: GitHub) => Promise<Verdict | Verdict[]> | Verdict) =>
+  const withToken = (check: string, examine: (github: GitHub) => Promise<ProbeResult | ProbeResult[]> | ProbeResult) =>
     found(check, () => (github && worked(token) ? examine(github) : (absent ?? after("token"))));
   yield* await withToken("label", (api) => (labels ? checkLabel(api, labels) : after("config")));
   yield* await withToken("rulesets", checkRulesets);
@@ -87,15 +87,15 @@ async function* onGitHub({ host, workflows: local, unreachable }: Patient, commi
 }
 
 /** Every check, the quick ones first. It writes nothing to the repository. */
-export async function* examine(patient: Patient): AsyncGenerator<Finding, void> {
+export async function* examine(patient: Patient): AsyncGenerator<Diagnosis, void> {
   const { host } = patient;
-  const tip = await defaultBranchTip(host).catch(failedBy);
+  const tip = await defaultBranchTip(host.repo).catch(failedBy);
   const commit = typeof tip === "string" ? tip : null;
   yield* await found("git", () =>
     typeof tip === "string" ? checkGit(host, tip, host.github ? "on GitHub" : "here") : tip,
   );
 
-  const { verdicts, loaded, base } = await checkConfig(host, commit);
+  const { verdicts, loaded, base } = await checkConfigFile(host, commit);
   yield* verdicts.map((verdict) => ({ check: "config", ...verdict }));
   const settings = loaded && commit !== null ? { ...loaded, commit } : null;
   const unsettled = after(commit === null ? "git" : "config");

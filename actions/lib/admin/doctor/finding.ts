@@ -3,7 +3,7 @@ import { document, table } from "../../report/document.js";
 import { cell, fenced } from "../../report/escape.js";
 
 /** What the doctor found of one thing. `unchecked` is no pass: it could not be looked at from here. */
-export interface Finding {
+export interface Diagnosis {
   check: string;
   status: "passed" | "warning" | "failed" | "unchecked";
   detail: string;
@@ -13,15 +13,15 @@ export interface Finding {
   output?: string;
 }
 
-export type Verdict = Omit<Finding, "check">;
+export type ProbeResult = Omit<Diagnosis, "check">;
 
-export const passed = (detail: string): Verdict => ({ status: "passed", detail, fix: null });
-export const warning = (detail: string, fix: string): Verdict => ({ status: "warning", detail, fix });
-export const failed = (detail: string, fix: string): Verdict => ({ status: "failed", detail, fix });
-export const unchecked = (detail: string, fix: string): Verdict => ({ status: "unchecked", detail, fix });
+export const passed = (detail: string): ProbeResult => ({ status: "passed", detail, fix: null });
+export const warning = (detail: string, fix: string): ProbeResult => ({ status: "warning", detail, fix });
+export const failed = (detail: string, fix: string): ProbeResult => ({ status: "failed", detail, fix });
+export const unchecked = (detail: string, fix: string): ProbeResult => ({ status: "unchecked", detail, fix });
 
 /** A Failure's first paragraph ends with what to do, and any others are output. Other errors are thrown on. */
-export function failedBy(error: unknown, ownFix?: string): Verdict {
+export function failedBy(error: unknown, ownFix?: string): ProbeResult {
   if (!(error instanceof Failure)) throw error;
   const [head = "", ...rest] = error.message.split(/(?: Its output:)?\n\n/);
   const [, cause = head, advice = head] = /^(.*)(?:\n|(?<=\.) )(.+)$/s.exec(head) ?? [];
@@ -30,12 +30,12 @@ export function failedBy(error: unknown, ownFix?: string): Verdict {
 }
 
 /** The verdicts, or a pass when there are none. */
-export function orPassed(verdicts: (Verdict | false)[], detail: string): Verdict[] {
+export function orPassed(verdicts: (ProbeResult | false)[], detail: string): ProbeResult[] {
   const found = verdicts.filter((verdict) => verdict !== false);
   return found.length > 0 ? found : [passed(detail)];
 }
 
-export function isHealthy(findings: Finding[]): boolean {
+export function isHealthy(findings: Diagnosis[]): boolean {
   return findings.every(({ status }) => status !== "failed");
 }
 
@@ -45,7 +45,7 @@ const NAME_WIDTH = 14;
 const LONGEST_CELL = 2000;
 const OUTPUT_LINES = 20;
 
-export function findingText({ check, status, detail, fix, output }: Finding): string {
+export function findingText({ check, status, detail, fix, output }: Diagnosis): string {
   const lines = [
     status === "unchecked" ? `Not checked. ${detail} ${fix}` : detail,
     ...(output?.split("\n").slice(-OUTPUT_LINES) ?? []).map((line) => `│ ${line}`.trimEnd()),
@@ -54,7 +54,7 @@ export function findingText({ check, status, detail, fix, output }: Finding): st
   return `${MARKS[status]} ${check.padEnd(NAME_WIDTH)}${lines.join("\n").replaceAll("\n", "\n".padEnd(NAME_WIDTH + 3))}`;
 }
 
-export function findingsTally(findings: Finding[]): string {
+export function findingsTally(findings: Diagnosis[]): string {
   const counts = (["failed", "warning", "unchecked", "passed"] as const).flatMap((status) => {
     const count = findings.filter((finding) => finding.status === status).length;
     return count === 0 ? [] : [`${count} ${WORDS[status]}${status === "warning" && count > 1 ? "s" : ""}`];
@@ -62,7 +62,7 @@ export function findingsTally(findings: Finding[]): string {
   return `${counts.join(", ")}.`;
 }
 
-export function doctorSummary(findings: Finding[]): string {
+export function doctorSummary(findings: Diagnosis[]): string {
   const rows = findings.map(({ check, status, detail, fix }) => [
     check,
     `${MARKS[status]} ${status === "failed" ? `**${WORDS[status]}**` : WORDS[status]}`,

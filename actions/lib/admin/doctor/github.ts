@@ -1,16 +1,16 @@
 import { shellWord } from "../../base/text.js";
 import { RemoteBranches } from "../../git/remote-branches.js";
 import { githubRunId, pullBranch, STATE_BRANCH, workBranch } from "../../run/names.js";
-import type { Host } from "../../runtime/host.js";
+import type { Host, Repository } from "../../runtime/host.js";
 import type { GitHub } from "../../trackers/github/github.js";
 import type { RepositorySettings } from "../../trackers/github/repository-settings.js";
 import { hasLabel } from "../../trackers/tracker.js";
-import { failed, failedBy, orPassed, passed, unchecked, warning, type Verdict } from "./finding.js";
+import { failed, failedBy, orPassed, passed, unchecked, warning, type ProbeResult } from "./finding.js";
 
 const SETTING = '"Allow GitHub Actions to create and approve pull requests"';
 const BRANCH = pullBranch(githubRunId(1));
 
-export async function checkToken({ branches }: Host, github: GitHub): Promise<Verdict> {
+export async function checkToken({ branches }: Repository, github: GitHub): Promise<ProbeResult> {
   const { name, archived } = await github.repository();
   if (archived) return failed(`${name} is archived.`, "Unarchive it in Settings > General.");
   if (branches instanceof RemoteBranches) await branches.rehearsePush(BRANCH);
@@ -18,9 +18,9 @@ export async function checkToken({ branches }: Host, github: GitHub): Promise<Ve
 }
 
 /** Nothing, when there is no publishing token. */
-export async function checkPublishingToken(host: Host): Promise<Verdict[]> {
+export async function checkPublishingToken(host: Pick<Host, "repo">): Promise<ProbeResult[]> {
   try {
-    const branches = await host.publishing();
+    const branches = await host.repo.publishing();
     if (!(branches instanceof RemoteBranches)) return [];
     await branches.rehearsePush(BRANCH);
     return [passed("The publishing token can push.")];
@@ -30,7 +30,7 @@ export async function checkPublishingToken(host: Host): Promise<Verdict[]> {
   }
 }
 
-export async function checkLabel(github: GitHub, labels: string[]): Promise<Verdict> {
+export async function checkLabel(github: GitHub, labels: string[]): Promise<ProbeResult> {
   const [{ name, hasIssues }, existing] = await Promise.all([github.repository(), github.labelNames()]);
   if (!hasIssues)
     return failed(`Issues are switched off in ${name}.`, "Switch them on in Settings > General > Features.");
@@ -44,7 +44,7 @@ export async function checkLabel(github: GitHub, labels: string[]): Promise<Verd
 }
 
 /** `publisher` is `named` when a workflow passes a publishing token that cannot be tried from here. */
-export async function checkPullRequests(github: GitHub, publisher: "works" | "named" | "none"): Promise<Verdict> {
+export async function checkPullRequests(github: GitHub, publisher: "works" | "named" | "none"): Promise<ProbeResult> {
   if (publisher === "works") return passed(`The publishing token opens them, so ${SETTING} may be off.`);
   const isOn = await github.actionsMayOpenPulls();
   if (isOn === null) {
@@ -81,7 +81,7 @@ const FIX =
   `Exclude \`${STATE_BRANCH}\` and \`harness/**/*\` in Settings > Rules > Rulesets > Target branches, ` +
   "unless the token that pushes may bypass the ruleset.";
 
-export async function checkRulesets(github: Pick<RepositorySettings, "branchRules">): Promise<Verdict[]> {
+export async function checkRulesets(github: Pick<RepositorySettings, "branchRules">): Promise<ProbeResult[]> {
   const found = { sure: new Map<string, string[]>(), possible: new Map<string, string[]>() };
   for (const { name, rejects, harmless } of BRANCHES) {
     const rules = await github.branchRules(name);

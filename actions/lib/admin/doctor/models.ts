@@ -6,7 +6,7 @@ import { createModel } from "../../model/client.js";
 import { isFallback, type Endpoint } from "../../model/endpoints.js";
 import type { Host } from "../../runtime/host.js";
 import { requireModels } from "../../runtime/settings.js";
-import { failed, failedBy, passed, type Verdict } from "./finding.js";
+import { failed, failedBy, passed, type ProbeResult } from "./finding.js";
 
 const PATIENCE_MS = 120_000;
 /** A run waits minutes for a provider to come back. Someone is watching the doctor. */
@@ -15,7 +15,7 @@ const BACKOFF = { firstMs: 100, maxMs: 500 };
 const schema = z.object({ word: z.string() });
 const ECHO = { name: "echo", description: "Repeats a word.", parameters: toolSchema(schema) };
 
-async function probe(endpoint: Endpoint, users: string, stop: AbortSignal): Promise<Verdict> {
+async function probe(endpoint: Endpoint, users: string, stop: AbortSignal): Promise<ProbeResult> {
   const { model, baseUrl, section } = endpoint;
   const who = `${model} at ${new URL(baseUrl).host} (${users})`;
   const patience = AbortSignal.timeout(PATIENCE_MS);
@@ -48,7 +48,7 @@ async function probe(endpoint: Endpoint, users: string, stop: AbortSignal): Prom
 }
 
 /** With no key at all, the first line says enough. Otherwise each line is a fault. */
-function unresolved(error: unknown): Verdict {
+function unresolved(error: unknown): ProbeResult {
   const verdict = failedBy(error, "Set the key where Harness runs, or correct `agents` in the config.");
   const [noKey] = /^No model key is set.*/.exec(verdict.detail) ?? [];
   const fix = "In a terminal, export one. For the runner, run `gh secret set NAME` and pass it in the workflow.";
@@ -56,7 +56,10 @@ function unresolved(error: unknown): Verdict {
 }
 
 /** One tiny tool call for each different request that the roles and their fallbacks would send. */
-export async function checkModels(host: Host, config: Config): Promise<Verdict[]> {
+export async function checkModels(
+  host: Pick<Host, "machine" | "secrets" | "signal">,
+  config: Config,
+): Promise<ProbeResult[]> {
   let resolved;
   try {
     resolved = requireModels(host, config);

@@ -1,6 +1,6 @@
 import type { Git } from "../../git/git.js";
 import { callersIn, isWorkflowFile, parseWorkflow, WORKFLOWS_DIR, type Caller } from "./callers.js";
-import { failed, orPassed, warning, type Verdict } from "./finding.js";
+import { failed, orPassed, warning, type ProbeResult } from "./finding.js";
 
 const NEEDED = ["contents: write", "issues: write", "pull-requests: write", "actions: write"];
 const WANTED = {
@@ -20,7 +20,7 @@ export async function workflowsAt(git: Git, commit: string): Promise<Map<string,
 }
 
 /** A job's token has exactly what its workflow grants, and GitHub offers no way to ask the token itself. */
-function permissionFaults({ path, permissions }: Caller): (Verdict | false)[] {
+function permissionFaults({ path, permissions }: Caller): (ProbeResult | false)[] {
   const all = [...NEEDED, ...Object.keys(WANTED)].join(", ");
   if (permissions === null) {
     return [
@@ -42,7 +42,7 @@ function permissionFaults({ path, permissions }: Caller): (Verdict | false)[] {
   ];
 }
 
-function callerFaults(caller: Caller, labels: string[]): (Verdict | false)[] {
+function callerFaults(caller: Caller, labels: string[]): (ProbeResult | false)[] {
   const { path, on, condition } = caller;
   const isNamed = (label: string) =>
     ["'", '"'].some((quote) =>
@@ -67,7 +67,7 @@ function callerFaults(caller: Caller, labels: string[]): (Verdict | false)[] {
   ];
 }
 
-function noCaller(workflows: Map<string, string>): Verdict {
+function noCaller(workflows: Map<string, string>): ProbeResult {
   for (const [path, text] of workflows) {
     const fault = /harness/i.test(path + text) && parseWorkflow(text);
     if (typeof fault === "string") return failed(`${path} is not a valid workflow: ${fault}.`, "Mend it, and push it.");
@@ -81,7 +81,7 @@ export function checkWorkflow(
   committed: Map<string, string>,
   local: Map<string, string> | undefined,
   labels: string[],
-): Verdict[] {
+): ProbeResult[] {
   const isLive = callersIn(committed).length > 0;
   const workflows = isLive ? committed : (local ?? committed);
   const callers = callersIn(workflows);

@@ -6,7 +6,7 @@ import pLimit from "p-limit";
 import { Failure, messageOf } from "../../base/failure.js";
 import type { Log } from "../../report/log.js";
 import { remove } from "../../workspace/folders.js";
-import { ARM_NAMES, trialLine, trialSchema, type Arm, type Trial } from "./score.js";
+import { ARM_NAMES, trialLine, trialSchema, type Arm, type EvalTrial } from "./score.js";
 import type { EvalTask } from "./task.js";
 import { Stand, type Contender, type Miss, type Venue } from "./trial.js";
 
@@ -34,7 +34,7 @@ export class Results {
   }
 
   /** Null when there is none, or the task has changed since. */
-  async read(task: EvalTask, arm: Arm): Promise<Trial | null> {
+  async read(task: EvalTask, arm: Arm): Promise<EvalTrial | null> {
     const path = this.pathOf(task.id, arm);
     try {
       const trial = trialSchema.parse(JSON.parse(await readFile(path, "utf8")));
@@ -45,7 +45,7 @@ export class Results {
     }
   }
 
-  save(trial: Trial): Promise<void> {
+  save(trial: EvalTrial): Promise<void> {
     return writeWhole(this.pathOf(trial.task, trial.arm), `${JSON.stringify(trial, null, 2)}\n`);
   }
 
@@ -88,7 +88,7 @@ export interface Programme {
 }
 
 export interface Evaluation {
-  trials: Trial[];
+  trials: EvalTrial[];
   /** The trials that have no result, which the next start runs. */
   missing: (Miss & { task: string; arm: Arm })[];
 }
@@ -96,7 +96,7 @@ export interface Evaluation {
 /** Runs each task through every arm that has no stored result, one task's arms together. */
 export async function evaluate(venue: Venue, programme: Programme): Promise<Evaluation> {
   const { tasks, arms, contenders, results, log, signal } = programme;
-  const slots: (Partial<Miss> & { task: EvalTask; arm: Arm; trial: Trial | null })[] = [];
+  const slots: (Partial<Miss> & { task: EvalTask; arm: Arm; trial: EvalTrial | null })[] = [];
   for (const task of tasks) for (const arm of arms) slots.push({ task, arm, trial: await results.read(task, arm) });
   const count = () => `[${slots.filter(({ trial }) => trial).length}/${slots.length}]`;
   if (slots.some(({ trial }) => trial)) log.info(`${count()} Resuming, with the results that are stored.`);

@@ -7,7 +7,7 @@ import { addNamedSecrets, requireSetupSecrets } from "../../runtime/secret-varia
 import { Workspaces } from "../../workspace/workspaces.js";
 import { changesOfPatch, commitOf, type HiddenTests, type Overlay } from "./task.js";
 
-export interface Ruling {
+export interface HiddenTestResult {
   passed: boolean;
   unrunnable?: boolean;
   output: string;
@@ -29,13 +29,16 @@ export class Judge {
   ) {}
 
   static async open(host: Host, config: Config, base: string, hidden: HiddenTests): Promise<Judge> {
-    const { git, signal } = host;
+    const {
+      repo: { git },
+      signal,
+    } = host;
     const log = { ...host.log, info() {}, detail() {} };
     addNamedSecrets(host, config);
     const workspaces = new Workspaces({
       ...{ git, config, signal, log, baseCommit: base, cache: null },
-      sandbox: await host.sandbox(config),
-      root: await host.scratchDir(config),
+      sandbox: await host.machine.sandbox(config),
+      root: await host.machine.scratchDir(config),
       prepare: () => preparedSandbox(host, config, base),
       setupSecrets: () => requireSetupSecrets(host, config),
     });
@@ -51,21 +54,21 @@ export class Judge {
       return { problem, output: before.output };
     }
     if (fix === null) return null;
-    const { passed, output } = await this.test(await fix(this.host.git, this.base));
+    const { passed, output } = await this.test(await fix(this.host.repo.git, this.base));
     const problem = "The hidden tests fail on the reference fix. Install what they need, or correct the task.";
     return passed ? null : { problem, output };
   }
 
-  async rule(patch: string): Promise<Ruling> {
-    return this.test(await changesOfPatch(this.host.git, this.base, patch));
+  async rule(patch: string): Promise<HiddenTestResult> {
+    return this.test(await changesOfPatch(this.host.repo.git, this.base, patch));
   }
 
   close(): Promise<void> {
     return this.workspaces.dispose();
   }
 
-  private async test(changes: Change[]): Promise<Ruling> {
-    const { git } = this.host;
+  private async test(changes: Change[]): Promise<HiddenTestResult> {
+    const { git } = this.host.repo;
     const { files, command, expect = "" } = this.hidden;
     const tree = await applyChanges(git, this.base, [...changes, ...(await files(git, this.base))]);
     const options = { timeoutMs: this.config.agents.executor.command_timeout_ms, retries: 0 };

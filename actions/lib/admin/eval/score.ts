@@ -35,7 +35,7 @@ export const trialSchema = amountsSchema.extend({
   repository: z.string(),
 });
 
-export type Trial = z.infer<typeof trialSchema>;
+export type EvalTrial = z.infer<typeof trialSchema>;
 type Amounts = z.infer<typeof amountsSchema>;
 
 export interface Score extends Amounts {
@@ -69,13 +69,13 @@ export function isResult({ status, error_code }: Pick<Run, "status" | "error_cod
 }
 
 /** The trials of the tasks that have a result in every one of the arms, so that each arm has the same tasks. */
-export function comparable(trials: Trial[], arms: readonly Arm[]): Trial[] {
+export function comparable(trials: EvalTrial[], arms: readonly Arm[]): EvalTrial[] {
   const done = new Set(trials.map(({ task, arm }) => `${task}/${arm}`));
   return trials.filter(({ task }) => arms.every((arm) => done.has(`${task}/${arm}`)));
 }
 
-export function scoreOf(trials: Trial[], isScored: boolean): Score {
-  const count = (outcome: Trial["outcome"]) => trials.filter((trial) => trial.outcome === outcome).length;
+export function scoreOf(trials: EvalTrial[], isScored: boolean): Score {
+  const count = (outcome: EvalTrial["outcome"]) => trials.filter((trial) => trial.outcome === outcome).length;
   const rate = (part: number, whole: number) => (isScored && whole > 0 ? part / whole : null);
   const sum = (key: keyof Amounts) => [key, trials.reduce((total, trial) => total + trial[key], 0)];
   const offered = trials.length - count("not_offered");
@@ -92,7 +92,7 @@ export function scoreOf(trials: Trial[], isScored: boolean): Score {
 
 export const ARM_NAMES: Record<Arm, string> = { single: "single pass", pipeline: "pipeline" };
 
-const OUTCOME_NAMES: Record<Trial["outcome"], string> = {
+const OUTCOME_NAMES: Record<EvalTrial["outcome"], string> = {
   resolved: "resolved",
   false_success: "FALSE SUCCESS",
   not_offered: "not offered",
@@ -101,15 +101,15 @@ const OUTCOME_NAMES: Record<Trial["outcome"], string> = {
 
 export const TRIAL_HEADINGS = ["Outcome", "Rounds", "Reviews", "Tokens", "Cost", "Time"];
 
-const tokensOf = (trial: Trial) => grouped(trial.prompt_tokens + trial.completion_tokens);
+const tokensOf = (trial: EvalTrial) => grouped(trial.prompt_tokens + trial.completion_tokens);
 
-export function trialCells(trial: Trial): string[] {
+export function trialCells(trial: EvalTrial): string[] {
   const price = trial.cost_usd === 0 && trial.unpriced_tokens > 0 ? "unknown" : cost(trial);
   const counts = [trial.rounds, trial.reviews].map(String);
   return [OUTCOME_NAMES[trial.outcome], ...counts, tokensOf(trial), price, duration(trial.duration_ms)];
 }
 
-export function trialLine(trial: Trial): string {
+export function trialLine(trial: EvalTrial): string {
   const { outcome, rounds, duration_ms } = trial;
   return dotted([OUTCOME_NAMES[outcome], counted(rounds, "round"), `${tokensOf(trial)} tokens`, duration(duration_ms)]);
 }

@@ -3,8 +3,8 @@ import { z } from "zod";
 import { Failure, messageOf } from "../../base/failure.js";
 import { shellWord } from "../../base/text.js";
 import type { Git } from "../../git/git.js";
-import type { Trial } from "./score.js";
-import { changesOfPatch, digestOf, TASK_ID, TASK_ID_RULE, type EvalTask, type Overlay } from "./task.js";
+import type { EvalTrial } from "./score.js";
+import { changesOfPatch, TASK_ID, TASK_ID_RULE, taskDigest, type EvalTask, type Overlay } from "./task.js";
 
 const LONGEST_TITLE = 200;
 /** The names of an instance's tests can be longer than the one argument that a command is. */
@@ -73,7 +73,7 @@ function taskOf(instance: Instance, options: InstanceOptions): EvalTask {
   return {
     id,
     issue: { title: [...body.replace(/\n.*/s, "")].slice(0, LONGEST_TITLE).join(""), body },
-    digest: digestOf(instance),
+    digest: taskDigest(instance),
     commands: {},
     tree: (git) => fetchTree(git, instance, options),
     hidden: options.testCommand === undefined ? null : hiddenTestsOf(instance, options.testCommand),
@@ -113,8 +113,8 @@ export function predictionsBesides(tasks: EvalTask[], predictions: string): stri
 }
 
 /** A trial that offered nothing has an empty patch, which SWE-bench's harness counts as not resolved. */
-export function predictionsOf(trials: Trial[], model: string): string {
-  const line = ({ task, patch }: Trial) =>
+export function predictionsOf(trials: EvalTrial[], model: string): string {
+  const line = ({ task, patch }: EvalTrial) =>
     JSON.stringify({ instance_id: task, model_name_or_path: model, model_patch: patch });
   return trials.map((trial) => `${line(trial)}\n`).join("");
 }

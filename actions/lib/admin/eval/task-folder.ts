@@ -8,7 +8,7 @@ import { Failure, messageOf } from "../../base/failure.js";
 import { applyChanges, changesBetween } from "../../git/commits.js";
 import type { Git } from "../../git/git.js";
 import { readLocalIssue } from "../../trackers/local/issues.js";
-import { digestOf, TASK_ID, TASK_ID_RULE, type EvalTask, type Overlay } from "./task.js";
+import { TASK_ID, TASK_ID_RULE, taskDigest, type EvalTask, type Overlay } from "./task.js";
 
 const MANIFEST = "task.yml";
 
@@ -49,7 +49,7 @@ function overlayOf(folder: string): Overlay {
 /** What git keeps of a file: where a link points, or the bytes and whether they are executable. */
 async function digestOfFile(path: string): Promise<string> {
   const stats = await lstat(path);
-  return digestOf(stats.isFile() ? [stats.mode & 0o100, await readFile(path, "base64")] : await readlink(path));
+  return taskDigest(stats.isFile() ? [stats.mode & 0o100, await readFile(path, "base64")] : await readlink(path));
 }
 
 export async function digestOfFolder(folder: string): Promise<string> {
@@ -60,7 +60,7 @@ export async function digestOfFolder(folder: string): Promise<string> {
     .filter((path) => !path.split(sep).includes(".git"));
   const files = [];
   for (const path of paths.sort()) files.push([path, await digestOfFile(join(folder, path))]);
-  return digestOf(files);
+  return taskDigest(files);
 }
 
 async function readManifest(path: string): Promise<z.infer<typeof manifestSchema>> {
@@ -88,7 +88,7 @@ async function readTask(folder: string): Promise<EvalTask> {
   return {
     id,
     issue: { title, body },
-    digest: digestOf([test, expect, commands, title, body, files]),
+    digest: taskDigest([test, expect, commands, title, body, files]),
     commands,
     tree: (git) => repositoryTree(git, join(folder, "repo")),
     hidden: { files: overlayOf(join(folder, "hidden")), command: test, expect },

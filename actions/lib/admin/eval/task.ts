@@ -34,7 +34,7 @@ export interface EvalTask {
 export const TASK_ID = /^\w[\w.-]{0,99}$/;
 export const TASK_ID_RULE = "may hold up to 100 letters, digits, dots, dashes and underscores";
 
-export function digestOf(value: unknown): string {
+export function taskDigest(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex");
 }
 

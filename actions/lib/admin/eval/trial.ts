@@ -8,7 +8,7 @@ import type { Host } from "../../runtime/host.js";
 import { currentSettings, type Settings } from "../../runtime/settings.js";
 import { remove } from "../../workspace/folders.js";
 import { Judge, type Flaw } from "./judge.js";
-import { isResult, type Arm, type Trial } from "./score.js";
+import { isResult, type Arm, type EvalTrial } from "./score.js";
 import { commitOf, copyBase, newRepository, patchBetween, type EvalTask } from "./task.js";
 
 export type Contender = (host: Host, request: Request, settings: Settings) => Promise<Run>;
@@ -56,7 +56,7 @@ export class Stand {
       await newRepository(dir);
       const config = configFor(venue.config, task);
       const source = venue.hostIn(dir, config);
-      const base = await commitOf(source.git, await task.tree(source.git));
+      const base = await commitOf(source.repo.git, await task.tree(source.repo.git));
       judge = task.hidden && (await Judge.open(source, config, base, task.hidden));
       return await use(new Stand(venue, task, source, base, judge));
     } catch (error) {
@@ -74,21 +74,25 @@ export class Stand {
   }
 
   /** Runs one arm in a new repository in `dir`. */
-  async try(arm: Arm, contender: Contender, dir: string): Promise<Trial | Miss> {
+  async try(arm: Arm, contender: Contender, dir: string): Promise<EvalTrial | Miss> {
     const { task, base } = this;
-    await copyBase(this.source.git, base, dir);
+    await copyBase(this.source.repo.git, base, dir);
     const host = this.venue.hostIn(dir, configFor(this.venue.config, task));
     const issue = { id: localRunId(task.id), number: null, url: null, ...task.issue };
     const started = performance.now();
-    const run = await contender(host, { issue, authority: "try_again", trigger: "cli" }, await currentSettings(host));
+    const run = await contender(
+      host,
+      { issue, authority: "try_again", trigger: "cli" },
+      await currentSettings(host.repo),
+    );
     const duration_ms = Math.round(performance.now() - started);
     if (!isResult(run)) {
       const reason = host.signal.aborted ? "Interrupted." : (run.error ?? `The run is ${run.status}.`);
       return { reason, cost_usd: run.usage.cost_usd };
     }
 
-    const offer = run.status === "succeeded" ? await host.git.resolve(`refs/heads/${run.branch}`) : null;
-    const patch = offer === null ? "" : await patchBetween(host.git, base, offer);
+    const offer = run.status === "succeeded" ? await host.repo.git.resolve(`refs/heads/${run.branch}`) : null;
+    const patch = offer === null ? "" : await patchBetween(host.repo.git, base, offer);
     const { by_role, rounds, calls, prompt_tokens, cached_tokens, completion_tokens, unpriced_tokens, cost_usd } =
       run.usage;
     return host.secrets.redactAll({
@@ -102,7 +106,7 @@ export class Stand {
     });
   }
 
-  private async outcomeOf(run: Run, patch: string): Promise<Pick<Trial, "outcome" | "detail">> {
+  private async outcomeOf(run: Run, patch: string): Promise<Pick<EvalTrial, "outcome" | "detail">> {
     // A research run succeeds with a report.
     if (patch === "") return { outcome: "not_offered", detail: run.error ?? "It ended with no change." };
     if (this.judge === null) return { outcome: "unscored", detail: "" };

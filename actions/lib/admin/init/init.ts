@@ -12,18 +12,18 @@ import { Project } from "../../workspace/project.js";
 import { callersIn, WORKFLOWS_DIR, workflowsIn, writeUnlessPresent, type Written } from "../doctor/callers.js";
 
 /** The copy of Harness that a caller names. */
-export interface Source {
+export interface ActionSource {
   /** `owner/name` */
   repo: string;
   ref: string;
 }
 
 /** How the examples name it. */
-export const PLACEHOLDER: Source = { repo: "OWNER/harness", ref: "v1" };
+export const PLACEHOLDER: ActionSource = { repo: "OWNER/harness", ref: "v1" };
 
 const SOURCE = /^(?<owner>[a-z\d][\w-]*)(?:\/(?<name>\.?\w[\w.-]*?)(?:\.git)?)?\/?(?:@(?<ref>\w[\w./+-]*))?$/i;
 
-export function parseSource(written: string): Source {
+export function parseSource(written: string): ActionSource {
   const {
     owner,
     name = "harness",
@@ -34,7 +34,7 @@ export function parseSource(written: string): Source {
 }
 
 /** An example workflow, calling this copy. */
-export function calling(example: string, { repo, ref }: Source): string {
+export function calling(example: string, { repo, ref }: ActionSource): string {
   return example.replace(/(?<=uses: )OWNER\/harness(\S*)@v1$/gm, (_, path: string) => `${repo}${path}@${ref}`);
 }
 
@@ -52,7 +52,7 @@ function section(name: "setup" | "ci", commands: Found, meaning: string, sample:
   return `# ${meaning} ${found}; until one is set, each run looks again.\n${yaml.replace(/^/gm, "# ")}`;
 }
 
-export function starterConfig(commands: Found, { repo, ref }: Source): string {
+export function starterConfig(commands: Found, { repo, ref }: ActionSource): string {
   const head = [
     `# yaml-language-server: $schema=https://raw.githubusercontent.com/${repo}/${ref}/schemas/config.json`,
     `# Every key is optional: https://github.com/${repo}/blob/${ref}/docs/config.md`,
@@ -69,7 +69,7 @@ const WORKFLOW_PATH = `${WORKFLOWS_DIR}/harness.yml`;
 interface Request {
   packageRoot: string;
   checkout: { dir: string; git: Git };
-  source: Source;
+  source: ActionSource;
   oneJob: boolean;
 }
 
@@ -108,15 +108,15 @@ export async function init({ packageRoot, checkout, source, oneJob }: Request): 
   };
 }
 
-export interface Step {
+export interface SetupStep {
   text: string;
   commands: string[];
 }
 
-const step = (text: string, ...commands: string[]): Step => ({ text, commands });
+const step = (text: string, ...commands: string[]): SetupStep => ({ text, commands });
 
 /** What `harness init` cannot do for the user. */
-export function remainingSteps({ workflow, config }: Initialised, source: Source): Step[] {
+export function remainingSteps({ workflow, config }: Initialised, source: ActionSource): SetupStep[] {
   const written = [workflow, config].filter((file) => file.written).map(({ path }) => path);
   const keys = Object.values(PROVIDERS).map(({ keyEnv }) => keyEnv);
   const steps = [

@@ -154,7 +154,7 @@ export async function importRows(draft: StateDraft, { rows, pins, issues }: Batc
  * `--local` leaves GitHub issues' runs in the checkout. Once the repository has those of `ids`, the copies would be
  * listed and counted twice, and nothing would ever move them. The daemon's rows stay.
  */
-export async function dropCopies({ store }: Host, ids: string[]): Promise<void> {
+export async function dropCopies({ store }: Pick<Host, "store">, ids: string[]): Promise<void> {
   const moved = new Set(ids);
   const isCopy = (path: string) => moved.has(path.replace(/^.*\/|\.json$/gs, ""));
   await store.write("Drop the runs that are now on GitHub", async (draft) => {
@@ -196,8 +196,8 @@ export function forRepository(rows: Row[], names: string[]): Row[] {
 
 /** One commit, or none when the branch has it all. A dry run makes the same draft, and drops it. */
 export async function migrateTo({ host, rows, issues }: Destination, { dryRun = false }): Promise<Imported> {
-  const { commit } = (await usableSettings(host)).settings;
-  const pins = { config_commit: commit, base_branch: await host.defaultBranch(), base_commit: commit };
+  const { commit } = (await usableSettings(host.repo)).settings;
+  const pins = { config_commit: commit, base_branch: await host.repo.defaultBranch(), base_commit: commit };
   const batch = { rows, pins, issues: new Map(issues.map((issue) => [issue.id, issue])) };
   const change = (draft: StateDraft) => importRows(draft, batch, new Date());
   if (!dryRun) return host.store.write("Import the earlier daemon's state", change);

@@ -7,10 +7,10 @@ import { runSchema } from "../../run/schema.js";
 import {
   count,
   githubIssueOf,
-  placeOf,
-  refusal,
   text,
+  unreadableFile,
   unreadTime,
+  urlParts,
   type NoRun,
   type OldRun,
   type Table,
@@ -78,10 +78,10 @@ export function fromJsonRun(row: unknown, times: Times): OldRun | NoRun {
 
   const [startedAt, finishedAt] = [times.read(run.started_at), times.read(run.finished_at)];
   const { reviews, misfits } = reviewsOf(run, times);
-  const place = placeOf(run.issue_url);
+  const place = urlParts(run.issue_url);
   return {
     ...issue,
-    repo: issue.number === null ? null : ((place ?? placeOf(run.pr_url ?? ""))?.repo ?? null),
+    repo: issue.number === null ? null : ((place ?? urlParts(run.pr_url ?? ""))?.repo ?? null),
     status: run.status,
     ending: ENDINGS.find((status) => status === run.status.trim().toLowerCase()) ?? null,
     startedAt,
@@ -115,7 +115,7 @@ function parse(text: string, path: string): unknown {
     const cause = messageOf(error).replace(/, (\.\.\.)?".*| in JSON at .*| at position .*/s, "");
     const position = /at position (\d+)/.exec(messageOf(error))?.[1];
     const line = position === undefined ? "" : ` on line ${json.slice(0, Number(position)).split("\n").length}`;
-    throw refusal(path, `is not valid JSON${line}: ${cause}. Mend a copy, and migrate that.`);
+    throw unreadableFile(path, `is not valid JSON${line}: ${cause}. Mend a copy, and migrate that.`);
   }
 }
 
@@ -123,6 +123,9 @@ function parse(text: string, path: string): unknown {
 export function readRuns(text: string, path: string): Table {
   const rows = parse(text, path);
   if (!Array.isArray(rows) || (rows.length > 0 && !rows.some((row) => isMap(row) && "issue_id" in row)))
-    throw refusal(path, "does not hold one array of runs, each with an `issue_id`. Is it the daemon's runs.jsonc?");
+    throw unreadableFile(
+      path,
+      "does not hold one array of runs, each with an `issue_id`. Is it the daemon's runs.jsonc?",
+    );
   return { daemon: "json", name: "runs", rows };
 }

@@ -16,24 +16,24 @@ export interface Table {
   rows: unknown[];
 }
 
-export const refusal = (path: string, cause: string) => new Failure("config", `${path} ${cause}`);
+export const unreadableFile = (path: string, cause: string) => new Failure("config", `${path} ${cause}`);
 
 /** Null when there is no such file. It is only ever opened for reading. */
 export async function readIfThere(path: string): Promise<Buffer | null> {
   const unreadable = (error: unknown) => {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return null;
-    throw refusal(path, `cannot be read: ${messageOf(error)}`);
+    throw unreadableFile(path, `cannot be read: ${messageOf(error)}`);
   };
   const stats = await stat(path).catch(unreadable);
   if (stats === null) return null;
-  if (!stats.isFile()) throw refusal(path, "is not a file. Name the database, the runs or the config itself.");
+  if (!stats.isFile()) throw unreadableFile(path, "is not a file. Name the database, the runs or the config itself.");
   if (stats.size > LARGEST_FILE_MIB * 1024 * 1024)
-    throw refusal(path, `is larger than the limit of ${LARGEST_FILE_MIB} MiB. Migrate a copy with fewer rows.`);
+    throw unreadableFile(path, `is larger than the limit of ${LARGEST_FILE_MIB} MiB. Migrate a copy with fewer rows.`);
   return readFile(path).catch(unreadable);
 }
 
-export function textOf(bytes: Buffer, path: string): string {
-  if (!isUtf8(bytes) || bytes.includes(0)) throw refusal(path, "is not UTF-8 text. Save a copy as UTF-8.");
+export function decodeFile(bytes: Buffer, path: string): string {
+  if (!isUtf8(bytes) || bytes.includes(0)) throw unreadableFile(path, "is not UTF-8 text. Save a copy as UTF-8.");
   return new TextDecoder().decode(bytes);
 }
 
@@ -113,7 +113,7 @@ export function githubIssueOf(oldId: string): Pick<OldRun, "id" | "number"> | nu
 }
 
 /** The parts of an issue's or a pull request's address. */
-export function placeOf(url: string): { repoUrl: string; repo: string; number: number } | null {
+export function urlParts(url: string): { repoUrl: string; repo: string; number: number } | null {
   const [, repoUrl, repo, number] =
     /^(https?:\/\/[^/\s]+\/([\w.-]+\/[\w.-]+))\/(?:issues|pull)\/(\d+)\/?$/.exec(url) ?? [];
   return repoUrl && repo ? { repoUrl, repo, number: Number(number) } : null;

@@ -8,7 +8,7 @@ import { CONFIG_PATH } from "../../config/parse.js";
 import { valueAt } from "../../config/tree.js";
 import { convertConfig, type Conversion } from "./convert-config.js";
 import { readRuns } from "./json-runs.js";
-import { readIfThere, refusal, textOf, type Daemon, type Table } from "./old-run.js";
+import { decodeFile, readIfThere, unreadableFile, type Daemon, type Table } from "./old-run.js";
 import { databaseImage, isSqlite, readTables } from "./sqlite.js";
 
 export type StateFile = { kind: Daemon; path: string; tables: Table[] };
@@ -21,20 +21,20 @@ async function sqliteFile(source: Buffer | string, path: string): Promise<StateF
 /** A database is known by its first bytes, and any other file by its name's ending. */
 export async function readLegacyFile(path: string): Promise<StateFile | ConfigFile> {
   const bytes = await readIfThere(path);
-  if (bytes === null) throw refusal(path, "does not exist. Check the path.");
-  if (bytes.length === 0) throw refusal(path, "is empty. Is it the right file?");
+  if (bytes === null) throw unreadableFile(path, "does not exist. Check the path.");
+  if (bytes.length === 0) throw unreadableFile(path, "is empty. Is it the right file?");
   if (isSqlite(bytes)) return sqliteFile(await databaseImage(path), path);
   switch (extname(path).toLowerCase()) {
     case ".sql":
-      return sqliteFile(textOf(bytes, path), path);
+      return sqliteFile(decodeFile(bytes, path), path);
     case ".json":
     case ".jsonc":
-      return { kind: "json", path, tables: [readRuns(textOf(bytes, path), path)] };
+      return { kind: "json", path, tables: [readRuns(decodeFile(bytes, path), path)] };
     case ".yml":
     case ".yaml":
       return { kind: "config", path, conversion: convertConfig(bytes, path) };
     default:
-      throw refusal(
+      throw unreadableFile(
         path,
         "is not a SQLite database, and does not end in .sql, .jsonc, .json, .yaml or .yml. Is it the right file?",
       );

@@ -6,11 +6,11 @@ import { Failure, messageOf } from "../../base/failure.js";
 import {
   count,
   githubIssueOf,
-  placeOf,
   readIfThere,
-  refusal,
   text,
+  unreadableFile,
   unreadTime,
+  urlParts,
   type NoRun,
   type OldRun,
   type Table,
@@ -81,18 +81,18 @@ export async function databaseImage(path: string): Promise<Buffer> {
   const files = await read();
   const [database, log, journal] = files;
   if (!database || !isDeepStrictEqual(files, await read()))
-    throw refusal(path, "changed while it was being read. Stop the daemon, then migrate.");
+    throw unreadableFile(path, "changed while it was being read. Stop the daemon, then migrate.");
   if (journal?.toString("hex", 0, 8) === JOURNAL_MAGIC) {
     const remedy = "Stop the daemon. If its -journal file stays, copy both and open the copy once with sqlite3.";
-    throw refusal(path, `is in the middle of a write. ${remedy}`);
+    throw unreadableFile(path, `is in the middle of a write. ${remedy}`);
   }
   const image = log ? withLog(database, log) : database;
   if (image === null)
-    throw refusal(
+    throw unreadableFile(
       `${path}-wal`,
       "is damaged, and may hold the latest rows. Restore it, or move it away to go without.",
     );
-  if (image.length < FORMAT.end) throw refusal(path, "is cut short. Restore it from a backup.");
+  if (image.length < FORMAT.end) throw unreadableFile(path, "is cut short. Restore it from a backup.");
   return image.fill(FORMAT.withoutLog, FORMAT.start, FORMAT.end);
 }
 
@@ -115,7 +115,7 @@ function tablesOf(database: Database, path: string): Table[] {
   if (finding !== "ok") throw new Error(String(finding).replaceAll("\n", " "));
   const columns = select(database, "PRAGMA table_info(tasks)").map(({ name }) => name);
   if (!columns.includes("id") || !columns.includes("status"))
-    throw refusal(path, "has no table `tasks` with the columns `id` and `status`. Is it the daemon's database?");
+    throw unreadableFile(path, "has no table `tasks` with the columns `id` and `status`. Is it the daemon's database?");
   return select(database, OWN_TABLES)
     .map(({ name }) => String(name))
     .map((name) => ({
@@ -135,7 +135,7 @@ export async function readTables(source: Buffer | string, path: string): Promise
   } catch (error) {
     if (error instanceof Failure) throw error;
     const remedy = isDump ? "Make the dump again with sqlite3's .dump." : "Restore it, or try sqlite3's .recover.";
-    throw refusal(path, `cannot be read by SQLite: ${messageOf(error)}. ${remedy}`);
+    throw unreadableFile(path, `cannot be read by SQLite: ${messageOf(error)}. ${remedy}`);
   } finally {
     database.close();
   }
@@ -161,7 +161,7 @@ const ENDINGS = new Map<string, OldRun["ending"]>([
 export function fromTask(row: unknown, times: Times): OldRun | NoRun {
   const task = taskSchema.parse(row);
   const issue = githubIssueOf(task.id);
-  const place = placeOf(task.issue_url);
+  const place = urlParts(task.issue_url);
   // A Jira project may be called GH, so the address decides.
   if (issue === null || (task.issue_url !== "" && place?.number !== issue.number))
     return { reason: "It is not a GitHub issue, and Harness reads no other tracker." };

@@ -16,9 +16,9 @@ import { clip } from "../../base/text.js";
 import type { McpServerConfig } from "../../config/mcp.js";
 import { PROTOCOL_VERSION } from "../../run/protocol.js";
 import { ToolError } from "../tools/tool.js";
-import { lineTo, MAX_MESSAGE_BYTES, type Launch, type Line } from "./transport.js";
+import { lineTo, MAX_MESSAGE_BYTES, type McpChannel, type McpLaunch } from "./transport.js";
 
-export interface Fault {
+export interface McpFault {
   /** The rest of a sentence about the server. */
   what: string;
   /** `request`: the same call would fail again. `config`: so would any. `passing`: a later one may work. */
@@ -29,7 +29,7 @@ const hasCode = (error: unknown, code: number) => error instanceof McpError && e
 
 export const isTimeout = (error: unknown) => hasCode(error, ErrorCode.RequestTimeout);
 
-function httpFault(status: number, inSession: boolean): Fault {
+function httpFault(status: number, inSession: boolean): McpFault {
   if (status === 404 && inSession) return { kind: "passing", what: "has ended the session" };
   if (status === 401 || status === 403) {
     return { kind: "config", what: `refused the credentials (HTTP ${status}). Check token_env and secret_headers` };
@@ -39,7 +39,7 @@ function httpFault(status: number, inSession: boolean): Fault {
   return { kind: "config", what: `answered ${answer}. Check that its url is a Streamable HTTP endpoint` };
 }
 
-export function faultOf(error: unknown, server: McpServerConfig, line: Line | undefined): Fault {
+export function faultOf(error: unknown, server: McpServerConfig, line: McpChannel | undefined): McpFault {
   if (line?.overflowed) return { kind: "request", what: `answered with over ${MAX_MESSAGE_BYTES / 1e6} MB` };
   if (isTimeout(error)) return { kind: "passing", what: `did not answer within ${server.timeout_ms} ms (timeout_ms)` };
   if (hasCode(error, ErrorCode.ConnectionClosed)) return { kind: "passing", what: "ended before it answered" };
@@ -82,7 +82,7 @@ const CODES = { request: "INVALID_INPUT", config: "RETRYABLE", passing: "RETRYAB
 
 interface Session {
   client: Client;
-  line: Line;
+  line: McpChannel;
   ready: Promise<void>;
 }
 
@@ -93,7 +93,7 @@ export class McpConnection {
   private readonly closed = new AbortController();
 
   constructor(
-    private readonly launch: Launch,
+    private readonly launch: McpLaunch,
     private readonly secrets: Secrets,
     private readonly signal: AbortSignal,
   ) {}
@@ -135,7 +135,7 @@ export class McpConnection {
 
   private async ask<T>(
     request: (client: Client, options: RequestOptions) => Promise<T>,
-    refusal: (fault: Fault, message: string, output: string) => Error,
+    refusal: (fault: McpFault, message: string, output: string) => Error,
   ): Promise<T> {
     const { server } = this.launch;
     const stop = AbortSignal.any([this.signal, this.closed.signal]);

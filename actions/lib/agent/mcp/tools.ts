@@ -48,7 +48,7 @@ function lend(connection: McpConnection, server: string, tool: ServerTool): Tool
 }
 
 /** The tools that the config gives `role`, in the config's order. Throws when the server lacks one. */
-export function lentTools(connection: McpConnection, server: McpServerConfig, role: Role, all: ServerTool[]): Tool[] {
+export function mcpTools(connection: McpConnection, server: McpServerConfig, role: Role, all: ServerTool[]): Tool[] {
   return [...new Set(server.tools[role])].map((name) => {
     const tool = all.find((each) => each.name === name);
     if (tool) return lend(connection, server.name, tool);

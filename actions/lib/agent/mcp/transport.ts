@@ -7,7 +7,7 @@ export const MAX_MESSAGE_BYTES = 4_000_000;
 const KEPT_OUTPUT = 20_000;
 
 /** All that a server is given. */
-export interface Launch {
+export interface McpLaunch {
   server: McpServerConfig;
   /** The values of the secret variables that it names. */
   variables: Record<string, string>;
@@ -17,7 +17,7 @@ export interface Launch {
   home: string;
 }
 
-export interface Line {
+export interface McpChannel {
   transport: Transport;
   /** The end of what the program wrote to stderr. */
   output: string;
@@ -26,7 +26,7 @@ export interface Line {
   leave?: () => Promise<void>;
 }
 
-function overStdio(command: string, { server, variables, path, home }: Launch): Line {
+function overStdio(command: string, { server, variables, path, home }: McpLaunch): McpChannel {
   // The SDK hands these on from Harness's own environment unless they are overridden.
   const withheld = Object.fromEntries(DEFAULT_INHERITED_ENV_VARS.map((name) => [name, undefined]));
   const env = { ...withheld, PATH: path, HOME: home, ...server.env, ...variables } as Record<string, string>;
@@ -53,7 +53,7 @@ function limited(response: Response, onOverflow: () => void): Response {
   return new Response(response.body.pipeThrough(meter), response);
 }
 
-function overHttp(url: string, { server, variables }: Launch): Line {
+function overHttp(url: string, { server, variables }: McpLaunch): McpChannel {
   const headers = new Headers(server.headers);
   if (server.token_env) headers.set("authorization", `Bearer ${variables[server.token_env]}`);
   for (const [header, name] of Object.entries(server.secret_headers)) headers.set(header, variables[name]!);
@@ -65,11 +65,11 @@ function overHttp(url: string, { server, variables }: Launch): Line {
     requestInit: { headers },
     fetch: async (address, init) => limited(await fetch(address, init), onOverflow),
   });
-  const line: Line = { transport, output: "", overflowed: false, leave: () => transport.terminateSession() };
+  const line: McpChannel = { transport, output: "", overflowed: false, leave: () => transport.terminateSession() };
   return line;
 }
 
-export function lineTo(launch: Launch): Line {
+export function lineTo(launch: McpLaunch): McpChannel {
   const { command, url } = launch.server;
   return command === undefined ? overHttp(url!, launch) : overStdio(command, launch);
 }

@@ -92,7 +92,7 @@ export function completionChunks(reply: Reply, { stream_options }: ProxyRequest)
 const MAX_REQUEST_MIB = 32;
 
 /** An error that is the program's to deal with. The round goes on. */
-export class Refusal extends Error {
+export class HttpRefusal extends Error {
   constructor(
     readonly status: number,
     readonly code: string,
@@ -107,7 +107,7 @@ async function* bounded(incoming: IncomingMessage): AsyncGenerator<Buffer> {
   for await (const chunk of incoming.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
     bytes += chunk.length;
     if (bytes > MAX_REQUEST_MIB * 2 ** 20) {
-      throw new Refusal(413, "request_too_large", `The request passed ${MAX_REQUEST_MIB} MiB. Shorten it.`);
+      throw new HttpRefusal(413, "request_too_large", `The request passed ${MAX_REQUEST_MIB} MiB. Shorten it.`);
     }
     yield chunk;
   }
@@ -115,16 +115,16 @@ async function* bounded(incoming: IncomingMessage): AsyncGenerator<Buffer> {
 
 export async function readRequest(incoming: IncomingMessage, token: string): Promise<ProxyRequest> {
   if (incoming.headers.authorization !== `Bearer ${token}`) {
-    throw new Refusal(401, "invalid_api_key", "Send this round's OPENAI_API_KEY as a bearer token.");
+    throw new HttpRefusal(401, "invalid_api_key", "Send this round's OPENAI_API_KEY as a bearer token.");
   }
   if (incoming.method !== "POST" || incoming.url?.split("?")[0] !== "/v1/chat/completions") {
-    throw new Refusal(404, "unknown_url", "Harness serves only POST $OPENAI_BASE_URL/chat/completions.");
+    throw new HttpRefusal(404, "unknown_url", "Harness serves only POST $OPENAI_BASE_URL/chat/completions.");
   }
   const body = await json(bounded(incoming)).catch((error: unknown) => {
-    throw error instanceof Refusal ? error : new Refusal(400, "invalid_json", `Not JSON: ${messageOf(error)}`);
+    throw error instanceof HttpRefusal ? error : new HttpRefusal(400, "invalid_json", `Not JSON: ${messageOf(error)}`);
   });
   const parsed = proxyRequestSchema.safeParse(body);
-  if (!parsed.success) throw new Refusal(400, "invalid_request", z.prettifyError(parsed.error));
+  if (!parsed.success) throw new HttpRefusal(400, "invalid_request", z.prettifyError(parsed.error));
   return parsed.data;
 }
 
@@ -151,7 +151,7 @@ export function sendReply(response: ServerResponse, request: ProxyRequest, reply
   else sendJson(response, 200, wholeCompletion(reply));
 }
 
-export function sendRefusal(response: ServerResponse, { status, code, message }: Refusal): void {
+export function sendRefusal(response: ServerResponse, { status, code, message }: HttpRefusal): void {
   const body = { error: { type: "invalid_request_error", code, message } };
   if (response.headersSent) sendEvents(response, [body]);
   else sendJson(response, status, body);

@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import pLimit from "p-limit";
 import type { Message } from "../../model/chat.js";
 import type { AgentContext } from "../context.js";
-import { readRequest, Refusal, sendKeepAlive, sendRefusal, sendReply, type ProxyRequest } from "./proxy-wire.js";
+import { HttpRefusal, readRequest, sendKeepAlive, sendRefusal, sendReply, type ProxyRequest } from "./proxy-wire.js";
 
 const OVERFLOW = "The messages pass the model's maximum context length. Shorten them, and ask again.";
 
@@ -53,14 +53,15 @@ export async function startProxy(caller: Caller, maxCalls: number): Promise<Mode
       if (request.stream) sendKeepAlive(response);
     };
     const answer = await model.chat({ messages, tools: tools ?? [], signal, onProgress });
-    if (answer.kind === "overflow") throw new Refusal(400, "context_length_exceeded", OVERFLOW);
+    if (answer.kind === "overflow") throw new HttpRefusal(400, "context_length_exceeded", OVERFLOW);
     const reply = secrets.redactAll(answer);
     observer.record({ type: "reply", reply });
     sendReply(response, request, reply);
   }
 
   async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    const fail = (error: unknown) => (error instanceof Refusal ? sendRefusal(response, error) : ending.abort(error));
+    const fail = (error: unknown) =>
+      error instanceof HttpRefusal ? sendRefusal(response, error) : ending.abort(error);
     try {
       const request = await readRequest(incoming, token);
       await inTurn(() => relay(request, response).catch(fail));

@@ -27,8 +27,14 @@ export interface Steered {
 }
 
 /** An edit starts the run over, as it does without a command. The answers are kept, and an approval is not. */
-async function readied(host: Host, draft: StateDraft, run: Run, { settings, edited }: Background, now: Date) {
-  const pins = await pinsFor(host, settings);
+async function readied(
+  host: Pick<Host, "repo">,
+  draft: StateDraft,
+  run: Run,
+  { settings, edited }: Background,
+  now: Date,
+) {
+  const pins = await pinsFor(host.repo, settings);
   // A follow-up is about the pull request, which was made from the pinned text.
   if (edited === null || run.follow.current) {
     repin(run, pins);

@@ -4,12 +4,12 @@ import { howToGoOn, standing } from "../../report/wording.js";
 import { githubRunId } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import type { GitHubHost } from "../../runtime/host.js";
-import { sayOnce } from "../../runtime/progress.js";
+import { commentOnGitHub } from "../../runtime/progress.js";
 import { requireModels, settingsAt, usableSettings } from "../../runtime/settings.js";
 import { knowingOfMerge, runOfPull } from "../follow-up/requests.js";
 import { dispatchDue } from "../queue/dispatch.js";
 import { steer } from "./apply.js";
-import { backgroundOnGitHub, type Background } from "./replies.js";
+import { readBackground, type Background } from "./replies.js";
 import { rulingOn, VERBS, type Command, type Refusal } from "./verbs.js";
 
 const KEPT = "Noted. This run is busy or waits for something, and takes this up as soon as it is free.";
@@ -21,15 +21,15 @@ interface Place {
 }
 
 const answer = (host: GitHubHost, { number }: Place, { commentId }: Command, markdown: string) =>
-  sayOnce(host, number, `answer-${commentId}`, () => markdown);
+  commentOnGitHub(host, number, `answer-${commentId}`, markdown);
 
 /** What would stop the work at once is answered before the command is used up. */
 async function background(host: GitHubHost, place: Place, run: Run, command: Command): Promise<Background> {
   try {
-    const { settings, broken } = await usableSettings(host);
+    const { settings, broken } = await usableSettings(host.repo);
     if (broken) throw broken;
     requireModels(host, settings.config);
-    return await backgroundOnGitHub(host.github, run.issue_number ?? place.number, run, command, settings);
+    return await readBackground(host.tracker, settings, run, command);
   } catch (error) {
     if (error instanceof Failure)
       await answer(host, place, command, `${inline(error.message, 2000)}\n\nThen write the command again.`);
@@ -64,7 +64,7 @@ export async function obey(host: GitHubHost, place: Place, command: Command): Pr
   // A repeat goes on too: it may be the re-run of a job that died. Resuming leaves a run that is held or has stopped.
   if (run === null || startsWork) return run;
   if (ruling === "apply" && run.lease === null)
-    await dispatchDue(host, (await settingsAt(host, run.config_commit)).config);
+    await dispatchDue(host, (await settingsAt(host.repo, run.config_commit)).config);
   return null;
 }
 

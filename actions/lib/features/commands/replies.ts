@@ -2,9 +2,7 @@ import { clip } from "../../base/text.js";
 import type { Clarification, Run } from "../../run/schema.js";
 import { waitsFor } from "../../run/transitions.js";
 import type { Settings } from "../../runtime/settings.js";
-import type { GitHub } from "../../trackers/github/github.js";
-import type { Issue } from "../../trackers/tracker.js";
-import { activeIssue } from "../queue/amend.js";
+import type { Issue, Tracker } from "../../trackers/tracker.js";
 import { contentHash, requireText, type IssueText } from "../queue/requests.js";
 import { parseCommand, type Command } from "./verbs.js";
 
@@ -67,28 +65,30 @@ export function adopted(replies: Reply[], { by, text }: Command): Reply[] {
 
 const MOST_AUTHORS_CHECKED = 50;
 
-/** The reporter's replies count because a person with write access adopts them. A stranger's never do. */
-async function trustedReplies(github: GitHub, issue: Issue, run: Run, command: Command) {
-  if (issue.number === null || run.analysis === null || !waitsFor(run, "question")) return [];
-  const replies = repliesBetween(await github.comments(issue.number), run.analysis.at, command);
+/** The reporter's replies count because a trusted person adopts them. A stranger's never do. */
+async function trustedReplies(tracker: Tracker, issue: Issue, run: Run, command: Command) {
+  const discussion = tracker.discussion(run.issue_id);
+  if (discussion === null || run.analysis === null || !waitsFor(run, "question")) return [];
+  const replies = repliesBetween(await discussion.comments(), run.analysis.at, command);
   const trusted = new Set([issue.author, command.commentId === null ? null : command.by]);
   const others = [...new Set(replies.map(({ author }) => author).reverse())].filter((author) => !trusted.has(author));
-  for (const author of others.slice(0, MOST_AUTHORS_CHECKED)) if (await github.canWrite(author)) trusted.add(author);
+  for (const author of others.slice(0, MOST_AUTHORS_CHECKED)) if (await tracker.isTrusted(author)) trusted.add(author);
   return replies.filter(({ author }) => trusted.has(author));
 }
 
-/** Throws when the issue is gone, or in a state in which no run starts. */
-export async function backgroundOnGitHub(
-  github: GitHub,
-  issueNumber: number,
+/** Throws when the issue is gone, or in a state in which no run starts. `named` is the issue, if the caller has read it. */
+export async function readBackground(
+  tracker: Tracker,
+  settings: Settings,
   run: Run,
   command: Command,
-  settings: Settings,
+  named?: Issue,
 ): Promise<Background> {
-  const issue = await activeIssue(github, issueNumber, settings.config);
+  const issue = named ?? (await tracker.current(run.issue_id, settings.config.tracker));
   const isEdited =
+    issue !== null &&
     contentHash(issue) !== run.content_hash &&
-    (await github.vouchedAt(issue, settings.config.tracker.github.labels)) !== null;
+    (await tracker.vouchedAt(issue, settings.config.tracker)) !== null;
   const edited = requireText(run, isEdited ? issue : null);
-  return { settings, replies: await trustedReplies(github, issue, run, command), edited };
+  return { settings, replies: issue ? await trustedReplies(tracker, issue, run, command) : [], edited };
 }

@@ -1,8 +1,9 @@
 import { Failure } from "../../base/failure.js";
+import type { Log } from "../../report/log.js";
 import { followUpOf, type Ending } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
 import type { Host } from "../../runtime/host.js";
-import { sayOnce } from "../../runtime/progress.js";
+import { commentOnGitHub } from "../../runtime/progress.js";
 import type { GitHub } from "../../trackers/github/github.js";
 import type { ReviewThread } from "../../trackers/github/pull-reviews.js";
 import { answerMarker, carries, failureMarker, type IsWriter } from "./asks.js";
@@ -28,7 +29,7 @@ export async function readThreads(github: GitHub, number: number, matters: (thre
 
 const commentName = (run: Run, cycle = followUpOf(run).cycle) => `follow-up-${run.trace_id}-${cycle}`;
 
-async function answerThreads(host: Host, github: GitHub, run: Run, number: number, ending: Ending): Promise<void> {
+async function answerThreads(log: Log, github: GitHub, run: Run, number: number, ending: Ending): Promise<void> {
   const { asks, cycle } = followUpOf(run);
   const asked = new Set(asks.flatMap(({ thread }) => thread?.id ?? []));
   if (asked.size === 0) return;
@@ -41,32 +42,40 @@ async function answerThreads(host: Host, github: GitHub, run: Run, number: numbe
     await github.replyInThread(thread.id, `${marker}\n${threadAnswer(run, ask, ending)}`).catch((error: unknown) => {
       // An outage is retried with the stage. A thread that refuses, as a locked one does, must not silence the rest.
       if (!(error instanceof Failure) || error.code !== "setting") throw error;
-      host.log.warn(`The thread on ${thread.file} got no answer. ${error.message}`);
+      log.warn(`The thread on ${thread.file} got no answer. ${error.message}`);
     });
   }
 }
 
 /** One reply in each thread, and one comment on the whole. Done again, it adds nothing. */
-export async function answer(host: Host, stored: Run, told: Ending): Promise<void> {
+export async function answer(
+  host: Pick<Host, "github" | "worker" | "log" | "secrets">,
+  stored: Run,
+  told: Ending,
+): Promise<void> {
   const { github } = host;
   const [run, ending] = [host.secrets.redactAll(stored), host.secrets.redactAll(told)];
   if (github === null || run.pull === null) return;
   const { requests, asks } = followUpOf(run);
-  await answerThreads(host, github, run, run.pull.number, ending);
+  await answerThreads(host.log, github, run, run.pull.number, ending);
   // What the sweeper saw may be gone by now, and nobody waits to hear that.
   if (ending.outcome === "unchanged" && asks.length === 0 && requests.every(({ by }) => by === null)) return;
-  const markdown = followUpComment(run, ending, host.links.runUrl);
+  const markdown = followUpComment(run, ending, host.worker.url);
   await github.putComment({ issueNumber: run.pull.number, name: commentName(run), markdown });
 }
 
 /** Whoever asked on the pull request is not watching the issue. The outcome later takes this comment's place. */
-export async function sayWhyItWaits(host: Host, run: Run): Promise<void> {
-  if (run.pull !== null) await sayOnce(host, run.pull.number, commentName(run), () => waitingComment(run));
+export async function sayWhyItWaits(host: Pick<Host, "github" | "log" | "secrets">, run: Run): Promise<void> {
+  if (run.pull !== null) await commentOnGitHub(host, run.pull.number, commentName(run), waitingComment(run));
 }
 
 /** For a follow-up that has just been ended from outside. It takes the place of a comment that says that it waits. */
-export async function sayCancelled(host: Host, run: Run, cycle: number): Promise<void> {
+export async function sayCancelled(
+  host: Pick<Host, "github" | "log" | "secrets">,
+  run: Run,
+  cycle: number,
+): Promise<void> {
   const last = run.follow.history.at(-1);
   if (run.pull?.state === "open" && last?.outcome === "cancelled")
-    await sayOnce(host, run.pull.number, commentName(run, cycle), () => cancelledComment(last.detail));
+    await commentOnGitHub(host, run.pull.number, commentName(run, cycle), cancelledComment(last.detail));
 }

@@ -1,9 +1,11 @@
 import { Failure } from "../../base/failure.js";
+import type { Config } from "../../config/schema.js";
 import { followUpOf } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
 import { headOf } from "../../run/transitions.js";
-import type { Host } from "../../runtime/host.js";
-import type { Job } from "../../runtime/run-writer.js";
+import type { Host, Repository } from "../../runtime/host.js";
+import type { RunWriter } from "../../runtime/run-writer.js";
+import type { GitHub } from "../../trackers/github/github.js";
 import type { PullDetails } from "../../trackers/github/pull-reviews.js";
 
 /** One that is gone counts as closed. False when the run knew already. */
@@ -16,10 +18,11 @@ export function recordPull(run: Run, details: PullDetails | null, now: Date): bo
 }
 
 /** The run's pull request, or null for a local run. Throws when it is not there to be worked on. */
-export async function requireOpenPull({ host, run, claim }: Job): Promise<PullDetails | null> {
-  if (host.github === null || run.pull === null) return null;
-  const details = await host.github.pullDetails(run.pull.number);
-  claim.defer((stored) => void recordPull(stored, details, new Date()));
+export async function requireOpenPull(github: GitHub | null, writer: RunWriter): Promise<PullDetails | null> {
+  const { run } = writer;
+  if (github === null || run.pull === null) return null;
+  const details = await github.pullDetails(run.pull.number);
+  writer.withNextSave((stored) => void recordPull(stored, details, new Date()));
   if (details?.state === "open" && details.branch === run.branch) return details;
   const remedy = details?.state === "merged" ? "Open an issue for what is left." : "Reopen it, then ask again.";
   const state = details?.state === "open" ? `not from ${run.branch}` : (details?.state ?? "gone");
@@ -27,15 +30,19 @@ export async function requireOpenPull({ host, run, claim }: Job): Promise<PullDe
 }
 
 /** A job's clone has no history, so GitHub is asked. */
-export async function mergeBase({ github, git }: Host, one: string, other: string): Promise<string | null> {
+export async function mergeBase(
+  { github, repo: { git } }: Pick<Host, "github" | "repo">,
+  one: string,
+  other: string,
+): Promise<string | null> {
   if (one === other) return one;
   if (github) return github.mergeBase(one, other);
   return (await git.attempt(["merge-base", one, other])).stdout.toString().trim() || null;
 }
 
 /** The branch as it now is, with the files of its head, of the base's tip and of the commit where the two part. */
-export async function presentBranch({ host, run, config }: Job, baseBranch: string) {
-  const [head, tip] = [await host.branches.tip(run.branch), await host.baseTip(baseBranch, config)];
+export async function presentBranch(host: Pick<Host, "github" | "repo">, config: Config, run: Run, baseBranch: string) {
+  const [head, tip] = [await host.repo.branches.tip(run.branch), await host.repo.baseTip(baseBranch, config)];
   if (head === null || tip === null) {
     const gone = head === null ? run.branch : baseBranch;
     throw new Failure("refused", `The branch ${gone} is gone. Restore it, then ask again.`);
@@ -43,12 +50,12 @@ export async function presentBranch({ host, run, config }: Job, baseBranch: stri
   const base = await mergeBase(host, tip, head);
   if (base === null)
     throw new Failure("refused", `${run.branch} has no history in common with ${baseBranch}. Rebase it by hand.`);
-  await host.branches.need(base);
+  await host.repo.branches.need(base);
   return { head, tip, base };
 }
 
 /** The work is still just what the pull request holds. */
-export async function addsNothing({ host: { branches, git }, run }: Job): Promise<boolean> {
+export async function addsNothing({ branches, git }: Repository, run: Run): Promise<boolean> {
   const { head, base } = followUpOf(run);
   if (head === null || base !== run.base_commit) return false;
   await branches.need(head);

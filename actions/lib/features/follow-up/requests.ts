@@ -9,7 +9,6 @@ import { showWritten } from "../../runtime/progress.js";
 import { requireModels, usableSettings, type Settings } from "../../runtime/settings.js";
 import type { PullReview } from "../../trackers/github/pull-reviews.js";
 import { VERBS } from "../commands/verbs.js";
-import { activeIssue } from "../queue/amend.js";
 import { LONGEST_MESSAGE } from "./asks.js";
 import { recordPull } from "./pull.js";
 
@@ -80,16 +79,16 @@ export async function takeUpReview(host: GitHubHost, pullNumber: number, review:
     host.log.info(`#${pullNumber} is not a pull request that Harness follows.`);
     return null;
   }
-  const { settings, broken } = await usableSettings(host);
+  const { settings, broken } = await usableSettings(host.repo);
   if (broken) throw broken;
   requireModels(host, settings.config);
-  await activeIssue(host.github, run.issue_number, settings.config);
+  await host.tracker.current(run.issue_id, settings.config.tracker);
   // A repeat goes on too: it may be the re-run of a job that died.
   return (await handOver(host, run.issue_id, settings, (stored) => hear(stored, [review]))) ?? run;
 }
 
 /** Reads the run's unmerged pull request, and records it if it has been merged or closed. */
-export async function lookAtPull({ github, store }: Host, { issue_id: id, pull }: Run) {
+export async function lookAtPull({ github, store }: Pick<Host, "store" | "github">, { issue_id: id, pull }: Run) {
   if (github === null || pull === null || pull.state === "merged") return null;
   const details = await github.pullDetails(pull.number);
   if (details?.state === "open") return details;
@@ -101,7 +100,7 @@ export async function lookAtPull({ github, store }: Host, { issue_id: id, pull }
 }
 
 /** The run as a command should be ruled on. A merge starts no job, so one that asks for a follow-up looks first. */
-export async function knowingOfMerge(host: Host, run: Run, verb: string): Promise<Run> {
+export async function knowingOfMerge(host: Pick<Host, "store" | "github">, run: Run, verb: string): Promise<Run> {
   if (!VERBS.get(verb)?.isRequest || (await lookAtPull(host, run))?.state !== "merged") return run;
   return (await (await host.store.read()).run(run.issue_id)) ?? run;
 }

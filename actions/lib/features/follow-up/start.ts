@@ -1,9 +1,12 @@
 import { clip } from "../../base/text.js";
+import type { Config } from "../../config/schema.js";
 import { commitTree, mergeTrees } from "../../git/commits.js";
 import type { FollowRequest } from "../../run/follow-up-schema.js";
 import { followUpOf, isRecheck, rejectionOf } from "../../run/follow-up.js";
+import type { Run } from "../../run/schema.js";
 import { enterPhase } from "../../run/transitions.js";
-import type { Job } from "../../runtime/run-writer.js";
+import type { Host } from "../../runtime/host.js";
+import type { RunWriter } from "../../runtime/run-writer.js";
 import type { GitHub } from "../../trackers/github/github.js";
 import type { FailedCheck } from "../../trackers/github/pull-reviews.js";
 import { conflictText, isAboutMovedBase } from "../publish/final-checks.js";
@@ -33,7 +36,7 @@ export function checkRequests(checks: FailedCheck[]): FollowRequest[] {
 }
 
 /** The sweeper brings its own logs. A person who says "fix" would otherwise have to paste them. */
-async function gatherAsks({ host: { github }, run }: Job, requests: FollowRequest[], head: string) {
+async function gatherAsks(github: GitHub | null, run: Run, requests: FollowRequest[], head: string) {
   const has = (wanted: FollowRequest["kind"]) => requests.some(({ kind }) => kind === wanted);
   const rejection = has("fix") ? rejectionOf(run, head) : null;
   const own = [...requests, ...checkRequests(rejection === null ? [] : [{ name: "The recheck", output: rejection }])];
@@ -43,15 +46,20 @@ async function gatherAsks({ host: { github }, run }: Job, requests: FollowReques
   return asksOf([...own, ...checkRequests(await failedJobs(github, runs))], threads, isWriter);
 }
 
+interface StartParts extends Pick<Host, "repo" | "github"> {
+  config: Config;
+  writer: RunWriter;
+}
+
 /** The plan stage of a follow-up. The plan stays frozen; what is pinned now is the branch's head and what people ask. */
-export async function startFollowUp(job: Job): Promise<void> {
-  const { git } = job.host;
-  const { requests } = followUpOf(job.run);
-  const rechecks = isRecheck(job.run.follow.current);
-  const pull = await requireOpenPull(job);
-  const baseBranch = pull?.baseBranch ?? job.run.base_branch;
-  const { head, tip, base } = await presentBranch(job, baseBranch);
-  const gathered = await gatherAsks(job, requests, head);
+export async function startFollowUp({ repo, github, config, writer }: StartParts): Promise<void> {
+  const { git } = repo;
+  const { requests } = followUpOf(writer.run);
+  const rechecks = isRecheck(writer.run.follow.current);
+  const pull = await requireOpenPull(github, writer);
+  const baseBranch = pull?.baseBranch ?? writer.run.base_branch;
+  const { head, tip, base } = await presentBranch({ repo, github }, config, writer.run, baseBranch);
+  const gathered = await gatherAsks(github, writer.run, requests, head);
 
   const merge = rechecks || tip === base ? null : await mergeTrees(git, base, head, tip);
   const conflict = merge?.clean === false ? merge : null;
@@ -60,7 +68,7 @@ export async function startFollowUp(job: Job): Promise<void> {
   const origin = await commitTree(git, tree, [parent], "The pull request as it now is", new Date());
   const phase = rechecks ? "executing" : conflict || gathered.asks.length > 0 ? "fixing" : "reconciling";
 
-  await job.save("follow up", (run) => {
+  await writer.save("follow up", (run) => {
     Object.assign(followUpOf(run), { head, base, origin }, gathered);
     Object.assign(run, { base_branch: baseBranch, base_commit: parent, head_commit: origin });
     run.notices = run.notices.filter((notice) => !isAboutMovedBase(notice));
@@ -69,5 +77,5 @@ export async function startFollowUp(job: Job): Promise<void> {
     if (phase === "fixing") run.fix = { cause, detail, conflicts: conflict?.conflicts ?? [], rounds: 0 };
     enterPhase(run, phase, new Date());
   });
-  job.say(`${rechecks ? "rechecking" : "following up on"} ${job.run.branch} at ${head.slice(0, 7)}`);
+  writer.say(`${rechecks ? "rechecking" : "following up on"} ${writer.run.branch} at ${head.slice(0, 7)}`);
 }

@@ -4,10 +4,9 @@ import type { FollowRequest } from "../../run/follow-up-schema.js";
 import { takesRequests } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
 import type { GitHubHost } from "../../runtime/host.js";
-import { sayOnce } from "../../runtime/progress.js";
+import { commentOnGitHub } from "../../runtime/progress.js";
 import type { Settings } from "../../runtime/settings.js";
 import type { PullDetails } from "../../trackers/github/pull-reviews.js";
-import { withdrawalOf } from "../queue/amend.js";
 import { writersAmong } from "./answer.js";
 import { handOver, hear, lookAtPull, rulingOnTrouble, troubleOf, unheardReviews } from "./requests.js";
 import { checkRequests, failedJobs } from "./start.js";
@@ -52,7 +51,7 @@ async function troubleWith(host: GitHubHost, number: number, pull: PullDetails):
 }
 
 async function giveUp(host: GitHubHost, { issue_id: id, trace_id }: Run, number: number, limit: number) {
-  await sayOnce(host, number, `auto-fixes-${trace_id}`, () => gaveUpComment(limit));
+  await commentOnGitHub(host, number, `auto-fixes-${trace_id}`, gaveUpComment(limit));
   await host.store.write(`${id}: no more automatic fixes`, async (draft) => {
     const run = await draft.view.run(id);
     if (run) draft.putRun({ ...run, follow: { ...run.follow, gave_up: true } });
@@ -72,7 +71,7 @@ async function follow(host: GitHubHost, seen: Run, number: number, pull: PullDet
   const ruling = trouble ? rulingOnTrouble(seen, trouble.name, limit) : "leave";
   if (ruling === "give_up") await giveUp(host, seen, number, limit);
   if ((reviews.length === 0 && ruling !== "fix") || seen.issue_number === null) return false;
-  if (withdrawalOf(await github.issue(seen.issue_number), false, settings.config) !== null) return false;
+  if ((await host.tracker.whyWithdrawn(seen.issue_id, settings.config.tracker)) !== null) return false;
 
   const repairs = trouble && ruling === "fix" ? await trouble.requests() : [];
   const handed = await handOver(host, seen.issue_id, settings, (run) => {

@@ -16,7 +16,7 @@ import { runLearner, type LearnRequest, type Proposals } from "./agent.js";
 import type { LearnerState } from "./bookmark.js";
 
 /** What the learner spends. It has a run's limits, and each reply is added to the day's cost before it is used. */
-export class Purse {
+export class LearnerBudget {
   costUsd = 0;
   private unpricedTokens = 0;
 
@@ -57,20 +57,25 @@ export class Purse {
 
 /** The learner's one conversation, on a read-only checkout of the default branch. */
 export async function consult(
-  host: Host,
+  host: Pick<Host, "repo" | "machine" | "log" | "secrets" | "signal">,
   { commit, config }: Settings,
-  purse: Purse,
+  purse: LearnerBudget,
   request: LearnRequest,
 ): Promise<Proposals> {
-  const { git, log, secrets, signal } = host;
+  const {
+    repo: { git },
+    log,
+    secrets,
+    signal,
+  } = host;
   addNamedSecrets(host, config);
   const { endpoints, fallbacks } = requireModels(host, config);
   const fallback = fallbacks.find(({ role }) => role === "learner");
   const model = fallback
     ? withFallback(endpoints.learner, fallback, { down: new Set(), tell: (notice) => log.warn(notice) })
     : createModel(endpoints.learner);
-  const sandbox = await host.sandbox(config);
-  const root = await host.scratchDir(config);
+  const sandbox = await host.machine.sandbox(config);
+  const root = await host.machine.scratchDir(config);
   const workspaces = new Workspaces({ git, sandbox, config, baseCommit: commit, root, cache: null, signal, log });
   const servers = new McpServers(host, config);
   try {

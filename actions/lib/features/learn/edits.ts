@@ -1,6 +1,7 @@
 import { readdir, readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { messageOf } from "../../base/failure.js";
+import type { Git } from "../../git/git.js";
 import { readThroughLinks } from "../../git/linked-files.js";
 import { printable } from "../../report/escape.js";
 import { PROFILES_DIR } from "../../run/names.js";
@@ -23,33 +24,38 @@ export interface Library {
   turnedDown: Bookmark["past"];
 }
 
-export const nameOf = (path: string) => basename(path).replace(/\.md$/i, "");
+export const lessonName = (path: string) => basename(path).replace(/\.md$/i, "");
 
 const textOf = (bytes: Buffer | undefined) => new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
 
-async function filesAt({ git }: Host, commit: string): Promise<Map<string, Buffer>> {
+async function filesAt(git: Git, commit: string): Promise<Map<string, Buffer>> {
   const folders = await Promise.all([LESSONS_DIR, PROFILES_DIR].map((name) => readThroughLinks(git, commit, name)));
   return new Map(folders.flatMap((files) => [...files]));
 }
 
-async function builtInProfiles({ packageRoot }: Host): Promise<[string, string][]> {
+async function builtInProfiles(packageRoot: string): Promise<[string, string][]> {
   const folder = join(packageRoot, "agents", "profiles");
   const names = (await readdir(folder)).filter((name) => name.endsWith(".md"));
-  return Promise.all(names.map(async (name) => [nameOf(name), textOf(await readFile(join(folder, name)))]));
+  return Promise.all(names.map(async (name) => [lessonName(name), textOf(await readFile(join(folder, name)))]));
 }
 
 /** `tip` is that of the open proposal's branch. */
-export async function readLibrary(host: Host, bookmark: Bookmark, base: string, tip: string | null): Promise<Library> {
-  const files = await filesAt(host, base);
+export async function readLibrary(
+  host: Pick<Host, "repo" | "machine" | "log">,
+  bookmark: Bookmark,
+  base: string,
+  tip: string | null,
+): Promise<Library> {
+  const files = await filesAt(host.repo.git, base);
   const locked = new Set<string>();
   const open = bookmark.proposal?.changes ?? [];
   if (tip !== null) {
-    const onBranch = await filesAt(host, tip);
+    const onBranch = await filesAt(host.repo.git, tip);
     for (const path of new Set([...files.keys(), ...onBranch.keys(), ...open.map((change) => change.path)])) {
       const own = open.findLast((change) => change.path === path);
       const [merged, proposed] = [files.get(path), onBranch.get(path)];
       const isUntouched = own
-        ? own.blob === (await host.git.resolve(`${tip}:${path}`))
+        ? own.blob === (await host.repo.git.resolve(`${tip}:${path}`))
         : merged && proposed?.equals(merged);
       if (!isUntouched) locked.add(path);
       if (proposed && (own || !merged)) files.set(path, proposed);
@@ -60,10 +66,10 @@ export async function readLibrary(host: Host, bookmark: Bookmark, base: string, 
   for (const problem of problems) host.log.warn(problem);
   const ownProfiles = [...files]
     .filter(([path]) => profileNameOf(path) !== null)
-    .map(([path, bytes]) => [nameOf(path), textOf(bytes)] as const);
+    .map(([path, bytes]) => [lessonName(path), textOf(bytes)] as const);
   return {
     lessons,
-    profiles: new Map([...(await builtInProfiles(host)), ...ownProfiles]),
+    profiles: new Map([...(await builtInProfiles(host.machine.packageRoot)), ...ownProfiles]),
     locked,
     paths: [...files.keys()],
     turnedDown: [...bookmark.past, ...open].filter(({ path, text }) => !textOf(files.get(path)).includes(text)),
@@ -91,7 +97,7 @@ function lessonEdit(lesson: Proposals["lessons"][number], { lessons, turnedDown 
   const earlier = lessons.find((other) => other.path === path);
   if (!earlier && turnedDown.some((other) => other.path === path)) return "People turned down a lesson of that name.";
   const twin = lessons.find((other) => other !== earlier && saysTheSame(other.text, text));
-  if (twin) return `The lesson ${nameOf(twin.path)} says that already.`;
+  if (twin) return `The lesson ${lessonName(twin.path)} says that already.`;
   if (earlier?.text === text && String([earlier.paths, earlier.roles]) === String([lesson.paths, lesson.roles])) {
     return "That lesson exists, just so.";
   }

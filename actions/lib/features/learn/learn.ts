@@ -10,10 +10,10 @@ import type { Settings } from "../../runtime/settings.js";
 import type { StateView } from "../../state/view.js";
 import type { Proposals } from "./agent.js";
 import { bookmarkIn, LearnerState, Overtaken, type Bookmark, type Proposal } from "./bookmark.js";
-import { consult, Purse } from "./consult.js";
-import { nameOf, readLibrary, vet, type Edit, type Library } from "./edits.js";
+import { consult, LearnerBudget } from "./consult.js";
+import { lessonName, readLibrary, vet, type Edit, type Library } from "./edits.js";
 import { LESSONS_DIR } from "./lessons.js";
-import { Outlet, type Remote } from "./publisher.js";
+import { ProposalPublisher, type PushTarget } from "./publisher.js";
 import { chooseStudy, finishedRuns, marksAfter, withFates, type Study } from "./study.js";
 import { lessonsCommitMessage, type LearnReport } from "./wording.js";
 
@@ -46,8 +46,8 @@ interface Pass {
   host: Host;
   settings: Settings;
   state: LearnerState;
-  outlet: Outlet;
-  purse: Purse;
+  outlet: ProposalPublisher;
+  purse: LearnerBudget;
 }
 
 async function announce({ state, outlet }: Pass, tip: string): Promise<void> {
@@ -74,9 +74,9 @@ async function draftEdits({ host, settings, purse }: Pass, study: Study, library
 
   const proposals = await consult(host, settings, purse, {
     ...study,
-    lessons: library.lessons.map(({ path, text }) => ({ name: nameOf(path), text })),
+    lessons: library.lessons.map(({ path, text }) => ({ name: lessonName(path), text })),
     profiles: [...library.profiles].filter(([name]) => used.has(name)).map(([name, text]) => ({ name, text })),
-    turnedDown: library.turnedDown.map(({ path, text }) => `${nameOf(path)}: ${text}`).reverse(),
+    turnedDown: library.turnedDown.map(({ path, text }) => `${lessonName(path)}: ${text}`).reverse(),
     judge: (submitted) => judged(submitted).objections.join("\n") || null,
   });
   return judged(proposals).edits;
@@ -86,7 +86,7 @@ async function draftEdits({ host, settings, purse }: Pass, study: Study, library
 async function propose(pass: Pass, tip: string | null, edits: Edit[], library: Library, read: Bookmark["read"]) {
   const { host, settings, state, outlet } = pass;
   const { proposal: open, past } = state.bookmark;
-  const { commit, changes } = await commitEdits(host.git, tip ?? settings.commit, edits);
+  const { commit, changes } = await commitEdits(host.repo.git, tip ?? settings.commit, edits);
   // What the learner itself rewrites must not look as if people had taken it out.
   const stands = (earlier: Bookmark["past"][number]) =>
     library.turnedDown.includes(earlier) ||
@@ -130,10 +130,10 @@ async function learnFrom(pass: Pass, view: StateView, report: LearnReport): Prom
 }
 
 /** Reads the runs that are new, and adds what they teach to the one open proposal. `remote` is for a local host. */
-export async function learn(host: Host, settings: Settings, remote: Remote | null = null): Promise<LearnReport> {
+export async function learn(host: Host, settings: Settings, remote: PushTarget | null = null): Promise<LearnReport> {
   const view = await host.store.read();
   const state = new LearnerState(host.store, await bookmarkIn(view));
-  const purse = new Purse(state, settings.config.budget, spentToday(await view.queue(), new Date()));
+  const purse = new LearnerBudget(state, settings.config.budget, spentToday(await view.queue(), new Date()));
   const report: LearnReport = {
     source: host.github ? "github" : "local",
     outcome: "nothing_new",
@@ -144,7 +144,11 @@ export async function learn(host: Host, settings: Settings, remote: Remote | nul
     cost_usd: 0,
   };
   try {
-    await learnFrom({ host, settings, state, purse, outlet: new Outlet(host, settings.commit, remote) }, view, report);
+    await learnFrom(
+      { host, settings, state, purse, outlet: new ProposalPublisher(host, settings.commit, remote) },
+      view,
+      report,
+    );
   } catch (error) {
     if (!(error instanceof Held || error instanceof Overtaken)) throw error;
     // Whoever overtakes a proposal that has landed also announces it.

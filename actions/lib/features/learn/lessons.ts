@@ -2,10 +2,12 @@ import { isMap, parseDocument, stringify } from "yaml";
 import { z } from "zod";
 import { quote } from "../../agent/prompt-text.js";
 import { Failure, messageOf } from "../../base/failure.js";
+import type { Config } from "../../config/schema.js";
+import type { Git } from "../../git/git.js";
 import { readThroughLinks } from "../../git/linked-files.js";
+import type { Log } from "../../report/log.js";
 import { GUIDANCE_DIR } from "../../run/names.js";
 import { ROLES, type Role } from "../../run/protocol.js";
-import type { Job } from "../../runtime/run-writer.js";
 import { relevant, termsOf, type Subject } from "../memory/relevance.js";
 
 export const LESSONS_DIR = `${GUIDANCE_DIR}/lessons`;
@@ -156,19 +158,21 @@ export function repeatedFindings(findings: { run: string; file: string; issue: s
 }
 
 /** Like the config, lessons come from the default branch: only what people merged counts. */
-async function pinnedLessons({ host, run, config }: Job): Promise<LessonFile[]> {
-  const { lessons, problems } = lessonsIn(await readThroughLinks(host.git, run.config_commit, LESSONS_DIR));
+export async function approvedLessons(
+  git: Git,
+  log: Log,
+  { commit, config }: { commit: string; config: Config },
+): Promise<LessonFile[]> {
+  if (config.learn.max_prompt_chars === 0) return [];
+  const { lessons, problems } = lessonsIn(await readThroughLinks(git, commit, LESSONS_DIR));
   const room = config.learn.max_prompt_chars;
   for (const { path } of lessons.filter((lesson) => lessonLine(lesson).length >= room)) {
     problems.push(`The lesson ${path} is left out. Shorten it, or raise learn.max_prompt_chars (${room}).`);
   }
-  for (const problem of problems) host.log.warn(problem);
+  for (const problem of problems) log.warn(problem);
   return lessons;
 }
 
-export async function lessonsSection(job: Job, role: Role, subject: Subject): Promise<string> {
-  const room = job.config.learn.max_prompt_chars;
-  if (room === 0) return "";
-  const lessons = lessonsFor(await job.once("lessons", () => pinnedLessons(job)), role, subject, room);
-  return quote("Lessons that the maintainers approved", lessons.map(lessonLine));
+export function lessonsSection(lessons: LessonFile[], role: Role, subject: Subject, maxLength: number): string {
+  return quote("Lessons that the maintainers approved", lessonsFor(lessons, role, subject, maxLength).map(lessonLine));
 }

@@ -8,14 +8,14 @@ import type { Proposal } from "./bookmark.js";
 import { LESSONS_TITLE, lessonsBody } from "./wording.js";
 
 /** What a local repository has beyond itself. */
-export interface Remote {
+export interface PushTarget {
   github: GitHub | null;
   /** Where the proposal's branch is pushed; null keeps it local. */
   branches: Branches | null;
 }
 
 /** Where people see work and decide on it: pull requests, or the branches of a local repository. */
-export class Outlet {
+export class ProposalPublisher {
   private readonly github: GitHub | null;
   private readonly opensPulls: boolean;
 
@@ -23,7 +23,7 @@ export class Outlet {
     private readonly host: Host,
     /** The default branch's tip. */
     private readonly base: string,
-    private readonly remote: Remote | null,
+    private readonly remote: PushTarget | null,
   ) {
     this.github = host.github ?? remote?.github ?? null;
     this.opensPulls = host.github !== null || Boolean(remote?.github && remote.branches);
@@ -41,7 +41,7 @@ export class Outlet {
     // Asked by its branch, since a crash may have come between opening it and noting its URL.
     const pull = this.opensPulls || proposal.pr_url !== null ? await this.github?.pullOf(proposal.branch) : null;
     if (pull && pull.state !== "open") return null;
-    const tip = await this.host.branches.tip(proposal.branch);
+    const tip = await this.host.repo.branches.tip(proposal.branch);
     if (pull && tip === null && this.host.github === null) {
       const problem = `${pull.url} is open, and its branch ${proposal.branch} is gone from this repository.`;
       throw new Failure("state", `${problem} Fetch the branch again, or close the pull request.`);
@@ -54,9 +54,14 @@ export class Outlet {
     const { host } = this;
     if (this.remote?.branches) await this.push(this.remote.branches, proposal.branch, tip);
     if (proposal.announced || !this.opensPulls || this.github === null) return null;
-    const files = new Set(await host.git.listFiles(tip));
+    const files = new Set(await host.repo.git.listFiles(tip));
     const body = lessonsBody(proposal.changes.filter(({ path }) => files.has(path)));
-    return this.github.publish({ head: proposal.branch, base: await host.defaultBranch(), title: LESSONS_TITLE, body });
+    return this.github.publish({
+      head: proposal.branch,
+      base: await host.repo.defaultBranch(),
+      title: LESSONS_TITLE,
+      body,
+    });
   }
 
   private async push(branches: Branches, branch: string, tip: string): Promise<void> {
@@ -77,11 +82,13 @@ export class Outlet {
   /** A squash leaves no trace in the history, only the same files. */
   private async isMerged({ changes }: Proposal, tip: string): Promise<boolean> {
     const paths = changes.map(({ path }) => `:(top,literal)${path}`);
-    const differences = await this.host.git.text(["diff-tree", "-r", this.base, tip, "--", ...paths]);
+    const differences = await this.host.repo.git.text(["diff-tree", "-r", this.base, tip, "--", ...paths]);
     return differences === "" || this.holds(this.base, tip);
   }
 
   private async holds(tip: string, commit: string): Promise<boolean> {
-    return (await this.host.git.attempt(["merge-base", "--is-ancestor", "--end-of-options", commit, tip])).code === 0;
+    return (
+      (await this.host.repo.git.attempt(["merge-base", "--is-ancestor", "--end-of-options", commit, tip])).code === 0
+    );
   }
 }

@@ -22,7 +22,10 @@ const endOf = (run: Run) => run.finished_at ?? run.started_at;
 const isFinal = (fate: Fate | undefined) => fate === "merged" || fate === "closed";
 
 /** Each issue's latest finished run, the newest first. */
-export async function finishedRuns({ git, log }: Pick<Host, "git" | "log">, view: StateView): Promise<Run[]> {
+export async function finishedRuns(
+  { repo: { git }, log }: Pick<Host, "repo" | "log">,
+  view: StateView,
+): Promise<Run[]> {
   const runs = new Map((await view.allRuns()).filter((run) => hasEnded(run.status)).map((run) => [run.issue_id, run]));
   for (const month of (await view.list("archive")).reverse()) {
     if (runs.size >= MOST_RUNS) break;

@@ -4,16 +4,21 @@ import type { AgentEvent } from "../../agent/context.js";
 import { quote } from "../../agent/prompt-text.js";
 import { joinSections } from "../../agent/roles/sections.js";
 import { ToolError, type Tool } from "../../agent/tools/tool.js";
+import type { Secrets } from "../../base/secrets.js";
 import type { Role } from "../../run/protocol.js";
 import type { Note } from "../../run/schema.js";
-import type { Job } from "../../runtime/run-writer.js";
+import type { RunWriter } from "../../runtime/run-writer.js";
+import type { ConversationListener } from "../../runtime/tracer.js";
+import type { JobMemory } from "./job-memory.js";
 import { mayRead, mayWrite, recordText, requireScope, type JournalRecord } from "./record.js";
-import { indexText, type Line, type RunIndex } from "./run-index.js";
+import { indexText, type IndexLine, type RunIndex } from "./run-index.js";
 
 /** Memory as every agent has it. Its submission becomes its record, and its decisions the repository's knowledge. */
 export interface RoleMemory {
   /** Null for a role that may not know it. */
-  read(): { index: RunIndex; names: string[]; context: string[] } | null;
+  read(): { index: RunIndex; context: string[] } | null;
+  /** The records of the journal so far. */
+  names(): string[];
   record(name: string): JournalRecord | null;
   /** It travels with the next write, and enters the journal at the phase's end. */
   note(note: Pick<Note, "text" | "open" | "files">): void;
@@ -21,19 +26,19 @@ export interface RoleMemory {
   jot(lines: string[]): Promise<void>;
 }
 
-export function memoryOf(job: Job, role: Role): RoleMemory {
-  const { memory } = job;
+export function memoryOf(memory: JobMemory, writer: RunWriter, secrets: Secrets, role: Role): RoleMemory {
   return {
-    read: () => (mayRead(role) ? { index: memory.index(), names: job.run.journal, context: memory.context } : null),
+    read: () => (mayRead(role) ? { index: memory.index(), context: memory.context } : null),
+    names: () => writer.run.journal,
     record: (name) => (mayRead(role) ? memory.record(name) : null),
     note(note) {
       requireScope(role, "flow", "notes");
-      const stored = { id: randomUUID().slice(0, 8), ...job.host.secrets.redactAll(note) };
-      job.claim.defer((run) => void run.notes.push(stored));
+      const stored = { id: randomUUID().slice(0, 8), ...secrets.redactAll(note) };
+      writer.withNextSave((run) => void run.notes.push(stored));
     },
     jot(lines) {
       requireScope(role, "hot", "context");
-      return job.beat("snapshot", { reason: "context", jotted: job.host.secrets.redactAll(lines) });
+      return writer.trySave("snapshot", { reason: "context", jotted: secrets.redactAll(lines) });
     },
   };
 }
@@ -42,7 +47,7 @@ const NEARLY_FULL = 0.8;
 const MOST_FILES = 20;
 
 /** Takes down from one conversation what memory keeps of it. */
-export class Scribe {
+export class MemoryRecorder implements ConversationListener {
   private readonly notes: { text: string; open: boolean }[] = [];
   private readonly written = new Set<string>();
   private hasFlushed = false;
@@ -53,7 +58,6 @@ export class Scribe {
     private readonly purpose: string,
   ) {}
 
-  /** `contextUse` is the fullest prompt so far, as a share of the model's room. */
   hear(event: AgentEvent, contextUse: number): void {
     if (event.type === "wrote") this.written.add(event.path);
     if (event.type === "note" && mayWrite(this.role, "flow", "notes"))
@@ -62,13 +66,13 @@ export class Scribe {
     const isFull = event.type === "compacted" || contextUse >= NEARLY_FULL;
     if (!isFull || this.hasFlushed || !mayWrite(this.role, "hot", "context")) return;
     this.hasFlushed = true;
-    this.handOver();
+    this.finish();
     const changed = this.written.size > 0 ? [`It had changed ${[...this.written].join(", ")}.`] : [];
     void this.memory.jot([`The ${this.role} was at work on ${this.purpose}.`, ...changed]);
   }
 
   /** A note bears on the files that its conversation changed, which are known only later. */
-  handOver(): void {
+  finish(): void {
     const files = [...this.written].slice(0, MOST_FILES);
     for (const note of this.notes.splice(0)) this.memory.note({ ...note, files });
   }
@@ -79,32 +83,28 @@ const MAX_OTHER = 1_500;
 
 const schema = z.object({ record: z.string().optional() });
 
-/** Until there is a plan, a role's opening already holds all that memory does. */
-const readable = (job: Job, role: Role) => (job.run.plan === null ? null : memoryOf(job, role).read());
-const bullets = (lines: Line[]) => lines.map(({ text }) => `- ${text}`);
+const bullets = (lines: IndexLine[]) => lines.map(({ text }) => `- ${text}`);
 
 /** Tasks, findings and constraints have their own places in an opening. */
-export function runMemorySection(job: Job, role: Role): Promise<string> {
-  const memory = readable(job, role);
-  if (memory === null) return Promise.resolve("");
+export function runMemorySection(roleMemory: RoleMemory): string {
+  const memory = roleMemory.read();
+  if (memory === null) return "";
   const points = memory.index.todos.filter(({ id }) => id.startsWith("point:"));
-  return Promise.resolve(
-    joinSections([
-      quote("Already decided in this run", bullets(memory.index.decisions), MAX_DECISIONS),
-      quote("Points left open", bullets(points), MAX_OTHER),
-      quote("Where the work stopped", memory.context, MAX_OTHER),
-    ]),
-  );
+  return joinSections([
+    quote("Already decided in this run", bullets(memory.index.decisions), MAX_DECISIONS),
+    quote("Points left open", bullets(points), MAX_OTHER),
+    quote("Where the work stopped", memory.context, MAX_OTHER),
+  ]);
 }
 
-export function runMemoryTools(job: Job, role: Role): Promise<Tool[]> {
+export function runMemoryTools(memory: RoleMemory): Tool[] {
   const tool: Tool<z.infer<typeof schema>> = {
     name: "journal",
     description: "Read a record of this run's finished phases, or with none their index.",
     schema,
     run({ record: name }) {
-      const listing = `Records: ${job.run.journal.join(", ")}`;
-      const memory = memoryOf(job, role);
+      const listing = `Records: ${memory.names().join(", ")}`;
+
       const index = memory.read()?.index;
       if (!name && index) return Promise.resolve(quote("The index", [listing, indexText(index)]));
       const record = memory.record(name ?? "");
@@ -112,5 +112,5 @@ export function runMemoryTools(job: Job, role: Role): Promise<Tool[]> {
       return Promise.reject(new ToolError("INVALID_INPUT", `That record is not at hand. ${listing}`));
     },
   };
-  return Promise.resolve(readable(job, role) ? [tool] : []);
+  return memory.read() ? [tool] : [];
 }

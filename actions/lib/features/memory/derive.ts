@@ -1,4 +1,4 @@
-import { verdictOf } from "../../run/analysis.js";
+import { goText } from "../../run/analysis.js";
 import type { Run, Task } from "../../run/schema.js";
 import { liveTasks } from "../../run/tasks.js";
 import type { JournalRecord, RecordKind, Writer } from "./record.js";
@@ -24,7 +24,7 @@ const timesReached = (run: Run, milestone: string) => run.milestones.filter(({ n
 
 function analysed(run: Run, analysis: NonNullable<Run["analysis"]>): Entry {
   return {
-    summary: `Analysed as ${analysis.type}/${analysis.subtype}: ${verdictOf(analysis)}.`,
+    summary: `Analysed as ${analysis.type}/${analysis.subtype}: ${goText(analysis)}.`,
     // What was chosen before a question is answered is not settled.
     decisions: analysis.go ? analysis.decisions : [],
     todos: analysis.go ? [] : analysis.questions.map((text, index) => ({ id: `question:${index + 1}`, text })),

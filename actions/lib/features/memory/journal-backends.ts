@@ -5,7 +5,7 @@ import { z } from "zod";
 import type { StateDraft } from "../../state/draft.js";
 import type { StateStore } from "../../state/store.js";
 import type { StateView } from "../../state/view.js";
-import type { GitHub } from "../../trackers/github/github.js";
+import type { Discussion, Tracker } from "../../trackers/tracker.js";
 import { journalFolder, keyOf, parsed, receiptsPath, recordSchema, type JournalRecord } from "./record.js";
 import { memoryFile, memoryFiles, readTexts, unpackMemory, writeText } from "./storage.js";
 
@@ -93,15 +93,15 @@ function markdownOf(record: JournalRecord): string {
   return `<details><summary>Harness journal: ${record.name}</summary>\n\n\`\`\`json\n${json}\n\`\`\`\n\n</details>`;
 }
 
-export function commentJournal(github: GitHub, issueNumber: number, id: string): Journal {
+export function commentJournal(tracker: Pick<Tracker, "isTrusted">, discussion: Discussion, id: string): Journal {
   async function own() {
     const writes = new Map<string, boolean>();
     const found: { commentId: number; record: JournalRecord }[] = [];
-    for (const { id: commentId, body, author, byApp } of await github.comments(issueNumber)) {
+    for (const { id: commentId, body, author, byApp } of await discussion.comments()) {
       const record = parsed(/\n```json\r?\n([^]*)\n```/.exec(body)?.[1], recordSchema);
       if (author === null || record?.issue_id !== id || !body.startsWith(`<!-- harness:${nameOf(record)} -->`))
         continue;
-      if (!byApp && !writes.has(author)) writes.set(author, await github.canWrite(author));
+      if (!byApp && !writes.has(author)) writes.set(author, await tracker.isTrusted(author));
       if (byApp || writes.get(author)) found.push({ commentId, record });
     }
     return found;
@@ -112,13 +112,12 @@ export function commentJournal(github: GitHub, issueNumber: number, id: string):
     async put(records) {
       for (const record of records) {
         const markdown = markdownOf(record);
-        if (markdown.length <= LONGEST_RECORD) await github.putComment({ issueNumber, name: nameOf(record), markdown });
+        if (markdown.length <= LONGEST_RECORD) await discussion.put({ name: nameOf(record), markdown });
       }
     },
     async remove(records) {
       const keys = new Set(records.map(keyOf));
-      for (const { commentId, record } of await own())
-        if (keys.has(keyOf(record))) await github.deleteComment(commentId);
+      for (const { commentId, record } of await own()) if (keys.has(keyOf(record))) await discussion.remove(commentId);
     },
   };
 }

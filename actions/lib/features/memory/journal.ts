@@ -2,8 +2,7 @@ import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { messageOf } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
-import { githubRunId } from "../../run/names.js";
-import type { Host } from "../../runtime/host.js";
+import type { Host, Machine } from "../../runtime/host.js";
 import type { StateView } from "../../state/view.js";
 import {
   commentJournal,
@@ -19,36 +18,45 @@ import {
 import { keyOf, receiptsPath, UNSENT, unsentPath, type JournalRecord } from "./record.js";
 import { unpackMemory } from "./storage.js";
 
-export type Backend = Config["memory"]["journal"];
+export type JournalBackend = Config["memory"]["journal"];
 
-function folderOn({ home, env }: Host, { memory: { folder } }: Config): string | null {
+function folderOn({ home, env }: Machine, { memory: { folder } }: Config): string | null {
   if (home && folder?.startsWith("~/")) return join(homedir(), folder.slice(1));
   if (home) return folder === undefined ? join(home.own, "journal") : resolve(home.checkout, folder);
   return folder !== undefined && isAbsolute(folder) && env.RUNNER_ENVIRONMENT !== "github-hosted" ? folder : null;
 }
 
 /** An issue's journal in one backend, or why it can have none there. */
-export function journalIn(host: Host, config: Config, backend: Backend, id: string): Journal | string {
+export function journalIn(
+  host: Pick<Host, "machine" | "store" | "tracker">,
+  config: Config,
+  backend: JournalBackend,
+  id: string,
+): Journal | string {
   if (backend === "state") return stateJournal(host.store, id);
   if (backend === "folder") {
-    const folder = folderOn(host, config);
+    const folder = folderOn(host.machine, config);
     if (folder !== null) return folderJournal(folder, id);
     return "On a runner, a folder lasts only if the runner is self-hosted and memory.folder is an absolute path.";
   }
-  const number = Number(/\d+$/.exec(id)?.[0]);
-  if (host.github && id === githubRunId(number)) return commentJournal(host.github, number, id);
-  return "A local issue has no comments.";
+  const discussion = host.tracker.discussion(id);
+  return discussion ? commentJournal(host.tracker, discussion, id) : "A local issue has no comments.";
 }
 
-export interface Held {
+export interface StoredRecord {
   record: JournalRecord;
-  backend: Backend;
+  backend: JournalBackend;
 }
 
 /** An issue's records, wherever they are now. The config says only where new ones go. */
-export async function readJournal(host: Host, config: Config, view: StateView, id: string) {
+export async function readJournal(
+  host: Pick<Host, "machine" | "store" | "tracker">,
+  config: Config,
+  view: StateView,
+  id: string,
+) {
   const receipts = await receiptsOn(view, id);
-  const held = new Map<string, Held>();
+  const held = new Map<string, StoredRecord>();
   const problems: string[] = [];
   for (const backend of new Set(Object.values(receipts).map((receipt) => receipt.in))) {
     const journal = journalIn(host, config, backend, id);
@@ -79,7 +87,13 @@ async function copy(records: JournalRecord[], journal: Journal): Promise<Journal
 }
 
 /** The write that makes the copies count. Until it lands the originals do, so a crash on either side loses nothing. */
-function signFor(host: Host, id: string, copied: JournalRecord[], to: Backend, seen: JournalRecord[]): Promise<void> {
+function signFor(
+  host: Pick<Host, "store">,
+  id: string,
+  copied: JournalRecord[],
+  to: JournalBackend,
+  seen: JournalRecord[],
+): Promise<void> {
   return host.store.write(`${id}: move records to the ${to}`, async (draft) => {
     const receipts = await receiptsOn(draft.view, id);
     if (copied.length > 0) await unpackMemory(draft, id);
@@ -98,7 +112,12 @@ function signFor(host: Host, id: string, copied: JournalRecord[], to: Backend, s
 }
 
 /** Moves all of an issue's records to one backend. It answers how many moved, and what stood in the way of others. */
-export async function moveJournal(host: Host, config: Config, id: string, to: Backend) {
+export async function moveJournal(
+  host: Pick<Host, "machine" | "store" | "tracker">,
+  config: Config,
+  id: string,
+  to: JournalBackend,
+) {
   const target = journalIn(host, config, to, id);
   if (typeof target === "string") return { moved: 0, problems: [target] };
   const view = await host.store.read();
@@ -122,7 +141,11 @@ export async function moveJournal(host: Host, config: Config, id: string, to: Ba
 }
 
 /** Every record is first committed with its run. This sends it on; if that fails, the next job or sweep does. */
-export async function sendRecords(host: Host, config: Config, id: string): Promise<void> {
+export async function sendRecords(
+  host: Pick<Host, "machine" | "store" | "tracker" | "log">,
+  config: Config,
+  id: string,
+): Promise<void> {
   const to = config.memory.journal;
   try {
     const target = journalIn(host, config, to, id);
@@ -142,7 +165,10 @@ export async function sendRecords(host: Host, config: Config, id: string): Promi
   }
 }
 
-export async function sendUnsent(host: Host, config: Config): Promise<void> {
+export async function sendUnsent(
+  host: Pick<Host, "machine" | "store" | "tracker" | "log">,
+  config: Config,
+): Promise<void> {
   for (const marker of (await (await host.store.lastSeen()).filesUnder(UNSENT)).keys())
     await sendRecords(host, config, marker.slice(marker.lastIndexOf("/") + 1));
 }

@@ -87,7 +87,7 @@ export async function keepDecisions(draft: StateDraft, run: Run, decisions: Deci
 }
 
 /** The repository's lasting knowledge. A page that cannot be read is reported, and hides no other. */
-export async function readKnowledge({ git, log }: Pick<Host, "git" | "log">, view: StateView) {
+export async function readKnowledge({ repo: { git }, log }: Pick<Host, "repo" | "log">, view: StateView) {
   if (view.commit === null) return [];
   return [...(await readFolder(git, view.commit, KNOWLEDGE_FOLDER))].flatMap(([path, bytes]): KnowledgeEntry[] => {
     try {

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { quote } from "../../agent/prompt-text.js";
 import { ToolError, type Tool } from "../../agent/tools/tool.js";
 import type { Role } from "../../run/protocol.js";
-import type { Job } from "../../runtime/run-writer.js";
+import type { Run } from "../../run/schema.js";
+import type { Host } from "../../runtime/host.js";
 import { readKnowledge, type KnowledgeEntry } from "./knowledge.js";
 import { relevant, type Subject } from "./relevance.js";
 
@@ -96,23 +97,18 @@ export function recallTool(search: (query: string) => PastDecision[]): Tool<z.in
 }
 
 /** The fixer is an executor. A reviewer judges the change by itself, with no earlier agent's reasons. */
-const RECALLING: Role[] = ["analyst", "planner", "executor"];
+export const RECALLING: Role[] = ["analyst", "planner", "executor"];
 
-/** What an earlier run of this same issue decided is what a person has asked to have done over. */
-function pastOf(job: Job): Promise<PastDecisions> {
-  return job.once("past decisions", async () => {
-    const entries = await readKnowledge(job.host, await job.host.store.lastSeen());
-    return new PastDecisions(entries.filter(({ issue_id }) => issue_id !== job.run.issue_id));
-  });
+/** Leaves out what an earlier run of this same issue decided: a person has asked to have that done over. */
+export async function pastDecisionsFor(host: Pick<Host, "repo" | "store" | "log">, run: Run): Promise<PastDecisions> {
+  const entries = await readKnowledge(host, await host.store.lastSeen());
+  return new PastDecisions(entries.filter(({ issue_id }) => issue_id !== run.issue_id));
 }
 
-export async function recallSection(job: Job, role: Role, subject: Subject): Promise<string> {
-  if (!RECALLING.includes(role)) return "";
-  return quoteDecisions((await pastOf(job)).about(subject), BRIEFED).section;
+export function recallSection(past: PastDecisions, subject: Subject): string {
+  return quoteDecisions(past.about(subject), BRIEFED).section;
 }
 
-export async function recallTools(job: Job, role: Role): Promise<Tool[]> {
-  if (!RECALLING.includes(role)) return [];
-  const past = await pastOf(job);
+export function recallTools(past: PastDecisions): Tool[] {
   return past.size === 0 ? [] : [recallTool((query) => past.search([query]))];
 }

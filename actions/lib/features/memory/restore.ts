@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../../config/schema.js";
 import type { Run } from "../../run/schema.js";
-import type { Host } from "../../runtime/host.js";
+import type { Host, Machine } from "../../runtime/host.js";
 import type { StateView } from "../../state/view.js";
 import { readJournal } from "./journal.js";
 import { indexPath, parsed, snapshotPath, type JournalRecord } from "./record.js";
@@ -15,8 +15,8 @@ import {
   merge,
   PENDING,
   pendingChange,
-  type Change,
-  type Line,
+  type IndexChange,
+  type IndexLine,
   type RunIndex,
 } from "./run-index.js";
 import { ageOf, FRESH_MS, parseSnapshot, type Snapshot } from "./snapshot.js";
@@ -34,7 +34,7 @@ export interface Restored {
   source: "snapshot" | "index" | "journal";
   index: RunIndex;
   /** By record name. A lower tier stands in for a record that the journal has lost. */
-  changes: Map<string, Change>;
+  changes: Map<string, IndexChange>;
   /** Where the work stopped, from a snapshot that nothing has overtaken. */
   context: string[];
   /** The tiers that have to be written again. */
@@ -42,7 +42,7 @@ export interface Restored {
   warnings: string[];
 }
 
-type Blocks = Record<string, Line[]>;
+type Blocks = Record<string, IndexLine[]>;
 
 function freshSnapshot(run: Run, texts: string[], now: Date): Snapshot | undefined {
   return texts
@@ -51,7 +51,7 @@ function freshSnapshot(run: Run, texts: string[], now: Date): Snapshot | undefin
     .sort((a, b) => b.at.localeCompare(a.at))[0];
 }
 
-function standIn(name: string, blocks: Blocks, todos: RunIndex["todos"]): Change {
+function standIn(name: string, blocks: Blocks, todos: RunIndex["todos"]): IndexChange {
   const texts = (title: string) =>
     (blocks[title] ?? []).filter(({ record }) => record === name).map(({ text }) => text);
   const pairs = texts("Identifiers").map((text) => text.split(/ = (.*)/s, 2) as [string, string?]);
@@ -67,7 +67,7 @@ function standIn(name: string, blocks: Blocks, todos: RunIndex["todos"]): Change
 }
 
 /** The lines that no record bears out. One that was pruned, ticked off or replaced since is old, not false. */
-function conflicts(blocks: Blocks, changes: Change[]): string[] {
+function conflicts(blocks: Blocks, changes: IndexChange[]): string[] {
   const claims = (of: Blocks) =>
     Object.entries(of).flatMap(([title, lines]) => lines.map(({ text }) => `${title}: ${brief(text)}`));
   const borne = new Set(changes.flatMap((change) => claims(blocksOf(merge(emptyIndex(""), change)))));
@@ -84,7 +84,7 @@ export function restore(run: Run, tiers: Tiers, now: Date): Restored {
   const stored = found?.trace_id === run.trace_id ? found : null;
 
   const own = tiers.journal.filter(({ trace_id, name }) => trace_id === run.trace_id && run.journal.includes(name));
-  const changes = new Map<string, Change>(own.map((record) => [record.name, record]));
+  const changes = new Map<string, IndexChange>(own.map((record) => [record.name, record]));
   const lost = run.journal.filter((name) => !changes.has(name));
   const lower = stored ? blocksOf(stored) : (snapshot?.blocks ?? {});
   for (const name of lost) changes.set(name, standIn(name, lower, stored?.todos ?? []));
@@ -126,14 +126,19 @@ export function recoverySummary({ source, index, warnings }: Restored): string {
   return `memory restored from the ${source}: ${counts.join(", ")}`;
 }
 
-export function localSnapshot({ home }: Host, id: string): string | null {
+export function localSnapshot({ home }: Machine, id: string): string | null {
   return home ? join(home.own, snapshotPath(id)) : null;
 }
 
 /** Reads the three tiers, and restores the run's memory from them. It writes nothing. */
-export async function recover(host: Host, config: Config, view: StateView, run: Run) {
+export async function recover(
+  host: Pick<Host, "machine" | "store" | "tracker">,
+  config: Config,
+  view: StateView,
+  run: Run,
+) {
   const id = run.issue_id;
-  const file = localSnapshot(host, id);
+  const file = localSnapshot(host.machine, id);
   const [local, kept, index, { held, problems }] = await Promise.all([
     // A file that cannot be read counts as a damaged one.
     file && readText(file).catch(() => ""),

@@ -24,9 +24,12 @@ export const indexSchema = z.object({
 });
 
 export type RunIndex = z.infer<typeof indexSchema>;
-export type Line = z.infer<typeof line>;
+export type IndexLine = z.infer<typeof line>;
 /** What one record does to the index. */
-export type Change = Pick<JournalRecord, "name" | "decisions" | "todos" | "done" | "constraints" | "identifiers"> & {
+export type IndexChange = Pick<
+  JournalRecord,
+  "name" | "decisions" | "todos" | "done" | "constraints" | "identifiers"
+> & {
   summary: string | null;
 };
 
@@ -48,9 +51,9 @@ function append<T>(old: T[], added: T[], keyOf: (item: T) => string): T[] {
 }
 
 /** Checkpoint and Identifiers are replaced, Decisions and Constraints appended to, and Open TODOs ticked off. */
-export function merge(index: RunIndex, change: Change): RunIndex {
-  const lineOf = (text: string): Line => ({ record: change.name, text: brief(text) });
-  const textOf = ({ text }: Line) => text;
+export function merge(index: RunIndex, change: IndexChange): RunIndex {
+  const lineOf = (text: string): IndexLine => ({ record: change.name, text: brief(text) });
+  const textOf = ({ text }: IndexLine) => text;
   const isDone = (id: string) => change.done.includes(id) || change.done.includes(id.replace(/:.*/s, ":*"));
   const ticked = index.todos.map((todo) => ({ ...todo, done: todo.done || isDone(todo.id) }));
   const opened = change.todos.map(({ id, text }) => ({ ...lineOf(text), id, done: false }));
@@ -76,12 +79,12 @@ function prune(index: RunIndex): RunIndex {
 }
 
 /** The phase under way: its notes, and the tasks accepted so far. */
-export function pendingChange(run: Run): Change {
+export function pendingChange(run: Run): IndexChange {
   const done = run.tasks.filter(({ status }) => status === "completed").map(todoOf);
   return { name: PENDING, summary: null, ...notedIn(run), done, constraints: [], identifiers: {} };
 }
 
-export function indexOf(run: Run, changes: ReadonlyMap<string, Change>): RunIndex {
+export function indexOf(run: Run, changes: ReadonlyMap<string, IndexChange>): RunIndex {
   const finished = run.journal
     .flatMap((name) => changes.get(name) ?? [])
     .reduce((index, change) => prune(merge(index, change)), emptyIndex(run.trace_id));
@@ -89,7 +92,7 @@ export function indexOf(run: Run, changes: ReadonlyMap<string, Change>): RunInde
 }
 
 /** The blocks under their titles, a line for each entry. */
-export function blocksOf(index: RunIndex): Record<string, Line[]> {
+export function blocksOf(index: RunIndex): Record<string, IndexLine[]> {
   return {
     Checkpoint: index.checkpoint ? [index.checkpoint] : [],
     Decisions: index.decisions,

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { Run } from "../../run/schema.js";
 import { parsed } from "./record.js";
-import { blocksOf, brief, type Line, type RunIndex } from "./run-index.js";
+import { blocksOf, brief, type IndexLine, type RunIndex } from "./run-index.js";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 export const FRESH_MS = 30 * DAY_MS;
@@ -38,7 +38,7 @@ export interface Snapshot extends z.infer<typeof headSchema> {
   /** No higher tier holds those two, so only a checksum can show that they were changed. */
   isIntact: boolean;
   /** Its copies of the index's blocks, by title. */
-  blocks: Record<string, Line[]>;
+  blocks: Record<string, IndexLine[]>;
 }
 
 /** Why the write that takes a run from `before` to `after` flushes the snapshot, or null. */
@@ -56,7 +56,7 @@ export function flushReason(before: Run, after: Run): FlushReason | null {
 }
 
 /** What the run waits for a person to do. */
-export function asksOf({ status, error, error_code, analysis }: Run): string[] {
+export function pendingAsks({ status, error, error_code, analysis }: Run): string[] {
   if (status !== "waiting") return [];
   if (error_code === "approval") return ["Approve the plan."];
   if (error_code === "paused") return [brief(`${error ?? ""} Say when to continue.`)];
@@ -85,7 +85,7 @@ export function snapshotText(run: Run, index: RunIndex, reason: FlushReason, jot
   const blocks = blocksOf(index);
   const own: Record<string, string[]> = {
     [CONTEXT]: [...contextOf(run, index, reason), ...jotted].map(brief).filter(Boolean),
-    [ASKS]: asksOf(run).filter(Boolean),
+    [ASKS]: pendingAsks(run).filter(Boolean),
   };
   const head: z.infer<typeof headSchema> = {
     trace_id: run.trace_id,
@@ -113,7 +113,7 @@ export function parseSnapshot(text: string): Snapshot | null {
       lines.filter(Boolean).map((line) => unescaped(line.replace(/^[-*+] /, ""))),
     );
   }
-  const cited = (line: string): Line => {
+  const cited = (line: string): IndexLine => {
     const [, words = line, record = ""] = /^(.*) \(([\w-]+)\)$/.exec(line) ?? [];
     return { record, text: words };
   };

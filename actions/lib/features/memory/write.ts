@@ -14,7 +14,7 @@ import {
   type JournalRecord,
 } from "./record.js";
 import { restore } from "./restore.js";
-import { indexOf, type Change } from "./run-index.js";
+import { indexOf, type IndexChange } from "./run-index.js";
 import { snapshotText, type FlushReason } from "./snapshot.js";
 import { memoryFile } from "./storage.js";
 
@@ -40,7 +40,7 @@ export function writeKnowledge(
   draft: StateDraft,
   run: Run,
   journal: JournalRecord[],
-  standIns: Change[] = [],
+  standIns: IndexChange[] = [],
 ): Promise<void> {
   // An analysis that ended in questions only guessed at their answers, and was done again.
   const superseded = journal.filter(({ kind }) => kind === "analysis").slice(0, -1);

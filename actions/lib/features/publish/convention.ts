@@ -2,7 +2,6 @@ import type { Config } from "../../config/schema.js";
 import { recentCommits, type PastCommit } from "../../git/commits.js";
 import type { Git } from "../../git/git.js";
 import type { Host } from "../../runtime/host.js";
-import type { Job } from "../../runtime/run-writer.js";
 import { commitRulesIn, maySetCommitRules } from "./commit-lint.js";
 import { PLAIN, PREFIXES, type Convention, type Style } from "./subject.js";
 
@@ -63,13 +62,17 @@ async function linterFiles(git: Git, commit: string): Promise<Map<string, string
 }
 
 /** The config wins over a linter's rules, and those over the habits of the base's history. */
-export async function conventionAt(host: Host, base: string, { commits }: Config): Promise<Convention> {
-  const rules = commitRulesIn(await linterFiles(host.git, base));
+export async function conventionAt(
+  host: Pick<Host, "repo" | "github">,
+  base: string,
+  { commits }: Config,
+): Promise<Convention> {
+  const rules = commitRulesIn(await linterFiles(host.repo.git, base));
   const chosen = commits.convention === "auto" ? undefined : commits.convention;
   const given = chosen ?? rules.style;
   // A job's clone has no history, and one request costs less than the files of fifty commits.
   const history = await (host.github?.recentCommits(base, RECENT_COMMITS) ??
-    recentCommits(host.git, base, RECENT_COMMITS));
+    recentCommits(host.repo.git, base, RECENT_COMMITS));
   return {
     ...PLAIN,
     ...(given === "conventional" && { letterCase: "lower" }),
@@ -79,8 +82,4 @@ export async function conventionAt(host: Host, base: string, { commits }: Config
     ...(commits.max_subject_length && { maxSubject: commits.max_subject_length }),
     pattern: commits.subject ?? null,
   };
-}
-
-export function conventionOf(job: Job): Promise<Convention> {
-  return job.once("convention", () => conventionAt(job.host, job.run.base_commit, job.config));
 }

@@ -1,10 +1,19 @@
 import { Failure } from "../../base/failure.js";
-import { checkEverything } from "../../evidence/checks.js";
+import type { Config } from "../../config/schema.js";
+import type { Checks } from "../../evidence/checks.js";
 import { commitTree, mergeTrees } from "../../git/commits.js";
 import { firstCycle } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
 import { addNotice, enterPhase, headOf } from "../../run/transitions.js";
-import type { Job } from "../../runtime/run-writer.js";
+import type { Repository } from "../../runtime/host.js";
+import type { RunWriter } from "../../runtime/run-writer.js";
+
+export interface FinalCheckParts {
+  repo: Repository;
+  config: Config;
+  writer: RunWriter;
+  checks: Checks;
+}
 
 export function requireReviewed(run: Run): void {
   const last = run.review_history.at(-1);
@@ -15,9 +24,9 @@ export function requireReviewed(run: Run): void {
   );
 }
 
-export async function requireGreen(job: Job): Promise<void> {
-  const { failures, record } = await checkEverything(job, headOf(job.run));
-  job.claim.defer(record);
+export async function requireGreen({ writer, checks }: Pick<FinalCheckParts, "writer" | "checks">): Promise<void> {
+  const { failures, record } = await checks.runAll(headOf(writer.run));
+  writer.withNextSave(record);
   if (failures !== null)
     throw new Failure("ci_failed", `The final tree fails its checks. The work is kept.\n\n${failures}`);
 }
@@ -36,23 +45,22 @@ export function conflictText(paths: string[]): string {
  * Test-merges a base that has moved. When that is clean and green the reviewed tree is published as it is, and this
  * answers true. Otherwise the merge becomes the work, and goes to the fixer and through a new cycle of reviews.
  */
-export async function fitsBase(job: Job): Promise<boolean> {
-  const { host, run: reviewed, config } = job;
+export async function fitsBase({ repo, config, writer, checks }: FinalCheckParts): Promise<boolean> {
+  const reviewed = writer.run;
   const { base_branch: branch, base_commit: base } = reviewed;
-  const tip = await host.baseTip(branch, config);
+  const tip = await repo.baseTip(branch, config);
   if (tip === null) {
     throw new Failure("setting", `The base branch ${branch} is gone. Restore it, then start the run again.`);
   }
   if (tip === base) return true;
 
-  const { tree, clean, conflicts } = await mergeTrees(host.git, base, headOf(reviewed), tip);
-  const merged = await commitTree(host.git, tree, [tip], "The work so far, on the base as it now is", new Date());
-  const failures = clean ? (await checkEverything(job, merged, tip)).failures : conflictText(conflicts);
+  const { tree, clean, conflicts } = await mergeTrees(repo.git, base, headOf(reviewed), tip);
+  const merged = await commitTree(repo.git, tree, [tip], "The work so far, on the base as it now is", new Date());
+  const failures = clean ? (await checks.runAll(merged, tip)).failures : conflictText(conflicts);
   const moved = `${branch} moved to ${tip.slice(0, 7)} during the run.`;
   if (failures === null) {
-    const isAllGreen = job.checked.ci.get(tree)?.result.exit_code === 0;
-    const outcome = isAllGreen ? "passes every check" : "fails no check anew";
-    job.claim.defer((run) => addNotice(run, `${moved} A test merge with it is clean and ${outcome}.`));
+    const outcome = checks.isAllGreen(tree) ? "passes every check" : "fails no check anew";
+    writer.withNextSave((run) => addNotice(run, `${moved} A test merge with it is clean and ${outcome}.`));
     return true;
   }
 
@@ -60,7 +68,7 @@ export async function fitsBase(job: Job): Promise<boolean> {
     const summary = `${branch} has moved against this work ${MAX_REVIEW_CYCLES} times. The work is kept; merge it by hand.`;
     throw new Failure("base_moved", `${summary}\n\n${failures}`);
   }
-  await job.save("merge the base", (run) => {
+  await writer.save("merge the base", (run) => {
     run.base_commit = tip;
     run.head_commit = merged;
     if (run.follow.current) run.follow.current.origin = merged;
@@ -70,6 +78,6 @@ export async function fitsBase(job: Job): Promise<boolean> {
     addNotice(run, `${moved} The work did not fit it, so it was merged in, fixed and reviewed again.`);
     enterPhase(run, "fixing", new Date());
   });
-  job.say(`${moved} The work goes back to the fixer.`);
+  writer.say(`${moved} The work goes back to the fixer.`);
   return false;
 }

@@ -32,9 +32,9 @@ export function templateAmong(paths: string[], type: ChangeType): string | null 
 
 const MAX_KIB = 32;
 
-export type Template = { text: string } | { problem: string } | null;
+export type PullTemplate = { text: string } | { problem: string } | null;
 
-function asTemplate(path: string, bytes: Buffer | "too large"): Template {
+function asTemplate(path: string, bytes: Buffer | "too large"): PullTemplate {
   const unused = (why: string) => ({ problem: `The pull request template ${path} is not used: ${why}.` });
   if (bytes === "too large" || bytes.length > MAX_KIB * 1024) return unused(`it is larger than ${MAX_KIB} KiB`);
   if (!isUtf8(bytes) || bytes.includes(0)) return unused("it is not UTF-8 text. Save it again with the encoding UTF-8");
@@ -44,11 +44,11 @@ function asTemplate(path: string, bytes: Buffer | "too large"): Template {
 
 /** As on GitHub, it comes from the default branch at `commit`, or else from the owner's `.github` repository. */
 export async function templateAt(
-  { git, github }: Pick<Host, "git" | "github">,
+  { repo: { git }, github }: Pick<Host, "repo" | "github">,
   commit: string,
   type: ChangeType,
   { pull_request: { template: named } }: Config,
-): Promise<Template> {
+): Promise<PullTemplate> {
   if (["none", "false", ""].includes(named)) return null;
   const { files: own } = await filesThroughLinks(git, commit);
   const path = named === "auto" ? templateAmong([...own.keys()], type) : named.replace(/^\.?\//, "");

@@ -1,12 +1,9 @@
-import { Failure, messageOf } from "../../base/failure.js";
-import type { Config } from "../../config/schema.js";
+import { messageOf } from "../../base/failure.js";
 import type { Run } from "../../run/schema.js";
 import { cancel, hasEnded } from "../../run/transitions.js";
 import type { Host } from "../../runtime/host.js";
 import { showRun, showWritten } from "../../runtime/progress.js";
 import type { StateDraft } from "../../state/draft.js";
-import type { GitHub } from "../../trackers/github/github.js";
-import { hasLabel, type Issue } from "../../trackers/tracker.js";
 import { sayCancelled } from "../follow-up/answer.js";
 import { flushReason } from "../memory/snapshot.js";
 import { flushIfStopped, flushSnapshot } from "../memory/write.js";
@@ -40,16 +37,12 @@ export async function amend(
   return changed ? run : null;
 }
 
-/** Why an issue no longer asks for its run, or null while it does. */
-export function withdrawalOf(issue: Issue | null, needsLabel: boolean, config: Config): string | null {
-  const { labels, active_states } = config.tracker.github;
-  if (issue === null) return "The issue was deleted or transferred.";
-  if (!active_states.includes(issue.state)) return `The issue is ${issue.state}, and no run starts while it is.`;
-  return needsLabel && !labels.some((label) => hasLabel(issue.labels, label)) ? "The label was removed." : null;
-}
-
 /** The cause is in state before this is called, so the owner's closing job cannot take it for a person's cancel. */
-export async function cancelWorkflowRun(host: Host, runId: number, force: boolean): Promise<void> {
+export async function tryCancelWorkflowRun(
+  host: Pick<Host, "github" | "log">,
+  runId: number,
+  force: boolean,
+): Promise<void> {
   try {
     await host.github?.cancelWorkflowRun(runId, force);
   } catch (error) {
@@ -81,7 +74,7 @@ export async function revoke(
     await flushIfStopped(draft, run);
     return true;
   });
-  if (revoked && toCancel !== undefined) await cancelWorkflowRun(host, toCancel, false);
+  if (revoked && toCancel !== undefined) await tryCancelWorkflowRun(host, toCancel, false);
   if (revoked && cycle !== undefined && revoked.follow.current === null) await sayCancelled(host, revoked, cycle);
   return revoked;
 }
@@ -93,14 +86,4 @@ export function withdraw(host: Host, id: string, cause: string): Promise<Run | n
     cancel(run, cause, new Date());
     return true;
   });
-}
-
-export async function activeIssue(github: GitHub, number: number, config: Config): Promise<Issue> {
-  const issue = await github.issue(number);
-  if (issue === null) throw new Failure("config", `There is no issue ${number}. Check the number.`);
-  if (config.tracker.github.active_states.includes(issue.state)) return issue;
-  throw new Failure(
-    "config",
-    `Issue ${number} is ${issue.state}, which tracker.github.active_states leaves out. Reopen it.`,
-  );
 }

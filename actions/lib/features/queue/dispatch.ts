@@ -15,7 +15,10 @@ import { amend } from "./amend.js";
 const LONGEST_WAIT_MS = 5 * 60_000;
 
 /** No schedule fires in ten seconds, so a short delay is waited out. */
-export async function waitForRetries(host: Host, runs: { next_retry_at: string | null }[]): Promise<void> {
+export async function waitForRetries(
+  host: Pick<Host, "log" | "signal">,
+  runs: { next_retry_at: string | null }[],
+): Promise<void> {
   const delayOf = (time: string) => Date.parse(time) - Date.now();
   const times = runs.flatMap(({ next_retry_at }) => next_retry_at ?? []);
   const last = times
@@ -27,13 +30,13 @@ export async function waitForRetries(host: Host, runs: { next_retry_at: string |
   await waitUntil(last, host.signal);
 }
 
-async function reserveSlots(host: Host, draft: StateDraft, config: Config) {
+async function reserveSlots(host: Pick<Host, "worker">, draft: StateDraft, config: Config) {
   const now = new Date();
   const reserved: { run: Run; workflow: string }[] = [];
   for (const { issue_id: id } of dueRuns(draft.queue, now)) {
     if (holdOn(id, draft.queue, queueLimits(config), now)) continue;
     const run = await draft.view.readableRun(id);
-    const workflow = run?.workflow ?? host.workflow;
+    const workflow = run?.workflow ?? host.worker.workflow;
     if (!run || run.issue_number === null || workflow === null || !["queued", "retrying"].includes(run.status))
       continue;
     reserveSlot(run, randomUUID(), now);
@@ -52,7 +55,7 @@ export async function dispatchDue(host: Host, config: Config): Promise<string[]>
     reserveSlots(host, draft, config),
   )) {
     try {
-      await github.dispatch(workflow, await host.defaultBranch(), { issue: String(run.issue_number) });
+      await github.dispatch(workflow, await host.repo.defaultBranch(), { issue: String(run.issue_number) });
       host.log.info(`${run.issue_id}: dispatched`);
       dispatched.push(run.issue_id);
     } catch (error) {

@@ -10,7 +10,7 @@ import { runSchema, SCHEMA_VERSION, type Run } from "../../run/schema.js";
 import { startOrQueue } from "../../run/slots.js";
 import { traceFolder } from "../../run/trace.js";
 import { awaitsCommand, enqueue, recordFailure, type Pins } from "../../run/transitions.js";
-import type { GitHubHost, Host } from "../../runtime/host.js";
+import type { Host } from "../../runtime/host.js";
 import { isFree } from "../../runtime/liveness.js";
 import { showWritten } from "../../runtime/progress.js";
 import { pinsFor, type Settings } from "../../runtime/settings.js";
@@ -135,7 +135,13 @@ export function repin(run: Run, pins: Pins): void {
 }
 
 /** The run that a request leads to, or null when it is to be left as it is. */
-export async function runFor(host: Host, draft: StateDraft, request: Request, pins: () => Promise<Pins>, now: Date) {
+export async function runFor(
+  host: Pick<Host, "worker" | "github">,
+  draft: StateDraft,
+  request: Request,
+  pins: () => Promise<Pins>,
+  now: Date,
+) {
   const current = await draft.view.run(request.issue.id);
   const earlier = current ?? (await draft.view.archivedRun(request.issue.id));
   const admission = admissionOf(earlier, request.issue, request.authority, now);
@@ -150,10 +156,16 @@ export async function runFor(host: Host, draft: StateDraft, request: Request, pi
 }
 
 /** Takes the lease on a run, or queues the run when no slot or budget is free. False when nothing changed. */
-export function takeSlot(host: Host, { config }: Settings, draft: StateDraft, run: Run, now: Date): boolean {
-  const lease = newLease(host.owner, randomUUID(), now, config.server.stall_timeout_ms);
+export function takeSlot(
+  host: Pick<Host, "worker">,
+  { config }: Settings,
+  draft: StateDraft,
+  run: Run,
+  now: Date,
+): boolean {
+  const lease = newLease(host.worker.owner, randomUUID(), now, config.server.stall_timeout_ms);
   if (!startOrQueue(run, lease, draft.queue, queueLimits(config), now)) return false;
-  run.workflow = host.workflow ?? run.workflow;
+  run.workflow = host.worker.workflow ?? run.workflow;
   draft.putRun(run);
   return true;
 }
@@ -168,7 +180,7 @@ export async function stored(draft: StateDraft, id: string): Promise<Run> {
 export async function admitToQueue(host: Host, request: Request, settings: Settings): Promise<Run | null> {
   const queued = await host.store.write(`${request.issue.id}: queue`, async (draft) => {
     const now = new Date();
-    const run = await runFor(host, draft, request, () => pinsFor(host, settings), now);
+    const run = await runFor(host, draft, request, () => pinsFor(host.repo, settings), now);
     // Whoever has taken the run up since the request was made goes on with it.
     if (run === null || run.lease !== null) return null;
     const hold = holdOn(run.issue_id, draft.queue, queueLimits(settings.config), now);
@@ -196,7 +208,7 @@ export function requestToResume({
 export async function admitToWait(host: Host, request: Request, settings: Settings, why: Failure): Promise<void> {
   const pins = {
     config_commit: settings.commit,
-    base_branch: await host.defaultBranch(),
+    base_branch: await host.repo.defaultBranch(),
     base_commit: settings.commit,
   };
   const waiting = await host.store.write(`${request.issue.id}: wait`, async (draft) => {
@@ -211,13 +223,19 @@ export async function admitToWait(host: Host, request: Request, settings: Settin
   if (waiting) await showWritten(host, waiting);
 }
 
-async function requestFor(host: GitHubHost, issue: Issue, run: Run | null, config: Config, authority: Authority) {
+async function requestFor(
+  host: Pick<Host, "tracker" | "log">,
+  issue: Issue,
+  run: Run | null,
+  config: Config,
+  authority: Authority,
+) {
   const request: Request = { issue, authority, trigger: "label" };
   const isUnchanged = run?.content_hash === contentHash(issue);
   const hasStopped = run !== null && ["waiting", "failed", "cancelled"].includes(run.status);
   if (isUnchanged && !hasStopped) return request;
 
-  const labelledAt = await host.github.vouchedAt(issue, config.tracker.github.labels);
+  const labelledAt = await host.tracker.vouchedAt(issue, config.tracker);
   if (labelledAt === null) {
     if (run === null) host.log.info(`${issue.id} is skipped: nobody with write access labelled it as it now reads.`);
     return run && { ...requestToResume(run), authority };
@@ -231,7 +249,12 @@ async function requestFor(host: GitHubHost, issue: Issue, run: Run | null, confi
  * A request for each labelled issue, under the rule that a label event meets: a writer applied the label, and the text
  * is what a trusted person saw or wrote. An edit by anyone else leaves a run on the text that was pinned for it.
  */
-export async function readyRequests(host: GitHubHost, labelled: Issue[], config: Config, authority: Authority) {
+export async function readyRequests(
+  host: Pick<Host, "store" | "tracker" | "log">,
+  labelled: Issue[],
+  config: Config,
+  authority: Authority,
+) {
   const view = await host.store.read();
   const ready: { request: Request; run: Run | null }[] = [];
   for (const issue of labelled) {

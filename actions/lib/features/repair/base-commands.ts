@@ -1,12 +1,16 @@
 import { repairerAgent } from "../../agent/definition.js";
 import { Failure } from "../../base/failure.js";
+import { Memo } from "../../base/once.js";
 import { configFor } from "../../config/projects.js";
-import { setupIsProven } from "../../evidence/base-results.js";
-import { baseCi } from "../../evidence/checks.js";
+import type { Config } from "../../config/schema.js";
+import type { Checks } from "../../evidence/checks.js";
 import { configLines } from "../../report/ci.js";
 import { isProposed, sourceText } from "../../run/check-commands.js";
-import { converse } from "../../runtime/agent-runner.js";
-import type { Job } from "../../runtime/run-writer.js";
+import type { Run } from "../../run/schema.js";
+import type { AgentRunner } from "../../runtime/agent-runner.js";
+import type { Host } from "../../runtime/host.js";
+import type { JobWorkspaces } from "../../runtime/job-workspaces.js";
+import type { RunWriter } from "../../runtime/run-writer.js";
 import { inferCommands } from "../../workspace/commands/infer.js";
 import { Project } from "../../workspace/project.js";
 import { SetupFailure } from "../../workspace/setup/base-setup.js";
@@ -14,63 +18,90 @@ import { repairCommands } from "./proposals.js";
 import { recallRepair, rememberRepair, settleCommands, type Search } from "./settle.js";
 import { failureOf, type Trial } from "./trial.js";
 
-async function setUp(job: Job): Promise<void> {
-  if (!(await setupIsProven(job))) await (await job.workspaces()).setUp();
+export interface BaseCommandParts extends Pick<Host, "repo" | "machine" | "store" | "log"> {
+  config: Config;
+  writer: RunWriter;
+  workspaces: JobWorkspaces;
+  checks: Checks;
+  agents: AgentRunner;
 }
 
-async function searchOf(job: Job): Promise<Search> {
-  const { host } = job;
-  const { base_commit: base } = job.run;
-  const config = configFor(job.config, job.run);
-  const { project, candidates } = await job.once(JSON.stringify(["inferred", config.setup, config.ci]), async () => {
-    const project = await Project.at(host.git, base);
-    return { project, candidates: await inferCommands(project, config, host.env) };
-  });
-  const search: Search = {
-    ...{ config, project, candidates, log: host.log },
-    async measure(commands, script) {
-      job.commands = commands;
-      if (script !== null) return baseCi(job, base, script);
-      await setUp(job);
-      return null;
-    },
-    recall: async (key) => recallRepair(await host.store.lastSeen(), key),
-    remember: (key, found) => job.claim.defer((_, draft) => rememberRepair(draft, key, found)),
-    repair: (failed, inferred) =>
-      repairCommands(search, failed, inferred, async (talk) => {
-        job.commands = failed.setupFailure ? { ...failed.commands, setup: null, ci: null } : failed.commands;
-        const worktree = await (await job.workspaces()).working(base);
-        const own = { definition: await repairerAgent(host.packageRoot, config), briefing: [], extraTools: [] };
-        return converse(job, { role: "planner", purpose: "repair", commit: base, worktree, own }, talk);
-      }),
-  };
-  return search;
+/** Finds the setup and CI commands that work on a run's base, and has the job's workspaces use them. */
+export class BaseCommands {
+  // By config, since the analysis may find that the run needs no commands.
+  private readonly searches = new Memo<Search>();
+  private readonly settled = new Memo<Trial>();
+
+  constructor(private readonly parts: BaseCommandParts) {}
+
+  /** Finds out before the analyst is paid whether the base can be set up. CI waits until the issue is known to need it. */
+  async requireSetup(): Promise<void> {
+    [this.parts.workspaces.commands] = (await this.search()).candidates;
+    await this.setUp().catch(async (error: unknown) => {
+      if (!(error instanceof SetupFailure)) throw error;
+      await this.settle();
+    });
+  }
+
+  /** The commands that the run goes on with, and how they went on its base. It stops the run if none can be set up. */
+  async settle(): Promise<Trial> {
+    const trial = await this.settled.get(this.configKey(), async () => {
+      const found = await settleCommands(await this.search());
+      if (isProposed(found.commands))
+        this.parts.writer.say(`a model proposed these commands, and they work:\n${configLines(found.commands)}`);
+      return found;
+    });
+    if (trial.setupFailure) throw trial.setupFailure;
+    this.parts.workspaces.commands = trial.commands;
+    return trial;
+  }
+
+  private configKey(): string {
+    const { setup, ci } = configFor(this.parts.config, this.parts.writer.run);
+    return JSON.stringify([setup.command, ci.command]);
+  }
+
+  private async setUp(): Promise<void> {
+    const { checks, workspaces } = this.parts;
+    if (!(await checks.baseResults.provesSetup())) await (await workspaces.on()).setUp();
+  }
+
+  private search(): Promise<Search> {
+    return this.searches.get(this.configKey(), async () => {
+      const { repo, machine, store, log, writer, workspaces, checks, agents } = this.parts;
+      const base = writer.run.base_commit;
+      const config = configFor(this.parts.config, writer.run);
+      const project = await Project.at(repo.git, base);
+      const search: Search = {
+        config,
+        project,
+        log,
+        candidates: await inferCommands(project, config, machine.env),
+        measure: async (commands, script) => {
+          workspaces.commands = commands;
+          if (script !== null) return checks.runBaseCi(base, script);
+          await this.setUp();
+          return null;
+        },
+        recall: async (key) => recallRepair(await store.lastSeen(), key),
+        remember: (key, found) => writer.withNextSave((_, draft) => rememberRepair(draft, key, found)),
+        repair: (failed, inferred) =>
+          repairCommands(search, failed, inferred, async (talk) => {
+            workspaces.commands = failed.setupFailure ? { ...failed.commands, setup: null, ci: null } : failed.commands;
+            const worktree = await (await workspaces.on()).working(base);
+            const definition = await repairerAgent(machine.packageRoot, config);
+            // The briefing is about the issue, which this agent must not see.
+            return agents.converse({ role: "planner", purpose: "repair", commit: base }, worktree, (context) =>
+              talk({ ...context, definition, briefing: [], extraTools: [] }),
+            );
+          }),
+      };
+      return search;
+    });
+  }
 }
 
-/** The commands that the run goes on with, and how they went on its base. It stops the run if none can be set up. */
-export async function baseCommands(job: Job): Promise<Trial> {
-  const { setup, ci } = configFor(job.config, job.run);
-  const trial = await job.once(JSON.stringify(["commands", setup.command, ci.command]), async () => {
-    const found = await settleCommands(await searchOf(job));
-    if (isProposed(found.commands))
-      job.say(`a model proposed these commands, and they work:\n${configLines(found.commands)}`);
-    return found;
-  });
-  if (trial.setupFailure) throw trial.setupFailure;
-  job.commands = trial.commands;
-  return trial;
-}
-
-/** Finds out before the analyst is paid whether the base can be set up. CI waits until the issue is known to need it. */
-export async function requireSetup(job: Job): Promise<void> {
-  [job.commands] = (await searchOf(job)).candidates;
-  await setUp(job).catch(async (error: unknown) => {
-    if (!(error instanceof SetupFailure)) throw error;
-    await baseCommands(job);
-  });
-}
-
-export function redBase({ run }: Job, trial: Trial): Failure {
+export function redBase(run: Run, trial: Trial): Failure {
   const source = trial.commands.sources.ci;
   const advice =
     source.kind === "config"

@@ -1,3 +1,4 @@
+import type { Git } from "../../git/git.js";
 import { document, table } from "../../report/document.js";
 import { cell, code, fenced, inline, logText } from "../../report/escape.js";
 import { openFindings } from "../../report/reviews.js";
@@ -7,7 +8,8 @@ import { keptReportPath, REPORT_FILE, workBranch } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import { headOf, succeed } from "../../run/transitions.js";
 import type { Host } from "../../runtime/host.js";
-import type { Job } from "../../runtime/run-writer.js";
+import type { RunWriter } from "../../runtime/run-writer.js";
+import type { Tracker } from "../../trackers/tracker.js";
 import type { ReportPart } from "./report.js";
 
 /** Leaves room in one comment for Harness's own words. */
@@ -50,25 +52,29 @@ export function researchComment(run: Run, parts: ReportPart[]): string {
   return document([`## Report: ${inline(run.title)}`, findingsText(parts), "---", checked, openFindings(run)]);
 }
 
-export async function reportIn({ host }: Job, commit: string): Promise<string | null> {
-  return (await host.git.readFile(commit, REPORT_FILE))?.toString() ?? null;
+export async function reportIn(git: Git, commit: string): Promise<string | null> {
+  return (await git.readFile(commit, REPORT_FILE))?.toString() ?? null;
 }
 
-async function post({ host: { github }, run, claim }: Job, markdown: string): Promise<string | null> {
-  if (github === null || run.issue_number === null) return null;
+async function post(tracker: Tracker, { run, claim }: RunWriter, markdown: string): Promise<string | null> {
+  const discussion = tracker.discussion(run.issue_id);
+  if (discussion === null) return null;
   await claim.confirm();
-  const id = await github.putComment({ issueNumber: run.issue_number, name: "report", markdown });
-  return `${run.issue_url}#issuecomment-${id}`;
+  return `${run.issue_url}#issuecomment-${await discussion.put({ name: "report", markdown })}`;
 }
 
 /** Ends a RESEARCH run. Its quotations were found before the review of this very commit, and are not sought again. */
-export async function deliverReport(job: Job): Promise<void> {
-  const { secrets } = job.host;
+export async function deliverReport({
+  repo,
+  tracker,
+  secrets,
+  writer,
+}: Pick<Host, "repo" | "tracker" | "secrets"> & { writer: RunWriter }): Promise<void> {
   const { reportParts } = await import("./report.js");
-  const parts = reportParts(secrets.redact((await reportIn(job, headOf(job.run))) ?? ""));
-  const markdown = researchComment(secrets.redactAll(job.run), parts);
-  const url = await post(job, markdown);
-  await job.release(
+  const parts = reportParts(secrets.redact((await reportIn(repo.git, headOf(writer.run))) ?? ""));
+  const markdown = researchComment(secrets.redactAll(writer.run), parts);
+  const url = await post(tracker, writer, markdown);
+  await writer.release(
     "succeed",
     (run) => {
       run.report_url = url;
@@ -82,7 +88,7 @@ export async function deliverReport(job: Job): Promise<void> {
 }
 
 /** A local issue's report, for a terminal. Empty for any other run. */
-export async function keptReportOf({ store }: Host, run: Run): Promise<string> {
+export async function keptReportOf({ store }: Pick<Host, "store">, run: Run): Promise<string> {
   if (run.status !== "succeeded" || run.issue_number !== null || typeOf(run) !== "RESEARCH") return "";
   const report = await (await store.read()).file(keptReportPath(run.issue_id));
   return report === null ? "" : `${logText(report.toString())}\n`;

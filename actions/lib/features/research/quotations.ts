@@ -4,11 +4,15 @@ import { QUOTATION_FORM } from "../../agent/roles/issue-types.js";
 import { fetchText } from "../../agent/tools/fetch.js";
 import { messageOf } from "../../base/failure.js";
 import { clip } from "../../base/text.js";
-import { mcpTools } from "../../pipeline/briefing.js";
+import type { Config } from "../../config/schema.js";
+import type { Git } from "../../git/git.js";
 import { REPORT_FILE } from "../../run/names.js";
-import type { Job } from "../../runtime/run-writer.js";
+import type { Run } from "../../run/schema.js";
+import type { Repository } from "../../runtime/host.js";
+import type { McpServers } from "../../runtime/mcp-servers.js";
+import type { RunWriter } from "../../runtime/run-writer.js";
 import { findingsText, LONGEST_FINDINGS } from "./deliver.js";
-import { reportParts, type Quotation, type Source } from "./report.js";
+import { reportParts, type CitedSource, type Quotation } from "./report.js";
 
 const MCP_CALL = /^mcp:\s*([^\s{]+)\s*(\{.*\})?$/i;
 const LINES = /(?::L?\d+(?:[-–:]L?\d+)?|#L\d+(?:-L?\d+)?|,?\s+\(?lines? \d+(?:\s*[-–]\s*\d+)?\)?)$/i;
@@ -26,7 +30,7 @@ function argumentsIn(json: string): Record<string, unknown> | null {
 }
 
 /** What a `Source:` line names. Null for an MCP call whose arguments are not JSON. */
-export function sourceOf(written: string): Source | null {
+export function sourceOf(written: string): CitedSource | null {
   const text = unwrapped(written);
   if (/^https?:\/\//i.test(text)) return { kind: "page", url: text };
   if (!/^mcp:/i.test(text)) return { kind: "file", path: unwrapped(text.replace(LINES, "")).replace(/^\.?\//, "") };
@@ -41,13 +45,13 @@ function plain(text: string): string {
 }
 
 /** An outside source may be HTML or JSON, and may be quoted as a person would read it. */
-function readings(text: string, kind: Source["kind"]): string[] {
+function readings(text: string, kind: CitedSource["kind"]): string[] {
   if (kind === "file") return [text];
   const unescaped = text.replace(JSON_ESCAPE, (escape) => String(JSON.parse(`"${escape}"`)));
   return [text, unescaped, ...["", " "].map((gap) => decodeHTML(text.replace(UNSEEN, gap)))];
 }
 
-export function holdsPassage(text: string, passage: string, kind: Source["kind"]): boolean {
+export function holdsPassage(text: string, passage: string, kind: CitedSource["kind"]): boolean {
   const wanted = plain(passage);
   const spellings = [wanted, wanted.replace(/^"(.+)"$/, "$1")];
   return readings(text, kind)
@@ -55,40 +59,48 @@ export function holdsPassage(text: string, passage: string, kind: Source["kind"]
     .some((reading) => spellings.some((one) => reading.includes(one)));
 }
 
+/** What it takes to read the sources that a report cites. */
+export interface SourceParts {
+  repo: Repository;
+  config: Config;
+  writer: RunWriter;
+  mcp: McpServers;
+}
+
 /** From the base, so that a report cannot be its own source. */
-async function fileText({ host, run }: Job, path: string): Promise<string> {
-  const bytes = await host.git.readFile(run.base_commit, path);
+async function fileText(git: Git, run: Run, path: string): Promise<string> {
+  const bytes = await git.readFile(run.base_commit, path);
   if (bytes === null) throw new Error(`The repository has no file ${path}. Give its path from the root.`);
   return new TextDecoder().decode(bytes);
 }
 
-function pageText({ config, signal }: Job, url: string): Promise<string> {
+function pageText(config: Config, signal: AbortSignal, url: string): Promise<string> {
   const { hosts } = config.fetch;
   if (hosts.length === 0) throw new Error("No host is listed in fetch.hosts. Cite the repository's files.");
   return fetchText(url, { fetchHosts: hosts, commandTimeoutMs: config.agents.executor.command_timeout_ms, signal });
 }
 
 /** Only a call that the executor may make itself is made for it. */
-async function callText(job: Job, name: string, args: unknown): Promise<string> {
-  const tools = await mcpTools(job, "executor");
+async function callText(mcp: McpServers, name: string, args: unknown): Promise<string> {
+  const tools = await mcp.toolsFor("executor");
   const tool = tools.find((one) => one.name === name);
   if (tool) return tool.run(tool.schema.parse(args));
   throw new Error(`${name} is not among your MCP tools: ${tools.map((one) => one.name).join(", ") || "none"}.`);
 }
 
-async function textOf(job: Job, source: Source): Promise<string> {
-  if (source.kind === "file") return fileText(job, source.path);
-  const reading = source.kind === "page" ? pageText(job, source.url) : callText(job, source.tool, source.args);
-  return job.heartbeat.during(reading);
+async function textOf({ repo, config, writer, mcp }: SourceParts, source: CitedSource): Promise<string> {
+  if (source.kind === "file") return fileText(repo.git, writer.run, source.path);
+  const reading =
+    source.kind === "page" ? pageText(config, writer.signal, source.url) : callText(mcp, source.tool, source.args);
+  return writer.heartbeat.during(reading);
 }
 
-/** A source that was read is not read again in this job. One that failed is, by the next reader. */
-export async function sourceReader(job: Job): Promise<SourceReader> {
-  const known = await job.once("sources", () => Promise.resolve(new Map<string, string>()));
+/** `known` keeps each source that was read, for later readers. One that failed is tried again by the next. */
+export function sourceReader(parts: SourceParts, known: Map<string, string>): SourceReader {
   const tried = new Map<string, Promise<string>>();
   return async (source) => {
     const key = JSON.stringify(source);
-    const reading = tried.get(key) ?? Promise.resolve(known.get(key) ?? textOf(job, source));
+    const reading = tried.get(key) ?? Promise.resolve(known.get(key) ?? textOf(parts, source));
     tried.set(key, reading);
     known.set(key, await reading);
     return reading;
@@ -106,7 +118,7 @@ const TOO_DEEP = /^(?:[ \t]*(?:>|(?:[-+*]|\d{1,9}[.)])[ \t])){30}/m;
 const FORM = `Write each quotation like this:\n\n${QUOTATION_FORM}`;
 
 /** Gives a source's text, or throws an error that says why it cannot. */
-export type SourceReader = (source: Source) => Promise<string>;
+export type SourceReader = (source: CitedSource) => Promise<string>;
 
 async function faultOf({ passage, source: written }: Quotation, read: SourceReader): Promise<string | null> {
   if (written === null) return "It names no source. End it with a line `> Source: ...`, or make it plain text.";

@@ -1,7 +1,7 @@
 import type { Blockquote, List, Nodes, Paragraph, RootContent } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 
-export type Source =
+export type CitedSource =
   | { kind: "file"; path: string }
   | { kind: "page"; url: string }
   | { kind: "mcp"; tool: string; args: Record<string, unknown> };

@@ -6,12 +6,12 @@ import { awaitsDispatch, CANCELLED_BY_A_PERSON } from "../../run/slots.js";
 import { cancel, isAtWork, recordFailure, type RetryLimits } from "../../run/transitions.js";
 import type { Host } from "../../runtime/host.js";
 import { stateOf, type OwnerState } from "../../runtime/liveness.js";
-import { cancelWorkflowRun, revoke } from "../queue/amend.js";
+import { revoke, tryCancelWorkflowRun } from "../queue/amend.js";
 
-export type StallVerdict = "healthy" | "abandoned" | "silent" | "cancelled";
+export type RunHealth = "healthy" | "abandoned" | "silent" | "cancelled";
 
 /** Progress renews a lease, so one that has run out has seen none for `stall_timeout_ms`. */
-function stallVerdict(lease: Lease | null, owner: OwnerState, now: Date): StallVerdict {
+function leaseHealth(lease: Lease | null, owner: OwnerState, now: Date): RunHealth {
   if (owner === "cancelled") return "cancelled";
   if (lease === null || owner === "ended") return "abandoned";
   if (owner === "queued") return "healthy";
@@ -25,14 +25,14 @@ export function answerableFor(run: Run): Owner | null {
 }
 
 /** Between two workflow runs nothing can stall, but a person can still cancel the one that has let go. */
-export function verdictOn(run: Run, owner: OwnerState, now: Date): StallVerdict {
-  if (isAtWork(run.status)) return stallVerdict(run.lease, owner, now);
+export function healthOf(run: Run, owner: OwnerState, now: Date): RunHealth {
+  if (isAtWork(run.status)) return leaseHealth(run.lease, owner, now);
   return awaitsDispatch(run) && owner === "cancelled" ? "cancelled" : "healthy";
 }
 
 export function recordStall(
   run: Run,
-  verdict: Exclude<StallVerdict, "healthy">,
+  verdict: Exclude<RunHealth, "healthy">,
   limits: RetryLimits & { stall_timeout_ms: number },
   now: Date,
 ): void {
@@ -43,13 +43,17 @@ export function recordStall(
 }
 
 /** The second try: what an earlier sweep asked to cancel and is still going is forced. */
-async function forceCancels(host: Host, runIds: number[], runs: Run[]): Promise<void> {
+async function forceCancels(
+  host: Pick<Host, "store" | "github" | "log">,
+  runIds: number[],
+  runs: Run[],
+): Promise<void> {
   if (runIds.length === 0) return;
   for (const run_id of runIds) {
     // A re-run keeps its workflow run's id, and may hold a lease by right.
     if (runs.some(({ lease }) => lease?.owner.kind === "workflow" && lease.owner.run_id === run_id)) continue;
     const state = await stateOf(host, { kind: "workflow", run_id, attempt: 1 });
-    if (state !== "ended" && state !== "cancelled") await cancelWorkflowRun(host, run_id, true);
+    if (state !== "ended" && state !== "cancelled") await tryCancelWorkflowRun(host, run_id, true);
   }
   await host.store.write("Forget cancelled workflow runs", (draft) => {
     draft.queue.cancelling = draft.queue.cancelling.filter((id) => !runIds.includes(id));
@@ -59,7 +63,7 @@ async function forceCancels(host: Host, runIds: number[], runs: Run[]): Promise<
 
 async function examine(host: Host, seen: Run, config: Config): Promise<Run | null> {
   const owner = answerableFor(seen);
-  const verdict = verdictOn(seen, owner ? await stateOf(host, owner) : "unknown", new Date());
+  const verdict = healthOf(seen, owner ? await stateOf(host, owner) : "unknown", new Date());
   if (verdict === "healthy") return null;
 
   const limits = { ...retryLimits(config), stall_timeout_ms: config.server.stall_timeout_ms };

@@ -7,7 +7,7 @@ import { runIdOfWorkBranch, WORK_PREFIX } from "../../run/names.js";
 import { chooseProbe, dueRuns, holdOn } from "../../run/queue.js";
 import type { Run } from "../../run/schema.js";
 import { enqueue } from "../../run/transitions.js";
-import type { GitHubHost, Host } from "../../runtime/host.js";
+import type { Host } from "../../runtime/host.js";
 import { showRun } from "../../runtime/progress.js";
 import type { Settings } from "../../runtime/settings.js";
 import { archiveOldRuns } from "../../state/archive.js";
@@ -15,19 +15,19 @@ import type { StateDraft } from "../../state/draft.js";
 import { followPulls, type Followed } from "../follow-up/watch.js";
 import { sendUnsent } from "../memory/journal.js";
 import { ageLocalSnapshots, ageSnapshots, packMemory } from "../memory/storage.js";
-import { withdraw, withdrawalOf } from "../queue/amend.js";
+import { withdraw } from "../queue/amend.js";
 import { dispatchDue, waitForRetries } from "../queue/dispatch.js";
 import { admissionOf, admitToQueue, readyRequests } from "../queue/requests.js";
 
 /** Does what the events that never arrived would have done: it cancels withdrawn runs, and queues labelled issues. */
-export async function catchUp(
-  host: GitHubHost,
+export async function handleMissedEvents(
+  host: Host,
   settings: Settings,
 ): Promise<{ cancelled: string[]; picked_up: string[] }> {
   const { config } = settings;
-  const { labels, active_states } = config.tracker.github;
+
   const view = await host.store.read();
-  const labelled = await host.github.labelled(labels, active_states);
+  const { issues: labelled } = await host.tracker.ready(config.tracker);
 
   const cancelled: string[] = [];
   for (const { issue_id: id } of (await view.queue()).runs) {
@@ -35,7 +35,7 @@ export async function catchUp(
     if (!run || run.issue_number === null) continue;
     // People take the label off an issue that has its pull request, and a follow-up does not need it.
     const needsLabel = run.trigger === "label" && run.follow.current === null;
-    const cause = withdrawalOf(await host.github.issue(run.issue_number), needsLabel, config);
+    const cause = await host.tracker.whyWithdrawn(id, config.tracker, { needsLabel });
     if (cause !== null && (await withdraw(host, id, cause))) cancelled.push(id);
   }
 
@@ -68,17 +68,17 @@ export async function restateHolds(host: Host, config: Config): Promise<void> {
 }
 
 /** As the probe, a run that this sweep cannot start would keep the whole queue paused. */
-async function unstartableRuns(host: Host, draft: StateDraft, now: Date): Promise<string[]> {
+async function unstartableRuns(host: Pick<Host, "worker">, draft: StateDraft, now: Date): Promise<string[]> {
   const ids: string[] = [];
   for (const { issue_id: id } of dueRuns(draft.queue, now)) {
     const run = await draft.view.readableRun(id);
-    if (run === null || (run.issue_number === null && host.workflow !== null)) ids.push(id);
+    if (run === null || (run.issue_number === null && host.worker.workflow !== null)) ids.push(id);
   }
   return ids;
 }
 
 /** The upkeep of the queue and the snapshots, in one write, and in none when there is nothing to do. Returns the runs archived. */
-export function tendQueue(host: Host): Promise<string[]> {
+export function tendQueue(host: Pick<Host, "worker" | "store">): Promise<string[]> {
   return host.store.write("Sweep", async (draft) => {
     const now = new Date();
     const archived = await archiveOldRuns(draft, now);
@@ -90,18 +90,21 @@ export function tendQueue(host: Host): Promise<string[]> {
 }
 
 /** The part of memory's upkeep that is outside the state branch. With no config, no record is sent. */
-export async function tendMemory(host: Host, config: Config | null): Promise<void> {
+export async function tendMemory(
+  host: Pick<Host, "machine" | "store" | "tracker" | "log">,
+  config: Config | null,
+): Promise<void> {
   if (config) await sendUnsent(host, config);
-  if (host.home === null) return;
-  await ageLocalSnapshots(host.home.own, new Date()).catch((error: unknown) =>
+  if (host.machine.home === null) return;
+  await ageLocalSnapshots(host.machine.home.own, new Date()).catch((error: unknown) =>
     host.log.warn(`The local snapshots are left as they are. ${messageOf(error)}`),
   );
 }
 
 /** Work is kept until its run has succeeded or is archived. */
-export async function removeOrphanBranches(host: Host): Promise<string[]> {
+export async function removeOrphanBranches(host: Pick<Host, "repo" | "store" | "log">): Promise<string[]> {
   // Listed before state is read, and deleted only at the tip that was listed, so a run that starts meanwhile is safe.
-  const branches = await host.branches.list(WORK_PREFIX);
+  const branches = await host.repo.branches.list(WORK_PREFIX);
   if (branches.length === 0) return [];
   const view = await host.store.read();
   const removed: string[] = [];
@@ -110,7 +113,7 @@ export async function removeOrphanBranches(host: Host): Promise<string[]> {
     try {
       const run = id === null ? null : await view.run(id);
       const isOrphan = id !== null && (run === null || (run.status === "succeeded" && !keepsFailedFix(run)));
-      if (isOrphan && (await host.branches.move([{ branch, from: tip, to: null }])).outcome === "moved")
+      if (isOrphan && (await host.repo.branches.move([{ branch, from: tip, to: null }])).outcome === "moved")
         removed.push(branch);
     } catch (error) {
       host.log.warn(`${branch} is left as it is. ${messageOf(error)}`);
@@ -136,7 +139,7 @@ export async function sweepRetries(
   const { github } = host;
   let caught = { cancelled: [] as string[], picked_up: [] as string[] };
   try {
-    if (github && readsIssues) caught = await catchUp({ ...host, github }, settings);
+    if (github && readsIssues) caught = await handleMissedEvents(host, settings);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     host.log.warn(`The issues were not checked for missed events. ${error.message}`);
@@ -144,7 +147,7 @@ export async function sweepRetries(
   const followed = github
     ? await followPulls({ ...host, github }, readsIssues ? settings : null)
     : { followed_up: [], merged: [], closed: [] };
-  if (host.workflow !== null) await waitForRetries(host, (await (await host.store.lastSeen()).queue()).runs);
+  if (host.worker.workflow !== null) await waitForRetries(host, (await (await host.store.lastSeen()).queue()).runs);
   const archived = await tendQueue(host);
   await tendMemory(host, readsIssues ? settings.config : null);
   const dispatched = await dispatchDue(host, settings.config);

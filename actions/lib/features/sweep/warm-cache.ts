@@ -18,7 +18,11 @@ const OUTCOMES = {
 };
 
 /** One config for each setup that a run can have. A default project leaves no run to the top-level one. */
-async function configsToWarm({ git, env }: Host, config: Config, baseCommit: string): Promise<[Config, Commands][]> {
+async function configsToWarm(
+  { repo: { git }, machine: { env } }: Pick<Host, "repo" | "machine">,
+  config: Config,
+  baseCommit: string,
+): Promise<[Config, Commands][]> {
   const routes = config.projects.some((project) => project.default) ? config.projects : [null, ...config.projects];
   const bySetup = new Map<string, [Config, Commands]>();
   for (const own of routes.map((project) => withCommands(config, project))) {
@@ -29,14 +33,19 @@ async function configsToWarm({ git, env }: Host, config: Config, baseCommit: str
 }
 
 async function warm(
-  host: Host,
+  host: Pick<Host, "repo" | "machine" | "log" | "secrets" | "signal">,
   sandbox: Sandbox,
   [config, commands]: [Config, Commands],
   baseCommit: string,
 ): Promise<void> {
-  const { git, cache, signal, log, env } = host;
+  const {
+    repo: { git },
+    machine: { cache, env },
+    signal,
+    log,
+  } = host;
   const setupSecrets = () => requireSetupSecrets(host, config);
-  const root = await host.scratchDir(config);
+  const root = await host.machine.scratchDir(config);
   const workspaces = new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log, env, setupSecrets });
   try {
     log.info(OUTCOMES[await workspaces.use(commands).warm()]);
@@ -47,9 +56,9 @@ async function warm(
 }
 
 /** Sets up the untouched base and saves its dependencies, which a run that a label started is not allowed to do. */
-export async function warmCache(host: Host): Promise<void> {
-  const settings = await currentSettings(host);
-  const { base_commit: baseCommit } = await pinsFor(host, settings);
+export async function warmCache(host: Pick<Host, "repo" | "machine" | "log" | "secrets" | "signal">): Promise<void> {
+  const settings = await currentSettings(host.repo);
+  const { base_commit: baseCommit } = await pinsFor(host.repo, settings);
   const configs = await configsToWarm(host, settings.config, baseCommit);
   if (configs.length === 0) return host.log.info(OUTCOMES.nothing);
   addNamedSecrets(host, settings.config);

@@ -5,14 +5,13 @@ import { exportVariable, getInput } from "@actions/core";
 import { Failure, messageOf } from "../../base/failure.js";
 import { once } from "../../base/once.js";
 import type { Secrets } from "../../base/secrets.js";
-import { openScratch, repoUrlOf, type Scratch } from "../../git/remote-branches.js";
 import { actionsLog } from "../../report/actions-log.js";
 import type { Log } from "../../report/log.js";
 import type { Owner } from "../../run/schema.js";
 import type { Connection } from "../../trackers/github/api.js";
 import { actionsCache } from "../../workspace/setup/actions-cache.js";
 import { abortOnSignals, Interruption } from "../errors.js";
-import { onGitHubWith } from "../github.js";
+import { onGitHub } from "../github.js";
 import { sandboxOpener, signingKeyOf, type GitHubHost } from "../host.js";
 import { ownFolder } from "../own-folder.js";
 import { secretsIn, withBundledSecrets } from "../secret-variables.js";
@@ -71,49 +70,44 @@ function publishToken(connection: Connection, secrets: Secrets): (() => Promise<
   return async () => (await tokens())();
 }
 
-interface Basics {
-  packageRoot: string;
-  /** A folder of this process's own. */
-  root: string;
-  scratch: Scratch;
-  log: Log;
-  secrets: Secrets;
-}
-
-export function runnerHost({ packageRoot, root, scratch, log, secrets }: Basics): GitHubHost {
+/** `root` is a folder of this process's own. */
+async function actionHost(packageRoot: string, root: string, log: Log, secrets: Secrets): Promise<GitHubHost> {
   const { env } = process;
   const token = jobToken();
-  const warn = (text: string) => log.warn(text);
-  const connection = { apiUrl: variable("GITHUB_API_URL"), repo: variable("GITHUB_REPOSITORY"), token, warn };
   const serverUrl = variable("GITHUB_SERVER_URL");
-  const place = { ...connection, serverUrl, secrets, publishToken: publishToken(connection, secrets) };
-  const { repoUrl, ...repository } = onGitHubWith(scratch, place);
+  const warn = (text: string) => log.warn(text);
+  const connection = { repo: variable("GITHUB_REPOSITORY"), apiUrl: variable("GITHUB_API_URL"), token, warn };
+  const parts = await onGitHub({
+    ...connection,
+    serverUrl,
+    secrets,
+    publishToken: publishToken(connection, secrets),
+    dir: join(root, "git"),
+    own: { configFile: null, signingKey: signingKeyOf(secrets, getInput("signing-key"), root) },
+  });
   const owner = workflowOwner();
   const hidden = [root, env.RUNNER_TEMP, env.GITHUB_WORKSPACE].filter((folder): folder is string => Boolean(folder));
   return {
-    ...repository,
-    packageRoot,
-    env: withBundledSecrets(env, secrets, log),
+    ...parts,
+    machine: {
+      env: withBundledSecrets(env, secrets, log),
+      packageRoot,
+      home: null,
+      cache: actionsCache(),
+      scratchDir: () => mkdtemp(join(root, "work-")),
+      sandbox: sandboxOpener({ env, hidden, install: true }),
+    },
+    worker: {
+      owner,
+      // In a called workflow too, GITHUB_WORKFLOW_REF names the caller's file.
+      workflow:
+        getInput("workflow") || (/\/([^/@]+\.ya?ml)@/.exec(env.GITHUB_WORKFLOW_REF ?? "")?.[1] ?? "harness.yml"),
+      url: `${parts.repo.url}/actions/runs/${owner.run_id}`,
+    },
     log,
     secrets,
     signal: stopSignal(),
-    owner,
-    signingKey: signingKeyOf(secrets, getInput("signing-key"), root),
-    configFile: null,
-    home: null,
-    // In a called workflow too, this names the caller's file.
-    workflow: getInput("workflow") || (/\/([^/@]+\.ya?ml)@/.exec(env.GITHUB_WORKFLOW_REF ?? "")?.[1] ?? "harness.yml"),
-    links: { repoUrl, runUrl: `${repoUrl}/actions/runs/${owner.run_id}` },
-    scratchDir: () => mkdtemp(join(root, "work-")),
-    sandbox: sandboxOpener({ env, hidden, install: true }),
-    cache: actionsCache(),
   };
-}
-
-export async function scratchIn(root: string, name: string): Promise<Scratch> {
-  const token = jobToken();
-  const url = `${repoUrlOf(variable("GITHUB_SERVER_URL"), variable("GITHUB_REPOSITORY"))}.git`;
-  return openScratch(join(root, name), { url, token });
 }
 
 /** What every action does around its own step: it makes the host, reports a failure and cleans up. */
@@ -125,7 +119,7 @@ export async function runAction(
   const log = actionsLog(secrets);
   const root = await ownFolder(process.env.RUNNER_TEMP || tmpdir());
   try {
-    await step(runnerHost({ packageRoot, root, scratch: await scratchIn(root, "git"), log, secrets }), root);
+    await step(await actionHost(packageRoot, root, log, secrets), root);
   } catch (error) {
     log.error(messageOf(error));
     if (error instanceof Error && !(error instanceof Failure)) log.detail("Stack", String(error.stack));

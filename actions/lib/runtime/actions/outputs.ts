@@ -4,10 +4,10 @@ import { howToGoOn, standing } from "../../report/wording.js";
 import { isHeldBy } from "../../run/lease.js";
 import type { Run } from "../../run/schema.js";
 import { awaitsCommand } from "../../run/transitions.js";
-import type { Host } from "../host.js";
+import { linksOf, type Host } from "../host.js";
 
-export function setRunOutputs(host: Host, run: Run | null): void {
-  const held = run !== null && isHeldBy(run.lease, host.owner);
+export function setRunOutputs(host: Pick<Host, "worker">, run: Run | null): void {
+  const held = run !== null && isHeldBy(run.lease, host.worker.owner);
   setOutput("issue", String(run?.issue_number ?? ""));
   setOutput("run-id", run?.issue_id ?? "");
   setOutput("status", run?.status ?? "");
@@ -19,9 +19,9 @@ export function setRunOutputs(host: Host, run: Run | null): void {
 }
 
 /** Writes the job summary, and fails the job when its work left the run failed or in need of mending. */
-export async function reportWork(host: Host, run: Run): Promise<void> {
+export async function reportWork(host: Pick<Host, "repo" | "worker" | "log" | "secrets">, run: Run): Promise<void> {
   if (process.env.GITHUB_STEP_SUMMARY)
-    await summary.addRaw(jobSummary(host.secrets.redactAll(run), host.links)).write();
+    await summary.addRaw(jobSummary(host.secrets.redactAll(run), linksOf(host))).write();
   if (awaitsCommand(run)) return host.log.info(`${run.issue_id} is ${standing(run)}. ${howToGoOn(run)}`);
   if (!["failed", "retrying", "waiting"].includes(run.status)) return;
   host.log.error(`${run.issue_id} is ${run.status}. ${run.error}`);

@@ -6,14 +6,14 @@ import type { Config } from "../../config/schema.js";
 import { Git } from "../../git/git.js";
 
 /** The user's repository. Harness reads it and adds branches to it, and leaves its files, index and HEAD alone. */
-export interface Checkout {
+export interface UserCheckout {
   dir: string;
   git: Git;
   /** The git directory that all of its worktrees share. */
   commonDir: string;
 }
 
-export async function findCheckout(cwd: string): Promise<Checkout> {
+export async function findCheckout(cwd: string): Promise<UserCheckout> {
   try {
     const { stdout } = await promisify(execFile)(
       "git",
@@ -39,7 +39,7 @@ async function symbolicRef(git: Git, name: string, prefix: string): Promise<stri
 }
 
 /** The remote's default branch where git knows it, else a usual name, else the branch that is checked out. */
-export async function defaultBranchOf({ git }: Checkout): Promise<string> {
+export async function defaultBranchOf({ git }: UserCheckout): Promise<string> {
   const remoteHead = await symbolicRef(git, "refs/remotes/origin/HEAD", "refs/remotes/origin/");
   if (remoteHead !== null) return remoteHead;
   for (const name of ["main", "master", "trunk"]) {
@@ -51,7 +51,11 @@ export async function defaultBranchOf({ git }: Checkout): Promise<string> {
 }
 
 /** `main` means the local branch and `origin/main` the remote's; either stands in when the other is missing. */
-export async function baseTipOf({ git }: Checkout, branch: string, { git: settings }: Config): Promise<string | null> {
+export async function baseTipOf(
+  { git }: UserCheckout,
+  branch: string,
+  { git: settings }: Config,
+): Promise<string | null> {
   const [local, tracking] = await Promise.all([
     git.resolve(`refs/heads/${branch}`),
     git.resolve(`refs/remotes/${settings.remote}/${branch}`),
@@ -59,7 +63,7 @@ export async function baseTipOf({ git }: Checkout, branch: string, { git: settin
   return settings.base_branch === `${settings.remote}/${branch}` ? (tracking ?? local) : (local ?? tracking);
 }
 
-export async function remoteUrlOf({ git }: Checkout, remote: string): Promise<string | null> {
+export async function remoteUrlOf({ git }: UserCheckout, remote: string): Promise<string | null> {
   const { code, stdout } = await git.attempt(["remote", "get-url", "--", remote]);
   return code === 0 ? stdout.toString().trim() : null;
 }

@@ -6,28 +6,63 @@ import type { Config } from "../../config/schema.js";
 import { LocalBranches } from "../../git/local-branches.js";
 import type { RemoteBranches } from "../../git/remote-branches.js";
 import { dashboard } from "../../report/dashboard.js";
+import { githubRunId, issueNumberIn } from "../../run/names.js";
 import { StateStore } from "../../state/store.js";
+import { localTracker } from "../../trackers/local/tracker.js";
 import type { GitHubHost, Host } from "../host.js";
 import { baseTipOf, defaultBranchOf, remoteUrlOf } from "./checkout.js";
 import type { Terminal } from "./terminal.js";
 
-type RemoteHost = GitHubHost & { branches: RemoteBranches };
-
 const GITHUB = "https://github.com";
 
+type RemoteHost = GitHubHost & { repo: { branches: RemoteBranches } };
+
+/** A place other than the checkout that issues come from. */
+export interface IssueSource {
+  /** The run that a command-line argument names; null when it names none of this source's. */
+  runIdOf(target: string): string | null;
+  /** Null when the repository does not use this source. One that cannot be reached is a Failure. */
+  open(terminal: Terminal, config: Config): Promise<Host | null>;
+  /** What to say when an argument names this source and the repository does not use it. */
+  missing(target: string): string;
+}
+
+export const GITHUB_ISSUES = {
+  runIdOf(target) {
+    const number = issueNumberIn(target);
+    return number === null ? null : githubRunId(number);
+  },
+  open: githubHost,
+  missing: (target) =>
+    `Issue ${issueNumberIn(target)} needs a repository on GitHub. Add a remote, or set tracker.github.repo.`,
+} satisfies IssueSource;
+
+/** An argument that none of these knows is a local issue. */
+export const ISSUE_SOURCES: IssueSource[] = [GITHUB_ISSUES];
+
 /** A local issue gets local branches and a local state branch. */
-export function localHost({ checkout, shared }: Terminal): Host {
-  const branches = new LocalBranches(checkout.git);
+export function localHost({ checkout, machine, worker, log, secrets, signal, configFile, signingKey }: Terminal): Host {
+  const { git } = checkout;
+  const branches = new LocalBranches(git);
   return {
-    ...shared,
-    git: checkout.git,
-    branches,
-    store: new StateStore(checkout.git, branches, shared.secrets, (text) => shared.log.warn(text), dashboard),
-    defaultBranch: () => defaultBranchOf(checkout),
-    baseTip: (branch, config) => baseTipOf(checkout, branch, config),
+    repo: {
+      git,
+      branches,
+      url: null,
+      defaultBranch: () => defaultBranchOf(checkout),
+      baseTip: (branch, config) => baseTipOf(checkout, branch, config),
+      configFile,
+      publishing: () => Promise.resolve(null),
+      signingKey,
+    },
+    machine,
+    worker,
+    store: new StateStore(git, branches, secrets, (text) => log.warn(text), dashboard),
+    tracker: localTracker(checkout.dir),
     github: null,
-    publishing: () => Promise.resolve(null),
-    links: { repoUrl: null, runUrl: null },
+    log,
+    secrets,
+    signal,
   };
 }
 
@@ -45,8 +80,8 @@ async function tokenFor(serverUrl: string, env: NodeJS.ProcessEnv): Promise<stri
 }
 
 /** The checkout's repository on GitHub, or null when it has none. One that cannot be reached is a Failure. */
-export async function githubHost({ checkout, root, shared }: Terminal, config: Config): Promise<RemoteHost | null> {
-  const { env, secrets, log } = shared;
+export async function githubHost(terminal: Terminal, config: Config): Promise<RemoteHost | null> {
+  const { checkout, root, env, machine, worker, log, secrets, signal, configFile, signingKey } = terminal;
   const serverUrl = env.GITHUB_SERVER_URL || GITHUB;
   const repo = config.tracker.github.repo ?? repoIn(await remoteUrlOf(checkout, config.git.remote), serverUrl);
   if (repo === undefined) return null;
@@ -55,10 +90,19 @@ export async function githubHost({ checkout, root, shared }: Terminal, config: C
     throw new Failure("config", `The issues of ${repo} need a token. Set GITHUB_TOKEN, or run \`gh auth login\`.`);
   }
   const apiUrl = env.GITHUB_API_URL || (serverUrl === GITHUB ? "https://api.github.com" : `${serverUrl}/api/v3`);
-  const connection = { apiUrl, repo, token, warn: (text: string) => log.warn(text) };
-  const place = { ...connection, serverUrl, secrets, dir: join(root, "git"), publishToken: null };
   // Octokit is slow to load, and local issues do not need it.
   const { onGitHub } = await import("../github.js");
-  const { repoUrl, ...repository } = await onGitHub({ ...place, clones: [checkout.git.dir, checkout.commonDir] });
-  return { ...shared, ...repository, links: { repoUrl, runUrl: null } };
+  const parts = await onGitHub({
+    apiUrl,
+    repo,
+    token,
+    warn: (text) => log.warn(text),
+    serverUrl,
+    secrets,
+    publishToken: null,
+    dir: join(root, "git"),
+    clones: [checkout.git.dir, checkout.commonDir],
+    own: { configFile, signingKey },
+  });
+  return { ...parts, machine, worker, log, secrets, signal };
 }

@@ -2,27 +2,33 @@ import { mkdir, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Failure, messageOf } from "../../base/failure.js";
-import type { Secrets } from "../../base/secrets.js";
-import type { Log } from "../../report/log.js";
 import { terminalLog } from "../../report/terminal-log.js";
 import { abortOnSignals } from "../errors.js";
-import { sandboxOpener, signingKeyOf, type Host } from "../host.js";
+import { sandboxOpener, signingKeyOf, type Host, type Machine, type Repository } from "../host.js";
 import { processOwner } from "../liveness.js";
 import { ownFolder } from "../own-folder.js";
 import { secretsIn, withBundledSecrets } from "../secret-variables.js";
-import { findCheckout, type Checkout } from "./checkout.js";
+import { findCheckout, type UserCheckout } from "./checkout.js";
 
 export const EXIT = { succeeded: 0, unfinished: 1, usage: 2 } as const;
 
-/** What a command has wherever its issues live. */
-export interface Terminal {
-  checkout: Checkout;
+/** What a command has before it knows its repository. */
+export interface CliProcess
+  extends
+    Pick<Host, "worker" | "log" | "secrets" | "signal">,
+    Pick<Machine, "env" | "packageRoot">,
+    Pick<Repository, "configFile" | "signingKey"> {
   /** An empty folder of this process's own. */
   root: string;
-  shared: Omit<Host, "git" | "branches" | "store" | "defaultBranch" | "baseTip" | "github" | "publishing" | "links">;
 }
 
-async function readConfigFile(name: string): Promise<Host["configFile"]> {
+/** What a command has in a checkout, wherever its issues live. */
+export interface Terminal extends CliProcess {
+  checkout: UserCheckout;
+  machine: Machine;
+}
+
+async function readConfigFile(name: string): Promise<Repository["configFile"]> {
   try {
     return { name, bytes: await readFile(name) };
   } catch (error) {
@@ -30,38 +36,32 @@ async function readConfigFile(name: string): Promise<Host["configFile"]> {
   }
 }
 
-/** What a command has before it knows its repository. */
-export interface Basics {
-  root: string;
-  shared: Omit<Terminal["shared"], "home" | "scratchDir" | "sandbox">;
-}
-
-async function openBasics(
-  basics: { packageRoot: string; log: Log; secrets: Secrets },
-  root: string,
+async function openProcess(
+  given: Pick<CliProcess, "packageRoot" | "root" | "log" | "secrets">,
   configFile?: string,
-): Promise<Basics> {
+): Promise<CliProcess> {
+  const { root, log, secrets } = given;
   const controller = new AbortController();
   abortOnSignals(controller);
-  const { env } = process;
-  const shared: Basics["shared"] = {
-    ...basics,
-    env: withBundledSecrets(env, basics.secrets, basics.log),
-    signal: controller.signal,
-    owner: await processOwner(),
-    configFile: configFile === undefined ? null : await readConfigFile(configFile),
-    signingKey: signingKeyOf(basics.secrets, env.HARNESS_SIGNING_KEY, root),
-    workflow: null,
-    cache: null,
-  };
   await mkdir(join(root, "git"));
-  return { root, shared };
+  return {
+    ...given,
+    env: withBundledSecrets(process.env, secrets, log),
+    signal: controller.signal,
+    worker: { owner: await processOwner(), workflow: null, url: null },
+    configFile: configFile === undefined ? null : await readConfigFile(configFile),
+    signingKey: signingKeyOf(secrets, process.env.HARNESS_SIGNING_KEY, root),
+  };
 }
 
 /** `hidden` is what commands may not see, beside the checkout and Harness's own folder. */
-export function terminalAt(checkout: Checkout, { root, shared }: Basics, hidden: string[] = []): Terminal {
-  const place: Omit<Terminal["shared"], keyof Basics["shared"]> = {
+export function terminalAt(checkout: UserCheckout, cli: CliProcess, hidden: string[] = []): Terminal {
+  const { root, env, packageRoot } = cli;
+  const machine: Machine = {
+    env,
+    packageRoot,
     home: { checkout: checkout.dir, own: join(checkout.commonDir, "harness") },
+    cache: null,
     scratchDir: ({ git }) =>
       ownFolder(git.worktree_root ? resolve(checkout.dir, git.worktree_root) : join(root, "work")),
     sandbox: sandboxOpener({
@@ -70,20 +70,20 @@ export function terminalAt(checkout: Checkout, { root, shared }: Basics, hidden:
       install: false,
     }),
   };
-  return { checkout, root, shared: { ...shared, ...place } };
+  return { ...cli, checkout, machine };
 }
 
 /** What every command does around its own work: it reports a failure and cleans up. */
 export async function inProcess(
   packageRoot: string,
   options: { config?: string },
-  command: (basics: Basics) => Promise<number>,
+  command: (cli: CliProcess) => Promise<number>,
 ): Promise<void> {
   const secrets = secretsIn(process.env);
   const log = terminalLog(process.stderr, secrets);
   const root = await ownFolder(tmpdir());
   try {
-    process.exitCode = await command(await openBasics({ packageRoot, log, secrets }, root, options.config));
+    process.exitCode = await command(await openProcess({ packageRoot, root, log, secrets }, options.config));
   } catch (error) {
     log.error(error instanceof Error && !(error instanceof Failure) ? String(error.stack) : messageOf(error));
     const isUsage = error instanceof Failure && (error.code === "config" || error.code === "sandbox");
@@ -100,7 +100,5 @@ export function inTerminal(
   options: { config?: string },
   command: (terminal: Terminal) => Promise<number>,
 ): Promise<void> {
-  return inProcess(packageRoot, options, async (basics) =>
-    command(terminalAt(await findCheckout(process.cwd()), basics)),
-  );
+  return inProcess(packageRoot, options, async (cli) => command(terminalAt(await findCheckout(process.cwd()), cli)));
 }

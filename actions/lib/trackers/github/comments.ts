@@ -1,20 +1,9 @@
 import { clip } from "../../base/text.js";
+import type { Comment, NamedComment } from "../tracker.js";
 import { findOrMake, isTransient, LONGEST_BODY, PAGE_SIZE, SEND_ONCE, unlessGone, type Api } from "./api.js";
 import { writerCheck } from "./trust.js";
 
 const GITEA_ACTIONS_USER_ID = -2;
-
-export interface Comment {
-  id: number;
-  url: string;
-  /** Null for a deleted account. */
-  author: string | null;
-  /** An app wrote it, as a job's token does. */
-  byApp: boolean;
-  body: string;
-  createdAt: Date;
-  updatedAt: Date;
-}
 
 /** Oldest first. */
 export async function listComments({ octokit, repository }: Api, issueNumber: number): Promise<Comment[]> {
@@ -47,16 +36,13 @@ async function findMarked(api: Api, issueNumber: number, marker: string): Promis
   return ours;
 }
 
-export interface NamedComment {
+/** To GitHub, a pull request is an issue too. */
+export interface IssueComment extends NamedComment {
   issueNumber: number;
-  /** Harness's own word for the comment, such as `progress`. An issue has one comment of each name. */
-  name: string;
-  markdown: string;
-  knownId?: number | null;
 }
 
 /** Makes the comment, or edits the one that has its name, and returns its id. */
-export async function putComment(api: Api, { issueNumber, name, markdown, knownId }: NamedComment): Promise<number> {
+export async function putComment(api: Api, { issueNumber, name, markdown, knownId }: IssueComment): Promise<number> {
   const { issues } = api.octokit.rest;
   const marker = `<!-- harness:${name} -->`;
   const body = clip(`${marker}\n${markdown}`, LONGEST_BODY);

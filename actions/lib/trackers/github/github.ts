@@ -1,10 +1,18 @@
-import type { Issue, Tracker } from "../tracker.js";
+import type { Comment, Issue } from "../tracker.js";
 import { explained, openApi, statusOf, unlessGone, type Api, type Connection } from "./api.js";
-import { deleteComment, listComments, putComment, type Comment, type NamedComment } from "./comments.js";
+import { deleteComment, listComments, putComment, type IssueComment } from "./comments.js";
 import { listLabelled, readIssue } from "./issues.js";
 import { jobLogsOn, type JobLogs } from "./job-logs.js";
-import { houseOf, publish, pullOfBranch, readPull, type House, type PullRequest } from "./pull-request.js";
-import { following, type Following } from "./pull-reviews.js";
+import {
+  publish,
+  pullExtras,
+  pullOfBranch,
+  readPull,
+  type PullExtras,
+  type PullRequest,
+  type PullRequestDraft,
+} from "./pull-request.js";
+import { pullReviews, type PullReviews } from "./pull-reviews.js";
 import { repositorySettings, type RepositorySettings } from "./repository-settings.js";
 import { canWrite, vouchedAt } from "./trust.js";
 
@@ -35,22 +43,29 @@ export async function cancelWorkflowRun({ octokit, repository }: Api, runId: num
   }
 }
 
-export interface GitHub extends Tracker, RepositorySettings, House, JobLogs, Following {
+/** The calls on issues. The rest of Harness reaches them through `githubTracker`. */
+export interface GitHubIssues extends Pick<GitHub, "putComment" | "canWrite"> {
   /** Null when it is missing, deleted or a pull request. */
   issue(number: number): Promise<Issue | null>;
   /** The issues that have any of the labels, oldest first. */
   labelled(labels: readonly string[], states: readonly Issue["state"][]): Promise<Issue[]>;
+  /** When someone with write access last applied one of the labels; null if not, or if anyone without it has edited since. */
+  vouchedAt(issue: Issue, labels: readonly string[]): Promise<Date | null>;
   /** Oldest first. */
   comments(issueNumber: number): Promise<Comment[]>;
-  /** Makes the comment, or edits the one that has its name, and returns its id. */
-  putComment(comment: NamedComment): Promise<number>;
   deleteComment(id: number): Promise<void>;
+}
+
+/** GitHub as the code host: pull requests, commits and workflows. */
+export interface GitHub extends RepositorySettings, PullExtras, JobLogs, PullReviews {
+  /** Opens the pull request of `head`, or updates the open one, and returns its URL. */
+  publish(draft: PullRequestDraft): Promise<string>;
+  /** Makes the comment, or edits the one that has its name, and returns its id. */
+  putComment(comment: IssueComment): Promise<number>;
   pullRequest(number: number): Promise<PullRequest | null>;
   /** The open pull request of a branch, or else its latest. */
   pullOf(branch: string): Promise<PullRequest | null>;
   canWrite(login: string): Promise<boolean>;
-  /** When someone with write access last applied one of the labels; null if not, or if anyone without it has edited since. */
-  vouchedAt(issue: Issue, labels: readonly string[]): Promise<Date | null>;
   defaultBranch(): Promise<string>;
   /** `workflowFile` is a file name, such as `harness.yml`. A lost reply can make it dispatch twice. */
   dispatch(workflowFile: string, ref: string, inputs: Record<string, string>): Promise<void>;
@@ -66,12 +81,12 @@ interface Options extends Connection {
   redact?: (text: string) => string;
 }
 
-export function connectGitHub(options: Options): GitHub {
+export function connectGitHub(options: Options): GitHub & GitHubIssues {
   const api = openApi(options);
   const { repo } = options;
   const reading = (what: string, permission = "issues: read") => ({ to: `read ${what} in ${repo}`, permission });
 
-  function comment(named: NamedComment): Promise<number> {
+  function comment(named: IssueComment): Promise<number> {
     const purpose = {
       to: `comment on issue #${named.issueNumber} in ${repo}`,
       permission: "issues: write",
@@ -87,9 +102,9 @@ export function connectGitHub(options: Options): GitHub {
 
   return {
     ...repositorySettings(api),
-    ...houseOf(api, publisher),
+    ...pullExtras(api, publisher),
     ...jobLogsOn(api, options.redact ?? ((text) => text)),
-    ...following(api),
+    ...pullReviews(api),
     issue: (number) => explained(reading(`issue #${number}`), readIssue(api, number)),
     labelled: (labels, states) => explained(reading("the issues"), listLabelled(api, labels, states)),
     canWrite: (login) => explained(reading(`the access of ${login}`, "contents: write"), canWrite(api, login)),
@@ -104,7 +119,6 @@ export function connectGitHub(options: Options): GitHub {
 
     comments: (number) => explained(reading(`the comments on #${number}`), listComments(api, number)),
     putComment: comment,
-    showProgress: (issueNumber, markdown, knownId) => comment({ issueNumber, name: "progress", markdown, knownId }),
     deleteComment: (id) =>
       explained({ to: `delete a comment in ${repo}`, permission: "issues: write" }, deleteComment(api, id)),
     pullRequest: (number) =>

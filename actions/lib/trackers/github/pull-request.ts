@@ -1,7 +1,6 @@
 import { Failure, messageOf } from "../../base/failure.js";
 import { clip } from "../../base/text.js";
 import type { PastCommit } from "../../git/commits.js";
-import type { PullRequestDraft } from "../tracker.js";
 import {
   explained,
   findOrMake,
@@ -16,6 +15,15 @@ import {
 
 /** GitHub's limit is 256 characters, and Gitea's 255. */
 const LONGEST_TITLE = 255;
+
+export interface PullRequestDraft {
+  head: string;
+  base: string;
+  title: string;
+  body: string;
+  /** It is opened as a draft. One that is open stays as it is. */
+  isDraft?: boolean;
+}
 
 interface Pull {
   id: number;
@@ -114,7 +122,7 @@ export interface SharedFile {
 }
 
 /** What it takes to learn a repository's ways, and to dress a pull request in them. */
-export interface House {
+export interface PullExtras {
   /** Newest first, from `commit` back. */
   recentCommits(commit: string, count: number): Promise<PastCommit[]>;
   /** Empty when the owner has no such repository, or the token may not see it. */
@@ -142,7 +150,7 @@ async function sharedFiles({ octokit, repository }: Api): Promise<SharedFile[]> 
 }
 
 /** `publisher` is the API as whoever opens the pull request. A job's own token cannot see teams. */
-export function houseOf(api: Api, publisher: () => Promise<Api>): House {
+export function pullExtras(api: Api, publisher: () => Promise<Api>): PullExtras {
   const { octokit, repository } = api;
   return {
     async recentCommits(commit, count) {

@@ -162,7 +162,7 @@ export interface PullDetails {
 }
 
 /** What it takes to see a pull request through, once it is open. */
-export interface Following {
+export interface PullReviews {
   pullDetails(number: number): Promise<PullDetails | null>;
   /** Oldest first. */
   reviews(number: number): Promise<PullReview[]>;
@@ -207,7 +207,7 @@ async function revise(api: Api, number: number, fresh: string): Promise<void> {
   await api.octokit.rest.pulls.update({ ...api.repository, pull_number: number, body });
 }
 
-export function following(api: Api): Following {
+export function pullReviews(api: Api): PullReviews {
   const { octokit, repository } = api;
   const attempt = <T>(to: string, permission: string, work: Promise<T>) =>
     explained({ to: `${to} in ${repository.owner}/${repository.repo}`, permission }, work);

@@ -3,13 +3,13 @@ import { messageOf } from "../../base/failure.js";
 import { hasLabel, type Issue } from "../tracker.js";
 import { isTransient, PAGE_SIZE, statusOf, unlessGone, type Api } from "./api.js";
 
-export interface Change {
+export interface IssueEvent {
   /** Null for a deleted account. */
   by: string | null;
   at: number;
 }
 
-export type TimelineEvent = Change & ({ kind: "labelled"; label: string } | { kind: "renamed" });
+export type TimelineEvent = IssueEvent & ({ kind: "labelled"; label: string } | { kind: "renamed" });
 
 const accountSchema = z.object({ login: z.string() }).nullish();
 
@@ -54,7 +54,7 @@ const lastEditSchema = z.object({
   }),
 });
 
-export async function lastBodyEdit(api: Api, number: number): Promise<Change | "never" | "unknown"> {
+export async function lastBodyEdit(api: Api, number: number): Promise<IssueEvent | "never" | "unknown"> {
   try {
     const reply = await api.octokit.graphql(LAST_EDIT_QUERY, { ...api.repository, number });
     const { lastEditedAt, editor } = lastEditSchema.parse(reply).repository.issue;
@@ -94,7 +94,7 @@ export async function vouchedAt(api: Api, issue: Issue, labels: readonly string[
   const isWriter = writerCheck(api);
 
   const unseen = new Set(present.map((label) => label.toLowerCase()));
-  let approval: Change | undefined;
+  let approval: IssueEvent | undefined;
   for (const event of ((await readTimeline(api, issue.number)) ?? []).toReversed()) {
     if (event.kind === "renamed") {
       if (!(await isWriter(event.by))) return null;

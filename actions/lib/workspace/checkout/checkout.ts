@@ -9,16 +9,16 @@ import { isJunk } from "../path-kinds.js";
 import type { CommandOptions, CommandResult, Jail, Sandbox } from "../sandbox/sandbox.js";
 import { isSubmodule, writeDisposableGit, writePast } from "./disposable-git.js";
 import { FileIndex } from "./file-index.js";
-import type { History } from "./history.js";
-import type { Part } from "./large-contents.js";
-import type { Repository } from "./repository.js";
+import type { GitHistory } from "./history.js";
+import type { CheckoutPart } from "./large-contents.js";
+import type { SourceRepository } from "./repository.js";
 import { salvage, seal, type Seal, type Spare } from "./spare-files.js";
 import { PREAMBLE, toolVariables } from "./tool-settings.js";
 
 /** What all checkouts of one job share. */
 export interface Site {
   root: string;
-  history: History;
+  history: GitHistory;
   sandbox: Sandbox;
   config: Config;
   signal: AbortSignal;
@@ -179,9 +179,9 @@ export class Checkout {
     this.notes.push(`These are submodules, without their history. No change inside one can be committed: ${paths}`);
   }
 
-  private async checkOutSubmodules(): Promise<{ parts: Part[]; notes: string[] }> {
+  private async checkOutSubmodules(): Promise<{ parts: CheckoutPart[]; notes: string[] }> {
     const { history } = this.site;
-    const parts: Part[] = [];
+    const parts: CheckoutPart[] = [];
     const notes: string[] = [];
     for (const [position, submodule] of (await history.submodules.at(this.commit)).entries()) {
       const { path } = submodule;
@@ -200,7 +200,7 @@ export class Checkout {
     return { parts, notes };
   }
 
-  private indexOf(repository: Repository, folder: string, name: string): FileIndex {
+  private indexOf(repository: SourceRepository, folder: string, name: string): FileIndex {
     const { history, signal } = this.site;
     return new FileIndex(
       repository,

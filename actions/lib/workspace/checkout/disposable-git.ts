@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { JUNK } from "../path-kinds.js";
 import { CLEAN, copyIndex, smudgeFrom } from "./file-index.js";
 import type { Past } from "./history.js";
-import type { Part } from "./large-contents.js";
+import type { CheckoutPart } from "./large-contents.js";
 import { objectFormatOf } from "./repository.js";
 
 /** The folders are as commands see them. */
@@ -35,7 +35,7 @@ const attributeFor = (path: string) => `${JSON.stringify(`/${path.replace(/[\\*?
 
 /** Gives a checkout or a submodule a `.git` that Harness never reads. Writing the files spares three git processes. */
 export async function writeDisposableGit(
-  { prefix, commit, index }: Part,
+  { prefix, commit, index }: CheckoutPart,
   { storeDir, contentsDir, largeFiles }: Sources,
 ) {
   const files = {

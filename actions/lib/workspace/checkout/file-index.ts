@@ -3,7 +3,7 @@ import { copyFile, lstat, mkdtemp, readFile, readlink, rm, stat, utimes } from "
 import { join } from "node:path";
 import type { Git, GitOptions } from "../../git/git.js";
 import { isRealFolder } from "../folders.js";
-import type { Repository } from "./repository.js";
+import type { SourceRepository } from "./repository.js";
 
 /** Git filters for Git LFS files that need no git-lfs, no network and no write to the repository. */
 
@@ -82,7 +82,7 @@ export class FileIndex {
   private readonly options: GitOptions;
 
   constructor(
-    private readonly repository: Repository,
+    private readonly repository: SourceRepository,
     /** Holds the contents of Git LFS files. */
     private readonly contentsDir: string,
     readonly workDir: string,

@@ -8,7 +8,7 @@ import { LargeFiles } from "../../git/large-files.js";
 import type { Origin, Remote } from "../../git/remote.js";
 import type { Log } from "../../report/log.js";
 import { LargeContents } from "./large-contents.js";
-import { createStore, NO_USER_SETTINGS, type Repository } from "./repository.js";
+import { createStore, NO_USER_SETTINGS, type SourceRepository } from "./repository.js";
 import { Submodules } from "./submodules.js";
 
 const MAX_COMMITS = 100;
@@ -52,7 +52,7 @@ async function originOfCheckout(git: Git, commonDir: string, remoteName: string)
 }
 
 /** The objects that agents may see: the commits that they are given, the base's past, and nothing else of Harness's. */
-export class History {
+export class GitHistory {
   readonly submodules: Submodules;
   readonly largeContents: LargeContents;
   private readonly source: Git;
@@ -68,7 +68,7 @@ export class History {
   private tags: Promise<string> | undefined;
 
   private constructor(
-    readonly repository: Repository,
+    readonly repository: SourceRepository,
     private readonly store: Git,
     private readonly surroundings: Surroundings,
   ) {
@@ -79,7 +79,7 @@ export class History {
     this.largeContents = new LargeContents(join(store.dir, "contents"), config.git.lfs_max_mb, log, signal);
   }
 
-  static async create(git: Git, baseCommit: string, dir: string, surroundings: Surroundings): Promise<History> {
+  static async create(git: Git, baseCommit: string, dir: string, surroundings: Surroundings): Promise<GitHistory> {
     const paths = await git.text(["rev-parse", "--path-format=absolute", "--git-common-dir", "--git-path", "objects"]);
     const [commonDir = git.dir, objectsDir] = paths.split("\n");
     const [store, origin] = await Promise.all([
@@ -88,7 +88,7 @@ export class History {
     ]);
     const plainGit = new Git(dir, { ...NO_USER_SETTINGS, GIT_OBJECT_DIRECTORY: objectsDir });
     const repository = { git, plainGit, storeDir: dir, baseCommit, origin, largeFiles: new LargeFiles(git) };
-    return new History(repository, store, surroundings);
+    return new GitHistory(repository, store, surroundings);
   }
 
   /** Makes a commit readable in the store. */

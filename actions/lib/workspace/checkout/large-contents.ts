@@ -6,27 +6,27 @@ import { someOf } from "../../base/text.js";
 import { pointerIn, type Pointer } from "../../git/large-files.js";
 import type { Log } from "../../report/log.js";
 import type { FileIndex } from "./file-index.js";
-import type { Repository } from "./repository.js";
+import type { SourceRepository } from "./repository.js";
 
 const MB = 2 ** 20;
 /** Each costs every checkout a process. */
 const MOST_FILES = 2000;
 
 /** A repository's part of a checkout. `prefix` is empty, or ends in a slash. */
-export interface Part {
+export interface CheckoutPart {
   prefix: string;
-  repository: Repository;
+  repository: SourceRepository;
   commit: string;
   index: FileIndex;
 }
 
 interface LargeFile extends Pointer {
-  part: Part;
+  part: CheckoutPart;
   path: string;
 }
 
 /** Most repositories have no Git LFS file, and this answer starts no process. */
-async function mentionsLfs({ repository: { git }, commit }: Part): Promise<boolean> {
+async function mentionsLfs({ repository: { git }, commit }: CheckoutPart): Promise<boolean> {
   for (const { path, id } of await git.listTree(commit)) {
     if (basename(path) === ".gitattributes" && (await git.object(id))?.content.includes("filter=lfs")) return true;
   }
@@ -48,11 +48,11 @@ export class LargeContents {
   ) {}
 
   /** Puts contents in the place of pointers, the smallest first. Gives each part's paths, and notes on the rest. */
-  async fill(parts: Part[]): Promise<{ filled: Map<Part, string[]>; notes: string[] }> {
+  async fill(parts: CheckoutPart[]): Promise<{ filled: Map<CheckoutPart, string[]>; notes: string[] }> {
     const files = (await Promise.all(parts.map((part) => this.filesOf(part)))).flat().sort((a, b) => a.size - b.size);
     let room = this.limitMb * MB;
     const chosen = files.slice(0, MOST_FILES).filter(({ size }) => (room -= size) >= 0);
-    const filled = new Map<Part, string[]>();
+    const filled = new Map<CheckoutPart, string[]>();
     for (const part of new Set(chosen.map((file) => file.part))) {
       const own = chosen.filter((file) => file.part === part);
       await this.inTurn(() => this.obtain(part.repository, own));
@@ -74,7 +74,7 @@ export class LargeContents {
     return { filled, notes };
   }
 
-  private async filesOf(part: Part): Promise<LargeFile[]> {
+  private async filesOf(part: CheckoutPart): Promise<LargeFile[]> {
     if (!(await mentionsLfs(part))) return [];
     const files: LargeFile[] = [];
     for (const { path, blob } of await part.index.underLfs()) {
@@ -86,7 +86,7 @@ export class LargeContents {
     return files;
   }
 
-  private async obtain({ largeFiles, origin, baseCommit }: Repository, pointers: Pointer[]): Promise<void> {
+  private async obtain({ largeFiles, origin, baseCommit }: SourceRepository, pointers: Pointer[]): Promise<void> {
     const wanted = pointers.filter(({ id }) => !this.unavailable.has(id) && !existsSync(join(this.dir, id)));
     if (wanted.length === 0) return;
     this.log.info(`Getting ${wanted.length} Git LFS ${wanted.length === 1 ? "file" : "files"}`);

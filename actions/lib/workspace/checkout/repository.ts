@@ -8,7 +8,7 @@ const SHA256_LENGTH = 64;
 export const NO_USER_SETTINGS = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
 
 /** What checkouts are made from: the job's repository, or one of its submodules. */
-export interface Repository {
+export interface SourceRepository {
   git: Git;
   /** The same objects without the user's settings, whose filters, sparse patterns and ignore rules are not the work's. */
   plainGit: Git;

@@ -7,7 +7,7 @@ import { Git, type GitOptions } from "../../git/git.js";
 import { LargeFiles } from "../../git/large-files.js";
 import { transportEnv, type Origin, type Remote } from "../../git/remote.js";
 import type { Log } from "../../report/log.js";
-import { createStore, type Repository } from "./repository.js";
+import { createStore, type SourceRepository } from "./repository.js";
 
 const ANSWER_MS = 10_000;
 const FETCH_MS = 300_000;
@@ -127,16 +127,16 @@ export class SubmoduleOrigin implements Origin {
 const FETCHES_AT_ONCE = 8;
 
 /** `path` is from the outermost repository's root. */
-export type Submodule = { path: string } & ({ repository: Repository; commit: string } | { problem: string });
+export type Submodule = { path: string } & ({ repository: SourceRepository; commit: string } | { problem: string });
 
 /** Fetches a job's submodules, each once. Their addresses come from the base, so no work can choose a server. */
 export class Submodules {
   private readonly declarations = new Map<string, Promise<Declared[]>>();
-  private readonly fetched = new Map<string, Promise<Repository | string>>();
+  private readonly fetched = new Map<string, Promise<SourceRepository | string>>();
   private readonly inTurn = pLimit(FETCHES_AT_ONCE);
 
   constructor(
-    private readonly top: Repository,
+    private readonly top: SourceRepository,
     private readonly areWanted: boolean,
     private readonly log: Log,
     private readonly signal: AbortSignal,
@@ -148,7 +148,12 @@ export class Submodules {
   }
 
   /** `parent` is the same repository as the base has it. */
-  private async within(prefix: string, { git }: Repository, commit: string, parent: Repository): Promise<Submodule[]> {
+  private async within(
+    prefix: string,
+    { git }: SourceRepository,
+    commit: string,
+    parent: SourceRepository,
+  ): Promise<Submodule[]> {
     const links = (await git.listTree(commit)).filter(({ type }) => type === "commit");
     if (links.length === 0) return [];
     const { baseCommit } = parent;
@@ -176,7 +181,12 @@ export class Submodules {
   }
 
   /** A string says why the commit could not be had. */
-  private fetch(path: string, declared: Declared, parent: Repository, commit: string): Promise<Repository | string> {
+  private fetch(
+    path: string,
+    declared: Declared,
+    parent: SourceRepository,
+    commit: string,
+  ): Promise<SourceRepository | string> {
     const { top } = this;
     const start = async () => {
       this.log.info(`Fetching the submodule ${path}`);

@@ -5,7 +5,7 @@ import { Project } from "../project.js";
 import { invocationsIn, runsTests, scriptOf, stepsOf } from "../shell.js";
 import { isOnMachine } from "../toolchains/pins.js";
 import type { Pin } from "../toolchains/versions.js";
-import { manifestParts, type Part } from "./manifests.js";
+import { manifestParts, type Subproject } from "./manifests.js";
 import type { WorkflowCommands } from "./workflows/workflow-commands.js";
 
 const CONFIGURED: Source = { kind: "config", files: [] };
@@ -13,7 +13,7 @@ const CONFIGURED: Source = { kind: "config", files: [] };
 /** A step of setup that may fail. The checks that need it are then found not to run. */
 const optional = (command: string) => `${/<<|[#&;]$/.test(command) ? `(\n${command}\n)` : command} || true`;
 
-function fromManifests(parts: Part[]): Commands {
+function fromManifests(parts: Subproject[]): Commands {
   const source: Source = { kind: "manifest", files: parts.map(({ manifest }) => manifest) };
   const joined = (steps: string[]) => steps.join(" && ") || null;
   return {
@@ -26,7 +26,7 @@ function fromManifests(parts: Part[]): Commands {
 }
 
 /** A workflow may leave its installing to an action or to the tool that tests, and its tests to a job that is left out. */
-function fromWorkflows(found: WorkflowCommands, parts: Part[]): Commands {
+function fromWorkflows(found: WorkflowCommands, parts: Subproject[]): Commands {
   const own = scriptOf(found.checks);
   const borrowed = runsTests(own) ? [] : parts.filter(({ ci }) => ci.some(runsTests));
   const ci = [
@@ -51,7 +51,7 @@ function fromWorkflows(found: WorkflowCommands, parts: Part[]): Commands {
       })),
     ),
   ];
-  const source = (used: Part[]): Source => ({
+  const source = (used: Subproject[]): Source => ({
     kind: "workflow",
     files: [...found.files, ...used.map(({ manifest }) => manifest)],
   });

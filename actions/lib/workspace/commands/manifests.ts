@@ -7,14 +7,14 @@ import type { Project } from "../project.js";
 import { runsTests } from "../shell.js";
 
 /** One project of the repository, and the commands that its manifest suggests. */
-export interface Part extends Steps {
+export interface Subproject extends Steps {
   ecosystem: Ecosystem;
   manifest: string;
 }
 
 const hasTests = ({ ci }: Steps) => ci.some(runsTests);
 
-async function partIn(ecosystem: Ecosystem, project: Project, folder: string): Promise<Part[]> {
+async function partIn(ecosystem: Ecosystem, project: Project, folder: string): Promise<Subproject[]> {
   const own = folder === "." ? project : project.within(folder);
   const manifest = ecosystem.manifests.find((name) => own.has(name));
   if (!manifest) return [];
@@ -26,7 +26,7 @@ async function partIn(ecosystem: Ecosystem, project: Project, folder: string): P
 }
 
 /** The root's project and, where that has no tests, those one folder down, such as `frontend/`. */
-async function partsOf(ecosystem: Ecosystem, project: Project): Promise<Part[]> {
+async function partsOf(ecosystem: Ecosystem, project: Project): Promise<Subproject[]> {
   const root = await partIn(ecosystem, project, ".");
   if (root.some(hasTests) || (ecosystem.isLastResort && project.has(...ecosystem.manifests))) return root;
   const folders = project
@@ -37,14 +37,14 @@ async function partsOf(ecosystem: Ecosystem, project: Project): Promise<Part[]> 
 }
 
 /** The repository's projects, as its manifests and task runners describe them. */
-export async function manifestParts(project: Project, { isPlain = false } = {}): Promise<Part[]> {
+export async function manifestParts(project: Project, { isPlain = false } = {}): Promise<Subproject[]> {
   const ecosystems = ECOSYSTEMS.map((each) =>
     isPlain && each.plainSteps ? { ...each, steps: each.plainSteps } : each,
   );
   const found = (await Promise.all(ecosystems.map((ecosystem) => partsOf(ecosystem, project)))).flat();
   const parts = found.filter(({ ecosystem }) => !ecosystem.isLastResort);
   const spare = found.filter(({ ecosystem }) => ecosystem.isLastResort);
-  const isAtRoot = ({ manifest }: Part) => !manifest.includes("/");
+  const isAtRoot = ({ manifest }: Subproject) => !manifest.includes("/");
   // A C library's own tests count even when a folder of bindings has some.
   const lastResort = parts.some(hasTests)
     ? spare.filter(isAtRoot).find((part) => hasTests(part) && !parts.some(isAtRoot))

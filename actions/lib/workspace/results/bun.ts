@@ -1,4 +1,4 @@
-import type { Run, Runner, TestStatus } from "./runner.js";
+import type { TestRun, TestRunner, TestStatus } from "./runner.js";
 
 const START = /^bun test v\d/;
 const FILE = /^(?:::group::)?(\S+[._](?:test|spec)\.\w+):$/;
@@ -10,11 +10,14 @@ const END = /^Ran \d+ tests? across/;
 
 const STATUSES: Record<string, TestStatus> = { pass: "passed", fail: "failed" };
 
-export const bun: Runner = {
+export const bun: TestRunner = {
   lines: new RegExp([START, FILE, RESULT, SUMMARY, ERROR, END].map(({ source }) => source).join("|")),
   *read({ lines }) {
     for (const text of lines.join("\n").split(new RegExp(START.source, "m")).slice(1)) {
-      const run: Run = { tests: [], errors: new RegExp(END.source, "m").test(text) ? [] : ["Bun's tests ended early"] };
+      const run: TestRun = {
+        tests: [],
+        errors: new RegExp(END.source, "m").test(text) ? [] : ["Bun's tests ended early"],
+      };
       let file = "";
       for (const line of text.split("\n")) {
         if (SUMMARY.test(line)) break;

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Run, Runner, TestStatus } from "./runner.js";
+import type { TestRun, TestRunner, TestStatus } from "./runner.js";
 
 /**
  * Cargo names a test program on one stream and its tests on the other. To keep their order both go through one pipe,
@@ -43,7 +43,7 @@ const TEST = /(?:^|\W)test (.+?)(?: - should panic| - compile fail| - compile)? 
 const STATUSES: Record<string, TestStatus> = { ok: "passed", FAILED: "failed", ignored: "skipped" };
 
 /** Reads from "running 3 tests" to "test result:". */
-function readBlock(lines: string[], count: number, isComplete: boolean): Run["tests"] {
+function readBlock(lines: string[], count: number, isComplete: boolean): TestRun["tests"] {
   // From here on come the tests' own words.
   const end = lines.findIndex((line) => line === "failures:" || line === "successes:");
   const failed = new Set(
@@ -59,8 +59,8 @@ function readBlock(lines: string[], count: number, isComplete: boolean): Run["te
     .map(([, name = "", word = "ok"]) => [name, failed.has(name) ? "failed" : (STATUSES[word] ?? "passed")]);
 }
 
-function readProgram(name: string, lines: string[]): Run {
-  const blocks: Run["tests"][] = [];
+function readProgram(name: string, lines: string[]): TestRun {
+  const blocks: TestRun["tests"][] = [];
   let [depth, start] = [0, 0];
   const close = (end: number) =>
     blocks.push(readBlock(lines.slice(start, end), parseInt(lines[start]?.slice(8) ?? ""), depth === 0));
@@ -85,7 +85,7 @@ function readProgram(name: string, lines: string[]): Run {
   };
 }
 
-function readLog(log: string): Run {
+function readLog(log: string): TestRun {
   const packages = new Map([...log.matchAll(/^package (.+)-(\w+)$/gm)].map(([, name, hash]) => [hash, name]));
   const programs: { name: string; lines: string[] }[] = [];
   const errors: string[] = [];
@@ -101,7 +101,7 @@ function readLog(log: string): Run {
   return { tests: runs.flatMap(({ tests }) => tests), errors: [...errors, ...runs.flatMap((run) => run.errors)] };
 }
 
-export const cargo: Runner = {
+export const cargo: TestRunner = {
   shims: { cargo: SHIM },
   async *read(recorded) {
     for await (const log of recorded.logs("cargo")) yield readLog(stripVTControlCharacters(log));

@@ -1,4 +1,4 @@
-import type { Run, Runner, TestStatus } from "./runner.js";
+import type { TestRun, TestRunner, TestStatus } from "./runner.js";
 
 const START = /^Test project /;
 const RESULT = /^ *(?:\d+\/(\d+))? +Test +#(\d+): (.+?) \.+ *(?:\*\*\*)?([A-Z].*?) +[\d.]+ sec$/;
@@ -10,13 +10,13 @@ function statusOf(result: string): TestStatus {
 }
 
 /** Read from the output, since `make test` and `cmake --build` start ctest by its full path, past any shim. */
-export const ctest: Runner = {
+export const ctest: TestRunner = {
   lines: new RegExp([START, RESULT, END].map(({ source }) => source).join("|")),
   *read({ lines }) {
     // By number, so that with --repeat a test's last try counts.
-    const tests = new Map<number, Run["tests"][number]>();
+    const tests = new Map<number, TestRun["tests"][number]>();
     let [depth, total] = [0, 0];
-    const finish = (): Run => {
+    const finish = (): TestRun => {
       const inOrder = [...tests].sort(([a], [b]) => a - b).map(([, test]) => test);
       const errors = depth > 0 || tests.size < total ? ["ctest ended early"] : [];
       tests.clear();

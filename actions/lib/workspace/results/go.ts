@@ -1,4 +1,4 @@
-import type { Run, Runner, TestStatus } from "./runner.js";
+import type { TestRun, TestRunner, TestStatus } from "./runner.js";
 
 const SHIM = `
 [[ \${1-} == test ]] || exec "$real" "$@"
@@ -51,7 +51,7 @@ test == "" && action ~ /^(pass|skip)$/ { show(last[package]) }
 
 const STATUSES: Record<string, TestStatus> = { pass: "passed", fail: "failed", skip: "skipped" };
 
-function readLog(log: string): Run {
+function readLog(log: string): TestRun {
   // Go gives each test of a package its own name, so a name that comes again is a repeat, as with -count.
   const tests = new Map<string, TestStatus>();
   const errors: string[] = [];
@@ -72,7 +72,7 @@ function readLog(log: string): Run {
   return { tests: [...tests], errors };
 }
 
-export const go: Runner = {
+export const goTest: TestRunner = {
   files: { "go.awk": FILTER },
   shims: { go: SHIM },
   async *read(recorded) {

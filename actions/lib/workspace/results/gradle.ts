@@ -1,5 +1,5 @@
 import { readReports } from "./junit.js";
-import type { Runner } from "./runner.js";
+import type { TestRunner } from "./runner.js";
 
 /** Does nothing in a command that is not recorded. A test task that is up to date would write no report. */
 const INIT_SCRIPT = `
@@ -28,7 +28,7 @@ const REPORT = /^(?!.*\bbuild\/.*\bbuild\/)(.*?)\/?(?:build\/)?test-results\/(.+
 const FAILED_TASK = /^Execution failed for task '(.+?)'/;
 const FAILING_TESTS = /^> There were failing tests/;
 
-export const gradle: Runner = {
+export const gradleTest: TestRunner = {
   files: { "harness-results.gradle": INIT_SCRIPT },
   prelude: `mkdir -p ${INIT_FOLDER} && cp "$HARNESS_RESULTS/harness-results.gradle" ${INIT_FOLDER}`,
   lines: new RegExp(`${FAILED_TASK.source}|${FAILING_TESTS.source}|^BUILD (SUCCESSFUL|FAILED) in `),

@@ -1,5 +1,5 @@
 import { pathMatcher } from "../../git/path-patterns.js";
-import type { Recorded, Run, Runner, TestStatus } from "./runner.js";
+import type { Recorded, TestRun, TestRunner, TestStatus } from "./runner.js";
 
 interface Element {
   attributes?: { name?: string; classname?: string; status?: string };
@@ -45,8 +45,8 @@ async function parse(text: string | null): Promise<Element | null> {
 }
 
 /** Reads the JUnit XML files that the command wrote. Null when it wrote none. */
-export async function readReports(files: ReturnType<Recorded["written"]>, naming: Naming): Promise<Run | null> {
-  let run: Run | null = null;
+export async function readReports(files: ReturnType<Recorded["written"]>, naming: Naming): Promise<TestRun | null> {
+  let run: TestRun | null = null;
   for await (const { path, text } of files) {
     run ??= { tests: [], errors: [] };
     const report = await parse(text);
@@ -61,7 +61,7 @@ export async function readReports(files: ReturnType<Recorded["written"]>, naming
 }
 
 /** For `ci.reports`. A report's own path is left out of the names, since many hold a date or a process id. */
-export function junitReports(patterns: string[]): Runner {
+export function junitReports(patterns: string[]): TestRunner {
   return {
     async *read(recorded) {
       const files = recorded.written(pathMatcher(patterns));

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { readReports } from "./junit.js";
-import type { Runner } from "./runner.js";
+import type { TestRunner } from "./runner.js";
 
 /**
  * Starts `mvn` or `mvnw` again, with `--fail-at-end`. That still skips the modules that depend on one with a failing test.
@@ -46,7 +46,7 @@ function errorsIn(log: string): string[] {
   ];
 }
 
-export const maven: Runner = {
+export const mavenTest: TestRunner = {
   files: { "maven.sh": WRAPPER },
   prelude: `[[ $(<~/.mavenrc) == *HARNESS_RESULTS* ]] || printf '\\n%s\\n' '${RC_LINE}' >>~/.mavenrc`,
   async *read(recorded) {

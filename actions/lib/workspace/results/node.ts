@@ -1,5 +1,5 @@
 import { JEST_HOOK, MOCHA_HOOK, NODE_TEST_HOOK, VITEST_HOOK } from "./node-hooks.js";
-import { readHookLogs, type Runner } from "./runner.js";
+import { readHookLogs, type TestRunner } from "./runner.js";
 
 /** Node loads this at every start. It joins a runner from inside, so the repository's reporters stay as they are. */
 const HOOK = String.raw`
@@ -94,7 +94,7 @@ else if (require("worker_threads").isMainThread) {
 }
 `;
 
-export const node: Runner = {
+export const nodeRunners: TestRunner = {
   // Coverage tools and transpilers leave alone what is in a folder of this name.
   files: { "node_modules/hook.cjs": HOOK },
   // The shim puts the hook back after `NODE_OPTIONS=… jest`. Node's permission model would refuse to load it.

@@ -1,5 +1,5 @@
 import { PYTEST_HOOK, UNITTEST_HOOK } from "./python-hooks.js";
-import { readHookLogs, type Runner } from "./runner.js";
+import { readHookLogs, type TestRunner } from "./runner.js";
 
 /** Python loads this at every start. The hooks are compiled under no file's name, so that coverage tools ignore them. */
 const SITE_CUSTOMIZE = `
@@ -122,7 +122,7 @@ def install(tox):
 /** The shims put the hook back after `PYTHONPATH=src pytest`. */
 const PROGRAMS = ["python", "python3", "pytest", "coverage", "tox", "nox", "uv", "poetry", "pdm", "hatch"];
 
-export const python: Runner = {
+export const pythonRunners: TestRunner = {
   files: {
     "python/sitecustomize.py": SITE_CUSTOMIZE,
     "python/watcher.hook": WATCHER,

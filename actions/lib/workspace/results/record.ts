@@ -7,13 +7,13 @@ import type { CommandOptions, CommandResult } from "../sandbox/sandbox.js";
 import { bun } from "./bun.js";
 import { cargo } from "./cargo.js";
 import { ctest } from "./ctest.js";
-import { go } from "./go.js";
-import { gradle } from "./gradle.js";
+import { goTest } from "./go.js";
+import { gradleTest } from "./gradle.js";
 import { junitReports } from "./junit.js";
-import { maven } from "./maven.js";
-import { node } from "./node.js";
-import { python } from "./python.js";
-import type { Run, Runner, TestStatus } from "./runner.js";
+import { mavenTest } from "./maven.js";
+import { nodeRunners } from "./node.js";
+import { pythonRunners } from "./python.js";
+import type { TestRun, TestRunner, TestStatus } from "./runner.js";
 import { filesFor, preludeFor } from "./shims.js";
 
 const MAX_BYTES = 64_000_000;
@@ -49,7 +49,7 @@ export interface TestResults {
   errors: string[];
 }
 
-const RUNNERS: Runner[] = [python, node, bun, go, cargo, maven, gradle, ctest];
+const RUNNERS: TestRunner[] = [pythonRunners, nodeRunners, bun, goTest, cargo, mavenTest, gradleTest, ctest];
 
 /** Failures that only the output shows, and that a failing test would otherwise be taken to explain. */
 const OTHER_FAILURES: [RegExp, string][] = [
@@ -92,7 +92,7 @@ function stable(name: string, checkout: Checkout): string {
     .replace(/\p{Cc}+/gu, " ");
 }
 
-function merge(runs: Run[], checkout: Checkout): TestResults {
+function merge(runs: TestRun[], checkout: Checkout): TestResults {
   const tests = new Map<string, TestStatus>();
   for (const run of runs) {
     const counts = new Map<string, number>();
@@ -108,10 +108,10 @@ function merge(runs: Run[], checkout: Checkout): TestResults {
   return { tests, errors: [...new Set(errors)].sort() };
 }
 
-async function readRuns(runners: Runner[], dir: string, workDir: string, lines: string[]): Promise<Run[]> {
+async function readRuns(runners: TestRunner[], dir: string, workDir: string, lines: string[]): Promise<TestRun[]> {
   // The file system's clock runs a little behind the process's, so the start is taken from a file too.
   const startedMs = (await lstat(join(dir, "started")).catch(() => null))?.mtimeMs ?? Infinity;
-  const runs: Run[] = [];
+  const runs: TestRun[] = [];
   async function* logs(kind: string) {
     for await (const { text } of writtenFiles(join(dir, "logs"), 0, (path) => path.startsWith(`${kind}.`))) {
       if (text === null) runs.push({ tests: [], errors: [`The results from ${kind} are too large to read`] });

@@ -3,7 +3,7 @@ import { z } from "zod";
 export type TestStatus = "passed" | "failed" | "skipped";
 
 /** What one start of a runner found. Two tests may have the same name. */
-export interface Run {
+export interface TestRun {
   tests: [name: string, status: TestStatus][];
   errors: string[];
 }
@@ -18,7 +18,7 @@ export interface Recorded {
 }
 
 /** How one runner, or one language's runners, are recorded and read. */
-export interface Runner {
+export interface TestRunner {
   /** Put in the recording's folder, which commands know as `$HARNESS_RESULTS`. */
   files?: Record<string, string>;
   /** Bash that stands in for a program on PATH. It has the program as `$real`, which runs unless the shim exits. */
@@ -26,15 +26,15 @@ export interface Runner {
   /** Bash that runs before the command. */
   prelude?: string;
   lines?: RegExp;
-  read(recorded: Recorded): AsyncIterable<Run> | Iterable<Run>;
+  read(recorded: Recorded): AsyncIterable<TestRun> | Iterable<TestRun>;
 }
 
 const entrySchema = z.tuple([z.enum(["start", "end", "error", "passed", "failed", "skipped"]), z.string()]);
 
 /** Reads what the hooks in Node and Python write: a JSON pair on each line, from `start` to `end`. */
-export async function* readHookLogs(logs: AsyncIterable<string>): AsyncIterable<Run> {
+export async function* readHookLogs(logs: AsyncIterable<string>): AsyncIterable<TestRun> {
   for await (const log of logs) {
-    const run: Run = { tests: [], errors: [] };
+    const run: TestRun = { tests: [], errors: [] };
     let unfinished: string | null = null;
     for (const [kind, text] of log.split("\n").flatMap(entriesIn)) {
       if (kind === "start") unfinished = text;

@@ -1,5 +1,5 @@
 import { shellWord } from "../../base/text.js";
-import type { Runner } from "./runner.js";
+import type { TestRunner } from "./runner.js";
 
 /**
  * `enter` adds the hooks to the variables, after whatever the repository put there. A runner calls `leave` before its
@@ -38,7 +38,7 @@ const SETS_DEFAULT = /(NODE_OPTIONS|PYTHONPATH)( *[?]=|:-|:=)/;
 const MAKE = `! grep -qsE '${SETS_DEFAULT.source}' GNUmakefile [Mm]akefile || drop_hooks`;
 
 /** The files of the recording's folder, which commands see as `dir`. */
-export function filesFor(runners: Runner[], dir: string): [path: string, text: string][] {
+export function filesFor(runners: TestRunner[], dir: string): [path: string, text: string][] {
   const start = `#!/usr/bin/env bash\nexport HARNESS_RESULTS=${shellWord(dir)}\n. "$HARNESS_RESULTS/functions.sh"`;
   const shims = [["make", MAKE], ...runners.flatMap(({ shims = {} }) => Object.entries(shims))];
   return [
@@ -52,7 +52,7 @@ export function filesFor(runners: Runner[], dir: string): [path: string, text: s
 }
 
 /** Turns the recording on for a script. It is one line, so that bash's messages give the script's own line numbers. */
-export function preludeFor(runners: Runner[], dir: string, script: string): string {
+export function preludeFor(runners: TestRunner[], dir: string, script: string): string {
   const once = [
     // A script may ask whether a program is installed.
     'for shim in "$HARNESS_RESULTS"/bin/*; do type -P "${shim##*/}" || set -- "$@" "$shim"; done; rm -f "$@"',

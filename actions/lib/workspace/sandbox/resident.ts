@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { shellWord } from "../../base/text.js";
 import { whileWaiting } from "../../base/waits.js";
 import type { CommandOptions, CommandResult } from "./sandbox.js";
-import { inputOf, LONGEST_TIMER_MS, Output, signalGroup, start, type Launch } from "./supervise.js";
+import { inputOf, LONGEST_TIMER_MS, Output, signalGroup, startProcess, type Launch } from "./supervise.js";
 
 const PROGRAM = "/.supervisor";
 
@@ -141,7 +141,7 @@ export class Resident {
   }
 
   private start(launch: ReturnType<Need["launch"]>): ChildProcess {
-    const child = start(launch);
+    const child = startProcess(launch);
     if (child.pid !== undefined) inputOf(child, 0).write(launch.greeting);
     const ended = () => this.up?.child === child && this.takeDown();
     child.on("error", ended).on("close", ended);

@@ -55,7 +55,7 @@ export interface Launch {
 }
 
 /** Starts a program in a process group of its own, with both of its streams on one pipe. */
-export function start({ argv, cwd, env, inputs }: Launch): ChildProcess {
+export function startProcess({ argv, cwd, env, inputs }: Launch): ChildProcess {
   const script = `${closeFrom(FIRST_INPUT + inputs.length)}; ${RELAY}`;
   const child = spawn("bash", ["-c", script, "bash", ...argv], {
     cwd,
@@ -80,7 +80,7 @@ export async function supervise(launch: Launch, options: CommandOptions): Promis
   let exitCode: number | null = null;
   let timedOut = false;
 
-  const child = start(launch);
+  const child = startProcess(launch);
   const kill = () => signalGroup(child, "SIGKILL");
   const expire = () => {
     timedOut = true;

@@ -4,7 +4,7 @@ import { shellWord } from "../../base/text.js";
 import type { Checkout } from "../checkout/checkout.js";
 import { recordsDependencies } from "../path-kinds.js";
 import type { CommandOptions, CommandResult } from "../sandbox/sandbox.js";
-import type { Additions, Refusal } from "../workbench.js";
+import type { Additions, InstallRefusal } from "../workbench.js";
 import type { Setups } from "./setups.js";
 
 interface Manager {
@@ -107,7 +107,11 @@ function managerOf({ managers }: Registry, has: (path: string) => boolean, folde
 }
 
 /** The command with which the repository's own package manager installs packages and records them. */
-export function addCommand(workDir: string, { packages, dev, path }: Additions, setup: string): string | Refusal {
+export function addCommand(
+  workDir: string,
+  { packages, dev, path }: Additions,
+  setup: string,
+): string | InstallRefusal {
   const has = (file: string) => existsSync(join(workDir, file));
   const found = REGISTRIES.flatMap((registry) => {
     const inFolder = registry.manifests.map((name) => posix.join(path, name));
@@ -152,7 +156,7 @@ export async function install(
   setups: Setups,
   options: CommandOptions,
   additions?: Additions,
-): Promise<CommandResult | Refusal> {
+): Promise<CommandResult | InstallRefusal> {
   const recipe = await setups.recipe(await checkout.snapshot());
   if (!recipe) return { refusal: "No manifest names anything to install." };
   const script = additions ? addCommand(checkout.workDir, additions, recipe.command) : recipe.updateScript;

@@ -2,11 +2,10 @@ import { execFile } from "node:child_process";
 import { posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import type { Project } from "../project.js";
-import { fits, PROBES, type Pin, type Tool } from "./versions.js";
-
+import { fits, PROBES, type Pin, type ToolName } from "./versions.js";
 
 /** The files that name each tool's version. Those that give only a lower bound come last. */
-const FILES: Record<Tool, string[]> = {
+const FILES: Record<ToolName, string[]> = {
   node: [".nvmrc", ".node-version", ".tool-versions", "package.json"],
   python: [".python-version", ".tool-versions", "pyproject.toml"],
   go: [".go-version", ".tool-versions", "go.work", "go.mod"],
@@ -17,7 +16,7 @@ const FILES: Record<Tool, string[]> = {
   maven: [".tool-versions"],
 };
 
-const NEEDED_FOR: [Tool, string[]][] = [
+const NEEDED_FOR: [ToolName, string[]][] = [
   ["bun", ["bun.lock", "bun.lockb"]],
   ["gradle", ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"]],
   ["maven", ["pom.xml"]],
@@ -25,7 +24,7 @@ const NEEDED_FOR: [Tool, string[]][] = [
 
 const PROBE_TIMEOUT_MS = 30_000;
 
-type Reader = (text: string, tool: Tool) => string | undefined;
+type Reader = (text: string, tool: ToolName) => string | undefined;
 
 const readGoModule: Reader = (text) => atLeast((/^toolchain\s+go(\S+)/m.exec(text) ?? /^go\s+(\S+)/m.exec(text))?.[1]);
 const readGradleBuild: Reader = (text) => atLeast(/(?:JavaLanguageVersion\.of|jvmToolchain)\((\d+)\)/.exec(text)?.[1]);
@@ -53,7 +52,7 @@ const READERS: Record<string, Reader> = {
 export async function pinsInFiles(project: Project): Promise<Pin[]> {
   const places = [".", ...project.subprojects()];
   const pins: Pin[] = [];
-  for (const tool of Object.keys(FILES) as Tool[]) {
+  for (const tool of Object.keys(FILES) as ToolName[]) {
     // A nested Gradle build is most often an app's Android part, which no check builds.
     for (const folder of tool === "gradle" ? ["."] : places) {
       if (pins.at(-1)?.tool === tool) break;
@@ -67,14 +66,14 @@ export async function pinsInFiles(project: Project): Promise<Pin[]> {
   return pins;
 }
 
-export async function versionIn(project: Project, tool: Tool, path: string): Promise<string | null> {
+export async function versionIn(project: Project, tool: ToolName, path: string): Promise<string | null> {
   const text = await project.read(posix.normalize(path));
   const name = posix.basename(path);
   const read = Object.hasOwn(READERS, name) ? READERS[name] : firstLine;
   return text === "" ? null : (read?.(text, tool) ?? null);
 }
 
-async function pinIn(project: Project, tool: Tool, from: string): Promise<Pin[]> {
+async function pinIn(project: Project, tool: ToolName, from: string): Promise<Pin[]> {
   const version = await versionIn(project, tool, from);
   if (version === null) return [];
   if (!from.includes("rust-toolchain")) return [{ tool, version, from }];
@@ -109,7 +108,7 @@ function valueIn(parse: (text: string) => unknown, text: string, key: string): u
   }
 }
 
-const probed = new WeakMap<NodeJS.ProcessEnv, Partial<Record<Tool, Promise<string>>>>();
+const probed = new WeakMap<NodeJS.ProcessEnv, Partial<Record<ToolName, Promise<string>>>>();
 
 /** Whether the machine's default toolchain fits. */
 export async function isOnMachine(pin: Pin, env: NodeJS.ProcessEnv): Promise<boolean> {

@@ -7,7 +7,7 @@ import { HostSystem, textOf } from "../sandbox/host-system.js";
 import type { Jail, Mount, Sandbox } from "../sandbox/sandbox.js";
 import { versionManagers } from "../sandbox/toolchains.js";
 import { heldToolchains, installerOf, type Toolchain } from "./sources.js";
-import { fits, lineOf, PROBES, rangeOf, versionOf, type Pin, type Tool } from "./versions.js";
+import { fits, lineOf, PROBES, rangeOf, versionOf, type Pin, type ToolName } from "./versions.js";
 
 interface Place {
   /** An empty folder that lasts as long as the job's workspaces. */
@@ -41,7 +41,7 @@ export async function withToolchains(
   await Promise.all([search.scratch, search.installs.source].map((folder) => mkdir(folder, { recursive: true })));
   try {
     // In the table's order, so that Gradle and Maven are tried on the JDK that they will get.
-    for (const tool of Object.keys(PROBES) as Tool[]) {
+    for (const tool of Object.keys(PROBES) as ToolName[]) {
       const own = pins.filter((pin) => pin.tool === tool);
       const first = own.find(({ version }) => version !== "") ?? own[0];
       if (first === undefined) continue;
@@ -109,7 +109,7 @@ class Search {
   }
 
   /** In the sandbox, so that a toolchain counts only if it runs there. */
-  private async probe(tool: Tool, toolchain: Toolchain): Promise<Found> {
+  private async probe(tool: ToolName, toolchain: Toolchain): Promise<Found> {
     const jail = { workDir: this.scratch, homeDir: this.scratch };
     const options = { timeoutMs: PROBE_TIMEOUT_MS, signal: this.place.signal, title: `looking for ${tool}` };
     const result = await this.sandboxWith(toolchain).run(jail, `exec 2>/dev/null; ${PROBES[tool]}`, options);
@@ -160,7 +160,7 @@ function choicesFor(pin: Pin): Pin[] {
 }
 
 /** These tools read the repository's pins themselves, and fail when they cannot download what is named there. */
-function overrides(tool: Tool, pins: Pin[], answer: string, host: HostSystem): Record<string, string> {
+function overrides(tool: ToolName, pins: Pin[], answer: string, host: HostSystem): Record<string, string> {
   const variables: Record<string, string> = {};
   for (const { variable, root } of versionManagers(host)) {
     const shim = { PYENV_ROOT: "python", NODENV_ROOT: "node" }[variable];

@@ -4,7 +4,7 @@ import semver from "semver";
 import { shellWord } from "../../base/text.js";
 import { entriesOf, realPath, textOf, type HostSystem } from "../sandbox/host-system.js";
 import { versionManagers } from "../sandbox/toolchains.js";
-import { lineOf, rangeOf, RUST_PREVIEW, versionOf, type Pin, type Tool } from "./versions.js";
+import { lineOf, rangeOf, RUST_PREVIEW, versionOf, type Pin, type ToolName } from "./versions.js";
 
 /** How commands get a toolchain. */
 export interface Toolchain {
@@ -15,7 +15,7 @@ export interface Toolchain {
 }
 
 /** Where runners and version managers keep other versions. `*` stands for any name. */
-const PLACES: Record<Tool, string[]> = {
+const PLACES: Record<ToolName, string[]> = {
   node: ["$RUNNER_TOOL_CACHE/node/*/$ARCH", "$HOME/.nvm/versions/node/*", "$NODENV_ROOT/versions/*"],
   python: ["$RUNNER_TOOL_CACHE/Python/*/$ARCH", "$PYENV_ROOT/versions/*"],
   go: ["$RUNNER_TOOL_CACHE/go/*/$ARCH", "$HOME/sdk/*"],
@@ -27,7 +27,7 @@ const PLACES: Record<Tool, string[]> = {
 };
 
 const CONDA_PACKAGES = { node: "nodejs", python: "python", java: "openjdk", gradle: "gradle", maven: "maven" };
-const HOME_VARIABLES: Partial<Record<Tool, string>> = { go: "GOROOT", java: "JAVA_HOME" };
+const HOME_VARIABLES: Partial<Record<ToolName, string>> = { go: "GOROOT", java: "JAVA_HOME" };
 
 /** The machine's other toolchains that may fit. The oldest line is nearest to a lower bound, so it comes first. */
 export function heldToolchains(pin: Pin, host: HostSystem): Toolchain[] {
@@ -68,7 +68,7 @@ function expand(place: string, variables: NodeJS.ProcessEnv): string[] {
   return paths;
 }
 
-function toolchainAt(tool: Tool, root: string): Toolchain {
+function toolchainAt(tool: ToolName, root: string): Toolchain {
   const home = HOME_VARIABLES[tool];
   return { programFolder: join(root, "bin"), variables: home ? { [home]: root } : {} };
 }

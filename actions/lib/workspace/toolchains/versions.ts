@@ -1,9 +1,9 @@
 import semver, { type SemVer } from "semver";
 
-export type Tool = "node" | "python" | "go" | "rust" | "java" | "bun" | "gradle" | "maven";
+export type ToolName = "node" | "python" | "go" | "rust" | "java" | "bun" | "gradle" | "maven";
 
 export interface Pin {
-  tool: Tool;
+  tool: ToolName;
   /** As written: "22", "20.x", "lts/*", ">=3.12", "nightly". Empty when the tool only has to be there. */
   version: string;
   /** The file that names it. */
@@ -12,7 +12,7 @@ export interface Pin {
 }
 
 /** Each prints the tool's version, and fails when the tool is missing. A build needs javac, which a JRE lacks. */
-export const PROBES: Record<Tool, string> = {
+export const PROBES: Record<ToolName, string> = {
   node: "node --version",
   python: "python3 --version",
   go: "go version",
@@ -30,7 +30,7 @@ const NEWEST = /^(latest|current|node|stable|oldstable|system|lts(\/(\*|-\d))?)$
 export const RUST_PREVIEW = /^(nightly|beta)(-\d{4}-\d\d-\d\d)?$/;
 
 /** The version in a probe's output or a folder's name. */
-export function versionOf(tool: Tool, text: string): SemVer | null {
+export function versionOf(tool: ToolName, text: string): SemVer | null {
   const number = (/\d+(\.\d+)+/.exec(text) ?? /\d+/.exec(text))?.[0] ?? "";
   return semver.coerce(tool === "java" ? number.replace(/^1\./, "") : number);
 }
@@ -55,7 +55,7 @@ export function rangeOf({ tool, version }: Pin): string | null {
 }
 
 /** The releases that stand in for one another: one major version, or one minor where the major never changes. */
-export function lineOf(tool: Tool, { major, minor }: SemVer): string {
+export function lineOf(tool: ToolName, { major, minor }: SemVer): string {
   return ["python", "go", "rust"].includes(tool) ? `${major}.${minor}` : `${major}`;
 }
 

@@ -4,7 +4,7 @@ import type { Commands } from "../../../run/check-commands.js";
 import type { Project } from "../../project.js";
 import { labelOf, stepsOf, wordsOf, type Step } from "../../shell.js";
 import { versionIn } from "../../toolchains/pins.js";
-import type { Pin, Tool } from "../../toolchains/versions.js";
+import type { Pin, ToolName } from "../../toolchains/versions.js";
 import { NEEDS_EVENT, type JobStep } from "./jobs.js";
 import { adapted, kindOf } from "./step-kinds.js";
 
@@ -23,7 +23,7 @@ export interface JobSteps {
 const PLUMBING =
   /checkout|cache|setup|install|toolchain|upload|codecov|coveralls|harden-runner|msvc|paths-filter|alls-green|comment|label|report|drafter/i;
 
-const SETUP_INPUTS: [Tool, action: RegExp, input: string][] = [
+const SETUP_INPUTS: [ToolName, action: RegExp, input: string][] = [
   ["node", /setup-node/, "node-version"],
   ["python", /setup-(python|uv|pdm)/, "python-version"],
   ["go", /setup-go/, "go-version"],
@@ -31,7 +31,7 @@ const SETUP_INPUTS: [Tool, action: RegExp, input: string][] = [
   ["bun", /setup-bun/, "bun-version"],
   ["rust", /toolchain|setup-rust/, "toolchain"],
 ];
-const SETUP_COMMANDS: [Tool, RegExp][] = [
+const SETUP_COMMANDS: [ToolName, RegExp][] = [
   ["node", /^nvm install (?:--\S+ )*(\S+)/m],
   ["rust", /\brustup (?:default|override set) ['"]?([\w.-]+)/],
 ];

@@ -59,7 +59,7 @@ export interface JobVariant {
   steps: JobStep[];
 }
 
-export interface Job {
+export interface ExpandedJob {
   file: string;
   name: string;
   /** Its variants that run on Linux. */
@@ -146,7 +146,7 @@ function obstacleOf(workflow: Workflow, job: WorkflowJob, isComputed: boolean): 
   return isComputed ? NEEDS_EVENT : null;
 }
 
-async function jobsOf(project: Project, file: string, inputs: Scope["inputs"], depth: number): Promise<Job[]> {
+async function jobsOf(project: Project, file: string, inputs: Scope["inputs"], depth: number): Promise<ExpandedJob[]> {
   const workflow = depth < MAX_DEPTH ? readWorkflow(await project.read(file)) : null;
   if (!workflow) return [];
   const top = {
@@ -155,13 +155,18 @@ async function jobsOf(project: Project, file: string, inputs: Scope["inputs"], d
     inputs: { ...workflow.on.workflow_call?.inputs, ...inputs },
     defaults: workflow.defaults,
   };
-  const jobs: Job[] = [];
+  const jobs: ExpandedJob[] = [];
   for (const [id, job] of Object.entries(workflow.jobs)) {
     if (!mayHold(job.if, scopeOf(top))) continue;
     const entries = matrixEntries(job.strategy.matrix, scopeOf(top));
     const obstacle = obstacleOf(workflow, job, entries === null);
-    const own: Job = { file, name: job.name?.includes("${{") === false ? job.name : id, variants: [], obstacle };
-    const called = new Map<string, Job>();
+    const own: ExpandedJob = {
+      file,
+      name: job.name?.includes("${{") === false ? job.name : id,
+      variants: [],
+      obstacle,
+    };
+    const called = new Map<string, ExpandedJob>();
     for (const matrix of obstacle === null ? (entries ?? []) : []) {
       const around = withEnv(
         withEnv({ ...top, matrix, defaults: { ...top.defaults, ...job.defaults } }, workflow.env),
@@ -197,8 +202,8 @@ async function jobsOf(project: Project, file: string, inputs: Scope["inputs"], d
 }
 
 /** The jobs that opening a pull request starts. Those of `pull_request_target` are not checks of its code. */
-export async function pullRequestJobs(project: Project, files: string[]): Promise<Job[]> {
-  const jobs: Job[] = [];
+export async function pullRequestJobs(project: Project, files: string[]): Promise<ExpandedJob[]> {
+  const jobs: ExpandedJob[] = [];
   for (const file of files) {
     const trigger = readWorkflow(await project.read(file))?.on.pull_request;
     const types = [trigger?.types ?? "opened"].flat();

@@ -3,7 +3,7 @@ import type { Project } from "../../project.js";
 import { isLinter, labelOf, runsTests, type Step } from "../../shell.js";
 import type { Pin } from "../../toolchains/versions.js";
 import { pinsOf, sortSteps, type JobSteps, type NotRun } from "./job-steps.js";
-import { pullRequestJobs, type Job } from "./jobs.js";
+import { pullRequestJobs, type ExpandedJob } from "./jobs.js";
 import { PUBLISHES } from "./step-kinds.js";
 
 export interface WorkflowCommands {
@@ -23,7 +23,7 @@ interface Here {
 }
 
 interface Choice extends JobSteps {
-  job: Job;
+  job: ExpandedJob;
   pins: Pin[];
   fitsMachine: boolean;
   /** Lower is nearer to what a developer runs. */
@@ -42,7 +42,7 @@ function byPreference(a: Choice, b: Choice): number {
   return a.oddness - b.oddness || Number(b.fitsMachine) - Number(a.fitsMachine) || (a.fitsMachine ? 0 : newestFirst);
 }
 
-async function choose(project: Project, job: Job, { isOnMachine, variables }: Here): Promise<Choice> {
+async function choose(project: Project, job: ExpandedJob, { isOnMachine, variables }: Here): Promise<Choice> {
   const title = `${posix.basename(job.file)} ${job.name}`;
   const choices: Choice[] = [];
   for (const { traits, steps } of job.variants) {

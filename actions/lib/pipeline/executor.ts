@@ -1,0 +1,248 @@
+import { posix } from "node:path";
+import type { AgentEvent, Outcome } from "../agent/context.js";
+import { runExecutor } from "../agent/roles/executor.js";
+import { leftOutAmong } from "../agent/tools/workspace-path.js";
+import { messageOf } from "../base/failure.js";
+import { once } from "../base/once.js";
+import { clip, someOf } from "../base/text.js";
+import { timeLimitOf } from "../config/limits.js";
+import type { Config } from "../config/schema.js";
+import type { Checks } from "../evidence/checks.js";
+import { applyDiffPolicy, needsProtectedPaths, type AllowedWork } from "../evidence/diff-policy.js";
+import { changesBetween, commitTree } from "../git/commits.js";
+import { pathMatcher } from "../git/path-patterns.js";
+import { countOutcome, countScheduled, type RoundOutcome } from "../run/metrics.js";
+import { reportSchema, type Report } from "../run/protocol.js";
+import type { CheckResult, Run } from "../run/schema.js";
+import { addNotice } from "../run/transitions.js";
+import type { AgentRunner } from "../runtime/agent-runner.js";
+import type { Host } from "../runtime/host.js";
+import type { JobWorkspaces } from "../runtime/job-workspaces.js";
+import type { RunWriter } from "../runtime/run-writer.js";
+import type { Tracer } from "../runtime/tracer.js";
+import type { StateDraft } from "../state/draft.js";
+import type { LeftOut } from "../workspace/workbench.js";
+import type { Worktree } from "../workspace/workspaces.js";
+import { assignmentFor, rememberRound, requirementSections, workOf } from "./assignment.js";
+import { openProgram, runOutside } from "./outside-executor.js";
+
+export interface RoundOrder {
+  /** Null for the fix that is due. */
+  taskId: string | null;
+  /** The commit that the worktree starts as. */
+  from: string;
+  /** The parent of the commit that the round makes. */
+  parent: string;
+  /** What the executor's `check` tool runs. */
+  check(commit: string, signal: AbortSignal): Promise<CheckResult[]>;
+  /** Called with the work so far when the round is cut short by something outside it. */
+  salvage(commit: string): void;
+}
+
+/** What an executor left behind, before anyone has judged it. */
+interface Attempt {
+  number: number;
+  tracer: Tracer;
+  outcome: Outcome<Report>;
+  work: AllowedWork & { commit: string };
+  /** The paths that it wrote itself, or named in its report. */
+  claimed: string[];
+  /** Those of them that are not in the commit. */
+  leftOut: LeftOut[];
+}
+
+export interface ExecutorRound {
+  /** Null when the executor gave none; `stopped` then says why. */
+  report: Report | null;
+  stopped: string | null;
+  /** What Harness took out of the work, which no report can then make acceptable. */
+  objection: string | null;
+  commit: string;
+  changedFiles: boolean;
+  /** Adds Harness's judgement of the round to the rolling context, the metrics and the trace. */
+  record(run: Run, draft: StateDraft, outcome: RoundOutcome, rejection: string | null): void;
+}
+
+interface ExecutorParts extends Pick<Host, "repo" | "machine" | "log" | "secrets"> {
+  config: Config;
+  writer: RunWriter;
+  workspaces: JobWorkspaces;
+  checks: Checks;
+  agents: AgentRunner;
+}
+
+/** Runs the executor, built in or outside, and turns what it wrote into a commit. */
+export class Executor {
+  private readonly refusedSubmoduleEdits = new Set<string>();
+
+  constructor(private readonly parts: ExecutorParts) {}
+
+  /** The program of `agents.executor.command`, or null for the built-in executor. */
+  readonly outsideProgram = once(async () => {
+    const { config, writer, workspaces } = this.parts;
+    const { command, extra_args: args } = config.agents.executor;
+    return command === undefined ? null : openProgram(this.parts, await workspaces.on(), writer.run, { command, args });
+  });
+
+  /** One round and its bookkeeping. What comes out is a report and a commit, for the caller to judge. */
+  async round(order: RoundOrder): Promise<ExecutorRound> {
+    const { repo, secrets, config, writer, checks } = this.parts;
+    checks.doubtFailures();
+    const { number, tracer, outcome, work, claimed, leftOut } = await this.attempt(order);
+    const report = outcome.kind === "submitted" ? outcome.value : null;
+    const stopped = outcome.kind === "stopped" ? outcome.reason : null;
+    const told = report ?? reportSchema.parse({ execution_status: "failed", context_summary: { why: stopped } });
+    const ms = tracer.elapsedMs;
+    tracer.end(report?.execution_status ?? "stopped", told.context_summary.done, stopped ? [stopped] : told.errors);
+
+    const { commit, objection, protectedWork } = work;
+    const changes = await changesBetween(repo.git, order.from, commit);
+    const added = changes.filter(({ kind }) => kind === "added").map(({ path }) => path);
+    const notices = leftOut.map((file) => secrets.redact(leftOutNotice(file)));
+    for (const notice of notices) writer.say(notice);
+    // Not part of `record`: these hold even if the job stops before the round is judged.
+    writer.withNextSave((run) => {
+      countScheduled(run.metrics, report !== null, ms);
+      noteUnclaimed(run, config, added, claimed);
+      noteLeftOut(run, added, notices);
+      if (protectedWork) run.warned_of_protected_paths = true;
+    });
+    if (protectedWork && writer.run.warned_of_protected_paths) {
+      order.salvage(commit);
+      throw needsProtectedPaths(protectedWork);
+    }
+
+    const record: ExecutorRound["record"] = (run, draft, judged, rejection) => {
+      countOutcome(run.metrics, judged);
+      tracer.judge(run, draft, judged, rejection);
+      const round = { round: number, task_id: order.taskId ?? "fix", accepted: judged === "accepted" };
+      const lost = leftOut.map(
+        ({ path, reason, advice }) => `${path} was not committed and is gone, because ${reason}. ${advice}`,
+      );
+      rememberRound(run, round, { ...told, suggestions: [...lost, ...told.suggestions] });
+    };
+    return { report, stopped, objection, commit, changedFiles: changes.length > 0, record };
+  }
+
+  /** One conversation with the executor, in a worktree of its own. The caller ends its trace. */
+  async attempt(order: RoundOrder): Promise<Attempt> {
+    const {
+      repo: { git },
+      machine,
+      secrets,
+      config,
+      writer,
+      workspaces,
+      checks,
+      agents,
+    } = this.parts;
+    const current = workOf(writer.run, order.taskId);
+    const { task } = current;
+    const number = writer.meter.startRound();
+    const worktree = await (await workspaces.on()).working(order.from);
+    const purpose = `task ${task.task_id} (${clip(task.title, 200)})`;
+    const tracer = agents.startTrace({ role: "executor", purpose, taskId: task.task_id, commit: order.from });
+    const assignment = assignmentFor(writer.run, config, current, tracer.id, number);
+    const snapshot = async () => {
+      const allowed = await applyDiffPolicy(
+        { git, secrets, config },
+        writer.run,
+        await worktree.snapshot(),
+        order.from,
+      );
+      const commit = await commitTree(git, allowed.tree, [order.parent], `Work of round ${number}`, new Date());
+      return { ...allowed, commit };
+    };
+    const written: string[] = [];
+    const onEvent = (event: AgentEvent) => {
+      if (event.type === "wrote") written.push(event.path);
+    };
+
+    try {
+      const outcome = await withinTime(writer.signal, timeLimitOf(task, config), async (signal) => {
+        const context = await agents.context(tracer, worktree, { signal, onEvent });
+        const program = await this.outsideProgram();
+        if (program) return runOutside(machine, program, context, assignment);
+        const check = async () => {
+          const { commit } = await snapshot();
+          return [...(await checks.builtIn(commit, writer.run.base_commit)), ...(await order.check(commit, signal))];
+        };
+        return runExecutor(context, assignment, check, requirementSections(writer.run, current), written);
+      });
+      const claimed = [...written, ...(outcome.kind === "submitted" ? outcome.value.outputs : [])];
+      const work = await snapshot();
+      const refusal = await this.submoduleObjection(worktree, written);
+      if (refusal) work.objection = [work.objection, refusal].filter(Boolean).join("\n");
+      return { number, tracer, outcome, work, claimed, leftOut: await leftOutAmong(worktree, claimed) };
+    } catch (error) {
+      tracer.end("interrupted", "", [messageOf(error)]);
+      const soFar = await snapshot().catch(() => null);
+      if (soFar !== null && soFar.tree !== (await git.treeOf(order.from))) order.salvage(soFar.commit);
+      throw error;
+    } finally {
+      await worktree.dispose();
+    }
+  }
+
+  /**
+   * A build may write in a submodule too. So a file is objected to only once a job, and a new one only if the agent
+   * wrote it with a file tool. The log names them all.
+   */
+  private async submoduleObjection(worktree: Worktree, written: string[]): Promise<string | null> {
+    const { log, secrets, writer } = this.parts;
+    const { changed, added } = await worktree.submoduleEdits();
+    if (changed.length + added.length === 0) return null;
+    const leftOut = (paths: string[]) =>
+      secrets.redact(`Harness left out ${someOf(paths)}. A submodule's files belong to another repository.`);
+    log.warn(`${writer.run.issue_id}: ${leftOut([...changed, ...added])}`);
+    const edits = [...changed, ...added.filter((path) => written.includes(path))].filter(
+      (path) => !this.refusedSubmoduleEdits.has(path),
+    );
+    if (edits.length === 0) return null;
+    for (const path of edits) this.refusedSubmoduleEdits.add(path);
+    return `${leftOut(edits)} Make the change outside it, or report that the task cannot be done here.`;
+  }
+}
+
+/** The task's own time limit ends the round, not the run. */
+async function withinTime(
+  jobSignal: AbortSignal,
+  limitMs: number | null,
+  talk: (signal: AbortSignal) => Promise<Outcome<Report>>,
+) {
+  const timer = new AbortController();
+  const timeout = limitMs ? setTimeout(() => timer.abort(), Math.min(limitMs, 2 ** 31 - 1)) : undefined;
+  try {
+    return await talk(AbortSignal.any([jobSignal, timer.signal]));
+  } catch (error) {
+    if (jobSignal.aborted || !timer.signal.aborted) throw error;
+    return { kind: "stopped" as const, reason: `The round passed the task's time limit of ${limitMs} ms.` };
+  } finally {
+    clearTimeout(timeout);
+  }
+}
+
+/** Notes the new files that no agent has named, among which build output is looked for later. */
+function noteUnclaimed(run: Run, config: Config, added: string[], claimed: string[]): void {
+  const generated = pathMatcher(config.git.two_commit_exclude);
+  const names = claimed.map((path) => path.replace(/^\.\/|\/$/g, ""));
+  const isClaimed = (path: string) => generated(path) || names.some((name) => `${path}/`.startsWith(`${name}/`));
+  run.unclaimed_paths = [...new Set([...run.unclaimed_paths, ...added])].filter((path) => !isClaimed(path));
+}
+
+const leftOutNotice = ({ path, reason }: LeftOut) => `The executor wrote ${path}, which is not committed: ${reason}.`;
+
+/**
+ * Adds the notices of files that the commit lacks. Such files do not outlive their round, so a later round that adds a
+ * file of the same name has moved it or stopped ignoring it, and its notice goes.
+ */
+function noteLeftOut(run: Run, added: string[], notices: string[]): void {
+  const addedNames = new Set(added.map((path) => posix.basename(path)));
+  const isMended = (path: string) =>
+    addedNames.has(posix.basename(path)) || added.some((file) => file.startsWith(`${path}/`));
+  run.notices = run.notices.filter((notice) => {
+    const path = /^The executor wrote (.*?), which is not committed: /s.exec(notice)?.[1];
+    return path === undefined || !isMended(path);
+  });
+  for (const notice of notices) addNotice(run, notice);
+}

@@ -1,0 +1,61 @@
+import { rm } from "node:fs/promises";
+import type { Config } from "../config/schema.js";
+import { commandsOfPlan, type Commands } from "../run/check-commands.js";
+import { Workspaces } from "../workspace/workspaces.js";
+import type { Host } from "./host.js";
+import { preparedSandbox } from "./prepare.js";
+import type { RunWriter } from "./run-writer.js";
+import { requireSetupSecrets } from "./secret-variables.js";
+
+/** The folders in which a job runs commands. A base that has moved gets its own, since its setup may differ. */
+export class JobWorkspaces {
+  /** What trees are set up for: the plan's commands or, while there is no plan, those that are being tried. */
+  commands: Commands | null;
+  private readonly opened = new Map<string, Promise<{ workspaces: Workspaces; root: string }>>();
+
+  constructor(
+    private readonly host: Pick<Host, "repo" | "machine" | "log" | "secrets" | "signal">,
+    private readonly config: Config,
+    private readonly writer: RunWriter,
+  ) {
+    this.commands = commandsOfPlan(writer.run.plan);
+  }
+
+  async on(baseCommit = this.writer.run.base_commit): Promise<Workspaces> {
+    const opening = this.opened.get(baseCommit) ?? this.open(baseCommit);
+    this.opened.set(baseCommit, opening);
+    return (await opening).workspaces.use(this.commands);
+  }
+
+  async close(): Promise<void> {
+    for (const result of await Promise.allSettled(this.opened.values())) {
+      if (result.status === "rejected") continue;
+      await result.value.workspaces.dispose();
+      await rm(result.value.root, { recursive: true, force: true });
+    }
+  }
+
+  private async open(baseCommit: string) {
+    const { host, config, writer } = this;
+    const { repo, machine, log } = host;
+    const { heartbeat, signal } = writer;
+    const sandbox = heartbeat.watching(await machine.sandbox(config));
+    const root = await machine.scratchDir(config);
+    const workspaces = new Workspaces({
+      git: repo.git,
+      sandbox,
+      config,
+      baseCommit,
+      root,
+      signal,
+      log,
+      cache: machine.cache,
+      env: machine.env,
+      prepare: async () =>
+        heartbeat.watching(await heartbeat.during(preparedSandbox(host, config, writer.run.config_commit))),
+      setupSecrets: () => requireSetupSecrets(host, config),
+      onNotice: (notice) => writer.notice(notice),
+    });
+    return { root, workspaces };
+  }
+}
