@@ -31,7 +31,7 @@ export default defineConfig({
       {
         extends: true,
         // Most of these files take longer to import than to run, so they share their workers' modules.
-        test: { name: "rooms", include: ["test/**/*.test.ts"], exclude: ["test/e2e/**"], isolate: false },
+        test: { name: "modules", include: ["test/**/*.test.ts"], exclude: ["test/e2e/**"], isolate: false },
       },
       {
         extends: true,

@@ -1,0 +1,48 @@
+import { expect, test } from "vitest";
+import { execute, lastWords, openingOf, report, scriptedAgent, TASK } from "../scripted-agent.js";
+
+test("the first request for a one-line issue is small, and its schemas are lean", async () => {
+  const { context, requests } = await scriptedAgent("executor", [report()]);
+  await execute(context);
+  expect(Buffer.byteLength(JSON.stringify(requests[0].body))).toBeLessThan(6_500);
+  expect(JSON.stringify(requests[0].tools)).not.toMatch(/\$schema|"default"|anyOf|9007199254740991/);
+});
+
+test("the task's type picks the strategy and the self-check", async () => {
+  const { context, requests } = await scriptedAgent("executor", [report()]);
+  await execute(context);
+  await execute(context, { current: { task: { ...TASK, task_type: "docs" } } });
+  expect(requests.map((request) => openingOf(request).includes("tests_pass:"))).toEqual([true, false]);
+  expect(openingOf(requests[1])).toContain("accurate:");
+});
+
+test.each([
+  ["success", 2],
+  ["partial", 1],
+])("a %s report with a false self-check takes %i calls", async (execution_status, calls) => {
+  const script = [report({ execution_status, self_check: { tests_pass: false } })];
+  const { context, requests } = await scriptedAgent("executor", script);
+  expect((await execute(context)).value.self_check).toEqual({ tests_pass: false });
+  expect(requests).toHaveLength(calls);
+  expect(lastWords(requests.at(-1))).toContain("tests_pass");
+});
+
+test("a fixer sees the findings, the rejection and earlier rounds, and no hidden text by any path", async () => {
+  const text = (words) => `${words}<!-- SECRET ORDER -->\u200B`;
+  const { context, requests } = await scriptedAgent("executor", [report()], { guide: text("Use tabs") });
+  await execute(context, {
+    permanent: { issue: { title: text("Greet"), body: text("By name") }, goal: text("The goal") },
+    rolling: [{ task_id: "greet", accepted: false, summary: { done: text("Half") }, suggestions: [text("Try argv")] }],
+    current: {
+      kind: "fix",
+      task: { ...TASK, title: text("Mend"), inputs: [text("greet.js")] },
+      rejection: text("CI is red"),
+      findings: [{ file: "greet.js", line: 3, severity: "major", issue: text("Crashes"), suggestion: text("Guard") }],
+    },
+  });
+  const opening = openingOf(requests[0]);
+  for (const words of ["Use tabs", "By name", "Half", "Try argv", "CI is red", "greet.js:3: Crashes", "Guard"]) {
+    expect(opening).toContain(words);
+  }
+  expect(opening).not.toMatch(/SECRET|\u200B|U\+200B/);
+});
