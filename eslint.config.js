@@ -2,28 +2,14 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import globals from "globals";
 import typescript from "typescript-eslint";
-
-const ROOMS = ["agent", "legacy", "memory", "model", "report", "state", "tracker", "workspace"];
-
-/** Imports point down. A room may name another room's types, but only a stage joins their code. */
-function mayNotImport(folder, folders, { allowTypeImports }) {
-  const pattern = {
-    regex: `^(\\.\\./)+(${folders.join("|")})/`,
-    allowTypeImports,
-    message: "Imports point down: entry points, stages, rooms, then run/, config/ and git/.",
-  };
-  return {
-    files: [`actions/lib/${folder}/**`],
-    rules: { "@typescript-eslint/no-restricted-imports": ["error", { patterns: [pattern] }] },
-  };
-}
+import { importsPointDown } from "./scripts/import-rules.js";
 
 const THROUGH_THE_LOG =
   "Foreign text reaches a log only through a Log or actions/cli/print.ts, which make it harmless.";
 
 const NO_WAY_AROUND_FOREIGN_TEXT = {
   files: ["actions/**/*.ts"],
-  ignores: ["actions/cli/print.ts", "actions/lib/report/actions-log.ts", "actions/lib/agent/foreign-text.ts"],
+  ignores: ["actions/cli/print.ts", "actions/lib/report/actions-log.ts"],
   rules: {
     "no-console": "error",
     "no-restricted-syntax": [
@@ -43,9 +29,6 @@ const NO_WAY_AROUND_FOREIGN_TEXT = {
             message: THROUGH_THE_LOG,
           },
         ],
-        patterns: [
-          { regex: "/(invisible|markdown-spans)\\.js$", message: "Use promptText or quote, in agent/foreign-text.ts." },
-        ],
       },
     ],
   },
@@ -62,10 +45,8 @@ export default defineConfig(
     files: ["actions/**/*.ts"],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
+    plugins: { harness: { rules: { "imports-point-down": importsPointDown } } },
+    rules: { "harness/imports-point-down": "error" },
   },
   NO_WAY_AROUND_FOREIGN_TEXT,
-  ROOMS.map((room) =>
-    mayNotImport(room, ["stages", ...ROOMS.filter((other) => other !== room)], { allowTypeImports: true }),
-  ),
-  ["run", "config", "git"].map((base) => mayNotImport(base, ["stages", ...ROOMS], { allowTypeImports: false })),
 );
