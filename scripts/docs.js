@@ -25,7 +25,13 @@ function defaultOf({ default: value }) {
 }
 
 async function importSource(path) {
-  const { outputFiles } = await build({ entryPoints: [join(ROOT, path)], bundle: true, format: "esm", write: false });
+  const { outputFiles } = await build({
+    entryPoints: [join(ROOT, path)],
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    write: false,
+  });
   return import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
 }
 

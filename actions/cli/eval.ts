@@ -38,7 +38,7 @@ import { EXIT, terminalAt, type CliProcess } from "../lib/runtime/terminal/termi
 import { runToEnd } from "./orders.js";
 import { aligned, paragraphs, printJson, printText } from "./print.js";
 
-export interface Suite {
+interface Suite {
   tasks: EvalTask[];
   /** Those that `--task` names. */
   chosen: EvalTask[];
@@ -57,7 +57,7 @@ function choose(tasks: EvalTask[], patterns: string[] = []): EvalTask[] {
   return tasks.filter(({ id }) => patterns.length === 0 || patterns.some((pattern) => matches(id, pattern)));
 }
 
-export async function openSuite(cli: CliProcess, given: string | undefined, options: EvalOptions): Promise<Suite> {
+async function openSuite(cli: CliProcess, given: string | undefined, options: EvalOptions): Promise<Suite> {
   const path = resolve(given ?? join(cli.packageRoot, "evals"));
   const stats = await stat(path).catch((error: unknown) => {
     throw new Failure(
@@ -82,7 +82,7 @@ export async function openSuite(cli: CliProcess, given: string | undefined, opti
 }
 
 /** Each repository is worked on as `harness run --config` would. The sandbox covers the `answers`. */
-export function venueOf(cli: CliProcess, config: Config, answers: string[]): Venue {
+function venueOf(cli: CliProcess, config: Config, answers: string[]): Venue {
   return {
     config,
     scratchDir: () => ownFolder(cli.root),
@@ -110,7 +110,7 @@ async function flawOf(venue: Venue, task: EvalTask, signal: AbortSignal): Promis
   }
 }
 
-export async function verifyTasks(cli: CliProcess, venue: Venue, chosen: EvalTask[], options: EvalOptions) {
+async function verifyTasks(cli: CliProcess, venue: Venue, chosen: EvalTask[], options: EvalOptions) {
   const { log, secrets, signal } = cli;
   if (chosen.some(({ hidden }) => hidden === null)) {
     throw new Failure("config", "--verify runs the tests, so a SWE-bench file needs --test-command.");
@@ -131,7 +131,7 @@ export async function verifyTasks(cli: CliProcess, venue: Venue, chosen: EvalTas
   return verified === tasks.length ? EXIT.succeeded : EXIT.unfinished;
 }
 
-export interface EvalReport extends Evaluation {
+interface EvalReport extends Evaluation {
   version: string;
   /** Each role's model. The single pass has the executor's. */
   models: Record<string, string>;
@@ -174,7 +174,7 @@ function missingText({ missing }: EvalReport): string {
   return [heading, ...lines].join("\n");
 }
 
-export function evalText(report: EvalReport): string {
+function evalText(report: EvalReport): string {
   return paragraphs([
     modelsText(report),
     report.trials.length > 0 && trialsText(report.trials),

@@ -16,7 +16,7 @@ import type { StatusOptions } from "./status.js";
 import type { SteerOptions } from "./steer.js";
 import type { TraceOptions } from "./trace.js";
 
-export function addInit(harness: Command, packageRoot: string): void {
+function addInit(harness: Command, packageRoot: string): void {
   harness
     .command("init")
     .description("Write the workflow and a config, and print the steps that remain. It overwrites nothing.")
@@ -28,7 +28,7 @@ export function addInit(harness: Command, packageRoot: string): void {
     );
 }
 
-export function addDoctor(harness: Command, packageRoot: string): void {
+function addDoctor(harness: Command, packageRoot: string): void {
   harness
     .command("doctor")
     .description("Check all that a run needs, and give the fix for each failure. It calls each model once.")
@@ -39,7 +39,7 @@ export function addDoctor(harness: Command, packageRoot: string): void {
     );
 }
 
-export function addStatus(harness: Command, packageRoot: string): void {
+function addStatus(harness: Command, packageRoot: string): void {
   harness
     .command("status")
     .description("Show what waits for a person, what is active, recent runs, rates and cost; or one run.")
@@ -51,7 +51,7 @@ export function addStatus(harness: Command, packageRoot: string): void {
     );
 }
 
-export function addSteering(harness: Command, packageRoot: string): void {
+function addSteering(harness: Command, packageRoot: string): void {
   for (const [verb, { does, takes }] of VERBS) {
     const command = harness
       .command(verb)
@@ -78,7 +78,7 @@ function wholeNumber(text: string): number {
   throw new InvalidArgumentError("It must be a whole number, 1 or more.");
 }
 
-export function addMemorySearch(memory: Command, packageRoot: string): void {
+function addMemorySearch(memory: Command, packageRoot: string): void {
   memory
     .command("search")
     .description("Find what earlier runs decided, ranked as it is for agents.")
@@ -93,7 +93,7 @@ export function addMemorySearch(memory: Command, packageRoot: string): void {
     );
 }
 
-export function addMemory(harness: Command, packageRoot: string): void {
+function addMemory(harness: Command, packageRoot: string): void {
   const memory = harness.command("memory").description("Look into what runs have recorded, or move it.");
 
   memory
@@ -121,7 +121,7 @@ export function addMemory(harness: Command, packageRoot: string): void {
   addMemorySearch(memory, packageRoot);
 }
 
-export function addProfile(harness: Command, packageRoot: string): void {
+function addProfile(harness: Command, packageRoot: string): void {
   harness
     .command("profile")
     .description("Work with the profiles that tell agents how to work in this repository.")
@@ -138,7 +138,7 @@ export function addProfile(harness: Command, packageRoot: string): void {
     );
 }
 
-export function addLearn(harness: Command, packageRoot: string): void {
+function addLearn(harness: Command, packageRoot: string): void {
   harness
     .command("learn")
     .description("Read the finished runs, and propose lessons and changes to profiles for people to merge.")
@@ -150,7 +150,7 @@ export function addLearn(harness: Command, packageRoot: string): void {
     );
 }
 
-export function addMigrate(harness: Command, packageRoot: string): void {
+function addMigrate(harness: Command, packageRoot: string): void {
   harness
     .command("migrate")
     .description("Import an earlier daemon's state, and convert its config. The old files are only read.")
@@ -179,7 +179,7 @@ function upTo999(text: string): number {
   throw new InvalidArgumentError("Give a whole number from 1 to 999.");
 }
 
-export function addEval(harness: Command, packageRoot: string): void {
+function addEval(harness: Command, packageRoot: string): void {
   harness
     .command("eval")
     .description("Score the pipeline on tasks with hidden tests, beside a single pass. Run again, it resumes.")

@@ -85,7 +85,7 @@ const TASK_WORDS: Record<Task["status"], string> = {
 };
 
 /** One run, beginning as `harness run` would end. */
-export function runText(run: Run, now: Date, columns: number): string {
+function runText(run: Run, now: Date, columns: number): string {
   const { pull, finished_at, attempt } = run;
   const outcome = outcomeText(run);
   const facts = [

@@ -30,7 +30,7 @@ export interface SteerOptions {
   json?: boolean;
 }
 
-export async function terminalCommand({ checkout }: Terminal, verb: string, message = ""): Promise<Command> {
+async function terminalCommand({ checkout }: Terminal, verb: string, message = ""): Promise<Command> {
   if (message.length > LONGEST_REPLY) {
     const limit = `The message has ${message.length} characters, and may have ${LONGEST_REPLY}.`;
     throw new Failure("config", `${limit} Put the rest in the issue.`);

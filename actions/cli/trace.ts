@@ -14,7 +14,7 @@ function eventText({ at, type, tool, arguments: args, ok, text }: TraceEvent): s
 }
 
 /** One round, for a terminal. */
-export function traceText(trace: Trace, { withEvents }: { withEvents: boolean }): string {
+function traceText(trace: Trace, { withEvents }: { withEvents: boolean }): string {
   const { schedule, events } = trace;
   const facts = dotted([
     trace.trace_id,

@@ -82,7 +82,7 @@ it("each different model is asked once, and must really call the tool", async ()
   const model = await scriptedModel({ doctor: (request) => replies[request.model] });
   const agents = { reviewer: { fallback: { base_url: model.url, model: "spare" } } };
   const { config } = parseConfig(Buffer.from(configFor(model, { agents })), "harness.yml");
-  const host = { env: {}, secrets: new Secrets(), signal: new AbortController().signal };
+  const host = { machine: { env: {} }, secrets: new Secrets(), signal: new AbortController().signal };
 
   expect(await checkModels(host, config)).toMatchObject([
     { status: "passed", detail: expect.stringContaining("(analyst, planner, learner)") },

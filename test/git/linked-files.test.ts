@@ -43,7 +43,7 @@ test("the guide, config, prompts, profiles and template are read through links, 
 
   expect(config.ci.command).toBe("make");
   expect(await guideAt(git, commit)).toBe("Be brief.");
-  expect(await templateAt(host, commit, "fix", config)).toEqual({ text: "## Why" });
+  expect(await templateAt({ repo: host, github: null }, commit, "fix", config)).toEqual({ text: "## Why" });
   expect(JSON.stringify((await overridesAt(git, commit)).get("reviewer"))).toContain("Be strict.");
   expect(await repositoryProfiles(git, commit, await guidancePaths(git, commit))).toMatchObject([
     { text: "Use tabs." },

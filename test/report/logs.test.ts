@@ -36,7 +36,7 @@ function screenAfter(written) {
 }
 
 function outputOfProgram(source) {
-  const contents = `import { Secrets } from "./actions/lib/run/secrets.js";
+  const contents = `import { Secrets } from "./actions/lib/base/secrets.js";
     const secrets = new Secrets();
     secrets.add("${KEY}");
     ${source}`;

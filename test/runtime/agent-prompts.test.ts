@@ -19,7 +19,11 @@ async function withOverride(role, text, config = DEFAULTS) {
   return loadAgent(PACKAGE_ROOT, config, role, { path, ...splitGuidance(Buffer.from(text), path) });
 }
 const analystAt = ({ dir, commit }) =>
-  agentAt({ git: new Git(join(dir, ".git")), packageRoot: PACKAGE_ROOT }, { commit, config: DEFAULTS }, "analyst");
+  agentAt(
+    { repo: { git: new Git(join(dir, ".git")) }, machine: { packageRoot: PACKAGE_ROOT } },
+    { commit, config: DEFAULTS },
+    "analyst",
+  );
 const repositoryWith = (...names) =>
   createRepository(Object.fromEntries(names.map((name) => [`${DIR}/${name}`, name])));
 

@@ -11,7 +11,7 @@ function isObject(value: unknown): value is Record<string, unknown> {
 }
 
 /** Undefined when the text is not JSON. */
-export function parseJson(text: string): unknown {
+function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

@@ -14,7 +14,7 @@ export type AgentEvent =
   | { type: "protocol_error"; detail: string }
   | { type: "compacted"; droppedMessages: number };
 
-export interface AgentObserver {
+interface AgentObserver {
   /** Called before each model call. It throws to end the conversation, as a spent budget does. */
   beforeCall(): void;
   /** Called whenever the agent shows a sign of life. */

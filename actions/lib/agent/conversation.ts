@@ -9,7 +9,7 @@ import { ToolError, toolSchema, type Tool } from "./tools/tool.js";
 import { bounded, createTools } from "./tools/toolbox.js";
 
 /** The call that ends a role's conversation. */
-export interface Submission<T> {
+interface Submission<T> {
   name: string;
   description: string;
   schema: z.ZodType<T>;
@@ -26,7 +26,7 @@ interface Decision<T> {
 const MAX_RETURNS = 3;
 
 /** Takes a submission or sends it back, a bounded number of times for its form and again for its content. */
-export class SubmissionDesk<T> {
+class SubmissionDesk<T> {
   private readonly returns = { malformed: 0, refused: 0 };
 
   constructor(private readonly submission: Submission<T>) {}

@@ -64,7 +64,7 @@ function widenings(builtIn: AgentDefinition, { tools = [], permissions }: z.infe
  * The override's text replaces the prompt. Its front matter may only take rights away: a run can propose a change to
  * this file, and cannot to the config, so that is where rights are given.
  */
-export function overridden(builtIn: AgentDefinition, { path, frontMatter, text }: Override): AgentDefinition {
+function overridden(builtIn: AgentDefinition, { path, frontMatter, text }: Override): AgentDefinition {
   const refuse = (cause: string) => new Failure("config", `The front matter of ${path} ${cause}`);
   const parsed = overrideSchema.safeParse(frontMatter ?? {});
   if (!parsed.success) throw refuse(`is wrong. ${parsed.error.issues.map(explain).join(" ")}`);

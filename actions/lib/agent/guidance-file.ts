@@ -3,7 +3,7 @@ import { parse } from "yaml";
 import { Failure, messageOf } from "../base/failure.js";
 
 /** Every conversation pays for a profile. */
-export const MAX_PROFILE_BYTES = 16_000;
+const MAX_PROFILE_BYTES = 16_000;
 
 const FRONT_MATTER = /^\s*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|$)/;
 const STARTS_WITH_KEY = /^\s*---[ \t]*\n\s*(?:#.*\n\s*)*[\w-]+:/;

@@ -4,7 +4,7 @@ import type { AgentContext, Outcome } from "./context.js";
 import { Conversation, type Brief } from "./conversation.js";
 
 /** Counts how often a call has come back since the model last tried anything new, such as a different edit. */
-export class RepeatGuard {
+class RepeatGuard {
   private readonly known = new Set<string>();
   private readonly counts = new Map<string, number>();
 

@@ -21,11 +21,11 @@ const INVISIBLE_RUN = new RegExp(String.raw`(?:(?=[\p{Default_Ignorable_Code_Poi
 /** A longer run could spell out a message, even as code points. */
 const LONGEST_SPELLED_RUN = 3;
 
-export function dropInvisible(text: string): string {
+function dropInvisible(text: string): string {
   return text.replace(INVISIBLE_RUN, "");
 }
 
-export function revealInvisible(text: string): string {
+function revealInvisible(text: string): string {
   return text.replace(INVISIBLE_RUN, (run) => {
     const codes = [...run].map((char) => char.codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0"));
     if (codes.length > LONGEST_SPELLED_RUN) return `<${codes.length} invisible characters>`;
@@ -33,7 +33,7 @@ export function revealInvisible(text: string): string {
   });
 }
 
-export interface Span {
+interface Span {
   type: "code" | "inlineCode" | "html" | "text";
   text: string;
 }
@@ -59,7 +59,7 @@ const TAG = /<(\/?[a-z][^\s/>]*)(?:=\s*"[^"]*"?|=\s*'[^']*'?|[^>])*>?/;
 const DECLARATION = /<[!?/][^>]*>?/;
 const MARKUP = new RegExp(`(${COMMENT.source})|${TAG.source}|${DECLARATION.source}`, "gis");
 
-export function isTangled(markdown: string): boolean {
+function isTangled(markdown: string): boolean {
   return TOO_DEEP.test(markdown) || LIMITS.some(({ shape, most }) => (markdown.match(shape)?.length ?? 0) > most);
 }
 
@@ -124,7 +124,7 @@ function asRendered(nodes: Nodes[], markdown: string): Stretch[] {
 }
 
 /** Splits Markdown into its code, its HTML and the text between. `rendered` leaves out what a page does not show. */
-export function spansOf(markdown: string, { rendered }: { rendered: boolean }): Span[] {
+function spansOf(markdown: string, { rendered }: { rendered: boolean }): Span[] {
   const nodes = nodesOf(markdown);
   const stretches = rendered ? asRendered(nodes, markdown) : nodes.flatMap((node) => asWritten(node, markdown));
   const spans: Span[] = [];

@@ -16,7 +16,7 @@ const ADVICE: Partial<Record<ErrorCode, string>> = {
   BLOCK_AS_IMPLICIT_KEY: 'Line this key up with its neighbours, or quote a value that holds ": ".',
 };
 
-export function syntaxProblems(source: string, errors: YAMLError[], lineCounter: LineCounter): Problem[] {
+function syntaxProblems(source: string, errors: YAMLError[], lineCounter: LineCounter): Problem[] {
   const lines = source.split("\n");
   const byLine = new Map<number, string>();
   for (const error of errors.toReversed()) {
@@ -31,7 +31,7 @@ export function syntaxProblems(source: string, errors: YAMLError[], lineCounter:
 
 const MAX_KIB = 64;
 
-export interface Problem {
+interface Problem {
   line: number;
   text: string;
 }

@@ -18,7 +18,7 @@ const KINDS: Record<string, string> = {
 };
 
 /** A schema issue in the user's terms. No value is quoted, since one may be a key pasted in the wrong place. */
-export function explain(issue: z.core.$ZodIssue): { path: Path; text: string }[] {
+function explain(issue: z.core.$ZodIssue): { path: Path; text: string }[] {
   if (issue.code === "unrecognized_keys") {
     return issue.keys.map((key) => {
       const path = [...issue.path, key];

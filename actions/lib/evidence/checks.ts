@@ -23,7 +23,7 @@ interface CheckOptions {
   signal?: AbortSignal;
 }
 
-export function resultOf(results: CheckResult[], command: string | null): CheckResult | null {
+function resultOf(results: CheckResult[], command: string | null): CheckResult | null {
   return results.find((result) => result.command === command) ?? null;
 }
 

@@ -13,9 +13,9 @@ import type { Analysis } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
 
 /** `other_type`: only another type of issue may change the path, whatever the config says. */
-export type PathRuling = "allowed" | "protected" | "other_type";
+type PathRuling = "allowed" | "protected" | "other_type";
 
-export const OTHER_TYPE: Record<"RESEARCH" | "change", string> = {
+const OTHER_TYPE: Record<"RESEARCH" | "change", string> = {
   RESEARCH: `A RESEARCH run changes nothing but ${REPORT_FILE}.`,
   change: `Only a SKILL-OPT issue may change the prompts, profiles and lessons in ${GUIDANCE_DIR}/.`,
 };

@@ -25,7 +25,7 @@ const WITH_SSH = {
 export const AUTHOR = { name: "github-actions[bot]", email: "41898282+github-actions[bot]@users.noreply.github.com" };
 
 /** Who makes a commit, and the file of the SSH key that signs it, if one does. */
-export interface Maker {
+interface Maker {
   name: string;
   email: string;
   keyFile?: string;

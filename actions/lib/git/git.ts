@@ -22,7 +22,7 @@ export interface GitResult {
   stderr: string;
 }
 
-export interface TreeEntry {
+interface TreeEntry {
   mode: string;
   type: string;
   id: string;

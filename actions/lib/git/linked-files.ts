@@ -4,7 +4,7 @@ import type { Git } from "./git.js";
 
 const LINK_MODE = "120000";
 
-export interface LinkedFiles {
+interface LinkedFiles {
   /** Blob ids, by path from the repository's root. */
   files: Map<string, string>;
   /** The links that lead to nothing in the commit. */

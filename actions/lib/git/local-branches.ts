@@ -9,7 +9,7 @@ const ABANDONED_AFTER_MS = 5000;
 const POLL_MS = 25;
 
 /** Waits until a ref's lock is released, and removes one that a killed git has left. */
-export async function outwaitLock(path: string): Promise<void> {
+async function outwaitLock(path: string): Promise<void> {
   for (;;) {
     // Nothing may come between the look and the removal, in which a live git could take the lock anew.
     const lock = statSync(path, { throwIfNoEntry: false });

@@ -36,7 +36,7 @@ const PASSING =
 const DENIED =
   /(error:|HTTP) 40[134]\b|Authentication failed|could not read Username|Permission (to .* )?denied|not granted|repository ('.*' )?not found/i;
 
-export class AccessRefusal extends Failure {
+class AccessRefusal extends Failure {
   constructor(output: string) {
     super("setting", `The repository refused the token. Give it \`contents: write\`.\n\n${output.trim()}`);
   }

@@ -13,7 +13,7 @@ export interface Choice {
 }
 
 /** The role names no model of its own, and takes the planner's. */
-export function follows(role: Role, config: Config): boolean {
+function follows(role: Role, config: Config): boolean {
   return leadOf(role) !== role && isUnset(config.agents[role]);
 }
 

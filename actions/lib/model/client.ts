@@ -10,7 +10,7 @@ import { Draft } from "./reply-stream.js";
 import { chunksOf } from "./transport.js";
 
 /** Leaves out `tool_choice`, `temperature`, `strict` and `response_format`: each is refused or harmful somewhere. */
-export function requestBody(endpoint: Endpoint, { messages, tools }: ChatRequest): Record<string, unknown> {
+function requestBody(endpoint: Endpoint, { messages, tools }: ChatRequest): Record<string, unknown> {
   const provider = PROVIDERS[endpoint.backend];
   const ownField = isHostedBy(provider, endpoint.baseUrl) ? provider.maxTokensField : undefined;
   const body = {
@@ -61,7 +61,7 @@ function isJsonObject(text: string): boolean {
 const BYTES_PER_TOKEN = 4;
 
 /** The spend of one call. Attempts that broke off count too, since providers bill them. */
-export function spendOf(endpoint: Endpoint, body: unknown, attempts: readonly Draft[]): Spend {
+function spendOf(endpoint: Endpoint, body: unknown, attempts: readonly Draft[]): Spend {
   const { models } = PROVIDERS[endpoint.backend];
   const spend = { calls: 1, prompt_tokens: 0, cached_tokens: 0, completion_tokens: 0, cost_usd: 0, unpriced_tokens: 0 };
   for (const { usage, output, model, finishReason } of attempts) {

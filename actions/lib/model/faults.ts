@@ -5,7 +5,7 @@ import { clip } from "../base/text.js";
 import { isFallback, type Endpoint } from "./endpoints.js";
 
 /** Why a request gave no reply: a brief fault, a prompt that must shrink, or a refusal that needs a person. */
-export type Cause = "brief" | "overflow" | "key" | "balance" | "filter" | "address" | "request" | "size";
+type Cause = "brief" | "overflow" | "key" | "balance" | "filter" | "address" | "request" | "size";
 
 export class Fault extends Error {
   constructor(

@@ -14,7 +14,7 @@ const CONNECT_TIMEOUT_MS = 10_000;
  * Node's global agents keep the connection, and honour its settings for proxies and certificates. `fetch` would cost
  * more than all the rest of a turn's own work, and a second HTTP stack in memory.
  */
-export async function post(endpoint: Endpoint, body: string, signal: AbortSignal): Promise<IncomingMessage> {
+async function post(endpoint: Endpoint, body: string, signal: AbortSignal): Promise<IncomingMessage> {
   const url = new URL(`${endpoint.baseUrl.replace(/\/$/, "")}/chat/completions`);
   const send = url.protocol === "https:" ? (await import("node:https")).request : http;
   const headers = {

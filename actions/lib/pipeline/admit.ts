@@ -50,7 +50,7 @@ export async function admit(host: Host, request: Request, settings: Settings): P
   return { run, claim: null };
 }
 
-export interface Begun extends Taken {
+interface Begun extends Taken {
   request: Request;
   settings: Settings;
 }

@@ -75,10 +75,7 @@ async function integrate(git: Git, run: Run, task: Task, start: string, commit: 
 }
 
 /** One round on one task: the executor works, Harness runs the frozen commands, and a checkpoint records both. */
-export async function taskRound(
-  { repo: { git }, log, writer, checks, executor }: ExecuteParts,
-  task: Task,
-): Promise<void> {
+async function taskRound({ repo: { git }, log, writer, checks, executor }: ExecuteParts, task: Task): Promise<void> {
   const { task_id: id, draft_commit: earlierDraft } = task;
   const start = earlierDraft ? await git.text(["rev-parse", `${earlierDraft}^`]) : headOf(writer.run);
   const commands = commandsOf(task.acceptance_criteria);
@@ -125,7 +122,7 @@ export async function taskRound(
 const COMMENT_INTERVAL_MS = 30_000;
 
 /** The outer loop: it runs the task graph until every task is accepted, and calls no model itself. */
-export async function runTasks(parts: ExecuteParts): Promise<void> {
+async function runTasks(parts: ExecuteParts): Promise<void> {
   const { config, writer } = parts;
   const underWay = new Map<string, Promise<void>>();
   const refusals: Failure[] = [];
@@ -164,7 +161,7 @@ export async function runTasks(parts: ExecuteParts): Promise<void> {
 }
 
 /** One round of the fixer. Its work is not trusted: the checks and a review come after it. */
-export async function fixRound({ repo, config, writer, checks, executor }: ExecuteParts, fix: Fix): Promise<void> {
+async function fixRound({ repo, config, writer, checks, executor }: ExecuteParts, fix: Fix): Promise<void> {
   const before = writer.run;
   const head = headOf(before);
   const round = await executor.round({

@@ -26,7 +26,7 @@ import type { Worktree } from "../workspace/workspaces.js";
 import { assignmentFor, rememberRound, requirementSections, workOf } from "./assignment.js";
 import { openProgram, runOutside } from "./outside-executor.js";
 
-export interface RoundOrder {
+interface RoundOrder {
   /** Null for the fix that is due. */
   taskId: string | null;
   /** The commit that the worktree starts as. */

@@ -72,11 +72,7 @@ async function trustedComments(tracker: Tracker, run: Run): Promise<AnalysisRequ
 }
 
 /** The analyst's turn. Its result is saved before anything acts on it, so that it is paid for once. */
-export async function analyse({
-  tracker,
-  writer,
-  agents,
-}: Pick<PlanParts, "tracker" | "writer" | "agents">): Promise<void> {
+async function analyse({ tracker, writer, agents }: Pick<PlanParts, "tracker" | "writer" | "agents">): Promise<void> {
   const request = { run: writer.run, comments: await trustedComments(tracker, writer.run) };
   const occasion = { role: "analyst", purpose: "analysis", commit: writer.run.base_commit } as const;
   const outcome = await agents.read(occasion, (context) => runAnalyst(context, request));
@@ -118,7 +114,7 @@ function mendsCi({ tasks }: Plan, command: string): boolean {
 }
 
 /** The planner's turn: tasks whose acceptance commands are frozen, each first run on the base. */
-export async function makePlan(
+async function makePlan(
   parts: Pick<PlanParts, "machine" | "secrets" | "config" | "writer" | "checks" | "agents">,
   trial: Trial,
 ): Promise<void> {

@@ -29,10 +29,10 @@ import { reconcile } from "./reconcile.js";
 import { review } from "./review.js";
 import { recordStop } from "./stop.js";
 
-export const STAGES = ["plan", "execute", "review", "reconcile"] as const;
+const STAGES = ["plan", "execute", "review", "reconcile"] as const;
 export type Stage = (typeof STAGES)[number];
 
-export const STAGE_OF: Record<Phase, Stage | null> = {
+const STAGE_OF: Record<Phase, Stage | null> = {
   planning: "plan",
   executing: "execute",
   fixing: "execute",
@@ -47,7 +47,7 @@ function isRerunOf(owner: Owner, earlier: Owner | null): boolean {
   return earlier.run_id === owner.run_id && earlier.attempt < owner.attempt;
 }
 
-export function isDue(run: Run, stage: Stage, owner: Owner): boolean {
+function isDue(run: Run, stage: Stage, owner: Owner): boolean {
   if (STAGE_OF[run.phase] !== stage || hasEnded(run.status) || !canTake(run.lease, owner, new Date())) return false;
   return isAtWork(run.status) || (isRerunOf(owner, run.last_owner) && !awaitsCommand(run));
 }

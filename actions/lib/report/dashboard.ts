@@ -37,13 +37,13 @@ function barChart(title: string, colour: string, bars: { name: string; dollars: 
 }
 
 /** Newest first, back to the first day that cost anything. */
-export function costByDayChart({ days }: Overview): string | null {
+function costByDayChart({ days }: Overview): string | null {
   const bars = days.slice(-DAYS_DRAWN).map(({ date, cost_usd }) => ({ name: shortDate(date), dollars: cost_usd }));
   const first = bars.findIndex(({ dollars }) => dollars > 0);
   return barChart("Cost by day", BLUE, bars.slice(Math.min(first, bars.length - FEWEST_DAYS)).reverse());
 }
 
-export function costByRoleChart({ lastDays, days }: Overview): string | null {
+function costByRoleChart({ lastDays, days }: Overview): string | null {
   const bars = rolesOf(lastDays).map(([name, { cost_usd }]) => ({ name, dollars: cost_usd }));
   return barChart(`Cost by role, last ${days.length} days`, PURPLE, bars);
 }

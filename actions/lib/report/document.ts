@@ -3,7 +3,7 @@ const LONGEST_BODY = 65_000;
 const ROOM_FOR_CUT_NOTE = 120;
 
 /** Rows that may be cut from the end, whole, when the document is too long. With no rows it is left out. */
-export interface Listing {
+interface Listing {
   head: string;
   rows: string[];
   foot?: string;

@@ -13,7 +13,7 @@ import { openFindings, reviewTable } from "./reviews.js";
 import { taskGraph } from "./task-graph.js";
 import { counted, dotted, duration, hasKeptWork, howToGoOn, retryTime, standing, tally } from "./wording.js";
 
-export interface Links {
+interface Links {
   repoUrl: string | null;
   runUrl: string | null;
 }

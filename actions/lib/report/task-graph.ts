@@ -6,7 +6,7 @@ import { diagram, mermaidText } from "./mermaid.js";
 import { counted } from "./wording.js";
 
 /** One box of the drawing: a task, or several that are shown as one. */
-export interface Box {
+interface Box {
   tasks: Task[];
   /** The places of the boxes that it waits for, less those that it already waits for through another. */
   after: number[];
@@ -15,7 +15,7 @@ export interface Box {
 }
 
 /** Each task after those that it depends on, and otherwise by sprint and as planned. */
-export function inWorkOrder(tasks: Task[]): Task[] {
+function inWorkOrder(tasks: Task[]): Task[] {
   const byId = new Map(tasks.map((task) => [task.task_id, task]));
   const seen = new Set<Task>();
   const ordered: Task[] = [];
@@ -30,7 +30,7 @@ export function inWorkOrder(tasks: Task[]): Task[] {
 }
 
 /** `groups` come in work order. */
-export function boxesOf(groups: Task[][]): Box[] {
+function boxesOf(groups: Task[][]): Box[] {
   const placeOf = new Map(groups.flatMap((tasks, place) => tasks.map(({ task_id }) => [task_id, place] as const)));
   const ancestors: Set<number>[] = [];
   const boxes: Box[] = [];
@@ -46,7 +46,7 @@ export function boxesOf(groups: Task[][]): Box[] {
 }
 
 /** The tasks where the work is, one by one. The finished ones before them make one group, and the rest another. */
-export function aroundTheWork(ordered: Task[], shown: number): Task[][] {
+function aroundTheWork(ordered: Task[], shown: number): Task[][] {
   const isDone = (task: Task) => task.status === "completed";
   const hasBegun = (task: Task) => task.status !== "pending";
   const open = ordered.filter((task) => !isDone(task));
@@ -57,7 +57,7 @@ export function aroundTheWork(ordered: Task[], shown: number): Task[][] {
 }
 
 /** A page has more room downwards, so the graph's shorter side goes across it: `across` boxes. */
-export function layoutOf(boxes: Box[], fitAcross: number): { direction: "LR" | "TD"; across: number } {
+function layoutOf(boxes: Box[], fitAcross: number): { direction: "LR" | "TD"; across: number } {
   const atDepth: number[] = [];
   for (const { depth } of boxes) atDepth[depth] = (atDepth[depth] ?? 0) + 1;
   const breadth = Math.max(...atDepth);

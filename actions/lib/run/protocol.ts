@@ -73,7 +73,7 @@ export const analysisSchema = z.object({
   decisions,
 });
 
-export const plannedCriterionSchema = z.object({
+const plannedCriterionSchema = z.object({
   description: z.string().min(1),
   spec: z.string().nullish().describe("The ids of the specs that it covers, such as SPEC-1"),
   command: z
@@ -139,7 +139,7 @@ export type Decision = z.infer<typeof decisionSchema>;
 export type Analysis = z.infer<typeof analysisSchema>;
 export type PlannedTask = z.infer<typeof plannedTaskSchema>;
 export type Plan = z.infer<typeof planSchema>;
-export type ContextSummary = z.infer<typeof contextSummarySchema>;
+type ContextSummary = z.infer<typeof contextSummarySchema>;
 export type Report = z.infer<typeof reportSchema>;
 export type Finding = z.infer<typeof findingSchema>;
 export type Review = z.infer<typeof reviewSchema>;

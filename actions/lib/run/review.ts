@@ -1,12 +1,12 @@
 import { LENSES, type Finding, type Review, type Verdict } from "./protocol.js";
 import type { Lens, ReviewEntry, Run } from "./schema.js";
 
-export interface ReviewLimits {
+interface ReviewLimits {
   min_iterations: number;
   max_iterations: number;
 }
 
-export type NextStep = "review" | "reconcile" | "fix" | "fail";
+type NextStep = "review" | "reconcile" | "fix" | "fail";
 
 export function afterReview(verdict: Verdict, round: number, limits: ReviewLimits): NextStep {
   if (verdict === "PASS") return round < limits.min_iterations ? "review" : "reconcile";

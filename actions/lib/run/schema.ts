@@ -29,7 +29,7 @@ export const STATUSES = [
   "failed",
   "cancelled",
 ] as const;
-export const PHASES = ["planning", "executing", "reviewing", "fixing", "reconciling", "done"] as const;
+const PHASES = ["planning", "executing", "reviewing", "fixing", "reconciling", "done"] as const;
 
 const time = z.iso.datetime();
 const count = z.number().int().nonnegative();

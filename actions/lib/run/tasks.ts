@@ -60,7 +60,7 @@ export function readyTasks(run: Pick<Run, "tasks">): Task[] {
     .sort((a, b) => urgency(a) - urgency(b));
 }
 
-export interface RoundResult {
+interface RoundResult {
   /** Null when the round ended without a report. */
   reported: Report["execution_status"] | null;
   /** Null when nothing was put to Harness's checks. */

@@ -82,7 +82,7 @@ export function enterPhase(run: Run, phase: Exclude<Phase, "done">, now: Date): 
   move(run, phase === "reviewing" ? "reviewing" : "running", now);
 }
 
-export type QueueCause = "slot" | "continuing" | "dispatched" | "interrupted" | "outage" | "daily_budget";
+type QueueCause = "slot" | "continuing" | "dispatched" | "interrupted" | "outage" | "daily_budget";
 
 /** Lines the run up to go on from its last checkpoint. A retry that is due becomes the next attempt here. */
 export function enqueue(run: Run, cause: QueueCause, message: string, now: Date): void {

@@ -46,7 +46,7 @@ export interface Machine {
 }
 
 /** Who this process is, to a lease and to a reader. */
-export interface Worker {
+interface Worker {
   owner: Owner;
   /** The caller's workflow file; null in a terminal. */
   workflow: string | null;

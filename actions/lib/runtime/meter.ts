@@ -25,7 +25,7 @@ export function addSpend(usage: Usage, role: string, model: string, spend: Spend
   }
 }
 
-export interface Budget {
+interface Budget {
   max_usd: number;
   max_tokens: number;
   max_minutes: number;

@@ -8,7 +8,7 @@ import { linksOf, type Host } from "./host.js";
 const FRESH_MS = 60_000;
 
 /** What it takes to show a run to people. */
-export type Audience = Pick<Host, "tracker" | "repo" | "worker" | "log" | "secrets">;
+type Audience = Pick<Host, "tracker" | "repo" | "worker" | "log" | "secrets">;
 
 /** A comment that cannot be written is no reason to stop the work. */
 async function putProgress({ tracker, log }: Audience, id: string, markdown: string, knownId: number | null) {

@@ -18,7 +18,7 @@ import { Meter } from "./meter.js";
 import { showRun } from "./progress.js";
 
 /** Calls `beat` once an interval, but only while the work shows progress: a stalled job lets its lease run out. */
-export class Heartbeat {
+class Heartbeat {
   private progressed = false;
   private commands = 0;
   private readonly timer: NodeJS.Timeout;
@@ -60,7 +60,7 @@ const SHORTEST_MS = 1000;
 const LONGEST_MS = 60_000;
 
 /** Shows `look` the stored run whenever the job has not seen it for a while, so that a long round can be paused. */
-export function watchRun(
+function watchRun(
   host: Pick<Host, "github" | "store">,
   id: string,
   pollMs: number,
@@ -88,7 +88,7 @@ export function keptCommits(run: Run): string[] {
 }
 
 /** Moves the work branch in the same push as the state that names its commits. Returns its new tip, if it moves. */
-export async function keepWork(git: Git, draft: StateDraft, run: Run, before: string[]): Promise<string | null> {
+async function keepWork(git: Git, draft: StateDraft, run: Run, before: string[]): Promise<string | null> {
   const kept = keptCommits(run);
   const last = kept.at(-1);
   if (last === undefined || run.status === "succeeded" || kept.join() === before.join()) return null;

@@ -15,7 +15,7 @@ import {
 } from "./tally.js";
 import type { StateView } from "./view.js";
 
-export const TALLY_PATH = "tally.json";
+const TALLY_PATH = "tally.json";
 
 const RUN_FILE = /^(?:runs|archive\/[^/]+)\/(.+)\.json$/s;
 
@@ -61,7 +61,7 @@ export async function tallyIn(view: StateView, now: Date): Promise<Tally> {
 }
 
 /** Puts the tally as the draft's other files leave it. Of the runs, it reads only those that the draft changes. */
-export async function putTally(draft: StateDraft, now: Date): Promise<Tally> {
+async function putTally(draft: StateDraft, now: Date): Promise<Tally> {
   const { view, files } = draft;
   const counter = new Counter(await tallyIn(view, now), now);
   const changed = new Map<string, string | null>();
@@ -81,7 +81,7 @@ export async function putTally(draft: StateDraft, now: Date): Promise<Tally> {
   return counter.tally;
 }
 
-export const DASHBOARD_PATH = "README.md";
+const DASHBOARD_PATH = "README.md";
 
 /** Of the waiting runs, and of the active ones. It bounds what a write reads. */
 const MOST_LISTED = 15;

@@ -18,7 +18,7 @@ const FIRST_DELAY_MS = 100;
 const LONGEST_PAUSE_MS = 8000;
 
 /** The failed pushes of one write: how long to pause after each, and when to give up. */
-export class Tries {
+class Tries {
   private racesLost = 0;
   private unanswered = 0;
   /** Pushes in a row that were turned down although nobody else wrote. */

@@ -14,7 +14,7 @@ const CENTS = ["Money is whole cents.", "src/cart/sum.ts"];
 function place(secrets = new Secrets()) {
   const { dir, open } = localPlace();
   const warnings = [];
-  const host = { git: new Git(`${dir}/.git`), log: { warn: (text) => warnings.push(text) } };
+  const host = { repo: { git: new Git(`${dir}/.git`) }, log: { warn: (text) => warnings.push(text) } };
   const entries = async () => readKnowledge(host, await open().read());
   const texts = async () => (await entries()).flatMap(({ decisions }) => decisions.map(({ text }) => text));
   const pages = () => git(dir, "ls-tree", "-r", "--format=%(path) %(objectsize)", "harness-state").split("\n");

@@ -124,7 +124,7 @@ test("a template is read as it was saved, or the notice says why not", async () 
   const { gitDir, commit } = createRepository(files);
   const read = (template) => {
     const { config } = parseConfig(Buffer.from(`pull_request: { template: ${template} }`), "harness.yml");
-    return templateAt({ git: new Git(gitDir), github: tracker }, commit, "fix", config);
+    return templateAt({ repo: { git: new Git(gitDir) }, github: tracker }, commit, "fix", config);
   };
 
   expect(await read("./bom.md")).toEqual({ text: "## Why\n" });

@@ -21,7 +21,7 @@ export function versionFaults(version: string): (ProbeResult | false)[] {
 }
 
 /** `where` says whose branch it is. */
-export async function checkGit(host: Pick<Host, "repo">, commit: string, where: string): Promise<ProbeResult[]> {
+async function checkGit(host: Pick<Host, "repo">, commit: string, where: string): Promise<ProbeResult[]> {
   const version = /\d+(\.\d+)+/.exec(await host.repo.git.text(["version"]))?.[0] ?? "0";
   const inTheWay = (await host.repo.branches.peek("harness")) !== null;
   return orPassed(

@@ -75,7 +75,7 @@ export class Results {
 /** More than one task's arms, so that a task which a provider always refuses does not block the rest. */
 const MOST_MISSES_IN_A_ROW = 3;
 
-export interface Programme {
+interface Programme {
   tasks: EvalTask[];
   arms: readonly Arm[];
   contenders: Record<Arm, Contender>;

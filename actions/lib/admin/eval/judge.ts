@@ -7,7 +7,7 @@ import { addNamedSecrets, requireSetupSecrets } from "../../runtime/secret-varia
 import { Workspaces } from "../../workspace/workspaces.js";
 import { changesOfPatch, commitOf, type HiddenTests, type Overlay } from "./task.js";
 
-export interface HiddenTestResult {
+interface HiddenTestResult {
   passed: boolean;
   unrunnable?: boolean;
   output: string;

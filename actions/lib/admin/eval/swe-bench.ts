@@ -34,7 +34,7 @@ const instanceSchema = z.object({
 
 type Instance = z.infer<typeof instanceSchema>;
 
-export interface InstanceOptions {
+interface InstanceOptions {
   /** A URL or a folder, under which each repository is `owner/name`. */
   repos: string;
   /** Given the names of an instance's tests. Without it nothing is scored. */

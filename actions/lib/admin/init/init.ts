@@ -12,7 +12,7 @@ import { Project } from "../../workspace/project.js";
 import { callersIn, WORKFLOWS_DIR, workflowsIn, writeUnlessPresent, type Written } from "../doctor/callers.js";
 
 /** The copy of Harness that a caller names. */
-export interface ActionSource {
+interface ActionSource {
   /** `owner/name` */
   repo: string;
   ref: string;

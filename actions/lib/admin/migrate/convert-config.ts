@@ -6,7 +6,7 @@ import { checkConfig } from "../../config/parse.js";
 import { configSchema, type Config } from "../../config/schema.js";
 import { isMap, valueAt, withoutKey } from "../../config/tree.js";
 
-export interface DroppedKey {
+interface DroppedKey {
   key: string;
   value: unknown;
   reason: string;

@@ -16,7 +16,7 @@ import type { Row } from "./rows.js";
 const LONGEST_REASON = 4000;
 const LONGEST_BRIEF_REASON = 200;
 
-export type RunRow = Row & { run: OldRun };
+type RunRow = Row & { run: OldRun };
 
 function whyStopped({ ending, status, fields }: OldRun): string | null {
   if (ending === "succeeded") return null;
@@ -70,7 +70,7 @@ export function latestRows(rows: RunRow[]): RunRow[] {
   return [...latest.values()];
 }
 
-export type Action = "imported" | "updated" | "unchanged" | "left";
+type Action = "imported" | "updated" | "unchanged" | "left";
 
 /** Only an import that Harness has not moved is ever replaced, and only by a later record of the daemon's. */
 export function actionOn(row: RunRow, stored: Run | "unreadable" | undefined): Action {
@@ -87,7 +87,7 @@ const keptSchema = z.looseObject({
 });
 
 /** What goes to one state branch. */
-export interface Batch {
+interface Batch {
   rows: Row[];
   pins: Pins;
   /** The issues that could be started today, by id. */
@@ -130,7 +130,7 @@ async function keep(draft: StateDraft, path: string, rows: Row[]): Promise<Impor
 }
 
 /** Puts the runs and every row in the draft. What is there already leaves it empty. */
-export async function importRows(draft: StateDraft, { rows, pins, issues }: Batch, now: Date): Promise<Imported> {
+async function importRows(draft: StateDraft, { rows, pins, issues }: Batch, now: Date): Promise<Imported> {
   const result: Imported = { runs: [], kept: [] };
   const stored = await storedRuns(draft.view);
   for (const row of latestRows(rows.filter((row): row is RunRow => row.run !== null))) {

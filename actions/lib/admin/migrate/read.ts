@@ -11,7 +11,7 @@ import { readRuns } from "./json-runs.js";
 import { decodeFile, readIfThere, unreadableFile, type Daemon, type Table } from "./old-run.js";
 import { databaseImage, isSqlite, readTables } from "./sqlite.js";
 
-export type StateFile = { kind: Daemon; path: string; tables: Table[] };
+type StateFile = { kind: Daemon; path: string; tables: Table[] };
 export type ConfigFile = { kind: "config"; path: string; conversion: Conversion };
 
 async function sqliteFile(source: Buffer | string, path: string): Promise<StateFile> {

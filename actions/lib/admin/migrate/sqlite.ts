@@ -39,7 +39,7 @@ const isStoredAt = (bytes: Buffer, offset: number, [first, second]: Checksum) =>
   bytes.readUInt32BE(offset) === first && bytes.readUInt32BE(offset + 4) === second;
 
 /** The database with each committed transaction of its log. Null when the log's header is damaged. */
-export function withLog(database: Buffer, log: Buffer): Buffer | null {
+function withLog(database: Buffer, log: Buffer): Buffer | null {
   if (log.length <= HEADER) return database;
   const [magic, pageSize] = [log.readUInt32BE(0), log.readUInt32BE(8)];
   const isBigEndian = magic === WAL_MAGIC.big;

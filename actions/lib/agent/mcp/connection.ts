@@ -18,7 +18,7 @@ import { PROTOCOL_VERSION } from "../../run/protocol.js";
 import { ToolError } from "../tools/tool.js";
 import { lineTo, MAX_MESSAGE_BYTES, type McpChannel, type McpLaunch } from "./transport.js";
 
-export interface McpFault {
+interface McpFault {
   /** The rest of a sentence about the server. */
   what: string;
   /** `request`: the same call would fail again. `config`: so would any. `passing`: a later one may work. */
@@ -27,7 +27,7 @@ export interface McpFault {
 
 const hasCode = (error: unknown, code: number) => error instanceof McpError && error.code === code;
 
-export const isTimeout = (error: unknown) => hasCode(error, ErrorCode.RequestTimeout);
+const isTimeout = (error: unknown) => hasCode(error, ErrorCode.RequestTimeout);
 
 function httpFault(status: number, inSession: boolean): McpFault {
   if (status === 404 && inSession) return { kind: "passing", what: "has ended the session" };
@@ -39,7 +39,7 @@ function httpFault(status: number, inSession: boolean): McpFault {
   return { kind: "config", what: `answered ${answer}. Check that its url is a Streamable HTTP endpoint` };
 }
 
-export function faultOf(error: unknown, server: McpServerConfig, line: McpChannel | undefined): McpFault {
+function faultOf(error: unknown, server: McpServerConfig, line: McpChannel | undefined): McpFault {
   if (line?.overflowed) return { kind: "request", what: `answered with over ${MAX_MESSAGE_BYTES / 1e6} MB` };
   if (isTimeout(error)) return { kind: "passing", what: `did not answer within ${server.timeout_ms} ms (timeout_ms)` };
   if (hasCode(error, ErrorCode.ConnectionClosed)) return { kind: "passing", what: "ended before it answered" };
@@ -71,7 +71,7 @@ function partText(part: CallToolResult["content"][number]): string {
   }
 }
 
-export function resultText({ content, structuredContent }: CallToolResult): string {
+function resultText({ content, structuredContent }: CallToolResult): string {
   if (content.length === 0 && structuredContent) return JSON.stringify(structuredContent);
   return content.map(partText).join("\n");
 }

@@ -13,7 +13,7 @@ import { promptText } from "../prompt-text.js";
 import { badEnding, outputTail, requireVersion, runProgram, type Program } from "./program.js";
 import type { ModelProxy } from "./proxy.js";
 
-export const reportFileSchema = z.object({ protocol_version: z.literal(PROTOCOL_VERSION), ...reportSchema.shape });
+const reportFileSchema = z.object({ protocol_version: z.literal(PROTOCOL_VERSION), ...reportSchema.shape });
 
 /** What `schemas/` publishes, by file name. */
 export const PUBLISHED = {

@@ -47,7 +47,7 @@ const toolSchema = z
   }));
 
 /** The model, its limits and its sampling are the config's to choose, so those fields are dropped. */
-export const proxyRequestSchema = z.object({
+const proxyRequestSchema = z.object({
   messages: z.array(messageSchema).min(1),
   tools: z.array(toolSchema).nullish(),
   stream: z.boolean().nullish(),
@@ -75,12 +75,12 @@ function usageOf({ spend: { prompt_tokens, completion_tokens, cached_tokens } }:
   return { prompt_tokens, completion_tokens, total_tokens, prompt_tokens_details: { cached_tokens } };
 }
 
-export function wholeCompletion(reply: Reply): unknown {
+function wholeCompletion(reply: Reply): unknown {
   const choice = { index: 0, message: wireMessageOf(reply), finish_reason: reply.finishReason };
   return { ...headOf("chat.completion", reply), choices: [choice], usage: usageOf(reply) };
 }
 
-export function completionChunks(reply: Reply, { stream_options }: ProxyRequest): unknown[] {
+function completionChunks(reply: Reply, { stream_options }: ProxyRequest): unknown[] {
   const head = headOf("chat.completion.chunk", reply);
   return [
     { ...head, choices: [{ index: 0, delta: wireMessageOf(reply), finish_reason: null }] },

@@ -17,7 +17,7 @@ function choicesOf(rule: string): string[][] {
 }
 
 /** The command as an allow rule would spell it: without a system folder, or git options that change nothing. */
-export function canonical(words: Word[], isWorkspace: (word: Word | undefined) => boolean): Word[] {
+function canonical(words: Word[], isWorkspace: (word: Word | undefined) => boolean): Word[] {
   const [name, ...args] = words;
   if (!name) return [];
   const value = name.value.replace(/^(\/usr(\/local)?)?\/bin\/(?=[^/]+$)/, "");
@@ -30,7 +30,7 @@ export function canonical(words: Word[], isWorkspace: (word: Word | undefined) =
 }
 
 /** An allow rule is read narrowly: the command starts with exactly its words. */
-export function allows(rule: string, words: Word[]): boolean {
+function allows(rule: string, words: Word[]): boolean {
   return choicesOf(rule).every((choices, index) => words[index]?.known && choices.includes(words[index].value));
 }
 
@@ -38,7 +38,7 @@ export function allows(rule: string, words: Word[]): boolean {
  * A deny rule is read widely: the program in any folder, its subcommands past any options, its options anywhere.
  * `unknownMatches` says how to take a word that is only known at run time.
  */
-export function denies(rule: string, words: Word[], { unknownMatches }: { unknownMatches: boolean }): boolean {
+function denies(rule: string, words: Word[], { unknownMatches }: { unknownMatches: boolean }): boolean {
   const [programs = [], ...rest] = choicesOf(rule);
   const program = programOf(words);
   if (!programs.some((name) => posix.basename(name) === program)) return false;
@@ -53,7 +53,7 @@ export function denies(rule: string, words: Word[], { unknownMatches }: { unknow
 }
 
 /** Finds `--hard` in `--har`, `--force` in `--force=yes`, and `-rf` in `-f -r`. */
-export function hasOption(args: string[], option: string): boolean {
+function hasOption(args: string[], option: string): boolean {
   if (option.startsWith("--")) {
     return args.some((arg) => /^--[^=]/.test(arg) && option.startsWith(arg.replace(/=.*/s, "")));
   }

@@ -2,7 +2,7 @@ import { forEachChild, parse, type Command, type CommandArgument, type Redirect,
 import { ToolError } from "../tools/tool.js";
 import { UNKNOWN, unwrap, type Word } from "./wrappers.js";
 
-export interface Invocation {
+interface Invocation {
   words: Word[];
   /** It only starts other commands, which are listed too. */
   transparent: boolean;

@@ -8,7 +8,7 @@ export interface Word {
 }
 
 /** What a command starts in its turn. */
-export interface Wrapped {
+interface Wrapped {
   commands?: Word[][];
   script?: Word;
   /** The command does nothing but start these, so it needs no rule of its own. */

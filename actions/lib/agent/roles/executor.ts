@@ -30,7 +30,7 @@ const ALWAYS = {
   constraints_kept: "Is every constraint kept?",
 };
 
-export const STRATEGIES: Record<PlannedTask["task_type"], Strategy> = {
+const STRATEGIES: Record<PlannedTask["task_type"], Strategy> = {
   code: {
     approach: "Find the cause and its callers, change the code, and cover the new behaviour with a test.",
     questions: { ...ALWAYS, tests_pass: "Do the tests near your change pass, none of them weakened?" },

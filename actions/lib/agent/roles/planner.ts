@@ -23,7 +23,7 @@ interface Replan {
   blocked: Task;
 }
 
-export interface PlanRequest {
+interface PlanRequest {
   issue: { title: string; body: string };
   analysed?: Pick<Run, "analysis" | "clarifications">;
   commands: { setup: string | null; ci: string | null };

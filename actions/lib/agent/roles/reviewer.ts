@@ -38,7 +38,7 @@ function patchesOf(diff: string): Patch[] {
 }
 
 /** The diff in about `room` bytes. Small files go in first, so that one generated file cannot crowd out the rest. */
-export function diffSection(diff: string, baseCommit: string, room: number): string {
+function diffSection(diff: string, baseCommit: string, room: number): string {
   const patches = patchesOf(diff);
   const cut = new Set<Patch>();
   let left = room;
@@ -61,7 +61,7 @@ export function diffSection(diff: string, baseCommit: string, room: number): str
   ]);
 }
 
-export interface ReviewRequest {
+interface ReviewRequest {
   run: Run;
   diff: { text: string; files: string[] };
   lenses: Lens[];

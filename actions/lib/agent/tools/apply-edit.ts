@@ -2,12 +2,12 @@ import { distance } from "fastest-levenshtein";
 import { ToolError } from "./tool.js";
 
 /** Not `trim()`: to it, some bytes of a UTF-8 character look like spaces. */
-export function squeeze(line: string): string {
+function squeeze(line: string): string {
   return line.replace(/[ \t]+/g, " ").replace(/^ | $/g, "");
 }
 
 /** The first two places where `wanted` stands as whole lines, if spaces and tabs are overlooked. */
-export function findLoosely(lines: string[], wanted: string[]): number[] {
+function findLoosely(lines: string[], wanted: string[]): number[] {
   const framed = (some: string[]) => `\n${some.map(squeeze).join("\n")}\n`;
   const text = framed(lines);
   const needle = framed(wanted);
@@ -18,7 +18,7 @@ export function findLoosely(lines: string[], wanted: string[]): number[] {
 }
 
 /** Indents `lines` as the file does, going by how `quoted` differs from `actual`. Null when that takes a guess. */
-export function reindent(lines: string[], quoted: string[], actual: string[]): string[] | null {
+function reindent(lines: string[], quoted: string[], actual: string[]): string[] | null {
   const indents = new Map<string, string>();
   for (const [index, line] of quoted.entries()) {
     if (squeeze(line) === "") continue;
@@ -50,13 +50,13 @@ function indentOf(line: string): string {
 const MAX_LINES = 30;
 const MAX_WIDTH = 200;
 
-export function ambiguous(lines: string[], starts: number[]): ToolError {
+function ambiguous(lines: string[], starts: number[]): ToolError {
   const places = starts.map((start) => excerpt(lines, start, 1)).join("\n...\n");
   const message = `old matches more than once. Add nearby lines to make it unique. The first two matches:\n${places}`;
   return new ToolError("INVALID_INPUT", message);
 }
 
-export function notFound(lines: string[], oldLines: string[]): ToolError {
+function notFound(lines: string[], oldLines: string[]): ToolError {
   const sample = (line: string) => squeeze(line).slice(0, MAX_WIDTH);
   const wanted = oldLines.map(sample);
   const longest = wanted.reduce((best, line) => (line.length > best.length ? line : best), "");

@@ -10,19 +10,19 @@ import { locate, recordWrites } from "./workspace-path.js";
 /** Linux takes at most 128 KiB in one argument. */
 const MAX_COMMAND_BYTES = 100_000;
 
-export function refuseUnrunnable(command: string): void {
+function refuseUnrunnable(command: string): void {
   if (command.includes("\0")) throw new ToolError("INVALID_INPUT", "A NUL character cannot be passed. Remove it.");
   if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
     throw new ToolError("INVALID_INPUT", `This is over ${MAX_COMMAND_BYTES} bytes. Shorten it, or use write_file.`);
   }
 }
 
-export function describeEnd({ exitCode, timedOut }: Pick<CommandResult, "exitCode" | "timedOut">): string {
+function describeEnd({ exitCode, timedOut }: Pick<CommandResult, "exitCode" | "timedOut">): string {
   if (timedOut) return "timed out and was stopped";
   return exitCode === null ? "killed by a signal" : `exit code ${exitCode}`;
 }
 
-export function describeResult(result: CommandResult): string {
+function describeResult(result: CommandResult): string {
   const output = clip(result.output, MAX_OUTPUT - 200);
   const hint = output === result.output ? "" : "\n[For the cut part, narrow the command to one file or test.]";
   return `[${describeEnd(result)}]\n${output}${hint}`.trimEnd();
@@ -67,7 +67,7 @@ export function installTool({ workbench, signal }: ToolContext): Tool<z.infer<ty
 }
 
 /** A line that points to `install`, for a failed command that tried to do its work. Empty for any other. */
-export function installHint({ workbench }: ToolContext, { commands }: Script, output = ""): string {
+function installHint({ workbench }: ToolContext, { commands }: Script, output = ""): string {
   const installs = commands.some(({ words }) => INSTALLS.test(words.map(({ value }) => value).join(" ")));
   if (!workbench.install || !(installs || CANNOT_DOWNLOAD.test(output))) return "";
   return (

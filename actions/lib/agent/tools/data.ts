@@ -6,15 +6,15 @@ import { readTextFile, writeTextFile } from "./text-file.js";
 import { MAX_OUTPUT, ToolError, type Tool, type ToolContext } from "./tool.js";
 import { locate, recordWrites, type Location } from "./workspace-path.js";
 
-export const FORMAT_NAMES = ["json", "yaml", "csv"] as const;
-export type Format = (typeof FORMAT_NAMES)[number];
+const FORMAT_NAMES = ["json", "yaml", "csv"] as const;
+type Format = (typeof FORMAT_NAMES)[number];
 
-export function formatOf(path: string): Format | undefined {
+function formatOf(path: string): Format | undefined {
   const extension = extname(path).slice(1).toLowerCase();
   return extension === "yml" ? "yaml" : FORMAT_NAMES.find((name) => name === extension);
 }
 
-export async function parseData(text: string, format: Format): Promise<unknown> {
+async function parseData(text: string, format: Format): Promise<unknown> {
   if (format === "json") return JSON.parse(text);
   if (format === "csv") {
     const { parse } = await import("csv-parse/sync");
@@ -28,7 +28,7 @@ export async function parseData(text: string, format: Format): Promise<unknown> 
   return documents.length > 1 ? documents : (documents[0] ?? null);
 }
 
-export async function printData(value: unknown, format: Format): Promise<string> {
+async function printData(value: unknown, format: Format): Promise<string> {
   if (format === "json") return `${JSON.stringify(value, null, 2)}\n`;
   if (format === "yaml") return (await import("yaml")).stringify(value);
   const { stringify } = await import("csv-stringify/sync");

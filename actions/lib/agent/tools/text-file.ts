@@ -14,7 +14,7 @@ const NOT_ASCII = /[^\0-\x7f]/gu;
 const markOf = (bytes: Buffer) => bytes.toString("hex", 0, 2);
 
 /** UTF-16 with a byte order mark becomes UTF-8. No other encoding says which it is, so its bytes stay as they are. */
-export function fromStored(stored: Buffer): Buffer {
+function fromStored(stored: Buffer): Buffer {
   const mark = markOf(stored);
   if (![LITTLE_ENDIAN, BIG_ENDIAN].includes(mark) || stored.length % 2 === 1) return stored;
   const text = (mark === BIG_ENDIAN ? Buffer.from(stored).swap16() : stored).toString("utf16le");
@@ -23,7 +23,7 @@ export function fromStored(stored: Buffer): Buffer {
 }
 
 /** The bytes that store `content` in the encoding of `stored`, with its byte order mark. */
-export function toStored(content: Buffer, stored: Buffer): Buffer {
+function toStored(content: Buffer, stored: Buffer): Buffer {
   const before = fromStored(stored);
   if (content.includes(REPLACEMENT) && !before.includes(REPLACEMENT)) {
     throw new ToolError(
@@ -39,7 +39,7 @@ export function toStored(content: Buffer, stored: Buffer): Buffer {
   return markOf(stored) === BIG_ENDIAN ? wide.swap16() : wide;
 }
 
-export function notUtf8(path: string, danger: string): ToolError {
+function notUtf8(path: string, danger: string): ToolError {
   return new ToolError(
     "INVALID_INPUT",
     `${path} is not UTF-8 text, and its encoding is unknown, so ${danger}. Nothing was written. Use edit_file with ASCII ` +

@@ -14,7 +14,7 @@ export interface Tool<A = unknown> {
   run(args: A): Promise<string>;
 }
 
-export type ToolErrorCode = "RETRYABLE" | "INVALID_INPUT" | "DENIED" | "FATAL";
+type ToolErrorCode = "RETRYABLE" | "INVALID_INPUT" | "DENIED" | "FATAL";
 
 /** A failed call. Its message tells the model what to do instead. */
 export class ToolError extends Error {

@@ -11,7 +11,7 @@ const MAX_NOTE = 2000;
 
 const schema = z.object({ text: z.string(), open: z.boolean().optional() });
 
-export function noteTool({ onNote }: ToolContext): Tool<z.infer<typeof schema>> {
+function noteTool({ onNote }: ToolContext): Tool<z.infer<typeof schema>> {
   return {
     name: "note",
     description: "Record a decision, or with `open` an open point.",

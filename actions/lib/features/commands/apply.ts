@@ -12,7 +12,7 @@ import { adopted, type Background } from "./replies.js";
 import { noteCommand, rulingOn, startsAfresh, VERBS, type Command, type Ruling } from "./verbs.js";
 
 /** Unlike a pause, a cancel does not wait for the job: it revokes the lease and stops the workflow run. Null if refused. */
-export function cancelOnCommand(host: Host, id: string, command: Command): Promise<Run | null> {
+function cancelOnCommand(host: Host, id: string, command: Command): Promise<Run | null> {
   return revoke(host, id, "cancel", (run) => {
     if (rulingOn(run, command) !== "apply") return false;
     noteCommand(run, command, true);
@@ -21,7 +21,7 @@ export function cancelOnCommand(host: Host, id: string, command: Command): Promi
   });
 }
 
-export interface Steered {
+interface Steered {
   ruling: Ruling;
   run: Run | null;
 }

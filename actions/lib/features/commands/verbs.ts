@@ -26,7 +26,7 @@ export function startsAfresh(verb: string, run: Run, isArchived: boolean): boole
   return verb === "retry" && (run.status === "failed" || isArchived);
 }
 
-export const ENDING_VERBS: Record<string, Verb> = {
+const ENDING_VERBS: Record<string, Verb> = {
   retry: {
     does: "start a failed run over, or go on with one that was cancelled or met a fault",
     startsWork: true,
@@ -62,7 +62,7 @@ function requesting(kind: "fix" | "recheck"): Omit<Verb, "does"> {
   };
 }
 
-export const FOLLOW_VERBS: Record<string, Verb> = {
+const FOLLOW_VERBS: Record<string, Verb> = {
   fix: {
     does: "change the pull request, as an instruction and its unresolved threads ask",
     takes: "what to change",
@@ -85,14 +85,14 @@ export interface Command {
 }
 
 /** What a rule cannot read from the run. */
-export interface Facts {
+interface Facts {
   replies: Clarification["replies"];
   /** No live job holds the run. */
   isUnattended: boolean;
   now: Date;
 }
 
-export interface Verb {
+interface Verb {
   /** Completes "It will …". */
   does: string;
   /** What the words after the verb are, if it takes any. */

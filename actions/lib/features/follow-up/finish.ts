@@ -24,7 +24,7 @@ import { answersText, recheckFaults } from "./wording.js";
 interface FinishParts extends PublishParts, FinalCheckParts, Pick<Host, "worker"> {}
 
 /** Someone pushed during the fix. It is carried over to their head, where it has to pass the checks and reviews again. */
-export async function catchUp({ repo, github, config, writer }: FinishParts, earlierHead: string): Promise<void> {
+async function catchUp({ repo, github, config, writer }: FinishParts, earlierHead: string): Promise<void> {
   const reviewed = writer.run;
   const { branch } = reviewed;
   if (!hasCyclesLeft(reviewed))
@@ -107,7 +107,7 @@ async function hasLanded({ repo, github, writer }: Pick<FinishParts, "repo" | "g
 }
 
 /** Puts the reviewed fix on the pull request, if there is one to put. False when it has gone back for more work. */
-export async function land(parts: FinishParts, publisher: Publisher): Promise<boolean> {
+async function land(parts: FinishParts, publisher: Publisher): Promise<boolean> {
   const { repo, github, writer } = parts;
   const { head } = followUpOf(writer.run);
   if (head === null || (await hasLanded(parts)) || (await addsNothing(repo, writer.run))) return true;
@@ -127,7 +127,7 @@ export async function land(parts: FinishParts, publisher: Publisher): Promise<bo
  * Puts the verdict on the commit that was measured, and the evidence in the pull request. It is found by its number, so
  * one that was closed a moment ago is not opened anew. For a local run the report is returned, to be kept in state.
  */
-export async function updateEvidence(
+async function updateEvidence(
   { github, writer }: Pick<FinishParts, "github" | "writer">,
   publisher: Publisher,
   { outcome }: Ending,

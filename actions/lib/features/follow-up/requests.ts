@@ -22,7 +22,7 @@ export function unheardReviews({ follow }: Run, reviews: PullReview[]): PullRevi
   );
 }
 
-export type SweptRuling = "fix" | "leave" | "give_up";
+type SweptRuling = "fix" | "leave" | "give_up";
 
 /** Names what is wrong with one head. */
 export const troubleOf = (kind: "conflict" | "checks", head: string) => `${kind}:${head}`;

@@ -16,7 +16,7 @@ const LARGEST_FILE_BYTES = 16_000;
 const FRONT_MATTER = /^\s*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|$)/;
 const OWN_KEY = /^(paths|roles|runs)[ \t]*:/im;
 
-export interface Lesson {
+interface Lesson {
   text: string;
   /** None: the whole repository. */
   paths: string[];
@@ -103,7 +103,7 @@ export function lessonFileText({ text, paths, roles, runs }: Lesson): string {
   return `---\n${stringify(Object.fromEntries(fields), { lineWidth: 0 })}---\n\n${text}\n`;
 }
 
-export function lessonLine({ text, paths }: Lesson): string {
+function lessonLine({ text, paths }: Lesson): string {
   return `- ${paths.length > 0 ? `(${paths.join(", ")}) ` : ""}${text.replaceAll("\n", "\n  ")}`;
 }
 

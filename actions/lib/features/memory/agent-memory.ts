@@ -14,7 +14,7 @@ import { mayRead, mayWrite, recordText, requireScope, type JournalRecord } from 
 import { indexText, type IndexLine, type RunIndex } from "./run-index.js";
 
 /** Memory as every agent has it. Its submission becomes its record, and its decisions the repository's knowledge. */
-export interface RoleMemory {
+interface RoleMemory {
   /** Null for a role that may not know it. */
   read(): { index: RunIndex; context: string[] } | null;
   /** The records of the journal so far. */

@@ -6,7 +6,7 @@ import type { JournalRecord, RecordKind, Writer } from "./record.js";
 /** So many notes get a record of their own, without waiting for their phase to end. */
 const MOST_PENDING_NOTES = 20;
 
-export type Entry = Pick<JournalRecord, "summary"> &
+type Entry = Pick<JournalRecord, "summary"> &
   Partial<Pick<JournalRecord, "decisions" | "todos" | "done" | "constraints" | "identifiers" | "detail">>;
 
 export interface Due {

@@ -21,7 +21,7 @@ export interface Journal {
 const receiptsSchema = z.record(z.string(), z.object({ in: z.enum(["comments", "folder"]), sha256: z.string() }));
 
 /** Where each record that has left the state branch went, by its key. */
-export type Receipts = z.infer<typeof receiptsSchema>;
+type Receipts = z.infer<typeof receiptsSchema>;
 
 export function digestOf(record: JournalRecord): string {
   return createHash("sha256")

@@ -43,7 +43,7 @@ export function journalIn(
   return discussion ? commentJournal(host.tracker, discussion, id) : "A local issue has no comments.";
 }
 
-export interface StoredRecord {
+interface StoredRecord {
   record: JournalRecord;
   backend: JournalBackend;
 }

@@ -9,7 +9,7 @@ import type { StateDraft } from "../../state/draft.js";
 import { readFolder } from "../../state/objects.js";
 import type { StateView } from "../../state/view.js";
 
-export const KNOWLEDGE_FOLDER = "memory/decisions";
+const KNOWLEDGE_FOLDER = "memory/decisions";
 
 /** A page that has reached this takes no further run. */
 const FULL_PAGE_BYTES = 200_000;
@@ -23,7 +23,7 @@ const entrySchema = z.looseObject({
   decisions: z.array(z.looseObject({ text: z.string(), files: z.array(z.string()).default([]) })),
 });
 
-export const pageSchema = z.looseObject({ schema_version: z.literal(SCHEMA_VERSION), runs: z.array(entrySchema) });
+const pageSchema = z.looseObject({ schema_version: z.literal(SCHEMA_VERSION), runs: z.array(entrySchema) });
 
 export type KnowledgeEntry = z.infer<typeof entrySchema>;
 type Page = z.infer<typeof pageSchema>;

@@ -47,7 +47,7 @@ export function termsOf(text: string): Set<string> {
 const MOST_WILDCARDS = 4;
 
 /** A file, a folder or a pattern. */
-export interface Place {
+interface Place {
   path: string;
   /** The folders before the first wildcard. */
   fixed: string[];

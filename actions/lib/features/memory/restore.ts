@@ -23,14 +23,14 @@ import { ageOf, FRESH_MS, parseSnapshot, type Snapshot } from "./snapshot.js";
 import { memoryFile, readText } from "./storage.js";
 
 /** What was found of each tier. */
-export interface Tiers {
+interface Tiers {
   /** The local file and the state branch's copy. */
   snapshots: string[];
   index: string | null;
   journal: JournalRecord[];
 }
 
-export interface Restored {
+interface Restored {
   source: "snapshot" | "index" | "journal";
   index: RunIndex;
   /** By record name. A lower tier stands in for a record that the journal has lost. */

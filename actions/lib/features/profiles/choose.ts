@@ -14,7 +14,7 @@ export interface ProfileSets {
   built_in: Profile[];
 }
 
-export interface ChosenProfile {
+interface ChosenProfile {
   source: keyof ProfileSets;
   profile: Profile;
 }

@@ -6,7 +6,7 @@ import { commitRulesIn, maySetCommitRules } from "./commit-lint.js";
 import { PLAIN, PREFIXES, type Convention, type Style } from "./subject.js";
 
 /** How many of the base's latest commits are read. */
-export const RECENT_COMMITS = 50;
+const RECENT_COMMITS = 50;
 const FEWEST_SUBJECTS = 3;
 const HABIT = 0.6;
 const RULE = 0.9;

@@ -32,7 +32,7 @@ export function templateAmong(paths: string[], type: ChangeType): string | null 
 
 const MAX_KIB = 32;
 
-export type PullTemplate = { text: string } | { problem: string } | null;
+type PullTemplate = { text: string } | { problem: string } | null;
 
 function asTemplate(path: string, bytes: Buffer | "too large"): PullTemplate {
   const unused = (why: string) => ({ problem: `The pull request template ${path} is not used: ${why}.` });

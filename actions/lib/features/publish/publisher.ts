@@ -14,7 +14,7 @@ const UNVERIFIED =
   "The commits are signed, but GitHub verifies a signature only for the account that owns the key. " +
   "Set commits.author to that account's name and address.";
 
-export interface CommitOrder {
+interface CommitOrder {
   /** A tree, or a commit whose tree is meant. */
   tree: string;
   /** The branch's own side first. */

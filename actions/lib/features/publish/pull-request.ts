@@ -20,7 +20,7 @@ export function statusOfRun(run: Run, commit: string, url: string | null): Commi
 
 const NO_ROOM = "The pull request template is left out, since the evidence would not fit whole beside it.";
 
-export interface PullContext extends Pick<Host, "repo" | "github" | "secrets"> {
+interface PullContext extends Pick<Host, "repo" | "github" | "secrets"> {
   config: Config;
   convention: Convention;
   /** Reports a convention that could not be followed. */

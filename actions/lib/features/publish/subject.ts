@@ -55,7 +55,7 @@ export const PREFIXES: Record<Exclude<Style, "plain">, RegExp> = {
 export type ChangeType = "feat" | "fix" | "docs" | "test" | "chore";
 
 /** What a subject is to say. */
-export interface Gist {
+interface Gist {
   title: string;
   type: ChangeType;
   /** The files that the commit changes. */
@@ -118,7 +118,7 @@ function inCase(words: string, letterCase: Convention["letterCase"]): string {
 }
 
 /** Cuts between words where there are any. */
-export function fitted(line: string, maxLength: number): string {
+function fitted(line: string, maxLength: number): string {
   if (line.length <= maxLength) return line;
   const start = line.slice(0, maxLength - 1).replace(/[\uD800-\uDBFF]$/, "");
   const gap = line.lastIndexOf(" ", start.length);
@@ -136,7 +136,7 @@ function patternOf({ style, shortcodes }: Convention, type: ChangeType, breaks =
 }
 
 /** The subject of a commit, and the title of its pull request. What the title's own prefix says is believed. */
-export function subjectLine({ title, type, paths, issueNumber }: Gist, convention: Convention): string {
+function subjectLine({ title, type, paths, issueNumber }: Gist, convention: Convention): string {
   const { style, types, scopes, letterCase, maxSubject } = convention;
   if (style === "plain" && convention.pattern === null) return fitted(inCase(title, letterCase), maxSubject);
 
@@ -171,7 +171,7 @@ const LONGEST_ITEM = 122;
 /** `first` is the work as it is first published, and `generated` the generated files that follow it. */
 export type CommitKind = "first" | "generated" | "fix" | "merge";
 
-export interface CommitFacts {
+interface CommitFacts {
   kind: CommitKind;
   /** The files that it changes. */
   paths: string[];

@@ -19,7 +19,7 @@ import type { Issue } from "../../trackers/tracker.js";
 
 /** How much a request may do to a run that exists. Each level includes the ones before it. */
 const AUTHORITIES = ["resume", "adopt_edits", "end_waiting", "try_again"] as const;
-export type Authority = (typeof AUTHORITIES)[number];
+type Authority = (typeof AUTHORITIES)[number];
 
 export interface IssueText {
   id: string;
@@ -45,7 +45,7 @@ export function requireText(run: Run, edited: IssueText | null): IssueText | nul
   throw new Failure("config", `${run.issue_id} was imported without its text. ${remedy} to \`harness run\`.`);
 }
 
-export type Admission = "start" | "resume" | "leave";
+type Admission = "start" | "resume" | "leave";
 
 export function admissionOf(run: Run | null, issue: IssueText, authority: Authority, now: Date): Admission {
   const may = (level: Authority) => AUTHORITIES.indexOf(authority) >= AUTHORITIES.indexOf(level);

@@ -26,7 +26,7 @@ const documentSchema = z.looseObject({
   entries: z.array(rememberedSchema.extend({ key: z.string(), at: z.iso.datetime() })),
 });
 
-export type Remembered = z.infer<typeof rememberedSchema>;
+type Remembered = z.infer<typeof rememberedSchema>;
 
 export async function recallRepair(source: Pick<StateDraft, "document">, key: string): Promise<Remembered | null> {
   const document = await readIfUsable(source, PATH, documentSchema);

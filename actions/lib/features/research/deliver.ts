@@ -44,7 +44,7 @@ export function findingsText(parts: ReportPart[]): string {
   return parts.map((part, index) => partText(part, parts[index - 1])).join("\n\n");
 }
 
-export function researchComment(run: Run, parts: ReportPart[]): string {
+function researchComment(run: Run, parts: ReportPart[]): string {
   const quotations = counted(parts.filter(({ type }) => type === "quotation").length, "quotation");
   const checked =
     `Harness found every quoted passage at its source (${quotations}), with files as of ${code(run.base_commit.slice(0, 7))}. ` +

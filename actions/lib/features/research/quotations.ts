@@ -30,7 +30,7 @@ function argumentsIn(json: string): Record<string, unknown> | null {
 }
 
 /** What a `Source:` line names. Null for an MCP call whose arguments are not JSON. */
-export function sourceOf(written: string): CitedSource | null {
+function sourceOf(written: string): CitedSource | null {
   const text = unwrapped(written);
   if (/^https?:\/\//i.test(text)) return { kind: "page", url: text };
   if (!/^mcp:/i.test(text)) return { kind: "file", path: unwrapped(text.replace(LINES, "")).replace(/^\.?\//, "") };
@@ -51,7 +51,7 @@ function readings(text: string, kind: CitedSource["kind"]): string[] {
   return [text, unescaped, ...["", " "].map((gap) => decodeHTML(text.replace(UNSEEN, gap)))];
 }
 
-export function holdsPassage(text: string, passage: string, kind: CitedSource["kind"]): boolean {
+function holdsPassage(text: string, passage: string, kind: CitedSource["kind"]): boolean {
   const wanted = plain(passage);
   const spellings = [wanted, wanted.replace(/^"(.+)"$/, "$1")];
   return readings(text, kind)
@@ -60,7 +60,7 @@ export function holdsPassage(text: string, passage: string, kind: CitedSource["k
 }
 
 /** What it takes to read the sources that a report cites. */
-export interface SourceParts {
+interface SourceParts {
   repo: Repository;
   config: Config;
   writer: RunWriter;
@@ -118,7 +118,7 @@ const TOO_DEEP = /^(?:[ \t]*(?:>|(?:[-+*]|\d{1,9}[.)])[ \t])){30}/m;
 const FORM = `Write each quotation like this:\n\n${QUOTATION_FORM}`;
 
 /** Gives a source's text, or throws an error that says why it cannot. */
-export type SourceReader = (source: CitedSource) => Promise<string>;
+type SourceReader = (source: CitedSource) => Promise<string>;
 
 async function faultOf({ passage, source: written }: Quotation, read: SourceReader): Promise<string | null> {
   if (written === null) return "It names no source. End it with a line `> Source: ...`, or make it plain text.";

@@ -8,7 +8,7 @@ import type { Host } from "../../runtime/host.js";
 import { stateOf, type OwnerState } from "../../runtime/liveness.js";
 import { revoke, tryCancelWorkflowRun } from "../queue/amend.js";
 
-export type RunHealth = "healthy" | "abandoned" | "silent" | "cancelled";
+type RunHealth = "healthy" | "abandoned" | "silent" | "cancelled";
 
 /** Progress renews a lease, so one that has run out has seen none for `stall_timeout_ms`. */
 function leaseHealth(lease: Lease | null, owner: OwnerState, now: Date): RunHealth {

@@ -20,7 +20,7 @@ import { dispatchDue, waitForRetries } from "../queue/dispatch.js";
 import { admissionOf, admitToQueue, readyRequests } from "../queue/requests.js";
 
 /** Does what the events that never arrived would have done: it cancels withdrawn runs, and queues labelled issues. */
-export async function handleMissedEvents(
+async function handleMissedEvents(
   host: Host,
   settings: Settings,
 ): Promise<{ cancelled: string[]; picked_up: string[] }> {
@@ -49,7 +49,7 @@ export async function handleMissedEvents(
 }
 
 /** A run that was queued for a slot may by now wait for a provider or for tomorrow, and its comment must say so. */
-export async function restateHolds(host: Host, config: Config): Promise<void> {
+async function restateHolds(host: Host, config: Config): Promise<void> {
   if (dueRuns(await (await host.store.lastSeen()).queue(), new Date()).length === 0) return;
   const restated = await host.store.write("Say why runs wait", async (draft) => {
     const now = new Date();
@@ -78,7 +78,7 @@ async function unstartableRuns(host: Pick<Host, "worker">, draft: StateDraft, no
 }
 
 /** The upkeep of the queue and the snapshots, in one write, and in none when there is nothing to do. Returns the runs archived. */
-export function tendQueue(host: Pick<Host, "worker" | "store">): Promise<string[]> {
+function tendQueue(host: Pick<Host, "worker" | "store">): Promise<string[]> {
   return host.store.write("Sweep", async (draft) => {
     const now = new Date();
     const archived = await archiveOldRuns(draft, now);
@@ -90,7 +90,7 @@ export function tendQueue(host: Pick<Host, "worker" | "store">): Promise<string[
 }
 
 /** The part of memory's upkeep that is outside the state branch. With no config, no record is sent. */
-export async function tendMemory(
+async function tendMemory(
   host: Pick<Host, "machine" | "store" | "tracker" | "log">,
   config: Config | null,
 ): Promise<void> {
@@ -102,7 +102,7 @@ export async function tendMemory(
 }
 
 /** Work is kept until its run has succeeded or is archived. */
-export async function removeOrphanBranches(host: Pick<Host, "repo" | "store" | "log">): Promise<string[]> {
+async function removeOrphanBranches(host: Pick<Host, "repo" | "store" | "log">): Promise<string[]> {
   // Listed before state is read, and deleted only at the tip that was listed, so a run that starts meanwhile is safe.
   const branches = await host.repo.branches.list(WORK_PREFIX);
   if (branches.length === 0) return [];

@@ -26,12 +26,12 @@ export function variable(name: string): string {
 
 export const jobToken = () => getInput("github-token") || variable("GITHUB_TOKEN");
 
-export function workflowOwner(): Extract<Owner, { kind: "workflow" }> {
+function workflowOwner(): Extract<Owner, { kind: "workflow" }> {
   const attempt = Number(process.env.GITHUB_RUN_ATTEMPT ?? 1);
   return { kind: "workflow", run_id: Number(variable("GITHUB_RUN_ID")), attempt };
 }
 
-export function timeoutMinutes(): number {
+function timeoutMinutes(): number {
   const written = getInput("timeout-minutes") || String(HOSTED_LIMIT_MINUTES);
   if (Number(written) > 0) return Number(written);
   throw new Failure("config", `The input "timeout-minutes" is "${written}". Give a number above 0.`);

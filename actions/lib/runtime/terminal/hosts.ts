@@ -18,7 +18,7 @@ const GITHUB = "https://github.com";
 type RemoteHost = GitHubHost & { repo: { branches: RemoteBranches } };
 
 /** A place other than the checkout that issues come from. */
-export interface IssueSource {
+interface IssueSource {
   /** The run that a command-line argument names; null when it names none of this source's. */
   runIdOf(target: string): string | null;
   /** Null when the repository does not use this source. One that cannot be reached is a Failure. */

@@ -5,8 +5,8 @@ import { retry } from "@octokit/plugin-retry";
 import { throttling, type ThrottlingOptions } from "@octokit/plugin-throttling";
 import { Failure, messageOf } from "../../base/failure.js";
 
-export const RETRIES = 3;
-export const RETRY_BASE_MS = 500;
+const RETRIES = 3;
+const RETRY_BASE_MS = 500;
 export const PAGE_SIZE = 100;
 export const LONGEST_BODY = 65_536;
 const TIMEOUT_MS = 30_000;
@@ -64,7 +64,7 @@ export function openApi({ apiUrl, repo: fullName, token, warn }: Connection): Ap
 }
 
 /** What a call was for, in the words of its failure. */
-export interface Purpose {
+interface Purpose {
   /** Completes "Harness could not …". */
   to: string;
   permission: string;

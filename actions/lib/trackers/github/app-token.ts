@@ -4,7 +4,7 @@ import { explained, openApi, statusOf, type Connection } from "./api.js";
 
 const RENEWAL_MS = 30 * 60_000;
 
-export interface App {
+interface App {
   id: string;
   /** PEM */
   privateKey: string;

@@ -22,18 +22,18 @@ export interface WorkflowRun {
   attempt: number;
 }
 
-export async function dispatch(api: Api, file: string, ref: string, inputs: Record<string, string>): Promise<void> {
+async function dispatch(api: Api, file: string, ref: string, inputs: Record<string, string>): Promise<void> {
   await api.octokit.rest.actions.createWorkflowDispatch({ ...api.repository, workflow_id: file, ref, inputs });
 }
 
-export async function readWorkflowRun({ octokit, repository }: Api, runId: number): Promise<WorkflowRun | null> {
+async function readWorkflowRun({ octokit, repository }: Api, runId: number): Promise<WorkflowRun | null> {
   const reply = await unlessGone(octokit.rest.actions.getWorkflowRun({ ...repository, run_id: runId }));
   if (reply === null) return null;
   const { status, conclusion, run_attempt: attempt = 1 } = reply.data;
   return { status: status === "completed" || status === "in_progress" ? status : "queued", conclusion, attempt };
 }
 
-export async function cancelWorkflowRun({ octokit, repository }: Api, runId: number, force: boolean): Promise<void> {
+async function cancelWorkflowRun({ octokit, repository }: Api, runId: number, force: boolean): Promise<void> {
   const cancel = force ? octokit.rest.actions.forceCancelWorkflowRun : octokit.rest.actions.cancelWorkflowRun;
   try {
     await unlessGone(cancel({ ...repository, run_id: runId }));

@@ -81,16 +81,16 @@ export function logExcerpt(log: string, redact: (text: string) => string, maxLen
   return mostTelling(lines, maxLength);
 }
 
-export const MOST_JOBS = 3;
+const MOST_JOBS = 3;
 /** Only the end of a longer log is kept, which is where a job fails. */
 const KEPT_BYTES = 4 * 1024 * 1024;
 const DOWNLOAD_TIMEOUT_MS = 60_000;
 
 type Redact = (text: string) => string;
 
-export type FailedJobs = { commit: string } | { runId: number; attempt?: number } | { jobId: number };
+type FailedJobs = { commit: string } | { runId: number; attempt?: number } | { jobId: number };
 
-export interface JobLog {
+interface JobLog {
   id: number;
   /** The workflow's and the job's. */
   name: string;
@@ -138,7 +138,7 @@ async function download({ send }: Api, url: string): Promise<string | null> {
   }
 }
 
-export async function jobLog(api: Api, jobId: number, redact: Redact): Promise<string | null> {
+async function jobLog(api: Api, jobId: number, redact: Redact): Promise<string | null> {
   const request = { ...api.repository, job_id: jobId, request: { redirect: "manual" as const } };
   const reply = await unlessGone(api.octokit.rest.actions.downloadJobLogsForWorkflowRun(request));
   if (reply === null) return null;
@@ -178,7 +178,7 @@ async function jobsOfRun({ octokit, repository }: Api, runId: number, attempt?: 
   return (await unlessGone(listing)) ?? [];
 }
 
-export async function failedJobLogs(api: Api, of: FailedJobs, redact: Redact): Promise<JobLog[]> {
+async function failedJobLogs(api: Api, of: FailedJobs, redact: Redact): Promise<JobLog[]> {
   const failed = (await jobsOf(api, of)).filter(hasFailed).slice(0, MOST_JOBS);
   return Promise.all(
     failed.map(async ({ id, name, workflow_name, html_url }) => ({

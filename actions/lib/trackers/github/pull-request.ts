@@ -103,7 +103,7 @@ export async function publish(api: Api, draft: PullRequestDraft): Promise<string
   }
 }
 
-export const STATUS_CONTEXT = "harness";
+const STATUS_CONTEXT = "harness";
 /** GitHub refuses a longer description, and one with a character beyond the basic plane. */
 const LONGEST_DESCRIPTION = 140;
 
@@ -115,7 +115,7 @@ export interface CommitStatus {
 }
 
 /** A file of the owner's `.github` repository, which stands in for one that a repository lacks. */
-export interface SharedFile {
+interface SharedFile {
   path: string;
   size: number;
   read(): Promise<Buffer>;

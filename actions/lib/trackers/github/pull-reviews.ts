@@ -100,7 +100,7 @@ function threadOf(node: z.infer<typeof threadSchema>): ReviewThread {
   return { id, resolved, outdated, file, line: node.line ?? node.originalLine, comments };
 }
 
-export async function listThreads({ octokit, repository }: Api, number: number): Promise<ReviewThread[]> {
+async function listThreads({ octokit, repository }: Api, number: number): Promise<ReviewThread[]> {
   const threads: ReviewThread[] = [];
   for (let cursor: string | null = null; ;) {
     const reply: unknown = await octokit
@@ -113,7 +113,7 @@ export async function listThreads({ octokit, repository }: Api, number: number):
   }
 }
 
-export async function replyInThread({ octokit }: Api, thread: string, body: string): Promise<void> {
+async function replyInThread({ octokit }: Api, thread: string, body: string): Promise<void> {
   await octokit.graphql(REPLY_MUTATION, { thread, body, ...SEND_ONCE }).catch(explainRefusal);
 }
 
@@ -127,7 +127,7 @@ export interface FailedCheck {
 }
 
 /** The workflow runs that failed on a commit, unless a later run of the same workflow has replaced them. */
-export async function failedWorkflowRuns({ octokit, repository }: Api, head: string) {
+async function failedWorkflowRuns({ octokit, repository }: Api, head: string) {
   const request = { ...repository, head_sha: head, per_page: PAGE_SIZE };
   const runs = (await octokit.rest.actions.listWorkflowRunsForRepo(request)).data.workflow_runs
     .filter(({ event }) => !NOT_CI.includes(event))
@@ -139,7 +139,7 @@ export async function failedWorkflowRuns({ octokit, repository }: Api, head: str
 }
 
 /** The failed checks of other services than Actions, which have a report in place of a log. */
-export async function failedAppChecks({ octokit, repository }: Api, head: string): Promise<FailedCheck[]> {
+async function failedAppChecks({ octokit, repository }: Api, head: string): Promise<FailedCheck[]> {
   const { data } = await octokit.rest.checks.listForRef({ ...repository, ref: head, per_page: PAGE_SIZE });
   return data.check_runs
     .filter(({ app, conclusion }) => app?.slug !== "github-actions" && RED.includes(conclusion ?? ""))

@@ -1,7 +1,7 @@
 import { messageOf } from "../../base/failure.js";
 import { explained, PAGE_SIZE, statusOf, type Api } from "./api.js";
 
-export interface BranchRule {
+interface BranchRule {
   type: string;
   rulesetId: number | null;
 }

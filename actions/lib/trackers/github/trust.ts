@@ -3,13 +3,13 @@ import { messageOf } from "../../base/failure.js";
 import { hasLabel, type Issue } from "../tracker.js";
 import { isTransient, PAGE_SIZE, statusOf, unlessGone, type Api } from "./api.js";
 
-export interface IssueEvent {
+interface IssueEvent {
   /** Null for a deleted account. */
   by: string | null;
   at: number;
 }
 
-export type TimelineEvent = IssueEvent & ({ kind: "labelled"; label: string } | { kind: "renamed" });
+type TimelineEvent = IssueEvent & ({ kind: "labelled"; label: string } | { kind: "renamed" });
 
 const accountSchema = z.object({ login: z.string() }).nullish();
 
@@ -34,7 +34,7 @@ function eventsOf(entry: z.infer<typeof entrySchema>): TimelineEvent[] {
 }
 
 /** Who labelled and renamed the issue, oldest first. Null when the issue is gone. */
-export async function readTimeline({ octokit, repository }: Api, number: number): Promise<TimelineEvent[] | null> {
+async function readTimeline({ octokit, repository }: Api, number: number): Promise<TimelineEvent[] | null> {
   const request = { ...repository, issue_number: number, per_page: PAGE_SIZE };
   const entries = await unlessGone(octokit.paginate(octokit.rest.issues.listEventsForTimeline, request));
   return entries && z.array(entrySchema).parse(entries).flatMap(eventsOf);
@@ -54,7 +54,7 @@ const lastEditSchema = z.object({
   }),
 });
 
-export async function lastBodyEdit(api: Api, number: number): Promise<IssueEvent | "never" | "unknown"> {
+async function lastBodyEdit(api: Api, number: number): Promise<IssueEvent | "never" | "unknown"> {
   try {
     const reply = await api.octokit.graphql(LAST_EDIT_QUERY, { ...api.repository, number });
     const { lastEditedAt, editor } = lastEditSchema.parse(reply).repository.issue;

@@ -14,7 +14,7 @@ const INLINE = ["attention", "autolink", "codeText", "htmlText", "labelStartImag
 const SEARCHED_LENGTH = 10_000;
 
 /** The first heading's text, and the Markdown without that heading if it was the first thing there. */
-export async function firstHeading(markdown: string): Promise<{ title: string; rest: string } | null> {
+async function firstHeading(markdown: string): Promise<{ title: string; rest: string } | null> {
   const { fromMarkdown } = await import("mdast-util-from-markdown");
   const top = markdown.slice(0, `${markdown}\n`.lastIndexOf("\n", SEARCHED_LENGTH) + 1);
   const blocks = fromMarkdown(top, { extensions: [{ disable: { null: INLINE } }] }).children;
@@ -82,7 +82,7 @@ function parseFields(source: string, path: string): Fields {
 }
 
 /** Splits an issue file, whose lines end in LF, into its optional front matter and its Markdown. */
-export function splitFrontMatter(text: string, path: string): Fields & { markdown: string } {
+function splitFrontMatter(text: string, path: string): Fields & { markdown: string } {
   const opening = OPENING.exec(text);
   if (opening === null) return { markdown: text };
   const rest = text.slice(opening[0].length);

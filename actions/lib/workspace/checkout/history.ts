@@ -31,7 +31,7 @@ interface CommitFacts {
   parents: string[];
 }
 
-export interface CommitView {
+interface CommitView {
   tree: string;
   /** How many files and folders it has. */
   size: number;

@@ -15,14 +15,14 @@ const SSH_URL = /^(?:(?:git\+)?ssh:\/\/(?:[^@/]+@)?([^/:]+)(?::\d+)?\/|(?:[^@/]+
 const ROOT_OF_URL = /^(?:[\w+]+:\/\/[^/]*|[^/]+:)?/;
 
 /** A submodule as `.gitmodules` has it. */
-export interface Declared {
+interface Declared {
   name: string;
   path?: string;
   url?: string;
   update?: string;
 }
 
-export async function declaredIn(git: Git, commit: string): Promise<Declared[]> {
+async function declaredIn(git: Git, commit: string): Promise<Declared[]> {
   const { stdout } = await git.attempt(["config", "-z", "--no-includes", `--blob=${commit}:.gitmodules`, "--list"]);
   const byName = new Map<string, Declared>();
   for (const setting of stdout.toString().split("\0")) {
@@ -49,7 +49,7 @@ function overHttps(url: string, server: URL | null): string {
 }
 
 /** Where one submodule's commits come from. */
-export class SubmoduleOrigin implements Origin {
+class SubmoduleOrigin implements Origin {
   private constructor(
     readonly clones: string[],
     /** Before any `insteadOf`, since relative URLs are joined to it first. */
@@ -127,7 +127,7 @@ export class SubmoduleOrigin implements Origin {
 const FETCHES_AT_ONCE = 8;
 
 /** `path` is from the outermost repository's root. */
-export type Submodule = { path: string } & ({ repository: SourceRepository; commit: string } | { problem: string });
+type Submodule = { path: string } & ({ repository: SourceRepository; commit: string } | { problem: string });
 
 /** Fetches a job's submodules, each once. Their addresses come from the base, so no work can choose a server. */
 export class Submodules {

@@ -32,7 +32,7 @@ async function filesIn(root: string, folder = ""): Promise<string[]> {
 }
 
 /** The files under `root` that were written at `sinceMs` or later. The text is null when it cannot be read. */
-export async function* writtenFiles(root: string, sinceMs: number, matches: (path: string) => boolean) {
+async function* writtenFiles(root: string, sinceMs: number, matches: (path: string) => boolean) {
   if (!(await isRealFolder(root))) return;
   for (const path of (await filesIn(root)).filter(matches).sort()) {
     const stats = await lstat(join(root, path)).catch(() => null);

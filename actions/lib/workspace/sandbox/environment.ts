@@ -19,7 +19,7 @@ const NAMES = [
 /** An address holds credentials before an `@` or in its query. */
 const CREDENTIALS = /[@?]/;
 
-export interface NetworkSettings {
+interface NetworkSettings {
   variables: Record<string, string>;
   /** The certificates and package folders that the variables name. */
   paths: string[];
@@ -64,7 +64,7 @@ const STEP_VARIABLES = {
 /** Where installers put programs, under the scratch home. */
 const INSTALLED_PROGRAMS = [".local/bin", "go/bin", ".cargo/bin"];
 
-export type Environment = (jail: Jail, homeDir: string) => Record<string, string>;
+type Environment = (jail: Jail, homeDir: string) => Record<string, string>;
 
 /** Builds each command's variables from nothing, so that only what is named here comes from the host. */
 export function cleanEnvironment(host: HostSystem): Environment {

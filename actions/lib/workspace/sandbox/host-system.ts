@@ -43,7 +43,7 @@ export function isProgram(path: string): boolean {
 }
 
 /** Relative entries are left out: they would find programs in the repository. */
-export function searchFolders(searchPath = ""): string[] {
+function searchFolders(searchPath = ""): string[] {
   return searchPath.split(delimiter).filter((folder) => isAbsolute(folder));
 }
 

@@ -11,7 +11,7 @@ import { findProgram, HostSystem } from "./host-system.js";
 import type { Sandbox } from "./sandbox.js";
 import { SHELL, supervise } from "./supervise.js";
 
-export const APPARMOR_SETTING = "kernel.apparmor_restrict_unprivileged_userns";
+const APPARMOR_SETTING = "kernel.apparmor_restrict_unprivileged_userns";
 
 const APT_INSTALL = ["apt-get", "install", "--yes", "-o", "DPkg::Lock::Timeout=60", "bubblewrap"];
 
@@ -20,7 +20,7 @@ interface Outcome {
   output: string;
 }
 
-export async function installBubblewrap(searchPath: string): Promise<Outcome> {
+async function installBubblewrap(searchPath: string): Promise<Outcome> {
   // A runner's package lists are usually fresh enough, and updating them takes longer than the install.
   const first = await execute(searchPath, "sudo", ["-n", ...APT_INSTALL]);
   if (first.succeeded) return first;
@@ -28,12 +28,12 @@ export async function installBubblewrap(searchPath: string): Promise<Outcome> {
   return execute(searchPath, "sudo", ["-n", ...APT_INSTALL]);
 }
 
-export async function appArmorRestricts(searchPath: string): Promise<boolean> {
+async function appArmorRestricts(searchPath: string): Promise<boolean> {
   const { output } = await execute(searchPath, "sysctl", ["-n", APPARMOR_SETTING]);
   return output === "1";
 }
 
-export function liftAppArmorRestriction(searchPath: string): Promise<Outcome> {
+function liftAppArmorRestriction(searchPath: string): Promise<Outcome> {
   return execute(searchPath, "sudo", ["-n", "sysctl", "-w", `${APPARMOR_SETTING}=0`]);
 }
 
@@ -47,7 +47,7 @@ async function execute(searchPath: string, name: string, args: string[]): Promis
 }
 
 /** Keeps commands from meeting secrets by accident, and no more: they have the user's files and network. */
-export function unconfinedSandbox(host: HostSystem): Sandbox {
+function unconfinedSandbox(host: HostSystem): Sandbox {
   const environment = cleanEnvironment(host);
   const { USER } = host.env;
   return {

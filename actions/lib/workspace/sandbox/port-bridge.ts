@@ -29,7 +29,7 @@ Promise.all([
 
 const START_FORWARDER = 'read -r < <(exec -c "$1" -e "$2" $3 3<&-) && shift 3 && exec "$@"';
 
-export interface PortBridge {
+interface PortBridge {
   mount: Mount;
   /** Goes before the command's own argv, to start the forwarder first. */
   argv: string[];

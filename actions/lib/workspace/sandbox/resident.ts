@@ -46,7 +46,7 @@ export const SUPERVISOR = {
 const STATUS_LENGTH = 3;
 
 /** One command's exchange with the supervisor, which puts a mark before its output, and a mark and its status after. */
-export class Exchange {
+class Exchange {
   readonly request: string;
   /** Until then, the command has not run. */
   begun = false;

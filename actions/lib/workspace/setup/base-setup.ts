@@ -54,7 +54,7 @@ async function namesHolding(forms: string[], folder: string): Promise<string[]> 
  * Removes whatever holds one of the secrets from a checkout and its home, and lists it. A file of the commit's is not
  * missed, since every other checkout starts with its own.
  */
-export async function removeSecretCopies(checkout: Checkout, secrets: string[]): Promise<string[]> {
+async function removeSecretCopies(checkout: Checkout, secrets: string[]): Promise<string[]> {
   const forms = secrets.flatMap(formsOf);
   if (forms.length === 0) return [];
   const folders = [checkout.workDir, checkout.homeDir];

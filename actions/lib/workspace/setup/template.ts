@@ -19,7 +19,7 @@ async function pathsPrinted(program: string, args: string[]): Promise<string[]> 
  * Unconfined, a copy lives at another path than its original, which scripts in a venv, editable installs and pnpm's
  * launchers name in full. Left alone, they would run the original's source.
  */
-export class Relocation {
+class Relocation {
   private constructor(
     private readonly origin: string,
     private readonly files: string[],

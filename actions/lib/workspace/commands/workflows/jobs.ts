@@ -14,7 +14,7 @@ const entries = z.array(z.record(z.string(), z.unknown())).default([]);
 const matrixSchema = z.object({ include: entries, exclude: entries }).catchall(z.array(z.unknown()));
 
 /** A matrix's entries, as GitHub forms them. Null when another job computes it. */
-export function matrixEntries(written: unknown, scope: Scope): Entry[] | null {
+function matrixEntries(written: unknown, scope: Scope): Entry[] | null {
   if (written === undefined) return [{}];
   const whole = z.record(z.string(), z.unknown()).safeParse(valueOf(written, scope)).data;
   const expanded = whole && Object.entries(whole).map(([key, values]) => [key, valueOf(values, scope)]);
@@ -53,7 +53,7 @@ export interface JobStep {
 }
 
 /** A job with one entry of its matrix. */
-export interface JobVariant {
+interface JobVariant {
   /** The entry's values and the runner's labels. */
   traits: string;
   steps: JobStep[];

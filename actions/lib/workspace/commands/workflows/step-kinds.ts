@@ -2,7 +2,7 @@ import { ECOSYSTEMS } from "../../ecosystems/all.js";
 import { PYTHON_TOOLS } from "../../ecosystems/python-tools.js";
 import { filesWrittenBy, invocationsIn, runsTests } from "../../shell.js";
 
-export type Kind =
+type Kind =
   | "check"
   /** Installs the project's dependencies. */
   | "install"
