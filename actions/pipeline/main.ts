@@ -16,7 +16,7 @@ export function main(packageRoot: string): Promise<void> {
     if (!begun?.claim) return setRunOutputs(host, begun?.run ?? null);
 
     const driven = await drive(host, begun, begun.request, begun.settings);
-    // With no later job to ask why it was signalled, the job takes it for what it nearly always is.
+    // There is no later job to find out why this one was signalled, and it is nearly always a cancel.
     const run = await close(host, driven, wasSignalled(host) ? "cancelled" : "success");
     setRunOutputs(host, run);
     await reportWork(host, run);

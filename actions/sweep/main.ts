@@ -15,7 +15,7 @@ import { usableSettings } from "../lib/runtime/settings.js";
 
 const STEPS = ["all", "stalls", "retries"];
 
-/** Most sweeps find nothing to do, and should not pay for the runs of the past to learn that. */
+/** Reads the queue without fetching past runs, since most sweeps find nothing to do. */
 async function skimQueue({ store, repo }: Pick<Host, "repo" | "store">, root: string) {
   const remote = { url: `${repo.url}.git`, token: jobToken() };
   const copy = new SparseCopy(await openScratch(join(root, "sparse"), remote), [SNAPSHOTS, OLD_SNAPSHOTS, UNSENT]);
@@ -35,7 +35,7 @@ export function main(packageRoot: string): Promise<void> {
     if (!STEPS.includes(step))
       throw new Failure("config", `The input "step" is "${step}". Give one of ${STEPS.join(", ")}.`);
     const { runs, cancelling } = await skimQueue(host, root);
-    // The config comes with the default branch's code, which is not fetched for nothing.
+    // Reading the config means fetching the default branch, so stop here if no run can have stalled.
     if (step === "stalls" && runs.length + cancelling.length === 0) return report(host, [], null);
     const { settings, broken } = await usableSettings(host.repo);
     if (broken) host.log.warn(`The sweep uses the default limits, and picks up no issue. ${broken.message}`);

@@ -25,7 +25,7 @@ import { Claim } from "../state/claim.js";
 import { hasLabel } from "../trackers/tracker.js";
 import type { WorkflowEvent } from "./event.js";
 
-/** A run, and this job's hold on it when there is work to do now. */
+/** A run, with this job's claim on it if there is work to do now. */
 export interface Taken {
   run: Run;
   claim: Claim | null;
@@ -38,7 +38,7 @@ export async function admit(host: Host, request: Request, settings: Settings): P
   const { run, queue, changed } = await host.store.write(`${id}: admit`, async (draft) => {
     const now = new Date();
     const due = await runFor(host, draft, request, () => (pins ??= pinsFor(host.repo, settings)), now);
-    // A person who asks again, or asks from a terminal, need not wait for a sweep to try the provider.
+    // During an outage, a person who asks again (or from a terminal) gets to try the provider without waiting for a sweep.
     const probes = isByPerson(request) && (due?.error_code === "outage" || host.worker.workflow === null);
     if (due && probes && draft.queue.outage) draft.queue.outage.probe = id;
     const changed = due !== null && takeSlot(host, settings, draft, due, now);
@@ -55,30 +55,30 @@ interface Begun extends Taken {
   settings: Settings;
 }
 
-/** Events arrive late and out of order, so the issue as it now is decides. */
+/** Events arrive late and out of order, so this reads the issue again before it cancels anything. */
 async function withdrawRun(host: GitHubHost, issueNumber: number, removedLabel: string | null): Promise<void> {
   const run = await (await host.store.read()).run(githubRunId(issueNumber));
   if (run === null) return;
   const { config } = await settingsAt(host.repo, run.config_commit);
-  // A merge closes the issue, and so is known without waiting for a sweep.
+  // Merging the pull request closes the issue, so this event can record the merge before a sweep does.
   if (run.pull?.state === "open" && removedLabel === null) await lookAtPull(host, run);
   const lostOurLabel = removedLabel !== null && hasLabel(config.tracker.github.labels, removedLabel);
   const cause = await host.tracker.whyWithdrawn(run.issue_id, config.tracker, { needsLabel: lostOurLabel });
   if (cause !== null && (await withdraw(host, run.issue_id, cause))) await dispatchDue(host, config);
 }
 
-async function requestFor(host: GitHubHost, trigger: WorkflowEvent, config: Config): Promise<Request | null> {
+async function requestFor(host: GitHubHost, event: WorkflowEvent, config: Config): Promise<Request | null> {
   const { labels, active_states } = config.tracker.github;
-  if (trigger.kind === "dispatch") {
+  if (event.kind === "dispatch") {
     return {
-      issue: await host.tracker.named(String(trigger.issueNumber), config.tracker),
+      issue: await host.tracker.named(String(event.issueNumber), config.tracker),
       authority: "try_again",
       trigger: "dispatch",
-      by: trigger.sender,
+      by: event.sender,
     };
   }
-  if (trigger.kind !== "label") return null;
-  const { label, sender, issue } = trigger;
+  if (event.kind !== "label") return null;
+  const { label, sender, issue } = event;
   if (!hasLabel(labels, label)) host.log.info(`The label "${label}" starts no run; ${labels.join(", ")} does.`);
   else if (!active_states.includes(issue.state)) host.log.info(`${issue.id} is ${issue.state}, so no run starts.`);
   else if (!(await host.tracker.isTrusted(sender)))
@@ -94,7 +94,10 @@ async function continueRun(host: GitHubHost, run: Run): Promise<Begun> {
   return { ...(await admit(host, request, settings)), request, settings };
 }
 
-/** From a terminal Harness dispatches with a person's token, and only the reserved slot tells that it was Harness. */
+/**
+ * The run that Harness itself dispatched, if it did. A dispatch from a terminal carries a person's token,
+ * so it is recognised by the slot that was reserved for it.
+ */
 async function ownDispatchOf(host: GitHubHost, issueNumber: number, byHarness: boolean): Promise<Run | null> {
   const view = await host.store.read();
   if (byHarness) return view.run(githubRunId(issueNumber));
@@ -102,9 +105,9 @@ async function ownDispatchOf(host: GitHubHost, issueNumber: number, byHarness: b
   return run?.lease?.owner.kind === "reservation" && !hasExpired(run.lease.expires_at, new Date()) ? run : null;
 }
 
-async function startRun(host: GitHubHost, trigger: WorkflowEvent): Promise<Begun | null> {
+async function startRun(host: GitHubHost, event: WorkflowEvent): Promise<Begun | null> {
   const { settings, broken } = await usableSettings(host.repo);
-  const request = await requestFor(host, trigger, settings.config);
+  const request = await requestFor(host, event, settings.config);
   if (broken && request) await admitToWait(host, request, settings, broken);
   if (broken) throw broken;
   if (request === null) return null;
@@ -119,30 +122,30 @@ async function startRun(host: GitHubHost, trigger: WorkflowEvent): Promise<Begun
 }
 
 /** Decides what an event means. Only a writer's label, command, review or dispatch leads to a run, and so to a model call. */
-export async function begin(host: GitHubHost, trigger: WorkflowEvent): Promise<Begun | null> {
-  switch (trigger.kind) {
+export async function begin(host: GitHubHost, event: WorkflowEvent): Promise<Begun | null> {
+  switch (event.kind) {
+    case "label":
+      return startRun(host, event);
     case "other":
-      host.log.info(`The event "${trigger.event}" starts no run.`);
+      host.log.info(`The event "${event.name}" starts no run.`);
       return null;
     case "warm":
       await warmCache(host);
       return null;
     case "withdrawal":
-      await withdrawRun(host, trigger.issueNumber, trigger.removedLabel);
+      await withdrawRun(host, event.issueNumber, event.removedLabel);
       return null;
     case "dispatch": {
-      const run = await ownDispatchOf(host, trigger.issueNumber, trigger.byHarness);
-      return run ? continueRun(host, run) : startRun(host, trigger);
+      const run = await ownDispatchOf(host, event.issueNumber, event.byHarness);
+      return run ? continueRun(host, run) : startRun(host, event);
     }
     case "command": {
-      const run = await obey(host, { number: trigger.issueNumber, isPull: trigger.onPull }, trigger.command);
+      const run = await obey(host, { number: event.issueNumber, isPull: event.onPull }, event.command);
       return run && continueRun(host, run);
     }
     case "review": {
-      const run = await takeUpReview(host, trigger.pullNumber, trigger.review);
+      const run = await takeUpReview(host, event.pullNumber, event.review);
       return run && continueRun(host, run);
     }
-    case "label":
-      return startRun(host, trigger);
   }
 }

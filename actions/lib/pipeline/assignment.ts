@@ -11,7 +11,7 @@ const KEPT_ROUNDS = 20;
 const LONGEST_FIELD = 400;
 const MOST_SUGGESTIONS = 5;
 
-/** Bounded, so that the opening of round 200 is no longer than that of round 20. */
+/** Keeps a short summary of the round. The list is bounded, so that the prompt does not grow with the number of rounds. */
 export function rememberRound(
   run: Run,
   round: Pick<RoundSummary, "round" | "task_id" | "accepted">,

@@ -79,7 +79,7 @@ export function briefer(
         RECALLING.includes(role) ? pastDecisions() : null,
         mcp.toolsFor(role),
       ]);
-      // Until there is a plan, a role's opening already holds all that memory does.
+      // Before there is a plan, memory holds nothing that the role's first message lacks.
       const remembered = run.plan === null ? null : memoryFor(role);
       const sources = { pages: config.fetch.hosts.length > 0, mcp: role === "executor" && mcpTools.length > 0 };
       return {

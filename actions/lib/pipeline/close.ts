@@ -10,7 +10,7 @@ import type { Host } from "../runtime/host.js";
 import { settingsAt } from "../runtime/settings.js";
 import type { StateDraft } from "../state/draft.js";
 
-/** Runs whatever happened: it records a failure, frees the slot, waits out a retry's delay and dispatches what is due. */
+/** The last step, which always runs. It records a failure, frees the slot, waits for a retry and dispatches queued runs. */
 export async function close(host: Host, seen: Run, outcome: JobsResult): Promise<Run> {
   // A signalled job leaves the closing to the job that follows a cancel, or else to the sweeper.
   const mustStop = () => outcome !== "cancelled" && wasSignalled(host);

@@ -16,7 +16,7 @@ export type WorkflowEvent =
   | { kind: "review"; pullNumber: number; review: PullReview }
   | { kind: "withdrawal"; issueNumber: number; removedLabel: string | null }
   | { kind: "warm" }
-  | { kind: "other"; event: string };
+  | { kind: "other"; name: string };
 
 /** The sender of a dispatch that a job's own token made. */
 const JOB_USER = "github-actions[bot]";
@@ -53,17 +53,17 @@ function readPayload(): z.infer<typeof payloadSchema> {
   return payloadSchema.parse(path ? JSON.parse(readFileSync(path, "utf8")) : {});
 }
 
-function writtenIssue(payload: z.infer<typeof payloadSchema>): string {
+function issueInput(payload: z.infer<typeof payloadSchema>): string {
   return getInput("issue") || String(payload.inputs?.issue ?? "").trim();
 }
 
 export function asksForDoctor(): boolean {
-  return writtenIssue(readPayload()).toLowerCase() === "doctor";
+  return issueInput(readPayload()).toLowerCase() === "doctor";
 }
 
 /** The `issue` input, else the dispatch's own, else the issue or pull request that the event is about. */
 export function issueNumber(payload = readPayload()): number | null {
-  const written = writtenIssue(payload);
+  const written = issueInput(payload);
   if (written === "") return (payload.issue ?? payload.pull_request)?.number ?? null;
   const digits = /^(?:#|GH-)?([1-9]\d{0,9})$/i.exec(written)?.[1];
   if (digits === undefined)
@@ -89,7 +89,7 @@ export function readEvent(): WorkflowEvent {
       return { kind: "withdrawal", issueNumber: issue.number, removedLabel: label?.name ?? null };
     }
   }
-  // Only a new comment commands: whoever edits one need not be its author.
+  // Only a new comment counts as a command, because anyone with write access can edit another person's comment.
   if (name === "issue_comment" && action === "created" && issue && comment) {
     const words = parseCommand(comment.body ?? "");
     const written = { by: comment.user?.login ?? sender, at: comment.created_at, commentId: comment.id };
@@ -103,5 +103,5 @@ export function readEvent(): WorkflowEvent {
     if (isOwn && state.toLowerCase() === "changes_requested")
       return { kind: "review", pullNumber: pull.number, review: { ...written, state: "changes_requested" } };
   }
-  return { kind: "other", event: [name, action].filter(Boolean).join(" ") };
+  return { kind: "other", name: [name, action].filter(Boolean).join(" ") };
 }

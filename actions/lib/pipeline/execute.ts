@@ -118,17 +118,17 @@ async function taskRound({ repo: { git }, log, writer, checks, executor }: Execu
   if (reason) log.detail(`Why ${id} is not accepted`, reason);
 }
 
-/** The comment follows the tasks, but a long plan must not spend the token's writes on it. */
+/** Limits updates of the progress comment, so that a long plan does not use up the token's rate limit. */
 const COMMENT_INTERVAL_MS = 30_000;
 
 /** The outer loop: it runs the task graph until every task is accepted, and calls no model itself. */
 async function runTasks(parts: ExecuteParts): Promise<void> {
   const { config, writer } = parts;
   const underWay = new Map<string, Promise<void>>();
-  const refusals: Failure[] = [];
+  const overBudget: Failure[] = [];
   const stop = (error: unknown) => {
     // A spent budget starts nothing more, but the rounds that it has paid for may finish.
-    if (error instanceof Failure && error.code === "budget") refusals.push(error);
+    if (error instanceof Failure && error.code === "budget") overBudget.push(error);
     else writer.abort(error);
   };
   const start = (id: string, step: Promise<void>) =>
@@ -138,7 +138,7 @@ async function runTasks(parts: ExecuteParts): Promise<void> {
     );
   let shownAt = Date.now();
 
-  while (!writer.signal.aborted && refusals.length === 0) {
+  while (!writer.signal.aborted && overBudget.length === 0) {
     const blocked = liveTasks(writer.run).find(({ status }) => status === "blocked");
     const replanning = liveTasks(writer.run).some(
       ({ task_id, status }) => status === "blocked" && underWay.has(task_id),
@@ -156,7 +156,7 @@ async function runTasks(parts: ExecuteParts): Promise<void> {
   }
   // Each round saves its unfinished work and releases its worktree before the failure is recorded.
   await Promise.all(underWay.values());
-  writer.abort(refusals[0]);
+  writer.abort(overBudget[0]);
   throw writer.signal.reason;
 }
 
@@ -178,25 +178,27 @@ async function fixRound({ repo, config, writer, checks, executor }: ExecuteParts
   const status = round.objection === null ? round.report?.execution_status : undefined;
   const unfinished = (status === undefined || status === "partial") && fix.rounds + 1 < config.ci.max_fixes;
   const why = clip(round.report?.context_summary.why || round.stopped || "It gave no reason.", 300);
-  const isIdle = fix.cause === "request" && !unfinished && !round.changedFiles && (await addsNothing(repo, writer.run));
+  const onlyAnswers =
+    fix.cause === "request" && !unfinished && !round.changedFiles && (await addsNothing(repo, writer.run));
   await writer.save("fix", (run) => {
     if (run.follow.current && round.report) recordAnswers(run.follow.current, round.report);
     run.fix = { ...fix, objection: round.objection, rounds: fix.rounds + 1 };
     if (round.changedFiles) run.head_commit = round.commit;
     if (unfinished && (fix.cause === "review" || fix.cause === "request")) return;
-    // Answers alone need no checks and no review.
-    if (isIdle) return status === "success" ? enterPhase(run, "reconciling", new Date()) : undefined;
+    // The fixer only answered questions, so there is nothing to check or review.
+    if (onlyAnswers) return status === "success" ? enterPhase(run, "reconciling", new Date()) : undefined;
     if (fix.cause === "review" && run.head_commit === run.review_history.at(-1)?.commit)
       addNotice(run, `The fixer changed nothing after review round ${run.review_count} failed. ${why}`);
     enterPhase(run, "executing", new Date());
   });
   writer.say(round.changedFiles ? "the fixer changed the work" : "the fixer changed nothing");
 
-  const failures = status === "success" && !isIdle ? (await checks.runAll(headOf(writer.run))).failures : null;
+  const failures = status === "success" && !onlyAnswers ? (await checks.runAll(headOf(writer.run))).failures : null;
   const outcome =
     status === "partial" ? "advanced" : status === "success" && failures === null ? "accepted" : "rejected";
   writer.withNextSave((run, draft) => round.record(run, draft, outcome, round.objection ?? failures));
-  if (isIdle && status !== "success") throw new Failure("no_change", `The fixer could not make the change. ${why}`);
+  if (onlyAnswers && status !== "success")
+    throw new Failure("no_change", `The fixer could not make the change. ${why}`);
   if (writer.run.phase === "fixing") await writer.save("fix goes on");
 }
 
@@ -217,7 +219,7 @@ async function requireChange(git: Git, run: Run): Promise<void> {
 
 /**
  * The gate before every review: green goes on to it, and red goes back to the executor a bounded number of times.
- * A recheck has no fixer, and goes on either way.
+ * A recheck (of commits that a person pushed) has no fixer, so it goes to review even when it is red.
  */
 export async function verify({ repo: { git }, log, config, writer, workspaces, checks }: ExecuteParts): Promise<void> {
   if (typeOf(writer.run) !== "RESEARCH") await requireChange(git, writer.run);

@@ -39,7 +39,7 @@ interface RoundOrder {
   salvage(commit: string): void;
 }
 
-/** What an executor left behind, before anyone has judged it. */
+/** The raw result of one conversation with the executor, before it is judged. */
 interface Attempt {
   number: number;
   tracer: Tracer;
@@ -47,7 +47,7 @@ interface Attempt {
   work: AllowedWork & { commit: string };
   /** The paths that it wrote itself, or named in its report. */
   claimed: string[];
-  /** Those of them that are not in the commit. */
+  /** The claimed paths that are not in the commit, such as ignored files. */
   leftOut: LeftOut[];
 }
 
@@ -55,7 +55,7 @@ export interface ExecutorRound {
   /** Null when the executor gave none; `stopped` then says why. */
   report: Report | null;
   stopped: string | null;
-  /** What Harness took out of the work, which no report can then make acceptable. */
+  /** Why Harness took files out of the work. If this is set, the round is rejected whatever it reports. */
   objection: string | null;
   commit: string;
   changedFiles: boolean;
@@ -91,9 +91,13 @@ export class Executor {
     const { number, tracer, outcome, work, claimed, leftOut } = await this.attempt(order);
     const report = outcome.kind === "submitted" ? outcome.value : null;
     const stopped = outcome.kind === "stopped" ? outcome.reason : null;
-    const told = report ?? reportSchema.parse({ execution_status: "failed", context_summary: { why: stopped } });
+    const summary = report ?? reportSchema.parse({ execution_status: "failed", context_summary: { why: stopped } });
     const ms = tracer.elapsedMs;
-    tracer.end(report?.execution_status ?? "stopped", told.context_summary.done, stopped ? [stopped] : told.errors);
+    tracer.end(
+      report?.execution_status ?? "stopped",
+      summary.context_summary.done,
+      stopped ? [stopped] : summary.errors,
+    );
 
     const { commit, objection, protectedWork } = work;
     const changes = await changesBetween(repo.git, order.from, commit);
@@ -119,23 +123,15 @@ export class Executor {
       const lost = leftOut.map(
         ({ path, reason, advice }) => `${path} was not committed and is gone, because ${reason}. ${advice}`,
       );
-      rememberRound(run, round, { ...told, suggestions: [...lost, ...told.suggestions] });
+      rememberRound(run, round, { ...summary, suggestions: [...lost, ...summary.suggestions] });
     };
     return { report, stopped, objection, commit, changedFiles: changes.length > 0, record };
   }
 
   /** One conversation with the executor, in a worktree of its own. The caller ends its trace. */
   async attempt(order: RoundOrder): Promise<Attempt> {
-    const {
-      repo: { git },
-      machine,
-      secrets,
-      config,
-      writer,
-      workspaces,
-      checks,
-      agents,
-    } = this.parts;
+    const { repo, machine, secrets, config, writer, workspaces, checks, agents } = this.parts;
+    const { git } = repo;
     const current = workOf(writer.run, order.taskId);
     const { task } = current;
     const number = writer.meter.startRound();
@@ -144,12 +140,8 @@ export class Executor {
     const tracer = agents.startTrace({ role: "executor", purpose, taskId: task.task_id, commit: order.from });
     const assignment = assignmentFor(writer.run, config, current, tracer.id, number);
     const snapshot = async () => {
-      const allowed = await applyDiffPolicy(
-        { git, secrets, config },
-        writer.run,
-        await worktree.snapshot(),
-        order.from,
-      );
+      const tree = await worktree.snapshot();
+      const allowed = await applyDiffPolicy({ git, secrets, config }, writer.run, tree, order.from);
       const commit = await commitTree(git, allowed.tree, [order.parent], `Work of round ${number}`, new Date());
       return { ...allowed, commit };
     };
@@ -222,7 +214,7 @@ async function withinTime(
   }
 }
 
-/** Notes the new files that no agent has named, among which build output is looked for later. */
+/** Notes the new files that no agent has named. They may be build output, which `verify` later leaves out. */
 function noteUnclaimed(run: Run, config: Config, added: string[], claimed: string[]): void {
   const generated = pathMatcher(config.git.two_commit_exclude);
   const names = claimed.map((path) => path.replace(/^\.\/|\/$/g, ""));
@@ -233,8 +225,8 @@ function noteUnclaimed(run: Run, config: Config, added: string[], claimed: strin
 const leftOutNotice = ({ path, reason }: LeftOut) => `The executor wrote ${path}, which is not committed: ${reason}.`;
 
 /**
- * Adds the notices of files that the commit lacks. Such files do not outlive their round, so a later round that adds a
- * file of the same name has moved it or stopped ignoring it, and its notice goes.
+ * Adds a notice for each file that was written but not committed. If this round commits a file of the same name as in an
+ * earlier notice, the executor has moved that file or stopped ignoring it, so the earlier notice is removed.
  */
 function noteLeftOut(run: Run, added: string[], notices: string[]): void {
   const addedNames = new Set(added.map((path) => posix.basename(path)));

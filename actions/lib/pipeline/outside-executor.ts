@@ -32,7 +32,7 @@ export async function openProgram(
   return program;
 }
 
-/** One round by the outside program, which has a model for as long as it runs. */
+/** One round by the outside program. It reaches the model through a proxy that lasts as long as the round. */
 export async function runOutside(
   machine: Machine,
   program: Program,

@@ -34,7 +34,7 @@ export async function plan(parts: PlanParts): Promise<void> {
   const { repo, github, config, writer, executor, profiles } = parts;
   if (writer.run.plan === null) {
     requireGo(writer.run);
-    // What would stop the run anyway is found before a model is paid.
+    // These three can stop the run, so they come before the first model call is paid for.
     const commands = new BaseCommands(parts);
     await ownTip(repo.branches, writer.run);
     await commands.requireSetup();
@@ -56,7 +56,7 @@ function requireGo({ analysis }: Run): void {
   if (analysis?.go === false) throw new Failure("question", questionsText(analysis));
 }
 
-/** What trusted people have said on the issue, less the replies that the run has adopted. */
+/** Trusted people's comments on the issue, except for the answers that the run already holds. */
 async function trustedComments(tracker: Tracker, run: Run): Promise<AnalysisRequest["comments"]> {
   const adopted = new Set(run.clarifications.flatMap(({ replies }) => replies.map(({ text }) => text.trim())));
   const comments = (await tracker.discussion(run.issue_id)?.comments()) ?? [];
@@ -113,7 +113,7 @@ function mendsCi({ tasks }: Plan, command: string): boolean {
   return commandsOf(tasks.flatMap((task) => task.acceptance_criteria)).some((own) => own.trim() === command.trim());
 }
 
-/** The planner's turn: tasks whose acceptance commands are frozen, each first run on the base. */
+/** The planner's turn. Each task's acceptance commands are run on the base, and then frozen with the plan. */
 async function makePlan(
   parts: Pick<PlanParts, "machine" | "secrets" | "config" | "writer" | "checks" | "agents">,
   trial: Trial,
@@ -125,7 +125,7 @@ async function makePlan(
   const { setup, ci, ...origin } = trial.commands;
   const failure = failureOf(trial);
   const ciFailure = failure === null ? null : { output: failure, blocks: isUnusable(trial) };
-  const isBesideThePoint = (proposal: Plan) => isUnusable(trial) && !mendsCi(proposal, ci ?? "");
+  const ignoresBrokenCi = (proposal: Plan) => isUnusable(trial) && !mendsCi(proposal, ci ?? "");
   const onBase = ({ tasks }: Plan) =>
     checks.runCommands(base, commandsOf(criteriaOf({ tasks: tasks.map(freezeTask) })), { baseline: true });
 
@@ -134,7 +134,7 @@ async function makePlan(
     if (typeOf(writer.run) === "RESEARCH") for (const task of proposal.tasks) task.task_type = "research";
     const problems = [...planProblems(proposal), ...coverageProblems(proposal, specs)];
     if (problems.length > 0) return problems.join("\n");
-    if (isBesideThePoint(proposal)) return null;
+    if (ignoresBrokenCi(proposal)) return null;
     const before = await onBase(proposal);
     if (askedForProof || before.length === 0 || before.some(({ passed }) => !passed)) return null;
     askedForProof = true;
@@ -145,7 +145,7 @@ async function makePlan(
   );
   if (outcome.kind === "stopped") throw new Failure("protocol", `The planner gave no usable plan. ${outcome.reason}`);
 
-  if (isBesideThePoint(outcome.value)) throw redBase(writer.run, trial);
+  if (ignoresBrokenCi(outcome.value)) throw redBase(writer.run, trial);
 
   const { summary, constraints, decisions, tasks } = outcome.value;
   const before = await onBase(outcome.value);

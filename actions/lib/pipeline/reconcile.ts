@@ -61,7 +61,7 @@ async function pushBranch({ repo, writer }: ReconcileParts, commit: string): Pro
   const separate = await repo.publishing();
   await writer.save("publish", async (run, draft) => {
     run.published_commits = [...run.published_commits.filter((other) => other !== commit), commit];
-    // Each try looks again, since the race that it lost may have been to a person's push.
+    // The tip is read again on each retry of this save, in case a person has just pushed to the branch.
     if (!separate) draft.moveBranch({ branch: run.branch, from: await ownTip(repo.branches, run), to: commit });
   });
   if (!separate) return;

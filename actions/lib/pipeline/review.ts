@@ -19,7 +19,7 @@ function recordReview(run: Run, entry: ReviewEntry): void {
   run.review_feedback = entry.feedback;
 }
 
-/** A reviewer who passes the work and, asked twice, rules on nothing has judged it all the same. The record says how. */
+/** A PASS with no ruling on a criterion still counts as meeting it, and the reason says that this is all it rests on. */
 function rulingsOf(run: Run, review: Review): Review["rulings"] {
   if (verdictOf(review) === "FAIL") return review.rulings;
   const unruled = criteriaOf(run).filter(

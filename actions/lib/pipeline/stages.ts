@@ -86,7 +86,7 @@ export type Job = ReturnType<typeof openJob>;
 
 const RUN_STAGE: Record<Stage, (job: Job) => Promise<void>> = { plan, execute, review, reconcile };
 
-/** A follow-up has its plan and its pull request already, and is written and reviewed like any other work. */
+/** A follow-up changes an open pull request. It starts and ends differently, but is written and reviewed the same way. */
 const FOLLOW_UP_STAGE: typeof RUN_STAGE = { ...RUN_STAGE, plan: startFollowUp, reconcile: finishFollowUp };
 
 async function runStages(job: Job, only: Stage | "all"): Promise<void> {
@@ -96,11 +96,9 @@ async function runStages(job: Job, only: Stage | "all"): Promise<void> {
   await memory.restore();
   if (only === "all" || only === "plan") await writer.show();
 
-  for (
-    let due = STAGE_OF[writer.run.phase];
-    due && (only === "all" || only === due);
-    due = STAGE_OF[writer.run.phase]
-  ) {
+  for (;;) {
+    const due = STAGE_OF[writer.run.phase];
+    if (due === null || (only !== "all" && only !== due)) return;
     writer.signal.throwIfAborted();
     await (writer.run.follow.current ? FOLLOW_UP_STAGE : RUN_STAGE)[due](job);
     if (!writer.claim.held) return;
@@ -109,7 +107,7 @@ async function runStages(job: Job, only: Stage | "all"): Promise<void> {
   }
 }
 
-/** Does one stage of a claimed run, or all that remain. A failure ends up in the run, which is returned. */
+/** Does one stage of a claimed run, or all that remain, and returns the run. A failure is recorded in it, not thrown. */
 export async function work(host: Host, claim: Claim, only: Stage | "all"): Promise<Run> {
   const { config } = await settingsAt(host.repo, claim.run.config_commit);
   const project = projectOf(config.projects, claim.run)?.name ?? null;
@@ -148,20 +146,18 @@ async function claimStage(
   return taken && run.lease !== null ? new Claim(host.store, run, queue) : null;
 }
 
-/** Does a stage of a run that a workflow has under way. With nothing due it answers null, and fetches no code. */
+/** Claims and does one stage of a run that is under way. If the stage is not due, it returns null and fetches no code. */
 export async function takeStage(host: Host, seen: Run, stage: Stage): Promise<Run | null> {
   if (!isDue(seen, stage, host.worker.owner)) return null;
   const claim = await claimStage(host, seen, stage);
-  if (claim === null) return null;
-
-  return work(host, claim, stage);
+  return claim && work(host, claim, stage);
 }
 
 /** Takes an admitted run as far as it goes in this process: through every stage, and through its retries. */
 export async function drive(host: Host, taken: Taken, request: Request, settings: Settings): Promise<Run> {
   while (taken.claim) {
     const run = await work(host, taken.claim, "all");
-    // A follow-up that has just failed still has to say so.
+    // A follow-up that has just failed needs one more pass, to report the failure on its pull request.
     if (run.follow.current?.failure && isAtWork(run.status) && taken.claim.held && !host.signal.aborted) continue;
     if (run.next_retry_at === null) return run;
     const delay = Math.max(0, Date.parse(run.next_retry_at) - Date.now());

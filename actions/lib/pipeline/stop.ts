@@ -53,7 +53,7 @@ async function keepAsPatch(parts: StopParts, error: Unpushable): Promise<void> {
 
 /** Only seconds remain, so state comes before the comment. */
 async function saveAtSignal({ worker, writer }: StopParts): Promise<void> {
-  // A job cannot tell a cancel from its own time limit or a runner's shutdown. It keeps the lease for the one that can.
+  // A job cannot tell a cancel from a time limit or a runner's shutdown. The closing job can, so the lease is left to it.
   if (worker.owner.kind === "workflow") return writer.save("interrupted", undefined, { reason: "stop" });
   await writer.save("interrupted", (run) =>
     enqueue(run, "interrupted", "The work was interrupted, and is saved.", new Date()),
@@ -72,7 +72,7 @@ export async function recordStop(parts: StopParts, thrown: unknown): Promise<voi
     else if (error instanceof Unpushable) await keepAsPatch(parts, error);
     else await writer.release("stop", transitionFor(parts, error));
   } catch (refusal) {
-    // The unfinished work that this very write carried can be what the repository refuses.
+    // That save also pushed the unfinished work, which the repository may refuse (a workflow file, for example).
     if (!(refusal instanceof PushRefused)) throw refusal;
     await keepAsPatch(parts, refusal);
   }

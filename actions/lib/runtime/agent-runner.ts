@@ -45,7 +45,7 @@ interface ContextOptions {
   onEvent?: (event: AgentEvent) => void;
 }
 
-type Talk<T> = (context: AgentContext) => Promise<Outcome<T>>;
+type RunRole<T> = (context: AgentContext) => Promise<Outcome<T>>;
 
 /** Starts a job's conversations: it gives each role its model, prompt and briefing, and meters and traces what follows. */
 export class AgentRunner {
@@ -66,15 +66,15 @@ export class AgentRunner {
   }
 
   /** A conversation on a read-only checkout. */
-  async read<T extends object>(occasion: Occasion, talk: Talk<T>): Promise<Outcome<T>> {
-    return this.converse(occasion, await (await this.workspaces.on()).reading(occasion.commit), talk);
+  async read<T extends object>(occasion: Occasion, runRole: RunRole<T>): Promise<Outcome<T>> {
+    return this.converse(occasion, await (await this.workspaces.on()).reading(occasion.commit), runRole);
   }
 
   /** A conversation in a worktree, which is then removed. */
-  async converse<T extends object>(occasion: Occasion, worktree: Worktree, talk: Talk<T>): Promise<Outcome<T>> {
+  async converse<T extends object>(occasion: Occasion, worktree: Worktree, runRole: RunRole<T>): Promise<Outcome<T>> {
     const tracer = this.startTrace(occasion);
     try {
-      const outcome = await talk(await this.context(tracer, worktree));
+      const outcome = await runRole(await this.context(tracer, worktree));
       if (outcome.kind === "stopped") tracer.end("stopped", "", [outcome.reason]);
       else {
         const { verdict = "submitted", summary = "" }: { verdict?: string; summary?: string } = outcome.value;

@@ -45,7 +45,7 @@ export interface Machine {
   sandbox(config: Config, programFolders?: string[]): Promise<Sandbox>;
 }
 
-/** Who this process is, to a lease and to a reader. */
+/** Identifies this process, in the run's lease and in links. */
 interface Worker {
   owner: Owner;
   /** The caller's workflow file; null in a terminal. */
@@ -54,7 +54,7 @@ interface Worker {
   url: string | null;
 }
 
-/** What an entry point puts together: `actions/action.ts` in GitHub Actions, and `terminal/hosts.ts` in a terminal. */
+/** The outside world, as the pipeline sees it. `actions/action.ts` builds it in Actions, `terminal/hosts.ts` in a terminal. */
 export interface Host {
   repo: Repository;
   machine: Machine;

@@ -9,7 +9,7 @@ import { requireSetupSecrets } from "./secret-variables.js";
 
 /** The folders in which a job runs commands. A base that has moved gets its own, since its setup may differ. */
 export class JobWorkspaces {
-  /** What trees are set up for: the plan's commands or, while there is no plan, those that are being tried. */
+  /** The setup and CI commands in use: the plan's or, before there is a plan, the ones being tried on the base. */
   commands: Commands | null;
   private readonly opened = new Map<string, Promise<{ workspaces: Workspaces; root: string }>>();
 

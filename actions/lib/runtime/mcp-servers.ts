@@ -13,7 +13,7 @@ import type { Host } from "./host.js";
 import { endCommandsIn, ownFolder } from "./own-folder.js";
 import { requireServerSecrets } from "./secret-variables.js";
 
-type Surroundings = Pick<Host, "machine" | "secrets" | "signal">;
+type McpParts = Pick<Host, "machine" | "secrets" | "signal">;
 
 /** The configured MCP servers. Each is started when first needed, and runs until `close`. */
 export class McpServers {
@@ -22,7 +22,7 @@ export class McpServers {
   private readonly tools = new Memo<Tool[]>();
 
   constructor(
-    private readonly host: Surroundings,
+    private readonly host: McpParts,
     private readonly config: Pick<Config, "mcp">,
   ) {}
 
@@ -33,11 +33,11 @@ export class McpServers {
 
   private async listTools(role: Role): Promise<Tool[]> {
     const servers = this.config.mcp.servers.filter(({ tools }) => tools[role].length > 0);
-    const lent = servers.map(async (server) => {
+    const lists = servers.map(async (server) => {
       const connection = await this.connectionTo(server);
       return mcpTools(connection, server, role, await connection.listTools());
     });
-    return (await Promise.all(lent)).flat();
+    return (await Promise.all(lists)).flat();
   }
 
   async close(): Promise<void> {

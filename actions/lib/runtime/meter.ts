@@ -25,12 +25,7 @@ export function addSpend(usage: Usage, role: string, model: string, spend: Spend
   }
 }
 
-interface Budget {
-  max_usd: number;
-  max_tokens: number;
-  max_minutes: number;
-  max_rounds: number;
-}
+type Budget = Pick<Config["budget"], "max_usd" | "max_tokens" | "max_minutes" | "max_rounds">;
 
 function spentBudget(key: keyof Budget, used: string, budget: Budget): Failure {
   return new Failure(
@@ -54,10 +49,10 @@ export function requireBudgetForRound(usage: Usage, budget: Budget): void {
   requireBudgetForCall(usage, budget);
 }
 
-/** What the run has used, ahead of what state says: every write carries it there. */
+/** Counts the run's calls, tokens, cost and time as they are used. Every save copies the count into the run. */
 export class Meter {
   private readonly counted: Usage;
-  private readonly heardAt = new Map<string, Date>();
+  private readonly lastReplyAt = new Map<string, Date>();
   private readonly startedAt = Date.now();
 
   constructor(
@@ -74,7 +69,7 @@ export class Meter {
 
   count(role: string, { model, spend }: Pick<Reply, "model" | "spend">): void {
     addSpend(this.counted, role, model, spend);
-    this.heardAt.set(role, new Date());
+    this.lastReplyAt.set(role, new Date());
   }
 
   allowCall(): void {
@@ -92,7 +87,7 @@ export class Meter {
 
   carryTo(run: Run, queue: Queue): void {
     addToDay(queue, this.counted.cost_usd - run.usage.cost_usd, new Date());
-    for (const [role, at] of this.heardAt) endOutage(queue, role, at);
+    for (const [role, at] of this.lastReplyAt) endOutage(queue, role, at);
     run.usage = this.usage;
     run.metrics.peak_memory_mb = Math.max(
       run.metrics.peak_memory_mb,

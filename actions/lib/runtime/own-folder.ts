@@ -7,7 +7,7 @@ import { startOf } from "./liveness.js";
 
 const tagOf = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 8);
 
-/** The name says whose it is: the host, the process id and when that process started. */
+/** A temporary folder whose name identifies this process, so that a sweep can remove it if the process is killed. */
 export async function ownFolder(parent: string): Promise<string> {
   await mkdir(parent, { recursive: true });
   return mkdtemp(
@@ -22,7 +22,7 @@ async function isOrphan(name: string): Promise<boolean> {
   return running === null || tagOf(running) !== started;
 }
 
-/** A sandbox dies with Harness, but an unconfined command does not. Its scratch home shows whose it was. */
+/** Kills the commands whose HOME is inside the folder. A sandbox dies with Harness, but an unconfined command does not. */
 export async function endCommandsIn(folder: string): Promise<void> {
   for (const pid of (await readdir("/proc").catch(() => [])).filter((name) => /^\d+$/.test(name))) {
     const environment = await readFile(`/proc/${pid}/environ`, "utf8").catch(() => "");

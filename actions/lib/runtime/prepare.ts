@@ -15,19 +15,14 @@ import { withoutSecrets } from "./secret-variables.js";
 
 const FAILURE_OUTPUT_LENGTH = 3_000;
 
-/** By command, not by run or commit: the runs of one process share a service, whose port can be taken only once. */
+type PrepareParts = Pick<Host, "repo" | "machine" | "log" | "secrets" | "signal">;
+
+/** Keyed by command alone: a service's port can be taken only once, so the runs of one process share the service. */
 const preparations = new Map<string, Promise<string[]>>();
 
-async function checkOutDefaultBranch(
-  host: Pick<Host, "repo" | "machine" | "log" | "signal">,
-  config: Config,
-  commit: string,
-) {
-  const {
-    repo: { git },
-    signal,
-    log,
-  } = host;
+async function checkOutDefaultBranch(host: PrepareParts, config: Config, commit: string) {
+  const { signal, log } = host;
+  const { git } = host.repo;
   const sandbox = await host.machine.sandbox({ ...config, sandbox: { ...config.sandbox, mode: "none" } });
   // Not in Harness's own folder, which is hidden from the sandbox: a toolchain may be installed here.
   const root = await realpath(await mkdtemp(join(tmpdir(), "harness-prepare-")));
@@ -51,11 +46,7 @@ function refuseUnreachable(host: Pick<Host, "machine">, folders: string[]): void
   );
 }
 
-async function prepare(
-  host: Pick<Host, "repo" | "machine" | "log" | "secrets" | "signal">,
-  config: Config,
-  commit: string,
-): Promise<string[]> {
+async function prepare(host: PrepareParts, config: Config, commit: string): Promise<string[]> {
   const { log } = host;
   const place = await checkOutDefaultBranch(host, config, commit);
   const preparation = new Preparation({ ...place, env: withoutSecrets(host, config) }, config.prepare);
@@ -86,11 +77,7 @@ async function prepare(
 }
 
 /** Runs `prepare.command` unless this process has, and gives a sandbox that finds the programs it installed. */
-export async function preparedSandbox(
-  host: Pick<Host, "repo" | "machine" | "log" | "secrets" | "signal">,
-  config: Config,
-  configCommit: string,
-): Promise<Sandbox> {
+export async function preparedSandbox(host: PrepareParts, config: Config, configCommit: string): Promise<Sandbox> {
   const { command } = config.prepare;
   if (command === "") return host.machine.sandbox(config);
   const folders = preparations.get(command) ?? prepare(host, config, configCommit);

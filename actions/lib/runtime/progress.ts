@@ -7,11 +7,10 @@ import { linksOf, type Host } from "./host.js";
 
 const FRESH_MS = 60_000;
 
-/** What it takes to show a run to people. */
-type Audience = Pick<Host, "tracker" | "repo" | "worker" | "log" | "secrets">;
+type ProgressParts = Pick<Host, "tracker" | "repo" | "worker" | "log" | "secrets">;
 
 /** A comment that cannot be written is no reason to stop the work. */
-async function putProgress({ tracker, log }: Audience, id: string, markdown: string, knownId: number | null) {
+async function putProgress({ tracker, log }: ProgressParts, id: string, markdown: string, knownId: number | null) {
   try {
     return (await tracker.discussion(id)?.put({ name: "progress", markdown, knownId })) ?? knownId;
   } catch (error) {
@@ -35,7 +34,7 @@ export async function commentOnGitHub(
 }
 
 /** Notifies the people whom a run waits for, once for each set of questions and for each plan. */
-async function notify({ tracker, secrets, log }: Audience, run: Run): Promise<void> {
+async function notify({ tracker, secrets, log }: ProgressParts, run: Run): Promise<void> {
   const discussion = tracker.discussion(run.issue_id);
   const isQuestion = waitsFor(run, "question");
   if (discussion === null || !(isQuestion || waitsFor(run, "approval"))) return;
@@ -49,7 +48,7 @@ async function notify({ tracker, secrets, log }: Audience, run: Run): Promise<vo
 }
 
 /** Shows the run in the log and in the issue's progress comment, whose id it returns. */
-export async function showRun(host: Audience, run: Run): Promise<number | null> {
+export async function showRun(host: ProgressParts, run: Run): Promise<number | null> {
   host.log.progress(run);
   const shown = host.secrets.redactAll(run);
   const commentId = await putProgress(host, run.issue_id, progressComment(shown, linksOf(host)), run.comment_id);
@@ -58,13 +57,13 @@ export async function showRun(host: Audience, run: Run): Promise<number | null> 
 }
 
 /** Shows a run that was written without a lease, unless it has moved on while this process was suspended. */
-export async function showWritten(host: Audience & Pick<Host, "store">, run: Run): Promise<void> {
+export async function showWritten(host: ProgressParts & Pick<Host, "store">, run: Run): Promise<void> {
   const isFresh = Date.now() - Date.parse(run.status_changed_at ?? run.started_at) < FRESH_MS;
   const current = isFresh ? run : await (await host.store.read()).run(run.issue_id);
   if (current?.status === run.status) await showRun(host, current);
 }
 
 /** For a failure that cannot be saved in state. */
-export async function showNotice(host: Audience, id: string, text: string): Promise<void> {
+export async function showNotice(host: ProgressParts, id: string, text: string): Promise<void> {
   await putProgress(host, id, noticeComment(host.secrets.redact(text)), null);
 }

@@ -59,12 +59,12 @@ class Heartbeat {
 const SHORTEST_MS = 1000;
 const LONGEST_MS = 60_000;
 
-/** Shows `look` the stored run whenever the job has not seen it for a while, so that a long round can be paused. */
+/** Polls the stored run between saves, so that a pause or a cancel can stop a long round. */
 function watchRun(
   host: Pick<Host, "github" | "store">,
   id: string,
   pollMs: number,
-  look: (run: Run) => void,
+  onRead: (run: Run) => void,
 ): NodeJS.Timeout {
   // Local state is a ref on this disk. GitHub's costs a fetch.
   const intervalMs = host.github === null ? 2 * SHORTEST_MS : Math.min(LONGEST_MS, Math.max(SHORTEST_MS, pollMs));
@@ -77,7 +77,7 @@ function watchRun(
       .then((view) => view.run(id))
       .catch(() => null);
     isReading = false;
-    if (run) look(run);
+    if (run) onRead(run);
   }
   return setInterval(() => void (isReading || read()), intervalMs).unref();
 }
@@ -101,7 +101,7 @@ async function keepWork(git: Git, draft: StateDraft, run: Run, before: string[])
 /** Asks a save to write the memory's snapshot too. */
 export interface Flush {
   reason: "stop" | "context";
-  /** What a conversation knew, and nothing else has stored. */
+  /** Notes from a conversation that are not stored anywhere else. */
   jotted?: string[];
 }
 
@@ -144,7 +144,7 @@ export class RunWriter {
     this.commentId = claim.run.comment_id;
     this.warned = new Set(warningsOf(claim.run.metrics));
     this.pauseWatch = watchRun(host, claim.run.issue_id, config.server.poll_interval_ms, (run) => {
-      // Only a revocation leaves a run with no last owner.
+      // No lease and no last owner means that someone revoked this job's lease, as a cancel does.
       if (run.lease === null && run.last_owner === null) this.abort(new LeaseLost(run.issue_id));
       this.stopIfPaused(run);
     });
@@ -186,7 +186,7 @@ export class RunWriter {
     throw new LeaseLost(this.run.issue_id);
   }
 
-  /** A save that nothing waits for, and that never rejects. */
+  /** A background save. It never rejects: a lost lease aborts the job, and any other error is logged. */
   async trySave(subject: string, flush?: Flush): Promise<void> {
     try {
       await this.save(subject, undefined, flush);
@@ -197,8 +197,8 @@ export class RunWriter {
   }
 
   /**
-   * The last save, which gives up the lease. The comment is updated first: after a crash between the two the run is
-   * resumed and both are put right, whereas nothing returns to the comment of a run that has ended.
+   * The last save, which gives up the lease. The comment is updated first. After a crash between the two, the run is
+   * resumed and both are put right; in the other order the run would have ended, and its comment would stay wrong.
    */
   async release(subject: string, transition: (run: Run) => void, alongside?: RunChange): Promise<void> {
     await this.claim.confirm();

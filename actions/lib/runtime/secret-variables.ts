@@ -18,7 +18,7 @@ const TOKEN_VARIABLES = [
 ];
 const SECRET_HEADER = /auth|key|token|secret|password|credential|cookie|signature/i;
 
-/** Knows each token and model key in the environment, whether or not a run uses it. */
+/** Every token and model key in the environment, whether or not a run uses it. */
 export function secretsIn(env: Env): Secrets {
   const secrets = new Secrets();
   const keyVariables = Object.values(PROVIDERS).map(({ keyEnv }) => keyEnv);
@@ -26,7 +26,7 @@ export function secretsIn(env: Env): Secrets {
   return secrets;
 }
 
-/** Other headers, such as a referer, hold ordinary words that the work may need. */
+/** Marks credentials in headers as secrets. Other headers, such as a referer, hold ordinary words and are not redacted. */
 export function addSecretHeaders(secrets: Secrets, headers: Record<string, string>): void {
   for (const [name, value] of Object.entries(headers)) {
     const credential = value.trim().replace(/^(Bearer|Basic|Token) +/i, "");
@@ -73,7 +73,7 @@ function addVariables({ machine: { env }, secrets }: SecretSource, names: string
   }
 }
 
-/** Those that the config names for setup and for MCP servers. */
+/** Marks as secrets the variables that the config names for setup and for MCP servers. */
 export function addNamedSecrets(host: SecretSource, config: Config): void {
   addVariables(host, namedIn(config));
 }

@@ -19,9 +19,9 @@ import type { RunWriter } from "./run-writer.js";
 
 const LONGEST_SUMMARY = 1000;
 
-type Said = Pick<TraceEvent, "type" | "text" | "tool" | "arguments" | "ok">;
+type EventText = Pick<TraceEvent, "type" | "text" | "tool" | "arguments" | "ok">;
 
-function saidIn(event: AgentEvent): Said[] {
+function textsOf(event: AgentEvent): EventText[] {
   switch (event.type) {
     case "opening":
       return [
@@ -56,7 +56,7 @@ async function abridgeOldest(run: Run, draft: StateDraft): Promise<void> {
   }
 }
 
-/** Hears a conversation for the sake of the run's memory. */
+/** Lets the run's memory follow a conversation. */
 export interface ConversationListener {
   /** `contextUse` is the fullest prompt so far, as a share of the longest that the model takes. */
   hear(event: AgentEvent, contextUse: number): void;
@@ -104,7 +104,7 @@ export class Tracer {
     this.listener.hear(event, this.seen.contextUse);
     const at = new Date().toISOString();
     // Redacted before it is cut, so that no half of a secret is left.
-    for (const said of saidIn(event)) this.events.push(boundEvent({ at, ...this.secrets.redactAll(said) }));
+    for (const text of textsOf(event)) this.events.push(boundEvent({ at, ...this.secrets.redactAll(text) }));
   }
 
   end(result: string, summary: string, errors: string[] = []): void {
@@ -141,7 +141,7 @@ export class Tracer {
     });
   }
 
-  /** Adds what Harness made of the round, in the write that records it. */
+  /** Adds Harness's own verdict on the round to its trace, inside the save that records that verdict. */
   judge(run: Run, draft: StateDraft, result: string, rejection: string | null): void {
     if (this.trace === null) return;
     const errors = boundErrors([...this.trace.errors, ...(rejection ? [this.secrets.redact(rejection)] : [])]);

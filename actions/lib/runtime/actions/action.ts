@@ -39,7 +39,7 @@ function timeoutMinutes(): number {
 
 const LONGEST_MARGIN_MINUTES = 10;
 
-/** A review and its fixer are two steps under one time limit, so the first leaves word of when it started. */
+/** A review and its fixer are two steps under one job's time limit, so the first step exports its start time. */
 function timeInJob(): number {
   const started = Number(process.env.HARNESS_JOB_STARTED_AT) || Date.now();
   if (process.env.GITHUB_ENV) exportVariable("HARNESS_JOB_STARTED_AT", started);

@@ -14,7 +14,7 @@ export function setRunOutputs(host: Pick<Host, "worker">, run: Run | null): void
   setOutput("phase", run?.phase ?? "");
   setOutput("pr-url", run?.pr_url ?? "");
   setOutput("active", String(held));
-  // An empty output is not sent, so one leg's "true" stands for its whole matrix.
+  // Actions ignores an empty output, so the matrix's output is "true" if any one leg says so.
   setOutput("settled", held && run.phase !== "reconciling" ? "" : "true");
 }
 
