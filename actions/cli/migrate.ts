@@ -2,8 +2,8 @@ import { join, resolve } from "node:path";
 import { planConfig, writeConfig } from "../lib/admin/migrate/config.js";
 import { dropCopies, forRepository, isLocal, migrateTo, type Destination } from "../lib/admin/migrate/import.js";
 import { Times } from "../lib/admin/migrate/old-run.js";
-import { readLegacyFiles, shown, type LegacyFiles } from "../lib/admin/migrate/read.js";
-import { migrationText, rowFindings, type MigrationReport } from "../lib/admin/migrate/report.js";
+import { displayPath, readLegacyFiles, type LegacyFiles } from "../lib/admin/migrate/read.js";
+import { migrationText, rowReport, type MigrationReport } from "../lib/admin/migrate/report.js";
 import { credentialsIn, rowsOf, type Row } from "../lib/admin/migrate/rows.js";
 import { Failure } from "../lib/base/failure.js";
 import { CONFIG_PATH } from "../lib/config/parse.js";
@@ -14,7 +14,7 @@ import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { listLocalIssues } from "../lib/trackers/local/issues.js";
 import { printJson, printText } from "./print.js";
 
-export interface MigrateOptions {
+interface MigrateOptions {
   dryRun?: boolean;
   local?: boolean;
   out?: string;
@@ -24,8 +24,8 @@ export interface MigrateOptions {
   json?: boolean;
 }
 
-/** What the daemon was given may have found its way into its error messages. */
-function learnSecrets({ secrets, env }: Terminal, { config }: LegacyFiles): void {
+/** The daemon's credentials may appear in its stored error messages, so they are registered for redaction. */
+function registerSecrets({ secrets, env }: Terminal, { config }: LegacyFiles): void {
   if (config === null) return;
   const { dropped, config: settings } = config.conversion;
   for (const secret of dropped.flatMap(({ key, value }) => credentialsIn(value, key))) secrets.add(secret);
@@ -41,33 +41,29 @@ async function destinationsOf(terminal: Terminal, rows: Row[], old: Config | und
   const labels = [...new Set(trackers.flatMap(({ github }) => github.labels))];
   const folders = new Set(trackers.map(({ local_dir }) => resolve(terminal.checkout.dir, local_dir)).reverse());
   const files = await Promise.all([...folders].map((folder) => listLocalIssues(folder, labels)));
-  const here: Destination = { host: local, rows, issues: files.flatMap(({ ready }) => ready) };
+  const inCheckout: Destination = { host: local, rows, issues: files.flatMap(({ ready }) => ready) };
 
-  const hub = options.local || rows.every(isLocal) ? null : await githubHost(terminal, config);
-  if (hub === null) return [here];
-  const repo = String(hub.repo.url).split("/").slice(-2).join("/");
+  const remoteHost = options.local || rows.every(isLocal) ? null : await githubHost(terminal, config);
+  if (remoteHost === null) return [inCheckout];
+  const repo = String(remoteHost.repo.url).split("/").slice(-2).join("/");
   const names = [repo, ...(options.renamedFrom ? [options.renamedFrom] : [])];
-  const there: Destination = {
-    host: hub,
-    rows: forRepository(
-      rows.filter((row) => !isLocal(row)),
-      names,
-    ),
-    issues: (await hub.tracker.ready({ ...config.tracker, github: { ...config.tracker.github, labels } })).issues,
-  };
-  return [there, { ...here, rows: rows.filter(isLocal) }].filter((destination) => destination.rows.length > 0);
+  const githubRows = rows.filter((row) => !isLocal(row));
+  const remoteRows = forRepository(githubRows, names);
+  const tracker = { ...config.tracker, github: { ...config.tracker.github, labels } };
+  const { issues } = await remoteHost.tracker.ready(tracker);
+  const onGitHub: Destination = { host: remoteHost, rows: remoteRows, issues };
+  return [onGitHub, { ...inCheckout, rows: rows.filter(isLocal) }].filter((destination) => destination.rows.length > 0);
 }
 
 export async function migrate(terminal: Terminal, named: string[], options: MigrateOptions): Promise<number> {
-  const { checkout } = terminal;
-  const { log, secrets } = terminal;
+  const { checkout, log, secrets } = terminal;
   const times = new Times(options.timeZone ?? "UTC");
   const files = await readLegacyFiles(named, checkout.dir, options.config);
   if (options.out !== undefined && files.config === null)
     throw new Failure("config", "--out is for the converted config, and no old config was named. Name it too.");
-  learnSecrets(terminal, files);
+  registerSecrets(terminal, files);
   const rows = files.state.flatMap(({ tables }) => rowsOf(tables, times, secrets));
-  const out = options.out ?? shown(join(checkout.dir, CONFIG_PATH));
+  const out = options.out ?? displayPath(join(checkout.dir, CONFIG_PATH));
   const config = files.config && (await planConfig(files.config, out, secrets));
   const destinations = await destinationsOf(terminal, rows, files.config?.conversion.config, options);
 
@@ -77,21 +73,18 @@ export async function migrate(terminal: Terminal, named: string[], options: Migr
       branches.push({ repository: destination.host.repo.url, ...(await migrateTo(destination, { dryRun })) });
     return branches;
   };
-  // Whatever would stop one of the writes is met before the first.
+  // A dry run comes first, so that anything that would stop a write is found before the first write.
   let branches = await migrateAll(true);
   if (!options.dryRun) {
     if (config?.action === "written") await writeConfig(config);
     branches = await migrateAll(false);
     const pushed = branches.flatMap(({ repository, runs }) => (repository === null ? [] : runs));
-    if (pushed.length > 0)
-      await dropCopies(
-        localHost(terminal),
-        pushed.map(({ issue_id }) => issue_id),
-      );
+    const ids = pushed.map(({ issue_id }) => issue_id);
+    if (ids.length > 0) await dropCopies(localHost(terminal).store, ids);
   }
 
-  const findings = rowFindings(destinations.flatMap(({ rows }) => rows));
-  const notes = [...files.notes, ...findings.notes];
+  const rowNotes = rowReport(destinations.flatMap(({ rows }) => rows));
+  const notes = [...files.notes, ...rowNotes.notes];
   if (times.zoneless > 0 && options.timeZone === undefined)
     notes.push("Times that state no zone are read as UTC. For another zone, pass --time-zone at the first import.");
   if (destinations.some(({ host, rows }) => host.github === null && rows.some((row) => row.run?.number))) {
@@ -106,7 +99,7 @@ export async function migrate(terminal: Terminal, named: string[], options: Migr
       rows: tables.flatMap(({ rows }) => rows).length,
     })),
     branches,
-    ...findings,
+    ...rowNotes,
     config,
     notes,
   };

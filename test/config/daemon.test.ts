@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { configText } from "../../actions/lib/admin/migrate/config.js";
-import { convertConfig } from "../../actions/lib/admin/migrate/convert-config.js";
+import { configText, convertConfig } from "../../actions/lib/admin/migrate/config.js";
 import { Secrets } from "../../actions/lib/base/secrets.js";
 import { goDurationMs } from "../../actions/lib/config/daemon.js";
 import { parseConfig } from "../../actions/lib/config/parse.js";

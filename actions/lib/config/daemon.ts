@@ -1,3 +1,4 @@
+// Harness still reads the config format of the SQLite daemon, an earlier program whose keys have other names.
 import type { Path } from "./keys.js";
 import { isMap, valueAt, withoutKey, withValue } from "./tree.js";
 
@@ -6,7 +7,7 @@ export interface Remark {
   text: string;
 }
 
-export interface Renaming {
+interface Renaming {
   from: string[];
   to: string[];
 }
@@ -14,7 +15,7 @@ export interface Renaming {
 const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 3.6e6 };
 const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ns|[uµμm]s|s|m|h)/g;
 
-/** Go's spelling, such as `1m30s`. Null for any other. */
+/** Parses a duration in Go's format, such as `1m30s`. Null for anything else. */
 export function goDurationMs(value: unknown): number | null {
   if (typeof value !== "string" || value === "" || value.replace(DURATION_PART, "") !== "") return null;
   const parts = [...value.matchAll(DURATION_PART)].map(
@@ -40,7 +41,7 @@ export interface Translation {
   values: unknown;
   spellings: unknown;
   renamed: Renaming[];
-  /** What the daemon watched and Harness cannot, such as Jira. */
+  /** The keys under `watch` that Harness has no equivalent for, such as Jira's. */
   dropped: string[][];
   problems: Remark[];
 }
@@ -50,7 +51,7 @@ function keysUnder(root: unknown, path: string[]): string[][] {
   return isMap(section) ? Object.keys(section).map((key) => [...path, key]) : [];
 }
 
-/** A config in the SQLite daemon's spelling, in Harness's. Any other comes back as it is. */
+/** Renames the daemon's keys to Harness's. A config with none of them comes back unchanged. */
 export function translateDaemonKeys(document: { values: unknown; spellings: unknown }): Translation {
   const { values, spellings } = document;
   const result: Translation = { values, spellings, renamed: [], dropped: [], problems: [] };
@@ -66,10 +67,8 @@ export function translateDaemonKeys(document: { values: unknown; spellings: unkn
       const text = `${oldName} must be a duration with its unit, such as 1m30s. For milliseconds, write ${newName}.`;
       result.problems.push({ path: from, text });
     } else if ((valueAt(document.values, to) ?? null) !== null) {
-      result.problems.push({
-        path: from,
-        text: `${oldName} is the old name of ${newName}, which is set too. Keep one.`,
-      });
+      const text = `${oldName} is the old name of ${newName}, which is set too. Keep one.`;
+      result.problems.push({ path: from, text });
     } else {
       result.values = withValue(result.values, to, convert(value));
       result.spellings = withValue(result.spellings, to, convert(valueAt(document.spellings, from)));
@@ -85,7 +84,7 @@ export function translateDaemonKeys(document: { values: unknown; spellings: unkn
   return result;
 }
 
-/** A remark on a renamed key, as the file spells that key. */
+/** Points a remark about a renamed key at the old name, which is the name in the user's file. */
 export function asWritten({ path, text }: Remark, renamed: Renaming[]): Remark {
   const key = renamed.find(({ to }) => to.every((step, depth) => path[depth] === step));
   if (key === undefined) return { path, text };
@@ -93,27 +92,24 @@ export function asWritten({ path, text }: Remark, renamed: Renaming[]): Remark {
   return { path: [...key.from, ...path.slice(key.to.length)], text: `${text} The file has it as ${old}.` };
 }
 
-/** What someone should know whose config is read in the old spelling. */
+/** The notices for a user whose config is still in the daemon's format. */
 export function daemonNotices({ renamed, dropped }: Translation): Remark[] {
   const changes = renamed.map(({ from, to }) => `${from.join(".")} as ${to.join(".")}`).join(", ");
   const text = `This config is in the earlier daemon's format, which \`harness migrate\` converts. Harness reads ${changes}.`;
   return [
     ...renamed.slice(0, 1).map(({ from }) => ({ path: from, text })),
-    ...renamed.flatMap(({ from }) => {
-      const caveat = caveatOn(from);
-      return caveat === null ? [] : [{ path: from, text: caveat }];
-    }),
+    ...renamed.flatMap(({ from }) => caveatsOn(from).map((caveat) => ({ path: from, text: caveat }))),
     ...dropped.map((path) => ({ path, text: `${path.join(".")} has no effect: ${whyDropped(path)}.` })),
   ];
 }
 
-/** Where the new key does not mean quite what the old one did. */
-export function caveatOn(oldKey: string[]): string | null {
-  if (oldKey.join(".") !== "executor.allowed_commands") return null;
-  return (
+/** A warning for a key whose replacement does not mean quite the same. */
+export function caveatsOn(oldKey: string[]): string[] {
+  if (oldKey.join(".") !== "executor.allowed_commands") return [];
+  return [
     "executor.allowed_commands is no longer the whole list: in the sandbox any command runs that is not denied. " +
-    "To forbid one, add it to agents.executor.deny."
-  );
+      "To forbid one, add it to agents.executor.deny.",
+  ];
 }
 
 export function whyDropped(path: Path): string {

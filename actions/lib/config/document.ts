@@ -4,31 +4,6 @@ import type { ErrorCode, LineCounter, YAMLError } from "yaml";
 import { Failure, messageOf } from "../base/failure.js";
 import { schemaAt, type Path } from "./keys.js";
 
-/** What editors and web pages leave in a file. The parser reports only the confusion that follows. */
-const STRAYS = [
-  { pattern: /^ *\t\s*[^\s#]/, text: "A tab indents this line. YAML needs spaces." },
-  { pattern: /^ *\u00a0|:\u00a0/, text: "This line has a no-break space. Type an ordinary one in its place." },
-  { pattern: /^```/, text: "This Markdown fence is not YAML. Remove it." },
-];
-
-const ADVICE: Partial<Record<ErrorCode, string>> = {
-  MULTIPLE_DOCS: "A second YAML document starts here. Remove the `---` and keep one.",
-  BLOCK_AS_IMPLICIT_KEY: 'Line this key up with its neighbours, or quote a value that holds ": ".',
-};
-
-function syntaxProblems(source: string, errors: YAMLError[], lineCounter: LineCounter): Problem[] {
-  const lines = source.split("\n");
-  const byLine = new Map<number, string>();
-  for (const error of errors.toReversed()) {
-    const text = ADVICE[error.code] ?? `${error.message}. Check the indentation and the quotes here.`;
-    byLine.set(lineCounter.linePos(error.pos[0]).line, text);
-  }
-  const strays = [...byLine.keys()].flatMap((line) =>
-    STRAYS.filter(({ pattern }) => pattern.test(lines[line - 1] ?? "")).map(({ text }) => ({ line, text })),
-  );
-  return strays.length > 0 ? strays : [...byLine].map(([line, text]) => ({ line, text }));
-}
-
 const MAX_KIB = 64;
 
 interface Problem {
@@ -38,7 +13,7 @@ interface Problem {
 
 export interface ConfigDocument {
   values: unknown;
-  /** The same tree with every scalar as it was typed, where `1.20` has not become 1.2. */
+  /** The same tree with every scalar as the text that was typed, so `1.20` has not become 1.2. */
   spellings: unknown;
   /** Duplicate keys, which do not stop the rest from being checked. */
   problems: Problem[];
@@ -64,7 +39,7 @@ export function readDocument(bytes: Uint8Array, fileName: string): ConfigDocumen
   const lineAt = (node: unknown) => lineCounter.linePos((yaml.isNode(node) && node.range?.[0]) || 0).line || 1;
 
   const syntax = syntaxProblems(text, document.errors, lineCounter);
-  const { duplicates, misreadings, usedAnchors } = survey(document, lineAt);
+  const { duplicates, misreadings, usedAnchors } = scan(document, lineAt);
   if (syntax.length + misreadings.length > 0) {
     throw configFailure(fileName, [...syntax, ...misreadings, ...duplicates]);
   }
@@ -83,11 +58,37 @@ export function readDocument(bytes: Uint8Array, fileName: string): ConfigDocumen
   }
 }
 
+/** Mistakes that editors and web pages leave in a file. The parser's own errors for them do not name the cause. */
+const PASTE_MISTAKES = [
+  { pattern: /^ *\t\s*[^\s#]/, text: "A tab indents this line. YAML needs spaces." },
+  { pattern: /^ *\u00a0|:\u00a0/, text: "This line has a no-break space. Type an ordinary one in its place." },
+  { pattern: /^```/, text: "This Markdown fence is not YAML. Remove it." },
+];
+
+const ADVICE: Partial<Record<ErrorCode, string>> = {
+  MULTIPLE_DOCS: "A second YAML document starts here. Remove the `---` and keep one.",
+  BLOCK_AS_IMPLICIT_KEY: 'Line this key up with its neighbours, or quote a value that holds ": ".',
+};
+
+function syntaxProblems(source: string, errors: YAMLError[], lineCounter: LineCounter): Problem[] {
+  const lines = source.split("\n");
+  const byLine = new Map<number, string>();
+  for (const error of errors.toReversed()) {
+    const text = ADVICE[error.code] ?? `${error.message}. Check the indentation and the quotes here.`;
+    byLine.set(lineCounter.linePos(error.pos[0]).line, text);
+  }
+  const mistakes = [...byLine.keys()].flatMap((line) =>
+    PASTE_MISTAKES.filter(({ pattern }) => pattern.test(lines[line - 1] ?? "")).map(({ text }) => ({ line, text })),
+  );
+  return mistakes.length > 0 ? mistakes : [...byLine].map(([line, text]) => ({ line, text }));
+}
+
 function keyName(key: unknown): string {
   return yaml.isScalar(key) ? String(key.value) : "A key";
 }
 
-function survey(document: yaml.Document, lineAt: (node: unknown) => number) {
+/** Walks the document once, for duplicate keys, values that YAML would misread, and the anchors in use. */
+function scan(document: yaml.Document, lineAt: (node: unknown) => number) {
   const duplicates: Problem[] = [];
   const misreadings: Problem[] = [];
   const usedAnchors = new Set<string>();
@@ -128,7 +129,7 @@ function anchorHolders({ contents }: yaml.Document, usedAnchors: Set<string>): s
     .filter((key) => !schemaAt([key]));
 }
 
-/** The deepest key on the path that the file spells out. */
+/** The node of the deepest key on the path that is written in the file. */
 function keyNode(document: yaml.Document, start: unknown, [step, ...rest]: Path): unknown {
   const node = yaml.isAlias(start) ? start.resolve(document) : start;
   if (step === undefined) return undefined;

@@ -5,10 +5,10 @@ import { configSchema } from "./schema.js";
 export type Path = readonly PropertyKey[];
 
 /** The type under a key's default and optional wrappers. */
-export function bare(schema: unknown): unknown {
-  if (schema instanceof z.ZodPipe) return bare(schema.out);
+export function unwrapped(schema: unknown): unknown {
+  if (schema instanceof z.ZodPipe) return unwrapped(schema.out);
   const wraps = schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault;
-  return wraps ? bare(schema.unwrap()) : schema;
+  return wraps ? unwrapped(schema.unwrap()) : schema;
 }
 
 export function schemaAt(path: Path): z.ZodType | undefined {
@@ -16,7 +16,7 @@ export function schemaAt(path: Path): z.ZodType | undefined {
 }
 
 function childSchema(schema: unknown, key: PropertyKey): z.ZodType | undefined {
-  const parent = bare(schema);
+  const parent = unwrapped(schema);
   if (parent instanceof z.ZodArray) return parent.element as z.ZodType;
   if (parent instanceof z.ZodRecord) return parent.valueType as z.ZodType;
   if (parent instanceof z.ZodObject && Object.hasOwn(parent.shape, key)) return parent.shape[String(key)] as z.ZodType;
@@ -34,24 +34,24 @@ export function nameOf(path: Path): string {
 }
 
 function keysIn(section: Path): string[] {
-  const schema = bare(schemaAt(section));
+  const schema = unwrapped(schemaAt(section));
   return schema instanceof z.ZodObject ? Object.keys(schema.shape) : [];
 }
 
-/** In a path, it stands for any item of a list or entry of a map. */
+/** A path segment that stands for any item of a list or any entry of a map. */
 const ANY = "*";
 
 function pathsUnder(section: Path): Path[] {
-  const schema = bare(schemaAt(section));
+  const schema = unwrapped(schemaAt(section));
   if (schema instanceof z.ZodArray || schema instanceof z.ZodRecord) return pathsUnder([...section, ANY]);
   return keysIn(section).flatMap((key) => [[...section, key], ...pathsUnder([...section, key])]);
 }
 
-function placeOf(home: Path): string {
-  const entry = home.indexOf(ANY);
-  if (entry === -1) return home.length > 0 ? `under ${nameOf(home)}` : "at the top level";
-  const inner = home.slice(entry + 1);
-  return `${inner.length > 0 ? `under ${nameOf(inner)} ` : ""}in an entry of ${nameOf(home.slice(0, entry))}`;
+function placeOf(parent: Path): string {
+  const entry = parent.indexOf(ANY);
+  if (entry === -1) return parent.length > 0 ? `under ${nameOf(parent)}` : "at the top level";
+  const inner = parent.slice(entry + 1);
+  return `${inner.length > 0 ? `under ${nameOf(inner)} ` : ""}in an entry of ${nameOf(parent.slice(0, entry))}`;
 }
 
 /** What to do about a key that its section does not have. */
@@ -63,32 +63,38 @@ export function adviceOnUnknown(section: Path, key: string): string {
     return "Keep the key in a secret, and name its variable in api_key_env.";
   }
 
-  const homes = (name: string | undefined) => {
+  /** Says in words where a key of this name belongs. Empty if the schema has no such key. */
+  const whereItBelongs = (name: string | undefined) => {
     const all = everyPath.filter((path) => path.at(-1) === name).map((path) => path.slice(0, -1));
-    const near = all.filter((home) => section.every((step, depth) => home[depth] === step || home[depth] === ANY));
+    const near = all.filter((parent) =>
+      section.every((step, depth) => parent[depth] === step || parent[depth] === ANY),
+    );
     const found = near.length > 0 ? near : all;
-    const plain = found.filter((home) => !home.includes(ANY));
+    const plain = found.filter((parent) => !parent.includes(ANY));
     return (plain.length > 0 ? plain : found).map(placeOf).join(" or ");
   };
   const sibling = nearest(key, keysIn(section));
-  const isSlip = sibling !== undefined && distance(key, sibling) === 1;
-  // A list's entries share many words with the sections, which are seldom what was meant.
-  if (!sibling && section.some((step) => typeof step === "number") && !homes(key).includes("entry")) {
+  const isTypo = sibling !== undefined && distance(key, sibling) === 1;
+  // The entries of a list share many key names with the sections, so advice to move the key there is seldom right.
+  if (!sibling && section.some((step) => typeof step === "number") && !whereItBelongs(key).includes("entry")) {
     return `The keys here are ${keysIn(section).join(", ")}.`;
   }
-  if (homes(key) && !isSlip) return `Move it: it belongs ${homes(key)}.`;
+  if (whereItBelongs(key) && !isTypo) return `Move it: it belongs ${whereItBelongs(key)}.`;
   if (sibling) return `Did you mean ${sibling}?`;
 
-  const cousin = nearest(
-    key,
-    everyPath.map((path) => String(path.at(-1))),
-  );
-  return cousin ? `Did you mean ${cousin}, ${homes(cousin)}?` : `The keys here are ${keysIn(section).join(", ")}.`;
+  const everyKey = everyPath.map((path) => String(path.at(-1)));
+  const similarKey = nearest(key, everyKey);
+  return similarKey
+    ? `Did you mean ${similarKey}, ${whereItBelongs(similarKey)}?`
+    : `The keys here are ${keysIn(section).join(", ")}.`;
 }
 
+/** The candidate that the word is probably a misspelling of. */
 export function nearest(word: string, candidates: readonly string[]): string | undefined {
   const plain = (text: string) => text.toLowerCase().replace(/[-_ ]/g, "");
-  const gap = (candidate: string) => distance(plain(word), plain(candidate));
-  const [best] = candidates.toSorted((a, b) => gap(a) - gap(b));
-  return best !== undefined && gap(best) <= Math.max(2, best.length / 3) && gap(best) < best.length ? best : undefined;
+  const distanceTo = (candidate: string) => distance(plain(word), plain(candidate));
+  const [best] = candidates.toSorted((a, b) => distanceTo(a) - distanceTo(b));
+  return best !== undefined && distanceTo(best) <= Math.max(2, best.length / 3) && distanceTo(best) < best.length
+    ? best
+    : undefined;
 }

@@ -1,16 +1,24 @@
 import { z } from "zod";
-import { command, headers, milliseconds, section, strings, variableName } from "./types.js";
+import { command, headers, milliseconds, section, strings, variableName } from "./sections.js";
 
-/** The longest tool name that providers take. */
-const LONGEST = 64;
+/** Providers refuse a longer tool name. */
+const LONGEST_TOOL_NAME = 64;
 
-/** What a model calls a tool of an MCP server. A server's name has no underscore, so two servers never share one. */
+/**
+ * The name under which a model sees an MCP server's tool. Server names have no underscore, so tools of two servers
+ * never collide.
+ */
 export function offeredName(server: string, tool: string): string {
-  return `mcp_${server}_${tool.toLowerCase().replace(/[^\w-]/g, "_")}`.slice(0, LONGEST);
+  return `mcp_${server}_${tool.toLowerCase().replace(/[^\w-]/g, "_")}`.slice(0, LONGEST_TOOL_NAME);
 }
 
 const SECRET_NAME = /(authorization|cookie|credentials?|key|password|secret|token)$/i;
 
+function holdsSecret({ username, password, searchParams }: URL): boolean {
+  return username !== "" || password !== "" || [...searchParams.keys()].some((name) => SECRET_NAME.test(name));
+}
+
+/** The keys that only a stdio server, or only an HTTP server, may have. */
 const KEYS_OF = { command: ["args", "env", "secrets"], url: ["token_env", "headers", "secret_headers"] } as const;
 
 const toolsOf = (role: string) => strings.default([]).describe(`The server's tools that ${role} may call.`);
@@ -47,11 +55,7 @@ const serverKeys = z.strictObject({
 
 export type McpServerConfig = z.infer<typeof serverKeys>;
 
-function holdsSecret({ username, password, searchParams }: URL): boolean {
-  return username !== "" || password !== "" || [...searchParams.keys()].some((name) => SECRET_NAME.test(name));
-}
-
-/** Each problem, after the path of the key that has it. */
+/** Yields the path of each faulty key, with its problem. */
 function* problemsOf(server: McpServerConfig): Generator<[PropertyKey[], string]> {
   if ((server.command === undefined) === (server.url === undefined)) {
     yield [[], "must have either `command` or `url`"];
@@ -61,13 +65,13 @@ function* problemsOf(server: McpServerConfig): Generator<[PropertyKey[], string]
   for (const key of KEYS_OF[other]) {
     if (Object.keys(server[key] ?? {}).length > 0) yield [[key], `is only for a server with \`${other}\`. Remove it`];
   }
-  const homes = [
+  const secretAlternatives = [
     ["env", "secrets"],
     ["headers", "token_env or secret_headers"],
   ] as const;
-  for (const [key, home] of homes) {
+  for (const [key, alternative] of secretAlternatives) {
     for (const name of Object.keys(server[key]).filter((each) => SECRET_NAME.test(each))) {
-      yield [[key, name], `looks like a secret. Keep it in a variable, and name that in ${home}`];
+      yield [[key, name], `looks like a secret. Keep it in a variable, and name that in ${alternative}`];
     }
   }
 

@@ -1,15 +1,14 @@
 import { literalPattern } from "../base/text.js";
 import { typeOf } from "../run/analysis.js";
 import type { Run } from "../run/schema.js";
-import type { Config } from "./schema.js";
-import type { ProjectConfig } from "./sections.js";
+import type { Config, ProjectConfig } from "./schema.js";
 
 const URL_IN_TEXT = /https?:\/\/[^\s<>"'`()[\]，。；）]+/gi;
 /** A letter or digit of a script that puts spaces between its words. */
 const IN_A_WORD = "[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\p{N}]";
 
-/** The host and path, ending in a slash so that only whole parts can match. */
-function placeOf(address: string): string | null {
+/** A URL's host and path. It ends in a slash, so that a prefix matches only whole path segments. */
+function hostAndPath(address: string): string | null {
   const whole = address.includes("://") ? address : `https://${address}`;
   if (!URL.canParse(whole)) return null;
   const { host, pathname, hash } = new URL(whole);
@@ -18,7 +17,7 @@ function placeOf(address: string): string | null {
   return `${parts.filter(Boolean).join("/")}/`;
 }
 
-/** On a tie, the one that is listed first. */
+/** The project with the highest score, if that is at least 1. On a tie, the project listed first wins. */
 function highest(projects: ProjectConfig[], score: (project: ProjectConfig) => number): ProjectConfig | undefined {
   const scores = projects.map(score);
   return projects[scores.indexOf(Math.max(1, ...scores))];
@@ -26,9 +25,9 @@ function highest(projects: ProjectConfig[], score: (project: ProjectConfig) => n
 
 function byUrl(projects: ProjectConfig[], text: string): ProjectConfig | undefined {
   for (const [url] of text.matchAll(URL_IN_TEXT)) {
-    const place = placeOf(url.replace(/[.,;:!?*_]{1,5}$/, "")) ?? "";
-    const reach = (listed: string | null) => (listed !== null && place.startsWith(listed) ? listed.length : 0);
-    const project = highest(projects, ({ urls }) => Math.max(0, ...urls.map(placeOf).map(reach)));
+    const address = hostAndPath(url.replace(/[.,;:!?*_]{1,5}$/, "")) ?? "";
+    const matchLength = (listed: string | null) => (listed !== null && address.startsWith(listed) ? listed.length : 0);
+    const project = highest(projects, ({ urls }) => Math.max(0, ...urls.map(hostAndPath).map(matchLength)));
     if (project) return project;
   }
   return undefined;
@@ -39,7 +38,7 @@ function holdsKeyword(text: string, keyword: string): boolean {
   return new RegExp(edge + literalPattern(keyword) + edge, "iu").test(text);
 }
 
-/** The first URL that a project lists picks it, then the most keywords, then the default. */
+/** Picks an issue's project: by the first URL that a project lists, else by the most keywords, else the default. */
 export function route(projects: ProjectConfig[], { title, body }: Pick<Run, "title" | "body">): ProjectConfig | null {
   // An issue template's hints are comments, and often name every project.
   const text = `${title}\n${body.replace(/<!--.*?(?:-->|$)/gs, " ")}`;
@@ -65,7 +64,7 @@ export function withCommands(config: Config, own: Pick<ProjectConfig, "setup" | 
   };
 }
 
-/** The config as one run has it: with its project's setup and CI, or with neither when it changes no code. */
+/** The config for one run: with its project's setup and CI commands, or with neither for a research run. */
 export function configFor(config: Config, run: Run): Config {
   return withCommands(config, typeOf(run) === "RESEARCH" ? { setup: "", ci: "" } : projectOf(config.projects, run));
 }

@@ -1,14 +1,19 @@
 import { z } from "zod";
 import { mcpSection } from "./mcp.js";
 import {
-  commitsSection,
-  followUpSection,
-  learnSection,
-  memorySection,
-  projectsSchema,
-  pullRequestSection,
+  AUTHOR_FORM,
+  baseUrl,
+  command,
+  count,
+  headers,
+  milliseconds,
+  positive,
+  PROFILE_NAME,
+  section,
+  strings,
+  STYLES,
+  variableName,
 } from "./sections.js";
-import { baseUrl, command, headers, milliseconds, positive, section, strings, variableName } from "./types.js";
 
 export const BACKENDS = ["glm", "deepseek", "claude", "openai"] as const;
 
@@ -38,6 +43,50 @@ const roleKeys = {
   deny: strings.default([]).describe("Commands to deny, beside the role's own."),
 };
 
+const reviewerName = z
+  .string()
+  .trim()
+  .regex(/^@?[\w.-]+(\/[\w.-]+|\[bot\])?$/, "must be a login, or a team written as organisation/team");
+
+const address = z
+  .string()
+  .refine(
+    (text) => !/\s/.test(text) && URL.canParse(text.includes("://") ? text : `https://${text}`),
+    "must be a URL or its start, such as shop.example.com/cart",
+  );
+
+const projectSchema = z.strictObject({
+  name: z.string().trim().min(1).describe("What the run and its agents call the project."),
+  paths: strings.default([]).describe("Its files, as `.gitignore` patterns."),
+  setup: command.optional().describe("Replaces `setup.command`. It runs at the repository's root."),
+  ci: command.optional().describe("Replaces `ci.command`. It runs at the repository's root."),
+  profile: z
+    .string()
+    .regex(PROFILE_NAME, "must be a profile's name, such as python, with no folder")
+    .optional()
+    .describe("A profile of the repository's, or a built-in one."),
+  urls: z.array(address).default([]).describe("An issue with a URL under one of these belongs here."),
+  keywords: strings.default([]).describe("Otherwise, the project with the most of these in the issue."),
+  default: z.boolean().default(false).describe("Takes the issues that nothing else routes."),
+});
+
+const projectsSchema = z
+  .array(projectSchema)
+  .superRefine((projects, context) => {
+    const refuse = (path: PropertyKey[], message: string) => context.addIssue({ code: "custom", path, message });
+    for (const [index, project] of projects.entries()) {
+      const earlier = projects.slice(0, index);
+      if (earlier.some(({ name }) => name === project.name)) {
+        refuse([index, "name"], "is the name of an earlier project. Rename one");
+      }
+      if (project.default && earlier.some((other) => other.default)) {
+        refuse([index, "default"], "is set on an earlier project too. Keep one");
+      }
+    }
+  })
+  .default([])
+  .describe("The projects of a monorepo. Each issue is routed to one.");
+
 export const configSchema = z.strictObject({
   server: section({
     poll_interval_ms: milliseconds
@@ -57,7 +106,7 @@ export const configSchema = z.strictObject({
     planner: section(roleKeys),
     executor: section({
       ...roleKeys,
-      max_retries: z.number().int().min(0).default(3).describe("Retries of a run after a failed attempt."),
+      max_retries: count.default(3).describe("Retries of a run after a failed attempt."),
       command_timeout_ms: milliseconds.default(600_000).describe("The time limit of one command or check."),
       command: command.min(1).optional().describe("A program to run in place of the built-in executor."),
       extra_args: z.array(z.string()).default([]).describe("Arguments for `command`, one word each."),
@@ -74,13 +123,31 @@ export const configSchema = z.strictObject({
     approval: z.enum(["none", "required"]).default("none").describe("`required` waits for `/harness approve`."),
     sprint_size: positive.default(8).describe("A plan with more tasks is grouped into sprints of at most this many."),
   }),
-  memory: memorySection,
+  memory: section({
+    journal: z
+      .enum(["state", "comments", "folder"])
+      .default("state")
+      .describe("Where new journal records go: the state branch, comments on the issue, or a local folder."),
+    folder: z
+      .string()
+      .trim()
+      .min(1)
+      .optional()
+      .describe("The `folder` backend's folder, from the repository's root. Without it, `.git/harness/journal`."),
+  }),
   projects: projectsSchema,
   mcp: mcpSection,
-  learn: learnSection,
+  learn: section({
+    max_runs: positive
+      .max(200)
+      .default(40)
+      .describe("How many new runs the learner reads at once. The rest wait for the next time."),
+    min_runs: positive.default(2).describe("How many runs a lesson or a change to a profile must cite."),
+    max_prompt_chars: count.default(4000).describe("The room for lessons in one prompt. 0 leaves them out."),
+  }),
   tasks: section({
     max_parallel: positive.default(4).describe("Independent tasks that run side by side."),
-    max_replans: z.number().int().min(0).default(2).describe("Replans of one task and the tasks that replace it."),
+    max_replans: count.default(2).describe("Replans of one task and the tasks that replace it."),
     min_timeout_ms: milliseconds.optional().describe("Raises a shorter time limit that the planner gave a task."),
     rolling_summaries: positive.max(20).default(5).describe("Earlier rounds whose summaries a round is given."),
   }),
@@ -100,8 +167,43 @@ export const configSchema = z.strictObject({
     submodules: z.boolean().default(true).describe("Check out submodules for agents and checks."),
     lfs_max_mb: z.number().min(0).default(200).describe("The Git LFS contents that a checkout gets, in all."),
   }),
-  commits: commitsSection,
-  pull_request: pullRequestSection,
+  commits: section({
+    convention: z
+      .enum(["auto", ...STYLES])
+      .default("auto")
+      .describe("The style of the title and of commit subjects. `auto` learns it from the repository."),
+    subject: z
+      .string()
+      .trim()
+      .regex(/^.*\{title\}.*$/, "must be one line that holds {title}")
+      .regex(/^(?:[^{]|\{(?:title|type|scope|issue)\})*$/, "may hold only {title}, {type}, {scope} and {issue}")
+      .optional()
+      .describe("A pattern in place of the style, with `{title}`, `{type}`, `{scope}` and `{issue}`."),
+    max_subject_length: positive.min(30).max(255).optional().describe("The longest subject; commitlint's if unset."),
+    author: z
+      .string()
+      .trim()
+      .max(200)
+      .regex(AUTHOR_FORM, "must be written as Name <address@example.com>")
+      .optional()
+      .describe("`Name <address>` of the published commits' author and committer; `github-actions[bot]` if unset."),
+    sign_off: z.boolean().default(false).describe("Ends each published commit with the author's `Signed-off-by`."),
+  }),
+  pull_request: section({
+    template: z
+      .string()
+      .trim()
+      .default("auto")
+      .describe("The path of the template to fill in. `auto` looks where GitHub does, and `none` uses none."),
+    draft: z.boolean().default(false).describe("Opens the pull request as a draft."),
+    labels: z.array(z.string().trim().min(1).max(50)).max(100).default([]).describe("Labels for the pull request."),
+    reviewers: z
+      .array(reviewerName)
+      .max(15)
+      .default([])
+      .describe("Logins and `organisation/team`s to ask for a review."),
+    status: z.boolean().default(true).describe("Sets the commit status `harness` on the pull request's head."),
+  }),
   prepare: section({
     command: command.default("").describe("Starts services or installs toolchains before setup, outside the sandbox."),
     cleanup: command.default("").describe("Stops what Harness cannot, such as a container, when Harness ends."),
@@ -115,7 +217,7 @@ export const configSchema = z.strictObject({
   ci: section({
     command: command.optional().describe('Checks the whole repository. Inferred if unset; `""` for none.'),
     timeout_ms: milliseconds.default(1_800_000).describe("The time limit of CI."),
-    retries: z.number().int().min(0).default(1).describe("Reruns of a failed CI on the same tree."),
+    retries: count.default(1).describe("Reruns of a failed CI on the same tree."),
     env: z.record(z.string(), z.string()).default({}).describe("Variables for CI, checks and the agents' commands."),
     reports: strings.default([]).describe("JUnit XML files that the CI command writes, as `.gitignore` patterns."),
     paths_ignore: strings.default([]).describe("CI is skipped when only these `.gitignore` patterns changed."),
@@ -132,7 +234,11 @@ export const configSchema = z.strictObject({
   fetch: section({
     hosts: strings.default([]).describe("Hosts that the agents' `fetch` tool may read."),
   }),
-  follow_up: followUpSection,
+  follow_up: section({
+    max_auto_fixes: count
+      .default(3)
+      .describe("How often the sweeper has one pull request's failed checks or conflicts fixed. 0 turns that off."),
+  }),
   budget: section({
     max_usd: z.number().positive().default(5).describe("Model cost of one run."),
     max_usd_per_day: z.number().positive().default(25).describe("Model cost of all runs in one UTC day."),
@@ -160,4 +266,5 @@ export const configSchema = z.strictObject({
 
 export type Config = z.infer<typeof configSchema>;
 export type ModelConfig = z.infer<typeof modelSchema>;
+export type ProjectConfig = z.infer<typeof projectSchema>;
 export type Backend = (typeof BACKENDS)[number];

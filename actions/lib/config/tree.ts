@@ -1,4 +1,4 @@
-// Parsed YAML, by path. An edit copies what it changes, since an alias puts one object in several places.
+// Reads and edits parsed YAML by path. Edits return copies, because an alias puts one object in several places.
 import type { Path } from "./keys.js";
 
 export function isMap(value: unknown): value is Record<PropertyKey, unknown> {
@@ -9,7 +9,7 @@ export function valueAt(root: unknown, path: Path): unknown {
   return path.reduce<unknown>((value, key) => Reflect.get(Object(value) as object, key), root);
 }
 
-/** Where a section on the way is no map, it is left for the schema to refuse. */
+/** If a section along the path is not a map, it is left as it is, for the schema to refuse. */
 export function withValue(root: unknown, [key, ...rest]: Path, value: unknown): unknown {
   if (key === undefined) return value;
   const map = root ?? {};

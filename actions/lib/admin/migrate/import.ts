@@ -9,6 +9,7 @@ import type { Host } from "../../runtime/host.js";
 import { usableSettings } from "../../runtime/settings.js";
 import { parseDocument, runPath, schemaOfRun } from "../../state/documents.js";
 import { StateDraft } from "../../state/draft.js";
+import type { StateStore } from "../../state/store.js";
 import type { StateView } from "../../state/view.js";
 import type { OldRun } from "./old-run.js";
 import type { Row } from "./rows.js";
@@ -20,19 +21,19 @@ type RunRow = Row & { run: OldRun };
 
 function whyStopped({ ending, status, fields }: OldRun): string | null {
   if (ending === "succeeded") return null;
-  const said = fields.error ? `\n\n${clip(fields.error, LONGEST_REASON)}` : "";
-  if (ending !== null) return `The earlier daemon ended it as ${ending}.${said}`;
+  const details = fields.error ? `\n\n${clip(fields.error, LONGEST_REASON)}` : "";
+  if (ending !== null) return `The earlier daemon ended it as ${ending}.${details}`;
   const pull = fields.pr_url ? " It has a pull request: finish that by hand, or close it first." : "";
-  // Lists of what waits show the first paragraph alone.
+  // Lists of waiting runs show only the first paragraph, so a brief reason goes there.
   const reason = fields.error?.trim() ?? "";
   const isBrief = reason !== "" && reason.length <= LONGEST_BRIEF_REASON && !reason.includes("\n");
   const left = `The earlier daemon left it unfinished, as "${status}"${isBrief ? ` (${reason})` : ""}.`;
-  return `${left} Harness can only start it over.${pull}${isBrief ? "" : said}`;
+  return `${left} Harness can only start it over.${pull}${isBrief ? "" : details}`;
 }
 
 /**
- * A run that had not ended waits for a person: its plan and its worktree were the daemon's, and nobody has yet agreed
- * to pay for it again. `issue` is today's text, by which a later edit of finished work is told.
+ * An unfinished run is imported as waiting for a person: its plan and worktree were the daemon's, and nobody has yet
+ * agreed to pay for it again. `issue` is the issue's current text, whose hash detects a later edit of finished work.
  */
 export function importedRun(row: RunRow, issue: IssueText | undefined, pins: Pins, now: Date): Run {
   const { id, number, ending, status, startedAt, changedAt, fields } = row.run;
@@ -48,7 +49,7 @@ export function importedRun(row: RunRow, issue: IssueText | undefined, pins: Pin
     error_code: ending === "succeeded" ? null : "imported",
     started_at: startedAt ?? changedAt ?? at,
     finished_at: ending && (changedAt ?? at),
-    // A label that was applied after this time is a person asking again. One from the daemon's day is not.
+    // Only a label applied after this time counts as a new request. A label from the daemon's time does not.
     status_changed_at: at,
     imported: { daemon: row.daemon, status, row: row.key, changed_at: changedAt, at },
   };
@@ -72,7 +73,7 @@ export function latestRows(rows: RunRow[]): RunRow[] {
 
 type Action = "imported" | "updated" | "unchanged" | "left";
 
-/** Only an import that Harness has not moved is ever replaced, and only by a later record of the daemon's. */
+/** A stored run is replaced only if it is an import whose status Harness has not changed, and the row is newer. */
 export function actionOn(row: RunRow, stored: Run | "unreadable" | undefined): Action {
   if (stored === undefined) return "imported";
   if (stored === "unreadable" || stored.imported?.at !== stored.status_changed_at) return "left";
@@ -86,12 +87,12 @@ const keptSchema = z.looseObject({
   rows: z.array(z.looseObject({ key: z.string(), row: z.unknown() })),
 });
 
-/** What goes to one state branch. */
-interface Batch {
+/** A state branch, and the rows that belong on it. */
+export interface Destination {
+  host: Host;
   rows: Row[];
-  pins: Pins;
-  /** The issues that could be started today, by id. */
-  issues: Map<string, IssueText>;
+  /** The issues that could be started today. */
+  issues: IssueText[];
 }
 
 export interface Imported {
@@ -99,10 +100,11 @@ export interface Imported {
   kept: { path: string; rows: number; added: number }[];
 }
 
+const idIn = (path: string) => path.replace(/^.*\/|\.json$/gs, "");
+
 /** Every run that the branch knows of, read in a few git processes however many there are. */
 async function storedRuns(view: StateView): Promise<Map<string, Run | "unreadable">> {
   const runs = new Map<string, Run | "unreadable">();
-  const idIn = (path: string) => path.replace(/^.*\/|\.json$/gs, "");
   for (const [path, bytes] of await view.filesUnder("archive")) {
     try {
       runs.set(idIn(path), parseDocument(path, bytes, schemaOfRun(idIn(path))));
@@ -120,7 +122,7 @@ async function storedRuns(view: StateView): Promise<Map<string, Run | "unreadabl
 
 const keptPath = ({ daemon, table }: Row) => `legacy/${daemon}/${encodeURIComponent(table)}.json`;
 
-/** A row is added once and never removed, so one that the daemon has changed since is there in both forms. */
+/** Stores the raw rows. None is ever removed, so a row that the daemon has since changed is stored in both forms. */
 async function keep(draft: StateDraft, path: string, rows: Row[]): Promise<Imported["kept"][number]> {
   const kept = (await draft.document(path, keptSchema)) ?? { schema_version: SCHEMA_VERSION, rows: [] };
   const missing = new Map(rows.map(({ key, data }) => [key, { key, row: data }]));
@@ -129,15 +131,17 @@ async function keep(draft: StateDraft, path: string, rows: Row[]): Promise<Impor
   return { path, rows: rows.length, added: missing.size };
 }
 
-/** Puts the runs and every row in the draft. What is there already leaves it empty. */
-async function importRows(draft: StateDraft, { rows, pins, issues }: Batch, now: Date): Promise<Imported> {
+/** Puts the runs and the raw rows in the draft. The draft stays empty if all were imported before. */
+async function importRows(draft: StateDraft, { rows, issues }: Destination, pins: Pins): Promise<Imported> {
+  const now = new Date();
+  const issuesById = new Map(issues.map((issue) => [issue.id, issue]));
   const result: Imported = { runs: [], kept: [] };
   const stored = await storedRuns(draft.view);
   for (const row of latestRows(rows.filter((row): row is RunRow => row.run !== null))) {
     let run = stored.get(row.run.id);
     const action = actionOn(row, run);
     if (action === "imported" || action === "updated") {
-      run = importedRun(row, issues.get(row.run.id), pins, now);
+      run = importedRun(row, issuesById.get(row.run.id), pins, now);
       draft.putRun(run);
     }
     const status = typeof run === "object" ? run.status : null;
@@ -151,16 +155,15 @@ async function importRows(draft: StateDraft, { rows, pins, issues }: Batch, now:
 }
 
 /**
- * `--local` leaves GitHub issues' runs in the checkout. Once the repository has those of `ids`, the copies would be
- * listed and counted twice, and nothing would ever move them. The daemon's rows stay.
+ * `--local` leaves the runs of GitHub issues in the checkout. Once the runs `ids` are on GitHub, these copies would be
+ * listed and counted twice and would never be updated, so they are removed. The daemon's raw rows stay.
  */
-export async function dropCopies({ store }: Pick<Host, "store">, ids: string[]): Promise<void> {
+export async function dropCopies(store: StateStore, ids: string[]): Promise<void> {
   const moved = new Set(ids);
-  const isCopy = (path: string) => moved.has(path.replace(/^.*\/|\.json$/gs, ""));
   await store.write("Drop the runs that are now on GitHub", async (draft) => {
     const { view, queue } = draft;
     const current = (await view.allRuns()).map(({ issue_id }) => runPath(issue_id));
-    const copies = [...current, ...(await view.filesUnder("archive")).keys()].filter(isCopy);
+    const copies = [...current, ...(await view.filesUnder("archive")).keys()].filter((path) => moved.has(idIn(path)));
     if (copies.length === 0) return;
     for (const path of copies) draft.remove(path);
     queue.runs = queue.runs.filter(({ issue_id }) => !moved.has(issue_id));
@@ -168,18 +171,14 @@ export async function dropCopies({ store }: Pick<Host, "store">, ids: string[]):
   });
 }
 
-/** A state branch, and the rows that belong on it. */
-export interface Destination {
-  host: Host;
-  rows: Row[];
-  issues: IssueText[];
-}
-
-/** A local issue is its author's own, so nothing of it is pushed. */
+/** A local issue is private to its author, so none of its rows are pushed. */
 export const isLocal = ({ run, data }: Row) =>
   run ? run.number === null : /^local-/i.test(String(valueAt(data, ["issue_id"])));
 
-/** GH-7 of another repository must not stand in for this one's. `names` are this repository's, the current one first. */
+/**
+ * Keeps another repository's GH-7 from being imported as this repository's. `names` are this repository's names, the
+ * current one first.
+ */
 export function forRepository(rows: Row[], names: string[]): Row[] {
   const isForeign = ({ run }: Row) =>
     run?.repo && !names.some((name) => name.toLowerCase() === run.repo?.toLowerCase());
@@ -194,12 +193,15 @@ export function forRepository(rows: Row[], names: string[]): Row[] {
   return rows.map((row) => (isForeign(row) ? { ...row, run: null, reason: `It belongs to ${row.run?.repo}.` } : row));
 }
 
-/** One commit, or none when the branch has it all. A dry run makes the same draft, and drops it. */
-export async function migrateTo({ host, rows, issues }: Destination, { dryRun = false }): Promise<Imported> {
+/**
+ * Imports the rows in one commit, or in none when the branch has them all. A dry run makes the same draft and discards
+ * it.
+ */
+export async function migrateTo(destination: Destination, { dryRun = false }): Promise<Imported> {
+  const { host } = destination;
   const { commit } = (await usableSettings(host.repo)).settings;
   const pins = { config_commit: commit, base_branch: await host.repo.defaultBranch(), base_commit: commit };
-  const batch = { rows, pins, issues: new Map(issues.map((issue) => [issue.id, issue])) };
-  const change = (draft: StateDraft) => importRows(draft, batch, new Date());
+  const change = (draft: StateDraft) => importRows(draft, destination, pins);
   if (!dryRun) return host.store.write("Import the earlier daemon's state", change);
   const view = await host.store.read();
   return change(new StateDraft(view, await view.queue(), host.secrets));

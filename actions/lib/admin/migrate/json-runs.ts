@@ -4,12 +4,12 @@ import { messageOf } from "../../base/failure.js";
 import { isMap } from "../../config/tree.js";
 import { pullBranch } from "../../run/names.js";
 import { runSchema } from "../../run/schema.js";
+import { unreadableFile } from "./files.js";
 import {
   count,
   githubIssueOf,
   text,
-  unreadableFile,
-  unreadTime,
+  timeLoss,
   urlParts,
   type NoRun,
   type OldRun,
@@ -34,22 +34,23 @@ const oldRunSchema = z.looseObject({
 });
 
 const ENDINGS = ["succeeded", "failed", "cancelled"] as const;
-/** The id names a file. */
+/** The id becomes a file name, so it may hold no slash or control character. */
 const LOCAL_ID = /^local-[^/\\\p{Cc}]{1,200}$/u;
 
 const findingSchema = runSchema.shape.review_feedback.element;
-const roundSchema = runSchema.shape.review_history.element;
+const reviewSchema = runSchema.shape.review_history.element;
 
 const listOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : value ? [value] : []);
 
+/** The run's reviews and findings that fit Harness's schema, and a count of those that do not. */
 function reviewsOf(run: Record<string, unknown>, times: Times) {
-  let misfits = 0;
-  const fitting = <T>(schema: z.ZodType<T>, items: unknown[]) => {
+  let invalid = 0;
+  const keepValid = <T>(schema: z.ZodType<T>, items: unknown[]) => {
     const parsed = items.flatMap((item) => schema.safeParse(item).data ?? []);
-    misfits += items.length - parsed.length;
+    invalid += items.length - parsed.length;
     return parsed;
   };
-  const round = (entry: unknown) => {
+  const toReview = (entry: unknown) => {
     if (!isMap(entry)) return entry;
     const timestamp = times.read(entry.timestamp);
     return {
@@ -59,17 +60,17 @@ function reviewsOf(run: Record<string, unknown>, times: Times) {
       commit: text.parse(entry.commit),
       files_affected: listOf(entry.files_affected),
       summary: text.parse(entry.summary),
-      feedback: fitting(findingSchema, listOf(entry.feedback)),
+      feedback: keepValid(findingSchema, listOf(entry.feedback)),
       reviewer_started_at: times.read(entry.reviewer_started_at) ?? timestamp,
       reviewer_finished_at: times.read(entry.reviewer_finished_at) ?? timestamp,
     };
   };
-  const review_history = fitting(roundSchema, listOf(run.review_history).map(round));
-  const review_feedback = fitting(findingSchema, listOf(run.review_feedback));
-  return { reviews: { review_history, review_feedback }, misfits };
+  const review_history = keepValid(reviewSchema, listOf(run.review_history).map(toReview));
+  const review_feedback = keepValid(findingSchema, listOf(run.review_feedback));
+  return { reviews: { review_history, review_feedback }, invalid };
 }
 
-/** An item of the JSON daemon's array. */
+/** Converts an item of the JSON daemon's array. */
 export function fromJsonRun(row: unknown, times: Times): OldRun | NoRun {
   const run = oldRunSchema.safeParse(row).data;
   if (run === undefined) return { reason: "It has no issue_id." };
@@ -77,18 +78,18 @@ export function fromJsonRun(row: unknown, times: Times): OldRun | NoRun {
   if (issue === null) return { reason: "Its issue_id is neither GH-<number> nor local-<file name>." };
 
   const [startedAt, finishedAt] = [times.read(run.started_at), times.read(run.finished_at)];
-  const { reviews, misfits } = reviewsOf(run, times);
-  const place = urlParts(run.issue_url);
+  const { reviews, invalid } = reviewsOf(run, times);
+  const issueUrl = urlParts(run.issue_url);
   return {
     ...issue,
-    repo: issue.number === null ? null : ((place ?? urlParts(run.pr_url ?? ""))?.repo ?? null),
+    repo: issue.number === null ? null : ((issueUrl ?? urlParts(run.pr_url ?? ""))?.repo ?? null),
     status: run.status,
     ending: ENDINGS.find((status) => status === run.status.trim().toLowerCase()) ?? null,
     startedAt,
     changedAt: finishedAt ?? startedAt,
     fields: {
       ...(run.title !== "" && { title: run.title }),
-      issue_url: place && run.issue_url,
+      issue_url: issueUrl && run.issue_url,
       branch: run.branch || pullBranch(issue.id),
       attempt: Math.max(1, run.attempt),
       error: run.error || null,
@@ -98,15 +99,15 @@ export function fromJsonRun(row: unknown, times: Times): OldRun | NoRun {
       ...reviews,
     },
     losses: [
-      ...unreadTime("started_at", run.started_at, startedAt),
-      ...unreadTime("finished_at", run.finished_at, finishedAt),
-      ...(misfits > 0 ? [`${misfits} of its review rounds and findings lack a field that Harness needs.`] : []),
+      ...timeLoss("started_at", run.started_at, startedAt),
+      ...timeLoss("finished_at", run.finished_at, finishedAt),
+      ...(invalid > 0 ? [`${invalid} of its review rounds and findings lack a field that Harness needs.`] : []),
     ],
   };
 }
 
 function parse(text: string, path: string): unknown {
-  // Comments become blanks, so a position still names its line.
+  // Comments are replaced by spaces, so an error's position still gives the right line.
   const json = stripJsonComments(text.replace(/\r\n?/g, "\n"), { trailingCommas: true });
   try {
     return JSON.parse(json);

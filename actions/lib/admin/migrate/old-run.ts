@@ -1,11 +1,8 @@
-import { isUtf8 } from "node:buffer";
-import { readFile, stat } from "node:fs/promises";
+// What the readers of the two earlier daemons share. One daemon kept its runs in SQLite, the other in a JSON file.
 import { z } from "zod";
-import { Failure, messageOf } from "../../base/failure.js";
+import { Failure } from "../../base/failure.js";
 import { githubRunId } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
-
-const LARGEST_FILE_MIB = 64;
 
 export type Daemon = "sqlite" | "json";
 
@@ -16,25 +13,26 @@ export interface Table {
   rows: unknown[];
 }
 
-export const unreadableFile = (path: string, cause: string) => new Failure("config", `${path} ${cause}`);
-
-/** Null when there is no such file. It is only ever opened for reading. */
-export async function readIfThere(path: string): Promise<Buffer | null> {
-  const unreadable = (error: unknown) => {
-    if ((error as NodeJS.ErrnoException).code === "ENOENT") return null;
-    throw unreadableFile(path, `cannot be read: ${messageOf(error)}`);
-  };
-  const stats = await stat(path).catch(unreadable);
-  if (stats === null) return null;
-  if (!stats.isFile()) throw unreadableFile(path, "is not a file. Name the database, the runs or the config itself.");
-  if (stats.size > LARGEST_FILE_MIB * 1024 * 1024)
-    throw unreadableFile(path, `is larger than the limit of ${LARGEST_FILE_MIB} MiB. Migrate a copy with fewer rows.`);
-  return readFile(path).catch(unreadable);
+/** One daemon's record of one issue, in Harness's terms. */
+export interface OldRun {
+  id: string;
+  number: number | null;
+  /** `owner/name`, where the record says whose issue it is. */
+  repo: string | null;
+  /** As the daemon stored it. */
+  status: string;
+  /** Null for a run that had not ended. */
+  ending: "succeeded" | "failed" | "cancelled" | null;
+  startedAt: string | null;
+  changedAt: string | null;
+  fields: Partial<Run>;
+  /** What could not be carried over. */
+  losses: string[];
 }
 
-export function decodeFile(bytes: Buffer, path: string): string {
-  if (!isUtf8(bytes) || bytes.includes(0)) throw unreadableFile(path, "is not UTF-8 text. Save a copy as UTF-8.");
-  return new TextDecoder().decode(bytes);
+/** Why a row cannot be imported as a run. */
+export interface NoRun {
+  reason: string;
 }
 
 /** ISO 8601, and what Go's drivers store: `2026-04-08 03:22:19.123456789+00:00` or `… +0200 CEST m=+0.5`. */
@@ -60,17 +58,17 @@ export class Times {
     }
   }
 
-  /** Null for what is no time, and for Go's zero time, which means "never". */
+  /** Null for a value that is not a time, and for Go's zero time, which means "never". */
   read(value: unknown): string | null {
     const match = typeof value === "string" ? TIME.exec(value.trim()) : null;
     const [, day = "", clock, seconds = ":00", fraction = "", offset] = match ?? [];
     if (!z.iso.date().safeParse(day).success || day < "1970" || day >= "9999") return null;
-    const onTheWall = Date.parse(`${day}T${clock}${seconds}.${fraction.padEnd(3, "0").slice(0, 3)}Z`);
-    if (Number.isNaN(onTheWall)) return null;
-    if (offset !== undefined) return new Date(onTheWall - offsetMs(offset)).toISOString();
+    const wallClock = Date.parse(`${day}T${clock}${seconds}.${fraction.padEnd(3, "0").slice(0, 3)}Z`);
+    if (Number.isNaN(wallClock)) return null;
+    if (offset !== undefined) return new Date(wallClock - offsetMs(offset)).toISOString();
     this.zoneless += 1;
     // The offset depends on the instant that is being sought, so a first guess is corrected once.
-    return new Date(onTheWall - this.offsetAt(onTheWall - this.offsetAt(onTheWall))).toISOString();
+    return new Date(wallClock - this.offsetAt(wallClock - this.offsetAt(wallClock))).toISOString();
   }
 
   private offsetAt(instant: number): number {
@@ -78,29 +76,7 @@ export class Times {
   }
 }
 
-/** One daemon's record of one issue, in Harness's terms. */
-export interface OldRun {
-  id: string;
-  number: number | null;
-  /** `owner/name`, where the record says whose issue it is. */
-  repo: string | null;
-  /** In the daemon's own word. */
-  status: string;
-  /** Null for a run that had not ended. */
-  ending: "succeeded" | "failed" | "cancelled" | null;
-  startedAt: string | null;
-  changedAt: string | null;
-  fields: Partial<Run>;
-  /** What could not be carried over. */
-  losses: string[];
-}
-
-/** Why a row is no run. */
-export interface NoRun {
-  reason: string;
-}
-
-/** A field that is missing, or of another type, costs its row no more than that field. */
+/** A field that is missing or has the wrong type gets an empty value, so the rest of its row is still imported. */
 export const text = z.string().catch("");
 export const count = z
   .union([z.number(), z.string()])
@@ -119,7 +95,8 @@ export function urlParts(url: string): { repoUrl: string; repo: string; number: 
   return repoUrl && repo ? { repoUrl, repo, number: Number(number) } : null;
 }
 
-export function unreadTime(name: string, value: unknown, read: string | null): string[] {
+/** The loss to report for a time that is set but could not be parsed. */
+export function timeLoss(name: string, value: unknown, read: string | null): string[] {
   const isUnset = !value || (typeof value === "string" && value.startsWith("0001-01-01"));
   return read !== null || isUnset ? [] : [`${name} is no time that Harness can read: ${JSON.stringify(value)}.`];
 }

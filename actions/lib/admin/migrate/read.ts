@@ -6,19 +6,20 @@ import { translateDaemonKeys } from "../../config/daemon.js";
 import { readDocument } from "../../config/document.js";
 import { CONFIG_PATH } from "../../config/parse.js";
 import { valueAt } from "../../config/tree.js";
-import { convertConfig, type Conversion } from "./convert-config.js";
+import { convertConfig, type ConfigFile } from "./config.js";
+import { decodeFile, readIfThere, unreadableFile } from "./files.js";
 import { readRuns } from "./json-runs.js";
-import { decodeFile, readIfThere, unreadableFile, type Daemon, type Table } from "./old-run.js";
-import { databaseImage, isSqlite, readTables } from "./sqlite.js";
+import type { Daemon, Table } from "./old-run.js";
+import { databaseImage, isSqlite } from "./sqlite-file.js";
+import { readTables } from "./sqlite.js";
 
 type StateFile = { kind: Daemon; path: string; tables: Table[] };
-export type ConfigFile = { kind: "config"; path: string; conversion: Conversion };
 
 async function sqliteFile(source: Buffer | string, path: string): Promise<StateFile> {
   return { kind: "sqlite", path, tables: await readTables(source, path) };
 }
 
-/** A database is known by its first bytes, and any other file by its name's ending. */
+/** A database is recognised by its first bytes, and any other file by its extension. */
 export async function readLegacyFile(path: string): Promise<StateFile | ConfigFile> {
   const bytes = await readIfThere(path);
   if (bytes === null) throw unreadableFile(path, "does not exist. Check the path.");
@@ -50,9 +51,9 @@ export interface LegacyFiles {
 }
 
 /** A path as someone in this folder would type it. */
-export const shown = (path: string) => relative(".", path);
+export const displayPath = (path: string) => relative(".", path);
 
-async function isDaemons(path: string): Promise<boolean> {
+async function isDaemonConfig(path: string): Promise<boolean> {
   if (!existsSync(path)) return false;
   const { renamed, dropped, values } = translateDaemonKeys(readDocument(await readFile(path), path));
   return renamed.length + dropped.length > 0 || Boolean(valueAt(values, ["server", "db_path"]));
@@ -67,12 +68,15 @@ async function readEach(paths: string[]): Promise<(ConfigFile | StateFile)[]> {
   return [...files.values()];
 }
 
-/** The named files. What is not named is sought where the config in use, or else the daemons' defaults, put it. */
+/**
+ * Reads the named files. If no state file is named, looks where the daemon's config says its state is. If no file is
+ * named at all, also looks at the config in use and in the daemons' default places.
+ */
 export async function readLegacyFiles(named: string[], root: string, configInUse?: string): Promise<LegacyFiles> {
   const files = await readEach(named);
-  const inUse = configInUse ?? shown(join(root, CONFIG_PATH));
+  const inUse = configInUse ?? displayPath(join(root, CONFIG_PATH));
   const looksInUse = named.length === 0 || (configInUse !== undefined && files.every(({ kind }) => kind !== "config"));
-  if (looksInUse && (await isDaemons(inUse))) files.push(await readLegacyFile(inUse));
+  if (looksInUse && (await isDaemonConfig(inUse))) files.push(await readLegacyFile(inUse));
 
   const [config = null, second] = files.filter((file) => file.kind === "config");
   if (second) throw new Failure("config", `${config?.path} and ${second.path} are both configs. Name the later one.`);
@@ -85,7 +89,7 @@ export async function readLegacyFiles(named: string[], root: string, configInUse
     if (stated && found.length === 0)
       notes.push(`server.db_path names ${stated}, which is not there. Name the file to import it.`);
     const usual = named.length === 0 ? USUAL_STATE.map((path) => join(root, path)).filter(existsSync) : [];
-    files.push(...(await readEach([...found, ...usual].map(shown))));
+    files.push(...(await readEach([...found, ...usual].map(displayPath))));
   }
   if (files.length === 0) {
     const example = "harness migrate old/harness.db old/config.yaml";

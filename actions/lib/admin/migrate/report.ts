@@ -19,13 +19,14 @@ export interface MigrationReport {
   notes: string[];
 }
 
-const RUN_TABLES = new Map([
+/** For each table that holds runs, the fields that Harness has no use for. */
+const UNUSED_FIELDS = new Map([
   ["sqlite/tasks", ["plan_path"]],
   ["json/runs", ["worktree", "pid", "content_hash", "next_retry_at"]],
 ]);
 
-/** What of the rows is kept and has no meaning in Harness. */
-export function rowFindings(rows: Row[]): Pick<MigrationReport, "no_equivalent" | "redacted" | "notes"> {
+/** The parts of the report that say which data is stored but has no meaning in Harness. */
+export function rowReport(rows: Row[]): Pick<MigrationReport, "no_equivalent" | "redacted" | "notes"> {
   const tables = new Set(rows.map(({ daemon, table }) => `${daemon}/${table}`));
   const named = ({ table, name }: Row) => ({ table, row: name });
   return {
@@ -34,7 +35,7 @@ export function rowFindings(rows: Row[]): Pick<MigrationReport, "no_equivalent" 
     ),
     redacted: rows.filter(({ hadSecret }) => hadSecret).map(named),
     notes: [...tables].map((table) => {
-      const fields = RUN_TABLES.get(table);
+      const fields = UNUSED_FIELDS.get(table);
       const what = fields ? `${fields.join(", ")} in ${table}` : `the table ${table}`;
       return `Harness has no use for ${what}, and only keeps ${(fields?.length ?? 1) > 1 ? "them" : "it"}.`;
     }),
@@ -55,7 +56,7 @@ function branchText({ repository, runs, kept }: MigrationReport["branches"][numb
     left: "left as Harness has it",
   };
   const place = `${STATE_BRANCH} ${repository ? `of ${repository}` : "in this checkout"}`;
-  // Those that need a person come first, so that a long list does not hide them.
+  // Runs that wait for a person come first, so that they are not cut from a long list.
   const rows = runs
     .toSorted((a, b) => Number(b.status === "waiting") - Number(a.status === "waiting"))
     .map(({ issue_id, was, status, action }) => [

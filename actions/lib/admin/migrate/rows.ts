@@ -10,7 +10,7 @@ const MASK = "***";
 const SECRET_WORD = "(?:token|secret|passw(?:or)?d|credentials?|authorization|(?:api|access|private|secret)[_-]?key)";
 const SECRET_NAME = new RegExp(`${SECRET_WORD}$`, "i");
 
-/** What follows the first group is masked. */
+/** Patterns of credentials. Each match is masked, except for its first group. */
 const SHAPES = [
   /()-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(?:-----END [A-Z ]*PRIVATE KEY-----|$)/g,
   /()\b(?:gh[pousr]_|github_pat_|glpat-|sk-|xox[a-z]-|ATATT|AIza|npm_)[\w=-]{20,}/g,
@@ -24,7 +24,7 @@ const SHAPES = [
   new RegExp(`(${SECRET_WORD}: )(?=[\\w.+/=-]{0,200}\\d)[\\w.+/=-]{12,}`, "gi"),
 ];
 
-/** JSON data without what looks like a credential, by its shape or by the `name` that it is stored under. */
+/** Masks whatever in JSON data looks like a credential, by its shape or by the `name` that it is stored under. */
 export function masked(value: unknown, name = ""): unknown {
   if (Array.isArray(value)) return value.map((item) => masked(item, name));
   if (isMap(value)) {
@@ -38,7 +38,7 @@ export function masked(value: unknown, name = ""): unknown {
   return typeof value === "string" ? SHAPES.reduce((text, shape) => text.replace(shape, `$1${MASK}`), value) : value;
 }
 
-/** The strings that `masked` hides whole, so that they can be hidden wherever else they turn up. */
+/** The strings that `masked` replaces entirely, so that they can be redacted wherever else they appear. */
 export function credentialsIn(value: unknown, name: string, hidden = masked(value, name)): string[] {
   if (typeof value === "string") return hidden === MASK ? [value] : [];
   const entries = typeof value === "object" && value !== null ? Object.entries(value) : [];
@@ -48,15 +48,15 @@ export function credentialsIn(value: unknown, name: string, hidden = masked(valu
 export interface Row {
   daemon: Daemon;
   table: string;
-  /** What a report calls it. */
+  /** How the report refers to the row. */
   name: string;
-  /** The same for the same row at each migration. */
+  /** Identifies the row, and stays the same from one migration to the next. */
   key: string;
-  /** As the daemon stored it, less its secrets. */
+  /** The row as the daemon stored it, with its secrets masked. */
   data: unknown;
   hadSecret: boolean;
   run: OldRun | null;
-  /** Why it is no run, when that is news. */
+  /** Why the row is not imported as a run, if the user might have expected it to be. */
   reason: string | null;
 }
 
@@ -77,12 +77,13 @@ export function rowsOf(tables: Table[], times: Times, secrets: Secrets): Row[] {
   return tables.flatMap((table) => {
     const seen = new Map<string, number>();
     return table.rows.map((original, index) => {
-      // Taken after masking, so that no password can be guessed from it, and before what depends on the environment.
-      const shown = masked(original);
-      const hash = createHash("sha256").update(JSON.stringify(shown)).digest("hex").slice(0, 16);
-      const twins = seen.get(hash) ?? 0;
-      seen.set(hash, twins + 1);
-      const data = secrets.redactAll(shown);
+      // The hash is taken after masking, so that no password can be guessed from it. It is taken before redaction,
+      // which depends on the environment.
+      const maskedRow = masked(original);
+      const hash = createHash("sha256").update(JSON.stringify(maskedRow)).digest("hex").slice(0, 16);
+      const duplicates = seen.get(hash) ?? 0;
+      seen.set(hash, duplicates + 1);
+      const data = secrets.redactAll(maskedRow);
       const name = ["issue_id", "id", "url"]
         .map((field) => valueAt(data, [field]))
         .find((id) => typeof id === "string");
@@ -90,7 +91,7 @@ export function rowsOf(tables: Table[], times: Times, secrets: Secrets): Row[] {
         daemon: table.daemon,
         table: table.name,
         name: name ?? `row ${index + 1}`,
-        key: twins === 0 ? hash : `${hash}-${twins}`,
+        key: duplicates === 0 ? hash : `${hash}-${duplicates}`,
         data,
         hadSecret: !isDeepStrictEqual(data, original),
         ...meaningOf(table, data, taskUrls, times),
