@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { workflowsIn } from "../lib/admin/doctor/callers.js";
-import { examine, type Patient } from "../lib/admin/doctor/doctor.js";
-import { failedBy, findingsTally, findingText, isHealthy, type Diagnosis } from "../lib/admin/doctor/finding.js";
+import { diagnosisText, failedBy, isHealthy, tallyText, type Diagnosis } from "../lib/admin/doctor/diagnosis.js";
+import { diagnose, type DoctorTarget } from "../lib/admin/doctor/doctor.js";
 import { Failure } from "../lib/base/failure.js";
 import { CONFIG_PATH, parseConfig } from "../lib/config/parse.js";
 import type { Config } from "../lib/config/schema.js";
@@ -11,17 +11,12 @@ import { githubHost, localHost } from "../lib/runtime/terminal/hosts.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { printJson, printText } from "./print.js";
 
-export interface DoctorOptions {
-  config?: string;
-  json?: boolean;
-}
-
 async function configInCheckout(dir: string): Promise<Repository["configFile"]> {
   const bytes = await readFile(join(dir, CONFIG_PATH)).catch(() => null);
   return bytes && { name: CONFIG_PATH, bytes };
 }
 
-/** Only to find the remote by. What is wrong with the config is a finding of its own. */
+/** This config is used only to find the remote. If it is faulty, the config check reports that. */
 function configOrDefaults(file: Repository["configFile"]): Config {
   try {
     return parseConfig(file?.bytes ?? null, CONFIG_PATH).config;
@@ -31,8 +26,8 @@ function configOrDefaults(file: Repository["configFile"]): Config {
   }
 }
 
-/** The repository on GitHub, which is what runs start from, or else the checkout. */
-async function reach(terminal: Terminal): Promise<Patient> {
+/** Prefers the repository on GitHub, because runs start from it. Falls back to the checkout. */
+async function findTarget(terminal: Terminal): Promise<DoctorTarget> {
   try {
     const host = await githubHost(terminal, configOrDefaults(terminal.configFile));
     await host?.github.repository();
@@ -42,16 +37,16 @@ async function reach(terminal: Terminal): Promise<Patient> {
   }
 }
 
-export async function doctor(terminal: Terminal, options: DoctorOptions): Promise<number> {
+export async function doctor(terminal: Terminal, options: { json?: boolean }): Promise<number> {
   const { checkout } = terminal;
   const configFile = terminal.configFile ?? (await configInCheckout(checkout.dir));
-  const patient = await reach({ ...terminal, configFile });
+  const target = await findTarget({ ...terminal, configFile });
   const checks: Diagnosis[] = [];
   try {
-    for await (const finding of examine({ ...patient, workflows: await workflowsIn(checkout.dir) })) {
+    for await (const diagnosis of diagnose({ ...target, workflows: await workflowsIn(checkout.dir) })) {
       terminal.signal.throwIfAborted();
-      checks.push(finding);
-      if (!options.json) printText(findingText(finding), terminal.secrets);
+      checks.push(diagnosis);
+      if (!options.json) printText(diagnosisText(diagnosis), terminal.secrets);
     }
   } catch (error) {
     if (!terminal.signal.aborted) throw error;
@@ -61,6 +56,6 @@ export async function doctor(terminal: Terminal, options: DoctorOptions): Promis
   const ok = isHealthy(checks);
   const onRunner = "That is this machine. For the runner and its secrets: gh workflow run harness.yml -f issue=doctor";
   if (options.json) printJson({ ok, checks }, terminal.secrets);
-  else printText(`\n${findingsTally(checks)}\n${onRunner}`, terminal.secrets);
+  else printText(`\n${tallyText(checks)}\n${onRunner}`, terminal.secrets);
   return ok ? EXIT.succeeded : EXIT.unfinished;
 }

@@ -1,4 +1,3 @@
-import type { Written } from "../lib/admin/doctor/callers.js";
 import {
   init,
   parseSource,
@@ -6,11 +5,12 @@ import {
   remainingSteps,
   type Initialised,
   type SetupStep,
+  type Written,
 } from "../lib/admin/init/init.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { printJson, printText } from "./print.js";
 
-export interface InitOptions {
+interface InitOptions {
   from?: string;
   oneJob?: boolean;
   json?: boolean;
@@ -31,12 +31,8 @@ function initText({ workflow, config, commands }: Initialised, steps: SetupStep[
 
 export async function initialise(terminal: Terminal, options: InitOptions): Promise<number> {
   const source = options.from === undefined ? PLACEHOLDER : parseSource(options.from);
-  const done = await init({
-    packageRoot: terminal.packageRoot,
-    checkout: terminal.checkout,
-    source,
-    oneJob: options.oneJob ?? false,
-  });
+  const { packageRoot, checkout } = terminal;
+  const done = await init({ packageRoot, checkout, source, oneJob: options.oneJob ?? false });
   const steps = remainingSteps(done, source);
   if (options.json) printJson({ ...done, steps }, terminal.secrets);
   else printText(initText(done, steps), terminal.secrets);

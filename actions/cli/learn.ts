@@ -8,23 +8,17 @@ import { printJson, printText } from "./print.js";
 import { pushTarget } from "./push.js";
 import { Sources } from "./sources.js";
 
-export interface LearnOptions {
-  push?: boolean;
-  config?: string;
-  json?: boolean;
-}
-
 const HEADINGS = { local: "Local runs", github: "Runs on GitHub" };
 
-/** Local runs and those on GitHub have a state branch each, and so a proposal each. */
-export async function learnAll(terminal: Terminal, { push, json }: LearnOptions): Promise<number> {
+/** Local runs and runs on GitHub have separate state branches, so each gets its own proposal. */
+export async function learnAll(terminal: Terminal, { push, json }: { push?: boolean; json?: boolean }) {
   const { log, secrets } = terminal;
   const sources = await Sources.open(terminal);
   const branches = push ? await pushTarget(terminal.checkout, sources) : null;
-  const [local, hub] = await sources.hosts();
+  const [local, remoteHost] = await sources.hosts();
   const passes = [
-    () => learn(local, sources.settings, { github: hub?.github ?? null, branches }),
-    ...(hub ? [async () => learn(hub, await currentSettings(hub.repo))] : []),
+    () => learn(local, sources.settings, { github: remoteHost?.github ?? null, branches }),
+    ...(remoteHost ? [async () => learn(remoteHost, await currentSettings(remoteHost.repo))] : []),
   ];
 
   const reports: LearnReport[] = [];
@@ -46,8 +40,9 @@ export async function learnAll(terminal: Terminal, { push, json }: LearnOptions)
   if (json) printJson({ sources: reports, problems }, secrets);
   else
     for (const report of reports)
-      printText(`${hub ? `${HEADINGS[report.source]}\n` : ""}${learnText(report)}`, secrets);
+      printText(`${remoteHost ? `${HEADINGS[report.source]}\n` : ""}${learnText(report)}`, secrets);
   if (isUsage) return EXIT.usage;
-  const isLeft = problems.length > 0 || reports.some(({ outcome }) => outcome === "held" || outcome === "overtaken");
-  return isLeft ? EXIT.unfinished : EXIT.succeeded;
+  const isUnfinished =
+    problems.length > 0 || reports.some(({ outcome }) => outcome === "held" || outcome === "overtaken");
+  return isUnfinished ? EXIT.unfinished : EXIT.succeeded;
 }

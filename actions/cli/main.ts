@@ -3,170 +3,29 @@ import { join } from "node:path";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { z } from "zod";
 import { VERBS } from "../lib/features/commands/verbs.js";
-import { EXIT, inProcess, inTerminal } from "../lib/runtime/terminal/terminal.js";
-import type { DoctorOptions } from "./doctor.js";
+import { EXIT, inProcess, inTerminal, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import type { EvalOptions } from "./eval.js";
-import type { InitOptions } from "./init.js";
-import type { LearnOptions } from "./learn.js";
-import type { MoveOptions, SearchOptions, ShowOptions } from "./memory.js";
-import type { MigrateOptions } from "./migrate.js";
-import type { ProfileOptions } from "./profile.js";
-import type { RunOptions } from "./run.js";
-import type { StatusOptions } from "./status.js";
 import type { SteerOptions } from "./steer.js";
-import type { TraceOptions } from "./trace.js";
 
-function addInit(harness: Command, packageRoot: string): void {
-  harness
-    .command("init")
-    .description("Write the workflow and a config, and print the steps that remain. It overwrites nothing.")
-    .option("--from <owner[/repo][@ref]>", "where Harness lives; without it, the files say OWNER/harness@v1")
-    .option("--one-job", "run the whole pipeline in one job, for the fewest billed minutes")
-    .option("--json", "print the files, the inferred commands and the steps as JSON")
-    .action((options: InitOptions) =>
-      inTerminal(packageRoot, {}, async (terminal) => (await import("./init.js")).initialise(terminal, options)),
-    );
-}
+const CONFIG_OPTION = ["--config <file>", "read the config from this file, not from the default branch"] as const;
+const RUN_ARGUMENT = "a run's id, an issue's number or its file";
 
-function addDoctor(harness: Command, packageRoot: string): void {
-  harness
-    .command("doctor")
-    .description("Check all that a run needs, and give the fix for each failure. It calls each model once.")
-    .option("--config <file>", "check this config, not the checkout's .github/harness.yml")
-    .option("--json", "print the checks as JSON")
-    .action((options: DoctorOptions) =>
-      inTerminal(packageRoot, options, async (terminal) => (await import("./doctor.js")).doctor(terminal, options)),
-    );
-}
+/** Takes the terminal, then the command's arguments, then its options. Returns the exit code. */
+type Handler = (terminal: Terminal, ...args: never[]) => Promise<number>;
+type LazyAction = (load: () => Promise<Handler>) => (this: Command, ...args: unknown[]) => Promise<void>;
 
-function addStatus(harness: Command, packageRoot: string): void {
-  harness
-    .command("status")
-    .description("Show what waits for a person, what is active, recent runs, rates and cost; or one run.")
-    .argument("[id]", "a run's id, an issue's number or its file")
-    .option("--config <file>", "read the config from this file, not from the default branch")
-    .option("--json", "print the overview, or the run, as JSON")
-    .action((id: string | undefined, options: StatusOptions) =>
-      inTerminal(packageRoot, options, async (terminal) => (await import("./status.js")).status(terminal, id, options)),
-    );
-}
-
-function addSteering(harness: Command, packageRoot: string): void {
-  for (const [verb, { does, takes }] of VERBS) {
-    const command = harness
-      .command(verb)
-      .description(`${does.charAt(0).toUpperCase()}${does.slice(1)}.`)
-      .argument(verb === "retry" ? "[id]" : "<id>", "a run's id, an issue's number or its file");
-    if (verb === "retry") command.option("--failed", "retry every run that has failed, in place of one id");
-    if (takes) command.option("-m, --message <text>", takes);
-    command
-      .option("--config <file>", "read the config from this file, not from the default branch")
-      .option("--json", "print the outcome and the run as JSON")
-      .action((id: string | undefined, options: SteerOptions & { failed?: boolean }) => {
-        if ((id === undefined) !== Boolean(options.failed)) command.error("error: give either a run's id or --failed");
-        return inTerminal(packageRoot, options, async (terminal) =>
-          id === undefined
-            ? (await import("./steer.js")).retryFailed(terminal, options)
-            : (await import("./steer.js")).steerFromTerminal(terminal, verb, id, options),
-        );
-      });
-  }
+/** A command's module is loaded only when that command runs, to keep start-up fast. */
+function lazyAction(packageRoot: string): LazyAction {
+  return (load) =>
+    function (...args) {
+      // Commander does not type its arguments, so each handler declares the types of its own.
+      return inTerminal(packageRoot, this.opts(), async (terminal) => (await load())(terminal, ...(args as never[])));
+    };
 }
 
 function wholeNumber(text: string): number {
   if (/^[1-9]\d*$/.test(text)) return Number(text);
   throw new InvalidArgumentError("It must be a whole number, 1 or more.");
-}
-
-function addMemorySearch(memory: Command, packageRoot: string): void {
-  memory
-    .command("search")
-    .description("Find what earlier runs decided, ranked as it is for agents.")
-    .argument("<words...>", "words, or paths from the repository's root")
-    .option("--limit <number>", "print at most this many", wholeNumber, 10)
-    .option("--config <file>", "read the config from this file, not from the default branch")
-    .option("--json", "print the decisions as JSON")
-    .action((words: string[], options: SearchOptions) =>
-      inTerminal(packageRoot, options, async (terminal) =>
-        (await import("./memory.js")).searchMemory(terminal, words, options),
-      ),
-    );
-}
-
-function addMemory(harness: Command, packageRoot: string): void {
-  const memory = harness.command("memory").description("Look into what runs have recorded, or move it.");
-
-  memory
-    .command("show")
-    .description("Print a run's memory as a job would restore it: the index, and the journal's records.")
-    .argument("<id>", "a run's id, an issue's number or its file")
-    .option("--record <name>", "print this one record in full")
-    .option("--config <file>", "read the config from this file, not from the default branch")
-    .option("--json", "print the memory as JSON")
-    .action((id: string, options: ShowOptions) =>
-      inTerminal(packageRoot, options, async (terminal) => (await import("./memory.js")).show(terminal, id, options)),
-    );
-
-  memory
-    .command("move")
-    .description("Move the journals of the named runs, or of every run, to one backend.")
-    .argument("[ids...]", "runs' ids, issues' numbers or their files")
-    .addOption(new Option("--to <backend>", "where to, if not memory.journal").choices(["state", "comments", "folder"]))
-    .option("--config <file>", "read the config from this file, not from the default branch")
-    .option("--json", "print what was moved as JSON")
-    .action((ids: string[], options: MoveOptions) =>
-      inTerminal(packageRoot, options, async (terminal) => (await import("./memory.js")).move(terminal, ids, options)),
-    );
-
-  addMemorySearch(memory, packageRoot);
-}
-
-function addProfile(harness: Command, packageRoot: string): void {
-  harness
-    .command("profile")
-    .description("Work with the profiles that tell agents how to work in this repository.")
-    .command("create")
-    .description("Draft a profile from the committed code, in .github/harness/profiles/. It overwrites nothing.")
-    .argument("[name]", "the profile's name; a project's name drafts it for that project", "default")
-    .option("--path <patterns...>", "draft it for these files only, as .gitignore patterns from the root")
-    .option("--config <file>", "read the config from this file, not from the default branch")
-    .option("--json", "print the profile's name, path and text as JSON")
-    .action((name: string, options: ProfileOptions) =>
-      inTerminal(packageRoot, options, async (terminal) =>
-        (await import("./profile.js")).createProfile(terminal, name, options),
-      ),
-    );
-}
-
-function addLearn(harness: Command, packageRoot: string): void {
-  harness
-    .command("learn")
-    .description("Read the finished runs, and propose lessons and changes to profiles for people to merge.")
-    .option("--push", "also push the branch that local runs lead to, and open its pull request")
-    .option("--config <file>", "read the config from this file, not from the default branch")
-    .option("--json", "print what was done as JSON")
-    .action((options: LearnOptions) =>
-      inTerminal(packageRoot, options, async (terminal) => (await import("./learn.js")).learnAll(terminal, options)),
-    );
-}
-
-function addMigrate(harness: Command, packageRoot: string): void {
-  harness
-    .command("migrate")
-    .description("Import an earlier daemon's state, and convert its config. The old files are only read.")
-    .argument("[files...]", "its database, runs and config; by default harness.db and state/runs.jsonc")
-    .option("--dry-run", "report what would be done, and write nothing")
-    .option("--local", "put every run on this checkout's state branch, and reach no server")
-    .option("--out <file>", "write the converted config here, not to .github/harness.yml")
-    .option("--time-zone <name>", "the zone of times that state none, such as Europe/Berlin (default: UTC)")
-    .option("--renamed-from <owner/name>", "the repository's name in the daemon's day")
-    .option("--config <file>", "read the config from this file, not from the default branch")
-    .option("--json", "print the report as JSON")
-    .action((files: string[], options: MigrateOptions) =>
-      inTerminal(packageRoot, options, async (terminal) =>
-        (await import("./migrate.js")).migrate(terminal, files, options),
-      ),
-    );
 }
 
 function minutes(text: string): number {
@@ -179,7 +38,148 @@ function upTo999(text: string): number {
   throw new InvalidArgumentError("Give a whole number from 1 to 999.");
 }
 
-function addEval(harness: Command, packageRoot: string): void {
+function addSetupCommands(harness: Command, action: LazyAction): void {
+  harness
+    .command("init")
+    .description("Write the workflow and a config, and print the steps that remain. It overwrites nothing.")
+    .option("--from <owner[/repo][@ref]>", "where Harness lives; without it, the files say OWNER/harness@v1")
+    .option("--one-job", "run the whole pipeline in one job, for the fewest billed minutes")
+    .option("--json", "print the files, the inferred commands and the steps as JSON")
+    .action(action(async () => (await import("./init.js")).initialise));
+
+  harness
+    .command("doctor")
+    .description("Check all that a run needs, and give the fix for each failure. It calls each model once.")
+    .option("--config <file>", "check this config, not the checkout's .github/harness.yml")
+    .option("--json", "print the checks as JSON")
+    .action(action(async () => (await import("./doctor.js")).doctor));
+}
+
+function addRunCommands(harness: Command, action: LazyAction): void {
+  harness
+    .command("run")
+    .description("Run the named issues, or every ready one, to the end. Run again, it resumes.")
+    .argument("[issues...]", "Markdown files, or numbers of GitHub issues")
+    .option("-m, --message <text>", "make an issue of one sentence")
+    .option("--push", "also push a local issue's branch, and open its pull request")
+    .option("--watch", "keep polling both issue sources, until stopped")
+    .option(...CONFIG_OPTION)
+    .option("--json", "print the runs as JSON")
+    .action(action(async () => (await import("./run.js")).run));
+
+  harness
+    .command("sweep")
+    .description("Sweep once: recover stalled runs, start those that are due, and remove what is left over.")
+    .option(...CONFIG_OPTION)
+    .option("--json", "print what was done as JSON")
+    .action(action(async () => (await import("./sweep.js")).sweep));
+
+  harness
+    .command("trace")
+    .description("Print a run's rounds: why each was scheduled, its messages and tool calls, and how it ended.")
+    .argument("<id>", RUN_ARGUMENT)
+    .option("--round <number>", "print only this round, by its number or its trace id")
+    .option("--summary", "leave out the messages and tool calls")
+    .option(...CONFIG_OPTION)
+    .option("--json", "print the traces as JSON")
+    .action(action(async () => (await import("./trace.js")).trace));
+
+  harness
+    .command("status")
+    .description("Show what waits for a person, what is active, recent runs, rates and cost; or one run.")
+    .argument("[id]", RUN_ARGUMENT)
+    .option(...CONFIG_OPTION)
+    .option("--json", "print the overview, or the run, as JSON")
+    .action(action(async () => (await import("./status.js")).status));
+}
+
+function addSteeringCommands(harness: Command, packageRoot: string): void {
+  for (const [verb, { does, takes }] of VERBS) {
+    const command = harness
+      .command(verb)
+      .description(`${does.charAt(0).toUpperCase()}${does.slice(1)}.`)
+      .argument(verb === "retry" ? "[id]" : "<id>", RUN_ARGUMENT);
+    if (verb === "retry") command.option("--failed", "retry every run that has failed, in place of one id");
+    if (takes) command.option("-m, --message <text>", takes);
+    command
+      .option(...CONFIG_OPTION)
+      .option("--json", "print the outcome and the run as JSON")
+      .action((id: string | undefined, options: SteerOptions) => {
+        if ((id === undefined) !== Boolean(options.failed)) command.error("error: give either a run's id or --failed");
+        return inTerminal(packageRoot, options, async (terminal) => {
+          const { retryFailed, steerFromTerminal } = await import("./steer.js");
+          return id === undefined ? retryFailed(terminal, options) : steerFromTerminal(terminal, verb, id, options);
+        });
+      });
+  }
+}
+
+function addMemoryCommands(harness: Command, action: LazyAction): void {
+  const memory = harness.command("memory").description("Look into what runs have recorded, or move it.");
+
+  memory
+    .command("show")
+    .description("Print a run's memory as a job would restore it: the index, and the journal's records.")
+    .argument("<id>", RUN_ARGUMENT)
+    .option("--record <name>", "print this one record in full")
+    .option(...CONFIG_OPTION)
+    .option("--json", "print the memory as JSON")
+    .action(action(async () => (await import("./memory.js")).showMemory));
+
+  memory
+    .command("move")
+    .description("Move the journals of the named runs, or of every run, to one backend.")
+    .argument("[ids...]", "runs' ids, issues' numbers or their files")
+    .addOption(new Option("--to <backend>", "where to, if not memory.journal").choices(["state", "comments", "folder"]))
+    .option(...CONFIG_OPTION)
+    .option("--json", "print what was moved as JSON")
+    .action(action(async () => (await import("./memory.js")).moveMemory));
+
+  memory
+    .command("search")
+    .description("Find what earlier runs decided, ranked as it is for agents.")
+    .argument("<words...>", "words, or paths from the repository's root")
+    .option("--limit <number>", "print at most this many", wholeNumber, 10)
+    .option(...CONFIG_OPTION)
+    .option("--json", "print the decisions as JSON")
+    .action(action(async () => (await import("./memory.js")).searchMemory));
+}
+
+function addUpkeepCommands(harness: Command, action: LazyAction): void {
+  harness
+    .command("profile")
+    .description("Work with the profiles that tell agents how to work in this repository.")
+    .command("create")
+    .description("Draft a profile from the committed code, in .github/harness/profiles/. It overwrites nothing.")
+    .argument("[name]", "the profile's name; a project's name drafts it for that project", "default")
+    .option("--path <patterns...>", "draft it for these files only, as .gitignore patterns from the root")
+    .option(...CONFIG_OPTION)
+    .option("--json", "print the profile's name, path and text as JSON")
+    .action(action(async () => (await import("./profile.js")).createProfile));
+
+  harness
+    .command("learn")
+    .description("Read the finished runs, and propose lessons and changes to profiles for people to merge.")
+    .option("--push", "also push the branch that local runs lead to, and open its pull request")
+    .option(...CONFIG_OPTION)
+    .option("--json", "print what was done as JSON")
+    .action(action(async () => (await import("./learn.js")).learnAll));
+
+  harness
+    .command("migrate")
+    .description("Import an earlier daemon's state, and convert its config. The old files are only read.")
+    .argument("[files...]", "its database, runs and config; by default harness.db and state/runs.jsonc")
+    .option("--dry-run", "report what would be done, and write nothing")
+    .option("--local", "put every run on this checkout's state branch, and reach no server")
+    .option("--out <file>", "write the converted config here, not to .github/harness.yml")
+    .option("--time-zone <name>", "the zone of times that state none, such as Europe/Berlin (default: UTC)")
+    .option("--renamed-from <owner/name>", "the repository's name in the daemon's day")
+    .option(...CONFIG_OPTION)
+    .option("--json", "print the report as JSON")
+    .action(action(async () => (await import("./migrate.js")).migrate));
+}
+
+function addEvalCommand(harness: Command, packageRoot: string): void {
   harness
     .command("eval")
     .description("Score the pipeline on tasks with hidden tests, beside a single pass. Run again, it resumes.")
@@ -211,44 +211,14 @@ function program(packageRoot: string): Command {
     .showHelpAfterError("Run `harness --help` for usage.")
     .exitOverride();
 
-  for (const add of [addInit, addDoctor]) add(harness, packageRoot);
-
-  harness
-    .command("run")
-    .description("Run the named issues, or every ready one, to the end. Run again, it resumes.")
-    .argument("[issues...]", "Markdown files, or numbers of GitHub issues")
-    .option("-m, --message <text>", "make an issue of one sentence")
-    .option("--push", "also push a local issue's branch, and open its pull request")
-    .option("--watch", "keep polling both issue sources, until stopped")
-    .option("--config <file>", "read the config from this file, not from the default branch")
-    .option("--json", "print the runs as JSON")
-    .action((targets: string[], options: RunOptions) =>
-      inTerminal(packageRoot, options, async (terminal) => (await import("./run.js")).run(terminal, targets, options)),
-    );
-
-  harness
-    .command("sweep")
-    .description("Sweep once: recover stalled runs, start those that are due, and remove what is left over.")
-    .option("--config <file>", "read the config from this file, not from the default branch")
-    .option("--json", "print what was done as JSON")
-    .action((options: { config?: string; json?: boolean }) =>
-      inTerminal(packageRoot, options, async (terminal) => (await import("./sweep.js")).sweep(terminal, options)),
-    );
-
-  harness
-    .command("trace")
-    .description("Print a run's rounds: why each was scheduled, its messages and tool calls, and how it ended.")
-    .argument("<id>", "a run's id, an issue's number or its file")
-    .option("--round <number>", "print only this round, by its number or its trace id")
-    .option("--summary", "leave out the messages and tool calls")
-    .option("--config <file>", "read the config from this file, not from the default branch")
-    .option("--json", "print the traces as JSON")
-    .action((id: string, options: TraceOptions) =>
-      inTerminal(packageRoot, options, async (terminal) => (await import("./trace.js")).trace(terminal, id, options)),
-    );
-
-  for (const add of [addStatus, addSteering, addMemory, addProfile, addLearn, addMigrate, addEval])
-    add(harness, packageRoot);
+  const action = lazyAction(packageRoot);
+  // `--help` lists the commands in this order.
+  addSetupCommands(harness, action);
+  addRunCommands(harness, action);
+  addSteeringCommands(harness, packageRoot);
+  addMemoryCommands(harness, action);
+  addUpkeepCommands(harness, action);
+  addEvalCommand(harness, packageRoot);
   return harness;
 }
 

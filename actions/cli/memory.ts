@@ -9,24 +9,13 @@ import { pendingAsks } from "../lib/features/memory/snapshot.js";
 import { issuesRemembered } from "../lib/features/memory/storage.js";
 import { oneLine } from "../lib/report/escape.js";
 import type { Host } from "../lib/runtime/host.js";
-import { currentSettings } from "../lib/runtime/settings.js";
+import { currentSettings, type Settings } from "../lib/runtime/settings.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { printJson, printText } from "./print.js";
 import { Sources } from "./sources.js";
 
-export interface ShowOptions {
-  record?: string;
-  config?: string;
-  json?: boolean;
-}
-
-export interface MoveOptions {
-  to?: JournalBackend;
-  config?: string;
-  json?: boolean;
-}
-
-export async function show(terminal: Terminal, target: string, { record: name, json }: ShowOptions): Promise<number> {
+export async function showMemory(terminal: Terminal, target: string, options: { record?: string; json?: boolean }) {
+  const { record: name, json } = options;
   const { secrets, log } = terminal;
   const { host, view, run } = await (await Sources.open(terminal)).find(target);
   const { restored, held } = await recover(host, (await currentSettings(host.repo)).config, view, run);
@@ -63,6 +52,7 @@ export async function show(terminal: Terminal, target: string, { record: name, j
   return EXIT.succeeded;
 }
 
+/** The named runs, or every run that has a journal if none is named. */
 async function issuesOf(sources: Sources, targets: string[]): Promise<{ host: Host; id: string }[]> {
   const issues = [];
   for (const target of targets) {
@@ -75,9 +65,13 @@ async function issuesOf(sources: Sources, targets: string[]): Promise<{ host: Ho
   return issues;
 }
 
-export async function move(terminal: Terminal, targets: string[], { to, json }: MoveOptions): Promise<number> {
+export async function moveMemory(
+  terminal: Terminal,
+  targets: string[],
+  { to, json }: { to?: JournalBackend; json?: boolean },
+) {
   const { secrets, signal } = terminal;
-  const configs = new Map<Host, Awaited<ReturnType<typeof currentSettings>>>();
+  const configs = new Map<Host, Settings>();
   const results = [];
   const issues = await issuesOf(await Sources.open(terminal), targets);
   for (const { host, id } of issues) {
@@ -102,19 +96,14 @@ export async function move(terminal: Terminal, targets: string[], { to, json }: 
   return signal.aborted || results.some(({ problems }) => problems.length > 0) ? EXIT.unfinished : EXIT.succeeded;
 }
 
-export interface SearchOptions {
-  limit: number;
-  config?: string;
-  json?: boolean;
-}
-
 function decisionText({ issue_id, finished_at, title, text, files, url }: PastDecision): string {
   const lines = [`${issue_id}, ${finished_at.slice(0, 10)}: ${title}`, text, files.join(", "), url ?? ""];
   return lines.flatMap((line) => (line === "" ? [] : [oneLine(line, Infinity)])).join("\n  ");
 }
 
-/** Local issues and GitHub's have a state branch each, and both are searched. */
-export async function searchMemory(terminal: Terminal, words: string[], { limit, json }: SearchOptions) {
+/** Local runs and runs on GitHub have separate state branches, and both are searched. */
+export async function searchMemory(terminal: Terminal, words: string[], options: { limit: number; json?: boolean }) {
+  const { limit, json } = options;
   const hosts = await (await Sources.open(terminal)).hosts();
   const entries = await Promise.all(hosts.map(async (host) => readKnowledge(host, await host.store.read())));
   const past = new PastDecisions(entries.flat());

@@ -12,16 +12,15 @@ import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { resolveCommands } from "../lib/workspace/commands/infer.js";
 import { printJson, printText } from "./print.js";
 
-export interface ProfileOptions {
+interface ProfileOptions {
   path?: string[];
-  config?: string;
   json?: boolean;
 }
 
 async function writeNew(root: string, name: string, text: string): Promise<void> {
   const path = profilePath(name);
   const file = join(root, path);
-  // Names that differ only in case are one profile.
+  // Names that differ only in case count as the same profile.
   const others = await readdir(dirname(file)).catch(() => []);
   const taken = others.find((other) => other.toLowerCase() === `${name.toLowerCase()}.md`);
   if (taken) {

@@ -11,55 +11,43 @@ import { remoteUrlOf, type UserCheckout } from "../lib/runtime/terminal/checkout
 import type { GitHub } from "../lib/trackers/github/github.js";
 import type { Sources } from "./sources.js";
 
-/** Where `--push` pushes. Throws when there is nowhere. */
+/** The remote that `--push` pushes to. Throws when there is none. */
 export async function pushTarget(checkout: UserCheckout, sources: Sources): Promise<RemoteBranches> {
   const { local, settings } = sources;
   const { remote } = settings.config.git;
-  const hub = await sources.github();
+  const remoteHost = await sources.github();
   const url = await remoteUrlOf(checkout, remote);
-  const branches = hub
-    ? hub.repo.branches.from(local.repo.git)
+  const branches = remoteHost
+    ? remoteHost.repo.branches.from(local.repo.git)
     : url && new RemoteBranches(local.repo.git, { url, token: null });
   if (!branches) throw new Failure("config", `--push needs the remote "${remote}". Add it, or set git.remote.`);
   return branches;
 }
 
-async function openPull(
-  local: Pick<Host, "repo" | "github" | "log" | "secrets">,
-  github: GitHub,
-  config: Config,
-  run: Run,
-  head: string,
-): Promise<string> {
+async function openPull(local: Host, github: GitHub, config: Config, run: Run, head: string): Promise<string> {
   const { repo, secrets, log } = local;
   const note = (text: string) => log.warn(`${run.issue_id}: ${text}`);
-  const context = {
-    repo,
-    secrets,
-    github,
-    config,
-    note,
-    convention: await conventionAt(local, run.base_commit, config),
-  };
+  const convention = await conventionAt(local, run.base_commit, config);
+  const context = { repo, secrets, github, config, note, convention };
   const url = await github.publish(await pullDraft(context, run));
   if (config.pull_request.status) await github.setStatus(statusOfRun(run, head, url)).catch(noteRefusal(note));
   await announce(github, url, context);
   return url;
 }
 
-/** Makes what `--push` does to a local run that has succeeded, now or earlier. */
+/** Returns the step that `--push` adds: it publishes a local run that has succeeded, now or earlier. */
 export async function publisher(checkout: UserCheckout, sources: Sources): Promise<(run: Run) => Promise<Run>> {
   const { local } = sources;
   const branches = await pushTarget(checkout, sources);
-  const hub = await sources.github();
+  const remoteHost = await sources.github();
 
   return async (run) => {
     const commit = run.published_commits.at(-1);
     if (run.issue_number !== null || run.status !== "succeeded" || commit === undefined) return run;
     await pushPullBranch(branches, run, commit);
     local.log.info(`${run.issue_id}: pushed ${run.branch}`);
-    if (hub === null || run.pr_url !== null) return run;
-    const prUrl = await openPull(local, hub.github, sources.settings.config, run, commit);
+    if (remoteHost === null || run.pr_url !== null) return run;
+    const prUrl = await openPull(local, remoteHost.github, sources.settings.config, run, commit);
     return local.store.write(`${run.issue_id}: publish`, async (draft) => {
       const published = { ...(await stored(draft, run.issue_id)), pr_url: prUrl };
       draft.putRun(published);

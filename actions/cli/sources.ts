@@ -13,11 +13,16 @@ import type { Terminal } from "../lib/runtime/terminal/terminal.js";
 import type { StateView } from "../lib/state/view.js";
 import { issueFromSentence } from "../lib/trackers/local/issues.js";
 
-/** An issue to run, and where. */
-export interface Order {
+/** An issue to run, with the host and the settings to run it on. */
+export interface WorkItem {
   host: Host;
   settings: Settings;
   request: Request;
+}
+
+interface ReadyItems {
+  items: WorkItem[];
+  problems: string[];
 }
 
 /** Everywhere that a terminal takes issues from: Markdown files, and each of `ISSUE_SOURCES`. */
@@ -73,7 +78,7 @@ export class Sources {
     throw new Failure("config", `There is no run ${id}. An id is GH-<number>, or local-<file name without .md>.`);
   }
 
-  /** The copy of a GitHub issue's run that `harness migrate` left in the checkout, which is only to be looked at. */
+  /** The read-only copy of a GitHub issue's run that `harness migrate` left in the checkout. */
   async importedCopy(target: string): Promise<Run | null> {
     const number = issueNumberIn(target);
     if (number === null) return null;
@@ -81,15 +86,15 @@ export class Sources {
     return (await view.run(githubRunId(number))) ?? view.archivedRun(githubRunId(number));
   }
 
-  /** Naming an issue is a person's request, as applying the label is. */
-  async named(targets: string[], sentence: string | undefined): Promise<Order[]> {
-    const orders = new Map<string, Order>();
+  /** Naming an issue on the command line counts as a person's request, just as applying the label does. */
+  async named(targets: string[], sentence: string | undefined): Promise<WorkItem[]> {
+    const items = new Map<string, WorkItem>();
     const add = (host: Host, settings: Settings, issue: Request["issue"]) => {
-      const twin = orders.get(issue.id)?.request.issue;
-      if (twin && (twin.title !== issue.title || twin.body !== issue.body)) {
+      const duplicate = items.get(issue.id)?.request.issue;
+      if (duplicate && (duplicate.title !== issue.title || duplicate.body !== issue.body)) {
         throw new Failure("config", `Two of the files would both be the run ${issue.id}. Rename one.`);
       }
-      orders.set(issue.id, { host, settings, request: { issue, authority: "try_again", trigger: "cli" } });
+      items.set(issue.id, { host, settings, request: { issue, authority: "try_again", trigger: "cli" } });
     };
     if (sentence !== undefined) add(this.local, this.settings, issueFromSentence(sentence));
     for (const target of targets) {
@@ -97,10 +102,10 @@ export class Sources {
       const settings = host === this.local ? this.settings : await currentSettings(host.repo);
       add(host, settings, await host.tracker.named(target, settings.config.tracker));
     }
-    return [...orders.values()];
+    return [...items.values()];
   }
 
-  /** The local source, then each other one that can be reached. */
+  /** The local host, then the host of each other source that can be reached. */
   readonly hosts = once(async (): Promise<[Host, ...Host[]]> => {
     const others: Host[] = [];
     for (const open of this.openers.values()) {
@@ -115,31 +120,24 @@ export class Sources {
     return [this.local, ...others];
   });
 
-  /** The ready Markdown files. One that does not load is a problem of its own, and stops no other. */
-  async localOrders(
-    settings: Settings,
-    authority: Request["authority"],
-  ): Promise<{ orders: Order[]; problems: string[] }> {
+  /** The ready Markdown files. A file that does not load is reported as a problem, and the others are still read. */
+  async localItems(settings: Settings, authority: Request["authority"]): Promise<ReadyItems> {
     const { issues, problems } = await this.local.tracker.ready(settings.config.tracker);
-    const orders = issues.map((issue): Order => ({
-      host: this.local,
-      settings,
-      request: { issue, authority, trigger: "cli" },
-    }));
-    return { orders, problems };
+    const requests = issues.map((issue): Request => ({ issue, authority, trigger: "cli" }));
+    return { items: requests.map((request) => ({ host: this.local, settings, request })), problems };
   }
 
   /** Every ready issue of every source. */
-  async ready(authority: Request["authority"]): Promise<{ orders: Order[]; problems: string[] }> {
-    const { orders, problems } = await this.localOrders(this.settings, authority);
+  async ready(authority: Request["authority"]): Promise<ReadyItems> {
+    const { items, problems } = await this.localItems(this.settings, authority);
     const [, ...others] = await this.hosts();
     for (const host of others) {
       const settings = await currentSettings(host.repo);
       const found = await host.tracker.ready(settings.config.tracker);
       const ready = await readyRequests(host, found.issues, settings.config, authority);
-      orders.push(...ready.map(({ request }) => ({ host, settings, request })));
+      items.push(...ready.map(({ request }) => ({ host, settings, request })));
       problems.push(...found.problems);
     }
-    return { orders, problems };
+    return { items, problems };
   }
 }

@@ -2,20 +2,27 @@ import { Failure } from "../lib/base/failure.js";
 import { oneLine } from "../lib/report/escape.js";
 import { outcomeText } from "../lib/report/outcome.js";
 import * as words from "../lib/report/overview.js";
-import { costOrDash, suggestedCommand, whyItWaits } from "../lib/report/overview.js";
 import { counted, dotted, grouped } from "../lib/report/wording.js";
 import type { Run, Task } from "../lib/run/schema.js";
 import { liveTasks } from "../lib/run/tasks.js";
-import type { Host } from "../lib/runtime/host.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { tallyIn } from "../lib/state/dashboard.js";
 import { overviewOf, type Overview, type Standings, type Unfinished } from "../lib/state/overview.js";
 import { endOf, NO_COST } from "../lib/state/tally.js";
-import { ago, aligned, paragraphs, printJson, printText, stdoutColumns, wrapped } from "./print.js";
+import type { StateView } from "../lib/state/view.js";
+import { aligned, paragraphs, wrapped } from "./layout.js";
+import { printJson, printText, stdoutColumns } from "./print.js";
 import { Sources } from "./sources.js";
 
 const DAYS_SHOWN = 7;
 const LONGEST_BAR = 20;
+
+function ago(time: string, now: Date): string {
+  const minutes = Math.floor((now.getTime() - Date.parse(time)) / 60_000);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes}m ago`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / (24 * 60))}d ago`;
+}
 
 function unfinished(heading: string, { runs, count }: Unfinished, columns: number, details: (run: Run) => string[]) {
   const entries = runs.flatMap((run) => [aligned([[run.issue_id, run.title]], columns), ...details(run)]);
@@ -42,8 +49,8 @@ function figures(overview: Overview, columns: number): string {
   const periods = [words.LAST_DAYS, "All time"];
   const sideBySide = aligned([["", ...periods], ...rows], Infinity);
   if (sideBySide.split("\n").every((line) => line.length <= columns)) return `Results\n${sideBySide}`;
-  const alone = (place: number) => rows.map(([name = "", ...values]) => [name, values[place] ?? ""]);
-  return paragraphs(periods.map((period, place) => `${period}\n${aligned(alone(place), columns)}`));
+  const alone = (index: number) => rows.map(([name = "", ...values]) => [name, values[index] ?? ""]);
+  return paragraphs(periods.map((period, index) => `${period}\n${aligned(alone(index), columns)}`));
 }
 
 function costByDay({ days }: Overview, columns: number): string | false {
@@ -84,12 +91,13 @@ const TASK_WORDS: Record<Task["status"], string> = {
   blocked: "✗ blocked",
 };
 
-/** One run, beginning as `harness run` would end. */
+/** Describes one run. It begins with the text that `harness run` prints at its end. */
 function runText(run: Run, now: Date, columns: number): string {
   const { pull, finished_at, attempt } = run;
   const outcome = outcomeText(run);
+  const command = words.suggestedCommand(run);
   const facts = [
-    run.status === "waiting" && !outcome.includes(suggestedCommand(run)) && `In a terminal: ${suggestedCommand(run)}`,
+    run.status === "waiting" && !outcome.includes(command) && `In a terminal: ${command}`,
     run.issue_url && `Issue: ${oneLine(run.issue_url)}`,
     run.status !== "succeeded" && run.pr_url && `Pull request: ${oneLine(run.pr_url)}`,
     dotted([
@@ -100,36 +108,20 @@ function runText(run: Run, now: Date, columns: number): string {
     ]),
   ];
   const section = (heading: string, rows: string[][]) => rows.length > 0 && `${heading}\n${aligned(rows, columns)}`;
-  return paragraphs([
-    [outcome, ...facts.filter(Boolean)].join("\n  "),
-    section(
-      "Tasks",
-      liveTasks(run).map(({ task_id, status, title }) => [task_id, TASK_WORDS[status], title]),
-    ),
-    section(
-      "Reviews",
-      run.review_history.map(({ iteration, verdict, summary }) => [`${iteration}`, verdict, summary]),
-    ),
-    section(
-      "Cost",
-      Object.entries(run.usage.by_role).map(([role, spend]) => [
-        role,
-        costOrDash(spend),
-        counted(spend.calls, "call"),
-        `${grouped(spend.prompt_tokens + spend.completion_tokens)} tokens`,
-        spend.models.join(", "),
-      ]),
-    ),
+  const tasks = liveTasks(run).map(({ task_id, status, title }) => [task_id, TASK_WORDS[status], title]);
+  const reviews = run.review_history.map(({ iteration, verdict, summary }) => [`${iteration}`, verdict, summary]);
+  const costs = Object.entries(run.usage.by_role).map(([role, spend]) => [
+    role,
+    words.costOrDash(spend),
+    counted(spend.calls, "call"),
+    `${grouped(spend.prompt_tokens + spend.completion_tokens)} tokens`,
+    spend.models.join(", "),
   ]);
+  const head = [outcome, ...facts.filter(Boolean)].join("\n  ");
+  return paragraphs([head, section("Tasks", tasks), section("Reviews", reviews), section("Cost", costs)]);
 }
 
-export interface StatusOptions {
-  config?: string;
-  json?: boolean;
-}
-
-async function standingsOn({ store }: Pick<Host, "store">, now: Date): Promise<Standings> {
-  const view = await store.read();
+async function standingsOn(view: StateView, now: Date): Promise<Standings> {
   const { runs: entries } = await view.queue();
   const runs: Run[] = [];
   for (const { issue_id } of entries) {
@@ -141,7 +133,7 @@ async function standingsOn({ store }: Pick<Host, "store">, now: Date): Promise<S
 
 function overviewJson({ waiting, active, recent, lastDays, allTime, days }: Overview, problems: string[]) {
   return {
-    waiting: waiting.runs.map((run) => ({ ...run, why: whyItWaits(run), command: suggestedCommand(run) })),
+    waiting: waiting.runs.map((run) => ({ ...run, why: words.whyItWaits(run), command: words.suggestedCommand(run) })),
     active: active.runs,
     recent,
     last_30_days: lastDays,
@@ -162,7 +154,11 @@ async function runNamed(sources: Sources, target: string): Promise<Run> {
   }
 }
 
-export async function status(terminal: Terminal, target: string | undefined, { json }: StatusOptions): Promise<number> {
+export async function status(
+  terminal: Terminal,
+  target: string | undefined,
+  { json }: { json?: boolean },
+): Promise<number> {
   const { log, secrets } = terminal;
   const sources = await Sources.open(terminal);
   const now = new Date();
@@ -177,7 +173,7 @@ export async function status(terminal: Terminal, target: string | undefined, { j
   const problems: string[] = [];
   for (const host of await sources.hosts()) {
     try {
-      branches.push(secrets.redactAll(await standingsOn(host, now)));
+      branches.push(secrets.redactAll(await standingsOn(await host.store.read(), now)));
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       problems.push(`The ${host.github ? "runs on GitHub" : "local runs"} are left out. ${error.message}`);

@@ -17,15 +17,16 @@ import { waitsFor } from "../lib/run/transitions.js";
 import type { Host } from "../lib/runtime/host.js";
 import { currentSettings } from "../lib/runtime/settings.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
-import { requireReadiness, runAll, runToEnd } from "./orders.js";
 import { printJson, printText } from "./print.js";
-import { Sources, type Order } from "./sources.js";
+import { requireReadiness, runAll, runToEnd } from "./run-items.js";
+import { Sources, type WorkItem } from "./sources.js";
 
-const PAUSE_PATIENCE_MS = 10_000;
+const PAUSE_TIMEOUT_MS = 10_000;
 const PAUSE_POLL_MS = 500;
 
 export interface SteerOptions {
   message?: string;
+  failed?: boolean;
   config?: string;
   json?: boolean;
 }
@@ -39,26 +40,22 @@ async function terminalCommand({ checkout }: Terminal, verb: string, message = "
   return { verb, text: message.trim(), by: name || userInfo().username, at: new Date(), commentId: null };
 }
 
-async function backgroundOf(
-  { repo, tracker }: Pick<Host, "repo" | "tracker">,
-  target: string,
-  run: Run,
-  command: Command,
-) {
+async function backgroundOf({ repo, tracker }: Host, target: string, run: Run, command: Command) {
   const settings = await currentSettings(repo);
   const named = /\.md$/i.test(target) ? await tracker.named(target, settings.config.tracker) : undefined;
   return readBackground(tracker, settings, run, command, named);
 }
 
-/** A run goes on where it last ran: in its workflow, or here. */
+/** A run resumes where it last ran: in its workflow, or in this process. */
 async function startWork(host: Host, run: Run, { settings }: Background): Promise<Run> {
   if (run.workflow === null) return runToEnd({ host, settings, request: requestToResume(run) }, { waits: true });
   await dispatchDue(host, settings.config);
   return (await (await host.store.read()).run(run.issue_id)) ?? run;
 }
 
-async function onceStopped(host: Pick<Host, "store" | "github" | "log" | "signal">, run: Run): Promise<Run> {
-  const deadline = Date.now() + PAUSE_PATIENCE_MS;
+/** Waits briefly for a local run to act on a pause. A run on GitHub is not waited for. */
+async function waitForPause(host: Pick<Host, "store" | "github" | "log" | "signal">, run: Run): Promise<Run> {
+  const deadline = Date.now() + PAUSE_TIMEOUT_MS;
   while (run.pause !== null && host.github === null && Date.now() < deadline && !host.signal.aborted) {
     await waitFor(PAUSE_POLL_MS, host.signal);
     run = (await (await host.store.read()).run(run.issue_id)) ?? run;
@@ -82,11 +79,11 @@ export async function steerFromTerminal(terminal: Terminal, verb: string, target
   const steered = await steer(host, seen.issue_id, command, background);
   const { ruling } = steered;
   let run = steered.run ?? seen;
-  const spell = (name: string) => `harness ${name} ${shellWord(run.issue_id)}`;
-  const refusal = ruling === "apply" || ruling === "repeated" ? null : refusalText(ruling, command, run, spell);
+  const commandLine = (name: string) => `harness ${name} ${shellWord(run.issue_id)}`;
+  const refusal = ruling === "apply" || ruling === "repeated" ? null : refusalText(ruling, command, run, commandLine);
   const starts = refusal === null && background !== null && run.status === "queued";
   if (starts) run = await startWork(host, run, background);
-  else if (refusal === null) run = await onceStopped(host, run);
+  else if (refusal === null) run = await waitForPause(host, run);
 
   if (refusal !== null) log.error(refusal);
   log.close();
@@ -99,8 +96,8 @@ export async function steerFromTerminal(terminal: Terminal, verb: string, target
   return !starts || isOnItsWay || hasSucceeded ? EXIT.succeeded : EXIT.unfinished;
 }
 
-/** The failed runs whose issues still ask for them. */
-async function failedOn(host: Host): Promise<(Order & { run: Run })[]> {
+/** The failed runs whose issues have not been withdrawn. */
+async function failedOn(host: Host): Promise<(WorkItem & { run: Run })[]> {
   const settings = await currentSettings(host.repo);
   const failed = [];
   for (const run of await (await host.store.read()).allRuns()) {
@@ -119,7 +116,7 @@ export async function retryFailed(terminal: Terminal, options: SteerOptions): Pr
   const sources = await Sources.open(terminal);
   const failed = (await Promise.all((await sources.hosts()).map(failedOn))).flat();
   if (failed.length === 0) log.info("No run has failed.");
-  for (const order of failed) if (order.run.workflow === null) await requireReadiness(order);
+  for (const item of failed) if (item.run.workflow === null) await requireReadiness(item);
 
   const queued: typeof failed = [];
   const problems: string[] = [];
@@ -144,8 +141,8 @@ export async function retryFailed(terminal: Terminal, options: SteerOptions): Pr
     const view = await host.store.read();
     for (const { run } of inWorkflows) sent.push((await view.run(run.issue_id)) ?? run);
   }
-  const orders = queued.filter(({ run }) => run.workflow === null);
-  const here = await runAll(orders, { waits: true });
+  const items = queued.filter(({ run }) => run.workflow === null);
+  const here = await runAll(items, { waits: true });
   problems.push(...here.problems);
   const runs = secrets.redactAll([...sent, ...here.runs]);
 
@@ -153,6 +150,6 @@ export async function retryFailed(terminal: Terminal, options: SteerOptions): Pr
   if (options.json) printJson({ runs, problems }, secrets);
   else for (const run of runs) printText(outcomeText(run), secrets);
   const succeeded = here.runs.filter(({ status }) => status === "succeeded");
-  const isWell = succeeded.length === orders.length && sent.every(({ status }) => status !== "waiting");
-  return isWell && problems.length === 0 ? EXIT.succeeded : EXIT.unfinished;
+  const allWentWell = succeeded.length === items.length && sent.every(({ status }) => status !== "waiting");
+  return allWentWell && problems.length === 0 ? EXIT.succeeded : EXIT.unfinished;
 }

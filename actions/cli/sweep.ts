@@ -10,9 +10,10 @@ import type { Host } from "../lib/runtime/host.js";
 import { removeOrphanFolders } from "../lib/runtime/own-folder.js";
 import { usableSettings } from "../lib/runtime/settings.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
-import { runAll } from "./orders.js";
+import type { StateView } from "../lib/state/view.js";
 import { printJson, printText } from "./print.js";
-import { Sources, type Order } from "./sources.js";
+import { runAll } from "./run-items.js";
+import { Sources, type WorkItem } from "./sources.js";
 
 export async function removeOrphans({ checkout }: Terminal, sources: Sources): Promise<string[]> {
   const { worktree_root: root } = sources.settings.config.git;
@@ -20,8 +21,8 @@ export async function removeOrphans({ checkout }: Terminal, sources: Sources): P
   return (await Promise.all(parents.map(removeOrphanFolders))).flat();
 }
 
-/** One sweep of one source. What is due and has no workflow to be dispatched to is returned, to be run here. */
-export async function sweepHost(host: Host, waits: boolean): Promise<{ report: SweepReport; due: Order[] }> {
+/** Sweeps one source. `due` holds the due runs that have no workflow to dispatch, for this process to run. */
+export async function sweepHost(host: Host, waits: boolean): Promise<{ report: SweepReport; due: WorkItem[] }> {
   const { settings, broken } = await usableSettings(host.repo);
   if (broken) throw broken;
   const stalled = await detectStalls(host, settings.config);
@@ -29,7 +30,7 @@ export async function sweepHost(host: Host, waits: boolean): Promise<{ report: S
   const swept = await sweepRetries(host, settings, { readsIssues: true });
 
   const view = await host.store.read();
-  const due: Order[] = [];
+  const due: WorkItem[] = [];
   for (const { issue_id: id } of dueRuns(await view.queue(), new Date())) {
     const run = await view.readableRun(id);
     if (run?.workflow === null) due.push({ host, settings, request: requestToResume(run) });
@@ -37,8 +38,7 @@ export async function sweepHost(host: Host, waits: boolean): Promise<{ report: S
   return { report: { stalled: stalled.map(({ issue_id }) => issue_id), ...swept }, due };
 }
 
-async function unreadableRuns({ store }: Pick<Host, "store">): Promise<string[]> {
-  const view = await store.read();
+async function unreadableRuns(view: StateView): Promise<string[]> {
   const problems: string[] = [];
   for (const { issue_id: id } of (await view.queue()).runs) {
     if ((await view.readableRun(id)) === null) problems.push(`${id}: its state cannot be read.`);
@@ -50,7 +50,7 @@ export async function sweep(terminal: Terminal, { json }: { json?: boolean }): P
   const { log, secrets } = terminal;
   const sources = await Sources.open(terminal);
   const report: SweepReport = { removed_folders: await removeOrphans(terminal, sources) };
-  const due: Order[] = [];
+  const due: WorkItem[] = [];
   const unreadable: string[] = [];
   for (const host of await sources.hosts()) {
     const swept = await sweepHost(host, true);
@@ -58,7 +58,7 @@ export async function sweep(terminal: Terminal, { json }: { json?: boolean }): P
       report[key] = [...(report[key] ?? []), ...names];
     }
     due.push(...swept.due);
-    unreadable.push(...(await unreadableRuns(host)));
+    unreadable.push(...(await unreadableRuns(await host.store.read())));
   }
 
   const { runs, problems } = await runAll(due, { waits: false });

@@ -6,6 +6,12 @@ import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { printJson, printText } from "./print.js";
 import { Sources } from "./sources.js";
 
+interface TraceOptions {
+  round?: string;
+  summary?: boolean;
+  json?: boolean;
+}
+
 const indent = (text: string, depth: number) => text.replace(/^(?=.)/gm, " ".repeat(depth));
 
 function eventText({ at, type, tool, arguments: args, ok, text }: TraceEvent): string {
@@ -13,7 +19,6 @@ function eventText({ at, type, tool, arguments: args, ok, text }: TraceEvent): s
   return `${indent(`${at.slice(11, 19)} ${what}`, 2)}\n${indent(text.trim(), 6)}`;
 }
 
-/** One round, for a terminal. */
 function traceText(trace: Trace, { withEvents }: { withEvents: boolean }): string {
   const { schedule, events } = trace;
   const facts = dotted([
@@ -32,18 +37,8 @@ function traceText(trace: Trace, { withEvents }: { withEvents: boolean }): strin
   return logText(lines.join("\n"));
 }
 
-export interface TraceOptions {
-  round?: string;
-  summary?: boolean;
-  config?: string;
-  json?: boolean;
-}
-
-export async function trace(
-  terminal: Terminal,
-  target: string,
-  { round, summary, json }: TraceOptions,
-): Promise<number> {
+export async function trace(terminal: Terminal, target: string, options: TraceOptions): Promise<number> {
+  const { round, summary, json } = options;
   const { view, run } = await (await Sources.open(terminal)).find(target);
   const folder = traceFolder(run.issue_id);
   const all: Trace[] = [];
@@ -55,10 +50,8 @@ export async function trace(
     ({ sequence, trace_id }) => round === undefined || [String(sequence), trace_id].includes(round),
   );
   if (round !== undefined && traces.length === 0) {
-    throw new Failure(
-      "config",
-      `${run.issue_id} has no round ${round}. Its last is ${all.at(-1)?.sequence ?? "yet to come"}.`,
-    );
+    const last = all.at(-1)?.sequence ?? "yet to come";
+    throw new Failure("config", `${run.issue_id} has no round ${round}. Its last is ${last}.`);
   }
 
   const { secrets } = terminal;

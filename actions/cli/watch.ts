@@ -7,16 +7,16 @@ import { holdOn } from "../lib/run/queue.js";
 import { currentSettings } from "../lib/runtime/settings.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { LeaseLost } from "../lib/state/claim.js";
-import { problemOf, requireReadiness, runToEnd, type Manner } from "./orders.js";
 import { printJson } from "./print.js";
-import type { Order, Sources } from "./sources.js";
+import { problemOf, requireReadiness, runToEnd, type RunItemOptions } from "./run-items.js";
+import type { Sources, WorkItem } from "./sources.js";
 import { sweepHost } from "./sweep.js";
 
-interface WatchOptions extends Pick<Manner, "after"> {
+interface WatchOptions extends Pick<RunItemOptions, "after"> {
   json?: boolean;
 }
 
-/** A sweep every `poll_interval_ms`, with this process as the place where due runs start. */
+/** Sweeps every `poll_interval_ms`, and runs whatever is due in this process. */
 class Watcher {
   private readonly underWay = new Map<string, { done: Promise<void>; controller: AbortController }>();
   private reported = new Set<string>();
@@ -27,7 +27,7 @@ class Watcher {
     private readonly options: WatchOptions,
   ) {}
 
-  /** Ends at the interval, or sooner when a run finishes and frees its slot. */
+  /** Waits for the interval, or less if a run finishes and frees its slot. */
   async pause(intervalMs: number): Promise<void> {
     const woken = new AbortController();
     const signal = AbortSignal.any([woken.signal, this.terminal.signal]);
@@ -39,7 +39,7 @@ class Watcher {
     await Promise.all([...this.underWay.values()].map(({ done }) => done));
   }
 
-  /** A problem is said when it appears, not at every poll, and never ends the watch. */
+  /** A problem is logged when it first appears, not at every poll. It never ends the watch. */
   async poll(): Promise<void> {
     const problems: string[] = [];
     const note = (error: unknown) => void problems.push(messageOf(error));
@@ -60,10 +60,10 @@ class Watcher {
   private async queueLocalIssues(problems: string[]): Promise<void> {
     const { local } = this.sources;
     const settings = await currentSettings(local.repo);
-    const found = await this.sources.localOrders(settings, "adopt_edits");
+    const found = await this.sources.localItems(settings, "adopt_edits");
     problems.push(...found.problems);
     const view = await local.store.read();
-    for (const { request } of found.orders) {
+    for (const { request } of found.items) {
       const { issue } = request;
       try {
         const run = (await view.run(issue.id)) ?? (await view.archivedRun(issue.id));
@@ -75,38 +75,38 @@ class Watcher {
     }
   }
 
-  /** The run has been taken from this process, whose work on it would be thrown away. */
+  /** Aborts work on a run that has been taken from this process, since that work would be thrown away. */
   private stop(id: string): void {
     this.underWay.get(id)?.controller.abort(new LeaseLost(id));
   }
 
-  private async startDue(due: Order[]): Promise<void> {
-    for (const order of due) {
-      const { host, settings, request } = order;
+  private async startDue(due: WorkItem[]): Promise<void> {
+    for (const item of due) {
+      const { host, settings, request } = item;
       const { id } = request.issue;
       const limits = queueLimits(settings.config);
       if (this.underWay.has(id) || this.underWay.size >= limits.max_concurrent || host.signal.aborted) continue;
       if (holdOn(id, await (await host.store.read()).queue(), limits, new Date())) continue;
-      await requireReadiness(order);
+      await requireReadiness(item);
       const controller = new AbortController();
       const signal = AbortSignal.any([host.signal, controller.signal]);
-      const done = this.run({ ...order, host: { ...host, signal } }, settings.config.server.poll_interval_ms);
+      const done = this.run({ ...item, host: { ...host, signal } }, settings.config.server.poll_interval_ms);
       this.underWay.set(id, { controller, done: done.finally(() => this.underWay.delete(id)) });
     }
   }
 
-  private async run(order: Order, intervalMs: number): Promise<void> {
-    const { log, secrets, signal } = order.host;
+  private async run(item: WorkItem, intervalMs: number): Promise<void> {
+    const { log, secrets, signal } = item.host;
     try {
-      const ended = await runToEnd(order, { waits: false });
+      const ended = await runToEnd(item, { waits: false });
       const run = secrets.redactAll((await this.options.after?.(ended)) ?? ended);
       if (this.options.json) printJson(run, secrets, { indent: 0 });
       else log.info(outcomeText(run));
       if (run.status !== "queued") return;
     } catch (error) {
-      log.error(problemOf(order, error));
+      log.error(problemOf(item, error));
     }
-    // It is still due, and would otherwise be tried again at once.
+    // The run is still due, and would otherwise be tried again at once.
     await waitFor(intervalMs, signal);
   }
 }

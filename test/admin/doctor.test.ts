@@ -1,10 +1,10 @@
 import { describe, expect, it } from "vitest";
+import { doctorSummary } from "../../actions/lib/admin/doctor/diagnosis.js";
 import { versionFaults } from "../../actions/lib/admin/doctor/doctor.js";
-import { doctorSummary } from "../../actions/lib/admin/doctor/finding.js";
 import { checkRulesets } from "../../actions/lib/admin/doctor/github.js";
 import { checkModels } from "../../actions/lib/admin/doctor/models.js";
 import { checkWorkflow } from "../../actions/lib/admin/doctor/workflow.js";
-import { calling, parseSource } from "../../actions/lib/admin/init/init.js";
+import { parseSource, withSource } from "../../actions/lib/admin/init/init.js";
 import { Secrets } from "../../actions/lib/base/secrets.js";
 import { parseConfig } from "../../actions/lib/config/parse.js";
 import { connectGitHub } from "../../actions/lib/trackers/github/github.js";
@@ -13,7 +13,7 @@ import { call, configFor, scriptedModel } from "../support/script.js";
 import { shipped } from "../support/shipped.js";
 
 const PATH = ".github/workflows/bot.yaml";
-const example = (name = "harness.yml") => calling(shipped(`examples/${name}`), parseSource("acme/robot"));
+const example = (name = "harness.yml") => withSource(shipped(`examples/${name}`), parseSource("acme/robot"));
 const workflow = (text, labels = ["harness-ready"]) => checkWorkflow(new Map([[PATH, text]]), new Map(), labels);
 const one = (status, detail) => [{ status, detail: expect.stringContaining(detail), fix: expect.any(String) }];
 

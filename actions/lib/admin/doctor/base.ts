@@ -20,37 +20,37 @@ import { requireModels, type Settings } from "../../runtime/settings.js";
 import { inferCommands } from "../../workspace/commands/infer.js";
 import { Project } from "../../workspace/project.js";
 import { Workspaces } from "../../workspace/workspaces.js";
-import { failed, failedBy, passed, unchecked, warning, type Diagnosis, type ProbeResult } from "./finding.js";
+import { failed, failedBy, passed, unchecked, warning, type Diagnosis, type ProbeResult } from "./diagnosis.js";
 
 const NO_CI = warning(
   "There is no CI command, so only each issue's own checks run.",
   "Set `ci.command` to what runs your tests.",
 );
-const MEND_CI =
+const FIX_CI =
   "Mend it there, or correct `ci.command`. If it needs a service or the network, see `sandbox.ports` and `sandbox.network`.";
 
-function named(commands: Commands, part: "setup" | "ci"): string {
+function commandText(commands: Commands, part: "setup" | "ci"): string {
   const source = commands.sources[part];
   const text = `\`${commands[part]?.replaceAll("\n", "; ")}\``;
   return source.kind === "config" ? text : `${text}, ${sourceText(source)},`;
 }
 
-function ciVerdict(trial: Trial, run: CiRun): ProbeResult {
+function ciResult(trial: Trial, run: CiRun): ProbeResult {
   const { passed: isGreen, flaky, timed_out, exit_code, duration_ms, output } = plainResult("", "", run);
-  const name = named(trial.commands, "ci");
+  const name = commandText(trial.commands, "ci");
   if (flaky) return warning(`${name} failed, then passed.`, "Mend the flaky test: runs will be blamed for it.");
   if (isGreen && (hasRunTests(trial) || trial.commands.sources.ci.kind === "config"))
     return passed(`${name} passed in ${duration(duration_ms)}.`);
   if (isGreen)
     return warning(`${name} passed, and ran no tests.`, "If there are tests, set `ci.command` to what runs them.");
   const counts = `Tests that fail: ${countOf(run, "failed")}. Steps that fail with no failing test: ${brokenSteps(run).length}.`;
-  const verdict = timed_out
+  const result = timed_out
     ? failed(`${name} timed out.`, "Raise `ci.timeout_ms`. If it never ends, as a watcher does, set `ci.command`.")
     : isUnusable(trial)
-      ? failed(`${name} ${exit_code === null ? "was killed" : `exited with ${exit_code}`} on the base branch.`, MEND_CI)
-      : warning(`${name} is red on the base branch. ${counts} Runs go on, and list them.`, MEND_CI);
+      ? failed(`${name} ${exit_code === null ? "was killed" : `exited with ${exit_code}`} on the base branch.`, FIX_CI)
+      : warning(`${name} is red on the base branch. ${counts} Runs go on, and list them.`, FIX_CI);
   const [red, ...others] = run.steps.filter(({ exitCode }) => exitCode !== 0);
-  return { ...verdict, output: (red && others.length === 0 ? red.output : output).trim() || undefined };
+  return { ...result, output: (red && others.length === 0 ? red.output : output).trim() || undefined };
 }
 
 async function repairContext(
@@ -59,11 +59,8 @@ async function repairContext(
   base: string,
   workspaces: Workspaces,
 ): Promise<AgentContext> {
-  const {
-    repo: { git },
-    secrets,
-    signal,
-  } = host;
+  const { secrets, signal } = host;
+  const { git } = host.repo;
   return {
     ...{ config, secrets, signal, briefing: [], extraTools: [] },
     definition: await repairerAgent(host.machine.packageRoot, config),
@@ -81,12 +78,10 @@ async function setUpAndTest(
   base: string,
   hasModel: boolean,
 ): Promise<Diagnosis[]> {
-  const {
-    repo: { git },
-    machine: { env },
-    signal,
-  } = host;
-  // The output of a step that fails is in its finding.
+  const { signal } = host;
+  const { git } = host.repo;
+  const { env } = host.machine;
+  // A failed step's output is part of its diagnosis, so it is not logged as well.
   const log = { ...host.log, detail() {} };
   const notices: string[] = [];
   const workspaces = new Workspaces({
@@ -129,12 +124,12 @@ async function setUpAndTest(
     },
   };
 
-  const findings = (setup: ProbeResult[], ci: ProbeResult[]) => [
-    ...setup.map((verdict) => ({ check: "setup", ...verdict })),
-    ...ci.map((verdict) => ({ check: "ci", ...verdict })),
+  const diagnoses = (setup: ProbeResult[], ci: ProbeResult[]) => [
+    ...setup.map((result) => ({ check: "setup", ...result })),
+    ...ci.map((result) => ({ check: "ci", ...result })),
   ];
   const stopped = (error: unknown) =>
-    findings(
+    diagnoses(
       [failedBy(error)],
       [search.candidates[0].ci === null ? NO_CI : unchecked("Setup failed.", "Mend that first.")],
     );
@@ -142,16 +137,16 @@ async function setUpAndTest(
     const trial = await settleCommands(search);
     if (trial.setupFailure) return stopped(trial.setupFailure);
     const { commands, ci } = trial;
-    const ready = `${named(commands, "setup")} passed in ${duration(setupMs.get(commands.setup) ?? 0)}.`;
+    const ready = `${commandText(commands, "setup")} passed in ${duration(setupMs.get(commands.setup) ?? 0)}.`;
     const notRun = commands.not_run.map(({ check, reason }) => `\`${check}\` ${reason}`).join("; ");
     const proposed = warning("A model proposed these commands, and they work.", "Paste them into .github/harness.yml.");
-    return findings(
+    return diagnoses(
       [
         passed(commands.setup === null ? "There is nothing to install." : ready),
         ...notices.map((notice) => warning(notice, "Install that version, or provide it in `prepare.command`.")),
       ],
       [
-        ci ? ciVerdict(trial, ci) : NO_CI,
+        ci ? ciResult(trial, ci) : NO_CI,
         ...(notRun ? [passed(`These checks of your workflows are left to GitHub: ${notRun}.`)] : []),
         ...(isProposed(commands) ? [{ ...proposed, output: configLines(commands) }] : []),
       ],
@@ -164,7 +159,10 @@ async function setUpAndTest(
   }
 }
 
-/** Setup and CI on the untouched base, as a run has them but with no cache, for each project that an issue can reach. */
+/**
+ * Runs setup and CI on the untouched base, as a run would but with no cache, for each project that an issue can be
+ * routed to.
+ */
 export async function* checkBase(
   host: Host,
   settings: Settings,
@@ -175,7 +173,10 @@ export async function* checkBase(
   addNamedSecrets(host, config);
   const routes = config.projects.some((project) => project.default) ? config.projects : [null, ...config.projects];
   for (const project of routes) {
-    const findings = await setUpAndTest(host, settings, withCommands(config, project), base, hasModel);
-    yield* findings.map((finding) => ({ ...finding, detail: (project ? `${project.name}: ` : "") + finding.detail }));
+    const diagnoses = await setUpAndTest(host, settings, withCommands(config, project), base, hasModel);
+    yield* diagnoses.map((diagnosis) => ({
+      ...diagnosis,
+      detail: (project ? `${project.name}: ` : "") + diagnosis.detail,
+    }));
   }
 }

@@ -1,8 +1,8 @@
-import { lstat, mkdir, readdir, readFile, writeFile } from "node:fs/promises";
-import { dirname, join, posix } from "node:path";
+import { readdir, readFile } from "node:fs/promises";
+import { join, posix } from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
-import { Failure, messageOf } from "../../base/failure.js";
+import { messageOf } from "../../base/failure.js";
 
 export const WORKFLOWS_DIR = ".github/workflows";
 
@@ -34,14 +34,14 @@ const workflowSchema = z.object({
 
 type Workflow = z.infer<typeof workflowSchema>;
 
-/** A workflow that starts runs. */
+/** A workflow that calls Harness to start runs. */
 export interface Caller {
   path: string;
   text: string;
   on: Workflow["on"];
-  /** Of the job that starts them. */
+  /** The `if` of the job that starts runs. */
   condition: string;
-  /** Of the job that publishes. Null leaves them to the repository's default. */
+  /** The permissions of the job that publishes. Null when they are left to the repository's default. */
   permissions: string | Record<string, string> | null;
 }
 
@@ -62,7 +62,8 @@ export function parseWorkflow(text: string): Workflow | string {
 function callerOf(path: string, text: string): Caller[] {
   const workflow = parseWorkflow(text);
   if (typeof workflow === "string") return [];
-  // A copy of Harness may have any name, so its one-job action is also known by the sweep beside it.
+  // A copy of Harness may have any name, so its one-job action is also recognised by a sweep action from the same
+  // repository.
   const isOneJob = (uses: string) => {
     const [, repo, name = ""] = /^([^/]+\/([^/@]+))@/.exec(uses) ?? [];
     return repo !== undefined && (/^harness$/i.test(name) || text.includes(`${repo}/actions/sweep@`));
@@ -79,7 +80,7 @@ function callerOf(path: string, text: string): Caller[] {
   return [{ path, text, on: workflow.on, condition: starter.if, permissions: granted }];
 }
 
-/** Takes workflows by their paths. */
+/** `workflows` maps each workflow's path to its text. */
 export function callersIn(workflows: Map<string, string>): Caller[] {
   return [...workflows].flatMap(([path, text]) => callerOf(path, text));
 }
@@ -90,26 +91,4 @@ export async function workflowsIn(root: string): Promise<Map<string, string>> {
   const paths = names.map((name) => `${WORKFLOWS_DIR}/${name}`).filter(isWorkflowFile);
   const read = (path: string) => readFile(join(root, path), "utf8").catch(() => "");
   return new Map(await Promise.all(paths.map(async (path) => [path, await read(path)] as const)));
-}
-
-export interface Written {
-  path: string;
-  written: boolean;
-}
-
-/** Writes the file, unless it or another that does its job exists. */
-export async function writeUnlessPresent(root: string, path: string, text: string, others: string[]): Promise<Written> {
-  for (const present of [...others, path]) {
-    if (await lstat(join(root, present)).catch(() => null)) return { path: present, written: false };
-  }
-  try {
-    await mkdir(dirname(join(root, path)), { recursive: true });
-    await writeFile(join(root, path), text, { flag: "wx" });
-    return { path, written: true };
-  } catch (error) {
-    throw new Failure(
-      "config",
-      `Could not write ${path}: ${messageOf(error)}. Mend that, and run \`harness init\` again.`,
-    );
-  }
 }

@@ -3,17 +3,17 @@ import { guidancePaths, repositoryProfiles } from "../../features/profiles/profi
 import { agentAt, overridesAt } from "../../runtime/agent-prompts.js";
 import type { Host, Repository } from "../../runtime/host.js";
 import { pinsFor, settingsAt, type Settings } from "../../runtime/settings.js";
-import { failedBy, orPassed, passed, warning, type ProbeResult } from "./finding.js";
+import { failedBy, orPassed, passed, warning, type ProbeResult } from "./diagnosis.js";
 
-interface Examined {
-  verdicts: ProbeResult[];
-  /** Null when it does not load. */
+interface CheckedConfig {
+  results: ProbeResult[];
+  /** Null when the config does not load. */
   loaded: Omit<Settings, "commit"> | null;
   /** The commit that a run would start from. */
   base: string | null;
 }
 
-/** A checkout's copy is checked so that a change can be tried before it is pushed, but runs do not read it. */
+/** The doctor checks the checkout's config, so that a change can be tried before it is pushed. Runs do not read it. */
 async function isUnpushed({ configFile, git }: Repository, commit: string | null): Promise<boolean> {
   if (configFile?.name !== CONFIG_PATH) return false;
   const committed = commit === null ? null : await git.readFile(commit, CONFIG_PATH);
@@ -21,28 +21,25 @@ async function isUnpushed({ configFile, git }: Repository, commit: string | null
   return committed === null || text(committed) !== text(configFile.bytes);
 }
 
-/** `commit` is the default branch's, if it has one. */
-export async function checkConfigFile(host: Pick<Host, "repo">, commit: string | null): Promise<Examined> {
-  const { name, bytes } = host.repo.configFile ?? {
+/** `commit` is the tip of the default branch, or null if there is none. */
+export async function checkConfigFile(repo: Repository, commit: string | null): Promise<CheckedConfig> {
+  const { name, bytes } = repo.configFile ?? {
     name: CONFIG_PATH,
-    bytes: commit === null ? null : await host.repo.git.readFile(commit, CONFIG_PATH),
+    bytes: commit === null ? null : await repo.git.readFile(commit, CONFIG_PATH),
   };
   let loaded;
   try {
-    loaded = commit === null ? parseConfig(bytes, name) : await settingsAt(host.repo, commit);
+    loaded = commit === null ? parseConfig(bytes, name) : await settingsAt(repo, commit);
   } catch (error) {
-    return {
-      verdicts: [failedBy(error, "Correct the file. docs/config.md lists every key.")],
-      loaded: null,
-      base: null,
-    };
+    const fix = "Correct the file. docs/config.md lists every key.";
+    return { results: [failedBy(error, fix)], loaded: null, base: null };
   }
-  const start = commit === null ? null : await pinsFor(host.repo, { ...loaded, commit }).catch(failedBy);
-  const verdicts = orPassed(
+  const start = commit === null ? null : await pinsFor(repo, { ...loaded, commit }).catch(failedBy);
+  const results = orPassed(
     [
       start !== null && "status" in start && start,
       loaded.notices.length > 0 && warning(loaded.notices.join("\n"), "Change or remove those lines."),
-      (await isUnpushed(host.repo, commit)) &&
+      (await isUnpushed(repo, commit)) &&
         warning(
           `${name} loads, but runs read the default branch's, and this is not on it yet.`,
           "Commit it and push it.",
@@ -50,7 +47,7 @@ export async function checkConfigFile(host: Pick<Host, "repo">, commit: string |
     ],
     bytes === null ? `There is no ${name}, so the defaults apply.` : `${name} loads.`,
   );
-  return { verdicts, loaded, base: start !== null && "base_commit" in start ? start.base_commit : null };
+  return { results, loaded, base: start !== null && "base_commit" in start ? start.base_commit : null };
 }
 
 export async function checkPrompts(host: Pick<Host, "repo" | "machine">, settings: Settings): Promise<ProbeResult> {

@@ -1,32 +1,32 @@
 import { shellWord } from "../../base/text.js";
 import { RemoteBranches } from "../../git/remote-branches.js";
 import { githubRunId, pullBranch, STATE_BRANCH, workBranch } from "../../run/names.js";
-import type { Host, Repository } from "../../runtime/host.js";
+import type { Repository } from "../../runtime/host.js";
 import type { GitHub } from "../../trackers/github/github.js";
 import type { RepositorySettings } from "../../trackers/github/repository-settings.js";
 import { hasLabel } from "../../trackers/tracker.js";
-import { failed, failedBy, orPassed, passed, unchecked, warning, type ProbeResult } from "./finding.js";
+import { failed, failedBy, orPassed, passed, unchecked, warning, type ProbeResult } from "./diagnosis.js";
 
 const SETTING = '"Allow GitHub Actions to create and approve pull requests"';
-const BRANCH = pullBranch(githubRunId(1));
+const ANY_RUN = githubRunId(1);
 
 export async function checkToken({ branches }: Repository, github: GitHub): Promise<ProbeResult> {
   const { name, archived } = await github.repository();
   if (archived) return failed(`${name} is archived.`, "Unarchive it in Settings > General.");
-  if (branches instanceof RemoteBranches) await branches.rehearsePush(BRANCH);
+  if (branches instanceof RemoteBranches) await branches.rehearsePush(pullBranch(ANY_RUN));
   return passed(`It can read ${name} and push to it.`);
 }
 
-/** Nothing, when there is no publishing token. */
-export async function checkPublishingToken(host: Pick<Host, "repo">): Promise<ProbeResult[]> {
+/** Gives no result when there is no publishing token. */
+export async function checkPublishingToken(repo: Repository): Promise<ProbeResult[]> {
   try {
-    const branches = await host.repo.publishing();
+    const branches = await repo.publishing();
     if (!(branches instanceof RemoteBranches)) return [];
-    await branches.rehearsePush(BRANCH);
+    await branches.rehearsePush(pullBranch(ANY_RUN));
     return [passed("The publishing token can push.")];
   } catch (error) {
-    const verdict = failedBy(error);
-    return [{ ...verdict, detail: `The publishing token does not work. ${verdict.detail}` }];
+    const result = failedBy(error);
+    return [{ ...result, detail: `The publishing token does not work. ${result.detail}` }];
   }
 }
 
@@ -57,8 +57,8 @@ export async function checkPullRequests(github: GitHub, publisher: "works" | "na
   return failed(`${SETTING} is off.`, fix);
 }
 
-const ANY_RUN = githubRunId(1);
-const EVERY_PUSH = [
+/** Rule types that reject any push of Harness's. */
+const REJECT_EVERY_PUSH = [
   "creation",
   "update",
   "pull_request",
@@ -67,13 +67,14 @@ const EVERY_PUSH = [
   "merge_queue",
   "workflows",
 ];
-const ONLY_ADDS = ["deletion", "non_fast_forward", "required_linear_history"];
+/** Rule types that cannot affect a branch to which commits are only ever appended. */
+const ALLOW_APPENDING = ["deletion", "non_fast_forward", "required_linear_history"];
 
-/** Any other rule, such as a pattern for commit messages, depends on what is pushed. */
+/** A rule in neither list, such as a pattern for commit messages, may reject a push, depending on its content. */
 const BRANCHES = [
-  { name: STATE_BRANCH, rejects: [...EVERY_PUSH, "required_signatures"], harmless: ONLY_ADDS },
-  { name: workBranch(ANY_RUN), rejects: [...EVERY_PUSH, "required_signatures", "deletion"], harmless: [] },
-  { name: pullBranch(ANY_RUN), rejects: EVERY_PUSH, harmless: ["deletion"] },
+  { name: STATE_BRANCH, rejects: [...REJECT_EVERY_PUSH, "required_signatures"], harmless: ALLOW_APPENDING },
+  { name: workBranch(ANY_RUN), rejects: [...REJECT_EVERY_PUSH, "required_signatures", "deletion"], harmless: [] },
+  { name: pullBranch(ANY_RUN), rejects: REJECT_EVERY_PUSH, harmless: ["deletion"] },
 ];
 const NEVER_REJECT = ["copilot_code_review"];
 
@@ -93,12 +94,12 @@ export async function checkRulesets(github: Pick<RepositorySettings, "branchRule
       kind.set(rule, [...(kind.get(rule) ?? []), name]);
     }
   }
-  const told = (rules: Map<string, string[]>, verb: string) =>
+  const describe = (rules: Map<string, string[]>, verb: string) =>
     [...rules].map(([rule, names]) => `The rule ${rule} ${verb} pushes to ${names.join(", ")}.`).join("\n");
   return orPassed(
     [
-      found.sure.size > 0 && failed(told(found.sure, "rejects"), FIX),
-      found.possible.size > 0 && warning(told(found.possible, "may reject"), FIX),
+      found.sure.size > 0 && failed(describe(found.sure, "rejects"), FIX),
+      found.possible.size > 0 && warning(describe(found.possible, "may reject"), FIX),
     ],
     "No ruleset is in the way of Harness's branches. Classic branch protection was not read.",
   );

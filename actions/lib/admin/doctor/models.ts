@@ -6,10 +6,10 @@ import { createModel } from "../../model/client.js";
 import { isFallback, type Endpoint } from "../../model/endpoints.js";
 import type { Host } from "../../runtime/host.js";
 import { requireModels } from "../../runtime/settings.js";
-import { failed, failedBy, passed, type ProbeResult } from "./finding.js";
+import { failed, failedBy, passed, type ProbeResult } from "./diagnosis.js";
 
-const PATIENCE_MS = 120_000;
-/** A run waits minutes for a provider to come back. Someone is watching the doctor. */
+const TIMEOUT_MS = 120_000;
+/** A run waits minutes for a provider to come back, but a person is watching the doctor, so it retries quickly. */
 const BACKOFF = { firstMs: 100, maxMs: 500 };
 
 const schema = z.object({ word: z.string() });
@@ -18,12 +18,12 @@ const ECHO = { name: "echo", description: "Repeats a word.", parameters: toolSch
 async function probe(endpoint: Endpoint, users: string, stop: AbortSignal): Promise<ProbeResult> {
   const { model, baseUrl, section } = endpoint;
   const who = `${model} at ${new URL(baseUrl).host} (${users})`;
-  const patience = AbortSignal.timeout(PATIENCE_MS);
+  const timeout = AbortSignal.timeout(TIMEOUT_MS);
   try {
     const reply = await createModel({ ...endpoint, backoff: BACKOFF }).chat({
       messages: [{ role: "user", content: 'Call the tool echo with the word "ready".' }],
       tools: [ECHO],
-      signal: AbortSignal.any([stop, patience]),
+      signal: AbortSignal.any([stop, timeout]),
     });
     if (reply.kind === "overflow") {
       return failed(
@@ -42,17 +42,20 @@ async function probe(endpoint: Endpoint, users: string, stop: AbortSignal): Prom
       output: reply.content.trim().slice(0, 300) || undefined,
     };
   } catch (error) {
-    if (!patience.aborted) return failedBy(error);
-    return failed(`${who} did not answer in ${PATIENCE_MS / 1000} s.`, `Check the server and ${section}.base_url.`);
+    if (!timeout.aborted) return failedBy(error);
+    return failed(`${who} did not answer in ${TIMEOUT_MS / 1000} s.`, `Check the server and ${section}.base_url.`);
   }
 }
 
-/** With no key at all, the first line says enough. Otherwise each line is a fault. */
+/**
+ * Reports models that cannot be set up. If no key is set at all, one line of the error says enough. Otherwise each of
+ * its lines is a separate fault, and all are shown.
+ */
 function unresolved(error: unknown): ProbeResult {
-  const verdict = failedBy(error, "Set the key where Harness runs, or correct `agents` in the config.");
-  const [noKey] = /^No model key is set.*/.exec(verdict.detail) ?? [];
+  const result = failedBy(error, "Set the key where Harness runs, or correct `agents` in the config.");
+  const [noKey] = /^No model key is set.*/.exec(result.detail) ?? [];
   const fix = "In a terminal, export one. For the runner, run `gh secret set NAME` and pass it in the workflow.";
-  return noKey ? failed(noKey, fix) : verdict;
+  return noKey ? failed(noKey, fix) : result;
 }
 
 /** One tiny tool call for each different request that the roles and their fallbacks would send. */
@@ -66,14 +69,14 @@ export async function checkModels(
   } catch (error) {
     return [unresolved(error)];
   }
-  const alike = new Map<string, { endpoint: Endpoint; users: string[] }>();
+  const groups = new Map<string, { endpoint: Endpoint; users: string[] }>();
   for (const endpoint of [...Object.values(resolved.endpoints), ...resolved.fallbacks]) {
     const { role, backend, baseUrl, model, apiKey, headers, extraBody, maxTokens } = endpoint;
     if (role === "analyst" && !config.agents.analyst.enabled) continue;
     const key = JSON.stringify([backend, baseUrl, model, apiKey, headers, extraBody, maxTokens]);
-    const group = alike.get(key) ?? { endpoint, users: [] };
+    const group = groups.get(key) ?? { endpoint, users: [] };
     group.users.push(isFallback(endpoint) ? `${role}'s fallback` : role);
-    alike.set(key, group);
+    groups.set(key, group);
   }
-  return Promise.all([...alike.values()].map(({ endpoint, users }) => probe(endpoint, users.join(", "), host.signal)));
+  return Promise.all([...groups.values()].map(({ endpoint, users }) => probe(endpoint, users.join(", "), host.signal)));
 }

@@ -1,13 +1,14 @@
 import type { Git } from "../../git/git.js";
 import { callersIn, isWorkflowFile, parseWorkflow, WORKFLOWS_DIR, type Caller } from "./callers.js";
-import { failed, orPassed, warning, type ProbeResult } from "./finding.js";
+import { failed, orPassed, warning, type ProbeResult } from "./diagnosis.js";
 
-const NEEDED = ["contents: write", "issues: write", "pull-requests: write", "actions: write"];
-const WANTED = {
+const REQUIRED_PERMISSIONS = ["contents: write", "issues: write", "pull-requests: write", "actions: write"];
+/** Optional permissions and triggers, each with what is lost without it. */
+const OPTIONAL_PERMISSIONS = {
   "statuses: write": "the pull request gets no commit status",
   "checks: read": "its failed checks are not followed up",
 };
-const TRIGGERS = {
+const OPTIONAL_EVENTS = {
   issues: "a label starts nothing until a sweep",
   issue_comment: "`/harness` commands are not heard",
   pull_request_review: "a review that requests changes starts no fix",
@@ -21,7 +22,7 @@ export async function workflowsAt(git: Git, commit: string): Promise<Map<string,
 
 /** A job's token has exactly what its workflow grants, and GitHub offers no way to ask the token itself. */
 function permissionFaults({ path, permissions }: Caller): (ProbeResult | false)[] {
-  const all = [...NEEDED, ...Object.keys(WANTED)].join(", ");
+  const all = [...REQUIRED_PERMISSIONS, ...Object.keys(OPTIONAL_PERMISSIONS)].join(", ");
   if (permissions === null) {
     return [
       warning(`${path} leaves its permissions to a default that may only read.`, `Add \`permissions: { ${all} }\`.`),
@@ -32,11 +33,11 @@ function permissionFaults({ path, permissions }: Caller): (ProbeResult | false)[
     const granted = typeof permissions === "string" ? permissions.replace(/-all$/, "") : permissions[scope];
     return granted !== level && granted !== "write";
   };
-  const missing = NEEDED.filter(lacks).join(", ");
+  const missing = REQUIRED_PERMISSIONS.filter(lacks).join(", ");
   const fix = "Add that to its `permissions`.";
   return [
     missing !== "" && failed(`${path} does not grant \`${missing}\`.`, fix),
-    ...Object.entries(WANTED).map(
+    ...Object.entries(OPTIONAL_PERMISSIONS).map(
       ([name, loss]) => lacks(name) && warning(`${path} does not grant \`${name}\`, so ${loss}.`, fix),
     ),
   ];
@@ -49,19 +50,19 @@ function callerFaults(caller: Caller, labels: string[]): (ProbeResult | false)[]
       condition.toLowerCase().includes(quote + label.toLowerCase().replaceAll("'", "''") + quote),
     );
   // A condition that takes the label from a variable cannot be judged here.
-  const unheard =
+  const unnamed =
     /label\.name/.test(condition) && !/\bvars\./.test(condition) ? labels.filter((label) => !isNamed(label)) : [];
   const asInExample = "Copy it, and the job's `if`, from examples/harness.yml in Harness's repository.";
   return [
     !Object.hasOwn(on.workflow_dispatch?.inputs ?? {}, "issue") &&
       failed(`${path} has no \`workflow_dispatch\` with the input \`issue\`, which retries need.`, asInExample),
-    unheard.length > 0 &&
+    unnamed.length > 0 &&
       failed(
-        `The \`if\` in ${path} does not name the label ${unheard.join(", ")}.`,
+        `The \`if\` in ${path} does not name the label ${unnamed.join(", ")}.`,
         "Make it agree with `tracker.github.labels`.",
       ),
     ...permissionFaults(caller),
-    ...Object.entries(TRIGGERS).map(
+    ...Object.entries(OPTIONAL_EVENTS).map(
       ([event, loss]) => !(event in on) && warning(`${path} has no \`${event}\` trigger, so ${loss}.`, asInExample),
     ),
   ];
@@ -86,7 +87,7 @@ export function checkWorkflow(
   const workflows = isLive ? committed : (local ?? committed);
   const callers = callersIn(workflows);
   if (callers.length === 0) return [noCaller(new Map([...committed, ...workflows]))];
-  // A job that has started has found its copy of Harness.
+  // Checked only in a terminal: if the doctor runs in a job, that job has already found its copy of Harness.
   const ownerless = local && callers.find(({ text }) => /uses: ["']?OWNER\//.test(text));
   const paths = callers.map(({ path }) => path).join(" and ");
   const sweeps = [...workflows.values()].some(

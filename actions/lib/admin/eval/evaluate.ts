@@ -1,84 +1,18 @@
-import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readdir, readFile, rename, writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import pLimit from "p-limit";
-import { Failure, messageOf } from "../../base/failure.js";
+import { Failure } from "../../base/failure.js";
 import type { Log } from "../../report/log.js";
-import { remove } from "../../workspace/folders.js";
-import { ARM_NAMES, trialLine, trialSchema, type Arm, type EvalTrial } from "./score.js";
+import type { Results } from "./results.js";
+import { ARM_NAMES, trialLine, type Arm, type EvalTrial } from "./score.js";
 import type { EvalTask } from "./task.js";
-import { Stand, type Contender, type Miss, type Venue } from "./trial.js";
+import { PreparedTask, type ArmRunner, type EvalContext, type NoResult } from "./trial.js";
 
-async function writeWhole(path: string, text: string): Promise<void> {
-  const draft = `${path}.${randomUUID()}.tmp`;
-  await writeFile(draft, text, { flush: true });
-  await rename(draft, path);
-}
-
-/** The folder of one config's results: a file for each task and arm, and what is made from them. */
-export class Results {
-  private constructor(readonly dir: string) {}
-
-  static async open(dir: string): Promise<Results> {
-    try {
-      await mkdir(join(dir, "tasks"), { recursive: true });
-      await writeFile(join(dir, ".gitignore"), "*\n");
-    } catch (error) {
-      throw new Failure(
-        "config",
-        `Could not write results in ${dir}. Name another folder with --out. (${messageOf(error)})`,
-      );
-    }
-    return new Results(dir);
-  }
-
-  /** Null when there is none, or the task has changed since. */
-  async read(task: EvalTask, arm: Arm): Promise<EvalTrial | null> {
-    const path = this.pathOf(task.id, arm);
-    try {
-      const trial = trialSchema.parse(JSON.parse(await readFile(path, "utf8")));
-      return trial.task_digest === task.digest ? trial : null;
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code === "ENOENT") return null;
-      throw new Failure("config", `${path} cannot be read as a result. Delete it, and that task is run again.`);
-    }
-  }
-
-  save(trial: EvalTrial): Promise<void> {
-    return writeWhole(this.pathOf(trial.task, trial.arm), `${JSON.stringify(trial, null, 2)}\n`);
-  }
-
-  /** An empty folder for one trial's repository, in place of any earlier one. */
-  async folderFor(task: EvalTask, arm: Arm): Promise<string> {
-    const folder = join(this.dir, "tasks", task.id);
-    await mkdir(folder, { recursive: true });
-    for (const name of await readdir(folder)) if (name.startsWith(`${arm}-`)) await remove(join(folder, name));
-    return mkdtemp(join(folder, `${arm}-`));
-  }
-
-  /** What `write` last wrote under this name, or nothing. */
-  async written(name: string): Promise<string> {
-    return existsSync(join(this.dir, name)) ? readFile(join(this.dir, name), "utf8") : "";
-  }
-
-  async write(name: string, text: string): Promise<string> {
-    await writeWhole(join(this.dir, name), text);
-    return join(this.dir, name);
-  }
-
-  private pathOf(task: string, arm: Arm): string {
-    return join(this.dir, "tasks", task, `${arm}.json`);
-  }
-}
-
-/** More than one task's arms, so that a task which a provider always refuses does not block the rest. */
+/** This exceeds the number of arms, so that a single task which a provider always refuses does not block the rest. */
 const MOST_MISSES_IN_A_ROW = 3;
 
-interface Programme {
+interface EvalPlan {
   tasks: EvalTask[];
   arms: readonly Arm[];
-  contenders: Record<Arm, Contender>;
+  runners: Record<Arm, ArmRunner>;
   jobs: number;
   /** No trial starts after this time, in milliseconds since the epoch. */
   deadline: number;
@@ -89,18 +23,18 @@ interface Programme {
 
 export interface Evaluation {
   trials: EvalTrial[];
-  /** The trials that have no result, which the next start runs. */
-  missing: (Miss & { task: string; arm: Arm })[];
+  /** The trials that have no result yet. Running the command again tries them. */
+  missing: (NoResult & { task: string; arm: Arm })[];
 }
 
 /** Runs each task through every arm that has no stored result, one task's arms together. */
-export async function evaluate(venue: Venue, programme: Programme): Promise<Evaluation> {
-  const { tasks, arms, contenders, results, log, signal } = programme;
-  const slots: (Partial<Miss> & { task: EvalTask; arm: Arm; trial: EvalTrial | null })[] = [];
+export async function evaluate(context: EvalContext, plan: EvalPlan): Promise<Evaluation> {
+  const { tasks, arms, runners, results, log, signal } = plan;
+  const slots: (Partial<NoResult> & { task: EvalTask; arm: Arm; trial: EvalTrial | null })[] = [];
   for (const task of tasks) for (const arm of arms) slots.push({ task, arm, trial: await results.read(task, arm) });
   const count = () => `[${slots.filter(({ trial }) => trial).length}/${slots.length}]`;
   if (slots.some(({ trial }) => trial)) log.info(`${count()} Resuming, with the results that are stored.`);
-  const { max_usd_per_day } = venue.config.budget;
+  const { max_usd_per_day } = context.config.budget;
   let misses = 0;
   let spent = 0;
 
@@ -109,15 +43,15 @@ export async function evaluate(venue: Venue, programme: Programme): Promise<Eval
     if (misses >= MOST_MISSES_IN_A_ROW)
       return `Not started, after ${MOST_MISSES_IN_A_ROW} trials in a row gave no result.`;
     if (spent >= max_usd_per_day) return `Not started, since budget.max_usd_per_day (${max_usd_per_day}) is spent.`;
-    return Date.now() >= programme.deadline ? "Not started within the time limit." : undefined;
+    return Date.now() >= plan.deadline ? "Not started within the time limit." : undefined;
   }
 
-  async function fill(slot: (typeof slots)[number], stand: Stand): Promise<void> {
+  async function fill(slot: (typeof slots)[number], prepared: PreparedTask): Promise<void> {
     const { task, arm } = slot;
     const name = `${task.id}, ${ARM_NAMES[arm]}`;
     log.info(`${count()} ${name}: started`);
     const dir = await results.folderFor(task, arm);
-    const trial = await stand.try(arm, contenders[arm], dir);
+    const trial = await prepared.runTrial(arm, runners[arm], dir);
     spent += trial.cost_usd;
     if ("reason" in trial) {
       misses += 1;
@@ -131,15 +65,15 @@ export async function evaluate(venue: Venue, programme: Programme): Promise<Eval
     log.info(`${count()} ${name}: ${trialLine(trial)}`);
   }
 
-  await pLimit(programme.jobs).map(tasks, async (task) => {
+  await pLimit(plan.jobs).map(tasks, async (task) => {
     const due = slots.filter((slot) => slot.task === task && slot.trial === null);
     if (due.length === 0 || whyNotStart()) return;
     try {
-      await Stand.with(venue, task, async (stand) => {
+      await PreparedTask.with(context, task, async (prepared) => {
         log.info(`${count()} ${task.id}: preparing`);
-        const flaw = await stand.flaw();
+        const flaw = await prepared.flaw();
         if (flaw) throw new Failure("setting", `${flaw.problem}\n${flaw.output}`.trim());
-        for (const slot of due) if (!whyNotStart()) await fill(slot, stand);
+        for (const slot of due) if (!whyNotStart()) await fill(slot, prepared);
       });
     } catch (error) {
       if (signal.aborted) return;

@@ -1,11 +1,12 @@
 import type { Config } from "../../config/schema.js";
 import { applyChanges, type Change } from "../../git/commits.js";
+import type { Git } from "../../git/git.js";
 import { isUnrunnable } from "../../run/check-commands.js";
 import type { Host } from "../../runtime/host.js";
 import { preparedSandbox } from "../../runtime/prepare.js";
 import { addNamedSecrets, requireSetupSecrets } from "../../runtime/secret-variables.js";
 import { Workspaces } from "../../workspace/workspaces.js";
-import { changesOfPatch, commitOf, type HiddenTests, type Overlay } from "./task.js";
+import { anonymousCommit, changesOfPatch, type HiddenTests, type Overlay } from "./task.js";
 
 interface HiddenTestResult {
   passed: boolean;
@@ -13,6 +14,7 @@ interface HiddenTestResult {
   output: string;
 }
 
+/** Why a task cannot be used. */
 export interface Flaw {
   problem: string;
   output: string;
@@ -21,7 +23,7 @@ export interface Flaw {
 /** Runs one task's hidden tests. Its repository is the only one that ever holds them, and no agent works there. */
 export class Judge {
   private constructor(
-    private readonly host: Host,
+    private readonly git: Git,
     private readonly config: Config,
     private readonly base: string,
     private readonly hidden: HiddenTests,
@@ -29,10 +31,8 @@ export class Judge {
   ) {}
 
   static async open(host: Host, config: Config, base: string, hidden: HiddenTests): Promise<Judge> {
-    const {
-      repo: { git },
-      signal,
-    } = host;
+    const { signal } = host;
+    const { git } = host.repo;
     const log = { ...host.log, info() {}, detail() {} };
     addNamedSecrets(host, config);
     const workspaces = new Workspaces({
@@ -42,7 +42,7 @@ export class Judge {
       prepare: () => preparedSandbox(host, config, base),
       setupSecrets: () => requireSetupSecrets(host, config),
     });
-    return new Judge(host, config, base, hidden, workspaces);
+    return new Judge(git, config, base, hidden, workspaces);
   }
 
   /** Why the tests cannot judge a change on this machine; null when they fail before the fix and pass after it. */
@@ -54,13 +54,13 @@ export class Judge {
       return { problem, output: before.output };
     }
     if (fix === null) return null;
-    const { passed, output } = await this.test(await fix(this.host.repo.git, this.base));
+    const { passed, output } = await this.test(await fix(this.git, this.base));
     const problem = "The hidden tests fail on the reference fix. Install what they need, or correct the task.";
     return passed ? null : { problem, output };
   }
 
-  async rule(patch: string): Promise<HiddenTestResult> {
-    return this.test(await changesOfPatch(this.host.repo.git, this.base, patch));
+  async testPatch(patch: string): Promise<HiddenTestResult> {
+    return this.test(await changesOfPatch(this.git, this.base, patch));
   }
 
   close(): Promise<void> {
@@ -68,11 +68,11 @@ export class Judge {
   }
 
   private async test(changes: Change[]): Promise<HiddenTestResult> {
-    const { git } = this.host.repo;
+    const { git } = this;
     const { files, command, expect = "" } = this.hidden;
     const tree = await applyChanges(git, this.base, [...changes, ...(await files(git, this.base))]);
     const options = { timeoutMs: this.config.agents.executor.command_timeout_ms, retries: 0 };
-    const { results } = await this.workspaces.check(await commitOf(git, tree, [this.base]), [command], options);
+    const { results } = await this.workspaces.check(await anonymousCommit(git, tree, [this.base]), [command], options);
     const { passed, exit_code, timed_out, output } = results[0]!;
     if (timed_out) return { passed: false, output: `${output}\nThe tests timed out.` };
     if (passed && !output.includes(expect))

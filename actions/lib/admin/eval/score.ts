@@ -3,7 +3,10 @@ import type { FailureCode } from "../../base/failure.js";
 import { cost, counted, dotted, duration, grouped } from "../../report/wording.js";
 import type { Run } from "../../run/schema.js";
 
-/** In the order in which a task meets them. The cheap one is first, so a time limit strands little. */
+/**
+ * The two sides of the comparison, in the order they run. The cheap arm is first, so that little is wasted when the
+ * time limit falls between a task's two trials.
+ */
 export const ARMS = ["single", "pipeline"] as const;
 export type Arm = (typeof ARMS)[number];
 
@@ -19,7 +22,7 @@ const amountsSchema = z.object({
   duration_ms: z.number(),
 });
 
-/** What one arm made of one task. */
+/** The result of running one arm on one task. */
 export const trialSchema = amountsSchema.extend({
   task: z.string(),
   task_digest: z.string(),
@@ -29,7 +32,7 @@ export const trialSchema = amountsSchema.extend({
   /** Why nothing was offered, or what the hidden tests printed. */
   detail: z.string(),
   patch: z.string(),
-  /** The models that answered, a fallback among them. */
+  /** The models that answered, including any fallback. */
   models: z.array(z.string()),
   /** The folder that holds the run's branches and traces. */
   repository: z.string(),
@@ -41,16 +44,16 @@ type Amounts = z.infer<typeof amountsSchema>;
 export interface Score extends Amounts {
   tasks: number;
   offered: number;
-  /** These four are null where the tasks are not scored here, and a rate also where it would divide by 0. */
+  /** This and the next three are null when the tasks are not scored here. A rate is also null when its divisor is 0. */
   resolved: number | null;
   false_successes: number | null;
-  /** Of the tasks. */
+  /** As a share of the tasks. */
   resolved_rate: number | null;
-  /** Of the changes offered. */
+  /** As a share of the changes offered. */
   false_success_rate: number | null;
 }
 
-const NOT_THE_WORKS_DOING: FailureCode[] = [
+const ENVIRONMENT_FAILURES: FailureCode[] = [
   "provider_down",
   "model_refused",
   "network",
@@ -62,10 +65,13 @@ const NOT_THE_WORKS_DOING: FailureCode[] = [
   "state",
 ];
 
-/** An outage, a bad key or an interruption says nothing about a model. A spent budget or a question does. */
+/**
+ * Whether a run counts towards the score. An outage, a bad key or an interruption says nothing about the model, whereas
+ * a spent budget or a question does.
+ */
 export function isResult({ status, error_code }: Pick<Run, "status" | "error_code">): boolean {
   const hasStopped = status === "succeeded" || status === "failed" || status === "waiting";
-  return hasStopped && !NOT_THE_WORKS_DOING.some((code) => code === error_code);
+  return hasStopped && !ENVIRONMENT_FAILURES.some((code) => code === error_code);
 }
 
 /** The trials of the tasks that have a result in every one of the arms, so that each arm has the same tasks. */

@@ -57,8 +57,9 @@ async function converse(job: Job): Promise<void> {
 }
 
 /**
- * What the pipeline is compared with: one executor conversation, taken at its word. It is a run like any other, so
- * it has the same prompt, tools, sandbox, budget and traces, and leaves what it offers on the run's branch.
+ * The baseline that the pipeline is compared with: one executor conversation, whose report of success is not checked.
+ * It is a run like any other, with the same prompt, tools, sandbox, budget and traces. Its change is left on the run's
+ * branch.
  */
 export async function singlePass(host: Host, request: Request, settings: Settings): Promise<Run> {
   const { run, claim } = await admit(host, request, settings);

@@ -4,10 +4,10 @@ import { Failure, messageOf } from "../../base/failure.js";
 import { shellWord } from "../../base/text.js";
 import type { Git } from "../../git/git.js";
 import type { EvalTrial } from "./score.js";
-import { changesOfPatch, TASK_ID, TASK_ID_RULE, taskDigest, type EvalTask, type Overlay } from "./task.js";
+import { changesOfPatch, jsonDigest, TASK_ID, TASK_ID_RULE, type EvalTask, type Overlay } from "./task.js";
 
 const LONGEST_TITLE = 200;
-/** The names of an instance's tests can be longer than the one argument that a command is. */
+/** The test command goes in a script, because an instance's test names can exceed the size limit of one argument. */
 const SCRIPT = ".hidden-tests.sh";
 
 function fromJson(value: unknown): unknown {
@@ -37,7 +37,7 @@ type Instance = z.infer<typeof instanceSchema>;
 interface InstanceOptions {
   /** A URL or a folder, under which each repository is `owner/name`. */
   repos: string;
-  /** Given the names of an instance's tests. Without it nothing is scored. */
+  /** The command that is given the names of an instance's tests. Without it nothing is scored. */
   testCommand: string | undefined;
   signal: AbortSignal;
 }
@@ -73,7 +73,7 @@ function taskOf(instance: Instance, options: InstanceOptions): EvalTask {
   return {
     id,
     issue: { title: [...body.replace(/\n.*/s, "")].slice(0, LONGEST_TITLE).join(""), body },
-    digest: taskDigest(instance),
+    digest: jsonDigest(instance),
     commands: {},
     tree: (git) => fetchTree(git, instance, options),
     hidden: options.testCommand === undefined ? null : hiddenTestsOf(instance, options.testCommand),

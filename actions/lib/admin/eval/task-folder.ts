@@ -8,7 +8,7 @@ import { Failure, messageOf } from "../../base/failure.js";
 import { applyChanges, changesBetween } from "../../git/commits.js";
 import type { Git } from "../../git/git.js";
 import { readLocalIssue } from "../../trackers/local/issues.js";
-import { TASK_ID, TASK_ID_RULE, taskDigest, type EvalTask, type Overlay } from "./task.js";
+import { jsonDigest, TASK_ID, TASK_ID_RULE, type EvalTask, type Overlay } from "./task.js";
 
 const MANIFEST = "task.yml";
 
@@ -19,7 +19,7 @@ const manifestSchema = z.strictObject({
   ci: z.string().optional(),
 });
 
-/** The user's own ignore rules and line-ending settings would make one task differ between machines. */
+/** Leaves out the user's git config, whose ignore rules and line endings would make a task differ between machines. */
 async function treeOfFolder(git: Git, folder: string, flags: string[]): Promise<string> {
   const index = join(git.dir, "folder-index");
   const env = { GIT_WORK_TREE: folder, GIT_INDEX_FILE: index, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
@@ -46,10 +46,10 @@ function overlayOf(folder: string): Overlay {
   };
 }
 
-/** What git keeps of a file: where a link points, or the bytes and whether they are executable. */
+/** Hashes only what git stores: a link's target, or a file's bytes and executable bit. */
 async function digestOfFile(path: string): Promise<string> {
   const stats = await lstat(path);
-  return taskDigest(stats.isFile() ? [stats.mode & 0o100, await readFile(path, "base64")] : await readlink(path));
+  return jsonDigest(stats.isFile() ? [stats.mode & 0o100, await readFile(path, "base64")] : await readlink(path));
 }
 
 export async function digestOfFolder(folder: string): Promise<string> {
@@ -60,7 +60,7 @@ export async function digestOfFolder(folder: string): Promise<string> {
     .filter((path) => !path.split(sep).includes(".git"));
   const files = [];
   for (const path of paths.sort()) files.push([path, await digestOfFile(join(folder, path))]);
-  return taskDigest(files);
+  return jsonDigest(files);
 }
 
 async function readManifest(path: string): Promise<z.infer<typeof manifestSchema>> {
@@ -88,7 +88,7 @@ async function readTask(folder: string): Promise<EvalTask> {
   return {
     id,
     issue: { title, body },
-    digest: taskDigest([test, expect, commands, title, body, files]),
+    digest: jsonDigest([test, expect, commands, title, body, files]),
     commands,
     tree: (git) => repositoryTree(git, join(folder, "repo")),
     hidden: { files: overlayOf(join(folder, "hidden")), command: test, expect },

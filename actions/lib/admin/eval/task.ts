@@ -11,7 +11,7 @@ export type Overlay = (git: Git, base: string) => Promise<Change[]>;
 export interface HiddenTests {
   files: Overlay;
   command: string;
-  /** Text that the end of a passing run's output holds, so that code which exits early with 0 does not pass. */
+  /** Text that must be near the end of the output, so that code which exits early with 0 does not pass. */
   expect?: string;
 }
 
@@ -22,7 +22,7 @@ export interface EvalTask {
   issue: { title: string; body: string };
   /** Changes whenever anything in the task does. */
   digest: string;
-  /** In place of the config's commands. */
+  /** These replace the config's commands. */
   commands: { setup?: string; ci?: string };
   /** Writes the repository's files into `git`, and returns their tree. */
   tree: (git: Git) => Promise<string>;
@@ -34,7 +34,7 @@ export interface EvalTask {
 export const TASK_ID = /^\w[\w.-]{0,99}$/;
 export const TASK_ID_RULE = "may hold up to 100 letters, digits, dots, dashes and underscores";
 
-export function taskDigest(value: unknown): string {
+export function jsonDigest(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex");
 }
 
@@ -48,12 +48,12 @@ export async function newRepository(dir: string): Promise<Git> {
   return git;
 }
 
-/** With no parents this is a task's base, which so tells nothing of what came before or after it. */
-export function commitOf(git: Git, tree: string, parents: string[] = []): Promise<string> {
+/** Commits with a fixed message and date. A task's base has no parents, so it reveals no history to an agent. */
+export function anonymousCommit(git: Git, tree: string, parents: string[] = []): Promise<string> {
   return commitTree(git, tree, parents, "Start", START);
 }
 
-/** A repository in `dir` that holds the base as `main`, and no other object of the source's. */
+/** Makes a repository in `dir` that holds the base as `main`, and no other object from `source`. */
 export async function copyBase(source: Git, base: string, dir: string): Promise<void> {
   const git = await newRepository(dir);
   const pack = await source.bytes(["pack-objects", "--quiet", "--revs", "--stdout"], { input: `${base}\n` });
@@ -61,7 +61,7 @@ export async function copyBase(source: Git, base: string, dir: string): Promise<
   await git.text(["update-ref", "refs/heads/main", base]);
 }
 
-/** JSON cannot carry text in another encoding than UTF-8, so such a change is written in git's binary form. */
+/** JSON can only hold UTF-8, so a change to text in another encoding is written as a binary patch. */
 export async function patchBetween(git: Git, from: string, to: string): Promise<string> {
   const args = ["diff-tree", "-p", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv", from, to];
   const patch = await git.bytes(args);

@@ -9,24 +9,28 @@ import { currentSettings, type Settings } from "../../runtime/settings.js";
 import { remove } from "../../workspace/folders.js";
 import { Judge, type Flaw } from "./judge.js";
 import { isResult, type Arm, type EvalTrial } from "./score.js";
-import { commitOf, copyBase, newRepository, patchBetween, type EvalTask } from "./task.js";
+import { anonymousCommit, copyBase, newRepository, patchBetween, type EvalTask } from "./task.js";
 
-export type Contender = (host: Host, request: Request, settings: Settings) => Promise<Run>;
+export type ArmRunner = (host: Host, request: Request, settings: Settings) => Promise<Run>;
 
-/** A trial that gave no result, and was paid for all the same. */
-export interface Miss {
+/** A trial that gave no result, but may still have cost money. */
+export interface NoResult {
   reason: string;
   cost_usd: number;
 }
 
-export interface Venue {
+/** Where trials run. */
+export interface EvalContext {
   config: Config;
   /** Makes an empty folder, which the caller removes. */
   scratchDir(): Promise<string>;
   hostIn(repository: string, config: Config): Host;
 }
 
-/** Nobody is there to approve a plan, and a config's branch and projects are those of another repository. */
+/**
+ * The config for one task. Nobody is there to approve a plan, and the user's base branch and projects belong to another
+ * repository.
+ */
 function configFor(config: Config, { commands }: EvalTask): Config {
   return {
     ...config,
@@ -38,10 +42,10 @@ function configFor(config: Config, { commands }: EvalTask): Config {
   };
 }
 
-/** One task, made ready for its trials. */
-export class Stand {
+/** A task whose base commit and judge are ready for its trials. */
+export class PreparedTask {
   private constructor(
-    private readonly venue: Venue,
+    private readonly context: EvalContext,
     private readonly task: EvalTask,
     private readonly source: Host,
     private readonly base: string,
@@ -49,16 +53,16 @@ export class Stand {
   ) {}
 
   /** A Failure means that the task cannot be tried on this machine now. */
-  static async with<T>(venue: Venue, task: EvalTask, use: (stand: Stand) => Promise<T>): Promise<T> {
-    const dir = await venue.scratchDir();
+  static async with<T>(context: EvalContext, task: EvalTask, use: (prepared: PreparedTask) => Promise<T>): Promise<T> {
+    const dir = await context.scratchDir();
     let judge: Judge | null = null;
     try {
       await newRepository(dir);
-      const config = configFor(venue.config, task);
-      const source = venue.hostIn(dir, config);
-      const base = await commitOf(source.repo.git, await task.tree(source.repo.git));
+      const config = configFor(context.config, task);
+      const source = context.hostIn(dir, config);
+      const base = await anonymousCommit(source.repo.git, await task.tree(source.repo.git));
       judge = task.hidden && (await Judge.open(source, config, base, task.hidden));
-      return await use(new Stand(venue, task, source, base, judge));
+      return await use(new PreparedTask(context, task, source, base, judge));
     } catch (error) {
       throw error instanceof GitError
         ? new Failure("setting", `Its files could not be put together: ${error.message}`)
@@ -74,17 +78,14 @@ export class Stand {
   }
 
   /** Runs one arm in a new repository in `dir`. */
-  async try(arm: Arm, contender: Contender, dir: string): Promise<EvalTrial | Miss> {
+  async runTrial(arm: Arm, runArm: ArmRunner, dir: string): Promise<EvalTrial | NoResult> {
     const { task, base } = this;
     await copyBase(this.source.repo.git, base, dir);
-    const host = this.venue.hostIn(dir, configFor(this.venue.config, task));
+    const host = this.context.hostIn(dir, configFor(this.context.config, task));
     const issue = { id: localRunId(task.id), number: null, url: null, ...task.issue };
+    const request: Request = { issue, authority: "try_again", trigger: "cli" };
     const started = performance.now();
-    const run = await contender(
-      host,
-      { issue, authority: "try_again", trigger: "cli" },
-      await currentSettings(host.repo),
-    );
+    const run = await runArm(host, request, await currentSettings(host.repo));
     const duration_ms = Math.round(performance.now() - started);
     if (!isResult(run)) {
       const reason = host.signal.aborted ? "Interrupted." : (run.error ?? `The run is ${run.status}.`);
@@ -107,10 +108,10 @@ export class Stand {
   }
 
   private async outcomeOf(run: Run, patch: string): Promise<Pick<EvalTrial, "outcome" | "detail">> {
-    // A research run succeeds with a report.
+    // A research run succeeds with a report and no patch, so it has no error to quote.
     if (patch === "") return { outcome: "not_offered", detail: run.error ?? "It ended with no change." };
     if (this.judge === null) return { outcome: "unscored", detail: "" };
-    const { passed, output } = await this.judge.rule(patch);
+    const { passed, output } = await this.judge.testPatch(patch);
     return { outcome: passed ? "resolved" : "false_success", detail: output };
   }
 }

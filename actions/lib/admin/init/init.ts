@@ -1,7 +1,7 @@
-import { readFile } from "node:fs/promises";
-import { join, posix } from "node:path";
+import { lstat, mkdir, readFile, writeFile } from "node:fs/promises";
+import { dirname, join, posix } from "node:path";
 import { stringify } from "yaml";
-import { Failure } from "../../base/failure.js";
+import { Failure, messageOf } from "../../base/failure.js";
 import { shellWord } from "../../base/text.js";
 import { CONFIG_PATH, parseConfig } from "../../config/parse.js";
 import type { Git } from "../../git/git.js";
@@ -9,16 +9,16 @@ import { PROVIDERS } from "../../model/providers.js";
 import type { Commands } from "../../run/check-commands.js";
 import { inferCommands, resolveCommands } from "../../workspace/commands/infer.js";
 import { Project } from "../../workspace/project.js";
-import { callersIn, WORKFLOWS_DIR, workflowsIn, writeUnlessPresent, type Written } from "../doctor/callers.js";
+import { callersIn, WORKFLOWS_DIR, workflowsIn } from "../doctor/callers.js";
 
-/** The copy of Harness that a caller names. */
+/** The repository and ref from which a workflow uses Harness. */
 interface ActionSource {
   /** `owner/name` */
   repo: string;
   ref: string;
 }
 
-/** How the examples name it. */
+/** How the example workflows refer to Harness. */
 export const PLACEHOLDER: ActionSource = { repo: "OWNER/harness", ref: "v1" };
 
 const SOURCE = /^(?<owner>[a-z\d][\w-]*)(?:\/(?<name>\.?\w[\w.-]*?)(?:\.git)?)?\/?(?:@(?<ref>\w[\w./+-]*))?$/i;
@@ -33,18 +33,18 @@ export function parseSource(written: string): ActionSource {
   throw new Failure("config", `--from is "${written}". Give where Harness lives, such as acme or acme/harness@v1.`);
 }
 
-/** An example workflow, calling this copy. */
-export function calling(example: string, { repo, ref }: ActionSource): string {
+/** Points an example workflow at the given copy of Harness. */
+export function withSource(example: string, { repo, ref }: ActionSource): string {
   return example.replace(/(?<=uses: )OWNER\/harness(\S*)@v1$/gm, (_, path: string) => `${repo}${path}@${ref}`);
 }
 
-type Found = Pick<Commands, "setup" | "ci"> & Partial<Commands>;
+type FoundCommands = Pick<Commands, "setup" | "ci"> & Partial<Commands>;
 
 /**
- * A command that was not found stays a comment, so that it is inferred once the repository has one. So does a
- * workflow's, so that runs follow that workflow as it changes.
+ * A command that was not found is commented out, so that it is inferred once the repository has one. A command taken
+ * from a workflow is commented out too, so that runs follow that workflow as it changes.
  */
-function section(name: "setup" | "ci", commands: Found, meaning: string, sample: string): string {
+function section(name: "setup" | "ci", commands: FoundCommands, meaning: string, sample: string): string {
   const [command, source] = [commands[name], commands.sources?.[name]];
   const yaml = stringify({ [name]: { command: command ?? sample } }, { lineWidth: 0 }).trimEnd();
   if (command !== null && source?.kind !== "workflow") return `# ${meaning}\n${yaml}`;
@@ -52,7 +52,7 @@ function section(name: "setup" | "ci", commands: Found, meaning: string, sample:
   return `# ${meaning} ${found}; until one is set, each run looks again.\n${yaml.replace(/^/gm, "# ")}`;
 }
 
-export function starterConfig(commands: Found, { repo, ref }: ActionSource): string {
+export function starterConfig(commands: FoundCommands, { repo, ref }: ActionSource): string {
   const head = [
     `# yaml-language-server: $schema=https://raw.githubusercontent.com/${repo}/${ref}/schemas/config.json`,
     `# Every key is optional: https://github.com/${repo}/blob/${ref}/docs/config.md`,
@@ -66,23 +66,28 @@ export function starterConfig(commands: Found, { repo, ref }: ActionSource): str
 
 const WORKFLOW_PATH = `${WORKFLOWS_DIR}/harness.yml`;
 
-interface Request {
+interface InitRequest {
   packageRoot: string;
   checkout: { dir: string; git: Git };
   source: ActionSource;
   oneJob: boolean;
 }
 
+export interface Written {
+  path: string;
+  written: boolean;
+}
+
 export interface Initialised {
-  /** `calls_harness` is false when another workflow has the name. */
+  /** `calls_harness` is false when an unrelated workflow already has the file name. */
   workflow: Written & { calls_harness: boolean };
   config: Written;
   /** What the repository's files suggest. */
   commands: Pick<Commands, "setup" | "ci">;
 }
 
-/** Runs see only what is committed, so the working tree counts only while HEAD suggests nothing. */
-async function suggestedCommands({ dir, git }: Request["checkout"]): Promise<Commands> {
+/** Runs see only committed files, so the working tree is consulted only if HEAD suggests no command. */
+async function suggestedCommands({ dir, git }: InitRequest["checkout"]): Promise<Commands> {
   const { config } = parseConfig(null, CONFIG_PATH);
   const head = await git.resolve("HEAD");
   const committed = head === null ? null : await resolveCommands(git, head, config);
@@ -94,12 +99,32 @@ async function suggestedCommands({ dir, git }: Request["checkout"]): Promise<Com
   return (await inferCommands(Project.onDisk(dir, paths), config, process.env))[0];
 }
 
-/** Writes the caller and the config into a checkout. A second caller would start every run twice, so any counts. */
-export async function init({ packageRoot, checkout, source, oneJob }: Request): Promise<Initialised> {
+/** Writes the file, unless it exists or one of `others`, which do the same job, exists. */
+async function writeUnlessPresent(root: string, path: string, text: string, others: string[]): Promise<Written> {
+  for (const present of [...others, path]) {
+    if (await lstat(join(root, present)).catch(() => null)) return { path: present, written: false };
+  }
+  try {
+    await mkdir(dirname(join(root, path)), { recursive: true });
+    await writeFile(join(root, path), text, { flag: "wx" });
+    return { path, written: true };
+  } catch (error) {
+    throw new Failure(
+      "config",
+      `Could not write ${path}: ${messageOf(error)}. Mend that, and run \`harness init\` again.`,
+    );
+  }
+}
+
+/**
+ * Writes the workflow and the config into a checkout. No workflow is written if any already calls Harness, because a
+ * second would start every run twice.
+ */
+export async function init({ packageRoot, checkout, source, oneJob }: InitRequest): Promise<Initialised> {
   const example = await readFile(join(packageRoot, "examples", oneJob ? "harness-one-job.yml" : "harness.yml"), "utf8");
   const commands = await suggestedCommands(checkout);
   const callers = callersIn(await workflowsIn(checkout.dir)).map(({ path }) => path);
-  const workflow = await writeUnlessPresent(checkout.dir, WORKFLOW_PATH, calling(example, source), callers);
+  const workflow = await writeUnlessPresent(checkout.dir, WORKFLOW_PATH, withSource(example, source), callers);
   const misspelt = CONFIG_PATH.replace(/yml$/, "yaml");
   return {
     workflow: { ...workflow, calls_harness: workflow.written || callers.length > 0 },

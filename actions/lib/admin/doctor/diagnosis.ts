@@ -2,14 +2,14 @@ import { Failure } from "../../base/failure.js";
 import { document, table } from "../../report/document.js";
 import { cell, fenced } from "../../report/escape.js";
 
-/** What the doctor found of one thing. `unchecked` is no pass: it could not be looked at from here. */
+/** The result of one of the doctor's checks. `unchecked` is not a pass: the check could not be made from here. */
 export interface Diagnosis {
   check: string;
   status: "passed" | "warning" | "failed" | "unchecked";
   detail: string;
   /** Null only for a pass. */
   fix: string | null;
-  /** What a command or a server said. */
+  /** The output of a command, or a server's reply. */
   output?: string;
 }
 
@@ -20,7 +20,10 @@ export const warning = (detail: string, fix: string): ProbeResult => ({ status: 
 export const failed = (detail: string, fix: string): ProbeResult => ({ status: "failed", detail, fix });
 export const unchecked = (detail: string, fix: string): ProbeResult => ({ status: "unchecked", detail, fix });
 
-/** A Failure's first paragraph ends with what to do, and any others are output. Other errors are thrown on. */
+/**
+ * Turns a Failure into a failed result, and rethrows any other error. The last line or sentence of the message's first
+ * paragraph becomes the fix, unless `ownFix` is given. Later paragraphs become the output.
+ */
 export function failedBy(error: unknown, ownFix?: string): ProbeResult {
   if (!(error instanceof Failure)) throw error;
   const [head = "", ...rest] = error.message.split(/(?: Its output:)?\n\n/);
@@ -29,14 +32,14 @@ export function failedBy(error: unknown, ownFix?: string): ProbeResult {
   return { ...(ownFix ? failed(head, ownFix) : failed(cause, advice)), ...(output && { output }) };
 }
 
-/** The verdicts, or a pass when there are none. */
-export function orPassed(verdicts: (ProbeResult | false)[], detail: string): ProbeResult[] {
-  const found = verdicts.filter((verdict) => verdict !== false);
+/** The faults that were found, or a pass when there are none. */
+export function orPassed(results: (ProbeResult | false)[], detail: string): ProbeResult[] {
+  const found = results.filter((result) => result !== false);
   return found.length > 0 ? found : [passed(detail)];
 }
 
-export function isHealthy(findings: Diagnosis[]): boolean {
-  return findings.every(({ status }) => status !== "failed");
+export function isHealthy(diagnoses: Diagnosis[]): boolean {
+  return diagnoses.every(({ status }) => status !== "failed");
 }
 
 const MARKS = { passed: "✓", warning: "!", failed: "✗", unchecked: "?" };
@@ -45,7 +48,7 @@ const NAME_WIDTH = 14;
 const LONGEST_CELL = 2000;
 const OUTPUT_LINES = 20;
 
-export function findingText({ check, status, detail, fix, output }: Diagnosis): string {
+export function diagnosisText({ check, status, detail, fix, output }: Diagnosis): string {
   const lines = [
     status === "unchecked" ? `Not checked. ${detail} ${fix}` : detail,
     ...(output?.split("\n").slice(-OUTPUT_LINES) ?? []).map((line) => `│ ${line}`.trimEnd()),
@@ -54,24 +57,24 @@ export function findingText({ check, status, detail, fix, output }: Diagnosis): 
   return `${MARKS[status]} ${check.padEnd(NAME_WIDTH)}${lines.join("\n").replaceAll("\n", "\n".padEnd(NAME_WIDTH + 3))}`;
 }
 
-export function findingsTally(findings: Diagnosis[]): string {
+export function tallyText(diagnoses: Diagnosis[]): string {
   const counts = (["failed", "warning", "unchecked", "passed"] as const).flatMap((status) => {
-    const count = findings.filter((finding) => finding.status === status).length;
+    const count = diagnoses.filter((diagnosis) => diagnosis.status === status).length;
     return count === 0 ? [] : [`${count} ${WORDS[status]}${status === "warning" && count > 1 ? "s" : ""}`];
   });
   return `${counts.join(", ")}.`;
 }
 
-export function doctorSummary(findings: Diagnosis[]): string {
-  const rows = findings.map(({ check, status, detail, fix }) => [
+export function doctorSummary(diagnoses: Diagnosis[]): string {
+  const rows = diagnoses.map(({ check, status, detail, fix }) => [
     check,
     `${MARKS[status]} ${status === "failed" ? `**${WORDS[status]}**` : WORDS[status]}`,
     cell(detail, LONGEST_CELL),
     cell(fix ?? "", LONGEST_CELL),
   ]);
   return document([
-    `## Harness doctor\n\n**${findingsTally(findings)}**`,
+    `## Harness doctor\n\n**${tallyText(diagnoses)}**`,
     table(["Check", "Result", "Found", "What to do"], rows),
-    ...findings.map(({ check, output }) => (output ? `### Output of ${check}\n\n${fenced(output)}` : null)),
+    ...diagnoses.map(({ check, output }) => (output ? `### Output of ${check}\n\n${fenced(output)}` : null)),
   ]);
 }

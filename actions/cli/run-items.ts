@@ -9,27 +9,28 @@ import { describeOwner } from "../lib/run/lease.js";
 import type { Run } from "../lib/run/schema.js";
 import { hasEnded, retryDelay } from "../lib/run/transitions.js";
 import { requireModels } from "../lib/runtime/settings.js";
-import type { Order } from "./sources.js";
+import type { WorkItem } from "./sources.js";
 
 const SLOT_POLL_MS = 2000;
 
-export interface Manner {
-  /** Whether a run that is held by a full queue or by an outage is waited for, or left queued. */
+export interface RunItemOptions {
+  /** Whether to wait for a run that a full queue or an outage holds back. Otherwise it is left queued. */
   waits: boolean;
   /** Called for each run that this process has taken as far as it goes. */
   after?: (run: Run) => Promise<Run>;
 }
 
-/** A missing key or sandbox is found before anything is written. */
-export async function requireReadiness({ host, settings }: Pick<Order, "host" | "settings">): Promise<void> {
+/** Throws if a model key or the sandbox is missing. Call it before anything is written. */
+export async function requireReadiness({ host, settings }: Pick<WorkItem, "host" | "settings">): Promise<void> {
   requireModels(host, settings.config);
   await host.machine.sandbox(settings.config);
 }
 
-export async function runToEnd({ host, settings, request }: Order, { waits }: Manner): Promise<Run> {
+/** Takes one issue through every stage in this process, until it ends or has to wait. */
+export async function runToEnd({ host, settings, request }: WorkItem, { waits }: RunItemOptions): Promise<Run> {
   const { config } = settings;
   const limits = retryLimits(config);
-  for (let next = request, probes = 0; ;) {
+  for (let next = request, outageRetries = 0; ;) {
     const taken = await admit(host, next, settings);
     const { issue_id: id, status, lease } = taken.run;
     if (taken.claim === null && hasEnded(status)) host.log.info(`${id}: skipped, since it is ${status} and unchanged`);
@@ -39,11 +40,11 @@ export async function runToEnd({ host, settings, request }: Order, { waits }: Ma
 
     if (run.error_code === "slot") {
       await waitFor(Math.min(SLOT_POLL_MS, config.server.poll_interval_ms), host.signal);
-      // The slot may be a dead process's.
+      // A dead process may still be holding the slot.
       await detectStalls(host, config);
-    } else if (run.error_code === "outage" && ++probes <= limits.max_retries) {
+    } else if (run.error_code === "outage" && ++outageRetries <= limits.max_retries) {
       host.log.warn(`${id}: ${run.error}`);
-      await waitFor(retryDelay(probes, limits), host.signal);
+      await waitFor(retryDelay(outageRetries, limits), host.signal);
     } else {
       return run;
     }
@@ -52,23 +53,23 @@ export async function runToEnd({ host, settings, request }: Order, { waits }: Ma
   }
 }
 
-export function problemOf({ request }: Order, error: unknown): string {
+export function problemOf({ request }: WorkItem, error: unknown): string {
   return `${request.issue.id}: ${error instanceof Failure ? error.message : (error as Error).stack}`;
 }
 
-/** Runs the orders side by side. One that cannot be run is a problem of its own, and stops no other. */
-export async function runAll(orders: Order[], manner: Manner): Promise<{ runs: Run[]; problems: string[] }> {
-  for (const order of orders) await requireReadiness(order);
+/** Runs the items side by side. An item that cannot be run is reported as a problem, and the others go on. */
+export async function runAll(items: WorkItem[], options: RunItemOptions): Promise<{ runs: Run[]; problems: string[] }> {
+  for (const item of items) await requireReadiness(item);
   const problems: string[] = [];
-  const runs = await pLimit(orders[0]?.settings.config.server.max_concurrent ?? 1).map(orders, async (order) => {
+  const runs = await pLimit(items[0]?.settings.config.server.max_concurrent ?? 1).map(items, async (item) => {
     let run: Run | null = null;
     try {
-      run = order.host.signal.aborted ? null : await runToEnd(order, manner);
-      return run && manner.after ? await manner.after(run) : run;
+      run = item.host.signal.aborted ? null : await runToEnd(item, options);
+      return run && options.after ? await options.after(run) : run;
     } catch (error) {
-      if (error instanceof Failure && error.code === "config" && orders.length === 1) throw error;
-      problems.push(problemOf(order, error));
-      order.host.log.error(problemOf(order, error));
+      if (error instanceof Failure && error.code === "config" && items.length === 1) throw error;
+      problems.push(problemOf(item, error));
+      item.host.log.error(problemOf(item, error));
       return run;
     }
   });
