@@ -1,10 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Failure } from "../../actions/lib/base/failure.js";
 import { CONFIG_PATH, parseConfig } from "../../actions/lib/config/parse.js";
 
-const SAMPLE = new URL("../../../shared/samples/harness.yml", import.meta.url);
 const defaults = parseConfig(null, CONFIG_PATH).config;
 const load = (text) => parseConfig(Buffer.from(text), "harness.yml");
 
@@ -36,10 +34,73 @@ describe("a config that loads", () => {
     ]);
   });
 
-  test.skipIf(!existsSync(SAMPLE))("the daemon's full config loads as it is", () => {
-    const { config, notices } = parseConfig(readFileSync(SAMPLE), CONFIG_PATH);
-    expect(config.ci.command).toBe("go test ./...");
-    expect(notices).toHaveLength(2);
+  test("the daemon's full config loads as it is", () => {
+    const { config, notices } = load(`# The lamp firmware.
+tracker:
+  github:
+    active_states: ['open']
+    labels: ["bot", "small fix"]
+    repo: octo/lamp
+  local_dir: ./todo
+
+ci: { timeout_ms: 45000, command: "cargo test --locked" }
+
+git:
+  base_branch: mirror/trunk
+  remote: mirror
+  two_commit_exclude: ["*.snap", "Cargo.lock", "third_party/", "*.pb.*"]
+  two_commit_pr: false
+  worktree_root: ../trees
+
+agents:
+  reviewer:
+    max_iterations: 4
+    min_iterations: 2
+    base_url: "http://127.0.0.1:7001/v1"
+    api_key_env: "REVIEW_KEY"
+    model: "careful-1"
+    backend: deepseek
+  executor:
+    extra_args: ["--no-color"]
+    command_timeout_ms: 90000
+    max_retries: 1
+    base_url: "http://127.0.0.1:7002/api/v4/"
+    api_key_env: WORK_KEY
+    model: quick-2.5
+    backend: glm
+  planner: { backend: glm, model: deep-3.0, api_key_env: WORK_KEY, base_url: "http://127.0.0.1:7002/api/v4/" }
+
+server:
+  db_path: lamp.jsonc
+  stall_timeout_ms: 240000
+  max_concurrent: 7
+  poll_interval_ms: 5000
+`);
+    const glm = { backend: "glm", api_key_env: "WORK_KEY", base_url: "http://127.0.0.1:7002/api/v4/" };
+    expect(config).toMatchObject({
+      tracker: {
+        local_dir: "./todo",
+        github: { repo: "octo/lamp", labels: ["bot", "small fix"], active_states: ["open"] },
+      },
+      ci: { command: "cargo test --locked", timeout_ms: 45_000 },
+      git: {
+        remote: "mirror",
+        base_branch: "mirror/trunk",
+        worktree_root: "../trees",
+        two_commit_pr: false,
+        two_commit_exclude: ["*.snap", "Cargo.lock", "third_party/", "*.pb.*"],
+      },
+      agents: {
+        planner: { ...glm, model: "deep-3.0" },
+        executor: { ...glm, model: "quick-2.5", max_retries: 1, command_timeout_ms: 90_000 },
+        reviewer: { backend: "deepseek", model: "careful-1", min_iterations: 2, max_iterations: 4 },
+      },
+      server: { poll_interval_ms: 5000, max_concurrent: 7, stall_timeout_ms: 240_000 },
+    });
+    expect(notices.toSorted()).toEqual([
+      expect.stringContaining("agents.executor.extra_args has no effect"),
+      expect.stringContaining("server.db_path has no effect"),
+    ]);
   });
 
   test("a byte order mark and CRLF change nothing", () => {

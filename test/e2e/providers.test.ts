@@ -1,12 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { startModel } from "../../demo/model-server.js";
+import { OVERFLOW, REFUSALS, STREAMS } from "../model/provider-replies.js";
 import { delta, events } from "../model/scripted.js";
 import { localProject, stateOf } from "../support/local.js";
 import { git, writeFiles } from "../support/repository.js";
 import { call, fail, MENDED, opening, pass, plan, report, scriptedModel, task, write } from "../support/script.js";
 
-const RECORDINGS = new URL("../../../shared/recordings/", import.meta.url);
 const KEY = "sk-planted-0123456789";
 
 const error = (status, code, message = "No.") => ({ status, body: { error: { code, message } } });
@@ -214,20 +213,11 @@ describe("a fallback", () => {
   });
 });
 
-describe.skipIf(!existsSync(RECORDINGS))("recorded replies", () => {
-  function recorded(action) {
-    const all = readdirSync(RECORDINGS)
-      .filter((name) => name.endsWith(".json"))
-      .map((name) => JSON.parse(readFileSync(new URL(name, RECORDINGS), "utf8")));
-    const some = all.filter(({ expected }) => expected.action === action);
-    expect(some).not.toEqual([]);
-    return some.map(({ status, body, expected }) => ({ status, body, expected }));
-  }
-
+describe("replies in each provider's own shape", () => {
   it("show in the next request", async () => {
-    const replies = recorded(undefined);
-    const overflows = recorded("shrink").flatMap((overflow) => [overflow, note("Shorter now.")]);
-    const project = await projectWith({ script: { planner: inTurn(...replies, ...overflows, plan()) } });
+    const replies = Object.values(STREAMS);
+    const planner = inTurn(...replies, OVERFLOW, note("Shorter now."), plan());
+    const project = await projectWith({ script: { planner } });
     const { code, output } = await project.run();
 
     expect(code, output).toBe(0);
@@ -244,7 +234,7 @@ describe.skipIf(!existsSync(RECORDINGS))("recorded replies", () => {
   });
 
   it("stop the run when they are refusals", async () => {
-    const refusals = recorded("stop");
+    const refusals = Object.values(REFUSALS);
     const { runs, asked } = await runEach(Object.fromEntries(refusals.entries()));
 
     expect(asked).toHaveLength(refusals.length);
