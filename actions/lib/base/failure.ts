@@ -8,7 +8,7 @@ export const REMEDY_BY_CODE = {
 
   config: "person",
   model_refused: "person",
-  /** Only once it has lasted a day. Until then it pauses the queue. */
+  /** An outage becomes this failure only after a day. Until then it just pauses the queue. */
   provider_down: "person",
   setting: "person",
   sandbox: "person",
@@ -51,7 +51,7 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Work that no branch may take. It is kept as a patch instead. */
+/** The work cannot be pushed to any branch, so it is kept as a patch instead. */
 export class Unpushable extends Failure {
   constructor(
     code: FailureCode,

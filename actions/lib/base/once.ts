@@ -8,7 +8,7 @@ export function once<T>(make: () => Promise<T>): () => Promise<T> {
     }));
 }
 
-/** Keeps one result for each key, a failure too. */
+/** Keeps one result for each key. Unlike `once`, it keeps a failure too. */
 export class Memo<T> {
   private readonly made = new Map<string, Promise<T>>();
 

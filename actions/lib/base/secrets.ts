@@ -1,7 +1,10 @@
 /** Shorter values, such as the placeholder key of a local server, would match ordinary words. */
 export const SHORTEST_SECRET = 8;
 
-/** In `user:token` a secret starts at any of three offsets, and its first and last letters mix with its neighbours'. */
+/**
+ * Base64 encodes three bytes at a time, so a secret inside a longer text, such as `user:token`, has three possible
+ * encodings. The characters at each end also depend on the neighbouring bytes, and are left out.
+ */
 function base64Forms(value: string): string[] {
   return [0, 1, 2].map((offset) => {
     const bytes = Buffer.concat([Buffer.alloc(offset), Buffer.from(value)]);
@@ -9,6 +12,7 @@ function base64Forms(value: string): string[] {
   });
 }
 
+/** The ways in which a secret can appear in output: plain, in JSON, in a URL and in Base64. */
 export function spellingsOf(value: string): string[] {
   const whole = [
     value,
@@ -19,7 +23,7 @@ export function spellingsOf(value: string): string[] {
   return [...whole, ...base64Forms(value)];
 }
 
-/** The secrets that this process knows, so that none is written anywhere. */
+/** The secrets that this process knows, kept so that they can be removed from everything it writes. */
 export class Secrets {
   private forms: string[] = [];
 

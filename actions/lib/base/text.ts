@@ -8,14 +8,16 @@ export function clip(text: string, maxLength: number): string {
   return head + gap(text.length - head.length - tail.length) + tail;
 }
 
-const NAMED = 10;
+const MOST_NAMES = 10;
 
-/** The first few, and how many more there are. */
+/** Lists the first few names, and says how many more there are. */
 export function someOf(names: string[]): string {
-  return names.slice(0, NAMED).join(", ") + (names.length > NAMED ? ` and ${names.length - NAMED} more` : "");
+  return (
+    names.slice(0, MOST_NAMES).join(", ") + (names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : "")
+  );
 }
 
-/** A text as one word of a bash command. */
+/** Quotes a text, if it needs quoting, so that bash reads it as one word. */
 export function shellWord(text: string): string {
   return /^[\w./@:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

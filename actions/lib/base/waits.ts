@@ -6,11 +6,11 @@ export interface Wait {
   since: number;
 }
 
-/** One for the process, so that git, the sandbox and the models need no log of their own. */
+/** Shared by the whole process, so that git, the sandbox and the models need not be handed a logger. */
 const open = new Set<Wait>();
 let latestStep = "a command";
 
-/** Lets the log say what is running if `work` takes long. With no `what`, the log's latest step names it. */
+/** Lets the log say what is running if `work` takes long. Without `what`, the step that was logged last is named. */
 export async function whileWaiting<Result>(what: string | undefined, work: Promise<Result>): Promise<Result> {
   const wait = { what: what ?? latestStep, since: Date.now() };
   open.add(wait);
@@ -30,7 +30,7 @@ export function openWaits(): Wait[] {
   return [...open];
 }
 
-/** Ends early, and quietly, on the signal. */
+/** Sleeps. An abort ends the sleep early, and does not throw. */
 export async function waitFor(ms: number, signal: AbortSignal): Promise<void> {
   await sleep(ms, undefined, { signal }).catch(() => {});
 }

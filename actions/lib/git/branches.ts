@@ -12,21 +12,21 @@ export interface BranchMove {
  */
 export type MoveResult = { outcome: "moved" } | { outcome: "lost" | "locked" | "unknown"; detail: string };
 
-/** The place where branches count: a remote, or the user's own repository. */
+/** Reads and moves branches, either on a remote or in the user's own repository. */
 export interface Branches {
   /** A branch's tip, without fetching it. */
   peek(branch: string): Promise<string | null>;
   /** The branches whose names start with `prefix`, without fetching them. */
   list(prefix: string): Promise<{ branch: string; tip: string }[]>;
-  /** A branch's tip, with its files at hand. */
+  /** A branch's tip, fetched so that its files can be read. */
   tip(branch: string): Promise<string | null>;
-  /** The same, with every commit since the first call at hand too. */
+  /** Like `tip`, but also fetches every commit made since the first call. */
   follow(branch: string): Promise<string | null>;
-  /** Brings in up to this many of a followed branch's older commits. */
+  /** Fetches up to this many older commits of a followed branch. */
   deepen(branch: string, commits: number): Promise<void>;
-  /** Brings in a commit's files; with `since`, also the commits between the two. */
+  /** Makes sure that a commit's files can be read; with `since`, also the commits between the two. */
   need(commit: string, since?: string): Promise<void>;
-  /** Moves all of the branches or none. A move that the place forbids is a Failure. */
+  /** Moves all of the branches or none. Throws a Failure when the repository forbids the move. */
   move(moves: BranchMove[]): Promise<MoveResult>;
 }
 

@@ -7,14 +7,9 @@ import { promisify } from "node:util";
 import { Failure } from "../base/failure.js";
 import { GitError, type Git } from "./git.js";
 
-export interface PastCommit {
-  subject: string;
-  author: string;
-}
-
 const USAGE_ERROR = 129;
-/** Whatever the user's own commits are signed with. */
-const WITH_SSH = {
+/** Makes git sign with ssh-keygen, whichever program the user's own config names. */
+const SSH_SIGNING_ENV = {
   GIT_CONFIG_COUNT: "2",
   GIT_CONFIG_KEY_0: "gpg.format",
   GIT_CONFIG_VALUE_0: "ssh",
@@ -25,7 +20,7 @@ const WITH_SSH = {
 export const AUTHOR = { name: "github-actions[bot]", email: "41898282+github-actions[bot]@users.noreply.github.com" };
 
 /** Who makes a commit, and the file of the SSH key that signs it, if one does. */
-interface Maker {
+interface Committer {
   name: string;
   email: string;
   keyFile?: string;
@@ -38,9 +33,9 @@ export function commitTree(
   parents: string[],
   message: string,
   date: Date,
-  { name, email, keyFile }: Maker = AUTHOR,
+  { name, email, keyFile }: Committer = AUTHOR,
 ): Promise<string> {
-  const env: NodeJS.ProcessEnv = keyFile ? { ...WITH_SSH } : {};
+  const env: NodeJS.ProcessEnv = keyFile ? { ...SSH_SIGNING_ENV } : {};
   for (const who of ["AUTHOR", "COMMITTER"]) {
     env[`GIT_${who}_NAME`] = name;
     env[`GIT_${who}_EMAIL`] = email;
@@ -49,6 +44,11 @@ export function commitTree(
   const signing = keyFile ? `--gpg-sign=${keyFile}` : "--no-gpg-sign";
   const args = ["commit-tree", signing, tree, ...parents.flatMap((parent) => ["-p", parent])];
   return git.text(args, { input: `${message.replaceAll("\0", "").trimEnd()}\n`, env });
+}
+
+export interface PastCommit {
+  subject: string;
+  author: string;
 }
 
 /** Newest first, from `commit` back. */
@@ -101,14 +101,14 @@ export function diffText(git: Git, from: string, to: string): Promise<string> {
 }
 
 /**
- * Merges two commits over the `base` that the caller names. Stand-in commits carry the three trees, so no history is
- * needed and a shallow clone will do. A conflicted file holds git's markers.
+ * Merges two commits over the `base` that the caller names. The three trees are put in temporary commits, so no history
+ * is needed and a shallow clone is enough. A conflicted file holds git's markers.
  */
 export async function mergeTrees(git: Git, base: string, ours: string, theirs: string) {
-  const standIn = (commit: string, parents: string[]) =>
+  const temporary = (commit: string, parents: string[]) =>
     commitTree(git, `${commit}^{tree}`, parents, commit, new Date());
-  const root = await standIn(base, []);
-  const sides = await Promise.all([standIn(ours, [root]), standIn(theirs, [root])]);
+  const root = await temporary(base, []);
+  const sides = await Promise.all([temporary(ours, [root]), temporary(theirs, [root])]);
   const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ...sides];
   const result = await git.attempt(args);
   const [tree, ...conflicts] = result.stdout.toString().split("\0").filter(Boolean);
@@ -124,7 +124,7 @@ export interface SigningKey {
   dir: string;
 }
 
-/** With an empty passphrase given, ssh-keygen refuses a locked key where it would otherwise ask a terminal. */
+/** The empty passphrase makes ssh-keygen fail on a locked key, instead of prompting at the terminal. */
 async function requireUsable(file: string): Promise<void> {
   try {
     await promisify(execFile)("ssh-keygen", ["-y", "-P", "", "-f", file]);

@@ -5,7 +5,7 @@ const FETCH = ["fetch", "--quiet", "--no-auto-gc", "--no-write-fetch-head", "--n
 /** Version 2 serves a commit by its id. A pack, unlike loose objects, arrives whole or not at all. */
 const SETTINGS = ["protocol.version=2", "fetch.unpackLimit=1"];
 
-/** One try at a fetch that a run can do without. */
+/** A fetch that a run can do without: it is tried once, and does not throw when it fails. */
 export function download(git: Git, remote: Remote, flags: string[], refspecs: string[], options: GitOptions) {
   const env = { ...transportEnv(remote), ...options.env };
   const settings = [...SETTINGS, ...(options.settings ?? [])];

@@ -12,7 +12,10 @@ export interface GitOptions {
   /** Config for this one command, each as `key=value`. */
   settings?: string[];
   signal?: AbortSignal;
-  /** Past it, git and what it started are ended, and the code is null. None of them can ask at the terminal. */
+  /**
+   * After this long, git and its child processes are killed, and the exit code is null. With a timeout they run
+   * detached, and so cannot prompt at the terminal.
+   */
   timeoutMs?: number;
 }
 
@@ -42,25 +45,31 @@ const SAFE_SETTINGS = [
   "core.quotePath=false",
   "gc.auto=0",
   "maintenance.auto=false",
-].flatMap((setting) => ["-c", setting]);
+];
 
 const OBJECT_ID = /^[0-9a-f]{40,64}$/;
 const NOT_ONE_LINE = /[\0\r\n]/;
-const KEPT_ANSWERS = 8;
-const KEPT_LISTINGS = 8;
+const CACHE_SIZE = 8;
+
+function remember<T>(cache: Map<string, T>, key: string, value: T): void {
+  cache.set(key, value);
+  for (const older of [...cache.keys()].slice(0, -CACHE_SIZE)) cache.delete(older);
+}
 
 function entryOf(line: string): TreeEntry {
   const [, mode = "", type = "", id = "", path = ""] = /^(\d+) (\w+) (\w+)\t(.*)/s.exec(line) ?? [];
   return { mode, type, id, path };
 }
 
-/** `buffer` of node:stream/consumers goes through a Blob, which shows over thousands of calls. */
+/**
+ * `buffer` of node:stream/consumers does the same through a Blob, which is measurably slower over thousands of calls.
+ */
 async function bytesOf(stream: Readable): Promise<Buffer> {
   return Buffer.concat(await stream.toArray());
 }
 
 /** Git leaves its helpers, such as ssh, running when it is killed alone. */
-function endGroup({ pid }: ChildProcess): void {
+function killProcessGroup({ pid }: ChildProcess): void {
   try {
     if (pid !== undefined) process.kill(-pid);
   } catch {
@@ -91,19 +100,20 @@ export class Git {
     };
   }
 
-  /** Resolves whatever the exit code. */
+  /** Runs git and returns its exit code. Unlike the methods below, it does not throw when the code is not 0. */
   async attempt(args: string[], options: GitOptions = {}): Promise<GitResult> {
     const child = this.start(args, options);
     // Git may exit without reading its input; the exit code tells what went wrong.
     child.stdin.on("error", () => {}).end(options.input);
     const exit = new Promise<number | null>((resolve, reject) => child.on("error", reject).on("close", resolve));
-    const timer = options.timeoutMs === undefined ? undefined : setTimeout(() => endGroup(child), options.timeoutMs);
+    const timer =
+      options.timeoutMs === undefined ? undefined : setTimeout(() => killProcessGroup(child), options.timeoutMs);
     try {
       const ended = Promise.all([exit, bytesOf(child.stdout), bytesOf(child.stderr)]);
       const [code, stdout, stderr] = await whileWaiting(`git ${args[0]}`, ended);
       return { code, stdout, stderr: stderr.toString() };
     } catch (error) {
-      if (timer) endGroup(child);
+      if (timer) killProcessGroup(child);
       throw error;
     } finally {
       clearTimeout(timer);
@@ -126,16 +136,21 @@ export class Git {
     return (await this.bytes(args, options)).toString().split("\0").slice(0, -1);
   }
 
-  /** The output of a command that only describes some objects. The latest are kept for ids, whose objects never change. */
+  /**
+   * Runs a command whose output depends only on `objects`. When they are all ids, the output cannot change and is
+   * cached.
+   */
   async describe(args: string[], objects: string[]): Promise<string> {
     const key = [...args, ...objects].join(" ");
     const answer = this.answers.get(key) ?? (await this.bytes([...args, ...objects]));
-    if (objects.every((name) => OBJECT_ID.test(name))) this.answers.set(key, answer);
-    for (const older of [...this.answers.keys()].slice(0, -KEPT_ANSWERS)) this.answers.delete(older);
+    if (objects.every((name) => OBJECT_ID.test(name))) remember(this.answers, key, answer);
     return answer.toString();
   }
 
-  /** The object that a revision on one line names, or null. In `commit:path`, links are followed within the commit. */
+  /**
+   * The object that a revision names, or null. The revision must be one line. In `commit:path`, links are followed
+   * within the commit.
+   */
   async object(revision: string): Promise<GitObject | null> {
     return NOT_ONE_LINE.test(revision) ? null : this.reader.read(revision);
   }
@@ -170,8 +185,7 @@ export class Git {
     const tree = await this.treeOf(treeish);
     const entries =
       this.listings.get(tree) ?? (await this.fields(["ls-tree", "-rtz", "--full-tree", tree])).map(entryOf);
-    this.listings.set(tree, entries);
-    for (const older of [...this.listings.keys()].slice(0, -KEPT_LISTINGS)) this.listings.delete(older);
+    remember(this.listings, tree, entries);
     return entries;
   }
 
@@ -180,8 +194,8 @@ export class Git {
   }
 
   private start(args: string[], { env, cwd = this.dir, settings = [], signal, timeoutMs }: GitOptions = {}) {
-    const own = settings.flatMap((setting) => ["-c", setting]);
+    const config = [...SAFE_SETTINGS, ...settings].flatMap((setting) => ["-c", setting]);
     const detached = timeoutMs !== undefined;
-    return spawn("git", [...SAFE_SETTINGS, ...own, ...args], { env: { ...this.env, ...env }, cwd, signal, detached });
+    return spawn("git", [...config, ...args], { env: { ...this.env, ...env }, cwd, signal, detached });
   }
 }

@@ -11,8 +11,13 @@ const LONGEST_POINTER = 1024;
 const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})$/gm;
 const REFUSED = /quota|budget|disabled|too large|size must be|Authorization error|not found|credentials/i;
 const DOWNLOAD_MS = 300_000;
-const IMPATIENT = ["lfs.dialtimeout=10", "lfs.tlstimeout=10", "lfs.activitytimeout=10", "lfs.transfer.maxretries=1"];
-/** The user's settings could leave out files by their names, which the commit that lists the pointers does not keep. */
+const SHORT_TIMEOUTS = [
+  "lfs.dialtimeout=10",
+  "lfs.tlstimeout=10",
+  "lfs.activitytimeout=10",
+  "lfs.transfer.maxretries=1",
+];
+/** Overrides the user's path filters. They would skip files here, because `commitListing` names each file by its id. */
 const EVERY_FILE = ["--include=", "--exclude="];
 
 export interface Pointer {
@@ -28,13 +33,15 @@ export function pointerIn(blob: Buffer | undefined): Pointer | null {
 
 const fileIn = (storage: string, id: string) => join(storage, "objects", id.slice(0, 2), id.slice(2, 4), id);
 
-/** The server's answer to this one request says where the objects are, and how to be let in there. */
+/**
+ * Sends the token with the batch request only. The answer to it gives each object's address and its own credentials.
+ */
 function batchEnv({ url, token }: Remote): NodeJS.ProcessEnv {
   return transportEnv({ url: `${url.replace(/(\.git)?\/?$/, ".git")}/info/lfs/objects/batch`, token });
 }
 
-/** git-lfs fetches only what a commit names. This is one for `git fast-import`. */
-function commitOf(pointers: Pointer[]): string {
+/** git-lfs fetches only the pointers in a commit. This is the `git fast-import` input for a commit that holds them. */
+function commitListing(pointers: Pointer[]): string {
   const files = pointers.map(({ id, size }) => {
     const text = `version https://git-lfs.github.com/spec/v1\noid sha256:${id}\nsize ${size}\n`;
     return `M 100644 inline ${id}\ndata ${text.length}\n${text}`;
@@ -51,7 +58,7 @@ export class LargeFiles {
 
   constructor(private readonly git: Git) {}
 
-  /** Stores a file's content, and gives what stands for it in a commit. */
+  /** Stores a file's content, and returns the pointer that is committed in its place. */
   async pointerTo(path: string, content: Buffer, signal: AbortSignal): Promise<Buffer> {
     const isPointer = content.length < LONGEST_POINTER && content.toString("latin1").search(POINTER) === 0;
     if (isPointer || content.length === 0) return content;
@@ -60,7 +67,7 @@ export class LargeFiles {
     throw new Failure("setting", `git-lfs could not store ${path}.\n\n${stderr.trim()}`);
   }
 
-  /** The files that hold the content of the pointers in some blobs. An object that is not here came from the remote. */
+  /** The stored files for the pointers in some blobs. An object that is not stored here is on the remote already. */
   async storedFor(blobs: Buffer): Promise<string[]> {
     const ids = [...blobs.toString("latin1").matchAll(POINTER)].map(([, id = ""]) => id);
     if (ids.length === 0) return [];
@@ -68,7 +75,7 @@ export class LargeFiles {
     return ids.map((id) => fileIn(storage, id)).filter((file) => existsSync(file));
   }
 
-  /** The files that hold the pointers' contents, by id, and the reason for any that is missing. */
+  /** Finds or downloads the pointers' contents. Returns their files by id, and the reason if any is missing. */
   async obtain(pointers: Pointer[], { remote, clones }: Origin, baseCommit: string, signal: AbortSignal) {
     const storages = [await this.storage(), ...clones.map((dir) => join(dir, "lfs"))];
     const found = new Map<string, string>();
@@ -81,7 +88,7 @@ export class LargeFiles {
       });
     if (missing().length === 0 || remote === null) return { found, reason: "the repository has no remote" };
 
-    // What a run adds goes to the remote's own server, even where the base names another.
+    // A run uploads to the remote's own server even when the base's `.lfsconfig` names another, so both are tried.
     const named = await this.git.attempt(["config", "--no-includes", `--blob=${baseCommit}:.lfsconfig`, "lfs.url"]);
     const servers = named.code === 0 ? [[`lfs.url=${named.stdout.toString().trim()}`], []] : [[]];
     let reason = "";
@@ -113,10 +120,10 @@ export class LargeFiles {
     );
   }
 
-  /** Gives the reason for whatever did not come. */
+  /** Returns the reason for any object that was not downloaded. */
   private async download(pointers: Pointer[], remote: Remote, server: string[], signal: AbortSignal): Promise<string> {
-    const settings = [`remote.origin.url=${remote.url}`, ...server, ...IMPATIENT];
-    const options = { env: batchEnv(remote), signal, timeoutMs: DOWNLOAD_MS, commit: commitOf(pointers) };
+    const settings = [`remote.origin.url=${remote.url}`, ...server, ...SHORT_TIMEOUTS];
+    const options = { env: batchEnv(remote), signal, timeoutMs: DOWNLOAD_MS, commit: commitListing(pointers) };
     try {
       const result = await this.lfs("A file", settings, ["fetch", ...EVERY_FILE, "origin", "wanted"], options);
       return reasonOf({ ...result, stderr: result.stderr.replace(/^(fetch: )?Fetching .*\n/i, "") });
@@ -142,6 +149,7 @@ export class LargeFiles {
     return this.folder;
   }
 
+  /** Runs git-lfs in a new, empty repository. `subject` opens the message that says git-lfs is not installed. */
   private async lfs(
     subject: string,
     settings: string[],
@@ -150,7 +158,8 @@ export class LargeFiles {
   ): Promise<GitResult> {
     const cwd = await mkdtemp(join(tmpdir(), "harness-lfs-"));
     const empty = new Git(join(cwd, ".git"));
-    // GIT_DIR, or the storage as a flag, would also hold for a remote that is a folder, which would then get nothing.
+    // GIT_DIR is unset, and the storage is set in the config file instead of by a flag. A remote that is a local folder
+    // would inherit both, and would then receive no objects.
     const inside = { cwd, env: { ...options.env, GIT_DIR: undefined } };
     try {
       await empty.text(["init", "--quiet", "--template="], inside);

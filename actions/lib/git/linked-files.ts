@@ -22,7 +22,7 @@ export async function filesThroughLinks(git: Git, treeish: string, folder = ""):
       const target = entry.mode === LINK_MODE ? await git.object(`${treeish}:${path}`) : entry;
       if (target === null) found.broken.push(path);
       else if (target.type === "blob") found.files.set(path, target.id);
-      // Links between folders can go round in circles, so a linked folder's own linked folders are left out.
+      // Links between folders can form a loop, so only one level of linked folders is followed.
       else if (target.type === "tree" && target.id !== tree && linksFollowed === 0) await visit(path, target.id, 1);
     }
   }
@@ -42,7 +42,10 @@ export async function readThroughLinks(git: Git, commit: string, folder: string)
   return contents;
 }
 
-/** For a file or folder that would otherwise pass for absent, so that a run would go on without its rules. */
+/**
+ * Throws for a broken link whose path `matters`. It would otherwise look like a missing file, and the run would go on
+ * without the rules in it.
+ */
 export async function refuseBrokenLinks(git: Git, commit: string, folder: string, matters: (path: string) => boolean) {
   const path = (await filesThroughLinks(git, commit, folder)).broken.find(matters);
   if (path === undefined) return;

@@ -9,9 +9,9 @@ const ABANDONED_AFTER_MS = 5000;
 const POLL_MS = 25;
 
 /** Waits until a ref's lock is released, and removes one that a killed git has left. */
-async function outwaitLock(path: string): Promise<void> {
+async function waitForLock(path: string): Promise<void> {
   for (;;) {
-    // Nothing may come between the look and the removal, in which a live git could take the lock anew.
+    // The check and the removal are synchronous: during an await between them, a live git could take the lock again.
     const lock = statSync(path, { throwIfNoEntry: false });
     if (lock === undefined) return;
     if (Math.abs(Date.now() - lock.mtimeMs) > ABANDONED_AFTER_MS) return rmSync(path, { force: true });
@@ -46,7 +46,7 @@ export class LocalBranches implements Branches {
     return this.peek(branch);
   }
 
-  /** All the history that there is, is here. */
+  /** A local repository has nothing more to fetch. */
   async deepen(): Promise<void> {}
 
   async need(commit: string): Promise<void> {
@@ -63,10 +63,10 @@ export class LocalBranches implements Branches {
       return { outcome: "lost", detail: stderr };
     const lock = /Unable to create '(.+\.lock)': File exists/.exec(stderr)?.[1];
     if (lock === undefined) throw new Failure("setting", `Git refused to move a branch.\n\n${stderr.trim()}`);
-    // Any other lock guards the user's branches too, and is not Harness's to remove.
+    // Any other lock, such as that of `packed-refs`, guards the user's branches too, so Harness must not remove it.
     const isOwn = moves.some(({ branch }) => lock.endsWith(`refs/heads/${branch}.lock`));
     if (!isOwn) return { outcome: "locked", detail: stderr };
-    await outwaitLock(lock);
+    await waitForLock(lock);
     return this.move(moves);
   }
 

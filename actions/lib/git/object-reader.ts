@@ -9,13 +9,16 @@ export interface GitObject {
 }
 
 const IDLE_MS = 2000;
-/** With no id, it is about a link that leads to nothing in the commit, and what follows is a path. */
+/**
+ * The first line of an answer. The forms without an id report a link that leads to nothing in the commit, and their
+ * content is a path.
+ */
 const HEADER = /^(?:([0-9a-f]+) (blob|tree|commit|tag)|symlink|dangling|loop|notdir) (\d+)$/;
 
-const resting = new Set<ObjectReader>();
-process.on("beforeExit", () => resting.forEach((reader) => reader.close()));
+const idleReaders = new Set<ObjectReader>();
+process.on("beforeExit", () => idleReaders.forEach((reader) => reader.close()));
 
-/** The object in the next answer, null for a name that has none, and undefined when git ends instead. */
+/** Reads git's next answer: the object, null when there is no such object, or undefined when git exits first. */
 function nextAnswer(child: Child): Promise<GitObject | null | undefined> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
@@ -51,7 +54,7 @@ export class ObjectReader {
 
   constructor(private readonly start: (args: string[]) => Child) {}
 
-  /** `name` is a revision on one line. The second try is for a git that was killed while it rested, as by Ctrl-C. */
+  /** `name` is a revision on one line. It is asked for again if git was killed while idle, as by Ctrl-C. */
   read(name: string): Promise<GitObject | null> {
     return this.oneAtATime(async () => {
       const answer = await this.ask(name);
@@ -59,7 +62,7 @@ export class ObjectReader {
     });
   }
 
-  /** Node stays until git has gone. */
+  /** Ends the git process, and keeps Node running until it has exited. */
   close(): void {
     this.setBusy(true);
     this.child?.stdin.end();
@@ -88,14 +91,15 @@ export class ObjectReader {
     return child.on("close", forget).on("error", forget);
   }
 
+  /** An idle git process does not keep Node running, and is closed after a while. */
   private setBusy(isBusy: boolean): void {
     clearTimeout(this.timer);
-    resting.delete(this);
+    idleReaders.delete(this);
     const { child } = this;
     if (!child) return;
     for (const handle of [child, child.stdout as Socket, child.stderr as Socket]) handle[isBusy ? "ref" : "unref"]();
     if (isBusy) return;
-    resting.add(this);
+    idleReaders.add(this);
     this.timer = setTimeout(() => this.close(), IDLE_MS).unref();
   }
 }

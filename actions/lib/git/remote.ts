@@ -4,7 +4,7 @@ export interface Remote {
   token: string | null;
 }
 
-/** Where a repository's history, submodules and Git LFS objects can be had. */
+/** Where a repository's history, submodules and Git LFS objects can be fetched from. */
 export interface Origin {
   remote: Remote | null;
   /** The git directories of the user's own checkout, which cost no network. */
@@ -17,12 +17,12 @@ export function basicCredentials(token: string): string {
 
 /** The token travels in the environment of the one git process: never in a file or an argument. */
 export function transportEnv({ url, token }: Remote): NodeJS.ProcessEnv {
-  const patience = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
-  if (token === null) return patience;
-  // The user's own settings may be in these variables too.
+  const stallLimits = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
+  if (token === null) return stallLimits;
+  // The user may have set git config through these variables too, so ours are numbered after theirs.
   const first = Number(process.env.GIT_CONFIG_COUNT) || 0;
   return {
-    ...patience,
+    ...stallLimits,
     GIT_CONFIG_COUNT: `${first + 2}`,
     [`GIT_CONFIG_KEY_${first}`]: `http.${url}.extraHeader`,
     [`GIT_CONFIG_VALUE_${first}`]: "",

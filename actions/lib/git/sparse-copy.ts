@@ -4,17 +4,17 @@ import type { RemoteBranches, Scratch } from "./remote-branches.js";
 
 /** Past this, the round trips cost more than fetching everything would. */
 const MOST_FETCHES = 12;
-/** A folder's entries come together, since whoever reads one tends to read the next. */
+/** The entries of a folder up to this size are fetched together, since a reader of one tends to read the others. */
 const MOST_SIBLINGS = 1000;
 
 const isWithin = (path: string, folder: string) => `${path}/`.startsWith(`${folder}/`);
 
-class OutOfReach extends Error {}
+class NeedsFullFetch extends Error {}
 
 /**
- * The tip of a remote's branch, fetched a level at a time as paths are asked for, so that what is never read costs
- * nothing. GitHub takes no filter between one level and everything. The repository must serve nothing else: a later
- * fetch into it would tell the server that it has the whole commit.
+ * The tip of a remote's branch, fetched one folder level at a time as paths are asked for, so that what is never read
+ * costs nothing. GitHub supports no filter between one level and everything. The repository must not be used for
+ * anything else: a later fetch into it would tell the server that it has the whole commit.
  */
 export class SparseCopy {
   readonly git: Git;
@@ -34,11 +34,14 @@ export class SparseCopy {
   }
 
   tip(branch: string): Promise<string | null> {
-    return this.branches.bareTip(branch);
+    return this.branches.tipWithoutFiles(branch);
   }
 
-  /** Makes a file, or a folder's names, or with `deep` all in a folder, readable in `git`. False if it will not. */
-  reach(commit: string, path: string, { deep = false } = {}): Promise<boolean> {
+  /**
+   * Makes `path` readable in `git`: a file, a folder's listing, or with `deep` its contents. False when the caller has
+   * to fetch the whole branch instead.
+   */
+  tryFetch(commit: string, path: string, { deep = false } = {}): Promise<boolean> {
     return this.oneAtATime(async () => {
       const isInFolders = this.folders.some((folder) => isWithin(path, folder));
       try {
@@ -46,7 +49,7 @@ export class SparseCopy {
         else if (!deep) await this.walk(commit, path);
         return isInFolders || !deep;
       } catch (error) {
-        if (error instanceof OutOfReach) return false;
+        if (error instanceof NeedsFullFetch) return false;
         throw error;
       }
     });
@@ -65,10 +68,10 @@ export class SparseCopy {
     this.hasFolders = true;
   }
 
-  /** The id of what is at `path`, which is at hand afterwards, or null when nothing is. */
+  /** Fetches each level down to `path`, and returns the id of the object there, or null when there is none. */
   private async walk(commit: string, path: string): Promise<string | null> {
     let id = /^tree (\w+)/.exec((await this.git.object(commit))?.content.toString() ?? "")?.[1];
-    if (id === undefined) throw new OutOfReach();
+    if (id === undefined) throw new NeedsFullFetch();
     await this.fetchMissing(id, [id]);
     for (const name of path.split("/").filter(Boolean)) {
       const entries = await this.entriesOf(id);
@@ -79,7 +82,10 @@ export class SparseCopy {
     return id;
   }
 
-  /** By name. A file has none, and a submodule's commit is not there to be fetched. */
+  /**
+   * A folder's entries, as ids by name; empty for a file. Submodules are left out, because their commits cannot be
+   * fetched here.
+   */
   private async entriesOf(id: string): Promise<Map<string, string>> {
     const known = this.listings.get(id);
     if (known) return known;
@@ -96,6 +102,6 @@ export class SparseCopy {
   }
 
   private async fetch(ids: string[], { deep = false } = {}): Promise<void> {
-    if (++this.fetches > MOST_FETCHES || !(await this.branches.objects(ids, { deep }))) throw new OutOfReach();
+    if (++this.fetches > MOST_FETCHES || !(await this.branches.fetchObjects(ids, { deep }))) throw new NeedsFullFetch();
   }
 }

@@ -1,25 +1,10 @@
 import { DIMENSIONS, ISSUE_SUBTYPES, ISSUE_TYPES, RISK_LEVELS, type Analysis, type Plan } from "./protocol.js";
 import type { Run, StoredAnalysis } from "./schema.js";
 
-type Kind = Pick<Analysis, "type" | "subtype">;
-
-/** What the `[TAG]`s of a title say, as in `[DEV][FIX]` or `[DEV/FIX]`. */
-export function tagsIn(title: string): Partial<Kind> {
-  const tags = [...title.matchAll(/(?<![\p{L}\p{N}_`])[[【]([^[\]【】]*)[\]】]/gu)].flatMap(([, inside = ""]) =>
-    inside.split(/[/:,|]/).map((tag) => tag.trim().toUpperCase().replace(/[_ ]/, "-")),
-  );
-  const first = <T extends string>(known: readonly T[]) => tags.flatMap((tag) => known.filter((one) => one === tag))[0];
-  return { type: first(ISSUE_TYPES), subtype: first(ISSUE_SUBTYPES) };
-}
-
-/** A tag in the title wins over the analyst, and holds without one. */
-export function typeOf(run: Pick<Run, "title" | "analysis">): Analysis["type"] {
-  return tagsIn(run.title).type ?? run.analysis?.type ?? "DEV";
-}
-
 type Dimension = (typeof DIMENSIONS)[number];
 type Level = (typeof RISK_LEVELS)[number];
-type Asked = Pick<Run, "title" | "clarifications">;
+type Spec = Analysis["specs"][number];
+type AnalysedRun = Pick<Run, "title" | "clarifications">;
 
 const MAX_SPECS = 100;
 const MAX_QUESTIONS = 10;
@@ -32,6 +17,21 @@ export const DIMENSION_WORDS: Record<Dimension, string> = {
   dependencies: "dependencies",
   feasibility: "feasibility",
 };
+
+/** What the `[TAG]`s of a title say, as in `[DEV][FIX]` or `[DEV/FIX]`. */
+export function tagsIn(title: string): Partial<Pick<Analysis, "type" | "subtype">> {
+  const tags = [...title.matchAll(/(?<![\p{L}\p{N}_`])[[【]([^[\]【】]*)[\]】]/gu)].flatMap(([, inside = ""]) =>
+    inside.split(/[/:,|]/).map((tag) => tag.trim().toUpperCase().replace(/[_ ]/, "-")),
+  );
+  const first = <T extends string>(known: readonly T[]) =>
+    tags.flatMap((tag) => known.filter((name) => name === tag))[0];
+  return { type: first(ISSUE_TYPES), subtype: first(ISSUE_SUBTYPES) };
+}
+
+/** A tag in the title overrides the analyst's choice, and also applies when there is no analysis. */
+export function typeOf(run: Pick<Run, "title" | "analysis">): Analysis["type"] {
+  return tagsIn(run.title).type ?? run.analysis?.type ?? "DEV";
+}
 
 /** The worse of what the score implies and what the analyst said. */
 export function riskOf({ scores, risks }: Analysis, dimension: Dimension): Level {
@@ -53,20 +53,23 @@ export function isWaved({ clarifications }: Pick<Run, "clarifications">): boolea
   return clarifications.at(-1)?.replies.length === 0;
 }
 
-/** A high risk stops a run once. After a person has answered, only a further question does. */
-function isGo(analysis: Analysis, run: Asked): boolean {
+/**
+ * Whether the run may go on without asking. A high risk stops it only once: after a person has answered, only a further
+ * question stops it again.
+ */
+function isGo(analysis: Analysis, run: AnalysedRun): boolean {
   if (analysis.scope.refusal !== "" || isWaved(run)) return true;
   return analysis.questions.length === 0 && (run.clarifications.length > 0 || highRisks(analysis).length === 0);
 }
 
-/** A refusal asks no question, so it is stored as a go, which is not what it means to a reader. */
+/** A refusal asks no question and is therefore stored with `go: true`. Showing it as "go" would mislead. */
 export function goText({ go, scope }: StoredAnalysis): string {
   if (scope.refusal !== "") return "refused";
   return go ? "go" : "no-go";
 }
 
 /** Why an analysis cannot be used, in words for the analyst. */
-export function analysisProblem(analysis: Analysis, run: Asked): string | null {
+export function analysisProblem(analysis: Analysis, run: AnalysedRun): string | null {
   const { specs, questions, scope } = analysis;
   if (
     specs.length > MAX_SPECS ||
@@ -81,15 +84,10 @@ export function analysisProblem(analysis: Analysis, run: Asked): string | null {
 }
 
 /** What Harness keeps of an analysis: the title's tags win, the specs are numbered in order, and code says go or no-go. */
-export function finalAnalysis(analysis: Analysis, run: Asked, now: Date): StoredAnalysis {
+export function finalAnalysis(analysis: Analysis, run: AnalysedRun, now: Date): StoredAnalysis {
   const { type = analysis.type, subtype = analysis.subtype } = tagsIn(run.title);
   const specs = analysis.specs.map(({ text }, index) => ({ id: `SPEC-${index + 1}`, text }));
   return { ...analysis, type, subtype, specs, go: isGo(analysis, run), at: now.toISOString() };
-}
-
-interface Spec {
-  id: string;
-  text: string;
 }
 
 /** The specs that a criterion covers. Where there is only one, a criterion need not name it. */
@@ -98,11 +96,11 @@ export function specsCoveredBy({ spec }: { spec?: string | null }, specs: Spec[]
   return named.length === 0 && specs.length === 1 ? specs.map(({ id }) => id) : [...new Set(named)];
 }
 
-/** Why a plan does not answer to the specs, in words for the planner. */
+/** Where a plan fails to cover the specs, in words for the planner. */
 export function coverageProblems({ tasks }: Plan, specs: Spec[]): string[] {
   if (specs.length === 0) return [];
   const covered = new Set(
-    tasks.flatMap((task) => task.acceptance_criteria).flatMap((one) => specsCoveredBy(one, specs)),
+    tasks.flatMap((task) => task.acceptance_criteria).flatMap((criterion) => specsCoveredBy(criterion, specs)),
   );
   return [
     ...specs

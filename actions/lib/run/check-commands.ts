@@ -5,7 +5,7 @@ const sourceSchema = z.looseObject({
   files: z.array(z.string()),
 });
 
-const pinSchema = z.object({
+const toolchainSchema = z.object({
   tool: z.enum(["node", "python", "go", "rust", "java", "bun", "gradle", "maven"]),
   version: z.string(),
   from: z.string(),
@@ -15,12 +15,12 @@ const pinSchema = z.object({
 /** A check that did not count. The reason completes a sentence about it. */
 export const notRunSchema = z.object({ check: z.string(), reason: z.string() });
 
-/** What is known of a repository's commands beside their text. */
+/** Where a repository's setup and CI commands came from, and what else was learned while finding them. */
 export const originSchema = z.object({
   sources: z.object({ setup: sourceSchema, ci: sourceSchema }),
-  /** The versions that its workflows ask for. */
-  toolchains: z.array(pinSchema),
-  /** The checks of its workflows that CI leaves out. */
+  /** The tool versions that the repository's workflows ask for. */
+  toolchains: z.array(toolchainSchema),
+  /** The checks in the repository's workflows that the CI command leaves out. */
   not_run: z.array(notRunSchema),
 });
 
@@ -43,7 +43,7 @@ export function sourceText({ kind, files }: Source): string {
   return kind === "model" ? "proposed by a model" : `inferred from ${files.join(", ") || "the repository's files"}`;
 }
 
-/** For a message about CI, where its command is not the user's own. */
+/** A clause for a message about CI that says where its command came from. Empty when the user set the command. */
 export function originText(commands: Commands | null): string {
   const source = commands?.sources.ci;
   return source && source.kind !== "config" ? `, whose command was ${sourceText(source)},` : "";

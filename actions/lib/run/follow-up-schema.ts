@@ -1,8 +1,5 @@
 import { z } from "zod";
-
-const time = z.iso.datetime();
-const nullable = <T extends z.ZodType>(type: T) => type.nullable().default(null);
-const list = <T extends z.ZodType>(type: T) => z.array(type).default(() => []);
+import { list, nullable, time } from "./schema-fields.js";
 
 const kindSchema = z.enum(["review", "fix", "recheck", "checks", "conflict"]);
 
@@ -36,7 +33,7 @@ export const askSchema = z.looseObject({
 });
 
 const followUpSchema = z.looseObject({
-  /** Its first review cycle, which also names it. */
+  /** The follow-up's first review cycle, which also serves as its id. */
   cycle: z.number().int(),
   requests: z.array(requestSchema),
   asks: list(askSchema),
@@ -45,14 +42,14 @@ const followUpSchema = z.looseObject({
   /** The pull request's head that the work builds on, and where that head left the base branch. */
   head: nullable(z.string()),
   base: nullable(z.string()),
-  /** The work as the fixer was last handed it. What is already in there is not the fixer's doing. */
+  /** The work as it was last handed to the fixer. Changes that are already in it are not the fixer's. */
   origin: nullable(z.string()),
   /** The fix as it is published, noted before its push. */
   commit: nullable(z.string()),
   pushed: z.boolean().default(false),
-  /** Why it failed. All that is left then is to say so. */
+  /** Why the follow-up failed. Once this is set, the only step left is to report the failure. */
   failure: nullable(z.string()),
-  /** The run's evidence as it was, for when the pull request stays as it was. */
+  /** The run's evidence before the follow-up. It is restored if the follow-up leaves the pull request unchanged. */
   before: z.record(z.string(), z.unknown()),
 });
 
@@ -78,7 +75,7 @@ export const followSchema = z.looseObject({
   swept: list(z.string()),
   /** The sweeper has said that it reached `follow_up.max_auto_fixes`. */
   gave_up: z.boolean().default(false),
-  /** Those of `published_commits` that have a person's commit beneath them. */
+  /** The `published_commits` that were made on top of a person's commit. */
   stacked_commits: list(z.string()),
 });
 

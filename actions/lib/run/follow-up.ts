@@ -13,12 +13,12 @@ export function pullAt(url: string | null): Run["pull"] {
   return number === undefined ? null : { number: Number(number), state: "open", closed_at: null };
 }
 
-/** A run that an earlier release finished has only the address. */
+/** A run that an earlier release finished has `pr_url` but no `pull`. */
 export function pullOfRun(run: Run): Run["pull"] {
   return run.issue_number === null ? null : (run.pull ?? pullAt(run.pr_url));
 }
 
-/** It has put a change on its branch, by a plan whose checks a fix can be held to. */
+/** Whether the run can be followed up: it has published a change, and has a plan whose checks can judge a fix. */
 export function takesRequests(run: Run): boolean {
   if (run.status === "failed" || run.status === "cancelled" || run.pull?.state === "merged") return false;
   return run.published_commits.length > 0 && (run.status !== "succeeded" || run.plan !== null);
@@ -45,10 +45,13 @@ export function rejectionOf({ follow, review_feedback }: Run, head: string): str
   return [last.detail, ...findings].filter(Boolean).join("\n");
 }
 
-/** The reviews that a run may still have are counted from here. */
+/** The review cycle from which the limits on reviews are counted. A follow-up starts a new count. */
 export const firstCycle = (run: Run) => run.follow.current?.cycle ?? 1;
 
-/** Fixes go together, and before a recheck, which a fix that lands makes needless. */
+/**
+ * Starts a follow-up for the waiting requests. All fixes are taken together, and before any recheck, because a fix that
+ * is pushed makes the recheck unnecessary.
+ */
 export function openFollowUp(run: Run): void {
   const isFix = ({ kind }: FollowRequest) => kind !== "recheck";
   const waiting = run.follow.requests;
@@ -62,7 +65,7 @@ export function openFollowUp(run: Run): void {
   run.follow.current = { cycle: ++run.review_cycle, requests, before, ...unstarted, pushed: false, failure: null };
   run.pull = pullOfRun(run);
 
-  // The work branch went when the run succeeded, so nothing keeps these commits alive.
+  // The work branch was deleted when the run succeeded, so nothing keeps these commits alive.
   run.head_commit = null;
   for (const task of run.tasks) task.draft_commit = null;
   Object.assign(run, { phase: "planning", attempt: 1, continuations: 0, review_passed: false });
@@ -83,7 +86,9 @@ export function closeFollowUp(run: Run, followUp: FollowUp, ending: Ending, now:
   else if (followUp.pushed) follow.requests = follow.requests.filter(({ kind }) => kind !== "recheck");
 }
 
-/** What a run that starts over on the same branch must still know, and what people have asked and not yet had. */
+/**
+ * The follow-up state that carries over when a run starts again on the same branch, including people's unmet requests.
+ */
 export function inheritedFollow({ follow }: Run): Partial<Run["follow"]> {
   const unmet = [...(follow.current?.requests ?? []), ...follow.requests].filter(({ by }) => by !== null);
   return { requests: unmet, reviews: follow.reviews, stacked_commits: follow.stacked_commits };

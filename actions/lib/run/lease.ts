@@ -31,14 +31,18 @@ export function isHeldBy(lease: Lease | null, owner: Owner): boolean {
 
 /**
  * Whether a job may start on the lease that an earlier job of its workflow run left, and claim it with its first write.
- * The lease is younger than a heartbeat, so the job's own first heartbeat comes with half of its life left.
+ * The lease must be younger than one heartbeat interval, so that at least half of its life is left at the job's first
+ * heartbeat.
  */
 export function canInherit(lease: Lease | null, owner: Owner, now: Date, stallTimeoutMs: number): boolean {
   if (lease === null || !isHeldBy(lease, owner)) return false;
   return Date.parse(lease.expires_at) - now.getTime() > stallTimeoutMs - heartbeatInterval(stallTimeoutMs);
 }
 
-/** Whether `owner` may take the lease on what the lease itself says. A re-run supersedes its earlier attempts. */
+/**
+ * Whether `owner` may take the lease, judging by the lease alone. A re-run of a workflow supersedes its earlier
+ * attempts.
+ */
 export function canTake(lease: Lease | null, owner: Owner, now: Date): boolean {
   if (lease === null || lease.owner.kind === "reservation" || isHeldBy(lease, owner)) return true;
   if (lease.owner.kind === "workflow" && owner.kind === "workflow" && lease.owner.run_id === owner.run_id) {

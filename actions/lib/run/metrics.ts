@@ -6,7 +6,7 @@ const IDLE_ROUNDS = 3;
 
 const rate = (part: number, whole: number) => (whole === 0 ? null : Math.round((part / whole) * 1000) / 1000);
 
-/** Every conversation, whoever's it is. */
+/** Counts a conversation of any role. */
 export function countConversation(
   metrics: Metrics,
   seen: { protocolErrors: number; contextUse: number; ms: number },
@@ -16,7 +16,7 @@ export function countConversation(
   metrics.longest_round_ms = Math.max(metrics.longest_round_ms, seen.ms);
 }
 
-/** An executor round that was scheduled, however it ended. */
+/** Counts an executor round, however it ended. */
 export function countScheduled(metrics: Metrics, reported: boolean, ms: number): void {
   metrics.rounds_scheduled += 1;
   metrics.rounds_reported += Number(reported);
@@ -24,7 +24,7 @@ export function countScheduled(metrics: Metrics, reported: boolean, ms: number):
   metrics.scheduling_success_rate = rate(metrics.rounds_reported, metrics.rounds_scheduled);
 }
 
-/** `advanced` is a partial step on a task that is sized for several, which is neither a success nor a failure. */
+/** `advanced` is partial progress on a task that may take several rounds. It is neither a success nor a failure. */
 export type RoundOutcome = "accepted" | "advanced" | "rejected";
 
 export function countOutcome(metrics: Metrics, outcome: RoundOutcome): void {

@@ -27,7 +27,7 @@ export function pullBranch(id: string): string {
   return `harness/${refSafe(id)}`;
 }
 
-/** Only of a GitHub issue's run, since no event is about a local one. */
+/** Recognises only the branches of GitHub issues, because no GitHub event concerns a local issue. */
 export function runIdOfPullBranch(branch: string): string | null {
   return /^harness\/(GH-[1-9]\d*)$/.exec(branch)?.[1] ?? null;
 }
@@ -36,7 +36,7 @@ export function workBranch(id: string): string {
   return WORK_PREFIX + refSafe(id);
 }
 
-/** Null for a branch that Harness would not have named so, and that is therefore a person's. */
+/** Null when Harness would never give a branch this name, which means that a person made it. */
 export function runIdOfWorkBranch(branch: string): string | null {
   const id = branch
     .slice(WORK_PREFIX.length)

@@ -1,7 +1,5 @@
 import { z } from "zod";
 
-export const LENSES = ["intent", "correctness", "tests_security"] as const;
-
 /** The version of every message between the outer harness and an agent. */
 export const PROTOCOL_VERSION = 1;
 
@@ -117,6 +115,9 @@ export const reportSchema = z.object({
     .describe("For each request, by its id: what was done, or why not"),
 });
 
+/** The aspects of a change that a review can concentrate on. */
+export const LENSES = ["intent", "correctness", "tests_security"] as const;
+
 export const findingSchema = z.object({
   file: prose,
   line: z.number().int().nullish(),
@@ -139,7 +140,6 @@ export type Decision = z.infer<typeof decisionSchema>;
 export type Analysis = z.infer<typeof analysisSchema>;
 export type PlannedTask = z.infer<typeof plannedTaskSchema>;
 export type Plan = z.infer<typeof planSchema>;
-type ContextSummary = z.infer<typeof contextSummarySchema>;
 export type Report = z.infer<typeof reportSchema>;
 export type Finding = z.infer<typeof findingSchema>;
 export type Review = z.infer<typeof reviewSchema>;

@@ -12,19 +12,22 @@ const entrySchema = z.looseObject({
   lease_expires_at: z.iso.datetime().nullable(),
 });
 
-/** `active.json`: the unfinished runs, oldest first, and what holds for all of them. */
+/** `active.json`: the unfinished runs, oldest first, and the state that they share. */
 export const queueSchema = z.looseObject({
   schema_version: z.literal(SCHEMA_VERSION),
   runs: z.array(entrySchema),
   /** Harness's open pull requests, which the sweeper follows. */
   pulls: z.array(z.looseObject({ issue_id: z.string(), number: z.number().int() })).default(() => []),
   spent: z.looseObject({ day: z.string(), cost_usd: z.number() }).nullable().default(null),
-  /** While a role's provider is down no run starts but the `probe`, which a sweep names. */
+  /**
+   * While a role's provider is down, only the `probe` run may start. A sweep chooses it, to test whether the provider
+   * is back.
+   */
   outage: z
     .looseObject({ role: z.string(), since: z.iso.datetime(), message: z.string(), probe: z.string().nullable() })
     .nullable()
     .default(null),
-  /** Workflow runs that lost their lease and were asked to cancel. The next sweep forces those that have not. */
+  /** Workflow runs that lost their lease and were asked to cancel. The next sweep force-cancels any that still run. */
   cancelling: z.array(z.number()).default(() => []),
   /** When an ended run is next old enough for the archive. Null: none has ended. Missing: not known. */
   archive_due_at: z.iso.datetime().nullable().optional(),
@@ -60,6 +63,7 @@ function trackPull(queue: Queue, { issue_id, pull }: Run): void {
   queue.pulls.sort((a, b) => a.number - b.number);
 }
 
+/** Updates the queue's entries for a run and its pull request. */
 export function trackRun(queue: Queue, run: Run): void {
   trackPull(queue, run);
   const { issue_id, status, started_at, next_retry_at } = run;
@@ -90,6 +94,7 @@ export interface QueueLimits {
   max_usd_per_day: number;
 }
 
+/** Why a run has to wait in the queue. */
 export interface Hold {
   cause: "slot" | "daily_budget" | "outage";
   message: string;
@@ -138,16 +143,19 @@ export function beginOutage(queue: Queue, role: string, message: string, now: Da
 }
 
 /** Any reply from the role's model, in any run, ends its outage. */
-export function endOutage(queue: Queue, role: string, heardAt: Date): void {
-  if (queue.outage?.role === role && heardAt.getTime() > Date.parse(queue.outage.since)) queue.outage = null;
+export function endOutage(queue: Queue, role: string, repliedAt: Date): void {
+  if (queue.outage?.role === role && repliedAt.getTime() > Date.parse(queue.outage.since)) queue.outage = null;
 }
 
-/** A provider that is down for a day is more likely a wrong address, which only a person can mend. */
+/** After a day, an outage is more likely to be a wrong address, which only a person can correct. */
 export function hasOutlasted(queue: Queue, role: string, now: Date): boolean {
   return queue.outage?.role === role && now.getTime() - Date.parse(queue.outage.since) > LONGEST_OUTAGE_MS;
 }
 
-/** A sweep's one probe: the oldest due run, unless the last probe is still at work. Returns whether anything changed. */
+/**
+ * Makes the oldest due run the probe, unless the last probe is still at work. With no due run, the outage ends. Returns
+ * whether the queue changed.
+ */
 export function chooseProbe(queue: Queue, now: Date, unstartable: string[] = []): boolean {
   const { outage } = queue;
   if (outage === null) return false;

@@ -13,10 +13,11 @@ import {
   scopeSchema,
   specSchema,
 } from "./protocol.js";
+import { count, list, nullable, time } from "./schema-fields.js";
 
 // Every object is loose, so that fields written by a later release survive a rewrite by this one.
 
-/** Of every document on the state branch. */
+/** The version of every document on the state branch. */
 export const SCHEMA_VERSION = 1;
 
 export const STATUSES = [
@@ -31,11 +32,6 @@ export const STATUSES = [
 ] as const;
 const PHASES = ["planning", "executing", "reviewing", "fixing", "reconciling", "done"] as const;
 
-const time = z.iso.datetime();
-const count = z.number().int().nonnegative();
-const nullable = <T extends z.ZodType>(type: T) => type.nullable().default(null);
-const list = <T extends z.ZodType>(type: T) => z.array(type).default(() => []);
-
 /** Harness's own run of one command on a clean checkout of `tree`. */
 export const checkResultSchema = z.looseObject({
   command: z.string(),
@@ -47,9 +43,12 @@ export const checkResultSchema = z.looseObject({
   flaky: z.boolean(),
   duration_ms: count,
   output: z.string(),
-  /** The run that measured it on the same base, and when, if it was not measured anew. */
+  /** Set when the result was reused: the run that measured it on the same base, and when. */
   reused_from: z.looseObject({ issue_id: z.string(), at: time }).optional(),
-  /** For CI on the work, when each test's result was read. Without it, exit codes decided. The lists may be cut. */
+  /**
+   * Set for CI on the work when each test's result could be read. Otherwise exit codes decided. The lists may be
+   * truncated.
+   */
   tests: z
     .looseObject({
       passed: count,
@@ -74,9 +73,9 @@ const criterionSchema = z.looseObject({
   spec: nullable(z.string()),
   /** Null when no command can judge it: the reviewers rule on it. */
   command: z.string().nullable(),
-  /** On the base. A criterion that passes there is a guard. */
+  /** The result on the base. A criterion that already passes there only guards against a regression. */
   before: nullable(checkResultSchema),
-  /** On the base's source with the new tests laid over it. */
+  /** The result on the base's source with the new tests laid over it. */
   without_change: nullable(checkResultSchema),
   after: nullable(checkResultSchema),
 });
@@ -131,9 +130,9 @@ const metricsSchema = z.looseObject({
   protocol_errors: count.default(0),
   total_round_ms: count.default(0),
   longest_round_ms: count.default(0),
-  /** The fullest prompt, as a share of the model's room. */
+  /** The largest prompt, as a share of the context that the model has for it. */
   peak_context_use: z.number().default(0),
-  /** Of Harness's own process, without the commands that it runs. */
+  /** The memory of Harness's own process, without the commands that it runs. */
   peak_memory_mb: count.default(0),
   interventions: count.default(0),
 });
@@ -162,7 +161,10 @@ const ownerSchema = z.discriminatedUnion("kind", [
 
 const leaseSchema = z.looseObject({
   owner: ownerSchema,
-  /** The job that holds the stage. Each job of an owner fences out the one before it. */
+  /**
+   * Identifies the job that holds the lease. Each new job of the same owner replaces it, which locks out the job
+   * before.
+   */
   claim: z.string(),
   renewed_at: time,
   expires_at: time,
@@ -198,7 +200,10 @@ const storedAnalysisSchema = analysisSchema.loose().extend({
   at: time,
 });
 
-/** The analyst's questions, and the replies that a trusted person adopted. With none, they said to go on without. */
+/**
+ * The analyst's questions, and the replies that a trusted person adopted. No replies means that the person said to go
+ * on without an answer.
+ */
 const clarificationSchema = z.looseObject({
   questions: z.array(z.string()),
   replies: z.array(z.looseObject({ author: z.string(), text: z.string() })),
@@ -239,7 +244,7 @@ export const runSchema = z.looseObject({
   finished_at: time.nullable(),
   status_changed_at: nullable(time),
   trace_id: z.string(),
-  /** The rounds traced so far, and those whose traces are still whole. */
+  /** How many conversations have been traced. `full_traces` lists those whose traces still have their events. */
   trace_count: count.default(0),
   full_traces: list(count),
 
@@ -264,14 +269,14 @@ export const runSchema = z.looseObject({
   base_commit: z.string(),
   /** The accepted work so far; null until the first checkpoint. */
   head_commit: nullable(z.string()),
-  /** What Harness has put on `branch`, noted before each push. Any other tip there is a person's. */
+  /** The commits that Harness has put on `branch`, recorded before each push. Any other tip there is a person's. */
   published_commits: list(z.string()),
   /** While the run waits over work that could not be pushed: the file on the state branch that holds it. */
   patch: nullable(z.string()),
 
   analysis: nullable(storedAnalysisSchema),
   clarifications: list(clarificationSchema),
-  /** The telling part of the logs of the failed jobs that the issue links. */
+  /** Excerpts from the logs of the failed jobs that the issue links to. */
   linked_logs: list(z.looseObject({ job_id: z.number(), name: z.string(), log: z.string() })),
   /** The entry of the config's `projects` that the issue was routed to. */
   project: nullable(z.string()),
@@ -280,7 +285,7 @@ export const runSchema = z.looseObject({
   approval: nullable(z.looseObject({ by: z.string(), at: time })),
   /** Who applied the label or dispatched the workflow, and so is told when the run needs a decision. */
   requested_by: nullable(z.string()),
-  /** A pause that the job at work has yet to see. */
+  /** A request to pause, which the job at work has not seen yet. */
   pause: nullable(z.looseObject({ by: z.string(), at: time })),
   /** The latest commands, so that none is acted on twice. */
   commands: list(
@@ -294,9 +299,9 @@ export const runSchema = z.looseObject({
   ),
   /** Each phase that has finished, in order. */
   milestones: list(z.looseObject({ name: z.string(), at: time })),
-  /** The names of its journal's records, in order. */
+  /** The names of the records in the run's journal, in order. */
   journal: list(z.string()),
-  /** The executor's notes that no record holds yet. */
+  /** The executor's notes that are not in a journal record yet. */
   notes: list(noteSchema),
   /** Set by `harness migrate`: the daemon's own `status`, the key of its kept `row`, and when that last changed. */
   imported: nullable(
@@ -313,7 +318,7 @@ export const runSchema = z.looseObject({
       setup_command: z.string().nullable(),
       ci_command: z.string().nullable(),
       origin: originSchema.loose().optional(),
-      /** The first of the tests and steps of CI that fail on the base, for the executor to leave alone. */
+      /** The first few tests and CI steps that already fail on the base, for the executor to leave alone. */
       base_failures: z.array(z.string()).optional(),
     }),
   ),

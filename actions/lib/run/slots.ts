@@ -3,7 +3,7 @@ import { holdOn, holdsSlot, slotHold, type Queue, type QueueLimits } from "./que
 import type { Lease, Owner, Run } from "./schema.js";
 import { cancel, continueLater, enqueue, recordFailure, startWork, type RetryLimits } from "./transitions.js";
 
-/** A dispatch that got lost is made again after this long. One that was only late finds nothing to do. */
+/** A dispatch that has not started after this long is sent again. If it was only late, it finds nothing to do. */
 const RESERVATION_MS = 15 * 60_000;
 
 /** Puts the run to work under `lease`, or queues it when no slot or budget is free. False when nothing changed. */
@@ -40,12 +40,12 @@ export function wasLastHeldBy(run: Run, owner: Owner): boolean {
   return run.last_owner !== null && describeOwner(run.last_owner) === describeOwner(owner);
 }
 
-/** Between two workflow runs: the last has let go, and nobody has been asked to go on. */
+/** The run is between two workflow runs: the last one has released it, and the next has not been dispatched. */
 export function awaitsDispatch(run: Run): boolean {
   return run.lease === null && (run.status === "retrying" || run.error_code === "continuing");
 }
 
-/** Ends this workflow run's hold. False when its jobs had already let the run go. */
+/** Releases the run after the workflow run's jobs have ended. False when they had already released it. */
 export function letGo(run: Run, owner: Owner, outcome: JobsResult, limits: RetryLimits, now: Date): boolean {
   const isHeld = isHeldBy(run.lease, owner);
   if (outcome === "cancelled" && (isHeld || (awaitsDispatch(run) && wasLastHeldBy(run, owner)))) {

@@ -1,7 +1,10 @@
 import type { PlannedTask, Report } from "./protocol.js";
 import type { Criterion, Run, Task } from "./schema.js";
 
-/** The tasks that still count: a replaced one has handed its criteria on. */
+const FAILURES_UNTIL_BLOCKED = 2;
+const EXPECTED_ROUNDS_PER_TASK = 3;
+
+/** The tasks that have not been replaced. A replaced task has passed its criteria to its successors. */
 export function liveTasks(run: Pick<Run, "tasks">): Task[] {
   return run.tasks.filter((task) => task.replaced_by.length === 0);
 }
@@ -14,10 +17,7 @@ export function commandsOf(criteria: readonly { command?: string | null }[]): st
   return [...new Set(criteria.flatMap(({ command }) => (command ? [command] : [])))];
 }
 
-const FAILURES_THAT_BLOCK = 2;
-const ROUNDS_A_TASK_IS_SIZED_FOR = 3;
-
-/** Freezes a planned task: from here on nothing changes its criteria but their results. */
+/** Turns a planned task into a stored one. From here on its criteria are fixed, and only their results change. */
 export function freezeTask(planned: PlannedTask): Task {
   const criteria = planned.acceptance_criteria.map(({ description, spec, command }, index): Criterion => ({
     id: `${planned.task_id}.${index + 1}`,
@@ -63,7 +63,7 @@ export function readyTasks(run: Pick<Run, "tasks">): Task[] {
 interface RoundResult {
   /** Null when the round ended without a report. */
   reported: Report["execution_status"] | null;
-  /** Null when nothing was put to Harness's checks. */
+  /** Null when Harness's checks were not run. */
   passed: boolean | null;
   changedFiles: boolean;
   rejection: string | null;
@@ -76,11 +76,11 @@ export function recordRound(task: Task, { reported, passed, changedFiles, reject
   task.acceptance_status = passed === null ? null : passed ? "passed" : "failed";
   task.rejection = rejection;
   const accepted = reported === "success" && passed === true;
-  const advanced = reported === "partial" && changedFiles && task.rounds < ROUNDS_A_TASK_IS_SIZED_FOR;
+  const advanced = reported === "partial" && changedFiles && task.rounds < EXPECTED_ROUNDS_PER_TASK;
   task.failures_in_a_row = accepted || advanced ? 0 : task.failures_in_a_row + 1;
   if (accepted) task.status = "completed";
   else if (advanced) task.status = "pending";
-  else task.status = task.failures_in_a_row < FAILURES_THAT_BLOCK ? "failed" : "blocked";
+  else task.status = task.failures_in_a_row < FAILURES_UNTIL_BLOCKED ? "failed" : "blocked";
 }
 
 /**
@@ -91,17 +91,17 @@ export function successorsOf(blocked: Task, planned: PlannedTask[]): Task[] {
   const tasks = planned.map(freezeTask);
   const ids = tasks.map(({ task_id }) => task_id);
   const isNeeded = (task: Task) => tasks.some((other) => other !== task && other.depends_on.includes(task.task_id));
-  const heir = tasks.findLast((task) => !isNeeded(task));
+  const last = tasks.findLast((task) => !isNeeded(task));
   for (const task of tasks) {
-    const needs = [...blocked.depends_on, ...task.depends_on, ...(task === heir ? ids : [])];
+    const needs = [...blocked.depends_on, ...task.depends_on, ...(task === last ? ids : [])];
     task.depends_on = [...new Set(needs)].filter((id) => id !== blocked.task_id && id !== task.task_id);
     task.constraints = [...new Set([...blocked.constraints, ...task.constraints])];
     task.priority ??= blocked.priority;
     task.sprint = blocked.sprint;
-    if (task !== heir) continue;
+    if (task !== last) continue;
     const inherited = blocked.acceptance_criteria.map((criterion) => ({ ...criterion, after: null }));
-    const sameness = ({ command, description }: Criterion) => command ?? description;
-    const added = task.acceptance_criteria.filter((own) => !inherited.some((old) => sameness(old) === sameness(own)));
+    const keyOf = ({ command, description }: Criterion) => command ?? description;
+    const added = task.acceptance_criteria.filter((own) => !inherited.some((old) => keyOf(old) === keyOf(own)));
     task.acceptance_criteria = [...inherited, ...added];
   }
   return tasks;
@@ -121,11 +121,16 @@ export function replaceTask(run: Pick<Run, "tasks">, blockedId: string, successo
 export function familyOf(run: Pick<Run, "tasks">, task: Task): Task[] {
   const parent = run.tasks.find(({ replaced_by }) => replaced_by.includes(task.task_id));
   if (parent) return familyOf(run, parent);
-  const withHeirs = (one: Task): Task[] => [one, ...one.replaced_by.flatMap((id) => withHeirs(taskById(run, id)))];
-  return withHeirs(task);
+  const withSuccessors = (from: Task): Task[] => [
+    from,
+    ...from.replaced_by.flatMap((id) => withSuccessors(taskById(run, id))),
+  ];
+  return withSuccessors(task);
 }
 
-/** Planners often number a replan's tasks from the start again. Those get the blocked task's id in front. */
+/**
+ * Planners often reuse task ids in a replan. Each id that is taken is replaced by the blocked task's id and a number.
+ */
 export function withFreshIds(run: Pick<Run, "tasks">, planned: PlannedTask[], blocked: Task): PlannedTask[] {
   const fresh = new Map<string, string>();
   const used = new Set([...run.tasks, ...planned].map(({ task_id }) => task_id));

@@ -3,7 +3,7 @@ import { clip } from "../base/text.js";
 import { SCHEMA_VERSION } from "./schema.js";
 
 export const FULL_TRACES = 20;
-const LONGEST_OPENING = 24_000;
+const LONGEST_PROMPT = 24_000;
 const LONGEST_TEXT = 4000;
 const LONGEST_TRACE = 200_000;
 const LONGEST_ERROR = 500;
@@ -50,11 +50,11 @@ export const tracePath = (id: string, sequence: number) =>
   `${traceFolder(id)}/${String(sequence).padStart(4, "0")}.json`;
 
 export function boundEvent(event: TraceEvent): TraceEvent {
-  const text = clip(event.text, event.type === "user" || event.type === "system" ? LONGEST_OPENING : LONGEST_TEXT);
+  const text = clip(event.text, event.type === "user" || event.type === "system" ? LONGEST_PROMPT : LONGEST_TEXT);
   return { ...event, text, arguments: event.arguments && clip(event.arguments, LONGEST_TEXT) };
 }
 
-/** How a long round began and ended matters most, so its middle goes first. */
+/** Cuts the middle out of a long trace, since its beginning and end matter most. */
 export function boundEvents(events: TraceEvent[]): TraceEvent[] {
   const fitting = (candidates: TraceEvent[]) => {
     let size = 0;

@@ -4,6 +4,23 @@ import type { FollowRequest } from "./follow-up-schema.js";
 import { closeFollowUp, followUpOf, openFollowUp, pullAt, type Ending } from "./follow-up.js";
 import type { Lease, Phase, Run, Status } from "./schema.js";
 
+const LONGEST_ERROR = 8000;
+const MAX_CONTINUATIONS = 20;
+const AT_WORK: Status[] = ["running", "reviewing"];
+const STOPPED: Status[] = ["queued", "retrying", "waiting", "failed", "cancelled"];
+
+const NEXT_STATUSES: Record<Status, Status[]> = {
+  queued: [...AT_WORK, ...STOPPED],
+  running: [...AT_WORK, ...STOPPED, "succeeded"],
+  reviewing: [...AT_WORK, ...STOPPED],
+  retrying: ["queued", "cancelled"],
+  waiting: ["queued", "cancelled"],
+  cancelled: ["queued"],
+  succeeded: [],
+  failed: [],
+};
+
+/** The commits and the branch that are fixed when a run starts. */
 export type Pins = Pick<Run, "config_commit" | "base_branch" | "base_commit">;
 
 export interface RetryLimits {
@@ -21,27 +38,11 @@ export function addNotice(run: Run, notice: string): void {
   if (!run.notices.includes(notice)) run.notices.push(notice);
 }
 
-/** For a fact that can stop being true. */
+/** Adds or removes a notice, for a fact that can stop being true. */
 export function setNotice(run: Run, notice: string, holds: boolean): void {
   if (holds) addNotice(run, notice);
   else run.notices = run.notices.filter((other) => other !== notice);
 }
-
-const LONGEST_ERROR = 8000;
-const MAX_CONTINUATIONS = 20;
-const AT_WORK: Status[] = ["running", "reviewing"];
-const STOPPED: Status[] = ["queued", "retrying", "waiting", "failed", "cancelled"];
-
-const NEXT: Record<Status, Status[]> = {
-  queued: [...AT_WORK, ...STOPPED],
-  running: [...AT_WORK, ...STOPPED, "succeeded"],
-  reviewing: [...AT_WORK, ...STOPPED],
-  retrying: ["queued", "cancelled"],
-  waiting: ["queued", "cancelled"],
-  cancelled: ["queued"],
-  succeeded: [],
-  failed: [],
-};
 
 export function hasEnded(status: Status): boolean {
   return status === "succeeded" || status === "failed" || status === "cancelled";
@@ -52,12 +53,12 @@ export function isAtWork(status: Status): boolean {
 }
 
 /** Every change of status passes through here. Only a run at work keeps its lease. */
-function move(run: Run, status: Status, now: Date, why?: { code: string; message: string }): void {
-  // A run that was asked to pause must not start again by itself, whatever made its job let go.
+function changeStatus(run: Run, status: Status, now: Date, why?: { code: string; message: string }): void {
+  // A run that was asked to pause must not start again by itself, whatever the reason that its job stopped.
   if (run.pause && (status === "queued" || status === "retrying")) return pause(run, run.pause.by, now);
-  // A follow-up leaves from `succeeded`, and comes back there however it goes.
+  // A follow-up starts from `succeeded` and returns there, whatever its outcome.
   const isFollowing = run.follow.current !== null && [run.status, status].includes("succeeded");
-  if (!isFollowing && !NEXT[run.status].includes(status))
+  if (!isFollowing && !NEXT_STATUSES[run.status].includes(status))
     throw new Error(`${run.issue_id} cannot go from ${run.status} to ${status}`);
   if (run.status !== status) run.status_changed_at = now.toISOString();
   run.status = status;
@@ -79,15 +80,15 @@ export function addMilestone(run: Run, name: string, now: Date): void {
 export function enterPhase(run: Run, phase: Exclude<Phase, "done">, now: Date): void {
   if (run.phase !== phase) addMilestone(run, run.phase, now);
   run.phase = phase;
-  move(run, phase === "reviewing" ? "reviewing" : "running", now);
+  changeStatus(run, phase === "reviewing" ? "reviewing" : "running", now);
 }
 
 type QueueCause = "slot" | "continuing" | "dispatched" | "interrupted" | "outage" | "daily_budget";
 
-/** Lines the run up to go on from its last checkpoint. A retry that is due becomes the next attempt here. */
+/** Queues the run to go on from its last checkpoint. For a run that is retrying, this starts the next attempt. */
 export function enqueue(run: Run, cause: QueueCause, message: string, now: Date): void {
   if (run.status === "retrying") run.attempt += 1;
-  move(run, "queued", now, { code: cause, message });
+  changeStatus(run, "queued", now, { code: cause, message });
 }
 
 export function pausedBy(by: string): Failure {
@@ -95,9 +96,9 @@ export function pausedBy(by: string): Failure {
 }
 
 export function pause(run: Run, by: string, now: Date): void {
-  // The attempt that failed counts as it would have without the pause.
+  // Going through the queue counts the failed attempt, as would have happened without the pause.
   if (run.status === "retrying") enqueue(run, "slot", "Pausing.", now);
-  move(run, "waiting", now, pausedBy(by));
+  changeStatus(run, "waiting", now, pausedBy(by));
 }
 
 export function startWork(run: Run, lease: Lease, now: Date): void {
@@ -117,21 +118,21 @@ export function recordFailure(
   // The pause was taken back while its job was stopping.
   if (why.code === "paused" && run.pause === null) return continueLater(run, limits, now);
   const remedy = REMEDY_BY_CODE[why.code];
-  if (remedy === "person") return move(run, "waiting", now, why);
+  if (remedy === "person") return changeStatus(run, "waiting", now, why);
   if (remedy === "end" || why.isFinal || run.attempt > limits.max_retries)
-    return run.follow.current ? failFollowUp(run, why, now) : move(run, "failed", now, why);
-  move(run, "retrying", now, why);
+    return run.follow.current ? failFollowUp(run, why, now) : changeStatus(run, "failed", now, why);
+  changeStatus(run, "retrying", now, why);
   if (run.status === "retrying")
     run.next_retry_at = new Date(now.getTime() + retryDelay(run.attempt, limits)).toISOString();
 }
 
 export function cancel(run: Run, message: string, now: Date): void {
   if (run.follow.current) return endFollowUp(run, { outcome: "cancelled", detail: message }, now);
-  move(run, "cancelled", now, { code: "cancelled", message });
+  changeStatus(run, "cancelled", now, { code: "cancelled", message });
 }
 
 export function succeed(run: Run, prUrl: string | null, now: Date): void {
-  move(run, "succeeded", now);
+  changeStatus(run, "succeeded", now);
   addMilestone(run, run.phase, now);
   run.phase = "done";
   run.pr_url = prUrl;
@@ -139,7 +140,7 @@ export function succeed(run: Run, prUrl: string | null, now: Date): void {
   requestFollowUp(run, [], now);
 }
 
-/** A run that has delivered goes back to work at once. One that is busy keeps the requests until it has. */
+/** A run that has succeeded goes back to work at once. A busy run keeps the requests until it succeeds. */
 export function requestFollowUp(run: Run, requests: FollowRequest[], now: Date): void {
   run.follow.requests.push(...requests);
   if (run.status !== "succeeded" || run.follow.requests.length === 0) return;
@@ -148,25 +149,28 @@ export function requestFollowUp(run: Run, requests: FollowRequest[], now: Date):
 }
 
 export function endFollowUp(run: Run, ending: Ending, now: Date): void {
-  move(run, "succeeded", now);
+  changeStatus(run, "succeeded", now);
   closeFollowUp(run, followUpOf(run), ending, now);
   requestFollowUp(run, [], now);
 }
 
-/** The reconcile stage tells whoever asked. If even that fails for good, the progress comment has to do. */
+/**
+ * Sends the run to the reconcile stage, which reports the failure to whoever asked. If that also fails for good, the
+ * follow-up ends, and only the progress comment shows the failure.
+ */
 function failFollowUp(run: Run, { code, message }: { code: FailureCode; message: string }, now: Date): void {
   const followUp = followUpOf(run);
   if (followUp.failure !== null || followUp.pushed)
     return endFollowUp(run, { outcome: "failed", detail: followUp.failure ?? message }, now);
   followUp.failure = clip(message, LONGEST_ERROR);
   run.attempt = 1;
-  // Only a live job meets a failure that no retry would mend, and its workflow run can go on to say so.
+  // A failure with the remedy "end" comes from a job that is still running, so the same workflow run can report it.
   if (REMEDY_BY_CODE[code] === "end" && isAtWork(run.status)) return enterPhase(run, "reconciling", now);
   run.phase = "reconciling";
   enqueue(run, "slot", "The follow-up failed, and will say so shortly.", now);
 }
 
-/** Work is left when the workflow run ends. It goes on in another one, using no attempt, but not for ever. */
+/** The workflow run ended with work left. The run goes on in a new one without using an attempt, up to a limit. */
 export function continueLater(run: Run, limits: RetryLimits, now: Date): void {
   if (++run.continuations <= MAX_CONTINUATIONS)
     return enqueue(run, "continuing", "It goes on in a new workflow run.", now);
@@ -180,7 +184,7 @@ export function waitsFor(run: Run, code: "question" | "approval" | "paused"): bo
   return run.status === "waiting" && run.error_code === code;
 }
 
-/** The run is not at fault, and only a command or an edit of its issue moves it. */
+/** Nothing has failed, but the run goes on only after a command or an edit of its issue. */
 export function awaitsCommand(run: Run): boolean {
   return waitsFor(run, "question") || waitsFor(run, "approval") || waitsFor(run, "paused");
 }

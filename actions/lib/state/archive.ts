@@ -14,10 +14,10 @@ function archive(draft: StateDraft, run: Run): void {
     draft.remove(path);
 }
 
-/** The runs as the draft leaves them: one that this same write has changed must not be set back. */
+/** Every run, including the changes that this draft has already made, so that they are not undone. */
 async function runsIn(draft: StateDraft): Promise<Run[]> {
   const runs = new Map((await draft.view.allRuns()).map((run) => [run.issue_id, run]));
-  // An active run whose file was deleted is in no listing, and is restored by being read.
+  // The listing misses an active run whose file was deleted. Reading it by id restores it.
   for (const { issue_id: id } of draft.queue.runs) {
     const run = runs.has(id) ? null : await draft.view.readableRun(id);
     if (run) runs.set(id, run);
@@ -26,8 +26,9 @@ async function runsIn(draft: StateDraft): Promise<Run[]> {
 }
 
 /**
- * Moves the runs that ended over 30 days ago, and whose pull request did, to the archive, and gives their ids. Since
- * that reads every run, it also brings `active.json` into line with them. Before `archive_due_at` it does nothing.
+ * Archives the runs that ended over 30 days ago, and whose pull request was also merged or closed that long ago.
+ * Returns their ids. Since this reads every run, it also corrects `active.json` from them. Before `archive_due_at` it
+ * does nothing.
  */
 export async function archiveOldRuns(draft: StateDraft, now: Date): Promise<string[]> {
   const { queue } = draft;

@@ -16,12 +16,15 @@ export class LeaseLost extends Error {
 
 export type RunChange = (run: Run, draft: StateDraft) => Promise<void> | void;
 
-/** A job's hold on a run: the only way that work is written, and every write is fenced by the lease. */
+/**
+ * A job's hold on a run. All work is written through it, and every write is fenced: it first checks that the stored
+ * lease is still this job's, and throws `LeaseLost` if not.
+ */
 export class Claim {
   private deferred: RunChange[] = [];
   private readonly oneAtATime = pLimit(1);
   private id: string | undefined;
-  /** The lease as an earlier job left it, until this one has written. */
+  /** The lease as an earlier job left it. Null once this job has written. */
   private inherited: Lease | null = null;
 
   constructor(
@@ -34,8 +37,9 @@ export class Claim {
   }
 
   /**
-   * A claim that travels with the job's first write. That write is fenced on the very lease that `run` shows, which any
-   * other job's write renews. So of all the jobs that hold or inherit it, the first to write stops the rest.
+   * Takes over the lease of an earlier job without a push: the claim is stored with this job's first write. That write
+   * requires the stored lease to equal `run.lease` exactly, and any other job's write changes the lease. So of all the
+   * jobs that hold or inherit the lease, the first to write stops the rest.
    */
   static inherit(store: StateStore, run: Run, queue: Queue): Claim {
     const claim = new Claim(store, run, queue);
@@ -52,16 +56,19 @@ export class Claim {
     return this.inherited === null;
   }
 
-  /** Comes before an effect that no lease can fence. */
+  /** Throws `LeaseLost` unless the claim still holds. Call it before an effect outside the state, such as a comment. */
   async confirm(): Promise<void> {
-    if (!this.isWritten) return this.writeAlone();
+    if (!this.isWritten) return this.writeClaimOnly();
     const run = await (await this.store.read()).run(this.run.issue_id);
     if (!run || !this.isOurs(run.lease)) throw new LeaseLost(this.run.issue_id);
-    // The one field that another writes while the lease holds.
+    // `pause` is the only field that someone else may write while this job holds the lease.
     this.run.pause = run.pause;
   }
 
-  /** Stands in for `confirm` soon after a write: it reads state only when the job has slept through its lease. */
+  /**
+   * A cheaper `confirm` for use soon after a write: it does nothing if the claim is stored and its lease has not
+   * expired.
+   */
   async confirmIfLapsed(): Promise<void> {
     if (!this.isWritten || (this.run.lease && hasExpired(this.run.lease.expires_at, new Date()))) await this.confirm();
   }
@@ -90,8 +97,11 @@ export class Claim {
     return lease !== null && (lease.claim === this.id || isDeepStrictEqual(lease, this.inherited));
   }
 
-  /** The deferred changes stay behind: they may name commits, which only a save pushes. Nor is the lease renewed. */
-  private writeAlone(): Promise<void> {
+  /**
+   * Stores an inherited claim without renewing the lease. The deferred changes are left out, because they may name
+   * commits that only a save pushes.
+   */
+  private writeClaimOnly(): Promise<void> {
     return this.oneAtATime(async () => {
       const { run } = await this.write("claim", (run, lease) => void (run.lease = lease));
       Object.assign(this.run, { lease: run.lease, pause: run.pause });

@@ -16,11 +16,15 @@ import {
 import type { StateView } from "./view.js";
 
 const TALLY_PATH = "tally.json";
-
+const DASHBOARD_PATH = "README.md";
 const RUN_FILE = /^(?:runs|archive\/[^/]+)\/(.+)\.json$/s;
+/** The dashboard lists this many waiting runs and this many active ones, which bounds what a write has to read. */
+const MOST_LISTED = 15;
 
-/** Counting restores nothing and stops at nothing: a damaged file is left to whoever needs that run. */
-function countedIn(file: Buffer | string | null | undefined): CountedRun | null {
+export type DrawDashboard = (overview: Overview) => string;
+
+/** Null for a missing or damaged file. Damage is restored and reported only by code that needs the run itself. */
+function parseCounted(file: Buffer | string | null | undefined): CountedRun | null {
   try {
     return file ? countedSchema.parse(JSON.parse(file.toString().trimStart())) : null;
   } catch {
@@ -32,10 +36,10 @@ async function recount(view: StateView, now: Date): Promise<Tally> {
   const counter = new Counter(emptyTally(), now);
   const latest = new Map<string, CountedRun>();
   const everyRun = new Map<string, CountedRun>();
-  // In this order, and the archive's months in theirs, the last record to be seen is the newest.
+  // The folders, and the archive's months, are read oldest first, so the last record of a run is its newest.
   for (const folder of ["earlier", "archive", "runs"]) {
     for (const [path, bytes] of await view.filesUnder(folder)) {
-      const run = countedIn(bytes);
+      const run = parseCounted(bytes);
       if (run === null) continue;
       everyRun.set(`${run.trace_id} ${run.issue_id}`, run);
       if (RUN_FILE.exec(path)?.[1] === run.issue_id) latest.set(run.issue_id, run);
@@ -43,7 +47,7 @@ async function recount(view: StateView, now: Date): Promise<Tally> {
   }
   for (const run of everyRun.values()) {
     if (latest.get(run.issue_id) === run) counter.change(null, run);
-    else counter.spending(run, null);
+    else counter.countSpending(run, null);
   }
   return counter.tally;
 }
@@ -60,7 +64,7 @@ export async function tallyIn(view: StateView, now: Date): Promise<Tally> {
   return tally;
 }
 
-/** Puts the tally as the draft's other files leave it. Of the runs, it reads only those that the draft changes. */
+/** Updates the tally for the runs that the draft changes. No other run is read. */
 async function putTally(draft: StateDraft, now: Date): Promise<Tally> {
   const { view, files } = draft;
   const counter = new Counter(await tallyIn(view, now), now);
@@ -71,35 +75,28 @@ async function putTally(draft: StateDraft, now: Date): Promise<Tally> {
   }
   for (const [id, text] of changed) {
     const current = await view.file(runPath(id));
-    // The archive holds the latest run only of an issue that has none in `runs/`.
+    // A change to the archive does not count while the issue has a newer run in `runs/`.
     if (current && !files.has(runPath(id))) continue;
     const archived = async () => view.archivedPath(id).then((path) => (path === null ? null : view.file(path)));
-    counter.change(countedIn(current) ?? countedIn(await archived()), countedIn(text));
+    counter.change(parseCounted(current) ?? parseCounted(await archived()), parseCounted(text));
   }
   for (const { role, cost } of draft.spentOutsideRuns) counter.spend(role, cost);
   draft.putDocument(TALLY_PATH, counter.tally);
   return counter.tally;
 }
 
-const DASHBOARD_PATH = "README.md";
-
-/** Of the waiting runs, and of the active ones. It bounds what a write reads. */
-const MOST_LISTED = 15;
-
-export type DrawDashboard = (overview: Overview) => string;
-
-function listed(entries: QueueEntry[]): QueueEntry[] {
-  const moving = entries.filter((entry) => !isWaiting(entry));
+function listedEntries(entries: QueueEntry[]): QueueEntry[] {
+  const active = entries.filter((entry) => !isWaiting(entry));
   const isQueued = ({ status }: QueueEntry) => Number(status === "queued");
   return [
     ...entries.filter(isWaiting).slice(-MOST_LISTED).reverse(),
-    ...moving.sort((a, b) => isQueued(a) - isQueued(b)).slice(0, MOST_LISTED),
+    ...active.sort((a, b) => isQueued(a) - isQueued(b)).slice(0, MOST_LISTED),
   ];
 }
 
 async function listedRuns(draft: StateDraft): Promise<Run[]> {
   const runs: Run[] = [];
-  for (const { issue_id: id } of listed(draft.queue.runs)) {
+  for (const { issue_id: id } of listedEntries(draft.queue.runs)) {
     const run = await draft.document(runPath(id), schemaOfRun(id)).catch((error: unknown) => {
       if (error instanceof Failure) return null;
       throw error;
@@ -110,12 +107,12 @@ async function listedRuns(draft: StateDraft): Promise<Run[]> {
 }
 
 /**
- * Adds the tally and the dashboard to a write that concerns them, and never fails it. Returns whether the write leaves
- * the tally in step with the runs.
+ * Adds the tally and the dashboard to a write that affects them. An error here only warns, and never fails the write.
+ * Returns whether the write leaves the tally in step with the runs.
  */
 export async function putDashboard(draft: StateDraft, draw: DrawDashboard, warn: (text: string) => void) {
-  const isConcerned = (path: string) => /^(runs|archive)\//.test(path) || path === QUEUE_PATH;
-  if (![...draft.files.keys()].some(isConcerned)) return draft.view.isTallied();
+  const affectsDashboard = (path: string) => /^(runs|archive)\//.test(path) || path === QUEUE_PATH;
+  if (![...draft.files.keys()].some(affectsDashboard)) return draft.view.isTallied();
   const now = new Date();
   try {
     const tally = await putTally(draft, now);

@@ -10,8 +10,9 @@ export const archivePath = (month: string, id: string) => `archive/${month}/${id
 export type DocumentSchema<T> = Pick<z.ZodType<T>, "safeParse">;
 
 /**
- * A run that is stored under another's name would be written back to the wrong file. Zod compiles each schema on first
- * use, so one is built for an id only to word that fault.
+ * The run schema, plus a check that the run has this id: a run stored under another id would be written back to the
+ * wrong file. Zod compiles each schema on first use, so a schema for the id is built only when the check has failed, to
+ * word the error.
  */
 export function schemaOfRun(id: string): DocumentSchema<Run> {
   const isNamed = (run: Run) => run.issue_id === id;
@@ -55,7 +56,10 @@ export function parseDocument<T>(path: string, bytes: Buffer, schema: DocumentSc
   return parsed.data;
 }
 
-/** For a document that only saves time or money: a damaged one counts as missing, and a later release's is left alone. */
+/**
+ * Reads a document that is only a cache. A damaged one counts as missing. One written by a later release returns
+ * "later", and the caller must leave it alone.
+ */
 export function readIfUsable<T>(
   source: { document<Own>(path: string, schema: DocumentSchema<Own>): Promise<Own | null> },
   path: string,

@@ -6,13 +6,13 @@ import { parseDocument, QUEUE_PATH, runPath, type DocumentSchema } from "./docum
 import type { Cost } from "./tally.js";
 import type { StateView } from "./view.js";
 
-/** One write in the making: the files of its commit, and the branches that move with it. */
+/** A write that is being prepared: the files of its commit (null deletes), and the branches that move with it. */
 export class StateDraft {
   readonly files = new Map<string, string | null>();
   readonly moves = new Map<string, BranchMove>();
   /** The runs that this write has put, by id. */
   readonly runs = new Map<string, Run>();
-  /** For the tally, which takes all other costs from the runs. */
+  /** Costs that belong to no run. The tally takes all other costs from the runs. */
   readonly spentOutsideRuns: { role: string; cost: Cost }[] = [];
 
   constructor(
@@ -31,7 +31,7 @@ export class StateDraft {
   }
 
   putRun(run: Run): void {
-    // Parsing keeps an unreadable run from ever being stored, and its keys in one order.
+    // Parsing ensures that an invalid run is never stored, and that the keys are always in the same order.
     this.putDocument(runPath(run.issue_id), runSchema.parse(run));
     this.runs.set(run.issue_id, run);
     trackRun(this.queue, run);

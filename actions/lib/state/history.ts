@@ -10,7 +10,7 @@ interface Version<T> {
   document: T;
 }
 
-/** The state branch's past, which damaged files are restored from, and what this process has found damaged. */
+/** Finds earlier versions of damaged files on the state branch, and remembers the damage that this process has seen. */
 export class StateHistory {
   /** The runs that a read has restored, and that no write is known to have repaired yet. */
   readonly restoredRuns = new Set<string>();
@@ -27,12 +27,15 @@ export class StateHistory {
     this.reported.add(text);
   }
 
-  /** A newer release's version ends the search with its Failure: to go back past it would undo that release's work. */
+  /**
+   * The newest valid version of a file, fetching more history as needed. If the search meets a version that a newer
+   * release wrote, it throws: restoring an older version would undo that release's work.
+   */
   async latestValid<T>(tip: string, path: string, schema: DocumentSchema<T>): Promise<Version<T> | null> {
-    const git = await this.objects.whole();
+    const git = await this.objects.fullGit();
     const tried = new Set<string>();
     for (let step = FIRST_DEEPENING; ; step *= 8) {
-      const known = await this.length(tip);
+      const known = await this.commitCount(tip);
       const changes = await git.text(["rev-list", "--date-order", tip, "--", `:(top,literal)${path}`]);
       for (const commit of changes.split("\n")) {
         if (commit === "" || tried.has(commit)) continue;
@@ -41,12 +44,12 @@ export class StateHistory {
         if (document !== null) return { commit, document };
       }
       await this.branches.deepen(STATE_BRANCH, step);
-      if ((await this.length(tip)) === known) return null;
+      if ((await this.commitCount(tip)) === known) return null;
     }
   }
 
   private async validAt<T>(commit: string, path: string, schema: DocumentSchema<T>): Promise<T | null> {
-    const bytes = await (await this.objects.whole()).readFile(commit, path);
+    const bytes = await (await this.objects.fullGit()).readFile(commit, path);
     try {
       return bytes && parseDocument(path, bytes, schema);
     } catch (error) {
@@ -55,7 +58,7 @@ export class StateHistory {
     }
   }
 
-  private async length(tip: string): Promise<string> {
-    return (await this.objects.whole()).text(["rev-list", "--count", tip]);
+  private async commitCount(tip: string): Promise<string> {
+    return (await this.objects.fullGit()).text(["rev-list", "--count", tip]);
   }
 }

@@ -3,7 +3,10 @@ import type { Git } from "../git/git.js";
 import type { SparseCopy } from "../git/sparse-copy.js";
 import { STATE_BRANCH } from "../run/names.js";
 
-/** Where the state branch's files are read: in the whole branch or, for as long as that will do, in a sparse copy. */
+/**
+ * Chooses the repository that the state branch's files are read from: a sparse copy for as long as that is enough, and
+ * otherwise the fully fetched branch.
+ */
 export class StateObjects {
   private sparse: { copy: SparseCopy; commit: string } | null = null;
 
@@ -12,47 +15,49 @@ export class StateObjects {
     private readonly branches: Branches,
   ) {}
 
-  /** Reads from `copy` until something is written, or the branch moves. Gives the branch's tip. */
-  async skim(copy: SparseCopy): Promise<string | null> {
+  /** Reads from `copy` until something is written or the branch moves. Returns the branch's tip. */
+  async useSparseCopy(copy: SparseCopy): Promise<string | null> {
     const commit = await copy.tip(STATE_BRANCH);
     this.sparse = commit === null ? null : { copy, commit };
     return commit;
   }
 
   async tip(): Promise<string | null> {
-    const skimmed = this.sparse?.commit;
-    if (skimmed && (await this.branches.peek(STATE_BRANCH)) === skimmed) return skimmed;
+    const sparseTip = this.sparse?.commit;
+    if (sparseTip && (await this.branches.peek(STATE_BRANCH)) === sparseTip) return sparseTip;
     return this.fetchAll();
   }
 
-  /** A repository in which `path` can be read: a file, a folder's names, or with `deep` all that a folder holds. */
-  async holding(path: string, { deep = false } = {}): Promise<Git> {
+  /**
+   * A repository in which `path` can be read. For a folder that means its listing, or with `deep` all of its contents.
+   */
+  async gitFor(path: string, { deep = false } = {}): Promise<Git> {
     const { sparse } = this;
-    return sparse && (await sparse.copy.reach(sparse.commit, path, { deep })) ? sparse.copy.git : this.whole();
+    return sparse && (await sparse.copy.tryFetch(sparse.commit, path, { deep })) ? sparse.copy.git : this.fullGit();
   }
 
-  async whole(): Promise<Git> {
+  async fullGit(): Promise<Git> {
     if (this.sparse) await this.fetchAll();
     return this.git;
   }
 
   private async fetchAll(): Promise<string | null> {
     const tip = await this.branches.follow(STATE_BRANCH);
-    // Views of the skimmed commit may still be in use.
+    // Views of the sparse copy's commit may still be in use.
     if (this.sparse) await this.branches.need(this.sparse.commit);
     this.sparse = null;
     return tip;
   }
 }
 
-/** The files in a folder, with `deep` at any depth, by path, read in two git processes however many they are. */
+/** The files in a folder by path, with `deep` at any depth. It takes two git processes however many files there are. */
 export async function readFolder(
   git: Git,
   commit: string,
   folder: string,
   { deep = false } = {},
 ): Promise<Map<string, Buffer>> {
-  // Most folders that a job asks for do not exist, and this answer starts no process.
+  // Most folders that a job asks for do not exist, and this check starts no git process.
   if ((await git.resolve(`${await git.treeOf(commit)}:${folder}`)) === null) return new Map();
   const entries = await git.fields(["ls-tree", deep ? "-rz" : "-z", "--full-tree", commit, "--", `${folder}/`]);
   const blobs = entries.flatMap((entry) => {

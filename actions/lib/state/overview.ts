@@ -7,7 +7,7 @@ import {
   newestFirst,
   NO_COST,
   OUTCOMES,
-  plus,
+  addCosts,
   type Cost,
   type Period,
   type RecentRun,
@@ -16,7 +16,7 @@ import {
 
 const RECENT_SHOWN = 10;
 
-/** What one state branch holds. `runs` are those of `entries` that were read. */
+/** The figures and unfinished runs of one state branch. `runs` may cover only some of `entries`. */
 export interface Standings {
   tally: Tally;
   entries: QueueEntry[];
@@ -24,15 +24,15 @@ export interface Standings {
 }
 
 export interface Figures extends Period, Cost {
-  /** Of the runs that succeeded or failed, and null before the first. */
+  /** The share that succeeded, of the runs that succeeded or failed. Null when there are none. */
   success_rate: number | null;
-  /** Of the pull requests that were merged or closed, and null before the first. */
+  /** The share that was merged, of the pull requests that were merged or closed. Null when there are none. */
   merge_rate: number | null;
 }
 
 export interface Unfinished {
   runs: Run[];
-  /** With those that were not read. */
+  /** Includes the runs that were not read, and so are missing from `runs`. */
   count: number;
 }
 
@@ -57,12 +57,12 @@ function figuresOf(periods: Period[]): Figures {
   for (const period of periods) {
     for (const outcome of OUTCOMES) sum[outcome] += period[outcome];
     for (const [role, cost] of Object.entries(period.by_role))
-      sum.by_role[role] = plus(sum.by_role[role] ?? NO_COST, cost);
+      sum.by_role[role] = addCosts(sum.by_role[role] ?? NO_COST, cost);
   }
   return {
     success_rate: share(sum.succeeded, sum.failed),
     merge_rate: share(sum.merged, sum.closed),
-    ...Object.values(sum.by_role).reduce(plus, NO_COST),
+    ...Object.values(sum.by_role).reduce(addCosts, NO_COST),
     ...sum,
   };
 }

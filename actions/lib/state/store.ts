@@ -13,36 +13,40 @@ import { StateObjects } from "./objects.js";
 import { StateView } from "./view.js";
 import { writeCommit } from "./write-commit.js";
 
-const MAX_FRUITLESS = 8;
+const MAX_FAILURES = 8;
 const FIRST_DELAY_MS = 100;
 const LONGEST_PAUSE_MS = 8000;
 
 /** The failed pushes of one write: how long to pause after each, and when to give up. */
-class Tries {
+class PushRetries {
   private racesLost = 0;
   private unanswered = 0;
-  /** Pushes in a row that were turned down although nobody else wrote. */
+  /** Consecutive pushes that were rejected although nobody else wrote. */
   private blocked = 0;
 
   /**
-   * One lost race is everyday, and costs no pause. More mean a crowd, which a steep rise thins out; the pause grows with
-   * what a try costs, so that it does on a slow remote too.
+   * The first lost race is normal, and is retried at once. More of them mean many writers, so the random pause rises
+   * steeply to spread them out. It is a multiple of `costMs`, the time that a try takes, so that this also works on a
+   * slow remote.
    */
   async pause(costMs: number): Promise<void> {
     const window = Math.min(LONGEST_PAUSE_MS, costMs * (16 ** this.racesLost - 1));
-    await sleep(Math.random() * window + FIRST_DELAY_MS * (2 ** this.fruitless - 1));
+    await sleep(Math.random() * window + FIRST_DELAY_MS * (2 ** this.failures - 1));
   }
 
-  /** A race that another writer won is progress, and is run again without limit. */
+  /**
+   * Throws after too many failures. A lost race means that another writer made progress, so it is retried without
+   * limit.
+   */
   count(failed: Exclude<MoveResult, { outcome: "moved" }>, overtaken: boolean): void {
     if (overtaken) this.racesLost += 1;
     if (failed.outcome === "unknown") this.unanswered += 1;
     else this.blocked = overtaken ? 0 : this.blocked + 1;
-    if (this.fruitless < MAX_FRUITLESS) return;
+    if (this.failures < MAX_FAILURES) return;
     throw new Failure("network", `Could not write to the ${STATE_BRANCH} branch.\n\n${failed.detail.trim()}`);
   }
 
-  private get fruitless(): number {
+  private get failures(): number {
     return Math.max(this.unanswered, this.blocked);
   }
 }
@@ -69,7 +73,7 @@ export class StateStore {
 
   /** The first read of a process that will most likely write nothing. It fetches only the files that are read. */
   skim(copy: SparseCopy): Promise<StateView> {
-    return this.oneAtATime(async () => this.viewOf(await this.objects.skim(copy)));
+    return this.oneAtATime(async () => this.viewOf(await this.objects.useSparseCopy(copy)));
   }
 
   read(): Promise<StateView> {
@@ -81,14 +85,19 @@ export class StateStore {
     return this.latest ?? this.read();
   }
 
-  /** `change` runs again on the newer state whenever another writer wins, so it must act on the draft alone. */
+  /**
+   * `change` is called again on the newer state whenever another writer wins, so it must change nothing but the draft.
+   */
   write<T>(subject: string, change: Change<T>): Promise<T> {
-    return this.oneAtATime(async () => this.swap(await this.refresh(), subject, change));
+    return this.oneAtATime(async () => this.compareAndSwap(await this.refresh(), subject, change));
   }
 
-  /** Starts from the state last seen, and saves a fetch. For a change that always writes, so that staleness shows. */
+  /**
+   * Like `write`, but starts from the state last seen, which saves a fetch. Use it only for a change that always
+   * writes, because only the push reveals that the state was stale.
+   */
   writeOnLatest<T>(subject: string, change: Change<T>): Promise<T> {
-    return this.oneAtATime(async () => this.swap(this.latest ?? (await this.refresh()), subject, change));
+    return this.oneAtATime(async () => this.compareAndSwap(this.latest ?? (await this.refresh()), subject, change));
   }
 
   private async refresh(): Promise<StateView> {
@@ -100,20 +109,21 @@ export class StateStore {
     return this.latest;
   }
 
-  private async swap<T>(view: StateView, subject: string, change: Change<T>): Promise<T> {
-    const tries = new Tries();
+  private async compareAndSwap<T>(view: StateView, subject: string, change: Change<T>): Promise<T> {
+    const retries = new PushRetries();
     let sent: { commit: string; result: T }[] = [];
     for (;;) {
       const started = Date.now();
       const draft = new StateDraft(view, await view.queue(), this.secrets);
-      // With no date the next sweep reads every run, also when this write hides the edit.
+      // Without this date the next sweep checks every run file, even though the person's commit is then no longer the
+      // last.
       if (await view.isEditedByHand()) delete draft.queue.archive_due_at;
       const result = await change(draft);
       for (const [path, document] of await view.repairs())
         if (!draft.files.has(path)) draft.putDocument(path, document);
       if (draft.files.size === 0) return result;
 
-      await this.objects.whole();
+      await this.objects.fullGit();
       const tallied = await putDashboard(draft, this.drawDashboard, (text) => this.history.reportOnce(text));
       const commit = await writeCommit(this.git, view.commit, draft.files, this.secrets.redact(subject), { tallied });
       const moves = [{ branch: STATE_BRANCH, from: view.commit, to: commit }, ...draft.moves.values()];
@@ -123,25 +133,26 @@ export class StateStore {
         return result;
       }
 
-      // Even a lost race may be this write's own: a push can land after its reply went missing.
+      // A push can land although its reply was lost, so even the winner of a lost race may be an earlier try of this
+      // write.
       sent.push({ commit, result });
-      await tries.pause(Date.now() - started);
+      await retries.pause(Date.now() - started);
       const stale = view;
       view = await this.refresh();
       const overtaken = view.commit !== stale.commit;
       if (overtaken) {
         const landed = await this.firstLanded(sent, view);
         if (landed) return landed.result;
-        // The branch has left their parent behind, so none of them can land any more.
+        // The branch has moved past the parent of these commits, so none of them can land any more.
         sent = [];
       }
-      tries.count(moved, overtaken);
+      retries.count(moved, overtaken);
     }
   }
 
   private async firstLanded<Sent extends { commit: string }>(sent: Sent[], view: StateView) {
     if (view.commit === null) return undefined;
-    const strays = await this.git.text(["rev-list", ...sent.map(({ commit }) => commit), "--not", view.commit]);
-    return sent.find(({ commit }) => !strays.includes(commit));
+    const notLanded = await this.git.text(["rev-list", ...sent.map(({ commit }) => commit), "--not", view.commit]);
+    return sent.find(({ commit }) => !notLanded.includes(commit));
   }
 }

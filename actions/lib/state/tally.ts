@@ -3,7 +3,7 @@ import { runSchema, SCHEMA_VERSION } from "../run/schema.js";
 import { hasEnded } from "../run/transitions.js";
 
 export const DAYS_KEPT = 30;
-/** More than are shown, since a run that is reopened leaves the list. */
+/** More runs are kept than are shown, because a run that is reopened leaves the list. */
 const RECENT_KEPT = 20;
 const LONGEST_TITLE = 256;
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -19,7 +19,7 @@ const periodSchema = z.object({
   succeeded: amount,
   failed: amount,
   cancelled: amount,
-  /** Pull requests. */
+  /** These three count pull requests, not runs. */
   merged: amount,
   closed: amount,
   open: amount,
@@ -42,7 +42,7 @@ const recentSchema = runSchema
   .strip()
   .extend({ usage: costSchema });
 
-/** As much of a run as is counted. */
+/** The fields of a run that the tally needs. */
 export const countedSchema = recentSchema.extend({
   trace_id: z.string(),
   status_changed_at: runSchema.shape.status_changed_at,
@@ -76,7 +76,7 @@ export function dateBefore(now: Date, days: number): string {
   return new Date(now.getTime() - days * DAY_MS).toISOString().slice(0, 10);
 }
 
-export function plus(a: Cost, b: Cost): Cost {
+export function addCosts(a: Cost, b: Cost): Cost {
   return {
     calls: a.calls + b.calls,
     cost_usd: Number((a.cost_usd + b.cost_usd).toFixed(8)),
@@ -86,9 +86,9 @@ export function plus(a: Cost, b: Cost): Cost {
 
 export const endOf = (run: RecentRun) => run.finished_at ?? run.started_at;
 export const newestFirst = (a: RecentRun, b: RecentRun) => Date.parse(endOf(b)) - Date.parse(endOf(a));
-const lastMoved = (run: CountedRun) => run.finished_at ?? run.status_changed_at ?? run.started_at;
+const lastChangedAt = (run: CountedRun) => run.finished_at ?? run.status_changed_at ?? run.started_at;
 
-/** Changes a tally as of one moment. */
+/** Updates a tally in place, and drops the days that are too old at `now`. */
 export class Counter {
   private readonly firstDate: string;
 
@@ -100,37 +100,40 @@ export class Counter {
     for (const date of Object.keys(tally.days)) if (date < this.firstDate) delete tally.days[date];
   }
 
-  /** An issue counts once, by its latest run: what `before` had added is taken back. Money spent stays spent. */
+  /**
+   * Replaces a run's counts. An issue counts once, by its latest run, so the outcomes of `before` are subtracted. Its
+   * costs are not.
+   */
   change(before: CountedRun | null, after: CountedRun | null): void {
-    if (before) this.outcomes(before, -1);
+    if (before) this.countOutcomes(before, -1);
     this.tally.recent = this.tally.recent.filter(({ issue_id }) => issue_id !== before?.issue_id);
     if (after === null) return;
-    this.outcomes(after, 1);
-    this.spending(after, before?.trace_id === after.trace_id ? before : null);
+    this.countOutcomes(after, 1);
+    this.countSpending(after, before?.trace_id === after.trace_id ? before : null);
     if (!hasEnded(after.status)) return;
     const row = recentSchema.parse({ ...after, title: after.title.slice(0, LONGEST_TITLE).replace(/\p{Cs}$/u, "") });
     this.tally.recent = [row, ...this.tally.recent].sort(newestFirst).slice(0, RECENT_KEPT);
   }
 
-  /** What a run has spent since `before`. For one not seen before, all that is known is when it last moved. */
-  spending(run: CountedRun, before: CountedRun | null): void {
+  /** Adds what a run has spent since `before`. With no `before`, the whole cost is dated at the run's last change. */
+  countSpending(run: CountedRun, before: CountedRun | null): void {
     for (const [role, total] of Object.entries(run.usage.by_role)) {
       const earlier = before?.usage.by_role[role] ?? NO_COST;
       const since = (key: keyof Cost) => Math.max(0, total[key] - earlier[key]);
       const cost = { calls: since("calls"), cost_usd: since("cost_usd"), unpriced_tokens: since("unpriced_tokens") };
-      if (Object.values(cost).some(Boolean)) this.spend(role, cost, before ? undefined : lastMoved(run));
+      if (Object.values(cost).some(Boolean)) this.spend(role, cost, before ? undefined : lastChangedAt(run));
     }
   }
 
   spend(role: string, cost: Cost, at = this.now.toISOString()): void {
-    for (const { by_role } of this.periodsAt(at)) by_role[role] = plus(by_role[role] ?? NO_COST, cost);
+    for (const { by_role } of this.periodsAt(at)) by_role[role] = addCosts(by_role[role] ?? NO_COST, cost);
   }
 
-  private outcomes(run: CountedRun, sign: 1 | -1): void {
+  private countOutcomes(run: CountedRun, sign: 1 | -1): void {
     const { status, pull } = run;
     const ending = OUTCOMES.find((outcome) => outcome === status);
     if (ending) for (const period of this.periodsAt(endOf(run))) period[ending] += sign;
-    if (pull) for (const period of this.periodsAt(pull.closed_at ?? lastMoved(run))) period[pull.state] += sign;
+    if (pull) for (const period of this.periodsAt(pull.closed_at ?? lastChangedAt(run))) period[pull.state] += sign;
   }
 
   private periodsAt(time: string): Period[] {
@@ -139,7 +142,7 @@ export class Counter {
   }
 }
 
-/** Carries what no run records into a tally that was counted afresh. */
+/** Copies the learner's costs into a recounted tally. No run records them, so a recount would lose them. */
 export function keepLearnerCost(from: Tally, to: Tally): void {
   const copy = ({ by_role: { [LEARNER]: cost } }: Period, target: () => Period) => {
     if (cost) target().by_role[LEARNER] = cost;

@@ -14,17 +14,20 @@ import {
 } from "./documents.js";
 import type { StateHistory } from "./history.js";
 import { readFolder, type StateObjects } from "./objects.js";
-import { makingOf, type Making } from "./write-commit.js";
+import { readTrailers, type Trailers } from "./write-commit.js";
 
 const DELETED = "The file was deleted.";
 
 const restoredFrom = (path: string, commit: string) =>
   `${path} on the ${STATE_BRANCH} branch was damaged, and is restored from commit ${commit.slice(0, 12)}.`;
 
-/** The state branch at one commit, with damaged runs and queue restored. Every read gives a copy of the caller's own. */
+/**
+ * The state branch at one commit. A damaged run or queue is restored from the branch's history when it is read. Every
+ * read returns a fresh copy, which the caller may change.
+ */
 export class StateView {
   private readonly restored = new Map<string, Run | Queue>();
-  private making: Promise<Making> | undefined;
+  private trailers: Promise<Trailers> | undefined;
   private months: Promise<string[]> | undefined;
 
   constructor(
@@ -36,7 +39,7 @@ export class StateView {
 
   async file(path: string): Promise<Buffer | null> {
     if (this.commit !== null && !this.files.has(path))
-      this.files.set(path, await (await this.objects.holding(path)).readFile(this.commit, path));
+      this.files.set(path, await (await this.objects.gitFor(path)).readFile(this.commit, path));
     return this.files.get(path) ?? null;
   }
 
@@ -47,14 +50,14 @@ export class StateView {
 
   async run(id: string): Promise<Run | null> {
     if (this.commit === null) return null;
-    const found = await this.inspect(runPath(id), schemaOfRun(id));
+    const found = await this.documentOrDamage(runPath(id), schemaOfRun(id));
     if (found instanceof DamagedDocument) return this.restoreRun(this.commit, id, found.detail);
     if (found) return found;
     const isActive = (await this.queue()).runs.some((entry) => entry.issue_id === id);
     return isActive ? this.restoreRun(this.commit, id, DELETED) : null;
   }
 
-  /** Like `run`, but one that cannot be read is reported and gives null, so that it stops no other. */
+  /** Like `run`, but an unreadable run is reported and returns null, so that it does not stop the other runs. */
   async readableRun(id: string): Promise<Run | null> {
     try {
       return await this.run(id);
@@ -69,7 +72,7 @@ export class StateView {
   async allRuns(): Promise<Run[]> {
     if (this.commit === null) return [];
     const runs: Run[] = [];
-    for (const [path, bytes] of await readFolder(await this.objects.whole(), this.commit, "runs")) {
+    for (const [path, bytes] of await readFolder(await this.objects.fullGit(), this.commit, "runs")) {
       this.files.set(path, bytes);
       const id = /^runs\/(.+)\.json$/s.exec(path)?.[1];
       const run = id && (await this.readableRun(id));
@@ -92,7 +95,7 @@ export class StateView {
 
   async queue(): Promise<Queue> {
     if (this.commit === null) return emptyQueue();
-    const found = await this.inspect(QUEUE_PATH, queueSchema);
+    const found = await this.documentOrDamage(QUEUE_PATH, queueSchema);
     if (found && !(found instanceof DamagedDocument)) return found;
     return this.restoreQueue(this.commit, found?.detail ?? DELETED);
   }
@@ -100,7 +103,7 @@ export class StateView {
   /** The names in a folder. */
   async list(folder: string): Promise<string[]> {
     if (this.commit === null) return [];
-    const git = await this.objects.holding(folder);
+    const git = await this.objects.gitFor(folder);
     const paths = await git.fields(["ls-tree", "-z", "--name-only", "--full-tree", this.commit, "--", `${folder}/`]);
     return paths.map((path) => path.slice(folder.length + 1));
   }
@@ -108,20 +111,23 @@ export class StateView {
   /** The files in a folder, at any depth, by path. */
   async filesUnder(folder: string): Promise<Map<string, Buffer>> {
     if (this.commit === null) return new Map();
-    return readFolder(await this.objects.holding(folder, { deep: true }), this.commit, folder, { deep: true });
+    return readFolder(await this.objects.gitFor(folder, { deep: true }), this.commit, folder, { deep: true });
   }
 
-  /** Whether a person made the last commit, and so may have left `active.json` and the runs at odds. */
+  /** Whether a person made the last commit, in which case `active.json` may disagree with the run files. */
   async isEditedByHand(): Promise<boolean> {
-    return this.commit !== null && (await this.madeAt(this.commit)).byHand;
+    return this.commit !== null && (await this.trailersOf(this.commit)).byHand;
   }
 
   /** Whether the last commit left `tally.json` in step with the runs. */
   async isTallied(): Promise<boolean> {
-    return this.commit !== null && (await this.madeAt(this.commit)).tallied;
+    return this.commit !== null && (await this.trailersOf(this.commit)).tallied;
   }
 
-  /** What the next write must put right. Damage found at an earlier commit counts, unless it has been mended since. */
+  /**
+   * The restored documents that the next write must store, by path. Runs that were found damaged at an earlier commit
+   * are included, unless they have been repaired since.
+   */
   async repairs(): Promise<ReadonlyMap<string, Run | Queue>> {
     for (const id of [...this.history.restoredRuns]) {
       await this.readableRun(id);
@@ -134,16 +140,16 @@ export class StateView {
   after(commit: string, written: Map<string, string | null>, tallied: boolean): StateView {
     const files = [...written].map(([path, text]) => [path, text === null ? null : Buffer.from(text)] as const);
     const view = new StateView(this.objects, this.history, commit, new Map(files));
-    view.making = Promise.resolve({ byHand: false, tallied });
+    view.trailers = Promise.resolve({ byHand: false, tallied });
     return view;
   }
 
-  private async madeAt(commit: string): Promise<Making> {
-    const git = await this.objects.holding("");
-    return (this.making ??= makingOf(git, commit));
+  private async trailersOf(commit: string): Promise<Trailers> {
+    const git = await this.objects.gitFor("");
+    return (this.trailers ??= readTrailers(git, commit));
   }
 
-  private async inspect<T>(path: string, schema: DocumentSchema<T>): Promise<T | DamagedDocument | null> {
+  private async documentOrDamage<T>(path: string, schema: DocumentSchema<T>): Promise<T | DamagedDocument | null> {
     if (this.restored.has(path))
       return parseDocument(path, Buffer.from(JSON.stringify(this.restored.get(path))), schema);
     try {
@@ -165,24 +171,28 @@ export class StateView {
     const notice = restoredFrom(path, version.commit);
     addNotice(version.document, notice);
     this.history.restoredRuns.add(id);
-    return this.keep(path, version.document, `${notice}\n\n${detail}`);
+    return this.noteRestored(path, version.document, `${notice}\n\n${detail}`);
   }
 
   private async restoreQueue(tip: string, detail: string): Promise<Queue> {
     const version = await this.history.latestValid(tip, QUEUE_PATH, queueSchema);
     if (version)
-      return this.keep(QUEUE_PATH, version.document, `${restoredFrom(QUEUE_PATH, version.commit)}\n\n${detail}`);
+      return this.noteRestored(
+        QUEUE_PATH,
+        version.document,
+        `${restoredFrom(QUEUE_PATH, version.commit)}\n\n${detail}`,
+      );
 
     const queue = emptyQueue();
     const runs = await this.allRuns();
-    // Until its first run, a branch has no queue to lose.
+    // A branch that has never had a run has no queue file, and that is not damage.
     if (runs.length === 0 && detail === DELETED) return queue;
     for (const run of runs) trackRun(queue, run);
     const report = `${QUEUE_PATH} on the ${STATE_BRANCH} branch was damaged, and is rebuilt from the run files.`;
-    return this.keep(QUEUE_PATH, queue, `${report}\n\n${detail}`);
+    return this.noteRestored(QUEUE_PATH, queue, `${report}\n\n${detail}`);
   }
 
-  private keep<T extends Run | Queue>(path: string, document: T, report: string): T {
+  private noteRestored<T extends Run | Queue>(path: string, document: T, report: string): T {
     this.history.reportOnce(report);
     this.restored.set(path, structuredClone(document));
     return document;

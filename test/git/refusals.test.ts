@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { refusalIn } from "../../actions/lib/git/remote-branches.js";
+import { refusalIn } from "../../actions/lib/git/refusals.js";
 
 it.each([
   "fatal: unable to access 'https://git.example/a/b.git/': The requested URL returned error: 503",
