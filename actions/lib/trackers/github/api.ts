@@ -25,13 +25,13 @@ export interface Connection {
 export interface Api {
   octokit: ReturnType<typeof getOctokit>;
   repository: { owner: string; repo: string };
-  /** A plain request by the same route, with no token. */
+  /** A plain `fetch` that goes through the same proxy as Octokit, and sends no token. */
   send: typeof fetch;
   warn: (text: string) => void;
 }
 
-/** Stands in for the throttling plugin's queues, which put 1 to 3 seconds between writes. */
-const unspaced = { key: () => ({ schedule: () => Promise.resolve() }) } as unknown as ThrottlingOptions["write"];
+/** Replaces the throttling plugin's queues, which would put 1 to 3 seconds between writes. */
+const noDelay = { key: () => ({ schedule: () => Promise.resolve() }) } as unknown as ThrottlingOptions["write"];
 
 function fetchWithTimeout(send: typeof fetch): typeof fetch {
   return async (url, init) => {
@@ -43,27 +43,27 @@ function fetchWithTimeout(send: typeof fetch): typeof fetch {
 }
 
 export function openApi({ apiUrl, repo: fullName, token, warn }: Connection): Api {
-  function waitOut(seconds: number, _request: unknown, _octokit: unknown, retryCount: number): boolean {
+  function shouldWait(seconds: number, _request: unknown, _octokit: unknown, retryCount: number): boolean {
     if (seconds > LONGEST_RATE_LIMIT_WAIT_S || retryCount >= RETRIES) return false;
     warn(`GitHub's rate limit was reached. Waiting ${seconds} s.`);
     return true;
   }
 
   const baseUrl = apiUrl.replace(/\/$/, "");
-  // The toolkit's fetch holds the proxy that it chose for its own base URL.
+  // The toolkit's fetch has the proxy for the toolkit's own base URL built in, so it suits only that URL.
   const send = baseUrl === defaults.baseUrl ? (defaults.request?.fetch as typeof fetch) : fetch;
   const options = {
     baseUrl,
     userAgent: "harness",
     request: { fetch: fetchWithTimeout(send), log: { warn } },
     retry: { retries: RETRIES, retryAfterBaseValue: RETRY_BASE_MS, doNotRetry: FINAL_STATUSES },
-    throttle: { write: unspaced, notifications: unspaced, onRateLimit: waitOut, onSecondaryRateLimit: waitOut },
+    throttle: { write: noDelay, notifications: noDelay, onRateLimit: shouldWait, onSecondaryRateLimit: shouldWait },
   };
   const [owner = "", repo = ""] = fullName.split("/");
   return { octokit: getOctokit(token, options, throttling, retry), repository: { owner, repo }, send, warn };
 }
 
-/** What a call was for, in the words of its failure. */
+/** What a call is for. The message of its failure is built from this. */
 interface Purpose {
   /** Completes "Harness could not …". */
   to: string;
@@ -124,12 +124,12 @@ export const SEND_ONCE = { request: { retries: 0 } };
 interface Steps<T> {
   find: () => Promise<T[]>;
   make: () => Promise<T>;
-  /** Whether this error of `make` calls for another look and another try. */
+  /** Whether to search again, and then retry, after this error from `make`. */
   mayExist: (error: unknown) => boolean;
 }
 
 interface Outcome<T> {
-  /** The oldest, so that jobs which mend at the same time agree. */
+  /** The oldest, so that jobs which remove duplicates at the same time all keep the same item. */
   kept: T;
   /** This call made it, so it is up to date. */
   isNew: boolean;
@@ -142,6 +142,9 @@ function keepOldest<T extends { id: number }>(first: T, others: T[]): Omit<Outco
   return { kept, duplicates: all.filter((item) => item !== kept) };
 }
 
+/**
+ * Creates a comment or pull request unless it exists, allowing for lost replies and for other jobs that do the same.
+ */
 export async function findOrMake<T extends { id: number }>({ find, make, mayExist }: Steps<T>): Promise<Outcome<T>> {
   for (let attempt = 1; ; attempt++) {
     const [found, ...others] = await find();

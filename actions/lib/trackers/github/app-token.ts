@@ -10,8 +10,8 @@ interface App {
   privateKey: string;
 }
 
-/** GitHub takes a token that lives at most ten minutes, and advises dating it back against clock drift. */
-function signedAs({ id, privateKey }: App): string {
+/** GitHub accepts a JWT that lives at most ten minutes, and advises backdating it to allow for clock drift. */
+function appJwt({ id, privateKey }: App): string {
   const now = Math.floor(Date.now() / 1000);
   const encode = (part: object) => Buffer.from(JSON.stringify(part)).toString("base64url");
   const claims = `${encode({ alg: "RS256", typ: "JWT" })}.${encode({ iss: id, iat: now - 60, exp: now + 540 })}`;
@@ -23,11 +23,11 @@ function signedAs({ id, privateKey }: App): string {
 }
 
 /**
- * A token for this repository alone, able only to push and to open a pull request, and to see the teams that it asks for
- * a review where the app may. It lasts an hour.
+ * A token that lasts an hour, for this repository only. It can push and open pull requests. If the app may read the
+ * organisation's members, the token can too, which it needs to ask a team for a review.
  */
 export function mintAppToken(connection: Omit<Connection, "token">, app: App): Promise<string> {
-  const { octokit, repository } = openApi({ ...connection, token: signedAs(app) });
+  const { octokit, repository } = openApi({ ...connection, token: appJwt(app) });
   const mint = async () => {
     const installation = await octokit.rest.apps.getRepoInstallation(repository).catch((cause: unknown) => {
       if (statusOf(cause) !== 401) throw cause;
@@ -52,7 +52,7 @@ export function mintAppToken(connection: Omit<Connection, "token">, app: App): P
   );
 }
 
-/** Mints a token when one is first asked for, and again once it is half spent: a job may publish twice, hours apart. */
+/** Mints a token on first use, and again when half of its life is over: a job may publish twice, hours apart. */
 export function appTokens(connection: Omit<Connection, "token">, app: App, now = Date.now): () => Promise<string> {
   let last: { token: string; at: number } | undefined;
   return async () => {

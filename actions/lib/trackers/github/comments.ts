@@ -24,8 +24,9 @@ export async function deleteComment({ octokit, repository }: Api, id: number): P
 }
 
 /**
- * A job's token cannot ask who it is, so a comment counts as ours when an app or a person with write access
- * wrote it. The marker must open it: a quoting reply carries it too.
+ * Finds Harness's comments with this marker. A job's token cannot ask who it is, so any comment by an app or by a
+ * person with write access counts. The marker must be at the start, because a reply that quotes the comment contains it
+ * too.
  */
 async function findMarked(api: Api, issueNumber: number, marker: string): Promise<{ id: number }[]> {
   const isWriter = writerCheck(api);
@@ -36,7 +37,7 @@ async function findMarked(api: Api, issueNumber: number, marker: string): Promis
   return ours;
 }
 
-/** To GitHub, a pull request is an issue too. */
+/** `issueNumber` may be the number of a pull request, which GitHub treats as an issue. */
 export interface IssueComment extends NamedComment {
   issueNumber: number;
 }

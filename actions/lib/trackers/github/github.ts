@@ -22,34 +22,13 @@ export interface WorkflowRun {
   attempt: number;
 }
 
-async function dispatch(api: Api, file: string, ref: string, inputs: Record<string, string>): Promise<void> {
-  await api.octokit.rest.actions.createWorkflowDispatch({ ...api.repository, workflow_id: file, ref, inputs });
-}
-
-async function readWorkflowRun({ octokit, repository }: Api, runId: number): Promise<WorkflowRun | null> {
-  const reply = await unlessGone(octokit.rest.actions.getWorkflowRun({ ...repository, run_id: runId }));
-  if (reply === null) return null;
-  const { status, conclusion, run_attempt: attempt = 1 } = reply.data;
-  return { status: status === "completed" || status === "in_progress" ? status : "queued", conclusion, attempt };
-}
-
-async function cancelWorkflowRun({ octokit, repository }: Api, runId: number, force: boolean): Promise<void> {
-  const cancel = force ? octokit.rest.actions.forceCancelWorkflowRun : octokit.rest.actions.cancelWorkflowRun;
-  try {
-    await unlessGone(cancel({ ...repository, run_id: runId }));
-  } catch (error) {
-    const alreadyEnded = statusOf(error) === 409;
-    if (!alreadyEnded) throw error;
-  }
-}
-
 /** The calls on issues. The rest of Harness reaches them through `githubTracker`. */
 export interface GitHubIssues extends Pick<GitHub, "putComment" | "canWrite"> {
   /** Null when it is missing, deleted or a pull request. */
   issue(number: number): Promise<Issue | null>;
   /** The issues that have any of the labels, oldest first. */
   labelled(labels: readonly string[], states: readonly Issue["state"][]): Promise<Issue[]>;
-  /** When someone with write access last applied one of the labels; null if not, or if anyone without it has edited since. */
+  /** See `Tracker.vouchedAt`. */
   vouchedAt(issue: Issue, labels: readonly string[]): Promise<Date | null>;
   /** Oldest first. */
   comments(issueNumber: number): Promise<Comment[]>;
@@ -70,30 +49,38 @@ export interface GitHub extends RepositorySettings, PullExtras, JobLogs, PullRev
   /** `workflowFile` is a file name, such as `harness.yml`. A lost reply can make it dispatch twice. */
   dispatch(workflowFile: string, ref: string, inputs: Record<string, string>): Promise<void>;
   workflowRun(runId: number): Promise<WorkflowRun | null>;
-  /** A run that has already ended is fine. */
+  /** Does nothing if the workflow run has already ended. */
   cancelWorkflowRun(runId: number, force: boolean): Promise<void>;
 }
 
 interface Options extends Connection {
-  /** A token that only opens the pull request. It is asked for each time, since an app's expires. */
+  /** A separate token for opening the pull request. It is asked for each time, because an app's token expires. */
   publishToken?: () => Promise<string | null>;
   /** Takes the secrets out of a job's log. */
   redact?: (text: string) => string;
+}
+
+async function readWorkflowRun({ octokit, repository }: Api, runId: number): Promise<WorkflowRun | null> {
+  const reply = await unlessGone(octokit.rest.actions.getWorkflowRun({ ...repository, run_id: runId }));
+  if (reply === null) return null;
+  const { status, conclusion, run_attempt: attempt = 1 } = reply.data;
+  return { status: status === "completed" || status === "in_progress" ? status : "queued", conclusion, attempt };
+}
+
+async function cancelWorkflowRun({ octokit, repository }: Api, runId: number, force: boolean): Promise<void> {
+  const cancel = force ? octokit.rest.actions.forceCancelWorkflowRun : octokit.rest.actions.cancelWorkflowRun;
+  try {
+    await unlessGone(cancel({ ...repository, run_id: runId }));
+  } catch (error) {
+    const alreadyEnded = statusOf(error) === 409;
+    if (!alreadyEnded) throw error;
+  }
 }
 
 export function connectGitHub(options: Options): GitHub & GitHubIssues {
   const api = openApi(options);
   const { repo } = options;
   const reading = (what: string, permission = "issues: read") => ({ to: `read ${what} in ${repo}`, permission });
-
-  function comment(named: IssueComment): Promise<number> {
-    const purpose = {
-      to: `comment on issue #${named.issueNumber} in ${repo}`,
-      permission: "issues: write",
-      hint: "Check that the issue exists and is not locked",
-    };
-    return explained(purpose, putComment(api, named));
-  }
 
   async function publisher() {
     const token = await options.publishToken?.();
@@ -110,6 +97,13 @@ export function connectGitHub(options: Options): GitHub & GitHubIssues {
     canWrite: (login) => explained(reading(`the access of ${login}`, "contents: write"), canWrite(api, login)),
     vouchedAt: (issue, labels) => explained(reading(`the history of ${issue.id}`), vouchedAt(api, issue, labels)),
     workflowRun: (id) => explained(reading(`workflow run ${id}`, "actions: read"), readWorkflowRun(api, id)),
+    comments: (number) => explained(reading(`the comments on #${number}`), listComments(api, number)),
+    deleteComment: (id) =>
+      explained({ to: `delete a comment in ${repo}`, permission: "issues: write" }, deleteComment(api, id)),
+    pullRequest: (number) =>
+      explained(reading(`pull request #${number}`, "pull-requests: read"), readPull(api, number)),
+    pullOf: (branch) =>
+      explained(reading(`the pull request of \`${branch}\``, "pull-requests: read"), pullOfBranch(api, branch)),
 
     async defaultBranch() {
       const purpose = reading("the name of the default branch", "contents: read");
@@ -117,14 +111,14 @@ export function connectGitHub(options: Options): GitHub & GitHubIssues {
       return data.default_branch;
     },
 
-    comments: (number) => explained(reading(`the comments on #${number}`), listComments(api, number)),
-    putComment: comment,
-    deleteComment: (id) =>
-      explained({ to: `delete a comment in ${repo}`, permission: "issues: write" }, deleteComment(api, id)),
-    pullRequest: (number) =>
-      explained(reading(`pull request #${number}`, "pull-requests: read"), readPull(api, number)),
-    pullOf: (branch) =>
-      explained(reading(`the pull request of \`${branch}\``, "pull-requests: read"), pullOfBranch(api, branch)),
+    putComment(comment) {
+      const purpose = {
+        to: `comment on issue #${comment.issueNumber} in ${repo}`,
+        permission: "issues: write",
+        hint: "Check that the issue exists and is not locked",
+      };
+      return explained(purpose, putComment(api, comment));
+    },
 
     async publish(draft) {
       const opener = await publisher();
@@ -137,13 +131,14 @@ export function connectGitHub(options: Options): GitHub & GitHubIssues {
       return explained(purpose, publish(opener, draft));
     },
 
-    dispatch(workflowFile, ref, inputs) {
+    async dispatch(workflowFile, ref, inputs) {
       const purpose = {
         to: `start the workflow ${workflowFile} in ${repo}`,
         permission: "actions: write",
         hint: `Check that the workflow is enabled, and has a \`workflow_dispatch\` trigger with its inputs on \`${ref}\``,
       };
-      return explained(purpose, dispatch(api, workflowFile, ref, inputs));
+      const request = { ...api.repository, workflow_id: workflowFile, ref, inputs };
+      await explained(purpose, api.octokit.rest.actions.createWorkflowDispatch(request));
     },
 
     cancelWorkflowRun(runId, force) {

@@ -21,14 +21,8 @@ export interface PullRequestDraft {
   base: string;
   title: string;
   body: string;
-  /** It is opened as a draft. One that is open stays as it is. */
+  /** Opens the pull request as a draft. A pull request that is already open keeps its state. */
   isDraft?: boolean;
-}
-
-interface Pull {
-  id: number;
-  number: number;
-  html_url: string;
 }
 
 export interface PullRequest {
@@ -63,7 +57,7 @@ function isDuplicate(error: unknown): boolean {
   return statusOf(error) === 409 || (statusOf(error) === 422 && /already exists/i.test(messageOf(error)));
 }
 
-async function findOpen({ octokit, repository }: Api, draft: PullRequestDraft): Promise<Pull[]> {
+async function findOpen({ octokit, repository }: Api, draft: PullRequestDraft) {
   const head = `${repository.owner}:${draft.head}`;
   const open = await octokit.paginate(octokit.rest.pulls.list, { ...repository, head, per_page: PAGE_SIZE });
   // Gitea ignores the filter, and anyone's fork can have a branch of the same name.
@@ -73,23 +67,20 @@ async function findOpen({ octokit, repository }: Api, draft: PullRequestDraft): 
   return sameBase.length > 0 ? sameBase : ours.slice(-1);
 }
 
-async function close({ octokit, repository }: Api, number: number): Promise<void> {
-  await octokit.rest.pulls.update({ ...repository, pull_number: number, state: "closed" });
-}
-
 export async function publish(api: Api, draft: PullRequestDraft): Promise<string> {
   const { pulls } = api.octokit.rest;
   const content = { ...api.repository, title: shorten(draft.title), body: clip(draft.body, LONGEST_BODY) };
   const opening = { ...content, head: draft.head, base: draft.base, ...(draft.isDraft && { draft: true }) };
   try {
-    const { kept, isNew, duplicates } = await findOrMake<Pull>({
+    const { kept, isNew, duplicates } = await findOrMake<{ id: number; number: number; html_url: string }>({
       find: () => findOpen(api, draft),
       make: async () => (await pulls.create({ ...opening, ...SEND_ONCE })).data,
       mayExist: (error) => isTransient(error) || isDuplicate(error),
     });
     if (!isNew) await pulls.update({ ...content, pull_number: kept.number });
     // Gitea accepts both of two requests that arrive together.
-    for (const { number } of duplicates) await close(api, number);
+    for (const { number } of duplicates)
+      await pulls.update({ ...api.repository, pull_number: number, state: "closed" });
     return kept.html_url;
   } catch (error) {
     if (!/not permitted to create/i.test(messageOf(error))) throw error;
@@ -114,14 +105,14 @@ export interface CommitStatus {
   url: string | null;
 }
 
-/** A file of the owner's `.github` repository, which stands in for one that a repository lacks. */
+/** A file in the owner's `.github` repository, which GitHub uses when a repository has no such file of its own. */
 interface SharedFile {
   path: string;
   size: number;
   read(): Promise<Buffer>;
 }
 
-/** What it takes to learn a repository's ways, and to dress a pull request in them. */
+/** The calls that read a repository's conventions, and add a status, labels and reviewers to a pull request. */
 export interface PullExtras {
   /** Newest first, from `commit` back. */
   recentCommits(commit: string, count: number): Promise<PastCommit[]>;
@@ -149,7 +140,7 @@ async function sharedFiles({ octokit, repository }: Api): Promise<SharedFile[]> 
     .map(({ path, size = 0, sha }) => ({ path, size, read: () => explained(purpose, read(sha)) }));
 }
 
-/** `publisher` is the API as whoever opens the pull request. A job's own token cannot see teams. */
+/** `publisher` gives the API with the token that opens the pull request. The job's own token cannot see teams. */
 export function pullExtras(api: Api, publisher: () => Promise<Api>): PullExtras {
   const { octokit, repository } = api;
   return {

@@ -75,7 +75,7 @@ const pageSchema = z.object({
   }),
 });
 
-/** GraphQL refuses with the status 200, which would pass for a fault of Harness's own. */
+/** GraphQL reports a refusal with status 200, so without this it would look like a bug in Harness. */
 function explainRefusal(error: unknown): never {
   if (!(error instanceof Error) || error.name !== "GraphqlResponseError") throw error;
   const reason = messageOf(error).replace(/\s+/g, " ");
@@ -92,7 +92,7 @@ function threadOf(node: z.infer<typeof threadSchema>): ReviewThread {
     .filter(({ state }) => state !== "PENDING")
     .map(({ id, author, body, createdAt, lastEditedAt }) => {
       const byApp = author?.__typename === "Bot";
-      // GraphQL drops the suffix from an app's login, and what is left may be a person's.
+      // GraphQL drops `[bot]` from an app's login. Without it, the name could be a person's.
       const login = author && (byApp ? `${author.login}[bot]` : author.login);
       return { id, author: login, byApp, body, createdAt, editedAt: lastEditedAt };
     });
@@ -113,12 +113,11 @@ async function listThreads({ octokit, repository }: Api, number: number): Promis
   }
 }
 
-async function replyInThread({ octokit }: Api, thread: string, body: string): Promise<void> {
-  await octokit.graphql(REPLY_MUTATION, { thread, body, ...SEND_ONCE }).catch(explainRefusal);
-}
-
-const RED = ["failure", "timed_out"];
-/** Harness's own workflow shows among a pull request's checks when a review starts it, and says nothing of the code. */
+const FAILED_CONCLUSIONS = ["failure", "timed_out"];
+/**
+ * A review starts Harness's own workflow, which then shows among the pull request's checks but says nothing about the
+ * code.
+ */
 const NOT_CI = ["pull_request_review", "pull_request_review_comment"];
 
 export interface FailedCheck {
@@ -134,7 +133,7 @@ async function failedWorkflowRuns({ octokit, repository }: Api, head: string) {
     .sort((a, b) => a.id - b.id);
   const latest = new Map(runs.map((run) => [`${run.workflow_id} ${run.event}`, run]));
   return [...latest.values()]
-    .filter(({ conclusion }) => RED.includes(conclusion ?? ""))
+    .filter(({ conclusion }) => FAILED_CONCLUSIONS.includes(conclusion ?? ""))
     .map(({ id, name }) => ({ id, name: name ?? "A workflow" }));
 }
 
@@ -142,7 +141,7 @@ async function failedWorkflowRuns({ octokit, repository }: Api, head: string) {
 async function failedAppChecks({ octokit, repository }: Api, head: string): Promise<FailedCheck[]> {
   const { data } = await octokit.rest.checks.listForRef({ ...repository, ref: head, per_page: PAGE_SIZE });
   return data.check_runs
-    .filter(({ app, conclusion }) => app?.slug !== "github-actions" && RED.includes(conclusion ?? ""))
+    .filter(({ app, conclusion }) => app?.slug !== "github-actions" && FAILED_CONCLUSIONS.includes(conclusion ?? ""))
     .map(({ name, output: { title, summary, text } }) => ({
       name,
       output: [title, summary, text].filter(Boolean).join("\n"),
@@ -152,7 +151,7 @@ async function failedAppChecks({ octokit, repository }: Api, head: string): Prom
 export interface PullDetails {
   state: "open" | "merged" | "closed";
   closedAt: Date | null;
-  /** Null for a fork's, which is never Harness's whatever it is called. */
+  /** Null when the branch is in a fork, and so is not Harness's whatever its name. */
   branch: string | null;
   head: string;
   baseBranch: string;
@@ -161,7 +160,7 @@ export interface PullDetails {
   conflicts: boolean | null;
 }
 
-/** What it takes to see a pull request through, once it is open. */
+/** The calls that follow up on an open pull request. */
 export interface PullReviews {
   pullDetails(number: number): Promise<PullDetails | null>;
   /** Oldest first. */
@@ -169,7 +168,7 @@ export interface PullReviews {
   threads(number: number): Promise<ReviewThread[]>;
   /** Sent once. After a failure, look for the reply before sending it again. */
   replyInThread(thread: string, markdown: string): Promise<void>;
-  /** What people have written outside the marked evidence stays. */
+  /** Replaces the marked evidence in the body, and keeps what people have written around it. */
   reviseEvidence(number: number, body: string): Promise<void>;
   /** Null when the two have no history in common, or one is unknown. */
   mergeBase(one: string, other: string): Promise<string | null>;
@@ -201,7 +200,7 @@ async function listReviews({ octokit, repository }: Api, number: number): Promis
   }));
 }
 
-async function revise(api: Api, number: number, fresh: string): Promise<void> {
+async function reviseEvidence(api: Api, number: number, fresh: string): Promise<void> {
   const revised = withEvidenceOf((await readDetails(api, number))?.body ?? "", fresh);
   const body = revised.length <= LONGEST_BODY ? revised : clip(fresh, LONGEST_BODY);
   await api.octokit.rest.pulls.update({ ...api.repository, pull_number: number, body });
@@ -216,11 +215,15 @@ export function pullReviews(api: Api): PullReviews {
     pullDetails: (number) => attempt(`read pull request #${number}`, read, readDetails(api, number)),
     reviews: (number) => attempt(`read the reviews of #${number}`, read, listReviews(api, number)),
     threads: (number) => attempt(`read the review threads of #${number}`, read, listThreads(api, number)),
-    replyInThread: (thread, markdown) => attempt("answer a review thread", write, replyInThread(api, thread, markdown)),
     failedWorkflowRuns: (head) => attempt("list the workflow runs", "actions: read", failedWorkflowRuns(api, head)),
     failedAppChecks: (head) => attempt("list other services' checks", "checks: read", failedAppChecks(api, head)),
+    reviseEvidence: (number, body) =>
+      attempt(`update pull request #${number}`, write, reviseEvidence(api, number, body)),
 
-    reviseEvidence: (number, body) => attempt(`update pull request #${number}`, write, revise(api, number, body)),
+    async replyInThread(thread, body) {
+      const reply = octokit.graphql(REPLY_MUTATION, { thread, body, ...SEND_ONCE }).catch(explainRefusal);
+      await attempt("answer a review thread", write, reply);
+    },
 
     async mergeBase(base, head) {
       const comparison = unlessGone(octokit.rest.repos.compareCommits({ ...repository, base, head, per_page: 1 }));

@@ -6,7 +6,7 @@ interface BranchRule {
   rulesetId: number | null;
 }
 
-/** Null stands for what the token may not read, or the server does not have. */
+/** A null result means that the token may not read the setting, or that the server does not have it. */
 export interface RepositorySettings {
   repository(): Promise<{ name: string; archived: boolean; hasIssues: boolean }>;
   labelNames(): Promise<string[]>;
@@ -40,7 +40,7 @@ export function repositorySettings({ octokit, repository }: Api): RepositorySett
 
     async branchRules(branch) {
       const request = octokit.paginate(repos.getBranchRules, { ...paged, branch });
-      // So answers a private repository whose plan has no rulesets.
+      // A private repository whose plan has no rulesets answers with this error.
       const none = (error: unknown) => (/Upgrade to GitHub/.test(messageOf(error)) ? [] : unlessHidden(error));
       const rules = await read("rulesets", "contents: read", request.catch(none));
       return rules?.map(({ type, ruleset_id }) => ({ type, rulesetId: ruleset_id ?? null })) ?? null;

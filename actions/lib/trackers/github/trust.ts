@@ -59,7 +59,7 @@ async function lastBodyEdit(api: Api, number: number): Promise<IssueEvent | "nev
     const reply = await api.octokit.graphql(LAST_EDIT_QUERY, { ...api.repository, number });
     const { lastEditedAt, editor } = lastEditSchema.parse(reply).repository.issue;
     if (lastEditedAt === null) return "never";
-    // GraphQL drops the suffix from an app's login, and what is left may be a person's.
+    // GraphQL drops `[bot]` from an app's login. Without it, the name could be a person's.
     const by = editor && (editor.__typename === "Bot" ? `${editor.login}[bot]` : editor.login);
     return { by, at: Date.parse(lastEditedAt) };
   } catch (error) {
@@ -77,7 +77,7 @@ export async function canWrite({ octokit, repository }: Api, username: string): 
   return reply !== null && WRITING_PERMISSIONS.includes(reply.data.permission);
 }
 
-/** Asks about each person once. It lasts for one decision, since access can be withdrawn. */
+/** A `canWrite` that asks about each person once. Use it for one decision only, since access can be withdrawn. */
 export function writerCheck(api: Api): (login: string | null) => Promise<boolean> {
   const known = new Map<string, boolean>();
   return async (login) => {
@@ -88,28 +88,32 @@ export function writerCheck(api: Api): (login: string | null) => Promise<boolean
   };
 }
 
+/**
+ * When a person with write access last applied one of the labels. Null if none has, or if someone without write access
+ * has edited the issue since.
+ */
 export async function vouchedAt(api: Api, issue: Issue, labels: readonly string[]): Promise<Date | null> {
   const present = labels.filter((label) => hasLabel(issue.labels, label));
   if (issue.number === null || present.length === 0) return null;
   const isWriter = writerCheck(api);
 
   const unseen = new Set(present.map((label) => label.toLowerCase()));
-  let approval: IssueEvent | undefined;
+  let labelling: IssueEvent | undefined;
   for (const event of ((await readTimeline(api, issue.number)) ?? []).toReversed()) {
     if (event.kind === "renamed") {
       if (!(await isWriter(event.by))) return null;
     } else if (unseen.delete(event.label.toLowerCase()) && (await isWriter(event.by))) {
-      approval = event;
+      labelling = event;
       break;
     }
   }
-  if (approval === undefined) return null;
+  if (labelling === undefined) return null;
 
-  const labelledAt = new Date(approval.at);
+  const labelledAt = new Date(labelling.at);
   // Only its author and people with write access can edit an issue's body.
   if (await isWriter(issue.author)) return labelledAt;
   const edit = await lastBodyEdit(api, issue.number);
   // Times are whole seconds, so an edit in the label's own second may have come after it.
-  const isTrusted = typeof edit === "string" ? edit === "never" : edit.at < approval.at || (await isWriter(edit.by));
+  const isTrusted = typeof edit === "string" ? edit === "never" : edit.at < labelling.at || (await isWriter(edit.by));
   return isTrusted ? labelledAt : null;
 }

@@ -2,11 +2,14 @@ import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { isMap, isScalar, parseDocument } from "yaml";
-import { z } from "zod";
 import { Failure, messageOf } from "../../base/failure.js";
 import { localRunId } from "../../run/names.js";
 import { hasLabel, type Issue } from "../tracker.js";
+import { splitFrontMatter } from "./front-matter.js";
+
+const LARGEST_FILE_KB = 256;
+const LONGEST_SLUG = 40;
+const LONGEST_SENTENCE_TITLE = 100;
 
 // Only the block structure matters here. Inline markup is slow to parse, and a title keeps it as written.
 const INLINE = ["attention", "autolink", "codeText", "htmlText", "labelStartImage", "labelStartLink", "labelEnd"];
@@ -24,81 +27,13 @@ async function firstHeading(markdown: string): Promise<{ title: string; rest: st
       block.children[0]?.position?.start.offset,
       block.children.at(-1)?.position?.end.offset,
     );
-    // Markdown makes a heading of any paragraph that has a `---` right below it, where people mean a rule.
+    // Markdown reads a paragraph with `---` right below it as a heading, but people usually mean a horizontal rule.
     const underlined = block.position?.start.line !== block.position?.end.line;
     if (underlined && (index > 0 || title.includes("\n"))) continue;
     return { title, rest: index === 0 ? markdown.slice(block.position?.end.offset) : markdown };
   }
   return null;
 }
-
-const OPENING = /^(?:[ \t]*\n)*---[ \t]*(?=\n|$)/;
-const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
-const RULE_REMEDY = "If the opening `---` is meant as a rule, remove it.";
-
-function splitLabels(text: string): string[] {
-  return text.split(/[,，]/).flatMap((label) => label.trim() || []);
-}
-
-const fieldsSchema = z.object({
-  title: z.string("`title` must be text. Put it in quotes.").trim().optional(),
-  labels: z
-    .union([z.string(), z.array(z.string())], "`labels` must be a name or a list of names.")
-    .transform((labels) => (typeof labels === "string" ? splitLabels(labels) : labels))
-    .optional(),
-});
-
-type Fields = z.infer<typeof fieldsSchema>;
-
-function parseFields(source: string, path: string): Fields {
-  if (source.trim() === "") return {};
-  const refuse = (cause: string) => new Failure("config", `The front matter of ${path} ${cause}`);
-  const invalid = (error: unknown) => {
-    const reason = messageOf(error).replace(/:?\n[^]*/, "");
-    return refuse(`is not valid YAML: ${reason}. Put quotes around text that holds punctuation. ${RULE_REMEDY}`);
-  };
-
-  if (/^\w+:\u00A0/m.test(source)) throw refuse("has a no-break space after a colon. Type an ordinary space there.");
-
-  // The failsafe schema reads every value as text, so the title 1.10 keeps its zero.
-  const document = parseDocument(source, { schema: "failsafe", logLevel: "error" });
-  if (document.errors.length > 0) throw invalid(document.errors[0]);
-  if (!isMap(document.contents)) throw refuse(`holds no \`key: value\` lines. ${RULE_REMEDY}`);
-
-  const title = document.contents.items.find(({ key }) => String(key).toLowerCase() === "title")?.value;
-  if (isScalar(title) && title.type === "PLAIN" && title.comment) {
-    throw refuse("has a `#` in its title, which YAML reads as the start of a comment. Put the title in quotes.");
-  }
-
-  let entries;
-  try {
-    entries = Object.entries(document.toJS() as object);
-  } catch (error) {
-    throw invalid(error);
-  }
-  const parsed = fieldsSchema.safeParse(Object.fromEntries(entries.map(([key, value]) => [key.toLowerCase(), value])));
-  if (!parsed.success) throw refuse(`is wrong: ${parsed.error.issues.map(({ message }) => message).join(" ")}`);
-  return parsed.data;
-}
-
-/** Splits an issue file, whose lines end in LF, into its optional front matter and its Markdown. */
-function splitFrontMatter(text: string, path: string): Fields & { markdown: string } {
-  const opening = OPENING.exec(text);
-  if (opening === null) return { markdown: text };
-  const rest = text.slice(opening[0].length);
-  const closing = CLOSING.exec(rest);
-  if (closing === null) {
-    if (!/^[ \t]*(title|labels):/im.test(rest)) return { markdown: text };
-    throw new Failure("config", `The front matter of ${path} is never closed. End it with a line of \`---\`.`);
-  }
-  // The blank lines stand for the opening, so that YAML's line numbers are the file's.
-  const source = opening[0].replace("---", "") + rest.slice(0, closing.index);
-  return { ...parseFields(source, path), markdown: rest.slice(closing.index + closing[0].length) };
-}
-
-const LARGEST_FILE_KB = 256;
-const LONGEST_SLUG = 40;
-const LONGEST_SENTENCE_TITLE = 100;
 
 function localIssue(id: string, title: string, body: string, labels: string[]): Issue {
   return { id, number: null, url: null, title, body, state: "open", labels, author: null };
@@ -130,7 +65,7 @@ async function readText(path: string): Promise<string> {
   return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
 }
 
-async function load(path: string): Promise<{ issue: Issue; statesLabels: boolean }> {
+async function load(path: string): Promise<{ issue: Issue; hasLabelsField: boolean }> {
   const { title, labels, markdown } = splitFrontMatter(await readText(path), path);
   const heading = title ? null : await firstHeading(markdown);
   const name = basename(path);
@@ -139,7 +74,7 @@ async function load(path: string): Promise<{ issue: Issue; statesLabels: boolean
   const chosenTitle = title || heading?.title || name.replace(/\.md$/i, "");
   return {
     issue: localIssue(localRunId(name), chosenTitle.replaceAll("\n", " "), body, labels ?? []),
-    statesLabels: labels !== undefined,
+    hasLabelsField: labels !== undefined,
   };
 }
 
@@ -148,7 +83,7 @@ export async function readLocalIssue(path: string): Promise<Issue> {
   return (await load(path)).issue;
 }
 
-/** An issue is ready when its front matter has no `labels`, or one of these. */
+/** An issue is ready when its front matter has no `labels` field, or has one of these labels. */
 export async function listLocalIssues(
   dir: string,
   labels: readonly string[],
@@ -164,8 +99,8 @@ export async function listLocalIssues(
   const files = names.filter((name) => /^[^.].*\.md$/is.test(name));
   for (const name of files.sort(new Intl.Collator("en", { numeric: true }).compare)) {
     try {
-      const { issue, statesLabels } = await load(join(dir, name));
-      if (!statesLabels || labels.some((label) => hasLabel(issue.labels, label))) ready.push(issue);
+      const { issue, hasLabelsField } = await load(join(dir, name));
+      if (!hasLabelsField || labels.some((label) => hasLabel(issue.labels, label))) ready.push(issue);
     } catch (error) {
       problems.push(error instanceof Failure ? error.message : `${join(dir, name)}: ${messageOf(error)}`);
     }
