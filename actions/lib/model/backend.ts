@@ -6,20 +6,20 @@ import { DEFAULT_BACKENDS, isHostedBy, leadOf, PROVIDERS } from "./providers.js"
 export type Env = Readonly<Record<string, string | undefined>>;
 
 /** A place in the config that chooses a model: a role's own, or its fallback. */
-export interface Choice {
+export interface ModelChoice {
   role: Role;
   section: string;
   settings: ModelConfig;
 }
 
-/** The role names no model of its own, and takes the planner's. */
-function follows(role: Role, config: Config): boolean {
+/** Whether the role names no model of its own, and so takes the planner's. */
+function followsPlanner(role: Role, config: Config): boolean {
   return leadOf(role) !== role && isUnset(config.agents[role]);
 }
 
-export function ownChoice(role: Role, config: Config): Choice {
+export function ownChoice(role: Role, config: Config): ModelChoice {
   const own = config.agents[role];
-  if (!follows(role, config)) return { role, section: `agents.${role}`, settings: own };
+  if (!followsPlanner(role, config)) return { role, section: `agents.${role}`, settings: own };
   const { planner } = config.agents;
   const settings = {
     ...planner,
@@ -32,16 +32,16 @@ export function ownChoice(role: Role, config: Config): Choice {
   return { role, section: "agents.planner", settings };
 }
 
-export function fallbackChoices(config: Config): Choice[] {
+export function fallbackChoices(config: Config): ModelChoice[] {
   return ROLES.flatMap((role) => {
-    const owner = config.agents[role].fallback || !follows(role, config) ? role : "planner";
+    const owner = config.agents[role].fallback || !followsPlanner(role, config) ? role : "planner";
     const settings = config.agents[owner].fallback;
     return settings ? [{ role, section: `agents.${owner}.fallback`, settings }] : [];
   });
 }
 
-/** Each place once, under the role that it belongs to. */
-export function everyChoice(config: Config): Choice[] {
+/** Every place in the config that chooses a model. A place that roles share is listed once, under its own role. */
+export function everyChoice(config: Config): ModelChoice[] {
   const choices = [...ROLES.map((role) => ownChoice(role, config)), ...fallbackChoices(config)];
   return choices.filter(({ role, section }) => section.startsWith(`agents.${role}`));
 }
@@ -51,20 +51,21 @@ export function keyIn(env: Env, name: string): string | undefined {
   return env[name]?.trim() || undefined;
 }
 
-/** The config says nothing about where this role's requests go. */
+/** Whether the config says nothing about where these requests go. */
 export function isUnset({ backend, model, base_url, api_key_env }: ModelConfig): boolean {
   return (backend ?? model ?? base_url ?? api_key_env) === undefined;
 }
 
-export function chooseBackend(choice: Choice, config: Config, env: Env): Backend {
+/** The backend that the config names or implies. Otherwise the default, or failing that any whose key is set. */
+export function chooseBackend(choice: ModelChoice, config: Config, env: Env): Backend {
   if (!isUnset(choice.settings)) return namedBackend(choice);
 
   const usual = DEFAULT_BACKENDS[leadOf(choice.role)];
-  const standIns = BACKENDS.filter((backend) => !keyBelongsElsewhere(backend, config));
-  return [usual, ...standIns].find((backend) => keyIn(env, PROVIDERS[backend].keyEnv)) ?? usual;
+  const substitutes = BACKENDS.filter((backend) => !keyBelongsElsewhere(backend, config));
+  return [usual, ...substitutes].find((backend) => keyIn(env, PROVIDERS[backend].keyEnv)) ?? usual;
 }
 
-function namedBackend({ role, section, settings }: Choice): Backend {
+function namedBackend({ role, section, settings }: ModelChoice): Backend {
   const { backend, base_url, model, api_key_env } = settings;
   if (backend) return backend;
   // The URL outranks the model: glm-4.7 on someone else's server must not be sent the GLM key.
@@ -82,7 +83,7 @@ function namedBackend({ role, section, settings }: Choice): Backend {
   );
 }
 
-/** A variable that some role sends to another server holds that server's key, whatever it is called. */
+/** Whether the config sends this backend's key variable to another server. If so, it holds that server's key. */
 function keyBelongsElsewhere(backend: Backend, config: Config): boolean {
   const provider = PROVIDERS[backend];
   return everyChoice(config).some((choice) => {

@@ -33,17 +33,17 @@ export interface Reply {
   reasoning: string;
   toolCalls: ToolCall[];
   finishReason: string;
-  /** The model that the reply names, which a provider may have rerouted to. */
+  /** The model that the reply names. A provider may have rerouted the request to another model. */
   model: string;
   spend: Spend;
 }
 
 export interface ChatModel {
   readonly name: string;
-  /** The longest prompt: the context window less the room for a reply. It changes when a fallback takes over. */
+  /** The longest prompt: the context window minus the tokens kept for a reply. A fallback can change it. */
   readonly promptTokens: number;
   /**
-   * Backs off and asks again while the provider's fault looks brief. Answers `overflow` when the prompt must shrink.
+   * Retries with a back-off while the provider's fault looks transient. Returns `overflow` when the prompt must shrink.
    * Throws a Failure (`model_refused`, `provider_down`), or the signal's reason.
    */
   chat(request: ChatRequest): Promise<Reply | { kind: "overflow" }>;

@@ -8,7 +8,7 @@ import {
   isUnset,
   keyIn,
   ownChoice,
-  type Choice,
+  type ModelChoice,
   type Env,
 } from "./backend.js";
 import { DEFAULT_BACKENDS, isHostedBy, leadOf, PROVIDERS, type Price } from "./providers.js";
@@ -42,8 +42,9 @@ interface Resolved {
   notices: string[];
 }
 
+/** Works out each role's model, URL and key. Throws a Failure that lists the wrong settings or the missing keys. */
 export function resolveEndpoints(config: Config, env: Env): Resolved {
-  const resolve = (choice: Choice) => endpointFor(choice, config, env);
+  const resolve = (choice: ModelChoice) => endpointFor(choice, config, env);
   const problems = everyChoice(config).flatMap((choice) => problemsWith(resolve(choice), choice.settings));
   if (problems.length > 0) throw new Failure("config", problems.join("\n"));
 
@@ -53,21 +54,15 @@ export function resolveEndpoints(config: Config, env: Env): Resolved {
     throw new Failure("config", missingKeys(keyless.map(resolve), anyKeyWillDo));
   }
 
-  const endpoints = {
-    analyst: resolve(ownChoice("analyst", config)),
-    planner: resolve(ownChoice("planner", config)),
-    executor: resolve(ownChoice("executor", config)),
-    reviewer: resolve(ownChoice("reviewer", config)),
-    learner: resolve(ownChoice("learner", config)),
-  };
-  const moved = ROLES.filter((role) => leadOf(role) === role && isUnset(config.agents[role])).filter(
-    (role) => endpoints[role].backend !== DEFAULT_BACKENDS[leadOf(role)],
-  );
-  const fallbacks = fallbackChoices(config).map(resolve);
-  return { endpoints, fallbacks, notices: moved.map((role) => standInNotice(endpoints[role])) };
+  const byRole = ROLES.map((role) => [role, resolve(ownChoice(role, config))]);
+  const endpoints = Object.fromEntries(byRole) as Record<Role, Endpoint>;
+  const notices = ROLES.filter((role) => leadOf(role) === role && isUnset(config.agents[role]))
+    .filter((role) => endpoints[role].backend !== DEFAULT_BACKENDS[leadOf(role)])
+    .map((role) => substituteNotice(endpoints[role]));
+  return { endpoints, fallbacks: fallbackChoices(config).map(resolve), notices };
 }
 
-function endpointFor(choice: Choice, config: Config, env: Env): Endpoint {
+function endpointFor(choice: ModelChoice, config: Config, env: Env): Endpoint {
   const { role, section, settings } = choice;
   const backend = chooseBackend(choice, config, env);
   const provider = PROVIDERS[backend];
@@ -75,7 +70,7 @@ function endpointFor(choice: Choice, config: Config, env: Env): Endpoint {
   const baseUrl = settings.base_url?.replace(/\/chat\/completions\/?$/, "") ?? provider.baseUrls[0];
   const apiKeyEnv = settings.api_key_env ?? provider.keyEnv;
   const contextTokens = settings.context_tokens ?? (provider.models.get(model) ?? provider).contextTokens;
-  const replyTokens = isOwnServer({ backend, baseUrl }) ? OTHER_REPLY_TOKENS : HOSTED_REPLY_TOKENS;
+  const replyTokens = isCustomServer({ backend, baseUrl }) ? OTHER_REPLY_TOKENS : HOSTED_REPLY_TOKENS;
   return {
     role,
     section,
@@ -102,12 +97,13 @@ function userOf(endpoint: Endpoint): string {
   return isFallback(endpoint) ? `the ${endpoint.role}'s fallback` : `the ${endpoint.role}`;
 }
 
-function isOwnServer({ backend, baseUrl }: Pick<Endpoint, "backend" | "baseUrl">): boolean {
+/** Whether it is an OpenAI-compatible server that is not OpenAI's own service, such as a local model. */
+function isCustomServer({ backend, baseUrl }: Pick<Endpoint, "backend" | "baseUrl">): boolean {
   return backend === "openai" && !isHostedBy(PROVIDERS.openai, baseUrl);
 }
 
 function lacksKey(endpoint: Endpoint, settings: ModelConfig): boolean {
-  return endpoint.apiKey === undefined && (settings.api_key_env !== undefined || !isOwnServer(endpoint));
+  return endpoint.apiKey === undefined && (settings.api_key_env !== undefined || !isCustomServer(endpoint));
 }
 
 function problemsWith(endpoint: Endpoint, settings: ModelConfig): string[] {
@@ -116,7 +112,7 @@ function problemsWith(endpoint: Endpoint, settings: ModelConfig): string[] {
   if (isFallback(endpoint) && isUnset(settings)) {
     problems.push(`${section} names no model. Set its backend, model or base_url, or remove it.`);
   }
-  if (isOwnServer(endpoint) && settings.model === undefined) {
+  if (isCustomServer(endpoint) && settings.model === undefined) {
     problems.push(`${section}.base_url is set with no model. Set ${section}.model to one that server has.`);
   }
   if (maxTokens >= contextTokens) {
@@ -150,7 +146,7 @@ function missingKeys(keyless: Endpoint[], anyKeyWillDo: boolean): string {
   return lines.join("\n");
 }
 
-function standInNotice({ role, model, apiKeyEnv }: Endpoint): string {
+function substituteNotice({ role, model, apiKeyEnv }: Endpoint): string {
   const absent = PROVIDERS[DEFAULT_BACKENDS[leadOf(role)]].keyEnv;
   return `${absent} is not set, so the ${role} uses ${model} with ${apiKeyEnv}.`;
 }

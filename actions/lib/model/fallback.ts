@@ -5,33 +5,34 @@ import type { Endpoint } from "./endpoints.js";
 import { isProviderDown } from "./faults.js";
 import { PROVIDERS } from "./providers.js";
 
-/** On the safe side, since some servers cut a long prompt without a word. */
+/** Overestimates the tokens, since some servers silently cut a prompt that is too long. */
 const CAUTIOUS_BYTES_PER_TOKEN = 3;
 
 interface Outages {
-  /** The models that are given up, shared by all who should not wait for them again. */
+  /** The models that stopped answering. Conversations share the set, so that each need not wait to find out. */
   down: Set<string>;
   /** Called whenever the fallback has replied. */
   tell: (notice: string) => void;
 }
 
-/** One conversation's model: the role's own until it stays down, and then the fallback. */
+/** The model for one conversation: the role's own model until it stays down, and then the fallback. */
 export function withFallback(own: Endpoint, fallback: Endpoint, { down, tell }: Outages): ChatModel {
   const address = `${own.model} at ${own.baseUrl}`;
   const current = () => (down.has(address) ? fallback : own);
-  const thinkers = new Map<string, Endpoint>();
+  /** The endpoint that wrote each piece of reasoning. */
+  const reasoningAuthors = new Map<string, Endpoint>();
 
-  /** A server that wrote no reasoning may refuse the field, so it is not sent another model's. */
+  /** Drops reasoning that another model wrote, since a server that wrote none may refuse the field. */
   function readableBy(endpoint: Endpoint, message: Message): Message {
     if (message.role !== "assistant" || PROVIDERS[endpoint.backend].takesReasoning) return message;
-    return (thinkers.get(message.reasoning) ?? endpoint) === endpoint ? message : { ...message, reasoning: "" };
+    return (reasoningAuthors.get(message.reasoning) ?? endpoint) === endpoint ? message : { ...message, reasoning: "" };
   }
 
   async function ask(endpoint: Endpoint, request: ChatRequest): ReturnType<ChatModel["chat"]> {
     const messages = request.messages.map((message) => readableBy(endpoint, message));
     const answer = await createModel(endpoint).chat({ ...request, messages });
     if (answer.kind === "overflow") return answer;
-    thinkers.set(answer.reasoning, endpoint);
+    reasoningAuthors.set(answer.reasoning, endpoint);
     if (endpoint === fallback) {
       tell(`The ${own.role}'s model, ${own.model}, stopped answering, so its fallback, ${fallback.model}, took over.`);
     }

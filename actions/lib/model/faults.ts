@@ -4,12 +4,12 @@ import { Secrets } from "../base/secrets.js";
 import { clip } from "../base/text.js";
 import { isFallback, type Endpoint } from "./endpoints.js";
 
-/** Why a request gave no reply: a brief fault, a prompt that must shrink, or a refusal that needs a person. */
-type Cause = "brief" | "overflow" | "key" | "balance" | "filter" | "address" | "request" | "size";
+/** Why a request gave no reply: a transient fault, a prompt that must shrink, or a refusal that needs a person. */
+type FaultKind = "transient" | "overflow" | "key" | "balance" | "filter" | "address" | "request" | "size";
 
 export class Fault extends Error {
   constructor(
-    readonly kind: Cause,
+    readonly kind: FaultKind,
     message: string,
     readonly retryAfterMs = 0,
   ) {
@@ -18,24 +18,24 @@ export class Fault extends Error {
 }
 
 /** The first row that matches wins. A code is matched against `error.code` and `error.type`; GLM's are numbers. */
-const RULES: { kind: Cause; code?: RegExp; text?: RegExp; statuses?: number[] }[] = [
+const RULES: { kind: FaultKind; code?: RegExp; text?: RegExp; statuses?: number[] }[] = [
   { kind: "overflow", code: /^(1261|exceed_context_size_error|context_length_exceeded)$/, statuses: [413] },
   { kind: "overflow", text: /maximum context length|prompt is too long|exceeds? (the )?context (window|limit)/i },
   { kind: "balance", code: /^(1113|1304|130[89]|131[01]|131[3-9]|132[01])$/, statuses: [402] },
   { kind: "balance", code: /^(insufficient_quota|credit_balance_exhausted)$|spend_limit/, text: /credit balance/i },
   { kind: "filter", code: /^(1301|content_filter)$/, text: /Content Exists Risk/i },
   { kind: "request", code: /^(1210|1211|1214)$/, text: /requires --jinja/ },
-  { kind: "brief", code: /^(1234|1302|1303|1305|1312)$/, statuses: [408, 409, 429] },
+  { kind: "transient", code: /^(1234|1302|1303|1305|1312)$/, statuses: [408, 409, 429] },
   { kind: "key", code: /^(authentication_error|invalid_api_key)$/, statuses: [401, 403] },
   { kind: "address", statuses: [301, 302, 303, 307, 308, 404, 405] },
   { kind: "request", code: /^invalid_request_error$/ },
 ];
 
-const CAUSE_BY_FINISH = new Map<string, Cause>([
-  ["network_error", "brief"],
-  ["insufficient_system_resource", "brief"],
-  ["aborted", "brief"],
-  ["error", "brief"],
+const KIND_BY_FINISH_REASON = new Map<string, FaultKind>([
+  ["network_error", "transient"],
+  ["insufficient_system_resource", "transient"],
+  ["aborted", "transient"],
+  ["error", "transient"],
   ["model_context_window_exceeded", "overflow"],
   ["sensitive", "filter"],
   ["content_filter", "filter"],
@@ -47,21 +47,21 @@ const errorSchema = z.union([
   word.transform((message) => ({ code: "", type: "", message })),
 ]);
 
-/** `error` is the body's `error`, or the whole body when it has none. A 200 can hold one too. */
+/** `error` is the body's `error` field, or the whole body when it has none. Even an HTTP 200 can hold an error. */
 export function faultOfError(httpStatus: number, error: unknown, retryAfter = ""): Fault {
   const { code, type, message } = errorSchema.parse(error);
   const status = httpStatus === 200 && /^[45]\d\d$/.test(code) ? Number(code) : httpStatus;
   const rule = RULES.find(
     (row) => row.code?.test(code) || row.code?.test(type) || row.text?.test(message) || row.statuses?.includes(status),
   );
-  const kind = rule?.kind ?? (status >= 300 && status < 500 ? "request" : "brief");
+  const kind = rule?.kind ?? (status >= 300 && status < 500 ? "request" : "transient");
   const said = message || JSON.stringify(error || "no message");
   return new Fault(kind, `HTTP ${httpStatus}${code && `, code ${code}`}: ${said}`, retryAfterMs(retryAfter));
 }
 
 export function faultOfFinish(finishReason: string): Fault | undefined {
-  if (!finishReason) return new Fault("brief", "the reply broke off before its end");
-  const kind = CAUSE_BY_FINISH.get(finishReason);
+  if (!finishReason) return new Fault("transient", "the reply broke off before its end");
+  const kind = KIND_BY_FINISH_REASON.get(finishReason);
   return kind && new Fault(kind, `the reply ended with "${finishReason}"`);
 }
 
@@ -72,11 +72,11 @@ function retryAfterMs(value: string): number {
 
 const MAX_QUOTE_LENGTH = 600;
 
-/** What the user reads when a call is given up. */
-export function modelFailure(kind: Exclude<Cause, "overflow">, fault: Fault, endpoint: Endpoint): Failure {
+/** The failure that the user reads when Harness gives up on a call. */
+export function modelFailure(kind: Exclude<FaultKind, "overflow">, fault: Fault, endpoint: Endpoint): Failure {
   const { role, section, model, apiKey, apiKeyEnv } = endpoint;
   const advice = {
-    brief: `Try again later. If it lasts, check the provider's status and ${section}.base_url.`,
+    transient: `Try again later. If it lasts, check the provider's status and ${section}.base_url.`,
     key: apiKey
       ? `Check that ${apiKeyEnv} holds a valid key for this server and model.`
       : `No key was sent: name the variable that holds one in ${section}.api_key_env.`,
@@ -95,7 +95,7 @@ export function modelFailure(kind: Exclude<Cause, "overflow">, fault: Fault, end
 
   const which = isFallback(endpoint) ? "fallback" : "model";
   const who = `The ${role}'s ${which}, ${model} at ${new URL(endpoint.baseUrl).host},`;
-  if (kind === "brief") return new Failure("provider_down", `${who} is not answering (${quote}).${wait} ${advice}`);
+  if (kind === "transient") return new Failure("provider_down", `${who} is not answering (${quote}).${wait} ${advice}`);
   return new Failure("model_refused", `${who} refused the request (${quote}). ${advice}`);
 }
 

@@ -9,27 +9,29 @@ export interface Price {
 }
 
 export interface Provider {
+  /** The API that it speaks: a key of `PROTOCOLS` in client.ts. */
+  protocol: "chat";
   /** The first is the default. */
   baseUrls: readonly [string, ...string[]];
   keyEnv: string;
   modelPattern: RegExp;
   defaultModels: Record<LeadRole, string>;
-  /** For a model that is not listed. */
+  /** The context window of a model that is not in `models`. */
   contextTokens: number;
   models: ReadonlyMap<string, { contextTokens: number; price: Price }>;
   /** Fields that this provider needs in every request. */
   body?: Record<string, unknown>;
-  /** Every one of its models knows `reasoning_content`. Elsewhere, a server that sent none may refuse the field. */
+  /** All of its models accept `reasoning_content`. Other servers may refuse the field unless they wrote it. */
   takesReasoning?: boolean;
   /** It refuses an assistant message with no `reasoning_content`, even when the model gave none. */
   needsReasoning?: boolean;
-  /** Its own service's name for `max_tokens`. */
+  /** The name that the provider's own service uses for `max_tokens`. */
   maxTokensField?: string;
 }
 
 type LeadRole = Exclude<Role, "analyst" | "learner">;
 
-/** The analyst and the learner follow the planner. */
+/** The role whose default model this role uses: the analyst and the learner use the planner's. */
 export function leadOf(role: Role): LeadRole {
   return role === "analyst" || role === "learner" ? "planner" : role;
 }
@@ -41,6 +43,7 @@ export const DEFAULT_BACKENDS: Record<LeadRole, Backend> = { planner: "glm", exe
 
 export const PROVIDERS: Record<Backend, Provider> = {
   glm: {
+    protocol: "chat",
     baseUrls: ["https://open.bigmodel.cn/api/paas/v4/", "https://api.z.ai/api/paas/v4"],
     keyEnv: "GLM_API_KEY",
     modelPattern: /^glm-/i,
@@ -54,6 +57,7 @@ export const PROVIDERS: Record<Backend, Provider> = {
     takesReasoning: true,
   },
   deepseek: {
+    protocol: "chat",
     baseUrls: ["https://api.deepseek.com/v1"],
     keyEnv: "DEEPSEEK_API_KEY",
     modelPattern: /^deepseek-/i,
@@ -67,6 +71,7 @@ export const PROVIDERS: Record<Backend, Provider> = {
     needsReasoning: true,
   },
   claude: {
+    protocol: "chat",
     baseUrls: ["https://api.anthropic.com/v1/"],
     keyEnv: "ANTHROPIC_API_KEY",
     modelPattern: /^claude-/i,
@@ -75,6 +80,7 @@ export const PROVIDERS: Record<Backend, Provider> = {
     models: new Map([["claude-sonnet-4-6", { contextTokens: 200_000, price: { input: 3, output: 15 } }]]),
   },
   openai: {
+    protocol: "chat",
     baseUrls: ["https://api.openai.com/v1"],
     keyEnv: "OPENAI_API_KEY",
     modelPattern: /^(gpt-|o\d)/i,

@@ -4,25 +4,60 @@ import { APIError } from "openai/core/error";
 import { Stream } from "openai/core/streaming";
 import type { Endpoint } from "./endpoints.js";
 import { Fault, faultOfError } from "./faults.js";
+import type { Protocol, ReplyChunk } from "./protocols/protocol.js";
 
 const CONNECT_TIMEOUT_MS = 10_000;
+const MAX_REPLY_MIB = 64;
+
+export interface HttpCall {
+  endpoint: Endpoint;
+  protocol: Protocol;
+  body: string;
+}
+
+/** Sends one request and yields the reply's chunks. A refusal by the server is thrown as a Fault. */
+export async function* chunksOf(call: HttpCall, signal: AbortSignal): AsyncGenerator<ReplyChunk> {
+  const { protocol } = call;
+  const response = await post(call, signal);
+  const { statusCode: status = 0, headers } = response;
+  const refusal = (error: unknown) => faultOfError(status < 300 ? 200 : status, error, headers["retry-after"]);
+  try {
+    if (status >= 300) throw refusal(errorIn(parseOrKeep(await textOf(response))));
+    const type = headers["content-type"] ?? "";
+    if (type.includes("html")) throw new Fault("address", "the answer is a web page");
+    if (!type.includes("application/json")) {
+      for await (const event of eventsOf(response)) yield protocol.readChunk(event);
+      return;
+    }
+
+    const whole: unknown = JSON.parse(await textOf(response));
+    if (!fieldOf(whole, protocol.replyField)) throw refusal(errorIn(whole));
+    yield protocol.readChunk(whole);
+  } catch (error) {
+    throw error instanceof APIError ? refusal(error.error) : error;
+  } finally {
+    // If the response was read to its end, this leaves the connection open for the next request.
+    response.destroy();
+  }
+}
 
 /**
- * Posts a chat request, and answers once the response's headers have come. It follows no redirect, which would carry the
+ * Posts a chat request, and resolves when the response's headers arrive. It follows no redirect, which would carry the
  * prompt and the extra headers to a host that nobody configured.
  *
  * Node's global agents keep the connection, and honour its settings for proxies and certificates. `fetch` would cost
  * more than all the rest of a turn's own work, and a second HTTP stack in memory.
  */
-async function post(endpoint: Endpoint, body: string, signal: AbortSignal): Promise<IncomingMessage> {
-  const url = new URL(`${endpoint.baseUrl.replace(/\/$/, "")}/chat/completions`);
+async function post(call: HttpCall, signal: AbortSignal): Promise<IncomingMessage> {
+  const { endpoint, protocol, body } = call;
+  const url = new URL(endpoint.baseUrl.replace(/\/$/, "") + protocol.path);
   const send = url.protocol === "https:" ? (await import("node:https")).request : http;
   const headers = {
     accept: "*/*",
     "accept-encoding": "identity",
     "content-type": "application/json",
     "user-agent": "harness",
-    ...(endpoint.apiKey && { authorization: `Bearer ${endpoint.apiKey}` }),
+    ...(endpoint.apiKey && protocol.authHeaders(endpoint.apiKey)),
     ...endpoint.headers,
   };
 
@@ -36,42 +71,18 @@ async function post(endpoint: Endpoint, body: string, signal: AbortSignal): Prom
       if (request.socket?.connecting) request.destroy(new Error(`no connection in ${CONNECT_TIMEOUT_MS} ms`));
     });
     request.on("error", (error: NodeJS.ErrnoException) => {
-      // A server may close a kept connection just as it is used again, which is no fault to back off from.
-      if (!answered && request.reusedSocket && error.code === "ECONNRESET") resolve(post(endpoint, body, signal));
+      // A server may close a kept-alive connection just as it is reused. That needs no back-off, so resend at once.
+      if (!answered && request.reusedSocket && error.code === "ECONNRESET") resolve(post(call, signal));
       else reject(error);
     });
     request.end(body);
   });
 }
 
-const MAX_REPLY_MIB = 64;
-
-/** Sends one request and yields the reply's chunks. A refusal by the server is thrown as a Fault. */
-export async function* chunksOf(endpoint: Endpoint, body: unknown, signal: AbortSignal): AsyncGenerator<unknown> {
-  const response = await post(endpoint, JSON.stringify(body), signal);
-  const { statusCode: status = 0, headers } = response;
-  const refusal = (error: unknown) => faultOfError(status < 300 ? 200 : status, error, headers["retry-after"]);
-  try {
-    if (status >= 300) throw refusal(errorIn(parseOrKeep(await textOf(response))));
-    const type = headers["content-type"] ?? "";
-    if (type.includes("html")) throw new Fault("address", "the answer is a web page");
-    if (!type.includes("application/json")) {
-      yield* eventsOf(response);
-      return;
-    }
-
-    const whole: unknown = JSON.parse(await textOf(response));
-    if (!hasField(whole, "choices")) throw refusal(errorIn(whole));
-    yield whole;
-  } catch (error) {
-    throw error instanceof APIError ? refusal(error.error) : error;
-  } finally {
-    // One that was read to its end leaves its connection open for the next.
-    response.destroy();
-  }
-}
-
-/** The package needs only a body that can be iterated. Given no client it would log replies, so it gets a mute one. */
+/**
+ * The `openai` package parses the server-sent events, and needs only a body that can be iterated. Without a client it
+ * would log replies, so it is given one with logging off.
+ */
 function eventsOf(response: IncomingMessage): AsyncIterable<unknown> {
   const source = { body: bytesOf(response) } as unknown as Response;
   return Stream.fromSSEResponse(source, new AbortController(), { logLevel: "off" } as OpenAI);
@@ -100,10 +111,8 @@ function parseOrKeep(text: string): unknown {
   }
 }
 
-function errorIn(body: unknown): unknown {
-  return hasField(body, "error") ? body.error : body;
-}
+const errorIn = (body: unknown) => fieldOf(body, "error") || body;
 
-function hasField<Name extends string>(value: unknown, name: Name): value is Record<Name, unknown> {
-  return typeof value === "object" && value !== null && Boolean(Reflect.get(value, name));
+function fieldOf(value: unknown, name: string): unknown {
+  return typeof value === "object" && value !== null ? Reflect.get(value, name) : undefined;
 }

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Draft } from "../../actions/lib/model/reply-stream.js";
+import { PartialReply } from "../../actions/lib/model/partial-reply.js";
+import { chatCompletions } from "../../actions/lib/model/protocols/chat-completions.js";
 
 const fragments = fc.array(fc.string({ unit: fc.constantFrom("a", '"', "{", "\n", "修") }), { maxLength: 4 });
 const reply = fc.record({ reasoning: fragments, content: fragments, calls: fc.array(fragments, { maxLength: 3 }) });
@@ -12,8 +13,8 @@ const numbering = fc.constantFrom(
 
 test("a reply is the same however a server cuts it up and numbers its calls", () => {
   const property = fc.property(reply, numbering, ({ reasoning, content, calls }, indexOf) => {
-    const draft = new Draft();
-    const send = (delta) => draft.add({ choices: [{ delta }] });
+    const partial = new PartialReply();
+    const send = (delta) => partial.add(chatCompletions.readChunk({ choices: [{ delta }] }));
     for (const text of reasoning) send({ reasoning_content: text });
     for (const text of content) send({ content: text });
     for (const [place, parts] of calls.entries()) {
@@ -22,8 +23,8 @@ test("a reply is the same however a server cuts it up and numbers its calls", ()
       for (const part of parts) send({ tool_calls: [{ index, function: { arguments: part } }] });
     }
 
-    expect([draft.reasoning, draft.content]).toEqual([reasoning.join(""), content.join("")]);
-    expect(draft.toolCalls([])).toEqual(
+    expect([partial.reasoning, partial.content]).toEqual([reasoning.join(""), content.join("")]);
+    expect(partial.toolCalls([])).toEqual(
       calls.map((parts, place) => ({ id: `id${place}`, name: "run", arguments: parts.join("") })),
     );
   });
