@@ -15,14 +15,14 @@ export type AgentEvent =
   | { type: "compacted"; droppedMessages: number };
 
 interface AgentObserver {
-  /** Called before each model call. It throws to end the conversation, as a spent budget does. */
+  /** Called before each model call. It ends the conversation by throwing, for example when the budget is spent. */
   beforeCall(): void;
   /** Called whenever the agent shows a sign of life. */
   progress(): void;
   record(event: AgentEvent): void;
 }
 
-/** All that one conversation is given. */
+/** Everything that one conversation is given. */
 export interface AgentContext {
   definition: AgentDefinition;
   model: ChatModel;

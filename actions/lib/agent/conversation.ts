@@ -8,87 +8,57 @@ import { promptText } from "./prompt-text.js";
 import { ToolError, toolSchema, type Tool } from "./tools/tool.js";
 import { bounded, createTools } from "./tools/toolbox.js";
 
-/** The call that ends a role's conversation. */
-interface Submission<T> {
-  name: string;
-  description: string;
-  schema: z.ZodType<T>;
-  /** Why a well-formed submission goes back to the model, or null to take it. */
-  objection(value: T): Promise<string | null> | string | null;
-}
-
-interface Decision<T> {
-  answer: string;
-  /** Null while the conversation goes on. */
-  outcome: Outcome<T> | null;
-}
-
-const MAX_RETURNS = 3;
-
-/** Takes a submission or sends it back, a bounded number of times for its form and again for its content. */
-class SubmissionDesk<T> {
-  private readonly returns = { malformed: 0, refused: 0 };
-
-  constructor(private readonly submission: Submission<T>) {}
-
-  /** `calls` are all the submit calls of one reply. */
-  async decide(calls: [Call, ...Call[]], besideFailure: boolean): Promise<Decision<T>> {
-    const [call] = calls;
-    if (calls.some((other) => other.arguments !== call.arguments)) {
-      return this.sendBack("malformed", "The reply held submissions that differ. Send exactly one.");
-    }
-    if (call.problem !== null) return this.sendBack("malformed", call.problem);
-    if (besideFailure) {
-      return this.sendBack("malformed", "Another call in this reply failed. Deal with it, then submit alone.");
-    }
-    const value = call.value as T;
-    const objection = await this.submission.objection(value);
-    if (objection !== null) return this.sendBack("refused", objection);
-    return { answer: "Received.", outcome: { kind: "submitted", value } };
-  }
-
-  private sendBack(fault: "malformed" | "refused", why: string): Decision<T> {
-    const count = ++this.returns[fault];
-    const reason = `${this.submission.name} was ${fault} ${count} times. The last time: ${why}`;
-    return { answer: `INVALID_INPUT: ${why}`, outcome: count > MAX_RETURNS ? { kind: "stopped", reason } : null };
-  }
-}
-
-export interface Brief<T> {
+/** What a role is asked to do, and how it hands in the result. */
+export interface Goal<T> {
+  /** The first user message. */
   opening: string;
-  submission: Submission<T>;
+  /** The tool whose call ends the conversation. */
+  submission: {
+    name: string;
+    description: string;
+    schema: z.ZodType<T>;
+    /** Why a well-formed submission goes back to the model, or null to accept it. */
+    objection(value: T): Promise<string | null> | string | null;
+  };
+  /** Runs the task's acceptance commands, for the `check` tool. */
   check?: () => Promise<CheckResult[]>;
 }
 
-interface Turn {
+export interface Turn {
   reply: Reply;
   calls: Call[];
 }
 
-interface Answer {
-  result: string;
+interface CallResult {
+  text: string;
   ok: boolean;
 }
 
-/** One role's exchange with its model: it reads each reply, and answers every call in it. */
+/** `outcome` is set when the submission ends the conversation. */
+type SubmitResult<T> = CallResult & { outcome?: Outcome<T> };
+
+/** How often a submission may be sent back for its form, and as often again for its content. */
+const MAX_SENT_BACK = 3;
+
+/** One role's exchange with its model. It holds the tools and the messages, and answers every call in a reply. */
 export class Conversation<T> {
   private readonly tools: Tool[];
   private readonly offered: OfferedTool[];
   private readonly history: MessageHistory;
-  private readonly desk: SubmissionDesk<T>;
+  private readonly sentBack = { malformed: 0, refused: 0 };
 
   constructor(
     private readonly context: AgentContext,
-    private readonly brief: Brief<T>,
+    private readonly goal: Goal<T>,
   ) {
     const { definition, workbench, config, signal, observer, secrets } = context;
-    const own = createTools(definition.tools, {
+    const builtIn = createTools(definition.tools, {
       workbench,
       permissions: definition.permissions,
       commandTimeoutMs: config.agents.executor.command_timeout_ms,
       fetchHosts: config.fetch.hosts,
       signal,
-      check: brief.check,
+      check: goal.check,
       onNote: (text, open) => {
         this.history.remember(`Your note: ${text}`);
         observer.record({ type: "note", text: secrets.redact(text), open });
@@ -98,72 +68,89 @@ export class Conversation<T> {
         observer.record({ type: "wrote", path });
       },
     });
-    this.tools = [...own, ...context.extraTools.map(bounded)];
-    this.offered = [...this.tools, brief.submission].map((tool) => ({ parameters: toolSchema(tool.schema), ...tool }));
+    this.tools = [...builtIn, ...context.extraTools.map(bounded)];
+    this.offered = [...this.tools, goal.submission].map((tool) => ({ parameters: toolSchema(tool.schema), ...tool }));
     const specs = this.offered.map(({ name, description, parameters }) => ({ name, description, parameters }));
-    this.history = new MessageHistory(context, specs, brief.opening);
-    this.desk = new SubmissionDesk(brief.submission);
+    this.history = new MessageHistory(context, specs, goal.opening);
   }
 
-  async next(): Promise<Turn> {
+  async askModel(): Promise<Turn> {
     const reply = await this.history.nextReply();
     return { reply, calls: readCalls(reply, this.offered) };
   }
 
-  /** Runs the calls in order, any submission last. The notices follow the last answer. */
-  async answer({ reply, calls }: Turn, notices: string[]): Promise<Outcome<T> | null> {
+  /** Runs the calls in order, but any submission last. Returns null while the conversation goes on. */
+  async runCalls(turn: Turn, warnings: string[]): Promise<Outcome<T> | null> {
+    const isSubmit = (call: Call) => call.name === this.goal.submission.name;
     const results = new Map<Call, string>();
-    const [submit, ...copies] = calls.filter((call) => call.name === this.brief.submission.name);
-    let failed = false;
-    for (const call of calls.filter((call) => call.name !== this.brief.submission.name)) {
-      const answer = await this.run(call);
-      failed ||= !answer.ok;
-      results.set(call, this.publish(call, answer));
+    let anyFailed = false;
+    for (const call of turn.calls.filter((call) => !isSubmit(call))) {
+      const result = await this.runTool(call);
+      anyFailed ||= !result.ok;
+      results.set(call, this.record(call, result));
     }
-    if (submit) {
-      const { answer, outcome } = await this.desk.decide([submit, ...copies], failed);
-      const ok = outcome?.kind === "submitted";
-      for (const call of [submit, ...copies]) results.set(call, this.publish(call, { result: answer, ok }));
-      if (outcome) return outcome;
+    const submits = turn.calls.filter(isSubmit);
+    if (submits.length > 0) {
+      const result = await this.submit(submits, anyFailed);
+      for (const call of submits) results.set(call, this.record(call, result));
+      if (result.outcome) return result.outcome;
     }
-
-    const toolCalls = calls.map((call) => ({ id: call.id, name: call.name, arguments: call.arguments }));
-    const answers = calls.map((call): Message => {
-      const content = [results.get(call), ...(call === calls.at(-1) ? notices : [])].join("\n\n");
-      return { role: "tool", callId: call.id, content };
-    });
-    if (calls.length === 0) answers.push({ role: "user", content: notices.join("\n\n") });
-    this.history.add([
-      { role: "assistant", content: reply.content, reasoning: reply.reasoning, toolCalls },
-      ...answers,
-    ]);
+    this.history.add(messagesOf(turn, results, warnings));
     return null;
   }
 
-  private async run(call: Call): Promise<Answer> {
+  private async runTool(call: Call): Promise<CallResult> {
     this.context.signal.throwIfAborted();
-    if (call.problem !== null) return { result: `INVALID_INPUT: ${call.problem}`, ok: false };
+    if (call.problem !== null) return { text: `INVALID_INPUT: ${call.problem}`, ok: false };
     try {
-      return { result: await this.tools.find(({ name }) => name === call.name)!.run(call.value), ok: true };
+      return { text: await this.tools.find(({ name }) => name === call.name)!.run(call.value), ok: true };
     } catch (error) {
       if (!(error instanceof ToolError)) throw error;
-      return { result: `${error.code}: ${error.message}`, ok: false };
+      return { text: `${error.code}: ${error.message}`, ok: false };
     }
   }
 
-  /** Tells the observer of an answer, and gives the text that the model may see. */
-  private publish(call: Call, answer: Answer): string {
+  /** Accepts the submission or sends it back. Identical submissions in one reply count as one. */
+  private async submit(calls: Call[], otherCallFailed: boolean): Promise<SubmitResult<T>> {
+    const call = calls[0]!;
+    if (calls.some((other) => other.arguments !== call.arguments)) {
+      return this.sendBack("malformed", "The reply held submissions that differ. Send exactly one.");
+    }
+    if (call.problem !== null) return this.sendBack("malformed", call.problem);
+    if (otherCallFailed) {
+      return this.sendBack("malformed", "Another call in this reply failed. Deal with it, then submit alone.");
+    }
+    const value = call.value as T;
+    const objection = await this.goal.submission.objection(value);
+    if (objection !== null) return this.sendBack("refused", objection);
+    return { text: "Received.", ok: true, outcome: { kind: "submitted", value } };
+  }
+
+  private sendBack(fault: "malformed" | "refused", why: string): SubmitResult<T> {
+    const count = ++this.sentBack[fault];
+    const reason = `${this.goal.submission.name} was ${fault} ${count} times. The last time: ${why}`;
+    const result = { text: `INVALID_INPUT: ${why}`, ok: false };
+    return count > MAX_SENT_BACK ? { ...result, outcome: { kind: "stopped", reason } } : result;
+  }
+
+  /** Tells the observer about a call. Returns its result as the model may see it, with secrets redacted. */
+  private record(call: Call, { text, ok }: CallResult): string {
     const { observer, secrets } = this.context;
-    const result = promptText({ exact: secrets.redact(answer.result) });
+    const result = promptText({ exact: secrets.redact(text) });
     if (call.problem !== null) observer.record({ type: "protocol_error", detail: `${call.name}: ${result}` });
-    observer.record({
-      type: "tool",
-      name: call.name,
-      arguments: secrets.redact(call.arguments),
-      result,
-      ok: answer.ok,
-    });
+    observer.record({ type: "tool", name: call.name, arguments: secrets.redact(call.arguments), result, ok });
     observer.progress();
     return result;
   }
+}
+
+/** The reply, then each call's result. The warnings follow the last result, or stand alone if there was no call. */
+function messagesOf({ reply, calls }: Turn, results: Map<Call, string>, warnings: string[]): Message[] {
+  const toolCalls = calls.map((call) => ({ id: call.id, name: call.name, arguments: call.arguments }));
+  const answers = calls.map((call): Message => {
+    const content = [results.get(call), ...(call === calls.at(-1) ? warnings : [])].join("\n\n");
+    return { role: "tool", callId: call.id, content };
+  });
+  if (calls.length === 0) answers.push({ role: "user", content: warnings.join("\n\n") });
+  return [{ role: "assistant", content: reply.content, reasoning: reply.reasoning, toolCalls }, ...answers];
 }

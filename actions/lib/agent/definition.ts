@@ -5,21 +5,72 @@ import { z } from "zod";
 import { Failure, messageOf } from "../base/failure.js";
 import type { Config } from "../config/schema.js";
 import type { Role } from "../run/protocol.js";
+import { refusal } from "./guidance-file.js";
 import { promptText } from "./prompt-text.js";
 
-/** A repository's own file for a role. */
+/** A repository's own prompt file for a role. */
 export interface Override {
   path: string;
   frontMatter: unknown;
   text: string;
 }
 
-/** Harness fences foreign text whatever the prompt, so every prompt has to say what a fence means. */
+const rules = z.array(z.string().min(1)).default([]);
+
+const frontMatterSchema = z.strictObject({
+  tools: z.array(z.string().min(1)),
+  permissions: z.strictObject({ allow: rules, deny: rules, unlisted: z.enum(["sandboxed", "deny"]) }),
+});
+
+export interface AgentDefinition extends z.infer<typeof frontMatterSchema> {
+  role: Role;
+  prompt: string;
+}
+
+/** Reads `agents/<role>.md`, applies the repository's override, and adds the config's `allow` and `deny` rules. */
+export async function loadAgent(
+  packageRoot: string,
+  config: Config,
+  role: Role,
+  override?: Override,
+): Promise<AgentDefinition> {
+  const builtIn = await builtInAgent(packageRoot, role);
+  const { permissions, ...agent } = override ? overridden(builtIn, override) : builtIn;
+  const allow = [...permissions.allow, ...config.agents[role].allow];
+  const deny = [...permissions.deny, ...config.agents[role].deny];
+  return { ...agent, permissions: { ...permissions, allow, deny } };
+}
+
+/** The agent that proposes setup and CI commands. It has its own prompt, and the planner's model and `deny` rules. */
+export async function repairerAgent(packageRoot: string, config: Config): Promise<AgentDefinition> {
+  const { permissions, ...agent } = await builtInAgent(packageRoot, "planner", "repairer");
+  return { ...agent, permissions: { ...permissions, deny: [...permissions.deny, ...config.agents.planner.deny] } };
+}
+
+function parseDefinition(text: string): Omit<AgentDefinition, "role"> {
+  const [, frontMatter, prompt] = /^\uFEFF?---\n(.*?)\n---\n(.+)$/s.exec(text.replaceAll("\r\n", "\n")) ?? [];
+  if (!frontMatter || !prompt) throw new Error("It needs front matter between two `---` lines, then a prompt.");
+  const parsed = frontMatterSchema.safeParse(parse(frontMatter));
+  if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
+  return { ...parsed.data, prompt: prompt.trim() };
+}
+
+async function builtInAgent(packageRoot: string, role: Role, name: string = role): Promise<AgentDefinition> {
+  const path = join(packageRoot, "agents", `${name}.md`);
+  try {
+    return { role, ...parseDefinition(await readFile(path, "utf8")) };
+  } catch (error) {
+    const message = `Cannot load the ${name} from ${path}.\n${messageOf(error)}\nMend the file, or reinstall Harness.`;
+    throw new Failure("config", message, { cause: error });
+  }
+}
+
+/** Harness always puts foreign text in a fence, so every prompt needs this line, which says what a fence means. */
 const FENCE_RULE = /^Fenced text .*$/m;
 
 const names = z.array(z.string().trim().min(1), "must be a list, such as [a, b]");
 
-// A name and a description are let through, since other tools' agent files have them.
+// `name` and `description` are accepted and ignored, since other tools' agent files have them.
 const overrideSchema = z.strictObject({
   name: z.string().optional(),
   description: z.string().optional(),
@@ -47,6 +98,7 @@ function isWithin(rule: string, wider: string): boolean {
   return choices(wider).every((allowed, index) => own[index]?.every((word) => allowed.includes(word)));
 }
 
+/** A sentence for each right that the override would add. */
 function widenings(builtIn: AgentDefinition, { tools = [], permissions }: z.infer<typeof overrideSchema>): string[] {
   const { role } = builtIn;
   const newTools = tools.filter((tool) => !builtIn.tools.includes(tool));
@@ -61,15 +113,14 @@ function widenings(builtIn: AgentDefinition, { tools = [], permissions }: z.infe
 }
 
 /**
- * The override's text replaces the prompt. Its front matter may only take rights away: a run can propose a change to
- * this file, and cannot to the config, so that is where rights are given.
+ * The override's text replaces the prompt. Its front matter may only take rights away, because a run can propose a
+ * change to that file. Rights are granted in the config, which a run cannot change.
  */
 function overridden(builtIn: AgentDefinition, { path, frontMatter, text }: Override): AgentDefinition {
-  const refuse = (cause: string) => new Failure("config", `The front matter of ${path} ${cause}`);
   const parsed = overrideSchema.safeParse(frontMatter ?? {});
-  if (!parsed.success) throw refuse(`is wrong. ${parsed.error.issues.map(explain).join(" ")}`);
+  if (!parsed.success) throw refusal(path, `is wrong. ${parsed.error.issues.map(explain).join(" ")}`);
   const wider = widenings(builtIn, parsed.data);
-  if (wider.length > 0) throw refuse(`may only narrow what the ${builtIn.role} can do. ${wider.join(" ")}`);
+  if (wider.length > 0) throw refusal(path, `may only narrow what the ${builtIn.role} can do. ${wider.join(" ")}`);
 
   const prompt = promptText(text).trim();
   if (prompt === "" && frontMatter === null) {
@@ -87,54 +138,4 @@ function overridden(builtIn: AgentDefinition, { path, frontMatter, text }: Overr
       unlisted: permissions.unlisted ?? builtIn.permissions.unlisted,
     },
   };
-}
-
-const rules = z.array(z.string().min(1)).default([]);
-
-const frontMatterSchema = z.strictObject({
-  tools: z.array(z.string().min(1)),
-  permissions: z.strictObject({ allow: rules, deny: rules, unlisted: z.enum(["sandboxed", "deny"]) }),
-});
-
-export interface AgentDefinition extends z.infer<typeof frontMatterSchema> {
-  role: Role;
-  prompt: string;
-}
-
-function parseDefinition(text: string): Omit<AgentDefinition, "role"> {
-  const [, frontMatter, prompt] = /^\uFEFF?---\n(.*?)\n---\n(.+)$/s.exec(text.replaceAll("\r\n", "\n")) ?? [];
-  if (!frontMatter || !prompt) throw new Error("It needs front matter between two `---` lines, then a prompt.");
-  const parsed = frontMatterSchema.safeParse(parse(frontMatter));
-  if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
-  return { ...parsed.data, prompt: prompt.trim() };
-}
-
-async function builtInAgent(packageRoot: string, role: Role, name: string = role): Promise<AgentDefinition> {
-  const path = join(packageRoot, "agents", `${name}.md`);
-  try {
-    return { role, ...parseDefinition(await readFile(path, "utf8")) };
-  } catch (error) {
-    const message = `Cannot load the ${name} from ${path}.\n${messageOf(error)}\nMend the file, or reinstall Harness.`;
-    throw new Failure("config", message, { cause: error });
-  }
-}
-
-/** Reads `agents/<role>.md`, applies the repository's override, and adds the config's `allow` and `deny` rules. */
-export async function loadAgent(
-  packageRoot: string,
-  config: Config,
-  role: Role,
-  override?: Override,
-): Promise<AgentDefinition> {
-  const builtIn = await builtInAgent(packageRoot, role);
-  const { permissions, ...agent } = override ? overridden(builtIn, override) : builtIn;
-  const allow = [...permissions.allow, ...config.agents[role].allow];
-  const deny = [...permissions.deny, ...config.agents[role].deny];
-  return { ...agent, permissions: { ...permissions, allow, deny } };
-}
-
-/** The agent that proposes setup and CI commands. It has its own prompt, and the planner's model and `deny` rules. */
-export async function repairerAgent(packageRoot: string, config: Config): Promise<AgentDefinition> {
-  const { permissions, ...agent } = await builtInAgent(packageRoot, "planner", "repairer");
-  return { ...agent, permissions: { ...permissions, deny: [...permissions.deny, ...config.agents.planner.deny] } };
 }

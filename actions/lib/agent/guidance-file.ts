@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { parse } from "yaml";
 import { Failure, messageOf } from "../base/failure.js";
 
-/** Every conversation pays for a profile. */
+/** A profile is sent in every conversation, so its size costs money. */
 const MAX_PROFILE_BYTES = 16_000;
 
 const FRONT_MATTER = /^\s*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|$)/;

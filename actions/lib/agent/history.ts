@@ -4,9 +4,9 @@ import type { ChatModel, Message, Reply, ToolSpec } from "../model/chat.js";
 import type { AgentContext } from "./context.js";
 import { quote } from "./prompt-text.js";
 
-/** On the safe side for code, prose and CJK alike. A provider's `overflow` corrects what it gets wrong. */
+/** Overestimates the tokens of code, prose and CJK alike. If it is wrong, the provider's `overflow` corrects it. */
 const BYTES_PER_TOKEN = 3;
-const MAX_MEMO = 4_000;
+const MAX_REMEMBERED = 4_000;
 const SHORTEST_USEFUL_RESULT = 200;
 
 export function promptBytes(model: ChatModel): number {
@@ -18,25 +18,28 @@ export function bytesOf(value: unknown): number {
 }
 
 /** The turn with its tool results shortened to fit, or null when the rest of it is too long. */
-function shorten(turn: Message[], room: number): Message[] | null {
-  for (let length = Math.floor(room); length >= SHORTEST_USEFUL_RESULT; length = Math.floor(length / 2)) {
+function shorten(turn: Message[], maxBytes: number): Message[] | null {
+  for (let length = Math.floor(maxBytes); length >= SHORTEST_USEFUL_RESULT; length = Math.floor(length / 2)) {
     const short = turn.map((message) =>
       message.role === "tool" ? { ...message, content: clip(message.content, length) } : message,
     );
-    if (bytesOf(short) <= room) return short;
+    if (bytesOf(short) <= maxBytes) return short;
   }
   return null;
 }
 
-/** The messages of one conversation. It only grows, so that providers can cache it, until it has to be compacted. */
+/**
+ * The messages of one conversation. They are only appended to, so that providers can cache them, until they no longer
+ * fit and are compacted.
+ */
 export class MessageHistory {
   private readonly opening: Message[];
   private readonly fixedBytes: number;
-  private readonly memo = new Set<string>();
+  private readonly remembered = new Set<string>();
   private recap: Message[] = [];
-  /** Each is a reply with its answers, which are kept or dropped together. */
+  /** A turn is a reply with its tool results. They are kept or dropped together. */
   private turns: Message[][] = [];
-  private used = 0;
+  private usedBytes = 0;
 
   constructor(
     private readonly context: AgentContext,
@@ -53,24 +56,25 @@ export class MessageHistory {
     context.observer.record({ type: "opening", system, user });
   }
 
-  /** Asked anew each time, since a fallback with a smaller context may take over. */
-  private get room(): number {
+  /** The bytes available for turns. It is not cached, since a fallback with a smaller context may take over. */
+  private get maxBytes(): number {
     return promptBytes(this.context.model) - this.fixedBytes;
   }
 
   add(turn: Message[]): void {
     this.turns.push(turn);
-    this.used += bytesOf(turn);
+    this.usedBytes += bytesOf(turn);
   }
 
   /** Keeps a line through every compaction. */
   remember(line: string): void {
-    this.memo.add(this.context.secrets.redact(line));
+    this.remembered.add(this.context.secrets.redact(line));
   }
 
+  /** Asks the model. While the provider says that the prompt is too long, it compacts and asks again. */
   async nextReply(): Promise<Reply> {
     const { model, observer, signal } = this.context;
-    if (this.used > this.room) this.compact(this.room / 2);
+    if (this.usedBytes > this.maxBytes) this.compact(this.maxBytes / 2);
     for (;;) {
       signal.throwIfAborted();
       observer.beforeCall();
@@ -81,25 +85,25 @@ export class MessageHistory {
         observer.progress();
         return reply;
       }
-      this.compact(Math.min(this.used, this.room) / 2);
+      this.compact(Math.min(this.usedBytes, this.maxBytes) / 2);
     }
   }
 
-  /** Frees much at once, since each compaction costs the provider's cache. */
+  /** Drops the oldest turns to fit `target` bytes. Each compaction loses the provider's cache, so it frees a lot. */
   private compact(target: number): void {
     if (this.turns.length === 0) throw this.tooLarge();
     const before = this.turns.flat().length;
-    const memo = quote("Kept from them", [...this.memo], Math.min(MAX_MEMO, Math.floor(target / 4)));
-    const content = `Older messages were dropped or shortened to save room. Read again what you need.\n${memo}`;
+    const remembered = quote("Kept from them", [...this.remembered], Math.min(MAX_REMEMBERED, Math.floor(target / 4)));
+    const content = `Older messages were dropped or shortened to save room. Read again what you need.\n${remembered}`;
     this.recap = [{ role: "user", content }];
-    this.used = bytesOf(this.recap);
+    this.usedBytes = bytesOf(this.recap);
 
     const kept: Message[][] = [];
     for (const whole of this.turns.toReversed()) {
-      const turn = kept.length === 0 ? shorten(whole, target - this.used) : whole;
-      if (!turn || this.used + bytesOf(turn) > target) break;
+      const turn = kept.length === 0 ? shorten(whole, target - this.usedBytes) : whole;
+      if (!turn || this.usedBytes + bytesOf(turn) > target) break;
       kept.unshift(turn);
-      this.used += bytesOf(turn);
+      this.usedBytes += bytesOf(turn);
     }
     this.turns = kept;
     this.context.observer.record({ type: "compacted", droppedMessages: before - kept.flat().length });

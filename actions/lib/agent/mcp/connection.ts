@@ -16,13 +16,13 @@ import { clip } from "../../base/text.js";
 import type { McpServerConfig } from "../../config/mcp.js";
 import { PROTOCOL_VERSION } from "../../run/protocol.js";
 import { ToolError } from "../tools/tool.js";
-import { lineTo, MAX_MESSAGE_BYTES, type McpChannel, type McpLaunch } from "./transport.js";
+import { MAX_MESSAGE_BYTES, openChannel, type McpChannel, type McpLaunch } from "./transport.js";
 
 interface McpFault {
-  /** The rest of a sentence about the server. */
+  /** Completes the sentence "The MCP server ...". */
   what: string;
-  /** `request`: the same call would fail again. `config`: so would any. `passing`: a later one may work. */
-  kind: "request" | "config" | "passing";
+  /** `request`: the same call would fail again. `config`: every call would fail. `transient`: a retry may work. */
+  kind: "request" | "config" | "transient";
 }
 
 const hasCode = (error: unknown, code: number) => error instanceof McpError && error.code === code;
@@ -30,44 +30,45 @@ const hasCode = (error: unknown, code: number) => error instanceof McpError && e
 const isTimeout = (error: unknown) => hasCode(error, ErrorCode.RequestTimeout);
 
 function httpFault(status: number, inSession: boolean): McpFault {
-  if (status === 404 && inSession) return { kind: "passing", what: "has ended the session" };
+  if (status === 404 && inSession) return { kind: "transient", what: "has ended the session" };
   if (status === 401 || status === 403) {
     return { kind: "config", what: `refused the credentials (HTTP ${status}). Check token_env and secret_headers` };
   }
-  if (status === 408 || status === 429 || status >= 500) return { kind: "passing", what: `answered HTTP ${status}` };
+  if (status === 408 || status === 429 || status >= 500) return { kind: "transient", what: `answered HTTP ${status}` };
   const answer = status > 0 ? `HTTP ${status}` : "something other than MCP";
   return { kind: "config", what: `answered ${answer}. Check that its url is a Streamable HTTP endpoint` };
 }
 
-function faultOf(error: unknown, server: McpServerConfig, line: McpChannel | undefined): McpFault {
-  if (line?.overflowed) return { kind: "request", what: `answered with over ${MAX_MESSAGE_BYTES / 1e6} MB` };
-  if (isTimeout(error)) return { kind: "passing", what: `did not answer within ${server.timeout_ms} ms (timeout_ms)` };
-  if (hasCode(error, ErrorCode.ConnectionClosed)) return { kind: "passing", what: "ended before it answered" };
+function faultOf(error: unknown, server: McpServerConfig, channel: McpChannel | undefined): McpFault {
+  if (channel?.overflowed) return { kind: "request", what: `answered with over ${MAX_MESSAGE_BYTES / 1e6} MB` };
+  if (isTimeout(error))
+    return { kind: "transient", what: `did not answer within ${server.timeout_ms} ms (timeout_ms)` };
+  if (hasCode(error, ErrorCode.ConnectionClosed)) return { kind: "transient", what: "ended before it answered" };
   if (error instanceof McpError) return { kind: "request", what: `refused the request: ${error.message}` };
-  if (error instanceof StreamableHTTPError) return httpFault(error.code ?? 0, Boolean(line?.transport.sessionId));
+  if (error instanceof StreamableHTTPError) return httpFault(error.code ?? 0, Boolean(channel?.transport.sessionId));
 
   const { syscall, code, cause } = error as NodeJS.ErrnoException;
   if (syscall?.startsWith("spawn")) {
     const advice = "`command` must be one program, on the PATH or by its absolute path; its arguments go in `args`";
     return { kind: "config", what: `could not be started (${code}: ${server.command}). ${advice}` };
   }
-  if (cause === undefined) return { kind: "passing", what: `failed: ${messageOf(error)}` };
+  if (cause === undefined) return { kind: "transient", what: `failed: ${messageOf(error)}` };
   const reason = messageOf(cause) || (cause as NodeJS.ErrnoException).code;
-  return { kind: "passing", what: `could not be reached: ${reason}` };
+  return { kind: "transient", what: `could not be reached: ${reason}` };
 }
 
-const leftOut = (kind: string | undefined) => `[Left out, as it is not text: ${kind ?? "binary data"}]`;
+const notText = (kind: string | undefined) => `[Left out, as it is not text: ${kind ?? "binary data"}]`;
 
 function partText(part: CallToolResult["content"][number]): string {
   switch (part.type) {
     case "text":
       return part.text;
     case "resource":
-      return "text" in part.resource ? part.resource.text : leftOut(part.resource.mimeType);
+      return "text" in part.resource ? part.resource.text : notText(part.resource.mimeType);
     case "resource_link":
       return `${part.name}: ${part.uri}`;
     default:
-      return leftOut(part.mimeType);
+      return notText(part.mimeType);
   }
 }
 
@@ -77,19 +78,19 @@ function resultText({ content, structuredContent }: CallToolResult): string {
 }
 
 const MAX_DETAIL = 2_000;
-const LEAVE_MS = 2_000;
-const CODES = { request: "INVALID_INPUT", config: "RETRYABLE", passing: "RETRYABLE" } as const;
+const END_SESSION_WAIT_MS = 2_000;
+const CODES = { request: "INVALID_INPUT", config: "RETRYABLE", transient: "RETRYABLE" } as const;
 
 interface Session {
   client: Client;
-  line: McpChannel;
+  channel: McpChannel;
   ready: Promise<void>;
 }
 
-/** One server. It is started when first needed, and again after it has died. All that it says is redacted. */
+/** A connection to one server, which is started when first needed and restarted if it dies. Answers are redacted. */
 export class McpConnection {
   private session: Session | undefined;
-  private readonly ending: Promise<void>[] = [];
+  private readonly closing: Promise<void>[] = [];
   private readonly closed = new AbortController();
 
   constructor(
@@ -110,40 +111,40 @@ export class McpConnection {
       } while (cursor);
       return this.secrets.redactAll(tools);
     };
-    return this.ask(list, ({ kind }, message, output) => {
+    return this.send(list, ({ kind }, message, output) => {
       const advice = "Check the server, and its entry in `mcp.servers`.";
       const text = `${message} ${advice}${output && `\n\nIts output:\n${output}`}`;
-      return new Failure(kind === "passing" ? "network" : "config", text);
+      return new Failure(kind === "transient" ? "network" : "config", text);
     });
   }
 
-  /** Throws a ToolError, unless the tool itself answered. */
+  /** `failed` means that the tool ran and reported an error. Any other fault throws a ToolError. */
   call(name: string, args: Record<string, unknown>): Promise<{ text: string; failed: boolean }> {
     const call = async (client: Client, options: RequestOptions) => {
       const params = { name, arguments: args };
       const result = await client.request({ method: "tools/call", params }, CallToolResultSchema, options);
       return { text: this.secrets.redact(resultText(result)), failed: result.isError === true };
     };
-    return this.ask(call, ({ kind }, message) => new ToolError(CODES[kind], message));
+    return this.send(call, ({ kind }, message) => new ToolError(CODES[kind], message));
   }
 
   async close(): Promise<void> {
     this.closed.abort();
     if (this.session) this.end(this.session);
-    await Promise.all(this.ending);
+    await Promise.all(this.closing);
   }
 
-  private async ask<T>(
+  private async send<T>(
     request: (client: Client, options: RequestOptions) => Promise<T>,
-    refusal: (fault: McpFault, message: string, output: string) => Error,
+    toError: (fault: McpFault, message: string, output: string) => Error,
   ): Promise<T> {
     const { server } = this.launch;
     const stop = AbortSignal.any([this.signal, this.closed.signal]);
     stop.throwIfAborted();
-    // One limit for it all: the SDK's covers neither a handshake's last message nor a list's many pages.
+    // One time limit for the whole request: the SDK's own misses the end of the handshake, and a list's many pages.
     const limit = new AbortController();
     const timer = setTimeout(() => limit.abort(new McpError(ErrorCode.RequestTimeout, "Timed out")), server.timeout_ms);
-    // Handed `stop` itself, the SDK would later cancel every request that it ever finished.
+    // If the SDK were given `stop` itself, an abort would make it cancel every request that it had already finished.
     const cancel = () => limit.abort(stop.reason);
     stop.addEventListener("abort", cancel);
     let session: Session | undefined;
@@ -155,11 +156,11 @@ export class McpConnection {
       return await request(session.client, { signal: limit.signal, timeout: server.timeout_ms });
     } catch (error) {
       stop.throwIfAborted();
-      const fault = faultOf(error, server, session?.line);
-      // Other conversations share a server that is only slow, or that refused one request.
+      const fault = faultOf(error, server, session?.channel);
+      // Other conversations share the server, so keep it when it is only slow or has refused one request.
       if (session && !(started && (isTimeout(error) || fault.kind === "request"))) this.end(session);
       const shown = (text = "") => clip(this.secrets.redact(text).trim(), MAX_DETAIL);
-      throw refusal(fault, `The MCP server "${server.name}" ${shown(fault.what)}.`, shown(session?.line.output));
+      throw toError(fault, `The MCP server "${server.name}" ${shown(fault.what)}.`, shown(session?.channel.output));
     } finally {
       clearTimeout(timer);
       stop.removeEventListener("abort", cancel);
@@ -168,8 +169,9 @@ export class McpConnection {
 
   private start(): Session {
     const client = new Client({ name: "harness", version: String(PROTOCOL_VERSION) });
-    const line = lineTo(this.launch);
-    const session = { client, line, ready: client.connect(line.transport, { timeout: this.launch.server.timeout_ms }) };
+    const channel = openChannel(this.launch);
+    const ready = client.connect(channel.transport, { timeout: this.launch.server.timeout_ms });
+    const session = { client, channel, ready };
     client.onclose = () => {
       if (this.session === session) this.session = undefined;
     };
@@ -178,8 +180,9 @@ export class McpConnection {
 
   private end(session: Session): void {
     if (this.session === session) this.session = undefined;
-    const left = Promise.race([session.line.leave?.().catch(() => null), sleep(LEAVE_MS, null, { ref: false })]);
-    this.ending.push(left.then(() => session.client.close()));
+    const ended = session.channel.endSession?.().catch(() => null);
+    const timeout = sleep(END_SESSION_WAIT_MS, null, { ref: false });
+    this.closing.push(Promise.race([ended, timeout]).then(() => session.client.close()));
   }
 }
 

@@ -28,7 +28,7 @@ function parametersOf(server: string, { name, inputSchema }: ServerTool): ToolSc
   );
 }
 
-function lend(connection: McpConnection, server: string, tool: ServerTool): Tool<z.infer<typeof schema>> {
+function wrapTool(connection: McpConnection, server: string, tool: ServerTool): Tool<z.infer<typeof schema>> {
   return {
     name: offeredName(server, tool.name),
     description: promptText(clip(tool.description ?? tool.name, MAX_DESCRIPTION)),
@@ -51,7 +51,7 @@ function lend(connection: McpConnection, server: string, tool: ServerTool): Tool
 export function mcpTools(connection: McpConnection, server: McpServerConfig, role: Role, all: ServerTool[]): Tool[] {
   return [...new Set(server.tools[role])].map((name) => {
     const tool = all.find((each) => each.name === name);
-    if (tool) return lend(connection, server.name, tool);
+    if (tool) return wrapTool(connection, server.name, tool);
     throw new Failure(
       "config",
       `The MCP server "${server.name}" has no tool ${name}, which \`mcp.servers\` gives the ${role}. Correct the ` +

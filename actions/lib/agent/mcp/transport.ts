@@ -6,14 +6,14 @@ import type { McpServerConfig } from "../../config/mcp.js";
 export const MAX_MESSAGE_BYTES = 4_000_000;
 const KEPT_OUTPUT = 20_000;
 
-/** All that a server is given. */
+/** Everything that a server is given. */
 export interface McpLaunch {
   server: McpServerConfig;
-  /** The values of the secret variables that it names. */
+  /** The values of the secret variables that the server's config names. */
   variables: Record<string, string>;
   /** Where `command` is looked for. */
   path: string | undefined;
-  /** An empty folder: its home, and where it starts. */
+  /** An empty folder, used as the server's home and working directory. */
   home: string;
 }
 
@@ -22,27 +22,28 @@ export interface McpChannel {
   /** The end of what the program wrote to stderr. */
   output: string;
   overflowed: boolean;
-  /** Lets the server forget the session. */
-  leave?: () => Promise<void>;
+  /** Tells the server that the session is over. */
+  endSession?: () => Promise<void>;
 }
 
 function overStdio(command: string, { server, variables, path, home }: McpLaunch): McpChannel {
-  // The SDK hands these on from Harness's own environment unless they are overridden.
+  // The SDK passes these variables on from Harness's own environment unless they are overridden.
   const withheld = Object.fromEntries(DEFAULT_INHERITED_ENV_VARS.map((name) => [name, undefined]));
   const env = { ...withheld, PATH: path, HOME: home, ...server.env, ...variables } as Record<string, string>;
   const options = { command, args: server.args, env, cwd: home, maxBufferSize: MAX_MESSAGE_BYTES };
   const transport = new StdioClientTransport({ ...options, stderr: "pipe" });
-  const line = { transport, output: "", overflowed: false };
-  transport.stderr?.on("data", (chunk: Buffer) => (line.output = (line.output + String(chunk)).slice(-KEPT_OUTPUT)));
-  transport.onerror = (error) => (line.overflowed ||= /exceeded maximum size/.test(error.message));
-  return line;
+  const channel = { transport, output: "", overflowed: false };
+  const append = (chunk: Buffer) => (channel.output = (channel.output + String(chunk)).slice(-KEPT_OUTPUT));
+  transport.stderr?.on("data", append);
+  transport.onerror = (error) => (channel.overflowed ||= /exceeded maximum size/.test(error.message));
+  return channel;
 }
 
-/** The SDK would read an answer of any size into memory. */
+/** Cuts off an answer that is too large, since the SDK would read any size into memory. */
 function limited(response: Response, onOverflow: () => void): Response {
   if (response.body === null || !response.ok) return response;
   let size = 0;
-  const meter = new TransformStream<Uint8Array, Uint8Array>({
+  const counter = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, controller) {
       size += chunk.length;
       if (size <= MAX_MESSAGE_BYTES) return controller.enqueue(chunk);
@@ -50,7 +51,7 @@ function limited(response: Response, onOverflow: () => void): Response {
       controller.terminate();
     },
   });
-  return new Response(response.body.pipeThrough(meter), response);
+  return new Response(response.body.pipeThrough(counter), response);
 }
 
 function overHttp(url: string, { server, variables }: McpLaunch): McpChannel {
@@ -58,18 +59,19 @@ function overHttp(url: string, { server, variables }: McpLaunch): McpChannel {
   if (server.token_env) headers.set("authorization", `Bearer ${variables[server.token_env]}`);
   for (const [header, name] of Object.entries(server.secret_headers)) headers.set(header, variables[name]!);
   const onOverflow = () => {
-    line.overflowed = true;
+    channel.overflowed = true;
     void transport.close();
   };
   const transport = new StreamableHTTPClientTransport(new URL(url), {
     requestInit: { headers },
     fetch: async (address, init) => limited(await fetch(address, init), onOverflow),
   });
-  const line: McpChannel = { transport, output: "", overflowed: false, leave: () => transport.terminateSession() };
-  return line;
+  const endSession = () => transport.terminateSession();
+  const channel = { transport, output: "", overflowed: false, endSession };
+  return channel;
 }
 
-export function lineTo(launch: McpLaunch): McpChannel {
+export function openChannel(launch: McpLaunch): McpChannel {
   const { command, url } = launch.server;
   return command === undefined ? overHttp(url!, launch) : overStdio(command, launch);
 }

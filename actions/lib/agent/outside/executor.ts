@@ -10,7 +10,7 @@ import { assignmentSchema, type Assignment } from "../../run/assignment.js";
 import { PROTOCOL_VERSION, reportSchema, type Report } from "../../run/protocol.js";
 import type { AgentContext, Outcome } from "../context.js";
 import { promptText } from "../prompt-text.js";
-import { badEnding, outputTail, requireVersion, runProgram, type Program } from "./program.js";
+import { exitFault, outputTail, requireVersion, runProgram, type Program } from "./program.js";
 import type { ModelProxy } from "./proxy.js";
 
 const reportFileSchema = z.object({ protocol_version: z.literal(PROTOCOL_VERSION), ...reportSchema.shape });
@@ -21,64 +21,22 @@ export const PUBLISHED = {
   report: { schema: reportFileSchema, io: "input" },
 } as const;
 
-const MAX_BYTES = 2 ** 20;
-const LONGEST_COMPLAINT = 2000;
-const versioned = z.object({ protocol_version: z.number() });
-
-/** The program chose what is at the path: a link could lead to the host's files, and a pipe would never open. */
-async function readJson(path: string): Promise<unknown> {
-  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  try {
-    if (!(await file.stat()).isFile()) throw new Error("it is not a regular file");
-    const bytes = await buffer(file.createReadStream({ end: MAX_BYTES }));
-    if (bytes.length > MAX_BYTES) throw new Error("it is larger than 1 MiB");
-    return JSON.parse(new TextDecoder().decode(bytes));
-  } finally {
-    await file.close();
-  }
-}
-
-/** The report, or what the program did wrong. A report of another version throws. */
-export async function readReport(path: string): Promise<{ report: Report } | { fault: string }> {
-  let data: unknown;
-  try {
-    data = await readJson(path);
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === "ENOENT") return { fault: "wrote no report to $HARNESS_REPORT" };
-    return { fault: `wrote a report that cannot be read (${code === "ELOOP" ? "it is a link" : messageOf(error)})` };
-  }
-  const version = versioned.safeParse(data).data?.protocol_version;
-  if (version !== undefined) requireVersion(version);
-  const parsed = reportFileSchema.safeParse(data);
-  if (parsed.success) return { report: reportSchema.parse(parsed.data) };
-  return { fault: `wrote an invalid report (${clip(z.prettifyError(parsed.error), LONGEST_COMPLAINT)})` };
-}
-
 const ROUND_DIR = "/harness/round";
 const ASSIGNMENT = "assignment.json";
 const REPORT = "report.json";
 
-interface Setting {
+interface OutsideRound {
   program: Program;
   proxy: ModelProxy;
   /** An empty folder outside the worktree, which the caller removes. */
   dir: string;
 }
 
-function withoutHiddenText(assignment: Assignment): Assignment {
-  const { permanent } = assignment;
-  const issue = { title: promptText(permanent.issue.title), body: promptText({ rendered: permanent.issue.body }) };
-  const visible = { ...assignment, permanent: { ...permanent, issue, goal: promptText(permanent.goal) } };
-  const reveal = (_key: string, value: unknown) => (typeof value === "string" ? promptText({ exact: value }) : value);
-  return JSON.parse(JSON.stringify(visible, reveal)) as Assignment;
-}
-
-/** One round by an outside program. Rejects with the reason of the proxy's signal, having ended the program. */
+/** Has an outside program do one executor round. If the proxy's signal aborts, it ends the program and rejects. */
 export async function runOutsideExecutor(
   { workbench, config, model, secrets, observer }: AgentContext,
   assignment: Assignment,
-  { program, proxy, dir }: Setting,
+  { program, proxy, dir }: OutsideRound,
 ): Promise<Outcome<Report>> {
   const given = secrets.redactAll(withoutHiddenText(assignment));
   await writeFile(join(dir, ASSIGNMENT), JSON.stringify(given, null, 2));
@@ -99,10 +57,52 @@ export async function runOutsideExecutor(
     },
   });
 
-  const fault = badEnding(result, timeoutMs);
+  const fault = exitFault(result, timeoutMs);
   const answer = fault === null ? await readReport(join(dir, REPORT)) : { fault };
   if ("report" in answer) return { kind: "submitted", value: secrets.redactAll(answer.report) };
   const reason = `The executor's program ${secrets.redact(answer.fault)}. ${outputTail(secrets.redact(result.output))}`;
   observer.record({ type: "protocol_error", detail: reason });
   return { kind: "stopped", reason };
+}
+
+function withoutHiddenText(assignment: Assignment): Assignment {
+  const { permanent } = assignment;
+  const issue = { title: promptText(permanent.issue.title), body: promptText({ rendered: permanent.issue.body }) };
+  const visible = { ...assignment, permanent: { ...permanent, issue, goal: promptText(permanent.goal) } };
+  const reveal = (_key: string, value: unknown) => (typeof value === "string" ? promptText({ exact: value }) : value);
+  return JSON.parse(JSON.stringify(visible, reveal)) as Assignment;
+}
+
+const MAX_BYTES = 2 ** 20;
+const LONGEST_ERROR = 2000;
+const versioned = z.object({ protocol_version: z.number() });
+
+/** The program controls the path. A link there could lead to the host's files, and a pipe would block for ever. */
+async function readJson(path: string): Promise<unknown> {
+  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    if (!(await file.stat()).isFile()) throw new Error("it is not a regular file");
+    const bytes = await buffer(file.createReadStream({ end: MAX_BYTES }));
+    if (bytes.length > MAX_BYTES) throw new Error("it is larger than 1 MiB");
+    return JSON.parse(new TextDecoder().decode(bytes));
+  } finally {
+    await file.close();
+  }
+}
+
+/** The report, or what the program did wrong. Throws if the report is for another protocol version. */
+export async function readReport(path: string): Promise<{ report: Report } | { fault: string }> {
+  let data: unknown;
+  try {
+    data = await readJson(path);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "ENOENT") return { fault: "wrote no report to $HARNESS_REPORT" };
+    return { fault: `wrote a report that cannot be read (${code === "ELOOP" ? "it is a link" : messageOf(error)})` };
+  }
+  const version = versioned.safeParse(data).data?.protocol_version;
+  if (version !== undefined) requireVersion(version);
+  const parsed = reportFileSchema.safeParse(data);
+  if (parsed.success) return { report: reportSchema.parse(parsed.data) };
+  return { fault: `wrote an invalid report (${clip(z.prettifyError(parsed.error), LONGEST_ERROR)})` };
 }

@@ -13,7 +13,7 @@ const LONGEST_TAIL = 2000;
 /** With the network on, commands inherit the host's HTTP proxy, which cannot reach this machine's loopback. */
 const DIRECT_LOOPBACK = 'export no_proxy="127.0.0.1,${no_proxy:-$NO_PROXY}"; export NO_PROXY="$no_proxy"';
 
-/** An inner harness that is not Harness's own. */
+/** The user's own executor, from `agents.executor.command`. */
 export interface Program {
   command: string;
   args: string[];
@@ -21,7 +21,7 @@ export interface Program {
   source: { dir: string; files: ReadonlySet<string> };
 }
 
-/** A word that names a file of the repository gets the pinned copy, so that the work cannot rewrite its executor. */
+/** A word that names a repository file is pointed at the pinned copy, so the work cannot rewrite its own executor. */
 function commandLine({ command, args, source }: Program, sourceDir: string): string {
   const pinned = (word: string) =>
     source.files.has(posix.normalize(word)) ? shellWord(posix.join(sourceDir, word)) : null;
@@ -42,8 +42,8 @@ export function runProgram(program: Program, workbench: Workbench, options: Comm
   });
 }
 
-/** How a program failed to end well, or null when it did. */
-export function badEnding({ timedOut, exitCode }: CommandResult, timeoutMs: number): string | null {
+/** What went wrong with the program's exit, or null when it exited with code 0. */
+export function exitFault({ timedOut, exitCode }: CommandResult, timeoutMs: number): string | null {
   if (timedOut) return `passed its time limit of ${timeoutMs} ms`;
   if (exitCode === null) return "was killed";
   return exitCode === 0 ? null : `exited with code ${exitCode}`;
@@ -57,19 +57,19 @@ export function outputTail(output: string): string {
 const FLAG = "--protocol-version";
 const TIMEOUT_MS = 60_000;
 
-export function requireVersion(spoken: number): void {
-  if (spoken === PROTOCOL_VERSION) return;
+export function requireVersion(version: number): void {
+  if (version === PROTOCOL_VERSION) return;
   throw new Failure(
     "config",
-    `The program in agents.executor.command speaks protocol version ${spoken}, and this Harness speaks version ` +
-      `${PROTOCOL_VERSION}. Update the ${spoken < PROTOCOL_VERSION ? "program" : "version of Harness that you use"}.`,
+    `The program in agents.executor.command speaks protocol version ${version}, and this Harness speaks version ` +
+      `${PROTOCOL_VERSION}. Update the ${version < PROTOCOL_VERSION ? "program" : "version of Harness that you use"}.`,
   );
 }
 
 /** Asks the program which version it speaks. It is given no model. */
 export async function checkVersion(program: Program, workbench: Workbench, secrets: Secrets): Promise<void> {
   const result = await runProgram({ ...program, args: [...program.args, FLAG] }, workbench, { timeoutMs: TIMEOUT_MS });
-  const fault = badEnding(result, TIMEOUT_MS);
+  const fault = exitFault(result, TIMEOUT_MS);
   // Warnings from the program's runtime may come before and after the answer.
   const answer = result.output.split("\n").findLast((line) => /^\d+$/.test(line.trim()));
   if (fault === null && answer !== undefined) return requireVersion(Number(answer));

@@ -46,7 +46,7 @@ const toolSchema = z
     parameters: parameters ?? { type: "object", properties: {} },
   }));
 
-/** The model, its limits and its sampling are the config's to choose, so those fields are dropped. */
+/** The config chooses the model, its limits and its sampling, so those fields of a request are dropped. */
 const proxyRequestSchema = z.object({
   messages: z.array(messageSchema).min(1),
   tools: z.array(toolSchema).nullish(),
@@ -91,7 +91,7 @@ function completionChunks(reply: Reply, { stream_options }: ProxyRequest): unkno
 
 const MAX_REQUEST_MIB = 32;
 
-/** An error that is the program's to deal with. The round goes on. */
+/** An error that is sent to the program as an HTTP response. It does not end the round. */
 export class HttpRefusal extends Error {
   constructor(
     readonly status: number,
@@ -141,7 +141,7 @@ function sendEvents(response: ServerResponse, events: unknown[]): void {
   openStream(response).end(lines.map((line) => `data: ${line}\n\n`).join(""));
 }
 
-/** A reply is held until it is whole, since a secret could straddle two chunks. This keeps the client waiting. */
+/** Keeps the client waiting. A reply is held back until it is whole, since a secret could straddle two chunks. */
 export function sendKeepAlive(response: ServerResponse): void {
   if (!response.writableNeedDrain) openStream(response).write(":\n\n");
 }

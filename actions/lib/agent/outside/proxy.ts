@@ -14,7 +14,7 @@ export class CallsUsedUp extends Error {}
 export interface ModelProxy {
   port: number;
   url: string;
-  /** Stands in for the key, and is worth nothing once the proxy is closed. */
+  /** The program's API key. It is worth nothing once the proxy is closed. */
   token: string;
   /** Aborts when no further call will be served: with the observer's or the provider's error, or `CallsUsedUp`. */
   signal: AbortSignal;
@@ -31,10 +31,10 @@ function firstOf(messages: Message[], role: Message["role"]): string {
 export async function startProxy(caller: Caller, maxCalls: number): Promise<ModelProxy> {
   const { model, observer, secrets } = caller;
   const token = `harness-${randomBytes(24).toString("hex")}`;
-  const ending = new AbortController();
-  const signal = AbortSignal.any([caller.signal, ending.signal]);
-  // Calls side by side would all pass the budget's check before any of them was counted.
-  const inTurn = pLimit(1);
+  const controller = new AbortController();
+  const signal = AbortSignal.any([caller.signal, controller.signal]);
+  // One call at a time: concurrent calls would all pass the budget check before any of them was counted.
+  const oneAtATime = pLimit(1);
   let calls = 0;
 
   async function relay(request: ProxyRequest, response: ServerResponse): Promise<void> {
@@ -61,17 +61,17 @@ export async function startProxy(caller: Caller, maxCalls: number): Promise<Mode
 
   async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const fail = (error: unknown) =>
-      error instanceof HttpRefusal ? sendRefusal(response, error) : ending.abort(error);
+      error instanceof HttpRefusal ? sendRefusal(response, error) : controller.abort(error);
     try {
       const request = await readRequest(incoming, token);
-      await inTurn(() => relay(request, response).catch(fail));
+      await oneAtATime(() => relay(request, response).catch(fail));
     } catch (error) {
       incoming.resume();
       fail(error);
     }
   }
 
-  // A program may run a long command between two calls on one connection.
+  // No idle timeout, since a program may run a long command between two calls on one connection.
   const server = createServer({ keepAliveTimeout: 0 }, (incoming, response) => void serve(incoming, response));
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address() as AddressInfo;
@@ -82,9 +82,9 @@ export async function startProxy(caller: Caller, maxCalls: number): Promise<Mode
     token,
     signal,
     async close() {
-      ending.abort(new Error("The model proxy was closed."));
+      controller.abort(new Error("The model proxy was closed."));
       server.close().closeAllConnections();
-      await Promise.all([once(server, "close"), inTurn(() => {})]);
+      await Promise.all([once(server, "close"), oneAtATime(() => {})]);
     },
   };
 }

@@ -4,7 +4,7 @@ import { UNKNOWN, unwrap, type Word } from "./wrappers.js";
 
 interface Invocation {
   words: Word[];
-  /** It only starts other commands, which are listed too. */
+  /** The command only starts other commands, which are listed too. */
   transparent: boolean;
 }
 
@@ -13,7 +13,7 @@ export interface Script {
   commands: Invocation[];
   /** The files that its redirections write. */
   writes: Word[];
-  /** It is only literal words, joined by pipes and lists. */
+  /** The script holds only literal words, joined by pipes and lists. */
   plain: boolean;
 }
 
@@ -29,7 +29,7 @@ export function readScript(source: string): Script {
   const script: Script = { commands: [], writes: [], plain: true };
 
   function addSource({ value, known }: Word, depth: number): void {
-    // Text with expansions in it may turn into anything, but what it plainly says is still judged.
+    // Text with expansions may turn into any command, so add an unknown one. Its literal parts are still checked.
     if (!known) script.commands.push({ words: [UNKNOWN], transparent: false });
     const visit = (node: SyntaxNode): void => {
       const error = node.type === "Script" && node.errors?.[0];

@@ -7,7 +7,7 @@ export interface Word {
   known: boolean;
 }
 
-/** What a command starts in its turn. */
+/** The commands or script that a wrapper such as `env` or `bash -c` starts. */
 interface Wrapped {
   commands?: Word[][];
   script?: Word;
@@ -18,7 +18,7 @@ interface Wrapped {
 interface Launcher {
   /** Its options that take a value. */
   valued?: string;
-  /** The words between its options and the command. */
+  /** How many words stand between its options and the command. */
   operands?: number;
   /** It has effects beyond starting the command. */
   opaque?: boolean;

@@ -9,7 +9,7 @@ import { clarificationsSection, guideSection, issueSection, joinSections } from 
 
 export interface AnalysisRequest {
   run: Run;
-  /** By people with write access. */
+  /** Comments by people with write access. */
   comments: { author: string; text: string }[];
 }
 

@@ -21,7 +21,7 @@ import {
 
 interface Strategy {
   approach: string;
-  /** Yes is the good answer to each. The keys are those of the report's `self_check`. */
+  /** The good answer to each question is yes. The keys are those of the report's `self_check`. */
   questions: Record<string, string>;
 }
 
@@ -60,7 +60,10 @@ const FIX =
   "The work is already in the tree, and was sent back. Mend the cause of each fault above, the most severe first, " +
   "and keep what works. If a finding is mistaken, say why in your report.";
 
-/** A small model does what it was told last, and otherwise reports at once or takes `old` from the issue. */
+/**
+ * Comes last, because a small model does what it was told last. Without this it reports at once, or copies `old` from
+ * the issue.
+ */
 const BEGIN =
   "Do the work now. For edit_file, `old` is a line of code copied from the file, and `new` is that line corrected.";
 
@@ -101,7 +104,7 @@ export async function runExecutor(
   assignment: Assignment,
   check: () => Promise<CheckResult[]>,
   requirements: string[] = [],
-  /** Grows as the tools write files. They have warned of those themselves. */
+  /** The files that the tools have written so far. The tools already warned about any that will not be committed. */
   written: string[] = [],
 ): Promise<Outcome<Report>> {
   const { requests = [] } = assignment.current;
@@ -110,6 +113,7 @@ export async function runExecutor(
   let askedToAnswer = false;
   let warnedOfLeftOut = false;
 
+  /** Sends a report back at most once for each reason. */
   async function objection(report: Report): Promise<string | null> {
     const unanswered = requests.filter(({ id, answer }) => !answer && !report.answers?.some((own) => own.id === id));
     if (unanswered.length > 0 && !askedToAnswer) {
@@ -120,9 +124,8 @@ export async function runExecutor(
     const warnings = leftOut.filter(({ path }) => !written.includes(path)).map(leftOutWarning);
     if (warnings.length > 0) {
       warnedOfLeftOut = true;
-      return [...warnings, "Mend that and submit again. Take out of `outputs` what is not meant to be committed."].join(
-        "\n",
-      );
+      const advice = "Mend that and submit again. Take out of `outputs` what is not meant to be committed.";
+      return [...warnings, advice].join("\n");
     }
     const unmet = Object.keys(report.self_check).filter((key) => !report.self_check[key]);
     if (askedToRepair || report.execution_status !== "success" || unmet.length === 0) return null;

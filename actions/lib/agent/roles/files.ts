@@ -30,7 +30,7 @@ export function fileOverview(files: readonly string[]): string {
 const MAX_FILES = 5;
 const SHARE_OF_PROMPT = 0.1;
 
-/** Null for what read_file would refuse: the agent hears why if it asks. */
+/** Null for a file that read_file would refuse. The agent is told why if it asks for the file. */
 async function textOf({ workbench }: AgentContext, path: string): Promise<string | null> {
   try {
     return new TextDecoder().decode(await readTextFile(await locate(workbench, path)));
@@ -40,22 +40,22 @@ async function textOf({ workbench }: AgentContext, path: string): Promise<string
 }
 
 /**
- * The tracked files that the texts name by path, each whole or not at all.
- * It saves any model a call, and a small one guesses at a file sooner than read it.
+ * The tracked files that the texts name by path, each whole or not at all. This saves any model a call, and a small
+ * model would rather guess at a file than read it.
  */
 export async function namedFilesSection(context: AgentContext, texts: string[], maxBytes: number): Promise<string> {
   const tracked = new Set(context.repository.files);
   const words = texts.join("\n").match(/[\p{L}\p{N}_./@-]+/gu) ?? [];
   const paths = new Set(words.map((word) => word.replace(/^\.\/|\.$/g, "")).filter((word) => tracked.has(word)));
 
-  let room = Math.min(maxBytes, promptBytes(context.model) * SHARE_OF_PROMPT);
+  let bytesLeft = Math.min(maxBytes, promptBytes(context.model) * SHARE_OF_PROMPT);
   const sections: string[] = [];
   for (const path of [...paths].slice(0, MAX_FILES)) {
     const text = await textOf(context, path);
-    if (text === null || text.length > room) continue;
+    if (text === null || text.length > bytesLeft) continue;
     const section = quote(`The file ${path}, as it is now`, [{ exact: text.trimEnd() }]);
-    if (Buffer.byteLength(section) > room) continue;
-    room -= Buffer.byteLength(section);
+    if (Buffer.byteLength(section) > bytesLeft) continue;
+    bytesLeft -= Buffer.byteLength(section);
     sections.push(section);
   }
   return joinSections(sections);

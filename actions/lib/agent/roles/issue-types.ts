@@ -3,7 +3,8 @@ import type { Analysis, Role } from "../../run/protocol.js";
 
 export const QUOTATION_FORM = "> the passage, copied exactly, with no gap\n> Source: path/to/file";
 
-interface Outside {
+/** The sources beyond the repository that a research run may quote. */
+interface OutsideSources {
   pages: boolean;
   mcp: boolean;
 }
@@ -20,7 +21,7 @@ const SKILL_OPT_FOR: Partial<Record<Role, string>> = {
   reviewer: `${SKILL_OPT} Later runs will obey that text: fail any that is untrue of the repository, or weakens a check or a review.`,
 };
 
-function researchFor(role: Role, { pages, mcp }: Outside): string | undefined {
+function researchFor(role: Role, { pages, mcp }: OutsideSources): string | undefined {
   const run = `This is a RESEARCH run. Its whole result is a cited report in ${REPORT_FILE}, and any other edit is undone.`;
   const sources = [
     "A source is a file's path from the repository's root",
@@ -40,7 +41,7 @@ function researchFor(role: Role, { pages, mcp }: Outside): string | undefined {
 }
 
 /** What a run of this type may do, beyond what the role's own prompt expects. */
-export function typeSection(type: Analysis["type"], role: Role, outside: Outside): string {
+export function typeSection(type: Analysis["type"], role: Role, outside: OutsideSources): string {
   if (type === "DEV") return "";
   return (type === "RESEARCH" ? researchFor(role, outside) : SKILL_OPT_FOR[role]) ?? "";
 }

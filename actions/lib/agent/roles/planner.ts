@@ -18,18 +18,13 @@ import {
   taskSection,
 } from "./sections.js";
 
-interface Replan {
-  run: Run;
-  blocked: Task;
-}
-
 interface PlanRequest {
   issue: { title: string; body: string };
   analysed?: Pick<Run, "analysis" | "clarifications">;
   commands: { setup: string | null; ci: string | null };
   /** How CI fails on the base, when it does, and whether that leaves no test running. */
   ciFailure?: { output: string; blocks: boolean } | null;
-  replan?: Replan;
+  replan?: { run: Run; blocked: Task };
   /** Why the plan goes back to the planner, or null to take it. */
   judge: (plan: Plan) => Promise<string | null>;
 }
@@ -48,7 +43,7 @@ const KNOWN_FAILURES =
   "Harness knows these failures, and they block nothing. If this issue is about one, give a criterion whose command " +
   "runs that test or step. Otherwise plan nothing for them, and keep them out of every criterion's command.";
 
-function replanSections({ run, blocked }: Replan): string[] {
+function replanSections(run: Run, blocked: Task): string[] {
   const tasks = liveTasks(run).map(({ task_id, status, title, depends_on }) => {
     const after = depends_on.length > 0 ? `, after ${depends_on.join(", ")}` : "";
     return `- ${task_id} (${status}${after}): ${title}`;
@@ -81,7 +76,7 @@ export async function runPlanner(context: AgentContext, request: PlanRequest): P
           ciFailure.blocks ? RED_BASE : KNOWN_FAILURES,
         ]
       : []),
-    ...(replan ? replanSections(replan) : ["Plan the change that resolves this issue."]),
+    ...(replan ? replanSections(replan.run, replan.blocked) : ["Plan the change that resolves this issue."]),
   ]);
   return runLoop(context, {
     opening,

@@ -20,47 +20,6 @@ import {
   specsSection,
 } from "./sections.js";
 
-const MAX_CUT_LIST = 4_000;
-const SHORTEST_USEFUL_PART = 1_000;
-
-interface Patch {
-  name: string;
-  text: string;
-  bytes: number;
-}
-
-function patchesOf(diff: string): Patch[] {
-  return diff.split(/(?<=\n)(?=diff --git )/).map((patch) => {
-    const header = /^(?:diff --git )?(.*)/.exec(patch)![1]!;
-    const text = promptText({ exact: patch });
-    return { name: /^a\/(.+) b\/\1$/.exec(header)?.[1] ?? header, text, bytes: bytesOf(text) };
-  });
-}
-
-/** The diff in about `room` bytes. Small files go in first, so that one generated file cannot crowd out the rest. */
-function diffSection(diff: string, baseCommit: string, room: number): string {
-  const patches = patchesOf(diff);
-  const cut = new Set<Patch>();
-  let left = room;
-  for (const patch of patches.toSorted((a, b) => a.bytes - b.bytes)) {
-    if (patch.bytes <= left) left -= patch.bytes;
-    else cut.add(patch);
-  }
-  const whole = patches.filter((patch) => !cut.has(patch)).map(({ text }) => text);
-  const shown = quote("Diff", [{ exact: whole.join("") }]);
-  const [next] = cut;
-  if (!next) return shown || "The diff is empty.";
-
-  const partLength = Math.floor((left * next.text.length) / next.bytes);
-  const names = [...cut].map(({ name }) => name).join("\n");
-  return joinSections([
-    shown,
-    partLength >= SHORTEST_USEFUL_PART ? quote("Part of one more file's diff", [{ exact: next.text }], partLength) : "",
-    quote(`Cut from the diff, for lack of room (${cut.size} of ${patches.length})`, [{ exact: names }], MAX_CUT_LIST),
-    `To read what was cut, run \`git diff ${baseCommit} HEAD -- path\`, or use read_file.`,
-  ]);
-}
-
 interface ReviewRequest {
   run: Run;
   diff: { text: string; files: string[] };
@@ -92,43 +51,21 @@ const CHECK_EDITS = {
   invoked: "invoked by a check, and changed",
 };
 
-/** No duration and no output: they differ between runs, and reviews of one commit share a cached prefix. */
-function resultOf(result: CheckResult | null): string | null {
-  if (!result) return null;
-  if (result.passed) return result.flaky ? "failed once, then passed" : "passed";
-  return result.timed_out ? "timed out" : "failed";
-}
+export function runReviewer(context: AgentContext, request: ReviewRequest): Promise<Outcome<Review>> {
+  const asked = new Set<string>();
 
-function evidenceLines(criterion: Criterion): Passage[] {
-  const results = labelled({
-    "  before the change": resultOf(criterion.before),
-    "  with the new tests alone": resultOf(criterion.without_change),
-    "  after the change": resultOf(criterion.after),
+  /** Raises each fault only once. */
+  function objection(review: Review): string | null {
+    const faults = [missingRulings(review, request.run), groundlessFail(review)];
+    const fresh = faults.filter((fault) => fault !== null).filter((fault) => !asked.has(fault));
+    for (const fault of fresh) asked.add(fault);
+    return fresh.join("\n") || null;
+  }
+
+  return runLoop(context, {
+    opening: openingOf(context, request),
+    submission: { name: "submit_review", description: "Give the verdict, and end.", schema: reviewSchema, objection },
   });
-  return [...criterionLines(`[${criterion.id}]`, criterion), ...results];
-}
-
-function ciSection(ci: CheckResult | null): string {
-  if (!ci) return "CI was not run on this change.";
-  const lines = (names: string[] = []) => names.map((name) => ({ exact: name }));
-  return joinSections([
-    quote(`CI: ${resultOf(ci)}`, [{ exact: `$ ${ci.command}` }, ci.passed ? "" : ci.output], MAX_DETAIL),
-    quote(
-      "Tests that fail on the base too. They block nothing, unless the issue is about them",
-      lines(ci.tests?.known_failures),
-      MAX_DETAIL,
-    ),
-    quote(
-      "Steps that fail on the base too, and so checked nothing",
-      lines(ci.not_checked?.map(({ check }) => check)),
-      MAX_DETAIL,
-    ),
-    quote(
-      "Tests that passed on the base, and are now skipped or gone: see that each is justified",
-      lines(ci.tests?.switched_off),
-      MAX_DETAIL,
-    ),
-  ]);
 }
 
 function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest): string {
@@ -149,14 +86,53 @@ function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest):
     quote("Changes that could weaken the checks: see that each is justified", checkEdits, MAX_DETAIL),
     quote("Changed files", [{ exact: fileOverview(diff.files) }]),
   ]);
-  // The other half is for the files that the reviewer reads.
-  const room = Math.min(MAX_DIFF_BYTES, (promptBytes(context.model) - bytesOf(evidence)) / 2);
+  // The diff gets half of the free context. The other half is for the files that the reviewer reads.
+  const maxBytes = Math.min(MAX_DIFF_BYTES, (promptBytes(context.model) - bytesOf(evidence)) / 2);
   const asked = typeOf(run) === "RESEARCH" ? REPORT_QUESTIONS : LENS_QUESTIONS;
   const questions = lenses.map((lens) => `- ${asked[lens]}`);
   return joinSections([
     evidence,
-    diffSection(diff.text, run.base_commit, room),
+    diffSection(diff.text, run.base_commit, maxBytes),
     ["## Your lens", "Report any serious fault that you see, but look hardest at:", ...questions].join("\n"),
+  ]);
+}
+
+/** Leaves out duration and output, which vary between runs, so that reviews of one commit share a cached prefix. */
+function resultOf(result: CheckResult | null): string | null {
+  if (!result) return null;
+  if (result.passed) return result.flaky ? "failed once, then passed" : "passed";
+  return result.timed_out ? "timed out" : "failed";
+}
+
+function evidenceLines(criterion: Criterion): Passage[] {
+  const results = labelled({
+    "  before the change": resultOf(criterion.before),
+    "  with the new tests alone": resultOf(criterion.without_change),
+    "  after the change": resultOf(criterion.after),
+  });
+  return [...criterionLines(`[${criterion.id}]`, criterion), ...results];
+}
+
+function ciSection(ci: CheckResult | null): string {
+  if (!ci) return "CI was not run on this change.";
+  const list = (title: string, names: string[] = []) =>
+    quote(
+      title,
+      names.map((exact) => ({ exact })),
+      MAX_DETAIL,
+    );
+  const notChecked = ci.not_checked?.map(({ check }) => check);
+  return joinSections([
+    quote(`CI: ${resultOf(ci)}`, [{ exact: `$ ${ci.command}` }, ci.passed ? "" : ci.output], MAX_DETAIL),
+    list(
+      "Tests that fail on the base too. They block nothing, unless the issue is about them",
+      ci.tests?.known_failures,
+    ),
+    list("Steps that fail on the base too, and so checked nothing", notChecked),
+    list(
+      "Tests that passed on the base, and are now skipped or gone: see that each is justified",
+      ci.tests?.switched_off,
+    ),
   ]);
 }
 
@@ -174,18 +150,43 @@ function groundlessFail({ verdict, feedback, rulings }: Review): string | null {
   return "A FAIL needs a finding or an unmet ruling, or nobody can act on it. Submit again, with what is wrong.";
 }
 
-export function runReviewer(context: AgentContext, request: ReviewRequest): Promise<Outcome<Review>> {
-  const asked = new Set<string>();
+const MAX_CUT_LIST = 4_000;
+const SHORTEST_USEFUL_PART = 1_000;
 
-  function objection(review: Review): string | null {
-    const faults = [missingRulings(review, request.run), groundlessFail(review)];
-    const fresh = faults.filter((fault) => fault !== null).filter((fault) => !asked.has(fault));
-    for (const fault of fresh) asked.add(fault);
-    return fresh.join("\n") || null;
-  }
+interface Patch {
+  name: string;
+  text: string;
+  bytes: number;
+}
 
-  return runLoop(context, {
-    opening: openingOf(context, request),
-    submission: { name: "submit_review", description: "Give the verdict, and end.", schema: reviewSchema, objection },
+function patchesOf(diff: string): Patch[] {
+  return diff.split(/(?<=\n)(?=diff --git )/).map((patch) => {
+    const header = /^(?:diff --git )?(.*)/.exec(patch)![1]!;
+    const text = promptText({ exact: patch });
+    return { name: /^a\/(.+) b\/\1$/.exec(header)?.[1] ?? header, text, bytes: bytesOf(text) };
   });
+}
+
+/** The diff in about `maxBytes`. Small files go in first, so that one generated file cannot crowd out the rest. */
+function diffSection(diff: string, baseCommit: string, maxBytes: number): string {
+  const patches = patchesOf(diff);
+  const cut = new Set<Patch>();
+  let left = maxBytes;
+  for (const patch of patches.toSorted((a, b) => a.bytes - b.bytes)) {
+    if (patch.bytes <= left) left -= patch.bytes;
+    else cut.add(patch);
+  }
+  const whole = patches.filter((patch) => !cut.has(patch)).map(({ text }) => text);
+  const shown = quote("Diff", [{ exact: whole.join("") }]);
+  const [next] = cut;
+  if (!next) return shown || "The diff is empty.";
+
+  const partLength = Math.floor((left * next.text.length) / next.bytes);
+  const names = [...cut].map(({ name }) => name).join("\n");
+  return joinSections([
+    shown,
+    partLength >= SHORTEST_USEFUL_PART ? quote("Part of one more file's diff", [{ exact: next.text }], partLength) : "",
+    quote(`Cut from the diff, for lack of room (${cut.size} of ${patches.length})`, [{ exact: names }], MAX_CUT_LIST),
+    `To read what was cut, run \`git diff ${baseCommit} HEAD -- path\`, or use read_file.`,
+  ]);
 }

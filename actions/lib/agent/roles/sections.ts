@@ -8,6 +8,8 @@ import { quote, type Passage } from "../prompt-text.js";
 const MAX_GUIDE = 16_000;
 const MAX_ROUND = 2_000;
 const MAX_REJECTION = 16_000;
+const MAX_REPLIES = 24_000;
+const MAX_FINDINGS = 8_000;
 const IMAGE = /!\[[^[\]]*\][([]|<(?:img|video)\b|^https:\/\/\S+\/user-attachments\/assets\//im;
 
 export function joinSections(sections: readonly string[]): string {
@@ -23,17 +25,19 @@ export function guideSection(guide: string | null): string {
   return quote("The repository's guide (AGENTS.md)", [{ rendered: guide ?? "" }], MAX_GUIDE);
 }
 
+export function holdsImages(markdown: string): boolean {
+  return IMAGE.test(markdown);
+}
+
 export function issueSection(issue: { title: string; body: string }): string {
   const section = quote("Issue", [issue.title, { rendered: issue.body }]);
-  if (!IMAGE.test(section)) return section;
+  if (!holdsImages(section)) return section;
   return `${section}\nThe issue holds images, which were not read. Do not guess what they show.`;
 }
 
 export function constraintsSection(title: string, constraints: readonly string[]): string {
-  return quote(
-    title,
-    constraints.map((constraint) => ({ exact: `- ${constraint}` })),
-  );
+  const lines = constraints.map((constraint) => ({ exact: `- ${constraint}` }));
+  return quote(title, lines);
 }
 
 export function commandsSection(commands: Record<string, string | null>): string {
@@ -48,13 +52,11 @@ export function criterionLines(label: string, criterion: PlannedTask["acceptance
 }
 
 export function taskSection(title: string, task: PlannedTask): string {
+  const criteria = task.acceptance_criteria.flatMap((criterion) => criterionLines("-", criterion));
   return joinSections([
     quote(title, [`${task.task_id} (${task.task_type}): ${task.title}`, ...task.inputs.map((input) => `- ${input}`)]),
     constraintsSection("Its own constraints", task.constraints),
-    quote(
-      "Its acceptance criteria",
-      task.acceptance_criteria.flatMap((criterion) => criterionLines("-", criterion)),
-    ),
+    quote("Its acceptance criteria", criteria),
   ]);
 }
 
@@ -72,14 +74,8 @@ export function roundsSection(rounds: Assignment["rolling"]): string {
   );
 }
 
-export function holdsImages(markdown: string): boolean {
-  return IMAGE.test(markdown);
-}
-
-const MAX_REPLIES = 24_000;
-const MAX_FINDINGS = 8_000;
-
-const WAVED = "A maintainer said to go on without an answer. Ask nothing more: choose what is most likely meant.";
+const GO_ON_UNANSWERED =
+  "A maintainer said to go on without an answer. Ask nothing more: choose what is most likely meant.";
 
 export function clarificationsSection(run: Pick<Run, "clarifications">): string {
   const rounds = run.clarifications.flatMap(({ questions, replies }) => [
@@ -93,14 +89,14 @@ export function clarificationsSection(run: Pick<Run, "clarifications">): string 
       MAX_REPLIES,
     ),
   ]);
-  return joinSections([...rounds, isWaved(run) ? WAVED : ""]);
+  return joinSections([...rounds, isWaved(run) ? GO_ON_UNANSWERED : ""]);
 }
 
 export function specsSection({ analysis }: Pick<Run, "analysis">): string {
   return quote("Specs", analysis?.specs.map(({ id, text }) => `${id}: ${text}`) ?? []);
 }
 
-/** All that the planner is told of the analysis. */
+/** Everything that the planner is told about the analysis. */
 export function analysisSection(run: Pick<Run, "analysis" | "clarifications">): string {
   const { analysis } = run;
   if (analysis === null) return "";
@@ -143,7 +139,7 @@ export function asksForFixer(asks: Ask[]): string {
   ]);
 }
 
-/** The answers are all that a reviewer hears of the fixer, and only because they are about to be published. */
+/** The reviewer sees nothing that the fixer wrote except these answers, which are about to be published. */
 export function asksForReviewer(asks: Ask[]): string {
   if (asks.length === 0) return "";
   return joinSections([

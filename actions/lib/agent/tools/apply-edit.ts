@@ -1,80 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { ToolError } from "./tool.js";
 
-/** Not `trim()`: to it, some bytes of a UTF-8 character look like spaces. */
-function squeeze(line: string): string {
-  return line.replace(/[ \t]+/g, " ").replace(/^ | $/g, "");
-}
-
-/** The first two places where `wanted` stands as whole lines, if spaces and tabs are overlooked. */
-function findLoosely(lines: string[], wanted: string[]): number[] {
-  const framed = (some: string[]) => `\n${some.map(squeeze).join("\n")}\n`;
-  const text = framed(lines);
-  const needle = framed(wanted);
-  const first = needle.trim() === "" ? -1 : text.indexOf(needle);
-  if (first === -1) return [];
-  const offsets = [first, text.indexOf(needle, first + 1)].filter((offset) => offset !== -1);
-  return offsets.map((offset) => text.slice(0, offset).split("\n").length - 1);
-}
-
-/** Indents `lines` as the file does, going by how `quoted` differs from `actual`. Null when that takes a guess. */
-function reindent(lines: string[], quoted: string[], actual: string[]): string[] | null {
-  const indents = new Map<string, string>();
-  for (const [index, line] of quoted.entries()) {
-    if (squeeze(line) === "") continue;
-    const indent = indentOf(actual[index]!);
-    if ((indents.get(indentOf(line)) ?? indent) !== indent) return null;
-    indents.set(indentOf(line), indent);
-  }
-  const result = lines.map((line, index) => {
-    const unchanged = quoted[index] === line ? index : quoted.indexOf(line);
-    return actual[unchanged] ?? shift(line, indents);
-  });
-  return result.every((line) => line !== null) ? result : null;
-}
-
-function shift(line: string, indents: Map<string, string>): string | null {
-  if (squeeze(line) === "" || [...indents].every(([from, to]) => from === to)) return line;
-  const [nearest] = [...indents].filter(([from]) => line.startsWith(from)).sort(([a], [b]) => b.length - a.length);
-  if (!nearest) return null;
-  const [from, to] = nearest;
-  const shifted = to + line.slice(from.length);
-  const mixesTabsAndSpaces = indentOf(shifted) !== to && new Set(indentOf(shifted)).size > 1;
-  return mixesTabsAndSpaces ? null : shifted;
-}
-
-function indentOf(line: string): string {
-  return /^[ \t]*/.exec(line)![0];
-}
-
-const MAX_LINES = 30;
-const MAX_WIDTH = 200;
-
-function ambiguous(lines: string[], starts: number[]): ToolError {
-  const places = starts.map((start) => excerpt(lines, start, 1)).join("\n...\n");
-  const message = `old matches more than once. Add nearby lines to make it unique. The first two matches:\n${places}`;
-  return new ToolError("INVALID_INPUT", message);
-}
-
-function notFound(lines: string[], oldLines: string[]): ToolError {
-  const sample = (line: string) => squeeze(line).slice(0, MAX_WIDTH);
-  const wanted = oldLines.map(sample);
-  const longest = wanted.reduce((best, line) => (line.length > best.length ? line : best), "");
-  const distances = lines.map(sample).map((line) => distance(line, longest) / Math.max(line.length, longest.length, 1));
-  const nearest = distances.indexOf(distances.reduce((a, b) => Math.min(a, b)));
-  const shown = excerpt(lines, nearest - Math.min(wanted.indexOf(longest), MAX_LINES / 2), oldLines.length);
-  const hint = shown.includes("\uFFFD") ? " Bytes shown as \uFFFD are not UTF-8: keep them out of old." : "";
-  const message = `old is not in the file. Copy it exactly, without line numbers.${hint} The nearest lines:\n${shown}`;
-  return new ToolError("INVALID_INPUT", message);
-}
-
-function excerpt(lines: string[], start: number, count: number): string {
-  const from = Math.max(0, start - 2);
-  const shown = lines.slice(from, Math.max(0, start) + Math.min(count, MAX_LINES) + 2);
-  const numbered = shown.map((line, index) => `${from + index + 1}\t${line.slice(0, MAX_WIDTH)}`);
-  return Buffer.from(numbered.join("\n"), "latin1").toString();
-}
-
 interface Line {
   text: string;
   ending: string;
@@ -89,7 +15,10 @@ interface Splice {
 
 const BOM = "\xEF\xBB\xBF";
 
-/** Works on bytes, one to a character, so that whatever the edit leaves alone survives in any encoding. */
+/**
+ * Replaces `oldText`, matched exactly or else ignoring spacing. It works on bytes, read as Latin-1, so that the rest of
+ * the file survives in any encoding.
+ */
 export function applyEdit(content: Buffer, oldText: string, newText: string): Buffer {
   const bytes = content.toString("latin1");
   const bom = bytes.startsWith(BOM) ? BOM : "";
@@ -159,12 +88,86 @@ function spliced(lines: Line[], { start, count, lines: texts }: Splice): Line[] 
   const nearby = lines[from]?.ending || lines.findLast((line) => line.ending)?.ending || "\n";
   const inserted = added.map((text, index) => {
     const same = removed[index]?.text === text ? removed[index] : removed.find((line) => line.text === text);
-    // The last ending lies past the match.
-    const model = index === added.length - 1 ? removed.at(-1) : (same ?? removed[index]);
-    return { text, ending: model?.ending || nearby };
+    // The last line's ending is outside the match, so it is kept.
+    const endingFrom = index === added.length - 1 ? removed.at(-1) : (same ?? removed[index]);
+    return { text, ending: endingFrom?.ending || nearby };
   });
   return [...lines.slice(0, from), ...inserted, ...lines.slice(to)].map(({ text, ending }, index, all) => ({
     text,
     ending: index === all.length - 1 ? "" : ending || nearby,
   }));
+}
+
+/** Collapses spaces and tabs. `trim()` would take some bytes of a UTF-8 character for spaces. */
+function squeeze(line: string): string {
+  return line.replace(/[ \t]+/g, " ").replace(/^ | $/g, "");
+}
+
+/** The first two places where `wanted` stands as whole lines, if spaces and tabs are overlooked. */
+function findLoosely(lines: string[], wanted: string[]): number[] {
+  const framed = (some: string[]) => `\n${some.map(squeeze).join("\n")}\n`;
+  const text = framed(lines);
+  const needle = framed(wanted);
+  const first = needle.trim() === "" ? -1 : text.indexOf(needle);
+  if (first === -1) return [];
+  const offsets = [first, text.indexOf(needle, first + 1)].filter((offset) => offset !== -1);
+  return offsets.map((offset) => text.slice(0, offset).split("\n").length - 1);
+}
+
+/** Indents `lines` as the file does, going by how `quoted` differs from `actual`. Null when that would be a guess. */
+function reindent(lines: string[], quoted: string[], actual: string[]): string[] | null {
+  const indents = new Map<string, string>();
+  for (const [index, line] of quoted.entries()) {
+    if (squeeze(line) === "") continue;
+    const indent = indentOf(actual[index]!);
+    if ((indents.get(indentOf(line)) ?? indent) !== indent) return null;
+    indents.set(indentOf(line), indent);
+  }
+  const result = lines.map((line, index) => {
+    const unchanged = quoted[index] === line ? index : quoted.indexOf(line);
+    return actual[unchanged] ?? shift(line, indents);
+  });
+  return result.every((line) => line !== null) ? result : null;
+}
+
+function shift(line: string, indents: Map<string, string>): string | null {
+  if (squeeze(line) === "" || [...indents].every(([from, to]) => from === to)) return line;
+  const [nearest] = [...indents].filter(([from]) => line.startsWith(from)).sort(([a], [b]) => b.length - a.length);
+  if (!nearest) return null;
+  const [from, to] = nearest;
+  const shifted = to + line.slice(from.length);
+  const mixesTabsAndSpaces = indentOf(shifted) !== to && new Set(indentOf(shifted)).size > 1;
+  return mixesTabsAndSpaces ? null : shifted;
+}
+
+function indentOf(line: string): string {
+  return /^[ \t]*/.exec(line)![0];
+}
+
+const MAX_LINES = 30;
+const MAX_WIDTH = 200;
+
+function ambiguous(lines: string[], starts: number[]): ToolError {
+  const places = starts.map((start) => excerpt(lines, start, 1)).join("\n...\n");
+  const message = `old matches more than once. Add nearby lines to make it unique. The first two matches:\n${places}`;
+  return new ToolError("INVALID_INPUT", message);
+}
+
+function notFound(lines: string[], oldLines: string[]): ToolError {
+  const sample = (line: string) => squeeze(line).slice(0, MAX_WIDTH);
+  const wanted = oldLines.map(sample);
+  const longest = wanted.reduce((best, line) => (line.length > best.length ? line : best), "");
+  const distances = lines.map(sample).map((line) => distance(line, longest) / Math.max(line.length, longest.length, 1));
+  const nearest = distances.indexOf(distances.reduce((a, b) => Math.min(a, b)));
+  const shown = excerpt(lines, nearest - Math.min(wanted.indexOf(longest), MAX_LINES / 2), oldLines.length);
+  const hint = shown.includes("\uFFFD") ? " Bytes shown as \uFFFD are not UTF-8: keep them out of old." : "";
+  const message = `old is not in the file. Copy it exactly, without line numbers.${hint} The nearest lines:\n${shown}`;
+  return new ToolError("INVALID_INPUT", message);
+}
+
+function excerpt(lines: string[], start: number, count: number): string {
+  const from = Math.max(0, start - 2);
+  const shown = lines.slice(from, Math.max(0, start) + Math.min(count, MAX_LINES) + 2);
+  const numbered = shown.map((line, index) => `${from + index + 1}\t${line.slice(0, MAX_WIDTH)}`);
+  return Buffer.from(numbered.join("\n"), "latin1").toString();
 }

@@ -1,3 +1,4 @@
+// The tools that start a process in the workspace: run, install, check and search.
 import { z } from "zod";
 import { clip, shellWord } from "../../base/text.js";
 import type { CheckResult } from "../../run/schema.js";
@@ -26,6 +27,53 @@ function describeResult(result: CommandResult): string {
   const output = clip(result.output, MAX_OUTPUT - 200);
   const hint = output === result.output ? "" : "\n[For the cut part, narrow the command to one file or test.]";
   return `[${describeEnd(result)}]\n${output}${hint}`.trimEnd();
+}
+
+const WRITES_OWN_TEXT = ["cat", "echo", "printf", "mkdir", "chmod"];
+
+const runSchema = z.object({ command: z.string() });
+
+export function runTool(context: ToolContext): Tool<z.infer<typeof runSchema>> {
+  const { workbench, permissions, commandTimeoutMs, signal } = context;
+  return {
+    name: "run",
+    description: "Run a bash command in the repository root.",
+    schema: runSchema,
+    async run({ command }) {
+      refuseUnrunnable(command);
+      // The shell parser is loaded on first use, to keep start-up fast.
+      const { authorize } = await import("../permissions/authorize.js");
+      const script = (await import("../permissions/script.js")).readScript(command);
+      await authorize(command, permissions, workbench).catch((error: unknown) => {
+        throw error instanceof ToolError
+          ? new ToolError(error.code, error.message + installHint(context, script))
+          : error;
+      });
+      const result = await workbench.run(command, {
+        timeoutMs: commandTimeoutMs,
+        signal,
+        shared: true,
+        title: command,
+      });
+      // In `npm install x | tail`, the exit code hides the failure.
+      const mayHaveFailed = result.exitCode !== 0 || script.commands.length > 1;
+      const hint = mayHaveFailed ? installHint(context, script, result.output) : "";
+      const written = result.exitCode === 0 ? await writtenBy(script, workbench) : [];
+      return describeResult(result) + hint + (await recordWrites(context, written));
+    },
+  };
+}
+
+/**
+ * The files that a command such as `cat >file` wrote in place of write_file. Other programs' output is not meant to be
+ * committed, so it is not counted.
+ */
+async function writtenBy({ commands, writes }: Script, workbench: Workbench): Promise<string[]> {
+  if (!commands.every(({ words }) => WRITES_OWN_TEXT.includes(words[0]?.value ?? ""))) return [];
+  const found = await Promise.allSettled(
+    writes.filter(({ known }) => known).map(({ value }) => locate(workbench, value)),
+  );
+  return found.flatMap((one) => (one.status === "fulfilled" ? [one.value.relative] : []));
 }
 
 const MANAGERS = "npm|pnpm|yarn|bun|pip[\\d.]*|pipenv|uv|poetry|pdm|go|cargo|bundle|composer";
@@ -66,7 +114,7 @@ export function installTool({ workbench, signal }: ToolContext): Tool<z.infer<ty
   };
 }
 
-/** A line that points to `install`, for a failed command that tried to do its work. Empty for any other. */
+/** A hint to use the `install` tool, if the failed command tried to download dependencies. Otherwise empty. */
 function installHint({ workbench }: ToolContext, { commands }: Script, output = ""): string {
   const installs = commands.some(({ words }) => INSTALLS.test(words.map(({ value }) => value).join(" ")));
   if (!workbench.install || !(installs || CANNOT_DOWNLOAD.test(output))) return "";
@@ -74,49 +122,6 @@ function installHint({ workbench }: ToolContext, { commands }: Script, output = 
     "\n[To download dependencies, call the install tool, which has the network. Give it packages (dev: true for " +
     "development only; path for a folder of a monorepo), or edit the manifest first and give it nothing.]"
   );
-}
-
-const WRITES_OWN_TEXT = ["cat", "echo", "printf", "mkdir", "chmod"];
-
-const runArguments = z.object({ command: z.string() });
-
-export function runTool(context: ToolContext): Tool<z.infer<typeof runArguments>> {
-  const { workbench, permissions, commandTimeoutMs, signal } = context;
-  return {
-    name: "run",
-    description: "Run a bash command in the repository root.",
-    schema: runArguments,
-    async run({ command }) {
-      refuseUnrunnable(command);
-      const { authorize } = await import("../permissions/authorize.js");
-      const script = (await import("../permissions/script.js")).readScript(command);
-      await authorize(command, permissions, workbench).catch((error: unknown) => {
-        throw error instanceof ToolError
-          ? new ToolError(error.code, error.message + installHint(context, script))
-          : error;
-      });
-      const result = await workbench.run(command, {
-        timeoutMs: commandTimeoutMs,
-        signal,
-        shared: true,
-        title: command,
-      });
-      // In `npm install x | tail`, the exit code hides the failure.
-      const mayHaveFailed = result.exitCode !== 0 || script.commands.length > 1;
-      const hint = mayHaveFailed ? installHint(context, script, result.output) : "";
-      const written = result.exitCode === 0 ? await writtenBy(script, workbench) : [];
-      return describeResult(result) + hint + (await recordWrites(context, written));
-    },
-  };
-}
-
-/** The files that a command such as `cat >file` wrote in place of write_file. Other programs' output is not meant to stay. */
-async function writtenBy({ commands, writes }: Script, workbench: Workbench): Promise<string[]> {
-  if (!commands.every(({ words }) => WRITES_OWN_TEXT.includes(words[0]?.value ?? ""))) return [];
-  const found = await Promise.allSettled(
-    writes.filter(({ known }) => known).map(({ value }) => locate(workbench, value)),
-  );
-  return found.flatMap((one) => (one.status === "fulfilled" ? [one.value.relative] : []));
 }
 
 const MAX_HEADING = 300;
@@ -131,24 +136,24 @@ export function checkTool({ check }: ToolContext): Tool | null {
       const results = await check();
       if (results.length === 0) return "This task has no acceptance commands.";
       const failed = results.filter((result) => !result.passed).length;
-      const room = Math.floor((MAX_OUTPUT - MAX_HEADING * (results.length + 1)) / Math.max(1, failed));
+      const maxLength = Math.floor((MAX_OUTPUT - MAX_HEADING * (results.length + 1)) / Math.max(1, failed));
       const advice =
         failed > 0 ? " Run a failed command yourself to see more." : " If the task is done, call submit_report.";
-      const verdict = `${results.length - failed} of ${results.length} passed.${advice}`;
-      return [verdict, ...results.map((result) => describeCheck(result, room))].join("\n");
+      const summary = `${results.length - failed} of ${results.length} passed.${advice}`;
+      return [summary, ...results.map((result) => describeCheck(result, maxLength))].join("\n");
     },
   };
 }
 
-function describeCheck(result: CheckResult, room: number): string {
+function describeCheck(result: CheckResult, maxLength: number): string {
   const command = clip(result.command, MAX_HEADING - 50);
   if (result.passed) return `PASS${result.flaky ? " (only on a rerun)" : ""}: ${command}`;
   const end = describeEnd({ exitCode: result.exit_code, timedOut: result.timed_out });
-  return `FAIL (${end}): ${command}\n${clip(result.output, room)}`;
+  return `FAIL (${end}): ${command}\n${clip(result.output, maxLength)}`;
 }
 
-const TIMEOUT_MS = 30_000;
-const MAX_BYTES = 12_000;
+const SEARCH_TIMEOUT_MS = 30_000;
+const MAX_SEARCH_BYTES = 12_000;
 const MAX_WIDTH = 400;
 const NO_MATCH = 1;
 /** Git's exit code when `head` has seen enough. */
@@ -165,14 +170,14 @@ export function searchTool({ workbench, commandTimeoutMs, signal }: ToolContext)
       const { relative } = await locate(workbench, path);
       const command = grepCommand(pattern, `./${relative}`);
       refuseUnrunnable(command);
-      const timeoutMs = Math.min(TIMEOUT_MS, commandTimeoutMs);
+      const timeoutMs = Math.min(SEARCH_TIMEOUT_MS, commandTimeoutMs);
       const { exitCode, timedOut, output } = await workbench.run(command, { timeoutMs, signal, shared: true });
       if (timedOut) throw new ToolError("INVALID_INPUT", "The search timed out. Simplify pattern, or narrow path.");
       if (exitCode === NO_MATCH) return `No matches in ${relative}.`;
       if (exitCode !== 0 && exitCode !== BROKEN_PIPE) {
         throw new ToolError("INVALID_INPUT", `${output.trim()}\nCorrect the pattern; escape ( [ { * + ? with \\.`);
       }
-      if (Buffer.byteLength(output) < MAX_BYTES) return output.trimEnd();
+      if (Buffer.byteLength(output) < MAX_SEARCH_BYTES) return output.trimEnd();
       return `${output.slice(0, output.lastIndexOf("\n"))}\n[More matches were cut. Narrow pattern or path.]`;
     },
   };
@@ -182,5 +187,5 @@ function grepCommand(pattern: string, path: string): string {
   // Ignored files, such as dependencies, are searched only when the path names them.
   const ignored = `$(git check-ignore -q -- ${shellWord(path)} 2>/dev/null && echo --no-exclude-standard)`;
   const grep = `git -c core.quotePath=false grep --untracked ${ignored} --no-color -nIP -e ${shellWord(pattern)}`;
-  return `${grep} -- ${shellWord(path)} | cut -c -${MAX_WIDTH} | head -c ${MAX_BYTES}; exit "\${PIPESTATUS[0]}"`;
+  return `${grep} -- ${shellWord(path)} | cut -c -${MAX_WIDTH} | head -c ${MAX_SEARCH_BYTES}; exit "\${PIPESTATUS[0]}"`;
 }

@@ -43,13 +43,13 @@ async function follow(address: string, hosts: string[], signal: AbortSignal): Pr
     if (response.ok) return response;
     await response.body?.cancel();
     const location = response.headers.get("location");
-    if (!REDIRECTS.includes(response.status) || location === null) throw refusal(url, response.status);
+    if (!REDIRECTS.includes(response.status) || location === null) throw statusError(url, response.status);
     url = listedUrl(location, url.href, hosts);
   }
   throw new ToolError("INVALID_INPUT", `${address} redirects more than ${MAX_REDIRECTS} times. Use another URL.`);
 }
 
-/** A host listed without a port stands for its default port alone. */
+/** Parses the address, and refuses a host that is not listed. A host listed with no port allows only the default. */
 function listedUrl(address: string, base: string | undefined, hosts: string[]): URL {
   const url = URL.canParse(address, base) ? new URL(address, base) : null;
   if (!url || !["http:", "https:"].includes(url.protocol) || url.username || url.password) {
@@ -60,7 +60,7 @@ function listedUrl(address: string, base: string | undefined, hosts: string[]): 
   throw new ToolError("DENIED", `${url.host} is not a listed host. Use one of: ${hosts.join(", ")}.`);
 }
 
-function refusal(url: URL, status: number): ToolError {
+function statusError(url: URL, status: number): ToolError {
   return status === 429 || status >= 500
     ? new ToolError("RETRYABLE", `${url.href} answered HTTP ${status}. Try again later.`)
     : new ToolError("INVALID_INPUT", `${url.href} answered HTTP ${status}. Use another URL.`);

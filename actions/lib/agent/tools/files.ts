@@ -6,7 +6,7 @@ import { readTextFile, refuseMixing, writeTextFile } from "./text-file.js";
 import { MAX_OUTPUT, ToolError, type Tool, type ToolContext } from "./tool.js";
 import { isGitName, locate, recordWrites, type Location } from "./workspace-path.js";
 
-/** Leaves room for the lines that say how to go on. */
+/** Leaves space for the line that says how to get the next page. */
 const PAGE = MAX_OUTPUT - 300;
 
 const readSchema = z.object({ path: z.string(), start_line: z.number().optional(), end_line: z.number().optional() });

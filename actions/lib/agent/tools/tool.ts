@@ -2,14 +2,14 @@ import { z } from "zod";
 import type { CheckResult } from "../../run/schema.js";
 import type { Workbench } from "../../workspace/workbench.js";
 
-/** The most characters that one call answers with. */
+/** The most characters in one call's result. */
 export const MAX_OUTPUT = 16_000;
 
 export interface Tool<A = unknown> {
   name: string;
   description: string;
   schema: z.ZodType<A>;
-  /** What the model is shown, when that is not made from `schema`. */
+  /** The JSON Schema that the model is shown, when it is not made from `schema`. */
   parameters?: ToolSchema;
   run(args: A): Promise<string>;
 }
@@ -40,7 +40,7 @@ export interface ToolContext {
   fetchHosts: string[];
   signal: AbortSignal;
   check?: () => Promise<CheckResult[]>;
-  /** `open`: an open point, not a decision. */
+  /** `open` marks an open question, as opposed to a decision. */
   onNote: (text: string, open: boolean) => void;
   /** Told of each path that the agent itself wrote or deleted, relative to the workspace. */
   onWrite: (path: string) => void;
@@ -79,7 +79,7 @@ function lean(full: FullSchema): ToolSchema {
   };
 }
 
-/** Every byte of it is paid for in every request. */
+/** A minimal JSON Schema for the model, since every byte of it is paid for in every request. */
 export function toolSchema(schema: z.ZodType): ToolSchema {
   return lean(z.toJSONSchema(schema, { io: "input" }));
 }

@@ -7,26 +7,7 @@ import { fetchTool } from "./fetch.js";
 import { editFileTool, readFileTool, writeFileTool } from "./files.js";
 import { MAX_OUTPUT, ToolError, type Tool, type ToolContext } from "./tool.js";
 
-const MAX_NOTE = 2000;
-
-const schema = z.object({ text: z.string(), open: z.boolean().optional() });
-
-function noteTool({ onNote }: ToolContext): Tool<z.infer<typeof schema>> {
-  return {
-    name: "note",
-    description: "Record a decision, or with `open` an open point.",
-    schema,
-    run({ text, open = false }) {
-      if (text.trim() === "" || text.length > MAX_NOTE) {
-        return Promise.reject(new ToolError("INVALID_INPUT", `Write a note of 1 to ${MAX_NOTE} characters.`));
-      }
-      onNote(text, open);
-      return Promise.resolve("Noted.");
-    },
-  };
-}
-
-const MAKERS = new Map<string, (context: ToolContext) => Tool | null>([
+const TOOLS = new Map<string, (context: ToolContext) => Tool | null>([
   ["read_file", readFileTool],
   ["write_file", writeFileTool],
   ["edit_file", editFileTool],
@@ -41,7 +22,7 @@ const MAKERS = new Map<string, (context: ToolContext) => Tool | null>([
 
 const FILE_TOOLS = ["read_file", "write_file", "edit_file", "search", "data"];
 
-/** Node's own messages name Harness's view of the path, which means nothing to the model. */
+/** Node's own messages give the path outside the sandbox, which means nothing to the model. */
 const FILE_ERRORS: Record<string, ConstructorParameters<typeof ToolError>> = {
   ENOENT: ["INVALID_INPUT", "No such file or folder. Find the right path with search, or read_file on a folder."],
   ENOTDIR: ["INVALID_INPUT", "A parent in this path is a file. Use another path."],
@@ -51,12 +32,12 @@ const FILE_ERRORS: Record<string, ConstructorParameters<typeof ToolError>> = {
   ENOSPC: ["FATAL", "The disk is full. Stop and report it."],
 };
 
-/** The named tools, less those that the context cannot serve. */
+/** The named tools, except those that cannot work in this context, such as `fetch` with no hosts. */
 export function createTools(names: string[], context: ToolContext): Tool[] {
   return [...new Set(names)].flatMap((name) => {
-    const make = MAKERS.get(name);
+    const make = TOOLS.get(name);
     if (!make) {
-      const known = [...MAKERS.keys()].join(", ");
+      const known = [...TOOLS.keys()].join(", ");
       throw new Failure("config", `An agent's prompt names the unknown tool "${name}". Choose from: ${known}.`);
     }
     const tool = make(context);
@@ -64,6 +45,7 @@ export function createTools(names: string[], context: ToolContext): Tool[] {
   });
 }
 
+/** Limits the length of a tool's results and errors, and turns file system errors into advice for the model. */
 export function bounded(tool: Tool): Tool {
   return {
     ...tool,
@@ -75,6 +57,25 @@ export function bounded(tool: Tool): Tool {
         const fileError = FILE_TOOLS.includes(tool.name) && FILE_ERRORS[(error as NodeJS.ErrnoException).code ?? ""];
         throw fileError ? new ToolError(...fileError) : error;
       }
+    },
+  };
+}
+
+const MAX_NOTE = 2000;
+
+const noteSchema = z.object({ text: z.string(), open: z.boolean().optional() });
+
+function noteTool({ onNote }: ToolContext): Tool<z.infer<typeof noteSchema>> {
+  return {
+    name: "note",
+    description: "Record a decision, or with `open` an open point.",
+    schema: noteSchema,
+    run({ text, open = false }) {
+      if (text.trim() === "" || text.length > MAX_NOTE) {
+        return Promise.reject(new ToolError("INVALID_INPUT", `Write a note of 1 to ${MAX_NOTE} characters.`));
+      }
+      onNote(text, open);
+      return Promise.resolve("Noted.");
     },
   };
 }

@@ -6,9 +6,9 @@ import { ToolError, type ToolContext } from "./tool.js";
 type Roots = Pick<Workbench, "dir" | "commandDir">;
 
 export interface Location {
-  /** For Harness's own process. */
+  /** The path as Harness's own process sees it. */
   absolute: string;
-  /** From the workspace's root, which is `.` itself. */
+  /** The path from the workspace's root. The root itself is `.`. */
   relative: string;
 }
 
@@ -67,7 +67,7 @@ async function linkTarget(path: string): Promise<string | null> {
   }
 }
 
-/** Takes paths as a model wrote them. Those that name nothing in the workspace are passed over. */
+/** Those of the model's paths that will not be committed. A path that names nothing in the workspace is ignored. */
 export async function leftOutAmong(workbench: Workbench, paths: string[]): Promise<LeftOut[]> {
   const found = await Promise.allSettled(
     paths.map(async (path) => {
