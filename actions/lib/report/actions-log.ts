@@ -9,7 +9,7 @@ export function actionsLog(secrets: Secrets): Log {
   const waits = reportWaits(core.info, safe);
   const info = (text: string) => {
     core.info(safe(text));
-    waits.spoke();
+    waits.printed();
   };
   return {
     info(text) {

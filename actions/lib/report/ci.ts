@@ -1,23 +1,24 @@
 import { stringify } from "yaml";
 import { commandsOfPlan, isProposed, sourceText, type Commands } from "../run/check-commands.js";
 import type { CheckResult, Run } from "../run/schema.js";
-import { bullets, folded, type Block } from "./document.js";
+import { bullets, foldedList, type Block } from "./document.js";
 import { code, fenced, inline } from "./escape.js";
 import { counted, duration } from "./wording.js";
 
-/** CI passed only in the sense that nothing fails which passes on the base. */
-const tolerates = (ci: CheckResult) => ci.passed && (ci.exit_code !== 0 || (ci.tests?.known_failures.length ?? 0) > 0);
+/** Whether CI counts as passed only because its failures are on the base too. */
+const hasKnownFailures = (ci: CheckResult) =>
+  ci.passed && (ci.exit_code !== 0 || (ci.tests?.known_failures.length ?? 0) > 0);
 
 export function ciWords({ ci, plan }: Run): string {
   if (ci === null) return plan?.ci_command ? "CI not run" : "no CI command";
-  if (tolerates(ci)) return "no new failure in CI";
+  if (hasKnownFailures(ci)) return "no new failure in CI";
   if (ci.passed) return ci.flaky ? "CI passed on a rerun" : "CI passed";
   return ci.timed_out ? "CI timed out" : "CI failed";
 }
 
 /** For a log, once the work has passed its checks. */
 export function checksText(run: Run): string {
-  return run.ci === null || tolerates(run.ci) ? `the criteria pass; ${ciWords(run)}` : "every check passes";
+  return run.ci === null || hasKnownFailures(run.ci) ? `the criteria pass; ${ciWords(run)}` : "every check passes";
 }
 
 export function ciDoubts({ ci }: Run): (string | false)[] {
@@ -34,7 +35,7 @@ export function ciDoubts({ ci }: Run): (string | false)[] {
 function outcomeOf(ci: CheckResult): string {
   const time = duration(ci.duration_ms);
   if (ci.flaky) return "⚠ is flaky: it failed, then passed on a rerun of the same tree.";
-  if (ci.passed) return tolerates(ci) ? `✓ has no new failure, after ${time}.` : `✓ passed in ${time}.`;
+  if (ci.passed) return hasKnownFailures(ci) ? `✓ has no new failure, after ${time}.` : `✓ passed in ${time}.`;
   return `✗ ${ci.timed_out ? "timed out" : "failed"} after ${time}.`;
 }
 
@@ -73,12 +74,12 @@ const AFTER_KNOWN_FAILURES =
   "These fail on the base too. Every step of CI still ran, but not checked is whatever a step's own script " +
   "would do after its tests had passed.";
 
-/** CI's result, and all that it does not vouch for. */
+/** CI's result, and everything that the result does not cover. */
 export function ciEvidence(run: Run): Block[] {
   const { tests, not_checked: notChecked = [] } = run.ci ?? {};
   const names = (heading: string, all: string[] = [], foot?: string) => ({ ...bullets(heading, all.map(code)), foot });
   const reasons = (all: typeof notChecked) => all.map(({ check, reason }) => `${code(check)} ${inline(reason)}`);
-  const notRun = reasons(run.plan?.origin?.not_run ?? []).map((row) => `- ${row}`);
+  const notRun = reasons(run.plan?.origin?.not_run ?? []);
   return [
     summary(run),
     proposal(run),
@@ -86,6 +87,6 @@ export function ciEvidence(run: Run): Block[] {
     names("Passed only on a rerun", tests?.flaky),
     names("Switched off", tests?.switched_off, "These pass on the base, and are now skipped or gone."),
     bullets("Not checked", reasons(notChecked)),
-    folded(`Not run: ${counted(notRun.length, "check")} of the repository's own`, { head: "", rows: notRun }),
+    foldedList(`Not run: ${counted(notRun.length, "check")} of the repository's own`, notRun),
   ];
 }

@@ -6,55 +6,40 @@ import { document, folded, link, table, type Block } from "./document.js";
 import { cell, cellCode, code, inline } from "./escape.js";
 import { diagram, mermaidText } from "./mermaid.js";
 import * as words from "./overview.js";
-import { rolesOf, shortDate } from "./overview.js";
 import { cost, dotted, grouped, needsItsIssue } from "./wording.js";
 
 const DAYS_DRAWN = 14;
 const FEWEST_DAYS = 3;
-/** Both stand out from a light page and from a dark one. */
+/** Both colours stand out on a light page and on a dark one. */
 const BLUE = "#4184e4";
 const PURPLE = "#986ee2";
-
-/** The amounts are in the labels, since beside a scale Mermaid draws a bar even for zero. */
-function barChart(title: string, colour: string, bars: { name: string; dollars: number }[]): string | null {
-  const highest = Math.max(0, ...bars.map(({ dollars }) => dollars));
-  if (highest < 0.01) return null;
-  const xyChart = {
-    width: 700,
-    height: 50 + 26 * bars.length,
-    titleFontSize: 16,
-    xAxis: { showTick: false, showAxisLine: false, labelPadding: 8 },
-    yAxis: { showTick: false, showAxisLine: false, showLabel: false },
-  };
-  const themeVariables = { xyChart: { backgroundColor: "transparent", plotColorPalette: colour } };
-  return diagram({ xyChart, themeVariables }, [
-    "xychart-beta horizontal",
-    `title "${title}"`,
-    `x-axis [${bars.map(({ name, dollars }) => `"${mermaidText(name, 20)} · $${dollars.toFixed(2)}"`).join(", ")}]`,
-    `y-axis 0 --> ${highest.toFixed(3)}`,
-    `bar [${bars.map(({ dollars }) => dollars.toFixed(3)).join(", ")}]`,
-  ]);
-}
-
-/** Newest first, back to the first day that cost anything. */
-function costByDayChart({ days }: Overview): string | null {
-  const bars = days.slice(-DAYS_DRAWN).map(({ date, cost_usd }) => ({ name: shortDate(date), dollars: cost_usd }));
-  const first = bars.findIndex(({ dollars }) => dollars > 0);
-  return barChart("Cost by day", BLUE, bars.slice(Math.min(first, bars.length - FEWEST_DAYS)).reverse());
-}
-
-function costByRoleChart({ lastDays, days }: Overview): string | null {
-  const bars = rolesOf(lastDays).map(([name, { cost_usd }]) => ({ name, dollars: cost_usd }));
-  return barChart(`Cost by role, last ${days.length} days`, PURPLE, bars);
-}
 
 const LONGEST_TITLE = 80;
 const LONGEST_REASON = 400;
 
-const unbroken = (text: string) => text.replaceAll(" ", "\u00a0");
+const noWrap = (text: string) => text.replaceAll(" ", "\u00a0");
 const section = (heading: string, blocks: Block[]): Block[] => [`## ${heading}`, ...blocks];
 
-function named({ issue_id, issue_url }: RecentRun): string {
+/** The state branch's README. It is read long after it is written, so it gives dates and never ages. */
+export function dashboard(overview: Overview): string {
+  const written = overview.now.toISOString().slice(0, 16).replace("T", " ");
+  return document([
+    "# Harness",
+    words.isEmpty(overview) ? "No runs yet." : headline(overview),
+    `<sub>As of ${written}; all times are UTC. Harness rewrites this page whenever a run changes.</sub>`,
+    ...[waitingList, activeTable, recentTable, results, costs].flatMap((part) => part(overview)),
+  ]);
+}
+
+function headline({ waiting, active, days, now }: Overview): string {
+  return dotted([
+    waiting.count > 0 ? `**⚠ ${grouped(waiting.count)} waiting for a person**` : "Nothing waits for a person",
+    `${grouped(active.count)} active`,
+    `${cost(days.at(-1) ?? NO_COST)} spent on ${words.shortDate(now.toISOString())}`,
+  ]);
+}
+
+function runLink({ issue_id, issue_url }: RecentRun): string {
   // A browser breaks a line after a hyphen, unless a word joiner follows it.
   const id = /^GH-\d+$/.test(issue_id) ? issue_id.replace("-", "-&NoBreak;") : cell(issue_id, LONGEST_TITLE);
   return issue_url ? link(id, issue_url.replaceAll("|", "%7C")) : id;
@@ -77,7 +62,7 @@ function whatToType(run: Run): string {
 function waitingList({ waiting, now }: Overview): Block[] {
   if (waiting.count === 0) return [];
   const rows = waiting.runs.map((run) => {
-    const head = `**${named(run)}** ${inline(run.title, LONGEST_TITLE)} · since ${words.shortDate(words.since(run), now)}`;
+    const head = `**${runLink(run)}** ${inline(run.title, LONGEST_TITLE)} · since ${words.shortDate(words.since(run), now)}`;
     return `- ${head}\\\n  ${inline(words.whyItWaits(run), LONGEST_REASON)}\\\n  → ${whatToType(run)}\n`;
   });
   return section("Waiting for a person", [rows.join("\n").trimEnd(), unlisted(waiting)]);
@@ -88,16 +73,16 @@ function activeTable({ active, now }: Overview): Block[] {
   const rows = active.runs.map((run) => {
     const delay = words.delayOf(run);
     return [
-      named(run),
+      runLink(run),
       cell(run.title, LONGEST_TITLE),
       words.progressOf(run) + (delay ? `<br><sub>${cell(delay, 160)}</sub>` : ""),
-      unbroken(`${words.shortDate(run.started_at, now)} ${run.started_at.slice(11, 16)}`),
+      noWrap(`${words.shortDate(run.started_at, now)} ${run.started_at.slice(11, 16)}`),
     ];
   });
   return section("Active", [table(["Run", "Title", "Progress", "Started"], rows), unlisted(active)]);
 }
 
-function delivered({ pr_url, pull, report_url }: RecentRun): string {
+function resultLink({ pr_url, pull, report_url }: RecentRun): string {
   const url = (pr_url ?? report_url)?.replaceAll("|", "%7C");
   if (url === undefined) return "";
   return link(pr_url === null ? "report" : pull ? `#${pull.number}` : "pull request", url);
@@ -106,11 +91,11 @@ function delivered({ pr_url, pull, report_url }: RecentRun): string {
 function recentTable({ recent, now }: Overview): Block[] {
   if (recent.length === 0) return [];
   const rows = recent.map((run) => [
-    named(run),
+    runLink(run),
     cell(run.title, LONGEST_TITLE),
-    unbroken(`${cell(words.resultWords(run))} ${delivered(run)}`.trim()),
+    noWrap(`${cell(words.resultWords(run))} ${resultLink(run)}`.trim()),
     words.costOrDash(run.usage),
-    unbroken(words.shortDate(endOf(run), now)),
+    noWrap(words.shortDate(endOf(run), now)),
   ]);
   return section("Recent runs", [table(["Run", "Title", "Result", "Cost", "Ended"], rows)]);
 }
@@ -144,21 +129,37 @@ function costs(overview: Overview): Block[] {
   ]);
 }
 
-function headline({ waiting, active, days, now }: Overview): string {
-  return dotted([
-    waiting.count > 0 ? `**⚠ ${grouped(waiting.count)} waiting for a person**` : "Nothing waits for a person",
-    `${grouped(active.count)} active`,
-    `${cost(days.at(-1) ?? NO_COST)} spent on ${words.shortDate(now.toISOString())}`,
+/** The amounts go in the labels and the scale is hidden, since Mermaid draws a bar even for zero. */
+function barChart(title: string, colour: string, bars: { name: string; dollars: number }[]): string | null {
+  const highest = Math.max(0, ...bars.map(({ dollars }) => dollars));
+  if (highest < 0.01) return null;
+  const xyChart = {
+    width: 700,
+    height: 50 + 26 * bars.length,
+    titleFontSize: 16,
+    xAxis: { showTick: false, showAxisLine: false, labelPadding: 8 },
+    yAxis: { showTick: false, showAxisLine: false, showLabel: false },
+  };
+  const themeVariables = { xyChart: { backgroundColor: "transparent", plotColorPalette: colour } };
+  return diagram({ xyChart, themeVariables }, [
+    "xychart-beta horizontal",
+    `title "${title}"`,
+    `x-axis [${bars.map(({ name, dollars }) => `"${mermaidText(name, 20)} · $${dollars.toFixed(2)}"`).join(", ")}]`,
+    `y-axis 0 --> ${highest.toFixed(3)}`,
+    `bar [${bars.map(({ dollars }) => dollars.toFixed(3)).join(", ")}]`,
   ]);
 }
 
-/** The state branch's README. It is read long after it is written, so it gives dates and never ages. */
-export function dashboard(overview: Overview): string {
-  const written = overview.now.toISOString().slice(0, 16).replace("T", " ");
-  return document([
-    "# Harness",
-    words.isEmpty(overview) ? "No runs yet." : headline(overview),
-    `<sub>As of ${written}; all times are UTC. Harness rewrites this page whenever a run changes.</sub>`,
-    ...[waitingList, activeTable, recentTable, results, costs].flatMap((part) => part(overview)),
-  ]);
+/** Newest first, back to the first day that cost anything. */
+function costByDayChart({ days }: Overview): string | null {
+  const bars = days
+    .slice(-DAYS_DRAWN)
+    .map(({ date, cost_usd }) => ({ name: words.shortDate(date), dollars: cost_usd }));
+  const first = bars.findIndex(({ dollars }) => dollars > 0);
+  return barChart("Cost by day", BLUE, bars.slice(Math.min(first, bars.length - FEWEST_DAYS)).reverse());
+}
+
+function costByRoleChart({ lastDays, days }: Overview): string | null {
+  const bars = words.rolesOf(lastDays).map(([name, { cost_usd }]) => ({ name, dollars: cost_usd }));
+  return barChart(`Cost by role, last ${days.length} days`, PURPLE, bars);
 }

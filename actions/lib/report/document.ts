@@ -1,13 +1,13 @@
-/** GitHub refuses a body past 65,536 characters. The rest is room for the marker that a tracker adds. */
+/** GitHub refuses a body of over 65,536 characters. The difference is left for the marker that a tracker adds. */
 const LONGEST_BODY = 65_000;
-const ROOM_FOR_CUT_NOTE = 120;
+const CUT_NOTE_LENGTH = 120;
 
 /** Rows that may be cut from the end, whole, when the document is too long. With no rows it is left out. */
 interface Listing {
   head: string;
   rows: string[];
   foot?: string;
-  /** Its claim on scarce room, against 1 for the others. */
+  /** Its share of the space when rows must be cut. The default is 1. */
   weight?: number;
 }
 
@@ -30,6 +30,10 @@ export function folded(summary: string, listing: Listing): Listing {
   return { ...listing, head: `<details><summary>${summary}</summary>\n\n${listing.head}`, foot: "</details>" };
 }
 
+export function foldedList(summary: string, items: string[]): Listing {
+  return folded(summary, { head: "", rows: items.map((item) => `- ${item}`) });
+}
+
 export function link(label: string, url: string): string {
   return `[${label}](${url.replace(/[\s()<>\\]/g, (char) => `%${char.charCodeAt(0).toString(16).padStart(2, "0")}`)})`;
 }
@@ -49,7 +53,7 @@ export function document(blocks: Block[]): string {
     .map((listing) => ({ listing, kept: listing.rows.length, size: print(listing, listing.rows.length).length }));
   const share = (part: (typeof parts)[number]) => part.size / (part.listing.weight ?? 1);
 
-  let excess = parts.reduce((sum, { size }) => sum + size + ROOM_FOR_CUT_NOTE, -LONGEST_BODY);
+  let excess = parts.reduce((sum, { size }) => sum + size + CUT_NOTE_LENGTH, -LONGEST_BODY);
   while (excess > 0) {
     const longest = parts.filter(({ kept }) => kept > 0).reduce((a, b) => (share(b) > share(a) ? b : a));
     longest.kept -= 1;

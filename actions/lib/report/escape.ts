@@ -8,7 +8,7 @@ const LONGEST_BLOCK = 6000;
 const COLOUR = /\x1b\[[\d;]*m/g;
 const UNPRINTABLE = /(?![\n\t])[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]/gu;
 
-function spell(text: string): string {
+function unicodeEscapes(text: string): string {
   return text.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
@@ -17,7 +17,7 @@ export function printable(text: string): string {
   return text
     .replace(COLOUR, "")
     .replace(/\r\n?|[\u2028\u2029]/g, "\n")
-    .replace(UNPRINTABLE, spell);
+    .replace(UNPRINTABLE, unicodeEscapes);
 }
 
 function shorten(text: string, maxLength: number): string {
@@ -57,7 +57,10 @@ const QUOTED_OR_WORD = /`([^`\s](?:[^`]*[^`\s])?)`|[\w@#./:+%=?&~-]+/g;
 const LIVE = /@.|#\d|GH-\d|:\/\/|www\.|\/(issues|pulls?)\/\d/i;
 const MARKUP = /[\\`*[\]<>&~|]|(?<![a-z\d])_|_(?![a-z\d])|\$(?=.*\$)/gi;
 
-/** Splits a line into prose (even places) and code (odd places): what its author quoted, and what would be live. */
+/**
+ * Splits a line into prose (even indexes) and code (odd indexes). Code is what the author put in backticks, and any
+ * word that GitHub would turn into a mention or a link.
+ */
 function proseAndCode(line: string): string[] {
   const parts: string[] = [];
   let end = 0;
@@ -74,7 +77,7 @@ function proseAndCode(line: string): string[] {
 
 function markdownLine(line: string, asCode: (text: string) => string): string {
   return proseAndCode(line)
-    .map((part, place) => (place % 2 === 0 ? part.replace(MARKUP, "\\$&") : asCode(part)))
+    .map((part, index) => (index % 2 === 0 ? part.replace(MARKUP, "\\$&") : asCode(part)))
     .join("");
 }
 
@@ -89,7 +92,7 @@ export function cell(text: string, maxLength = LONGEST_LINE): string {
   return markdownLine(oneLine(text, maxLength), cellSpan);
 }
 
-/** Spacing and line breaks change what a command means, so both stay in sight. */
+/** Spacing and line breaks change what a command means, so both stay visible. */
 function codeLine(text: string): string {
   return shorten(printable(text).trim().replaceAll("\n", " ↵ "), LONGEST_LINE);
 }
@@ -108,7 +111,10 @@ export function fenced(text: string): string {
   return `${fence}text\n${content}\n${fence}`;
 }
 
-/** The runner obeys `::` at the start of a line and `##[` anywhere, and may overlook invisible characters in them. */
+/**
+ * Defuses workflow commands. The Actions runner obeys `::` at the start of a line and `##[` anywhere, and may ignore
+ * invisible characters inside them.
+ */
 export function logText(text: string): string {
   return printable(text)
     .replace(/(?<=#\p{DI}*#\p{DI}*)\[/gu, " [")
@@ -117,14 +123,17 @@ export function logText(text: string): string {
 
 /** JSON that parses to the same data, and is as harmless in a log as `logText`. */
 export function jsonText(data: unknown, indent: number): string {
-  return JSON.stringify(data, null, indent).replace(/(?!\n)[\p{Cc}\p{DI}\u2028\u2029]|(?<=##)\[/gu, spell);
+  return JSON.stringify(data, null, indent).replace(/(?!\n)[\p{Cc}\p{DI}\u2028\u2029]|(?<=##)\[/gu, unicodeEscapes);
 }
 
 const CLOSING =
   /\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?)(?:[\s:]+|(?=#))(?=\S*(?:[#!]|GH-|\/issues\/|\/pulls?\/)\d)/gi;
 const SKIP_CI = /\[(\s*(?:(?:skip|no)[\s_-]*(?:ci|actions)|(?:ci|actions)[\s_-]*skip)\s*)\]/gi;
 
-/** For a commit message, or a title that a squash makes into one. Neither has code spans, so the words change. */
+/**
+ * Stops a commit message from closing an issue or skipping CI. It is also for a title, which a squash makes into a
+ * message. Neither has code spans to hide the words in, so they are changed.
+ */
 export function commitText(text: string): string {
   return printable(text)
     .replace(CLOSING, "$1 issue ")

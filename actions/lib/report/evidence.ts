@@ -6,7 +6,7 @@ import { cell, cellCode, inline } from "./escape.js";
 import { finalReviews, roundName } from "./reviews.js";
 import { cost, counted, dotted } from "./wording.js";
 
-const isRun = (criterion: Criterion) => Boolean(criterion.command);
+const hasCommand = (criterion: Criterion) => Boolean(criterion.command);
 const isGuard = (criterion: Criterion) => criterion.before?.passed === true;
 const isReused = (criterion: Criterion) => criterion.before?.reused_from !== undefined;
 const passesWithoutChange = (criterion: Criterion) => !isGuard(criterion) && criterion.without_change?.passed === true;
@@ -18,20 +18,20 @@ function rulingsOn(run: Run, { id }: Criterion) {
 }
 
 function isMet(run: Run, criterion: Criterion): boolean {
-  if (isRun(criterion)) return criterion.after?.passed === true;
+  if (hasCommand(criterion)) return criterion.after?.passed === true;
   const rulings = rulingsOn(run, criterion);
   return rulings.length > 0 && rulings.every(({ ruling }) => ruling.met);
 }
 
 function doubts(run: Run, noticesAt: string): string {
-  const checks = criteriaOf(run).filter(isRun);
-  const hollow = checks.filter(passesWithoutChange).length;
+  const checks = criteriaOf(run).filter(hasCommand);
+  const unproven = checks.filter(passesWithoutChange).length;
   const flaky = checks.filter(({ after }) => after?.flaky).length;
   const edits = run.check_edits.length;
   return dotted([
     checks.length === 0 && "no criterion was checked by a command",
     checks.length > 0 && checks.every(isGuard) && "every check already passed on the base, so none proves the change",
-    hollow > 0 && `${counted(hollow, "check also passes", "checks also pass")} without the change`,
+    unproven > 0 && `${counted(unproven, "check also passes", "checks also pass")} without the change`,
     flaky > 0 && `${counted(flaky, "check")} passed only on a rerun`,
     ...ciDoubts(run),
     edits > 0 && `${counted(edits, "edit")} could weaken the checks`,
@@ -43,8 +43,8 @@ function doubts(run: Run, noticesAt: string): string {
 export function verdictLine(run: Run): { holds: boolean; facts: string } {
   const criteria = criteriaOf(run);
   const met = (group: Criterion[]) => group.filter((criterion) => isMet(run, criterion)).length;
-  const checks = criteria.filter(isRun);
-  const judged = criteria.filter((criterion) => !isRun(criterion));
+  const checks = criteria.filter(hasCommand);
+  const judged = criteria.filter((criterion) => !hasCommand(criterion));
   const last = run.review_history.at(-1);
   const holds = met(criteria) === criteria.length && run.ci?.passed !== false && last?.verdict === "PASS";
   const facts = dotted([
@@ -58,7 +58,7 @@ export function verdictLine(run: Run): { holds: boolean; facts: string } {
   return { holds, facts };
 }
 
-/** The whole case in two lines: what held, and what deserves a closer look. */
+/** The evidence in two lines: what passed, and what deserves a closer look. */
 export function verdict(run: Run, noticesAt = "below"): string {
   const { holds, facts } = verdictLine(run);
   const doubt = doubts(run, noticesAt);
@@ -78,14 +78,14 @@ function beforeCell(criterion: Criterion): string {
 
 export function afterCell(run: Run, criterion: Criterion): string {
   const mark = isMet(run, criterion) ? "✓" : "✗";
-  if (isRun(criterion)) return `**${mark}\u00a0${outcome(criterion.after)}**`;
+  if (hasCommand(criterion)) return `**${mark}\u00a0${outcome(criterion.after)}**`;
   const rulings = rulingsOn(run, criterion);
   if (rulings.length === 0) return "no ruling";
   return `${mark}\u00a0met in ${rulings.filter(({ ruling }) => ruling.met).length} of ${counted(rulings.length, "ruling")}`;
 }
 
 function criteriaTable(run: Run): Block {
-  // Rows are cut from the end, so what is unmet goes first.
+  // Rows are cut from the end, so unmet criteria go first.
   const criteria = criteriaOf(run).toSorted((a, b) => Number(isMet(run, a)) - Number(isMet(run, b)));
   const hasControl = criteria.some(({ without_change }) => without_change !== null);
   const rows = criteria.map((criterion) => {
@@ -106,12 +106,12 @@ function criteriaTable(run: Run): Block {
     criteria.some(isGuard) && "A guard already passed on the base, and proves nothing new.",
     criteria.some(isReused) && "A reused result was measured on the same base up to a day earlier.",
   ];
-  const foot = criteria.some(isRun) ? `<sub>${legend.filter(Boolean).join(" ")}</sub>` : undefined;
+  const foot = criteria.some(hasCommand) ? `<sub>${legend.filter(Boolean).join(" ")}</sub>` : undefined;
   return { ...table(columns, rows), foot, weight: 5 };
 }
 
 function rulingList(run: Run): Block {
-  const judged = criteriaOf(run).filter((criterion) => !isRun(criterion));
+  const judged = criteriaOf(run).filter((criterion) => !hasCommand(criterion));
   const items = judged.flatMap((criterion) =>
     rulingsOn(run, criterion).map(({ review, ruling }) => {
       const finding = `**${ruling.met ? "met" : "not met"}** in round ${roundName(review)}`;

@@ -13,7 +13,7 @@ export const CAUSES: Record<FollowResult["kinds"][number], string> = {
 
 export const short = (commit: string | null) => commit?.slice(0, 7) ?? "";
 
-/** A failure's first paragraph says why. The rest may be a command's output. */
+/** Splits a failure into its first paragraph, which says why, and the rest, which may be a command's output. */
 export function paragraphsOf(message: string | null): [string, string] {
   const [reason = "", ...rest] = (message ?? "").split(/\n[ \t]*\n/);
   return [reason, rest.join("\n\n")];

@@ -14,7 +14,7 @@ export interface Log {
   activity(runId: string, text: string): void;
   /** Long output, folded where the log can fold. */
   detail(title: string, text: string): void;
-  /** The run as it now stands. */
+  /** Shows the run's current state. */
   progress(run: Run): void;
   close(): void;
 }
@@ -23,7 +23,9 @@ const LONG_WAIT_MS = 5_000;
 const LONGEST_SILENCE_MS = 20_000;
 const LONGEST_WAIT_TEXT = 200;
 
-/** Redacts twice: dropping colours can join a secret's halves, and mending line ends can alter one. */
+/**
+ * Redacts before and after cleaning: dropping colours can join a secret's halves, and fixing line ends can alter it.
+ */
 export function redacted(text: string, secrets: Secrets): string {
   return logText(secrets.redact(printable(secrets.redact(text))));
 }
@@ -43,25 +45,25 @@ export function isLong({ since }: Wait): boolean {
   return Date.now() - since >= LONG_WAIT_MS;
 }
 
-/** Redacts before it shortens, which could cut a secret in two. */
+/** Redacts before shortening, since a secret that was cut in two would no longer be recognised. */
 export function waitLine({ what, since }: Wait, clean: (text: string) => string): string {
   return `Still running (${duration(Date.now() - since)}): ${oneLine(clean(what), LONGEST_WAIT_TEXT)}`;
 }
 
 /**
- * For logs that cannot redraw. It names each wait that grows long, and every open one after a silence, which a run of
- * short waits can make too. The log calls `spoke` for each line of its own.
+ * For logs that cannot redraw. It prints a line for each wait that grows long. After a long silence, which many short
+ * waits can also cause, it prints every open wait. The log calls `printed` for each line of its own.
  */
 export function reportWaits(print: (line: string) => void, clean: (text: string) => string) {
   const named = new WeakSet<Wait>();
-  let spokeAt = Date.now();
-  const spoke = () => void (spokeAt = Date.now());
+  let printedAt = Date.now();
+  const printed = () => void (printedAt = Date.now());
   const timer = setInterval(() => {
-    const isSilent = Date.now() - spokeAt >= LONGEST_SILENCE_MS;
+    const isSilent = Date.now() - printedAt >= LONGEST_SILENCE_MS;
     const due = openWaits().filter((wait) => isSilent || (isLong(wait) && !named.has(wait)));
     for (const wait of due) named.add(wait);
     for (const line of new Set(due.map((wait) => waitLine(wait, clean)))) print(line);
-    if (due.length > 0) spoke();
+    if (due.length > 0) printed();
   }, 1000).unref();
-  return { spoke, stop: () => clearInterval(timer) };
+  return { printed, stop: () => clearInterval(timer) };
 }

@@ -6,7 +6,7 @@ import { oneLine } from "./escape.js";
  */
 export function mermaidText(text: string, maxLength: number): string {
   const syntax = /[!-&(-+:-@[-`{-~]|(?<=direction)\s/gi;
-  // It looks for `$$`, and for its own stand-ins for entities, after resolving entities. A word joiner parts those.
+  // Mermaid looks for `$$` and its own entity placeholders after resolving entities, so a word joiner splits them.
   const parted = oneLine(text, maxLength).replace(/\$(?=\$)|ﬂ(?=°)|¶(?=ß)/g, "$&\u2060");
   return parted.replace(syntax, (char) => `#${char.charCodeAt(0)};`);
 }

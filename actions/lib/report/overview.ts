@@ -35,7 +35,7 @@ export function verbFor(run: Run): string {
   return awaitsCommand(run) ? "continue" : "retry";
 }
 
-/** What moves a waiting run, from a terminal. */
+/** The terminal command that gets a waiting run going again. */
 export function suggestedCommand(run: Run): string {
   if (needsItsIssue(run)) return `harness run ${shellWord(run.issue_id)}`;
   return `harness ${verbFor(run)} ${shellWord(run.issue_id)}${waitsFor(run, "question") ? ' -m "your answer"' : ""}`;
@@ -68,7 +68,7 @@ function rate(share: number | null, part: number, rest: number): string {
   return `${percent}% (${grouped(part)} of ${grouped(part + rest)})`;
 }
 
-/** Rows of a name, the last days' figure and all time's. */
+/** Each row is a name, its figure for the last days, and its figure for all time. */
 export function figureRows({ lastDays, allTime }: Overview): string[][] {
   const row = (name: string, text: (figures: Figures) => string) => [name, text(lastDays), text(allTime)];
   return [
@@ -80,7 +80,7 @@ export function figureRows({ lastDays, allTime }: Overview): string[][] {
   ];
 }
 
-/** The dearest first. */
+/** Cost by role, the most expensive first. */
 export function rolesOf({ by_role }: Figures): [string, Cost][] {
   return Object.entries(by_role).sort(([, a], [, b]) => b.cost_usd - a.cost_usd);
 }

@@ -3,13 +3,12 @@ import { STATE_BRANCH, workBranch } from "../run/names.js";
 import type { Run, Status, StoredAnalysis, Task } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
 import { isAtWork, waitsFor } from "../run/transitions.js";
-import { analysisSummary, blockerList, deliveryReport, milestoneLine, proposedPlan } from "./delivery.js";
 import { document, link, table, type Block } from "./document.js";
 import { cell, code, fenced, inline, oneLine, printable } from "./escape.js";
 import { evidence } from "./evidence.js";
 import { followUpTable } from "./follow-ups.js";
-import { checkEditList, costTable, noticeList } from "./pull-request.js";
 import { openFindings, reviewTable } from "./reviews.js";
+import * as sections from "./sections.js";
 import { taskGraph } from "./task-graph.js";
 import { counted, dotted, duration, hasKeptWork, howToGoOn, retryTime, standing, tally } from "./wording.js";
 
@@ -29,7 +28,46 @@ const TASK_WORDS: Record<Task["status"], string> = {
   blocked: "✗\u00a0blocked",
 };
 
-/** The first paragraph says why and what to do. The rest may be a command's output. */
+export function progressComment(run: Run, links: Links): string {
+  return document([
+    ...overview(run, links),
+    sections.analysisSummary(run),
+    ...plan(run),
+    sections.blockerList(run),
+    reviewTable(run),
+    followUpTable(run),
+    run.status === "succeeded" ? sections.deliveryReport(run) : null,
+    run.status === "failed" ? openFindings(run) : null,
+    sections.noticeList(run),
+    sections.milestoneLine(run),
+  ]);
+}
+
+export function jobSummary(run: Run, links: Links): string {
+  const isMeasured = run.ci !== null || run.review_history.length > 0;
+  return document([
+    `## ${code(run.issue_id)} ${inline(run.title)}`,
+    ...overview(run, links),
+    sections.analysisSummary(run),
+    ...plan(run),
+    sections.blockerList(run),
+    ...(isMeasured ? ["### Evidence", ...evidence(run)] : []),
+    reviewTable(run),
+    followUpTable(run),
+    sections.costTable(run),
+    ...metricsTable(run),
+    sections.checkEditList(run),
+    sections.noticeList(run),
+    openFindings(run),
+  ]);
+}
+
+/** For a failure that has no run to report on. */
+export function noticeComment(text: string): string {
+  return document(["### ✗ Harness: could not run", ...explanation(text)]);
+}
+
+/** An error's first paragraph says why and what to do. The rest may be a command's output, so it is folded. */
 function explanation(text: string): Block[] {
   const whole = printable(text).trim();
   const gap = /\n[ \t]*\n/.exec(whole);
@@ -55,10 +93,16 @@ function keptPatch(path: string, { repoUrl }: Links): string {
 }
 
 function whyStopped(run: Run): Block[] {
-  if (run.error_code === "approval") return proposedPlan(run);
+  if (run.error_code === "approval") return sections.proposedPlan(run);
   if (run.error_code !== "question" || run.analysis === null) return run.error ? explanation(run.error) : [];
-  const rows = run.analysis.questions.map((question, index) => `${index + 1}. ${inline(question, 1000)}`);
-  return [{ head: "Before work can start:\n", rows }];
+  return [questionList(run, "Before work can start:\n")];
+}
+
+function questionList({ analysis }: Run, head: string): Block {
+  return {
+    head,
+    rows: (analysis?.questions ?? []).map((question, index) => `${index + 1}. ${inline(question, 1000)}`),
+  };
 }
 
 function overview(run: Run, links: Links): Block[] {
@@ -97,46 +141,6 @@ function plan(run: Run): Block[] {
   ];
 }
 
-export function progressComment(run: Run, links: Links): string {
-  const findings = run.status === "failed" ? openFindings(run) : null;
-  return document([
-    ...overview(run, links),
-    analysisSummary(run),
-    ...plan(run),
-    blockerList(run),
-    reviewTable(run),
-    followUpTable(run),
-    run.status === "succeeded" ? deliveryReport(run) : null,
-    findings,
-    noticeList(run),
-    milestoneLine(run),
-  ]);
-}
-
-export function jobSummary(run: Run, links: Links): string {
-  const isMeasured = run.ci !== null || run.review_history.length > 0;
-  return document([
-    `## ${code(run.issue_id)} ${inline(run.title)}`,
-    ...overview(run, links),
-    analysisSummary(run),
-    ...plan(run),
-    blockerList(run),
-    ...(isMeasured ? ["### Evidence", ...evidence(run)] : []),
-    reviewTable(run),
-    followUpTable(run),
-    costTable(run),
-    ...metricsTable(run),
-    checkEditList(run),
-    noticeList(run),
-    openFindings(run),
-  ]);
-}
-
-/** For a failure that has no run to report on. */
-export function noticeComment(text: string): string {
-  return document(["### ✗ Harness: could not run", ...explanation(text)]);
-}
-
 const percent = (share: number | null) => (share === null ? "–" : `${Math.round(share * 100)}%`);
 
 export function metricsTable({ metrics }: Run): Block[] {
@@ -163,13 +167,13 @@ export function metricsTable({ metrics }: Run): Block[] {
   return [table(["Measure", "Value"], rows, "Metrics"), ...warningsOf(metrics).map((warning) => `> ⚠ ${warning}`)];
 }
 
-/** What a waiting run asks of a person, as plain text. */
-
+/** The questions that a waiting run asks, as plain text. */
 export function questionsText({ questions }: StoredAnalysis): string {
   const numbered = questions.map((question, index) => `${index + 1}. ${oneLine(question, 1000)}`);
   return [`The analyst has ${counted(questions.length, "question")} before work can start.`, ...numbered].join("\n");
 }
 
+/** The plan that waits for approval, as plain text. */
 export function planText(run: Run): string {
   const tasks = liveTasks(run).flatMap(({ task_id, title, acceptance_criteria }) => [
     `${task_id}: ${title}`,
@@ -180,16 +184,15 @@ export function planText(run: Run): string {
   return ["The plan needs approval (plan.approval is required).", "", run.plan?.summary, ...tasks].join("\n");
 }
 
-/** Anything else is an app's, or would be more than a mention. */
+/** Any other login belongs to an app, or would add more than a mention to the comment. */
 const isPersonsLogin = (login: string | null): login is string => /^[\w-]+$/.test(login ?? "");
 
-/** A comment of its own, since an edit notifies nobody. */
+/** Asks people for an answer or an approval. It is a new comment, since editing one notifies nobody. */
 export function askingComment(run: Run, asked: (string | null)[]): string {
   const mentions = [...new Set(asked.filter(isPersonsLogin))].map((login) => `@${login} `).join("");
   if (waitsFor(run, "approval")) {
     const summary = inline(run.plan?.summary ?? "", 1000);
     return document([`${mentions}The plan in Harness's progress comment needs approval.`, summary, howToGoOn(run)]);
   }
-  const rows = (run.analysis?.questions ?? []).map((question, index) => `${index + 1}. ${inline(question, 1000)}`);
-  return document([{ head: `${mentions}Harness needs to know this before it can start:\n`, rows }, howToGoOn(run)]);
+  return document([questionList(run, `${mentions}Harness needs to know this before it can start:\n`), howToGoOn(run)]);
 }

@@ -1,7 +1,7 @@
 import { LENSES, type Finding } from "../run/protocol.js";
 import { blocks } from "../run/review.js";
 import type { Lens, ReviewEntry, Run } from "../run/schema.js";
-import { bullets, folded, table, type Block } from "./document.js";
+import { bullets, foldedList, table, type Block } from "./document.js";
 import { cell, cellCode, code, inline } from "./escape.js";
 import { counted } from "./wording.js";
 
@@ -15,7 +15,7 @@ export function roundName({ iteration, cycle }: ReviewEntry): string {
   return cycle > 1 ? `${iteration} (cycle ${cycle})` : `${iteration}`;
 }
 
-/** The rounds that saw the last reviewed commit. What earlier rounds said is about code that has since changed. */
+/** The reviews of the last reviewed commit. Earlier reviews are about code that has since changed. */
 export function finalReviews({ review_history }: Run): ReviewEntry[] {
   return review_history.filter(({ commit }) => commit === review_history.at(-1)?.commit);
 }
@@ -50,29 +50,26 @@ export function openFindings(run: Run): Block {
 }
 
 /** Minor and style findings from before the last commit or recheck. They block nothing, so they may still hold. */
-export function earlierRemarks(run: Run): Block {
+export function earlierMinorFindings(run: Run): Block {
   const final = finalReviews(run);
   const shown = new Set(final.flatMap(({ feedback }) => feedback.map(findingItem)));
   const rows = [];
   for (const review of run.review_history) {
     for (const item of review.feedback.filter((found) => !blocks(found)).map(findingItem)) {
-      if (!shown.has(item)) rows.push(`- Round ${roundName(review)}, ${item}`);
+      if (!shown.has(item)) rows.push(`Round ${roundName(review)}, ${item}`);
       shown.add(item);
     }
   }
-  return folded(`${counted(rows.length, "lesser finding")} from earlier rounds, perhaps mended since`, {
-    head: "",
-    rows,
-  });
+  return foldedList(`${counted(rows.length, "lesser finding")} from earlier rounds, perhaps mended since`, rows);
 }
 
-/** What earlier rounds failed the work for, and the fixer has since been through. */
-export function sentBack(run: Run): Block {
+/** The blocking findings of earlier rounds, which the fixer has since worked on. */
+export function findingsSentToFixer(run: Run): Block {
   const final = finalReviews(run);
   const rows = run.review_history
     .filter((review) => !final.includes(review))
     .flatMap((review) =>
-      review.feedback.filter(blocks).map((found) => `- Round ${roundName(review)}, ${findingItem(found)}`),
+      review.feedback.filter(blocks).map((found) => `Round ${roundName(review)}, ${findingItem(found)}`),
     );
-  return folded(`${counted(rows.length, "finding")} went to the fixer`, { head: "", rows });
+  return foldedList(`${counted(rows.length, "finding")} went to the fixer`, rows);
 }

@@ -18,7 +18,7 @@ const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 120;
 const LONGEST_DETAIL = 2000;
 
-/** Where lines stay, and where the runs' present state goes. */
+/** `keep` prints lines that stay. The other members show the runs' current state, which a live screen redraws. */
 interface Screen extends Pick<Log, "activity" | "progress" | "close"> {
   keep(lines: string): void;
 }
@@ -27,7 +27,7 @@ function plainScreen(stream: Terminal, clean: Clean): Screen {
   const waits = reportWaits(keep, clean);
   function keep(lines: string) {
     stream.write(`${lines}\n`);
-    waits.spoke();
+    waits.printed();
   }
   return { keep, progress: onEachChange((line) => keep(clean(line))), activity() {}, close: waits.stop };
 }

@@ -3,51 +3,6 @@ import type { Phase, Run, Spend, Status, Task } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
 import { isAtWork, waitsFor } from "../run/transitions.js";
 
-const PHASE_WORDS: Record<Phase, string> = {
-  planning: "planning",
-  executing: "writing the change",
-  reviewing: "in review",
-  fixing: "fixing",
-  reconciling: "publishing",
-  done: "finishing",
-};
-
-const FOLLOW_UP_WORDS = { ...PHASE_WORDS, planning: "reading the pull request", reconciling: "answering" };
-
-const AT_REST_WORDS: Partial<Record<Status, string>> = {
-  queued: "queued",
-  retrying: "will retry",
-  waiting: "waiting for you",
-  succeeded: "succeeded",
-  failed: "failed",
-  cancelled: "cancelled",
-};
-
-const isDone = (task: Task) => task.status === "completed";
-
-/** Work was checkpointed, and it has neither been published nor is it moving. */
-export function hasKeptWork(run: Run): boolean {
-  const hasWork = run.head_commit !== null || run.tasks.some((task) => task.draft_commit !== null);
-  return hasWork && !isAtWork(run.status) && run.status !== "succeeded";
-}
-
-/** Status and phase in a few words, such as "in review" or "failed while planning". */
-export function standing(run: Run): string {
-  const isChecking = run.phase === "executing" && run.tasks.length > 0 && liveTasks(run).every(isDone);
-  const words = run.follow.current ? FOLLOW_UP_WORDS : PHASE_WORDS;
-  const phase = isChecking ? "running the checks" : words[run.phase];
-  const status = AT_REST_WORDS[run.status];
-  if (status === undefined) return phase;
-  if (waitsFor(run, "paused")) return `paused while ${phase}`;
-  if (waitsFor(run, "question")) return "waiting for an answer";
-  if (waitsFor(run, "approval")) return "waiting for approval";
-  if (run.phase === "done" || run.status === "succeeded") return status;
-  if (run.status === "failed" || run.status === "cancelled") return `${status} while ${phase}`;
-  return run.status === "queued" && (run.plan === null || run.phase === "planning")
-    ? status
-    : `${status} (stopped while ${phase})`;
-}
-
 export function counted(count: number, one: string, many = `${one}s`): string {
   return `${count} ${count === 1 ? one : many}`;
 }
@@ -74,6 +29,51 @@ export function cost({ cost_usd, unpriced_tokens }: Pick<Spend, "cost_usd" | "un
   if (unpriced_tokens === 0) return dollars;
   const unpriced = `${grouped(unpriced_tokens)} tokens of unknown price`;
   return cost_usd === 0 ? unpriced : `${dollars} + ${unpriced}`;
+}
+
+const PHASE_WORDS: Record<Phase, string> = {
+  planning: "planning",
+  executing: "writing the change",
+  reviewing: "in review",
+  fixing: "fixing",
+  reconciling: "publishing",
+  done: "finishing",
+};
+
+const FOLLOW_UP_WORDS = { ...PHASE_WORDS, planning: "reading the pull request", reconciling: "answering" };
+
+const IDLE_WORDS: Partial<Record<Status, string>> = {
+  queued: "queued",
+  retrying: "will retry",
+  waiting: "waiting for you",
+  succeeded: "succeeded",
+  failed: "failed",
+  cancelled: "cancelled",
+};
+
+const isDone = (task: Task) => task.status === "completed";
+
+/** Whether a run that has stopped has saved work that was not published. */
+export function hasKeptWork(run: Run): boolean {
+  const hasWork = run.head_commit !== null || run.tasks.some((task) => task.draft_commit !== null);
+  return hasWork && !isAtWork(run.status) && run.status !== "succeeded";
+}
+
+/** Status and phase in a few words, such as "in review" or "failed while planning". */
+export function standing(run: Run): string {
+  const isChecking = run.phase === "executing" && run.tasks.length > 0 && liveTasks(run).every(isDone);
+  const words = run.follow.current ? FOLLOW_UP_WORDS : PHASE_WORDS;
+  const phase = isChecking ? "running the checks" : words[run.phase];
+  const status = IDLE_WORDS[run.status];
+  if (status === undefined) return phase;
+  if (waitsFor(run, "paused")) return `paused while ${phase}`;
+  if (waitsFor(run, "question")) return "waiting for an answer";
+  if (waitsFor(run, "approval")) return "waiting for approval";
+  if (run.phase === "done" || run.status === "succeeded") return status;
+  if (run.status === "failed" || run.status === "cancelled") return `${status} while ${phase}`;
+  return run.status === "queued" && (run.plan === null || run.phase === "planning")
+    ? status
+    : `${status} (stopped while ${phase})`;
 }
 
 /** How far the run has come: tasks, review rounds and cost, each once there is any. */
@@ -103,10 +103,13 @@ function howToCommand(run: Run): string | null {
   return `${answer} With no answer, Harness goes on by its own judgement.`;
 }
 
-/** How a person starts a run that has stopped. */
-/** A retry refuses an imported run whose issue has no label, and nothing stored says whether it has one. */
+/**
+ * Whether the run must be restarted from its issue. A retry refuses an imported run whose issue has no label, and the
+ * state does not say whether it has one.
+ */
 export const needsItsIssue = (run: Run) => run.imported !== null && run.issue_number !== null;
 
+/** How a person gets a stopped run going again. */
 export function howToGoOn(run: Run): string | null {
   const { status, issue_number: number, error_code } = run;
   const command = howToCommand(run);

@@ -1,11 +1,12 @@
+// Sections of the progress comment, the job summary and the pull request's body.
 import { DIMENSION_WORDS, goText, riskOf, specsCoveredBy } from "../run/analysis.js";
 import { DIMENSIONS } from "../run/protocol.js";
-import type { Run } from "../run/schema.js";
+import type { Run, Spend } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
-import { bullets, folded, table, type Block } from "./document.js";
+import { bullets, foldedList, table, type Block } from "./document.js";
 import { cell, cellCode, code, inline } from "./escape.js";
 import { afterCell } from "./evidence.js";
-import { dotted, duration } from "./wording.js";
+import { cost, dotted, duration, grouped } from "./wording.js";
 
 const MILESTONE_WORDS: Record<string, string> = {
   analysis: "analysed",
@@ -16,7 +17,7 @@ const MILESTONE_WORDS: Record<string, string> = {
   reconciling: "delivered",
 };
 
-/** Each spec, through the tasks and checks that cover it, to the commit that holds the work. */
+/** Traces each spec through the tasks and checks that cover it, to the commit that holds the work. */
 export function deliveryReport(run: Run): Block {
   const specs = run.analysis?.specs ?? [];
   const commit = run.published_commits.at(-1);
@@ -50,10 +51,7 @@ export function analysisSummary({ analysis, project, profile }: Run): Block {
     profile && `profile ${code(profile.name)}`,
   ]);
   const rows = [...specs.map(({ id, text }) => `**${id}** ${inline(text)}`), ...graded, reach];
-  return folded(`Analysis: ${type}/${subtype}, ${goText(analysis)}`, {
-    head: "",
-    rows: rows.map((row) => `- ${row}`),
-  });
+  return foldedList(`Analysis: ${type}/${subtype}, ${goText(analysis)}`, rows);
 }
 
 export function milestoneLine({ milestones, started_at, approval }: Run): Block {
@@ -77,7 +75,7 @@ export function blockerList(run: Run): Block {
   return bullets("Blockers", items);
 }
 
-/** What a person who is asked to approve a plan agrees to. */
+/** The plan as it is shown to a person who is asked to approve it. */
 export function proposedPlan(run: Run): Block[] {
   const rows = liveTasks(run).flatMap(({ task_id, acceptance_criteria }) =>
     acceptance_criteria.map(({ spec, description, command }) => [
@@ -92,4 +90,36 @@ export function proposedPlan(run: Run): Block[] {
     table(["Task", "Spec", "Criterion", "Command"], rows),
     bullets("Constraints", run.plan?.constraints.map((constraint) => inline(constraint)) ?? []),
   ];
+}
+
+const EDIT_WORDS = {
+  test_deleted: "an existing test, deleted",
+  test_edited: "an existing test, edited",
+  invoked: "changed, and a check command invokes it",
+};
+
+export function checkEditList(run: Run): Block {
+  const items = run.check_edits.map(({ path, change }) => `${code(path)}: ${EDIT_WORDS[change]}`);
+  return bullets("Edits that could weaken the checks", items);
+}
+
+export function noticeList(run: Run): Block {
+  const items = run.notices.map((notice) => inline(notice, 1000));
+  return bullets("Notices", items);
+}
+
+function figures(spend: Spend): string[] {
+  const cached = spend.cached_tokens > 0 ? ` (${grouped(spend.cached_tokens)} cached)` : "";
+  return [grouped(spend.calls), grouped(spend.prompt_tokens) + cached, grouped(spend.completion_tokens), cost(spend)];
+}
+
+export function costTable({ usage }: Run): Block {
+  if (usage.calls === 0) return null;
+  const roles = Object.entries(usage.by_role).map(([role, spend]) => [
+    cell(role),
+    spend.models.map(cellCode).join(", "),
+    ...figures(spend),
+  ]);
+  const total = ["**Total**", "", ...figures(usage)];
+  return table(["Role", "Model", "Calls", "Tokens in", "Tokens out", "Cost"], [...roles, total], "Cost");
 }
