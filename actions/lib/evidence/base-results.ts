@@ -17,10 +17,10 @@ import type { Workspaces } from "../workspace/workspaces.js";
 import { failsWithoutTests, type CiRun } from "./ci-table.js";
 
 const PATH = "base-results.json";
-/** What no key can hold, such as a registry's packages or the date, changes a result too. */
-const LIFE_MS = 24 * 3_600_000;
-const MOST_RESULTS = 50;
-const MOST_CI_RUNS = 10;
+/** Results expire, because they also depend on things that no key covers, such as a registry's packages or the date. */
+const MAX_AGE_MS = 24 * 3_600_000;
+const MAX_RESULTS = 50;
+const MAX_CI_RUNS = 10;
 const LONGEST_TEXT = 2000;
 
 const entrySchema = z.looseObject({
@@ -53,15 +53,15 @@ type Entry = z.infer<typeof entrySchema>;
 
 const digest = (value: unknown) => createHash("sha256").update(JSON.stringify(value)).digest("hex");
 
-const isSealed = ({ sandbox }: Config) =>
+const isIsolated = ({ sandbox }: Config) =>
   sandbox.mode === "bubblewrap" && !sandbox.network && sandbox.ports.length === 0;
 
-/** A failure is kept only when it can be laid to the tree, since a person may mend any other cause. */
-function isLasting({ passed, timed_out, exit_code }: CheckResult, config: Config): boolean {
-  return passed || (isSealed(config) && !timed_out && exit_code !== null && !isUnrunnable(exit_code));
+/** A failure is reused only when the tree must have caused it, since a person may fix any other cause. */
+function isReusable({ passed, timed_out, exit_code }: CheckResult, config: Config): boolean {
+  return passed || (isIsolated(config) && !timed_out && exit_code !== null && !isUnrunnable(exit_code));
 }
 
-/** Thousands of tests' names shrink to a tenth. */
+/** Compressed, because thousands of test names shrink to a tenth of their size. */
 function pack(run: CiRun, secrets: Secrets): string {
   const steps = run.steps.map(({ results, output, ...rest }) => ({
     ...rest,
@@ -79,15 +79,14 @@ function unpack(packed: string): CiRun | null {
   }
 }
 
-/** Null for a later release's document. */
+/** Null when a later release of Harness wrote the document. */
 async function readFrom(source: Pick<StateDraft, "document">): Promise<z.infer<typeof documentSchema> | null> {
   const found = await readIfUsable(source, PATH, documentSchema);
   if (found === "later") return null;
-  const isFresh = ({ at }: Entry) => Math.abs(Date.now() - Date.parse(at)) < LIFE_MS;
+  const isFresh = ({ at }: Entry) => Math.abs(Date.now() - Date.parse(at)) < MAX_AGE_MS;
   return { ...found, schema_version: SCHEMA_VERSION, results: found?.results.filter(isFresh) ?? [] };
 }
 
-/** What checks are run with. */
 export interface CheckContext {
   config: Config;
   git: Git;
@@ -99,7 +98,9 @@ export interface CheckContext {
   workspaces: { readonly commands: Commands | null; on(baseCommit?: string): Promise<Workspaces> };
 }
 
-/** What was measured on a base, kept on the state branch for later jobs and runs. Changes go with the next save. */
+/**
+ * Results measured on a base, kept on the state branch for later jobs and runs. Changes are stored with the next save.
+ */
 export class BaseResults {
   private readonly stored = once(async () => readFrom(await this.context.store.lastSeen()));
 
@@ -126,19 +127,17 @@ export class BaseResults {
   }
 
   keepResults(tree: string, results: CheckResult[]): void {
-    this.keep(
-      tree,
-      results.map((result) => ({ result, lasts: isLasting(result, this.context.config) })),
-    );
+    const entries = results.map((result) => ({ result, reusable: isReusable(result, this.context.config) }));
+    this.keep(tree, entries);
   }
 
   /** A CI that runs no test stops the run, so it is always measured again. */
   keepCi(result: CheckResult, run: CiRun): void {
-    const lasts = result.passed || (isSealed(this.context.config) && !failsWithoutTests(run));
-    this.keep(result.tree, [{ result, lasts, ci_run: pack(run, this.context.secrets) }]);
+    const reusable = result.passed || (isIsolated(this.context.config) && !failsWithoutTests(run));
+    this.keep(result.tree, [{ result, reusable, ci_run: pack(run, this.context.secrets) }]);
   }
 
-  /** When no fix turns the checks green, the base may have gone red since it was measured. The next run finds out. */
+  /** Drops the base's results. When no fix makes the checks pass, the base may have broken since it was measured. */
   async forget(): Promise<void> {
     const tree = await this.baseTree();
     this.rewrite((entries) => entries.filter(({ result }) => result.tree !== tree));
@@ -148,28 +147,14 @@ export class BaseResults {
     return this.context.git.treeOf(this.context.writer.run.base_commit);
   }
 
-  /** All that decides a command's result on `tree`. GitHub names its runners' image, and so their toolchains. */
+  /** A digest of everything that decides a command's result on `tree`. GitHub's image version covers its toolchains. */
   private conditionsOf(tree: string): string {
-    const {
-      config,
-      env,
-      workspaces: { commands },
-    } = this.context;
+    const { config, env, workspaces } = this.context;
     const { setup, prepare, sandbox, ci, agents } = config;
+    const installed = [setup, workspaces.commands?.setup, workspaces.commands?.toolchains, prepare];
     const limits = [ci.timeout_ms, ci.retries, agents.executor.command_timeout_ms];
     const machine = [process.platform, process.arch, env.ImageOS, env.ImageVersion, env.PATH];
-    return digest([
-      tree,
-      setup,
-      commands?.setup,
-      commands?.toolchains,
-      prepare,
-      sandbox,
-      ci.env,
-      ci.reports,
-      limits,
-      machine,
-    ]);
+    return digest([tree, ...installed, sandbox, ci.env, ci.reports, limits, machine]);
   }
 
   private async entriesOn(tree: string): Promise<Entry[]> {
@@ -178,13 +163,13 @@ export class BaseResults {
     return document?.results.filter((entry) => entry.conditions === conditions) ?? [];
   }
 
-  /** When there are too many results, this base's stay, and then the slowest. */
-  private keep(tree: string, results: { result: CheckResult; lasts: boolean; ci_run?: string }[]): void {
+  /** When there are too many results, those of this base are kept first, and then the slowest. */
+  private keep(tree: string, results: { result: CheckResult; reusable: boolean; ci_run?: string }[]): void {
     const { secrets, writer } = this.context;
     const conditions = this.conditionsOf(tree);
     const cut = (text: string) => clip(secrets.redact(text), LONGEST_TEXT);
     const measured = results
-      .filter(({ lasts }) => lasts)
+      .filter(({ reusable }) => reusable)
       .map(({ result, ci_run }) => ({
         conditions,
         command: digest(result.command),
@@ -194,18 +179,21 @@ export class BaseResults {
         ci_run,
       }));
     const commands = results.map(({ result }) => digest(result.command));
-    const isHere = (entry: Entry) => entry.conditions === conditions;
-    const isReplaced = (entry: Entry) => isHere(entry) && commands.includes(entry.command);
+    const hasSameConditions = (entry: Entry) => entry.conditions === conditions;
+    const isReplaced = (entry: Entry) => hasSameConditions(entry) && commands.includes(entry.command);
     this.rewrite((entries) => {
       const all = [...measured, ...entries.filter((old) => !isReplaced(old))];
       const surplus = all
         .filter(({ ci_run }) => ci_run)
         .sort((a, b) => b.at.localeCompare(a.at))
-        .slice(MOST_CI_RUNS);
+        .slice(MAX_CI_RUNS);
       return all
         .filter((entry) => !surplus.includes(entry))
-        .sort((a, b) => Number(isHere(b)) - Number(isHere(a)) || b.result.duration_ms - a.result.duration_ms)
-        .slice(0, MOST_RESULTS);
+        .sort(
+          (a, b) =>
+            Number(hasSameConditions(b)) - Number(hasSameConditions(a)) || b.result.duration_ms - a.result.duration_ms,
+        )
+        .slice(0, MAX_RESULTS);
     });
   }
 

@@ -9,14 +9,14 @@ import { commandsOf, criteriaOf } from "../run/tasks.js";
 import { setNotice } from "../run/transitions.js";
 import { Project } from "../workspace/project.js";
 import { BaseResults, type CheckContext } from "./base-results.js";
-import { runCiOnBase, runSteps, type CiSite } from "./ci-steps.js";
+import { runCiOnBase, runSteps, type CiContext } from "./ci-steps.js";
 import { judgeCi, plainResult, withRerun, type CiRun } from "./ci-table.js";
 import { isTestPath } from "./test-paths.js";
 
 const FAILURES_SHOWN = 3;
 
 interface CheckOptions {
-  /** A failure is expected here, so it is kept as it is: neither rerun nor measured twice. */
+  /** A failure is expected, so it is accepted at once: it is neither retried nor measured again later. */
   baseline?: boolean;
   /** The base that the commit descends from, when it is not the run's. */
   base?: string;
@@ -38,11 +38,11 @@ export function recordResults(
 /** The failed commands with their output, or null when all passed. */
 export function describeFailures(results: (CheckResult | null)[]): string | null {
   const failed = [...new Set(results)].filter((result) => result !== null).filter(({ passed }) => !passed);
-  const accounts = failed.map(({ command, timed_out, exit_code, output }, index) => {
+  const descriptions = failed.map(({ command, timed_out, exit_code, output }, index) => {
     const ending = timed_out ? "It timed out." : `It exited with ${exit_code}.`;
     return [`$ ${command}`, ending, index < FAILURES_SHOWN ? output.trim() : ""].join("\n").trim();
   });
-  return accounts.join("\n\n") || null;
+  return descriptions.join("\n\n") || null;
 }
 
 const LONGEST_DETAIL = 16_000;
@@ -73,7 +73,7 @@ export class Checks {
     return this.context.writer.run;
   }
 
-  /** Every criterion and CI on one commit, so that no task can undo another unseen. `record` puts the results in a run. */
+  /** Runs every criterion and CI, so that no task can undo another unnoticed. `record` puts the results in a run. */
   async runAll(commit: string, base = this.run.base_commit) {
     const ci = await this.runCi(commit, base);
     const results = await this.runCommands(commit, commandsOf(criteriaOf(this.run)), { base });
@@ -90,7 +90,7 @@ export class Checks {
   async runCommands(commit: string, commands: string[], options: CheckOptions = {}): Promise<CheckResult[]> {
     const { config, git, log, workspaces } = this.context;
     const { baseline = false, base, signal } = options;
-    // As a criterion too, the CI command has CI's time.
+    // When the CI command is used as a criterion, it still gets CI's time limit.
     const isCi = commands.includes(this.run.plan?.ci_command ?? "");
     const timeoutMs = Math.max(config.agents.executor.command_timeout_ms, isCi ? config.ci.timeout_ms : 0);
     const tree = await git.treeOf(commit);
@@ -133,23 +133,20 @@ export class Checks {
     if (run.ci?.passed && run.ci.tree === tree) return run.ci;
 
     const before = await this.runBaseCi(base, command);
-    const site = await this.ciSite(base);
+    const steps = before.steps.map(({ step }) => step);
+    const ci = await this.ciContext(base);
     const editsTests = changes.some(({ path, kind }) => kind !== "added" && isTestPath(path));
     let work = earlier?.run;
     let result: CheckResult;
     let reruns = config.ci.retries;
     do {
-      const fresh = await runSteps(
-        site,
-        commit,
-        before.steps.map(({ step }) => step),
-      );
+      const fresh = await runSteps(ci, commit, steps);
       this.requireInTime(plainResult(command, tree, fresh), "the work");
       work = work ? withRerun(work, fresh) : fresh;
       result = judgeCi(command, tree, { base: before, work, editsTests });
     } while (!result.passed && reruns-- > 0);
     this.ciByTree.set(tree, { result, run: work });
-    // As a criterion, the same command is held to its exit code.
+    // When the same command is a criterion, only its exit code counts: known failures are not excused.
     this.results.push(result.exit_code === 0 || !result.passed ? result : plainResult(command, tree, work));
     return result;
   }
@@ -161,8 +158,8 @@ export class Checks {
     return this.baseCiRuns.get(JSON.stringify([tree, workspaces.commands?.setup, command]), async () => {
       const kept = await this.baseResults.ciOf(tree, command);
       if (kept) return kept;
-      const site = await this.ciSite(base);
-      const run = await runCiOnBase(site, await Project.at(git, base), base, command, workspaces.commands?.sources.ci);
+      const ci = await this.ciContext(base);
+      const run = await runCiOnBase(ci, await Project.at(git, base), base, command, workspaces.commands?.sources.ci);
       const result = plainResult(command, tree, run);
       this.requireInTime(result, "the base");
       this.baseResults.keepCi(result, run);
@@ -189,7 +186,7 @@ export class Checks {
     return this.ciByTree.get(tree)?.result.exit_code === 0;
   }
 
-  /** Has each failed check run again even if the next round changes nothing, in case it flaked. */
+  /** Makes each failed check run again even if the next round changes nothing, in case the failure was flaky. */
   doubtFailures(): void {
     for (const result of this.results) if (!result.passed) this.stale.add(result);
   }
@@ -204,7 +201,7 @@ export class Checks {
     return [...earlier, ...this.results.filter((result) => baseline || !(result.timed_out || this.stale.has(result)))];
   }
 
-  private async ciSite(base: string): Promise<CiSite> {
+  private async ciContext(base: string): Promise<CiContext> {
     const { config, log, workspaces } = this.context;
     return {
       workspaces: await workspaces.on(base),

@@ -8,35 +8,36 @@ import type { Workspaces } from "../workspace/workspaces.js";
 import { testsOf, withRerun, type CiRun, type StepRun } from "./ci-table.js";
 
 /** Where CI runs. */
-export interface CiSite {
+export interface CiContext {
   workspaces: Workspaces;
   settings: Config["ci"];
-  /** Gains the files that CI writes. */
+  /** The files that CI writes are added to this set. */
   leftovers: Set<string>;
   announce(step: string): void;
 }
 
-const MOST_STEPS = 100;
-/** A rerun on the base only tells flaky tests from known failures, which is not worth a longer wait. */
+const MAX_STEPS = 100;
+/** A rerun on the base only separates flaky tests from known failures, which is not worth a longer wait than this. */
 const RERUN_MS = 60_000;
 
-/** Every step runs, whether or not an earlier one failed. `after` may add steps behind one that did. */
+/** Runs every step, even after one fails. `stepsAfterFailure` may insert more steps after a failed one. */
 export function runSteps(
-  { workspaces, settings, leftovers, ...site }: CiSite,
+  { workspaces, settings, leftovers, ...ci }: CiContext,
   commit: string,
   steps: Step[],
-  after?: (failed: Step) => Promise<Step[]>,
+  stepsAfterFailure?: (failedSteps: Step) => Promise<Step[]>,
 ): Promise<CiRun> {
   return workspaces.inCheckout(commit, leftovers, async (run) => {
     const deadline = Date.now() + settings.timeout_ms;
-    const due = [...steps];
+    const pending = [...steps];
     const done: StepRun[] = [];
-    for (let step = due.shift(); step && !done.at(-1)?.timedOut; step = due.shift()) {
-      site.announce(labelOf(step));
+    for (let step = pending.shift(); step && !done.at(-1)?.timedOut; step = pending.shift()) {
+      ci.announce(labelOf(step));
       const options = { timeoutMs: Math.max(1, deadline - Date.now()), reports: settings.reports };
       const result = await run([...step.context, step.command].join("\n"), options);
       done.push({ ...result, output: stripVTControlCharacters(result.output), step });
-      if (result.exitCode !== 0 && after && done.length < MOST_STEPS) due.unshift(...(await after(step)));
+      if (result.exitCode !== 0 && stepsAfterFailure && done.length < MAX_STEPS)
+        pending.unshift(...(await stepsAfterFailure(step)));
     }
     return { steps: done, flaky: [] };
   });
@@ -52,16 +53,16 @@ async function restOfScript(project: Project, { context, command }: Step): Promi
     .map((step) => ({ ...step, context: [...context, programs, ...step.context] }));
 }
 
-/** Lines that share a daemon or `/tmp` work only in one script. Inferred ones were steps to begin with. */
+/** Lines that share a daemon or `/tmp` work only as one script. Inferred commands usually began as separate steps. */
 const mayShareState = (command: string, source?: Source) =>
   source?.kind !== "manifest" && (source?.kind !== "workflow" || /[^&]& *$|daemon|\/tmp\b|RUNNER_TEMP/m.test(command));
 
 /**
- * CI on a base, in steps where one failure could hide a later check. A script that may share state is cut only once it
- * has failed whole. The work then gets the same steps.
+ * Runs CI on a base, split into steps so that one failure cannot hide a later check. A script whose lines may share
+ * state is split only after it has failed as a whole. CI on the work then uses the same steps.
  */
 export async function runCiOnBase(
-  site: CiSite,
+  ci: CiContext,
   project: Project,
   commit: string,
   command: string,
@@ -69,30 +70,27 @@ export async function runCiOnBase(
 ): Promise<CiRun> {
   const whole = { context: [], command };
   const steps = stepsOf(command);
-  const canBeCut = steps.length > 1 || (await restOfScript(project, steps[0] ?? whole)).length > 0;
-  const inSteps = () => runSteps(site, commit, steps, (failed) => restOfScript(project, failed));
-  const isCut = canBeCut && !mayShareState(command, source);
-  const first = await (isCut ? inSteps() : runSteps(site, commit, [whole]));
-  const red = first.steps.filter(({ exitCode }) => exitCode !== 0);
-  if (red.length === 0 || red.some(({ timedOut }) => timedOut)) return first;
+  const canSplit = steps.length > 1 || (await restOfScript(project, steps[0] ?? whole)).length > 0;
+  const inSteps = () => runSteps(ci, commit, steps, (step) => restOfScript(project, step));
+  const isSplit = canSplit && !mayShareState(command, source);
+  const first = await (isSplit ? inSteps() : runSteps(ci, commit, [whole]));
+  const failedSteps = first.steps.filter(({ exitCode }) => exitCode !== 0);
+  if (failedSteps.length === 0 || failedSteps.some(({ timedOut }) => timedOut)) return first;
 
-  if (canBeCut && !isCut) {
+  if (canSplit && !isSplit) {
     const second = await inSteps();
     const passed = new Set(second.steps.flatMap((step) => testsOf(step, "passed")));
-    return { ...second, flaky: red.flatMap((step) => testsOf(step, "failed")).filter((name) => passed.has(name)) };
+    return {
+      ...second,
+      flaky: failedSteps.flatMap((step) => testsOf(step, "failed")).filter((name) => passed.has(name)),
+    };
   }
   // Among steps, only a failing test is worth the time of running them all again.
-  const mayFlake = (run: StepRun) => (isCut ? testsOf(run, "failed").length > 0 : !isUnrunnable(run.exitCode));
-  const last = first.steps.findLastIndex((run) => red.includes(run) && mayFlake(run));
-  const isSlow =
-    isCut && first.steps.slice(0, last + 1).reduce((sum, { durationMs }) => sum + durationMs, 0) > RERUN_MS;
-  if (last < 0 || isSlow || site.settings.retries === 0) return first;
-  return withRerun(
-    first,
-    await runSteps(
-      site,
-      commit,
-      first.steps.slice(0, last + 1).map(({ step }) => step),
-    ),
-  );
+  const mayFlake = (run: StepRun) => (isSplit ? testsOf(run, "failed").length > 0 : !isUnrunnable(run.exitCode));
+  const last = first.steps.findLastIndex((run) => failedSteps.includes(run) && mayFlake(run));
+  const toRerun = first.steps.slice(0, last + 1);
+  const isSlow = isSplit && toRerun.reduce((sum, { durationMs }) => sum + durationMs, 0) > RERUN_MS;
+  if (last < 0 || isSlow || ci.settings.retries === 0) return first;
+  const rerunSteps = toRerun.map(({ step }) => step);
+  return withRerun(first, await runSteps(ci, commit, rerunSteps));
 }

@@ -15,11 +15,11 @@ export interface CiRun {
   flaky: string[];
 }
 
-const MOST_NAMES = 200;
+const MAX_NAMES = 200;
 const LONGEST_CAUSE = 160;
 const NAMES_IN_OUTPUT = 20;
 
-const isRed = ({ exitCode }: StepRun) => exitCode !== 0;
+const hasFailed = ({ exitCode }: StepRun) => exitCode !== 0;
 
 export function testsOf({ results }: StepRun, status: TestStatus): string[] {
   return [...(results?.tests ?? [])].flatMap(([name, own]) => (own === status ? [name] : []));
@@ -30,30 +30,32 @@ export const countOf = ({ steps }: CiRun, status: TestStatus) =>
 
 /** The steps that fail with no failing test to explain it, such as a linter or a crash. */
 export const brokenSteps = ({ steps }: CiRun) =>
-  steps.filter((step) => isRed(step) && testsOf(step, "failed").length === 0);
+  steps.filter((step) => hasFailed(step) && testsOf(step, "failed").length === 0);
 
-/** A runner that no reader knows is taken at its exit code. */
+/** For a test runner whose results cannot be read, a passing step counts as having run tests. */
 export function ranTests(run: CiRun): boolean {
-  const byExitCode = run.steps.some((step) => step.results === null && !isRed(step) && runsTests(step.step.command));
+  const byExitCode = run.steps.some(
+    (step) => step.results === null && !hasFailed(step) && runsTests(step.step.command),
+  );
   return byExitCode || countOf(run, "passed") + countOf(run, "failed") > 0;
 }
 
 export const failsWithoutTests = (run: CiRun) => brokenSteps(run).length > 0 && !ranTests(run);
 
 function mergeStep(first: StepRun, second: StepRun, flaky: string[]): StepRun {
-  if (!isRed(first) && testsOf(first, "failed").length === 0) return first;
+  if (!hasFailed(first) && testsOf(first, "failed").length === 0) return first;
   const passedOnce = [first, second].flatMap((run, index) =>
     testsOf(run, "failed").filter((name) => [second, first][index]?.results?.tests.get(name) === "passed"),
   );
   flaky.push(...passedOnce);
-  if (isRed(first) && !isRed(second) && passedOnce.length === 0) flaky.push(labelOf(first.step));
+  if (hasFailed(first) && !hasFailed(second) && passedOnce.length === 0) flaky.push(labelOf(first.step));
   if (!second.results || second.timedOut) return second.timedOut ? first : second;
   const tests = new Map([...second.results.tests, ...passedOnce.map((name) => [name, "passed"] as const)]);
   // The exit code stays: a script that never got past its tests has not run its later lines.
   return { ...second, results: { ...second.results, tests } };
 }
 
-/** Two runs of the same steps as one. */
+/** Merges two runs of the same steps. */
 export function withRerun(first: CiRun, second: CiRun): CiRun {
   const flaky = [...first.flaky];
   const steps = first.steps.map((step, index) => mergeStep(step, second.steps[index] ?? step, flaky));
@@ -72,12 +74,8 @@ const withoutFile = (name: string) => name.replace(/^.*?( > |::)/, "");
 
 /** The work's failing tests that fail on the base too, perhaps in a file that has since been renamed. */
 function knownFailures(base: StepRun, work: StepRun): string[] {
-  const isOnWork = (name: string) => work.results?.tests.has(name);
-  const moved = new Set(
-    testsOf(base, "failed")
-      .filter((name) => !isOnWork(name))
-      .map(withoutFile),
-  );
+  const missing = testsOf(base, "failed").filter((name) => !work.results?.tests.has(name));
+  const moved = new Set(missing.map(withoutFile));
   // Tests with one title are numbered, so once one of them is gone the others cannot be told apart.
   const renumbered = new Set(switchedOff(base, work).map((name) => name.replace(/ \(#\d+\)$/, "")));
   return testsOf(work, "failed").filter((name) => {
@@ -86,21 +84,21 @@ function knownFailures(base: StepRun, work: StepRun): string[] {
   });
 }
 
-/** Why a step blocks the change; null when it passes, or fails only as it does on the base. */
-function faultOf(base: StepRun, work: StepRun, editsTests: boolean): string | null {
+/** Why a step blocks the change; empty if its output says why. Null if it passes, or fails only as on the base. */
+function blockingReason(base: StepRun, work: StepRun, editsTests: boolean): string | null {
   const ran = (run: StepRun) => testsOf(run, "passed").length + testsOf(run, "failed").length;
   const stillFailing = new Set(knownFailures(base, work));
   const [known, failing] = [testsOf(base, "failed"), testsOf(work, "failed")];
-  // A green step may hold a new test that fails on purpose, inside another that runs it.
+  // A passing step may include a new test that fails on purpose, because another test runs it and expects that.
   const newlyFailing = failing.filter((name) =>
-    isRed(work) ? !stillFailing.has(name) : base.results?.tests.get(name) === "passed",
+    hasFailed(work) ? !stillFailing.has(name) : base.results?.tests.get(name) === "passed",
   );
   if (newlyFailing.length > 0) return listed("These tests fail, and do not on the base", newlyFailing);
-  if (!isRed(work))
+  if (!hasFailed(work))
     return ran(base) > 0 && ran(work) === 0
       ? "It passed without running any of the tests that it runs on the base."
       : null;
-  if (!isRed(base) || work.exitCode === null) return "";
+  if (!hasFailed(base) || work.exitCode === null) return "";
 
   const errors = work.results?.errors ?? [];
   const newErrors = errors.filter((error) => !base.results?.errors.includes(error));
@@ -120,18 +118,18 @@ function summaryOf(run: StepRun): string {
 }
 
 /** What a step printed, under its name when CI has several. */
-function accountOf(run: StepRun, { steps }: CiRun, length: number, ...remarks: string[]): string {
+function describeStep(run: StepRun, { steps }: CiRun, length: number, ...remarks: string[]): string {
   const heading = steps.length > 1 ? `$ ${labelOf(run.step)}` : "";
   return [heading, ...remarks, clip(run.output.trim(), length), summaryOf(run)].filter(Boolean).join("\n");
 }
 
 function resultOf(command: string, tree: string, run: CiRun, faults: [StepRun, string][]): CheckResult {
-  const told = faults.map(([step, why]) =>
-    accountOf(step, run, OUTPUT_LENGTH.failed / Math.min(faults.length, 3), why),
+  const details = faults.map(([step, why]) =>
+    describeStep(step, run, OUTPUT_LENGTH.failed / Math.min(faults.length, 3), why),
   );
   const brief = (step: StepRun) =>
-    accountOf(step, run, OUTPUT_LENGTH.passed, isRed(step) ? `It exited with ${step.exitCode}.` : "");
-  const decisive = faults[0]?.[0] ?? run.steps.find(isRed);
+    describeStep(step, run, OUTPUT_LENGTH.passed, hasFailed(step) ? `It exited with ${step.exitCode}.` : "");
+  const decisive = faults[0]?.[0] ?? run.steps.find(hasFailed);
   return {
     command,
     tree,
@@ -140,7 +138,7 @@ function resultOf(command: string, tree: string, run: CiRun, faults: [StepRun, s
     timed_out: run.steps.some(({ timedOut }) => timedOut),
     flaky: false,
     duration_ms: Math.round(run.steps.reduce((sum, { durationMs }) => sum + durationMs, 0)),
-    output: clip((faults.length > 0 ? told : run.steps.map(brief)).join("\n\n"), 2 * OUTPUT_LENGTH.failed),
+    output: clip((faults.length > 0 ? details : run.steps.map(brief)).join("\n\n"), 2 * OUTPUT_LENGTH.failed),
   };
 }
 
@@ -148,12 +146,8 @@ function resultOf(command: string, tree: string, run: CiRun, faults: [StepRun, s
 export function plainResult(command: string, tree: string, run: CiRun): CheckResult {
   const failing = (step: StepRun) =>
     testsOf(step, "failed").length > 0 ? listed("These tests fail", testsOf(step, "failed")) : "";
-  const result = resultOf(
-    command,
-    tree,
-    run,
-    run.steps.filter(isRed).map((step) => [step, failing(step)]),
-  );
+  const faults = run.steps.filter(hasFailed).map((step): [StepRun, string] => [step, failing(step)]);
+  const result = resultOf(command, tree, run, faults);
   return { ...result, flaky: result.passed && run.flaky.length > 0 };
 }
 
@@ -174,19 +168,19 @@ interface Comparison {
   editsTests: boolean;
 }
 
-/** CI on the work, held against CI on the base: what fails on both blocks nothing, and is listed. */
+/** Compares CI on the work with CI on the base. A failure that both have is listed, but does not block the change. */
 export function judgeCi(command: string, tree: string, { base, work, editsTests }: Comparison): CheckResult {
   const pairs = work.steps.map((step, index): [StepRun, StepRun] => [base.steps[index] ?? step, step]);
-  const checksNothing = failsWithoutTests(work) && (runsTests(command) || work.steps.every(isRed));
+  const checksNothing = failsWithoutTests(work) && (runsTests(command) || work.steps.every(hasFailed));
   const faults = pairs.flatMap(([before, after]): [StepRun, string][] => {
-    const fault = faultOf(before, after, editsTests) ?? (isRed(after) && checksNothing ? "" : null);
+    const fault = blockingReason(before, after, editsTests) ?? (hasFailed(after) && checksNothing ? "" : null);
     return fault === null ? [] : [[after, fault]];
   });
   const tolerated = { ...work, steps: work.steps.filter((step) => !faults.some(([faulty]) => faulty === step)) };
   const flaky = work.flaky.filter((name) => !base.flaky.includes(name));
   const known = pairs.flatMap(([before, after]) => knownFailures(before, after));
   const gone = pairs.flatMap(([before, after]) => (tolerated.steps.includes(after) ? switchedOff(before, after) : []));
-  const notChecked = tolerated.steps.filter(isRed).flatMap((run) => {
+  const notChecked = tolerated.steps.filter(hasFailed).flatMap((run) => {
     const check = labelOf(run.step);
     if (testsOf(run, "failed").length === 0)
       return [{ check, reason: `fails on the base too, with no failing test${causeOf(run)}` }];
@@ -197,20 +191,20 @@ export function judgeCi(command: string, tree: string, { base, work, editsTests 
     const masked = isCompound ? ["has known failures, which may hide a failure of its other commands"] : [];
     return [...errors, ...masked].map((reason) => ({ check, reason }));
   });
-  const names = (all: string[]) => [...new Set(all)].slice(0, MOST_NAMES);
+  const names = (all: string[]) => [...new Set(all)].slice(0, MAX_NAMES);
   const tests = {
-    ...{ passed: countOf(work, "passed"), failed: countOf(work, "failed"), skipped: countOf(work, "skipped") },
-    ...{
-      known_failures: names(known),
-      switched_off: names(gone),
-      switched_off_count: gone.length,
-      flaky: names(flaky),
-    },
+    passed: countOf(work, "passed"),
+    failed: countOf(work, "failed"),
+    skipped: countOf(work, "skipped"),
+    known_failures: names(known),
+    switched_off: names(gone),
+    switched_off_count: gone.length,
+    flaky: names(flaky),
   };
   return {
     ...resultOf(command, tree, work, faults),
     flaky: faults.length === 0 && flaky.length > 0,
     ...(pairs.flat().some(({ results }) => results) && { tests }),
-    ...(notChecked.length > 0 && { not_checked: notChecked.slice(0, MOST_NAMES) }),
+    ...(notChecked.length > 0 && { not_checked: notChecked.slice(0, MAX_NAMES) }),
   };
 }

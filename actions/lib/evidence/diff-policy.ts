@@ -13,7 +13,7 @@ import type { Analysis } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
 
 /** `other_type`: only another type of issue may change the path, whatever the config says. */
-type PathRuling = "allowed" | "protected" | "other_type";
+type PathRule = "allowed" | "protected" | "other_type";
 
 const OTHER_TYPE: Record<"RESEARCH" | "change", string> = {
   RESEARCH: `A RESEARCH run changes nothing but ${REPORT_FILE}.`,
@@ -21,10 +21,11 @@ const OTHER_TYPE: Record<"RESEARCH" | "change", string> = {
 };
 
 /** What a run of this type may do to each path. */
-export function pathRules(type: Analysis["type"], protectedPaths: string[]): (path: string) => PathRuling {
+export function pathRules(type: Analysis["type"], protectedPaths: string[]): (path: string) => PathRule {
   if (type === "RESEARCH") return (path) => (path === REPORT_FILE ? "allowed" : "other_type");
   const isProtected = pathMatcher(protectedPaths);
-  // A pattern for all of .github/ gives way to SKILL-OPT. A narrower one was meant, and holds.
+  // SKILL-OPT overrides a pattern that protects all of .github/. A narrower pattern was deliberate, so it still
+  // applies.
   const isSingledOut = pathMatcher(protectedPaths.filter((pattern) => !pathMatcher([pattern])(".github/any")));
   return (path) => {
     if (!isGuidance(path)) return isProtected(path) ? "protected" : "allowed";
@@ -37,14 +38,14 @@ const MB = 2 ** 20;
 /** GitHub warns at 50 MB a file, and refuses 100. */
 const LARGEST_FILE_MB = 50;
 const LARGEST_CHANGE_MB = 100;
-const MOST_FILES = 20_000;
+const MAX_FILES = 20_000;
 
 export interface AllowedWork {
-  /** The work less what may not leave this machine. */
+  /** The work without the changes that may not be pushed. */
   tree: string;
-  /** What was taken out, in words for the executor; null when nothing was. */
+  /** Tells the executor what was undone; null when nothing was. */
   objection: string | null;
-  /** Set when protected paths were all that was wrong: the work with them, for a person to apply. */
+  /** The work including its protected paths, for a person to apply. Set only when nothing else was wrong. */
   protectedWork: { tree: string; paths: string } | null;
 }
 
@@ -57,7 +58,7 @@ async function sizesOf(git: Git, changes: Change[]): Promise<number[]> {
   return sizes.split("\n").map((line) => Number(line) || 0);
 }
 
-/** A secret that the base already has in a file is not the work's doing. */
+/** The changes that add a secret. A secret that the base already has in the same file does not count. */
 async function withSecrets(git: Git, secrets: Secrets, run: Run, changes: Change[]): Promise<Change[]> {
   const written = changes.filter(({ kind }) => kind !== "deleted");
   const input = written.map(({ object }) => `${object}\n`).join("");
@@ -83,7 +84,7 @@ export async function applyDiffPolicy(
   tree: string,
   fallback: string,
 ): Promise<AllowedWork> {
-  // What people have pushed to the pull request is not for Harness to undo.
+  // Commits that people pushed to the pull request are not judged, since Harness must not undo them.
   const base = run.follow.current?.origin ?? run.base_commit;
   const changes = await changesBetween(git, base, tree);
   if (changes.length === 0) return { tree, objection: null, protectedWork: null };
@@ -92,23 +93,19 @@ export async function applyDiffPolicy(
   const isTooLarge = (_: unknown, index: number) => (sizes[index] ?? 0) > LARGEST_FILE_MB * MB;
   const large = changes.filter(isTooLarge);
   const total = sizes.reduce((sum, size, index) => (isTooLarge(size, index) ? sum : sum + size), 0);
-  if (changes.length > MOST_FILES || total > LARGEST_CHANGE_MB * MB) {
-    const limit = `A change may hold ${MOST_FILES} files and ${LARGEST_CHANGE_MB} MB`;
+  if (changes.length > MAX_FILES || total > LARGEST_CHANGE_MB * MB) {
+    const limit = `A change may hold ${MAX_FILES} files and ${LARGEST_CHANGE_MB} MB`;
     const objection = `${limit}, and this one has ${changes.length} and ${Math.round(total / MB)} MB. The round was undone.`;
     return { tree: await git.treeOf(fallback), objection, protectedWork: null };
   }
 
-  const leaking = await withSecrets(
-    git,
-    secrets,
-    run,
-    changes.filter((change) => !large.includes(change)),
-  );
+  const small = changes.filter((change) => !large.includes(change));
+  const leaking = await withSecrets(git, secrets, run, small);
   const type = typeOf(run);
-  const ruling = pathRules(type, config.protected_paths);
-  const guarded = changes.filter(({ path }) => ruling(path) === "protected");
-  const foreign = changes.filter(({ path }) => ruling(path) === "other_type");
-  const faults: [Change[], string][] = [
+  const ruleFor = pathRules(type, config.protected_paths);
+  const guarded = changes.filter(({ path }) => ruleFor(path) === "protected");
+  const foreign = changes.filter(({ path }) => ruleFor(path) === "other_type");
+  const violations: [Change[], string][] = [
     [large, `A file may be ${LARGEST_FILE_MB} MB at most.`],
     [leaking, "A secret may not be committed."],
     [foreign, OTHER_TYPE[type === "RESEARCH" ? type : "change"]],
@@ -117,12 +114,12 @@ export async function applyDiffPolicy(
       "These paths are protected. Do without; if the task cannot, change them again and a maintainer is asked.",
     ],
   ];
-  const objections = faults.flatMap(([paths, why]) =>
+  const objections = violations.flatMap(([paths, why]) =>
     paths.length > 0 ? [`Harness undid ${named(paths)}. ${why}`] : [],
   );
   if (objections.length === 0) return { tree, objection: null, protectedWork: null };
 
-  const refused = new Set(faults.flatMap(([paths]) => paths.map(({ path }) => path)));
+  const refused = new Set(violations.flatMap(([paths]) => paths.map(({ path }) => path)));
   const undoing = (await changesBetween(git, tree, base)).filter(({ path }) => refused.has(path));
   return {
     tree: await applyChanges(git, tree, undoing),

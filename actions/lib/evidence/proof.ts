@@ -42,7 +42,10 @@ async function checkEdits(git: Git, run: Run, changes: Change[]): Promise<Run["c
   return edits;
 }
 
-/** The new tests on the base's source: a test that was merely missing on the base, or is empty, shows up here. */
+/**
+ * Runs the new tests on the base's source. This exposes a check that failed on the base only because its test file was
+ * missing, or whose test is empty.
+ */
 async function withoutChange(
   git: Git,
   checks: Checks,

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 const TEST_FOLDER = /(^|\/)(tests?|__tests__|specs?|testdata|__snapshots__)\//;
 const TEST_FILE = /([._-](test|spec)\.[^/]+|(^|\/)(test([._-][^/]*)?|tests|conftest)\.[^/]+|Tests?\.(java|kt|cs|php))$/;
 
-/** The same, for `grep -E`. */
+/** The same rule as `isTestPath`, as a pattern for `grep -E`. */
 export const TEST_PATH = `${TEST_FOLDER.source}|${TEST_FILE.source}`.replaceAll("\\/", "/");
 
 /** Files that decide what a test command does, although the command does not name them. */
@@ -24,7 +24,7 @@ const NOT_PIPED = String.raw`(?![^;&|\n]*\|(?!\|))`;
 const RUN_SCRIPT = new RegExp(String.raw`${COMMAND_START}${INTERPRETER}["']?([\w./-]+)${NOT_PIPED}`, "gm");
 
 const RUN_MODULE = new RegExp(String.raw`${COMMAND_START}python3?\s+(?:-\S+\s+)*-m\s+([\w.]+)${NOT_PIPED}`, "gm");
-/** What output is compared with decides as much as a script does. */
+/** A file that output is compared with decides the result as much as a script does. */
 const COMPARISON = /\b(?:diff|cmp)\s([^;&|\n(]*)/g;
 
 export function isTestPath(path: string): boolean {
@@ -32,7 +32,7 @@ export function isTestPath(path: string): boolean {
 }
 
 /** A command may have changed folder first, so a name matches at any depth. */
-const names = (path: string, name: string) =>
+const isNamedBy = (path: string, name: string) =>
   `/${path}`.endsWith(`/${posix.normalize(name).replace(/^(\.\.\/)+/, "")}`);
 
 function filesThatDecide(script: string): string[] {
@@ -50,6 +50,6 @@ export function isInvoked(path: string, scripts: string[]): boolean {
   return scripts.some(
     (script) =>
       READ_BY.some(([command, file]) => command.test(script) && file.test(path)) ||
-      filesThatDecide(script).some((name) => names(path, name)),
+      filesThatDecide(script).some((name) => isNamedBy(path, name)),
   );
 }
