@@ -20,7 +20,7 @@ export interface CheckReport {
 
 export type RecordedResult = CommandResult & { results: TestResults | null };
 
-interface Subject {
+interface CheckedCommit {
   commit: string;
   tree: string;
   addedFiles: string[];
@@ -42,8 +42,8 @@ function toResult(command: string, tree: string, result: CommandResult, isRerun:
   };
 }
 
-/** Notes the files' state, and gives a function that lists what has been created or rewritten since. */
-async function watch(checkout: Checkout, files: string[]): Promise<() => Promise<string[]>> {
+/** Records the files' current state. The returned function lists the files created or rewritten since then. */
+async function watchWrites(checkout: Checkout, files: string[]): Promise<() => Promise<string[]>> {
   const stamps = () => Promise.all(files.map((path) => stampOf(join(checkout.workDir, path))));
   const before = await stamps();
   return async () => {
@@ -53,24 +53,24 @@ async function watch(checkout: Checkout, files: string[]): Promise<() => Promise
   };
 }
 
-/** Runs scripts one after another in one checkout. With `reports`, even none, it reads each test's result. */
+/** Runs a script in the checkout. When `reports` is given, even an empty list, each test's result is read too. */
 export type CommandRunner = (
   script: string,
   options: CommandOptions & { reports?: string[] },
 ) => Promise<RecordedResult>;
 
-/** Notes in `leftovers` what the scripts write. If the commit's setup fails, so does every script. */
+/** Adds the files that the scripts write to `leftovers`. If the commit's setup fails, so does every script. */
 export async function inFreshCheckout<T>(
   setups: Setups,
-  { commit, addedFiles }: Subject,
+  { commit, addedFiles }: CheckedCommit,
   leftovers: Set<string>,
-  use: (run: CommandRunner) => Promise<T>,
+  action: (run: CommandRunner) => Promise<T>,
 ): Promise<T> {
   const { checkout, failure } = await setups.checkOut(commit);
   try {
-    if (failure) return await use(() => Promise.resolve({ ...failure, results: null }));
-    const written = await watch(checkout, addedFiles);
-    const value = await use(async (script, { reports, ...options }) =>
+    if (failure) return await action(() => Promise.resolve({ ...failure, results: null }));
+    const written = await watchWrites(checkout, addedFiles);
+    const value = await action(async (script, { reports, ...options }) =>
       reports
         ? runRecorded(checkout, strictScript(script), { ...options, reports })
         : { ...(await checkout.run(strictScript(script), "write", options)), results: null },
@@ -82,10 +82,10 @@ export async function inFreshCheckout<T>(
   }
 }
 
-/** Every run of every command gets a checkout of its own, so none can pass on what another left behind. */
+/** Every run of every command gets its own checkout, so that none passes because of files that another left behind. */
 export async function runChecks(
   setups: Setups,
-  subject: Subject,
+  checked: CheckedCommit,
   commands: string[],
   { retries, ...options }: CheckOptions,
 ): Promise<CheckReport> {
@@ -93,8 +93,8 @@ export async function runChecks(
 
   async function check(command: string, rerun: number): Promise<CheckResult> {
     options.signal?.throwIfAborted();
-    const ended = await inFreshCheckout(setups, subject, leftovers, (run) => run(command, options));
-    const result = toResult(command, subject.tree, ended, rerun > 0);
+    const outcome = await inFreshCheckout(setups, checked, leftovers, (run) => run(command, options));
+    const result = toResult(command, checked.tree, outcome, rerun > 0);
     return result.passed || result.timed_out || rerun >= retries ? result : check(command, rerun + 1);
   }
 

@@ -7,13 +7,13 @@ import { whileWaiting } from "../base/waits.js";
 const run = promisify(execFile);
 const COPY_FLAGS = process.platform === "linux" ? ["-a", "--reflink=auto"] : ["-a"];
 
-/** Null when nothing is there. Differs after any write, even of the same bytes. */
+/** A value that changes with any write to the file, even of the same bytes. Null when the path does not exist. */
 export async function stampOf(path: string): Promise<string | null> {
   const stats = await lstat(path, { bigint: true }).catch(() => null);
   return stats && `${stats.ino}:${stats.size}:${stats.mtimeNs}`;
 }
 
-/** Whether a folder exists and no link on the way leads elsewhere. */
+/** Whether a folder exists and no part of its path is a symbolic link. */
 export async function isRealFolder(path: string): Promise<boolean> {
   return (await realpath(`${path}/`).catch(() => null)) === path;
 }

@@ -1,5 +1,6 @@
 import { readFile, realpath } from "node:fs/promises";
 import { join, posix } from "node:path";
+import { Memo } from "../base/once.js";
 import type { Git } from "../git/git.js";
 import { filesThroughLinks } from "../git/linked-files.js";
 
@@ -10,23 +11,18 @@ const SIDE_FOLDER =
 export class Project {
   private constructor(
     private readonly bytesOf: (id: string) => Promise<Uint8Array>,
-    /** Blob ids by path. A link has its target's. */
+    /** Blob ids by path. A symbolic link has the id of its target. */
     readonly files: ReadonlyMap<string, string>,
   ) {}
 
   static async at(git: Git, treeish: string): Promise<Project> {
     const { files } = await filesThroughLinks(git, treeish);
     // Each ecosystem, workflow and toolchain rule asks for the same few manifests.
-    const blobs = new Map<string, Promise<Uint8Array>>();
-    const bytesOf = (id: string) => {
-      const bytes = blobs.get(id) ?? git.bytes(["cat-file", "blob", id]);
-      blobs.set(id, bytes);
-      return bytes;
-    };
-    return new Project(bytesOf, files);
+    const blobs = new Memo<Uint8Array>();
+    return new Project((id) => blobs.get(id, () => git.bytes(["cat-file", "blob", id])), files);
   }
 
-  /** Files that no commit has yet. Each path stands for its own id. */
+  /** For files that are not committed yet. Their paths serve as their ids. */
   static onDisk(root: string, paths: string[]): Project {
     const readInside = async (path: string) => {
       const target = await realpath(join(root, path));

@@ -10,7 +10,7 @@ export interface Step {
 const CHANGES_SHELL = /^(cd|pushd|popd|export|source|\.|set|unset|shopt|umask|ulimit|declare|readonly|alias|eval)$/;
 const HAS_NO_EFFECT = /^(test|\[|echo|printf|true|:)$/;
 /** With these, one line's outcome decides what later lines do. */
-const TIES_LINES = /\b(trap|wait|exit|exec)\b|\bset \+e|\$\?|\$\{?PIPESTATUS/;
+const LINKS_LINES = /\b(trap|wait|exit|exec)\b|\bset \+e|\$\?|\$\{?PIPESTATUS/;
 
 function descendants(node: SyntaxNode, skips: string[] = []): SyntaxNode[] {
   const found = [node];
@@ -20,7 +20,7 @@ function descendants(node: SyntaxNode, skips: string[] = []): SyntaxNode[] {
 
 const isCommand = (node: SyntaxNode): node is Command => node.type === "Command";
 
-/** The simple commands of a script, each as its words without quotes. Those that only compute an argument are left out. */
+/** The simple commands of a script, each as its unquoted words. Command substitutions are left out. */
 export function invocationsIn(script: string): string[][] {
   return descendants(parse(script), ["Word", "Assignment"])
     .filter(isCommand)
@@ -37,6 +37,7 @@ export function wordsOf(script: string): string[] {
     : [];
 }
 
+/** Whether a command changes the shell's state for later commands (context), does work of its own (step), or both. */
 function effectOf(node: SyntaxNode): "context" | "step" | "both" {
   if (node.type === "Function") return "context";
   if (node.type === "Pipeline" || node.type === "Subshell") return "step";
@@ -47,7 +48,7 @@ function effectOf(node: SyntaxNode): "context" | "step" | "both" {
   return names.every((name) => CHANGES_SHELL.test(name) || HAS_NO_EFFECT.test(name)) ? "context" : "both";
 }
 
-/** Only on the last line does a failure before `&&` fail the script, so only there do its parts stand alone. */
+/** Splits `a && b` only on the last line. On any other line, a failure of `a` would not fail the script. */
 function partsOf(statements: readonly Statement[]): SyntaxNode[] {
   const nodes = statements.map(({ command }) => command);
   const last = nodes.at(-1);
@@ -66,12 +67,12 @@ function split(script: string, statements: readonly Statement[], end: number, ou
       continue;
     }
     const effect = effectOf(node);
-    const isEntangled =
+    const isInseparable =
       statements.some(({ pos, background }) => background && pos === node.pos) ||
       descendants(node).some(({ type }) => type === "HereDoc") ||
-      TIES_LINES.test(text) ||
+      LINKS_LINES.test(text) ||
       /\$\?/.test(script.slice(node.end, end));
-    if (isEntangled || effect === "both") return [...steps, { context, command: script.slice(node.pos, end).trim() }];
+    if (isInseparable || effect === "both") return [...steps, { context, command: script.slice(node.pos, end).trim() }];
     const isLast = index === parts.length - 1;
     if (effect === "context" && !isLast) context.push(text);
     else steps.push({ context: [...context], command: node.type === "AndOr" && !isLast ? `${text}; :` : text });
@@ -85,7 +86,7 @@ export function stepsOf(script: string): Step[] {
   return errors?.length ? [{ context: [], command: script }] : split(script, commands, script.length, []);
 }
 
-function enclosed(lines: string[]): string {
+function inSubshell(lines: string[]): string {
   const isShort = lines.length <= 3 && !/[\n#&]|^\(/.test(lines.join(""));
   return isShort ? `(${lines.join("; ")})` : `(\n${lines.join("\n")}\n)`;
 }
@@ -100,19 +101,14 @@ function linesOf(steps: Step[], isEnclosed: boolean): string[] {
     const group = steps.slice(at, next < 0 ? undefined : next);
     at += group.length;
     if (shared === undefined) {
-      // Only as the last line of a shell does such a command fail as it would by itself.
-      const mustBeLast = command.includes("&&") || TIES_LINES.test(command) || effectOf(parse(command)) === "both";
-      lines.push(mustBeLast ? enclosed([command]) : command);
+      // Such a command keeps its own exit status only as the last line of a shell, so it gets a subshell.
+      const mustBeLast = command.includes("&&") || LINKS_LINES.test(command) || effectOf(parse(command)) === "both";
+      lines.push(mustBeLast ? inSubshell([command]) : command);
       continue;
     }
-    const inner = [
-      shared,
-      ...linesOf(
-        group.map((step) => ({ ...step, context: step.context.slice(1) })),
-        true,
-      ),
-    ];
-    lines.push(...(isEnclosed && next < 0 ? inner : [enclosed(inner)]));
+    const rest = group.map((step) => ({ ...step, context: step.context.slice(1) }));
+    const inner = [shared, ...linesOf(rest, true)];
+    lines.push(...(isEnclosed && next < 0 ? inner : [inSubshell(inner)]));
   }
   return lines;
 }
@@ -134,10 +130,10 @@ export function labelOf({ context, command }: Step): string {
   return [...context.filter((line) => /^(cd|pushd) /.test(line)), command].join(" && ");
 }
 
-const RUNNER =
+const TEST_RUNNER =
   /(^|[ /])(py\.?test|unittest|jest|vitest|mocha|ava|tap|ctest|gotestsum|nextest|rspec|phpunit)( |$)|\b(go|cargo|bun|deno|hatch|meson)( \+\S+)? test\b|^node .*--test\b/;
-const TASK = /\b(tests?|specs?|tox|nox|cov(erage)?)\b|(_|run)tests?\b|\btest_|^make .*\bcheck\b/;
-const BUILD = /^\S*mvnw?( -\S+)*$|^\S*mvnw? .*\b(package|verify|install)\b|^\S*gradlew? .*\b(build|check)\b/;
+const TEST_TASK = /\b(tests?|specs?|tox|nox|cov(erage)?)\b|(_|run)tests?\b|\btest_|^make .*\bcheck\b/;
+const BUILD_WITH_TESTS = /^\S*mvnw?( -\S+)*$|^\S*mvnw? .*\b(package|verify|install)\b|^\S*gradlew? .*\b(build|check)\b/;
 const OTHER_CHECK =
   /lint|fmt|\bformat|style|clippy|mypy|pyright|ruff|flake8|black|isort|prettier|\btyp(es?|ing|echeck)\b|\bdocs\b|\btsc\b/;
 const ONLY_PREPARES =
@@ -145,19 +141,23 @@ const ONLY_PREPARES =
 
 export const isLinter = (command: string) => OTHER_CHECK.test(command) && !runsTests(command);
 
-/** Whether a script looks as if it runs tests. Results decide where a runner gives them; this is for the rest. */
+/** Guesses from its text whether a script runs tests. Used where no test runner's results are available. */
 export function runsTests(script: string): boolean {
   return invocationsIn(script)
     .map((words) => words.join(" "))
     .filter((line) => !ONLY_PREPARES.test(line))
-    .some((line) => RUNNER.test(line) || BUILD.test(line) || (TASK.test(line) && !OTHER_CHECK.test(line)));
+    .some(
+      (line) =>
+        TEST_RUNNER.test(line) || BUILD_WITH_TESTS.test(line) || (TEST_TASK.test(line) && !OTHER_CHECK.test(line)),
+    );
 }
 
 const DRAINED_BYTES = 16_000_000;
 
 /**
- * `head` and `grep -q` stop reading early, which breaks the writer's pipe. So the rest is read for them, and the writer
- * ends with its own status. Only a writer with no end, such as `yes`, is still cut off, and that is no failure.
+ * `head` and `grep -q` stop reading early, which breaks the writer's pipe and would fail under `pipefail`. `_drain`
+ * reads the rest, so the writer ends with its own status. An endless writer such as `yes` is still cut off, and that
+ * does not count as a failure.
  */
 const PIPE_FUNCTIONS =
   `_drain() { local status=$?; command -p head -c ${DRAINED_BYTES} >/dev/null; return $status; }; ` +

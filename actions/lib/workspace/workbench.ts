@@ -3,17 +3,17 @@ import type { CommandOptions, CommandResult } from "./sandbox/sandbox.js";
 /** A file or folder that no commit will hold. */
 export interface LeftOut {
   path: string;
-  /** Follows "because". */
+  /** Completes a sentence after "because". */
   reason: string;
   /** What an agent can do about it. */
   advice: string;
 }
 
 /** Packages to add, as a model named them. */
-export interface Additions {
+export interface PackageRequest {
   packages: string[];
   dev: boolean;
-  /** A manifest or its folder, from the workspace's root and through no link. */
+  /** A manifest or its folder, relative to the workspace's root. It contains no symbolic link. */
   path: string;
 }
 
@@ -22,7 +22,7 @@ export interface InstallRefusal {
   refusal: string;
 }
 
-/** What an agent is given to work in. */
+/** The folder in which an agent works, and the ways to run commands there. */
 export interface Workbench {
   /** The files, as Harness's process sees them. */
   readonly dir: string;
@@ -36,5 +36,6 @@ export interface Workbench {
   /** Which of these existing paths stay out of commits. */
   leftOut(paths: string[]): Promise<LeftOut[]>;
   /** Adds packages, or installs what the manifests now name, with network; null when there is no setup. */
-  readonly install: ((signal?: AbortSignal, additions?: Additions) => Promise<CommandResult | InstallRefusal>) | null;
+  readonly install:
+    ((signal?: AbortSignal, request?: PackageRequest) => Promise<CommandResult | InstallRefusal>) | null;
 }

@@ -7,7 +7,7 @@ import { changesBetween } from "../git/commits.js";
 import type { Git } from "../git/git.js";
 import type { Log } from "../report/log.js";
 import { isProposed, type Commands } from "../run/check-commands.js";
-import { Checkout, type Site } from "./checkout/checkout.js";
+import { Checkout, type CheckoutContext } from "./checkout/checkout.js";
 import { GitHistory } from "./checkout/history.js";
 import { leftOut } from "./checkout/left-out.js";
 import { inFreshCheckout, runChecks, type CheckOptions, type CheckReport, type CommandRunner } from "./checks.js";
@@ -16,7 +16,7 @@ import { remove } from "./folders.js";
 import { Project } from "./project.js";
 import type { Sandbox } from "./sandbox/sandbox.js";
 import { install } from "./setup/add-packages.js";
-import { BaseSetup, type Warmth } from "./setup/base-setup.js";
+import { BaseSetup, type CacheStatus } from "./setup/base-setup.js";
 import type { DependencyCache } from "./setup/dependency-cache.js";
 import { recipeMaker } from "./setup/recipe.js";
 import { Setups } from "./setup/setups.js";
@@ -44,17 +44,17 @@ interface WorkspacesOptions {
   cache: DependencyCache | null;
   signal: AbortSignal;
   log: Log;
-  /** Called before anything but reading. It gives the sandbox for the commands from then on. */
+  /** Called once, before the first writable checkout or check. Later commands run in the sandbox that it returns. */
   prepare?: () => Promise<Sandbox>;
   setupSecrets?: () => Record<string, string>;
   /** Where the machine's toolchains are looked for. */
   env?: NodeJS.ProcessEnv;
-  /** Hears of each pinned toolchain that cannot be had. */
+  /** Called for each pinned toolchain that is neither present nor installable. */
   onNotice?: (notice: string) => void;
 }
 
 interface Prepared {
-  site: Site;
+  context: CheckoutContext;
   base: BaseSetup | null;
   setups: Setups;
 }
@@ -63,21 +63,20 @@ interface Prepared {
 export class Workspaces {
   private readonly closing = new AbortController();
   private readonly signal: AbortSignal;
-  private readonly underWay = new Set<Promise<unknown>>();
-  private readonly byPins = new Map<string, Promise<Sandbox>>();
-  private readonly bySetup = new Map<string, Prepared>();
-  private opened: Promise<Site> | undefined;
-  private withServices: Promise<Sandbox> | undefined;
+  private readonly pending = new Set<Promise<unknown>>();
+  private readonly sandboxesByPins = new Map<string, Promise<Sandbox>>();
+  private readonly preparedBySetup = new Map<string, Prepared>();
+  private opened: Promise<CheckoutContext> | undefined;
+  private preparedSandbox: Promise<Sandbox> | undefined;
   private prepared: Promise<Prepared> | undefined;
   private commands: Commands | null = null;
-  /** No agent has run a command. */
-  private isUntouched = true;
+  private noAgentCommandRan = true;
 
   constructor(private readonly options: WorkspacesOptions) {
     this.signal = AbortSignal.any([options.signal, this.closing.signal]);
   }
 
-  /** From now on, trees are set up for these commands. Until then, the config and the manifests decide. */
+  /** Sets the commands for which later checkouts are set up. With null, the config and the manifests decide. */
   use(commands: Commands | null): this {
     if (commands !== this.commands) this.prepared = undefined;
     this.commands = commands;
@@ -91,43 +90,43 @@ export class Workspaces {
 
   /** Read-only, without dependencies. */
   reading(commit: string): Promise<Worktree> {
-    return this.perform(async (site) => this.worktree(await Checkout.create(site, commit), "read", null));
+    return this.perform(async (context) => this.worktree(await Checkout.create(context, commit), "read", null));
   }
 
   /** Writable, with dependencies in place. */
   working(commit: string): Promise<Worktree> {
-    return this.whenPrepared(async ({ site, setups }) => {
+    return this.whenPrepared(async ({ context, setups }) => {
       const { checkout } = await setups.checkOut(commit);
-      const timeoutMs = site.config.setup.timeout_ms;
-      const installHere: Workbench["install"] = (signal, additions) =>
-        this.perform(() => install(checkout, setups, { timeoutMs, signal }, additions), signal);
-      const { tree } = await site.history.add(commit);
+      const timeoutMs = context.config.setup.timeout_ms;
+      const installHere: Workbench["install"] = (signal, request) =>
+        this.perform(() => install(checkout, setups, { timeoutMs, signal }, request), signal);
+      const { tree } = await context.history.add(commit);
       return this.worktree(checkout, "write", (await setups.recipe(tree)) && installHere);
     });
   }
 
   check(commit: string, commands: string[], options: CheckOptions): Promise<CheckReport> {
     return this.whenPrepared(
-      async ({ site, setups }) => runChecks(setups, await this.subjectOf(site, commit), commands, options),
+      async ({ context, setups }) => runChecks(setups, await this.describeCommit(context, commit), commands, options),
       options.signal,
     );
   }
 
   /** For the steps of CI, which share one clean checkout. */
-  inCheckout<T>(commit: string, leftovers: Set<string>, use: (run: CommandRunner) => Promise<T>): Promise<T> {
-    return this.whenPrepared(async ({ site, setups }) =>
-      inFreshCheckout(setups, await this.subjectOf(site, commit), leftovers, use),
+  inCheckout<T>(commit: string, leftovers: Set<string>, action: (run: CommandRunner) => Promise<T>): Promise<T> {
+    return this.whenPrepared(async ({ context, setups }) =>
+      inFreshCheckout(setups, await this.describeCommit(context, commit), leftovers, action),
     );
   }
 
   /** Sets up the base and saves its dependencies, unless the cache has them. */
-  warm(): Promise<Warmth> {
+  warm(): Promise<CacheStatus> {
     return this.whenPrepared(async ({ base }) => (base ? base.warm() : "nothing"));
   }
 
   async dispose(): Promise<void> {
     this.closing.abort(new Error("The workspace was closed."));
-    while (this.underWay.size > 0) await whileWaiting(CLEANING_UP, Promise.allSettled(this.underWay));
+    while (this.pending.size > 0) await whileWaiting(CLEANING_UP, Promise.allSettled(this.pending));
     await whileWaiting(CLEANING_UP, remove(await realpath(this.options.root).catch(() => this.options.root)));
   }
 
@@ -139,10 +138,10 @@ export class Workspaces {
       notes: checkout.notes,
       submoduleEdits: () => this.track(checkout.submoduleEdits()),
       install,
-      leftOut: (paths) => this.perform((site) => leftOut(site, checkout, paths)),
+      leftOut: (paths) => this.perform((context) => leftOut(context, checkout, paths)),
       run: (command, options) =>
         this.perform(() => {
-          this.isUntouched = false;
+          this.noAgentCommandRan = false;
           return checkout.run(command, access, options);
         }),
       snapshot: () => this.track(checkout.snapshot()),
@@ -150,26 +149,32 @@ export class Workspaces {
     };
   }
 
-  private async subjectOf({ history }: Site, commit: string) {
+  private async describeCommit({ history }: CheckoutContext, commit: string) {
     const changes = await changesBetween(this.options.git, this.options.baseCommit, commit);
     const addedFiles = changes.filter(({ kind }) => kind === "added").map(({ path }) => path);
     return { commit, tree: (await history.add(commit)).tree, addedFiles };
   }
 
-  private whenPrepared<Result>(action: (prepared: Prepared) => Promise<Result>, own?: AbortSignal): Promise<Result> {
-    return this.perform(async (site) => {
+  private whenPrepared<Result>(
+    action: (prepared: Prepared) => Promise<Result>,
+    callerSignal?: AbortSignal,
+  ): Promise<Result> {
+    return this.perform(async (context) => {
       this.signal.throwIfAborted();
-      return action(await untilAborted((this.prepared ??= this.prepareFor(site, this.commands)), this.signal));
-    }, own);
+      return action(await untilAborted((this.prepared ??= this.prepareFor(context, this.commands)), this.signal));
+    }, callerSignal);
   }
 
-  /** The caller's signal ends its wait even for a setup that others share, which goes on. */
-  private async perform<Result>(action: (site: Site) => Promise<Result>, own?: AbortSignal): Promise<Result> {
+  /** `callerSignal` ends only this caller's wait. The work goes on, since it may be a setup that others share. */
+  private async perform<Result>(
+    action: (context: CheckoutContext) => Promise<Result>,
+    callerSignal?: AbortSignal,
+  ): Promise<Result> {
     this.signal.throwIfAborted();
-    own?.throwIfAborted();
+    callerSignal?.throwIfAborted();
     const work = this.track((this.opened ??= this.open()).then(action));
     try {
-      return await (own ? untilAborted(work, own) : work);
+      return await (callerSignal ? untilAborted(work, callerSignal) : work);
     } catch (error) {
       this.signal.throwIfAborted();
       throw error;
@@ -177,19 +182,16 @@ export class Workspaces {
   }
 
   private track<Result>(work: Promise<Result>): Promise<Result> {
-    const tracked = work.finally(() => this.underWay.delete(tracked));
-    this.underWay.add(tracked);
+    const tracked = work.finally(() => this.pending.delete(tracked));
+    this.pending.add(tracked);
     return tracked;
   }
 
-  private async open(): Promise<Site> {
+  private async open(): Promise<CheckoutContext> {
     const { git, sandbox, config, baseCommit, log } = this.options;
     const root = await realpath(this.options.root);
-    const history = await GitHistory.create(git, baseCommit, join(root, "history.git"), {
-      config,
-      log,
-      signal: this.signal,
-    });
+    const historyOptions = { config, log, signal: this.signal };
+    const history = await GitHistory.create(git, baseCommit, join(root, "history.git"), historyOptions);
     // In a partial clone this fetches the base's files in one go, before the manifests are read one by one.
     await history.add(baseCommit);
     const discard = async (dir: string) => {
@@ -197,48 +199,43 @@ export class Workspaces {
       await rename(dir, gone).catch(() => remove(dir));
       void this.track(remove(gone)).catch(() => {});
     };
-    return { root, history, sandbox, config, signal: this.signal, spares: [], discard };
+    return { ...historyOptions, root, history, sandbox, spares: [], discard };
   }
 
   /** A toolchain that `prepare.command` puts on the path is the user's own choice, and no pin replaces it. */
-  private async sandboxFor({ root }: Site, project: Project, commands: Commands | null): Promise<Sandbox> {
+  private async sandboxFor({ root }: CheckoutContext, project: Project, commands: Commands | null): Promise<Sandbox> {
     const { config, log, env = process.env, prepare, onNotice = (notice) => log.warn(notice) } = this.options;
-    const sandbox = (await (this.withServices ??= prepare?.())) ?? this.options.sandbox;
+    const sandbox = (await (this.preparedSandbox ??= prepare?.())) ?? this.options.sandbox;
     if (config.prepare.command.includes("HARNESS_PATH")) return sandbox;
     // Gradle is large, and its wrapper downloads its own.
     const isUsed = ({ tool }: Pin) => tool !== "gradle" || uses(`${commands?.setup} ${commands?.ci}`, tool);
     const pins = [...(commands?.toolchains ?? []), ...(await pinsInFiles(project))].filter(isUsed);
     const key = JSON.stringify(pins);
-    const place = {
-      dir: join(root, `toolchains-${this.byPins.size}`),
-      env,
-      log,
-      signal: this.signal,
-      timeoutMs: config.setup.timeout_ms,
-    };
-    const equip = async () => {
-      const found = await withToolchains(sandbox, pins, place);
+    const provide = async () => {
+      const dir = join(root, `toolchains-${this.sandboxesByPins.size}`);
+      const options = { dir, env, log, signal: this.signal, timeoutMs: config.setup.timeout_ms };
+      const found = await withToolchains(sandbox, pins, options);
       found.notices.forEach((notice) => onNotice(notice));
       return found.sandbox;
     };
-    if (!this.byPins.has(key)) this.byPins.set(key, this.track(equip()));
-    return this.byPins.get(key)!;
+    if (!this.sandboxesByPins.has(key)) this.sandboxesByPins.set(key, this.track(provide()));
+    return this.sandboxesByPins.get(key)!;
   }
 
-  private async prepareFor(site: Site, commands: Commands | null): Promise<Prepared> {
-    const { git, config, baseCommit, cache, log, setupSecrets = () => ({}) } = this.options;
+  private async prepareFor(context: CheckoutContext, commands: Commands | null): Promise<Prepared> {
+    const { git, config, baseCommit, cache, setupSecrets = () => ({}) } = this.options;
     const project = await Project.at(git, baseCommit);
-    site.sandbox = await this.sandboxFor(site, project, commands);
+    context.sandbox = await this.sandboxFor(context, project, commands);
     const recipeFor = await recipeMaker(project, config, commands);
     const recipe = await recipeFor(project);
     const key = recipe?.key ?? "";
-    const known = this.bySetup.get(key);
+    const known = this.preparedBySetup.get(key);
     if (known) return known;
     const secrets = commands?.sources.setup.kind === "model" ? () => ({}) : setupSecrets;
     const ownCache = commands && isProposed(commands) ? null : cache;
-    const base = recipe && new BaseSetup(site, baseCommit, recipe, ownCache, log, secrets, () => this.isUntouched);
-    const prepared = { site, base, setups: new Setups(site, git, baseCommit, base, recipeFor, log) };
-    this.bySetup.set(key, prepared);
+    const base = recipe && new BaseSetup(context, recipe, ownCache, secrets, () => this.noAgentCommandRan);
+    const prepared = { context, base, setups: new Setups(context, base, recipeFor) };
+    this.preparedBySetup.set(key, prepared);
     return prepared;
   }
 }

@@ -24,8 +24,8 @@ export async function project(files, { mode = MODES[0], env = {}, mounts = [] } 
     join(root, "history.git"),
     surroundings,
   );
-  const site = { ...surroundings, root, history, sandbox, spares: [] };
-  const checkout = await Checkout.create(site, repository.commit);
+  const context = { ...surroundings, root, history, sandbox, spares: [] };
+  const checkout = await Checkout.create(context, repository.commit);
   async function run(script, options = {}) {
     const settings = { timeoutMs: 110_000, reports: [], mounts, ...options };
     const result = await runRecorded(checkout, strictScript(script), settings);

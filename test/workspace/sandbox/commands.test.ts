@@ -7,7 +7,7 @@ import { bare, open, sleeper, TOKEN } from "./fixtures.js";
 const MODES = lacks("commands in bubblewrap", "bwrap") ? ["none"] : ["bubblewrap", "none"];
 
 describe.each(MODES)("a command with sandbox.mode %s", (mode) => {
-  test("runs in bash, in the workspace, with the scratch home and the jail's variables", async () => {
+  test("runs in bash, in the workspace, with the scratch home and the spec's variables", async () => {
     const { sandbox, run, workDir, homeDir } = await open({ mode });
     const seen = sandbox.paths({ workDir, homeDir });
     const command = '[[ $CI ]] && echo "$PWD $HOME $CI $GREETING"; touch made ~/kept; exit 3';

@@ -70,9 +70,9 @@ describe.skipIf(lacks("confinement", "bwrap"))("a confined command", () => {
 
   test("has its variables kept out of bwrap's own arguments and environment", async () => {
     const { output } = await open();
-    const jail = { env: { NPM_TOKEN: TOKEN } };
-    expect(await output("cat /proc/$$/environ", jail)).toContain(TOKEN);
-    expect(await output("cat /proc/1/cmdline /proc/1/environ", jail)).not.toContain(TOKEN);
+    const spec = { env: { NPM_TOKEN: TOKEN } };
+    expect(await output("cat /proc/$$/environ", spec)).toContain(TOKEN);
+    expect(await output("cat /proc/1/cmdline /proc/1/environ", spec)).not.toContain(TOKEN);
   });
 
   test("cannot read the home folder, git's settings or the runner's temp folder, even with them on PATH", async () => {

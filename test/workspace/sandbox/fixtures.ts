@@ -14,11 +14,11 @@ export const TOKEN = "planted-token-4f9a1c";
 export async function open({ env = {}, hidden = [], install = false, ...settings } = {}) {
   const config = configSchema.parse({ sandbox: settings });
   const sandbox = await openSandbox({ config, env: { ...process.env, ...env }, hidden, install });
-  const jail = { workDir: tempDir(), homeDir: tempDir() };
+  const spec = { workDir: tempDir(), homeDir: tempDir() };
   const run = (command, { timeoutMs = 60_000, signal, ...changes } = {}) =>
-    sandbox.run({ ...jail, ...changes }, command, { timeoutMs, signal });
+    sandbox.run({ ...spec, ...changes }, command, { timeoutMs, signal });
   const output = async (command, changes) => (await run(command, changes)).output;
-  return { sandbox, ...jail, run, output };
+  return { sandbox, ...spec, run, output };
 }
 
 /** The control for a probe: the same command with no sandbox at all. */

@@ -4,7 +4,7 @@ import { tempDir, writeFiles } from "../../support/repository.js";
 import { listener, open, send, TOKEN } from "./fixtures.js";
 
 describe.skipIf(lacks("the sandbox's network", "bwrap"))("the sandbox's network", () => {
-  test("is off unless the jail or the config asks for it", async () => {
+  test("is off unless the spec or the config asks for it", async () => {
     const probe = send(await listener());
     const { output } = await open();
     expect(await (await open({ mode: "none" })).output(probe)).toBe("received 5");
@@ -13,13 +13,13 @@ describe.skipIf(lacks("the sandbox's network", "bwrap"))("the sandbox's network"
     expect(await (await open({ network: true })).output(probe, { network: false })).toBe("received 5");
   });
 
-  test("reaches exactly the ports of the config and the jail", async () => {
+  test("reaches exactly the ports of the config and the spec", async () => {
     const [configured, own, other] = [await listener(), await listener(), await listener()];
     const { output } = await open({ ports: [configured] });
-    const jail = { ports: [own, configured] };
+    const spec = { ports: [own, configured] };
     expect(await output(send(configured, 20_000_000))).toBe("received 20000000");
-    expect(await output(`${send(own)} & wait`, jail)).toBe("received 5");
-    expect(await output(send(other), jail)).toBe("ECONNREFUSED\n");
+    expect(await output(`${send(own)} & wait`, spec)).toBe("received 5");
+    expect(await output(send(other), spec)).toBe("ECONNREFUSED\n");
     expect(await output(send(own))).toBe("ECONNREFUSED\n");
   });
 

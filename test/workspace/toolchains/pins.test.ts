@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Project } from "../../../actions/lib/workspace/project.js";
-import { isOnMachine, pinsInFiles, versionIn } from "../../../actions/lib/workspace/toolchains/pins.js";
-import { fits } from "../../../actions/lib/workspace/toolchains/versions.js";
+import { pinsInFiles, versionIn } from "../../../actions/lib/workspace/toolchains/pins.js";
+import { fits, isOnMachine } from "../../../actions/lib/workspace/toolchains/versions.js";
 import { tempDir, writeFiles } from "../../support/repository.js";
 import { writePrograms } from "../sandbox/fixtures.js";
 

@@ -22,8 +22,8 @@ async function provide(mode, pins, { programs = {}, env: more = {} } = {}) {
   const log = { info: (text) => said.push(text), detail() {} };
   const place = { dir, env, log, signal: new AbortController().signal, timeoutMs: 60_000 };
   const { sandbox, notices } = await withToolchains(plain, pins, place);
-  const run = (command, jail) => sandbox.run({ workDir, homeDir, ...jail }, command, { timeoutMs: 60_000 });
-  const output = async (command, jail) => (await run(command, jail)).output.trim();
+  const run = (command, spec) => sandbox.run({ workDir, homeDir, ...spec }, command, { timeoutMs: 60_000 });
+  const output = async (command, spec) => (await run(command, spec)).output.trim();
   return { output, run, notices, said, workDir };
 }
 

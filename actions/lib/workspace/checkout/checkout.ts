@@ -4,27 +4,26 @@ import { basename, join, relative } from "node:path";
 import { someOf } from "../../base/text.js";
 import type { Config } from "../../config/schema.js";
 import { changesBetween } from "../../git/commits.js";
+import { ECOSYSTEMS } from "../ecosystems/all.js";
+import { WHEELS } from "../ecosystems/python-tools.js";
 import { isRealFolder, remove, stampOf } from "../folders.js";
-import { isJunk } from "../path-kinds.js";
-import type { CommandOptions, CommandResult, Jail, Sandbox } from "../sandbox/sandbox.js";
-import { isSubmodule, writeDisposableGit, writePast } from "./disposable-git.js";
+import { isNeverCommitted } from "../path-kinds.js";
+import type { CommandOptions, CommandResult, SandboxSpec, Sandbox } from "../sandbox/sandbox.js";
+import { isSubmodule, writeDisposableGit, writeAncestry } from "./disposable-git.js";
 import { FileIndex } from "./file-index.js";
-import type { GitHistory } from "./history.js";
-import type { CheckoutPart } from "./large-contents.js";
+import type { GitHistory, HistoryOptions } from "./history.js";
+import type { CheckoutPart } from "./lfs-contents.js";
 import type { SourceRepository } from "./repository.js";
 import { salvage, seal, type Seal, type Spare } from "./spare-files.js";
-import { PREAMBLE, toolVariables } from "./tool-settings.js";
 
 /** What all checkouts of one job share. */
-export interface Site {
+export interface CheckoutContext extends HistoryOptions {
   root: string;
   history: GitHistory;
   sandbox: Sandbox;
-  config: Config;
-  signal: AbortSignal;
-  /** What was left untouched in checkouts that are done with. */
+  /** Untouched files of disposed checkouts, which the next checkout reuses. */
   spares: Spare[];
-  /** Takes a folder away at once. Deleting its files, which can take longer than the check did, goes on meanwhile. */
+  /** Moves a folder away at once and deletes it in the background, since deleting can take longer than a check. */
   discard(dir: string): Promise<void>;
 }
 
@@ -33,15 +32,33 @@ type Access = "read" | "write" | "install";
 const CONFINED_STORE_DIR = "/git-store";
 
 const READS_HISTORY = /\bgit\b.*\s(log|blame|annotate|describe|rev-list|shortlog|tag|bisect)\b/;
-const CUT_HISTORY =
+const SHALLOW_NOTE =
   "[Harness: this is a shallow checkout. Older commits and their tags are missing, so the oldest commit " +
   "shown only seems to have written what came before it.]";
 
-/** With fewer files and folders, writing them all again takes no longer than finding those that need it. */
+/** Below this many files and folders, writing them all again is as fast as finding the ones that changed. */
 const LEAST_TO_SALVAGE = 1000;
 
-/** Git would not write an unchanged file again for a change in its attributes, such as its line endings. */
-async function takeSpare({ spares, history }: Site, commit: string): Promise<string | null> {
+/** Runs before every command. A workflow's steps expect the variables that name the runner's folders and files. */
+const PREAMBLE = [
+  'export PATH="$PWD/.venv/bin:$PWD/venv/bin:$HOME/.local/bin:$PATH" GITHUB_WORKSPACE="$PWD" RUNNER_TEMP=/tmp',
+  "export GITHUB_{ENV,PATH,OUTPUT,STEP_SUMMARY}=/dev/null",
+  `[ ! -d "${WHEELS}" ] || export PIP_FIND_LINKS="${WHEELS} $PIP_FIND_LINKS"`,
+].join("; ");
+
+function toolVariables({ sandbox, setup, ci }: Config, hasNoNetwork: boolean): Record<string, string> {
+  const isOffline = hasNoNetwork && sandbox.ports.length === 0;
+  const variables: Record<string, string> = {};
+  for (const { env, offlineEnv } of ECOSYSTEMS) Object.assign(variables, env, isOffline ? offlineEnv : {});
+  // Without the secrets, a private registry would refuse any new request.
+  if (setup.secrets.length > 0) variables.npm_config_prefer_offline = "true";
+  // pnpm and Yarn reject settings that name an unset variable.
+  for (const name of setup.secrets) variables[name] = "";
+  return { ...variables, ...ci.env };
+}
+
+/** A spare is unusable once a `.gitattributes` differs: git would not rewrite a file just for its new line endings. */
+async function takeSpare({ spares, history }: CheckoutContext, commit: string): Promise<string | null> {
   const spare = spares.pop();
   if (!spare) return null;
   const changes =
@@ -58,63 +75,65 @@ export class Checkout {
   readonly index: FileIndex;
   /** How the folder differs from a full clone, for an agent to know. */
   readonly notes: string[] = [];
-  private readonly produced = new Set<string>();
+  private readonly excluded = new Set<string>();
   private readonly disposed = new AbortController();
   private readonly lifetime: AbortSignal;
-  private readonly producedStamps = new Map<string, string | null>();
-  private hasCutHistory: Promise<boolean> | undefined;
+  private readonly excludedUntilWritten = new Map<string, string | null>();
+  private isShallow: Promise<boolean> | undefined;
   private sealed: Seal | null = null;
-  /** Commands that are running or were killed. Their processes may still write. */
+  /** How many commands are running or were killed. Their processes may still write. */
   private unfinished = 0;
 
   private constructor(
-    private readonly site: Site,
+    private readonly context: CheckoutContext,
     readonly dir: string,
     readonly commit: string,
   ) {
     this.workDir = join(dir, "work");
     this.homeDir = join(dir, "home");
-    this.lifetime = AbortSignal.any([site.signal, this.disposed.signal]);
-    this.index = this.indexOf(site.history.repository, "", "index");
+    this.lifetime = AbortSignal.any([context.signal, this.disposed.signal]);
+    this.index = this.indexOf(context.history.repository, "", "index");
   }
 
-  static async create(site: Site, commit: string): Promise<Checkout> {
-    const { size } = await site.history.add(commit);
-    const dir = (await takeSpare(site, commit)) ?? (await mkdtemp(join(site.root, "tree-")));
-    const checkout = new Checkout(site, dir, commit);
+  static async create(context: CheckoutContext, commit: string): Promise<Checkout> {
+    const { size } = await context.history.add(commit);
+    const dir = (await takeSpare(context, commit)) ?? (await mkdtemp(join(context.root, "tree-")));
+    const checkout = new Checkout(context, dir, commit);
     await Promise.all([mkdir(checkout.workDir, { recursive: true }), mkdir(checkout.homeDir)]);
-    const missing = await site.history.missingFiles(commit);
+    const missing = await context.history.missingFiles(commit);
     await checkout.index.checkOut(commit, missing);
     if (missing.length > 0)
       checkout.notes.push(`This clone lacks these files, so they are not here: ${someOf(missing)}`);
     // Outside the sandbox, a command's process can outlive it.
-    if (site.sandbox.confined && size >= LEAST_TO_SALVAGE && missing.length === 0) checkout.sealed = await seal(dir);
-    await checkout.complete();
+    if (context.sandbox.confined && size >= LEAST_TO_SALVAGE && missing.length === 0) checkout.sealed = await seal(dir);
+    await checkout.addSubmodulesAndLfs();
     return checkout;
   }
 
   get commandDir(): string {
-    return this.site.sandbox.paths(this.jail("read")).workDir;
+    return this.context.sandbox.paths(this.spec("read")).workDir;
   }
 
   async run(command: string, access: Access, options: CommandOptions): Promise<CommandResult> {
-    const signal = AbortSignal.any([this.site.signal, ...(options.signal ? [options.signal] : [])]);
-    const jail = { ...this.jail(access, options), sharedUntil: options.shared ? this.lifetime : undefined };
-    const isCut = await (this.hasCutHistory ??= this.addPast());
+    const signal = AbortSignal.any([this.context.signal, ...(options.signal ? [options.signal] : [])]);
+    const spec = { ...this.spec(access, options), sharedUntil: options.shared ? this.lifetime : undefined };
+    const isShallow = await (this.isShallow ??= this.addAncestry());
     this.unfinished++;
-    const result = await this.site.sandbox.run(jail, `${PREAMBLE}; ${command}`, { ...options, signal });
+    const result = await this.context.sandbox.run(spec, `${PREAMBLE}; ${command}`, { ...options, signal });
     if (result.exitCode !== null) this.unfinished--;
-    return isCut && READS_HISTORY.test(command) ? { ...result, output: `${result.output}\n${CUT_HISTORY}` } : result;
+    return isShallow && READS_HISTORY.test(command)
+      ? { ...result, output: `${result.output}\n${SHALLOW_NOTE}` }
+      : result;
   }
 
   /** Keeps new files and folders out of snapshots. */
   leaveOut(paths: string[]): void {
-    for (const path of paths) this.produced.add(path);
+    for (const path of paths) this.excluded.add(path);
   }
 
   /** Keeps files out of snapshots until something writes to them again. */
   async leaveOutUntilWritten(paths: string[]): Promise<void> {
-    for (const path of paths) this.producedStamps.set(path, await stampOf(join(this.workDir, path)));
+    for (const path of paths) this.excludedUntilWritten.set(path, await stampOf(join(this.workDir, path)));
   }
 
   async snapshot(): Promise<string> {
@@ -137,7 +156,7 @@ export class Checkout {
     return (await this.index.modified()).filter((path) => !unwritten.has(path));
   }
 
-  /** What was done inside submodules, which no snapshot holds. A submodule that was moved or copied is `changed`. */
+  /** Changes inside submodules, which no snapshot holds. A submodule that was moved or copied counts as `changed`. */
   async submoduleEdits(): Promise<{ changed: string[]; added: string[] }> {
     if (this.index.submodules.size === 0) return { changed: [], added: [] };
     const unwritten = await this.unwritten();
@@ -151,24 +170,24 @@ export class Checkout {
 
   async dispose(): Promise<void> {
     const { dir, commit, sealed } = this;
-    const isStill = this.unfinished === 0 && !this.lifetime.aborted;
+    const isIdle = this.unfinished === 0 && !this.lifetime.aborted;
     this.disposed.abort();
     // A command may have left a folder that cannot be read or moved. Then the next checkout is written whole.
-    const spare = sealed && isStill ? await salvage({ dir, commit }, sealed).catch(() => null) : null;
-    if (spare) this.site.spares.push(spare);
-    await this.site.discard(dir);
+    const spare = sealed && isIdle ? await salvage({ dir, commit }, sealed).catch(() => null) : null;
+    if (spare) this.context.spares.push(spare);
+    await this.context.discard(dir);
   }
 
   /** Adds what `read-tree` leaves out: submodules, the contents of Git LFS files, and each repository's `.git`. */
-  private async complete(): Promise<void> {
-    const { history } = this.site;
+  private async addSubmodulesAndLfs(): Promise<void> {
+    const { history } = this.context;
     const top = { prefix: "", repository: history.repository, commit: this.commit, index: this.index };
     const { parts, notes: missing } = await this.checkOutSubmodules();
-    const { filled, notes: pointers } = await history.largeContents.fill([top, ...parts]);
+    const { filled, notes: pointers } = await history.lfsContents.fill([top, ...parts]);
     for (const part of [top, ...parts]) {
       await writeDisposableGit(part, {
         storeDir: this.asCommandsSee(part.repository.storeDir),
-        contentsDir: this.asCommandsSee(history.largeContents.dir),
+        contentsDir: this.asCommandsSee(history.lfsContents.dir),
         largeFiles: filled.get(part) ?? [],
       });
     }
@@ -180,12 +199,12 @@ export class Checkout {
   }
 
   private async checkOutSubmodules(): Promise<{ parts: CheckoutPart[]; notes: string[] }> {
-    const { history } = this.site;
+    const { history } = this.context;
     const parts: CheckoutPart[] = [];
     const notes: string[] = [];
     for (const [position, submodule] of (await history.submodules.at(this.commit)).entries()) {
       const { path } = submodule;
-      // One that is missing gets an empty index, which shows what is written in its folder.
+      // A missing submodule gets an empty index, so that any file written in its folder is listed as new.
       const repository = "problem" in submodule ? history.repository : submodule.repository;
       const index = this.indexOf(repository, path, `index-${position}`);
       if (!(await isRealFolder(index.workDir))) continue;
@@ -201,25 +220,20 @@ export class Checkout {
   }
 
   private indexOf(repository: SourceRepository, folder: string, name: string): FileIndex {
-    const { history, signal } = this.site;
-    return new FileIndex(
-      repository,
-      history.largeContents.dir,
-      join(this.workDir, folder),
-      join(this.dir, name),
-      signal,
-    );
+    const { history, signal } = this.context;
+    const workDir = join(this.workDir, folder);
+    return new FileIndex(repository, history.lfsContents.dir, workDir, join(this.dir, name), signal);
   }
 
-  /** Before the first command, so nothing can have replaced the `.git`. Gives whether the history is cut. */
-  private async addPast(): Promise<boolean> {
-    const past = await this.site.history.past();
-    await writePast(this.workDir, past);
-    return past.shallow.length > 0;
+  /** Runs before the first command, so no command can have replaced `.git`. Returns whether the history is shallow. */
+  private async addAncestry(): Promise<boolean> {
+    const ancestry = await this.context.history.ancestry();
+    await writeAncestry(this.workDir, ancestry);
+    return ancestry.shallow.length > 0;
   }
 
   private asCommandsSee(pathInStore: string): string {
-    const { sandbox, history } = this.site;
+    const { sandbox, history } = this.context;
     return sandbox.confined
       ? join(CONFINED_STORE_DIR, relative(history.repository.storeDir, pathInStore))
       : pathInStore;
@@ -232,7 +246,7 @@ export class Checkout {
 
   private async unwritten(): Promise<Set<string>> {
     const paths = new Set<string>();
-    for (const [path, stamp] of this.producedStamps) {
+    for (const [path, stamp] of this.excludedUntilWritten) {
       if ((await stampOf(join(this.workDir, path))) === stamp) paths.add(path);
     }
     return paths;
@@ -241,15 +255,15 @@ export class Checkout {
   isByproduct(path: string): boolean {
     let prefix = "";
     for (const name of path.split("/")) {
-      if (this.produced.has(prefix + name)) return true;
+      if (this.excluded.has(prefix + name)) return true;
       if (name === "target" && existsSync(join(this.workDir, prefix, "Cargo.toml"))) return true;
       prefix += `${name}/`;
     }
-    return isJunk(path) || this.holdsSubmodule(path);
+    return isNeverCommitted(path) || this.holdsSubmodule(path);
   }
 
-  private jail(access: Access, { env, mounts = [], ports = [] }: Partial<CommandOptions> = {}): Jail {
-    const { sandbox, config, history } = this.site;
+  private spec(access: Access, { env, mounts = [], ports = [] }: Partial<CommandOptions> = {}): SandboxSpec {
+    const { sandbox, config, history } = this.context;
     const network = access === "install" || config.sandbox.network;
     return {
       workDir: this.workDir,

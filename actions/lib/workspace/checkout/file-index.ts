@@ -5,24 +5,14 @@ import type { Git, GitOptions } from "../../git/git.js";
 import { isRealFolder } from "../folders.js";
 import type { SourceRepository } from "./repository.js";
 
-/** Git filters for Git LFS files that need no git-lfs, no network and no write to the repository. */
-
-/** Takes nothing but hex digits from the pointer. When there is no such content it fails, and git keeps the pointer. */
-export function smudgeFrom(contentsDir: string): string {
+/**
+ * A smudge filter for Git LFS files that needs no git-lfs, no network and no write to the repository. It uses only hex
+ * digits from the pointer. When the content is missing it fails, and git keeps the pointer.
+ */
+export function lfsSmudge(contentsDir: string): string {
   const dir = `'${contentsDir.replaceAll("'", "'\\''").replaceAll("%", "%%")}'`;
   return `read -r version; read -r oid; exec cat ${dir}/"\${oid##*[!0-9a-f]}"`;
 }
-
-/** Makes a pointer, and stores nothing. */
-export const CLEAN = [
-  'file=$(mktemp) && cat >"$file" || exit',
-  `if [ ! -s "$file" ] || head -c 23 "$file" | grep -q '^version https://git-lfs'; then cat "$file"`,
-  "else echo version https://git-lfs.github.com/spec/v1",
-  'echo "oid sha256:$({ sha256sum || shasum -a 256; } <"$file" 2>/dev/null | cut -c -64)"',
-  'echo size $(wc -c <"$file")',
-  "fi",
-  'rm "$file"',
-].join("; ");
 
 /** A path as git gave it, which need not be UTF-8, beside its readable form. */
 interface GitPath {
@@ -30,7 +20,7 @@ interface GitPath {
   path: string;
 }
 
-/** How a file of the commit's differs in the folder. */
+/** How a tracked file differs from the commit. */
 interface Difference extends GitPath {
   status: string;
   oldMode: string;
@@ -57,14 +47,14 @@ function joinPaths(paths: Buffer[]): Buffer {
 
 const inFolder = (dir: string, { bytes }: GitPath) => Buffer.concat([Buffer.from(`${dir}/`), bytes]);
 
-async function holdTheSame(one: Buffer, other: Buffer): Promise<boolean> {
+async function haveSameContent(one: Buffer, other: Buffer): Promise<boolean> {
   const [first, second] = await Promise.all([lstat(one).catch(() => null), lstat(other).catch(() => null)]);
   if (!first || first.size !== second?.size) return false;
   if (first.isFile() && second.isFile()) return (await readFile(one)).equals(await readFile(other));
   return first.isSymbolicLink() && second.isSymbolicLink() && (await readlink(one)) === (await readlink(other));
 }
 
-/** By the index's own time git knows which files may have changed within the same clock tick, so a copy keeps it. */
+/** Keeps the index's modification time, by which git knows which files may have changed within the same clock tick. */
 export async function copyIndex(source: string, target: string): Promise<void> {
   const { atime, mtimeMs } = await stat(source);
   await copyFile(source, target);
@@ -105,7 +95,7 @@ export class FileIndex {
   }
 
   /** The regular files under `filter=lfs`, less those whose names are not UTF-8. */
-  async underLfs(): Promise<{ path: string; blob: string }[]> {
+  async lfsFiles(): Promise<{ path: string; blob: string }[]> {
     const lines = await this.git.fields(["ls-files", "-z", "--stage", "--", ":(attr:filter=lfs)"], this.options);
     return lines.flatMap((line) => {
       const [, blob, path] = /^100\d+ (\w+) \d\t([^\uFFFD]+)$/.exec(line) ?? [];
@@ -113,17 +103,14 @@ export class FileIndex {
     });
   }
 
-  /** Replaces Git LFS pointers with their contents. Git writes them, so the index holds them to be unchanged. */
+  /** Replaces Git LFS pointers with their contents. Git writes the files, so the index records them as unchanged. */
   async fill(paths: string[]): Promise<void> {
     await Promise.all(paths.map((path) => rm(join(this.workDir, path))));
-    await this.write(
-      ["--index"],
-      paths.map((path) => Buffer.from(path)),
-      this.workDir,
-    );
+    const names = paths.map((path) => Buffer.from(path));
+    await this.write(["--index"], names, this.workDir);
   }
 
-  /** What is not in the commit or its submodules, ignored or not. A folder stands for all that it holds. */
+  /** The paths that neither the commit nor its submodules hold, ignored or not. A new folder is listed as one path. */
   async untracked(): Promise<string[]> {
     const paths = await this.git.fields(["ls-files", "-z", "--others", "--directory"], this.options);
     return [
@@ -145,7 +132,7 @@ export class FileIndex {
     return (await this.differences()).map(({ path }) => path);
   }
 
-  /** What `list` gives for each submodule, as paths from this folder. */
+  /** Calls `list` on each submodule's index, and makes the paths relative to this folder. */
   async inSubmodules(list: (index: FileIndex) => Promise<string[]>): Promise<string[]> {
     const paths: string[][] = [];
     for (const [folder, index] of this.submodules) {
@@ -157,21 +144,16 @@ export class FileIndex {
 
   /** The new files that git would add. */
   async added(): Promise<string[]> {
-    return (await this.others()).map(({ path }) => path);
+    return (await this.untrackedUnignored()).map(({ path }) => path);
   }
 
   /** The folder as a tree. Paths that are left out stay as the commit has them. */
   async writeTree(leavesOut: { tracked: LeavesOut; added: LeavesOut }): Promise<string> {
     // A job that is stopping still saves its half-done work, but cannot wait long for that.
     const signal = this.signal.aborted ? AbortSignal.timeout(LAST_SNAPSHOT_MS) : this.signal;
-    const draft = new FileIndex(
-      this.repository,
-      this.contentsDir,
-      this.workDir,
-      `${this.file}-${randomUUID()}`,
-      signal,
-    );
-    await copyIndex(this.file, draft.file);
+    const file = `${this.file}-${randomUUID()}`;
+    const draft = new FileIndex(this.repository, this.contentsDir, this.workDir, file, signal);
+    await copyIndex(this.file, file);
     try {
       await draft.stageTracked(leavesOut.tracked);
       await draft.stageAdded(leavesOut.added);
@@ -187,33 +169,30 @@ export class FileIndex {
    */
   private async differences(): Promise<Difference[]> {
     const fields = splitPaths(await this.git.bytes(["diff-files", "-z", "--ignore-submodules=dirty"], this.options));
-    const suspects = fields
+    const candidates = fields
       .flatMap((file, position) => {
         const [oldMode = "", mode = "", blob, , status = ""] = fields[position - 1]?.path.slice(1).split(" ") ?? [];
         return position % 2 === 0 ? [] : [{ ...file, oldMode, mode, blob, status }];
       })
       .filter(({ mode, status }) => mode !== SUBMODULE_MODE || status !== "M");
-    const rewritten = suspects.filter(({ status }) => status === "M");
-    const same = await this.asCheckedOut(rewritten);
-    return suspects.flatMap((file) => {
+    const rewritten = candidates.filter(({ status }) => status === "M");
+    const same = await this.identicalToCheckout(rewritten);
+    return candidates.flatMap((file) => {
       if (!same.has(file)) return [{ ...file, blob: undefined }];
       return file.mode === file.oldMode ? [] : [file];
     });
   }
 
-  private async asCheckedOut(files: GitPath[]): Promise<Set<GitPath>> {
+  private async identicalToCheckout(files: GitPath[]): Promise<Set<GitPath>> {
     const same = new Set<GitPath>();
     if (files.length === 0) return same;
-    // In an empty folder git takes the attributes from the index, not from what the work has made of them.
+    // In an empty folder git reads the attributes from the index, not from a `.gitattributes` that the work edited.
     const fresh = await mkdtemp(`${this.file}-`);
     try {
-      await this.write(
-        [],
-        files.map(({ bytes }) => bytes),
-        fresh,
-      );
+      const names = files.map(({ bytes }) => bytes);
+      await this.write([], names, fresh);
       for (const file of files)
-        if (await holdTheSame(inFolder(fresh, file), inFolder(this.workDir, file))) same.add(file);
+        if (await haveSameContent(inFolder(fresh, file), inFolder(this.workDir, file))) same.add(file);
       return same;
     } finally {
       await rm(fresh, { recursive: true, force: true });
@@ -225,7 +204,7 @@ export class FileIndex {
       ...this.options,
       cwd: dir,
       env: { ...this.options.env, GIT_WORK_TREE: dir },
-      settings: [`filter.lfs.smudge=${smudgeFrom(this.contentsDir)}`],
+      settings: [`filter.lfs.smudge=${lfsSmudge(this.contentsDir)}`],
       input: joinPaths(paths),
     });
   }
@@ -239,33 +218,34 @@ export class FileIndex {
       else (file.status === "D" || file.mode === SUBMODULE_MODE ? gone : changed).push(file);
     }
     await this.update(["--force-remove"], gone);
-    await this.enter(newModes);
+    await this.addEntries(newModes);
     await this.stage([], changed);
   }
 
   private async stageAdded(leavesOut: LeavesOut): Promise<void> {
-    const found = (await this.others()).filter(({ path }) => !leavesOut(path));
+    const found = (await this.untrackedUnignored()).filter(({ path }) => !leavesOut(path));
     const repositories = found.filter(({ path }) => path.endsWith("/"));
     if (repositories.length === 0) return this.stage(["--add", "--replace"], found);
 
-    // A nested repository's commit exists nowhere else, so its files go in. Git lists them once it tracks one there.
+    // A nested repository's commit exists nowhere else, so its files are added instead. Git lists them only once the
+    // index has an entry in that folder, so a temporary marker entry is added first.
     const empty = await this.git.text(["hash-object", "--stdin"], this.options);
     const markers = repositories.map(({ bytes, path }) => ({
       path,
       bytes: Buffer.concat([bytes, Buffer.from(randomUUID())]),
     }));
     const entries = markers.map(({ bytes }) => Buffer.concat([Buffer.from(`100644 ${empty}\t`), bytes]));
-    await this.enter(entries);
+    await this.addEntries(entries);
     const before = new Set(repositories.map(({ path }) => path));
     await this.stageAdded((path) => before.has(path) || leavesOut(path));
     await this.update(["--force-remove"], markers);
   }
 
-  private async others(): Promise<GitPath[]> {
+  private async untrackedUnignored(): Promise<GitPath[]> {
     return splitPaths(await this.git.bytes(["ls-files", "-z", "--others", "--exclude-standard"], this.options));
   }
 
-  /** No filter of the repository's runs, so Harness does the work of Git LFS's itself. */
+  /** The repository's own filters never run here, so Harness makes the Git LFS pointers itself. */
   private async stage(flags: string[], files: GitPath[]): Promise<void> {
     if (files.length === 0) return;
     const input = joinPaths(files.map(({ bytes }) => bytes));
@@ -278,10 +258,10 @@ export class FileIndex {
       else ordinary.push(file);
     }
     await this.update(flags, ordinary);
-    await this.enter(entries);
+    await this.addEntries(entries);
   }
 
-  private async enter(entries: Buffer[]): Promise<void> {
+  private async addEntries(entries: Buffer[]): Promise<void> {
     if (entries.length === 0) return;
     await this.git.bytes(["update-index", "-z", "--index-info"], { ...this.options, input: joinPaths(entries) });
   }

@@ -7,38 +7,38 @@ import { Git } from "../../git/git.js";
 import { LargeFiles } from "../../git/large-files.js";
 import type { Origin, Remote } from "../../git/remote.js";
 import type { Log } from "../../report/log.js";
-import { LargeContents } from "./large-contents.js";
+import { LfsContents } from "./lfs-contents.js";
 import { createStore, NO_USER_SETTINGS, type SourceRepository } from "./repository.js";
 import { Submodules } from "./submodules.js";
 
 const MAX_COMMITS = 100;
-/** The past comes in steps, so that a large repository has its latest commits when the time is up. */
+/** History is fetched in steps, so that a large repository has at least its latest commits when time runs out. */
 const DEPTHS = [250, 2500, Infinity];
-const PAST_MS = 30_000;
+const FETCH_MS = 30_000;
 /** A step takes several times as long as the one before, so none starts later than this. */
 const LAST_STEP_MS = 10_000;
-const MOST_MISSING = 20;
+const MAX_MISSING = 20;
 const SILENT_MS = 2000;
 
-interface Surroundings {
+export interface HistoryOptions {
   config: Config;
   log: Log;
   signal: AbortSignal;
 }
 
-interface CommitFacts {
+interface CommitLinks {
   tree: string;
   parents: string[];
 }
 
-interface CommitView {
+interface CommitSummary {
   tree: string;
   /** How many files and folders it has. */
   size: number;
 }
 
-/** What lies behind the commits, as a git directory records it. */
-export interface Past {
+/** The history behind the commits, in the form in which a git directory records it. */
+export interface Ancestry {
   /** The commits whose parents are missing. */
   shallow: string[];
   /** The tags, as lines of `packed-refs`. */
@@ -51,126 +51,121 @@ async function originOfCheckout(git: Git, commonDir: string, remoteName: string)
   return { remote: url === "" ? null : { url, token: null }, clones: [...new Set([git.dir, commonDir])] };
 }
 
-/** The objects that agents may see: the commits that they are given, the base's past, and nothing else of Harness's. */
+/** A store of the git objects that agents may see: the commits that they are given and the base's history, no more. */
 export class GitHistory {
   readonly submodules: Submodules;
-  readonly largeContents: LargeContents;
+  readonly lfsContents: LfsContents;
   private readonly source: Git;
   private readonly baseCommit: string;
   private readonly objects = new Set<string>();
   private readonly missing = new Set<string>();
   private readonly copied = new Set<string>();
-  /** The commits that were copied without their parents. */
-  private readonly edges = new Set<string>();
-  private readonly views = new Map<string, CommitView>();
-  private readonly told = new Set<string>();
-  private readonly inTurn = pLimit(1);
+  private readonly copiedWithoutParents = new Set<string>();
+  private readonly summaries = new Map<string, CommitSummary>();
+  private readonly warned = new Set<string>();
+  private readonly queue = pLimit(1);
   private tags: Promise<string> | undefined;
 
   private constructor(
     readonly repository: SourceRepository,
     private readonly store: Git,
-    private readonly surroundings: Surroundings,
+    private readonly options: HistoryOptions,
   ) {
-    const { config, log, signal } = surroundings;
+    const { config, log, signal } = options;
     this.source = repository.git;
     this.baseCommit = repository.baseCommit;
     this.submodules = new Submodules(repository, config.git.submodules, log, signal);
-    this.largeContents = new LargeContents(join(store.dir, "contents"), config.git.lfs_max_mb, log, signal);
+    this.lfsContents = new LfsContents(join(store.dir, "contents"), config.git.lfs_max_mb, log, signal);
   }
 
-  static async create(git: Git, baseCommit: string, dir: string, surroundings: Surroundings): Promise<GitHistory> {
+  static async create(git: Git, baseCommit: string, dir: string, options: HistoryOptions): Promise<GitHistory> {
     const paths = await git.text(["rev-parse", "--path-format=absolute", "--git-common-dir", "--git-path", "objects"]);
     const [commonDir = git.dir, objectsDir] = paths.split("\n");
     const [store, origin] = await Promise.all([
       createStore(dir, baseCommit),
-      git.origin ?? originOfCheckout(git, commonDir, surroundings.config.git.remote),
+      git.origin ?? originOfCheckout(git, commonDir, options.config.git.remote),
     ]);
     const plainGit = new Git(dir, { ...NO_USER_SETTINGS, GIT_OBJECT_DIRECTORY: objectsDir });
     const repository = { git, plainGit, storeDir: dir, baseCommit, origin, largeFiles: new LargeFiles(git) };
-    return new GitHistory(repository, store, surroundings);
+    return new GitHistory(repository, store, options);
   }
 
   /** Makes a commit readable in the store. */
-  async add(commit: string): Promise<CommitView> {
-    return this.views.get(commit) ?? this.inTurn(async () => this.views.get(commit) ?? this.copy(commit));
+  async add(commit: string): Promise<CommitSummary> {
+    return this.summaries.get(commit) ?? this.queue(async () => this.summaries.get(commit) ?? this.copy(commit));
   }
 
-  /** The first call fetches the base's past, which a job that runs no command never needs. */
-  async past(): Promise<Past> {
-    const tags = await (this.tags ??= this.fetchPast());
-    return { shallow: await this.cuts(), tags };
+  /** The first call fetches the base's history, which a job that runs no command never needs. */
+  async ancestry(): Promise<Ancestry> {
+    const tags = await (this.tags ??= this.fetchAncestry());
+    return { shallow: await this.shallowCommits(), tags };
   }
 
-  /** Every checkout of a job lacks the same things, and the log says so once. */
+  /** Logs a warning only once, since every checkout of a job lacks the same things. */
   warn(text: string): void {
-    if (!this.told.has(text)) this.surroundings.log.warn(text);
-    this.told.add(text);
+    if (!this.warned.has(text)) this.options.log.warn(text);
+    this.warned.add(text);
   }
 
-  private async fetchPast(): Promise<string> {
-    const { config, log } = this.surroundings;
+  private async fetchAncestry(): Promise<string> {
+    const { config, log } = this.options;
     await this.add(this.baseCommit);
-    // These tell the other side that the base's own files need not be sent.
+    // These two files tell the remote that it need not send the base's own files.
     await writeFile(join(this.store.dir, "shallow"), `${this.baseCommit}\n`);
     await writeFile(join(this.store.dir, "refs", "base"), `${this.baseCommit}\n`);
 
-    // A partial clone cannot hand on what it lacks, so the remote is next. It gets a second try, as networks fail.
+    // The local clone is tried first. A partial clone cannot serve objects that it lacks, so the remote is next, and is
+    // tried twice because networks fail.
     const own = this.source.origin ? [] : [{ url: this.source.dir, token: null }];
     const { remote } = this.repository.origin;
     const started = Date.now();
     const notice = setTimeout(() => log.info("Fetching the repository's history"), SILENT_MS);
     let problem: string | null = null;
     try {
-      for (const place of [...own, ...(remote ? [remote, remote] : [])]) {
-        problem = await this.deepen(place, started);
+      for (const from of [...own, ...(remote ? [remote, remote] : [])]) {
+        problem = await this.deepen(from, started);
         if (problem === null || Date.now() - started > LAST_STEP_MS) break;
       }
     } finally {
       clearTimeout(notice);
     }
-    if ((await this.cuts()).length > 0) {
+    if ((await this.shallowCommits()).length > 0) {
       const why = problem ?? `git.history_depth is ${config.git.history_depth}, or the clone is shallow`;
       log.info(`Commands see only the latest commits and their tags: ${why}.`);
     }
     return (await this.store.bytes(["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"])).toString();
   }
 
-  /** Git brings along the tags of the commits that it fetches, and no others. Gives the reason if it stops early. */
+  /** Git also fetches the tags of the fetched commits, and no others. Returns the reason if it stops early. */
   private async deepen(from: Remote, started: number): Promise<string | null> {
-    const { config, signal } = this.surroundings;
+    const { config, signal } = this.options;
     const withUserSettings = new Git(this.store.dir);
     for (const depth of new Set(DEPTHS.map((step) => Math.min(step, config.git.history_depth)))) {
       const spent = Date.now() - started;
       if (spent > LAST_STEP_MS) return "the rest would take too long to fetch";
-      const options = { signal, timeoutMs: PAST_MS - spent };
-      const result = await download(
-        withUserSettings,
-        from,
-        [`--depth=${depth}`],
-        [`${this.baseCommit}:refs/base`],
-        options,
-      );
+      const options = { signal, timeoutMs: FETCH_MS - spent };
+      const refspec = `${this.baseCommit}:refs/base`;
+      const result = await download(withUserSettings, from, [`--depth=${depth}`], [refspec], options);
       if (result.code !== 0) return reasonOf(result);
-      if ((await this.cuts()).length === 0) break;
+      if ((await this.shallowCommits()).length === 0) break;
     }
     return null;
   }
 
-  private async cuts(): Promise<string[]> {
+  private async shallowCommits(): Promise<string[]> {
     const fetched = await readFile(join(this.store.dir, "shallow"), "utf8").catch(() => "");
-    const cuts: string[] = [];
-    for (const id of new Set([...this.edges, ...fetched.split("\n").filter(Boolean)])) {
+    const shallowCommits: string[] = [];
+    for (const id of new Set([...this.copiedWithoutParents, ...fetched.split("\n").filter(Boolean)])) {
       const [header = ""] = String((await this.store.object(id))?.content).split("\n\n");
       const parents = [...header.matchAll(/^parent (\w+)$/gm)].map(([, parent = ""]) => this.store.has(parent));
-      if ((await Promise.all(parents)).includes(false)) cuts.push(id);
+      if ((await Promise.all(parents)).includes(false)) shallowCommits.push(id);
     }
-    return cuts;
+    return shallowCommits;
   }
 
-  private async copy(commit: string): Promise<CommitView> {
+  private async copy(commit: string): Promise<CommitSummary> {
     const range = [`--max-count=${MAX_COMMITS}`, "--topo-order", commit, `^${this.baseCommit}`];
-    const recent = commit === this.baseCommit ? new Map<string, CommitFacts>() : await this.describe(range);
+    const recent = commit === this.baseCommit ? new Map<string, CommitLinks>() : await this.describe(range);
     const parents = [...recent.values()].flatMap((entry) => entry.parents);
     const edge = [this.baseCommit, commit, ...parents].filter((id) => !recent.has(id));
     const commits = new Map(recent);
@@ -188,11 +183,11 @@ export class GitHistory {
     for (const object of wanted) this.objects.add(object);
     for (const id of commits.keys()) this.copied.add(id);
 
-    for (const [id, { parents }] of commits) if (parents.length === 0) this.edges.add(id);
+    for (const [id, { parents }] of commits) if (parents.length === 0) this.copiedWithoutParents.add(id);
     const tree = await this.source.treeOf(commit);
-    const view = { tree, size: (await this.source.listTree(tree)).length };
-    this.views.set(commit, view);
-    return view;
+    const summary = { tree, size: (await this.source.listTree(tree)).length };
+    this.summaries.set(commit, summary);
+    return summary;
   }
 
   /** A partial clone in a terminal may lack a few large files, with its remote out of reach. The run goes on without. */
@@ -203,7 +198,7 @@ export class GitHistory {
     } catch (error) {
       if (this.source.origin) throw error;
       const missing = (await this.source.text(["cat-file", "--batch-check"], { input })).match(/^\w+(?= missing$)/gm);
-      if (!missing || missing.length > MOST_MISSING) throw error;
+      if (!missing || missing.length > MAX_MISSING) throw error;
       for (const id of missing) this.missing.add(id);
       return this.pack(ids.filter((id) => !this.missing.has(id)));
     }
@@ -215,7 +210,7 @@ export class GitHistory {
     return entries.filter(({ id }) => this.missing.has(id)).map(({ path }) => path);
   }
 
-  private async describe(revisions: string[]): Promise<Map<string, CommitFacts>> {
+  private async describe(revisions: string[]): Promise<Map<string, CommitLinks>> {
     const output = await this.source.text(["rev-list", "--format=%H %T %P", ...revisions, "--"]);
     const lines = output.split("\n").filter((line) => line !== "" && !line.startsWith("commit "));
     return new Map(

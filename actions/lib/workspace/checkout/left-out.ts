@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { GitError } from "../../git/git.js";
-import { isJunk } from "../path-kinds.js";
+import { isNeverCommitted } from "../path-kinds.js";
 import type { LeftOut } from "../workbench.js";
-import type { Checkout, Site } from "./checkout.js";
+import type { Checkout, CheckoutContext } from "./checkout.js";
 
 type Cause = Omit<LeftOut, "path">;
 
@@ -11,10 +11,14 @@ const FIELDS_PER_MATCH = 4;
 const MOVE = "Make the change somewhere else.";
 
 /** `a/b/c` gives `a`, `a/b` and `a/b/c`. */
-const stepsTo = (path: string) => path.split("/").map((_, index, names) => names.slice(0, index + 1).join("/"));
+const prefixesOf = (path: string) => path.split("/").map((_, index, names) => names.slice(0, index + 1).join("/"));
 
 /** Asks the git that makes the snapshots, which reads the folder's `.gitignore` files and nothing in its `.git`. */
-async function ignoredAmong({ history, signal }: Site, workDir: string, paths: string[]): Promise<Map<string, Cause>> {
+async function ignoredAmong(
+  { history, signal }: CheckoutContext,
+  workDir: string,
+  paths: string[],
+): Promise<Map<string, Cause>> {
   const args = ["check-ignore", "-z", "--verbose", "--no-index", "--stdin"];
   // Without `./`, git would read a leading colon as pathspec magic.
   const input = paths.map((path) => `./${path}\0`).join("");
@@ -41,27 +45,26 @@ async function ignoredAmong({ history, signal }: Site, workDir: string, paths: s
 }
 
 /** Which of these existing paths no snapshot will hold, and why. None of them may lead through a link. */
-export async function leftOut(site: Site, checkout: Checkout, paths: string[]): Promise<LeftOut[]> {
-  const types = new Map(
-    (await site.history.repository.git.listTree(checkout.commit)).map(({ path, type }) => [path, type]),
-  );
+export async function leftOut(context: CheckoutContext, checkout: Checkout, paths: string[]): Promise<LeftOut[]> {
+  const entries = await context.history.repository.git.listTree(checkout.commit);
+  const types = new Map(entries.map(({ path, type }) => [path, type]));
   const untracked = paths.filter((path) => !types.has(path));
   if (untracked.length === 0) return [];
-  const ignored = await ignoredAmong(site, checkout.workDir, [...new Set(untracked.flatMap(stepsTo))]);
+  const ignored = await ignoredAmong(context, checkout.workDir, [...new Set(untracked.flatMap(prefixesOf))]);
 
-  function causeOf(steps: string[]): Cause | undefined {
-    const submodule = steps.find((step) => types.get(step) === "commit");
+  function causeOf(prefixes: string[]): Cause | undefined {
+    const submodule = prefixes.find((prefix) => types.get(prefix) === "commit");
     if (submodule) return { reason: `it is inside the submodule ${submodule}`, advice: MOVE };
-    const byproduct = steps.find((step) => checkout.isByproduct(step));
-    if (!byproduct) return steps.map((step) => ignored.get(step)).find(Boolean);
-    const reason = isJunk(byproduct)
+    const byproduct = prefixes.find((prefix) => checkout.isByproduct(prefix));
+    if (!byproduct) return prefixes.map((prefix) => ignored.get(prefix)).find(Boolean);
+    const reason = isNeverCommitted(byproduct)
       ? `Harness never commits ${posix.basename(byproduct)}`
       : `${byproduct} is output of setup or of a build`;
     return { reason, advice: MOVE };
   }
 
   return untracked.flatMap((path) => {
-    const cause = causeOf(stepsTo(path));
+    const cause = causeOf(prefixesOf(path));
     return cause ? [{ path, ...cause }] : [];
   });
 }

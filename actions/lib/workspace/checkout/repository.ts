@@ -7,10 +7,12 @@ const SHA256_LENGTH = 64;
 
 export const NO_USER_SETTINGS = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
 
-/** What checkouts are made from: the job's repository, or one of its submodules. */
+/** A source of checkouts: the job's repository, or one of its submodules. */
 export interface SourceRepository {
   git: Git;
-  /** The same objects without the user's settings, whose filters, sparse patterns and ignore rules are not the work's. */
+  /**
+   * The same objects without the user's git settings, whose filters, sparse patterns and ignore rules must not apply.
+   */
   plainGit: Git;
   /** The git directory of the objects that commands may see. */
   storeDir: string;

@@ -9,14 +9,14 @@ export interface Spare {
   commit: string;
 }
 
-/** What `untouchedFolders` compares with: each folder's inode, time of change and path. */
+/** Each folder's inode, change time and path before any command ran. `untouchedFolders` compares against it. */
 export type Seal = ReadonlySet<string>;
 
-/** There a write through a memory map leaves a file's times as they were. */
+/** On tmpfs, a write through a memory map does not update the file's times. */
 export const TMPFS = 0x01021994;
 const STAMP = "sealed";
 
-/** Paths are bytes, which Latin-1 keeps. */
+/** Reads the paths as Latin-1, which preserves bytes that are not valid UTF-8. */
 async function list(dir: string, tests: string[]): Promise<string[]> {
   const args = [join(dir, "work"), "(", ...tests, ")", "-printf", "%i,%C@ %P\\0"];
   const { stdout } = await promisify(execFile)("find", args, { encoding: "latin1", maxBuffer: Infinity });
@@ -25,7 +25,7 @@ async function list(dir: string, tests: string[]): Promise<string[]> {
 
 const pathOf = (line: string) => line.slice(line.indexOf(" ") + 1) || ".";
 
-/** Notes a checkout's state before anything runs in it. Null where a change could go unseen. */
+/** Records a checkout's state before anything runs in it. Null on a file system where a change could go unseen. */
 export async function seal(dir: string): Promise<Seal | null> {
   if ((await statfs(dir)).type === TMPFS) return null;
   await writeFile(join(dir, STAMP), "");
@@ -45,7 +45,7 @@ async function untouchedFolders(dir: string, sealed: Seal): Promise<string[]> {
   return lines.map(pathOf).filter((path) => !touched.has(path) && touched.has(posix.dirname(path)));
 }
 
-/** Moves what is untouched of a used checkout to a new folder beside it, where git has only the rest to write. */
+/** Moves a used checkout's untouched folders into a new checkout folder, so that git has only the rest to write. */
 export async function salvage({ dir, commit }: Spare, sealed: Seal): Promise<Spare> {
   const folders = await untouchedFolders(dir, sealed);
   const spare = await mkdtemp(join(dir, "..", "tree-"));

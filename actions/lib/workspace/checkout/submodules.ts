@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, mkdtemp } from "node:fs/promises";
 import { basename, join, posix } from "node:path";
 import pLimit from "p-limit";
+import { Memo } from "../../base/once.js";
 import { download, reasonOf } from "../../git/download.js";
 import { Git, type GitOptions } from "../../git/git.js";
 import { LargeFiles } from "../../git/large-files.js";
@@ -15,16 +16,16 @@ const SSH_URL = /^(?:(?:git\+)?ssh:\/\/(?:[^@/]+@)?([^/:]+)(?::\d+)?\/|(?:[^@/]+
 const ROOT_OF_URL = /^(?:[\w+]+:\/\/[^/]*|[^/]+:)?/;
 
 /** A submodule as `.gitmodules` has it. */
-interface Declared {
+interface Declaration {
   name: string;
   path?: string;
   url?: string;
   update?: string;
 }
 
-async function declaredIn(git: Git, commit: string): Promise<Declared[]> {
+async function declaredIn(git: Git, commit: string): Promise<Declaration[]> {
   const { stdout } = await git.attempt(["config", "-z", "--no-includes", `--blob=${commit}:.gitmodules`, "--list"]);
-  const byName = new Map<string, Declared>();
+  const byName = new Map<string, Declaration>();
   for (const setting of stdout.toString().split("\0")) {
     const [, name, key = "", value] = /^submodule\.(.+)\.(path|url|update)\n(.*)$/.exec(setting) ?? [];
     if (name !== undefined) byName.set(name, { ...byName.get(name), name, [key]: value });
@@ -32,7 +33,7 @@ async function declaredIn(git: Git, commit: string): Promise<Declared[]> {
   return [...byName.values()];
 }
 
-/** To git, `../other` is a neighbour of the parent's remote. */
+/** Git resolves a URL such as `../other` against the parent repository's remote. */
 function absolute(url: string, parent: Remote | null): string | null {
   if (!/^\.\.?\//.test(url)) return url;
   if (parent === null) return null;
@@ -56,17 +57,17 @@ class SubmoduleOrigin implements Origin {
     readonly remote: Remote | null,
     /** In the order in which they are tried. */
     private readonly remotes: Remote[],
-    /** The addresses that the user's own settings gave. Git trusts any other only with a network's protocols. */
+    /** URLs that come from the user's own `insteadOf` settings. Git allows any other URL only network protocols. */
     private readonly chosenByUser: ReadonlySet<string>,
   ) {}
 
-  /** `job` is the remote of the outermost repository. Its token goes to its own server alone. */
-  static async of(settings: Git, { name, path = "", url = "" }: Declared, parent: Origin, job: Remote | null) {
+  /** `jobRemote` is the remote of the outermost repository. Its token is sent only to its own server. */
+  static async of(settings: Git, { name, path = "", url = "" }: Declaration, parent: Origin, jobRemote: Remote | null) {
     const clones = parent.clones.flatMap((dir) => [
       ...(name.split("/").includes("..") ? [] : [join(dir, "modules", name)]),
       ...(basename(dir) === ".git" ? [join(dir, "..", path, ".git")] : []),
     ]);
-    const server = job?.token && URL.canParse(job.url) ? new URL(job.url) : null;
+    const server = jobRemote?.token && URL.canParse(jobRemote.url) ? new URL(jobRemote.url) : null;
     const rewritten = (url: string) => settings.text(["ls-remote", "--get-url", "--", url]);
     const written = absolute(url, parent.remote);
     const spellings = !written
@@ -79,7 +80,7 @@ class SubmoduleOrigin implements Origin {
     for (const spelling of new Set(spellings)) {
       const url = await rewritten(spelling);
       if (url !== spelling) chosenByUser.add(url);
-      if (job && server && url.startsWith(`${server.origin}/`)) remotes.push({ url, token: job.token });
+      if (jobRemote && server && url.startsWith(`${server.origin}/`)) remotes.push({ url, token: jobRemote.token });
       remotes.push({ url, token: null });
     }
     const [first] = spellings;
@@ -87,7 +88,7 @@ class SubmoduleOrigin implements Origin {
     return new SubmoduleOrigin(clones.filter(existsSync), remote, remotes, chosenByUser);
   }
 
-  /** Brings one commit's files into `git`. Gives the reason when it cannot. */
+  /** Fetches one commit's files into `git`. Returns the reason when it cannot. */
   async fetch(git: Git, commit: string, signal: AbortSignal): Promise<string | null> {
     const fetchFrom = (remote: Remote, options: GitOptions, flags = ["--depth=1"], refspec = commit) =>
       download(git, remote, ["--no-tags", ...flags], [refspec], { ...options, signal, timeoutMs: FETCH_MS });
@@ -97,7 +98,7 @@ class SubmoduleOrigin implements Origin {
     let reason: string | undefined;
     for (const remote of this.remotes) {
       const options = this.optionsFor(remote);
-      // A fetch may be slow for its size. This small request tells quickly that no server is there.
+      // A large fetch may be slow anyway, so this small request finds out quickly whether the server answers at all.
       let result = await git.attempt(["ls-remote", "--", remote.url, "HEAD"], {
         ...options,
         signal,
@@ -129,20 +130,20 @@ const FETCHES_AT_ONCE = 8;
 /** `path` is from the outermost repository's root. */
 type Submodule = { path: string } & ({ repository: SourceRepository; commit: string } | { problem: string });
 
-/** Fetches a job's submodules, each once. Their addresses come from the base, so no work can choose a server. */
+/** Fetches each of a job's submodules once. The URLs come from the base commit, so an agent cannot choose a server. */
 export class Submodules {
-  private readonly declarations = new Map<string, Promise<Declared[]>>();
-  private readonly fetched = new Map<string, Promise<SourceRepository | string>>();
-  private readonly inTurn = pLimit(FETCHES_AT_ONCE);
+  private readonly declarations = new Memo<Declaration[]>();
+  private readonly fetched = new Memo<SourceRepository | string>();
+  private readonly queue = pLimit(FETCHES_AT_ONCE);
 
   constructor(
     private readonly top: SourceRepository,
-    private readonly areWanted: boolean,
+    private readonly isEnabled: boolean,
     private readonly log: Log,
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Nested ones too, each after the one that holds it. */
+  /** All of a commit's submodules. A nested submodule comes after its parent. */
   at(commit: string): Promise<Submodule[]> {
     return this.within("", this.top, commit, this.top);
   }
@@ -158,14 +159,12 @@ export class Submodules {
     if (links.length === 0) return [];
     const { baseCommit } = parent;
     const baseLinks = await parent.git.listTree(baseCommit);
-    const declaring = this.declarations.get(baseCommit) ?? declaredIn(parent.git, baseCommit);
-    this.declarations.set(baseCommit, declaring);
-    const declarations = await declaring;
+    const declarations = await this.declarations.get(baseCommit, () => declaredIn(parent.git, baseCommit));
 
     const lists = links.map(async (link): Promise<Submodule[]> => {
       const path = prefix + link.path;
       const declared = declarations.find((each) => each.path === link.path);
-      if (!this.areWanted) return [{ path, problem: "git.submodules is false" }];
+      if (!this.isEnabled) return [{ path, problem: "git.submodules is false" }];
       if (!declared) return [{ path, problem: "the base's .gitmodules does not name it" }];
       if (declared.update === "none") return [{ path, problem: ".gitmodules says `update = none`" }];
       const repository = await this.fetch(path, declared, parent, link.id);
@@ -180,10 +179,10 @@ export class Submodules {
     return (await Promise.all(lists)).flat();
   }
 
-  /** A string says why the commit could not be had. */
+  /** A string result says why the commit could not be fetched. */
   private fetch(
     path: string,
-    declared: Declared,
+    declared: Declaration,
     parent: SourceRepository,
     commit: string,
   ): Promise<SourceRepository | string> {
@@ -194,19 +193,10 @@ export class Submodules {
       await mkdir(join(top.storeDir, "modules"), { recursive: true });
       const plainGit = await createStore(await mkdtemp(join(top.storeDir, "modules", "module-")), commit);
       const git = new Git(plainGit.dir);
-      const repository = {
-        git,
-        plainGit,
-        storeDir: git.dir,
-        origin,
-        largeFiles: new LargeFiles(git),
-        baseCommit: commit,
-      };
-      return (await origin.fetch(git, commit, this.signal)) ?? repository;
+      const problem = await origin.fetch(git, commit, this.signal);
+      const largeFiles = new LargeFiles(git);
+      return problem ?? { git, plainGit, storeDir: git.dir, origin, largeFiles, baseCommit: commit };
     };
-    const key = `${commit} ${path}`;
-    const fetching = this.fetched.get(key) ?? this.inTurn(start);
-    this.fetched.set(key, fetching);
-    return fetching;
+    return this.fetched.get(`${commit} ${path}`, () => this.queue(start));
   }
 }

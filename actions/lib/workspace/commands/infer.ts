@@ -3,14 +3,13 @@ import type { Git } from "../../git/git.js";
 import type { Commands, Source } from "../../run/check-commands.js";
 import { Project } from "../project.js";
 import { invocationsIn, runsTests, scriptOf, stepsOf } from "../shell.js";
-import { isOnMachine } from "../toolchains/pins.js";
-import type { Pin } from "../toolchains/versions.js";
-import { manifestParts, type Subproject } from "./manifests.js";
+import { isOnMachine, type Pin } from "../toolchains/versions.js";
+import { findSubprojects, type Subproject } from "./manifests.js";
 import type { WorkflowCommands } from "./workflows/workflow-commands.js";
 
 const CONFIGURED: Source = { kind: "config", files: [] };
 
-/** A step of setup that may fail. The checks that need it are then found not to run. */
+/** Lets a step of setup fail. Any check that needs the step is later reported as unable to run. */
 const optional = (command: string) => `${/<<|[#&;]$/.test(command) ? `(\n${command}\n)` : command} || true`;
 
 function fromManifests(parts: Subproject[]): Commands {
@@ -25,7 +24,10 @@ function fromManifests(parts: Subproject[]): Commands {
   };
 }
 
-/** A workflow may leave its installing to an action or to the tool that tests, and its tests to a job that is left out. */
+/**
+ * The manifests fill two gaps: a workflow may install through an action or its test tool, and its test job may have
+ * been skipped.
+ */
 function fromWorkflows(found: WorkflowCommands, parts: Subproject[]): Commands {
   const own = scriptOf(found.checks);
   const borrowed = runsTests(own) ? [] : parts.filter(({ ci }) => ci.some(runsTests));
@@ -35,21 +37,19 @@ function fromWorkflows(found: WorkflowCommands, parts: Subproject[]): Commands {
   ].join("\n");
   const installs = found.setup.flatMap(({ command }) => invocationsIn(command).map((words) => words.join(" ")));
   const programs = invocationsIn(ci).map(([program = ""]) => program);
-  const unprovided = parts.filter(
+  const notInstalled = parts.filter(
     ({ ecosystem }) =>
       !installs.some((line) => ecosystem.installs?.test(line)) &&
       (installs.length === 0 || programs.some((program) => ecosystem.programs.test(program))),
   );
-  // These runners make their own environments. The project's is then only for agents and criteria.
-  const isSpare = /\b(tox|nox|hatch)\b/.test(ci);
+  // These runners make their own environments, so only agents and criteria need the project's.
+  const isOptional = /\b(tox|nox|hatch)\b/.test(ci);
+  const workflowSetup = found.setup.map((step) =>
+    step.isRequired ? step : { ...step, command: optional(step.command) },
+  );
   const setup = [
-    ...unprovided.flatMap((part) => (isSpare ? part.setup.map(optional) : part.setup)),
-    scriptOf(
-      found.setup.map(({ context, command, isRequired }) => ({
-        context,
-        command: isRequired ? command : optional(command),
-      })),
-    ),
+    ...notInstalled.flatMap((part) => (isOptional ? part.setup.map(optional) : part.setup)),
+    scriptOf(workflowSetup),
   ];
   const source = (used: Subproject[]): Source => ({
     kind: "workflow",
@@ -58,7 +58,7 @@ function fromWorkflows(found: WorkflowCommands, parts: Subproject[]): Commands {
   return {
     setup: setup.filter(Boolean).join("\n") || null,
     ci,
-    sources: { setup: source(unprovided), ci: source(borrowed) },
+    sources: { setup: source(notInstalled), ci: source(borrowed) },
     toolchains: found.pins,
     not_run: found.notRun,
   };
@@ -79,35 +79,38 @@ function configured(commands: Commands, { setup, ci }: Config): Commands {
 
 /** The configured commands, and where the config is silent, those that the manifests suggest. */
 export async function commandsByManifests(project: Project, config: Config): Promise<Commands> {
-  return configured(fromManifests(await manifestParts(project)), config);
+  return configured(fromManifests(await findSubprojects(project)), config);
 }
 
-/** The ways to install and check a repository, in the order to try them. The config's commands are in each. */
+/** The candidate ways to install and check a repository, best first. Configured commands override each of them. */
 export async function inferCommands(
   project: Project,
   config: Config,
   env: NodeJS.ProcessEnv,
 ): Promise<[Commands, ...Commands[]]> {
-  const parts = await manifestParts(project);
+  const parts = await findSubprojects(project);
   const files = project.find(/^\.github\/workflows\/[^/]+\.ya?ml$/);
-  const here = { isOnMachine: (pin: Pin) => isOnMachine(pin, env), variables: Object.keys(config.ci.env) };
+  const environment = { isOnMachine: (pin: Pin) => isOnMachine(pin, env), variables: Object.keys(config.ci.env) };
   const found =
     files.length > 0
-      ? await (await import("./workflows/workflow-commands.js")).workflowCommands(project, files, here)
+      ? await (await import("./workflows/workflow-commands.js")).workflowCommands(project, files, environment)
       : null;
   // If the workflow's way to run the tests fails here, its other checks still count beside the manifests' way.
-  const ways = found ? [found, { ...found, checks: found.checks.filter(({ command }) => !runsTests(command)) }] : [];
-  const learned = { toolchains: found?.pins ?? [], not_run: found?.notRun ?? [] };
+  const variants = found
+    ? [found, { ...found, checks: found.checks.filter(({ command }) => !runsTests(command)) }]
+    : [];
+  const fromWorkflow = { toolchains: found?.pins ?? [], not_run: found?.notRun ?? [] };
   const candidates = [
-    ...ways.filter(({ checks }) => checks.length > 0).map((each) => fromWorkflows(each, parts)),
-    ...[parts, await manifestParts(project, { isPlain: true })].map((each) => ({ ...fromManifests(each), ...learned })),
+    ...variants.filter(({ checks }) => checks.length > 0).map((each) => fromWorkflows(each, parts)),
+    ...[parts, await findSubprojects(project, { useFallback: true })].map((each) => ({
+      ...fromManifests(each),
+      ...fromWorkflow,
+    })),
   ];
   const all = candidates.map((each) => configured(each, config));
   const textOf = ({ setup, ci }: Commands) => JSON.stringify([setup, ci].map((script) => stepsOf(script ?? "")));
-  return all.filter((each, index) => all.findIndex((other) => textOf(other) === textOf(each)) === index) as [
-    Commands,
-    ...Commands[],
-  ];
+  const unique = all.filter((each, index) => all.findIndex((other) => textOf(other) === textOf(each)) === index);
+  return unique as [Commands, ...Commands[]];
 }
 
 /** The first way to install and check a commit. It has not been tried. */

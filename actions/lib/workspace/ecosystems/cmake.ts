@@ -1,7 +1,7 @@
 import type { Project } from "../project.js";
 import type { Ecosystem } from "./ecosystem.js";
 
-/** Enough to reach a `tests/` folder's list, and no vendored project's. */
+/** Reads CMake files at most one folder down: deep enough for `tests/`, but not for a vendored project. */
 async function listsOf(project: Project): Promise<string> {
   const paths = project.find(/^([^/]+\/)?(CMakeLists\.txt|[^/]+\.cmake)$/);
   return (await Promise.all(paths.map((path) => project.read(path)))).join("\n");

@@ -5,29 +5,65 @@ export interface Steps {
   ci: string[];
 }
 
+export interface PackageManager {
+  program: string;
+  lockFiles?: string[];
+  /** Builds the command that adds packages, given as shell words. Absent if the manager cannot record a package. */
+  add?: (words: string, dev: boolean, setup: string) => string;
+}
+
+/** How an agent adds a package from an ecosystem's registry. */
+export interface Registry {
+  manifests: string[];
+  /** Matches a name with an optional version, but no option, URL, path or shorthand for a git repository. */
+  name: RegExp;
+  example: string;
+  /** The first is the default. */
+  managers: [PackageManager, ...PackageManager[]];
+}
+
+/** How to install and check one kind of project. To add an ecosystem, write one of these and list it in `all.ts`. */
 export interface Ecosystem {
   /** A folder that holds one of these is a project of this kind. */
   manifests: string[];
   /** Patterns of the other files that decide what setup installs. */
   inputs: string[];
-  /** Its download caches in the home folder, named one by one since the rest may hold a registry's token. */
+  /** Lock files, unless they are named `*.lock` or `*.lockb`. */
+  lockFiles?: string[];
+  /** Patterns of the files that setup makes from manifests alone. Commits with the same manifests share them. */
+  dependencies?: string[];
+  /** Patterns of the files that are never committed, whether or not the repository ignores them. */
+  neverCommitted?: string[];
+  /** Download caches in the home folder. They are named one by one, since other files there may hold a token. */
   downloads: string[];
+  /** Variables for every command in a checkout. */
+  env?: Record<string, string>;
+  /** Variables for a command with no network. Without them, a tool retries for minutes before it uses its cache. */
+  offlineEnv?: Record<string, string>;
+  registry?: Registry;
+  /** Replacements that turn a setup command into one that brings the lock file up to date. */
+  unlock?: [RegExp, string][];
   /** The programs that need its dependencies. */
   programs: RegExp;
-  /** A command that installs the project's dependencies. */
+  /** Matches a command that installs the project's dependencies. */
   installs?: RegExp;
   /** Used only when no other ecosystem runs tests. */
   isLastResort?: boolean;
   steps(project: Project): Steps | Promise<Steps>;
-  /** With the language's own installer and no lock file, for when the project's package manager fails here. */
-  plainSteps?: (project: Project) => Promise<Steps>;
+  /** Steps that use the language's own installer and no lock file. Tried when the project's package manager fails. */
+  fallbackSteps?: (project: Project) => Promise<Steps>;
   /** Installs the programs that these scripts use and the machine may lack. */
   tools?(project: Project, scripts: { setup: string; ci: string }): Promise<string[]>;
-  /** A command that downloads what this check, given as its words, would download as it runs. */
+  /** Given a check's words, returns a command that downloads in advance whatever the check would download. */
   download?(words: string[], project: Project): string | null | Promise<string | null>;
-  /** Downloading builds the source too, so it is done in a copy. This runs there afterwards. */
-  afterBuildingCopy?: string;
+  /**
+   * Set this when `download` also builds the source. It then runs in a copy of the checkout, followed by this command.
+   */
+  cleanUpAfterDownload?: string;
 }
+
+export const addWith = (command: string, devOption: string) => (words: string, dev: boolean) =>
+  `${command}${dev ? ` ${devOption}` : ""} ${words}`;
 
 export function uses(script: string, program: string): boolean {
   return new RegExp(`(^|[\\s;&|(])(${program})($|[\\s;)])`).test(script);

@@ -2,12 +2,28 @@ import type { Ecosystem } from "./ecosystem.js";
 
 export const go: Ecosystem = {
   manifests: ["go.mod"],
-  inputs: ["go.sum", "go.work", "go.work.sum"],
+  inputs: ["go.work"],
+  lockFiles: ["go.sum", "go.work.sum"],
   downloads: ["go/pkg/mod", ".cache/go-build"],
+  registry: {
+    manifests: ["go.mod"],
+    name: /^([a-z\d][a-z\d-]*\.)+[a-z]+(\/\w[\w.~-]*)+(@\w[\w.+-]*)?$/,
+    example: "golang.org/x/text@v0.14.0",
+    managers: [
+      {
+        program: "go",
+        // `go mod tidy` would remove a module that nothing imports yet.
+        add: (words) =>
+          `go get ${words} && echo "Once the code imports it, call install with no packages to tidy go.mod."`,
+      },
+    ],
+  },
+  unlock: [[/\bgo mod download\b/g, "go mod tidy && if [ -f vendor/modules.txt ]; then go mod vendor; fi"]],
   programs: /^(go|gotestsum)$/,
   installs: /^go mod download\b/,
   steps: () => ({ setup: ["go mod download"], ci: ["go vet ./...", "go test ./..."] }),
-  // Go's build cache goes by content, so it cannot be stale. Cold, it has every check compile the standard library.
+  // This fills Go's build cache, or every check would compile the standard library. The cache is keyed by content, so
+  // it cannot go stale.
   download: ([program, verb, ...rest]) =>
     program === "go" && /^(test|vet|mod)$/.test(verb ?? "")
       ? `timeout 300 go vet ${rest.includes("-race") ? "-race " : ""}./... >/dev/null 2>&1`

@@ -16,6 +16,8 @@ export const gradle: Ecosystem = {
     "*.versions.toml",
     "*.lockfile",
   ],
+  dependencies: [".gradle"],
+  neverCommitted: [".gradle"],
   downloads: [".gradle/caches/modules-2", ".gradle/wrapper"],
   programs: PROGRAMS,
   steps(project) {
@@ -28,5 +30,5 @@ export const gradle: Ecosystem = {
     PROGRAMS.test(words[0] ?? "")
       ? `echo '${NO_TESTS}' >no-tests.gradle && ${words.join(" ").replace(/ help$/, " test")} --init-script no-tests.gradle --continue --no-build-cache --quiet`
       : null,
-  afterBuildingCopy: "rm -rf ~/.gradle/daemon",
+  cleanUpAfterDownload: "rm -rf ~/.gradle/daemon",
 };

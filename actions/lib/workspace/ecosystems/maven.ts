@@ -2,7 +2,10 @@ import type { Ecosystem } from "./ecosystem.js";
 
 const PROGRAMS = /(^|\/)mvnw?$/;
 
-/** Surefire downloads a framework's provider only once it has found a test class, so every class is given no method. */
+/**
+ * Surefire downloads a framework's provider only after it finds a test class, so this selects every class but no
+ * method.
+ */
 const NO_TESTS = [
   ...["'-Dtest=*Test*#noSuchMethod'", "'-Dit.test=*IT*#noSuchMethod'", "-DfailIfNoTests=false"],
   ...["-Dsurefire.failIfNoSpecifiedTests=false", "-Dfailsafe.failIfNoSpecifiedTests=false"],
@@ -13,6 +16,13 @@ export const maven: Ecosystem = {
   manifests: ["pom.xml"],
   inputs: [".mvn/"],
   downloads: [".m2/repository", ".m2/wrapper"],
+  // Gradle uses Maven's registry, so this entry serves both.
+  registry: {
+    manifests: ["pom.xml", "build.gradle", "build.gradle.kts"],
+    name: /^\w[\w.-]*(:[\w.+-]+)*$/,
+    example: "group:artifact:1.2",
+    managers: [{ program: "Maven or Gradle" }],
+  },
   programs: PROGRAMS,
   steps(project) {
     const program = project.has("mvnw") ? "./mvnw" : "mvn";
@@ -20,6 +30,6 @@ export const maven: Ecosystem = {
   },
   download: (words) =>
     PROGRAMS.test(words[0] ?? "") ? [...words, ...NO_TESTS].join(" ").replace(/ validate /, " test ") : null,
-  // What `mvn install` put there is this commit's code, which must not stand in for a later one's.
-  afterBuildingCopy: `find ~/.m2 -name _remote.repositories -exec grep -l '>=$' {} + | xargs -r dirname | xargs -r rm -rf`,
+  // Removes the artifacts that `mvn install` built from this commit, which a later commit must not use as its own.
+  cleanUpAfterDownload: `find ~/.m2 -name _remote.repositories -exec grep -l '>=$' {} + | xargs -r dirname | xargs -r rm -rf`,
 };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Project } from "../project.js";
-import { uses, type Ecosystem } from "./ecosystem.js";
+import { addWith, uses, type Ecosystem, type Registry } from "./ecosystem.js";
 
 const CI_SCRIPTS = ["build", "lint", "typecheck", "test"];
 
@@ -102,13 +102,43 @@ async function installManager(project: Project, name: string): Promise<string> {
 /** In the sandbox the home is a mount of its own, so pnpm would put its store among the repository's files. */
 const PNPM_STORE = 'pnpm config set --global store-dir "$HOME/.local/share/pnpm/store"';
 
+const NPM_SETUP_OPTIONS = /(?<= )--(no-package-lock|legacy-peer-deps|ignore-scripts|force)(?![\w=-])/g;
+
+const registry: Registry = {
+  manifests: ["package.json"],
+  name: /^(@\w[\w.-]*\/)?\w[\w.-]*(@[\w^~<>=*][\w.^~<>=*+-]*)?$/,
+  example: "@scope/name@^1.2",
+  managers: [
+    {
+      program: "npm",
+      lockFiles: LOCK_FILES.npm,
+      add: (words, dev, setup) =>
+        addWith(["npm install", ...(setup.match(NPM_SETUP_OPTIONS) ?? [])].join(" "), "--save-dev")(words, dev),
+    },
+    // At the root of a workspace, pnpm and Yarn 1 require an option that is an error anywhere else.
+    {
+      program: "pnpm",
+      lockFiles: [...LOCK_FILES.pnpm, "pnpm-workspace.yaml"],
+      add: addWith("pnpm add $([ -f pnpm-workspace.yaml ] && echo -w)", "--save-dev"),
+    },
+    {
+      program: "yarn",
+      lockFiles: LOCK_FILES.yarn,
+      add: addWith("yarn add $([[ $(yarn --version) = 1.* ]] && echo -W)", "--dev"),
+    },
+    { program: "bun", lockFiles: LOCK_FILES.bun, add: addWith("bun add", "--dev") },
+  ],
+};
+
 export const node: Ecosystem = {
   manifests: ["package.json"],
   inputs: [
-    ...Object.values(LOCK_FILES).flat(),
     ...["pnpm-workspace.yaml", ".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", "patches/", "*.prisma"],
     ...[".nvmrc", ".node-version"],
   ],
+  lockFiles: Object.values(LOCK_FILES).flat(),
+  dependencies: ["node_modules", ".pnp.*", ".yarn", ".pnpm-store", "**/.husky/_"],
+  neverCommitted: ["node_modules", ".nyc_output", ".eslintcache"],
   downloads: [
     ".npm/_cacache",
     ".local/share/pnpm/store",
@@ -117,6 +147,18 @@ export const node: Ecosystem = {
     ".yarn/berry/cache",
     ".bun/install/cache",
   ],
+  env: {
+    npm_config_audit: "false",
+    npm_config_fund: "false",
+    npm_config_update_notifier: "false",
+    YARN_ENABLE_IMMUTABLE_INSTALLS: "false",
+  },
+  offlineEnv: { npm_config_offline: "true" },
+  registry,
+  unlock: [
+    [/\b(npm|bun) ci\b/g, "$1 install"],
+    [/\b(pnpm i(?:nstall)?\b[^&;|\n)]*?)( --frozen-lockfile|(?= *($|[&;|\n)])))/g, "$1 --no-frozen-lockfile"],
+  ],
   programs: /^(node|npm|npx|pnpm|yarn|bunx?)$/,
   installs:
     /^(npm (ci|clean-install|i|install)|(pnpm|bun) (ci|i|install)|yarn( install)?)( (?!-g|--global|-v|--version)-\S+( [^-\s]\S*)?)*$/,
@@ -124,7 +166,7 @@ export const node: Ecosystem = {
     const manager = await managerOf(project);
     return { setup: [await installCommand(project, manager)], ci: await checksOf(project, manager) };
   },
-  async plainSteps(project) {
+  async fallbackSteps(project) {
     const manager = await managerOf(project);
     // Other package managers only warn of peers that conflict.
     const setup = `npm install --no-package-lock${manager === "npm" ? "" : " --legacy-peer-deps"}`;
@@ -143,7 +185,7 @@ export const node: Ecosystem = {
   },
 };
 
-/** The text of the package script that these words run, with its `pre` and `post` scripts, if they run one with no arguments. */
+/** If these words run a package script with no arguments, returns its text, with its `pre` and `post` scripts. */
 export async function packageScript(project: Project, words: string[]): Promise<string | null> {
   const [, name = ""] = /^(?:npm|pnpm|yarn|bun(?= run))(?: run| run-script)? (\S+)$/.exec(words.join(" ")) ?? [];
   const { scripts } = await readManifest(project);

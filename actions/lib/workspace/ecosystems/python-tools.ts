@@ -31,10 +31,10 @@ export class Pyproject {
   }
 }
 
-/** Hosted runners lack most of these, and the system's Python is not ours to install into. */
+/** Hosted runners lack most of these. Each gets its own venv, since Harness must not change the system's Python. */
 export const PYTHON_TOOLS = ["uv", "poetry", "pdm", "hatch", "tox", "nox", "pipx", "pipenv"];
 
-/** A runner has no venv in the checkout, where linters would walk it. So ours is in the home, and `.venv` is a link. */
+/** The venv lives in the home folder, and `.venv` links to it. Inside the checkout, linters would walk through it. */
 export const HOME_VENV = ".local/share/venv";
 
 /** Where pip finds build backends when it has no network. */
@@ -61,17 +61,15 @@ export async function pythonTools(project: Project, { setup, ci }: { setup: stri
   if (needsVenv) steps.push(`[ -d .venv ] || { python3 -m venv ~/${HOME_VENV} && ln -sfn ~/${HOME_VENV} .venv; }`);
   // These build the package as they run, in an environment that pip fills anew each time.
   if (uses(ci, "tox|nox|-m build")) {
-    const declared = z
-      .array(z.string())
-      .catch([])
-      .parse((await Pyproject.of(project)).get("build-system.requires"));
+    const requires = (await Pyproject.of(project)).get("build-system.requires");
+    const declared = z.array(z.string()).catch([]).parse(requires);
     const backends = [...declared, "setuptools", "wheel", "editables"].map(shellWord).join(" ");
     steps.push(`python3 -m pip download --quiet --dest "${WHEELS}" ${backends} || true`);
   }
   return steps;
 }
 
-/** What these words download when they run, with whatever starts them, such as `uv run --group test`, kept. */
+/** A command that downloads whatever these words would download. It keeps a launcher such as `uv run --group test`. */
 export function pythonDownload(words: string[]): string | null {
   const launcher = /^(uvx|(uv tool|uv|poetry|pdm|pipx) run|python[\d.]* -I?m) /.exec(words.join(" "))?.[1] ?? "";
   let at = launcher === "" ? 0 : launcher.split(" ").length;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { shellWord } from "../../base/text.js";
 import type { Project } from "../project.js";
-import type { Ecosystem, Steps } from "./ecosystem.js";
+import { addWith, type Ecosystem, type Steps } from "./ecosystem.js";
 import { Pyproject, pythonDownload, pythonTools } from "./python-tools.js";
 
 const TEST_FILES = /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$/;
@@ -12,7 +12,7 @@ const TEST_SETS = ["test", "tests", "testing", "dev"];
 /** Which of the usual names for test dependencies a table defines. */
 const testSets = (pyproject: Pyproject, table: string) => TEST_SETS.filter((name) => pyproject.has(`${table}.${name}`));
 
-/** A script that is only named like a test would have pytest fail for finding none. */
+/** Looks inside the files, since pytest fails if a file that is only named like a test is all that it finds. */
 async function firstTestOf(project: Project): Promise<string | undefined> {
   for (const path of project.find(TEST_FILES)) {
     if (/\bdef test|\bclass \w*Test|TestCase|pytest/.test(await project.read(path))) return path;
@@ -65,7 +65,9 @@ async function taskRunnerOf(project: Project, pyproject: Pyproject): Promise<str
   return script ? `hatch run ${script.replace(".scripts.", ":")}` : null;
 }
 
-/** What PDM and Poetry keep in tables of their own. Poetry's version syntax is not pip's, so it gives only names. */
+/**
+ * Test dependencies in PDM's and Poetry's own tables. Poetry's version syntax is not pip's, so only names are taken.
+ */
 function managersTestNeeds(pyproject: Pyproject): string[] {
   const listed = TEST_SETS.flatMap((name) => pyproject.get(`tool.pdm.dev-dependencies.${name}`) ?? []);
   const tables = ["dev-dependencies", ...TEST_SETS.map((name) => `group.${name}.dependencies`)];
@@ -122,7 +124,26 @@ export const python: Ecosystem = {
     ...["*requirements*.txt", "**/requirements/*.txt", "constraints*.txt", "Pipfile", ".python-version"],
     ...["uv.toml", "poetry.toml", "pdm.toml", "hatch.toml", "tox.toml", ".pre-commit-config.yaml"],
   ],
+  dependencies: [".venv", "venv", "*.egg-info", ".tox", ".pdm-python", ".pdm-build", "__pycache__"],
+  neverCommitted: [
+    ...[".venv", "*.egg-info", "__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache"],
+    ...[".tox", ".nox", ".hypothesis", ".coverage"],
+  ],
   downloads: [".cache/pip", ".cache/uv", ".cache/pypoetry", ".cache/pdm", ".cache/pre-commit"],
+  env: { PIP_DISABLE_PIP_VERSION_CHECK: "1", POETRY_VIRTUALENVS_IN_PROJECT: "true" },
+  offlineEnv: { UV_OFFLINE: "1", PIP_RETRIES: "0" },
+  registry: {
+    manifests: ["requirements.txt", "pyproject.toml", "setup.py", "setup.cfg", "requirements-dev.txt", "Pipfile"],
+    name: /^\w[\w.-]*(\[[\w,.-]+\])?([<>=!~]=?\d[\w.*+!,<>=~-]*)?$/,
+    example: "name[extra]>=1.2",
+    managers: [
+      { program: "pip" },
+      { program: "uv", lockFiles: ["uv.lock"], add: addWith("uv add", "--dev") },
+      { program: "poetry", lockFiles: ["poetry.lock"], add: addWith("poetry add", "--group dev") },
+      { program: "pdm", lockFiles: ["pdm.lock"], add: addWith("pdm add", "--dev") },
+    ],
+  },
+  unlock: [[/\bpoetry (install|sync)\b/g, "poetry lock && $&"]],
   programs: /^(python[\d.]*|py\.?test|uvx?|poetry|pdm|hatch|tox|nox|coverage)$/,
   installs:
     /^(uv sync|(poetry|pdm) (install|sync)|pipenv (install|sync))\b|\bpip3? install( \S+)* (-r|-e|--editable|--requirement|--group|\.)/,
@@ -136,7 +157,7 @@ export const python: Ecosystem = {
     const tests = hasPytest ? pytestCommand(firstTest) : unittestCommand(project, firstTest);
     return { setup: [manager.setup], ci: [`${manager.run} ${tests}`] };
   },
-  plainSteps: async (project) => pipSteps(project, await Pyproject.of(project)),
+  fallbackSteps: async (project) => pipSteps(project, await Pyproject.of(project)),
   tools: pythonTools,
   download: pythonDownload,
 };

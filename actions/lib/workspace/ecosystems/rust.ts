@@ -1,9 +1,18 @@
-import type { Ecosystem } from "./ecosystem.js";
+import { addWith, type Ecosystem } from "./ecosystem.js";
 
 export const rust: Ecosystem = {
   manifests: ["Cargo.toml"],
   inputs: [".cargo/", "rust-toolchain*"],
   downloads: [".cargo/registry", ".cargo/git"],
+  offlineEnv: { CARGO_NET_OFFLINE: "true" },
+  registry: {
+    manifests: ["Cargo.toml"],
+    name: /^\w[\w-]*(@[\d^~<>=*][\w.,^~<>=*+-]*)?$/,
+    example: "name@1.2",
+    managers: [
+      { program: "cargo", add: (words, dev) => `${addWith("cargo add", "--dev")(words, dev)} && cargo fetch` },
+    ],
+  },
   programs: /^cargo$/,
   installs: /^cargo fetch\b/,
   steps: (project) => ({

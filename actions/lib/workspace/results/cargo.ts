@@ -44,7 +44,7 @@ const STATUSES: Record<string, TestStatus> = { ok: "passed", FAILED: "failed", i
 
 /** Reads from "running 3 tests" to "test result:". */
 function readBlock(lines: string[], count: number, isComplete: boolean): TestRun["tests"] {
-  // From here on come the tests' own words.
+  // The lines after this heading are the tests' own output.
   const end = lines.findIndex((line) => line === "failures:" || line === "successes:");
   const failed = new Set(
     lines.includes("failures:") ? lines.slice(lines.lastIndexOf("failures:")).map((line) => line.trim()) : [],

@@ -34,7 +34,7 @@ export const gradleTest: TestRunner = {
   lines: new RegExp(`${FAILED_TASK.source}|${FAILING_TESTS.source}|^BUILD (SUCCESSFUL|FAILED) in `),
   async *read(recorded) {
     const { lines } = recorded;
-    // A Gradle with another home has not read the init script, but its output gives it away.
+    // A Gradle with another home folder does not read the init script, but its output shows that it ran.
     let hasRun = lines.length > 0;
     for await (const log of recorded.logs("gradle")) hasRun ||= log === "";
     if (!hasRun) return;

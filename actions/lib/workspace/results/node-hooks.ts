@@ -27,7 +27,7 @@ async function runJest(core, argv, ...rest) {
 }
 `;
 
-/** Hears the events of Mocha's runner, beside whatever reporter is set. */
+/** Listens to the events of Mocha's runner, alongside whatever reporter is set. */
 export const MOCHA_HOOK = String.raw`
 function watchMocha(program) {
   const [, folder] = /^(.*\/mocha)\/(bin\/_?mocha|lib\/cli\/cli)(\.c?js)?$/.exec(program) || [];
@@ -65,8 +65,8 @@ function listenToMocha(Runner, add) {
 `;
 
 /**
- * Hears the events on the stream that feeds node:test's reporters. One more `--test-reporter` would switch off the
- * default one, and would not pair up with the repository's `--test-reporter-destination`.
+ * Listens to the stream that feeds node:test's reporters. Adding a `--test-reporter` would switch off the default
+ * reporter, and would not pair up with the repository's `--test-reporter-destination`.
  */
 export const NODE_TEST_HOOK = String.raw`
 function watchNodeTest() {

@@ -1,7 +1,7 @@
 import { JEST_HOOK, MOCHA_HOOK, NODE_TEST_HOOK, VITEST_HOOK } from "./node-hooks.js";
 import { readHookLogs, type TestRunner } from "./runner.js";
 
-/** Node loads this at every start. It joins a runner from inside, so the repository's reporters stay as they are. */
+/** Node loads this at every start. It patches a runner from inside, so the repository's reporters stay as they are. */
 const HOOK = String.raw`
 const { appendFileSync, realpathSync } = require("fs");
 const Module = require("module");
@@ -95,7 +95,7 @@ else if (require("worker_threads").isMainThread) {
 `;
 
 export const nodeRunners: TestRunner = {
-  // Coverage tools and transpilers leave alone what is in a folder of this name.
+  // Coverage tools and transpilers ignore files under `node_modules`.
   files: { "node_modules/hook.cjs": HOOK },
   // The shim puts the hook back after `NODE_OPTIONS=… jest`. Node's permission model would refuse to load it.
   shims: { node: 'if [[ " $* ${NODE_OPTIONS-}" =~ " --"(experimental-)?permission ]]; then leave; else enter; fi' },

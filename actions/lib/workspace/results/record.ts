@@ -45,13 +45,13 @@ async function* writtenFiles(root: string, sinceMs: number, matches: (path: stri
 export interface TestResults {
   /** By a name that is the same on every run and commit. */
   tests: Map<string, TestStatus>;
-  /** Failures that are no test's, such as a file that does not load or a runner that ended early. */
+  /** Failures that belong to no test, such as a file that does not load or a runner that ended early. */
   errors: string[];
 }
 
 const RUNNERS: TestRunner[] = [pythonRunners, nodeRunners, bun, goTest, cargo, mavenTest, gradleTest, ctest];
 
-/** Failures that only the output shows, and that a failing test would otherwise be taken to explain. */
+/** Failures that show only in the output. Unless they are listed, a known failing test would hide them. */
 const OTHER_FAILURES: [RegExp, string][] = [
   [
     /^(ERROR|Jest): .*[Cc]overage .*threshold|^(ERROR: )?Coverage failure: |^FAIL Required test coverage|^\W*Error: [\d.]+% \w+ coverage does not meet/,
@@ -83,7 +83,7 @@ class MatchingLines {
   }
 }
 
-/** Takes out what differs from run to run, which tests that are named after their arguments often hold. */
+/** Removes the paths and addresses that differ between runs. Tests named after their arguments often contain them. */
 function stable(name: string, checkout: Checkout): string {
   return name
     .replaceAll(`${checkout.commandDir}/`, "")
@@ -126,7 +126,10 @@ async function readRuns(runners: TestRunner[], dir: string, workDir: string, lin
   return runs;
 }
 
-/** Runs a script and reads each test's result, one script at a time in a checkout. Null: no runner was recognised. */
+/**
+ * Runs a script and reads each test's result; `results` is null if no runner was recognised. Only one script at a time
+ * may be recorded in a checkout.
+ */
 export async function runRecorded(
   checkout: Checkout,
   script: string,

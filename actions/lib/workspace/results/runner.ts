@@ -2,7 +2,7 @@ import { z } from "zod";
 
 export type TestStatus = "passed" | "failed" | "skipped";
 
-/** What one start of a runner found. Two tests may have the same name. */
+/** The results of one invocation of a test runner. Two tests may have the same name. */
 export interface TestRun {
   tests: [name: string, status: TestStatus][];
   errors: string[];
@@ -21,7 +21,7 @@ export interface Recorded {
 export interface TestRunner {
   /** Put in the recording's folder, which commands know as `$HARNESS_RESULTS`. */
   files?: Record<string, string>;
-  /** Bash that stands in for a program on PATH. It has the program as `$real`, which runs unless the shim exits. */
+  /** Bash that runs in place of a program on PATH. The real program is `$real`, and runs next unless the shim exits. */
   shims?: Record<string, string>;
   /** Bash that runs before the command. */
   prelude?: string;

@@ -25,7 +25,7 @@ leave() { drop_hooks; drop PATH "$HARNESS_RESULTS/bin" :; export -n HARNESS_RESU
 new_log() { log=$(mktemp "$HARNESS_RESULTS/logs/$1.XXXXXX"); }
 `;
 
-/** A version manager's own shim may lead back here, in the same process. The second time, this one leaves PATH. */
+/** A version manager's shim may call our shim again in the same process. Ours then removes itself from PATH. */
 const FIND_PROGRAM = `
 [[ \${HARNESS_SHIM-} != "$$ $name" ]] || drop PATH "$HARNESS_RESULTS/bin" :
 export HARNESS_SHIM="$$ $name"
@@ -33,7 +33,7 @@ without PATH "$HARNESS_RESULTS/bin" :
 real=$(PATH=$rest type -P "$name") || { echo "$name: command not found" >&2; exit 127; }
 `;
 
-/** Where a variable is given a default, our value must not be taken for the user's. The shims add it later. */
+/** A script that gives these variables a default must not mistake our value for the user's. The shims add it later. */
 const SETS_DEFAULT = /(NODE_OPTIONS|PYTHONPATH)( *[?]=|:-|:=)/;
 const MAKE = `! grep -qsE '${SETS_DEFAULT.source}' GNUmakefile [Mm]akefile || drop_hooks`;
 

@@ -5,8 +5,8 @@ import { cleanEnvironment } from "./environment.js";
 import { FileSystem } from "./file-system.js";
 import { findProgram, type HostSystem } from "./host-system.js";
 import { openPortBridge } from "./port-bridge.js";
-import { Resident, SUPERVISOR } from "./resident.js";
-import type { CommandOptions, CommandResult, Jail, Mount, Sandbox } from "./sandbox.js";
+import { SharedSandbox, SUPERVISOR } from "./shared-sandbox.js";
+import type { CommandOptions, CommandResult, SandboxSpec, Mount, Sandbox } from "./sandbox.js";
 import { SHELL, supervise } from "./supervise.js";
 
 const PATHS = { workDir: "/workspace", homeDir: "/home/agent" };
@@ -28,47 +28,51 @@ const ISOLATION = [
   ["--cap-drop", "ALL", "--die-with-parent", "--clearenv"],
   ["--proc", "/proc", "--dev", "/dev", "--chmod", "1777", "/dev/shm"],
   ["--perms", "1777", "--tmpfs", "/tmp", "--perms", "1777", "--tmpfs", "/var/tmp"],
-  // Tests of permission errors count on this folder. A toolchain under it can still be reached by its path.
+  // Tests of permission errors expect /root to be unreadable. A toolchain under it can still be reached by its path.
   ["--perms", "0111", "--dir", "/root"],
   ["--symlink", "/proc/self/mounts", "/etc/mtab"],
-  // The host's root may write kernel settings even with no capabilities.
+  // The machine's root may write kernel settings even with no capabilities.
   ["--ro-bind", "/proc/sys", "/proc/sys"],
 ].flat();
 
-export function bubblewrapSandbox(program: string, host: HostSystem, settings: Config["sandbox"]): Sandbox {
-  const fileSystem = new FileSystem(host);
-  const environment = cleanEnvironment(host);
+export function bubblewrapSandbox(program: string, system: HostSystem, settings: Config["sandbox"]): Sandbox {
+  const fileSystem = new FileSystem(system);
+  const environment = cleanEnvironment(system);
   // Commands can read bwrap's own environment, as /proc/1/environ.
-  const ownEnvironment = { PATH: host.programFolders().join(delimiter) };
+  const ownEnvironment = { PATH: system.programFolders().join(delimiter) };
 
   const bash = findProgram("bash", ownEnvironment.PATH);
-  const residents = new WeakMap<AbortSignal, Resident>();
-  const variablesOf = (jail: Jail) => ({ USER: USER.name, LOGNAME: USER.name, ...environment(jail, PATHS.homeDir) });
+  const sharedSandboxes = new WeakMap<AbortSignal, SharedSandbox>();
+  const variablesOf = (spec: SandboxSpec) => ({
+    USER: USER.name,
+    LOGNAME: USER.name,
+    ...environment(spec, PATHS.homeDir),
+  });
 
-  function optionsFor(jail: Jail, mounts: Mount[], more: string[]): string {
+  function optionsFor(spec: SandboxSpec, mounts: Mount[], extra: string[]): string {
     const folders = [
-      { source: jail.workDir, target: PATHS.workDir, writable: !jail.readOnly },
-      { source: jail.homeDir, target: PATHS.homeDir, writable: true },
+      { source: spec.workDir, target: PATHS.workDir, writable: !spec.readOnly },
+      { source: spec.homeDir, target: PATHS.homeDir, writable: true },
     ];
     const options = [
       ...ISOLATION,
-      ...(jail.network ? [] : ["--unshare-net"]),
-      ...fileSystem.options([...folders, ...mounts], jail.network ?? false),
+      ...(spec.network ? [] : ["--unshare-net"]),
+      ...fileSystem.options([...folders, ...mounts], spec.network ?? false),
       ...["--ro-bind-data", "5", "/etc/passwd", "--ro-bind-data", "6", "/etc/group"],
-      ...more,
+      ...extra,
       ...["--remount-ro", "/", "--chdir", PATHS.workDir],
     ];
-    // They go by descriptor, to keep the variables' values out of process lists.
+    // The options are passed on a file descriptor, to keep the variables' values out of process lists.
     return `${options.join("\0")}\0`;
   }
 
-  async function runAlone(jail: Jail, ports: number[], command: string, options: CommandOptions) {
+  async function runAlone(spec: SandboxSpec, ports: number[], command: string, options: CommandOptions) {
     const bridge = ports.length > 0 ? await openPortBridge(ports) : null;
     try {
-      const mounts = [...(jail.mounts ?? []), ...(bridge ? [bridge.mount] : [])];
-      const variables = Object.entries(variablesOf(jail)).flatMap(([name, value]) => ["--setenv", name, value]);
+      const mounts = [...(spec.mounts ?? []), ...(bridge ? [bridge.mount] : [])];
+      const variables = Object.entries(variablesOf(spec)).flatMap(([name, value]) => ["--setenv", name, value]);
       const argv = [program, "--args", "4", ...(bridge?.argv ?? []), ...SHELL];
-      const inputs = [command, optionsFor(jail, mounts, variables), PASSWD, GROUP];
+      const inputs = [command, optionsFor(spec, mounts, variables), PASSWD, GROUP];
       return await supervise({ argv, cwd: "/", env: ownEnvironment, inputs }, options);
     } finally {
       await bridge?.close();
@@ -76,31 +80,31 @@ export function bubblewrapSandbox(program: string, host: HostSystem, settings: C
   }
 
   /** Null when the command was not run, and needs a sandbox of its own. */
-  async function runShared(jail: Jail, command: string, options: CommandOptions): Promise<CommandResult | null> {
-    const { sharedUntil } = jail;
+  async function runShared(spec: SandboxSpec, command: string, options: CommandOptions): Promise<CommandResult | null> {
+    const { sharedUntil } = spec;
     if (sharedUntil === undefined || bash === undefined) return null;
-    const resident = residents.get(sharedUntil) ?? new Resident(sharedUntil);
-    residents.set(sharedUntil, resident);
+    const shared = sharedSandboxes.get(sharedUntil) ?? new SharedSandbox(sharedUntil);
+    sharedSandboxes.set(sharedUntil, shared);
     const launch = () => ({
       argv: [program, "--args", "4", ...SUPERVISOR.argv],
       cwd: "/",
       env: ownEnvironment,
-      inputs: [null, optionsFor(jail, jail.mounts ?? [], SUPERVISOR.options("7")), PASSWD, GROUP, readFileSync(bash)],
-      greeting: SUPERVISOR.greeting(variablesOf(jail)),
+      inputs: [null, optionsFor(spec, spec.mounts ?? [], SUPERVISOR.options("7")), PASSWD, GROUP, readFileSync(bash)],
+      initialInput: SUPERVISOR.initialInput(variablesOf(spec)),
     });
-    // A hidden folder that has been made since the sandbox started is not covered in it.
-    return resident.run({ key: JSON.stringify([jail, host.secretPaths()]), launch }, command, options);
+    // The hidden paths are part of the key, because a running sandbox does not mask a folder that was created later.
+    return shared.run({ key: JSON.stringify([spec, system.secretPaths()]), launch }, command, options);
   }
 
   return {
     confined: true,
     paths: () => PATHS,
-    async run(asked, command, options) {
-      const jail = { ...asked, network: settings.network || asked.network };
-      const ports = jail.network ? [] : [...new Set([...settings.ports, ...(jail.ports ?? [])])];
-      // The ports' forwarder is a process in the sandbox, and a shared one keeps none between commands.
-      const shared = ports.length === 0 ? await runShared(jail, command, options) : null;
-      return shared ?? runAlone(jail, ports, command, options);
+    async run(requested, command, options) {
+      const spec = { ...requested, network: settings.network || requested.network };
+      const ports = spec.network ? [] : [...new Set([...settings.ports, ...(spec.ports ?? [])])];
+      // Forwarding ports needs a process in the sandbox, and a shared sandbox kills every process after each command.
+      const shared = ports.length === 0 ? await runShared(spec, command, options) : null;
+      return shared ?? runAlone(spec, ports, command, options);
     },
   };
 }

@@ -1,11 +1,11 @@
 import { delimiter, isAbsolute, join, resolve } from "node:path";
 import { Failure } from "../../base/failure.js";
 import { entriesOf, type HostSystem } from "./host-system.js";
-import type { Jail } from "./sandbox.js";
+import type { SandboxSpec } from "./sandbox.js";
 import { versionManagers } from "./toolchains.js";
 
 // Listed by name, because their neighbours (PIP_CONFIG_FILE, PIP_CLIENT_CERT, NPM_CONFIG_USERCONFIG) lead to secrets.
-const NAMES = [
+const NETWORK_VARIABLES = [
   /^(HTTPS?|ALL|NO)_PROXY$/,
   /^(SSL_CERT_(FILE|DIR)|NIX_SSL_CERT_FILE|NODE_EXTRA_CA_CERTS|(CURL|REQUESTS)_CA_BUNDLE|GIT_SSL_CA(INFO|PATH))$/,
   /^PIP_(CERT|PROXY|(EXTRA_)?INDEX_URL|NO_INDEX|FIND_LINKS|TRUSTED_HOST|(DEFAULT_)?TIMEOUT|RETRIES)$/,
@@ -25,12 +25,12 @@ interface NetworkSettings {
   paths: string[];
 }
 
-/** The host's proxy, certificate and registry settings that hold no secret. */
-export function networkSettings(host: HostSystem): NetworkSettings {
+/** The machine's proxy, certificate and registry settings that hold no secret. */
+export function networkSettings(system: HostSystem): NetworkSettings {
   const settings: NetworkSettings = { variables: {}, paths: [] };
-  for (const [name, value] of Object.entries(host.env)) {
-    if (!value || !NAMES.some((pattern) => pattern.test(name.toUpperCase()))) continue;
-    if (isAbsolute(value) && host.mayShow(resolve(value))) {
+  for (const [name, value] of Object.entries(system.env)) {
+    if (!value || !NETWORK_VARIABLES.some((pattern) => pattern.test(name.toUpperCase()))) continue;
+    if (isAbsolute(value) && system.mayShow(resolve(value))) {
       settings.variables[name] = value;
       settings.paths.push(resolve(value));
     } else if (!isAbsolute(value) && !CREDENTIALS.test(value)) {
@@ -40,7 +40,7 @@ export function networkSettings(host: HostSystem): NetworkSettings {
   return settings;
 }
 
-/** They choose a toolchain or say where it is. Those that place a cache are left out, so caches follow HOME. */
+/** Variables that choose or locate a toolchain. Those that locate a cache are left out, so that caches follow HOME. */
 const TOOLCHAIN_VARIABLES = [
   /^(PYENV|RBENV|NODENV|ASDF_\w+|MISE_\w+)_VERSION$/,
   /^(ASDF_DIR|RUSTUP_TOOLCHAIN|GOROOT|GOTOOLCHAIN|JAVA_HOME|DOTNET_ROOT|SDKROOT|DEVELOPER_DIR)$/,
@@ -49,8 +49,8 @@ const TOOLCHAIN_VARIABLES = [
 ];
 
 /**
- * As in a step on a hosted runner, which has no TERM. GITHUB_ACTIONS is left out: tools take it as a promise of an
- * event file, a token and GitHub's API, and would print workflow commands in place of their results.
+ * The variables of a step on a hosted runner, which has no TERM. GITHUB_ACTIONS is left out: tools that see it expect
+ * an event file, a token and GitHub's API, and print workflow commands in place of their results.
  */
 const STEP_VARIABLES = {
   CI: "true",
@@ -64,19 +64,19 @@ const STEP_VARIABLES = {
 /** Where installers put programs, under the scratch home. */
 const INSTALLED_PROGRAMS = [".local/bin", "go/bin", ".cargo/bin"];
 
-type Environment = (jail: Jail, homeDir: string) => Record<string, string>;
+/**
+ * Builds each command's variables from nothing, so that only the variables named in this file come from the machine.
+ */
+export function cleanEnvironment(system: HostSystem): (spec: SandboxSpec, homeDir: string) => Record<string, string> {
+  const folders = system.programFolders();
+  const toolchains = toolchainVariables(system);
+  const network = networkSettings(system).variables;
 
-/** Builds each command's variables from nothing, so that only what is named here comes from the host. */
-export function cleanEnvironment(host: HostSystem): Environment {
-  const folders = host.programFolders();
-  const toolchains = toolchainVariables(host);
-  const network = networkSettings(host).variables;
-
-  return (jail, homeDir) => {
-    refuseUnusable(jail.env ?? {});
+  return (spec, homeDir) => {
+    requireValidVariables(spec.env ?? {});
     const installed = INSTALLED_PROGRAMS.map((folder) => join(homeDir, folder));
     return {
-      PATH: [...(jail.programFolders ?? []), ...folders, ...installed].join(delimiter),
+      PATH: [...(spec.programFolders ?? []), ...folders, ...installed].join(delimiter),
       HOME: homeDir,
       ...STEP_VARIABLES,
       NPM_CONFIG_PREFIX: join(homeDir, ".local"),
@@ -85,28 +85,28 @@ export function cleanEnvironment(host: HostSystem): Environment {
       // Corepack otherwise writes its choice into the repository's package.json.
       COREPACK_ENABLE_AUTO_PIN: "0",
       ...toolchains,
-      ...(jail.network ? network : {}),
-      ...jail.env,
+      ...(spec.network ? network : {}),
+      ...spec.env,
     };
   };
 }
 
-function toolchainVariables(host: HostSystem): Record<string, string> {
+function toolchainVariables(system: HostSystem): Record<string, string> {
   const variables: Record<string, string> = {};
-  for (const [name, value] of Object.entries(host.env)) {
+  for (const [name, value] of Object.entries(system.env)) {
     if (value && TOOLCHAIN_VARIABLES.some((pattern) => pattern.test(name))) variables[name] = value;
   }
-  for (const { variable, root } of versionManagers(host)) variables[variable] = root;
+  for (const { variable, root } of versionManagers(system)) variables[variable] = root;
 
   // Programs from `pip install --user` look for their modules under the home folder.
-  const userBase = join(host.home, ".local");
+  const userBase = join(system.home, ".local");
   if (entriesOf(join(userBase, "lib")).some(({ name }) => name.startsWith("python"))) {
     variables.PYTHONUSERBASE = userBase;
   }
   return variables;
 }
 
-function refuseUnusable(variables: Record<string, string>): void {
+function requireValidVariables(variables: Record<string, string>): void {
   for (const [name, value] of Object.entries(variables)) {
     if (/^[^=\0]+$/.test(name) && !value.includes("\0")) continue;
     throw new Failure(

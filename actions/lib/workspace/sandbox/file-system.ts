@@ -48,56 +48,56 @@ const CREDENTIAL_FILES = [
   ".git/config",
 ];
 
-/** One step in building the sandbox's file system. With no source, it covers what is at the target. */
+/** One step in building the sandbox's file system. A layer with no source masks whatever is at its target. */
 type Layer = Mount | { source?: undefined; target: string; isFolder: boolean };
 
-/** An allowlist of the host's files: whatever is not named here does not exist for a command. */
+/** An allowlist of the machine's files: any file not named here does not exist for a command. */
 export class FileSystem {
   private readonly offline: Layer[];
   private readonly online: Layer[];
 
-  constructor(private readonly host: HostSystem) {
+  constructor(private readonly system: HostSystem) {
     const etc = entriesOf("/etc")
       .filter(({ name }) => NEEDED_IN_ETC.some((pattern) => pattern.test(name)))
       .map(({ name }) => join("/etc", name));
     const maven = mayHoldMavenLogin(textOf(MAVEN_SETTINGS)) ? MAVEN : [...MAVEN, MAVEN_SETTINGS];
     const mounts = [
       ...[...SYSTEM, ...PROCESSORS, ...etc, ...maven, ...CERTIFICATES].flatMap((path) => mountOf(path)),
-      ...toolchainPaths(host).flatMap(inPlace),
+      ...toolchainPaths(system).flatMap(inPlace),
       // asdf and mise look for their default versions in each folder above the workspace.
-      ...mountOf(join(host.home, ".tool-versions"), "/.tool-versions"),
+      ...mountOf(join(system.home, ".tool-versions"), "/.tool-versions"),
     ];
     this.offline = this.withoutCredentials(mounts);
-    this.online = this.withoutCredentials([...mounts, ...networkSettings(host).paths.flatMap(inPlace)]);
+    this.online = this.withoutCredentials([...mounts, ...networkSettings(system).paths.flatMap(inPlace)]);
   }
 
-  /** The bwrap options that lay out the host's part and then the jail's own `mounts`. */
+  /** The bwrap options that mount the machine's allowed files and then the command's own `mounts`. */
   options(mounts: Mount[], network: boolean): string[] {
     const own = mounts.map((mount) => ({ ...mount, source: realPath(mount.source) ?? mount.source }));
-    const logins = own.flatMap((mount) => (mount.isInstallation ? coversFor(mount, credentialsIn([mount])) : []));
+    const logins = own.flatMap((mount) => (mount.isInstallation ? masksFor(mount, credentialsIn([mount])) : []));
     const layers = [...(network ? this.online : this.offline), ...own, ...logins];
     // Found anew each time: a hidden folder may be made after the sandbox is opened.
-    const secrets = this.host.secretPaths();
-    const covers = layers.flatMap((layer) => (layer.source === undefined ? [] : coversFor(layer, secrets)));
-    const sealed = covers.filter((cover) => "isFolder" in cover && cover.isFolder);
+    const secrets = this.system.secretPaths();
+    const masks = layers.flatMap((layer) => (layer.source === undefined ? [] : masksFor(layer, secrets)));
+    const maskedFolders = masks.filter((mask) => "isFolder" in mask && mask.isFolder);
     return [
-      ...outermostFirst([...layers, ...covers]).flatMap(optionsFor),
-      ...sealed.flatMap(({ target }) => ["--remount-ro", target]),
+      ...outermostFirst([...layers, ...masks]).flatMap(optionsFor),
+      ...maskedFolders.flatMap(({ target }) => ["--remount-ro", target]),
     ];
   }
 
   private withoutCredentials(mounts: Mount[]): Layer[] {
-    const secrets = this.host.secretPaths();
-    const shows = (outer: Mount, inner: Mount) =>
+    const secrets = this.system.secretPaths();
+    const includes = (outer: Mount, inner: Mount) =>
       isWithin(inner.target, outer.target) &&
       !secrets.some((secret) => isWithin(secret, outer.source) && isWithin(inner.source, secret));
 
     const needed: Mount[] = [];
     for (const mount of outermostFirst(mounts)) {
-      if (!needed.some((outer) => shows(outer, mount))) needed.push(mount);
+      if (!needed.some((outer) => includes(outer, mount))) needed.push(mount);
     }
     const credentials = credentialsIn(mounts);
-    return [...needed, ...needed.flatMap((mount) => coversFor(mount, credentials))];
+    return [...needed, ...needed.flatMap((mount) => masksFor(mount, credentials))];
   }
 }
 
@@ -108,7 +108,7 @@ function credentialsIn(mounts: Mount[]): string[] {
   return [...new Set(files.flatMap((path) => realPath(path) ?? []))];
 }
 
-/** Mirrors are worth having. A server, a proxy, a property or an address may carry a login. */
+/** Maven's settings are mounted for their mirrors, unless a server, proxy, property or URL in them may hold a login. */
 export function mayHoldMavenLogin(settings: string): boolean {
   return /<(server|proxy|properties)[\s>]|<url>[^<]*[@?]/.test(settings.replaceAll(/<!--.*?-->/gs, ""));
 }
@@ -118,12 +118,12 @@ function mountOf(path: string, target = path): Mount[] {
   return source === null ? [] : [{ source, target }];
 }
 
-/** Programs may name a path through its links or without them. */
+/** Mounts a path both as written and with its links resolved, since programs may use either form. */
 function inPlace(path: string): Mount[] {
   return mountOf(path).flatMap((mount) => [mount, { ...mount, target: mount.source }]);
 }
 
-function coversFor({ source, target }: Mount, secrets: string[]): Layer[] {
+function masksFor({ source, target }: Mount, secrets: string[]): Layer[] {
   return secrets
     .filter((secret) => isWithin(secret, source))
     .map((secret) => ({ target: join(target, relative(source, secret)), isFolder: statSync(secret).isDirectory() }));

@@ -77,7 +77,7 @@ export class HostSystem {
     this.tooWide = [...SHARED_FOLDERS, ...privateFolders];
   }
 
-  /** What must be covered when it lies under a mounted folder. */
+  /** The paths that must be masked when they lie under a mounted folder. */
   secretPaths(): string[] {
     return [...new Set([...this.hidden, ...this.homes].flatMap((path) => realPath(path) ?? []))];
   }

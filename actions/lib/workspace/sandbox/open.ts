@@ -46,17 +46,17 @@ async function execute(searchPath: string, name: string, args: string[]): Promis
   return { succeeded: exitCode === 0, output: (stdout + stderr).trim() };
 }
 
-/** Keeps commands from meeting secrets by accident, and no more: they have the user's files and network. */
-function unconfinedSandbox(host: HostSystem): Sandbox {
-  const environment = cleanEnvironment(host);
-  const { USER } = host.env;
+/** Only keeps commands from seeing secrets by accident. They can still reach the user's files and network. */
+function unconfinedSandbox(system: HostSystem): Sandbox {
+  const environment = cleanEnvironment(system);
+  const { USER } = system.env;
   return {
     confined: false,
     paths: ({ workDir, homeDir }) => ({ workDir, homeDir }),
-    async run(jail, command, options) {
-      const clean = environment({ ...jail, network: true }, jail.homeDir);
-      const env = { ...(USER && { USER, LOGNAME: USER }), ...clean, ...javaHomes(jail.homeDir, clean.MAVEN_OPTS) };
-      return await supervise({ argv: SHELL, cwd: jail.workDir, env, inputs: [command] }, options);
+    async run(spec, command, options) {
+      const clean = environment({ ...spec, network: true }, spec.homeDir);
+      const env = { ...(USER && { USER, LOGNAME: USER }), ...clean, ...javaHomes(spec.homeDir, clean.MAVEN_OPTS) };
+      return await supervise({ argv: SHELL, cwd: spec.workDir, env, inputs: [command] }, options);
     },
   };
 }
@@ -80,31 +80,32 @@ interface SandboxRequest {
   env: NodeJS.ProcessEnv;
   /** Never shown to commands: Harness's git directory, its temp root, the user's checkout. */
   hidden: string[];
-  /** Whether a missing or blocked bubblewrap may be mended through sudo, as on a runner. */
+  /** Whether sudo may be used to install or unblock bubblewrap, as on a runner. */
   install: boolean;
 }
 
-/** The configured sandbox. A confined one has run a command by the time that it is returned. */
+/** Opens the configured sandbox. A confined sandbox is tested with a trial command first. */
 export async function openSandbox({ config, env, hidden, install }: SandboxRequest): Promise<Sandbox> {
-  const host = new HostSystem(env, hidden);
-  if (config.sandbox.mode === "none") return unconfinedSandbox(host);
-  if (process.platform !== "linux") throw refusal("The sandbox, bubblewrap, runs only on Linux.", "Run Harness there");
+  const system = new HostSystem(env, hidden);
+  if (config.sandbox.mode === "none") return unconfinedSandbox(system);
+  if (process.platform !== "linux")
+    throw sandboxFailure("The sandbox, bubblewrap, runs only on Linux.", "Run Harness there");
   refusePrivilegedPorts(config.sandbox);
 
   const searchPath = env.PATH ?? "";
-  const sandbox = bubblewrapSandbox(await obtainBubblewrap(searchPath, install), host, config.sandbox);
-  let fault = await faultOf(sandbox);
-  if (fault !== null && (await appArmorRestricts(searchPath))) {
+  const sandbox = bubblewrapSandbox(await obtainBubblewrap(searchPath, install), system, config.sandbox);
+  let error = await trialError(sandbox);
+  if (error !== null && (await appArmorRestricts(searchPath))) {
     const lifted = install ? await liftAppArmorRestriction(searchPath) : null;
     if (!lifted?.succeeded) {
-      const cause = `AppArmor keeps bubblewrap from starting a sandbox.${quoted(fault, lifted?.output)}`;
-      throw refusal(cause, `Run \`sudo sysctl -w ${APPARMOR_SETTING}=0\``);
+      const cause = `AppArmor keeps bubblewrap from starting a sandbox.${quoted(error, lifted?.output)}`;
+      throw sandboxFailure(cause, `Run \`sudo sysctl -w ${APPARMOR_SETTING}=0\``);
     }
-    fault = await faultOf(sandbox);
+    error = await trialError(sandbox);
   }
-  if (fault === null) return sandbox;
-  throw refusal(
-    `bubblewrap could not start a sandbox.${quoted(fault)}`,
+  if (error === null) return sandbox;
+  throw sandboxFailure(
+    `bubblewrap could not start a sandbox.${quoted(error)}`,
     "Use bubblewrap 0.6 or later on a machine that allows user namespaces (most containers do not)",
   );
 }
@@ -116,14 +117,14 @@ async function obtainBubblewrap(searchPath: string, install: boolean): Promise<s
   const installed = findProgram("bwrap", searchPath);
   if (installed) return installed;
   const cause = attempt ? `, and installing it failed.${quoted(attempt.output)}` : ".";
-  throw refusal(
+  throw sandboxFailure(
     `The sandbox needs bubblewrap, but bwrap is not on PATH${cause}`,
     "Install it (`sudo apt-get install bubblewrap`)",
   );
 }
 
 /** Why the sandbox cannot run a command; null when it can. */
-async function faultOf(sandbox: Sandbox): Promise<string | null> {
+async function trialError(sandbox: Sandbox): Promise<string | null> {
   const dir = await mkdtemp(join(tmpdir(), "harness-trial-"));
   try {
     const result = await sandbox.run({ workDir: dir, homeDir: dir }, "true", { timeoutMs: TRIAL_TIMEOUT_MS });
@@ -147,7 +148,7 @@ function quoted(...outputs: (string | undefined)[]): string {
   return `\n${clip(outputs.filter(Boolean).join("\n"), LONGEST_CAUSE)}`;
 }
 
-function refusal(cause: string, fix: string): Failure {
+function sandboxFailure(cause: string, fix: string): Failure {
   const otherwise = "set `sandbox.mode: none` in .github/harness.yml to run model-written commands unconfined";
   return new Failure("sandbox", `${cause}\n${fix}, or ${otherwise}.`);
 }

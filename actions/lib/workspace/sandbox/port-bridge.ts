@@ -7,7 +7,7 @@ import type { Mount } from "./sandbox.js";
 
 const SOCKETS = "/.ports";
 
-/** Runs in the sandbox: listens on each port there, leads it to that port's socket, and prints a line when ready. */
+/** Runs in the sandbox. It forwards each port there to that port's Unix socket, and prints a line when ready. */
 const FORWARDER = `
 const net = require("node:net");
 const listen = (port, host) => new Promise((resolve, reject) => {
@@ -36,11 +36,11 @@ interface PortBridge {
   close(): Promise<void>;
 }
 
-/** Carries the host's loopback ports over Unix sockets, which reach into a network namespace. */
+/** Carries the machine's loopback ports over Unix sockets, which reach into a network namespace. */
 export async function openPortBridge(ports: number[]): Promise<PortBridge> {
   const folder = await mkdtemp(join(tmpdir(), "harness-ports-"));
   const sockets = new Set<Socket>();
-  const lead = (from: Socket, to: Socket) => {
+  const forward = (from: Socket, to: Socket) => {
     sockets.add(from);
     from.on("close", () => sockets.delete(from));
     from.on("error", () => to.destroy()).pipe(to);
@@ -49,8 +49,8 @@ export async function openPortBridge(ports: number[]): Promise<PortBridge> {
   const servers = ports.map((port) => {
     const server = createServer({ allowHalfOpen: true }, (client) => {
       const service = connect({ host: "localhost", port, autoSelectFamily: true, allowHalfOpen: true, noDelay: true });
-      lead(client, service);
-      lead(service, client);
+      forward(client, service);
+      forward(service, client);
     });
     return server.listen(join(folder, String(port)));
   });

@@ -7,15 +7,15 @@ export interface CommandResult {
   durationMs: number;
 }
 
-/** `env`, `mounts` and `ports` are for this command alone, beside what every command has. */
-export interface CommandOptions extends Pick<Jail, "env" | "mounts" | "ports"> {
+/** `env`, `mounts` and `ports` apply to this command alone, in addition to those that every command has. */
+export interface CommandOptions extends Pick<SandboxSpec, "env" | "mounts" | "ports"> {
   timeoutMs: number;
   signal?: AbortSignal;
-  /** What the log calls the command while it is slow. By default, the step that the log was last told of. */
+  /** The command's name in the log while it is slow. The default is the step that was logged last. */
   title?: string;
-  /** May run in the sandbox that the folder's other shared commands use, which is faster. Never for evidence. */
+  /** Reuses one sandbox for the folder's shared commands, which is faster. Checks must never set this. */
   shared?: boolean;
-  /** Hears all the output, of which the result keeps only the head and the tail. Not for a shared command. */
+  /** Receives all the output, whereas the result keeps only its head and tail. Not supported with `shared`. */
   onOutput?: (text: string) => void;
 }
 
@@ -23,12 +23,12 @@ export interface Mount {
   source: string;
   target: string;
   writable?: boolean;
-  /** A toolchain of the machine's. The files in which package managers keep logins are covered. */
+  /** Marks one of the machine's toolchains. The files in which package managers keep logins are masked in it. */
   isInstallation?: boolean;
 }
 
 /** Everything that one command is given. */
-export interface Jail {
+export interface SandboxSpec {
   workDir: string;
   homeDir: string;
   /** Applies to `workDir`. */
@@ -38,16 +38,16 @@ export interface Jail {
   /** Put first on PATH. */
   programFolders?: string[];
   mounts?: Mount[];
-  /** Ports on the host's loopback that stay reachable with the network off. */
+  /** Ports on the machine's loopback that stay reachable with the network off. */
   ports?: number[];
-  /** Commands with the same signal may run in one sandbox, and so share its /tmp. It is taken down by the abort. */
+  /** Commands with the same signal may run in one sandbox, and so share its /tmp. Aborting the signal stops it. */
   sharedUntil?: AbortSignal;
 }
 
 export interface Sandbox {
   readonly confined: boolean;
-  /** Where commands see the jail's folders: /workspace and /home/agent when confined, else the same paths. */
-  paths(jail: Jail): { workDir: string; homeDir: string };
+  /** The spec's folders as commands see them: /workspace and /home/agent when confined, otherwise unchanged. */
+  paths(spec: SandboxSpec): { workDir: string; homeDir: string };
   /** Runs a bash command. Nothing that it started outlives it. An abort rejects with the signal's reason. */
-  run(jail: Jail, command: string, options: CommandOptions): Promise<CommandResult>;
+  run(spec: SandboxSpec, command: string, options: CommandOptions): Promise<CommandResult>;
 }

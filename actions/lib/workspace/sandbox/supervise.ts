@@ -15,9 +15,9 @@ export class Output {
   private length = 0;
 
   add(text: string): void {
-    const room = HEAD_LENGTH - this.head.length;
-    this.head += text.slice(0, room);
-    this.tail = (this.tail + text.slice(room)).slice(-TAIL_LENGTH);
+    const headSpace = HEAD_LENGTH - this.head.length;
+    this.head += text.slice(0, headSpace);
+    this.tail = (this.tail + text.slice(headSpace)).slice(-TAIL_LENGTH);
     this.length += text.length;
   }
 
@@ -42,7 +42,7 @@ const RELAY = `trap '' TERM; exec > >(exec cat) 2>&1; trap - TERM; exec "$@"`;
 
 const FIRST_INPUT = 3;
 
-/** How long what a command left behind may hold its output open. */
+/** How long a command's leftover processes may keep its output open. */
 const GRACE_MS = 1000;
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 

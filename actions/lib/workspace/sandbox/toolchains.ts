@@ -2,10 +2,10 @@ import { existsSync, readlinkSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { entriesOf, isProgram, isWithin, realPath, type HostSystem } from "./host-system.js";
 
-// Without the hooks in pyenv.d, which fail every `pip install` by rewriting the read-only shims.
+// pyenv.d is left out: its hooks rewrite the shims, which are read-only here, and would fail every `pip install`.
 const SHIMMED = ["bin", "libexec", "shims", "versions", "version", "plugins"];
 
-/** Their programs on PATH are only shims, which find the real ones through the home folder or this variable. */
+/** Version managers put only shims on PATH. A shim finds the real program through the home folder or `variable`. */
 const MANAGERS = [
   { variable: "PYENV_ROOT", inHome: ".pyenv", parts: SHIMMED },
   { variable: "RBENV_ROOT", inHome: ".rbenv", parts: SHIMMED },
@@ -15,9 +15,9 @@ const MANAGERS = [
   { variable: "MISE_DATA_DIR", inHome: ".local/share/mise", parts: ["shims", "installs", "plugins"] },
 ];
 
-export function versionManagers(host: HostSystem): { variable: string; root: string; paths: string[] }[] {
+export function versionManagers(system: HostSystem): { variable: string; root: string; paths: string[] }[] {
   return MANAGERS.flatMap(({ variable, inHome, parts }) => {
-    const root = resolve(host.env[variable] || join(host.home, inHome));
+    const root = resolve(system.env[variable] || join(system.home, inHome));
     return existsSync(root) ? [{ variable, root, paths: parts.map((part) => join(root, part)) }] : [];
   });
 }
@@ -25,13 +25,13 @@ export function versionManagers(host: HostSystem): { variable: string; root: str
 /** A folder with one of these is one whole installation: conda, a virtualenv, Go, a JDK, Maven, Homebrew. */
 const INSTALLATION_MARKS = ["conda-meta", "pyvenv.cfg", "pkg/tool", "lib/jvm.cfg", "jre/lib", "bin/m2.conf", "Cellar"];
 
-/** Any other folder above a `bin`, such as ~/.cargo, may hold credentials, so only these parts are shown. */
+/** Any other folder above a `bin`, such as ~/.cargo, may hold credentials, so only these parts of it are mounted. */
 const PREFIX_PARTS = ["lib", "lib64", "libexec", "include", "share"];
 
 /** The files and folders that the programs on PATH need. */
-export function toolchainPaths(host: HostSystem): string[] {
-  const paths = new Set(versionManagers(host).flatMap((manager) => manager.paths));
-  const folders = new Set(host.programFolders());
+export function toolchainPaths(system: HostSystem): string[] {
+  const paths = new Set(versionManagers(system).flatMap((manager) => manager.paths));
+  const folders = new Set(system.programFolders());
 
   const addProgram = (program: string) => {
     if (basename(dirname(program)) === "bin") folders.add(dirname(program));
@@ -39,25 +39,25 @@ export function toolchainPaths(host: HostSystem): string[] {
   };
   addProgram(process.execPath);
   // Build tools find these by their variables, so they need not be on PATH.
-  for (const [name, value] of Object.entries(host.env)) {
+  for (const [name, value] of Object.entries(system.env)) {
     if (value && /^(JAVA_HOME(_\d+_\w+)?|GOROOT)$/.test(name)) folders.add(resolve(value, "bin"));
   }
 
   // Links lead to further folders, which the loop reaches as the set grows.
   for (const folder of folders) {
-    if (!host.mayShow(folder)) continue;
-    for (const path of [folder, ...installationOf(folder, host)]) paths.add(path);
+    if (!system.mayShow(folder)) continue;
+    for (const path of [folder, ...installationOf(folder, system)]) paths.add(path);
     linkedPrograms(folder).forEach(addProgram);
   }
-  return [...paths].filter((path) => host.mayShow(path));
+  return [...paths].filter((path) => system.mayShow(path));
 }
 
-function installationOf(folder: string, host: HostSystem): string[] {
+function installationOf(folder: string, system: HostSystem): string[] {
   const packages = packageTreeOf(folder);
   if (packages) return [packages];
   const prefix = dirname(folder);
-  if (basename(folder) !== "bin" || realPath(prefix) === realPath(host.home)) return [];
-  const isWhole = host.mayShow(prefix) && INSTALLATION_MARKS.some((mark) => existsSync(join(prefix, mark)));
+  if (basename(folder) !== "bin" || realPath(prefix) === realPath(system.home)) return [];
+  const isWhole = system.mayShow(prefix) && INSTALLATION_MARKS.some((mark) => existsSync(join(prefix, mark)));
   return isWhole ? [prefix] : PREFIX_PARTS.map((part) => join(prefix, part));
 }
 
@@ -76,7 +76,7 @@ function linkedPrograms(folder: string): string[] {
   return links.flatMap((link) => [resolve(realFolder, readlinkSync(link)), realPath(link) ?? link]);
 }
 
-/** /usr is shown whole, so its many links within itself need no following. */
+/** All of /usr is mounted, so its many links within itself need not be followed. */
 function leavesSystem(link: string): boolean {
   return !(isWithin(link, "/usr") && isWithin(realPath(link) ?? link, "/usr"));
 }

@@ -3,21 +3,21 @@ import pLimit from "p-limit";
 import { copy, remove } from "../folders.js";
 import type { DependencyCache } from "./dependency-cache.js";
 
-/** An entry is found only under the path that saved it. A relative one is the same on every runner. */
-const STAGE = ".harness-dependencies";
+/** The cache finds an entry only under the path that saved it. A relative path is the same on every runner. */
+const STAGING_DIR = ".harness-dependencies";
 const FORBIDDEN = -1;
 
-const inTurn = pLimit(1);
+const queue = pLimit(1);
 const toolkit = () => import("@actions/cache");
 
-function withStage(action: (stage: string) => Promise<boolean>): Promise<boolean> {
-  const stage = join(process.cwd(), STAGE);
-  return inTurn(async () => {
-    await remove(stage);
+function withStagingDir(action: (stagingDir: string) => Promise<boolean>): Promise<boolean> {
+  const stagingDir = join(process.cwd(), STAGING_DIR);
+  return queue(async () => {
+    await remove(stagingDir);
     try {
-      return await action(stage);
+      return await action(stagingDir);
     } finally {
-      await remove(stage);
+      await remove(stagingDir);
     }
   });
 }
@@ -29,20 +29,20 @@ export function actionsCache(): DependencyCache | null {
   return {
     async has(key) {
       const { restoreCache } = await toolkit();
-      return (await restoreCache([STAGE], key, [], { lookupOnly: true })) !== undefined;
+      return (await restoreCache([STAGING_DIR], key, [], { lookupOnly: true })) !== undefined;
     },
     restore: (key, dir) =>
-      withStage(async (stage) => {
+      withStagingDir(async (stagingDir) => {
         const { restoreCache } = await toolkit();
-        if ((await restoreCache([STAGE], key)) === undefined) return false;
-        await copy(`${stage}/.`, dir);
+        if ((await restoreCache([STAGING_DIR], key)) === undefined) return false;
+        await copy(`${stagingDir}/.`, dir);
         return true;
       }),
     save: (key, dir) =>
-      withStage(async (stage) => {
+      withStagingDir(async (stagingDir) => {
         const { saveCache } = await toolkit();
-        await copy(dir, stage);
-        return (await saveCache([STAGE], key)) !== FORBIDDEN;
+        await copy(dir, stagingDir);
+        return (await saveCache([STAGING_DIR], key)) !== FORBIDDEN;
       }),
   };
 }

@@ -3,8 +3,7 @@ import { mkdir, mkdtemp, readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { messageOf } from "../../base/failure.js";
 import { whileWaiting } from "../../base/waits.js";
-import type { Log } from "../../report/log.js";
-import type { Checkout, Site } from "../checkout/checkout.js";
+import type { Checkout, CheckoutContext } from "../checkout/checkout.js";
 import { ECOSYSTEMS } from "../ecosystems/all.js";
 import { HOME_VENV } from "../ecosystems/python-tools.js";
 import { copy, copyExisting, remove } from "../folders.js";
@@ -36,15 +35,14 @@ export class CacheEntry {
   private constructor(
     private readonly cache: DependencyCache,
     private readonly key: string,
-    private readonly site: Site,
-    private readonly log: Log,
+    private readonly context: CheckoutContext,
   ) {}
 
-  static async of(cache: DependencyCache, recipe: Recipe, base: Checkout, site: Site, log: Log): Promise<CacheEntry> {
+  static async of(cache: DependencyCache, recipe: Recipe, base: Checkout, context: CheckoutContext) {
     const { output } = await base.run(TOOLCHAIN_VERSIONS, "read", { timeoutMs: TOOLCHAIN_TIMEOUT_MS });
-    const inputs = JSON.stringify([recipe.key, output, site.sandbox.confined]);
+    const inputs = JSON.stringify([recipe.key, output, context.sandbox.confined]);
     const digest = createHash("sha256").update(inputs).digest("hex");
-    return new CacheEntry(cache, `harness-setup-${process.platform}-${process.arch}-${digest}`, site, log);
+    return new CacheEntry(cache, `harness-setup-${process.platform}-${process.arch}-${digest}`, context);
   }
 
   exists(): Promise<boolean> {
@@ -63,23 +61,26 @@ export class CacheEntry {
 
   save({ checkout, created }: Template): Promise<boolean> {
     // A venv works only at the path where it was made, which is the same in each job only when confined.
-    const names = this.site.sandbox.confined ? ["node_modules", "vendor", ".venv", "venv"] : ["node_modules", "vendor"];
+    const names = this.context.sandbox.confined
+      ? ["node_modules", "vendor", ".venv", "venv"]
+      : ["node_modules", "vendor"];
     const folders = created.filter((path) => names.includes(basename(path)));
     return this.attempt("saved", async (dir) => {
       await mkdir(join(dir, "home"));
       await copyDownloads(checkout.homeDir, join(dir, "home"));
-      if (this.site.sandbox.confined) await copyExisting([HOME_VENV], checkout.homeDir, join(dir, "home"));
+      if (this.context.sandbox.confined) await copyExisting([HOME_VENV], checkout.homeDir, join(dir, "home"));
       await copyExisting(folders, checkout.workDir, join(dir, "work"));
       return this.cache.save(this.key, dir);
     });
   }
 
   private async attempt(verb: string, action: (dir: string) => Promise<boolean>): Promise<boolean> {
-    const dir = await mkdtemp(join(this.site.root, "cache-"));
+    const dir = await mkdtemp(join(this.context.root, "cache-"));
     try {
       return await whileWaiting(`the dependency cache is being ${verb}`, action(dir));
     } catch (error) {
-      this.log.warn(`The dependency cache could not be ${verb}, so the run goes on without it: ${messageOf(error)}`);
+      const reason = messageOf(error);
+      this.context.log.warn(`The dependency cache could not be ${verb}, so the run goes on without it: ${reason}`);
       return false;
     } finally {
       await remove(dir);

@@ -11,10 +11,10 @@ import { Output } from "../sandbox/supervise.js";
 const MARK = "HARNESS_PREPARED";
 
 /**
- * Waits until its input closes, which happens however Harness ends, and then undoes the command. A daemon leaves the
- * command's process group, but keeps the mark in its environment.
+ * Waits until its input closes, which happens however Harness ends. It then runs `prepare.cleanup` and kills whatever
+ * the command left running. A daemon leaves the command's process group, so it is found by MARK in its environment.
  */
-const KEEPER = `
+const CLEANUP_SCRIPT = `
 root=$1 cleanup=$2
 read -r group; read -r
 ${MARK}=$root bash -ec "$cleanup" & cleaning=$!
@@ -33,7 +33,7 @@ signal KILL
 chmod -R u+rwX "$root"; rm -rf -- "$root"
 exit $status`;
 
-interface Place {
+interface PrepareOptions {
   /** A folder that holds `workDir`, and that `stop` removes. */
   root: string;
   workDir: string;
@@ -42,31 +42,31 @@ interface Place {
 
 /** One run of `prepare.command`, outside the sandbox, and whatever it leaves running. */
 export class Preparation {
-  private readonly keeper;
+  private readonly cleaner;
   private readonly ended: Promise<unknown>;
   private readonly pathFile: string;
   private readonly env: NodeJS.ProcessEnv;
 
   constructor(
-    private readonly place: Place,
+    private readonly options: PrepareOptions,
     private readonly settings: Config["prepare"],
   ) {
-    this.pathFile = join(place.root, "path");
-    this.env = { ...place.env, HARNESS_PATH: this.pathFile };
-    this.keeper = spawn("bash", ["-c", KEEPER, "bash", place.root, settings.cleanup], {
-      cwd: place.workDir,
+    this.pathFile = join(options.root, "path");
+    this.env = { ...options.env, HARNESS_PATH: this.pathFile };
+    this.cleaner = spawn("bash", ["-c", CLEANUP_SCRIPT, "bash", options.root, settings.cleanup], {
+      cwd: options.workDir,
       env: this.env,
       detached: true,
       stdio: ["pipe", "ignore", "ignore"],
     });
-    this.ended = once(this.keeper, "exit");
-    this.keeper.unref();
-    (this.keeper.stdin as Socket).unref().on("error", () => this.keeper.stdin.destroy());
+    this.ended = once(this.cleaner, "exit");
+    this.cleaner.unref();
+    (this.cleaner.stdin as Socket).unref().on("error", () => this.cleaner.stdin.destroy());
   }
 
   /** After a timeout or an abort the command goes on until `stop`. */
   async run(signal: AbortSignal): Promise<CommandResult> {
-    const { root, workDir } = this.place;
+    const { root, workDir } = this.options;
     const started = performance.now();
     await writeFile(this.pathFile, "");
     // Not a pipe, which a service would hold open.
@@ -78,7 +78,7 @@ export class Preparation {
       detached: true,
       stdio: ["ignore", log.fd, log.fd],
     });
-    this.keeper.stdin.write(`${child.pid ?? ""}\n`);
+    this.cleaner.stdin.write(`${child.pid ?? ""}\n`);
 
     const limit = AbortSignal.timeout(this.settings.timeout_ms);
     try {
@@ -99,14 +99,14 @@ export class Preparation {
   /** The folders that the command added to PATH. As with GITHUB_PATH, the last one written comes first. */
   async programFolders(): Promise<string[]> {
     const lines = (await readFile(this.pathFile, "utf8")).split(/\r?\n/).filter(Boolean);
-    return lines.map((line) => resolve(this.place.workDir, line)).reverse();
+    return lines.map((line) => resolve(this.options.workDir, line)).reverse();
   }
 
   /** False when `prepare.cleanup` failed. */
   async stop(): Promise<boolean> {
-    this.keeper.ref();
-    this.keeper.stdin.end();
+    this.cleaner.ref();
+    this.cleaner.stdin.end();
     await this.ended;
-    return this.keeper.exitCode === 0;
+    return this.cleaner.exitCode === 0;
   }
 }

@@ -20,17 +20,15 @@ export interface Recipe {
   key: string;
 }
 
+/** Applied in order, these turn a setup command into one that updates the lock files. */
 const UNLOCKED: [RegExp, string][] = [
-  [/\b(npm|bun) ci\b/g, "$1 install"],
-  [/\b(pnpm i(?:nstall)?\b[^&;|\n)]*?)( --frozen-lockfile|(?= *($|[&;|\n)])))/g, "$1 --no-frozen-lockfile"],
+  ...ECOSYSTEMS.flatMap(({ unlock = [] }) => unlock),
   [/ --(frozen-lockfile|immutable|locked|frozen)(?![\w-])/g, ""],
-  [/\bgo mod download\b/g, "go mod tidy && if [ -f vendor/modules.txt ]; then go mod vendor; fi"],
-  [/\bpoetry (install|sync)\b/g, "poetry lock && $&"],
 ];
 
 /**
- * Checks have no network, and many download as they run. So setup ends by downloading the same, with no test run. Such
- * a step may fail: the check that needed it then says why.
+ * Checks have no network, but many download things as they run. So setup ends with steps that download the same things
+ * without running a test. Such a step may fail: the check that needed it then reports why.
  */
 async function downloadsFor(project: Project, scripts: string[]): Promise<string[]> {
   const steps = scripts.flatMap(stepsOf);
@@ -41,10 +39,10 @@ async function downloadsFor(project: Project, scripts: string[]): Promise<string
       const download = await ecosystem.download?.(wordsOf(command), project);
       if (download) own.add(`(\n${[...context, download].join("\n")}\n) || true`);
     }
-    if (own.size === 0 || ecosystem.afterBuildingCopy === undefined) lines.push(...own);
+    if (own.size === 0 || ecosystem.cleanUpAfterDownload === undefined) lines.push(...own);
     else {
       const start = 'copy=$(mktemp -d) && cp -a . "$copy" && cd "$copy" && GITHUB_WORKSPACE=$copy || exit';
-      lines.push(`(\n${[start, ...own, ecosystem.afterBuildingCopy, 'rm -rf "$copy"'].join("\n")}\n) || true`);
+      lines.push(`(\n${[start, ...own, ecosystem.cleanUpAfterDownload, 'rm -rf "$copy"'].join("\n")}\n) || true`);
     }
   }
   return lines;
@@ -76,16 +74,20 @@ async function recipeOf(project: Project, setup: string, ci: string, source: Sou
   };
 }
 
-/** Gives each commit's recipe, or null when it needs no setup. A setup that the manifests suggest follows the commit's. */
+/**
+ * Returns a function that gives a commit's recipe, or null when it needs no setup. A setup command that was inferred
+ * from the base's manifests is inferred again from each commit's.
+ */
 export async function recipeMaker(base: Project, config: Config, given: Commands | null) {
   const suggested = await commandsByManifests(base, config);
   const { setup, ci, sources } = given ?? suggested;
-  // A model's command must not be near the secrets, even to download for it.
-  const isBarred = sources.ci.kind === "model" && sources.setup.kind !== "model" && config.setup.secrets.length > 0;
+  // Nothing derived from a command that a model proposed may run with the secrets, not even its downloads.
+  const skipsCiDownloads =
+    sources.ci.kind === "model" && sources.setup.kind !== "model" && config.setup.secrets.length > 0;
   return async (project: Project): Promise<Recipe | null> => {
     if (config.setup.command === "") return null;
     const follows = setup === suggested.setup && sources.setup.kind === "manifest";
     const own = follows ? (await commandsByManifests(project, config)).setup : setup;
-    return recipeOf(project, own ?? "", isBarred ? "" : (ci ?? ""), sources.setup);
+    return recipeOf(project, own ?? "", skipsCiDownloads ? "" : (ci ?? ""), sources.setup);
   };
 }

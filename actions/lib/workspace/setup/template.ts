@@ -16,8 +16,8 @@ async function pathsPrinted(program: string, args: string[]): Promise<string[]> 
 }
 
 /**
- * Unconfined, a copy lives at another path than its original, which scripts in a venv, editable installs and pnpm's
- * launchers name in full. Left alone, they would run the original's source.
+ * Rewrites absolute paths in a copied checkout. Without the sandbox a copy has a different path from its original, and
+ * venv scripts, editable installs and pnpm's launchers would still run the original's source.
  */
 class Relocation {
   private constructor(
@@ -34,11 +34,8 @@ class Relocation {
       const target = await readlink(link);
       if (target.startsWith(`${origin}/`)) links.set(relative(origin, link), relative(origin, target));
     }
-    return new Relocation(
-      origin,
-      files.map((file) => relative(origin, file)),
-      links,
-    );
+    const relativeFiles = files.map((file) => relative(origin, file));
+    return new Relocation(origin, relativeFiles, links);
   }
 
   async applyTo(copy: string): Promise<void> {
@@ -69,7 +66,7 @@ async function children(dir: string): Promise<string[]> {
 }
 
 /** `pip install .`, unlike `pip install -e .`, copies the source into the venv. */
-async function holdsCopiedSource(venv: string): Promise<boolean> {
+async function hasCopiedSource(venv: string): Promise<boolean> {
   for (const python of await children(join(venv, "lib"))) {
     const packages = await children(join(python, "site-packages"));
     for (const info of packages.filter((path) => path.endsWith(".dist-info"))) {
@@ -81,19 +78,19 @@ async function holdsCopiedSource(venv: string): Promise<boolean> {
 }
 
 /** `go install` and `cargo install` put their programs in the home folder. */
-async function holdsPrograms(homeDir: string): Promise<boolean> {
+async function hasInstalledPrograms(homeDir: string): Promise<boolean> {
   const programs = await Promise.all(["go/bin", ".cargo/bin"].map((folder) => children(join(homeDir, folder))));
   return programs.flat().length > 0;
 }
 
-/** A checkout in which setup has succeeded. Nothing runs in it again; others get copies of what setup made. */
+/** A checkout in which setup has succeeded. Nothing runs in it again: other checkouts get copies of setup's output. */
 export class Template {
   private constructor(
     readonly checkout: Checkout,
     /** New files and folders. */
     readonly created: string[],
     private readonly modified: string[],
-    /** Setup made something that may stem from the source, so it serves no other tree. */
+    /** Setup made something that may depend on the source, so the template cannot be reused for another tree. */
     readonly builtSource: boolean,
     private readonly relocation: Relocation | null,
   ) {}
@@ -103,12 +100,12 @@ export class Template {
     const modified = await checkout.index.modified();
     const venvs = created.filter((path) => /^\.?venv$/.test(basename(path)));
     const folders = [join(checkout.homeDir, HOME_VENV), ...venvs.map((venv) => join(checkout.workDir, venv))];
-    const copies = await Promise.all(folders.map(holdsCopiedSource));
+    const copies = await Promise.all(folders.map(hasCopiedSource));
     const builtSource =
       !created.every(isDependency) ||
       !modified.every(isManifest) ||
       copies.includes(true) ||
-      (await holdsPrograms(checkout.homeDir));
+      (await hasInstalledPrograms(checkout.homeDir));
     const relocation = confined ? null : await Relocation.scan(checkout.dir);
     return new Template(checkout, created, modified, builtSource, relocation);
   }

@@ -1,8 +1,7 @@
-import { execFile } from "node:child_process";
 import { posix } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import type { Project } from "../project.js";
-import { fits, PROBES, type Pin, type ToolName } from "./versions.js";
+import type { Pin, ToolName } from "./versions.js";
 
 /** The files that name each tool's version. Those that give only a lower bound come last. */
 const FILES: Record<ToolName, string[]> = {
@@ -16,13 +15,12 @@ const FILES: Record<ToolName, string[]> = {
   maven: [".tool-versions"],
 };
 
+/** Files that show that a tool is needed, in any version. */
 const NEEDED_FOR: [ToolName, string[]][] = [
   ["bun", ["bun.lock", "bun.lockb"]],
   ["gradle", ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"]],
   ["maven", ["pom.xml"]],
 ];
-
-const PROBE_TIMEOUT_MS = 30_000;
 
 type Reader = (text: string, tool: ToolName) => string | undefined;
 
@@ -48,7 +46,9 @@ const READERS: Record<string, Reader> = {
   "gradle-wrapper.properties": (text) => /^\s*distributionUrl\b.*gradle-(\d[\d.]*)-/m.exec(text)?.[1],
 };
 
-/** The root's pins, and then those one folder down, as in `frontend/`, for the tools that the root leaves open. */
+/**
+ * The root's pins. For a tool that the root does not pin, those of the first subproject that does, as in `frontend/`.
+ */
 export async function pinsInFiles(project: Project): Promise<Pin[]> {
   const places = [".", ...project.subprojects()];
   const pins: Pin[] = [];
@@ -106,18 +106,4 @@ function valueIn(parse: (text: string) => unknown, text: string, key: string): u
   } catch {
     return undefined;
   }
-}
-
-const probed = new WeakMap<NodeJS.ProcessEnv, Partial<Record<ToolName, Promise<string>>>>();
-
-/** Whether the machine's default toolchain fits. */
-export async function isOnMachine(pin: Pin, env: NodeJS.ProcessEnv): Promise<boolean> {
-  const answers = probed.get(env) ?? {};
-  probed.set(env, answers);
-  const answer = (answers[pin.tool] ??= new Promise((resolve) => {
-    // In the user's checkout, a version manager would answer with the repository's own pin.
-    const options = { cwd: "/", env, timeout: PROBE_TIMEOUT_MS };
-    execFile("/bin/sh", ["-c", PROBES[pin.tool]], options, (error, stdout) => resolve(error ? "" : stdout));
-  }));
-  return fits(pin, await answer);
 }

@@ -4,12 +4,12 @@ import semver from "semver";
 import type { Log } from "../../report/log.js";
 import { remove } from "../folders.js";
 import { HostSystem, textOf } from "../sandbox/host-system.js";
-import type { Jail, Mount, Sandbox } from "../sandbox/sandbox.js";
+import type { SandboxSpec, Mount, Sandbox } from "../sandbox/sandbox.js";
 import { versionManagers } from "../sandbox/toolchains.js";
-import { heldToolchains, installerOf, type Toolchain } from "./sources.js";
-import { fits, lineOf, PROBES, rangeOf, versionOf, type Pin, type ToolName } from "./versions.js";
+import { otherToolchains, installerOf, type Toolchain } from "./sources.js";
+import { fits, releaseLine, PROBES, rangeOf, versionOf, type Pin, type ToolName } from "./versions.js";
 
-interface Place {
+interface ToolchainOptions {
   /** An empty folder that lasts as long as the job's workspaces. */
   dir: string;
   env: NodeJS.ProcessEnv;
@@ -23,20 +23,20 @@ interface Place {
 const CONFINED_DIR = "/toolchains";
 const PROBE_TIMEOUT_MS = 60_000;
 
-/** A toolchain that runs, and its answer to the probe. */
-interface Found {
+/** A toolchain and what its probe printed. The output is empty when the toolchain does not run. */
+interface ProbedToolchain {
   toolchain: Toolchain;
-  answer: string;
+  probeOutput: string;
 }
 
 /** A sandbox whose commands get the pinned toolchains, and a notice for each pin that is not met. */
 export async function withToolchains(
   sandbox: Sandbox,
   pins: Pin[],
-  place: Place,
+  options: ToolchainOptions,
 ): Promise<{ sandbox: Sandbox; notices: string[] }> {
   if (pins.length === 0) return { sandbox, notices: [] };
-  const search = new Search(sandbox, place);
+  const search = new ToolchainSearch(sandbox, options);
   const notices: string[] = [];
   await Promise.all([search.scratch, search.installs.source].map((folder) => mkdir(folder, { recursive: true })));
   try {
@@ -46,10 +46,10 @@ export async function withToolchains(
       const first = own.find(({ version }) => version !== "") ?? own[0];
       if (first === undefined) continue;
       const pin = narrowed(first, own);
-      const { toolchain, answer } = await search.find(pin);
-      search.chosen.push({ variables: overrides(tool, own, answer, search.host) }, toolchain);
-      if (!fits(pin, answer))
-        notices.push(noticeOf([first, ...own].find((each) => !fits(each, answer)) ?? pin, answer));
+      const { toolchain, probeOutput } = await search.find(pin);
+      search.chosen.push({ variables: overrides(tool, own, probeOutput, search.system) }, toolchain);
+      if (!fits(pin, probeOutput))
+        notices.push(noticeOf([first, ...own].find((each) => !fits(each, probeOutput)) ?? pin, probeOutput));
     }
   } finally {
     await remove(search.scratch);
@@ -57,36 +57,36 @@ export async function withToolchains(
   return { sandbox: search.sandboxWith(), notices };
 }
 
-class Search {
-  readonly host: HostSystem;
+class ToolchainSearch {
+  readonly system: HostSystem;
   readonly scratch: string;
   readonly installs: Mount;
   readonly chosen: Toolchain[] = [];
 
   constructor(
     private readonly sandbox: Sandbox,
-    private readonly place: Place,
+    private readonly options: ToolchainOptions,
   ) {
-    this.host = new HostSystem(place.env, []);
-    this.scratch = join(place.dir, "scratch");
-    const source = join(place.dir, "installs");
+    this.system = new HostSystem(options.env, []);
+    this.scratch = join(options.dir, "scratch");
+    const source = join(options.dir, "installs");
     this.installs = { source, target: sandbox.confined ? CONFINED_DIR : source };
   }
 
-  /** The cheapest toolchain that fits, then the cheapest that nearly does, and last the machine's. */
-  async find(wanted: Pin): Promise<Found> {
-    const machine = await this.probe(wanted.tool, {});
-    if (fits(wanted, machine.answer)) return machine;
+  /** Tries the cheapest toolchain that fits, then the cheapest that nearly fits. Falls back on the one on PATH. */
+  async find(wanted: Pin): Promise<ProbedToolchain> {
+    const onPath = await this.probe(wanted.tool, {});
+    if (fits(wanted, onPath.probeOutput)) return onPath;
     for (const pin of choicesFor(wanted)) {
-      if (fits(pin, machine.answer)) return machine;
-      for (const toolchain of heldToolchains(pin, this.host)) {
-        const held = await this.probe(pin.tool, toolchain);
-        if (fits(pin, held.answer)) return held;
+      if (fits(pin, onPath.probeOutput)) return onPath;
+      for (const toolchain of otherToolchains(pin, this.system)) {
+        const existing = await this.probe(pin.tool, toolchain);
+        if (fits(pin, existing.probeOutput)) return existing;
       }
       const installed = await this.install(pin);
-      if (installed && fits(pin, installed.answer)) return installed;
+      if (installed && fits(pin, installed.probeOutput)) return installed;
     }
-    return machine;
+    return onPath;
   }
 
   sandboxWith(...more: Toolchain[]): Sandbox {
@@ -94,42 +94,47 @@ class Search {
     const toolchains = [...this.chosen, ...more];
     const variables = Object.fromEntries(toolchains.flatMap((each) => Object.entries(each.variables ?? {})));
     const programFolders = toolchains.flatMap(({ programFolder }) => programFolder ?? []);
-    const held = toolchains.flatMap(({ root }) => (root ? [{ source: root, target: root, isInstallation: true }] : []));
-    const equip = (jail: Jail): Jail => ({
-      ...jail,
+    const existing = toolchains.flatMap(({ root }) =>
+      root ? [{ source: root, target: root, isInstallation: true }] : [],
+    );
+    const withChosen = (spec: SandboxSpec): SandboxSpec => ({
+      ...spec,
       programFolders,
-      env: { ...variables, ...jail.env },
-      mounts: [this.installs, ...held, ...(jail.mounts ?? [])],
+      env: { ...variables, ...spec.env },
+      mounts: [this.installs, ...existing, ...(spec.mounts ?? [])],
     });
     return {
       confined: sandbox.confined,
-      paths: (jail) => sandbox.paths(jail),
-      run: (jail, command, options) => sandbox.run(equip(jail), command, options),
+      paths: (spec) => sandbox.paths(spec),
+      run: (spec, command, options) => sandbox.run(withChosen(spec), command, options),
     };
   }
 
   /** In the sandbox, so that a toolchain counts only if it runs there. */
-  private async probe(tool: ToolName, toolchain: Toolchain): Promise<Found> {
-    const jail = { workDir: this.scratch, homeDir: this.scratch };
-    const options = { timeoutMs: PROBE_TIMEOUT_MS, signal: this.place.signal, title: `looking for ${tool}` };
-    const result = await this.sandboxWith(toolchain).run(jail, `exec 2>/dev/null; ${PROBES[tool]}`, options);
-    return { toolchain, answer: result.exitCode === 0 ? result.output : "" };
+  private async probe(tool: ToolName, toolchain: Toolchain): Promise<ProbedToolchain> {
+    const spec = { workDir: this.scratch, homeDir: this.scratch };
+    const options = { timeoutMs: PROBE_TIMEOUT_MS, signal: this.options.signal, title: `looking for ${tool}` };
+    const result = await this.sandboxWith(toolchain).run(spec, `exec 2>/dev/null; ${PROBES[tool]}`, options);
+    return { toolchain, probeOutput: result.exitCode === 0 ? result.output : "" };
   }
 
-  private async install(pin: Pin): Promise<Found | null> {
-    const { log, signal, timeoutMs } = this.place;
-    // Named by what it holds, so that the path is the same in the next job.
+  private async install(pin: Pin): Promise<ProbedToolchain | null> {
+    const { log, signal, timeoutMs } = this.options;
+    // The folder is named after the pin, so that its path is the same in the next job.
     const name = `${pin.tool}-${pin.version}-${pin.components?.length ?? 0}`.replaceAll(/[^\w.-]/g, "_").slice(0, 60);
     const own = { source: join(this.installs.source, name), target: join(this.installs.target, name), writable: true };
     const installer = installerOf(pin, own.target);
     if (installer === null) return null;
 
-    log.info(`Installing ${named(pin)}`);
+    log.info(`Installing ${describePin(pin)}`);
     await mkdir(own.source, { recursive: true });
-    const jail = { workDir: this.scratch, homeDir: this.scratch, network: true, mounts: [own] };
-    const result = await this.sandboxWith().run(jail, installer.script, { timeoutMs, signal });
+    const spec = { workDir: this.scratch, homeDir: this.scratch, network: true, mounts: [own] };
+    const result = await this.sandboxWith().run(spec, installer.script, { timeoutMs, signal });
     if (result.exitCode === 0) return this.probe(pin.tool, installer.toolchain);
-    log.detail(`Could not install ${named(pin)}`, result.timedOut ? "It ran past `setup.timeout_ms`." : result.output);
+    log.detail(
+      `Could not install ${describePin(pin)}`,
+      result.timedOut ? "It ran past `setup.timeout_ms`." : result.output,
+    );
     return null;
   }
 }
@@ -147,47 +152,50 @@ function narrowed(first: Pin, all: Pin[]): Pin {
   return pin.tool === "go" ? { ...pin, version: bound } : pin;
 }
 
-/** Best first. After the pin come Rust without the components, or another release of the same line. */
+/** The pins to try, best first. The fallback is Rust without the components, or another release of the same line. */
 function choicesFor(pin: Pin): Pin[] {
   if (pin.tool === "rust") return pin.components?.length ? [pin, { ...pin, components: [] }] : [pin];
   const range = rangeOf(pin) ?? "*";
   const least = semver.minVersion(range);
   if (!least?.major) return [pin];
-  const line = { ...pin, version: lineOf(pin.tool, least) };
+  const line = { ...pin, version: releaseLine(pin.tool, least) };
   // Gradle and Maven's plugins fail on a JDK that is newer than they are.
   if (pin.tool === "java" && range.startsWith(">")) return [line, pin];
   return semver.subset(range, line.version) && !semver.subset(line.version, range) ? [pin, line] : [pin];
 }
 
-/** These tools read the repository's pins themselves, and fail when they cannot download what is named there. */
-function overrides(tool: ToolName, pins: Pin[], answer: string, host: HostSystem): Record<string, string> {
+/**
+ * Variables that keep version managers, uv and Go from acting on the repository's pins themselves. They would fail when
+ * they cannot download the pinned version.
+ */
+function overrides(tool: ToolName, pins: Pin[], probeOutput: string, system: HostSystem): Record<string, string> {
   const variables: Record<string, string> = {};
-  for (const { variable, root } of versionManagers(host)) {
+  for (const { variable, root } of versionManagers(system)) {
     const shim = { PYENV_ROOT: "python", NODENV_ROOT: "node" }[variable];
     const global = textOf(join(root, "version")).trim().split(/\s+/).join(":");
     if (shim === tool) variables[variable.replace("ROOT", "VERSION")] = global || "system";
   }
-  const asdf = new RegExp(`^(${tool}(?:js|lang)?) +(\\S+)`, "m").exec(textOf(join(host.home, ".tool-versions")));
+  const asdf = new RegExp(`^(${tool}(?:js|lang)?) +(\\S+)`, "m").exec(textOf(join(system.home, ".tool-versions")));
   if (asdf?.[1] && asdf[2]) variables[`ASDF_${asdf[1].toUpperCase()}_VERSION`] = asdf[2];
 
-  const version = versionOf(tool, answer);
-  const unmet = pins.filter((pin) => !fits(pin, answer));
-  const sysroot = answer.split("\n")[1] ?? "";
+  const version = versionOf(tool, probeOutput);
+  const unmet = pins.filter((pin) => !fits(pin, probeOutput));
+  const sysroot = probeOutput.split("\n")[1] ?? "";
   if (tool === "rust" && sysroot.includes("/toolchains/")) variables.RUSTUP_TOOLCHAIN = basename(sysroot);
   // uv refuses a Python that `requires-python` rules out, so its own download is then the only way left.
   if (tool === "python" && version && unmet.length > 0 && !unmet.some(({ from }) => from.endsWith("pyproject.toml"))) {
-    variables.UV_PYTHON = lineOf(tool, version);
+    variables.UV_PYTHON = releaseLine(tool, version);
   }
-  const unset = Object.fromEntries(Object.entries(variables).filter(([name]) => !host.env[name]));
+  const unset = Object.fromEntries(Object.entries(variables).filter(([name]) => !system.env[name]));
   return tool === "go" && unmet.length > 0 ? { ...unset, GOTOOLCHAIN: "local" } : unset;
 }
 
-function named({ tool, version, components = [] }: Pin): string {
+function describePin({ tool, version, components = [] }: Pin): string {
   return [tool, version, components.length > 0 && `with ${components.join(", ")}`].filter(Boolean).join(" ");
 }
 
-function noticeOf(pin: Pin, answer: string): string {
-  const version = versionOf(pin.tool, answer);
+function noticeOf(pin: Pin, probeOutput: string): string {
+  const version = versionOf(pin.tool, probeOutput);
   const outcome = version ? `Commands run with ${pin.tool} ${version.version}.` : "Commands run without it.";
-  return `${pin.from} asks for ${named(pin)}, which is not on this machine and could not be installed. ${outcome}`;
+  return `${pin.from} asks for ${describePin(pin)}, which is not on this machine and could not be installed. ${outcome}`;
 }

@@ -4,7 +4,7 @@ import semver from "semver";
 import { shellWord } from "../../base/text.js";
 import { entriesOf, realPath, textOf, type HostSystem } from "../sandbox/host-system.js";
 import { versionManagers } from "../sandbox/toolchains.js";
-import { lineOf, rangeOf, RUST_PREVIEW, versionOf, type Pin, type ToolName } from "./versions.js";
+import { releaseLine, rangeOf, RUST_PREVIEW, versionOf, type Pin, type ToolName } from "./versions.js";
 
 /** How commands get a toolchain. */
 export interface Toolchain {
@@ -15,7 +15,7 @@ export interface Toolchain {
 }
 
 /** Where runners and version managers keep other versions. `*` stands for any name. */
-const PLACES: Record<ToolName, string[]> = {
+const INSTALL_LOCATIONS: Record<ToolName, string[]> = {
   node: ["$RUNNER_TOOL_CACHE/node/*/$ARCH", "$HOME/.nvm/versions/node/*", "$NODENV_ROOT/versions/*"],
   python: ["$RUNNER_TOOL_CACHE/Python/*/$ARCH", "$PYENV_ROOT/versions/*"],
   go: ["$RUNNER_TOOL_CACHE/go/*/$ARCH", "$HOME/sdk/*"],
@@ -29,36 +29,38 @@ const PLACES: Record<ToolName, string[]> = {
 const CONDA_PACKAGES = { node: "nodejs", python: "python", java: "openjdk", gradle: "gradle", maven: "maven" };
 const HOME_VARIABLES: Partial<Record<ToolName, string>> = { go: "GOROOT", java: "JAVA_HOME" };
 
-/** The machine's other toolchains that may fit. The oldest line is nearest to a lower bound, so it comes first. */
-export function heldToolchains(pin: Pin, host: HostSystem): Toolchain[] {
+/** The machine's other toolchains that may fit. The oldest release line comes first, being nearest to a lower bound. */
+export function otherToolchains(pin: Pin, system: HostSystem): Toolchain[] {
   const { tool } = pin;
-  const roots = Object.fromEntries(versionManagers(host).map(({ variable, root }) => [variable, root]));
-  const variables: NodeJS.ProcessEnv = { ...host.env, ...roots, HOME: host.home, ARCH: process.arch };
+  const roots = Object.fromEntries(versionManagers(system).map(({ variable, root }) => [variable, root]));
+  const variables: NodeJS.ProcessEnv = { ...system.env, ...roots, HOME: system.home, ARCH: process.arch };
   const managed = ["$ASDF_DATA_DIR", "$MISE_DATA_DIR"].flatMap((root) =>
     ["", "js", "lang"].map((ending) => `${root}/installs/${tool}${ending}/*`),
   );
-  const folders = [...PLACES[tool], ...(tool === "rust" ? [] : managed)]
-    .flatMap((place) => expand(place, variables))
-    .filter((folder) => existsSync(join(folder, "bin")) && host.mayShow(folder));
+  const folders = [...INSTALL_LOCATIONS[tool], ...(tool === "rust" ? [] : managed)]
+    .flatMap((location) => expand(location, variables))
+    .filter((folder) => existsSync(join(folder, "bin")) && system.mayShow(folder));
   // Through rustup's proxies, so that `cargo +nightly` still works.
   if (tool === "rust") return folders.map((folder) => ({ variables: { RUSTUP_TOOLCHAIN: basename(folder) } }));
 
   const range = rangeOf(pin);
-  const held = folders.flatMap((folder) => {
+  const matching = folders.flatMap((folder) => {
     const release = /^JAVA_VERSION="(.*)"/m.exec(textOf(join(folder, "release")))?.[1];
     const name = basename(folder.replace(new RegExp(`/${process.arch}$`), ""));
     const version = versionOf(tool, tool === "java" ? (release ?? "") : name);
     return version && range !== null && semver.satisfies(version, range) ? [{ folder, version }] : [];
   });
-  return held
-    .toSorted(({ version: a }, { version: b }) => (lineOf(tool, a) === lineOf(tool, b) ? b.compare(a) : a.compare(b)))
+  return matching
+    .toSorted(({ version: a }, { version: b }) =>
+      releaseLine(tool, a) === releaseLine(tool, b) ? b.compare(a) : a.compare(b),
+    )
     .map(({ folder }) => realPath(folder) ?? folder)
     .map((root) => ({ root, ...toolchainAt(tool, root) }));
 }
 
-function expand(place: string, variables: NodeJS.ProcessEnv): string[] {
+function expand(location: string, variables: NodeJS.ProcessEnv): string[] {
   let paths = ["/"];
-  for (const part of place.split("/")) {
+  for (const part of location.split("/")) {
     const name = part.startsWith("$") ? variables[part.slice(1)] : part;
     if (name === undefined) return [];
     paths = paths.flatMap((path) =>
@@ -106,7 +108,7 @@ export function installerOf(pin: Pin, prefix: string): { script: string; toolcha
   }
 
   // The range's oldest line if conda-forge has it, and otherwise the newest release.
-  const line = lineOf(tool, least);
+  const line = releaseLine(tool, least);
   const specs = semver.valid(range) ? [`==${least.version}`] : [];
   if (specs.length === 0 && least.major > 0) specs.push(`>=${least.version},${line}.*`);
   if (semver.satisfies("999.0.0", range)) specs.push(`>=${least.version}`);

@@ -1,3 +1,4 @@
+import { execFile } from "node:child_process";
 import semver, { type SemVer } from "semver";
 
 export type ToolName = "node" | "python" | "go" | "rust" | "java" | "bun" | "gradle" | "maven";
@@ -54,21 +55,36 @@ export function rangeOf({ tool, version }: Pin): string | null {
   return semver.validRange(range) === null ? null : range.trim() || "*";
 }
 
-/** The releases that stand in for one another: one major version, or one minor where the major never changes. */
-export function lineOf(tool: ToolName, { major, minor }: SemVer): string {
+/** Names the releases that can replace each other: a major version, or a minor one where the major never changes. */
+export function releaseLine(tool: ToolName, { major, minor }: SemVer): string {
   return ["python", "go", "rust"].includes(tool) ? `${major}.${minor}` : `${major}`;
 }
 
-/** Whether the toolchain that gave this answer to its probe is what the pin asks for. */
-export function fits(pin: Pin, answer: string): boolean {
-  const version = versionOf(pin.tool, answer);
+/** Whether the toolchain whose probe printed this output satisfies the pin. */
+export function fits(pin: Pin, probeOutput: string): boolean {
+  const version = versionOf(pin.tool, probeOutput);
   if (version === null) return false;
   if (pin.tool === "rust") {
-    const [, root = "", ...held] = answer.split("\n");
-    if (pin.components?.some((name) => !held.some((line) => line.startsWith(name)))) return false;
+    const [, root = "", ...installed] = probeOutput.split("\n");
+    if (pin.components?.some((name) => !installed.some((line) => line.startsWith(name)))) return false;
     if (RUST_PREVIEW.test(pin.version)) return new RegExp(`/${pin.version}-\\D[^/]*$`).test(root);
-    if (/^rustc \S+-(nightly|beta)/.test(answer) && !/^(>|$)/.test(pin.version)) return false;
+    if (/^rustc \S+-(nightly|beta)/.test(probeOutput) && !/^(>|$)/.test(pin.version)) return false;
   }
   const range = rangeOf(pin);
   return range !== null && semver.satisfies(version, range);
+}
+
+const PROBE_TIMEOUT_MS = 30_000;
+const probed = new WeakMap<NodeJS.ProcessEnv, Partial<Record<ToolName, Promise<string>>>>();
+
+/** Whether the machine's default toolchain fits. */
+export async function isOnMachine(pin: Pin, env: NodeJS.ProcessEnv): Promise<boolean> {
+  const outputs = probed.get(env) ?? {};
+  probed.set(env, outputs);
+  const output = (outputs[pin.tool] ??= new Promise((resolve) => {
+    // In the user's checkout, a version manager would answer with the repository's own pin.
+    const options = { cwd: "/", env, timeout: PROBE_TIMEOUT_MS };
+    execFile("/bin/sh", ["-c", PROBES[pin.tool]], options, (error, stdout) => resolve(error ? "" : stdout));
+  }));
+  return fits(pin, await output);
 }

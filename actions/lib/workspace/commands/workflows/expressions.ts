@@ -1,6 +1,6 @@
 import { data, Evaluator, Lexer, Parser } from "@actions/expressions";
 
-/** All that an expression may read. Whatever else it names comes from an event or a secret, and is never expanded. */
+/** The values that an expression may read. Anything else comes from an event or a secret, and is never expanded. */
 export interface Scope {
   matrix: Record<string, unknown>;
   env: Record<string, string>;
@@ -26,7 +26,7 @@ const UNKNOWN = String.raw`(?:(?:needs|steps|vars|secrets)\.|github\.(?:reposito
 const OPERAND = String.raw`(?:'[^']*'|[\w.-]+)`;
 const UNKNOWN_IN_CONDITION = new RegExp(`(?:${OPERAND}\\s*[=!]=\\s*)?${UNKNOWN}(?:\\s*[=!]=\\s*${OPERAND})?`);
 const CACHE_HIT = /\bsteps\.[\w-]+\.outputs\.cache-hit\b/g;
-const MOST_UNKNOWNS = 8;
+const MAX_UNKNOWNS = 8;
 
 const STATUS_FUNCTIONS = Object.entries({ success: true, always: true, failure: false, cancelled: false }).map(
   ([name, value]) => ({ name, minArgs: 0, maxArgs: 0, call: () => new data.BooleanData(value) }),
@@ -68,9 +68,9 @@ export function valueOf(written: unknown, scope: Scope): unknown {
   return JSON.parse(JSON.stringify(evaluateText(sole[1] ?? "", scope), data.replacer)) as unknown;
 }
 
-/** Whether an `if` can hold on a pull request, for some answer to what is not known here, such as another job's output. */
+/** Whether an `if` can be true on a pull request. Unknown values, such as another job's output, are tried both ways. */
 export function mayHold(condition: string | undefined, scope: Scope, depth = 0): boolean {
-  if (condition === undefined || depth > MOST_UNKNOWNS) return true;
+  if (condition === undefined || depth > MAX_UNKNOWNS) return true;
   const expression = condition.replace(EMBEDDED, "($1)").replace(CACHE_HIT, "'false'");
   if (UNKNOWN_IN_CONDITION.test(expression)) {
     return ["true", "false"].some((answer) =>

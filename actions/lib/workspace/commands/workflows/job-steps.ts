@@ -10,17 +10,17 @@ import { adapted, kindOf } from "./step-kinds.js";
 
 export type NotRun = Commands["not_run"][number];
 
-/** What Harness can take from one job. */
+/** The steps of one workflow job, grouped by how Harness uses them. */
 export interface JobSteps {
-  setup: (Step & { isProjects: boolean })[];
+  setup: (Step & { installsProject: boolean })[];
   checks: Step[];
   notRun: NotRun[];
-  /** Why none of it can be taken. */
-  obstacle: string | null;
+  /** Why the whole job cannot be used. */
+  skipReason: string | null;
 }
 
-/** Actions that ready the runner or carry files away, and check nothing. */
-const PLUMBING =
+/** Actions that prepare the runner or upload files, and check nothing. */
+const NON_CHECK_ACTION =
   /checkout|cache|setup|install|toolchain|upload|codecov|coveralls|harden-runner|msvc|paths-filter|alls-green|comment|label|report|drafter/i;
 
 const SETUP_INPUTS: [ToolName, action: RegExp, input: string][] = [
@@ -61,7 +61,7 @@ export async function pinsOf(project: Project, steps: JobStep[], from: string): 
   return pins;
 }
 
-/** Quoted, but for the folders that only the shell knows. */
+/** Quotes a text for the shell, but leaves the variables that name the runner's folders to be expanded. */
 function shellText(text: string): string {
   return text
     .split(/(\$\{(?:GITHUB_WORKSPACE|RUNNER_TEMP)\})/)
@@ -69,7 +69,7 @@ function shellText(text: string): string {
     .join("");
 }
 
-/** What `echo X=1 >>$GITHUB_ENV` and its like do for later steps, as a line of shell. */
+/** Turns a command such as `echo X=1 >>$GITHUB_ENV` into the `export` that has the same effect on later steps. */
 function exportOf(command: string): string | null {
   const [program, ...words] = wordsOf(command);
   const [, file] = />> *"?\$\{?GITHUB_(ENV|PATH)\b/.exec(command) ?? [];
@@ -89,40 +89,46 @@ function contextOf({ env, folder }: JobStep, checkoutPath: string, configured: s
   ];
 }
 
-function obstacleIn({ uses, with: given }: JobStep): string | null {
+function skipReasonOfStep({ uses, with: given }: JobStep): string | null {
   if (/download-artifact/.test(uses ?? "")) return "needs another job's artifact";
   return /^actions\/checkout/.test(uses ?? "") && given.repository ? "needs another repository" : null;
 }
 
 const REASONS = { publish: "publishes", network: "needs the network" };
 
-/** Sorts a job's commands into those that install, those that check, and those that are left out. `configured` variables keep the config's values. */
-export function sortSteps(steps: JobStep[], configured: string[]): JobSteps {
-  const sorted: JobSteps = { setup: [], checks: [], notRun: [], obstacle: steps.map(obstacleIn).find(Boolean) ?? null };
+/** Groups a job's commands into setup, checks and those left out. `configured` variables keep the config's values. */
+export function classifySteps(steps: JobStep[], configured: string[]): JobSteps {
+  const result: JobSteps = {
+    setup: [],
+    checks: [],
+    notRun: [],
+    skipReason: steps.map(skipReasonOfStep).find(Boolean) ?? null,
+  };
   const checkoutPath = steps.find(({ uses }) => uses?.startsWith("actions/checkout"))?.with.path ?? ".";
-  // Its plugins choose tox's environments for the job's Python, but only where they see this.
+  // tox-gh chooses tox's environments for the job's Python, but only when this variable is set.
   const exported = steps.some(({ run }) => run?.includes("tox-gh")) ? ["export GITHUB_ACTIONS=true"] : [];
 
   for (const step of steps) {
     const action = step.uses?.replace(/^([\w-][^/]*\/[^/@]+).*/, "$1");
-    if (action && !PLUMBING.test(step.uses ?? "")) sorted.notRun.push({ check: action, reason: "is an action" });
+    if (action && !NON_CHECK_ACTION.test(step.uses ?? ""))
+      result.notRun.push({ check: action, reason: "is an action" });
     for (const { context, command } of stepsOf(step.run ?? "")) {
       const kind = kindOf(command, step.name);
       const own = {
         context: [...exported, ...contextOf(step, checkoutPath, configured), ...context],
         command: adapted(command),
       };
-      const reason = kind === "publish" || kind === "network" ? REASONS[kind] : step.obstacle;
-      const variable = step.obstacle === null && exportOf(command);
+      const reason = kind === "publish" || kind === "network" ? REASONS[kind] : step.skipReason;
+      const variable = step.skipReason === null && exportOf(command);
       if (variable) exported.push(variable);
       else if (kind === "skip" || />> *"?\$\{?GITHUB_(ENV|PATH|OUTPUT)/.test(command)) continue;
-      else if (reason !== null) sorted.notRun.push({ check: labelOf({ context: [], command }), reason });
+      else if (reason !== null) result.notRun.push({ check: labelOf({ context: [], command }), reason });
       else if (/\$\{?GITHUB_(SHA|REF|BASE_REF|HEAD_REF|EVENT)|\borigin\//.test(command))
-        sorted.notRun.push({ check: command, reason: NEEDS_EVENT });
-      else if (kind === "edit") sorted.obstacle ??= "changes the source or its dependencies first";
-      else if (kind === "check") sorted.checks.push(own);
-      else sorted.setup.push({ ...own, isProjects: kind === "install" });
+        result.notRun.push({ check: command, reason: NEEDS_EVENT });
+      else if (kind === "edit") result.skipReason ??= "changes the source or its dependencies first";
+      else if (kind === "check") result.checks.push(own);
+      else result.setup.push({ ...own, installsProject: kind === "install" });
     }
   }
-  return sorted;
+  return result;
 }

@@ -8,7 +8,7 @@ import { readCompositeAction, readWorkflow, type Workflow, type WorkflowJob, typ
 type Entry = Record<string, unknown>;
 
 /** GitHub's own limit. */
-const MOST_ENTRIES = 256;
+const MAX_ENTRIES = 256;
 
 const entries = z.array(z.record(z.string(), z.unknown())).default([]);
 const matrixSchema = z.object({ include: entries, exclude: entries }).catchall(z.array(z.unknown()));
@@ -26,9 +26,7 @@ function matrixEntries(written: unknown, scope: Scope): Entry[] | null {
     keys.every((key) => isDeepStrictEqual(entry[key], other[key]));
   let product: Entry[] = Object.keys(axes).length > 0 ? [{}] : [];
   for (const [key, values] of Object.entries(axes)) {
-    product = product
-      .flatMap((entry) => values.map((value) => ({ ...entry, [key]: value })))
-      .slice(0, MOST_ENTRIES * 4);
+    product = product.flatMap((entry) => values.map((value) => ({ ...entry, [key]: value }))).slice(0, MAX_ENTRIES * 4);
   }
   const kept = product.filter((entry) => !exclude.some((other) => agrees(entry, other, Object.keys(other))));
   const added = include.filter((extra) => {
@@ -49,7 +47,7 @@ export interface JobStep {
   env: Record<string, string | null>;
   folder: string;
   /** Why it cannot run here, if that is plain from the workflow alone. */
-  obstacle: string | null;
+  skipReason: string | null;
 }
 
 /** A job with one entry of its matrix. */
@@ -64,8 +62,8 @@ export interface ExpandedJob {
   name: string;
   /** Its variants that run on Linux. */
   variants: JobVariant[];
-  /** Why it has none. */
-  obstacle: string | null;
+  /** Why it has no variants. */
+  skipReason: string | null;
 }
 
 /** GitHub's own limit on nested workflows, which also ends a circle of them. */
@@ -77,28 +75,23 @@ function expandAll(written: Record<string, string>, scope: Scope): Record<string
   return Object.fromEntries(Object.entries(written).map(([name, text]) => [name, expand(text, scope)]));
 }
 
-interface Surroundings extends Omit<Scope, "env"> {
+interface StepContext extends Omit<Scope, "env"> {
   env: JobStep["env"];
   defaults: Workflow["defaults"];
 }
 
-function scopeOf({ matrix, inputs, env }: Surroundings): Scope {
+function scopeOf({ matrix, inputs, env }: StepContext): Scope {
   const known = Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== null);
   return { matrix, inputs, env: Object.fromEntries(known) };
 }
 
-function withEnv(around: Surroundings, written: Record<string, string>): Surroundings {
-  return { ...around, env: { ...around.env, ...expandAll(written, scopeOf(around)) } };
+function withEnv(context: StepContext, written: Record<string, string>): StepContext {
+  return { ...context, env: { ...context.env, ...expandAll(written, scopeOf(context)) } };
 }
 
-async function expandStep(
-  project: Project,
-  step: WorkflowStep,
-  outer: Surroundings,
-  depth: number,
-): Promise<JobStep[]> {
-  const around = withEnv(outer, step.env);
-  const scope = scopeOf(around);
+async function expandStep(project: Project, step: WorkflowStep, outer: StepContext, depth: number): Promise<JobStep[]> {
+  const context = withEnv(outer, step.env);
+  const scope = scopeOf(context);
   if (!mayHold(step.if, scope)) return [];
   const given = expandAll(step.with, scope);
 
@@ -108,21 +101,21 @@ async function expandStep(
   const action =
     step.uses?.startsWith("./") && manifest && depth < MAX_DEPTH && readCompositeAction(await project.read(manifest));
   if (action && !needsSecret(step)) {
-    const inside = { ...around, inputs: { ...action.inputs, ...given }, defaults: {} };
+    const inside = { ...context, inputs: { ...action.inputs, ...given }, defaults: {} };
     return (await Promise.all(action.runs.steps.map((each) => expandStep(project, each, inside, depth + 1)))).flat();
   }
 
   const run = step.run === undefined ? null : expand(step.run, scope);
-  const folder = expand(step["working-directory"] ?? around.defaults["working-directory"] ?? ".", scope);
-  const shell = expand(step.shell ?? around.defaults.shell ?? "bash", scope) ?? "bash";
-  const unknowns = Object.keys(around.env).filter((name) => around.env[name] === null);
-  const obstacles: [boolean, string][] = [
+  const folder = expand(step["working-directory"] ?? context.defaults["working-directory"] ?? ".", scope);
+  const shell = expand(step.shell ?? context.defaults.shell ?? "bash", scope) ?? "bash";
+  const unknowns = Object.keys(context.env).filter((name) => context.env[name] === null);
+  const skipReasons: [boolean, string][] = [
     [needsSecret([step.run, step.env]), NEEDS_SECRET],
     [run === null || folder === null || unknowns.some((name) => step.run?.includes(name)), NEEDS_EVENT],
     [!/^(\S*\/)?(ba)?sh\b/.test(shell), `runs in ${shell}`],
     [valueOf(step["continue-on-error"], scope) === true, "may fail without failing its workflow"],
   ];
-  const obstacle = step.run === undefined ? null : (obstacles.find(([applies]) => applies)?.[1] ?? null);
+  const skipReason = step.run === undefined ? null : (skipReasons.find(([applies]) => applies)?.[1] ?? null);
   const name = expand(step.name ?? "", scope) ?? step.name ?? "";
   return [
     {
@@ -130,17 +123,17 @@ async function expandStep(
       run: run ?? step.run ?? null,
       uses: step.uses ?? null,
       with: given,
-      env: around.env,
+      env: context.env,
       folder: folder ?? ".",
-      obstacle,
+      skipReason,
     },
   ];
 }
 
-function obstacleOf(workflow: Workflow, job: WorkflowJob, isComputed: boolean): string | null {
+function skipReasonOfJob(workflow: Workflow, job: WorkflowJob, isComputed: boolean): string | null {
   if (job.environment !== undefined) return "deploys to an environment";
   if (job.uses !== undefined && !job.uses.startsWith("./")) return "is a workflow of another repository";
-  // The job's own token is often given to every step for the sake of one. A step that names it is still left out.
+  // GITHUB_TOKEN is often set for a whole job because one step needs it. Only a step that names it is left out.
   const given = JSON.stringify([workflow.env, job.env, job.with]).replace(/secrets\.GITHUB_TOKEN|github\.token/gi, "");
   if (needsSecret(given)) return NEEDS_SECRET;
   return isComputed ? NEEDS_EVENT : null;
@@ -159,45 +152,33 @@ async function jobsOf(project: Project, file: string, inputs: Scope["inputs"], d
   for (const [id, job] of Object.entries(workflow.jobs)) {
     if (!mayHold(job.if, scopeOf(top))) continue;
     const entries = matrixEntries(job.strategy.matrix, scopeOf(top));
-    const obstacle = obstacleOf(workflow, job, entries === null);
-    const own: ExpandedJob = {
-      file,
-      name: job.name?.includes("${{") === false ? job.name : id,
-      variants: [],
-      obstacle,
-    };
+    const skipReason = skipReasonOfJob(workflow, job, entries === null);
+    const name = job.name?.includes("${{") === false ? job.name : id;
+    const own: ExpandedJob = { file, name, variants: [], skipReason };
     const called = new Map<string, ExpandedJob>();
-    for (const matrix of obstacle === null ? (entries ?? []) : []) {
-      const around = withEnv(
-        withEnv({ ...top, matrix, defaults: { ...top.defaults, ...job.defaults } }, workflow.env),
-        job.env,
-      );
-      const scope = scopeOf(around);
+    for (const matrix of skipReason === null ? (entries ?? []) : []) {
+      const defaults = { ...top.defaults, ...job.defaults };
+      const context = withEnv(withEnv({ ...top, matrix, defaults }, workflow.env), job.env);
+      const scope = scopeOf(context);
       const labels = expand(JSON.stringify(job["runs-on"] ?? "").replaceAll("\\n", " "), scope) ?? "";
       if (/windows|macos/i.test(labels) || valueOf(job["continue-on-error"], scope) === true) continue;
       if (job.uses === undefined) {
-        const steps = await Promise.all(job.steps.map((step) => expandStep(project, step, around, depth)));
-        own.variants.push({
-          traits: `${Object.values(matrix)
-            .map((value) => JSON.stringify(value))
-            .join(" ")} ${labels}`,
-          steps: steps.flat(),
-        });
+        const steps = await Promise.all(job.steps.map((step) => expandStep(project, step, context, depth)));
+        const values = Object.values(matrix).map((value) => JSON.stringify(value));
+        own.variants.push({ traits: `${values.join(" ")} ${labels}`, steps: steps.flat() });
         continue;
       }
       const given = Object.fromEntries(Object.entries(job.with).map(([name, value]) => [name, valueOf(value, scope)]));
       for (const inner of await jobsOf(project, posix.normalize(job.uses), given, depth + 1)) {
-        called.set(inner.name, {
-          ...inner,
-          variants: [...(called.get(inner.name)?.variants ?? []), ...inner.variants],
-        });
+        const earlier = called.get(inner.name)?.variants ?? [];
+        called.set(inner.name, { ...inner, variants: [...earlier, ...inner.variants] });
       }
     }
     jobs.push(...(called.size > 0 ? called.values() : [own]));
   }
   return jobs.map((job) => ({
     ...job,
-    obstacle: job.variants.length > 0 ? null : (job.obstacle ?? "has no Linux entry that must pass"),
+    skipReason: job.variants.length > 0 ? null : (job.skipReason ?? "has no Linux entry that must pass"),
   }));
 }
 

@@ -10,7 +10,7 @@ type Kind =
   | "tool"
   /** Checks nothing, or provides what Harness provides in its own way. */
   | "skip"
-  /** Turns the checkout into another, such as one with older dependencies. Its whole job is left out. */
+  /** Changes the checkout, for example to older dependencies. The whole job is left out. */
   | "edit"
   | "publish"
   | "network";
@@ -77,7 +77,7 @@ const KINDS: [Kind, RegExp][] = [
   ],
 ];
 
-/** When a loop or a pipe holds several, the one that most decides where it may run. */
+/** When a loop or a pipe holds commands of several kinds, the earliest kind in this list applies to all of it. */
 const PRECEDENCE: Kind[] = ["publish", "network", "install", "tool", "check", "edit", "skip"];
 
 function kindOfLine(line: string): Kind {
@@ -88,7 +88,7 @@ function kindOfLine(line: string): Kind {
     : kind;
 }
 
-/** What one command of a workflow's step does. The step's name speaks for a script that could do anything. */
+/** Classifies one command of a workflow's step. For a script that could do anything, the step's name decides. */
 export function kindOf(command: string, stepName: string): Kind {
   const lines = invocationsIn(command).map((words) => words.join(" "));
   const acting = lines.filter((line) => !/^(\[|test|cd|exit)( |$)/.test(line) || lines.length === 1);
@@ -107,7 +107,7 @@ export function kindOf(command: string, stepName: string): Kind {
   return installsByName && (kind === "check" || kind === "network") ? "tool" : kind;
 }
 
-/** A command in the form that does the same here, where the machine is read-only and agents edit the source. */
+/** Rewrites a command to work in the sandbox, where the machine is read-only and agents edit the source. */
 export function adapted(command: string): string {
   return command
     .replace(/(\bpip3? install\b.*) --(system|user|break-system-packages)\b/g, "$1")

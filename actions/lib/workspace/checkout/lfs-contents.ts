@@ -9,8 +9,8 @@ import type { FileIndex } from "./file-index.js";
 import type { SourceRepository } from "./repository.js";
 
 const MB = 2 ** 20;
-/** Each costs every checkout a process. */
-const MOST_FILES = 2000;
+/** Each file costs one process in every checkout. */
+const MAX_FILES = 2000;
 
 /** A repository's part of a checkout. `prefix` is empty, or ends in a slash. */
 export interface CheckoutPart {
@@ -25,7 +25,7 @@ interface LargeFile extends Pointer {
   path: string;
 }
 
-/** Most repositories have no Git LFS file, and this answer starts no process. */
+/** Most repositories have no Git LFS file, and this check finds that out without starting a process. */
 async function mentionsLfs({ repository: { git }, commit }: CheckoutPart): Promise<boolean> {
   for (const { path, id } of await git.listTree(commit)) {
     if (basename(path) === ".gitattributes" && (await git.object(id))?.content.includes("filter=lfs")) return true;
@@ -34,11 +34,11 @@ async function mentionsLfs({ repository: { git }, commit }: CheckoutPart): Promi
 }
 
 /** The contents of a job's Git LFS files, in a folder that commands may see, each under its pointer's id. */
-export class LargeContents {
+export class LfsContents {
   private readonly pointers = new Map<string, Pointer | null>();
-  /** Why, by id. */
+  /** Why each content could not be fetched, by id. */
   private readonly unavailable = new Map<string, string>();
-  private readonly inTurn = pLimit(1);
+  private readonly queue = pLimit(1);
 
   constructor(
     readonly dir: string,
@@ -47,15 +47,15 @@ export class LargeContents {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Puts contents in the place of pointers, the smallest first. Gives each part's paths, and notes on the rest. */
+  /** Replaces pointers with contents, smallest first. Returns the paths filled in each part, and notes on the rest. */
   async fill(parts: CheckoutPart[]): Promise<{ filled: Map<CheckoutPart, string[]>; notes: string[] }> {
     const files = (await Promise.all(parts.map((part) => this.filesOf(part)))).flat().sort((a, b) => a.size - b.size);
-    let room = this.limitMb * MB;
-    const chosen = files.slice(0, MOST_FILES).filter(({ size }) => (room -= size) >= 0);
+    let bytesLeft = this.limitMb * MB;
+    const chosen = files.slice(0, MAX_FILES).filter(({ size }) => (bytesLeft -= size) >= 0);
     const filled = new Map<CheckoutPart, string[]>();
     for (const part of new Set(chosen.map((file) => file.part))) {
       const own = chosen.filter((file) => file.part === part);
-      await this.inTurn(() => this.obtain(part.repository, own));
+      await this.queue(() => this.obtain(part.repository, own));
       const paths = own.filter(({ id }) => !this.unavailable.has(id)).map(({ path }) => path);
       await part.index.fill(paths);
       filled.set(part, paths);
@@ -63,13 +63,11 @@ export class LargeContents {
 
     const note = (left: LargeFile[], why: string) =>
       `These Git LFS files hold only their pointers: ${someOf(left.map(({ part, path }) => part.prefix + path))}. ${why}.`;
-    const notes = [...new Set(chosen.flatMap(({ id }) => this.unavailable.get(id) ?? []))].map((reason) =>
-      note(
-        chosen.filter(({ id }) => this.unavailable.get(id) === reason),
-        `They could not be fetched: ${reason}`,
-      ),
-    );
-    const limit = `A checkout gets ${MOST_FILES} files and ${this.limitMb} MB (git.lfs_max_mb) at most`;
+    const notes = [...new Set(chosen.flatMap(({ id }) => this.unavailable.get(id) ?? []))].map((reason) => {
+      const failed = chosen.filter(({ id }) => this.unavailable.get(id) === reason);
+      return note(failed, `They could not be fetched: ${reason}`);
+    });
+    const limit = `A checkout gets ${MAX_FILES} files and ${this.limitMb} MB (git.lfs_max_mb) at most`;
     if (chosen.length < files.length) notes.push(note(files.slice(chosen.length), limit));
     return { filled, notes };
   }
@@ -77,7 +75,7 @@ export class LargeContents {
   private async filesOf(part: CheckoutPart): Promise<LargeFile[]> {
     if (!(await mentionsLfs(part))) return [];
     const files: LargeFile[] = [];
-    for (const { path, blob } of await part.index.underLfs()) {
+    for (const { path, blob } of await part.index.lfsFiles()) {
       if (!this.pointers.has(blob))
         this.pointers.set(blob, pointerIn((await part.repository.git.object(blob))?.content));
       const pointer = this.pointers.get(blob);

@@ -27,11 +27,11 @@ describe.skipIf(lacks("a shared sandbox", "bwrap"))("commands that share a sandb
 
   test("each get the shell that a command alone gets, whatever the last one did to its own", async () => {
     const { output, alone } = await shared();
-    const jail = { env: { first: "é $(id)\n'", status: "x" } };
+    const spec = { env: { first: "é $(id)\n'", status: "x" } };
     const probe =
       "pwd; umask; ulimit -n; env | sort; ls /proc/self/fd; cat; grep -E 'Sig(Ign|Blk)|Cap' /proc/self/status";
-    await output("cd /tmp; umask 777; ulimit -n 20; export LEFT=1; trap '' INT", jail);
-    expect(await output(probe, jail)).toBe(await alone(probe, jail));
+    await output("cd /tmp; umask 777; ulimit -n 20; export LEFT=1; trap '' INT", spec);
+    expect(await output(probe, spec)).toBe(await alone(probe, spec));
   });
 
   test("keep their text, their streams' order and their exit code", async () => {

@@ -33,11 +33,11 @@ while take first && take last && take command; do
 done`;
 
 export const SUPERVISOR = {
-  /** `bash` is the descriptor on which bwrap finds a copy of that program. */
+  /** `bash` is the file descriptor from which bwrap reads a copy of the bash program. */
   options: (bash: string) => ["--as-pid-1", "--perms", "0111", "--ro-bind-data", bash, PROGRAM],
   argv: [PROGRAM, "--norc", "-c", SCRIPT],
-  /** What it is sent first: the variables of every command. */
-  greeting(variables: Record<string, string>): string {
+  /** The supervisor's first input: the variables that every command gets. */
+  initialInput(variables: Record<string, string>): string {
     const assignments = Object.entries(variables).map(([name, value]) => shellWord(`${name}=${value}`));
     return `${assignments.join(" ")}\0`;
   },
@@ -48,68 +48,68 @@ const STATUS_LENGTH = 3;
 /** One command's exchange with the supervisor, which puts a mark before its output, and a mark and its status after. */
 class Exchange {
   readonly request: string;
-  /** Until then, the command has not run. */
-  begun = false;
+  /** True once the start mark has arrived. Until then, the command has not run. */
+  hasStarted = false;
   exitCode: number | null = null;
-  private readonly first = randomUUID();
-  private readonly last = randomUUID();
+  private readonly startMark = randomUUID();
+  private readonly endMark = randomUUID();
   private readonly output = new Output();
-  /** The end of what was heard, which may be the start of a mark. */
-  private held = "";
+  /** The end of the output so far, held back because it may be the beginning of a mark. */
+  private buffered = "";
 
   constructor(command: string) {
-    const fields = [this.first, this.last, command.replaceAll("\0", "")];
+    const fields = [this.startMark, this.endMark, command.replaceAll("\0", "")];
     this.request = `${fields.join("\0")}\0`;
   }
 
-  hear(text: string): void {
-    this.held += text;
-    if (!this.begun && this.held.includes(this.first)) {
-      this.begun = true;
-      this.held = this.held.slice(this.held.indexOf(this.first) + this.first.length);
+  receive(text: string): void {
+    this.buffered += text;
+    if (!this.hasStarted && this.buffered.includes(this.startMark)) {
+      this.hasStarted = true;
+      this.buffered = this.buffered.slice(this.buffered.indexOf(this.startMark) + this.startMark.length);
     }
-    const endingLength = this.last.length + STATUS_LENGTH;
-    const end = this.held.length - endingLength;
+    const endingLength = this.endMark.length + STATUS_LENGTH;
+    const end = this.buffered.length - endingLength;
     if (end < 0) return;
-    this.output.add(this.held.slice(0, end));
-    this.held = this.held.slice(end);
-    if (!this.held.startsWith(this.last)) return;
-    this.exitCode = Number(this.held.slice(this.last.length));
-    this.held = "";
+    this.output.add(this.buffered.slice(0, end));
+    this.buffered = this.buffered.slice(end);
+    if (!this.buffered.startsWith(this.endMark)) return;
+    this.exitCode = Number(this.buffered.slice(this.endMark.length));
+    this.buffered = "";
   }
 
   /** All the output, when no more will come. */
   close(): string {
-    this.output.add(this.held);
+    this.output.add(this.buffered);
     return this.output.text();
   }
 }
 
-/** The sandbox that a command needs. One that was started under another key is replaced. */
-interface Need {
+/** How to start the sandbox that a command needs. A running sandbox with another key is replaced. */
+interface SandboxLauncher {
   key: string;
-  launch: () => Launch & { greeting: string };
+  launch: () => Launch & { initialInput: string };
 }
 
-/** A sandbox that stays up between commands. A time limit or an abort takes it down, and the next command starts one. */
-export class Resident {
-  private up: { child: ChildProcess; key: string } | null = null;
+/** A sandbox that keeps running between commands. A timeout or an abort stops it, and the next command restarts it. */
+export class SharedSandbox {
+  private running: { child: ChildProcess; key: string } | null = null;
   private current: { exchange: Exchange; finish: () => void } | null = null;
-  private givenUp = false;
+  private cannotStart = false;
 
   constructor(private readonly until: AbortSignal) {
-    until.addEventListener("abort", () => this.takeDown(), { once: true });
+    until.addEventListener("abort", () => this.stop(), { once: true });
   }
 
   /** Null when the command has not run: the sandbox is in use, or cannot start it. */
-  async run(need: Need, command: string, options: CommandOptions): Promise<CommandResult | null> {
+  async run(launcher: SandboxLauncher, command: string, options: CommandOptions): Promise<CommandResult | null> {
     const { timeoutMs, signal, title } = options;
     signal?.throwIfAborted();
-    if (this.current || this.givenUp || this.until.aborted) return null;
+    if (this.current || this.cannotStart || this.until.aborted) return null;
     const started = performance.now();
-    if (this.up?.key !== need.key) this.takeDown();
-    const isNew = this.up === null;
-    const { child } = (this.up ??= { child: this.start(need.launch()), key: need.key });
+    if (this.running?.key !== launcher.key) this.stop();
+    const isNew = this.running === null;
+    const { child } = (this.running ??= { child: this.start(launcher.launch()), key: launcher.key });
     if (child.pid === undefined) return null;
 
     const exchange = new Exchange(command);
@@ -130,33 +130,33 @@ export class Resident {
     clearTimeout(timer);
     signal?.removeEventListener("abort", kill);
 
-    if (timedOut || signal?.aborted || !exchange.begun) this.takeDown();
+    if (timedOut || signal?.aborted || !exchange.hasStarted) this.stop();
     signal?.throwIfAborted();
-    if (!timedOut && !exchange.begun) {
-      this.givenUp = isNew;
+    if (!timedOut && !exchange.hasStarted) {
+      this.cannotStart = isNew;
       return null;
     }
     const durationMs = Math.round(performance.now() - started);
     return { exitCode: timedOut ? null : exchange.exitCode, timedOut, output: exchange.close(), durationMs };
   }
 
-  private start(launch: ReturnType<Need["launch"]>): ChildProcess {
+  private start(launch: ReturnType<SandboxLauncher["launch"]>): ChildProcess {
     const child = startProcess(launch);
-    if (child.pid !== undefined) inputOf(child, 0).write(launch.greeting);
-    const ended = () => this.up?.child === child && this.takeDown();
+    if (child.pid !== undefined) inputOf(child, 0).write(launch.initialInput);
+    const ended = () => this.running?.child === child && this.stop();
     child.on("error", ended).on("close", ended);
     child.stdout?.setEncoding("utf8").on("data", (text: string) => {
-      if (this.up?.child !== child) return;
-      this.current?.exchange.hear(text);
+      if (this.running?.child !== child) return;
+      this.current?.exchange.receive(text);
       if (this.current?.exchange.exitCode !== null) this.current?.finish();
     });
     return child;
   }
 
-  private takeDown(): void {
-    if (this.up === null) return;
-    const { child } = this.up;
-    this.up = null;
+  private stop(): void {
+    if (this.running === null) return;
+    const { child } = this.running;
+    this.running = null;
     signalGroup(child, "SIGKILL");
     for (const stream of child.stdio) stream?.destroy();
     this.current?.finish();
