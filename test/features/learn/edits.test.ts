@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { proposalsSchema } from "../../../actions/lib/features/learn/agent.js";
-import { vet } from "../../../actions/lib/features/learn/edits.js";
+import { checkProposals } from "../../../actions/lib/features/learn/edits.js";
 import { commitEdits } from "../../../actions/lib/features/learn/learn.js";
 import { chooseStudy, marksAfter, withFates } from "../../../actions/lib/features/learn/study.js";
 import { lessonsBody } from "../../../actions/lib/features/learn/wording.js";
@@ -11,7 +11,7 @@ import { aFinishedRun, aReview } from "../../support/runs.js";
 const path = (name) => `.github/harness/lessons/${name}.md`;
 const studied = (id, isNew, changes) => ({ run: aFinishedRun({ issue_id: id, ...changes }), fate: null, isNew });
 
-describe("vetting", () => {
+describe("checking proposals", () => {
   const library = {
     lessons: [{ path: path("spelling"), text: "Write British English in messages.", paths: [], roles: [], runs: [] }],
     profiles: new Map([["go", "---\npaths: [x]\n---\nRun gofmt. Run vet.\n"]]),
@@ -20,7 +20,7 @@ describe("vetting", () => {
     turnedDown: [{ path: path("tabs"), text: "Indent shell scripts with tabs." }],
   };
   const shown = [studied("GH-1", false), studied("GH-2", false), studied("GH-3", true)];
-  const judge = (proposals) => vet(proposalsSchema.parse(proposals), { library, shown, minRuns: 2 });
+  const judge = (proposals) => checkProposals(proposalsSchema.parse(proposals), { library, shown, minRuns: 2 });
   const runs = ["GH-1", "GH-3"];
   const lesson = { name: "handles", text: "Close every database handle.", runs };
 

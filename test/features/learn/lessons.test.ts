@@ -1,11 +1,6 @@
 import { describe, expect, test } from "vitest";
-import {
-  lessonFileText,
-  LESSONS_DIR,
-  lessonsFor,
-  lessonsIn,
-  repeatedFindings,
-} from "../../../actions/lib/features/learn/lessons.js";
+import { lessonFileText, LESSONS_DIR, lessonsFor, lessonsIn } from "../../../actions/lib/features/learn/lessons.js";
+import { repeatedFindings } from "../../../actions/lib/features/learn/study.js";
 
 const read = (content, name = "a.md") => lessonsIn(new Map([[`${LESSONS_DIR}/${name}`, Buffer.from(content)]]));
 const lesson = (text, fields = {}) => ({ text, paths: [], roles: [], runs: [], ...fields });

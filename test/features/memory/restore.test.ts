@@ -46,7 +46,7 @@ describe("restoring", () => {
     expect(restored({ snapshots: [snapshot.replace(from, to)] })).toMatchObject({
       index,
       context: [],
-      mend: { snapshot: true, index: false },
+      needsRewrite: { snapshot: true, index: false },
       warnings: [expect.stringMatching(warning)],
     });
   });
@@ -58,7 +58,7 @@ describe("restoring", () => {
     const { index, tiers, restored } = waiting();
     expect(restored({ index: tiers.index.replace(from, to) })).toMatchObject({
       index,
-      mend: { index: true },
+      needsRewrite: { index: true },
       warnings: [expect.stringMatching(warning)],
     });
   });
@@ -98,7 +98,7 @@ describe("the snapshot", () => {
     const heard = (role) => {
       const calls = [];
       const recorder = new MemoryRecorder(
-        { note: ({ text }) => calls.push(text), jot: (lines) => calls.push(lines) },
+        { note: ({ text }) => calls.push(text), saveContext: (lines) => calls.push(lines) },
         role,
         "T1",
       );

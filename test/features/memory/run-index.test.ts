@@ -29,7 +29,7 @@ it("gives each kind of record one writer, and the learner none", () => {
   }
   expect(draft.files.size).toBe(0);
   expect(() => memoryOf({}, {}, {}, "learner").note(note("x"))).toThrow("The learner may not write");
-  expect(() => memoryOf({}, {}, {}, "reviewer").jot(["x"])).toThrow("The reviewer may not write");
+  expect(() => memoryOf({}, {}, {}, "reviewer").saveContext(["x"])).toThrow("The reviewer may not write");
 });
 
 it("ticks a task off at once, and prunes it when its phase ends", () => {

@@ -6,15 +6,14 @@ import { quote } from "../../agent/prompt-text.js";
 import { guideSection, joinSections, labelled } from "../../agent/roles/sections.js";
 import { PROFILE_NAME } from "../../config/sections.js";
 import { ROLES } from "../../run/protocol.js";
-import type { Run } from "../../run/schema.js";
-import type { RepeatedFinding } from "./lessons.js";
+import type { StudiedRun, Study } from "./study.js";
 
 const MOST_PROPOSALS = 8;
 const MAX_TEXT = 800;
 const MAX_RUN = 2_000;
 const MAX_LIST = 8_000;
 
-const grounds = {
+const citationFields = {
   runs: z.array(z.string()).max(50).describe("The ids of the runs that it rests on"),
   reason: z.string().max(MAX_TEXT).default("").describe("For the people who decide: what went wrong in those runs"),
 };
@@ -30,14 +29,14 @@ const lessonSchema = z.object({
     .array(z.enum(ROLES).exclude(["learner"]))
     .default([])
     .describe("None: all"),
-  ...grounds,
+  ...citationFields,
 });
 
 const profileChangeSchema = z.object({
   name: z.string().regex(PROFILE_NAME, "Give a profile's name, with no folder"),
   old: z.string().default("").describe("The exact passage to replace. Empty: add to the end"),
   new: z.string().trim().min(1).max(MAX_TEXT),
-  ...grounds,
+  ...citationFields,
 });
 
 export const proposalsSchema = z.strictObject({
@@ -47,17 +46,7 @@ export const proposalsSchema = z.strictObject({
 
 export type Proposals = z.infer<typeof proposalsSchema>;
 
-export interface StudiedRun {
-  run: Run;
-  /** What people did with its work, where that is known. */
-  fate: "open" | "merged" | "closed" | null;
-  /** It has finished, or been merged or closed, since the learner last read it. */
-  isNew: boolean;
-}
-
-export interface LearnRequest {
-  runs: StudiedRun[];
-  repeated: RepeatedFinding[];
+export interface LearnRequest extends Study {
   lessons: { name: string; text: string }[];
   profiles: { name: string; text: string }[];
   turnedDown: string[];
@@ -78,18 +67,18 @@ function runSection({ run, fate, isNew }: StudiedRun, maxLength: number): string
     plan: run.plan?.summary,
     error: run.error,
   });
-  const troubles = run.tasks
+  const slowTasks = run.tasks
     .filter(({ rounds }) => rounds > 1)
     .map(({ title, rounds, rejection }) => `task that took ${rounds} rounds: ${title} ${rejection ?? ""}`);
-  const lines = [{ exact: `${run.issue_id}: ${run.status}` }, ...facts, ...troubles, ...new Set(findings)];
+  const lines = [{ exact: `${run.issue_id}: ${run.status}` }, ...facts, ...slowTasks, ...new Set(findings)];
   return quote(isNew ? "A new run" : "An earlier run", lines, maxLength);
 }
 
 export function runLearner(context: AgentContext, request: LearnRequest): Promise<Outcome<Proposals>> {
   const { runs, repeated, lessons, profiles, turnedDown } = request;
-  const room = promptBytes(context.model);
-  const perRun = Math.min(MAX_RUN, Math.max(300, Math.floor(room / 3 / runs.length)));
-  const perList = Math.min(MAX_LIST, Math.floor(room / 16));
+  const promptSize = promptBytes(context.model);
+  const perRun = Math.min(MAX_RUN, Math.max(300, Math.floor(promptSize / 3 / runs.length)));
+  const perList = Math.min(MAX_LIST, Math.floor(promptSize / 16));
   const named = (items: LearnRequest["lessons"]) => items.map(({ name, text }) => `${name}: ${text}`);
   const opening = joinSections([
     guideSection(context.repository.guide),

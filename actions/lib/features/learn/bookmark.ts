@@ -13,7 +13,7 @@ const changeSchema = z.looseObject({
   text: z.string(),
   reason: z.string(),
   runs: z.array(z.string()),
-  /** The file as the learner left it. Any other on its branch is a person's. */
+  /** The file's blob as the learner wrote it. A different blob on the branch means that a person edited the file. */
   blob: z.string(),
 });
 
@@ -21,7 +21,7 @@ const proposalSchema = z.looseObject({
   branch: z.string(),
   changes: z.array(changeSchema),
   pr_url: z.string().nullable(),
-  /** The pull request's text names every change. */
+  /** The pull request's description is up to date with `changes`. */
   announced: z.boolean(),
 });
 
@@ -33,7 +33,7 @@ const bookmarkSchema = z.looseObject({
     .record(z.string(), z.looseObject({ ended: z.string(), fate: z.enum(["open", "merged", "closed"]).nullable() }))
     .default(() => ({})),
   proposal: proposalSchema.nullable().default(null),
-  /** What people have decided on, oldest first. The default branch shows what they kept. */
+  /** The changes of merged or closed proposals, oldest first. The default branch shows which of them people kept. */
   past: z.array(z.looseObject({ path: z.string(), text: z.string() })).default(() => []),
 });
 
@@ -46,8 +46,8 @@ export async function bookmarkIn(view: StateView): Promise<Bookmark> {
   );
 }
 
-/** Another learner, or a person, got there first. */
-export class Overtaken extends Error {}
+/** Another learner, or a person, changed the proposal while this learner was working. */
+export class ProposalChanged extends Error {}
 
 /** All that the learner can write to the state branch: its bookmark, and the day's spend. */
 export class LearnerState {
@@ -56,11 +56,11 @@ export class LearnerState {
     public bookmark: Bookmark,
   ) {}
 
-  /** The bookmark and the branch that it names move in one push. `confirm` runs before each try. */
+  /** Saves the bookmark, and moves the proposal's branch in the same push. `confirm` runs before each try. */
   async save(subject: string, fields: Partial<Bookmark>, branch?: { move: BranchMove; confirm(): Promise<void> }) {
     const next = { ...this.bookmark, ...fields, revision: this.bookmark.revision + 1 };
     await this.store.write(`Learn: ${subject}`, async (draft) => {
-      if ((await bookmarkIn(draft.view)).revision !== this.bookmark.revision) throw new Overtaken();
+      if ((await bookmarkIn(draft.view)).revision !== this.bookmark.revision) throw new ProposalChanged();
       await branch?.confirm();
       if (branch) draft.moveBranch(branch.move);
       draft.putDocument(BOOKMARK_PATH, next);
@@ -68,7 +68,7 @@ export class LearnerState {
     this.bookmark = next;
   }
 
-  /** Returns what the day has cost so far. */
+  /** Adds a cost to the day's spend, and returns the day's total. */
   spend(costUsd: number): Promise<number> {
     return this.store.write("Learn: spend", (draft) => {
       const now = new Date();

@@ -15,27 +15,27 @@ import { Workspaces } from "../../workspace/workspaces.js";
 import { runLearner, type LearnRequest, type Proposals } from "./agent.js";
 import type { LearnerState } from "./bookmark.js";
 
-/** What the learner spends. It has a run's limits, and each reply is added to the day's cost before it is used. */
+/** The learner's spend. It has the same limits as a run, and each reply's cost is saved before the reply is used. */
 export class LearnerBudget {
   costUsd = 0;
   private unpricedTokens = 0;
 
   constructor(
     private readonly state: LearnerState,
-    private readonly budget: Config["budget"],
+    private readonly limits: Config["budget"],
     private todayUsd: number,
   ) {}
 
   allowCall(): void {
-    const { max_usd, max_tokens, max_usd_per_day } = this.budget;
+    const { max_usd, max_tokens, max_usd_per_day } = this.limits;
     if (this.todayUsd >= max_usd_per_day) throw new Held(dailyBudgetHold(max_usd_per_day));
     const key = this.costUsd >= max_usd ? "max_usd" : this.unpricedTokens >= max_tokens ? "max_tokens" : null;
     if (key === null) return;
     const advice = "Raise it, or lower learn.max_runs. The new runs wait for the next time.";
-    throw new Failure("budget", `The learner has used all of budget.${key} (${this.budget[key]}). ${advice}`);
+    throw new Failure("budget", `The learner has used all of budget.${key} (${this.limits[key]}). ${advice}`);
   }
 
-  paying(model: ChatModel): ChatModel {
+  metered(model: ChatModel): ChatModel {
     return {
       get name() {
         return model.name;
@@ -56,18 +56,14 @@ export class LearnerBudget {
 }
 
 /** The learner's one conversation, on a read-only checkout of the default branch. */
-export async function consult(
+export async function askLearner(
   host: Pick<Host, "repo" | "machine" | "log" | "secrets" | "signal">,
   { commit, config }: Settings,
-  purse: LearnerBudget,
+  budget: LearnerBudget,
   request: LearnRequest,
 ): Promise<Proposals> {
-  const {
-    repo: { git },
-    log,
-    secrets,
-    signal,
-  } = host;
+  const { log, secrets, signal } = host;
+  const { git } = host.repo;
   addNamedSecrets(host, config);
   const { endpoints, fallbacks } = requireModels(host, config);
   const fallback = fallbacks.find(({ role }) => role === "learner");
@@ -82,7 +78,7 @@ export async function consult(
     const outcome = await runLearner(
       {
         definition: await agentAt(host, { commit, config }, "learner"),
-        model: purse.paying(model),
+        model: budget.metered(model),
         workbench: await workspaces.reading(commit),
         config,
         secrets,
@@ -91,7 +87,7 @@ export async function consult(
         briefing: [],
         extraTools: await servers.toolsFor("learner"),
         observer: {
-          beforeCall: () => purse.allowCall(),
+          beforeCall: () => budget.allowCall(),
           progress: () => {},
           record(event) {
             if (event.type === "tool" && !event.ok) log.detail(`The learner's ${event.name} failed`, event.result);

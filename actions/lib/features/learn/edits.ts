@@ -6,18 +6,20 @@ import { readThroughLinks } from "../../git/linked-files.js";
 import { printable } from "../../report/escape.js";
 import { PROFILES_DIR } from "../../run/names.js";
 import type { Host } from "../../runtime/host.js";
+import { similarity, termsOf } from "../memory/relevance.js";
 import { parseProfile, profileNameOf, profilePath } from "../profiles/profiles.js";
-import type { Proposals, StudiedRun } from "./agent.js";
+import type { Proposals } from "./agent.js";
 import type { Bookmark } from "./bookmark.js";
-import { lessonFileText, LESSONS_DIR, lessonsIn, saysTheSame, type LessonFile } from "./lessons.js";
+import { lessonFileText, LESSONS_DIR, lessonsIn, type LessonFile } from "./lessons.js";
+import type { StudiedRun } from "./study.js";
 import type { ProposedChange } from "./wording.js";
 
-/** The lessons and profiles as they would be if the open proposal were merged, and what people said no to. */
+/** The lessons and profiles as they would be if the open proposal were merged, and the changes that people rejected. */
 export interface Library {
   lessons: LessonFile[];
-  /** By name. A built-in one stands where the repository has none. */
+  /** Each profile's text by name. A built-in profile is included unless the repository has its own of that name. */
   profiles: Map<string, string>;
-  /** Files that a commit on the proposal's branch would take from a person. */
+  /** Files that a person has changed, which a new commit on the proposal's branch would overwrite. */
   locked: Set<string>;
   /** Every path that is in use. */
   paths: string[];
@@ -39,7 +41,7 @@ async function builtInProfiles(packageRoot: string): Promise<[string, string][]>
   return Promise.all(names.map(async (name) => [lessonName(name), textOf(await readFile(join(folder, name)))]));
 }
 
-/** `tip` is that of the open proposal's branch. */
+/** `tip` is the tip of the open proposal's branch, if there is one. */
 export async function readLibrary(
   host: Pick<Host, "repo" | "machine" | "log">,
   bookmark: Bookmark,
@@ -81,30 +83,41 @@ export interface Edit extends ProposedChange {
   content: string;
 }
 
-interface Grounds {
+interface EditContext {
   library: Library;
   shown: StudiedRun[];
   minRuns: number;
 }
 
-type Cited = Pick<ProposedChange, "runs" | "reason">;
+const SAME_PROPOSAL = 0.6;
 
-const citing = ({ runs, reason }: Cited): Cited => ({ runs: [...new Set(runs)], reason });
+/** Whether two texts are the same, apart from light rewording. */
+function saysTheSame(one: string, other: string): boolean {
+  return one === other || similarity(termsOf(one), termsOf(other)) >= SAME_PROPOSAL;
+}
 
+/** The edit, or the reason to refuse it. */
 function lessonEdit(lesson: Proposals["lessons"][number], { lessons, turnedDown }: Library): Edit | string {
   const path = `${LESSONS_DIR}/${lesson.name}.md`;
   const text = printable(lesson.text);
   const earlier = lessons.find((other) => other.path === path);
   if (!earlier && turnedDown.some((other) => other.path === path)) return "People turned down a lesson of that name.";
-  const twin = lessons.find((other) => other !== earlier && saysTheSame(other.text, text));
-  if (twin) return `The lesson ${lessonName(twin.path)} says that already.`;
+  const duplicate = lessons.find((other) => other !== earlier && saysTheSame(other.text, text));
+  if (duplicate) return `The lesson ${lessonName(duplicate.path)} says that already.`;
   if (earlier?.text === text && String([earlier.paths, earlier.roles]) === String([lesson.paths, lesson.roles])) {
     return "That lesson exists, just so.";
   }
   const runs = [...new Set([...(earlier?.runs ?? []), ...lesson.runs])].slice(-50);
-  return { path, text, ...citing(lesson), content: lessonFileText({ ...lesson, text, runs }) };
+  return {
+    path,
+    text,
+    runs: [...new Set(lesson.runs)],
+    reason: lesson.reason,
+    content: lessonFileText({ ...lesson, text, runs }),
+  };
 }
 
+/** The edit, or the reason to refuse it. */
 function profileEdit(change: Proposals["profiles"][number], { profiles }: Library): Edit | string {
   const before = profiles.get(change.name);
   if (before === undefined) return `There is no such profile. There are: ${[...profiles.keys()].join(", ")}.`;
@@ -117,10 +130,14 @@ function profileEdit(change: Proposals["profiles"][number], { profiles }: Librar
   } catch (error) {
     return `The profile would no longer load. ${messageOf(error)}`;
   }
-  return { path: profilePath(change.name), text, ...citing(change), content };
+  return { path: profilePath(change.name), text, runs: [...new Set(change.runs)], reason: change.reason, content };
 }
 
-function objectionTo({ path, text, runs }: Edit, others: Edit[], { library, shown, minRuns }: Grounds): string | null {
+function objectionTo(
+  { path, text, runs }: Edit,
+  others: Edit[],
+  { library, shown, minRuns }: EditContext,
+): string | null {
   const cited = shown.filter(({ run }) => runs.includes(run.issue_id));
   const unknown = runs.filter((id) => !cited.some(({ run }) => run.issue_id === id));
   if (unknown.length > 0) return `It cites runs that you were not shown: ${unknown.join(", ")}.`;
@@ -137,15 +154,18 @@ function objectionTo({ path, text, runs }: Edit, others: Edit[], { library, show
   return null;
 }
 
-/** The files that the proposals come to, and why any of them cannot be taken. */
-export function vet({ lessons, profiles }: Proposals, grounds: Grounds): { edits: Edit[]; objections: string[] } {
+/** Turns the acceptable proposals into file edits, and gives a reason for each of the others. */
+export function checkProposals(
+  { lessons, profiles }: Proposals,
+  context: EditContext,
+): { edits: Edit[]; objections: string[] } {
   const edits: Edit[] = [];
   const objections: string[] = [];
   for (const { name, edit } of [
-    ...lessons.map((lesson) => ({ name: lesson.name, edit: lessonEdit(lesson, grounds.library) })),
-    ...profiles.map((change) => ({ name: change.name, edit: profileEdit(change, grounds.library) })),
+    ...lessons.map((lesson) => ({ name: lesson.name, edit: lessonEdit(lesson, context.library) })),
+    ...profiles.map((change) => ({ name: change.name, edit: profileEdit(change, context.library) })),
   ]) {
-    const objection = typeof edit === "string" ? edit : objectionTo(edit, edits, grounds);
+    const objection = typeof edit === "string" ? edit : objectionTo(edit, edits, context);
     if (objection !== null) objections.push(`${name}: ${objection}`);
     else if (typeof edit !== "string") edits.push(edit);
   }

@@ -8,7 +8,7 @@ import { readThroughLinks } from "../../git/linked-files.js";
 import type { Log } from "../../report/log.js";
 import { GUIDANCE_DIR } from "../../run/names.js";
 import { ROLES, type Role } from "../../run/protocol.js";
-import { relevant, termsOf, type Subject } from "../memory/relevance.js";
+import { relevant, type Subject } from "../memory/relevance.js";
 
 export const LESSONS_DIR = `${GUIDANCE_DIR}/lessons`;
 
@@ -18,9 +18,9 @@ const OWN_KEY = /^(paths|roles|runs)[ \t]*:/im;
 
 interface Lesson {
   text: string;
-  /** None: the whole repository. */
+  /** Empty for the whole repository. */
   paths: string[];
-  /** None: every role. */
+  /** Empty for every role. */
   roles: Role[];
   runs: string[];
 }
@@ -50,7 +50,7 @@ function decode(bytes: Buffer): string {
   }
 }
 
-/** Null for what only looks like front matter: prose between two rules. */
+/** Null for text that only looks like front matter, such as prose between two horizontal rules. */
 function fieldsIn(source: string): object | null {
   const document = parseDocument(source.replaceAll("\u00a0", " "), { schema: "failsafe", logLevel: "error" });
   try {
@@ -80,7 +80,7 @@ function parseLesson(bytes: Buffer): Lesson {
   return { ...parsed.data, text: whole.slice(block && fields ? block[0].length : 0).trim() };
 }
 
-/** The lessons among `files`. One that does not load is a problem of its own, and stops no other. */
+/** The lessons among `files`. A file that does not load is reported in `problems`, and does not affect the others. */
 export function lessonsIn(files: ReadonlyMap<string, Buffer>): { lessons: LessonFile[]; problems: string[] } {
   const lessons: LessonFile[] = [];
   const problems: string[] = [];
@@ -107,54 +107,18 @@ function lessonLine({ text, paths }: Lesson): string {
   return `- ${paths.length > 0 ? `(${paths.join(", ")}) ` : ""}${text.replaceAll("\n", "\n  ")}`;
 }
 
-/** The role's lessons that bear on `subject`, then those for the whole repository, as many as fit whole. */
+/** The role's lessons that are relevant to `subject`, then those for the whole repository, as many as fit whole. */
 export function lessonsFor<T extends Lesson>(lessons: T[], role: Role, subject: Subject, maxChars: number): T[] {
   const own = lessons.filter(({ roles }) => roles.length === 0 || roles.includes(role));
   const ranked = relevant(own, ({ text, paths }) => ({ text, files: paths }), subject);
   const general = own.filter(({ paths }) => paths.length === 0);
-  let room = maxChars;
+  let remaining = maxChars;
   return [...new Set([...ranked, ...general])].filter((lesson) => {
     const size = lessonLine(lesson).length + 1;
-    if (size > room) return false;
-    room -= size;
+    if (size > remaining) return false;
+    remaining -= size;
     return true;
   });
-}
-
-const SAME_FINDING = 0.4;
-const SAME_PROPOSAL = 0.6;
-
-function likeness(one: Set<string>, other: Set<string>): number {
-  let shared = 0;
-  for (const term of one) if (other.has(term)) shared++;
-  return shared === 0 ? 0 : shared / (one.size + other.size - shared);
-}
-
-/** Whether one text is the other, at most lightly reworded. */
-export function saysTheSame(one: string, other: string): boolean {
-  return one === other || likeness(termsOf(one), termsOf(other)) >= SAME_PROPOSAL;
-}
-
-export interface RepeatedFinding {
-  issue: string;
-  files: string[];
-  runs: string[];
-}
-
-/** What reviewers found in more than one run, in whatever words, the most frequent first. */
-export function repeatedFindings(findings: { run: string; file: string; issue: string }[]): RepeatedFinding[] {
-  const groups: { terms: Set<string>; issue: string; files: Set<string>; runs: Set<string> }[] = [];
-  for (const { run, file, issue } of findings) {
-    const terms = termsOf(issue);
-    let group = groups.find((other) => likeness(terms, other.terms) >= SAME_FINDING);
-    if (!group) groups.push((group = { terms, issue, files: new Set(), runs: new Set() }));
-    group.runs.add(run);
-    if (file !== "") group.files.add(file);
-  }
-  return groups
-    .filter(({ runs }) => runs.size > 1)
-    .map(({ issue, files, runs }) => ({ issue, files: [...files], runs: [...runs] }))
-    .sort((a, b) => b.runs.length - a.runs.length);
 }
 
 /** Like the config, lessons come from the default branch: only what people merged counts. */
@@ -165,9 +129,9 @@ export async function approvedLessons(
 ): Promise<LessonFile[]> {
   if (config.learn.max_prompt_chars === 0) return [];
   const { lessons, problems } = lessonsIn(await readThroughLinks(git, commit, LESSONS_DIR));
-  const room = config.learn.max_prompt_chars;
-  for (const { path } of lessons.filter((lesson) => lessonLine(lesson).length >= room)) {
-    problems.push(`The lesson ${path} is left out. Shorten it, or raise learn.max_prompt_chars (${room}).`);
+  const maxChars = config.learn.max_prompt_chars;
+  for (const { path } of lessons.filter((lesson) => lessonLine(lesson).length >= maxChars)) {
+    problems.push(`The lesson ${path} is left out. Shorten it, or raise learn.max_prompt_chars (${maxChars}).`);
   }
   for (const problem of problems) log.warn(problem);
   return lessons;

@@ -3,18 +3,18 @@ import type { Branches } from "../../git/branches.js";
 import type { Run } from "../../run/schema.js";
 import type { Host } from "../../runtime/host.js";
 import type { GitHub } from "../../trackers/github/github.js";
-import type { StudiedRun } from "./agent.js";
 import type { Proposal } from "./bookmark.js";
+import type { Fate } from "./study.js";
 import { LESSONS_TITLE, lessonsBody } from "./wording.js";
 
-/** What a local repository has beyond itself. */
+/** The remote of a local repository. */
 export interface PushTarget {
   github: GitHub | null;
   /** Where the proposal's branch is pushed; null keeps it local. */
   branches: Branches | null;
 }
 
-/** Where people see work and decide on it: pull requests, or the branches of a local repository. */
+/** Publishes proposals as pull requests or local branches, and finds out what people decided about published work. */
 export class ProposalPublisher {
   private readonly github: GitHub | null;
   private readonly opensPulls: boolean;
@@ -29,16 +29,16 @@ export class ProposalPublisher {
     this.opensPulls = host.github !== null || Boolean(remote?.github && remote.branches);
   }
 
-  async fateOf(run: Run): Promise<StudiedRun["fate"]> {
+  async fateOf(run: Run): Promise<Fate> {
     const number = /\/pulls?\/(\d+)$/.exec(run.pr_url ?? "")?.[1];
     if (number && this.github) return (await this.github.pullRequest(Number(number)))?.state ?? null;
     const commit = run.published_commits.at(-1);
-    return commit && (await this.holds(this.base, commit)) ? "merged" : null;
+    return commit && (await this.contains(this.base, commit)) ? "merged" : null;
   }
 
   /** The tip of the proposal's branch, or null once people have merged it, closed it or deleted the branch. */
   async openTip(proposal: Proposal): Promise<string | null> {
-    // Asked by its branch, since a crash may have come between opening it and noting its URL.
+    // Look it up by branch, since a crash may have come between opening the pull request and saving its URL.
     const pull = this.opensPulls || proposal.pr_url !== null ? await this.github?.pullOf(proposal.branch) : null;
     if (pull && pull.state !== "open") return null;
     const tip = await this.host.repo.branches.tip(proposal.branch);
@@ -51,23 +51,18 @@ export class ProposalPublisher {
 
   /** Brings the remote's branch and the pull request up to date. Returns the URL when it wrote the pull request. */
   async announce(proposal: Proposal, tip: string): Promise<string | null> {
-    const { host } = this;
+    const { repo } = this.host;
     if (this.remote?.branches) await this.push(this.remote.branches, proposal.branch, tip);
     if (proposal.announced || !this.opensPulls || this.github === null) return null;
-    const files = new Set(await host.repo.git.listFiles(tip));
+    const files = new Set(await repo.git.listFiles(tip));
     const body = lessonsBody(proposal.changes.filter(({ path }) => files.has(path)));
-    return this.github.publish({
-      head: proposal.branch,
-      base: await host.repo.defaultBranch(),
-      title: LESSONS_TITLE,
-      body,
-    });
+    return this.github.publish({ head: proposal.branch, base: await repo.defaultBranch(), title: LESSONS_TITLE, body });
   }
 
   private async push(branches: Branches, branch: string, tip: string): Promise<void> {
     const from = await branches.peek(branch);
     if (from === tip) return;
-    if (from !== null && !(await this.holds(tip, from))) {
+    if (from !== null && !(await this.contains(tip, from))) {
       throw new Failure(
         "branch_taken",
         `The remote's ${branch} holds commits that the local one lacks, and Harness never overwrites those. ` +
@@ -79,16 +74,15 @@ export class ProposalPublisher {
     throw new Failure("network", `Could not push ${branch}. Run again.\n\n${result.detail}`);
   }
 
-  /** A squash leaves no trace in the history, only the same files. */
+  /** Compares the files too, since a squash merge leaves no trace in the history. */
   private async isMerged({ changes }: Proposal, tip: string): Promise<boolean> {
     const paths = changes.map(({ path }) => `:(top,literal)${path}`);
     const differences = await this.host.repo.git.text(["diff-tree", "-r", this.base, tip, "--", ...paths]);
-    return differences === "" || this.holds(this.base, tip);
+    return differences === "" || this.contains(this.base, tip);
   }
 
-  private async holds(tip: string, commit: string): Promise<boolean> {
-    return (
-      (await this.host.repo.git.attempt(["merge-base", "--is-ancestor", "--end-of-options", commit, tip])).code === 0
-    );
+  private async contains(tip: string, commit: string): Promise<boolean> {
+    const result = await this.host.repo.git.attempt(["merge-base", "--is-ancestor", "--end-of-options", commit, tip]);
+    return result.code === 0;
   }
 }

@@ -6,17 +6,25 @@ import type { Host } from "../../runtime/host.js";
 import { parseDocument } from "../../state/documents.js";
 import { readFolder } from "../../state/objects.js";
 import type { StateView } from "../../state/view.js";
-import type { StudiedRun } from "./agent.js";
+import { similarity, termsOf } from "../memory/relevance.js";
 import type { Bookmark } from "./bookmark.js";
-import { repeatedFindings, type RepeatedFinding } from "./lessons.js";
 
 const MOST_RUNS = 500;
-/** A fifth of what a job's token may ask in an hour. */
+/** A fifth of the hourly rate limit of a job's token. */
 const MOST_REQUESTS = 200;
 const MOST_FINDINGS = 2_000;
 const MOST_EARLIER_RUNS = 20;
+const SAME_FINDING = 0.4;
 
-type Fate = StudiedRun["fate"];
+/** What people did with a run's work. Null when that is not known. */
+export type Fate = "open" | "merged" | "closed" | null;
+
+export interface StudiedRun {
+  run: Run;
+  fate: Fate;
+  /** The run has finished, or been merged or closed, since the learner last read it. */
+  isNew: boolean;
+}
 
 const endOf = (run: Run) => run.finished_at ?? run.started_at;
 const isFinal = (fate: Fate | undefined) => fate === "merged" || fate === "closed";
@@ -42,7 +50,7 @@ export async function finishedRuns(
   return [...runs.values()].sort((a, b) => endOf(b).localeCompare(endOf(a))).slice(0, MOST_RUNS);
 }
 
-/** `fateOf` is asked only about published work that people had not decided on. */
+/** Adds each run's fate. `fateOf` is called only for published work that is not yet known to be merged or closed. */
 export function withFates(runs: Run[], read: Bookmark["read"], fateOf: (run: Run) => Promise<Fate>) {
   const limit = pLimit(4);
   let asked = 0;
@@ -57,12 +65,34 @@ export function withFates(runs: Run[], read: Bookmark["read"], fateOf: (run: Run
   );
 }
 
+interface RepeatedFinding {
+  issue: string;
+  files: string[];
+  runs: string[];
+}
+
+/** Groups similarly worded findings, and returns those that occur in more than one run, the most frequent first. */
+export function repeatedFindings(findings: { run: string; file: string; issue: string }[]): RepeatedFinding[] {
+  const groups: { terms: Set<string>; issue: string; files: Set<string>; runs: Set<string> }[] = [];
+  for (const { run, file, issue } of findings) {
+    const terms = termsOf(issue);
+    let group = groups.find((other) => similarity(terms, other.terms) >= SAME_FINDING);
+    if (!group) groups.push((group = { terms, issue, files: new Set(), runs: new Set() }));
+    group.runs.add(run);
+    if (file !== "") group.files.add(file);
+  }
+  return groups
+    .filter(({ runs }) => runs.size > 1)
+    .map(({ issue, files, runs }) => ({ issue, files: [...files], runs: [...runs] }))
+    .sort((a, b) => b.runs.length - a.runs.length);
+}
+
 export interface Study {
   runs: StudiedRun[];
   repeated: RepeatedFinding[];
 }
 
-/** What the learner is shown: new runs, and beside them the earlier ones that had the same findings, or are recent. */
+/** Chooses what the learner is shown: the new runs, then earlier runs with the same findings, then recent runs. */
 export function chooseStudy(all: StudiedRun[], maxNew: number): Study {
   const fresh = all.filter(({ isNew }) => isNew).slice(0, maxNew);
   const freshIds = new Set(fresh.map(({ run }) => run.issue_id));
@@ -87,7 +117,7 @@ export function chooseStudy(all: StudiedRun[], maxNew: number): Study {
   };
 }
 
-/** The marks once `study` has been read. Those of runs that are now too old to be read are dropped. */
+/** The bookmark's `read` entries after `study` has been read. Entries for runs that are now too old are dropped. */
 export function marksAfter(read: Bookmark["read"], all: Run[], study: Study): Bookmark["read"] {
   const kept = all.flatMap(({ issue_id: id }) => (read[id] ? [[id, read[id]] as const] : []));
   const added = study.runs

@@ -14,11 +14,14 @@ export interface ProposedChange {
 
 export interface LearnReport {
   source: "local" | "github";
-  /** `held`: the day's budget is spent. `overtaken`: someone changed the proposal meanwhile. Neither loses a run. */
+  /**
+   * `held`: the day's budget is spent. `overtaken`: someone changed the proposal meanwhile. In both cases the new runs
+   * are read next time.
+   */
   outcome: "proposed" | "nothing_new" | "too_few_runs" | "nothing_learned" | "held" | "overtaken";
   runs_read: string[];
   proposed: ProposedChange[];
-  /** Of the proposal that is open, whether it is from this time or an earlier one. */
+  /** The open proposal's branch, whether the proposal was made this time or earlier. */
   branch: string | null;
   pr_url: string | null;
   cost_usd: number;

@@ -13,17 +13,17 @@ import type { JobMemory } from "./job-memory.js";
 import { mayRead, mayWrite, recordText, requireScope, type JournalRecord } from "./record.js";
 import { indexText, type IndexLine, type RunIndex } from "./run-index.js";
 
-/** Memory as every agent has it. Its submission becomes its record, and its decisions the repository's knowledge. */
+/** One role's access to the run's memory. */
 interface RoleMemory {
-  /** Null for a role that may not know it. */
+  /** Null for a role that may not read the memory. */
   read(): { index: RunIndex; context: string[] } | null;
-  /** The records of the journal so far. */
+  /** The names of the journal's records so far. */
   names(): string[];
   record(name: string): JournalRecord | null;
-  /** It travels with the next write, and enters the journal at the phase's end. */
+  /** The note is stored with the next save, and enters the journal when the phase ends. */
   note(note: Pick<Note, "text" | "open" | "files">): void;
-  /** Flushes the snapshot, with what the conversation may be about to lose. */
-  jot(lines: string[]): Promise<void>;
+  /** Writes a snapshot with these lines, which the conversation may be about to lose. */
+  saveContext(lines: string[]): Promise<void>;
 }
 
 export function memoryOf(memory: JobMemory, writer: RunWriter, secrets: Secrets, role: Role): RoleMemory {
@@ -36,7 +36,7 @@ export function memoryOf(memory: JobMemory, writer: RunWriter, secrets: Secrets,
       const stored = { id: randomUUID().slice(0, 8), ...secrets.redactAll(note) };
       writer.withNextSave((run) => void run.notes.push(stored));
     },
-    jot(lines) {
+    saveContext(lines) {
       requireScope(role, "hot", "context");
       return writer.trySave("snapshot", { reason: "context", jotted: secrets.redactAll(lines) });
     },
@@ -46,7 +46,7 @@ export function memoryOf(memory: JobMemory, writer: RunWriter, secrets: Secrets,
 const NEARLY_FULL = 0.8;
 const MOST_FILES = 20;
 
-/** Takes down from one conversation what memory keeps of it. */
+/** Records a conversation's notes and changed files, and saves a snapshot when its context is nearly full. */
 export class MemoryRecorder implements ConversationListener {
   private readonly notes: { text: string; open: boolean }[] = [];
   private readonly written = new Set<string>();
@@ -68,10 +68,10 @@ export class MemoryRecorder implements ConversationListener {
     this.hasFlushed = true;
     this.finish();
     const changed = this.written.size > 0 ? [`It had changed ${[...this.written].join(", ")}.`] : [];
-    void this.memory.jot([`The ${this.role} was at work on ${this.purpose}.`, ...changed]);
+    void this.memory.saveContext([`The ${this.role} was at work on ${this.purpose}.`, ...changed]);
   }
 
-  /** A note bears on the files that its conversation changed, which are known only later. */
+  /** Saves the notes. They wait until now so that each can name the files that the conversation changed. */
   finish(): void {
     const files = [...this.written].slice(0, MOST_FILES);
     for (const note of this.notes.splice(0)) this.memory.note({ ...note, files });
@@ -85,7 +85,7 @@ const schema = z.object({ record: z.string().optional() });
 
 const bullets = (lines: IndexLine[]) => lines.map(({ text }) => `- ${text}`);
 
-/** Tasks, findings and constraints have their own places in an opening. */
+/** The prompt section on the run's memory. Tasks, findings and constraints have sections of their own. */
 export function runMemorySection(roleMemory: RoleMemory): string {
   const memory = roleMemory.read();
   if (memory === null) return "";
@@ -104,7 +104,6 @@ export function runMemoryTools(memory: RoleMemory): Tool[] {
     schema,
     run({ record: name }) {
       const listing = `Records: ${memory.names().join(", ")}`;
-
       const index = memory.read()?.index;
       if (!name && index) return Promise.resolve(quote("The index", [listing, indexText(index)]));
       const record = memory.record(name ?? "");

@@ -18,13 +18,12 @@ import { writeKnowledge, writeRecord } from "./write.js";
 
 /** A job's copy of its run's memory. It is written inside the run's own writes. */
 export class JobMemory implements SavedMemory {
-  /** Both may hold records of a write that never landed. The run's `journal` names those that count. */
+  /** Both maps may hold records of a write that never landed. Only names in the run's `journal` count. */
   private readonly records = new Map<string, JournalRecord>();
   private changes = new Map<string, IndexChange>();
-  private stopped = { context: [] as string[], rounds: 0, records: 0 };
-  private sendsOn = false;
-  private mend = { index: false, snapshot: false };
-
+  private savedContext = { context: [] as string[], rounds: 0, records: 0 };
+  private hasOtherBackend = false;
+  private needsRewrite = { index: false, snapshot: false };
   private restoring: Promise<void> | undefined;
 
   constructor(
@@ -41,10 +40,10 @@ export class JobMemory implements SavedMemory {
     return (this.claim.run.journal.includes(name) && this.records.get(name)) || null;
   }
 
-  /** Where the work stopped, until it has gone on from there. */
+  /** Where the work stopped. Empty once another round or record has made that out of date. */
   get context(): string[] {
     const { usage, journal } = this.claim.run;
-    const { context, rounds, records } = this.stopped;
+    const { context, rounds, records } = this.savedContext;
     return usage.rounds === rounds && journal.length === records ? context : [];
   }
 
@@ -53,81 +52,73 @@ export class JobMemory implements SavedMemory {
   }
 
   private async load(): Promise<void> {
-    const {
-      host,
-      config,
-      claim: { run },
-    } = this;
+    const { host, config } = this;
+    const { run } = this.claim;
     const backend = journalIn(host, config, config.memory.journal, run.issue_id);
     if (typeof backend === "string")
       host.log.warn(`${run.issue_id}: its journal stays on the state branch. ${backend}`);
-    else this.sendsOn = config.memory.journal !== "state";
+    else this.hasOtherBackend = config.memory.journal !== "state";
     if (run.journal.length === 0) return;
     const { restored, held } = await recover(host, config, await host.store.lastSeen(), run);
     for (const { record } of held) if (record.trace_id === run.trace_id) this.records.set(record.name, record);
     this.changes = restored.changes;
-    this.stopped = { context: restored.context, rounds: run.usage.rounds, records: run.journal.length };
-    this.mend = restored.mend;
+    this.savedContext = { context: restored.context, rounds: run.usage.rounds, records: run.journal.length };
+    this.needsRewrite = restored.needsRewrite;
     for (const warning of restored.warnings) host.log.warn(`${run.issue_id}: ${warning}`);
     host.log.info(`${run.issue_id}: ${recoverySummary(restored)}`);
     host.log.progress(run);
   }
 
-  async write(run: Run, draft: StateDraft, asked?: Flush): Promise<() => Promise<void>> {
-    const {
-      host,
-      claim: { run: before },
-    } = this;
+  async write(run: Run, draft: StateDraft, request?: Flush): Promise<() => Promise<void>> {
+    const { host } = this;
+    const before = this.claim.run;
     const id = run.issue_id;
     const now = new Date();
     const due = recordsDue(run);
-    for (const one of due) {
-      const record = writeRecord(draft, run, one, now);
+    for (const each of due) {
+      const record = writeRecord(draft, run, each, now);
       this.records.set(record.name, record);
       this.changes.set(record.name, record);
     }
     if (run.status === "succeeded") {
       const records = run.journal.flatMap((name) => this.records.get(name) ?? []);
       const lost = run.journal.filter((name) => !this.records.has(name));
-      await writeKnowledge(
-        draft,
-        run,
-        records,
-        lost.flatMap((name) => this.changes.get(name) ?? []),
-      );
+      const standIns = lost.flatMap((name) => this.changes.get(name) ?? []);
+      await writeKnowledge(draft, run, records, standIns);
     }
     const index = this.index(run);
-    if (this.mend.index || !isDeepStrictEqual(index, this.index(before))) draft.putDocument(indexPath(id), index);
-    const sends = due.length > 0 && this.sendsOn;
-    if (sends) draft.putText(unsentPath(id), "");
+    if (this.needsRewrite.index || !isDeepStrictEqual(index, this.index(before)))
+      draft.putDocument(indexPath(id), index);
+    const mustSend = due.length > 0 && this.hasOtherBackend;
+    if (mustSend) draft.putText(unsentPath(id), "");
 
     if (run.status === "succeeded") {
       draft.remove(snapshotPath(id));
-      return () => this.finish(sends, null);
+      return () => this.finish(mustSend, null);
     }
-    const reason = flushReason(before, run) ?? asked?.reason ?? (this.mend.snapshot ? "mended" : null);
-    if (reason === null) return () => this.finish(sends);
-    const snapshot = snapshotText(host.secrets.redactAll(run), index, reason, asked?.jotted ?? [], now);
-    // Any machine may go on with a GitHub issue.
+    const reason = flushReason(before, run) ?? request?.reason ?? (this.needsRewrite.snapshot ? "mended" : null);
+    if (reason === null) return () => this.finish(mustSend);
+    const snapshot = snapshotText(host.secrets.redactAll(run), index, reason, request?.jotted ?? [], now);
+    // A GitHub issue's run may resume on any machine, so its snapshot always goes on the state branch.
     if (!host.machine.home || run.issue_number !== null) draft.putText(snapshotPath(id), snapshot);
     else draft.remove(snapshotPath(id));
-    return () => this.finish(sends, snapshot);
+    return () => this.finish(mustSend, snapshot);
   }
 
-  /** Does what no commit can carry; a null snapshot is deleted. The save has landed, so nothing here may throw. */
-  private async finish(sends: boolean, snapshot?: string | null): Promise<void> {
-    const {
-      host,
-      config,
-      claim: { run },
-    } = this;
-    this.mend = { index: false, snapshot: false };
+  /**
+   * Writes the local snapshot (null deletes it), and sends records to their backend. The save has already landed, so
+   * nothing here may throw.
+   */
+  private async finish(mustSend: boolean, snapshot?: string | null): Promise<void> {
+    const { host, config } = this;
+    const { run } = this.claim;
+    this.needsRewrite = { index: false, snapshot: false };
     const file = localSnapshot(host.machine, run.issue_id);
     if (file !== null && snapshot !== undefined) {
       await (snapshot === null ? rm(file, { force: true }) : writeText(file, snapshot)).catch((error: unknown) =>
         host.log.warn(`${run.issue_id}: its snapshot was not written. ${messageOf(error)}`),
       );
     }
-    if (sends && !host.signal.aborted) await sendRecords(host, config, run.issue_id);
+    if (mustSend && !host.signal.aborted) await sendRecords(host, config, run.issue_id);
   }
 }

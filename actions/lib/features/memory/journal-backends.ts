@@ -9,11 +9,11 @@ import type { Discussion, Tracker } from "../../trackers/tracker.js";
 import { journalFolder, keyOf, parsed, receiptsPath, recordSchema, type JournalRecord } from "./record.js";
 import { memoryFile, memoryFiles, readTexts, unpackMemory, writeText } from "./storage.js";
 
-/** The records of one issue's runs, in one backend. Each call can be repeated. */
+/** The records of one issue's runs, in one backend. Every call is safe to repeat. */
 export interface Journal {
-  /** In no order. What is not a valid record of this issue is left out. */
+  /** Returns the records in no particular order, and skips anything that is not a valid record of this issue. */
   read(): Promise<JournalRecord[]>;
-  /** Replaces a record that has the same key. It leaves out one that is too large for the backend. */
+  /** Replaces any record with the same key. A record that is too large for the backend is skipped. */
   put(records: JournalRecord[]): Promise<void>;
   remove(records: JournalRecord[]): Promise<void>;
 }
@@ -33,8 +33,8 @@ export async function receiptsOn(view: StateView, id: string): Promise<Receipts>
   return parsed(await memoryFile(view, id, receiptsPath(id)), receiptsSchema) ?? {};
 }
 
-/** Any app can post a comment and any writer can edit one, so only the receipt shows that Harness wrote this. */
-export function isVouched(receipts: Receipts, record: JournalRecord): boolean {
+/** Any app can post a comment and any writer can edit one, so only the receipt proves that Harness wrote a record. */
+export function matchesReceipt(receipts: Receipts, record: JournalRecord): boolean {
   return receipts[keyOf(record)]?.sha256 === digestOf(record);
 }
 
@@ -54,7 +54,8 @@ export function putRecord(draft: StateDraft, record: JournalRecord): void {
 export function stateJournal(store: StateStore, id: string): Journal {
   return {
     read: async () => recordsOn(await store.read(), id),
-    put: (records) => store.write(`${id}: add records`, (draft) => records.forEach((one) => putRecord(draft, one))),
+    put: (records) =>
+      store.write(`${id}: add records`, (draft) => records.forEach((record) => putRecord(draft, record))),
     remove: (records) =>
       store.write(`${id}: remove records`, async (draft) => {
         await unpackMemory(draft, id);
@@ -82,7 +83,7 @@ export function folderJournal(folder: string, id: string): Journal {
   };
 }
 
-/** GitHub takes 65,536 characters, the marker among them. */
+/** GitHub allows 65,536 characters in a comment, including the marker. */
 const LONGEST_RECORD = 65_000;
 
 const nameOf = (record: JournalRecord) => `journal/${keyOf(record)}`;
@@ -94,21 +95,21 @@ function markdownOf(record: JournalRecord): string {
 }
 
 export function commentJournal(tracker: Pick<Tracker, "isTrusted">, discussion: Discussion, id: string): Journal {
-  async function own() {
-    const writes = new Map<string, boolean>();
+  async function trustedRecords() {
+    const isTrustedAuthor = new Map<string, boolean>();
     const found: { commentId: number; record: JournalRecord }[] = [];
     for (const { id: commentId, body, author, byApp } of await discussion.comments()) {
       const record = parsed(/\n```json\r?\n([^]*)\n```/.exec(body)?.[1], recordSchema);
       if (author === null || record?.issue_id !== id || !body.startsWith(`<!-- harness:${nameOf(record)} -->`))
         continue;
-      if (!byApp && !writes.has(author)) writes.set(author, await tracker.isTrusted(author));
-      if (byApp || writes.get(author)) found.push({ commentId, record });
+      if (!byApp && !isTrustedAuthor.has(author)) isTrustedAuthor.set(author, await tracker.isTrusted(author));
+      if (byApp || isTrustedAuthor.get(author)) found.push({ commentId, record });
     }
     return found;
   }
 
   return {
-    read: async () => (await own()).map(({ record }) => record),
+    read: async () => (await trustedRecords()).map(({ record }) => record),
     async put(records) {
       for (const record of records) {
         const markdown = markdownOf(record);
@@ -117,7 +118,8 @@ export function commentJournal(tracker: Pick<Tracker, "isTrusted">, discussion: 
     },
     async remove(records) {
       const keys = new Set(records.map(keyOf));
-      for (const { commentId, record } of await own()) if (keys.has(keyOf(record))) await discussion.remove(commentId);
+      for (const { commentId, record } of await trustedRecords())
+        if (keys.has(keyOf(record))) await discussion.remove(commentId);
     },
   };
 }

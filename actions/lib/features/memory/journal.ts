@@ -3,12 +3,13 @@ import { isAbsolute, join, resolve } from "node:path";
 import { messageOf } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import type { Host, Machine } from "../../runtime/host.js";
+import type { StateStore } from "../../state/store.js";
 import type { StateView } from "../../state/view.js";
 import {
   commentJournal,
   digestOf,
   folderJournal,
-  isVouched,
+  matchesReceipt,
   receiptsOn,
   recordPath,
   recordsOn,
@@ -20,22 +21,19 @@ import { unpackMemory } from "./storage.js";
 
 export type JournalBackend = Config["memory"]["journal"];
 
-function folderOn({ home, env }: Machine, { memory: { folder } }: Config): string | null {
+type JournalHost = Pick<Host, "machine" | "store" | "tracker">;
+
+function journalFolderOn({ home, env }: Machine, { memory: { folder } }: Config): string | null {
   if (home && folder?.startsWith("~/")) return join(homedir(), folder.slice(1));
   if (home) return folder === undefined ? join(home.own, "journal") : resolve(home.checkout, folder);
   return folder !== undefined && isAbsolute(folder) && env.RUNNER_ENVIRONMENT !== "github-hosted" ? folder : null;
 }
 
-/** An issue's journal in one backend, or why it can have none there. */
-export function journalIn(
-  host: Pick<Host, "machine" | "store" | "tracker">,
-  config: Config,
-  backend: JournalBackend,
-  id: string,
-): Journal | string {
+/** An issue's journal in one backend, or the reason why that backend cannot be used. */
+export function journalIn(host: JournalHost, config: Config, backend: JournalBackend, id: string): Journal | string {
   if (backend === "state") return stateJournal(host.store, id);
   if (backend === "folder") {
-    const folder = folderOn(host.machine, config);
+    const folder = journalFolderOn(host.machine, config);
     if (folder !== null) return folderJournal(folder, id);
     return "On a runner, a folder lasts only if the runner is self-hosted and memory.folder is an absolute path.";
   }
@@ -49,12 +47,7 @@ interface StoredRecord {
 }
 
 /** An issue's records, wherever they are now. The config says only where new ones go. */
-export async function readJournal(
-  host: Pick<Host, "machine" | "store" | "tracker">,
-  config: Config,
-  view: StateView,
-  id: string,
-) {
+export async function readJournal(host: JournalHost, config: Config, view: StateView, id: string) {
   const receipts = await receiptsOn(view, id);
   const held = new Map<string, StoredRecord>();
   const problems: string[] = [];
@@ -66,7 +59,8 @@ export async function readJournal(
       continue;
     }
     for (const record of records) {
-      const counts = receipts[keyOf(record)]?.in === backend && (backend === "folder" || isVouched(receipts, record));
+      const counts =
+        receipts[keyOf(record)]?.in === backend && (backend === "folder" || matchesReceipt(receipts, record));
       if (counts) held.set(keyOf(record), { record, backend });
     }
   }
@@ -78,7 +72,7 @@ export async function readJournal(
 const OUT_OF_REACH =
   "Its run goes on in a workflow, which cannot read a folder on this machine. Move it once the run has succeeded.";
 
-/** The records that the journal gives back unchanged. */
+/** Writes the records, and returns those that read back unchanged. */
 async function copy(records: JournalRecord[], journal: Journal): Promise<JournalRecord[]> {
   if (records.length === 0) return [];
   await journal.put(records);
@@ -86,15 +80,18 @@ async function copy(records: JournalRecord[], journal: Journal): Promise<Journal
   return records.filter((record) => arrived.has(digestOf(record)));
 }
 
-/** The write that makes the copies count. Until it lands the originals do, so a crash on either side loses nothing. */
-function signFor(
-  host: Pick<Host, "store">,
+/**
+ * Records where the copies are, which makes them the valid ones. Until this write lands the originals are valid, so a
+ * crash before or after it loses nothing.
+ */
+function writeReceipts(
+  store: StateStore,
   id: string,
   copied: JournalRecord[],
   to: JournalBackend,
   seen: JournalRecord[],
 ): Promise<void> {
-  return host.store.write(`${id}: move records to the ${to}`, async (draft) => {
+  return store.write(`${id}: move records to the ${to}`, async (draft) => {
     const receipts = await receiptsOn(draft.view, id);
     if (copied.length > 0) await unpackMemory(draft, id);
     for (const record of copied) {
@@ -111,13 +108,8 @@ function signFor(
   });
 }
 
-/** Moves all of an issue's records to one backend. It answers how many moved, and what stood in the way of others. */
-export async function moveJournal(
-  host: Pick<Host, "machine" | "store" | "tracker">,
-  config: Config,
-  id: string,
-  to: JournalBackend,
-) {
+/** Moves all of an issue's records to one backend. Returns how many moved, and why any others did not. */
+export async function moveJournal(host: JournalHost, config: Config, id: string, to: JournalBackend) {
   const target = journalIn(host, config, to, id);
   if (typeof target === "string") return { moved: 0, problems: [target] };
   const view = await host.store.read();
@@ -126,12 +118,12 @@ export async function moveJournal(
     if (run?.workflow && run.status !== "succeeded") return { moved: 0, problems: [OUT_OF_REACH] };
   }
   const { held, lost, problems } = await readJournal(host, config, view, id);
-  const away = held.filter(({ backend }) => backend !== to);
-  const records = away.map(({ record }) => record).sort((a, b) => a.at.localeCompare(b.at));
+  const elsewhere = held.filter(({ backend }) => backend !== to);
+  const records = elsewhere.map(({ record }) => record).sort((a, b) => a.at.localeCompare(b.at));
   const copied = await copy(records, target);
-  await signFor(host, id, copied, to, records);
+  await writeReceipts(host.store, id, copied, to, records);
 
-  for (const from of new Set(away.map(({ backend }) => backend))) {
+  for (const from of new Set(elsewhere.map(({ backend }) => backend))) {
     const source = journalIn(host, config, from, id);
     if (from !== "state" && typeof source !== "string") await source.remove(copied);
   }
@@ -140,24 +132,18 @@ export async function moveJournal(
   return { moved: copied.length, problems };
 }
 
-/** Every record is first committed with its run. This sends it on; if that fails, the next job or sweep does. */
-export async function sendRecords(
-  host: Pick<Host, "machine" | "store" | "tracker" | "log">,
-  config: Config,
-  id: string,
-): Promise<void> {
+/**
+ * Every record is first committed to the state branch with its run. This moves the records on to the configured
+ * backend. If that fails, the next job or sweep tries again.
+ */
+export async function sendRecords(host: JournalHost & Pick<Host, "log">, config: Config, id: string): Promise<void> {
   const to = config.memory.journal;
   try {
     const target = journalIn(host, config, to, id);
     const records = await recordsOn(await host.store.lastSeen(), id);
     records.sort((a, b) => a.at.localeCompare(b.at));
-    await signFor(
-      host,
-      id,
-      to === "state" || typeof target === "string" ? [] : await copy(records, target),
-      to,
-      records,
-    );
+    const copied = to === "state" || typeof target === "string" ? [] : await copy(records, target);
+    await writeReceipts(host.store, id, copied, to, records);
   } catch (error) {
     host.log.warn(
       `${id}: its new records stay on the state branch until the ${to} can be written. ${messageOf(error)}`,
@@ -165,10 +151,7 @@ export async function sendRecords(
   }
 }
 
-export async function sendUnsent(
-  host: Pick<Host, "machine" | "store" | "tracker" | "log">,
-  config: Config,
-): Promise<void> {
+export async function sendUnsent(host: JournalHost & Pick<Host, "log">, config: Config): Promise<void> {
   for (const marker of (await (await host.store.lastSeen()).filesUnder(UNSENT)).keys())
     await sendRecords(host, config, marker.slice(marker.lastIndexOf("/") + 1));
 }

@@ -11,7 +11,7 @@ import type { StateView } from "../../state/view.js";
 
 const KNOWLEDGE_FOLDER = "memory/decisions";
 
-/** A page that has reached this takes no further run. */
+/** No run is added to a page that has reached this size. */
 const FULL_PAGE_BYTES = 200_000;
 const MOST = { decisions: 30, text: 600, title: 120, files: 12, path: 200 };
 
@@ -28,11 +28,11 @@ const pageSchema = z.looseObject({ schema_version: z.literal(SCHEMA_VERSION), ru
 export type KnowledgeEntry = z.infer<typeof entrySchema>;
 type Page = z.infer<typeof pageSchema>;
 
-function shorten(text: string, most: number): string {
+export function shorten(text: string, most: number): string {
   return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
 }
 
-/** One that names no file is about those that the run changed. */
+/** A decision that names no file is linked to the files that the run changed. */
 function entryOf(run: Run, decisions: Decision[]): KnowledgeEntry {
   const changed = run.review_history.at(-1)?.files_affected ?? [];
   const filesByText = new Map<string, string[]>();
@@ -56,26 +56,27 @@ function entryOf(run: Run, decisions: Decision[]): KnowledgeEntry {
 async function pageFor(draft: StateDraft, id: string): Promise<{ path: string; page: Page }> {
   const series = createHash("sha256").update(id).digest("hex").slice(0, 2);
   const pathOf = (number: number) => `${KNOWLEDGE_FOLDER}/${series}-${number}.json`;
-  let roomy: { path: string; page: Page } | undefined;
+  let firstWithSpace: { path: string; page: Page } | undefined;
   for (let number = 1; ; number++) {
     const path = pathOf(number);
     let page: Page | null;
     try {
       page = await draft.document(path, pageSchema);
     } catch (error) {
-      // A page that cannot be read is left for a person to mend, and must not cost the run its write.
+      // A damaged page is left for a person to fix, and must not make the run's write fail.
       if (error instanceof Failure) continue;
       throw error;
     }
-    if (page === null) return roomy ?? { path, page: { schema_version: SCHEMA_VERSION, runs: [] } };
+    if (page === null) return firstWithSpace ?? { path, page: { schema_version: SCHEMA_VERSION, runs: [] } };
     if (page.runs.some(({ issue_id }) => issue_id === id)) return { path, page };
-    if (Buffer.byteLength(JSON.stringify(page, null, 2)) < FULL_PAGE_BYTES) roomy ??= { path, page };
+    if (Buffer.byteLength(JSON.stringify(page, null, 2)) < FULL_PAGE_BYTES) firstWithSpace ??= { path, page };
   }
 }
 
 /**
- * Makes a run's decisions lasting knowledge, in place of any that its issue left before. Call it with all of them, in
- * the write in which the run succeeds: for any other run it does nothing, since nothing was settled.
+ * Stores a run's decisions as lasting knowledge, replacing any earlier ones from its issue. Call it with all of the
+ * decisions, in the write in which the run succeeds. It ignores a run that has not succeeded, whose decisions are not
+ * final.
  */
 export async function keepDecisions(draft: StateDraft, run: Run, decisions: Decision[]): Promise<void> {
   if (run.status !== "succeeded") return;
@@ -86,7 +87,7 @@ export async function keepDecisions(draft: StateDraft, run: Run, decisions: Deci
   else if (others.length < page.runs.length) draft.putDocument(path, { ...page, runs: others });
 }
 
-/** The repository's lasting knowledge. A page that cannot be read is reported, and hides no other. */
+/** The repository's lasting knowledge. A damaged page is reported and skipped. */
 export async function readKnowledge({ repo: { git }, log }: Pick<Host, "repo" | "log">, view: StateView) {
   if (view.commit === null) return [];
   return [...(await readFolder(git, view.commit, KNOWLEDGE_FOLDER))].flatMap(([path, bytes]): KnowledgeEntry[] => {

@@ -18,10 +18,12 @@ export const RECORD_KINDS = [
   "failure",
 ] as const;
 
+export type RecordKind = (typeof RECORD_KINDS)[number];
+
 const list = <T extends z.ZodType>(type: T) => z.array(type).default(() => []);
 const pathSafe = z.string().regex(/^[\w-]+$/);
 
-/** One finished phase. Its lists are what it changes in the index. */
+/** The record of one finished phase. Its lists are the changes that it makes to the index. */
 export const recordSchema = z
   .looseObject({
     schema_version: z.literal(SCHEMA_VERSION),
@@ -47,7 +49,7 @@ export type JournalRecord = z.infer<typeof recordSchema>;
 /** Unique among all of an issue's runs. */
 export const keyOf = ({ trace_id, name }: JournalRecord) => `${trace_id}/${name}`;
 
-/** Null for text that is not such a document. */
+/** Parses JSON with a schema. Null when the text is missing or invalid. */
 export function parsed<T>(text: string | Buffer | null | undefined, schema: z.ZodType<T>): T | null {
   try {
     return schema.parse(JSON.parse(String(text).replace(/^\uFEFF/, "")));
@@ -85,21 +87,19 @@ export const packPath = (id: string) => `${PACKED}/${shardOf(id)}/${id}.json`;
 export const snapshotPath = (id: string) => `${SNAPSHOTS}/${shardOf(id)}/${id}.md`;
 export const unsentPath = (id: string) => `${UNSENT}/${shardOf(id)}/${id}`;
 
-/** `harness` writes what no agent may vouch for: a person's word, and how a run stopped. */
-export type Writer = Role | "harness";
-
-export type RecordKind = (typeof RECORD_KINDS)[number];
+/** `harness` writes the records that no agent may vouch for: what a person said, and how a run stopped. */
+export type RecordAuthor = Role | "harness";
 
 interface Scope {
-  /** The flow of one run: the kinds of journal record. */
+  /** The kinds of record that may be written to the run's journal. */
   flow: RecordKind[];
   /** The repository's lasting knowledge. Lessons are no part of it: they come by pull request. */
   knowledge: "decisions"[];
-  /** The local hot copy. */
+  /** The snapshot. */
   hot: "context"[];
 }
 
-const SCOPES: Record<Writer, Scope> = {
+const SCOPES: Record<RecordAuthor, Scope> = {
   analyst: { flow: ["analysis"], knowledge: ["decisions"], hot: ["context"] },
   planner: { flow: ["plan", "replan", "delivery"], knowledge: ["decisions"], hot: ["context"] },
   executor: { flow: ["notes", "sprint", "execution", "fix"], knowledge: ["decisions"], hot: ["context"] },
@@ -108,11 +108,19 @@ const SCOPES: Record<Writer, Scope> = {
   harness: { flow: ["answers", "approval", "failure"], knowledge: [], hot: ["context"] },
 };
 
-export function mayWrite<Zone extends keyof Scope>(writer: Writer, zone: Zone, kind: Scope[Zone][number]): boolean {
+export function mayWrite<Zone extends keyof Scope>(
+  writer: RecordAuthor,
+  zone: Zone,
+  kind: Scope[Zone][number],
+): boolean {
   return SCOPES[writer][zone].some((allowed) => allowed === kind);
 }
 
-export function requireScope<Zone extends keyof Scope>(writer: Writer, zone: Zone, kind: Scope[Zone][number]): void {
+export function requireScope<Zone extends keyof Scope>(
+  writer: RecordAuthor,
+  zone: Zone,
+  kind: Scope[Zone][number],
+): void {
   if (!mayWrite(writer, zone, kind)) throw new Error(`The ${writer} may not write ${kind} to the ${zone} zone.`);
 }
 

@@ -1,7 +1,7 @@
 import { pathMatcher } from "../../git/path-patterns.js";
 
-/** Words that say nothing about a subject. Among a few items, rarity cannot tell them from the others. */
-const EMPTY_WORDS = new Set(
+/** Words that say nothing about a subject. With few items, rarity alone cannot tell them from meaningful words. */
+const STOP_WORDS = new Set(
   `about add after all also always an and any are as at be because been before but by can change could did do does each
   file fix for from get had has have how if in instead into is it its just keep make may more must need never new no not
   now of on one only or other our out over same should so some such than that the their them then there these they this
@@ -11,7 +11,7 @@ const EMPTY_WORDS = new Set(
 
 const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー`;
 const WORD = new RegExp(String.raw`([${UNSPACED}]+)|(?:(?![${UNSPACED}])[\p{L}\p{M}\p{N}_])+`, "gu");
-const JOINT = /_+|(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
+const IDENTIFIER_BOUNDARY = /_+|(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 
 /** Enough to make `cache`, `caches`, `cached` and `caching` one term. */
 function stem(word: string): string {
@@ -27,20 +27,27 @@ function pairsIn(run: string): string[] {
   return chars.length === 1 ? chars : chars.slice(1).map((char, index) => `${chars[index]}${char}`);
 }
 
-/** An identifier counts whole and by its parts, so `retryDelay` meets both `retry_delay` and "the retry delay". */
+/** An identifier counts whole and by its parts, so `retryDelay` matches both `retry_delay` and "the retry delay". */
 function partsOf(word: string): string[] {
-  const parts = /^[a-z]+$/.test(word) ? [word] : word.split(JOINT);
+  const parts = /^[a-z]+$/.test(word) ? [word] : word.split(IDENTIFIER_BOUNDARY);
   const all = parts.length > 1 ? [parts.join(""), ...parts] : parts;
   return all.filter((part) => part.length > 1).map((part) => part.toLowerCase());
 }
 
-/** What two texts are compared by. */
+/** The stemmed words by which texts are compared. */
 export function termsOf(text: string): Set<string> {
   const terms = new Set<string>();
   for (const [word, unspaced] of text.normalize("NFKC").matchAll(WORD)) {
-    for (const term of unspaced ? pairsIn(word) : partsOf(word)) if (!EMPTY_WORDS.has(term)) terms.add(stem(term));
+    for (const term of unspaced ? pairsIn(word) : partsOf(word)) if (!STOP_WORDS.has(term)) terms.add(stem(term));
   }
   return terms;
+}
+
+/** The share of their terms that two texts have in common, from 0 to 1. */
+export function similarity(one: Set<string>, other: Set<string>): number {
+  let shared = 0;
+  for (const term of one) if (other.has(term)) shared++;
+  return shared === 0 ? 0 : shared / (one.size + other.size - shared);
 }
 
 /** Matching slows steeply with each wildcard, and a model may have written the pattern. */
@@ -63,8 +70,8 @@ export function placeOf(written: string): Place {
   const path = parts.join("/");
   const wild = parts.findIndex((part) => /[*?{]/.test(part));
   if (wild === -1) return { path, fixed: parts, matches: null };
-  const isTame = (path.match(/\*+|[{(]/g) ?? []).length <= MOST_WILDCARDS;
-  return { path, fixed: parts.slice(0, wild), matches: isTame ? pathMatcher([path]) : () => false };
+  const isSimple = (path.match(/\*+|[{(]/g) ?? []).length <= MOST_WILDCARDS;
+  return { path, fixed: parts.slice(0, wild), matches: isSimple ? pathMatcher([path]) : () => false };
 }
 
 function covers(outer: Place, inner: Place): boolean {
@@ -86,17 +93,17 @@ export interface Subject {
   files: string[];
 }
 
-/** A subject of so few terms is a search, in which each of them is meant. */
+/** A subject with this few terms is a search query, in which every term matters. */
 const FEW_TERMS = 3;
-/** A term is no sign of relevance once it is in more items than both of these. */
+/** A term shows no relevance once it occurs in more items than both of these limits. */
 const COMMON = { items: 5, share: 0.25 };
-/** Of the best match by words. What has less is noise beside it. */
+/** An item whose word score is below this share of the best score is noise. */
 const LEAST_SHARE = 0.3;
 
-const rarity = (holders: number, all: number) => Math.log(1 + all / holders);
+const rarity = (count: number, all: number) => Math.log(1 + all / count);
 const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
 
-/** A file that few items name counts for more than one that all do, and so does an item that names few. */
+/** A file that few items name scores more than one that all name. An item that names few files also scores more. */
 function fileScores(items: Subject[], subject: Subject): number[] {
   const wanted = [...new Set(subject.files)].map(placeOf);
   const known = new Map<string, { place: Place; near: number }[]>();
@@ -105,55 +112,55 @@ function fileScores(items: Subject[], subject: Subject): number[] {
     return wanted.map((place) => ({ place, near: closeness(own, place) })).filter(({ near }) => near > 0);
   };
 
-  const holders = new Map<Place, number>();
+  const itemCounts = new Map<Place, number>();
   const matches = items.map(({ files }) => {
     const best = new Map<Place, number>();
     for (const file of files) {
       if (!known.has(file)) known.set(file, neighboursOf(file));
       for (const { place, near } of known.get(file)!) best.set(place, Math.max(near, best.get(place) ?? 0));
     }
-    for (const place of best.keys()) holders.set(place, (holders.get(place) ?? 0) + 1);
+    for (const place of best.keys()) itemCounts.set(place, (itemCounts.get(place) ?? 0) + 1);
     return { best: [...best], focus: 1 / Math.log2(4 + files.length) };
   });
   return matches.map(
-    ({ best, focus }) => focus * sum(best.map(([place, near]) => near * rarity(holders.get(place)!, items.length))),
+    ({ best, focus }) => focus * sum(best.map(([place, near]) => near * rarity(itemCounts.get(place)!, items.length))),
   );
 }
 
-/** Finding the terms is most of the work, so an item that is ranked again keeps its own. */
-const knownTerms = new WeakMap<Subject, Set<string>>();
+/** Finding the terms is most of the work, so they are cached for items that are ranked again. */
+const termCache = new WeakMap<Subject, Set<string>>();
 
-function ownTerms(item: Subject): Set<string> {
+function cachedTerms(item: Subject): Set<string> {
   const names = item.files.map((file) => file.split("/").at(-1)?.split(".")[0]);
-  if (!knownTerms.has(item)) knownTerms.set(item, termsOf([item.text, ...names].join(" ")));
-  return knownTerms.get(item)!;
+  if (!termCache.has(item)) termCache.set(item, termsOf([item.text, ...names].join(" ")));
+  return termCache.get(item)!;
 }
 
 function wordScores(items: Subject[], subject: Subject): { score: number; suffices: boolean }[] {
   const wanted = termsOf(subject.text);
-  const holders = new Map<string, number>();
+  const itemCounts = new Map<string, number>();
   const matches = items.map((item) => {
-    const own = ownTerms(item);
+    const own = cachedTerms(item);
     const shared = [...own].filter((term) => wanted.has(term));
-    for (const term of shared) holders.set(term, (holders.get(term) ?? 0) + 1);
+    for (const term of shared) itemCounts.set(term, (itemCounts.get(term) ?? 0) + 1);
     return { shared, size: Math.min(own.size, wanted.size) };
   });
 
-  const mostHolders = wanted.size <= FEW_TERMS ? Infinity : Math.max(COMMON.items, COMMON.share * items.length);
+  const mostItems = wanted.size <= FEW_TERMS ? Infinity : Math.max(COMMON.items, COMMON.share * items.length);
   return matches.map(({ shared, size }) => {
-    const counts = shared.map((term) => holders.get(term)!);
+    const counts = shared.map((term) => itemCounts.get(term)!);
     // The longer both texts are, the more words they share by chance.
     const needed = size <= FEW_TERMS ? 1 : size <= 20 ? 2 : 3;
     return {
       score: sum(counts.map((count) => rarity(count, items.length))),
-      suffices: counts.filter((count) => count <= mostHolders).length >= needed,
+      suffices: counts.filter((count) => count <= mostItems).length >= needed,
     };
   });
 }
 
 /**
- * The items that bear on `subject`, the most relevant first. Those that do not are left out. Any file in common
- * outweighs every word in common, and items that are equal keep their order.
+ * The items that are relevant to `subject`, the most relevant first. A file in common outweighs any number of words in
+ * common, and items with equal scores keep their order.
  */
 export function relevant<T>(items: readonly T[], subjectOf: (item: T) => Subject, subject: Subject): T[] {
   const subjects = items.map(subjectOf);

@@ -22,7 +22,7 @@ import {
 import { ageOf, FRESH_MS, parseSnapshot, type Snapshot } from "./snapshot.js";
 import { memoryFile, readText } from "./storage.js";
 
-/** What was found of each tier. */
+/** The three stored forms of a run's memory, from the least trusted to the most. */
 interface Tiers {
   /** The local file and the state branch's copy. */
   snapshots: string[];
@@ -33,12 +33,12 @@ interface Tiers {
 interface Restored {
   source: "snapshot" | "index" | "journal";
   index: RunIndex;
-  /** By record name. A lower tier stands in for a record that the journal has lost. */
+  /** By record name. A record that the journal has lost is rebuilt from the index or the snapshot. */
   changes: Map<string, IndexChange>;
-  /** Where the work stopped, from a snapshot that nothing has overtaken. */
+  /** Where the work stopped, if the snapshot is still current. */
   context: string[];
   /** The tiers that have to be written again. */
-  mend: { index: boolean; snapshot: boolean };
+  needsRewrite: { index: boolean; snapshot: boolean };
   warnings: string[];
 }
 
@@ -66,15 +66,15 @@ function standIn(name: string, blocks: Blocks, todos: RunIndex["todos"]): IndexC
   };
 }
 
-/** The lines that no record bears out. One that was pruned, ticked off or replaced since is old, not false. */
-function conflicts(blocks: Blocks, changes: IndexChange[]): string[] {
+/** The lines that no record supports. A line that was since pruned, ticked off or replaced is still supported. */
+function unsupportedLines(blocks: Blocks, changes: IndexChange[]): string[] {
   const claims = (of: Blocks) =>
     Object.entries(of).flatMap(([title, lines]) => lines.map(({ text }) => `${title}: ${brief(text)}`));
-  const borne = new Set(changes.flatMap((change) => claims(blocksOf(merge(emptyIndex(""), change)))));
-  return claims(blocks).filter((claim) => !borne.has(claim));
+  const supported = new Set(changes.flatMap((change) => claims(blocksOf(merge(emptyIndex(""), change)))));
+  return claims(blocks).filter((claim) => !supported.has(claim));
 }
 
-/** Takes the snapshot, or else the index, or else the journal, and then keeps only what the journal bears out. */
+/** Restores from the snapshot, or else the index, or else the journal, and keeps only what the journal supports. */
 export function restore(run: Run, tiers: Tiers, now: Date): Restored {
   const warnings: string[] = [];
   const snapshot = freshSnapshot(run, tiers.snapshots, now);
@@ -86,15 +86,17 @@ export function restore(run: Run, tiers: Tiers, now: Date): Restored {
   const own = tiers.journal.filter(({ trace_id, name }) => trace_id === run.trace_id && run.journal.includes(name));
   const changes = new Map<string, IndexChange>(own.map((record) => [record.name, record]));
   const lost = run.journal.filter((name) => !changes.has(name));
-  const lower = stored ? blocksOf(stored) : (snapshot?.blocks ?? {});
-  for (const name of lost) changes.set(name, standIn(name, lower, stored?.todos ?? []));
+  const fallback = stored ? blocksOf(stored) : (snapshot?.blocks ?? {});
+  for (const name of lost) changes.set(name, standIn(name, fallback, stored?.todos ?? []));
   if (lost.length > 0)
     warnings.push(`The journal lacks ${lost.join(", ")}. What a lower tier holds of that is kept, unchecked.`);
 
   const index = indexOf(run, changes);
   const known = [...changes.values(), pendingChange(run)];
   const dropped = (tier: string, blocks: Blocks) =>
-    conflicts(blocks, known).map((claim) => `Dropped from the ${tier}, since the journal does not say it. ${claim}`);
+    unsupportedLines(blocks, known).map(
+      (claim) => `Dropped from the ${tier}, since the journal does not say it. ${claim}`,
+    );
   const inSnapshot = dropped("snapshot", snapshot?.blocks ?? {});
   if (snapshot?.isIntact === false) inSnapshot.push("Dropped the snapshot's context and asks, which were edited.");
   const inIndex = dropped("index", stored ? blocksOf(stored) : {});
@@ -103,14 +105,14 @@ export function restore(run: Run, tiers: Tiers, now: Date): Restored {
   if (isIndexWrong && inIndex.length === 0)
     warnings.push(`The index is ${stored ? "incomplete" : "missing or damaged"}, and is rebuilt from the journal.`);
 
-  // A snapshot that is false in one place is not believed in another.
+  // If any part of the snapshot is wrong, its context is not trusted either.
   const isCurrent = inSnapshot.length === 0 && snapshot?.records === run.journal.length;
   return {
     source: snapshot ? "snapshot" : stored ? "index" : "journal",
     index,
     changes,
     context: isCurrent && snapshot.rounds === run.usage.rounds ? snapshot.context : [],
-    mend: { index: isIndexWrong, snapshot: isSnapshotDamaged || inSnapshot.length > 0 },
+    needsRewrite: { index: isIndexWrong, snapshot: isSnapshotDamaged || inSnapshot.length > 0 },
     warnings,
   };
 }

@@ -1,18 +1,19 @@
 import { z } from "zod";
 import { SCHEMA_VERSION, type Run } from "../../run/schema.js";
-import { notedIn, todoOf } from "./derive.js";
+import { fromNotes, todoOf } from "./derive.js";
+import { shorten } from "./knowledge.js";
 import type { JournalRecord } from "./record.js";
 
 const KEPT_DECISIONS = 40;
 const KEPT_POINTS = 20;
 const LONGEST_LINE = 300;
 
-/** Stands for the record of the phase that is under way. */
+/** The record name used for the phase that is still under way. */
 export const PENDING = "pending";
 
 const line = z.object({ record: z.string(), text: z.string() });
 
-/** What a run needs to know of itself, in brief. Each line names the journal record that has the detail. */
+/** A short summary of a run's journal. Each line names the record that has the detail. */
 export const indexSchema = z.object({
   schema_version: z.literal(SCHEMA_VERSION),
   trace_id: z.string(),
@@ -25,18 +26,18 @@ export const indexSchema = z.object({
 
 export type RunIndex = z.infer<typeof indexSchema>;
 export type IndexLine = z.infer<typeof line>;
+
 /** What one record does to the index. */
-export type IndexChange = Pick<
+export interface IndexChange extends Pick<
   JournalRecord,
-  "name" | "decisions" | "todos" | "done" | "constraints" | "identifiers"
-> & {
+  "decisions" | "todos" | "done" | "constraints" | "identifiers"
+> {
+  name: string;
   summary: string | null;
-};
+}
 
 export function brief(text: string): string {
-  const line = text.replace(/\s{2,}|[^\S ]/g, " ").trim();
-  if (line.length <= LONGEST_LINE) return line;
-  return `${line.slice(0, LONGEST_LINE - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
+  return shorten(text.replace(/\s{2,}|[^\S ]/g, " ").trim(), LONGEST_LINE);
 }
 
 export function emptyIndex(trace_id: string): RunIndex {
@@ -71,7 +72,7 @@ export function merge(index: RunIndex, change: IndexChange): RunIndex {
   };
 }
 
-/** At a phase's end. What goes is still in the journal. */
+/** Drops finished and old entries at the end of a phase. The journal still has them. */
 function prune(index: RunIndex): RunIndex {
   const oldPoints = index.todos.filter(({ id }) => id.startsWith("point:")).slice(0, -KEPT_POINTS);
   const todos = index.todos.filter((todo) => !todo.done && !oldPoints.includes(todo));
@@ -81,7 +82,7 @@ function prune(index: RunIndex): RunIndex {
 /** The phase under way: its notes, and the tasks accepted so far. */
 export function pendingChange(run: Run): IndexChange {
   const done = run.tasks.filter(({ status }) => status === "completed").map(todoOf);
-  return { name: PENDING, summary: null, ...notedIn(run), done, constraints: [], identifiers: {} };
+  return { name: PENDING, summary: null, ...fromNotes(run), done, constraints: [], identifiers: {} };
 }
 
 export function indexOf(run: Run, changes: ReadonlyMap<string, IndexChange>): RunIndex {

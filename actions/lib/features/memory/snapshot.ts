@@ -35,13 +35,13 @@ const headSchema = z.object({
 export interface Snapshot extends z.infer<typeof headSchema> {
   context: string[];
   asks: string[];
-  /** No higher tier holds those two, so only a checksum can show that they were changed. */
+  /** Whether `context` and `asks` are unedited. Only the snapshot holds them, so only a checksum can tell. */
   isIntact: boolean;
   /** Its copies of the index's blocks, by title. */
   blocks: Record<string, IndexLine[]>;
 }
 
-/** Why the write that takes a run from `before` to `after` flushes the snapshot, or null. */
+/** The reason to write a snapshot when a run changes from `before` to `after`, or null if there is none. */
 export function flushReason(before: Run, after: Run): FlushReason | null {
   const blocked = ({ tasks }: Run) => tasks.filter(({ status }) => status === "blocked").length;
   const code = after.error_code ?? "";
@@ -81,10 +81,10 @@ const checksumOf = (lines: string[]) => createHash("sha256").update(lines.join("
 const escaped = (text: string) => brief(text).replace(/[\\`*_[\]<>&~#]/g, "\\$&");
 const unescaped = (text: string) => text.replace(/\\(.)/g, "$1");
 
-export function snapshotText(run: Run, index: RunIndex, reason: FlushReason, jotted: string[], now: Date): string {
+export function snapshotText(run: Run, index: RunIndex, reason: FlushReason, notes: string[], now: Date): string {
   const blocks = blocksOf(index);
   const own: Record<string, string[]> = {
-    [CONTEXT]: [...contextOf(run, index, reason), ...jotted].map(brief).filter(Boolean),
+    [CONTEXT]: [...contextOf(run, index, reason), ...notes].map(brief).filter(Boolean),
     [ASKS]: pendingAsks(run).filter(Boolean),
   };
   const head: z.infer<typeof headSchema> = {
@@ -101,17 +101,15 @@ export function snapshotText(run: Run, index: RunIndex, reason: FlushReason, jot
   return `${[`<!-- ${JSON.stringify(head)} -->\n# Snapshot of ${escaped(run.issue_id)}`, ...sections].join("\n\n")}\n`;
 }
 
-/** Null for text that is no snapshot. */
+/** Null when the text is not a snapshot. */
 export function parseSnapshot(text: string): Snapshot | null {
   const head = parsed(/^\uFEFF?<!-- (.*) -->/.exec(text)?.[1], headSchema);
   if (head === null) return null;
   const sections = new Map<string, string[]>();
   for (const section of text.split(/^## /m).slice(1)) {
     const [title = "", ...lines] = section.split(/\r?\n/).map((line) => line.trim());
-    sections.set(
-      title,
-      lines.filter(Boolean).map((line) => unescaped(line.replace(/^[-*+] /, ""))),
-    );
+    const items = lines.filter(Boolean).map((line) => unescaped(line.replace(/^[-*+] /, "")));
+    sections.set(title, items);
   }
   const cited = (line: string): IndexLine => {
     const [, words = line, record = ""] = /^(.*) \(([\w-]+)\)$/.exec(line) ?? [];

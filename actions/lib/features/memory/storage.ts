@@ -58,8 +58,8 @@ export async function memoryFiles(view: StateView, id: string, folder = folderOf
 }
 
 /**
- * Turns an issue's memory folder into one file, unless something there is damaged. A git server reads every folder of a
- * branch on each push to it, so three for each past run would slow every write.
+ * Packs an issue's memory folder into one file, unless a file in it is damaged. A git server reads every folder of a
+ * branch on each push, so three folders for each past run would slow every write.
  */
 export async function packMemory(draft: StateDraft, id: string): Promise<void> {
   const earlier = await draft.view.file(packPath(id));
@@ -71,7 +71,7 @@ export async function packMemory(draft: StateDraft, id: string): Promise<void> {
   draft.remove(folderOf(id));
 }
 
-/** Comes first in a write that removes a file from an issue's memory folder, since the pack's copy would show through. */
+/** Call this before removing a file from an issue's memory folder, or the packed copy would still be read. */
 export async function unpackMemory(draft: StateDraft, id: string): Promise<void> {
   const packed = await packedFiles(draft.view, id);
   for (const [path, bytes] of packed) if (!(await draft.view.file(path))) draft.putText(path, bytes.toString());
@@ -88,7 +88,7 @@ export async function issuesRemembered(view: StateView): Promise<string[]> {
   return [...ids];
 }
 
-/** What to write, or with null to delete, by path. */
+/** The changes that ageing requires, by path: the text to write, or null to delete the file. */
 function agedOut(files: Iterable<[string, string]>, now: Date): Map<string, string | null> {
   const changes = new Map<string, string | null>();
   for (const [path, text] of files) {

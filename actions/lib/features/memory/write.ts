@@ -1,7 +1,7 @@
 import { SCHEMA_VERSION, type Run } from "../../run/schema.js";
 import { waitsFor } from "../../run/transitions.js";
 import type { StateDraft } from "../../state/draft.js";
-import { notedIn, recordsDue, type Due } from "./derive.js";
+import { fromNotes, recordsDue, type DueRecord } from "./derive.js";
 import { putRecord, receiptsOn, recordsOn } from "./journal-backends.js";
 import { keepDecisions } from "./knowledge.js";
 import {
@@ -18,13 +18,13 @@ import { indexOf, type IndexChange } from "./run-index.js";
 import { snapshotText, type FlushReason } from "./snapshot.js";
 import { memoryFile } from "./storage.js";
 
-/** The one way into the journal. An executor's record takes in the notes that are pending. */
-export function writeRecord(draft: StateDraft, run: Run, due: Due, now: Date): JournalRecord {
+/** The only way to add to the journal. An executor's record also takes the pending notes. */
+export function writeRecord(draft: StateDraft, run: Run, due: DueRecord, now: Date): JournalRecord {
   const { name, kind, role } = due;
   requireScope(role, "flow", kind);
   const { issue_id, trace_id } = run;
   const head = { schema_version: SCHEMA_VERSION, issue_id, trace_id, name, kind, role, at: now.toISOString() };
-  const entry = { ...due.entry(), ...(role === "executor" && notedIn(run)) };
+  const entry = { ...due.entry(), ...(role === "executor" && fromNotes(run)) };
   const record = recordSchema.parse(draft.secrets.redactAll({ ...head, ...entry }));
   putRecord(draft, record);
   run.journal.push(name);
@@ -33,8 +33,8 @@ export function writeRecord(draft: StateDraft, run: Run, due: Due, now: Date): J
 }
 
 /**
- * The one way into the repository's knowledge: the decisions in the journal of a run that has succeeded. `standIns` are
- * what the index says of records that are out of reach, whose decisions would otherwise be forgotten for good.
+ * The only way to add to the repository's knowledge: it stores the decisions in a successful run's journal. `standIns`
+ * are the index's summaries of unreadable records, whose decisions would otherwise be lost for good.
  */
 export function writeKnowledge(
   draft: StateDraft,
@@ -51,10 +51,10 @@ export function writeKnowledge(
 }
 
 /**
- * Flushes the snapshot of a run that is changed from outside any job, with the records that are due. Call it after the
- * change, and before the run is put. It asks no other backend: the index stands in for the records that are there.
+ * Writes the snapshot and the due records of a run that is changed outside any job. Call it after the change, and
+ * before `putRun`. It reads only the state branch: the index stands in for records in other backends.
  */
-export async function flushSnapshot(draft: StateDraft, run: Run, reason: FlushReason = "pause"): Promise<void> {
+export async function flushSnapshot(draft: StateDraft, run: Run, reason: FlushReason): Promise<void> {
   const { view } = draft;
   const id = run.issue_id;
   const now = new Date();
@@ -63,7 +63,7 @@ export async function flushSnapshot(draft: StateDraft, run: Run, reason: FlushRe
   const { changes } = restore(run, { snapshots: [], index: stored, journal: await recordsOn(view, id) }, now);
 
   const due = recordsDue(run);
-  for (const one of due) changes.set(one.name, writeRecord(draft, run, one, now));
+  for (const each of due) changes.set(each.name, writeRecord(draft, run, each, now));
   const index = indexOf(run, changes);
   if (due.length > 0) {
     draft.putDocument(indexPath(id), index);
@@ -72,7 +72,7 @@ export async function flushSnapshot(draft: StateDraft, run: Run, reason: FlushRe
   draft.putText(snapshotPath(id), snapshotText(draft.secrets.redactAll(run), index, reason, [], now));
 }
 
-/** A run that is paused or cancelled from outside its job may next be taken up on another machine. */
+/** A run that is paused or cancelled from outside its job may be resumed on another machine, so it needs a snapshot. */
 export async function flushIfStopped(draft: StateDraft, run: Run): Promise<void> {
   if (waitsFor(run, "paused")) await flushSnapshot(draft, run, "pause");
   else if (run.status === "cancelled") await flushSnapshot(draft, run, "stop");
