@@ -28,13 +28,16 @@ export interface BaseCommandParts extends Pick<Host, "repo" | "machine" | "store
 
 /** Finds the setup and CI commands that work on a run's base, and has the job's workspaces use them. */
 export class BaseCommands {
-  // By config, since the analysis may find that the run needs no commands.
+  // Keyed by the configured commands, which change when the analysis finds that the run needs none.
   private readonly searches = new Memo<Search>();
   private readonly settled = new Memo<Trial>();
 
   constructor(private readonly parts: BaseCommandParts) {}
 
-  /** Finds out before the analyst is paid whether the base can be set up. CI waits until the issue is known to need it. */
+  /**
+   * Checks that the base can be set up, before any money is spent on the analyst. CI is not run until the issue is
+   * known to need it.
+   */
   async requireSetup(): Promise<void> {
     [this.parts.workspaces.commands] = (await this.search()).candidates;
     await this.setUp().catch(async (error: unknown) => {
@@ -43,7 +46,7 @@ export class BaseCommands {
     });
   }
 
-  /** The commands that the run goes on with, and how they went on its base. It stops the run if none can be set up. */
+  /** Chooses the run's commands, and returns their result on the base. Throws if no setup works. */
   async settle(): Promise<Trial> {
     const trial = await this.settled.get(this.configKey(), async () => {
       const found = await settleCommands(await this.search());
@@ -86,13 +89,13 @@ export class BaseCommands {
         recall: async (key) => recallRepair(await store.lastSeen(), key),
         remember: (key, found) => writer.withNextSave((_, draft) => rememberRepair(draft, key, found)),
         repair: (failed, inferred) =>
-          repairCommands(search, failed, inferred, async (talk) => {
+          repairCommands(search, failed, inferred, async (runAgent) => {
             workspaces.commands = failed.setupFailure ? { ...failed.commands, setup: null, ci: null } : failed.commands;
             const worktree = await (await workspaces.on()).working(base);
             const definition = await repairerAgent(machine.packageRoot, config);
             // The briefing is about the issue, which this agent must not see.
             return agents.converse({ role: "planner", purpose: "repair", commit: base }, worktree, (context) =>
-              talk({ ...context, definition, briefing: [], extraTools: [] }),
+              runAgent({ ...context, definition, briefing: [], extraTools: [] }),
             );
           }),
       };

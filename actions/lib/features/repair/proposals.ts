@@ -1,9 +1,14 @@
 import { posix } from "node:path";
+import { z } from "zod";
 import type { AgentContext, Outcome } from "../../agent/context.js";
+import { runLoop } from "../../agent/loop.js";
+import { quote } from "../../agent/prompt-text.js";
+import { fileOverview } from "../../agent/roles/files.js";
+import { guideSection, joinSections } from "../../agent/roles/sections.js";
 import { shellWord, someOf } from "../../base/text.js";
 import { countOf, testsOf, type CiRun } from "../../evidence/ci-table.js";
+import { sourceText, type Commands } from "../../run/check-commands.js";
 import { invocationsIn, labelOf, runsTests, scriptOf, stepsOf, wordsOf, type Step } from "../../workspace/shell.js";
-import { runRepairer } from "./agent.js";
 import { withProposal, type Search } from "./settle.js";
 import { afterBreaking, failureOf, hasRunTests, passedTests, tryCommands, type Trial } from "./trial.js";
 
@@ -12,7 +17,10 @@ const HIDES_FAILURE =
 const EDITS_FILES = /^(rm|mv|truncate|patch|sed( -\w+)* -i\S*|git (rm|mv|apply|checkout|stash)|find .* -delete)( |$)/;
 const FILTERS_BY_VARIABLE = /\b(PYTEST_ADDOPTS|GOFLAGS|MOCHA_OPTIONS|GTEST_FILTER)=/;
 
-/** For each runner: its name in a command, the options that choose tests, and what stands for all paths. */
+/**
+ * For each test runner: its name in a command, its options that select tests, and the argument that means "all paths".
+ * That argument is null for a runner that takes no paths.
+ */
 const RUNNERS: [name: RegExp, filters: RegExp, allPaths: string | null][] = [
   [/\bpy\.?test$/, /^(-k|-m|--deselect|--ignore(-glob)?)$/, ""],
   [/\bunittest( discover)?$/, /^(-k|-p|--pattern)$/, ""],
@@ -32,8 +40,8 @@ const RUNNERS: [name: RegExp, filters: RegExp, allPaths: string | null][] = [
 const TAKES_VALUE =
   /^(-[cpnrsow]|--(config|require|import|loader|rootdir|features|manifest-path|exclude|cov|ui|reporter)|-tags)$/;
 
-/** The step with nothing left in it that chooses among the runner's tests. */
-function widened(step: Step): Step {
+/** The step without any option or path that selects among the runner's tests. */
+function withoutFilters(step: Step): Step {
   const words = wordsOf(step.command);
   for (let length = words.length; length > 0; length--) {
     const [, filters, allPaths] = RUNNERS.find(([name]) => name.test(words.slice(0, length).join(" "))) ?? [];
@@ -60,48 +68,43 @@ const greenSteps = ({ ci }: Trial) =>
 const SUITE_FILE = /([._-](test|spec)\.\w+|(^|\/)test_[^/]*\.py)$/;
 const MOST_BROKEN_FILES = 500;
 
-/** A command that names test files, or enters a folder of them, must still notice when the others are broken. */
-async function skipsTestFiles({ project, measure }: Search, trial: Trial, steps: Step[]): Promise<string[]> {
+/**
+ * The test files that the commands never run. If the commands name some test files, or a folder of them, the other test
+ * files are broken on purpose to see whether the result changes.
+ */
+async function skippedTestFiles({ project, measure }: Search, trial: Trial, steps: Step[]): Promise<string[]> {
   const words = invocationsIn(trial.commands.ci ?? "")
     .flat()
     .map((word) => posix.normalize(word).replace(/\/$/, ""));
-  const isNamed = (path: string) =>
-    words.some((word) => `/${path}`.endsWith(`/${word}`) || path.startsWith(`${word}/`));
   const files = project.find(SUITE_FILE);
   const mentioned = files.filter((path) => words.some((word) => `/${path}`.endsWith(`/${word}`)));
-  const named = mentioned.length > 0 ? mentioned : files.filter(isNamed);
-  const kinds = named.map((path) => posix.extname(path));
+  const named =
+    mentioned.length > 0 ? mentioned : files.filter((path) => words.some((word) => path.startsWith(`${word}/`)));
+  const extensions = named.map((path) => posix.extname(path));
   const others = files
-    .filter((path) => !named.includes(path) && kinds.includes(posix.extname(path)))
+    .filter((path) => !named.includes(path) && extensions.includes(posix.extname(path)))
     .slice(0, MOST_BROKEN_FILES);
   if (others.length === 0) return [];
-  const isByTest = ranCount(trial.ci) > 0;
-  const goingOn = steps.map((step) => (isByTest ? { ...step, command: `{\n${step.command}\n} || :` } : step));
-  const broken = await measure(
-    trial.commands,
-    afterBreaking(`printf '%s\\0' ${others.map(shellWord).join(" ")}`, goingOn),
+  const hasTestResults = ranCount(trial.ci) > 0;
+  const nonFailingSteps = steps.map((step) =>
+    hasTestResults ? { ...step, command: `{\n${step.command}\n} || :` } : step,
   );
+  const listOthers = `printf '%s\\0' ${others.map(shellWord).join(" ")}`;
+  const broken = await measure(trial.commands, afterBreaking(listOthers, nonFailingSteps));
+  const errorCount = (run: CiRun) => run.steps.flatMap(({ results }) => results?.errors ?? []).length;
   const outcome = (run: CiRun | null) =>
-    run &&
-    [
-      countOf(run, "passed"),
-      countOf(run, "failed"),
-      run.steps.flatMap(({ results }) => results?.errors ?? []).length,
-    ].join();
-  const isUnnoticed = isByTest
+    run && [countOf(run, "passed"), countOf(run, "failed"), errorCount(run)].join();
+  const isUnnoticed = hasTestResults
     ? outcome(broken) === outcome(trial.ci)
     : broken?.steps.every(({ exitCode }) => exitCode === 0);
   return isUnnoticed ? others : [];
 }
 
-/** What the text alone shows. The repository's own steps may do any of this. */
-function objectionToText({ ci, setup }: Trial["commands"], inferred: Trial[]): string | null {
-  const own = new Set(
-    inferred.flatMap(({ commands }) => stepsOf(commands.ci ?? "").flatMap((step) => [...step.context, step.command])),
-  );
-  const lines = stepsOf(ci ?? "")
-    .flatMap((step) => [...step.context, step.command])
-    .filter((line) => !own.has(line));
+/** Checks a proposal without running it. Lines taken from the repository's own CI are exempt. */
+function objectionToText({ ci, setup }: Commands, inferred: Trial[]): string | null {
+  const linesOf = (script: string | null) => stepsOf(script ?? "").flatMap((step) => [...step.context, step.command]);
+  const inferredLines = new Set(inferred.flatMap(({ commands }) => linesOf(commands.ci)));
+  const lines = linesOf(ci).filter((line) => !inferredLines.has(line));
   const hiding = lines.find((line) => HIDES_FAILURE.test(line) || FILTERS_BY_VARIABLE.test(line));
   if (hiding) return `This could hide a failure or leave tests out: ${hiding}`;
   const edit = invocationsIn([setup, ...lines].join("\n"))
@@ -110,10 +113,10 @@ function objectionToText({ ci, setup }: Trial["commands"], inferred: Trial[]): s
   return edit ? `The commands must check the repository as it is, and this changes its files: ${edit}` : null;
 }
 
-/** What running the proposal, with its filters and without, shows. */
+/** Checks a proposal by its results on the base, with its test filters and without them. */
 async function objectionToRun(search: Search, trial: Trial, failed: Trial, inferred: Trial[]): Promise<string | null> {
   const { commands, ci } = trial;
-  if (trial.isHollow) return "It still passes when every test file is broken, so it does not run the tests.";
+  if (trial.ignoresTests) return "It still passes when every test file is broken, so it does not run the tests.";
   if (!ci || !hasRunTests(trial))
     return `It ran none of the repository's tests on the base.\n\n${failureOf(trial) ?? ""}`;
   const hidden = ci.steps.find((step) => step.exitCode === 0 && testsOf(step, "failed").length > 0);
@@ -127,29 +130,54 @@ async function objectionToRun(search: Search, trial: Trial, failed: Trial, infer
     (command) => !runsTests(command) && !steps.some((step) => step.command === command),
   );
   if (dropped) return `This check passes on the base, so keep it as it is: ${dropped}`;
-  const wide = steps.map(widened);
-  const isFiltered = wide.some((step, index) => step.command !== steps[index]?.command);
-  const unfiltered = isFiltered ? await search.measure(commands, scriptOf(wide)) : null;
+  const unfilteredSteps = steps.map(withoutFilters);
+  const isFiltered = unfilteredSteps.some((step, index) => step.command !== steps[index]?.command);
+  const unfiltered = isFiltered ? await search.measure(commands, scriptOf(unfilteredSteps)) : null;
   const earlier = inferred
     .flatMap((each) => each.ci?.steps ?? [])
     .map((step) => ranCount({ steps: [step], flaky: [] }));
   const collected = Math.max(ranCount(unfiltered), ...earlier);
   if (collected > ranCount(ci))
     return `It runs ${ranCount(ci)} of the ${collected} tests that the runner collects. Leave none out.`;
-  const skipped = await skipsTestFiles(search, trial, steps);
+  const skipped = await skippedTestFiles(search, trial, steps);
   return skipped.length > 0 ? `It does not run these test files: ${someOf(skipped)}. Leave none out.` : null;
 }
 
-/** Has a model propose commands until Harness has proved one on the base, a bounded number of times. */
+const MAX_FAILURE = 16_000;
+
+const proposalSchema = z.object({
+  setup: z.string().describe("All of setup, as bash. Empty for none."),
+  ci: z.string().describe("All of CI, as bash, one check a line. Empty to give up."),
+});
+
+/** The agent is not shown the issue, whose author could otherwise choose what runs with network access. */
+function repairPrompt({ repository }: AgentContext, failed: Trial): string {
+  const section = (title: string, part: "setup" | "ci") => {
+    const source = failed.commands.sources[part];
+    const origin = source.kind === "config" ? "set in the config, and not yours to change" : sourceText(source);
+    return quote(title, [`(${origin})`, { exact: failed.commands[part] ?? "(none)" }]);
+  };
+  const failure = failureOf(failed) ?? "They run none of the repository's tests.";
+  return joinSections([
+    guideSection(repository.guide),
+    quote("Files", [{ exact: fileOverview(repository.files) }]),
+    section("Setup", "setup"),
+    section("CI", "ci"),
+    quote("What happened on the untouched base", [{ exact: failure }], MAX_FAILURE),
+    "Find commands that work.",
+  ]);
+}
+
+/** Has a model propose commands, a bounded number of times, until a proposal works on the base. Null if none does. */
 export async function repairCommands(
   search: Search,
   failed: Trial,
   inferred: Trial[],
-  converse: (talk: (context: AgentContext) => Promise<Outcome<object>>) => Promise<Outcome<object>>,
+  converse: (runAgent: (context: AgentContext) => Promise<Outcome<object>>) => Promise<Outcome<object>>,
 ): Promise<Trial | null> {
   const tried = new Set(inferred.map(({ commands }) => JSON.stringify([commands.setup, commands.ci])));
   let proven: Trial | null = null;
-  async function judge(proposal: { setup: string | null; ci: string | null }): Promise<string | null> {
+  async function objectionTo(proposal: { setup: string | null; ci: string | null }): Promise<string | null> {
     const commands = withProposal(failed.commands, proposal);
     const text = JSON.stringify([commands.setup, commands.ci]);
     if (tried.has(text)) return "Harness has tried exactly these commands.";
@@ -162,7 +190,17 @@ export async function repairCommands(
     return objection;
   }
   search.log.info("The inferred commands do not all work on the base, so an agent looks for others.");
-  const failure = failureOf(failed) ?? "They run none of the repository's tests.";
-  await converse((context) => runRepairer(context, { commands: failed.commands, failure, judge }));
+  await converse((context) =>
+    runLoop(context, {
+      opening: repairPrompt(context, failed),
+      submission: {
+        name: "submit_commands",
+        description: "Submit setup and CI. Harness runs them, and tells you if it refuses them.",
+        schema: proposalSchema,
+        objection: ({ setup, ci }) =>
+          ci.trim() === "" ? null : objectionTo({ setup: setup.trim() || null, ci: ci.trim() }),
+      },
+    }),
+  );
   return proven;
 }

@@ -11,10 +11,10 @@ import type { Project } from "../../workspace/project.js";
 import { labelOf, runsTests, stepsOf } from "../../workspace/shell.js";
 import { brokenLabels, hasRunTests, isUnusable, passedTests, tryCommands, type Measure, type Trial } from "./trial.js";
 
-const PATH = "proposed-commands.json";
+const REPAIRS_PATH = "proposed-commands.json";
 const MOST_ENTRIES = 20;
 
-const rememberedSchema = z.looseObject({
+const savedRepairSchema = z.looseObject({
   /** Null when the model had nothing better than the inferred commands. */
   proposal: z.object({ setup: z.string().nullable(), ci: z.string().nullable() }).nullable(),
   /** The steps that still failed with no failing test. No model is asked about them again. */
@@ -22,34 +22,34 @@ const rememberedSchema = z.looseObject({
 });
 const documentSchema = z.looseObject({
   schema_version: z.literal(SCHEMA_VERSION),
-  /** `key` is a digest of the inferred commands, so an entry ends when the repository changes how it is checked. */
-  entries: z.array(rememberedSchema.extend({ key: z.string(), at: z.iso.datetime() })),
+  /** `key` is a digest of the inferred commands, so an entry stops matching when the repository changes its checks. */
+  entries: z.array(savedRepairSchema.extend({ key: z.string(), at: z.iso.datetime() })),
 });
 
-type Remembered = z.infer<typeof rememberedSchema>;
+type SavedRepair = z.infer<typeof savedRepairSchema>;
 
-export async function recallRepair(source: Pick<StateDraft, "document">, key: string): Promise<Remembered | null> {
-  const document = await readIfUsable(source, PATH, documentSchema);
+export async function recallRepair(source: Pick<StateDraft, "document">, key: string): Promise<SavedRepair | null> {
+  const document = await readIfUsable(source, REPAIRS_PATH, documentSchema);
   return (document !== "later" && document?.entries.find((entry) => entry.key === key)) || null;
 }
 
-export async function rememberRepair(draft: StateDraft, key: string, found: Remembered): Promise<void> {
-  const document = await readIfUsable(draft, PATH, documentSchema);
+export async function rememberRepair(draft: StateDraft, key: string, found: SavedRepair): Promise<void> {
+  const document = await readIfUsable(draft, REPAIRS_PATH, documentSchema);
   if (document === "later") return;
   const others = document?.entries.filter((entry) => entry.key !== key) ?? [];
   const entries = [{ ...found, key, at: new Date().toISOString() }, ...others].slice(0, MOST_ENTRIES);
-  draft.putDocument(PATH, { ...document, schema_version: SCHEMA_VERSION, entries });
+  draft.putDocument(REPAIRS_PATH, { ...document, schema_version: SCHEMA_VERSION, entries });
 }
 
-/** What a run and the doctor each give to the search for commands that work. */
+/** The inputs of the search for commands that work. A run and the doctor each supply their own. */
 export interface Search {
   config: Config;
   project: Project;
   log: Log;
   candidates: [Commands, ...Commands[]];
   measure: Measure;
-  recall(key: string): Promise<Remembered | null>;
-  remember(key: string, found: Remembered): void;
+  recall(key: string): Promise<SavedRepair | null>;
+  remember(key: string, found: SavedRepair): void;
   /** Has a model propose commands. Null when it had none that Harness could prove. */
   repair(failed: Trial, others: Trial[]): Promise<Trial | null>;
 }
@@ -60,40 +60,35 @@ function testsWork(trial: Trial): boolean {
   return passedTests(trial) > 0 && !empty.some(({ step }) => runsTests(step.command));
 }
 
-/** The commands that a model proposed, in place of those that the config leaves open. */
-export function withProposal(inferred: Commands, { setup, ci }: Pick<Commands, "setup" | "ci">): Commands {
-  const takes = (part: "setup" | "ci", text: string | null) =>
-    inferred.sources[part].kind !== "config" && text !== inferred[part];
-  const source = { kind: "model" as const, files: [] };
-  return {
-    ...inferred,
-    ...(takes("setup", setup) && { setup }),
-    ...(takes("ci", ci) && { ci }),
-    sources: {
-      setup: takes("setup", setup) ? source : inferred.sources.setup,
-      ci: takes("ci", ci) ? source : inferred.sources.ci,
-    },
-  };
+/** The inferred commands with a model's proposal applied. A command that the config sets is never replaced. */
+export function withProposal(inferred: Commands, proposal: Pick<Commands, "setup" | "ci">): Commands {
+  const commands = { ...inferred, sources: { ...inferred.sources } };
+  for (const part of ["setup", "ci"] as const) {
+    if (inferred.sources[part].kind === "config" || proposal[part] === inferred[part]) continue;
+    commands[part] = proposal[part];
+    commands.sources[part] = { kind: "model", files: [] };
+  }
+  return commands;
 }
 
-async function tryInferred(given: Search): Promise<[Trial, ...Trial[]]> {
-  const { candidates, log } = given;
+async function tryInferred(search: Search): Promise<[Trial, ...Trial[]]> {
+  const { candidates, log } = search;
   const [first, ...others] = candidates;
-  const trials: [Trial, ...Trial[]] = [await tryCommands(first, given)];
+  const trials: [Trial, ...Trial[]] = [await tryCommands(first, search)];
   for (const commands of others) {
     if (trials.some((trial) => testsWork(trial) || trial.setupFailure?.isPassing)) break;
-    const isDoomed = trials.some((trial) => trial.setupFailure && trial.commands.setup === commands.setup);
-    if (isDoomed || !runsTests(commands.ci ?? "")) continue;
+    const hasFailedSetup = trials.some((trial) => trial.setupFailure && trial.commands.setup === commands.setup);
+    if (hasFailedSetup || !runsTests(commands.ci ?? "")) continue;
     log.info("The tests did not run that way on the base, so Harness tries the repository's next.");
-    trials.push(await tryCommands(commands, given));
+    trials.push(await tryCommands(commands, search));
   }
   return trials;
 }
 
-/** The earliest of those that pass the most tests. */
+/** The trial that passes the most tests. The earliest wins a tie. */
 function bestOf(trials: [Trial, ...Trial[]]): Trial {
-  const worth = (trial: Trial) => passedTests(trial) * 4 + Number(hasRunTests(trial)) * 2 + Number(!trial.setupFailure);
-  return trials.reduce((best, trial) => (worth(trial) > worth(best) ? trial : best));
+  const score = (trial: Trial) => passedTests(trial) * 4 + Number(hasRunTests(trial)) * 2 + Number(!trial.setupFailure);
+  return trials.reduce((best, trial) => (score(trial) > score(best) ? trial : best));
 }
 
 function needsRepair(trial: Trial, project: Project): boolean {
@@ -105,8 +100,8 @@ function needsRepair(trial: Trial, project: Project): boolean {
   return lacksTests || brokenLabels(trial).length > 0;
 }
 
-/** The first way's checks that the chosen way does not have are listed as not run. */
-function withDropped(trial: Trial, first: Commands): Trial {
+/** Lists as not run each check that the first candidate has and the chosen commands lack. */
+function withSkippedChecks(trial: Trial, first: Commands): Trial {
   const labels = (script: string | null) => stepsOf(script ?? "").map(labelOf);
   const kept = new Set(labels(trial.commands.ci));
   const dropped =
@@ -121,31 +116,31 @@ function withDropped(trial: Trial, first: Commands): Trial {
   return { ...trial, commands: { ...trial.commands, not_run } };
 }
 
-async function search(given: Search): Promise<Trial> {
-  const { candidates, project, config } = given;
+async function findCommands(search: Search): Promise<Trial> {
+  const { candidates, project, config } = search;
   const inputs = [candidates.map(({ setup, ci }) => [setup, ci]), config.sandbox, config.ci.env, config.prepare];
   const key = createHash("sha256").update(JSON.stringify(inputs)).digest("hex");
-  const isOpen = Object.values(candidates[0].sources).some(({ kind }) => kind !== "config");
-  const known = isOpen ? await given.recall(key) : null;
-  const failsNoMore = (trial: Trial) =>
+  const hasInferredPart = Object.values(candidates[0].sources).some(({ kind }) => kind !== "config");
+  const known = hasInferredPart ? await search.recall(key) : null;
+  const hasNoNewFailure = (trial: Trial) =>
     !isUnusable(trial) && brokenLabels(trial).every((label) => known?.broken.includes(label));
 
   if (known?.proposal) {
-    const trial = await tryCommands(withProposal(candidates[0], known.proposal), given);
-    if (failsNoMore(trial) && hasRunTests(trial)) return trial;
+    const trial = await tryCommands(withProposal(candidates[0], known.proposal), search);
+    if (hasNoNewFailure(trial) && hasRunTests(trial)) return trial;
   }
-  const trials = await tryInferred(given);
+  const trials = await tryInferred(search);
   const best = bestOf(trials);
-  if (!needsRepair(best, project) || (known?.proposal === null && failsNoMore(best))) return best;
+  if (!needsRepair(best, project) || (known?.proposal === null && hasNoNewFailure(best))) return best;
 
-  const repaired = await given.repair(best, trials);
+  const repaired = await search.repair(best, trials);
   const chosen = repaired ?? best;
   const proposal = repaired && { setup: repaired.commands.setup, ci: repaired.commands.ci };
-  if (!isUnusable(chosen)) given.remember(key, { proposal, broken: brokenLabels(chosen) });
+  if (!isUnusable(chosen)) search.remember(key, { proposal, broken: brokenLabels(chosen) });
   return chosen;
 }
 
-/** The commands to go on with, and how they went on the base: the config's, the workflows', the manifests' or a model's. */
-export async function settleCommands(given: Search): Promise<Trial> {
-  return withDropped(await search(given), given.candidates[0]);
+/** Chooses commands from the config, the workflows, the manifests or a model, and returns their result on the base. */
+export async function settleCommands(search: Search): Promise<Trial> {
+  return withSkippedChecks(await findCommands(search), search.candidates[0]);
 }

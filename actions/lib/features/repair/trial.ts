@@ -15,57 +15,63 @@ import type { Project } from "../../workspace/project.js";
 import { SetupFailure } from "../../workspace/setup/base-setup.js";
 import { labelOf, runsTests, scriptOf, type Step } from "../../workspace/shell.js";
 
-/** How one set of commands went on the base. */
+/** The result of running one set of commands on the base. */
 export interface Trial {
   commands: Commands;
   setupFailure: SetupFailure | null;
   /** Null when there is no CI command, or setup failed. */
   ci: CiRun | null;
-  /** It passes even when every test file is broken. */
-  isHollow: boolean;
+  /** CI passes even when every test file is broken, so it does not really run the tests. */
+  ignoresTests: boolean;
 }
 
-/** Sets the base up for the commands, and runs a script there as CI. It throws setup's failure. */
+/** Sets up the base with the commands, and runs `script` there as CI. Throws a SetupFailure if setup fails. */
 export type Measure = (commands: Commands, script: string | null) => Promise<CiRun | null>;
 
-async function measured(commands: Commands, measure: Measure): Promise<Trial> {
+async function runOnBase(commands: Commands, measure: Measure): Promise<Trial> {
   try {
-    return { commands, setupFailure: null, ci: await measure(commands, commands.ci), isHollow: false };
+    return { commands, setupFailure: null, ci: await measure(commands, commands.ci), ignoresTests: false };
   } catch (error) {
-    if (error instanceof SetupFailure) return { commands, setupFailure: error, ci: null, isHollow: false };
+    if (error instanceof SetupFailure) return { commands, setupFailure: error, ci: null, ignoresTests: false };
     throw error;
   }
 }
 
-export const hasRunTests = ({ ci, isHollow }: Trial) => ci !== null && ranTests(ci) && !isHollow;
+export const hasRunTests = ({ ci, ignoresTests }: Trial) => ci !== null && ranTests(ci) && !ignoresTests;
 
-/** The steps, after a syntax error, in any language, has been put into each file that `list` prints. */
+/** A script that overwrites each file that `list` prints with a syntax error in any language, then runs the steps. */
 export function afterBreaking(list: string, steps: Step[]): string {
   return `{\n${list} | while IFS= read -rd '' file; do echo ')(' >"./$file" || :; done\n${scriptOf(steps)}\n}`;
 }
 
-/** A guess that gives no result by test must show that it runs tests at all, by failing once they are broken. */
+/**
+ * Runs commands on the base. If an inferred CI reports no individual test results, it is run again with the test files
+ * broken, and must then fail to show that it runs tests at all.
+ */
 export async function tryCommands(
   commands: Commands,
   { measure, project }: { measure: Measure; project: Project },
 ): Promise<Trial> {
-  const trial = await measured(commands, measure);
+  const trial = await runOnBase(commands, measure);
   const { ci } = trial;
   const isByExitCode = ci !== null && ranTests(ci) && countOf(ci, "passed") + countOf(ci, "failed") === 0;
   if (!isByExitCode || commands.sources.ci.kind === "config" || ![...project.files.keys()].some(isTestPath))
     return trial;
   const green = ci.steps.filter(({ exitCode }) => exitCode === 0).map(({ step }) => step);
   const broken = await measure(commands, afterBreaking(`git ls-files -z | grep -zE ${shellWord(TEST_PATH)}`, green));
-  return { ...trial, isHollow: broken?.steps.every(({ exitCode }) => exitCode === 0) ?? false };
+  return { ...trial, ignoresTests: broken?.steps.every(({ exitCode }) => exitCode === 0) ?? false };
 }
 
-/** Tests that are known only by an exit code count as one. */
+/** A suite that reports only an exit code counts as one test. */
 export function passedTests(trial: Trial): number {
   const [passed, failed] = trial.ci ? [countOf(trial.ci, "passed"), countOf(trial.ci, "failed")] : [0, 0];
   return passed + failed === 0 ? Number(hasRunTests(trial)) : passed;
 }
 
-/** With this, no change could be shown to pass. Steps that never were tests may be lost, if an inferred CI has others. */
+/**
+ * Whether these commands could never show that a change passes. An inferred CI that runs no tests is still usable as
+ * long as one of its steps works.
+ */
 export function isUnusable({ commands: { ci: command, sources }, setupFailure, ci }: Trial): boolean {
   if (setupFailure || !ci || !failsWithoutTests(ci)) return setupFailure !== null;
   return sources.ci.kind === "config" || runsTests(command ?? "") || brokenSteps(ci).length === ci.steps.length;
@@ -78,7 +84,7 @@ export function failingIn(trial: Trial): string[] {
   return [...brokenLabels(trial), ...(trial.ci?.steps.flatMap((step) => testsOf(step, "failed")) ?? [])];
 }
 
-/** What failed, with its output; null when nothing did. */
+/** Describes what failed, with its output. Null when nothing did. */
 export function failureOf({ commands, setupFailure, ci }: Trial): string | null {
   return setupFailure?.message ?? describeFailures([ci && plainResult(commands.ci ?? "", "", ci)]);
 }
