@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { refusalText } from "../../actions/lib/features/commands/comment.js";
-import { adopted, repliesBetween } from "../../actions/lib/features/commands/replies.js";
+import { repliesToKeep, repliesBetween } from "../../actions/lib/features/commands/replies.js";
 import { noteCommand, parseCommand, rulingOn, VERBS } from "../../actions/lib/features/commands/verbs.js";
 import { admissionOf, contentHash } from "../../actions/lib/features/queue/requests.js";
 import { askingComment } from "../../actions/lib/report/progress.js";
@@ -143,8 +143,8 @@ describe("the replies to a question", () => {
   it("are bounded, and end with the command's own words", () => {
     const many = (length) => Array.from({ length: 300 }, () => ({ author: "bo", text: "x".repeat(length) }));
     const last = command("continue", { text: "Go." });
-    expect(adopted(many(1), last)).toHaveLength(20);
-    expect(adopted(many(65_000), last).map(({ author }) => author)).toEqual(["bo", "bo", "ada"]);
+    expect(repliesToKeep(many(1), last)).toHaveLength(20);
+    expect(repliesToKeep(many(65_000), last).map(({ author }) => author)).toEqual(["bo", "bo", "ada"]);
   });
 });
 

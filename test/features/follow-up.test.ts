@@ -1,7 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { noteCommand, rulingOn } from "../../actions/lib/features/commands/verbs.js";
 import { answerMarker, asksOf, failureMarker } from "../../actions/lib/features/follow-up/asks.js";
-import { rulingOnTrouble, unheardReviews } from "../../actions/lib/features/follow-up/requests.js";
+import { unhandledReviews } from "../../actions/lib/features/follow-up/requests.js";
+import { rulingOnProblem } from "../../actions/lib/features/follow-up/watch.js";
 import { newRun } from "../../actions/lib/features/queue/requests.js";
 import { newLease } from "../../actions/lib/run/lease.js";
 import { emptyQueue, keptUntil, trackRun } from "../../actions/lib/run/queue.js";
@@ -126,7 +127,7 @@ describe("the sweeper", () => {
       ["bob", "approved"],
     ];
     const reviews = states.map(([by, state], id) => ({ id, by, state, body: "" }));
-    expect(unheardReviews(delivered({ follow: { reviews: [0] } }), reviews)).toMatchObject([{ id: 1 }]);
+    expect(unhandledReviews(delivered({ follow: { reviews: [0] } }), reviews)).toMatchObject([{ id: 1 }]);
   });
 
   it.each([
@@ -136,6 +137,6 @@ describe("the sweeper", () => {
     [{ swept: ["a"], gave_up: true }, "b", 1, "leave"],
     [{}, "b", 0, "leave"],
   ])("after %j rules on %s, with a limit of %i: %s", (follow, trouble, limit, ruling) => {
-    expect(rulingOnTrouble(delivered({ follow }), trouble, limit)).toBe(ruling);
+    expect(rulingOnProblem(delivered({ follow }), trouble, limit)).toBe(ruling);
   });
 });

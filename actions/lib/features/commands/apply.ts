@@ -1,6 +1,6 @@
 import type { Run } from "../../run/schema.js";
 import { enqueue, isAtWork } from "../../run/transitions.js";
-import type { Host } from "../../runtime/host.js";
+import type { Host, Repository } from "../../runtime/host.js";
 import { isFree } from "../../runtime/liveness.js";
 import { showWritten } from "../../runtime/progress.js";
 import { pinsFor } from "../../runtime/settings.js";
@@ -8,10 +8,10 @@ import type { StateDraft } from "../../state/draft.js";
 import { flushIfStopped } from "../memory/write.js";
 import { revoke } from "../queue/amend.js";
 import { repin, requestToResume, startOver } from "../queue/requests.js";
-import { adopted, type Background } from "./replies.js";
-import { noteCommand, rulingOn, startsAfresh, VERBS, type Command, type Ruling } from "./verbs.js";
+import { repliesToKeep, type Background } from "./replies.js";
+import { noteCommand, rulingOn, startsAfresh, VERBS, type Command } from "./verbs.js";
 
-/** Unlike a pause, a cancel does not wait for the job: it revokes the lease and stops the workflow run. Null if refused. */
+/** Unlike a pause, a cancel stops the job at once. Returns null if the command does not apply. */
 function cancelOnCommand(host: Host, id: string, command: Command): Promise<Run | null> {
   return revoke(host, id, "cancel", (run) => {
     if (rulingOn(run, command) !== "apply") return false;
@@ -21,20 +21,18 @@ function cancelOnCommand(host: Host, id: string, command: Command): Promise<Run 
   });
 }
 
-interface Steered {
-  ruling: Ruling;
-  run: Run | null;
-}
-
-/** An edit starts the run over, as it does without a command. The answers are kept, and an approval is not. */
-async function readied(
-  host: Pick<Host, "repo">,
+/**
+ * Prepares a run to go on. If its issue was edited, the run starts over, as it would without a command. It then keeps
+ * people's answers, but not their approval.
+ */
+async function prepareToResume(
+  repo: Repository,
   draft: StateDraft,
   run: Run,
   { settings, edited }: Background,
   now: Date,
 ) {
-  const pins = await pinsFor(host.repo, settings);
+  const pins = await pinsFor(repo, settings);
   // A follow-up is about the pull request, which was made from the pinned text.
   if (edited === null || run.follow.current) {
     repin(run, pins);
@@ -48,31 +46,32 @@ async function readied(
   return fresh;
 }
 
-/** Rules on a trusted person's command and applies it, in the one write that also notes it as seen. */
-export async function steer(host: Host, id: string, command: Command, background: Background | null): Promise<Steered> {
+/** Decides whether a trusted person's command applies, and applies it in the same write that records it as seen. */
+export async function steer(host: Host, id: string, command: Command, context: Background | null) {
   const cancelled = command.verb === "cancel" ? await cancelOnCommand(host, id, command) : null;
-  if (cancelled) return { ruling: "apply", run: cancelled };
-  const { moved, ...steered } = await host.store.write(`${id}: command`, async (draft) => {
+  if (cancelled) return { ruling: "apply" as const, run: cancelled };
+  const { statusChanged, ...result } = await host.store.write(`${id}: command`, async (draft) => {
     const current = await draft.view.run(id);
     let run = current ?? (await draft.view.archivedRun(id));
     const ruling = rulingOn(run, command);
     const verb = VERBS.get(command.verb);
-    const isNoted = ruling === "apply" || (ruling !== "repeated" && command.commentId !== null && current !== null);
-    if (run === null || verb === undefined || !isNoted) return { ruling, run, moved: false };
+    const shouldRecord =
+      ruling === "apply" || (ruling !== "repeated" && command.commentId !== null && current !== null);
+    if (run === null || verb === undefined || !shouldRecord) return { ruling, run, statusChanged: false };
 
     const [now, before] = [new Date(), run.status];
     noteCommand(run, command, ruling === "apply");
     if (ruling === "apply") {
       const isUnattended = !isAtWork(run.status) || (await isFree(host, run.lease));
       const pinned = startsAfresh(command.verb, run, current === null) ? requestToResume(run).issue : null;
-      verb.apply(run, command, { replies: adopted(background?.replies ?? [], command), isUnattended, now });
-      if (background && (pinned || run.status === "queued"))
-        run = await readied(host, draft, run, { ...background, edited: background.edited ?? pinned }, now);
+      verb.apply(run, command, { replies: repliesToKeep(context?.replies ?? [], command), isUnattended, now });
+      if (context && (pinned || run.status === "queued"))
+        run = await prepareToResume(host.repo, draft, run, { ...context, edited: context.edited ?? pinned }, now);
       await flushIfStopped(draft, run);
     }
     draft.putRun(run);
-    return { ruling, run, moved: run.status !== before };
+    return { ruling, run, statusChanged: run.status !== before };
   });
-  if (moved && steered.run) await showWritten(host, steered.run);
-  return steered;
+  if (statusChanged && result.run) await showWritten(host, result.run);
+  return result;
 }

@@ -12,19 +12,24 @@ import { steer } from "./apply.js";
 import { readBackground, type Background } from "./replies.js";
 import { rulingOn, VERBS, type Command, type Refusal } from "./verbs.js";
 
-const KEPT = "Noted. This run is busy or waits for something, and takes this up as soon as it is free.";
+const REQUEST_QUEUED = "Noted. This run is busy or waits for something, and takes this up as soon as it is free.";
 
 /** Where the comment is: on the run's issue, or on its pull request. */
-interface Place {
+interface CommentTarget {
   number: number;
   isPull: boolean;
 }
 
-const answer = (host: GitHubHost, { number }: Place, { commentId }: Command, markdown: string) =>
+const reply = (host: GitHubHost, { number }: CommentTarget, { commentId }: Command, markdown: string) =>
   commentOnGitHub(host, number, `answer-${commentId}`, markdown);
 
-/** What would stop the work at once is answered before the command is used up. */
-async function background(host: GitHubHost, place: Place, run: Run, command: Command): Promise<Background> {
+/** Checks the config, the models and the issue first, so that a problem is reported before the command is used up. */
+async function readContextOrReply(
+  host: GitHubHost,
+  target: CommentTarget,
+  run: Run,
+  command: Command,
+): Promise<Background> {
   try {
     const { settings, broken } = await usableSettings(host.repo);
     if (broken) throw broken;
@@ -32,36 +37,42 @@ async function background(host: GitHubHost, place: Place, run: Run, command: Com
     return await readBackground(host.tracker, settings, run, command);
   } catch (error) {
     if (error instanceof Failure)
-      await answer(host, place, command, `${inline(error.message, 2000)}\n\nThen write the command again.`);
+      await reply(host, target, command, `${inline(error.message, 2000)}\n\nThen write the command again.`);
     throw error;
   }
 }
 
-/** Carries out a command in a comment. It returns the run when this workflow run should go on with it. */
-export async function obey(host: GitHubHost, place: Place, command: Command): Promise<Run | null> {
+/** Carries out a command from a comment. Returns the run when this workflow run should go on with it. */
+export async function obey(host: GitHubHost, target: CommentTarget, command: Command): Promise<Run | null> {
   if (!(await host.github.canWrite(command.by))) {
     host.log.warn(`${command.by} has no write access, so the command does nothing.`);
     return null;
   }
-  // No run has a pull request's own number, so a command on anyone else's is answered with "no run".
-  const id = (place.isPull ? await runOfPull(host, place.number) : null)?.issue_id ?? githubRunId(place.number);
+  // No run's id is made from a pull request's number, so a command on someone else's pull request gets "no run".
+  const id = (target.isPull ? await runOfPull(host, target.number) : null)?.issue_id ?? githubRunId(target.number);
   const startsWork = VERBS.get(command.verb)?.startsWork ?? false;
   const view = startsWork ? await host.store.read() : null;
   const stored = view && ((await view.run(id)) ?? (await view.archivedRun(id)));
   const seen = stored && (await knowingOfMerge(host, stored, command.verb));
-  const isDue = seen !== null && rulingOn(seen, command) === "apply";
-  const { ruling, run } = await steer(host, id, command, isDue ? await background(host, place, seen, command) : null);
+  const applies = seen !== null && rulingOn(seen, command) === "apply";
+  const { ruling, run } = await steer(
+    host,
+    id,
+    command,
+    applies ? await readContextOrReply(host, target, seen, command) : null,
+  );
 
   if (ruling !== "apply" && ruling !== "repeated") {
     const text = refusalText(ruling, command, run, (verb) => `/harness ${verb}`);
     host.log.info(text);
-    await answer(host, place, command, text);
+    await reply(host, target, command, text);
     return null;
   }
   host.log.info(`${id}: ${command.verb} ${ruling === "apply" ? "is applied" : "has been dealt with already"}`);
-  const isKept = ruling === "apply" && VERBS.get(command.verb)?.isRequest && run?.follow.requests.length;
-  if (isKept) await answer(host, place, command, KEPT);
-  // A repeat goes on too: it may be the re-run of a job that died. Resuming leaves a run that is held or has stopped.
+  const isQueued = ruling === "apply" && VERBS.get(command.verb)?.isRequest && run?.follow.requests.length;
+  if (isQueued) await reply(host, target, command, REQUEST_QUEUED);
+  // A repeated command also resumes the run, since this may be the re-run of a job that died. That is safe: resuming
+  // does nothing to a run that is leased or has stopped.
   if (run === null || startsWork) return run;
   if (ruling === "apply" && run.lease === null)
     await dispatchDue(host, (await settingsAt(host.repo, run.config_commit)).config);

@@ -2,13 +2,13 @@ import { clip } from "../../base/text.js";
 import type { Clarification, Run } from "../../run/schema.js";
 import { waitsFor } from "../../run/transitions.js";
 import type { Settings } from "../../runtime/settings.js";
-import type { Issue, Tracker } from "../../trackers/tracker.js";
+import type { Comment, Issue, Tracker } from "../../trackers/tracker.js";
 import { contentHash, requireText, type IssueText } from "../queue/requests.js";
 import { parseCommand, type Command } from "./verbs.js";
 
-/** What the issue adds to a command that starts work. */
+/** The settings and issue data needed by a command that starts work. */
 export interface Background {
-  /** Today's, since a person who resumes a run has often just changed the config for it. */
+  /** The current settings, since a person who resumes a run has often just changed the config for it. */
   settings: Settings;
   replies: Clarification["replies"];
   /** The issue, if a trusted person has edited it since the run pinned its text. */
@@ -21,22 +21,13 @@ const MOST_CHARACTERS = 24_000;
 
 type Reply = Clarification["replies"][number];
 
-interface Written {
-  id: number;
-  author: string | null;
-  byApp: boolean;
-  body: string;
-  createdAt: Date;
-  updatedAt: Date;
-}
-
-function stoodAt({ id, createdAt, updatedAt }: Written, { at, commentId }: Command): boolean {
+function isUnchangedSince({ id, createdAt, updatedAt }: Comment, { at, commentId }: Command): boolean {
   if (commentId === null) return true;
   // Times are whole seconds, so an edit in the command's own second may have come after it.
   return id < commentId && (updatedAt <= createdAt || updatedAt < at);
 }
 
-/** A reporter who may not command often writes the answer after the verb all the same. */
+/** The answer in a comment. A reporter without write access often writes it after `/harness continue` anyway. */
 function answerIn(body: string): string {
   if (body.startsWith("<!-- harness:")) return "";
   const command = parseCommand(body);
@@ -44,19 +35,19 @@ function answerIn(body: string): string {
   return command.verb === "continue" ? command.text : "";
 }
 
-/** What people wrote between the question and the command, and have not changed since. Oldest first. */
-export function repliesBetween(comments: Written[], askedAt: string, command: Command): Reply[] {
+/** The comments that people wrote between the question and the command, and have not edited since. Oldest first. */
+export function repliesBetween(comments: Comment[], askedAt: string, command: Command): Reply[] {
   const since = Math.floor(Date.parse(askedAt) / 1000) * 1000;
   return comments.flatMap((comment) => {
     const { author, byApp, body, createdAt } = comment;
     const text = answerIn(body);
     const counts = author !== null && !byApp && text !== "" && createdAt.getTime() >= since;
-    return counts && stoodAt(comment, command) ? [{ author, text }] : [];
+    return counts && isUnchangedSince(comment, command) ? [{ author, text }] : [];
   });
 }
 
-/** The replies and the command's own words. When they are too many, the latest are kept. */
-export function adopted(replies: Reply[], { by, text }: Command): Reply[] {
+/** The replies, followed by the command's own text. Past the limits, the oldest are dropped. */
+export function repliesToKeep(replies: Reply[], { by, text }: Command): Reply[] {
   const all = [...replies, ...(text === "" ? [] : [{ author: by, text }])];
   const kept = all.slice(-MOST_REPLIES).map((reply) => ({ ...reply, text: clip(reply.text, LONGEST_REPLY) }));
   while (kept.reduce((sum, reply) => sum + reply.text.length, 0) > MOST_CHARACTERS) kept.shift();
@@ -65,7 +56,7 @@ export function adopted(replies: Reply[], { by, text }: Command): Reply[] {
 
 const MOST_AUTHORS_CHECKED = 50;
 
-/** The reporter's replies count because a trusted person adopts them. A stranger's never do. */
+/** The reporter's replies count because a trusted person's command accepts them. A stranger's replies never count. */
 async function trustedReplies(tracker: Tracker, issue: Issue, run: Run, command: Command) {
   const discussion = tracker.discussion(run.issue_id);
   if (discussion === null || run.analysis === null || !waitsFor(run, "question")) return [];
@@ -76,7 +67,10 @@ async function trustedReplies(tracker: Tracker, issue: Issue, run: Run, command:
   return replies.filter(({ author }) => trusted.has(author));
 }
 
-/** Throws when the issue is gone, or in a state in which no run starts. `named` is the issue, if the caller has read it. */
+/**
+ * Throws when the issue is gone, or is in a state in which no run may start. `named` is the issue, if the caller has
+ * already read it.
+ */
 export async function readBackground(
   tracker: Tracker,
   settings: Settings,

@@ -13,45 +13,56 @@ import {
 } from "../../run/transitions.js";
 import { LONGEST_MESSAGE } from "../follow-up/asks.js";
 
-/** What a run waits for when nothing went wrong. Each has its own verb. */
-const NO_FAULT = ["question", "approval", "paused"];
+const COMMANDS_REMEMBERED = 100;
+
+/** What a person with write access has told Harness to do, in a comment or a terminal. */
+export interface Command {
+  /** As it was typed, so it may not be in `VERBS`. */
+  verb: string;
+  /** Whatever follows the verb. */
+  text: string;
+  by: string;
+  at: Date;
+  commentId: number | null;
+}
+
+/** The facts that a verb needs and cannot read from the run. */
+interface VerbContext {
+  replies: Clarification["replies"];
+  /** No live job holds the run. */
+  isUnattended: boolean;
+  now: Date;
+}
+
+interface Verb {
+  /** Completes "It will …". */
+  does: string;
+  /** Describes the text after the verb, if the verb takes any. */
+  takes?: string;
+  /** The verb leaves the run queued, and the caller then starts the work. */
+  startsWork: boolean;
+  /** The verb requests a follow-up. Requests add up, so a later one does not make an earlier command stale. */
+  isRequest?: boolean;
+  appliesTo(run: Run): boolean;
+  /** When the plan, question or stop that the verb responds to arose. An older command was about something else. */
+  notBefore?(run: Run): string | undefined;
+  apply(run: Run, command: Command, facts: VerbContext): void;
+}
+
+/** The reasons to wait that are not faults. `approve` and `continue` end these waits, and `retry` does not. */
+const ROUTINE_WAITS = ["question", "approval", "paused"];
 
 function hasStopped({ status, error_code }: Run): boolean {
-  if (status === "waiting") return !NO_FAULT.includes(error_code ?? "");
+  if (status === "waiting") return !ROUTINE_WAITS.includes(error_code ?? "");
   return status === "failed" || status === "cancelled" || status === "retrying";
 }
 
-/** A failed run has no way on, and an archived one has lost its work. */
-export function startsAfresh(verb: string, run: Run, isArchived: boolean): boolean {
-  return verb === "retry" && (run.status === "failed" || isArchived);
+function requeue(run: Run, now: Date): void {
+  run.metrics.interventions += 1;
+  enqueue(run, "slot", "It starts shortly.", now);
 }
 
-const ENDING_VERBS: Record<string, Verb> = {
-  retry: {
-    does: "start a failed run over, or go on with one that was cancelled or met a fault",
-    startsWork: true,
-    appliesTo: hasStopped,
-    // A comment's time is in whole seconds.
-    answers: (run) => run.status_changed_at?.replace(/\.\d+Z$/, "Z"),
-    apply(run, { by, commentId }, { now }) {
-      // The run no longer rests on the label, whose removal may be what stopped it.
-      if (hasEnded(run.status) && run.trigger === "label") run.trigger = commentId === null ? "cli" : "dispatch";
-      if (commentId !== null) run.requested_by = by;
-      if (run.status === "failed") return;
-      run.metrics.interventions += 1;
-      enqueue(run, "slot", "It starts shortly.", now);
-    },
-  },
-
-  cancel: {
-    does: "end the run, and keep the work that was accepted",
-    startsWork: false,
-    appliesTo: ({ status }) => !hasEnded(status),
-    apply: (run, { by }, { now }) => cancel(run, `Cancelled by ${by}.`, now),
-  },
-};
-
-function requesting(kind: "fix" | "recheck"): Omit<Verb, "does"> {
+function followUpVerb(kind: "fix" | "recheck"): Omit<Verb, "does"> {
   return {
     startsWork: true,
     isRequest: true,
@@ -62,66 +73,16 @@ function requesting(kind: "fix" | "recheck"): Omit<Verb, "does"> {
   };
 }
 
-const FOLLOW_VERBS: Record<string, Verb> = {
-  fix: {
-    does: "change the pull request, as an instruction and its unresolved threads ask",
-    takes: "what to change",
-    ...requesting("fix"),
-  },
-  recheck: { does: "run the checks and the review again on the pull request", ...requesting("recheck") },
-};
-
-const COMMANDS_REMEMBERED = 100;
-
-/** What a person with write access has told Harness to do, in a comment or a terminal. */
-export interface Command {
-  /** As it was written, so perhaps no verb of the table. */
-  verb: string;
-  /** Whatever follows the verb. */
-  text: string;
-  by: string;
-  at: Date;
-  commentId: number | null;
-}
-
-/** What a rule cannot read from the run. */
-interface Facts {
-  replies: Clarification["replies"];
-  /** No live job holds the run. */
-  isUnattended: boolean;
-  now: Date;
-}
-
-interface Verb {
-  /** Completes "It will …". */
-  does: string;
-  /** What the words after the verb are, if it takes any. */
-  takes?: string;
-  /** It leaves the run queued, and whoever applied it starts the work. */
-  startsWork: boolean;
-  /** It adds to what the run has to do, so a later one of its kind does not make it stale. */
-  isRequest?: boolean;
-  appliesTo(run: Run): boolean;
-  /** When the thing that the verb answers came to be. A command from before then was about something else. */
-  answers?(run: Run): string | undefined;
-  apply(run: Run, command: Command, facts: Facts): void;
-}
-
-function goOn(run: Run, now: Date): void {
-  run.metrics.interventions += 1;
-  enqueue(run, "slot", "It starts shortly.", now);
-}
-
 export const VERBS: ReadonlyMap<string, Verb> = new Map(
   Object.entries<Verb>({
     approve: {
       does: "approve the plan and start the work",
       startsWork: true,
       appliesTo: (run) => waitsFor(run, "approval"),
-      answers: plannedAt,
+      notBefore: plannedAt,
       apply(run, { by, at }, { now }) {
         run.approval = { by, at: at.toISOString() };
-        goOn(run, now);
+        requeue(run, now);
       },
     },
 
@@ -130,14 +91,14 @@ export const VERBS: ReadonlyMap<string, Verb> = new Map(
       takes: "an answer to the analyst's questions",
       startsWork: true,
       appliesTo: (run) => run.pause !== null || (run.status === "waiting" && !waitsFor(run, "approval")),
-      answers: (run) => (waitsFor(run, "question") ? run.analysis?.at : undefined),
+      notBefore: (run) => (waitsFor(run, "question") ? run.analysis?.at : undefined),
       apply(run, { by, at }, { replies, now }) {
         if (waitsFor(run, "question")) {
           run.clarifications.push({ questions: run.analysis?.questions ?? [], replies, by, at: at.toISOString() });
           run.analysis = null;
         }
         run.pause = null;
-        if (run.status === "waiting") goOn(run, now);
+        if (run.status === "waiting") requeue(run, now);
       },
     },
 
@@ -152,10 +113,41 @@ export const VERBS: ReadonlyMap<string, Verb> = new Map(
       },
     },
 
-    ...ENDING_VERBS,
-    ...FOLLOW_VERBS,
+    retry: {
+      does: "start a failed run over, or go on with one that was cancelled or met a fault",
+      startsWork: true,
+      appliesTo: hasStopped,
+      // A comment's time is in whole seconds.
+      notBefore: (run) => run.status_changed_at?.replace(/\.\d+Z$/, "Z"),
+      apply(run, { by, commentId }, { now }) {
+        // The run no longer depends on the label, whose removal may be what stopped it.
+        if (hasEnded(run.status) && run.trigger === "label") run.trigger = commentId === null ? "cli" : "dispatch";
+        if (commentId !== null) run.requested_by = by;
+        if (run.status !== "failed") requeue(run, now);
+      },
+    },
+
+    cancel: {
+      does: "end the run, and keep the work that was accepted",
+      startsWork: false,
+      appliesTo: ({ status }) => !hasEnded(status),
+      apply: (run, { by }, { now }) => cancel(run, `Cancelled by ${by}.`, now),
+    },
+
+    fix: {
+      does: "change the pull request, as an instruction and its unresolved threads ask",
+      takes: "what to change",
+      ...followUpVerb("fix"),
+    },
+
+    recheck: { does: "run the checks and the review again on the pull request", ...followUpVerb("recheck") },
   }),
 );
+
+/** Whether the command starts the run over. A failed run cannot be resumed, and an archived run has lost its work. */
+export function startsAfresh(verb: string, run: Run, isArchived: boolean): boolean {
+  return verb === "retry" && (run.status === "failed" || isArchived);
+}
 
 /** Null for a comment that is not addressed to Harness. */
 export function parseCommand(body: string): Pick<Command, "verb" | "text"> | null {
@@ -177,14 +169,14 @@ export function rulingOn(run: Run | null, command: Command): Ruling {
   if (commentId === null) return "apply";
 
   // A comment's job may start long after it was written, and after a later comment's.
-  const isOvertaken = run.commands.some(
+  const isSuperseded = run.commands.some(
     (seen) => seen.applied && (seen.comment_id ?? 0) > commentId && !VERBS.get(seen.verb)?.isRequest,
   );
-  const since = Date.parse(verb.answers?.(run) ?? run.started_at);
-  return isOvertaken || command.at.getTime() < since ? "too_early" : "apply";
+  const since = Date.parse(verb.notBefore?.(run) ?? run.started_at);
+  return isSuperseded || command.at.getTime() < since ? "too_early" : "apply";
 }
 
-/** A refused command is noted too, or its event could be run again once it does apply. */
+/** Records a command as seen. A refused one is recorded too, or re-running its event could apply it later. */
 export function noteCommand(run: Run, { verb, by, at, commentId }: Command, applied: boolean): void {
   const seen = { verb, by, at: at.toISOString(), comment_id: commentId, applied };
   run.commands = [...run.commands, seen].slice(-COMMANDS_REMEMBERED);

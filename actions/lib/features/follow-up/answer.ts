@@ -1,4 +1,3 @@
-import { Failure } from "../../base/failure.js";
 import type { Log } from "../../report/log.js";
 import { followUpOf, type Ending } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
@@ -6,12 +5,13 @@ import type { Host } from "../../runtime/host.js";
 import { commentOnGitHub } from "../../runtime/progress.js";
 import type { GitHub } from "../../trackers/github/github.js";
 import type { ReviewThread } from "../../trackers/github/pull-reviews.js";
-import { answerMarker, carries, failureMarker, type IsWriter } from "./asks.js";
+import { noteRefusal } from "../publish/pull-request.js";
+import { answerMarker, hasMarker, failureMarker, type IsWriter } from "./asks.js";
 import { cancelledComment, followUpComment, threadAnswer, waitingComment } from "./wording.js";
 
 const MOST_AUTHORS_CHECKED = 50;
 
-/** Asks about each person once. Whoever is past the limit is a stranger. */
+/** Checks each login's write access once. Logins past the limit count as having none. */
 export async function writersAmong(github: GitHub, logins: (string | null)[]): Promise<IsWriter> {
   const writers = new Set<string | null>();
   const people = [...new Set(logins)].filter((login) => login !== null);
@@ -19,9 +19,9 @@ export async function writersAmong(github: GitHub, logins: (string | null)[]): P
   return (login) => writers.has(login);
 }
 
-/** The threads that `matters` picks, and who among their authors has write access. */
-export async function readThreads(github: GitHub, number: number, matters: (thread: ReviewThread) => boolean) {
-  const threads = (await github.threads(number)).filter(matters);
+/** The threads that pass `filter`, and which of their authors have write access. */
+export async function readThreads(github: GitHub, number: number, filter: (thread: ReviewThread) => boolean) {
+  const threads = (await github.threads(number)).filter(filter);
   const byPeople = threads.flatMap(({ comments }) => comments).filter(({ byApp }) => !byApp);
   const authors = byPeople.map(({ author }) => author);
   return { threads, isWriter: await writersAmong(github, authors.reverse()) };
@@ -38,38 +38,37 @@ async function answerThreads(log: Log, github: GitHub, run: Run, number: number,
     const thread = threads.find(({ id }) => id === ask.thread?.id);
     if (thread === undefined || ask.thread === null) continue;
     const marker = ending.outcome === "failed" ? failureMarker(cycle, run.trace_id) : answerMarker(ask.thread.upto);
-    if (carries(thread, marker, isWriter)) continue;
-    await github.replyInThread(thread.id, `${marker}\n${threadAnswer(run, ask, ending)}`).catch((error: unknown) => {
-      // An outage is retried with the stage. A thread that refuses, as a locked one does, must not silence the rest.
-      if (!(error instanceof Failure) || error.code !== "setting") throw error;
-      log.warn(`The thread on ${thread.file} got no answer. ${error.message}`);
-    });
+    if (hasMarker(thread, marker, isWriter)) continue;
+    // A thread that refuses a reply, as a locked one does, must not stop the replies to the others.
+    await github
+      .replyInThread(thread.id, `${marker}\n${threadAnswer(run, ask, ending)}`)
+      .catch(noteRefusal((reason) => log.warn(`The thread on ${thread.file} got no answer. ${reason}`)));
   }
 }
 
-/** One reply in each thread, and one comment on the whole. Done again, it adds nothing. */
-export async function answer(
+/** Posts one reply in each thread, and one summary comment. Repeating it posts nothing new. */
+export async function postOutcome(
   host: Pick<Host, "github" | "worker" | "log" | "secrets">,
-  stored: Run,
-  told: Ending,
+  unredacted: Run,
+  unredactedEnding: Ending,
 ): Promise<void> {
   const { github } = host;
-  const [run, ending] = [host.secrets.redactAll(stored), host.secrets.redactAll(told)];
+  const [run, ending] = [host.secrets.redactAll(unredacted), host.secrets.redactAll(unredactedEnding)];
   if (github === null || run.pull === null) return;
   const { requests, asks } = followUpOf(run);
   await answerThreads(host.log, github, run, run.pull.number, ending);
-  // What the sweeper saw may be gone by now, and nobody waits to hear that.
+  // The problem that the sweeper saw may have gone by now. No person asked, so nobody needs to be told.
   if (ending.outcome === "unchanged" && asks.length === 0 && requests.every(({ by }) => by === null)) return;
   const markdown = followUpComment(run, ending, host.worker.url);
   await github.putComment({ issueNumber: run.pull.number, name: commentName(run), markdown });
 }
 
-/** Whoever asked on the pull request is not watching the issue. The outcome later takes this comment's place. */
+/** Says so on the pull request, where the requester is watching. The outcome later replaces this comment. */
 export async function sayWhyItWaits(host: Pick<Host, "github" | "log" | "secrets">, run: Run): Promise<void> {
   if (run.pull !== null) await commentOnGitHub(host, run.pull.number, commentName(run), waitingComment(run));
 }
 
-/** For a follow-up that has just been ended from outside. It takes the place of a comment that says that it waits. */
+/** Reports that a follow-up was just cancelled from outside its job. It replaces any "waiting" comment. */
 export async function sayCancelled(
   host: Pick<Host, "github" | "log" | "secrets">,
   run: Run,

@@ -11,36 +11,38 @@ const MOST_CHARACTERS = 40_000;
 
 export type IsWriter = (login: string | null) => boolean;
 
-/** An answer settles its thread up to the comment that it names. Word of a fix that failed settles nothing. */
+/** Marks a thread as answered up to the comment `upto`. A failure marker leaves the thread unanswered. */
 export const answerMarker = (upto: string) => `<!-- harness:answer-${upto} -->`;
 export const failureMarker = (cycle: number, traceId: string) => `<!-- harness:unfixed-${traceId}-${cycle} -->`;
 
-/** From a terminal Harness writes with a person's token. */
-export function carries({ comments }: ReviewThread, marker: string, isWriter: IsWriter): boolean {
+/** A marker counts if an app or a writer posted it, since from a terminal Harness posts with a person's token. */
+export function hasMarker({ comments }: ReviewThread, marker: string, isWriter: IsWriter): boolean {
   return comments.some(({ body, byApp, author }) => body.startsWith(marker) && (byApp || isWriter(author)));
 }
 
-/** A person with write access adopts, by replying, what stood in the thread when they did. */
+/** By replying, a person with write access vouches for the thread's earlier comments, as they read at that moment. */
 function trustedComments({ comments }: ReviewThread, isWriter: IsWriter): ThreadComment[] {
-  const said = comments.filter(({ body }) => !body.startsWith("<!-- harness:"));
-  const last = said.findLast(({ author }) => isWriter(author));
+  const unmarked = comments.filter(({ body }) => !body.startsWith("<!-- harness:"));
+  const last = unmarked.findLast(({ author }) => isWriter(author));
   if (last === undefined) return [];
   // Times are whole seconds, so an edit in the reply's own second may have come after it.
-  const stood = ({ editedAt }: ThreadComment) => editedAt === null || editedAt < last.createdAt;
-  return said.slice(0, said.indexOf(last) + 1).filter((comment) => isWriter(comment.author) || stood(comment));
+  const isUnchanged = ({ editedAt }: ThreadComment) => editedAt === null || editedAt < last.createdAt;
+  return unmarked
+    .slice(0, unmarked.indexOf(last) + 1)
+    .filter((comment) => isWriter(comment.author) || isUnchanged(comment));
 }
 
 function askOfThread(thread: ReviewThread, isWriter: IsWriter): Omit<Ask, "id">[] {
   const comments = trustedComments(thread, isWriter);
   const upto = comments.at(-1)?.id;
-  if (thread.resolved || upto === undefined || carries(thread, answerMarker(upto), isWriter)) return [];
+  if (thread.resolved || upto === undefined || hasMarker(thread, answerMarker(upto), isWriter)) return [];
   const shown = comments.filter((_, index) => index === 0 || index > comments.length - MOST_MESSAGES);
   const messages = shown.map(({ author, body }) => ({ by: author, text: clip(body, LONGEST_MESSAGE) }));
   const { id, file, line, outdated } = thread;
   return [{ kind: "thread", messages, thread: { id, file, line, outdated, upto }, answer: null }];
 }
 
-/** All that the fixer is asked: the requests' own words, then as many of the threads that await an answer as fit. */
+/** Everything that the fixer is asked to do: the requests' own text, then as many unanswered threads as fit. */
 export function asksOf(requests: FollowRequest[], threads: ReviewThread[], isWriter: IsWriter) {
   const own = requests
     .filter(({ text }) => text.trim() !== "")
@@ -50,17 +52,17 @@ export function asksOf(requests: FollowRequest[], threads: ReviewThread[], isWri
       thread: null,
       answer: null,
     }));
-  const due = threads.flatMap((thread) => askOfThread(thread, isWriter));
-  let room = MOST_CHARACTERS;
-  const fitting = due.filter((ask, index) => {
-    room -= JSON.stringify(ask.messages).length;
-    return index === 0 || (index < MOST_THREADS && room >= 0);
+  const unanswered = threads.flatMap((thread) => askOfThread(thread, isWriter));
+  let remaining = MOST_CHARACTERS;
+  const fitting = unanswered.filter((ask, index) => {
+    remaining -= JSON.stringify(ask.messages).length;
+    return index === 0 || (index < MOST_THREADS && remaining >= 0);
   });
   const asks = [...own, ...fitting].map((ask, index) => ({ id: `R${index + 1}`, ...ask }) as Ask);
-  return { asks, left_out: due.length - fitting.length };
+  return { asks, left_out: unanswered.length - fitting.length };
 }
 
-/** A later round's answer replaces an earlier one. With none at all, the round's own summary has to do. */
+/** A later round's answer replaces an earlier one. An ask that has no answer gets the round's summary. */
 export function recordAnswers({ asks }: FollowUp, { answers = [], context_summary }: Report): void {
   const { done, not_done, why } = context_summary;
   const summary = [done, not_done && `Not done: ${not_done}`, why].filter(Boolean).join(" ");

@@ -1,7 +1,6 @@
 import { Failure, REMEDY_BY_CODE } from "../../base/failure.js";
 import { retryLimits } from "../../config/limits.js";
 import { commitTree, mergeTrees } from "../../git/commits.js";
-import type { FollowUp } from "../../run/follow-up-schema.js";
 import { followUpOf, isRecheck, type Ending } from "../../run/follow-up.js";
 import { keptReportPath, workBranch } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
@@ -17,20 +16,20 @@ import {
 } from "../publish/final-checks.js";
 import { Publisher, type PublishParts } from "../publish/publisher.js";
 import { statusOfRun } from "../publish/pull-request.js";
-import { answer } from "./answer.js";
-import { addsNothing, mergeBase, presentBranch, requireOpenPull } from "./pull.js";
+import { postOutcome } from "./answer.js";
+import { addsNothing, mergeBase, fetchBranchState, requireOpenPull } from "./pull.js";
 import { answersText, recheckFaults } from "./wording.js";
 
 interface FinishParts extends PublishParts, FinalCheckParts, Pick<Host, "worker"> {}
 
-/** Someone pushed during the fix. It is carried over to their head, where it has to pass the checks and reviews again. */
-async function catchUp({ repo, github, config, writer }: FinishParts, earlierHead: string): Promise<void> {
+/** Someone pushed during the fix. Moves the fix onto their head, where it must pass the checks and reviews again. */
+async function moveOntoNewHead({ repo, github, config, writer }: FinishParts, earlierHead: string): Promise<void> {
   const reviewed = writer.run;
   const { branch } = reviewed;
   if (!hasCyclesLeft(reviewed))
     throw new Failure("base_moved", `${branch} kept moving while the fix was made. Ask again once it is at rest.`);
 
-  const { head, base } = await presentBranch({ repo, github }, config, reviewed, reviewed.base_branch);
+  const { head, base } = await fetchBranchState({ repo, github }, config, reviewed, reviewed.base_branch);
   const { tree, clean, conflicts } = await mergeTrees(repo.git, earlierHead, headOf(reviewed), head);
   const hasMergedBase = reviewed.base_commit !== followUpOf(reviewed).base;
   const isAhead = hasMergedBase && (await mergeBase({ repo, github }, reviewed.base_commit, base)) === base;
@@ -48,65 +47,66 @@ async function catchUp({ repo, github, config, writer }: FinishParts, earlierHea
   writer.say(`${branch} moved to ${head.slice(0, 7)}, so the fix is checked and reviewed again on top of it`);
 }
 
-function summaryOf({ asks }: FollowUp): string {
-  return asks.every(({ kind }) => kind === "check") ? "Make the failing checks pass" : "Make the requested changes";
-}
-
-/** One commit on the head that the fix began from. Where the base was merged in, that is its second parent. */
-function commitOn(publisher: Publisher, run: Run, head: string): Promise<string> {
+/** Makes one commit on the head that the fix began from. If the base was merged in, the base is its second parent. */
+function commitFix(publisher: Publisher, run: Run, head: string): Promise<string> {
   const followUp = followUpOf(run);
   const tree = headOf(run);
   const { base_commit: base } = run;
   if (base !== followUp.base) return publisher.commit({ tree, parents: [head, base], kind: "merge" });
-  return publisher.commit({ tree, parents: [head], kind: "fix", summary: summaryOf(followUp) });
+  const isForChecks = followUp.asks.every(({ kind }) => kind === "check");
+  const summary = isForChecks ? "Make the failing checks pass" : "Make the requested changes";
+  return publisher.commit({ tree, parents: [head], kind: "fix", summary });
 }
 
-function noteCommit(run: Run, head: string, commit: string): void {
+function recordCommit(run: Run, head: string, commit: string): void {
   const { follow, published_commits: published } = run;
   const isOnOwn = published.includes(head) && !follow.stacked_commits.includes(head);
   if (!isOnOwn && !follow.stacked_commits.includes(commit)) follow.stacked_commits.push(commit);
   followUpOf(run).commit = commit;
 }
 
-function notePushed(run: Run, commit: string): void {
+function recordPushed(run: Run, commit: string): void {
   followUpOf(run).pushed = true;
   run.published_commits = [...run.published_commits.filter((other) => other !== commit), commit];
 }
 
-/** A fast-forward, on the condition that the branch is still at `head`. False when it is not. */
+/** Commits the fix and fast-forwards the branch. Returns false if the branch is no longer at `head`. */
 async function push(parts: FinishParts, publisher: Publisher, head: string): Promise<boolean> {
   const { repo, writer } = parts;
-  const commit = await commitOn(publisher, writer.run, head);
+  const commit = await commitFix(publisher, writer.run, head);
   const move = { branch: writer.run.branch, from: head, to: commit };
-  const separate = await repo.publishing();
+  const publishing = await repo.publishing();
   await writer.save("publish the fix", async (run, draft) => {
-    noteCommit(run, head, commit);
-    // Each try looks again, since the race that it lost may have been to a person's push.
-    if (separate || (await repo.branches.peek(run.branch)) !== head) return;
+    recordCommit(run, head, commit);
+    // Check the tip on each try, since the previous try may have lost to a person's push.
+    if (publishing || (await repo.branches.peek(run.branch)) !== head) return;
     draft.moveBranch(move);
-    notePushed(run, commit);
+    recordPushed(run, commit);
   });
-  if (!separate) return followUpOf(writer.run).pushed;
+  if (!publishing) return followUpOf(writer.run).pushed;
 
   await writer.claim.confirmIfLapsed();
-  const result = await separate.move([move]);
-  if (result.outcome === "moved") await writer.save("the fix is pushed", (run) => notePushed(run, commit));
+  const result = await publishing.move([move]);
+  if (result.outcome === "moved") await writer.save("the fix is pushed", (run) => recordPushed(run, commit));
   else if (!(await hasLanded(parts)) && (await repo.branches.peek(move.branch)) === head)
     throw new Failure("network", `Could not push ${move.branch}.\n\n${result.detail}`);
   return followUpOf(writer.run).pushed;
 }
 
-/** A push of its own can land without the state hearing of it, and people can have pushed on top since. */
-async function hasLanded({ repo, github, writer }: Pick<FinishParts, "repo" | "github" | "writer">): Promise<boolean> {
+/**
+ * Whether the fix is on the branch. A push with the publishing token can land without being recorded in state, and
+ * people may have pushed on top of it since.
+ */
+async function hasLanded({ repo, github, writer }: FinishParts): Promise<boolean> {
   const { commit, pushed } = followUpOf(writer.run);
   if (pushed || commit === null) return pushed;
   const tip = await repo.branches.peek(writer.run.branch);
   if (tip === null || (await mergeBase({ repo, github }, commit, tip)) !== commit) return false;
-  await writer.save("the fix is pushed", (run) => notePushed(run, commit));
+  await writer.save("the fix is pushed", (run) => recordPushed(run, commit));
   return true;
 }
 
-/** Puts the reviewed fix on the pull request, if there is one to put. False when it has gone back for more work. */
+/** Pushes the reviewed fix, if there is one, to the pull request. Returns false if the fix went back for more work. */
 async function land(parts: FinishParts, publisher: Publisher): Promise<boolean> {
   const { repo, github, writer } = parts;
   const { head } = followUpOf(writer.run);
@@ -119,16 +119,17 @@ async function land(parts: FinishParts, publisher: Publisher): Promise<boolean> 
     if (!(await fitsBase(parts))) return false;
     if (await push(parts, publisher, head)) return true;
   }
-  await catchUp(parts, head);
+  await moveOntoNewHead(parts, head);
   return false;
 }
 
 /**
- * Puts the verdict on the commit that was measured, and the evidence in the pull request. It is found by its number, so
- * one that was closed a moment ago is not opened anew. For a local run the report is returned, to be kept in state.
+ * Sets the status of the commit that was checked, and updates the evidence in the pull request. The pull request is
+ * addressed by number, so that one closed a moment ago is not opened again. A local run has no pull request, so its
+ * report is returned, to be stored in state.
  */
 async function updateEvidence(
-  { github, writer }: Pick<FinishParts, "github" | "writer">,
+  { github, writer }: FinishParts,
   publisher: Publisher,
   { outcome }: Ending,
 ): Promise<string | null> {
@@ -153,8 +154,11 @@ function endingOf(run: Run): Ending {
   return { outcome: faults === null ? "passed" : "rejected", detail: faults };
 }
 
-/** A fix that fails this late is still answered by the same job. */
-async function isOver(parts: FinishParts, publisher: Publisher): Promise<boolean> {
+/**
+ * Returns false if the fix went back for more work. A final failure is recorded and not thrown, so that this same job
+ * can still report it.
+ */
+async function tryToLand(parts: FinishParts, publisher: Publisher): Promise<boolean> {
   const { config, writer } = parts;
   const followUp = followUpOf(writer.run);
   if (followUp.failure !== null || isRecheck(followUp)) return true;
@@ -171,12 +175,12 @@ async function isOver(parts: FinishParts, publisher: Publisher): Promise<boolean
 export async function finishFollowUp(parts: FinishParts): Promise<void> {
   const { log, writer } = parts;
   const publisher = new Publisher(parts);
-  if (!(await isOver(parts, publisher))) return;
+  if (!(await tryToLand(parts, publisher))) return;
   await writer.claim.confirmIfLapsed();
   const ending = endingOf(writer.run);
   const isMeasured = ending.outcome !== "failed" && ending.outcome !== "unchanged";
   const report = isMeasured ? await updateEvidence(parts, publisher, ending) : null;
-  await answer(parts, writer.run, ending);
+  await postOutcome(parts, writer.run, ending);
   if (ending.outcome === "failed") log.warn(`${writer.run.issue_id}: the follow-up failed. ${ending.detail}`);
   await writer.release(
     `follow-up: ${ending.outcome}`,

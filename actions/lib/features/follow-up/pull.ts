@@ -8,7 +8,7 @@ import type { RunWriter } from "../../runtime/run-writer.js";
 import type { GitHub } from "../../trackers/github/github.js";
 import type { PullDetails } from "../../trackers/github/pull-reviews.js";
 
-/** One that is gone counts as closed. False when the run knew already. */
+/** Records the pull request's state in the run. A missing one counts as closed. Returns false if nothing changed. */
 export function recordPull(run: Run, details: PullDetails | null, now: Date): boolean {
   const state = details?.state ?? "closed";
   if (run.pull === null || run.pull.state === state) return false;
@@ -17,7 +17,7 @@ export function recordPull(run: Run, details: PullDetails | null, now: Date): bo
   return true;
 }
 
-/** The run's pull request, or null for a local run. Throws when it is not there to be worked on. */
+/** The run's pull request, or null for a local run. Throws unless it is open and comes from the run's branch. */
 export async function requireOpenPull(github: GitHub | null, writer: RunWriter): Promise<PullDetails | null> {
   const { run } = writer;
   if (github === null || run.pull === null) return null;
@@ -40,8 +40,13 @@ export async function mergeBase(
   return (await git.attempt(["merge-base", one, other])).stdout.toString().trim() || null;
 }
 
-/** The branch as it now is, with the files of its head, of the base's tip and of the commit where the two part. */
-export async function presentBranch(host: Pick<Host, "github" | "repo">, config: Config, run: Run, baseBranch: string) {
+/** Fetches the branch's current head, the base branch's tip and their merge base. */
+export async function fetchBranchState(
+  host: Pick<Host, "github" | "repo">,
+  config: Config,
+  run: Run,
+  baseBranch: string,
+) {
   const [head, tip] = [await host.repo.branches.tip(run.branch), await host.repo.baseTip(baseBranch, config)];
   if (head === null || tip === null) {
     const gone = head === null ? run.branch : baseBranch;
@@ -54,7 +59,7 @@ export async function presentBranch(host: Pick<Host, "github" | "repo">, config:
   return { head, tip, base };
 }
 
-/** The work is still just what the pull request holds. */
+/** Whether the run's work is identical to what the pull request already holds. */
 export async function addsNothing({ branches, git }: Repository, run: Run): Promise<boolean> {
   const { head, base } = followUpOf(run);
   if (head === null || base !== run.base_commit) return false;

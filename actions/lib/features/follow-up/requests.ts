@@ -12,8 +12,8 @@ import { VERBS } from "../commands/verbs.js";
 import { LONGEST_MESSAGE } from "./asks.js";
 import { recordPull } from "./pull.js";
 
-/** The reviews that still request changes and have not been taken up. A later approval withdraws a person's request. */
-export function unheardReviews({ follow }: Run, reviews: PullReview[]): PullReview[] {
+/** The unhandled reviews that request changes. A later approval by the same person withdraws a request. */
+export function unhandledReviews({ follow }: Run, reviews: PullReview[]): PullReview[] {
   const isWithdrawn = ({ by }: PullReview, index: number) =>
     reviews.slice(index + 1).some((later) => later.by === by && later.state === "approved");
   return reviews.filter(
@@ -22,19 +22,10 @@ export function unheardReviews({ follow }: Run, reviews: PullReview[]): PullRevi
   );
 }
 
-type SweptRuling = "fix" | "leave" | "give_up";
-
-/** Names what is wrong with one head. */
-export const troubleOf = (kind: "conflict" | "checks", head: string) => `${kind}:${head}`;
-
-/** The same trouble on the same head is tried once: a second try would be told nothing new. */
-export function rulingOnTrouble({ follow }: Run, trouble: string, maxFixes: number): SweptRuling {
-  if (follow.swept.includes(trouble)) return "leave";
-  if (follow.swept.length < maxFixes) return "fix";
-  return follow.gave_up || maxFixes === 0 ? "leave" : "give_up";
-}
-
-/** The run whose pull request this is. A branch's name alone proves nothing, and a fork's is not even looked at. */
+/**
+ * The run that opened this pull request. The branch's name is not proof, so the run must record the same number. A
+ * fork's branch never matches.
+ */
 export async function runOfPull({ github, store }: GitHubHost, number: number): Promise<Run | null> {
   const id = runIdOfPullBranch((await github.pullDetails(number))?.branch ?? "");
   if (id === null) return null;
@@ -43,15 +34,15 @@ export async function runOfPull({ github, store }: GitHubHost, number: number): 
   return run && pullOfRun(run)?.number === number ? run : null;
 }
 
-/** Notes the reviews as taken up, and gives their requests. */
-export function hear(run: Run, reviews: PullReview[]): FollowRequest[] {
-  const unheard = unheardReviews(run, reviews);
-  run.follow.reviews.push(...unheard.map(({ id }) => id));
-  return unheard.map(({ by, body }) => ({ kind: "review", by, text: clip(body, LONGEST_MESSAGE) }));
+/** Marks the reviews as handled, and returns a request for each new one. */
+export function acceptReviews(run: Run, reviews: PullReview[]): FollowRequest[] {
+  const unhandled = unhandledReviews(run, reviews);
+  run.follow.reviews.push(...unhandled.map(({ id }) => id));
+  return unhandled.map(({ by, body }) => ({ kind: "review", by, text: clip(body, LONGEST_MESSAGE) }));
 }
 
-/** Hands a run the requests that `pick` finds in it as it is at the write. Null when there are none. */
-export async function handOver(host: Host, id: string, settings: Settings, pick: (run: Run) => FollowRequest[]) {
+/** Adds the requests that `pick` returns for the run as it is at the moment of the write. Null when there are none. */
+export async function addRequests(host: Host, id: string, settings: Settings, pick: (run: Run) => FollowRequest[]) {
   const run = await host.store.write(`${id}: follow-up`, async (draft) => {
     const run = (await draft.view.run(id)) ?? (await draft.view.archivedRun(id));
     const requests = run && takesRequests(run) ? pick(run) : [];
@@ -66,8 +57,9 @@ export async function handOver(host: Host, id: string, settings: Settings, pick:
 }
 
 /**
- * Takes up a review that requests changes, and returns the run when this workflow run should go on with it. The event
- * runs on the pull request's merge ref, of which nothing is read. A review that cannot be taken up now, a sweep finds.
+ * Handles a review that requests changes, and returns the run when this workflow run should go on with it. The event
+ * runs on the pull request's merge ref, and nothing is read from that ref. A review that cannot be handled now is found
+ * by a later sweep.
  */
 export async function takeUpReview(host: GitHubHost, pullNumber: number, review: PullReview): Promise<Run | null> {
   if (review.by === null || !(await host.github.canWrite(review.by))) {
@@ -83,8 +75,8 @@ export async function takeUpReview(host: GitHubHost, pullNumber: number, review:
   if (broken) throw broken;
   requireModels(host, settings.config);
   await host.tracker.current(run.issue_id, settings.config.tracker);
-  // A repeat goes on too: it may be the re-run of a job that died.
-  return (await handOver(host, run.issue_id, settings, (stored) => hear(stored, [review]))) ?? run;
+  // Return the run for a repeated review too, since this may be the re-run of a job that died.
+  return (await addRequests(host, run.issue_id, settings, (stored) => acceptReviews(stored, [review]))) ?? run;
 }
 
 /** Reads the run's unmerged pull request, and records it if it has been merged or closed. */
@@ -99,7 +91,10 @@ export async function lookAtPull({ github, store }: Pick<Host, "store" | "github
   return details;
 }
 
-/** The run as a command should be ruled on. A merge starts no job, so one that asks for a follow-up looks first. */
+/**
+ * The run to check a command against. A merge starts no job, so before a follow-up command this asks GitHub whether the
+ * pull request was merged.
+ */
 export async function knowingOfMerge(host: Pick<Host, "store" | "github">, run: Run, verb: string): Promise<Run> {
   if (!VERBS.get(verb)?.isRequest || (await lookAtPull(host, run))?.state !== "merged") return run;
   return (await (await host.store.read()).run(run.issue_id)) ?? run;

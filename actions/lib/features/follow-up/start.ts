@@ -12,7 +12,7 @@ import type { FailedCheck } from "../../trackers/github/pull-reviews.js";
 import { conflictText, isAboutMovedBase } from "../publish/final-checks.js";
 import { readThreads } from "./answer.js";
 import { asksOf, LONGEST_MESSAGE } from "./asks.js";
-import { presentBranch, requireOpenPull } from "./pull.js";
+import { fetchBranchState, requireOpenPull } from "./pull.js";
 
 const MOST_CHECKS = 3;
 
@@ -35,7 +35,10 @@ export function checkRequests(checks: FailedCheck[]): FollowRequest[] {
   }));
 }
 
-/** The sweeper brings its own logs. A person who says "fix" would otherwise have to paste them. */
+/**
+ * Collects what the fixer is asked. For a person's `fix` it adds the failed checks' logs, so that they need not paste
+ * them. The sweeper's requests already have logs.
+ */
 async function gatherAsks(github: GitHub | null, run: Run, requests: FollowRequest[], head: string) {
   const has = (wanted: FollowRequest["kind"]) => requests.some(({ kind }) => kind === wanted);
   const rejection = has("fix") ? rejectionOf(run, head) : null;
@@ -51,19 +54,19 @@ interface StartParts extends Pick<Host, "repo" | "github"> {
   writer: RunWriter;
 }
 
-/** The plan stage of a follow-up. The plan stays frozen; what is pinned now is the branch's head and what people ask. */
+/** The plan stage of a follow-up. It keeps the plan, and pins the branch's head and what people ask for. */
 export async function startFollowUp({ repo, github, config, writer }: StartParts): Promise<void> {
   const { git } = repo;
   const { requests } = followUpOf(writer.run);
   const rechecks = isRecheck(writer.run.follow.current);
   const pull = await requireOpenPull(github, writer);
   const baseBranch = pull?.baseBranch ?? writer.run.base_branch;
-  const { head, tip, base } = await presentBranch({ repo, github }, config, writer.run, baseBranch);
+  const { head, tip, base } = await fetchBranchState({ repo, github }, config, writer.run, baseBranch);
   const gathered = await gatherAsks(github, writer.run, requests, head);
 
   const merge = rechecks || tip === base ? null : await mergeTrees(git, base, head, tip);
   const conflict = merge?.clean === false ? merge : null;
-  // The head's own history is left behind, or every later job would have to fetch it.
+  // This commit omits the head's history, which every later job would otherwise have to fetch.
   const [tree, parent] = conflict ? [conflict.tree, tip] : [`${head}^{tree}`, base];
   const origin = await commitTree(git, tree, [parent], "The pull request as it now is", new Date());
   const phase = rechecks ? "executing" : conflict || gathered.asks.length > 0 ? "fixing" : "reconciling";

@@ -8,11 +8,11 @@ import { commentOnGitHub } from "../../runtime/progress.js";
 import type { Settings } from "../../runtime/settings.js";
 import type { PullDetails } from "../../trackers/github/pull-reviews.js";
 import { writersAmong } from "./answer.js";
-import { handOver, hear, lookAtPull, rulingOnTrouble, troubleOf, unheardReviews } from "./requests.js";
+import { addRequests, acceptReviews, lookAtPull, unhandledReviews } from "./requests.js";
 import { checkRequests, failedJobs } from "./start.js";
 import { gaveUpComment } from "./wording.js";
 
-const MERGE_PATIENCE_MS = 2000;
+const MERGEABILITY_WAIT_MS = 2000;
 
 export interface Followed {
   followed_up: string[];
@@ -20,24 +20,25 @@ export interface Followed {
   closed: string[];
 }
 
-interface Trouble {
+interface Problem {
+  /** The kind of problem and the head that has it, as stored in `follow.swept`. */
   name: string;
   requests(): Promise<FollowRequest[]>;
 }
 
-/** GitHub works out whether a pull request merges only once it is asked. */
-async function conflicts(host: GitHubHost, number: number, pull: PullDetails): Promise<boolean> {
+/** GitHub computes mergeability only after it is first asked, so an unknown answer is asked for again. */
+async function hasConflicts(host: GitHubHost, number: number, pull: PullDetails): Promise<boolean> {
   if (pull.conflicts !== null) return pull.conflicts;
-  await waitFor(MERGE_PATIENCE_MS, host.signal);
+  await waitFor(MERGEABILITY_WAIT_MS, host.signal);
   return (await host.github.pullDetails(number))?.conflicts ?? false;
 }
 
 /** A conflict comes first, since checks say little of a head that cannot be merged. */
-async function troubleWith(host: GitHubHost, number: number, pull: PullDetails): Promise<Trouble | null> {
+async function findProblem(host: GitHubHost, number: number, pull: PullDetails): Promise<Problem | null> {
   const { github, log } = host;
-  if (await conflicts(host, number, pull)) {
+  if (await hasConflicts(host, number, pull)) {
     const request: FollowRequest = { kind: "conflict", by: null, text: "" };
-    return { name: troubleOf("conflict", pull.head), requests: () => Promise.resolve([request]) };
+    return { name: `conflict:${pull.head}`, requests: () => Promise.resolve([request]) };
   }
   const runs = await github.failedWorkflowRuns(pull.head);
   const others = await github.failedAppChecks(pull.head).catch((error: unknown) => {
@@ -47,7 +48,14 @@ async function troubleWith(host: GitHubHost, number: number, pull: PullDetails):
   });
   if (runs.length + others.length === 0) return null;
   const requests = async () => checkRequests([...(await failedJobs(github, runs)), ...others]);
-  return { name: troubleOf("checks", pull.head), requests };
+  return { name: `checks:${pull.head}`, requests };
+}
+
+/** The same problem on the same head is tried only once, since a second try would have no new information. */
+export function rulingOnProblem({ follow }: Run, problem: string, maxFixes: number): "fix" | "leave" | "give_up" {
+  if (follow.swept.includes(problem)) return "leave";
+  if (follow.swept.length < maxFixes) return "fix";
+  return follow.gave_up || maxFixes === 0 ? "leave" : "give_up";
 }
 
 async function giveUp(host: GitHubHost, { issue_id: id, trace_id }: Run, number: number, limit: number) {
@@ -58,30 +66,30 @@ async function giveUp(host: GitHubHost, { issue_id: id, trace_id }: Run, number:
   });
 }
 
-/** Asks for what an open pull request needs. True when it needs anything. */
-async function follow(host: GitHubHost, seen: Run, number: number, pull: PullDetails, settings: Settings) {
+/** Requests a follow-up for new reviews, failed checks or a conflict. Returns true if it requested one. */
+async function followPull(host: GitHubHost, seen: Run, number: number, pull: PullDetails, settings: Settings) {
   const { github } = host;
   const limit = settings.config.follow_up.max_auto_fixes;
-  const unheard = unheardReviews(seen, await github.reviews(number));
-  const authors = unheard.map(({ by }) => by);
+  const unhandled = unhandledReviews(seen, await github.reviews(number));
+  const authors = unhandled.map(({ by }) => by);
   const isWriter = await writersAmong(github, authors.reverse());
-  const reviews = unheard.filter(({ by }) => isWriter(by));
+  const reviews = unhandled.filter(({ by }) => isWriter(by));
 
-  const trouble = seen.status === "succeeded" && limit > 0 ? await troubleWith(host, number, pull) : null;
-  const ruling = trouble ? rulingOnTrouble(seen, trouble.name, limit) : "leave";
+  const problem = seen.status === "succeeded" && limit > 0 ? await findProblem(host, number, pull) : null;
+  const ruling = problem ? rulingOnProblem(seen, problem.name, limit) : "leave";
   if (ruling === "give_up") await giveUp(host, seen, number, limit);
   if ((reviews.length === 0 && ruling !== "fix") || seen.issue_number === null) return false;
   if ((await host.tracker.whyWithdrawn(seen.issue_id, settings.config.tracker)) !== null) return false;
 
-  const repairs = trouble && ruling === "fix" ? await trouble.requests() : [];
-  const handed = await handOver(host, seen.issue_id, settings, (run) => {
-    // A run that has been at work since it was looked at may have mended the trouble.
-    const isAsSeen = run.status === "succeeded" && run.review_cycle === seen.review_cycle;
-    if (trouble === null || repairs.length === 0 || !isAsSeen) return hear(run, reviews);
-    run.follow.swept.push(trouble.name);
-    return [...hear(run, reviews), ...repairs];
+  const repairs = problem && ruling === "fix" ? await problem.requests() : [];
+  const updated = await addRequests(host, seen.issue_id, settings, (run) => {
+    // If the run has worked since it was read, it may already have fixed the problem.
+    const isUnchanged = run.status === "succeeded" && run.review_cycle === seen.review_cycle;
+    if (problem === null || repairs.length === 0 || !isUnchanged) return acceptReviews(run, reviews);
+    run.follow.swept.push(problem.name);
+    return [...acceptReviews(run, reviews), ...repairs];
   });
-  return handed !== null;
+  return updated !== null;
 }
 
 /** Goes through Harness's open pull requests. With no settings it only records those that are merged or closed. */
@@ -95,11 +103,11 @@ export async function followPulls(host: GitHubHost, settings: Settings | null): 
       const pull = await lookAtPull(host, run);
       if (pull?.state !== "open") followed[pull?.state ?? "closed"].push(id);
       else if (settings === null || pull.branch !== run.branch || !takesRequests(run)) continue;
-      else if (await follow(host, run, number, pull, settings)) followed.followed_up.push(id);
+      else if (await followPull(host, run, number, pull, settings)) followed.followed_up.push(id);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       host.log.warn(`Pull request #${number} was not followed. ${error.message}`);
-      // An outage or a spent rate limit would only be met again for each of the rest.
+      // An outage or an exhausted rate limit would fail for every remaining pull request too.
       if (error.code === "network") break;
     }
   }

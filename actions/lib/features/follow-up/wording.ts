@@ -15,7 +15,7 @@ const NOTHING_ASKED =
   "There was nothing to fix: no instruction, failed check or conflict, and no unresolved thread that awaits an answer " +
   "and that someone with write access wrote in.";
 
-function explained(message: string | null): Block[] {
+function reasonWithDetails(message: string | null): Block[] {
   const [reason, output] = paragraphsOf(message);
   return [
     inline(reason, LONGEST_TEXT),
@@ -52,13 +52,13 @@ export function threadAnswer(run: Run, { answer }: Ask, { outcome, detail }: End
   return document([inline(answer ?? "The fixer gave no answer.", LONGEST_TEXT), fact ?? "Nothing was changed."]);
 }
 
-function account(run: Run, { outcome, detail }: Ending): Block[] {
+function outcomeBlocks(run: Run, { outcome, detail }: Ending): Block[] {
   const followUp = followUpOf(run);
   if (outcome === "failed") {
     const hasWork = run.head_commit !== null && run.head_commit !== followUp.origin;
     const kept = hasWork ? `The attempt is on ${code(workBranch(run.issue_id))}. ` : "";
     const again = `To try again, comment \`/harness ${isRecheck(followUp) ? "recheck" : "fix <instruction>"}\`.`;
-    return [...explained(detail), `The pull request is as it was. ${kept}${again}`];
+    return [...reasonWithDetails(detail), `The pull request is as it was. ${kept}${again}`];
   }
   if (outcome === "passed") return [verdict(run, "in the description")];
   if (outcome === "rejected")
@@ -89,18 +89,18 @@ export function followUpComment(run: Run, ending: Ending, runUrl: string | null)
       ? `the ${isRecheck(followUp) ? "recheck could not be done" : "fix failed"}`
       : outcomeWords({ outcome, commit: followUp.commit ?? followUp.head });
   const causes = followUp.requests.map(({ kind, by }) => CAUSES[kind] + (by ? ` by ${inline(by)}` : ""));
-  const foot = dotted([...new Set(causes), runUrl && link("log", runUrl)]);
-  return document([`### ${mark}Harness: ${words}`, ...account(run, ending), `<sub>${foot}</sub>`]);
+  const footer = dotted([...new Set(causes), runUrl && link("log", runUrl)]);
+  return document([`### ${mark}Harness: ${words}`, ...outcomeBlocks(run, ending), `<sub>${footer}</sub>`]);
 }
 
 export function waitingComment({ error }: Run): string {
   const choice = "Comment `/harness continue` to go on, or `/harness cancel` to leave the pull request as it is.";
-  return document(["### ⚠ Harness: waiting for you", ...explained(error), choice]);
+  return document(["### ⚠ Harness: waiting for you", ...reasonWithDetails(error), choice]);
 }
 
 export function cancelledComment(cause: string | null): string {
   const again = "The pull request is as it was. To ask again, comment `/harness fix` or `/harness recheck`.";
-  return document(["### Harness: cancelled", ...explained(cause), again]);
+  return document(["### Harness: cancelled", ...reasonWithDetails(cause), again]);
 }
 
 export function gaveUpComment(limit: number): string {
