@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { profileCalled, profileFor } from "../../actions/lib/features/profiles/choose.js";
+import { profileNamed, profileFor } from "../../actions/lib/features/profiles/choose.js";
 import { draftProfile } from "../../actions/lib/features/profiles/draft.js";
 import { builtInProfiles, parseProfile, profileNameOf } from "../../actions/lib/features/profiles/profiles.js";
 
@@ -59,7 +59,7 @@ describe("choosing", () => {
   });
 
   test("by name prefers the repository's own", () => {
-    const sources = ["go", "rust", "cobol"].map((name) => profileCalled(sets({ Go: "Text." }), name)?.source);
+    const sources = ["go", "rust", "cobol"].map((name) => profileNamed(sets({ Go: "Text." }), name)?.source);
     expect(sources).toEqual(["repository", "built_in", undefined]);
   });
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { findingsText } from "../../actions/lib/features/research/deliver.js";
+import { renderReport } from "../../actions/lib/features/research/deliver.js";
 import { reportFaults } from "../../actions/lib/features/research/quotations.js";
 import { reportParts } from "../../actions/lib/features/research/report.js";
 import { foreignText, liveIn, render, SEEDED, tagsIn } from "../report/rendered.js";
@@ -52,7 +52,7 @@ describe("a report's quotations", () => {
 });
 
 describe("a delivered report", () => {
-  const shown = (report) => render(findingsText(reportParts(report)));
+  const shown = (report) => render(renderReport(reportParts(report)));
 
   test("keeps its structure", () => {
     const html = shown(

@@ -21,41 +21,46 @@ interface ChosenProfile {
 
 const CATCH_ALL = ["default", "general"];
 
-const isCalled = (name: string) => (profile: Profile) => profile.name.toLowerCase() === name.toLowerCase();
+const isNamed = (name: string) => (profile: Profile) => profile.name.toLowerCase() === name.toLowerCase();
 
-/** The one whose `paths` match the most files. On a tie, the first. */
+/** The profile whose `paths` match the most files. The first wins a tie. */
 function bestFor(profiles: Profile[], files: string[]): Profile | undefined {
   const counts = profiles.map(({ paths }) => files.filter(pathMatcher(paths)).length);
   return profiles[counts.indexOf(Math.max(1, ...counts))];
 }
 
-function ownFor({ repository, built_in }: ProfileSets, files: string[]): Profile | undefined {
+function repositoryProfileFor({ repository, built_in }: ProfileSets, files: string[]): Profile | undefined {
   // With no `paths`, python.md is for Python, and web.md for a folder called web.
-  const aimed = repository.map((profile) => {
-    const implied = built_in.find(isCalled(profile.name))?.paths ?? [`${profile.name}/`];
+  const withPaths = repository.map((profile) => {
+    const implied = built_in.find(isNamed(profile.name))?.paths ?? [`${profile.name}/`];
     return profile.paths.length > 0 ? profile : { ...profile, paths: implied };
   });
-  const isForLanguage = ({ name }: Profile) => Boolean(built_in.find(isCalled(name))?.paths.length);
-  const open = repository.filter((profile) => profile.paths.length === 0 && !isForLanguage(profile));
-  return bestFor(aimed, files) ?? open.find(({ name }) => CATCH_ALL.includes(name.toLowerCase())) ?? open[0];
+  const isForLanguage = ({ name }: Profile) => Boolean(built_in.find(isNamed(name))?.paths.length);
+  const unscoped = repository.filter((profile) => profile.paths.length === 0 && !isForLanguage(profile));
+  return (
+    bestFor(withPaths, files) ?? unscoped.find(({ name }) => CATCH_ALL.includes(name.toLowerCase())) ?? unscoped[0]
+  );
 }
 
-function choice(own: Profile | undefined, builtIn: Profile | undefined): ChosenProfile | null {
+function preferRepository(own: Profile | undefined, builtIn: Profile | undefined): ChosenProfile | null {
   if (own) return { source: "repository", profile: own };
   return builtIn ? { source: "built_in", profile: builtIn } : null;
 }
 
-export function profileCalled(sets: ProfileSets, name: string): ChosenProfile | null {
-  return choice(sets.repository.find(isCalled(name)), sets.built_in.find(isCalled(name)));
+export function profileNamed(sets: ProfileSets, name: string): ChosenProfile | null {
+  return preferRepository(sets.repository.find(isNamed(name)), sets.built_in.find(isNamed(name)));
 }
 
 /** The profile for work on `files`: the repository's own if one fits, and otherwise a built-in one. */
 export function profileFor(sets: ProfileSets, files: string[]): ChosenProfile | null {
   const { built_in: builtIn } = sets;
-  return choice(ownFor(sets, files), bestFor(builtIn, files) ?? builtIn.find(isCalled("general")));
+  return preferRepository(
+    repositoryProfileFor(sets, files),
+    bestFor(builtIn, files) ?? builtIn.find(isNamed("general")),
+  );
 }
 
-/** The files that the analyst named, or else the project's, or else all. */
+/** The files that the analyst named, or else the project's files, or else every tracked file. */
 async function filesInScope(git: Git, run: Run, projectPaths: string[]): Promise<string[]> {
   const tracked = await git.listFiles(run.base_commit);
   const scope = (run.analysis?.scope.modules ?? []).flatMap((module) => {
@@ -66,7 +71,7 @@ async function filesInScope(git: Git, run: Run, projectPaths: string[]): Promise
   return [scope, tracked.filter(pathMatcher(projectPaths))].find((files) => files.length > 0) ?? tracked;
 }
 
-/** The repository's own profile, then a built-in one. No profile covers work that lies outside the repository. */
+/** Chooses the run's profile. It refuses the issue if the analyst found that the work lies outside the repository. */
 export async function chooseProfile(
   git: Git,
   profiles: () => Promise<ProfileSets>,
@@ -85,7 +90,7 @@ export async function chooseProfile(
   const sets = await profiles();
   const project = projectOf(config.projects, run);
   const chosen = project?.profile
-    ? profileCalled(sets, project.profile)
+    ? profileNamed(sets, project.profile)
     : profileFor(sets, await filesInScope(git, run, project?.paths ?? []));
   if (chosen === null && project?.profile) {
     const known = new Set([...sets.repository, ...sets.built_in].map(({ name }) => name));

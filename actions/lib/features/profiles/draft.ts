@@ -10,9 +10,9 @@ const MOST_NAMED = 6;
 const SMALLEST_SHARE = 0.15;
 const STYLE_FILE =
   /(^|\/)(\.editorconfig|\.?(eslint|prettier|stylelint|biome|ruff|mypy|flake8|pylint|golangci|rustfmt|clippy|rubocop)(rc|\.config)?(\.(json|jsonc|ya?ml|toml|ini|[cm]?[jt]s))?|tsconfig\.json|CONTRIBUTING\.md)$/;
-const NOT_OWN = /(^|\/)(node_modules|vendor|third_party|dist|\.github)\//;
+const NOT_PROJECT_SOURCE = /(^|\/)(node_modules|vendor|third_party|dist|\.github)\//;
 
-interface Survey {
+interface DraftInput {
   /** The patterns that the profile is for; none for the whole repository. */
   paths: string[];
   files: string[];
@@ -20,8 +20,8 @@ interface Survey {
   builtIn: Profile[];
 }
 
-/** The fullest folders, one level below what the files have in common. */
-function foldersOf(files: string[]): string {
+/** Lists the folders with the most files, one level below the files' common parent. */
+function describeFolders(files: string[]): string {
   const parts = files.map((file) => file.split("/").slice(0, -1));
   const [first = []] = parts;
   const differsAt = first.findIndex((name, depth) => parts.some((other) => other[depth] !== name));
@@ -30,8 +30,8 @@ function foldersOf(files: string[]): string {
   for (const folder of parts.map((own) => `${own.slice(0, depth).join("/") || "."}/`)) {
     counts.set(folder, (counts.get(folder) ?? 0) + 1);
   }
-  const fullest = [...counts].sort((a, b) => b[1] - a[1]).slice(0, MOST_NAMED);
-  return fullest.map(([folder, count]) => `${code(folder)} (${counted(count, "file")})`).join(", ");
+  const largest = [...counts].sort((a, b) => b[1] - a[1]).slice(0, MOST_NAMED);
+  return largest.map(([folder, count]) => `${code(folder)} (${counted(count, "file")})`).join(", ");
 }
 
 function languagesOf(files: string[], builtIn: Profile[]): Profile[] {
@@ -41,9 +41,9 @@ function languagesOf(files: string[], builtIn: Profile[]): Profile[] {
   return main.sort((a, b) => b.count - a.count).map(({ profile }) => profile);
 }
 
-/** A profile of what the files show. It ends with the built-in advice, since it takes that profile's place. */
-export function draftProfile({ paths, files: all, commands, builtIn }: Survey): string {
-  const files = all.filter((file) => !NOT_OWN.test(file));
+/** Drafts a profile from the repository's files. It includes the built-in profile's advice, which it replaces. */
+export function draftProfile({ paths, files: all, commands, builtIn }: DraftInput): string {
+  const files = all.filter((file) => !NOT_PROJECT_SOURCE.test(file));
   const languages = languagesOf(files, builtIn);
   const isCode = languages.length > 0 ? pathMatcher(languages.flatMap((language) => language.paths)) : () => true;
   const tests = files.filter((file) => isCode(file) && isTestPath(file));
@@ -51,8 +51,9 @@ export function draftProfile({ paths, files: all, commands, builtIn }: Survey): 
   const example = tests.find((file) => /test|spec/i.test(posix.basename(file)) && !file.endsWith("conftest.py"));
   const styles = files.filter((file) => STYLE_FILE.test(file)).slice(0, MOST_NAMED);
   const facts = [
-    sources.length > 0 && `The source is in ${foldersOf(sources)}.`,
-    tests.length > 0 && `Tests are in ${foldersOf(tests)}.${example ? ` Name new ones like ${code(example)}.` : ""}`,
+    sources.length > 0 && `The source is in ${describeFolders(sources)}.`,
+    tests.length > 0 &&
+      `Tests are in ${describeFolders(tests)}.${example ? ` Name new ones like ${code(example)}.` : ""}`,
     styles.length > 0 && `Style is set by ${styles.map(code).join(", ")}.`,
     commands.setup !== null && `Dependencies are installed with ${code(commands.setup)}.`,
     commands.ci !== null && `Every change must pass ${code(commands.ci)}.`,

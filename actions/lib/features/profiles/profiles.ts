@@ -7,7 +7,7 @@ import { filesThroughLinks } from "../../git/linked-files.js";
 import { GUIDANCE_DIR, PROFILES_DIR } from "../../run/names.js";
 
 const pattern = z.string().trim().min(1);
-// Other tools' keys are let through, so that their rule files can be copied in.
+// Unknown keys are ignored, so that other tools' rule files can be copied in.
 const frontMatterSchema = z.object({
   description: z.string("`description` must be text.").default(""),
   paths: z
@@ -33,7 +33,7 @@ export function profileNameOf(path: string): string | null {
   return name === undefined || name.toLowerCase() === "readme" ? null : name;
 }
 
-/** Markdown, with optional front matter. `path` names the file in a refusal. */
+/** Parses Markdown with optional front matter. `path` names the file in error messages. */
 export function parseProfile(name: string, bytes: Uint8Array, path = profilePath(name)): Profile {
   const { frontMatter, text } = splitGuidance(bytes, path);
   const parsed = frontMatterSchema.safeParse(frontMatter ?? {});
@@ -52,7 +52,7 @@ export async function guidancePaths(git: Git, commit: string): Promise<string[]>
   return [...(await filesThroughLinks(git, commit, GUIDANCE_DIR)).files.keys()];
 }
 
-/** The profiles among `paths`. Throws a Failure that names the first which cannot be read. */
+/** Reads the profiles among `paths`. Throws a Failure that names the first invalid file. */
 export async function repositoryProfiles(git: Git, commit: string, paths: string[]): Promise<Profile[]> {
   const profiles: Profile[] = [];
   for (const path of paths) {

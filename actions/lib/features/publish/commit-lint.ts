@@ -2,7 +2,7 @@ import { parseDocument } from "yaml";
 import type { Convention } from "./subject.js";
 
 const COMMITLINT = /^(\.config\/commitlintrc|\.commitlintrc|commitlint\.config)(\.(json|ya?ml|[cm]?[jt]s))?$/;
-/** Files that, when they say this, belong to a tool that wants Conventional Commits. */
+/** Other tools that require Conventional Commits: a file's path, and text in it that shows the tool is in use. */
 const OTHER_TOOLS: [path: RegExp, sign: RegExp][] = [
   [/^(\.?cz\.(toml|json|yaml)|\.czrc|pyproject\.toml)$/, /cz[_-]conventional/],
   [/^\.gitlint$/, /conventional-commits|\bCT1\b/],
@@ -18,8 +18,8 @@ export function maySetCommitRules(path: string): boolean {
   return path === "package.json" || COMMITLINT.test(path) || OTHER_TOOLS.some(([pattern]) => pattern.test(path));
 }
 
-/** Undefined when it does not parse. */
-function dataIn(text: string): unknown {
+/** Parses YAML or JSON. Undefined when the text is invalid. */
+function parseData(text: string): unknown {
   try {
     const document = parseDocument(text, { logLevel: "silent" });
     return document.errors.length === 0 ? document.toJS() : undefined;
@@ -28,11 +28,11 @@ function dataIn(text: string): unknown {
   }
 }
 
-/** A script is never run. A rule that it spells out is a list that YAML can read, and one that it computes is missed. */
+/** Finds a rule without running the config. A literal rule parses as a YAML list; a computed rule is missed. */
 function ruleIn(script: string, name: string): { isOn: boolean; when: unknown; value: unknown } | null {
   const start = new RegExp(String.raw`["']${name}["']\s*:\s*(?=\[)`).exec(script);
   const rest = start ? script.slice(start.index + start[0].length).slice(0, LONGEST_RULE) : "";
-  const rule = dataIn((/^\[(?:[^[\]]|\[[^[\]]*\])*\]/.exec(rest)?.[0] ?? "").replace(/\s+/g, " "));
+  const rule = parseData((/^\[(?:[^[\]]|\[[^[\]]*\])*\]/.exec(rest)?.[0] ?? "").replace(/\s+/g, " "));
   if (!Array.isArray(rule)) return null;
   const [level, when, value] = rule as unknown[];
   return { isOn: level !== 0 && !String(level).endsWith("Disabled"), when, value };
@@ -70,18 +70,18 @@ function commitlintRules(script: string): Partial<Convention> {
 
 function asScript(path: string, text: string): string | undefined {
   if (/[jt]s$/.test(path)) return text.replace(/(?<=^|[\s,])(\/\/.*|\/\*[^]*?\*\/)/g, "");
-  const data = dataIn(text);
+  const data = parseData(text);
   return JSON.stringify(path === "package.json" ? Reflect.get(Object(data) as object, "commitlint") : data);
 }
 
-/** What the repository's linters of commit messages ask for. `files` holds the text of those that `maySetCommitRules`. */
+/** The rules of the repository's commit linters. `files` has the text of the paths that `maySetCommitRules`. */
 export function commitRulesIn(files: Map<string, string>): Partial<Convention> {
   for (const [path, text] of files) {
     const script = path === "package.json" || COMMITLINT.test(path) ? asScript(path, text) : undefined;
     if (script !== undefined) return commitlintRules(script);
   }
-  const isAskedFor = [...files].some(([path, text]) =>
+  const isRequired = [...files].some(([path, text]) =>
     OTHER_TOOLS.some(([pattern, sign]) => pattern.test(path) && sign.test(text)),
   );
-  return isAskedFor ? { style: "conventional" } : {};
+  return isRequired ? { style: "conventional" } : {};
 }

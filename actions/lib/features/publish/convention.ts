@@ -8,11 +8,12 @@ import { PLAIN, PREFIXES, type Convention, type Style } from "./subject.js";
 /** How many of the base's latest commits are read. */
 const RECENT_COMMITS = 50;
 const FEWEST_SUBJECTS = 3;
-const HABIT = 0.6;
-const RULE = 0.9;
+/** The shares of subjects at which a trait counts as usual, and as required. */
+const USUAL_SHARE = 0.6;
+const REQUIRED_SHARE = 0.9;
 
-/** Git and bots write these their own way, whatever the people do. */
-const isTelling = ({ subject, author }: PastCommit) =>
+/** Git and bots write subjects their own way, whatever the repository's convention is. */
+const isWrittenByPerson = ({ subject, author }: PastCommit) =>
   !author.endsWith("[bot]") && !/^(Merge |Revert "|fixup! |squash! |Initial commit$|v?\d+\.\d+\.\d+)/.test(subject);
 
 function parse(subject: string) {
@@ -32,21 +33,21 @@ function commonestFirst<T>(items: T[]): T[] {
 
 /** What most of the recent subjects have in common. With `given`, only those of that style are studied. */
 export function habitsOf(commits: PastCommit[], given?: Style): Partial<Convention> {
-  const all = commits.filter(isTelling).map(({ subject }) => parse(subject));
+  const all = commits.filter(isWrittenByPerson).map(({ subject }) => parse(subject));
   const [commonest = "plain"] = commonestFirst(all.map(({ style }) => style));
   const style = given ?? commonest;
   const alike = all.filter((subject) => subject.style === style);
-  if (alike.length < FEWEST_SUBJECTS || (given === undefined && alike.length < all.length * HABIT)) return {};
+  if (alike.length < FEWEST_SUBJECTS || (given === undefined && alike.length < all.length * USUAL_SHARE)) return {};
 
   const share = (holds: (subject: (typeof alike)[number]) => unknown) => alike.filter(holds).length / alike.length;
-  const isLower = share(({ words }) => /^\p{Ll}/u.test(words)) >= HABIT;
-  const isUpper = share(({ words }) => /^\p{Lu}/u.test(words)) >= HABIT;
+  const isLower = share(({ words }) => /^\p{Ll}/u.test(words)) >= USUAL_SHARE;
+  const isUpper = share(({ words }) => /^\p{Lu}/u.test(words)) >= USUAL_SHARE;
   return {
     style,
     letterCase: isLower ? "lower" : isUpper ? "upper" : "kept",
     scopes: commonestFirst(alike.flatMap(({ scope }) => scope ?? [])),
-    needsScope: share(({ scope }) => scope) >= RULE,
-    shortcodes: share(({ shortcode }) => shortcode) >= HABIT,
+    needsScope: share(({ scope }) => scope) >= REQUIRED_SHARE,
+    shortcodes: share(({ shortcode }) => shortcode) >= USUAL_SHARE,
   };
 }
 
@@ -70,7 +71,7 @@ export async function conventionAt(
   const rules = commitRulesIn(await linterFiles(host.repo.git, base));
   const chosen = commits.convention === "auto" ? undefined : commits.convention;
   const given = chosen ?? rules.style;
-  // A job's clone has no history, and one request costs less than the files of fifty commits.
+  // A job's clone has no history, and one API request is cheaper than fetching fifty commits.
   const history = await (host.github?.recentCommits(base, RECENT_COMMITS) ??
     recentCommits(host.repo.git, base, RECENT_COMMITS));
   return {

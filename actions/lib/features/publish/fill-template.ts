@@ -9,7 +9,7 @@ import type { ChangeType } from "./subject.js";
 const LONGEST_BODY = 65_536;
 const MOST_ITEMS = 12;
 
-/** What a heading asks for. The first row that fits counts, and only a person can answer those of the first. */
+/** Maps a heading to its topic; the first matching row wins. A null topic is one that only a person can answer. */
 const TOPICS = [
   [
     null,
@@ -34,11 +34,11 @@ const TYPE_WORDS: Record<ChangeType, string> = {
 };
 
 const TICKED = /^([ \t>]*(?:[-+*]|\d+[.)])[ \t]+)\[[xX]\]/gm;
-/** A blank to fill in, or an example that would close somebody's issue. */
+/** A closing keyword with a placeholder, or with an example number that would close somebody's issue. */
 const CLOSING =
   /\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?) +#(?: ?\([^()\n]*\)| ?<[\w -]+>|\[[\w -]+\]|\{[\w -]+\}|[\w?-]*)/gi;
 
-function listed(lead: string, items: string[]): string {
+function bulletList(lead: string, items: string[]): string {
   const more = items.length > MOST_ITEMS ? [`and ${items.length - MOST_ITEMS} more`] : [];
   const rows = [...items.slice(0, MOST_ITEMS), ...more].map((item) => `- ${item}`);
   return items.length === 0 ? "" : `${lead}\n\n${rows.join("\n")}`;
@@ -53,50 +53,50 @@ function answersFor(run: Run, type: ChangeType): Record<Topic, string> {
     summary: inline(run.plan?.summary ?? run.title, 2000),
     issue: run.issue_number === null ? "" : `Closes #${run.issue_number}`,
     testing:
-      listed("Harness ran these on a clean checkout. The results are under Evidence.", [...commands].map(code)) ||
+      bulletList("Harness ran these on a clean checkout. The results are under Evidence.", [...commands].map(code)) ||
       "No command was run. The reviewers' rulings are under Evidence.",
-    why: listed("The issue asks for this:", specs) || inline(run.title),
-    changes: listed("The work, task by task:", tasks),
+    why: bulletList("The issue asks for this:", specs) || inline(run.title),
+    changes: bulletList("The work, task by task:", tasks),
   };
 }
 
-const placeOf = ({ position }: RootContent) => ({ start: position?.start.offset ?? 0, end: position?.end.offset ?? 0 });
+const rangeOf = ({ position }: RootContent) => ({ start: position?.start.offset ?? 0, end: position?.end.offset ?? 0 });
 
 /** Many templates write a heading as a line in bold. */
 function headingOf(node: RootContent, template: string): string | null {
-  const text = template.slice(placeOf(node).start, placeOf(node).end);
+  const text = template.slice(rangeOf(node).start, rangeOf(node).end);
   if (node.type === "heading") return text.replace(/<!--.*/s, "");
   return node.type === "paragraph" ? (/^(\*\*|__).+\1:?$/m.exec(text.split("\n", 1).join(""))?.input ?? null) : null;
 }
 
 /** Each answer goes at the end of the first section that asks for it. */
-function answered(template: string, answers: Record<Topic, string>): string {
+function insertAnswers(template: string, answers: Record<Topic, string>): string {
   const sections: { topic: Topic | null; start: number; end: number }[] = [];
   for (const node of fromMarkdown(template).children) {
     const heading = node.type === "thematicBreak" ? "" : headingOf(node, template);
     const last = sections.at(-1);
     if (heading !== null)
-      sections.push({ topic: TOPICS.find(([, asks]) => asks.test(heading))?.[0] ?? null, ...placeOf(node) });
-    else if (last) last.end = placeOf(node).end;
+      sections.push({ topic: TOPICS.find(([, asks]) => asks.test(heading))?.[0] ?? null, ...rangeOf(node) });
+    else if (last) last.end = rangeOf(node).end;
   }
   const has = (topic: Topic) => sections.some((section) => section.topic === topic);
-  const open = { ...answers };
-  if (!has("summary")) open.changes = `${open.summary}\n\n${open.changes}`.trim();
+  const unused = { ...answers };
+  if (!has("summary")) unused.changes = `${unused.summary}\n\n${unused.changes}`.trim();
 
   let [filled, done] = ["", 0];
   for (const { topic, start, end } of sections) {
-    if (topic === null || open[topic] === "") continue;
+    if (topic === null || unused[topic] === "") continue;
     const shown = template.slice(start, end).replace(/<!--.*?-->/gs, "");
     if (topic !== "issue" || shown.search(CLOSING) < 0) {
-      filled += `${template.slice(done, end)}\n\n${open[topic]}\n`;
+      filled += `${template.slice(done, end)}\n\n${unused[topic]}\n`;
       done = end + Number(template.startsWith("\n\n", end));
     }
-    open[topic] = "";
+    unused[topic] = "";
   }
   return (filled + template.slice(done)).trim();
 }
 
-/** An open comment, fence or fold would swallow what comes after it. */
+/** An unclosed comment, code fence or `<details>` would swallow the text after it. */
 function endsCleanly(markdown: string): boolean {
   const count = (tag: RegExp) => markdown.match(tag)?.length ?? 0;
   const isClosed =
@@ -105,15 +105,15 @@ function endsCleanly(markdown: string): boolean {
 }
 
 /**
- * The template with what Harness knows filled in, and then the evidence. No box is ticked: a tick is a person's word.
- * Null when the evidence would not fit whole beside it.
+ * The template with what Harness knows filled in, followed by the evidence. Checkboxes are cleared, since only a person
+ * may tick them. Null when the whole evidence would not fit.
  */
 export function withTemplate(template: string, run: Run, type: ChangeType, evidence: string): string | null {
   const blank = template
     .replace(/\r\n?/g, "\n")
     .replace(TICKED, "$1[ ]")
     .replace(CLOSING, run.issue_number === null ? "$1 no issue" : `$1 #${run.issue_number}`);
-  const filled = answered(blank, answersFor(run, type));
+  const filled = insertAnswers(blank, answersFor(run, type));
   const parts = [filled, markedEvidence(evidence)];
   const body = `${(endsCleanly(blank) ? parts : parts.reverse()).join("\n\n")}\n`;
   return body.length <= LONGEST_BODY ? body : null;

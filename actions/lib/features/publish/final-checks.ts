@@ -8,6 +8,8 @@ import { addNotice, enterPhase, headOf } from "../../run/transitions.js";
 import type { Repository } from "../../runtime/host.js";
 import type { RunWriter } from "../../runtime/run-writer.js";
 
+const MAX_REVIEW_CYCLES = 3;
+
 export interface FinalCheckParts {
   repo: Repository;
   config: Config;
@@ -31,8 +33,6 @@ export async function requireGreen({ writer, checks }: Pick<FinalCheckParts, "wr
     throw new Failure("ci_failed", `The final tree fails its checks. The work is kept.\n\n${failures}`);
 }
 
-const MAX_REVIEW_CYCLES = 3;
-
 export const hasCyclesLeft = (run: Run) => run.review_cycle - firstCycle(run) + 1 < MAX_REVIEW_CYCLES;
 
 export const isAboutMovedBase = (notice: string) => /^\S+ moved to [0-9a-f]{7} during the run\./.test(notice);
@@ -42,8 +42,9 @@ export function conflictText(paths: string[]): string {
 }
 
 /**
- * Test-merges a base that has moved. When that is clean and green the reviewed tree is published as it is, and this
- * answers true. Otherwise the merge becomes the work, and goes to the fixer and through a new cycle of reviews.
+ * Test-merges the base if it has moved. If the merge is clean and passes the checks, this returns true and the reviewed
+ * tree is published unchanged. Otherwise the merge becomes the run's work, and goes to the fixer and through a new
+ * cycle of reviews.
  */
 export async function fitsBase({ repo, config, writer, checks }: FinalCheckParts): Promise<boolean> {
   const reviewed = writer.run;

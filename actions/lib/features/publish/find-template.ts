@@ -4,10 +4,10 @@ import { filesThroughLinks } from "../../git/linked-files.js";
 import type { Host } from "../../runtime/host.js";
 import type { ChangeType } from "./subject.js";
 
-/** In GitHub's order. */
+/** In the order in which GitHub searches them. */
 const FOLDERS = [".github/", "", "docs/"];
-const ONE = /^pull_request_template(\.(md|markdown|txt))?$/i;
-const ONE_OF_SEVERAL = /^pull_request_template\/(?!readme\.)[^/]+\.(md|markdown|txt)$/i;
+const SINGLE_TEMPLATE = /^pull_request_template(\.(md|markdown|txt))?$/i;
+const TEMPLATE_IN_FOLDER = /^pull_request_template\/(?!readme\.)[^/]+\.(md|markdown|txt)$/i;
 
 const NAMED_FOR: Record<ChangeType, RegExp> = {
   fix: /bug|(?<!hot[_-]?)fix/i,
@@ -16,18 +16,21 @@ const NAMED_FOR: Record<ChangeType, RegExp> = {
   test: /test/i,
   chore: /chore|mainten/i,
 };
-const FOR_ANYTHING = /default|general|standard|other|pull_request_template/i;
+const GENERAL_NAME = /default|general|standard|other|pull_request_template/i;
 
-/** The template that GitHub would offer. Of several: the one named for this kind of change, a general one, the only one. */
+/**
+ * The template that GitHub would offer. From a folder of templates, this takes the one named for this type of change,
+ * or else a general one, or else the only one.
+ */
 export function templateAmong(paths: string[], type: ChangeType): string | null {
   const matching = (name: RegExp) =>
     FOLDERS.flatMap((folder) =>
       paths.filter((path) => path.toLowerCase().startsWith(folder) && name.test(path.slice(folder.length))),
     );
-  const several = matching(ONE_OF_SEVERAL);
+  const several = matching(TEMPLATE_IN_FOLDER);
   const named = (name: RegExp) => several.find((path) => name.test(path.slice(path.lastIndexOf("/"))));
   const only = several.length === 1 ? several[0] : undefined;
-  return matching(ONE)[0] ?? named(NAMED_FOR[type]) ?? named(FOR_ANYTHING) ?? only ?? null;
+  return matching(SINGLE_TEMPLATE)[0] ?? named(NAMED_FOR[type]) ?? named(GENERAL_NAME) ?? only ?? null;
 }
 
 const MAX_KIB = 32;
@@ -42,7 +45,7 @@ function asTemplate(path: string, bytes: Buffer | "too large"): PullTemplate {
   return text.trim() === "" ? null : { text };
 }
 
-/** As on GitHub, it comes from the default branch at `commit`, or else from the owner's `.github` repository. */
+/** Looks where GitHub does: on the default branch at `commit`, then in the owner's `.github` repository. */
 export async function templateAt(
   { repo: { git }, github }: Pick<Host, "repo" | "github">,
   commit: string,
@@ -60,10 +63,8 @@ export async function templateAt(
     };
   }
   const files = (await github?.sharedFiles()) ?? [];
-  const chosen = templateAmong(
-    files.map((file) => file.path),
-    type,
-  );
+  const sharedPaths = files.map((file) => file.path);
+  const chosen = templateAmong(sharedPaths, type);
   const shared = files.find((file) => file.path === chosen);
   if (shared === undefined) return null;
   const bytes = shared.size > MAX_KIB * 1024 ? "too large" : await shared.read();

@@ -14,10 +14,14 @@ const UNVERIFIED =
   "The commits are signed, but GitHub verifies a signature only for the account that owns the key. " +
   "Set commits.author to that account's name and address.";
 
-interface CommitOrder {
+const NO_STATUS =
+  "The commit status `harness` could not be set. Give the workflow `statuses: write`, " +
+  "or set pull_request.status to false.";
+
+interface CommitRequest {
   /** A tree, or a commit whose tree is meant. */
   tree: string;
-  /** The branch's own side first. */
+  /** The branch's own parent comes first. */
   parents: string[];
   kind: CommitKind;
   /** What a fix does, in a few words and in the imperative. */
@@ -29,10 +33,6 @@ function authorIn(written = ""): typeof AUTHOR {
   const { name = AUTHOR.name, email = AUTHOR.email } = AUTHOR_FORM.exec(written)?.groups ?? {};
   return { name: name.replace(/^[\s.,:;"'\\]+|[\s.,:;"'\\]+$/g, ""), email };
 }
-
-const NO_STATUS =
-  "The commit status `harness` could not be set. Give the workflow `statuses: write`, " +
-  "or set pull_request.status to false.";
 
 export interface PublishParts extends Pick<Host, "repo" | "github" | "log" | "secrets"> {
   config: Config;
@@ -48,18 +48,14 @@ export class Publisher {
   constructor(private readonly parts: PublishParts) {}
 
   /**
-   * A commit for the pull request's branch. Made again after the same review it is the same commit, unless the signing
-   * key is of a kind that never signs the same way twice.
+   * Makes a commit for the pull request's branch. Repeating this after the same review gives the same commit, unless
+   * the signing key's signatures are not deterministic.
    */
-  async commit({ parents, kind, summary, ...order }: CommitOrder): Promise<string> {
-    const {
-      repo: { git, signingKey },
-      secrets,
-      config,
-      writer,
-    } = this.parts;
+  async commit({ parents, kind, summary, ...request }: CommitRequest): Promise<string> {
+    const { repo, secrets, config, writer } = this.parts;
+    const { git, signingKey } = repo;
     const { run } = writer;
-    const tree = await git.treeOf(order.tree);
+    const tree = await git.treeOf(request.tree);
     const paths = (await changesBetween(git, parents[0] ?? run.base_commit, tree)).map(({ path }) => path);
     const facts = secrets.redactAll({ kind, paths, summary });
     const { name, email } = authorIn(config.commits.author);
@@ -78,7 +74,7 @@ export class Publisher {
     return pullDraft(context, writer.run);
   }
 
-  /** Sets the commit status `harness`. A token that may not is no reason to stop. */
+  /** Sets the commit status `harness`. If the token may not, the run gets a notice and goes on. */
   async setStatus(status: CommitStatus): Promise<void> {
     const { github, secrets, log, config, writer } = this.parts;
     try {

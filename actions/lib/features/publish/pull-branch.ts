@@ -2,7 +2,7 @@ import { Failure } from "../../base/failure.js";
 import type { Branches } from "../../git/branches.js";
 import type { Run } from "../../run/schema.js";
 
-/** The branch's tip, once it is sure that `next` would take no person's commit off the branch. */
+/** The branch's tip. Throws if replacing the tip with `next` could remove a person's commit from the branch. */
 export async function ownTip(branches: Branches, run: Run, next?: string): Promise<string | null> {
   const tip = await branches.peek(run.branch);
   const isStacked = (commit?: string) => run.follow.stacked_commits.some((stacked) => stacked === commit);
@@ -14,7 +14,7 @@ export async function ownTip(branches: Branches, run: Run, next?: string): Promi
   );
 }
 
-/** A push of its own, which no state write can fence; the condition on the old tip does. */
+/** Pushes the branch apart from the state. The lease cannot guard this push, so it is conditional on the old tip. */
 export async function pushPullBranch(branches: Branches, run: Run, commit: string): Promise<void> {
   const result = await branches.move([{ branch: run.branch, from: await ownTip(branches, run, commit), to: commit }]);
   if (result.outcome === "moved" || (await branches.peek(run.branch)) === commit) return;

@@ -10,16 +10,16 @@ export type Style = (typeof STYLES)[number];
 /** How a repository writes the subjects of its commits. */
 export interface Convention {
   style: Style;
-  /** A pattern from the config, which takes the style's place. */
+  /** A pattern from the config, which overrides the style. */
   pattern: string | null;
-  /** Of the first letter after the prefix. `strict` is for a linter, which refuses even a name's capital. */
+  /** The case of the first letter after the prefix. `strict` is for a linter that refuses even a name's capital. */
   letterCase: "kept" | "upper" | "lower" | "strict";
   /** The types that are allowed; empty for any. */
   types: string[];
   /** The scopes or areas that are in use, the most used first. */
   scopes: string[];
   needsScope: boolean;
-  /** No scope but those above is allowed. */
+  /** Only the scopes in `scopes` are allowed. */
   hasFixedScopes: boolean;
   /** Emoji are written as `:bug:`. */
   shortcodes: boolean;
@@ -44,7 +44,7 @@ const TYPES = "feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert";
 const TICKET = String.raw`[A-Z][A-Z\d]*-\d+[\]:]`;
 const AREA = String.raw`(?!${TICKET})(?<scope>[a-zA-Z][\w./-]*)`;
 
-/** What each style puts before the words. The first that fits a subject is its style. */
+/** Each style's prefix. A subject has the style of the first pattern that matches it. */
 export const PREFIXES: Record<Exclude<Style, "plain">, RegExp> = {
   conventional: new RegExp(String.raw`^(?<type>${TYPES})(?:\((?<scope>[^()]+)\))?(?<breaks>!)?: +`),
   gitmoji: /^(?:(?<shortcode>:[a-z\d_+-]+:)|\p{Extended_Pictographic}\uFE0F?) */u,
@@ -54,8 +54,8 @@ export const PREFIXES: Record<Exclude<Style, "plain">, RegExp> = {
 
 export type ChangeType = "feat" | "fix" | "docs" | "test" | "chore";
 
-/** What a subject is to say. */
-interface Gist {
+/** The content of a subject, before a convention formats it. */
+interface SubjectContent {
   title: string;
   type: ChangeType;
   /** The files that the commit changes. */
@@ -70,7 +70,7 @@ const EMOJI: Record<ChangeType, [emoji: string, shortcode: string]> = {
   test: ["✅", ":white_check_mark:"],
   chore: ["🔧", ":wrench:"],
 };
-/** What a repository that does not allow a type may call it. */
+/** Other names for each type, for repositories that do not allow the usual name. */
 const OTHER_NAMES: Record<ChangeType, string[]> = {
   feat: ["feature", "add", "new"],
   fix: ["bugfix", "bug"],
@@ -80,31 +80,33 @@ const OTHER_NAMES: Record<ChangeType, string[]> = {
 };
 
 const DOCUMENT = /(^|\/)docs?\/|\.(md|mdx|rst|adoc)$/i;
-const FAULT = /\b(fix\w*|bugs?|crash\w*|errors?|fail\w*|broken|wrong\w*|regression)\b/i;
+const BUG_WORDS = /\b(fix\w*|bugs?|crash\w*|errors?|fail\w*|broken|wrong\w*|regression)\b/i;
 const KIND = String.raw`(?:bug(?: report)?|fix|feat(?:ure)?(?: request)?|enhance(?:ment)?|new|dev|docs?|skill-opt)`;
 /** What issue forms and Harness's own tags put before a title. */
 const KIND_TAGS = new RegExp(String.raw`^(?:\[${KIND}(?:[/,] ?${KIND})*\]:? *|${KIND}: +)+(?=.)`, "i");
-/** Folders that say nothing of what is in them. */
-const CONTAINER = /^(src|lib|libs|pkg|packages|internal|apps?|crates|modules|source|main|java)$/;
+/** Folder names that are too generic to be a scope. */
+const GENERIC_FOLDER = /^(src|lib|libs|pkg|packages|internal|apps?|crates|modules|source|main|java)$/;
 
 export function changeTypeOf({ title, analysis }: Pick<Run, "title" | "analysis">, paths: string[]): ChangeType {
   if (paths.length > 0 && paths.every((path) => DOCUMENT.test(path))) return "docs";
   if (paths.length > 0 && paths.every(isTestPath)) return "test";
   const subtype = tagsIn(title).subtype ?? analysis?.subtype;
-  return (subtype === undefined ? FAULT.test(title) : subtype === "FIX") ? "fix" : "feat";
+  return (subtype === undefined ? BUG_WORDS.test(title) : subtype === "FIX") ? "fix" : "feat";
 }
 
-/** The scope in use that names the most of the changed files; failing that, and if one is needed, their folder. */
+/** The known scope that matches the most changed files. If none does and a scope is needed, their folder's name. */
 function scopeOf(paths: string[], { scopes, hasFixedScopes }: Convention, isNeeded: boolean): string {
   const source = paths.filter((path) => !isTestPath(path) && !DOCUMENT.test(path));
   const places = (source.length > 0 ? source : paths).map((path) => path.replace(/(?<=[^/])\.[^./]*$/, ""));
-  const named = (scope: string) =>
+  const matchCount = (scope: string) =>
     places.filter((place) => `/${place}/`.toLowerCase().includes(`/${scope.toLowerCase()}/`)).length;
   const best = (candidates: string[]) =>
-    candidates.filter(named).sort((a, b) => named(b) - named(a) || b.split("/").length - a.split("/").length)[0];
+    candidates
+      .filter(matchCount)
+      .sort((a, b) => matchCount(b) - matchCount(a) || b.split("/").length - a.split("/").length)[0];
   const known = best(scopes);
   if (known !== undefined || !isNeeded) return known ?? "";
-  const folders = places.flatMap((place) => place.split("/").find((part) => !CONTAINER.test(part)) ?? []);
+  const folders = places.flatMap((place) => place.split("/").find((part) => !GENERIC_FOLDER.test(part)) ?? []);
   const folder = best([...new Set(folders)].filter((name) => /^[\w.-]{1,20}$/.test(name)))?.toLowerCase();
   return (hasFixedScopes ? scopes[0] : folder) ?? "all";
 }
@@ -117,8 +119,8 @@ function inCase(words: string, letterCase: Convention["letterCase"]): string {
   return (letterCase === "upper" ? first.charAt(0).toUpperCase() : first.charAt(0).toLowerCase()) + words.slice(1);
 }
 
-/** Cuts between words where there are any. */
-function fitted(line: string, maxLength: number): string {
+/** Shortens a line, between words if possible. */
+function truncate(line: string, maxLength: number): string {
   if (line.length <= maxLength) return line;
   const start = line.slice(0, maxLength - 1).replace(/[\uD800-\uDBFF]$/, "");
   const gap = line.lastIndexOf(" ", start.length);
@@ -135,24 +137,25 @@ function patternOf({ style, shortcodes }: Convention, type: ChangeType, breaks =
   }[style];
 }
 
-/** The subject of a commit, and the title of its pull request. What the title's own prefix says is believed. */
-function subjectLine({ title, type, paths, issueNumber }: Gist, convention: Convention): string {
+/** Formats a commit's subject or a pull request's title. A type or scope in the title's own prefix is preferred. */
+function subjectLine({ title, type, paths, issueNumber }: SubjectContent, convention: Convention): string {
   const { style, types, scopes, letterCase, maxSubject } = convention;
-  if (style === "plain" && convention.pattern === null) return fitted(inCase(title, letterCase), maxSubject);
+  if (style === "plain" && convention.pattern === null) return truncate(inCase(title, letterCase), maxSubject);
 
   const untagged = title.replace(KIND_TAGS, "");
   const prefix = PREFIXES.conventional.exec(title);
   const own = prefix ?? (style === "plain" ? null : PREFIXES[style].exec(untagged));
   const words = (own?.input.slice(own[0].length) || untagged).replace(/(?<=[^.])\.$/, "");
-  const said = own?.groups ?? {};
+  const prefixParts = own?.groups ?? {};
 
-  const pattern = convention.pattern ?? patternOf(convention, type, said.breaks);
+  const pattern = convention.pattern ?? patternOf(convention, type, prefixParts.breaks);
   const isAllowed = (name?: string) => name !== undefined && (types.length === 0 || types.includes(name));
-  const isScopeAllowed = said.scope !== undefined && (!convention.hasFixedScopes || scopes.includes(said.scope));
+  const isScopeAllowed =
+    prefixParts.scope !== undefined && (!convention.hasFixedScopes || scopes.includes(prefixParts.scope));
   const values: Record<string, string | undefined> = {
-    type: [said.type, type, ...OTHER_NAMES[type], "chore"].find(isAllowed) ?? types[0],
+    type: [prefixParts.type, type, ...OTHER_NAMES[type], "chore"].find(isAllowed) ?? types[0],
     scope: isScopeAllowed
-      ? said.scope
+      ? prefixParts.scope
       : scopeOf(paths, convention, convention.needsScope || !pattern.includes("({scope})")),
     issue: issueNumber === null ? "" : `#${issueNumber}`,
   };
@@ -161,8 +164,10 @@ function subjectLine({ title, type, paths, issueNumber }: Gist, convention: Conv
     .replace(/\(\)|\[\]/g, "")
     .split("{title}");
   const rest = after.join("");
-  const room = Math.max(10, maxSubject - before.length - rest.length);
-  return `${before}${fitted(inCase(words, letterCase), room)}${rest}`.replace(/^[\s:]+(?=\w)(?<= )/, "").trim();
+  const maxTitleLength = Math.max(10, maxSubject - before.length - rest.length);
+  return `${before}${truncate(inCase(words, letterCase), maxTitleLength)}${rest}`
+    .replace(/^[\s:]+(?=\w)(?<= )/, "")
+    .trim();
 }
 
 const LONGEST_TITLE = 256;
@@ -184,7 +189,7 @@ function plainTitle(run: Run): string {
   return oneLine(commitText(title), LONGEST_TITLE);
 }
 
-function gistOf(run: Run, { kind, paths, summary = "" }: CommitFacts): Gist {
+function contentOf(run: Run, { kind, paths, summary = "" }: CommitFacts): SubjectContent {
   const about = { paths, issueNumber: run.issue_number };
   if (kind === "generated") return { ...about, type: "chore", title: "Update generated files" };
   if (kind !== "fix") return { ...about, type: changeTypeOf(run, paths), title: plainTitle(run) };
@@ -192,32 +197,32 @@ function gistOf(run: Run, { kind, paths, summary = "" }: CommitFacts): Gist {
   return { ...about, type: changeTypeOf({ title: "fix", analysis: null }, paths), title };
 }
 
-/** Of the pull request, which a squash makes into a subject. */
+/** The pull request's title. It follows the commit convention, since a squash merge makes it a subject. */
 export function titleOf(run: Run, paths: string[], convention: Convention): string {
-  return commitText(subjectLine(gistOf(run, { kind: "first", paths }), convention));
+  return commitText(subjectLine(contentOf(run, { kind: "first", paths }), convention));
 }
 
 function bodyLines(run: Run, { kind }: CommitFacts, isTitleCut: boolean): string[] {
   if (kind === "generated") return [`They belong to "${plainTitle(run)}".`];
   if (kind !== "first") return [];
-  // As list items, foreign lines cannot pass for trailers such as Co-authored-by.
+  // As list items, lines of untrusted text cannot pass for trailers such as Co-authored-by.
   const items = [...(isTitleCut ? [run.title] : []), ...liveTasks(run).map(({ title }) => title)];
   return items.map((item) => `- ${oneLine(item)}`);
 }
 
 /** Only the pull request closes the issue; its commits refer to it. */
 export function commitMessage(run: Run, facts: CommitFacts, convention: Convention): string {
-  const harmless = (text: string) => withoutMentions(commitText(text));
-  const gist = gistOf(run, facts);
-  // Linters know git's own words for a merge, and let them pass.
+  const sanitize = (text: string) => withoutMentions(commitText(text));
+  const content = contentOf(run, facts);
+  // Linters accept git's standard merge subject.
   const subject =
     facts.kind === "merge"
-      ? harmless(`Merge branch '${run.base_branch}' into ${run.branch}`)
-      : commitText(subjectLine({ ...gist, title: harmless(gist.title) }, convention));
+      ? sanitize(`Merge branch '${run.base_branch}' into ${run.branch}`)
+      : commitText(subjectLine({ ...content, title: sanitize(content.title) }, convention));
   const longest = Math.min(convention.maxBodyLine, facts.kind === "first" ? LONGEST_ITEM : Infinity);
-  const body = harmless(bodyLines(run, facts, subject.includes("…")).join("\n"))
+  const body = sanitize(bodyLines(run, facts, subject.includes("…")).join("\n"))
     .split("\n")
-    .map((line) => fitted(line, longest));
+    .map((line) => truncate(line, longest));
   const reference = run.issue_number === null ? null : `Refs #${run.issue_number}`;
   return `${[subject, body.join("\n"), reference].filter(Boolean).join("\n\n")}\n`;
 }

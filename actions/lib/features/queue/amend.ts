@@ -9,8 +9,8 @@ import { flushReason } from "../memory/snapshot.js";
 import { flushIfStopped, flushSnapshot } from "../memory/write.js";
 
 /**
- * Changes a run from outside its lease, and keeps its comment true. `change` sees the run as it is at the write, and
- * answers false to leave it; the result is then null.
+ * Changes a run without holding its lease, and updates its progress comment. `change` gets the run as it is at the
+ * moment of the write. If `change` returns false, the run is left alone and the result is null.
  */
 export async function amend(
   host: Host,
@@ -18,14 +18,14 @@ export async function amend(
   subject: string,
   change: (run: Run, draft: StateDraft) => Promise<boolean> | boolean,
 ): Promise<Run | null> {
-  let announced = false;
+  let isShown = false;
   const { run, changed } = await host.store.write(`${id}: ${subject}`, async (draft) => {
     const run = await draft.view.run(id);
     const before = structuredClone(run);
     if (before === null || run === null || !(await change(run, draft))) return { run, changed: false };
-    // Nothing returns to a run that has stopped, so its comment must not depend on surviving the write.
-    if (!announced && (hasEnded(run.status) || run.status === "waiting")) {
-      announced = true;
+    // No later job revisits a stopped run, so update its comment first, in case this process dies after the write.
+    if (!isShown && (hasEnded(run.status) || run.status === "waiting")) {
+      isShown = true;
       run.comment_id = await showRun(host, run);
     }
     const reason = flushReason(before, run);
@@ -33,11 +33,11 @@ export async function amend(
     draft.putRun(run);
     return { run, changed: true };
   });
-  if (run && (changed || announced)) await showWritten(host, run);
+  if (run && (changed || isShown)) await showWritten(host, run);
   return changed ? run : null;
 }
 
-/** The cause is in state before this is called, so the owner's closing job cannot take it for a person's cancel. */
+/** Record the cause in state first, so that the owner's closing job does not mistake this for a person's cancel. */
 export async function tryCancelWorkflowRun(
   host: Pick<Host, "github" | "log">,
   runId: number,
@@ -51,8 +51,8 @@ export async function tryCancelWorkflowRun(
 }
 
 /**
- * Takes a run from its owner: first the write that revokes the lease and records why, then the cancel.
- * `transition` answers false to leave the run, and the result is then null.
+ * Takes a run from its owner: one write revokes the lease and records why, and then the workflow run is cancelled. If
+ * `transition` returns false, the run is left alone and the result is null.
  */
 export async function revoke(
   host: Host,
@@ -79,7 +79,7 @@ export async function revoke(
   return revoked;
 }
 
-/** Cancels a run from outside. Returns null when there is none to cancel. */
+/** Cancels a run without holding its lease. Returns null when there is no run to cancel. */
 export function withdraw(host: Host, id: string, cause: string): Promise<Run | null> {
   return revoke(host, id, "cancel", (run) => {
     if (hasEnded(run.status)) return false;

@@ -14,7 +14,7 @@ import { amend } from "./amend.js";
 /** A longer delay is left to the next sweep, rather than paid for in runner minutes. */
 const LONGEST_WAIT_MS = 5 * 60_000;
 
-/** No schedule fires in ten seconds, so a short delay is waited out. */
+/** Sleeps through short retry delays, since no workflow schedule fires that soon. */
 export async function waitForRetries(
   host: Pick<Host, "log" | "signal">,
   runs: { next_retry_at: string | null }[],
@@ -30,13 +30,13 @@ export async function waitForRetries(
   await waitUntil(last, host.signal);
 }
 
-async function reserveSlots(host: Pick<Host, "worker">, draft: StateDraft, config: Config) {
+async function reserveSlots(ownWorkflow: string | null, draft: StateDraft, config: Config) {
   const now = new Date();
   const reserved: { run: Run; workflow: string }[] = [];
   for (const { issue_id: id } of dueRuns(draft.queue, now)) {
     if (holdOn(id, draft.queue, queueLimits(config), now)) continue;
     const run = await draft.view.readableRun(id);
-    const workflow = run?.workflow ?? host.worker.workflow;
+    const workflow = run?.workflow ?? ownWorkflow;
     if (!run || run.issue_number === null || workflow === null || !["queued", "retrying"].includes(run.status))
       continue;
     reserveSlot(run, randomUUID(), now);
@@ -50,10 +50,11 @@ async function reserveSlots(host: Pick<Host, "worker">, draft: StateDraft, confi
 export async function dispatchDue(host: Host, config: Config): Promise<string[]> {
   const { github } = host;
   if (github === null) return [];
+  const reserved = await host.store.write("Reserve slots", (draft) =>
+    reserveSlots(host.worker.workflow, draft, config),
+  );
   const dispatched: string[] = [];
-  for (const { run, workflow } of await host.store.write("Reserve slots", (draft) =>
-    reserveSlots(host, draft, config),
-  )) {
+  for (const { run, workflow } of reserved) {
     try {
       await github.dispatch(workflow, await host.repo.defaultBranch(), { issue: String(run.issue_number) });
       host.log.info(`${run.issue_id}: dispatched`);

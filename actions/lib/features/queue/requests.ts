@@ -29,16 +29,29 @@ export interface IssueText {
   body: string;
 }
 
-/** Line endings and outer blank space differ between editors, and are no edit. */
+export interface Request {
+  issue: IssueText;
+  authority: Authority;
+  trigger: Run["trigger"];
+  /** The login of the person who asks, where an event names one. */
+  by?: string;
+}
+
+export const isByPerson = ({ authority }: Request) => authority === "end_waiting" || authority === "try_again";
+
+/** Ignores line endings and outer whitespace, which differ between editors and do not count as an edit. */
 export function contentHash({ title, body }: Pick<IssueText, "title" | "body">): string {
   const parts = [title, body].map((text) => text.replaceAll("\r\n", "\n").trim());
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
 }
 
-/** The `content_hash` of an imported run whose issue Harness has not read. No text has it. */
+/** The `content_hash` of an imported run whose issue Harness has not read. It matches no real text. */
 export const UNKNOWN_TEXT = "";
 
-/** A command cannot start an imported run on a text that Harness never had. `edited` is today's, if it is trusted. */
+/**
+ * Returns `edited`, the issue's current text if a trusted person changed it. Throws for an imported run that would
+ * otherwise have no text to start from.
+ */
 export function requireText(run: Run, edited: IssueText | null): IssueText | null {
   if (edited !== null || run.content_hash !== UNKNOWN_TEXT) return edited;
   const remedy = run.issue_number === null ? "Name its file" : "Apply the label to its issue, or name it";
@@ -50,7 +63,7 @@ type Admission = "start" | "resume" | "leave";
 export function admissionOf(run: Run | null, issue: IssueText, authority: Authority, now: Date): Admission {
   const may = (level: Authority) => AUTHORITIES.indexOf(authority) >= AUTHORITIES.indexOf(level);
   if (run === null) return "start";
-  // With no text there is nothing to resume, and no edit to be seen.
+  // An imported run without text cannot be resumed, and an edit to it cannot be detected.
   if (run.content_hash === UNKNOWN_TEXT) return run.status !== "succeeded" && may("try_again") ? "start" : "leave";
   if (may("adopt_edits") && run.content_hash !== contentHash(issue)) return "start";
   switch (run.status) {
@@ -69,7 +82,7 @@ export function admissionOf(run: Run | null, issue: IssueText, authority: Author
   }
 }
 
-/** A run that follows an earlier one on the same issue keeps its comment, its people and its right to the branch. */
+/** A new run inherits the earlier run's comment, requester, commands and right to the branch. */
 export function newRun(issue: IssueText, pins: Pins, earlier: Run | null, traceId: string, now: Date): Run {
   return runSchema.parse({
     schema_version: SCHEMA_VERSION,
@@ -106,16 +119,6 @@ export function newRun(issue: IssueText, pins: Pins, earlier: Run | null, traceI
   });
 }
 
-export interface Request {
-  issue: IssueText;
-  authority: Authority;
-  trigger: Run["trigger"];
-  /** The login of the person who asks, where an event names one. */
-  by?: string;
-}
-
-export const isByPerson = ({ authority }: Request) => authority === "end_waiting" || authority === "try_again";
-
 export function startOver(draft: StateDraft, request: Request, pins: Pins, earlier: Run | null, now: Date): Run {
   const run = newRun(request.issue, pins, earlier, randomBytes(8).toString("hex"), now);
   run.trigger = request.trigger;
@@ -128,13 +131,16 @@ export function startOver(draft: StateDraft, request: Request, pins: Pins, earli
   return run;
 }
 
-/** A person who resumes a run has often just changed the config for it. */
+/**
+ * Moves a resumed run to the current config, which the person has often just changed for it. The base moves too, unless
+ * there is already a plan.
+ */
 export function repin(run: Run, pins: Pins): void {
   Object.assign(run, run.plan === null ? pins : { config_commit: pins.config_commit });
   run.continuations = 0;
 }
 
-/** The run that a request leads to, or null when it is to be left as it is. */
+/** The run to start or resume for a request, or null when the request changes nothing. */
 export async function runFor(
   host: Pick<Host, "worker" | "github">,
   draft: StateDraft,
@@ -176,12 +182,12 @@ export async function stored(draft: StateDraft, id: string): Promise<Run> {
   return run;
 }
 
-/** Accepts a request without working on it, for whoever starts the runs that are due. */
+/** Queues a request without working on it. The run starts when due runs are next dispatched. */
 export async function admitToQueue(host: Host, request: Request, settings: Settings): Promise<Run | null> {
   const queued = await host.store.write(`${request.issue.id}: queue`, async (draft) => {
     const now = new Date();
     const run = await runFor(host, draft, request, () => pinsFor(host.repo, settings), now);
-    // Whoever has taken the run up since the request was made goes on with it.
+    // If a worker has claimed the run since the request was made, that worker keeps it.
     if (run === null || run.lease !== null) return null;
     const hold = holdOn(run.issue_id, draft.queue, queueLimits(settings.config), now);
     enqueue(run, hold?.cause ?? "slot", hold?.message ?? "It starts shortly.", now);
@@ -192,19 +198,13 @@ export async function admitToQueue(host: Host, request: Request, settings: Setti
   return queued;
 }
 
-/** Harness's own request to go on with a run, on the text that was pinned for it. */
-export function requestToResume({
-  issue_id: id,
-  issue_number: number,
-  issue_url: url,
-  title,
-  body,
-  trigger,
-}: Run): Request {
+/** Harness's own request to resume a run, with the issue text that the run pinned. */
+export function requestToResume(run: Run): Request {
+  const { issue_id: id, issue_number: number, issue_url: url, title, body, trigger } = run;
   return { issue: { id, number, url, title, body }, authority: "resume", trigger };
 }
 
-/** Records a request that cannot start until a person has mended something, so that the issue says what. */
+/** Records a run as waiting for a person to fix something, so that the issue shows what to fix. */
 export async function admitToWait(host: Host, request: Request, settings: Settings, why: Failure): Promise<void> {
   const pins = {
     config_commit: settings.commit,
@@ -240,14 +240,15 @@ async function requestFor(
     if (run === null) host.log.info(`${issue.id} is skipped: nobody with write access labelled it as it now reads.`);
     return run && { ...requestToResume(run), authority };
   }
-  // A label applied after the run stopped is a person asking again, whose event never arrived.
+  // A label applied after the run stopped is a request to try again, whose event was lost.
   const asksAgain = hasStopped && labelledAt.getTime() > Date.parse(run.status_changed_at ?? "");
   return asksAgain ? { ...request, authority: "try_again" as const } : request;
 }
 
 /**
- * A request for each labelled issue, under the rule that a label event meets: a writer applied the label, and the text
- * is what a trusted person saw or wrote. An edit by anyone else leaves a run on the text that was pinned for it.
+ * Makes a request for each labelled issue that passes the same trust check as a label event: someone with write access
+ * applied the label, and a trusted person saw or wrote the current text. After an edit by anyone else, the run keeps
+ * the text that it pinned.
  */
 export async function readyRequests(
   host: Pick<Host, "store" | "tracker" | "log">,

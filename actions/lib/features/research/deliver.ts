@@ -12,9 +12,9 @@ import type { RunWriter } from "../../runtime/run-writer.js";
 import type { Tracker } from "../../trackers/tracker.js";
 import type { ReportPart } from "./report.js";
 
-/** Leaves room in one comment for Harness's own words. */
-export const LONGEST_FINDINGS = 55_000;
-/** `fenced` cuts what is longer. */
+/** The longest rendered report. It leaves space in one comment for the text that Harness adds. */
+export const LONGEST_RENDERED_REPORT = 55_000;
+/** Splits code into blocks, since `fenced` truncates a longer text. */
 const BLOCKS = /[^]{1,5000}(?:\n|$)|[^]{1,5000}/gu;
 
 function tableText([columns = [], ...rows]: string[][]): string {
@@ -23,13 +23,13 @@ function tableText([columns = [], ...rows]: string[][]): string {
   return [listing.head, ...listing.rows].join("\n");
 }
 
-function partText(part: ReportPart, before: ReportPart | undefined): string {
+function partText(part: ReportPart, previous: ReportPart | undefined): string {
   switch (part.type) {
     case "heading":
       return `${"#".repeat(Math.min(6, part.depth + 2))} ${inline(part.text)}`;
     case "prose":
-      // Any other part ends the list, and an indent after that would make code.
-      return (before?.type === "prose" ? part.lead : part.lead.trimStart()) + inline(part.text, Infinity);
+      // Any other kind of part ends the list, and Markdown would then read an indent as code.
+      return (previous?.type === "prose" ? part.lead : part.lead.trimStart()) + inline(part.text, Infinity);
     case "code":
       return (part.text.match(BLOCKS) ?? []).map(fenced).join("\n\n");
     case "table":
@@ -39,8 +39,8 @@ function partText(part: ReportPart, before: ReportPart | undefined): string {
   }
 }
 
-/** The executor's report with its structure kept, and no mention, link, image or HTML left live. */
-export function findingsText(parts: ReportPart[]): string {
+/** Renders the executor's report with its structure kept, and its mentions, links, images and HTML made inert. */
+export function renderReport(parts: ReportPart[]): string {
   return parts.map((part, index) => partText(part, parts[index - 1])).join("\n\n");
 }
 
@@ -49,7 +49,7 @@ function researchComment(run: Run, parts: ReportPart[]): string {
   const checked =
     `Harness found every quoted passage at its source (${quotations}), with files as of ${code(run.base_commit.slice(0, 7))}. ` +
     `The reasoning is a model's, and passed review in round ${run.review_history.length}.`;
-  return document([`## Report: ${inline(run.title)}`, findingsText(parts), "---", checked, openFindings(run)]);
+  return document([`## Report: ${inline(run.title)}`, renderReport(parts), "---", checked, openFindings(run)]);
 }
 
 export async function reportIn(git: Git, commit: string): Promise<string | null> {
@@ -63,16 +63,12 @@ async function post(tracker: Tracker, { run, claim }: RunWriter, markdown: strin
   return `${run.issue_url}#issuecomment-${await discussion.put({ name: "report", markdown })}`;
 }
 
-/** Ends a RESEARCH run. Its quotations were found before the review of this very commit, and are not sought again. */
-export async function deliverReport({
-  repo,
-  tracker,
-  secrets,
-  writer,
-}: Pick<Host, "repo" | "tracker" | "secrets"> & { writer: RunWriter }): Promise<void> {
+/** Posts the report and ends a RESEARCH run. Its quotations were already verified, before this commit's review. */
+export async function deliverReport(parts: Pick<Host, "repo" | "tracker" | "secrets"> & { writer: RunWriter }) {
+  const { repo, tracker, secrets, writer } = parts;
   const { reportParts } = await import("./report.js");
-  const parts = reportParts(secrets.redact((await reportIn(repo.git, headOf(writer.run))) ?? ""));
-  const markdown = researchComment(secrets.redactAll(writer.run), parts);
+  const report = reportParts(secrets.redact((await reportIn(repo.git, headOf(writer.run))) ?? ""));
+  const markdown = researchComment(secrets.redactAll(writer.run), report);
   const url = await post(tracker, writer, markdown);
   await writer.release(
     "succeed",

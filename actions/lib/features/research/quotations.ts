@@ -11,12 +11,25 @@ import type { Run } from "../../run/schema.js";
 import type { Repository } from "../../runtime/host.js";
 import type { McpServers } from "../../runtime/mcp-servers.js";
 import type { RunWriter } from "../../runtime/run-writer.js";
-import { findingsText, LONGEST_FINDINGS } from "./deliver.js";
+import { renderReport, LONGEST_RENDERED_REPORT } from "./deliver.js";
 import { reportParts, type CitedSource, type Quotation } from "./report.js";
 
+const LONGEST_REPORT = 30_000;
+const MOST_QUOTATIONS = 50;
+/** A shorter passage would be found in almost any source. */
+const SHORTEST_PASSAGE = 8;
+const LONGEST_PASSAGE = 2_000;
+/** Deeply nested lists and quotes, on which the Markdown parser takes quadratic time. */
+const TOO_DEEP = /^(?:[ \t]*(?:>|(?:[-+*]|\d{1,9}[.)])[ \t])){30}/m;
+
+const FORM = `Write each quotation like this:\n\n${QUOTATION_FORM}`;
+
+/** Gives a source's text, or throws an error that says why it cannot. */
+type SourceReader = (source: CitedSource) => Promise<string>;
+
 const MCP_CALL = /^mcp:\s*([^\s{]+)\s*(\{.*\})?$/i;
-const LINES = /(?::L?\d+(?:[-–:]L?\d+)?|#L\d+(?:-L?\d+)?|,?\s+\(?lines? \d+(?:\s*[-–]\s*\d+)?\)?)$/i;
-const UNSEEN = /<(script|style)\b[^]*?(?:<\/\1\s*>|$)|<!--[^]*?(?:-->|$)|<[a-z/!][^<>]*>/gi;
+const LINE_SUFFIX = /(?::L?\d+(?:[-–:]L?\d+)?|#L\d+(?:-L?\d+)?|,?\s+\(?lines? \d+(?:\s*[-–]\s*\d+)?\)?)$/i;
+const HTML_MARKUP = /<(script|style)\b[^]*?(?:<\/\1\s*>|$)|<!--[^]*?(?:-->|$)|<[a-z/!][^<>]*>/gi;
 const JSON_ESCAPE = /\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/g;
 
 const unwrapped = (text: string) => text.replace(/^`(.*)`$|^<(.*)>$|^\[.*\]\((.*)\)$/, "$1$2$3");
@@ -29,37 +42,37 @@ function argumentsIn(json: string): Record<string, unknown> | null {
   }
 }
 
-/** What a `Source:` line names. Null for an MCP call whose arguments are not JSON. */
+/** Parses the text after `Source:`. Null for an MCP call whose arguments are not JSON. */
 function sourceOf(written: string): CitedSource | null {
   const text = unwrapped(written);
   if (/^https?:\/\//i.test(text)) return { kind: "page", url: text };
-  if (!/^mcp:/i.test(text)) return { kind: "file", path: unwrapped(text.replace(LINES, "")).replace(/^\.?\//, "") };
+  if (!/^mcp:/i.test(text))
+    return { kind: "file", path: unwrapped(text.replace(LINE_SUFFIX, "")).replace(/^\.?\//, "") };
   const [, tool, json = "{}"] = MCP_CALL.exec(text) ?? [];
   const args = argumentsIn(json);
   return tool === undefined || args === null ? null : { kind: "mcp", tool, args };
 }
 
 /** Wrapping, indents and the shape of a quotation mark do not change what a passage says. */
-function plain(text: string): string {
+function normalized(text: string): string {
   return text.normalize("NFC").replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/\s+/g, " ").trim();
 }
 
 /** An outside source may be HTML or JSON, and may be quoted as a person would read it. */
-function readings(text: string, kind: CitedSource["kind"]): string[] {
+function renderings(text: string, kind: CitedSource["kind"]): string[] {
   if (kind === "file") return [text];
   const unescaped = text.replace(JSON_ESCAPE, (escape) => String(JSON.parse(`"${escape}"`)));
-  return [text, unescaped, ...["", " "].map((gap) => decodeHTML(text.replace(UNSEEN, gap)))];
+  return [text, unescaped, ...["", " "].map((gap) => decodeHTML(text.replace(HTML_MARKUP, gap)))];
 }
 
-function holdsPassage(text: string, passage: string, kind: CitedSource["kind"]): boolean {
-  const wanted = plain(passage);
+function containsPassage(text: string, passage: string, kind: CitedSource["kind"]): boolean {
+  const wanted = normalized(passage);
   const spellings = [wanted, wanted.replace(/^"(.+)"$/, "$1")];
-  return readings(text, kind)
-    .map(plain)
-    .some((reading) => spellings.some((one) => reading.includes(one)));
+  return renderings(text, kind)
+    .map(normalized)
+    .some((reading) => spellings.some((spelling) => reading.includes(spelling)));
 }
 
-/** What it takes to read the sources that a report cites. */
 interface SourceParts {
   repo: Repository;
   config: Config;
@@ -67,7 +80,7 @@ interface SourceParts {
   mcp: McpServers;
 }
 
-/** From the base, so that a report cannot be its own source. */
+/** Reads from the base commit, so that a report cannot be its own source. */
 async function fileText(git: Git, run: Run, path: string): Promise<string> {
   const bytes = await git.readFile(run.base_commit, path);
   if (bytes === null) throw new Error(`The repository has no file ${path}. Give its path from the root.`);
@@ -80,12 +93,12 @@ function pageText(config: Config, signal: AbortSignal, url: string): Promise<str
   return fetchText(url, { fetchHosts: hosts, commandTimeoutMs: config.agents.executor.command_timeout_ms, signal });
 }
 
-/** Only a call that the executor may make itself is made for it. */
+/** Repeats an MCP call, but only if the executor is allowed to make that call itself. */
 async function callText(mcp: McpServers, name: string, args: unknown): Promise<string> {
   const tools = await mcp.toolsFor("executor");
-  const tool = tools.find((one) => one.name === name);
+  const tool = tools.find((each) => each.name === name);
   if (tool) return tool.run(tool.schema.parse(args));
-  throw new Error(`${name} is not among your MCP tools: ${tools.map((one) => one.name).join(", ") || "none"}.`);
+  throw new Error(`${name} is not among your MCP tools: ${tools.map((each) => each.name).join(", ") || "none"}.`);
 }
 
 async function textOf({ repo, config, writer, mcp }: SourceParts, source: CitedSource): Promise<string> {
@@ -95,30 +108,17 @@ async function textOf({ repo, config, writer, mcp }: SourceParts, source: CitedS
   return writer.heartbeat.during(reading);
 }
 
-/** `known` keeps each source that was read, for later readers. One that failed is tried again by the next. */
-export function sourceReader(parts: SourceParts, known: Map<string, string>): SourceReader {
+/** `cache` shares successful reads with later readers. A read that failed is tried again by the next reader. */
+export function sourceReader(parts: SourceParts, cache: Map<string, string>): SourceReader {
   const tried = new Map<string, Promise<string>>();
   return async (source) => {
     const key = JSON.stringify(source);
-    const reading = tried.get(key) ?? Promise.resolve(known.get(key) ?? textOf(parts, source));
+    const reading = tried.get(key) ?? Promise.resolve(cache.get(key) ?? textOf(parts, source));
     tried.set(key, reading);
-    known.set(key, await reading);
+    cache.set(key, await reading);
     return reading;
   };
 }
-
-const LONGEST_REPORT = 30_000;
-const MOST_QUOTATIONS = 50;
-/** A few letters are found in any source. */
-const SHORTEST_PASSAGE = 8;
-const LONGEST_PASSAGE = 2_000;
-/** The parser takes quadratic time on this. */
-const TOO_DEEP = /^(?:[ \t]*(?:>|(?:[-+*]|\d{1,9}[.)])[ \t])){30}/m;
-
-const FORM = `Write each quotation like this:\n\n${QUOTATION_FORM}`;
-
-/** Gives a source's text, or throws an error that says why it cannot. */
-type SourceReader = (source: CitedSource) => Promise<string>;
 
 async function faultOf({ passage, source: written }: Quotation, read: SourceReader): Promise<string | null> {
   if (written === null) return "It names no source. End it with a line `> Source: ...`, or make it plain text.";
@@ -129,7 +129,7 @@ async function faultOf({ passage, source: written }: Quotation, read: SourceRead
   const source = sourceOf(written);
   if (source === null) return 'Cite a call as `mcp: TOOL {"argument": "value"}`, with its arguments as JSON.';
   try {
-    if (holdsPassage(await read(source), passage, source.kind)) return null;
+    if (containsPassage(await read(source), passage, source.kind)) return null;
   } catch (error) {
     return `Its source could not be read. ${messageOf(error)}`;
   }
@@ -143,7 +143,7 @@ export async function reportFaults(markdown: string | null, read: SourceReader):
   if (markdown.length > LONGEST_REPORT || TOO_DEEP.test(markdown)) return tooLong;
   const parts = reportParts(markdown);
   const quotations = parts.filter((part) => part.type === "quotation");
-  if (quotations.length > MOST_QUOTATIONS || findingsText(parts).length > LONGEST_FINDINGS) return tooLong;
+  if (quotations.length > MOST_QUOTATIONS || renderReport(parts).length > LONGEST_RENDERED_REPORT) return tooLong;
   if (quotations.length === 0) return `${REPORT_FILE} quotes no source. ${FORM}`;
 
   const faults: string[] = [];

@@ -15,7 +15,7 @@ export interface Quotation {
   source: string | null;
 }
 
-/** A report, less all Markdown that Harness does not pass on. */
+/** One block of a report. Markdown that fits none of these types is dropped. */
 export type ReportPart =
   | Quotation
   | { type: "heading"; depth: number; text: string }
@@ -28,10 +28,9 @@ const SOURCE_LINE =
 const FENCED = /^(`{3,}|~{3,}).*\n([^]*)\n\s*\1$/;
 const TABLE_RULE = /^[\s|:-]+$/;
 
-const writtenAs = ({ position }: Nodes, markdown: string) =>
-  markdown.slice(position?.start.offset, position?.end.offset);
+const rawText = ({ position }: Nodes, markdown: string) => markdown.slice(position?.start.offset, position?.end.offset);
 
-/** What a reader would see, with a link's address spelt out and code still in backticks. */
+/** The node's visible text, with a link's address spelt out and inline code still in backticks. */
 function textOf(node: Nodes): string {
   if (node.type === "inlineCode") return `\`${node.value}\``;
   if (node.type === "break") return " ";
@@ -45,21 +44,17 @@ function proseOf(node: Paragraph, lead: string): ReportPart {
   if (lines.length < 2 || !lines.every((line) => line.trimStart().startsWith("|"))) {
     return { type: "prose", lead, text: textOf(node) };
   }
-  const cellsOf = (line: string) =>
-    line
-      .trim()
-      .replace(/^\||\|$/g, "")
-      .split("|");
-  return { type: "table", rows: lines.filter((line) => !TABLE_RULE.test(line)).map(cellsOf) };
+  const rows = lines.filter((line) => !TABLE_RULE.test(line)).map((line) => line.trim().replace(/^\||\|$/g, ""));
+  return { type: "table", rows: rows.map((row) => row.split("|")) };
 }
 
 /** The passage is taken as it was typed, since quoted code is not Markdown. Each source line ends one quotation. */
 function quotationsOf(node: Blockquote, markdown: string, after: string[]): Quotation[] {
   const found: Quotation[] = [];
   const first = node.position?.start.line ?? 1;
-  const lines = [...writtenAs(node, markdown).split("\n"), ...after].map((line) => line.replace(/^\s*> ?/, ""));
+  const lines = [...rawText(node, markdown).split("\n"), ...after].map((line) => line.replace(/^\s*> ?/, ""));
   let start = 0;
-  const close = (end: number, source: string | null) => {
+  const endQuotation = (end: number, source: string | null) => {
     const passage = lines
       .slice(start, end)
       .join("\n")
@@ -71,10 +66,11 @@ function quotationsOf(node: Blockquote, markdown: string, after: string[]): Quot
   };
   for (const [index, line] of lines.entries()) {
     const source = SOURCE_LINE.exec(line)?.[1]?.trim();
-    const isPassage = lines.slice(start, index).every((earlier) => earlier.trim() === "");
-    if (source !== undefined && !isPassage) close(index, source);
+    // A quotation's first line is always part of the passage, even if it starts with "Source:".
+    const isFirstLine = lines.slice(start, index).every((earlier) => earlier.trim() === "");
+    if (source !== undefined && !isFirstLine) endQuotation(index, source);
   }
-  close(lines.length, null);
+  endQuotation(lines.length, null);
   return found;
 }
 
@@ -89,7 +85,7 @@ function partsOf(nodes: RootContent[], markdown: string, firstLead: string): Rep
   const indent = " ".repeat(firstLead.length);
   const sourceAt = (index: number) => {
     const node = nodes[index];
-    const text = node?.type === "paragraph" && nodes[index - 1]?.type === "blockquote" && writtenAs(node, markdown);
+    const text = node?.type === "paragraph" && nodes[index - 1]?.type === "blockquote" && rawText(node, markdown);
     return text && SOURCE_LINE.test(text) ? [text] : [];
   };
   return nodes.flatMap((node, index): ReportPart[] => {
@@ -99,7 +95,7 @@ function partsOf(nodes: RootContent[], markdown: string, firstLead: string): Rep
     if (node.type === "heading") return [{ type: "heading", depth: node.depth, text: textOf(node) }];
     if (node.type === "code") return [{ type: "code", text: node.value }];
     if (node.type === "paragraph") return sourceAt(index).length > 0 ? [] : [proseOf(node, lead)];
-    if (node.type === "definition") return [{ type: "prose", lead, text: writtenAs(node, markdown) }];
+    if (node.type === "definition") return [{ type: "prose", lead, text: rawText(node, markdown) }];
     return node.type === "html" ? [{ type: "prose", lead, text: node.value }] : [];
   });
 }

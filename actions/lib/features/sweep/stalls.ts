@@ -10,7 +10,7 @@ import { revoke, tryCancelWorkflowRun } from "../queue/amend.js";
 
 type RunHealth = "healthy" | "abandoned" | "silent" | "cancelled";
 
-/** Progress renews a lease, so one that has run out has seen none for `stall_timeout_ms`. */
+/** Progress renews a lease, so an expired lease means no progress for `stall_timeout_ms`. */
 function leaseHealth(lease: Lease | null, owner: OwnerState, now: Date): RunHealth {
   if (owner === "cancelled") return "cancelled";
   if (lease === null || owner === "ended") return "abandoned";
@@ -18,13 +18,13 @@ function leaseHealth(lease: Lease | null, owner: OwnerState, now: Date): RunHeal
   return hasExpired(lease.expires_at, now) ? "silent" : "healthy";
 }
 
-/** Whose state decides whether the run has stalled. */
+/** The owner whose liveness decides whether the run has stalled. */
 export function answerableFor(run: Run): Owner | null {
   if (awaitsDispatch(run)) return run.last_owner;
   return isAtWork(run.status) ? (run.lease?.owner ?? null) : null;
 }
 
-/** Between two workflow runs nothing can stall, but a person can still cancel the one that has let go. */
+/** A run cannot stall between two workflow runs, but a person can still cancel the workflow run that released it. */
 export function healthOf(run: Run, owner: OwnerState, now: Date): RunHealth {
   if (isAtWork(run.status)) return leaseHealth(run.lease, owner, now);
   return awaitsDispatch(run) && owner === "cancelled" ? "cancelled" : "healthy";
@@ -32,17 +32,17 @@ export function healthOf(run: Run, owner: OwnerState, now: Date): RunHealth {
 
 export function recordStall(
   run: Run,
-  verdict: Exclude<RunHealth, "healthy">,
+  health: Exclude<RunHealth, "healthy">,
   limits: RetryLimits & { stall_timeout_ms: number },
   now: Date,
 ): void {
-  if (verdict === "cancelled") return cancel(run, CANCELLED_BY_A_PERSON, now);
+  if (health === "cancelled") return cancel(run, CANCELLED_BY_A_PERSON, now);
   const who = run.lease ? `Its ${describeOwner(run.lease.owner)},` : "Its owner";
-  const what = verdict === "silent" ? `made no progress for ${limits.stall_timeout_ms} ms` : "ended without closing it";
+  const what = health === "silent" ? `made no progress for ${limits.stall_timeout_ms} ms` : "ended without closing it";
   recordFailure(run, { code: "stalled", message: `The run stalled while ${run.phase}. ${who} ${what}.` }, limits, now);
 }
 
-/** The second try: what an earlier sweep asked to cancel and is still going is forced. */
+/** Force-cancels the workflow runs that are still going after an earlier request to cancel them. */
 async function forceCancels(
   host: Pick<Host, "store" | "github" | "log">,
   runIds: number[],
@@ -50,7 +50,7 @@ async function forceCancels(
 ): Promise<void> {
   if (runIds.length === 0) return;
   for (const run_id of runIds) {
-    // A re-run keeps its workflow run's id, and may hold a lease by right.
+    // A re-run keeps the workflow run's id, and may legitimately hold a lease.
     if (runs.some(({ lease }) => lease?.owner.kind === "workflow" && lease.owner.run_id === run_id)) continue;
     const state = await stateOf(host, { kind: "workflow", run_id, attempt: 1 });
     if (state !== "ended" && state !== "cancelled") await tryCancelWorkflowRun(host, run_id, true);
@@ -61,19 +61,19 @@ async function forceCancels(
   });
 }
 
-async function examine(host: Host, seen: Run, config: Config): Promise<Run | null> {
+async function revokeIfStalled(host: Host, seen: Run, config: Config): Promise<Run | null> {
   const owner = answerableFor(seen);
-  const verdict = healthOf(seen, owner ? await stateOf(host, owner) : "unknown", new Date());
-  if (verdict === "healthy") return null;
+  const health = healthOf(seen, owner ? await stateOf(host, owner) : "unknown", new Date());
+  if (health === "healthy") return null;
 
   const limits = { ...retryLimits(config), stall_timeout_ms: config.server.stall_timeout_ms };
   const transition = (run: Run) => {
-    // Any write by the owner since it was looked at shows that it is alive after all.
+    // If the owner has written since the run was read, it is alive after all.
     if (run.status !== seen.status || JSON.stringify(run.lease) !== JSON.stringify(seen.lease)) return false;
-    recordStall(run, verdict, limits, new Date());
+    recordStall(run, health, limits, new Date());
     return true;
   };
-  return revoke(host, seen.issue_id, verdict === "cancelled" ? "cancel" : "stall", transition, verdict !== "silent");
+  return revoke(host, seen.issue_id, health === "cancelled" ? "cancel" : "stall", transition, health !== "silent");
 }
 
 /** The stall detector. It returns the runs that it took from their owners. */
@@ -86,12 +86,12 @@ export async function detectStalls(host: Host, config: Config): Promise<Run[]> {
     if (run) runs.push(run);
   }
   await forceCancels(host, queue.cancelling, runs);
-  const taken: Run[] = [];
+  const revoked: Run[] = [];
   for (const seen of runs) {
-    const run = await examine(host, seen, config);
+    const run = await revokeIfStalled(host, seen, config);
     if (!run) continue;
     host.log.warn(`${run.issue_id}: ${run.error}`);
-    taken.push(run);
+    revoked.push(run);
   }
-  return taken;
+  return revoked;
 }

@@ -19,13 +19,14 @@ import { withdraw } from "../queue/amend.js";
 import { dispatchDue, waitForRetries } from "../queue/dispatch.js";
 import { admissionOf, admitToQueue, readyRequests } from "../queue/requests.js";
 
-/** Does what the events that never arrived would have done: it cancels withdrawn runs, and queues labelled issues. */
-async function handleMissedEvents(
-  host: Host,
-  settings: Settings,
-): Promise<{ cancelled: string[]; picked_up: string[] }> {
-  const { config } = settings;
+interface MissedEvents {
+  cancelled: string[];
+  picked_up: string[];
+}
 
+/** Makes up for events that never arrived: cancels the runs of withdrawn issues, and queues labelled issues. */
+async function handleMissedEvents(host: Host, settings: Settings): Promise<MissedEvents> {
+  const { config } = settings;
   const view = await host.store.read();
   const { issues: labelled } = await host.tracker.ready(config.tracker);
 
@@ -33,7 +34,7 @@ async function handleMissedEvents(
   for (const { issue_id: id } of (await view.queue()).runs) {
     const run = labelled.some((issue) => issue.id === id) ? null : await view.readableRun(id);
     if (!run || run.issue_number === null) continue;
-    // People take the label off an issue that has its pull request, and a follow-up does not need it.
+    // People often remove the label once the pull request is open, and a follow-up does not need the label.
     const needsLabel = run.trigger === "label" && run.follow.current === null;
     const cause = await host.tracker.whyWithdrawn(id, config.tracker, { needsLabel });
     if (cause !== null && (await withdraw(host, id, cause))) cancelled.push(id);
@@ -41,17 +42,17 @@ async function handleMissedEvents(
 
   const picked_up: string[] = [];
   for (const { request, run } of await readyRequests(host, labelled, config, "adopt_edits")) {
-    const isNews =
+    const needsStart =
       request.authority === "try_again" || admissionOf(run, request.issue, request.authority, new Date()) === "start";
-    if (isNews && (await admitToQueue(host, request, settings))) picked_up.push(request.issue.id);
+    if (needsStart && (await admitToQueue(host, request, settings))) picked_up.push(request.issue.id);
   }
   return { cancelled, picked_up };
 }
 
 /** A run that was queued for a slot may by now wait for a provider or for tomorrow, and its comment must say so. */
-async function restateHolds(host: Host, config: Config): Promise<void> {
+async function updateHoldReasons(host: Host, config: Config): Promise<void> {
   if (dueRuns(await (await host.store.lastSeen()).queue(), new Date()).length === 0) return;
-  const restated = await host.store.write("Say why runs wait", async (draft) => {
+  const updated = await host.store.write("Say why runs wait", async (draft) => {
     const now = new Date();
     const runs: Run[] = [];
     for (const { issue_id: id } of dueRuns(draft.queue, now)) {
@@ -64,10 +65,10 @@ async function restateHolds(host: Host, config: Config): Promise<void> {
     }
     return runs;
   });
-  for (const run of restated) await showRun(host, run);
+  for (const run of updated) await showRun(host, run);
 }
 
-/** As the probe, a run that this sweep cannot start would keep the whole queue paused. */
+/** The due runs that this sweep cannot start. Choosing one to probe an outage would keep the queue paused. */
 async function unstartableRuns(host: Pick<Host, "worker">, draft: StateDraft, now: Date): Promise<string[]> {
   const ids: string[] = [];
   for (const { issue_id: id } of dueRuns(draft.queue, now)) {
@@ -77,8 +78,8 @@ async function unstartableRuns(host: Pick<Host, "worker">, draft: StateDraft, no
   return ids;
 }
 
-/** The upkeep of the queue and the snapshots, in one write, and in none when there is nothing to do. Returns the runs archived. */
-function tendQueue(host: Pick<Host, "worker" | "store">): Promise<string[]> {
+/** Maintains the queue and the snapshots, in at most one write. Returns the ids of the runs that it archived. */
+function maintainQueue(host: Pick<Host, "worker" | "store">): Promise<string[]> {
   return host.store.write("Sweep", async (draft) => {
     const now = new Date();
     const archived = await archiveOldRuns(draft, now);
@@ -89,11 +90,8 @@ function tendQueue(host: Pick<Host, "worker" | "store">): Promise<string[]> {
   });
 }
 
-/** The part of memory's upkeep that is outside the state branch. With no config, no record is sent. */
-async function tendMemory(
-  host: Pick<Host, "machine" | "store" | "tracker" | "log">,
-  config: Config | null,
-): Promise<void> {
+/** Maintains the memory that is stored outside the state branch. Without a config, no journal record is sent. */
+async function maintainMemory(host: Host, config: Config | null): Promise<void> {
   if (config) await sendUnsent(host, config);
   if (host.machine.home === null) return;
   await ageLocalSnapshots(host.machine.home.own, new Date()).catch((error: unknown) =>
@@ -101,9 +99,10 @@ async function tendMemory(
   );
 }
 
-/** Work is kept until its run has succeeded or is archived. */
+/** Deletes the work branches of runs that have succeeded or been archived. */
 async function removeOrphanBranches(host: Pick<Host, "repo" | "store" | "log">): Promise<string[]> {
-  // Listed before state is read, and deleted only at the tip that was listed, so a run that starts meanwhile is safe.
+  // Branches are listed before state is read, and deleted only at the listed tip, so a run that starts meanwhile is
+  // safe.
   const branches = await host.repo.branches.list(WORK_PREFIX);
   if (branches.length === 0) return [];
   const view = await host.store.read();
@@ -122,24 +121,22 @@ async function removeOrphanBranches(host: Pick<Host, "repo" | "store" | "log">):
   return removed;
 }
 
-export interface Swept extends Followed {
-  cancelled: string[];
-  picked_up: string[];
+export interface Swept extends MissedEvents, Followed {
   dispatched: string[];
   archived: string[];
   removed_branches: string[];
 }
 
-/** The retry sweeper. With a config that does not load, it starts and stops nothing on the strength of a label. */
+/** The retry sweeper. `readsIssues` is false when the config does not load: no label then starts or stops a run. */
 export async function sweepRetries(
   host: Host,
   settings: Settings,
   { readsIssues }: { readsIssues: boolean },
 ): Promise<Swept> {
   const { github } = host;
-  let caught = { cancelled: [] as string[], picked_up: [] as string[] };
+  let missed: MissedEvents = { cancelled: [], picked_up: [] };
   try {
-    if (github && readsIssues) caught = await handleMissedEvents(host, settings);
+    if (github && readsIssues) missed = await handleMissedEvents(host, settings);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     host.log.warn(`The issues were not checked for missed events. ${error.message}`);
@@ -148,11 +145,11 @@ export async function sweepRetries(
     ? await followPulls({ ...host, github }, readsIssues ? settings : null)
     : { followed_up: [], merged: [], closed: [] };
   if (host.worker.workflow !== null) await waitForRetries(host, (await (await host.store.lastSeen()).queue()).runs);
-  const archived = await tendQueue(host);
-  await tendMemory(host, readsIssues ? settings.config : null);
+  const archived = await maintainQueue(host);
+  await maintainMemory(host, readsIssues ? settings.config : null);
   const dispatched = await dispatchDue(host, settings.config);
-  await restateHolds(host, settings.config);
-  return { ...caught, ...followed, dispatched, archived, removed_branches: await removeOrphanBranches(host) };
+  await updateHoldReasons(host, settings.config);
+  return { ...missed, ...followed, dispatched, archived, removed_branches: await removeOrphanBranches(host) };
 }
 
 const HEADINGS = {

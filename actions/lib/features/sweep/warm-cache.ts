@@ -10,6 +10,8 @@ import { resolveCommands } from "../../workspace/commands/infer.js";
 import type { Sandbox } from "../../workspace/sandbox/sandbox.js";
 import { Workspaces } from "../../workspace/workspaces.js";
 
+type WarmHost = Pick<Host, "repo" | "machine" | "log" | "secrets" | "signal">;
+
 const OUTCOMES = {
   saved: "The dependency cache is saved.",
   present: "The dependency cache is already warm.",
@@ -17,33 +19,21 @@ const OUTCOMES = {
   "read-only": "This workflow run may not write the cache. Dispatch the workflow with no issue to warm it.",
 };
 
-/** One config for each setup that a run can have. A default project leaves no run to the top-level one. */
-async function configsToWarm(
-  { repo: { git }, machine: { env } }: Pick<Host, "repo" | "machine">,
-  config: Config,
-  baseCommit: string,
-): Promise<[Config, Commands][]> {
-  const routes = config.projects.some((project) => project.default) ? config.projects : [null, ...config.projects];
+/** One config for each distinct setup command. With a default project, no run uses the top-level commands. */
+async function configsToWarm({ repo, machine }: WarmHost, config: Config, baseCommit: string) {
+  const projects = config.projects.some((project) => project.default) ? config.projects : [null, ...config.projects];
   const bySetup = new Map<string, [Config, Commands]>();
-  for (const own of routes.map((project) => withCommands(config, project))) {
-    const commands = await resolveCommands(git, baseCommit, own, env);
-    if (commands.setup !== null) bySetup.set(commands.setup, [own, commands]);
+  for (const projectConfig of projects.map((project) => withCommands(config, project))) {
+    const commands = await resolveCommands(repo.git, baseCommit, projectConfig, machine.env);
+    if (commands.setup !== null) bySetup.set(commands.setup, [projectConfig, commands]);
   }
   return [...bySetup.values()];
 }
 
-async function warm(
-  host: Pick<Host, "repo" | "machine" | "log" | "secrets" | "signal">,
-  sandbox: Sandbox,
-  [config, commands]: [Config, Commands],
-  baseCommit: string,
-): Promise<void> {
-  const {
-    repo: { git },
-    machine: { cache, env },
-    signal,
-    log,
-  } = host;
+async function warm(host: WarmHost, sandbox: Sandbox, [config, commands]: [Config, Commands], baseCommit: string) {
+  const { signal, log } = host;
+  const { git } = host.repo;
+  const { cache, env } = host.machine;
   const setupSecrets = () => requireSetupSecrets(host, config);
   const root = await host.machine.scratchDir(config);
   const workspaces = new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log, env, setupSecrets });
@@ -55,14 +45,14 @@ async function warm(
   }
 }
 
-/** Sets up the untouched base and saves its dependencies, which a run that a label started is not allowed to do. */
-export async function warmCache(host: Pick<Host, "repo" | "machine" | "log" | "secrets" | "signal">): Promise<void> {
+/** Sets up the untouched base and caches its dependencies, which a run started by a label may not do. */
+export async function warmCache(host: WarmHost): Promise<void> {
   const settings = await currentSettings(host.repo);
   const { base_commit: baseCommit } = await pinsFor(host.repo, settings);
   const configs = await configsToWarm(host, settings.config, baseCommit);
   if (configs.length === 0) return host.log.info(OUTCOMES.nothing);
   addNamedSecrets(host, settings.config);
-  // Even a warm cache needs this, since the toolchains' versions are part of its key.
+  // The sandbox is needed even when the cache is warm, since the toolchains' versions are part of the cache key.
   const sandbox = await preparedSandbox(host, settings.config, settings.commit);
   const failures: unknown[] = [];
   // One project's broken setup must not leave the others cold.
