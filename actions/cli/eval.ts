@@ -1,8 +1,6 @@
 import { existsSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import pLimit from "p-limit";
-import picomatch from "picomatch";
 import { z } from "zod";
 import { evaluate } from "../lib/admin/eval/evaluate.js";
 import type { Flaw } from "../lib/admin/eval/judge.js";
@@ -20,7 +18,7 @@ import type { Config } from "../lib/config/schema.js";
 import { Git } from "../lib/git/git.js";
 import { counted } from "../lib/report/wording.js";
 import type { Host } from "../lib/runtime/host.js";
-import { ownFolder } from "../lib/runtime/own-folder.js";
+import { processFolder } from "../lib/runtime/process-folder.js";
 import { requireModels } from "../lib/runtime/settings.js";
 import { localHost } from "../lib/runtime/terminal/hosts.js";
 import { EXIT, terminalAt, type CliProcess } from "../lib/runtime/terminal/terminal.js";
@@ -28,6 +26,8 @@ import { evalText, type EvalReport } from "./eval-report.js";
 import { aligned } from "./layout.js";
 import { printJson, printText } from "./print.js";
 import { runToEnd } from "./run-items.js";
+import pLimit from "p-limit";
+import picomatch from "picomatch";
 
 export interface EvalOptions {
   task?: string[];
@@ -94,7 +94,7 @@ async function openSuite(cli: CliProcess, given: string | undefined, options: Ev
 function contextOf(cli: CliProcess, config: Config, answers: string[]): EvalContext {
   return {
     config,
-    scratchDir: () => ownFolder(cli.root),
+    scratchDir: () => processFolder(cli.root),
     hostIn(dir, own) {
       const git = new Git(join(dir, ".git"));
       const configFile = { name: "the evaluation's config", bytes: Buffer.from(JSON.stringify(own)) };

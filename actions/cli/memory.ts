@@ -3,7 +3,7 @@ import { moveJournal, type JournalBackend } from "../lib/features/memory/journal
 import { readKnowledge } from "../lib/features/memory/knowledge.js";
 import { PastDecisions, type PastDecision } from "../lib/features/memory/recall.js";
 import { recordText } from "../lib/features/memory/record.js";
-import { recover, recoverySummary } from "../lib/features/memory/restore.js";
+import { recoverMemory, recoverySummary } from "../lib/features/memory/restore.js";
 import { indexText } from "../lib/features/memory/run-index.js";
 import { pendingAsks } from "../lib/features/memory/snapshot.js";
 import { issuesRemembered } from "../lib/features/memory/storage.js";
@@ -18,7 +18,7 @@ export async function showMemory(terminal: Terminal, target: string, options: { 
   const { record: name, json } = options;
   const { secrets, log } = terminal;
   const { host, view, run } = await (await Sources.open(terminal)).find(target);
-  const { restored, held } = await recover(host, (await currentSettings(host.repo)).config, view, run);
+  const { restored, held } = await recoverMemory(host, (await currentSettings(host.repo)).config, view, run);
   const own = held.filter(({ record }) => record.trace_id === run.trace_id);
   const journal = run.journal
     .flatMap((made) => own.filter(({ record }) => record.name === made))

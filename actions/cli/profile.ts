@@ -2,7 +2,7 @@ import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Failure, messageOf } from "../lib/base/failure.js";
 import { withCommands } from "../lib/config/projects.js";
-import { PROFILE_NAME } from "../lib/config/sections.js";
+import { PROFILE_NAME } from "../lib/config/value-types.js";
 import { draftProfile } from "../lib/features/profiles/draft.js";
 import { builtInProfiles, profileNameOf, profilePath } from "../lib/features/profiles/profiles.js";
 import { pathMatcher } from "../lib/git/path-patterns.js";

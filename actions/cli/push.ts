@@ -1,9 +1,8 @@
 import { Failure } from "../lib/base/failure.js";
 import type { Config } from "../lib/config/schema.js";
 import { conventionAt } from "../lib/features/publish/convention.js";
-import { pushPullBranch } from "../lib/features/publish/pull-branch.js";
-import { announce, noteRefusal, pullDraft, statusOfRun } from "../lib/features/publish/pull-request.js";
-import { stored } from "../lib/features/queue/requests.js";
+import { labelAndRequestReviews, noteRefusal, pullDraft, pushPullBranch, statusOfRun } from "../lib/features/publish/pull-request.js";
+import { requireRun } from "../lib/features/queue/requests.js";
 import { RemoteBranches } from "../lib/git/remote-branches.js";
 import type { Run } from "../lib/run/schema.js";
 import type { Host } from "../lib/runtime/host.js";
@@ -31,7 +30,7 @@ async function openPull(local: Host, github: GitHub, config: Config, run: Run, h
   const context = { repo, secrets, github, config, note, convention };
   const url = await github.publish(await pullDraft(context, run));
   if (config.pull_request.status) await github.setStatus(statusOfRun(run, head, url)).catch(noteRefusal(note));
-  await announce(github, url, context);
+  await labelAndRequestReviews(github, url, context);
   return url;
 }
 
@@ -49,7 +48,7 @@ export async function publisher(checkout: UserCheckout, sources: Sources): Promi
     if (remoteHost === null || run.pr_url !== null) return run;
     const prUrl = await openPull(local, remoteHost.github, sources.settings.config, run, commit);
     return local.store.write(`${run.issue_id}: publish`, async (draft) => {
-      const published = { ...(await stored(draft, run.issue_id)), pr_url: prUrl };
+      const published = { ...(await requireRun(draft, run.issue_id)), pr_url: prUrl };
       draft.putRun(published);
       return published;
     });

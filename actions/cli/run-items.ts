@@ -4,7 +4,7 @@ import { waitFor } from "../lib/base/waits.js";
 import { retryLimits } from "../lib/config/limits.js";
 import { detectStalls } from "../lib/features/sweep/stalls.js";
 import { admit } from "../lib/pipeline/admit.js";
-import { drive } from "../lib/pipeline/stages.js";
+import { runInProcess } from "../lib/pipeline/stages.js";
 import { describeOwner } from "../lib/run/lease.js";
 import type { Run } from "../lib/run/schema.js";
 import { hasEnded, retryDelay } from "../lib/run/transitions.js";
@@ -35,7 +35,7 @@ export async function runToEnd({ host, settings, request }: WorkItem, { waits }:
     const { issue_id: id, status, lease } = taken.run;
     if (taken.claim === null && hasEnded(status)) host.log.info(`${id}: skipped, since it is ${status} and unchanged`);
     else if (taken.claim === null && lease) host.log.warn(`${id} is held by ${describeOwner(lease.owner)}.`);
-    const run = await drive(host, taken, next, settings);
+    const run = await runInProcess(host, taken, next, settings);
     if (!waits || run.status !== "queued") return run;
 
     if (run.error_code === "slot") {

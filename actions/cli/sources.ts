@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { Failure } from "../lib/base/failure.js";
 import { once } from "../lib/base/once.js";
 import { CONFIG_PATH } from "../lib/config/parse.js";
-import { readyRequests, type Request } from "../lib/features/queue/requests.js";
+import { readyRequests, type RunRequest } from "../lib/features/queue/requests.js";
 import { githubRunId, issueNumberIn, localRunId } from "../lib/run/names.js";
 import type { Run } from "../lib/run/schema.js";
 import type { Host } from "../lib/runtime/host.js";
@@ -17,7 +17,7 @@ import { issueFromSentence } from "../lib/trackers/local/issues.js";
 export interface WorkItem {
   host: Host;
   settings: Settings;
-  request: Request;
+  request: RunRequest;
 }
 
 interface ReadyItems {
@@ -89,7 +89,7 @@ export class Sources {
   /** Naming an issue on the command line counts as a person's request, just as applying the label does. */
   async named(targets: string[], sentence: string | undefined): Promise<WorkItem[]> {
     const items = new Map<string, WorkItem>();
-    const add = (host: Host, settings: Settings, issue: Request["issue"]) => {
+    const add = (host: Host, settings: Settings, issue: RunRequest["issue"]) => {
       const duplicate = items.get(issue.id)?.request.issue;
       if (duplicate && (duplicate.title !== issue.title || duplicate.body !== issue.body)) {
         throw new Failure("config", `Two of the files would both be the run ${issue.id}. Rename one.`);
@@ -121,14 +121,14 @@ export class Sources {
   });
 
   /** The ready Markdown files. A file that does not load is reported as a problem, and the others are still read. */
-  async localItems(settings: Settings, authority: Request["authority"]): Promise<ReadyItems> {
+  async localItems(settings: Settings, authority: RunRequest["authority"]): Promise<ReadyItems> {
     const { issues, problems } = await this.local.tracker.ready(settings.config.tracker);
-    const requests = issues.map((issue): Request => ({ issue, authority, trigger: "cli" }));
+    const requests = issues.map((issue): RunRequest => ({ issue, authority, trigger: "cli" }));
     return { items: requests.map((request) => ({ host: this.local, settings, request })), problems };
   }
 
   /** Every ready issue of every source. */
-  async ready(authority: Request["authority"]): Promise<ReadyItems> {
+  async ready(authority: RunRequest["authority"]): Promise<ReadyItems> {
     const { items, problems } = await this.localItems(this.settings, authority);
     const [, ...others] = await this.hosts();
     for (const host of others) {

@@ -2,12 +2,12 @@ import { Failure } from "../lib/base/failure.js";
 import { oneLine } from "../lib/report/escape.js";
 import { outcomeText } from "../lib/report/outcome.js";
 import * as words from "../lib/report/overview.js";
-import { counted, dotted, grouped } from "../lib/report/wording.js";
+import { counted, dotted, withCommas } from "../lib/report/wording.js";
 import type { Run, Task } from "../lib/run/schema.js";
 import { liveTasks } from "../lib/run/tasks.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { tallyIn } from "../lib/state/dashboard.js";
-import { overviewOf, type Overview, type Standings, type Unfinished } from "../lib/state/overview.js";
+import { overviewOf, type Overview, type BranchSummary, type UnfinishedRuns } from "../lib/state/overview.js";
 import { endOf, NO_COST } from "../lib/state/tally.js";
 import type { StateView } from "../lib/state/view.js";
 import { aligned, paragraphs, wrapped } from "./layout.js";
@@ -24,7 +24,7 @@ function ago(time: string, now: Date): string {
   return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / (24 * 60))}d ago`;
 }
 
-function unfinished(heading: string, { runs, count }: Unfinished, columns: number, details: (run: Run) => string[]) {
+function unfinished(heading: string, { runs, count }: UnfinishedRuns, columns: number, details: (run: Run) => string[]) {
   const entries = runs.flatMap((run) => [aligned([[run.issue_id, run.title]], columns), ...details(run)]);
   return count > 0 && [`${heading} (${count})`, ...entries].join("\n");
 }
@@ -43,7 +43,7 @@ function recentRuns({ recent, now }: Overview, columns: number): string {
 function figures(overview: Overview, columns: number): string {
   const { lastDays, allTime } = overview;
   const roles = words
-    .rolesOf(allTime)
+    .costByRole(allTime)
     .map(([role, spent]) => [`· ${role}`, ...[lastDays.by_role[role] ?? NO_COST, spent].map(words.costOrDash)]);
   const rows = [...words.figureRows(overview), ...roles];
   const periods = [words.LAST_DAYS, "All time"];
@@ -69,7 +69,7 @@ export function overviewText(overview: Overview, columns: number): string {
   return paragraphs([
     waiting.count + active.count === 0 && "Nothing is active, and nothing waits for a person.",
     unfinished("Waiting for a person", waiting, columns, (run) => [
-      ...detail(`${words.whyItWaits(run)} (${ago(words.since(run), now)})`),
+      ...detail(`${words.whyItWaits(run)} (${ago(words.statusChangedAt(run), now)})`),
       // Never wrapped, so that it can be copied.
       `    $ ${words.suggestedCommand(run)}`,
     ]),
@@ -114,14 +114,14 @@ function runText(run: Run, now: Date, columns: number): string {
     role,
     words.costOrDash(spend),
     counted(spend.calls, "call"),
-    `${grouped(spend.prompt_tokens + spend.completion_tokens)} tokens`,
+    `${withCommas(spend.prompt_tokens + spend.completion_tokens)} tokens`,
     spend.models.join(", "),
   ]);
   const head = [outcome, ...facts.filter(Boolean)].join("\n  ");
   return paragraphs([head, section("Tasks", tasks), section("Reviews", reviews), section("Cost", costs)]);
 }
 
-async function standingsOn(view: StateView, now: Date): Promise<Standings> {
+async function standingsOn(view: StateView, now: Date): Promise<BranchSummary> {
   const { runs: entries } = await view.queue();
   const runs: Run[] = [];
   for (const { issue_id } of entries) {
@@ -169,7 +169,7 @@ export async function status(
     return EXIT.succeeded;
   }
 
-  const branches: Standings[] = [];
+  const branches: BranchSummary[] = [];
   const problems: string[] = [];
   for (const host of await sources.hosts()) {
     try {

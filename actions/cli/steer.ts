@@ -2,16 +2,16 @@ import { userInfo } from "node:os";
 import { Failure } from "../lib/base/failure.js";
 import { shellWord } from "../lib/base/text.js";
 import { waitFor } from "../lib/base/waits.js";
-import { steer } from "../lib/features/commands/apply.js";
+import { applyCommand } from "../lib/features/commands/apply.js";
 import { refusalText } from "../lib/features/commands/comment.js";
-import { LONGEST_REPLY, readBackground, type Background } from "../lib/features/commands/replies.js";
+import { LONGEST_REPLY, readCommandContext, type CommandContext } from "../lib/features/commands/replies.js";
 import { rulingOn, VERBS, type Command } from "../lib/features/commands/verbs.js";
-import { knowingOfMerge } from "../lib/features/follow-up/requests.js";
+import { withMergeState } from "../lib/features/follow-up/requests.js";
 import { dispatchDue } from "../lib/features/queue/dispatch.js";
 import { requestToResume } from "../lib/features/queue/requests.js";
 import { keptReportOf } from "../lib/features/research/deliver.js";
 import { outcomeText } from "../lib/report/outcome.js";
-import { lastFollowUpHeld } from "../lib/run/follow-up.js";
+import { lastFollowUpSucceeded } from "../lib/run/follow-up.js";
 import type { Run } from "../lib/run/schema.js";
 import { waitsFor } from "../lib/run/transitions.js";
 import type { Host } from "../lib/runtime/host.js";
@@ -43,11 +43,11 @@ async function terminalCommand({ checkout }: Terminal, verb: string, message = "
 async function backgroundOf({ repo, tracker }: Host, target: string, run: Run, command: Command) {
   const settings = await currentSettings(repo);
   const named = /\.md$/i.test(target) ? await tracker.named(target, settings.config.tracker) : undefined;
-  return readBackground(tracker, settings, run, command, named);
+  return readCommandContext(tracker, settings, run, command, named);
 }
 
 /** A run resumes where it last ran: in its workflow, or in this process. */
-async function startWork(host: Host, run: Run, { settings }: Background): Promise<Run> {
+async function startWork(host: Host, run: Run, { settings }: CommandContext): Promise<Run> {
   if (run.workflow === null) return runToEnd({ host, settings, request: requestToResume(run) }, { waits: true });
   await dispatchDue(host, settings.config);
   return (await (await host.store.read()).run(run.issue_id)) ?? run;
@@ -69,14 +69,14 @@ export async function steerFromTerminal(terminal: Terminal, verb: string, target
   const command = await terminalCommand(terminal, verb, options.message);
   const sources = await Sources.open(terminal);
   const { host, run: stored } = await sources.find(target);
-  const seen = await knowingOfMerge(host, stored, verb);
+  const seen = await withMergeState(host, stored, verb);
   const startsWork = VERBS.get(verb)?.startsWork && rulingOn(seen, command) === "apply";
   const background = startsWork ? await backgroundOf(host, target, seen, command) : null;
   if (background && seen.workflow === null) await requireReadiness({ host, settings: background.settings });
   if (background && verb === "continue" && command.text !== "" && !waitsFor(seen, "question"))
     log.warn(`${seen.issue_id} has asked nothing, so the message is not used. To change the work, edit the issue.`);
 
-  const steered = await steer(host, seen.issue_id, command, background);
+  const steered = await applyCommand(host, seen.issue_id, command, background);
   const { ruling } = steered;
   let run = steered.run ?? seen;
   const commandLine = (name: string) => `harness ${name} ${shellWord(run.issue_id)}`;
@@ -92,7 +92,7 @@ export async function steerFromTerminal(terminal: Terminal, verb: string, target
     printText((await keptReportOf(sources.local, run)) + outcomeText(secrets.redactAll(run)), secrets);
   if (refusal !== null) return EXIT.usage;
   const isOnItsWay = run.workflow !== null && run.status !== "waiting";
-  const hasSucceeded = run.status === "succeeded" && lastFollowUpHeld(run);
+  const hasSucceeded = run.status === "succeeded" && lastFollowUpSucceeded(run);
   return !starts || isOnItsWay || hasSucceeded ? EXIT.succeeded : EXIT.unfinished;
 }
 
@@ -123,7 +123,7 @@ export async function retryFailed(terminal: Terminal, options: SteerOptions): Pr
   for (const { host, settings, run: seen } of failed) {
     try {
       const background = await backgroundOf(host, seen.issue_id, seen, command);
-      const { ruling, run } = await steer(host, seen.issue_id, command, background);
+      const { ruling, run } = await applyCommand(host, seen.issue_id, command, background);
       if (ruling === "apply" && run) queued.push({ host, settings, request: requestToResume(run), run });
     } catch (error) {
       if (!(error instanceof Failure)) throw error;

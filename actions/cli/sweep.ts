@@ -7,7 +7,7 @@ import { sweepRetries, sweepText, type SweepReport } from "../lib/features/sweep
 import { outcomeText } from "../lib/report/outcome.js";
 import { dueRuns } from "../lib/run/queue.js";
 import type { Host } from "../lib/runtime/host.js";
-import { removeOrphanFolders } from "../lib/runtime/own-folder.js";
+import { removeOrphanFolders } from "../lib/runtime/process-folder.js";
 import { usableSettings } from "../lib/runtime/settings.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import type { StateView } from "../lib/state/view.js";

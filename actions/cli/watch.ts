@@ -3,7 +3,7 @@ import { waitFor } from "../lib/base/waits.js";
 import { queueLimits } from "../lib/config/limits.js";
 import { admissionOf, admitToQueue } from "../lib/features/queue/requests.js";
 import { outcomeText } from "../lib/report/outcome.js";
-import { holdOn } from "../lib/run/queue.js";
+import { findHold } from "../lib/run/queue.js";
 import { currentSettings } from "../lib/runtime/settings.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { LeaseLost } from "../lib/state/claim.js";
@@ -86,7 +86,7 @@ class Watcher {
       const { id } = request.issue;
       const limits = queueLimits(settings.config);
       if (this.underWay.has(id) || this.underWay.size >= limits.max_concurrent || host.signal.aborted) continue;
-      if (holdOn(id, await (await host.store.read()).queue(), limits, new Date())) continue;
+      if (findHold(id, await (await host.store.read()).queue(), limits, new Date())) continue;
       await requireReadiness(item);
       const controller = new AbortController();
       const signal = AbortSignal.any([host.signal, controller.signal]);

@@ -4,13 +4,13 @@ import { getInput, setOutput } from "@actions/core";
 import { Failure, messageOf } from "../lib/base/failure.js";
 import { OLD_SNAPSHOTS, SNAPSHOTS, UNSENT } from "../lib/features/memory/record.js";
 import { detectStalls } from "../lib/features/sweep/stalls.js";
-import { sweepRetries, sweepText, type Swept } from "../lib/features/sweep/sweep.js";
+import { sweepRetries, sweepText, type SweepResult } from "../lib/features/sweep/sweep.js";
 import { warmCache } from "../lib/features/sweep/warm-cache.js";
 import { openScratch } from "../lib/git/remote-branches.js";
 import { SparseCopy } from "../lib/git/sparse-copy.js";
 import { jobToken, runAction } from "../lib/runtime/actions/action.js";
 import type { Host } from "../lib/runtime/host.js";
-import { removeOrphanFolders } from "../lib/runtime/own-folder.js";
+import { removeOrphanFolders } from "../lib/runtime/process-folder.js";
 import { usableSettings } from "../lib/runtime/settings.js";
 
 const STEPS = ["all", "stalls", "retries"];
@@ -19,10 +19,10 @@ const STEPS = ["all", "stalls", "retries"];
 async function skimQueue({ store, repo }: Pick<Host, "repo" | "store">, root: string) {
   const remote = { url: `${repo.url}.git`, token: jobToken() };
   const copy = new SparseCopy(await openScratch(join(root, "sparse"), remote), [SNAPSHOTS, OLD_SNAPSHOTS, UNSENT]);
-  return (await store.skim(copy)).queue();
+  return (await store.readSparsely(copy)).queue();
 }
 
-async function report(host: Pick<Host, "log">, stalled: string[], swept: Swept | null): Promise<void> {
+async function report(host: Pick<Host, "log">, stalled: string[], swept: SweepResult | null): Promise<void> {
   const removed_folders = await removeOrphanFolders(process.env.RUNNER_TEMP || tmpdir());
   host.log.info(sweepText({ stalled, ...swept, removed_folders }));
   setOutput("stalled", stalled);

@@ -7,7 +7,7 @@ import { Secrets } from "../../actions/lib/base/secrets.js";
 import { configSchema } from "../../actions/lib/config/schema.js";
 import { createModel } from "../../actions/lib/model/client.js";
 import { resolveEndpoints } from "../../actions/lib/model/endpoints.js";
-import { assignmentSchema } from "../../actions/lib/run/assignment.js";
+import { assignmentSchema } from "../../actions/lib/run/protocol.js";
 import { runSchema } from "../../actions/lib/run/schema.js";
 import { startModel } from "../../demo/model-server.js";
 import { createRepository, GIT_ENV } from "../support/repository.js";

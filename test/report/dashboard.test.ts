@@ -5,14 +5,14 @@ import { overviewText } from "../../actions/cli/status.js";
 import { dashboard } from "../../actions/lib/report/dashboard.js";
 import { hasEnded } from "../../actions/lib/run/transitions.js";
 import { overviewOf } from "../../actions/lib/state/overview.js";
-import { Counter, emptyTally } from "../../actions/lib/state/tally.js";
+import { TallyCounter, emptyTally } from "../../actions/lib/state/tally.js";
 import { aFinishedRun, aRun, aTask, spent } from "../support/runs.js";
 import { foreignText, render, SEEDED, shownText, tagsIn } from "./rendered.js";
 
 const NOW = new Date("2026-01-06T12:00:00Z");
 
 function overview(all) {
-  const counter = new Counter(emptyTally(), NOW);
+  const counter = new TallyCounter(emptyTally(), NOW);
   for (const run of all) counter.change(null, run);
   const runs = all.filter(({ status }) => !hasEnded(status));
   return overviewOf([{ tally: counter.tally, entries: runs, runs }], NOW);

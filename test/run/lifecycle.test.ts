@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { REMEDY_BY_CODE } from "../../actions/lib/base/failure.js";
 import { admissionOf, newRun } from "../../actions/lib/features/queue/requests.js";
-import { answerableFor, healthOf, recordStall } from "../../actions/lib/features/sweep/stalls.js";
+import { responsibleOwner, healthOf, recordStall } from "../../actions/lib/features/sweep/stalls.js";
 import { canTake, newLease } from "../../actions/lib/run/lease.js";
 import {
   addToDay,
@@ -11,12 +11,12 @@ import {
   dueRuns,
   emptyQueue,
   endOutage,
-  holdOn,
+  findHold,
   holdsSlot,
   trackRun,
 } from "../../actions/lib/run/queue.js";
 import { STATUSES } from "../../actions/lib/run/schema.js";
-import { giveWay, letGo, reserveSlot, startOrQueue } from "../../actions/lib/run/slots.js";
+import { queueIfSlotLost, releaseAfterJobs, reserveSlot, startOrQueue } from "../../actions/lib/run/slots.js";
 import {
   cancel,
   enqueue,
@@ -106,7 +106,7 @@ class World {
     if (run.lease?.claim === job.claim) {
       run.lease = newLease(job.owner, job.claim, this.now, LIMITS.stall_timeout_ms);
       change(run);
-      giveWay(run, this.queue, LIMITS, this.now);
+      queueIfSlotLost(run, this.queue, LIMITS, this.now);
       this.put(run);
     }
     if (run.lease?.claim !== job.claim) this.close(job, "success");
@@ -127,13 +127,13 @@ class World {
   close(job, outcome) {
     job.state = outcome === "cancelled" ? "cancelled" : "ended";
     const run = this.read(job.id);
-    if (letGo(run, job.owner, outcome, LIMITS, this.now)) this.put(run);
+    if (releaseAfterJobs(run, job.owner, outcome, LIMITS, this.now)) this.put(run);
     this.dispatchDue();
   }
 
   dispatchDue() {
     for (const { issue_id: id } of dueRuns(this.queue, this.now)) {
-      if (holdOn(id, this.queue, LIMITS, this.now)) continue;
+      if (findHold(id, this.queue, LIMITS, this.now)) continue;
       const run = this.read(id);
       reserveSlot(run, `token-${++this.serial}`, this.now);
       this.put(run);
@@ -144,7 +144,7 @@ class World {
   sweep() {
     for (const { issue_id: id } of this.queue.runs) {
       const run = this.read(id);
-      const verdict = healthOf(run, this.stateOf(answerableFor(run)), this.now);
+      const verdict = healthOf(run, this.stateOf(responsibleOwner(run)), this.now);
       if (verdict === "healthy") continue;
       recordStall(run, verdict, LIMITS, this.now);
       this.put(run);

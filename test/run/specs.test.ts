@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { assignSprints } from "../../actions/lib/pipeline/plan-rules.js";
 import { coverageProblems } from "../../actions/lib/run/analysis.js";
+import { assignSprints } from "../../actions/lib/run/plan-rules.js";
 import { aRun, aTask } from "../support/runs.js";
 
 const specs = (count) => Array.from({ length: count }, (_, index) => ({ id: `SPEC-${index + 1}`, text: "" }));

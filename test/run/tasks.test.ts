@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { replanProblems } from "../../actions/lib/pipeline/plan-rules.js";
+import { replanProblems } from "../../actions/lib/run/plan-rules.js";
 import { plannedTaskSchema } from "../../actions/lib/run/protocol.js";
-import * as graph from "../../actions/lib/run/tasks.js";
 import { criteriaOf, liveTasks } from "../../actions/lib/run/tasks.js";
 import { GREETS, task } from "../support/script.js";
+import * as graph from "../../actions/lib/run/tasks.js";
 
 const planned = (id, fields) => plannedTaskSchema.parse(task(id, fields));
 const runOf = (...tasks) => ({ tasks: tasks.map(graph.freezeTask) });

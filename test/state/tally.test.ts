@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { overviewOf } from "../../actions/lib/state/overview.js";
-import { Counter, emptyTally, OUTCOMES } from "../../actions/lib/state/tally.js";
+import { TallyCounter, emptyTally, OUTCOMES } from "../../actions/lib/state/tally.js";
 import { aRun, spent } from "../support/runs.js";
 
 const NOW = new Date("2026-03-10T12:00:00Z");
@@ -11,7 +11,7 @@ const ended = (number, status, days, fields = {}) =>
 const pull = (state) => ({ pull: { number: 1, state, closed_at: state === "open" ? null : NOW.toISOString() } });
 
 function tallyOf(runs) {
-  const counter = new Counter(emptyTally(), NOW);
+  const counter = new TallyCounter(emptyTally(), NOW);
   for (const run of runs) counter.change(null, run);
   return counter.tally;
 }
@@ -44,7 +44,7 @@ test("however its runs came and went, an issue counts as its latest one", () => 
     return [allTime, ...days].map((period) => OUTCOMES.map((outcome) => period[outcome]));
   };
   const property = fc.property(fc.array(step), (steps) => {
-    const counter = new Counter(emptyTally(), NOW);
+    const counter = new TallyCounter(emptyTally(), NOW);
     const latest = new Map();
     for (const { number, status, state, days } of steps) {
       const run = ended(number, status, days, state ? pull(state) : {});
@@ -62,8 +62,8 @@ test("cost goes to the day that it was spent on, and a new run of the issue take
   const started = aRun({ started_at: daysAgo(1).toISOString(), usage: spent({ planner: 1 }) });
   const failed = { ...started, status: "failed", usage: spent({ planner: 1, executor: 2 }) };
   const again = aRun({ trace_id: "trace-2", started_at: NOW.toISOString(), usage: spent({ planner: 0.5 }) });
-  new Counter(tally, daysAgo(1)).change(null, started);
-  const today = new Counter(tally, NOW);
+  new TallyCounter(tally, daysAgo(1)).change(null, started);
+  const today = new TallyCounter(tally, NOW);
   today.change(started, failed);
   today.change(failed, failed);
   today.change(failed, again);
@@ -75,6 +75,6 @@ test("cost goes to the day that it was spent on, and a new run of the issue take
 
 test("the tally keeps 30 days and 20 runs, however many there were", () => {
   const tally = emptyTally();
-  for (let days = 99; days >= 0; days--) new Counter(tally, daysAgo(days)).change(null, ended(days, "failed", days));
+  for (let days = 99; days >= 0; days--) new TallyCounter(tally, daysAgo(days)).change(null, ended(days, "failed", days));
   expect([Object.keys(tally.days).length, tally.recent.length, tally.all_time.failed]).toEqual([30, 20, 100]);
 });

@@ -12,7 +12,7 @@ describe.each(modes("worktrees"))("with sandbox.mode %s", (mode) => {
     const hidden = commitFiles(repository.dir, { "state.json": "{}" });
     git(repository.dir, "remote", "add", "origin", "https://token@example.invalid/r.git");
     const { workspaces } = await openWorkspaces(repository, { mode });
-    const worktree = await workspaces.working(commit);
+    const worktree = await workspaces.openWritable(commit);
 
     expect(worktree.install).toBeNull();
     expect(await output(worktree, "git status --short; git remote; git log --format=%s")).toBe("Second\nStart");
@@ -39,7 +39,7 @@ describe.each(modes("worktrees"))("with sandbox.mode %s", (mode) => {
   test("an abort rejects with its reason, and dispose leaves nothing", async () => {
     const repository = createRepository({ a: "" });
     const { workspaces, controller, root } = await openWorkspaces(repository, { mode });
-    const worktree = await workspaces.working(repository.commit);
+    const worktree = await workspaces.openWritable(repository.commit);
     const running = worktree.run("mkdir -p ~/a/b && chmod -R a-w ~/a && touch ready && sleep 60", ONCE);
     await vi.waitUntil(() => existsSync(join(worktree.dir, "ready")), 30_000);
     controller.abort(new Error("Cancelled"));
@@ -52,7 +52,7 @@ describe.each(modes("worktrees"))("with sandbox.mode %s", (mode) => {
 test.skipIf(lacks("read-only worktrees", "bwrap"))("a reading worktree has no setup and takes no write", async () => {
   const repository = createRepository({ a: "text" });
   const { workspaces } = await openWorkspaces(repository, { mode: "bubblewrap", setup: { command: "false" } });
-  const worktree = await workspaces.reading(repository.commit);
+  const worktree = await workspaces.openReadOnly(repository.commit);
   expect(await output(worktree, "git status --short && git grep text")).toBe("a:text");
   expect((await worktree.run("git diff --output=f", ONCE)).output).toContain("Read-only");
 });
@@ -72,7 +72,7 @@ test.each([
   const merge = git(gitDir, "commit-tree", "-m", "Merge", "-p", base, "-p", moved, `${moved}^{tree}`);
 
   const { workspaces } = await openWorkspaces({ gitDir, commit: base });
-  const worktree = await workspaces.working(merge);
+  const worktree = await workspaces.openWritable(merge);
   await output(worktree, "git log -p");
   expect(await output(worktree, `git diff --name-only ${base} HEAD`)).toBe("c\nd");
   expect(await worktree.snapshot()).toBe(git(gitDir, "rev-parse", `${merge}^{tree}`));

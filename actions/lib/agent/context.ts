@@ -44,4 +44,4 @@ export interface AgentContext {
 }
 
 /** `stopped`: the conversation ended without a valid submission, which is neither a success nor a verdict. */
-export type Outcome<T> = { kind: "submitted"; value: T } | { kind: "stopped"; reason: string };
+export type AgentOutcome<T> = { kind: "submitted"; value: T } | { kind: "stopped"; reason: string };

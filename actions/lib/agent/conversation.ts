@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { Message, Reply } from "../model/chat.js";
 import type { CheckResult } from "../run/schema.js";
 import { readCalls, type Call, type OfferedTool } from "./calls.js";
-import type { AgentContext, Outcome } from "./context.js";
+import type { AgentContext, AgentOutcome } from "./context.js";
 import { MessageHistory } from "./history.js";
 import { promptText } from "./prompt-text.js";
 import { ToolError, toolSchema, type Tool } from "./tools/tool.js";
@@ -35,7 +35,7 @@ interface CallResult {
 }
 
 /** `outcome` is set when the submission ends the conversation. */
-type SubmitResult<T> = CallResult & { outcome?: Outcome<T> };
+type SubmitResult<T> = CallResult & { outcome?: AgentOutcome<T> };
 
 /** How often a submission may be sent back for its form, and as often again for its content. */
 const MAX_SENT_BACK = 3;
@@ -80,7 +80,7 @@ export class Conversation<T> {
   }
 
   /** Runs the calls in order, but any submission last. Returns null while the conversation goes on. */
-  async runCalls(turn: Turn, warnings: string[]): Promise<Outcome<T> | null> {
+  async runCalls(turn: Turn, warnings: string[]): Promise<AgentOutcome<T> | null> {
     const isSubmit = (call: Call) => call.name === this.goal.submission.name;
     const results = new Map<Call, string>();
     let anyFailed = false;

@@ -5,11 +5,11 @@ import { z } from "zod";
 import { Failure, messageOf } from "../base/failure.js";
 import type { Config } from "../config/schema.js";
 import type { Role } from "../run/protocol.js";
-import { refusal } from "./guidance-file.js";
+import { frontMatterError } from "./guidance-file.js";
 import { promptText } from "./prompt-text.js";
 
 /** A repository's own prompt file for a role. */
-export interface Override {
+export interface RoleOverride {
   path: string;
   frontMatter: unknown;
   text: string;
@@ -32,7 +32,7 @@ export async function loadAgent(
   packageRoot: string,
   config: Config,
   role: Role,
-  override?: Override,
+  override?: RoleOverride,
 ): Promise<AgentDefinition> {
   const builtIn = await builtInAgent(packageRoot, role);
   const { permissions, ...agent } = override ? overridden(builtIn, override) : builtIn;
@@ -116,11 +116,11 @@ function widenings(builtIn: AgentDefinition, { tools = [], permissions }: z.infe
  * The override's text replaces the prompt. Its front matter may only take rights away, because a run can propose a
  * change to that file. Rights are granted in the config, which a run cannot change.
  */
-function overridden(builtIn: AgentDefinition, { path, frontMatter, text }: Override): AgentDefinition {
+function overridden(builtIn: AgentDefinition, { path, frontMatter, text }: RoleOverride): AgentDefinition {
   const parsed = overrideSchema.safeParse(frontMatter ?? {});
-  if (!parsed.success) throw refusal(path, `is wrong. ${parsed.error.issues.map(explain).join(" ")}`);
+  if (!parsed.success) throw frontMatterError(path, `is wrong. ${parsed.error.issues.map(explain).join(" ")}`);
   const wider = widenings(builtIn, parsed.data);
-  if (wider.length > 0) throw refusal(path, `may only narrow what the ${builtIn.role} can do. ${wider.join(" ")}`);
+  if (wider.length > 0) throw frontMatterError(path, `may only narrow what the ${builtIn.role} can do. ${wider.join(" ")}`);
 
   const prompt = promptText(text).trim();
   if (prompt === "" && frontMatter === null) {

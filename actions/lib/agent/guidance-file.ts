@@ -19,7 +19,7 @@ function guidanceText(bytes: Uint8Array, path: string): string {
   return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
 }
 
-export const refusal = (path: string, cause: string) => new Failure("config", `The front matter of ${path} ${cause}`);
+export const frontMatterError = (path: string, cause: string) => new Failure("config", `The front matter of ${path} ${cause}`);
 
 function fieldsOf(source: string, path: string): unknown {
   let fields: unknown;
@@ -28,9 +28,9 @@ function fieldsOf(source: string, path: string): unknown {
   } catch (error) {
     const reason = messageOf(error).replace(/:?\n[^]*/, "");
     const advice = "Put quotes around patterns, and around text that holds punctuation.";
-    throw refusal(path, `is not valid YAML: ${reason}. ${advice}`);
+    throw frontMatterError(path, `is not valid YAML: ${reason}. ${advice}`);
   }
-  if (typeof fields === "string") throw refusal(path, "holds no `key: value` lines. Put a space after each colon.");
+  if (typeof fields === "string") throw frontMatterError(path, "holds no `key: value` lines. Put a space after each colon.");
   return fields;
 }
 
@@ -39,6 +39,6 @@ export function splitGuidance(bytes: Uint8Array, path: string): { frontMatter: u
   const text = guidanceText(bytes, path);
   if (!STARTS_WITH_KEY.test(text)) return { frontMatter: null, text: text.trim() };
   const [whole, source = ""] = FRONT_MATTER.exec(text) ?? [];
-  if (whole === undefined) throw refusal(path, "is never closed. End it with a line of `---`.");
+  if (whole === undefined) throw frontMatterError(path, "is never closed. End it with a line of `---`.");
   return { frontMatter: fieldsOf(source, path), text: text.slice(whole.length).trim() };
 }

@@ -1,6 +1,6 @@
 import type { ToolCall } from "../model/chat.js";
 import { nudge } from "./calls.js";
-import type { AgentContext, Outcome } from "./context.js";
+import type { AgentContext, AgentOutcome } from "./context.js";
 import { Conversation, type Goal, type Turn } from "./conversation.js";
 
 const MAX_NUDGES_IN_A_ROW = 3;
@@ -8,11 +8,11 @@ const WARN_AT_REPEAT = 3;
 const WARN_AT_CALLS_LEFT = 5;
 
 /** The agent loop: ask the model, run its tool calls, and repeat until it submits, is stuck or has no calls left. */
-export async function runLoop<T>(context: AgentContext, goal: Goal<T>): Promise<Outcome<T>> {
+export async function runLoop<T>(context: AgentContext, goal: Goal<T>): Promise<AgentOutcome<T>> {
   const { role } = context.definition;
   const submit = goal.submission.name;
   const maxCalls = context.config.agents[role].max_calls;
-  const stopped = (why: string): Outcome<T> => ({ kind: "stopped", reason: `The ${role} ${why}.` });
+  const stopped = (why: string): AgentOutcome<T> => ({ kind: "stopped", reason: `The ${role} ${why}.` });
   const conversation = new Conversation(context, goal);
   const detector = new StuckDetector(submit, context.observer);
 

@@ -13,7 +13,7 @@ function base64Forms(value: string): string[] {
 }
 
 /** The ways in which a secret can appear in output: plain, in JSON, in a URL and in Base64. */
-export function spellingsOf(value: string): string[] {
+export function encodingsOf(value: string): string[] {
   const whole = [
     value,
     JSON.stringify(value).slice(1, -1),
@@ -29,7 +29,7 @@ export class Secrets {
 
   add(value: string | undefined): void {
     if (value === undefined || value.length < SHORTEST_SECRET) return;
-    this.forms = [...new Set([...this.forms, ...spellingsOf(value)])].sort((a, b) => b.length - a.length);
+    this.forms = [...new Set([...this.forms, ...encodingsOf(value)])].sort((a, b) => b.length - a.length);
   }
 
   redact(text: string): string {

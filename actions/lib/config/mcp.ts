@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { command, headers, milliseconds, section, strings, variableName } from "./sections.js";
+import { command, headers, milliseconds, section, strings, variableName } from "./value-types.js";
 
 /** Providers refuse a longer tool name. */
 const LONGEST_TOOL_NAME = 64;

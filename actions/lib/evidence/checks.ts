@@ -10,7 +10,7 @@ import { setNotice } from "../run/transitions.js";
 import { Project } from "../workspace/project.js";
 import { BaseResults, type CheckContext } from "./base-results.js";
 import { runCiOnBase, runSteps, type CiContext } from "./ci-steps.js";
-import { judgeCi, plainResult, withRerun, type CiRun } from "./ci-table.js";
+import { judgeCi, resultByExitCode, withRerun, type CiRun } from "./ci-table.js";
 import { isTestPath } from "./test-paths.js";
 
 const FAILURES_SHOWN = 3;
@@ -141,13 +141,13 @@ export class Checks {
     let reruns = config.ci.retries;
     do {
       const fresh = await runSteps(ci, commit, steps);
-      this.requireInTime(plainResult(command, tree, fresh), "the work");
+      this.requireInTime(resultByExitCode(command, tree, fresh), "the work");
       work = work ? withRerun(work, fresh) : fresh;
       result = judgeCi(command, tree, { base: before, work, editsTests });
     } while (!result.passed && reruns-- > 0);
     this.ciByTree.set(tree, { result, run: work });
     // When the same command is a criterion, only its exit code counts: known failures are not excused.
-    this.results.push(result.exit_code === 0 || !result.passed ? result : plainResult(command, tree, work));
+    this.results.push(result.exit_code === 0 || !result.passed ? result : resultByExitCode(command, tree, work));
     return result;
   }
 
@@ -160,7 +160,7 @@ export class Checks {
       if (kept) return kept;
       const ci = await this.ciContext(base);
       const run = await runCiOnBase(ci, await Project.at(git, base), base, command, workspaces.commands?.sources.ci);
-      const result = plainResult(command, tree, run);
+      const result = resultByExitCode(command, tree, run);
       this.requireInTime(result, "the base");
       this.baseResults.keepCi(result, run);
       return run;
@@ -187,7 +187,7 @@ export class Checks {
   }
 
   /** Makes each failed check run again even if the next round changes nothing, in case the failure was flaky. */
-  doubtFailures(): void {
+  markFailuresStale(): void {
     for (const result of this.results) if (!result.passed) this.stale.add(result);
   }
 

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Config } from "../config/schema.js";
-import { isUnrunnable, type Source } from "../run/check-commands.js";
+import { isUnrunnable, type CommandSource } from "../run/check-commands.js";
 import { packageScript } from "../workspace/ecosystems/node.js";
 import type { Project } from "../workspace/project.js";
 import { labelOf, stepsOf, wordsOf, type Step } from "../workspace/shell.js";
@@ -54,7 +54,7 @@ async function restOfScript(project: Project, { context, command }: Step): Promi
 }
 
 /** Lines that share a daemon or `/tmp` work only as one script. Inferred commands usually began as separate steps. */
-const mayShareState = (command: string, source?: Source) =>
+const mayShareState = (command: string, source?: CommandSource) =>
   source?.kind !== "manifest" && (source?.kind !== "workflow" || /[^&]& *$|daemon|\/tmp\b|RUNNER_TEMP/m.test(command));
 
 /**
@@ -66,7 +66,7 @@ export async function runCiOnBase(
   project: Project,
   commit: string,
   command: string,
-  source?: Source,
+  source?: CommandSource,
 ): Promise<CiRun> {
   const whole = { context: [], command };
   const steps = stepsOf(command);

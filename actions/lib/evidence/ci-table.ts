@@ -143,7 +143,7 @@ function resultOf(command: string, tree: string, run: CiRun, faults: [StepRun, s
 }
 
 /** CI by its exit codes alone, as on the base. */
-export function plainResult(command: string, tree: string, run: CiRun): CheckResult {
+export function resultByExitCode(command: string, tree: string, run: CiRun): CheckResult {
   const failing = (step: StepRun) =>
     testsOf(step, "failed").length > 0 ? listed("These tests fail", testsOf(step, "failed")) : "";
   const faults = run.steps.filter(hasFailed).map((step): [StepRun, string] => [step, failing(step)]);

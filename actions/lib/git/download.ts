@@ -13,7 +13,7 @@ export function download(git: Git, remote: Remote, flags: string[], refspecs: st
 }
 
 /** Why a download failed, on one line and without the password that a URL may hold. */
-export function reasonOf({ code, stderr }: GitResult): string {
+export function downloadFailureReason({ code, stderr }: GitResult): string {
   if (code === null) return "no answer came in time";
   const lines = stderr.trim().split("\n");
   const line = lines.find((line) => line.startsWith("fatal: ")) ?? lines[0] ?? "";

@@ -3,7 +3,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { Failure } from "../base/failure.js";
-import { reasonOf } from "./download.js";
+import { downloadFailureReason } from "./download.js";
 import { Git, type GitOptions, type GitResult } from "./git.js";
 import { transportEnv, type Origin, type Remote } from "./remote.js";
 
@@ -126,7 +126,7 @@ export class LargeFiles {
     const options = { env: batchEnv(remote), signal, timeoutMs: DOWNLOAD_MS, commit: commitListing(pointers) };
     try {
       const result = await this.lfs("A file", settings, ["fetch", ...EVERY_FILE, "origin", "wanted"], options);
-      return reasonOf({ ...result, stderr: result.stderr.replace(/^(fetch: )?Fetching .*\n/i, "") });
+      return downloadFailureReason({ ...result, stderr: result.stderr.replace(/^(fetch: )?Fetching .*\n/i, "") });
     } catch (error) {
       if (error instanceof Failure) return "git-lfs is not installed";
       throw error;

@@ -121,7 +121,7 @@ export class RemoteBranches implements Branches {
   }
 
   /** Throws if the token may not push. Nothing is sent. */
-  async rehearsePush(branch: string): Promise<void> {
+  async dryRunPush(branch: string): Promise<void> {
     await this.query(["push", "--dry-run", "--", this.remote.url, `:refs/heads/${branch}`]);
   }
 

@@ -1,7 +1,7 @@
 import { Failure } from "../base/failure.js";
 import type { Config } from "../config/schema.js";
-import { obey } from "../features/commands/comment.js";
-import { lookAtPull, takeUpReview } from "../features/follow-up/requests.js";
+import { handleCommandComment } from "../features/commands/comment.js";
+import { refreshPull, handleReview } from "../features/follow-up/requests.js";
 import { withdraw } from "../features/queue/amend.js";
 import { dispatchDue } from "../features/queue/dispatch.js";
 import {
@@ -9,9 +9,9 @@ import {
   isByPerson,
   requestToResume,
   runFor,
-  stored,
+  requireRun,
   takeSlot,
-  type Request,
+  type RunRequest,
 } from "../features/queue/requests.js";
 import { warmCache } from "../features/sweep/warm-cache.js";
 import { hasExpired } from "../run/lease.js";
@@ -26,13 +26,13 @@ import { hasLabel } from "../trackers/tracker.js";
 import type { WorkflowEvent } from "./event.js";
 
 /** A run, with this job's claim on it if there is work to do now. */
-export interface Taken {
+export interface Admitted {
   run: Run;
   claim: Claim | null;
 }
 
 /** Starts or resumes the run that a trusted request asks for. */
-export async function admit(host: Host, request: Request, settings: Settings): Promise<Taken> {
+export async function admit(host: Host, request: RunRequest, settings: Settings): Promise<Admitted> {
   const { id } = request.issue;
   let pins: Promise<Pins> | undefined;
   const { run, queue, changed } = await host.store.write(`${id}: admit`, async (draft) => {
@@ -42,7 +42,7 @@ export async function admit(host: Host, request: Request, settings: Settings): P
     const probes = isByPerson(request) && (due?.error_code === "outage" || host.worker.workflow === null);
     if (due && probes && draft.queue.outage) draft.queue.outage.probe = id;
     const changed = due !== null && takeSlot(host, settings, draft, due, now);
-    const run = changed ? due : await stored(draft, id);
+    const run = changed ? due : await requireRun(draft, id);
     return { run, queue: draft.queue, changed };
   });
   if (changed && run.lease) return { run, claim: new Claim(host.store, run, queue) };
@@ -50,8 +50,8 @@ export async function admit(host: Host, request: Request, settings: Settings): P
   return { run, claim: null };
 }
 
-interface Begun extends Taken {
-  request: Request;
+interface AdmittedEvent extends Admitted {
+  request: RunRequest;
   settings: Settings;
 }
 
@@ -61,13 +61,13 @@ async function withdrawRun(host: GitHubHost, issueNumber: number, removedLabel: 
   if (run === null) return;
   const { config } = await settingsAt(host.repo, run.config_commit);
   // Merging the pull request closes the issue, so this event can record the merge before a sweep does.
-  if (run.pull?.state === "open" && removedLabel === null) await lookAtPull(host, run);
+  if (run.pull?.state === "open" && removedLabel === null) await refreshPull(host, run);
   const lostOurLabel = removedLabel !== null && hasLabel(config.tracker.github.labels, removedLabel);
   const cause = await host.tracker.whyWithdrawn(run.issue_id, config.tracker, { needsLabel: lostOurLabel });
   if (cause !== null && (await withdraw(host, run.issue_id, cause))) await dispatchDue(host, config);
 }
 
-async function requestFor(host: GitHubHost, event: WorkflowEvent, config: Config): Promise<Request | null> {
+async function requestFor(host: GitHubHost, event: WorkflowEvent, config: Config): Promise<RunRequest | null> {
   const { labels, active_states } = config.tracker.github;
   if (event.kind === "dispatch") {
     return {
@@ -88,7 +88,7 @@ async function requestFor(host: GitHubHost, event: WorkflowEvent, config: Config
 }
 
 /** Harness's own dispatch only ever continues a run, on the text and the config that were pinned for it. */
-async function continueRun(host: GitHubHost, run: Run): Promise<Begun> {
+async function continueRun(host: GitHubHost, run: Run): Promise<AdmittedEvent> {
   const request = requestToResume(run);
   const settings = await settingsAt(host.repo, run.config_commit);
   return { ...(await admit(host, request, settings)), request, settings };
@@ -105,7 +105,7 @@ async function ownDispatchOf(host: GitHubHost, issueNumber: number, byHarness: b
   return run?.lease?.owner.kind === "reservation" && !hasExpired(run.lease.expires_at, new Date()) ? run : null;
 }
 
-async function startRun(host: GitHubHost, event: WorkflowEvent): Promise<Begun | null> {
+async function startRun(host: GitHubHost, event: WorkflowEvent): Promise<AdmittedEvent | null> {
   const { settings, broken } = await usableSettings(host.repo);
   const request = await requestFor(host, event, settings.config);
   if (broken && request) await admitToWait(host, request, settings, broken);
@@ -122,7 +122,7 @@ async function startRun(host: GitHubHost, event: WorkflowEvent): Promise<Begun |
 }
 
 /** Decides what an event means. Only a writer's label, command, review or dispatch leads to a run, and so to a model call. */
-export async function begin(host: GitHubHost, event: WorkflowEvent): Promise<Begun | null> {
+export async function admitEvent(host: GitHubHost, event: WorkflowEvent): Promise<AdmittedEvent | null> {
   switch (event.kind) {
     case "label":
       return startRun(host, event);
@@ -140,11 +140,11 @@ export async function begin(host: GitHubHost, event: WorkflowEvent): Promise<Beg
       return run ? continueRun(host, run) : startRun(host, event);
     }
     case "command": {
-      const run = await obey(host, { number: event.issueNumber, isPull: event.onPull }, event.command);
+      const run = await handleCommandComment(host, { number: event.issueNumber, isPull: event.onPull }, event.command);
       return run && continueRun(host, run);
     }
     case "review": {
-      const run = await takeUpReview(host, event.pullNumber, event.review);
+      const run = await handleReview(host, event.pullNumber, event.review);
       return run && continueRun(host, run);
     }
   }

@@ -2,8 +2,7 @@ import { clarificationsSection, specsSection } from "../agent/roles/sections.js"
 import { clip } from "../base/text.js";
 import type { Config } from "../config/schema.js";
 import { specsCoveredBy, typeOf } from "../run/analysis.js";
-import type { Assignment } from "../run/assignment.js";
-import { plannedTaskSchema, PROTOCOL_VERSION, type Report } from "../run/protocol.js";
+import { plannedTaskSchema, PROTOCOL_VERSION, type Assignment, type Report } from "../run/protocol.js";
 import type { Fix, RoundSummary, Run } from "../run/schema.js";
 import { criteriaOf, liveTasks, taskById } from "../run/tasks.js";
 

@@ -5,9 +5,10 @@ import { once } from "../base/once.js";
 import { projectOf } from "../config/projects.js";
 import type { Config } from "../config/schema.js";
 import { approvedLessons, lessonsSection } from "../features/learn/lessons.js";
+import { linkedLogsSection } from "../features/linked-logs.js";
 import { memoryOf, MemoryRecorder, runMemorySection, runMemoryTools } from "../features/memory/agent-memory.js";
 import type { JobMemory } from "../features/memory/job-memory.js";
-import { pastDecisionsFor, RECALLING, recallSection, recallTools } from "../features/memory/recall.js";
+import { pastDecisionsFor, recallSection, recallTools, ROLES_WITH_RECALL } from "../features/memory/recall.js";
 import type { Subject } from "../features/memory/relevance.js";
 import { profileSection, type ProfileSets } from "../features/profiles/choose.js";
 import { typeOf } from "../run/analysis.js";
@@ -18,7 +19,6 @@ import type { Briefer } from "../runtime/agent-runner.js";
 import type { Host } from "../runtime/host.js";
 import type { McpServers } from "../runtime/mcp-servers.js";
 import type { RunWriter } from "../runtime/run-writer.js";
-import { linkedLogsSection } from "./linked-logs.js";
 
 /** A conversation is about its task, if it has one, and otherwise about the whole run. */
 function subjectOf(run: Run, taskId: string | undefined, tracked: string[]): Subject {
@@ -76,7 +76,7 @@ export function briefer(
       const [profile, approved, past, mcpTools] = await Promise.all([
         profileSection(profiles, run, role),
         lessons(),
-        RECALLING.includes(role) ? pastDecisions() : null,
+        ROLES_WITH_RECALL.includes(role) ? pastDecisions() : null,
         mcp.toolsFor(role),
       ]);
       // Before there is a plan, memory holds nothing that the role's first message lacks.

@@ -1,10 +1,10 @@
 import { retryLimits } from "../config/limits.js";
 import { sayWhyItWaits } from "../features/follow-up/answer.js";
 import { flushIfStopped } from "../features/memory/write.js";
-import { amend } from "../features/queue/amend.js";
+import { amendRun } from "../features/queue/amend.js";
 import { dispatchDue, waitForRetries } from "../features/queue/dispatch.js";
 import type { Run } from "../run/schema.js";
-import { letGo, wasLastHeldBy, type JobsResult } from "../run/slots.js";
+import { releaseAfterJobs, wasLastHeldBy, type JobsResult } from "../run/slots.js";
 import { wasSignalled } from "../runtime/errors.js";
 import type { Host } from "../runtime/host.js";
 import { settingsAt } from "../runtime/settings.js";
@@ -18,11 +18,11 @@ export async function close(host: Host, seen: Run, outcome: JobsResult): Promise
   const { config } = await settingsAt(host.repo, seen.config_commit);
   const isDone = seen.lease === null && outcome !== "cancelled";
   const release = async (run: Run, draft: StateDraft) => {
-    if (!letGo(run, host.worker.owner, outcome, retryLimits(config), new Date())) return false;
+    if (!releaseAfterJobs(run, host.worker.owner, outcome, retryLimits(config), new Date())) return false;
     await flushIfStopped(draft, run);
     return true;
   };
-  const run = (isDone ? null : await amend(host, seen.issue_id, "close", release)) ?? seen;
+  const run = (isDone ? null : await amendRun(host, seen.issue_id, "close", release)) ?? seen;
   if (run.follow.current && run.status === "waiting") await sayWhyItWaits(host, run);
 
   await waitForRetries(host, [run]);

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { AgentEvent, Outcome } from "../agent/context.js";
+import type { AgentEvent, AgentOutcome } from "../agent/context.js";
 import { runExecutor } from "../agent/roles/executor.js";
 import { leftOutAmong } from "../agent/tools/workspace-path.js";
 import { messageOf } from "../base/failure.js";
@@ -26,7 +26,7 @@ import type { Worktree } from "../workspace/workspaces.js";
 import { assignmentFor, rememberRound, requirementSections, workOf } from "./assignment.js";
 import { openProgram, runOutside } from "./outside-executor.js";
 
-interface RoundOrder {
+interface RoundRequest {
   /** Null for the fix that is due. */
   taskId: string | null;
   /** The commit that the worktree starts as. */
@@ -43,7 +43,7 @@ interface RoundOrder {
 interface Attempt {
   number: number;
   tracer: Tracer;
-  outcome: Outcome<Report>;
+  outcome: AgentOutcome<Report>;
   work: AllowedWork & { commit: string };
   /** The paths that it wrote itself, or named in its report. */
   claimed: string[];
@@ -85,10 +85,10 @@ export class Executor {
   });
 
   /** One round and its bookkeeping. What comes out is a report and a commit, for the caller to judge. */
-  async round(order: RoundOrder): Promise<ExecutorRound> {
+  async round(request: RoundRequest): Promise<ExecutorRound> {
     const { repo, secrets, config, writer, checks } = this.parts;
-    checks.doubtFailures();
-    const { number, tracer, outcome, work, claimed, leftOut } = await this.attempt(order);
+    checks.markFailuresStale();
+    const { number, tracer, outcome, work, claimed, leftOut } = await this.attempt(request);
     const report = outcome.kind === "submitted" ? outcome.value : null;
     const stopped = outcome.kind === "stopped" ? outcome.reason : null;
     const summary = report ?? reportSchema.parse({ execution_status: "failed", context_summary: { why: stopped } });
@@ -100,7 +100,7 @@ export class Executor {
     );
 
     const { commit, objection, protectedWork } = work;
-    const changes = await changesBetween(repo.git, order.from, commit);
+    const changes = await changesBetween(repo.git, request.from, commit);
     const added = changes.filter(({ kind }) => kind === "added").map(({ path }) => path);
     const notices = leftOut.map((file) => secrets.redact(leftOutNotice(file)));
     for (const notice of notices) writer.say(notice);
@@ -112,14 +112,14 @@ export class Executor {
       if (protectedWork) run.warned_of_protected_paths = true;
     });
     if (protectedWork && writer.run.warned_of_protected_paths) {
-      order.salvage(commit);
+      request.salvage(commit);
       throw needsProtectedPaths(protectedWork);
     }
 
     const record: ExecutorRound["record"] = (run, draft, judged, rejection) => {
       countOutcome(run.metrics, judged);
       tracer.judge(run, draft, judged, rejection);
-      const round = { round: number, task_id: order.taskId ?? "fix", accepted: judged === "accepted" };
+      const round = { round: number, task_id: request.taskId ?? "fix", accepted: judged === "accepted" };
       const lost = leftOut.map(
         ({ path, reason, advice }) => `${path} was not committed and is gone, because ${reason}. ${advice}`,
       );
@@ -129,20 +129,20 @@ export class Executor {
   }
 
   /** One conversation with the executor, in a worktree of its own. The caller ends its trace. */
-  async attempt(order: RoundOrder): Promise<Attempt> {
+  async attempt(request: RoundRequest): Promise<Attempt> {
     const { repo, machine, secrets, config, writer, workspaces, checks, agents } = this.parts;
     const { git } = repo;
-    const current = workOf(writer.run, order.taskId);
+    const current = workOf(writer.run, request.taskId);
     const { task } = current;
     const number = writer.meter.startRound();
-    const worktree = await (await workspaces.on()).working(order.from);
+    const worktree = await (await workspaces.on()).openWritable(request.from);
     const purpose = `task ${task.task_id} (${clip(task.title, 200)})`;
-    const tracer = agents.startTrace({ role: "executor", purpose, taskId: task.task_id, commit: order.from });
+    const tracer = agents.startTrace({ role: "executor", purpose, taskId: task.task_id, commit: request.from });
     const assignment = assignmentFor(writer.run, config, current, tracer.id, number);
     const snapshot = async () => {
       const tree = await worktree.snapshot();
-      const allowed = await applyDiffPolicy({ git, secrets, config }, writer.run, tree, order.from);
-      const commit = await commitTree(git, allowed.tree, [order.parent], `Work of round ${number}`, new Date());
+      const allowed = await applyDiffPolicy({ git, secrets, config }, writer.run, tree, request.from);
+      const commit = await commitTree(git, allowed.tree, [request.parent], `Work of round ${number}`, new Date());
       return { ...allowed, commit };
     };
     const written: string[] = [];
@@ -157,7 +157,7 @@ export class Executor {
         if (program) return runOutside(machine, program, context, assignment);
         const check = async () => {
           const { commit } = await snapshot();
-          return [...(await checks.builtIn(commit, writer.run.base_commit)), ...(await order.check(commit, signal))];
+          return [...(await checks.builtIn(commit, writer.run.base_commit)), ...(await request.check(commit, signal))];
         };
         return runExecutor(context, assignment, check, requirementSections(writer.run, current), written);
       });
@@ -169,7 +169,7 @@ export class Executor {
     } catch (error) {
       tracer.end("interrupted", "", [messageOf(error)]);
       const soFar = await snapshot().catch(() => null);
-      if (soFar !== null && soFar.tree !== (await git.treeOf(order.from))) order.salvage(soFar.commit);
+      if (soFar !== null && soFar.tree !== (await git.treeOf(request.from))) request.salvage(soFar.commit);
       throw error;
     } finally {
       await worktree.dispose();
@@ -200,7 +200,7 @@ export class Executor {
 async function withinTime(
   jobSignal: AbortSignal,
   limitMs: number | null,
-  talk: (signal: AbortSignal) => Promise<Outcome<Report>>,
+  talk: (signal: AbortSignal) => Promise<AgentOutcome<Report>>,
 ) {
   const timer = new AbortController();
   const timeout = limitMs ? setTimeout(() => timer.abort(), Math.min(limitMs, 2 ** 31 - 1)) : undefined;

@@ -1,10 +1,9 @@
 import { realpath } from "node:fs/promises";
-import type { AgentContext, Outcome } from "../agent/context.js";
+import type { AgentContext, AgentOutcome } from "../agent/context.js";
 import { runOutsideExecutor } from "../agent/outside/executor.js";
 import { checkVersion, type Program } from "../agent/outside/program.js";
 import { CallsUsedUp, startProxy, type ModelProxy } from "../agent/outside/proxy.js";
-import type { Assignment } from "../run/assignment.js";
-import type { Report } from "../run/protocol.js";
+import type { Assignment, Report } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
 import type { Host, Machine } from "../runtime/host.js";
 import { remove } from "../workspace/folders.js";
@@ -18,12 +17,12 @@ export async function openProgram(
   { command, args }: Pick<Program, "command" | "args">,
 ): Promise<Program> {
   // This checkout lasts as long as the job's workspaces do.
-  const { dir } = await workspaces.reading(run.config_commit);
+  const { dir } = await workspaces.openReadOnly(run.config_commit);
   const files = new Set(await repo.git.listFiles(run.config_commit));
   const program = { command, args, source: { dir, files } };
 
   // Setup may be what installs the program.
-  const worktree = await workspaces.working(run.base_commit);
+  const worktree = await workspaces.openWritable(run.base_commit);
   try {
     await checkVersion(program, worktree, secrets);
   } finally {
@@ -38,7 +37,7 @@ export async function runOutside(
   program: Program,
   context: AgentContext,
   assignment: Assignment,
-): Promise<Outcome<Report>> {
+): Promise<AgentOutcome<Report>> {
   const { config } = context;
   const maxCalls = config.agents.executor.max_calls;
   const dir = await realpath(await machine.scratchDir(config));

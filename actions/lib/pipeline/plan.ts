@@ -3,13 +3,15 @@ import { runPlanner } from "../agent/roles/planner.js";
 import { holdsImages } from "../agent/roles/sections.js";
 import { Failure } from "../base/failure.js";
 import { recordResults } from "../evidence/checks.js";
+import { pinLinkedLogs } from "../features/linked-logs.js";
 import { chooseProfile, type ProfileSets } from "../features/profiles/choose.js";
-import { ownTip } from "../features/publish/pull-branch.js";
-import { BaseCommands, redBase, type BaseCommandParts } from "../features/repair/base-commands.js";
-import { failingIn, failureOf, hasRunTests, isUnusable, type Trial } from "../features/repair/trial.js";
+import { requireOwnTip } from "../features/publish/pull-request.js";
+import { BaseCommands, redBaseFailure, type BaseCommandParts } from "../features/repair/base-commands.js";
+import { failingIn, failureOf, hasRunTests, isUnusable, type CommandTrial } from "../features/repair/trial.js";
 import { planText, questionsText } from "../report/progress.js";
 import { coverageProblems, finalAnalysis, goText, specsCoveredBy, typeOf } from "../run/analysis.js";
 import { isProposed } from "../run/check-commands.js";
+import { assignSprints, planProblems } from "../run/plan-rules.js";
 import type { Plan } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
 import { commandsOf, criteriaOf, freezeTask } from "../run/tasks.js";
@@ -18,8 +20,6 @@ import type { Host } from "../runtime/host.js";
 import { requireModels } from "../runtime/settings.js";
 import type { Tracker } from "../trackers/tracker.js";
 import type { Executor } from "./executor.js";
-import { pinLinkedLogs } from "./linked-logs.js";
-import { assignSprints, planProblems } from "./plan-rules.js";
 
 const MOST_AUTHORS_CHECKED = 20;
 const NOT_DISCUSSION = /^\s*(<!-- harness:|\/harness\b)/;
@@ -36,7 +36,7 @@ export async function plan(parts: PlanParts): Promise<void> {
     requireGo(writer.run);
     // These three can stop the run, so they come before the first model call is paid for.
     const commands = new BaseCommands(parts);
-    await ownTip(repo.branches, writer.run);
+    await requireOwnTip(repo.branches, writer.run);
     await commands.requireSetup();
     await executor.outsideProgram();
 
@@ -74,8 +74,8 @@ async function trustedComments(tracker: Tracker, run: Run): Promise<AnalysisRequ
 /** The analyst's turn. Its result is saved before anything acts on it, so that it is paid for once. */
 async function analyse({ tracker, writer, agents }: Pick<PlanParts, "tracker" | "writer" | "agents">): Promise<void> {
   const request = { run: writer.run, comments: await trustedComments(tracker, writer.run) };
-  const occasion = { role: "analyst", purpose: "analysis", commit: writer.run.base_commit } as const;
-  const outcome = await agents.read(occasion, (context) => runAnalyst(context, request));
+  const info = { role: "analyst", purpose: "analysis", commit: writer.run.base_commit } as const;
+  const outcome = await agents.read(info, (context) => runAnalyst(context, request));
   if (outcome.kind === "stopped") {
     const advice = "With a model that cannot do this, set agents.analyst.enabled to false.";
     throw new Failure("protocol", `The analyst gave no usable analysis. ${outcome.reason} ${advice}`);
@@ -116,7 +116,7 @@ function mendsCi({ tasks }: Plan, command: string): boolean {
 /** The planner's turn. Each task's acceptance commands are run on the base, and then frozen with the plan. */
 async function makePlan(
   parts: Pick<PlanParts, "machine" | "secrets" | "config" | "writer" | "checks" | "agents">,
-  trial: Trial,
+  trial: CommandTrial,
 ): Promise<void> {
   const { config, writer, checks, agents } = parts;
   const { base_commit: base, title, body } = writer.run;
@@ -145,7 +145,7 @@ async function makePlan(
   );
   if (outcome.kind === "stopped") throw new Failure("protocol", `The planner gave no usable plan. ${outcome.reason}`);
 
-  if (ignoresBrokenCi(outcome.value)) throw redBase(writer.run, trial);
+  if (ignoresBrokenCi(outcome.value)) throw redBaseFailure(writer.run, trial);
 
   const { summary, constraints, decisions, tasks } = outcome.value;
   const before = await onBase(outcome.value);

@@ -1,7 +1,6 @@
 import { fitsBase, requireGreen, requireReviewed, type FinalCheckParts } from "../features/publish/final-checks.js";
 import { Publisher, type PublishParts } from "../features/publish/publisher.js";
-import { ownTip, pushPullBranch } from "../features/publish/pull-branch.js";
-import { announce, statusOfRun } from "../features/publish/pull-request.js";
+import { labelAndRequestReviews, pushPullBranch, requireOwnTip, statusOfRun } from "../features/publish/pull-request.js";
 import type { CommitKind } from "../features/publish/subject.js";
 import { deliverReport } from "../features/research/deliver.js";
 import { applyChanges, changesBetween } from "../git/commits.js";
@@ -62,7 +61,7 @@ async function pushBranch({ repo, writer }: ReconcileParts, commit: string): Pro
   await writer.save("publish", async (run, draft) => {
     run.published_commits = [...run.published_commits.filter((other) => other !== commit), commit];
     // The tip is read again on each retry of this save, in case a person has just pushed to the branch.
-    if (!separate) draft.moveBranch({ branch: run.branch, from: await ownTip(repo.branches, run), to: commit });
+    if (!separate) draft.moveBranch({ branch: run.branch, from: await requireOwnTip(repo.branches, run), to: commit });
   });
   if (!separate) return;
   await writer.claim.confirmIfLapsed();
@@ -80,6 +79,6 @@ async function openPull(
   await writer.claim.confirmIfLapsed();
   const url = await github.publish(pull);
   await publisher.setStatus(statusOfRun(writer.run, head, url));
-  await announce(github, url, { config, note: (text) => writer.notice(text) });
+  await labelAndRequestReviews(github, url, { config, note: (text) => writer.notice(text) });
   return url;
 }

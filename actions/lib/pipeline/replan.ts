@@ -2,13 +2,13 @@ import { runPlanner } from "../agent/roles/planner.js";
 import { Failure } from "../base/failure.js";
 import type { Config } from "../config/schema.js";
 import { recordResults, type Checks } from "../evidence/checks.js";
+import { replanProblems } from "../run/plan-rules.js";
 import type { Plan } from "../run/protocol.js";
 import type { Task } from "../run/schema.js";
 import { commandsOf, familyOf, replaceTask, successorsOf, withFreshIds } from "../run/tasks.js";
 import { headOf } from "../run/transitions.js";
 import type { AgentRunner } from "../runtime/agent-runner.js";
 import type { RunWriter } from "../runtime/run-writer.js";
-import { replanProblems } from "./plan-rules.js";
 
 function givingUp(family: Task[], reason: string): Failure {
   const tried = family

@@ -3,7 +3,7 @@ import type { Run } from "../run/schema.js";
 import { reportWork, setRunOutputs } from "../runtime/actions/outputs.js";
 import type { Host } from "../runtime/host.js";
 import { issueNumber } from "./event.js";
-import { takeStage, type Stage } from "./stages.js";
+import { runStageIfDue, type Stage } from "./stages.js";
 
 export async function readRun(host: Pick<Host, "store">): Promise<Run | null> {
   const number = issueNumber();
@@ -16,7 +16,7 @@ export async function readRun(host: Pick<Host, "store">): Promise<Run | null> {
 /** Does the stage if it is due. The run is returned as it then stands. */
 export async function stageStep(host: Host, stage: Stage): Promise<Run | null> {
   const seen = await readRun(host);
-  const worked = seen && (await takeStage(host, seen, stage));
+  const worked = seen && (await runStageIfDue(host, seen, stage));
   if (worked) await reportWork(host, worked);
   else host.log.info(`There is nothing to ${stage}.`);
   setRunOutputs(host, worked ?? seen);

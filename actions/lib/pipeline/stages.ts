@@ -7,7 +7,7 @@ import { finishFollowUp } from "../features/follow-up/finish.js";
 import { startFollowUp } from "../features/follow-up/start.js";
 import { JobMemory } from "../features/memory/job-memory.js";
 import { profilesAt } from "../features/profiles/choose.js";
-import { stored, takeSlot, type Request } from "../features/queue/requests.js";
+import { requireRun, takeSlot, type RunRequest } from "../features/queue/requests.js";
 import { canInherit, canTake } from "../run/lease.js";
 import type { Owner, Phase, Run } from "../run/schema.js";
 import { awaitsCommand, hasEnded, isAtWork } from "../run/transitions.js";
@@ -19,7 +19,7 @@ import { keptCommits, RunWriter } from "../runtime/run-writer.js";
 import { addNamedSecrets } from "../runtime/secret-variables.js";
 import { settingsAt, type Settings } from "../runtime/settings.js";
 import { Claim, LeaseLost } from "../state/claim.js";
-import { admit, type Taken } from "./admit.js";
+import { admit, type Admitted } from "./admit.js";
 import { briefer } from "./briefing.js";
 import { builtInChecks } from "./built-in-checks.js";
 import { execute } from "./execute.js";
@@ -108,7 +108,7 @@ async function runStages(job: Job, only: Stage | "all"): Promise<void> {
 }
 
 /** Does one stage of a claimed run, or all that remain, and returns the run. A failure is recorded in it, not thrown. */
-export async function work(host: Host, claim: Claim, only: Stage | "all"): Promise<Run> {
+export async function runClaimed(host: Host, claim: Claim, only: Stage | "all"): Promise<Run> {
   const { config } = await settingsAt(host.repo, claim.run.config_commit);
   const project = projectOf(config.projects, claim.run)?.name ?? null;
   if (claim.run.plan === null) claim.withNextSave((run) => void (run.project = project));
@@ -138,27 +138,27 @@ async function claimStage(
   )
     return Claim.inherit(host.store, seen, await (await host.store.lastSeen()).queue());
 
-  const { run, queue, taken } = await host.store.writeOnLatest(`${id}: claim ${stage}`, async (draft) => {
-    const run = await stored(draft, id);
-    const taken = isDue(run, stage, host.worker.owner) && takeSlot(host, settings, draft, run, new Date());
-    return { run, queue: draft.queue, taken };
+  const { run, queue, admitted } = await host.store.writeOnLatest(`${id}: claim ${stage}`, async (draft) => {
+    const run = await requireRun(draft, id);
+    const admitted = isDue(run, stage, host.worker.owner) && takeSlot(host, settings, draft, run, new Date());
+    return { run, queue: draft.queue, admitted };
   });
-  return taken && run.lease !== null ? new Claim(host.store, run, queue) : null;
+  return admitted && run.lease !== null ? new Claim(host.store, run, queue) : null;
 }
 
 /** Claims and does one stage of a run that is under way. If the stage is not due, it returns null and fetches no code. */
-export async function takeStage(host: Host, seen: Run, stage: Stage): Promise<Run | null> {
+export async function runStageIfDue(host: Host, seen: Run, stage: Stage): Promise<Run | null> {
   if (!isDue(seen, stage, host.worker.owner)) return null;
   const claim = await claimStage(host, seen, stage);
-  return claim && work(host, claim, stage);
+  return claim && runClaimed(host, claim, stage);
 }
 
 /** Takes an admitted run as far as it goes in this process: through every stage, and through its retries. */
-export async function drive(host: Host, taken: Taken, request: Request, settings: Settings): Promise<Run> {
-  while (taken.claim) {
-    const run = await work(host, taken.claim, "all");
+export async function runInProcess(host: Host, admitted: Admitted, request: RunRequest, settings: Settings): Promise<Run> {
+  while (admitted.claim) {
+    const run = await runClaimed(host, admitted.claim, "all");
     // A follow-up that has just failed needs one more pass, to report the failure on its pull request.
-    if (run.follow.current?.failure && isAtWork(run.status) && taken.claim.held && !host.signal.aborted) continue;
+    if (run.follow.current?.failure && isAtWork(run.status) && admitted.claim.held && !host.signal.aborted) continue;
     if (run.next_retry_at === null) return run;
     const delay = Math.max(0, Date.parse(run.next_retry_at) - Date.now());
     host.log.warn(
@@ -166,7 +166,7 @@ export async function drive(host: Host, taken: Taken, request: Request, settings
     );
     await waitUntil(run.next_retry_at, host.signal);
     if (host.signal.aborted) return run;
-    taken = await admit(host, { ...request, authority: "resume" }, settings);
+    admitted = await admit(host, { ...request, authority: "resume" }, settings);
   }
-  return taken.run;
+  return admitted.run;
 }

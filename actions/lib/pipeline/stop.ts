@@ -1,10 +1,10 @@
 import { Failure, messageOf, PushRefused, Unpushable } from "../base/failure.js";
 import { retryLimits } from "../config/limits.js";
 import type { Config } from "../config/schema.js";
-import { beginOutage, hasOutlasted, outageHold } from "../run/queue.js";
+import { beginOutage, outageLastedTooLong, outageHold } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
 import { continueLater, enqueue, recordFailure } from "../run/transitions.js";
-import { Held, Interruption, ProviderDown } from "../runtime/errors.js";
+import { RunHeld, Interruption, ProviderDown } from "../runtime/errors.js";
 import type { Host } from "../runtime/host.js";
 import type { RunWriter } from "../runtime/run-writer.js";
 import { LeaseLost } from "../state/claim.js";
@@ -16,7 +16,7 @@ interface StopParts extends Pick<Host, "repo" | "worker" | "log"> {
 
 function transitionFor({ config, log }: StopParts, error: unknown): (run: Run) => void {
   const limits = retryLimits(config);
-  if (error instanceof Held) return (run) => enqueue(run, error.hold.cause, error.hold.message, new Date());
+  if (error instanceof RunHeld) return (run) => enqueue(run, error.hold.cause, error.hold.message, new Date());
   if (error instanceof Interruption) return (run) => continueLater(run, limits, new Date());
   if (!(error instanceof Failure)) log.detail("Stack", String(error instanceof Error ? error.stack : error));
   const why =
@@ -26,9 +26,9 @@ function transitionFor({ config, log }: StopParts, error: unknown): (run: Run) =
 
 function pauseQueue(parts: StopParts, { role, message }: ProviderDown): Promise<void> {
   const { writer } = parts;
-  const cause = hasOutlasted(writer.claim.queue, role, new Date())
+  const cause = outageLastedTooLong(writer.claim.queue, role, new Date())
     ? new Failure("provider_down", `The provider has been down for over a day. ${message}`)
-    : new Held(outageHold(message));
+    : new RunHeld(outageHold(message));
   return writer.release("provider down", transitionFor(parts, cause), (_, draft) =>
     beginOutage(draft.queue, role, message, new Date()),
   );

@@ -1,12 +1,12 @@
 import type { Run } from "../run/schema.js";
 import { awaitsCommand, waitsFor } from "../run/transitions.js";
-import type { Overview, Unfinished } from "../state/overview.js";
+import type { Overview, UnfinishedRuns } from "../state/overview.js";
 import { endOf, NO_COST, type RecentRun } from "../state/tally.js";
 import { document, folded, link, table, type Block } from "./document.js";
 import { cell, cellCode, code, inline } from "./escape.js";
 import { diagram, mermaidText } from "./mermaid.js";
 import * as words from "./overview.js";
-import { cost, dotted, grouped, needsItsIssue } from "./wording.js";
+import { cost, dotted, withCommas, needsItsIssue } from "./wording.js";
 
 const DAYS_DRAWN = 14;
 const FEWEST_DAYS = 3;
@@ -33,8 +33,8 @@ export function dashboard(overview: Overview): string {
 
 function headline({ waiting, active, days, now }: Overview): string {
   return dotted([
-    waiting.count > 0 ? `**⚠ ${grouped(waiting.count)} waiting for a person**` : "Nothing waits for a person",
-    `${grouped(active.count)} active`,
+    waiting.count > 0 ? `**⚠ ${withCommas(waiting.count)} waiting for a person**` : "Nothing waits for a person",
+    `${withCommas(active.count)} active`,
     `${cost(days.at(-1) ?? NO_COST)} spent on ${words.shortDate(now.toISOString())}`,
   ]);
 }
@@ -45,8 +45,8 @@ function runLink({ issue_id, issue_url }: RecentRun): string {
   return issue_url ? link(id, issue_url.replaceAll("|", "%7C")) : id;
 }
 
-function unlisted({ runs, count }: Unfinished): Block {
-  return count > runs.length ? `And ${grouped(count - runs.length)} more, which \`harness status\` lists.` : null;
+function unlisted({ runs, count }: UnfinishedRuns): Block {
+  return count > runs.length ? `And ${withCommas(count - runs.length)} more, which \`harness status\` lists.` : null;
 }
 
 function whatToType(run: Run): string {
@@ -62,7 +62,7 @@ function whatToType(run: Run): string {
 function waitingList({ waiting, now }: Overview): Block[] {
   if (waiting.count === 0) return [];
   const rows = waiting.runs.map((run) => {
-    const head = `**${runLink(run)}** ${inline(run.title, LONGEST_TITLE)} · since ${words.shortDate(words.since(run), now)}`;
+    const head = `**${runLink(run)}** ${inline(run.title, LONGEST_TITLE)} · since ${words.shortDate(words.statusChangedAt(run), now)}`;
     return `- ${head}\\\n  ${inline(words.whyItWaits(run), LONGEST_REASON)}\\\n  → ${whatToType(run)}\n`;
   });
   return section("Waiting for a person", [rows.join("\n").trimEnd(), unlisted(waiting)]);
@@ -112,7 +112,7 @@ function costs(overview: Overview): Block[] {
   const { lastDays, allTime, days } = overview;
   if (allTime.calls === 0) return [];
   const roles = words
-    .rolesOf(allTime)
+    .costByRole(allTime)
     .map(([role, spent]) => [
       cellCode(role),
       words.costOrDash(lastDays.by_role[role] ?? NO_COST),
@@ -120,7 +120,7 @@ function costs(overview: Overview): Block[] {
     ]);
   const busyDays = days
     .filter(({ calls, succeeded, failed }) => calls + succeeded + failed > 0)
-    .map((day) => [day.date, grouped(day.succeeded), grouped(day.failed), words.costOrDash(day)]);
+    .map((day) => [day.date, withCommas(day.succeeded), withCommas(day.failed), words.costOrDash(day)]);
   return section("Cost", [
     costByDayChart(overview),
     folded(`${words.LAST_DAYS}, day by day`, table(["Day", "Succeeded", "Failed", "Cost"], busyDays.reverse())),
@@ -160,6 +160,6 @@ function costByDayChart({ days }: Overview): string | null {
 }
 
 function costByRoleChart({ lastDays, days }: Overview): string | null {
-  const bars = words.rolesOf(lastDays).map(([name, { cost_usd }]) => ({ name, dollars: cost_usd }));
+  const bars = words.costByRole(lastDays).map(([name, { cost_usd }]) => ({ name, dollars: cost_usd }));
   return barChart(`Cost by role, last ${days.length} days`, PURPLE, bars);
 }

@@ -40,7 +40,7 @@ function doubts(run: Run, noticesAt: string): string {
 }
 
 /** Whether the evidence holds, and what it is, in plain text. */
-export function verdictLine(run: Run): { holds: boolean; facts: string } {
+export function evidenceHeadline(run: Run): { holds: boolean; facts: string } {
   const criteria = criteriaOf(run);
   const met = (group: Criterion[]) => group.filter((criterion) => isMet(run, criterion)).length;
   const checks = criteria.filter(hasCommand);
@@ -59,8 +59,8 @@ export function verdictLine(run: Run): { holds: boolean; facts: string } {
 }
 
 /** The evidence in two lines: what passed, and what deserves a closer look. */
-export function verdict(run: Run, noticesAt = "below"): string {
-  const { holds, facts } = verdictLine(run);
+export function evidenceSummary(run: Run, noticesAt = "below"): string {
+  const { holds, facts } = evidenceHeadline(run);
   const doubt = doubts(run, noticesAt);
   return `**${holds ? "✓" : "✗"} ${facts}** · ${cost(run.usage)}` + (doubt && `\n\n> ⚠ **Look closer:** ${doubt}`);
 }

@@ -3,7 +3,7 @@ import type { Run } from "../run/schema.js";
 import { table, type Block } from "./document.js";
 import { cell } from "./escape.js";
 
-export const CAUSES: Record<FollowResult["kinds"][number], string> = {
+export const CAUSE_WORDS: Record<FollowResult["kinds"][number], string> = {
   review: "requested changes",
   fix: "fix",
   recheck: "recheck",
@@ -11,30 +11,30 @@ export const CAUSES: Record<FollowResult["kinds"][number], string> = {
   conflict: "merge conflict",
 };
 
-export const short = (commit: string | null) => commit?.slice(0, 7) ?? "";
+export const shortCommit = (commit: string | null) => commit?.slice(0, 7) ?? "";
 
 /** Splits a failure into its first paragraph, which says why, and the rest, which may be a command's output. */
-export function paragraphsOf(message: string | null): [string, string] {
+export function splitReason(message: string | null): [string, string] {
   const [reason = "", ...rest] = (message ?? "").split(/\n[ \t]*\n/);
   return [reason, rest.join("\n\n")];
 }
 
 export function outcomeWords({ outcome, commit }: Pick<FollowResult, "outcome" | "commit">): string {
   return {
-    pushed: `fixed in ${short(commit)}`,
+    pushed: `fixed in ${shortCommit(commit)}`,
     unchanged: "nothing was changed",
-    passed: `${short(commit)} passes its checks and review`,
-    rejected: `${short(commit)} does not pass`,
+    passed: `${shortCommit(commit)} passes its checks and review`,
+    rejected: `${shortCommit(commit)} does not pass`,
     failed: "failed, and changed nothing",
     cancelled: "cancelled",
   }[outcome];
 }
 
-const causesOf = ({ kinds }: FollowResult) => kinds.map((kind) => CAUSES[kind]).join(", ");
+const causesOf = ({ kinds }: FollowResult) => kinds.map((kind) => CAUSE_WORDS[kind]).join(", ");
 
 export function followUpTable({ follow }: Run): Block {
   const rows = follow.history.map((result) => {
-    const why = result.outcome === "failed" ? `. ${cell(paragraphsOf(result.detail)[0], 240)}` : "";
+    const why = result.outcome === "failed" ? `. ${cell(splitReason(result.detail)[0], 240)}` : "";
     return [causesOf(result), outcomeWords(result) + why];
   });
   return table(["Cause", "Outcome"], rows, "Follow-ups");

@@ -2,7 +2,7 @@ import type { Secrets } from "../base/secrets.js";
 import { openWaits, type Wait } from "../base/waits.js";
 import type { Run } from "../run/schema.js";
 import { logText, oneLine, printable } from "./escape.js";
-import { dotted, duration, standing, tally } from "./wording.js";
+import { dotted, duration, statusText, progressFigures } from "./wording.js";
 
 /** Where a person watches the work: a terminal, or a job's log. Every text may be foreign. */
 export interface Log {
@@ -37,7 +37,7 @@ export function onEachChange(print: (line: string) => void): (run: Run) => void 
     const now = `${run.status} ${run.phase}`;
     if (last.get(run.issue_id) === now) return;
     last.set(run.issue_id, now);
-    print(dotted([`${run.issue_id}: ${standing(run)}`, tally(run)]));
+    print(dotted([`${run.issue_id}: ${statusText(run)}`, progressFigures(run)]));
   };
 }
 

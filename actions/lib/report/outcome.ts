@@ -4,7 +4,7 @@ import { keptReportPath, STATE_BRANCH, workBranch } from "../run/names.js";
 import type { Run } from "../run/schema.js";
 import { logText, oneLine } from "./escape.js";
 import { lastFollowUpText } from "./follow-ups.js";
-import { dotted, duration, hasKeptWork, howToGoOn, retryTime, standing, tally } from "./wording.js";
+import { dotted, duration, hasKeptWork, howToResume, retryTime, statusText, progressFigures } from "./wording.js";
 
 function result(run: Run): (string | null)[] {
   if (run.status === "succeeded" && run.pr_url) return [`Pull request: ${run.pr_url}`];
@@ -23,18 +23,18 @@ function result(run: Run): (string | null)[] {
     retryTime(run),
     hasKeptWork(run) ? `The work so far is kept on ${workBranch(run.issue_id)}` : null,
     run.patch && `The patch: git show ${shellWord(`${STATE_BRANCH}:${run.patch}`)}`,
-    howToGoOn(run),
+    howToResume(run),
   ];
 }
 
 /** How a run ended, for a terminal. */
 export function outcomeText(run: Run): string {
   const details = [
-    dotted([tally(run), run.usage.active_ms > 0 && duration(run.usage.active_ms)]),
+    dotted([progressFigures(run), run.usage.active_ms > 0 && duration(run.usage.active_ms)]),
     ...result(run),
     lastFollowUpText(run),
     ...run.notices.map((notice) => `Note: ${notice}`),
   ];
   const indented = logText(details.filter(Boolean).join("\n")).replace(/^(?=.)/gm, "  ");
-  return `${logText(`${run.issue_id} ${standing(run)}: ${oneLine(run.title)}`)}\n${indented}`.trimEnd();
+  return `${logText(`${run.issue_id} ${statusText(run)}: ${oneLine(run.title)}`)}\n${indented}`.trimEnd();
 }

@@ -5,7 +5,7 @@ import { liveTasks } from "../run/tasks.js";
 import { awaitsCommand, isAtWork, waitsFor } from "../run/transitions.js";
 import type { Figures, Overview } from "../state/overview.js";
 import { DAYS_KEPT, type Cost, type RecentRun } from "../state/tally.js";
-import { cost, counted, dotted, grouped, needsItsIssue, retryTime, standing, tally } from "./wording.js";
+import { cost, counted, dotted, withCommas, needsItsIssue, retryTime, statusText, progressFigures } from "./wording.js";
 
 export const LAST_DAYS = `Last ${DAYS_KEPT} days`;
 
@@ -18,7 +18,7 @@ export function shortDate(time: string, now?: Date): string {
   return `${MONTHS[date.getUTCMonth()]} ${date.getUTCDate()}${year}`;
 }
 
-export const since = (run: Run) => run.status_changed_at ?? run.started_at;
+export const statusChangedAt = (run: Run) => run.status_changed_at ?? run.started_at;
 
 /** An error's first paragraph says why and what to do. The rest may be a command's output. */
 const reasonOf = (run: Run) => run.error?.trim().split(/\n\s*\n/, 1)[0] ?? null;
@@ -42,8 +42,8 @@ export function suggestedCommand(run: Run): string {
 }
 
 export function progressOf(run: Run): string {
-  const stage = run.status === "reviewing" ? `in review, round ${run.review_count + 1}` : standing(run);
-  return dotted([stage, run.attempt > 1 && `attempt ${run.attempt}`, tally({ ...run, review_history: [] })]);
+  const stage = run.status === "reviewing" ? `in review, round ${run.review_count + 1}` : statusText(run);
+  return dotted([stage, run.attempt > 1 && `attempt ${run.attempt}`, progressFigures({ ...run, review_history: [] })]);
 }
 
 /** Why an active run is not at work. */
@@ -65,7 +65,7 @@ function rate(share: number | null, part: number, rest: number): string {
   if (share === null) return "–";
   // Rounding must not hide the one failure, or the one success.
   const percent = Math.min(rest > 0 ? 99 : 100, Math.max(part > 0 ? 1 : 0, Math.round(share * 100)));
-  return `${percent}% (${grouped(part)} of ${grouped(part + rest)})`;
+  return `${percent}% (${withCommas(part)} of ${withCommas(part + rest)})`;
 }
 
 /** Each row is a name, its figure for the last days, and its figure for all time. */
@@ -74,14 +74,14 @@ export function figureRows({ lastDays, allTime }: Overview): string[][] {
   return [
     row("Runs that succeeded", ({ success_rate, succeeded, failed }) => rate(success_rate, succeeded, failed)),
     row("Pull requests merged", ({ merge_rate, merged, closed }) => rate(merge_rate, merged, closed)),
-    row("Pull requests open", ({ open }) => grouped(open)),
-    row("Runs cancelled", ({ cancelled }) => grouped(cancelled)),
+    row("Pull requests open", ({ open }) => withCommas(open)),
+    row("Runs cancelled", ({ cancelled }) => withCommas(cancelled)),
     row("Model cost", costOrDash),
   ];
 }
 
 /** Cost by role, the most expensive first. */
-export function rolesOf({ by_role }: Figures): [string, Cost][] {
+export function costByRole({ by_role }: Figures): [string, Cost][] {
   return Object.entries(by_role).sort(([, a], [, b]) => b.cost_usd - a.cost_usd);
 }
 

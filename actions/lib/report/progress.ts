@@ -10,7 +10,7 @@ import { followUpTable } from "./follow-ups.js";
 import { openFindings, reviewTable } from "./reviews.js";
 import * as sections from "./sections.js";
 import { taskGraph } from "./task-graph.js";
-import { counted, dotted, duration, hasKeptWork, howToGoOn, retryTime, standing, tally } from "./wording.js";
+import { counted, dotted, duration, hasKeptWork, howToResume, retryTime, statusText, progressFigures } from "./wording.js";
 
 interface Links {
   repoUrl: string | null;
@@ -108,17 +108,17 @@ function questionList({ analysis }: Run, head: string): Block {
 function overview(run: Run, links: Links): Block[] {
   const isStopped = !isAtWork(run.status) && run.status !== "succeeded";
   return [
-    `### ${MARKS[run.status] ?? ""}Harness: ${standing(run)}`,
+    `### ${MARKS[run.status] ?? ""}Harness: ${statusText(run)}`,
     dotted([
       run.pr_url && `**${link("Pull request", run.pr_url)}**`,
       run.report_url && `**${link("Report", run.report_url)}**`,
-      tally(run),
+      progressFigures(run),
       run.attempt > 1 && `attempt ${run.attempt}`,
       links.runUrl && link("log", links.runUrl),
     ]),
     ...(isStopped ? whyStopped(run) : []),
     retryTime(run),
-    howToGoOn(run),
+    howToResume(run),
     hasKeptWork(run) ? keptWork(run, links) : null,
     run.patch && keptPatch(run.patch, links),
   ];
@@ -192,7 +192,7 @@ export function askingComment(run: Run, asked: (string | null)[]): string {
   const mentions = [...new Set(asked.filter(isPersonsLogin))].map((login) => `@${login} `).join("");
   if (waitsFor(run, "approval")) {
     const summary = inline(run.plan?.summary ?? "", 1000);
-    return document([`${mentions}The plan in Harness's progress comment needs approval.`, summary, howToGoOn(run)]);
+    return document([`${mentions}The plan in Harness's progress comment needs approval.`, summary, howToResume(run)]);
   }
-  return document([questionList(run, `${mentions}Harness needs to know this before it can start:\n`), howToGoOn(run)]);
+  return document([questionList(run, `${mentions}Harness needs to know this before it can start:\n`), howToResume(run)]);
 }

@@ -2,7 +2,7 @@ import type { Run } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
 import { document, folded, foldedList, type Block } from "./document.js";
 import { inline } from "./escape.js";
-import { evidence, verdict } from "./evidence.js";
+import { evidence, evidenceSummary } from "./evidence.js";
 import { earlierMinorFindings, openFindings, reviewTable, findingsSentToFixer } from "./reviews.js";
 import { checkEditList, costTable, deliveryReport, noticeList } from "./sections.js";
 import { counted } from "./wording.js";
@@ -11,7 +11,7 @@ import { counted } from "./wording.js";
 export function pullRequestBody(run: Run): string {
   return document([
     "## Evidence",
-    verdict(run),
+    evidenceSummary(run),
     ...evidence(run),
     reviewTable(run),
     findingsSentToFixer(run),

@@ -1,5 +1,5 @@
 import { LENSES, type Finding } from "../run/protocol.js";
-import { blocks } from "../run/review.js";
+import { isBlocking } from "../run/review.js";
 import type { Lens, ReviewEntry, Run } from "../run/schema.js";
 import { bullets, foldedList, table, type Block } from "./document.js";
 import { cell, cellCode, code, inline } from "./escape.js";
@@ -55,7 +55,7 @@ export function earlierMinorFindings(run: Run): Block {
   const shown = new Set(final.flatMap(({ feedback }) => feedback.map(findingItem)));
   const rows = [];
   for (const review of run.review_history) {
-    for (const item of review.feedback.filter((found) => !blocks(found)).map(findingItem)) {
+    for (const item of review.feedback.filter((found) => !isBlocking(found)).map(findingItem)) {
       if (!shown.has(item)) rows.push(`Round ${roundName(review)}, ${item}`);
       shown.add(item);
     }
@@ -69,7 +69,7 @@ export function findingsSentToFixer(run: Run): Block {
   const rows = run.review_history
     .filter((review) => !final.includes(review))
     .flatMap((review) =>
-      review.feedback.filter(blocks).map((found) => `Round ${roundName(review)}, ${findingItem(found)}`),
+      review.feedback.filter(isBlocking).map((found) => `Round ${roundName(review)}, ${findingItem(found)}`),
     );
   return foldedList(`${counted(rows.length, "finding")} went to the fixer`, rows);
 }

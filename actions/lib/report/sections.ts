@@ -6,7 +6,7 @@ import { liveTasks } from "../run/tasks.js";
 import { bullets, foldedList, table, type Block } from "./document.js";
 import { cell, cellCode, code, inline } from "./escape.js";
 import { afterCell } from "./evidence.js";
-import { cost, dotted, duration, grouped } from "./wording.js";
+import { cost, dotted, duration, withCommas } from "./wording.js";
 
 const MILESTONE_WORDS: Record<string, string> = {
   analysis: "analysed",
@@ -109,8 +109,8 @@ export function noticeList(run: Run): Block {
 }
 
 function figures(spend: Spend): string[] {
-  const cached = spend.cached_tokens > 0 ? ` (${grouped(spend.cached_tokens)} cached)` : "";
-  return [grouped(spend.calls), grouped(spend.prompt_tokens) + cached, grouped(spend.completion_tokens), cost(spend)];
+  const cached = spend.cached_tokens > 0 ? ` (${withCommas(spend.cached_tokens)} cached)` : "";
+  return [withCommas(spend.calls), withCommas(spend.prompt_tokens) + cached, withCommas(spend.completion_tokens), cost(spend)];
 }
 
 export function costTable({ usage }: Run): Block {

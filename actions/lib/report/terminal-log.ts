@@ -6,7 +6,7 @@ import type { Run } from "../run/schema.js";
 import { isAtWork } from "../run/transitions.js";
 import { oneLine } from "./escape.js";
 import { isLong, onEachChange, redacted, reportWaits, waitLine, type Log } from "./log.js";
-import { dotted, duration, standing, tally } from "./wording.js";
+import { dotted, duration, statusText, progressFigures } from "./wording.js";
 
 type Terminal = NodeJS.WritableStream & { isTTY?: boolean; columns?: number };
 
@@ -42,10 +42,10 @@ function liveScreen(stream: Terminal, clean: Clean, paint: Paint): Screen {
     const now = Date.now();
     const lines = [...active.values()].flatMap(({ run, since, activity }) => {
       const mark = isAtWork(run.status) ? SPINNER.charAt(Math.floor(now / FRAME_MS) % SPINNER.length) : "·";
-      const phase = run.status === "reviewing" ? `review round ${run.review_count + 1}` : standing(run);
+      const phase = run.status === "reviewing" ? `review round ${run.review_count + 1}` : statusText(run);
       return [
         `${paint("cyan", mark)} ${paint("bold", fit(`${run.issue_id} ${run.title}`))}`,
-        `  ${fit(dotted([phase, tally(run), duration(now - since)]))}`,
+        `  ${fit(dotted([phase, progressFigures(run), duration(now - since)]))}`,
         ...(activity ? [`  ${paint("dim", fit(activity))}`] : []),
       ];
     });

@@ -11,7 +11,7 @@ export function dotted(facts: (string | null | false)[]): string {
   return facts.filter(Boolean).join(" · ");
 }
 
-export function grouped(count: number): string {
+export function withCommas(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
@@ -27,7 +27,7 @@ export function duration(ms: number): string {
 export function cost({ cost_usd, unpriced_tokens }: Pick<Spend, "cost_usd" | "unpriced_tokens">): string {
   const dollars = cost_usd > 0 && cost_usd < 0.01 ? "under $0.01" : `$${cost_usd.toFixed(2)}`;
   if (unpriced_tokens === 0) return dollars;
-  const unpriced = `${grouped(unpriced_tokens)} tokens of unknown price`;
+  const unpriced = `${withCommas(unpriced_tokens)} tokens of unknown price`;
   return cost_usd === 0 ? unpriced : `${dollars} + ${unpriced}`;
 }
 
@@ -60,7 +60,7 @@ export function hasKeptWork(run: Run): boolean {
 }
 
 /** Status and phase in a few words, such as "in review" or "failed while planning". */
-export function standing(run: Run): string {
+export function statusText(run: Run): string {
   const isChecking = run.phase === "executing" && run.tasks.length > 0 && liveTasks(run).every(isDone);
   const words = run.follow.current ? FOLLOW_UP_WORDS : PHASE_WORDS;
   const phase = isChecking ? "running the checks" : words[run.phase];
@@ -77,7 +77,7 @@ export function standing(run: Run): string {
 }
 
 /** How far the run has come: tasks, review rounds and cost, each once there is any. */
-export function tally(run: Run): string {
+export function progressFigures(run: Run): string {
   const tasks = liveTasks(run);
   const done = tasks.filter(isDone);
   return dotted([
@@ -110,7 +110,7 @@ function howToCommand(run: Run): string | null {
 export const needsItsIssue = (run: Run) => run.imported !== null && run.issue_number !== null;
 
 /** How a person gets a stopped run going again. */
-export function howToGoOn(run: Run): string | null {
+export function howToResume(run: Run): string | null {
   const { status, issue_number: number, error_code } = run;
   const command = howToCommand(run);
   if (command !== null) return command;

@@ -49,7 +49,7 @@ function highRisks(analysis: Analysis): string[] {
 }
 
 /** A trusted person has seen the questions, and said to go on without an answer. */
-export function isWaved({ clarifications }: Pick<Run, "clarifications">): boolean {
+export function questionsWereWaived({ clarifications }: Pick<Run, "clarifications">): boolean {
   return clarifications.at(-1)?.replies.length === 0;
 }
 
@@ -58,7 +58,7 @@ export function isWaved({ clarifications }: Pick<Run, "clarifications">): boolea
  * question stops it again.
  */
 function isGo(analysis: Analysis, run: AnalysedRun): boolean {
-  if (analysis.scope.refusal !== "" || isWaved(run)) return true;
+  if (analysis.scope.refusal !== "" || questionsWereWaived(run)) return true;
   return analysis.questions.length === 0 && (run.clarifications.length > 0 || highRisks(analysis).length === 0);
 }
 

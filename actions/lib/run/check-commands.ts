@@ -24,7 +24,7 @@ export const originSchema = z.object({
   not_run: z.array(notRunSchema),
 });
 
-export type Source = z.infer<typeof sourceSchema>;
+export type CommandSource = z.infer<typeof sourceSchema>;
 
 /** How a repository is installed and checked. */
 export interface Commands extends z.infer<typeof originSchema> {
@@ -38,7 +38,7 @@ interface PlannedCommands {
   origin?: z.infer<typeof originSchema>;
 }
 
-export function sourceText({ kind, files }: Source): string {
+export function sourceText({ kind, files }: CommandSource): string {
   if (kind === "config") return "set in the config";
   return kind === "model" ? "proposed by a model" : `inferred from ${files.join(", ") || "the repository's files"}`;
 }

@@ -1,25 +1,25 @@
 import { clip } from "../base/text.js";
 import type { FollowRequest, FollowResult, FollowUp } from "./follow-up-schema.js";
-import { blocks } from "./review.js";
+import { isBlocking } from "./review.js";
 import type { Run } from "./schema.js";
 
 const RESULTS_KEPT = 20;
 const LONGEST_DETAIL = 4000;
 
-export type Ending = Pick<FollowResult, "outcome" | "detail">;
+export type FollowUpEnding = Pick<FollowResult, "outcome" | "detail">;
 
-export function pullAt(url: string | null): Run["pull"] {
+export function pullFromUrl(url: string | null): Run["pull"] {
   const number = /\/pulls?\/(\d+)$/.exec(url ?? "")?.[1];
   return number === undefined ? null : { number: Number(number), state: "open", closed_at: null };
 }
 
 /** A run that an earlier release finished has `pr_url` but no `pull`. */
 export function pullOfRun(run: Run): Run["pull"] {
-  return run.issue_number === null ? null : (run.pull ?? pullAt(run.pr_url));
+  return run.issue_number === null ? null : (run.pull ?? pullFromUrl(run.pr_url));
 }
 
 /** Whether the run can be followed up: it has published a change, and has a plan whose checks can judge a fix. */
-export function takesRequests(run: Run): boolean {
+export function acceptsFollowUps(run: Run): boolean {
   if (run.status === "failed" || run.status === "cancelled" || run.pull?.state === "merged") return false;
   return run.published_commits.length > 0 && (run.status !== "succeeded" || run.plan !== null);
 }
@@ -31,7 +31,7 @@ export function keepsFailedFix({ follow, pull }: Run): boolean {
   return follow.history.at(-1)?.outcome === "failed" && (pull?.state ?? "open") === "open";
 }
 
-export function lastFollowUpHeld({ follow }: Run): boolean {
+export function lastFollowUpSucceeded({ follow }: Run): boolean {
   return !["failed", "rejected", "cancelled"].includes(follow.history.at(-1)?.outcome ?? "");
 }
 
@@ -40,7 +40,7 @@ export function rejectionOf({ follow, review_feedback }: Run, head: string): str
   const last = follow.history.findLast(({ commit }) => commit === head);
   if (last?.outcome !== "rejected") return null;
   const findings = review_feedback
-    .filter(blocks)
+    .filter(isBlocking)
     .map(({ file, line, issue }) => [[file, line].filter(Boolean).join(":"), issue].filter(Boolean).join(": "));
   return [last.detail, ...findings].filter(Boolean).join("\n");
 }
@@ -71,7 +71,7 @@ export function openFollowUp(run: Run): void {
   Object.assign(run, { phase: "planning", attempt: 1, continuations: 0, review_passed: false });
 }
 
-export function closeFollowUp(run: Run, followUp: FollowUp, ending: Ending, now: Date): void {
+export function closeFollowUp(run: Run, followUp: FollowUp, ending: FollowUpEnding, now: Date): void {
   const outcome = followUp.pushed ? "pushed" : ending.outcome;
   const commit = followUp.pushed ? followUp.commit : ["passed", "rejected"].includes(outcome) ? followUp.head : null;
   if (commit === null) Object.assign(run, followUp.before);

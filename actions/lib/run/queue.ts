@@ -113,7 +113,7 @@ export function outageHold(cause: string): Hold {
 }
 
 /** Why a run cannot start now, or null when it can. */
-export function holdOn(id: string, queue: Queue, limits: QueueLimits, now: Date): Hold | null {
+export function findHold(id: string, queue: Queue, limits: QueueLimits, now: Date): Hold | null {
   if (spentToday(queue, now) >= limits.max_usd_per_day) return dailyBudgetHold(limits.max_usd_per_day);
   if (queue.outage && queue.outage.probe !== id) return outageHold(queue.outage.message);
   return slotHold(id, queue, limits, now);
@@ -148,7 +148,7 @@ export function endOutage(queue: Queue, role: string, repliedAt: Date): void {
 }
 
 /** After a day, an outage is more likely to be a wrong address, which only a person can correct. */
-export function hasOutlasted(queue: Queue, role: string, now: Date): boolean {
+export function outageLastedTooLong(queue: Queue, role: string, now: Date): boolean {
   return queue.outage?.role === role && now.getTime() - Date.parse(queue.outage.since) > LONGEST_OUTAGE_MS;
 }
 

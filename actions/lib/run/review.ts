@@ -13,7 +13,7 @@ export function afterReview(verdict: Verdict, iteration: number, limits: ReviewL
   return iteration < limits.max_iterations ? "fix" : "fail";
 }
 
-export function blocks(finding: Finding): boolean {
+export function isBlocking(finding: Finding): boolean {
   return finding.severity === "critical" || finding.severity === "major";
 }
 
@@ -22,7 +22,7 @@ export function blocks(finding: Finding): boolean {
  * verdict counts only when there are no findings and no unmet criteria.
  */
 export function verdictOf(review: Pick<Review, "verdict" | "feedback" | "rulings">): Verdict {
-  if (review.feedback.some(blocks) || review.rulings.some(({ met }) => !met)) return "FAIL";
+  if (review.feedback.some(isBlocking) || review.rulings.some(({ met }) => !met)) return "FAIL";
   return review.feedback.length > 0 ? "PASS" : review.verdict;
 }
 

@@ -1,5 +1,5 @@
 import { describeOwner, hasExpired, isHeldBy, newLease } from "./lease.js";
-import { holdOn, holdsSlot, slotHold, type Queue, type QueueLimits } from "./queue.js";
+import { findHold, holdsSlot, slotHold, type Queue, type QueueLimits } from "./queue.js";
 import type { Lease, Owner, Run } from "./schema.js";
 import { cancel, continueLater, enqueue, recordFailure, startWork, type RetryLimits } from "./transitions.js";
 
@@ -10,7 +10,7 @@ const RESERVATION_MS = 15 * 60_000;
 export function startOrQueue(run: Run, lease: Lease, queue: Queue, limits: QueueLimits, now: Date): boolean {
   // A lease that ran out while the job was queued at GitHub has given its slot up.
   const hasSlot = run.lease !== null && isHeldBy(run.lease, lease.owner) && !hasExpired(run.lease.expires_at, now);
-  const hold = hasSlot ? null : holdOn(run.issue_id, queue, limits, now);
+  const hold = hasSlot ? null : findHold(run.issue_id, queue, limits, now);
   if (hold && run.error_code === hold.cause && run.lease === null) return false;
   if (hold) enqueue(run, hold.cause, hold.message, now);
   else startWork(run, lease, now);
@@ -23,7 +23,7 @@ export function reserveSlot(run: Run, token: string, now: Date): void {
 }
 
 /** A job that wakes after its lease ran out goes on only if a slot is still free. True when it was queued instead. */
-export function giveWay(run: Run, queue: Queue, limits: QueueLimits, now: Date): boolean {
+export function queueIfSlotLost(run: Run, queue: Queue, limits: QueueLimits, now: Date): boolean {
   const hasSlot = queue.runs.some((entry) => entry.issue_id === run.issue_id && holdsSlot(entry, now));
   const hold = run.lease === null || hasSlot ? null : slotHold(run.issue_id, queue, limits, now);
   if (hold) enqueue(run, hold.cause, hold.message, now);
@@ -46,7 +46,7 @@ export function awaitsDispatch(run: Run): boolean {
 }
 
 /** Releases the run after the workflow run's jobs have ended. False when they had already released it. */
-export function letGo(run: Run, owner: Owner, outcome: JobsResult, limits: RetryLimits, now: Date): boolean {
+export function releaseAfterJobs(run: Run, owner: Owner, outcome: JobsResult, limits: RetryLimits, now: Date): boolean {
   const isHeld = isHeldBy(run.lease, owner);
   if (outcome === "cancelled" && (isHeld || (awaitsDispatch(run) && wasLastHeldBy(run, owner)))) {
     cancel(run, CANCELLED_BY_A_PERSON, now);

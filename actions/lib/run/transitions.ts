@@ -1,7 +1,7 @@
 import { Failure, REMEDY_BY_CODE, type FailureCode } from "../base/failure.js";
 import { clip } from "../base/text.js";
 import type { FollowRequest } from "./follow-up-schema.js";
-import { closeFollowUp, followUpOf, openFollowUp, pullAt, type Ending } from "./follow-up.js";
+import { closeFollowUp, followUpOf, openFollowUp, pullFromUrl, type FollowUpEnding } from "./follow-up.js";
 import type { Lease, Phase, Run, Status } from "./schema.js";
 
 const LONGEST_ERROR = 8000;
@@ -136,7 +136,7 @@ export function succeed(run: Run, prUrl: string | null, now: Date): void {
   addMilestone(run, run.phase, now);
   run.phase = "done";
   run.pr_url = prUrl;
-  run.pull = pullAt(prUrl);
+  run.pull = pullFromUrl(prUrl);
   requestFollowUp(run, [], now);
 }
 
@@ -148,7 +148,7 @@ export function requestFollowUp(run: Run, requests: FollowRequest[], now: Date):
   enqueue(run, "slot", "It follows up on its pull request shortly.", now);
 }
 
-export function endFollowUp(run: Run, ending: Ending, now: Date): void {
+export function endFollowUp(run: Run, ending: FollowUpEnding, now: Date): void {
   changeStatus(run, "succeeded", now);
   closeFollowUp(run, followUpOf(run), ending, now);
   requestFollowUp(run, [], now);

@@ -1,4 +1,4 @@
-import { loadAgent, type AgentDefinition, type Override } from "../agent/definition.js";
+import { loadAgent, type AgentDefinition, type RoleOverride } from "../agent/definition.js";
 import { splitGuidance } from "../agent/guidance-file.js";
 import { Failure } from "../base/failure.js";
 import type { Config } from "../config/schema.js";
@@ -20,8 +20,8 @@ function roleOf(path: string): Role | null {
 }
 
 /** The files of `.github/harness/agents/` in a commit. */
-export async function overridesAt(git: Git, commit: string): Promise<Map<Role, Override>> {
-  const overrides = new Map<Role, Override>();
+export async function overridesAt(git: Git, commit: string): Promise<Map<Role, RoleOverride>> {
+  const overrides = new Map<Role, RoleOverride>();
   const matters = (path: string) => isGuidance(path) || [AGENTS_DIR, PROFILES_DIR].includes(path);
   await refuseBrokenLinks(git, commit, GUIDANCE_DIR, matters);
   for (const path of (await filesThroughLinks(git, commit, AGENTS_DIR)).files.keys()) {

@@ -1,4 +1,4 @@
-import type { AgentContext, AgentEvent, Outcome } from "../agent/context.js";
+import type { AgentContext, AgentEvent, AgentOutcome } from "../agent/context.js";
 import type { AgentDefinition } from "../agent/definition.js";
 import { messageOf } from "../base/failure.js";
 import { Memo, once } from "../base/once.js";
@@ -17,7 +17,7 @@ import type { Host } from "./host.js";
 import type { JobWorkspaces } from "./job-workspaces.js";
 import type { RunWriter } from "./run-writer.js";
 import { requireModels } from "./settings.js";
-import { Tracer, type ConversationListener, type Occasion } from "./tracer.js";
+import { Tracer, type ConversationListener, type ConversationInfo } from "./tracer.js";
 
 const GUIDES = ["AGENTS.md", "CLAUDE.md"];
 
@@ -34,10 +34,10 @@ export async function guideAt(git: Git, commit: string): Promise<string | null> 
 /** What the features add to each conversation. */
 export interface Briefer {
   brief(
-    occasion: Occasion,
+    info: ConversationInfo,
     checkout: { files: string[]; notes: readonly string[] },
   ): Promise<Pick<AgentContext, "briefing" | "extraTools">>;
-  listener(occasion: Occasion): ConversationListener;
+  listener(info: ConversationInfo): ConversationListener;
 }
 
 interface ContextOptions {
@@ -45,7 +45,7 @@ interface ContextOptions {
   onEvent?: (event: AgentEvent) => void;
 }
 
-type RunRole<T> = (context: AgentContext) => Promise<Outcome<T>>;
+type RunRole<T> = (context: AgentContext) => Promise<AgentOutcome<T>>;
 
 /** Starts a job's conversations: it gives each role its model, prompt and briefing, and meters and traces what follows. */
 export class AgentRunner {
@@ -66,13 +66,13 @@ export class AgentRunner {
   }
 
   /** A conversation on a read-only checkout. */
-  async read<T extends object>(occasion: Occasion, runRole: RunRole<T>): Promise<Outcome<T>> {
-    return this.converse(occasion, await (await this.workspaces.on()).reading(occasion.commit), runRole);
+  async read<T extends object>(info: ConversationInfo, runRole: RunRole<T>): Promise<AgentOutcome<T>> {
+    return this.converse(info, await (await this.workspaces.on()).openReadOnly(info.commit), runRole);
   }
 
   /** A conversation in a worktree, which is then removed. */
-  async converse<T extends object>(occasion: Occasion, worktree: Worktree, runRole: RunRole<T>): Promise<Outcome<T>> {
-    const tracer = this.startTrace(occasion);
+  async converse<T extends object>(info: ConversationInfo, worktree: Worktree, runRole: RunRole<T>): Promise<AgentOutcome<T>> {
+    const tracer = this.startTrace(info);
     try {
       const outcome = await runRole(await this.context(tracer, worktree));
       if (outcome.kind === "stopped") tracer.end("stopped", "", [outcome.reason]);
@@ -89,15 +89,15 @@ export class AgentRunner {
     }
   }
 
-  startTrace(occasion: Occasion): Tracer {
-    return new Tracer(this.writer, this.host.secrets, this.briefer.listener(occasion), occasion, ++this.tracesStarted);
+  startTrace(info: ConversationInfo): Tracer {
+    return new Tracer(this.writer, this.host.secrets, this.briefer.listener(info), info, ++this.tracesStarted);
   }
 
   /** All that the agent loop needs for one conversation. */
   async context(tracer: Tracer, workbench: Workbench, { signal, onEvent }: ContextOptions = {}): Promise<AgentContext> {
     const { host, config, writer } = this;
     const { meter, heartbeat } = writer;
-    const { role, commit } = tracer.occasion;
+    const { role, commit } = tracer.info;
     const model = this.modelFor(role);
     const [definition, guide, files] = await Promise.all([
       this.definitions.get(role, () => agentAt(host, { commit: writer.run.config_commit, config }, role)),
@@ -126,7 +126,7 @@ export class AgentRunner {
       secrets: host.secrets,
       signal: signal ?? writer.signal,
       repository: { guide, files },
-      ...(await this.briefer.brief(tracer.occasion, { files, notes: workbench.notes })),
+      ...(await this.briefer.brief(tracer.info, { files, notes: workbench.notes })),
       observer: { beforeCall: () => meter.allowCall(), progress: () => heartbeat.progress(), record },
     };
   }

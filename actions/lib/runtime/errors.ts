@@ -9,7 +9,7 @@ export class Interruption extends Error {
 }
 
 /** The run goes back in the queue, and uses no attempt. */
-export class Held extends Error {
+export class RunHeld extends Error {
   constructor(readonly hold: Hold) {
     super(hold.message);
   }

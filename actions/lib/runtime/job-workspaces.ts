@@ -24,7 +24,7 @@ export class JobWorkspaces {
   async on(baseCommit = this.writer.run.base_commit): Promise<Workspaces> {
     const opening = this.opened.get(baseCommit) ?? this.open(baseCommit);
     this.opened.set(baseCommit, opening);
-    return (await opening).workspaces.use(this.commands);
+    return (await opening).workspaces.useCommands(this.commands);
   }
 
   async close(): Promise<void> {

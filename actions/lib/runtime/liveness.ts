@@ -10,7 +10,7 @@ import type { Host } from "./host.js";
 export type OwnerState = "queued" | "alive" | "unknown" | "ended" | "cancelled";
 
 /** When a process started, which tells it from a later one with the same id. Null when none is running. */
-export async function startOf(pid: number): Promise<string | null> {
+export async function startTimeOf(pid: number): Promise<string | null> {
   if (process.platform === "linux") {
     const stat = await readFile(`/proc/${pid}/stat`, "utf8").catch(() => "");
     const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
@@ -21,15 +21,15 @@ export async function startOf(pid: number): Promise<string | null> {
 }
 
 export async function processOwner(): Promise<Owner> {
-  return { kind: "process", host: hostname(), pid: process.pid, started: (await startOf(process.pid)) ?? "" };
+  return { kind: "process", host: hostname(), pid: process.pid, started: (await startTimeOf(process.pid)) ?? "" };
 }
 
 /** An owner that cannot be asked about is `unknown`, and left to its lease's expiry. */
-export async function stateOf(host: Pick<Host, "github">, owner: Owner): Promise<OwnerState> {
+export async function ownerState(host: Pick<Host, "github">, owner: Owner): Promise<OwnerState> {
   if (owner.kind === "reservation") return "unknown";
   if (owner.kind === "process") {
     if (owner.host !== hostname()) return "unknown";
-    return (await startOf(owner.pid)) === owner.started ? "alive" : "ended";
+    return (await startTimeOf(owner.pid)) === owner.started ? "alive" : "ended";
   }
   const workflowRun = await host.github?.workflowRun(owner.run_id).catch(() => null);
   if (!workflowRun) return "unknown";
@@ -39,5 +39,5 @@ export async function stateOf(host: Pick<Host, "github">, owner: Owner): Promise
 
 export async function isFree(host: Pick<Host, "worker" | "github">, lease: Lease | null): Promise<boolean> {
   if (lease === null || canTake(lease, host.worker.owner, new Date())) return true;
-  return ["ended", "cancelled"].includes(await stateOf(host, lease.owner));
+  return ["ended", "cancelled"].includes(await ownerState(host, lease.owner));
 }

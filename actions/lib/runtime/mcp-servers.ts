@@ -10,7 +10,7 @@ import type { Config } from "../config/schema.js";
 import type { Role } from "../run/protocol.js";
 import { remove } from "../workspace/folders.js";
 import type { Host } from "./host.js";
-import { endCommandsIn, ownFolder } from "./own-folder.js";
+import { endCommandsIn, processFolder } from "./process-folder.js";
 import { requireServerSecrets } from "./secret-variables.js";
 
 type McpParts = Pick<Host, "machine" | "secrets" | "signal">;
@@ -61,7 +61,7 @@ export class McpServers {
     const variables = requireServerSecrets(this.host, server);
     const { McpConnection } = await import("../agent/mcp/connection.js");
     // Not beside the worktrees, which may be inside the checkout: `npx` looks upwards for what to run.
-    const folder = await ownFolder(tmpdir());
+    const folder = await processFolder(tmpdir());
     const home = join(folder, "home");
     await mkdir(home);
     return {

@@ -4,7 +4,7 @@ import type { Reply } from "../model/chat.js";
 import { addToDay, dailyBudgetHold, endOutage, spentToday, type Queue } from "../run/queue.js";
 import type { Run, Spend, Usage } from "../run/schema.js";
 import type { Claim } from "../state/claim.js";
-import { Held } from "./errors.js";
+import { RunHeld } from "./errors.js";
 
 const AMOUNTS = [
   "calls",
@@ -76,7 +76,7 @@ export class Meter {
     requireBudgetForCall(this.usage, this.budget);
     const unsaved = this.counted.cost_usd - this.claim.run.usage.cost_usd;
     const limit = this.budget.max_usd_per_day;
-    if (spentToday(this.claim.queue, new Date()) + unsaved >= limit) throw new Held(dailyBudgetHold(limit));
+    if (spentToday(this.claim.queue, new Date()) + unsaved >= limit) throw new RunHeld(dailyBudgetHold(limit));
   }
 
   /** Returns the number of the round. */

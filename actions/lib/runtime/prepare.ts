@@ -5,10 +5,10 @@ import { Failure } from "../base/failure.js";
 import { clip } from "../base/text.js";
 import { whileWaiting } from "../base/waits.js";
 import type { Config } from "../config/schema.js";
-import { HostSystem as Machine } from "../workspace/sandbox/host-system.js";
+import { LocalSystem as Machine } from "../workspace/sandbox/local-system.js";
 import type { Sandbox } from "../workspace/sandbox/sandbox.js";
 import { howItEnded } from "../workspace/setup/base-setup.js";
-import { Preparation } from "../workspace/setup/preparation.js";
+import { PrepareCommand } from "../workspace/setup/prepare-command.js";
 import { Workspaces } from "../workspace/workspaces.js";
 import type { Host } from "./host.js";
 import { withoutSecrets } from "./secret-variables.js";
@@ -28,7 +28,7 @@ async function checkOutDefaultBranch(host: PrepareParts, config: Config, commit:
   const root = await realpath(await mkdtemp(join(tmpdir(), "harness-prepare-")));
   const workspaces = new Workspaces({ git, sandbox, config, baseCommit: commit, root, cache: null, signal, log });
   try {
-    return { root, workDir: (await workspaces.reading(commit)).dir };
+    return { root, workDir: (await workspaces.openReadOnly(commit)).dir };
   } catch (error) {
     await workspaces.dispose();
     throw error;
@@ -37,7 +37,7 @@ async function checkOutDefaultBranch(host: PrepareParts, config: Config, commit:
 
 function refuseUnreachable(host: Pick<Host, "machine">, folders: string[]): void {
   const machine = new Machine(host.machine.env, []);
-  const folder = folders.find((each) => !machine.mayShow(each));
+  const folder = folders.find((each) => !machine.mayMount(each));
   if (folder === undefined) return;
   throw new Failure(
     "config",
@@ -49,7 +49,7 @@ function refuseUnreachable(host: Pick<Host, "machine">, folders: string[]): void
 async function prepare(host: PrepareParts, config: Config, commit: string): Promise<string[]> {
   const { log } = host;
   const place = await checkOutDefaultBranch(host, config, commit);
-  const preparation = new Preparation({ ...place, env: withoutSecrets(host, config) }, config.prepare);
+  const preparation = new PrepareCommand({ ...place, env: withoutSecrets(host, config) }, config.prepare);
   const stop = async () => {
     if (!(await whileWaiting("prepare.cleanup", preparation.stop())))
       log.warn("`prepare.cleanup` failed, so a service may still be running.");

@@ -8,7 +8,7 @@ import { heartbeatInterval } from "../run/lease.js";
 import { warningsOf } from "../run/metrics.js";
 import { workBranch } from "../run/names.js";
 import type { Run } from "../run/schema.js";
-import { giveWay } from "../run/slots.js";
+import { queueIfSlotLost } from "../run/slots.js";
 import { pausedBy, setNotice } from "../run/transitions.js";
 import { LeaseLost, type Claim, type RunChange } from "../state/claim.js";
 import type { StateDraft } from "../state/draft.js";
@@ -99,17 +99,17 @@ async function keepWork(git: Git, draft: StateDraft, run: Run, before: string[])
 }
 
 /** Asks a save to write the memory's snapshot too. */
-export interface Flush {
+export interface SnapshotRequest {
   reason: "stop" | "context";
   /** Notes from a conversation that are not stored anywhere else. */
-  jotted?: string[];
+  notes?: string[];
 }
 
 /** The run's memory, which is written inside the run's own saves. */
 export interface SavedMemory {
   restore(): Promise<void>;
   /** Adds the memory's files to a save. Returns what is left to do once the save has landed. */
-  write(run: Run, draft: StateDraft, flush?: Flush): Promise<() => Promise<void>>;
+  write(run: Run, draft: StateDraft, snapshot?: SnapshotRequest): Promise<() => Promise<void>>;
 }
 
 /**
@@ -157,7 +157,7 @@ export class RunWriter {
   }
 
   /** One push, fenced by the lease. It also carries the usage, the memory and the commits that the run now names. */
-  async save(subject: string, change?: RunChange, flush?: Flush): Promise<void> {
+  async save(subject: string, change?: RunChange, snapshot?: SnapshotRequest): Promise<void> {
     await this.memory.restore();
     let finishMemory: (() => Promise<void>) | undefined;
     let lostSlot = false;
@@ -167,8 +167,8 @@ export class RunWriter {
       this.meter.carryTo(run, draft.queue);
       run.comment_id = this.commentId;
       await change?.(run, draft);
-      lostSlot = giveWay(run, draft.queue, queueLimits(this.config), new Date());
-      finishMemory = await this.memory.write(run, draft, flush);
+      lostSlot = queueIfSlotLost(run, draft.queue, queueLimits(this.config), new Date());
+      finishMemory = await this.memory.write(run, draft, snapshot);
       pushed = await keepWork(this.host.repo.git, draft, run, before);
     };
     await this.claim
@@ -187,9 +187,9 @@ export class RunWriter {
   }
 
   /** A background save. It never rejects: a lost lease aborts the job, and any other error is logged. */
-  async trySave(subject: string, flush?: Flush): Promise<void> {
+  async trySave(subject: string, snapshot?: SnapshotRequest): Promise<void> {
     try {
-      await this.save(subject, undefined, flush);
+      await this.save(subject, undefined, snapshot);
     } catch (error) {
       if (error instanceof LeaseLost || error instanceof PushRefused) this.abort(error);
       else this.host.log.warn(`Could not renew the lease on ${this.run.issue_id}: ${messageOf(error)}`);

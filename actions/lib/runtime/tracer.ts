@@ -59,12 +59,12 @@ async function abridgeOldest(run: Run, draft: StateDraft): Promise<void> {
 /** Lets the run's memory follow a conversation. */
 export interface ConversationListener {
   /** `contextUse` is the fullest prompt so far, as a share of the longest that the model takes. */
-  hear(event: AgentEvent, contextUse: number): void;
+  onEvent(event: AgentEvent, contextUse: number): void;
   finish(): void;
 }
 
 /** What a conversation is for. */
-export interface Occasion {
+export interface ConversationInfo {
   role: Role;
   purpose: string;
   taskId?: string;
@@ -84,7 +84,7 @@ export class Tracer {
     private readonly writer: RunWriter,
     private readonly secrets: Secrets,
     private readonly listener: ConversationListener,
-    readonly occasion: Occasion,
+    readonly info: ConversationInfo,
     private readonly sequence: number,
   ) {
     this.id = `${writer.run.trace_id}-${sequence}`;
@@ -101,7 +101,7 @@ export class Tracer {
       this.seen.calls += 1;
       this.seen.contextUse = Math.max(this.seen.contextUse, event.reply.spend.prompt_tokens / promptTokens);
     }
-    this.listener.hear(event, this.seen.contextUse);
+    this.listener.onEvent(event, this.seen.contextUse);
     const at = new Date().toISOString();
     // Redacted before it is cut, so that no half of a secret is left.
     for (const text of textsOf(event)) this.events.push(boundEvent({ at, ...this.secrets.redactAll(text) }));
@@ -109,7 +109,7 @@ export class Tracer {
 
   end(result: string, summary: string, errors: string[] = []): void {
     const { run } = this.writer;
-    const { role, purpose, taskId = null, commit } = this.occasion;
+    const { role, purpose, taskId = null, commit } = this.info;
     this.listener.finish();
     const failures = this.events.filter(({ type, ok }) => type === "protocol_error" || ok === false);
     const trace: Trace = {

@@ -6,7 +6,7 @@ import type { StateDraft } from "./draft.js";
 import { isWaiting, overviewOf, type Overview } from "./overview.js";
 import {
   countedSchema,
-  Counter,
+  TallyCounter,
   emptyTally,
   keepLearnerCost,
   tallySchema,
@@ -33,7 +33,7 @@ function parseCounted(file: Buffer | string | null | undefined): CountedRun | nu
 }
 
 async function recount(view: StateView, now: Date): Promise<Tally> {
-  const counter = new Counter(emptyTally(), now);
+  const counter = new TallyCounter(emptyTally(), now);
   const latest = new Map<string, CountedRun>();
   const everyRun = new Map<string, CountedRun>();
   // The folders, and the archive's months, are read oldest first, so the last record of a run is its newest.
@@ -67,7 +67,7 @@ export async function tallyIn(view: StateView, now: Date): Promise<Tally> {
 /** Updates the tally for the runs that the draft changes. No other run is read. */
 async function putTally(draft: StateDraft, now: Date): Promise<Tally> {
   const { view, files } = draft;
-  const counter = new Counter(await tallyIn(view, now), now);
+  const counter = new TallyCounter(await tallyIn(view, now), now);
   const changed = new Map<string, string | null>();
   for (const [path, text] of files) {
     const id = RUN_FILE.exec(path)?.[1];
@@ -116,8 +116,8 @@ export async function putDashboard(draft: StateDraft, draw: DrawDashboard, warn:
   const now = new Date();
   try {
     const tally = await putTally(draft, now);
-    const standings = { tally, entries: draft.queue.runs, runs: await listedRuns(draft) };
-    draft.putText(DASHBOARD_PATH, draw(overviewOf([standings], now)));
+    const summary = { tally, entries: draft.queue.runs, runs: await listedRuns(draft) };
+    draft.putText(DASHBOARD_PATH, draw(overviewOf([summary], now)));
   } catch (error) {
     warn(`The dashboard was not updated; the runs are not affected. ${messageOf(error)}`);
   }

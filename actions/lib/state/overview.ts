@@ -17,7 +17,7 @@ import {
 const RECENT_SHOWN = 10;
 
 /** The figures and unfinished runs of one state branch. `runs` may cover only some of `entries`. */
-export interface Standings {
+export interface BranchSummary {
   tally: Tally;
   entries: QueueEntry[];
   runs: Run[];
@@ -30,7 +30,7 @@ export interface Figures extends Period, Cost {
   merge_rate: number | null;
 }
 
-export interface Unfinished {
+export interface UnfinishedRuns {
   runs: Run[];
   /** Includes the runs that were not read, and so are missing from `runs`. */
   count: number;
@@ -39,8 +39,8 @@ export interface Unfinished {
 /** What the dashboard and `harness status` show. */
 export interface Overview {
   now: Date;
-  waiting: Unfinished;
-  active: Unfinished;
+  waiting: UnfinishedRuns;
+  active: UnfinishedRuns;
   recent: RecentRun[];
   lastDays: Figures;
   allTime: Figures;
@@ -67,9 +67,9 @@ function figuresOf(periods: Period[]): Figures {
   };
 }
 
-export function overviewOf(branches: Standings[], now: Date): Overview {
+export function overviewOf(branches: BranchSummary[], now: Date): Overview {
   const tallies = branches.map(({ tally }) => tally);
-  const unfinished = (waits: boolean): Unfinished => ({
+  const unfinished = (waits: boolean): UnfinishedRuns => ({
     runs: branches.flatMap(({ runs }) => runs.filter((run) => isWaiting(run) === waits)),
     count: branches.flatMap(({ entries }) => entries.filter((entry) => isWaiting(entry) === waits)).length,
   });

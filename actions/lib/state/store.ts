@@ -72,7 +72,7 @@ export class StateStore {
   }
 
   /** The first read of a process that will most likely write nothing. It fetches only the files that are read. */
-  skim(copy: SparseCopy): Promise<StateView> {
+  readSparsely(copy: SparseCopy): Promise<StateView> {
     return this.oneAtATime(async () => this.viewOf(await this.objects.useSparseCopy(copy)));
   }
 

@@ -89,7 +89,7 @@ export const newestFirst = (a: RecentRun, b: RecentRun) => Date.parse(endOf(b)) 
 const lastChangedAt = (run: CountedRun) => run.finished_at ?? run.status_changed_at ?? run.started_at;
 
 /** Updates a tally in place, and drops the days that are too old at `now`. */
-export class Counter {
+export class TallyCounter {
   private readonly firstDate: string;
 
   constructor(

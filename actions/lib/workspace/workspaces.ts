@@ -77,7 +77,7 @@ export class Workspaces {
   }
 
   /** Sets the commands for which later checkouts are set up. With null, the config and the manifests decide. */
-  use(commands: Commands | null): this {
+  useCommands(commands: Commands | null): this {
     if (commands !== this.commands) this.prepared = undefined;
     this.commands = commands;
     return this;
@@ -89,12 +89,12 @@ export class Workspaces {
   }
 
   /** Read-only, without dependencies. */
-  reading(commit: string): Promise<Worktree> {
+  openReadOnly(commit: string): Promise<Worktree> {
     return this.perform(async (context) => this.worktree(await Checkout.create(context, commit), "read", null));
   }
 
   /** Writable, with dependencies in place. */
-  working(commit: string): Promise<Worktree> {
+  openWritable(commit: string): Promise<Worktree> {
     return this.whenPrepared(async ({ context, setups }) => {
       const { checkout } = await setups.checkOut(commit);
       const timeoutMs = context.config.setup.timeout_ms;

@@ -102,9 +102,9 @@ describe("the snapshot", () => {
         role,
         "T1",
       );
-      recorder.hear({ type: "note", text: "Chose a Map", open: false }, 0.5);
-      recorder.hear({ type: "wrote", path: "a.js" }, 0.7);
-      for (const use of [0.85, 0.9]) recorder.hear({ type: "reply" }, use);
+      recorder.onEvent({ type: "note", text: "Chose a Map", open: false }, 0.5);
+      recorder.onEvent({ type: "wrote", path: "a.js" }, 0.7);
+      for (const use of [0.85, 0.9]) recorder.onEvent({ type: "reply" }, use);
       recorder.finish();
       return calls;
     };

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { jobLinksIn } from "../../../actions/lib/pipeline/linked-logs.js";
+import { jobLinksIn } from "../../../actions/lib/features/linked-logs.js";
 import { logExcerpt, LONGEST_EXCERPT } from "../../../actions/lib/trackers/github/log-excerpt.js";
 import { startGitHub } from "../../support/github/index.js";
 import { connect } from "./connect.js";

@@ -36,7 +36,7 @@ describe("history", () => {
     const source = await place(repository);
     const { workspaces } = await openWorkspaces(source, { mode: modes("history")[0], hooks: source.hooks });
     const work = git(source.gitDir, "commit-tree", "-m", "Work", "-p", source.commit, `${source.commit}^{tree}`);
-    const worktree = await workspaces.reading(work);
+    const worktree = await workspaces.openReadOnly(work);
 
     expect(await output(worktree, "git describe --tags")).toMatch(/^v1\.0-3-g\w+$/);
     expect(await output(worktree, "git log --format=%s -- a")).toBe("Extend a\nStart");
@@ -48,7 +48,7 @@ describe("history", () => {
   test("that is cut says so beside the answer", async () => {
     const repository = released();
     const { workspaces, lines } = await openWorkspaces(repository, { git: { history_depth: 2 } });
-    const worktree = await workspaces.reading(repository.commit);
+    const worktree = await workspaces.openReadOnly(repository.commit);
 
     expect(await output(worktree, "git log --format=%s")).toMatch(/^Extend a\nAdd b\n\n.*shallow checkout/);
     expect(await output(worktree, "git status --short")).toBe("");
@@ -70,7 +70,7 @@ test("a file that nobody wrote stays as it is committed, whatever its attributes
   git(repository.dir, "update-index", "--add", ".gitattributes");
   repository.commit = git(repository.dir, "commit-tree", "-m", "Attributes", git(repository.dir, "write-tree"));
   const { workspaces, setupCount } = await openWorkspaces(repository, { setup: { command: "touch -d 2001-01-01 *" } });
-  const worktree = await workspaces.working(repository.commit);
+  const worktree = await workspaces.openWritable(repository.commit);
 
   await output(worktree, "touch -d 2002-01-01 *");
   expect(await worktree.snapshot()).toBe(treeOf(repository));
@@ -100,7 +100,7 @@ describe("Git LFS", () => {
     async (mode) => {
       const repository = withLargeFiles({ "ü [1].bin": "small", "big.bin": "x".repeat(2 ** 20) }, { "lost.bin": "?" });
       const { workspaces, lines } = await openWorkspaces(repository, { mode, git: { lfs_max_mb: 1 } });
-      const worktree = await workspaces.working(repository.commit);
+      const worktree = await workspaces.openWritable(repository.commit);
 
       expect(await output(worktree, "cat ü*; touch -d 2001-01-01 *; git status --short")).toBe("small");
       expect(await output(worktree, "rm ü*; git checkout --quiet .; cat ü*; head -c 7 big.bin")).toBe("smallversion");
@@ -118,7 +118,7 @@ describe("Git LFS", () => {
     async () => {
       const source = await fetchedFrom(withLargeFiles({ "old.bin": "old" }));
       const { workspaces } = await openWorkspaces(source, { hooks: source.hooks });
-      const worktree = await workspaces.working(source.commit);
+      const worktree = await workspaces.openWritable(source.commit);
       expect(readFileSync(join(worktree.dir, "old.bin"), "utf8"), worktree.notes.join()).toBe("old");
 
       writeFiles(worktree.dir, { "new.bin": "new" });

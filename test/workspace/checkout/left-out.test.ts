@@ -7,7 +7,7 @@ import { openWorkspaces, output } from "../fixture.js";
 
 async function agentIn(repository, settings) {
   const { workspaces } = await openWorkspaces(repository, settings);
-  const workbench = await workspaces.working(repository.commit);
+  const workbench = await workspaces.openWritable(repository.commit);
   const { call } = createBench({}, { workbench, permissions: { allow: ["mkdir", "echo", "seq"], deny: [] } });
   const committed = async () => git(repository.dir, "diff", "--name-only", "HEAD", await workbench.snapshot());
   return { workbench, call, committed, write: (path) => call("write_file", { path, content: "one\n" }) };

@@ -6,7 +6,7 @@ import { openWorkspaces, output } from "../fixture.js";
 
 async function working(repository) {
   const { workspaces } = await openWorkspaces(repository, { setup: { command: "" } });
-  return workspaces.working(repository.commit);
+  return workspaces.openWritable(repository.commit);
 }
 
 const filesOf = (repository, tree) => git(repository.dir, "ls-tree", "-r", "--name-only", tree).split("\n");
@@ -80,7 +80,7 @@ test("a file that a partial clone lacks is named, and stays in the tree", async 
   const repository = createRepository({ "demo.gif": "large", "a.txt": "a" });
   const id = git(repository.dir, "rev-parse", "HEAD:demo.gif");
   rmSync(join(repository.gitDir, "objects", id.slice(0, 2), id.slice(2)));
-  const worktree = await (await openWorkspaces(repository)).workspaces.working(repository.commit);
+  const worktree = await (await openWorkspaces(repository)).workspaces.openWritable(repository.commit);
   await output(worktree, "echo b >a.txt");
 
   expect(worktree.notes.join()).toContain("demo.gif");

@@ -30,7 +30,7 @@ async function large() {
   const repository = createRepository(FILES);
   const { workspaces } = await openWorkspaces(repository, { mode: "bubblewrap" });
   async function visit(commit, command = "true", options = ONCE) {
-    const worktree = await workspaces.working(commit);
+    const worktree = await workspaces.openWritable(commit);
     const listing = await output(worktree, LISTING);
     const written = statSync(join(worktree.dir, "bulk/0"), { bigint: true }).ctimeNs;
     const { exitCode } = await worktree.run(`set -e; ${command}`, options);

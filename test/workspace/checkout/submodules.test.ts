@@ -39,7 +39,7 @@ test.each(modes("submodules"))("submodules are at their recorded commits, with s
   const repository = nested();
   const setup = { command: "git submodule update --init --recursive && echo built >lib/inner/out" };
   const { workspaces } = await openWorkspaces(repository, { mode, setup });
-  const worktree = await workspaces.working(repository.commit);
+  const worktree = await workspaces.openWritable(repository.commit);
 
   expect(await output(worktree, "cat lib/inner/out lib/inner/data")).toBe("built\nrecorded");
   expect(await output(worktree, "git submodule status --recursive | grep -c '^ '")).toBe("2");
@@ -68,7 +68,7 @@ test("the checkout's own copy is used, and a folder that .gitmodules names is no
   const repository = withSubmodules({}, { cloned: module, other: module });
   git(repository.dir, "clone", "--bare", library.dir, ".git/modules/cloned");
   const { workspaces } = await openWorkspaces(repository);
-  const worktree = await workspaces.working(repository.commit);
+  const worktree = await workspaces.openWritable(repository.commit);
 
   expect(await output(worktree, "cat */code; touch other/new")).toBe("code");
   expect(worktree.notes[0]).toBe("The submodule other is not checked out: transport 'file' not allowed.");
@@ -94,8 +94,8 @@ test("the token goes to the job's own server alone, and a submodule that is not 
   const { workspaces, lines } = await openWorkspaces(repository, {
     hooks: { git: new Git(repository.gitDir, process.env, origin) },
   });
-  await workspaces.reading(repository.commit);
-  await workspaces.reading(repository.commit);
+  await workspaces.openReadOnly(repository.commit);
+  await workspaces.openReadOnly(repository.commit);
 
   expect(own.heard).toEqual([`Basic ${basicCredentials("a-token")}`, undefined]);
   expect(other.heard).toEqual([undefined, undefined]);

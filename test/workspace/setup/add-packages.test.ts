@@ -47,7 +47,7 @@ test.skipIf(lacks("adding packages", "bwrap"))("an offline npm install points to
     "package-lock.json": JSON.stringify({ lockfileVersion: 3, packages: { "": {} } }),
   });
   const settings = { mode: "bubblewrap", setup: { command: "npm install" }, ci: { env: { npm_config_registry: url } } };
-  const workbench = await (await openWorkspaces(repository, settings)).workspaces.working(repository.commit);
+  const workbench = await (await openWorkspaces(repository, settings)).workspaces.openWritable(repository.commit);
   const { call } = createBench({}, { workbench });
 
   expect(await call("run", { command: "npm install -D x" })).toMatch(/^\[exit code 1\][^]*call the install tool/);

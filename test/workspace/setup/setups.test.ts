@@ -18,7 +18,7 @@ describe.each(modes("setup"))("with sandbox.mode %s", (mode) => {
     const edited = commitFiles(repository.dir, { "a.js": "" });
     const upgraded = commitFiles(repository.dir, { "package.json": "two" });
     const { workspaces, setupCount } = await openWorkspaces(repository, { mode, setup: INSTALL });
-    await output(await workspaces.working(edited), "echo altered >node_modules/dep");
+    await output(await workspaces.openWritable(edited), "echo altered >node_modules/dep");
 
     const commits = [edited, upgraded, upgraded, repository.commit];
     const seen = await Promise.all(commits.map((commit) => checkOutput(workspaces, commit, "cat node_modules/dep")));
@@ -34,7 +34,7 @@ describe.each(modes("setup"))("with sandbox.mode %s", (mode) => {
       const commit = commitFiles(repository.dir, { source });
       expect(await checkOutput(workspaces, commit, "cat out/built stamp")).toBe(`${source}set`);
     }
-    const worktree = await workspaces.working(repository.commit);
+    const worktree = await workspaces.openWritable(repository.commit);
     expect(await worktree.snapshot()).toBe(git(repository.dir, "rev-parse", `${repository.commit}^{tree}`));
     await output(worktree, "echo edited >stamp");
     expect(git(repository.dir, "diff", "--name-only", repository.commit, await worktree.snapshot())).toBe("stamp");
@@ -63,7 +63,7 @@ test("install keeps the lock file's change, and nothing else that it made", asyn
     "dep/package.json": JSON.stringify({ name: "dep", version: "1.0.0" }),
   });
   const { workspaces } = await openWorkspaces(repository);
-  const worktree = await workspaces.working(repository.commit);
+  const worktree = await workspaces.openWritable(repository.commit);
   const scripts = { postinstall: "touch built other" };
   writeFiles(worktree.dir, { "package.json": JSON.stringify({ scripts, dependencies: { dep: "file:dep" } }) });
   expect(await worktree.install()).toMatchObject({ exitCode: 0 });
@@ -75,7 +75,7 @@ test("install keeps the lock file's change, and nothing else that it made", asyn
 test("a setup that fails on the base names the key to set", async () => {
   const repository = createRepository({ a: "" });
   const { workspaces } = await openWorkspaces(repository, { setup: { command: "seq 9999; exit 4" } });
-  await expect(workspaces.working(repository.commit)).rejects.toMatchObject({
+  await expect(workspaces.openWritable(repository.commit)).rejects.toMatchObject({
     code: "setup_failed",
     message: expect.stringMatching(/exited with 4.*`setup\.command`.*9999/s),
   });
@@ -88,7 +88,7 @@ test("a setup that fails on a later commit fails its checks, and leaves the agen
   const { results } = await workspaces.check(commit, ["true", ":"], ONCE);
   const failed = { passed: false, output: expect.stringContaining("on this commit") };
   expect(results).toMatchObject([failed, failed]);
-  expect(await output(await workspaces.working(commit), "cat node_modules/dep")).toBe("one");
+  expect(await output(await workspaces.openWritable(commit), "cat node_modules/dep")).toBe("one");
 });
 
 test("dependencies are not copied through a link that a commit put in a folder's place", async () => {
@@ -97,7 +97,7 @@ test("dependencies are not copied through a link that a commit put in a folder's
   rmSync(join(repository.dir, "part"), { recursive: true });
   symlinkSync(outside, join(repository.dir, "part"));
   const { workspaces } = await openWorkspaces(repository, { setup: { command: "cd ./par? && mkdir node_modules" } });
-  await workspaces.working(commitFiles(repository.dir, {}));
+  await workspaces.openWritable(commitFiles(repository.dir, {}));
   expect(readdirSync(outside)).toEqual([]);
 });
 
@@ -108,8 +108,8 @@ test("reading needs neither the preparation nor setup's secrets", async () => {
   };
   const hooks = { prepare: refuse, setupSecrets: refuse };
   const { workspaces } = await openWorkspaces(repository, { setup: { command: "true" }, hooks });
-  expect(await output(await workspaces.reading(repository.commit), "cat a")).toBe("text");
-  await expect(workspaces.working(repository.commit)).rejects.toThrow("asked");
+  expect(await output(await workspaces.openReadOnly(repository.commit), "cat a")).toBe("text");
+  await expect(workspaces.openWritable(repository.commit)).rejects.toThrow("asked");
 });
 
 describe("the dependency cache", () => {
@@ -149,8 +149,8 @@ describe("the dependency cache", () => {
     const repository = createRepository({ a: "" });
     const cache = folderCache();
     const { workspaces } = await openWorkspaces(repository, { setup, cache });
-    await output(await workspaces.reading(repository.commit), "true");
-    await workspaces.working(repository.commit);
+    await output(await workspaces.openReadOnly(repository.commit), "true");
+    await workspaces.openWritable(repository.commit);
     expect(readdirSync(cache.dir)).toEqual([]);
   });
 

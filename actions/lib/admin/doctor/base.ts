@@ -4,10 +4,10 @@ import { Failure } from "../../base/failure.js";
 import { withCommands } from "../../config/projects.js";
 import type { Config } from "../../config/schema.js";
 import { runCiOnBase } from "../../evidence/ci-steps.js";
-import { brokenSteps, countOf, plainResult, type CiRun } from "../../evidence/ci-table.js";
+import { brokenSteps, countOf, resultByExitCode, type CiRun } from "../../evidence/ci-table.js";
 import { repairCommands } from "../../features/repair/proposals.js";
-import { recallRepair, settleCommands, type Search } from "../../features/repair/settle.js";
-import { hasRunTests, isUnusable, type Trial } from "../../features/repair/trial.js";
+import { recallRepair, settleCommands, type CommandSearch } from "../../features/repair/settle.js";
+import { hasRunTests, isUnusable, type CommandTrial } from "../../features/repair/trial.js";
 import { createModel } from "../../model/client.js";
 import { configLines } from "../../report/ci.js";
 import { duration } from "../../report/wording.js";
@@ -35,8 +35,8 @@ function commandText(commands: Commands, part: "setup" | "ci"): string {
   return source.kind === "config" ? text : `${text}, ${sourceText(source)},`;
 }
 
-function ciResult(trial: Trial, run: CiRun): ProbeResult {
-  const { passed: isGreen, flaky, timed_out, exit_code, duration_ms, output } = plainResult("", "", run);
+function ciResult(trial: CommandTrial, run: CiRun): ProbeResult {
+  const { passed: isGreen, flaky, timed_out, exit_code, duration_ms, output } = resultByExitCode("", "", run);
   const name = commandText(trial.commands, "ci");
   if (flaky) return warning(`${name} failed, then passed.`, "Mend the flaky test: runs will be blamed for it.");
   if (isGreen && (hasRunTests(trial) || trial.commands.sources.ci.kind === "config"))
@@ -65,7 +65,7 @@ async function repairContext(
     ...{ config, secrets, signal, briefing: [], extraTools: [] },
     definition: await repairerAgent(host.machine.packageRoot, config),
     model: createModel(requireModels(host, config).endpoints.planner),
-    workbench: await workspaces.working(base),
+    workbench: await workspaces.openWritable(base),
     repository: { guide: await guideAt(git, base), files: await git.listFiles(base) },
     observer: { beforeCall() {}, progress() {}, record() {} },
   };
@@ -100,12 +100,12 @@ async function setUpAndTest(
     announce: (step: string) => log.info(`Running CI: ${step}`),
   };
   const setupMs = new Map<string | null, number>();
-  const search: Search = {
+  const search: CommandSearch = {
     ...{ config, project, log },
     candidates: await inferCommands(project, config, env),
     async measure(commands, script) {
       const started = Date.now();
-      await workspaces.use(commands).setUp();
+      await workspaces.useCommands(commands).setUp();
       if (!setupMs.has(commands.setup)) setupMs.set(commands.setup, Date.now() - started);
       return script === null ? null : runCiOnBase(site, project, base, script, commands.sources.ci);
     },
@@ -117,7 +117,7 @@ async function setUpAndTest(
     remember() {},
     async repair(trial, inferred) {
       if (!hasModel) return null;
-      workspaces.use(trial.setupFailure ? { ...trial.commands, setup: null, ci: null } : trial.commands);
+      workspaces.useCommands(trial.setupFailure ? { ...trial.commands, setup: null, ci: null } : trial.commands);
       return repairCommands(search, trial, inferred, async (talk) =>
         talk(await repairContext(host, config, base, workspaces)),
       );

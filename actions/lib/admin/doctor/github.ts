@@ -13,7 +13,7 @@ const ANY_RUN = githubRunId(1);
 export async function checkToken({ branches }: Repository, github: GitHub): Promise<ProbeResult> {
   const { name, archived } = await github.repository();
   if (archived) return failed(`${name} is archived.`, "Unarchive it in Settings > General.");
-  if (branches instanceof RemoteBranches) await branches.rehearsePush(pullBranch(ANY_RUN));
+  if (branches instanceof RemoteBranches) await branches.dryRunPush(pullBranch(ANY_RUN));
   return passed(`It can read ${name} and push to it.`);
 }
 
@@ -22,7 +22,7 @@ export async function checkPublishingToken(repo: Repository): Promise<ProbeResul
   try {
     const branches = await repo.publishing();
     if (!(branches instanceof RemoteBranches)) return [];
-    await branches.rehearsePush(pullBranch(ANY_RUN));
+    await branches.dryRunPush(pullBranch(ANY_RUN));
     return [passed("The publishing token can push.")];
   } catch (error) {
     const result = failedBy(error);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { FailureCode } from "../../base/failure.js";
-import { cost, counted, dotted, duration, grouped } from "../../report/wording.js";
+import { cost, counted, dotted, duration, withCommas } from "../../report/wording.js";
 import type { Run } from "../../run/schema.js";
 
 /**
@@ -107,7 +107,7 @@ const OUTCOME_NAMES: Record<EvalTrial["outcome"], string> = {
 
 export const TRIAL_HEADINGS = ["Outcome", "Rounds", "Reviews", "Tokens", "Cost", "Time"];
 
-const tokensOf = (trial: EvalTrial) => grouped(trial.prompt_tokens + trial.completion_tokens);
+const tokensOf = (trial: EvalTrial) => withCommas(trial.prompt_tokens + trial.completion_tokens);
 
 export function trialCells(trial: EvalTrial): string[] {
   const price = trial.cost_usd === 0 && trial.unpriced_tokens > 0 ? "unknown" : cost(trial);
@@ -129,10 +129,10 @@ const FIGURES: Record<string, (score: Score) => string> = {
   "Resolved, of tasks": ({ resolved, tasks }) => share(resolved, tasks),
   "Offered, of tasks": ({ offered, tasks }) => share(offered, tasks),
   "False successes, of offered": ({ false_successes, offered }) => share(false_successes, offered),
-  "Executor rounds": ({ rounds }) => grouped(rounds),
-  "Review rounds": ({ reviews }) => grouped(reviews),
-  "Tokens in": ({ prompt_tokens, cached_tokens }) => `${grouped(prompt_tokens)} (${grouped(cached_tokens)} cached)`,
-  "Tokens out": ({ completion_tokens }) => grouped(completion_tokens),
+  "Executor rounds": ({ rounds }) => withCommas(rounds),
+  "Review rounds": ({ reviews }) => withCommas(reviews),
+  "Tokens in": ({ prompt_tokens, cached_tokens }) => `${withCommas(prompt_tokens)} (${withCommas(cached_tokens)} cached)`,
+  "Tokens out": ({ completion_tokens }) => withCommas(completion_tokens),
   Cost: cost,
   Time: ({ duration_ms }) => duration(duration_ms),
 };

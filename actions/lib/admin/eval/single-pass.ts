@@ -1,6 +1,6 @@
 import { Failure } from "../../base/failure.js";
 import { chooseProfile } from "../../features/profiles/choose.js";
-import type { Request } from "../../features/queue/requests.js";
+import type { RunRequest } from "../../features/queue/requests.js";
 import { admit } from "../../pipeline/admit.js";
 import { openJob, type Job } from "../../pipeline/stages.js";
 import { recordStop } from "../../pipeline/stop.js";
@@ -61,7 +61,7 @@ async function converse(job: Job): Promise<void> {
  * It is a run like any other, with the same prompt, tools, sandbox, budget and traces. Its change is left on the run's
  * branch.
  */
-export async function singlePass(host: Host, request: Request, settings: Settings): Promise<Run> {
+export async function singlePass(host: Host, request: RunRequest, settings: Settings): Promise<Run> {
   const { run, claim } = await admit(host, request, settings);
   if (claim === null) return run;
   const job = openJob(host, claim, settings.config);

@@ -1,6 +1,6 @@
 import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
-import type { Request } from "../../features/queue/requests.js";
+import type { RunRequest } from "../../features/queue/requests.js";
 import { GitError } from "../../git/git.js";
 import { localRunId } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
@@ -11,7 +11,7 @@ import { Judge, type Flaw } from "./judge.js";
 import { isResult, type Arm, type EvalTrial } from "./score.js";
 import { anonymousCommit, copyBase, newRepository, patchBetween, type EvalTask } from "./task.js";
 
-export type ArmRunner = (host: Host, request: Request, settings: Settings) => Promise<Run>;
+export type ArmRunner = (host: Host, request: RunRequest, settings: Settings) => Promise<Run>;
 
 /** A trial that gave no result, but may still have cost money. */
 export interface NoResult {
@@ -83,7 +83,7 @@ export class PreparedTask {
     await copyBase(this.source.repo.git, base, dir);
     const host = this.context.hostIn(dir, configFor(this.context.config, task));
     const issue = { id: localRunId(task.id), number: null, url: null, ...task.issue };
-    const request: Request = { issue, authority: "try_again", trigger: "cli" };
+    const request: RunRequest = { issue, authority: "try_again", trigger: "cli" };
     const started = performance.now();
     const run = await runArm(host, request, await currentSettings(host.repo));
     const duration_ms = Math.round(performance.now() - started);

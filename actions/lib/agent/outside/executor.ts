@@ -6,9 +6,8 @@ import { z } from "zod";
 import { messageOf } from "../../base/failure.js";
 import { clip } from "../../base/text.js";
 import { timeLimitOf } from "../../config/limits.js";
-import { assignmentSchema, type Assignment } from "../../run/assignment.js";
-import { PROTOCOL_VERSION, reportSchema, type Report } from "../../run/protocol.js";
-import type { AgentContext, Outcome } from "../context.js";
+import { assignmentSchema, PROTOCOL_VERSION, reportSchema, type Assignment, type Report } from "../../run/protocol.js";
+import type { AgentContext, AgentOutcome } from "../context.js";
 import { promptText } from "../prompt-text.js";
 import { exitFault, outputTail, requireVersion, runProgram, type Program } from "./program.js";
 import type { ModelProxy } from "./proxy.js";
@@ -37,7 +36,7 @@ export async function runOutsideExecutor(
   { workbench, config, model, secrets, observer }: AgentContext,
   assignment: Assignment,
   { program, proxy, dir }: OutsideRound,
-): Promise<Outcome<Report>> {
+): Promise<AgentOutcome<Report>> {
   const given = secrets.redactAll(withoutHiddenText(assignment));
   await writeFile(join(dir, ASSIGNMENT), JSON.stringify(given, null, 2));
 

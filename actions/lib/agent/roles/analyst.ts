@@ -1,7 +1,7 @@
 import { analysisProblem } from "../../run/analysis.js";
 import { analysisSchema, type Analysis } from "../../run/protocol.js";
 import type { Run } from "../../run/schema.js";
-import type { AgentContext, Outcome } from "../context.js";
+import type { AgentContext, AgentOutcome } from "../context.js";
 import { runLoop } from "../loop.js";
 import { quote } from "../prompt-text.js";
 import { fileOverview, namedFilesSection } from "./files.js";
@@ -19,7 +19,7 @@ const MAX_COMMENTS = 24_000;
 export async function runAnalyst(
   context: AgentContext,
   { run, comments }: AnalysisRequest,
-): Promise<Outcome<Analysis>> {
+): Promise<AgentOutcome<Analysis>> {
   const opening = joinSections([
     guideSection(context.repository.guide),
     ...context.briefing,

@@ -1,23 +1,11 @@
-import type { Assignment } from "../../run/assignment.js";
-import { reportSchema, type Finding, type PlannedTask, type Report } from "../../run/protocol.js";
+import { reportSchema, type Assignment, type Finding, type PlannedTask, type Report } from "../../run/protocol.js";
 import type { CheckResult } from "../../run/schema.js";
-import type { AgentContext, Outcome } from "../context.js";
+import type { AgentContext, AgentOutcome } from "../context.js";
 import { runLoop } from "../loop.js";
 import { quote } from "../prompt-text.js";
 import { leftOutAmong, leftOutWarning } from "../tools/workspace-path.js";
 import { namedFilesSection } from "./files.js";
-import {
-  asksForFixer,
-  commandsSection,
-  constraintsSection,
-  guideSection,
-  issueSection,
-  joinSections,
-  labelled,
-  rejectionSection,
-  roundsSection,
-  taskSection,
-} from "./sections.js";
+import { asksForFixer, commandsSection, constraintsSection, guideSection, issueSection, joinSections, labelled, rejectionSection, roundsSection, taskSection } from "./sections.js";
 
 interface Strategy {
   approach: string;
@@ -106,7 +94,7 @@ export async function runExecutor(
   requirements: string[] = [],
   /** The files that the tools have written so far. The tools already warned about any that will not be committed. */
   written: string[] = [],
-): Promise<Outcome<Report>> {
+): Promise<AgentOutcome<Report>> {
   const { requests = [] } = assignment.current;
   const schema = requests.length > 0 ? reportSchema : reportSchema.omit({ answers: true });
   let askedToRepair = false;

@@ -1,7 +1,7 @@
 import { planSchema, type Plan } from "../../run/protocol.js";
 import type { Run, Task } from "../../run/schema.js";
 import { liveTasks } from "../../run/tasks.js";
-import type { AgentContext, Outcome } from "../context.js";
+import type { AgentContext, AgentOutcome } from "../context.js";
 import { runLoop } from "../loop.js";
 import { quote } from "../prompt-text.js";
 import { fileOverview, namedFilesSection } from "./files.js";
@@ -59,7 +59,7 @@ function replanSections(run: Run, blocked: Task): string[] {
   ];
 }
 
-export async function runPlanner(context: AgentContext, request: PlanRequest): Promise<Outcome<Plan>> {
+export async function runPlanner(context: AgentContext, request: PlanRequest): Promise<AgentOutcome<Plan>> {
   const { issue, analysed, replan, ciFailure } = request;
   const mentions = [issue.title, issue.body, ...(analysed?.analysis?.scope.modules ?? [])];
   const opening = joinSections([

@@ -1,9 +1,9 @@
 import { typeOf } from "../../run/analysis.js";
 import { reviewSchema, type Review } from "../../run/protocol.js";
-import { blocks } from "../../run/review.js";
+import { isBlocking } from "../../run/review.js";
 import type { CheckResult, Criterion, Lens, Run } from "../../run/schema.js";
 import { criteriaOf, liveTasks } from "../../run/tasks.js";
-import type { AgentContext, Outcome } from "../context.js";
+import type { AgentContext, AgentOutcome } from "../context.js";
 import { bytesOf, promptBytes } from "../history.js";
 import { runLoop } from "../loop.js";
 import { promptText, quote, type Passage } from "../prompt-text.js";
@@ -51,7 +51,7 @@ const CHECK_EDITS = {
   invoked: "invoked by a check, and changed",
 };
 
-export function runReviewer(context: AgentContext, request: ReviewRequest): Promise<Outcome<Review>> {
+export function runReviewer(context: AgentContext, request: ReviewRequest): Promise<AgentOutcome<Review>> {
   const asked = new Set<string>();
 
   /** Raises each fault only once. */
@@ -144,7 +144,7 @@ function missingRulings(review: Review, run: Run): string | null {
 }
 
 function groundlessFail({ verdict, feedback, rulings }: Review): string | null {
-  if (verdict === "PASS" || feedback.some(blocks) || rulings.some(({ met }) => !met)) return null;
+  if (verdict === "PASS" || feedback.some(isBlocking) || rulings.some(({ met }) => !met)) return null;
   if (feedback.length > 0)
     return "Minor and style findings do not block. Submit again: PASS, or with what must be mended graded as major.";
   return "A FAIL needs a finding or an unmet ruling, or nobody can act on it. Submit again, with what is wrong.";

@@ -1,7 +1,6 @@
-import { isWaved } from "../../run/analysis.js";
-import type { Assignment } from "../../run/assignment.js";
+import { questionsWereWaived } from "../../run/analysis.js";
 import type { Ask } from "../../run/follow-up-schema.js";
-import type { PlannedTask } from "../../run/protocol.js";
+import type { Assignment, PlannedTask } from "../../run/protocol.js";
 import type { Run } from "../../run/schema.js";
 import { quote, type Passage } from "../prompt-text.js";
 
@@ -89,7 +88,7 @@ export function clarificationsSection(run: Pick<Run, "clarifications">): string 
       MAX_REPLIES,
     ),
   ]);
-  return joinSections([...rounds, isWaved(run) ? GO_ON_UNANSWERED : ""]);
+  return joinSections([...rounds, questionsWereWaived(run) ? GO_ON_UNANSWERED : ""]);
 }
 
 export function specsSection({ analysis }: Pick<Run, "analysis">): string {

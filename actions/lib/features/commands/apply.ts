@@ -8,7 +8,7 @@ import type { StateDraft } from "../../state/draft.js";
 import { flushIfStopped } from "../memory/write.js";
 import { revoke } from "../queue/amend.js";
 import { repin, requestToResume, startOver } from "../queue/requests.js";
-import { repliesToKeep, type Background } from "./replies.js";
+import { repliesToKeep, type CommandContext } from "./replies.js";
 import { noteCommand, rulingOn, startsAfresh, VERBS, type Command } from "./verbs.js";
 
 /** Unlike a pause, a cancel stops the job at once. Returns null if the command does not apply. */
@@ -29,7 +29,7 @@ async function prepareToResume(
   repo: Repository,
   draft: StateDraft,
   run: Run,
-  { settings, edited }: Background,
+  { settings, edited }: CommandContext,
   now: Date,
 ) {
   const pins = await pinsFor(repo, settings);
@@ -47,7 +47,7 @@ async function prepareToResume(
 }
 
 /** Decides whether a trusted person's command applies, and applies it in the same write that records it as seen. */
-export async function steer(host: Host, id: string, command: Command, context: Background | null) {
+export async function applyCommand(host: Host, id: string, command: Command, context: CommandContext | null) {
   const cancelled = command.verb === "cancel" ? await cancelOnCommand(host, id, command) : null;
   if (cancelled) return { ruling: "apply" as const, run: cancelled };
   const { statusChanged, ...result } = await host.store.write(`${id}: command`, async (draft) => {

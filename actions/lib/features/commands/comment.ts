@@ -1,15 +1,15 @@
 import { Failure } from "../../base/failure.js";
 import { code, inline } from "../../report/escape.js";
-import { howToGoOn, standing } from "../../report/wording.js";
+import { howToResume, statusText } from "../../report/wording.js";
 import { githubRunId } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import type { GitHubHost } from "../../runtime/host.js";
 import { commentOnGitHub } from "../../runtime/progress.js";
 import { requireModels, settingsAt, usableSettings } from "../../runtime/settings.js";
-import { knowingOfMerge, runOfPull } from "../follow-up/requests.js";
+import { withMergeState, runOfPull } from "../follow-up/requests.js";
 import { dispatchDue } from "../queue/dispatch.js";
-import { steer } from "./apply.js";
-import { readBackground, type Background } from "./replies.js";
+import { applyCommand } from "./apply.js";
+import { readCommandContext, type CommandContext } from "./replies.js";
 import { rulingOn, VERBS, type Command, type Refusal } from "./verbs.js";
 
 const REQUEST_QUEUED = "Noted. This run is busy or waits for something, and takes this up as soon as it is free.";
@@ -29,12 +29,12 @@ async function readContextOrReply(
   target: CommentTarget,
   run: Run,
   command: Command,
-): Promise<Background> {
+): Promise<CommandContext> {
   try {
     const { settings, broken } = await usableSettings(host.repo);
     if (broken) throw broken;
     requireModels(host, settings.config);
-    return await readBackground(host.tracker, settings, run, command);
+    return await readCommandContext(host.tracker, settings, run, command);
   } catch (error) {
     if (error instanceof Failure)
       await reply(host, target, command, `${inline(error.message, 2000)}\n\nThen write the command again.`);
@@ -43,7 +43,7 @@ async function readContextOrReply(
 }
 
 /** Carries out a command from a comment. Returns the run when this workflow run should go on with it. */
-export async function obey(host: GitHubHost, target: CommentTarget, command: Command): Promise<Run | null> {
+export async function handleCommandComment(host: GitHubHost, target: CommentTarget, command: Command): Promise<Run | null> {
   if (!(await host.github.canWrite(command.by))) {
     host.log.warn(`${command.by} has no write access, so the command does nothing.`);
     return null;
@@ -53,9 +53,9 @@ export async function obey(host: GitHubHost, target: CommentTarget, command: Com
   const startsWork = VERBS.get(command.verb)?.startsWork ?? false;
   const view = startsWork ? await host.store.read() : null;
   const stored = view && ((await view.run(id)) ?? (await view.archivedRun(id)));
-  const seen = stored && (await knowingOfMerge(host, stored, command.verb));
+  const seen = stored && (await withMergeState(host, stored, command.verb));
   const applies = seen !== null && rulingOn(seen, command) === "apply";
-  const { ruling, run } = await steer(
+  const { ruling, run } = await applyCommand(
     host,
     id,
     command,
@@ -100,6 +100,6 @@ export function refusalText(refusal: Refusal, { verb }: Command, run: Run | null
     return `${typed(verb)} is for an open pull request that Harness has published, and ${why}.`;
   }
   const others = [...VERBS].filter(([, other]) => other.appliesTo(run));
-  const instead = howToGoOn(run) ?? others.map(([name, { does }]) => `${typed(name)} will ${does}.`).join(" ");
-  return `${typed(verb)} does not apply to this run (${standing(run)}). ${instead || "No command does."}`;
+  const instead = howToResume(run) ?? others.map(([name, { does }]) => `${typed(name)} will ${does}.`).join(" ");
+  return `${typed(verb)} does not apply to this run (${statusText(run)}). ${instead || "No command does."}`;
 }

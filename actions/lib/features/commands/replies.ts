@@ -7,7 +7,7 @@ import { contentHash, requireText, type IssueText } from "../queue/requests.js";
 import { parseCommand, type Command } from "./verbs.js";
 
 /** The settings and issue data needed by a command that starts work. */
-export interface Background {
+export interface CommandContext {
   /** The current settings, since a person who resumes a run has often just changed the config for it. */
   settings: Settings;
   replies: Clarification["replies"];
@@ -71,13 +71,13 @@ async function trustedReplies(tracker: Tracker, issue: Issue, run: Run, command:
  * Throws when the issue is gone, or is in a state in which no run may start. `named` is the issue, if the caller has
  * already read it.
  */
-export async function readBackground(
+export async function readCommandContext(
   tracker: Tracker,
   settings: Settings,
   run: Run,
   command: Command,
   named?: Issue,
-): Promise<Background> {
+): Promise<CommandContext> {
   const issue = named ?? (await tracker.current(run.issue_id, settings.config.tracker));
   const isEdited =
     issue !== null &&

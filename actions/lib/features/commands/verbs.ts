@@ -1,5 +1,5 @@
 import { clip } from "../../base/text.js";
-import { takesRequests } from "../../run/follow-up.js";
+import { acceptsFollowUps } from "../../run/follow-up.js";
 import type { Clarification, Run } from "../../run/schema.js";
 import {
   cancel,
@@ -66,7 +66,7 @@ function followUpVerb(kind: "fix" | "recheck"): Omit<Verb, "does"> {
   return {
     startsWork: true,
     isRequest: true,
-    appliesTo: takesRequests,
+    appliesTo: acceptsFollowUps,
     apply(run, { by, text }, { now }) {
       requestFollowUp(run, [{ kind, by, text: kind === "fix" ? clip(text, LONGEST_MESSAGE) : "" }], now);
     },

@@ -1,5 +1,5 @@
 import type { Log } from "../../report/log.js";
-import { followUpOf, type Ending } from "../../run/follow-up.js";
+import { followUpOf, type FollowUpEnding } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
 import type { Host } from "../../runtime/host.js";
 import { commentOnGitHub } from "../../runtime/progress.js";
@@ -29,7 +29,7 @@ export async function readThreads(github: GitHub, number: number, filter: (threa
 
 const commentName = (run: Run, cycle = followUpOf(run).cycle) => `follow-up-${run.trace_id}-${cycle}`;
 
-async function answerThreads(log: Log, github: GitHub, run: Run, number: number, ending: Ending): Promise<void> {
+async function answerThreads(log: Log, github: GitHub, run: Run, number: number, ending: FollowUpEnding): Promise<void> {
   const { asks, cycle } = followUpOf(run);
   const asked = new Set(asks.flatMap(({ thread }) => thread?.id ?? []));
   if (asked.size === 0) return;
@@ -50,7 +50,7 @@ async function answerThreads(log: Log, github: GitHub, run: Run, number: number,
 export async function postOutcome(
   host: Pick<Host, "github" | "worker" | "log" | "secrets">,
   unredacted: Run,
-  unredactedEnding: Ending,
+  unredactedEnding: FollowUpEnding,
 ): Promise<void> {
   const { github } = host;
   const [run, ending] = [host.secrets.redactAll(unredacted), host.secrets.redactAll(unredactedEnding)];

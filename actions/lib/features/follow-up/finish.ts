@@ -1,7 +1,7 @@
 import { Failure, REMEDY_BY_CODE } from "../../base/failure.js";
 import { retryLimits } from "../../config/limits.js";
 import { commitTree, mergeTrees } from "../../git/commits.js";
-import { followUpOf, isRecheck, type Ending } from "../../run/follow-up.js";
+import { followUpOf, isRecheck, type FollowUpEnding } from "../../run/follow-up.js";
 import { keptReportPath, workBranch } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import { endFollowUp, enterPhase, headOf, recordFailure } from "../../run/transitions.js";
@@ -131,7 +131,7 @@ async function land(parts: FinishParts, publisher: Publisher): Promise<boolean> 
 async function updateEvidence(
   { github, writer }: FinishParts,
   publisher: Publisher,
-  { outcome }: Ending,
+  { outcome }: FollowUpEnding,
 ): Promise<string | null> {
   const { commit, head } = followUpOf(writer.run);
   const measured = commit ?? head;
@@ -145,7 +145,7 @@ async function updateEvidence(
   return null;
 }
 
-function endingOf(run: Run): Ending {
+function endingOf(run: Run): FollowUpEnding {
   const followUp = followUpOf(run);
   if (followUp.pushed) return { outcome: "pushed", detail: answersText(followUp) };
   if (followUp.failure !== null) return { outcome: "failed", detail: followUp.failure };

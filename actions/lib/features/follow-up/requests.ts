@@ -1,6 +1,6 @@
 import { clip } from "../../base/text.js";
 import type { FollowRequest } from "../../run/follow-up-schema.js";
-import { pullOfRun, takesRequests } from "../../run/follow-up.js";
+import { pullOfRun, acceptsFollowUps } from "../../run/follow-up.js";
 import { runIdOfPullBranch } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import { requestFollowUp } from "../../run/transitions.js";
@@ -45,7 +45,7 @@ export function acceptReviews(run: Run, reviews: PullReview[]): FollowRequest[] 
 export async function addRequests(host: Host, id: string, settings: Settings, pick: (run: Run) => FollowRequest[]) {
   const run = await host.store.write(`${id}: follow-up`, async (draft) => {
     const run = (await draft.view.run(id)) ?? (await draft.view.archivedRun(id));
-    const requests = run && takesRequests(run) ? pick(run) : [];
+    const requests = run && acceptsFollowUps(run) ? pick(run) : [];
     if (run === null || requests.length === 0) return null;
     if (run.status === "succeeded") run.config_commit = settings.commit;
     requestFollowUp(run, requests, new Date());
@@ -61,13 +61,13 @@ export async function addRequests(host: Host, id: string, settings: Settings, pi
  * runs on the pull request's merge ref, and nothing is read from that ref. A review that cannot be handled now is found
  * by a later sweep.
  */
-export async function takeUpReview(host: GitHubHost, pullNumber: number, review: PullReview): Promise<Run | null> {
+export async function handleReview(host: GitHubHost, pullNumber: number, review: PullReview): Promise<Run | null> {
   if (review.by === null || !(await host.github.canWrite(review.by))) {
     host.log.warn(`${review.by} has no write access, so the review starts no fix.`);
     return null;
   }
   const run = await runOfPull(host, pullNumber);
-  if (run === null || run.issue_number === null || !takesRequests(run)) {
+  if (run === null || run.issue_number === null || !acceptsFollowUps(run)) {
     host.log.info(`#${pullNumber} is not a pull request that Harness follows.`);
     return null;
   }
@@ -80,7 +80,7 @@ export async function takeUpReview(host: GitHubHost, pullNumber: number, review:
 }
 
 /** Reads the run's unmerged pull request, and records it if it has been merged or closed. */
-export async function lookAtPull({ github, store }: Pick<Host, "store" | "github">, { issue_id: id, pull }: Run) {
+export async function refreshPull({ github, store }: Pick<Host, "store" | "github">, { issue_id: id, pull }: Run) {
   if (github === null || pull === null || pull.state === "merged") return null;
   const details = await github.pullDetails(pull.number);
   if (details?.state === "open") return details;
@@ -95,7 +95,7 @@ export async function lookAtPull({ github, store }: Pick<Host, "store" | "github
  * The run to check a command against. A merge starts no job, so before a follow-up command this asks GitHub whether the
  * pull request was merged.
  */
-export async function knowingOfMerge(host: Pick<Host, "store" | "github">, run: Run, verb: string): Promise<Run> {
-  if (!VERBS.get(verb)?.isRequest || (await lookAtPull(host, run))?.state !== "merged") return run;
+export async function withMergeState(host: Pick<Host, "store" | "github">, run: Run, verb: string): Promise<Run> {
+  if (!VERBS.get(verb)?.isRequest || (await refreshPull(host, run))?.state !== "merged") return run;
   return (await (await host.store.read()).run(run.issue_id)) ?? run;
 }

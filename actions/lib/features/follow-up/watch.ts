@@ -1,14 +1,14 @@
 import { Failure } from "../../base/failure.js";
 import { waitFor } from "../../base/waits.js";
 import type { FollowRequest } from "../../run/follow-up-schema.js";
-import { takesRequests } from "../../run/follow-up.js";
+import { acceptsFollowUps } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
 import type { GitHubHost } from "../../runtime/host.js";
 import { commentOnGitHub } from "../../runtime/progress.js";
 import type { Settings } from "../../runtime/settings.js";
 import type { PullDetails } from "../../trackers/github/pull-reviews.js";
 import { writersAmong } from "./answer.js";
-import { addRequests, acceptReviews, lookAtPull, unhandledReviews } from "./requests.js";
+import { addRequests, acceptReviews, refreshPull, unhandledReviews } from "./requests.js";
 import { checkRequests, failedJobs } from "./start.js";
 import { gaveUpComment } from "./wording.js";
 
@@ -100,9 +100,9 @@ export async function followPulls(host: GitHubHost, settings: Settings | null): 
     const run = await view.readableRun(id);
     if (run?.pull?.state !== "open") continue;
     try {
-      const pull = await lookAtPull(host, run);
+      const pull = await refreshPull(host, run);
       if (pull?.state !== "open") followed[pull?.state ?? "closed"].push(id);
-      else if (settings === null || pull.branch !== run.branch || !takesRequests(run)) continue;
+      else if (settings === null || pull.branch !== run.branch || !acceptsFollowUps(run)) continue;
       else if (await followPull(host, run, number, pull, settings)) followed.followed_up.push(id);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;

@@ -1,11 +1,11 @@
 import { document, link, table, type Block } from "../../report/document.js";
 import { cell, code, fenced, inline, oneLine } from "../../report/escape.js";
-import { verdict } from "../../report/evidence.js";
-import { CAUSES, outcomeWords, paragraphsOf, short } from "../../report/follow-ups.js";
+import { evidenceSummary } from "../../report/evidence.js";
+import { CAUSE_WORDS, outcomeWords, splitReason, shortCommit } from "../../report/follow-ups.js";
 import { openFindings } from "../../report/reviews.js";
 import { counted, dotted } from "../../report/wording.js";
 import type { Ask, FollowUp } from "../../run/follow-up-schema.js";
-import { followUpOf, isRecheck, type Ending } from "../../run/follow-up.js";
+import { followUpOf, isRecheck, type FollowUpEnding } from "../../run/follow-up.js";
 import { workBranch } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import { criteriaOf } from "../../run/tasks.js";
@@ -16,7 +16,7 @@ const NOTHING_ASKED =
   "and that someone with write access wrote in.";
 
 function reasonWithDetails(message: string | null): Block[] {
-  const [reason, output] = paragraphsOf(message);
+  const [reason, output] = splitReason(message);
   return [
     inline(reason, LONGEST_TEXT),
     output && `<details><summary>Details</summary>\n\n${fenced(output)}\n\n</details>`,
@@ -42,17 +42,17 @@ export function recheckFaults(run: Run): string | null {
   return [...red, ...objection].join("\n") || run.fix?.detail || null;
 }
 
-export function threadAnswer(run: Run, { answer }: Ask, { outcome, detail }: Ending): string {
+export function threadAnswer(run: Run, { answer }: Ask, { outcome, detail }: FollowUpEnding): string {
   if (outcome === "failed") {
-    const reason = inline(paragraphsOf(detail)[0], LONGEST_TEXT);
+    const reason = inline(splitReason(detail)[0], LONGEST_TEXT);
     return `Not done: the fix failed, and the pull request is as it was. ${reason}\n\nTo try again, comment \`/harness fix\`.`;
   }
   const { commit } = followUpOf(run);
-  const fact = outcome === "pushed" ? `Pushed in ${short(commit)}, which passed the checks and the review.` : null;
+  const fact = outcome === "pushed" ? `Pushed in ${shortCommit(commit)}, which passed the checks and the review.` : null;
   return document([inline(answer ?? "The fixer gave no answer.", LONGEST_TEXT), fact ?? "Nothing was changed."]);
 }
 
-function outcomeBlocks(run: Run, { outcome, detail }: Ending): Block[] {
+function outcomeBlocks(run: Run, { outcome, detail }: FollowUpEnding): Block[] {
   const followUp = followUpOf(run);
   if (outcome === "failed") {
     const hasWork = run.head_commit !== null && run.head_commit !== followUp.origin;
@@ -60,10 +60,10 @@ function outcomeBlocks(run: Run, { outcome, detail }: Ending): Block[] {
     const again = `To try again, comment \`/harness ${isRecheck(followUp) ? "recheck" : "fix <instruction>"}\`.`;
     return [...reasonWithDetails(detail), `The pull request is as it was. ${kept}${again}`];
   }
-  if (outcome === "passed") return [verdict(run, "in the description")];
+  if (outcome === "passed") return [evidenceSummary(run, "in the description")];
   if (outcome === "rejected")
     return [
-      verdict(run, "in the description"),
+      evidenceSummary(run, "in the description"),
       fenced(detail ?? ""),
       openFindings(run),
       "To have it mended, comment `/harness fix`, with an instruction if you like.",
@@ -71,8 +71,8 @@ function outcomeBlocks(run: Run, { outcome, detail }: Ending): Block[] {
   const rows = followUp.asks.map((ask) => [cell(subjectOf(ask)), cell(ask.answer ?? "No answer.", LONGEST_TEXT)]);
   const hasMerged = outcome === "pushed" && run.base_commit !== followUp.base;
   return [
-    outcome === "pushed" ? verdict(run, "in the description") : rows.length === 0 ? NOTHING_ASKED : null,
-    hasMerged ? `${code(run.base_branch)} is merged in, at ${short(run.base_commit)}.` : null,
+    outcome === "pushed" ? evidenceSummary(run, "in the description") : rows.length === 0 ? NOTHING_ASKED : null,
+    hasMerged ? `${code(run.base_branch)} is merged in, at ${shortCommit(run.base_commit)}.` : null,
     table(["Asked", "Answer"], rows),
     followUp.left_out > 0
       ? `${counted(followUp.left_out, "more thread")} did not fit. Comment \`/harness fix\` to go on.`
@@ -80,7 +80,7 @@ function outcomeBlocks(run: Run, { outcome, detail }: Ending): Block[] {
   ];
 }
 
-export function followUpComment(run: Run, ending: Ending, runUrl: string | null): string {
+export function followUpComment(run: Run, ending: FollowUpEnding, runUrl: string | null): string {
   const followUp = followUpOf(run);
   const { outcome } = ending;
   const mark = outcome === "unchanged" ? "" : outcome === "pushed" || outcome === "passed" ? "✓ " : "✗ ";
@@ -88,7 +88,7 @@ export function followUpComment(run: Run, ending: Ending, runUrl: string | null)
     outcome === "failed"
       ? `the ${isRecheck(followUp) ? "recheck could not be done" : "fix failed"}`
       : outcomeWords({ outcome, commit: followUp.commit ?? followUp.head });
-  const causes = followUp.requests.map(({ kind, by }) => CAUSES[kind] + (by ? ` by ${inline(by)}` : ""));
+  const causes = followUp.requests.map(({ kind, by }) => CAUSE_WORDS[kind] + (by ? ` by ${inline(by)}` : ""));
   const footer = dotted([...new Set(causes), runUrl && link("log", runUrl)]);
   return document([`### ${mark}Harness: ${words}`, ...outcomeBlocks(run, ending), `<sub>${footer}</sub>`]);
 }

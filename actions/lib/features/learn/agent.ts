@@ -1,10 +1,10 @@
 import { z } from "zod";
-import type { AgentContext, Outcome } from "../../agent/context.js";
+import type { AgentContext, AgentOutcome } from "../../agent/context.js";
 import { promptBytes } from "../../agent/history.js";
 import { runLoop } from "../../agent/loop.js";
 import { quote } from "../../agent/prompt-text.js";
 import { guideSection, joinSections, labelled } from "../../agent/roles/sections.js";
-import { PROFILE_NAME } from "../../config/sections.js";
+import { PROFILE_NAME } from "../../config/value-types.js";
 import { ROLES } from "../../run/protocol.js";
 import type { StudiedRun, Study } from "./study.js";
 
@@ -74,7 +74,7 @@ function runSection({ run, fate, isNew }: StudiedRun, maxLength: number): string
   return quote(isNew ? "A new run" : "An earlier run", lines, maxLength);
 }
 
-export function runLearner(context: AgentContext, request: LearnRequest): Promise<Outcome<Proposals>> {
+export function runLearner(context: AgentContext, request: LearnRequest): Promise<AgentOutcome<Proposals>> {
   const { runs, repeated, lessons, profiles, turnedDown } = request;
   const promptSize = promptBytes(context.model);
   const perRun = Math.min(MAX_RUN, Math.max(300, Math.floor(promptSize / 3 / runs.length)));

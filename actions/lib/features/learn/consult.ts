@@ -6,7 +6,7 @@ import { withFallback } from "../../model/fallback.js";
 import { dailyBudgetHold } from "../../run/queue.js";
 import { agentAt } from "../../runtime/agent-prompts.js";
 import { guideAt } from "../../runtime/agent-runner.js";
-import { Held } from "../../runtime/errors.js";
+import { RunHeld } from "../../runtime/errors.js";
 import type { Host } from "../../runtime/host.js";
 import { McpServers } from "../../runtime/mcp-servers.js";
 import { addNamedSecrets } from "../../runtime/secret-variables.js";
@@ -28,7 +28,7 @@ export class LearnerBudget {
 
   allowCall(): void {
     const { max_usd, max_tokens, max_usd_per_day } = this.limits;
-    if (this.todayUsd >= max_usd_per_day) throw new Held(dailyBudgetHold(max_usd_per_day));
+    if (this.todayUsd >= max_usd_per_day) throw new RunHeld(dailyBudgetHold(max_usd_per_day));
     const key = this.costUsd >= max_usd ? "max_usd" : this.unpricedTokens >= max_tokens ? "max_tokens" : null;
     if (key === null) return;
     const advice = "Raise it, or lower learn.max_runs. The new runs wait for the next time.";
@@ -79,7 +79,7 @@ export async function askLearner(
       {
         definition: await agentAt(host, { commit, config }, "learner"),
         model: budget.metered(model),
-        workbench: await workspaces.reading(commit),
+        workbench: await workspaces.openReadOnly(commit),
         config,
         secrets,
         signal,

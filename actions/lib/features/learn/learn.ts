@@ -4,7 +4,7 @@ import { applyChanges, changesBetween, commitTree, type Change } from "../../git
 import type { Git } from "../../git/git.js";
 import { PROFILES_DIR } from "../../run/names.js";
 import { spentToday } from "../../run/queue.js";
-import { Held } from "../../runtime/errors.js";
+import { RunHeld } from "../../runtime/errors.js";
 import type { Host } from "../../runtime/host.js";
 import type { Settings } from "../../runtime/settings.js";
 import type { StateView } from "../../state/view.js";
@@ -152,9 +152,9 @@ export async function learn(host: Host, settings: Settings, remote: PushTarget |
   try {
     await learnFrom({ host, settings, state, budget, publisher }, view, report);
   } catch (error) {
-    if (!(error instanceof Held || error instanceof ProposalChanged)) throw error;
+    if (!(error instanceof RunHeld || error instanceof ProposalChanged)) throw error;
     // If the proposal was already pushed, it still counts: the learner that overtook this one will publish it.
-    if (report.outcome !== "proposed") report.outcome = error instanceof Held ? "held" : "overtaken";
+    if (report.outcome !== "proposed") report.outcome = error instanceof RunHeld ? "held" : "overtaken";
   }
   const { branch = null, pr_url = null } = state.bookmark.proposal ?? {};
   return { ...report, branch, pr_url, cost_usd: budget.costUsd };

@@ -38,7 +38,7 @@ export function memoryOf(memory: JobMemory, writer: RunWriter, secrets: Secrets,
     },
     saveContext(lines) {
       requireScope(role, "hot", "context");
-      return writer.trySave("snapshot", { reason: "context", jotted: secrets.redactAll(lines) });
+      return writer.trySave("snapshot", { reason: "context", notes: secrets.redactAll(lines) });
     },
   };
 }
@@ -58,7 +58,7 @@ export class MemoryRecorder implements ConversationListener {
     private readonly purpose: string,
   ) {}
 
-  hear(event: AgentEvent, contextUse: number): void {
+  onEvent(event: AgentEvent, contextUse: number): void {
     if (event.type === "wrote") this.written.add(event.path);
     if (event.type === "note" && mayWrite(this.role, "flow", "notes"))
       this.notes.push({ text: event.text, open: event.open });

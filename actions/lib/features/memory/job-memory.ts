@@ -4,13 +4,13 @@ import { messageOf } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import type { Run } from "../../run/schema.js";
 import type { Host } from "../../runtime/host.js";
-import type { Flush, SavedMemory } from "../../runtime/run-writer.js";
+import type { SnapshotRequest, SavedMemory } from "../../runtime/run-writer.js";
 import type { Claim } from "../../state/claim.js";
 import type { StateDraft } from "../../state/draft.js";
 import { recordsDue } from "./derive.js";
 import { journalIn, sendRecords } from "./journal.js";
 import { indexPath, snapshotPath, unsentPath, type JournalRecord } from "./record.js";
-import { localSnapshot, recover, recoverySummary } from "./restore.js";
+import { localSnapshot, recoverMemory, recoverySummary } from "./restore.js";
 import { indexOf, type IndexChange } from "./run-index.js";
 import { flushReason, snapshotText } from "./snapshot.js";
 import { writeText } from "./storage.js";
@@ -59,7 +59,7 @@ export class JobMemory implements SavedMemory {
       host.log.warn(`${run.issue_id}: its journal stays on the state branch. ${backend}`);
     else this.hasOtherBackend = config.memory.journal !== "state";
     if (run.journal.length === 0) return;
-    const { restored, held } = await recover(host, config, await host.store.lastSeen(), run);
+    const { restored, held } = await recoverMemory(host, config, await host.store.lastSeen(), run);
     for (const { record } of held) if (record.trace_id === run.trace_id) this.records.set(record.name, record);
     this.changes = restored.changes;
     this.savedContext = { context: restored.context, rounds: run.usage.rounds, records: run.journal.length };
@@ -69,7 +69,7 @@ export class JobMemory implements SavedMemory {
     host.log.progress(run);
   }
 
-  async write(run: Run, draft: StateDraft, request?: Flush): Promise<() => Promise<void>> {
+  async write(run: Run, draft: StateDraft, request?: SnapshotRequest): Promise<() => Promise<void>> {
     const { host } = this;
     const before = this.claim.run;
     const id = run.issue_id;
@@ -98,7 +98,7 @@ export class JobMemory implements SavedMemory {
     }
     const reason = flushReason(before, run) ?? request?.reason ?? (this.needsRewrite.snapshot ? "mended" : null);
     if (reason === null) return () => this.finish(mustSend);
-    const snapshot = snapshotText(host.secrets.redactAll(run), index, reason, request?.jotted ?? [], now);
+    const snapshot = snapshotText(host.secrets.redactAll(run), index, reason, request?.notes ?? [], now);
     // A GitHub issue's run may resume on any machine, so its snapshot always goes on the state branch.
     if (!host.machine.home || run.issue_number !== null) draft.putText(snapshotPath(id), snapshot);
     else draft.remove(snapshotPath(id));

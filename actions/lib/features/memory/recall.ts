@@ -100,7 +100,7 @@ export function recallTool(search: (query: string) => PastDecision[]): Tool<z.in
 }
 
 /** The fixer is an executor. A reviewer judges the change by itself, with no earlier agent's reasons. */
-export const RECALLING: Role[] = ["analyst", "planner", "executor"];
+export const ROLES_WITH_RECALL: Role[] = ["analyst", "planner", "executor"];
 
 /** Leaves out the decisions of this issue's own earlier runs, since a person has asked for that work to be redone. */
 export async function pastDecisionsFor(host: Pick<Host, "repo" | "store" | "log">, run: Run): Promise<PastDecisions> {

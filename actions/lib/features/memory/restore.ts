@@ -133,7 +133,7 @@ export function localSnapshot({ home }: Machine, id: string): string | null {
 }
 
 /** Reads the three tiers, and restores the run's memory from them. It writes nothing. */
-export async function recover(
+export async function recoverMemory(
   host: Pick<Host, "machine" | "store" | "tracker">,
   config: Config,
   view: StateView,

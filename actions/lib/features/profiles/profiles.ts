@@ -1,7 +1,7 @@
 import { readdir, readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { z } from "zod";
-import { refusal, splitGuidance } from "../../agent/guidance-file.js";
+import { frontMatterError, splitGuidance } from "../../agent/guidance-file.js";
 import type { Git } from "../../git/git.js";
 import { filesThroughLinks } from "../../git/linked-files.js";
 import { GUIDANCE_DIR, PROFILES_DIR } from "../../run/names.js";
@@ -37,7 +37,7 @@ export function profileNameOf(path: string): string | null {
 export function parseProfile(name: string, bytes: Uint8Array, path = profilePath(name)): Profile {
   const { frontMatter, text } = splitGuidance(bytes, path);
   const parsed = frontMatterSchema.safeParse(frontMatter ?? {});
-  if (!parsed.success) throw refusal(path, `is wrong: ${parsed.error.issues.map(({ message }) => message).join(" ")}`);
+  if (!parsed.success) throw frontMatterError(path, `is wrong: ${parsed.error.issues.map(({ message }) => message).join(" ")}`);
   return { name, ...parsed.data, text };
 }
 

@@ -1,7 +1,7 @@
 import { Failure } from "../../base/failure.js";
 import { once } from "../../base/once.js";
 import type { Config } from "../../config/schema.js";
-import { AUTHOR_FORM } from "../../config/sections.js";
+import { AUTHOR_FORM } from "../../config/value-types.js";
 import { AUTHOR, changesBetween, commitTree, withKeyFile } from "../../git/commits.js";
 import type { Host } from "../../runtime/host.js";
 import type { RunWriter } from "../../runtime/run-writer.js";

@@ -1,9 +1,10 @@
 import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
+import type { Branches } from "../../git/branches.js";
 import { changesBetween } from "../../git/commits.js";
-import { verdictLine } from "../../report/evidence.js";
+import { evidenceHeadline } from "../../report/evidence.js";
 import { pullRequestBody } from "../../report/pull-request.js";
-import { pullAt } from "../../run/follow-up.js";
+import { pullFromUrl } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
 import { headOf } from "../../run/transitions.js";
 import type { Host } from "../../runtime/host.js";
@@ -14,7 +15,7 @@ import { changeTypeOf, titleOf, type Convention } from "./subject.js";
 
 /** The commit status that sums up the run's evidence. `commit` must have the tree that was checked. */
 export function statusOfRun(run: Run, commit: string, url: string | null): CommitStatus {
-  const { holds, facts } = verdictLine(run);
+  const { holds, facts } = evidenceHeadline(run);
   return { commit, state: holds ? "success" : "failure", description: facts, url };
 }
 
@@ -55,11 +56,32 @@ export function noteRefusal(note: PullContext["note"]): (error: unknown) => void
 }
 
 /** Labels the pull request, and requests its reviewers. */
-export async function announce(github: GitHub, url: string, { config, note }: Pick<PullContext, "config" | "note">) {
+export async function labelAndRequestReviews(github: GitHub, url: string, { config, note }: Pick<PullContext, "config" | "note">) {
   const { labels, reviewers } = config.pull_request;
-  const number = pullAt(url)?.number;
+  const number = pullFromUrl(url)?.number;
   if (number === undefined) return;
   if (labels.length > 0) await github.addLabels(number, labels).catch(noteRefusal(note));
   // One request each, since GitHub refuses a whole list if one name in it is invalid.
   for (const reviewer of reviewers) await github.requestReview(number, reviewer).catch(noteRefusal(note));
+}
+
+
+/** The branch's tip. Throws if replacing the tip with `next` could remove a person's commit from the branch. */
+export async function requireOwnTip(branches: Branches, run: Run, next?: string): Promise<string | null> {
+  const tip = await branches.peek(run.branch);
+  const isStacked = (commit?: string) => run.follow.stacked_commits.some((stacked) => stacked === commit);
+  if (tip === null || (run.published_commits.includes(tip) && (!isStacked(tip) || isStacked(next)))) return tip;
+  const advice = "Rename or delete that branch, then start the run again.";
+  throw new Failure(
+    "branch_taken",
+    `${run.branch} holds commits that are not in this run's record, and Harness never overwrites those. ${advice}`,
+  );
+}
+
+/** Pushes the branch apart from the state. The lease cannot guard this push, so it is conditional on the old tip. */
+export async function pushPullBranch(branches: Branches, run: Run, commit: string): Promise<void> {
+  const result = await branches.move([{ branch: run.branch, from: await requireOwnTip(branches, run, commit), to: commit }]);
+  if (result.outcome === "moved" || (await branches.peek(run.branch)) === commit) return;
+  await requireOwnTip(branches, run, commit);
+  throw new Failure("network", `Could not push ${run.branch}.\n\n${result.detail}`);
 }

@@ -1,4 +1,4 @@
-import type { STYLES } from "../../config/sections.js";
+import type { STYLES } from "../../config/value-types.js";
 import { isTestPath } from "../../evidence/test-paths.js";
 import { commitText, oneLine, withoutMentions } from "../../report/escape.js";
 import { tagsIn } from "../../run/analysis.js";

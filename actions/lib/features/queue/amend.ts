@@ -12,7 +12,7 @@ import { flushIfStopped, flushSnapshot } from "../memory/write.js";
  * Changes a run without holding its lease, and updates its progress comment. `change` gets the run as it is at the
  * moment of the write. If `change` returns false, the run is left alone and the result is null.
  */
-export async function amend(
+export async function amendRun(
   host: Host,
   id: string,
   subject: string,
@@ -63,7 +63,7 @@ export async function revoke(
 ) {
   let toCancel: number | undefined;
   let cycle: number | undefined;
-  const revoked = await amend(host, id, subject, async (run, draft) => {
+  const revoked = await amendRun(host, id, subject, async (run, draft) => {
     const { queue } = draft;
     const owner = run.lease?.owner;
     cycle = run.follow.current?.cycle;

@@ -3,13 +3,13 @@ import { Failure, messageOf } from "../../base/failure.js";
 import { waitUntil } from "../../base/waits.js";
 import { queueLimits, retryLimits } from "../../config/limits.js";
 import type { Config } from "../../config/schema.js";
-import { dueRuns, holdOn } from "../../run/queue.js";
+import { dueRuns, findHold } from "../../run/queue.js";
 import type { Run } from "../../run/schema.js";
 import { reserveSlot } from "../../run/slots.js";
 import { recordFailure } from "../../run/transitions.js";
 import type { Host } from "../../runtime/host.js";
 import type { StateDraft } from "../../state/draft.js";
-import { amend } from "./amend.js";
+import { amendRun } from "./amend.js";
 
 /** A longer delay is left to the next sweep, rather than paid for in runner minutes. */
 const LONGEST_WAIT_MS = 5 * 60_000;
@@ -34,7 +34,7 @@ async function reserveSlots(ownWorkflow: string | null, draft: StateDraft, confi
   const now = new Date();
   const reserved: { run: Run; workflow: string }[] = [];
   for (const { issue_id: id } of dueRuns(draft.queue, now)) {
-    if (holdOn(id, draft.queue, queueLimits(config), now)) continue;
+    if (findHold(id, draft.queue, queueLimits(config), now)) continue;
     const run = await draft.view.readableRun(id);
     const workflow = run?.workflow ?? ownWorkflow;
     if (!run || run.issue_number === null || workflow === null || !["queued", "retrying"].includes(run.status))
@@ -62,7 +62,7 @@ export async function dispatchDue(host: Host, config: Config): Promise<string[]>
     } catch (error) {
       host.log.warn(`Could not dispatch ${run.issue_id}: ${messageOf(error)}`);
       if (!(error instanceof Failure) || error.code !== "setting") continue;
-      await amend(host, run.issue_id, "wait", (stored) => {
+      await amendRun(host, run.issue_id, "wait", (stored) => {
         const isStillReserved = stored.lease?.claim === run.lease?.claim;
         if (isStillReserved) recordFailure(stored, error, retryLimits(config), new Date());
         return isStillReserved;

@@ -5,7 +5,7 @@ import type { Config } from "../../config/schema.js";
 import { inheritedFollow } from "../../run/follow-up.js";
 import { newLease } from "../../run/lease.js";
 import { pullBranch } from "../../run/names.js";
-import { holdOn } from "../../run/queue.js";
+import { findHold } from "../../run/queue.js";
 import { runSchema, SCHEMA_VERSION, type Run } from "../../run/schema.js";
 import { startOrQueue } from "../../run/slots.js";
 import { traceFolder } from "../../run/trace.js";
@@ -29,7 +29,7 @@ export interface IssueText {
   body: string;
 }
 
-export interface Request {
+export interface RunRequest {
   issue: IssueText;
   authority: Authority;
   trigger: Run["trigger"];
@@ -37,7 +37,7 @@ export interface Request {
   by?: string;
 }
 
-export const isByPerson = ({ authority }: Request) => authority === "end_waiting" || authority === "try_again";
+export const isByPerson = ({ authority }: RunRequest) => authority === "end_waiting" || authority === "try_again";
 
 /** Ignores line endings and outer whitespace, which differ between editors and do not count as an edit. */
 export function contentHash({ title, body }: Pick<IssueText, "title" | "body">): string {
@@ -119,7 +119,7 @@ export function newRun(issue: IssueText, pins: Pins, earlier: Run | null, traceI
   });
 }
 
-export function startOver(draft: StateDraft, request: Request, pins: Pins, earlier: Run | null, now: Date): Run {
+export function startOver(draft: StateDraft, request: RunRequest, pins: Pins, earlier: Run | null, now: Date): Run {
   const run = newRun(request.issue, pins, earlier, randomBytes(8).toString("hex"), now);
   run.trigger = request.trigger;
   run.requested_by = request.by ?? run.requested_by;
@@ -144,7 +144,7 @@ export function repin(run: Run, pins: Pins): void {
 export async function runFor(
   host: Pick<Host, "worker" | "github">,
   draft: StateDraft,
-  request: Request,
+  request: RunRequest,
   pins: () => Promise<Pins>,
   now: Date,
 ) {
@@ -176,20 +176,20 @@ export function takeSlot(
   return true;
 }
 
-export async function stored(draft: StateDraft, id: string): Promise<Run> {
+export async function requireRun(draft: StateDraft, id: string): Promise<Run> {
   const run = (await draft.view.run(id)) ?? (await draft.view.archivedRun(id));
   if (run === null) throw new Failure("state", `There is no run ${id}.`);
   return run;
 }
 
 /** Queues a request without working on it. The run starts when due runs are next dispatched. */
-export async function admitToQueue(host: Host, request: Request, settings: Settings): Promise<Run | null> {
+export async function admitToQueue(host: Host, request: RunRequest, settings: Settings): Promise<Run | null> {
   const queued = await host.store.write(`${request.issue.id}: queue`, async (draft) => {
     const now = new Date();
     const run = await runFor(host, draft, request, () => pinsFor(host.repo, settings), now);
     // If a worker has claimed the run since the request was made, that worker keeps it.
     if (run === null || run.lease !== null) return null;
-    const hold = holdOn(run.issue_id, draft.queue, queueLimits(settings.config), now);
+    const hold = findHold(run.issue_id, draft.queue, queueLimits(settings.config), now);
     enqueue(run, hold?.cause ?? "slot", hold?.message ?? "It starts shortly.", now);
     draft.putRun(run);
     return run;
@@ -199,13 +199,13 @@ export async function admitToQueue(host: Host, request: Request, settings: Setti
 }
 
 /** Harness's own request to resume a run, with the issue text that the run pinned. */
-export function requestToResume(run: Run): Request {
+export function requestToResume(run: Run): RunRequest {
   const { issue_id: id, issue_number: number, issue_url: url, title, body, trigger } = run;
   return { issue: { id, number, url, title, body }, authority: "resume", trigger };
 }
 
 /** Records a run as waiting for a person to fix something, so that the issue shows what to fix. */
-export async function admitToWait(host: Host, request: Request, settings: Settings, why: Failure): Promise<void> {
+export async function admitToWait(host: Host, request: RunRequest, settings: Settings, why: Failure): Promise<void> {
   const pins = {
     config_commit: settings.commit,
     base_branch: await host.repo.defaultBranch(),
@@ -230,7 +230,7 @@ async function requestFor(
   config: Config,
   authority: Authority,
 ) {
-  const request: Request = { issue, authority, trigger: "label" };
+  const request: RunRequest = { issue, authority, trigger: "label" };
   const isUnchanged = run?.content_hash === contentHash(issue);
   const hasStopped = run !== null && ["waiting", "failed", "cancelled"].includes(run.status);
   if (isUnchanged && !hasStopped) return request;
@@ -257,7 +257,7 @@ export async function readyRequests(
   authority: Authority,
 ) {
   const view = await host.store.read();
-  const ready: { request: Request; run: Run | null }[] = [];
+  const ready: { request: RunRequest; run: Run | null }[] = [];
   for (const issue of labelled) {
     try {
       const run = (await view.run(issue.id)) ?? (await view.archivedRun(issue.id));

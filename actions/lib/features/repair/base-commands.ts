@@ -15,8 +15,8 @@ import { inferCommands } from "../../workspace/commands/infer.js";
 import { Project } from "../../workspace/project.js";
 import { SetupFailure } from "../../workspace/setup/base-setup.js";
 import { repairCommands } from "./proposals.js";
-import { recallRepair, rememberRepair, settleCommands, type Search } from "./settle.js";
-import { failureOf, type Trial } from "./trial.js";
+import { recallRepair, rememberRepair, settleCommands, type CommandSearch } from "./settle.js";
+import { failureOf, type CommandTrial } from "./trial.js";
 
 export interface BaseCommandParts extends Pick<Host, "repo" | "machine" | "store" | "log"> {
   config: Config;
@@ -29,8 +29,8 @@ export interface BaseCommandParts extends Pick<Host, "repo" | "machine" | "store
 /** Finds the setup and CI commands that work on a run's base, and has the job's workspaces use them. */
 export class BaseCommands {
   // Keyed by the configured commands, which change when the analysis finds that the run needs none.
-  private readonly searches = new Memo<Search>();
-  private readonly settled = new Memo<Trial>();
+  private readonly searches = new Memo<CommandSearch>();
+  private readonly settled = new Memo<CommandTrial>();
 
   constructor(private readonly parts: BaseCommandParts) {}
 
@@ -47,7 +47,7 @@ export class BaseCommands {
   }
 
   /** Chooses the run's commands, and returns their result on the base. Throws if no setup works. */
-  async settle(): Promise<Trial> {
+  async settle(): Promise<CommandTrial> {
     const trial = await this.settled.get(this.configKey(), async () => {
       const found = await settleCommands(await this.search());
       if (isProposed(found.commands))
@@ -69,13 +69,13 @@ export class BaseCommands {
     if (!(await checks.baseResults.provesSetup())) await (await workspaces.on()).setUp();
   }
 
-  private search(): Promise<Search> {
+  private search(): Promise<CommandSearch> {
     return this.searches.get(this.configKey(), async () => {
       const { repo, machine, store, log, writer, workspaces, checks, agents } = this.parts;
       const base = writer.run.base_commit;
       const config = configFor(this.parts.config, writer.run);
       const project = await Project.at(repo.git, base);
-      const search: Search = {
+      const search: CommandSearch = {
         config,
         project,
         log,
@@ -91,7 +91,7 @@ export class BaseCommands {
         repair: (failed, inferred) =>
           repairCommands(search, failed, inferred, async (runAgent) => {
             workspaces.commands = failed.setupFailure ? { ...failed.commands, setup: null, ci: null } : failed.commands;
-            const worktree = await (await workspaces.on()).working(base);
+            const worktree = await (await workspaces.on()).openWritable(base);
             const definition = await repairerAgent(machine.packageRoot, config);
             // The briefing is about the issue, which this agent must not see.
             return agents.converse({ role: "planner", purpose: "repair", commit: base }, worktree, (context) =>
@@ -104,7 +104,7 @@ export class BaseCommands {
   }
 }
 
-export function redBase(run: Run, trial: Trial): Failure {
+export function redBaseFailure(run: Run, trial: CommandTrial): Failure {
   const source = trial.commands.sources.ci;
   const advice =
     source.kind === "config"

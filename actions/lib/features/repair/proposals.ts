@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import type { AgentContext, Outcome } from "../../agent/context.js";
+import type { AgentContext, AgentOutcome } from "../../agent/context.js";
 import { runLoop } from "../../agent/loop.js";
 import { quote } from "../../agent/prompt-text.js";
 import { fileOverview } from "../../agent/roles/files.js";
@@ -9,8 +9,8 @@ import { shellWord, someOf } from "../../base/text.js";
 import { countOf, testsOf, type CiRun } from "../../evidence/ci-table.js";
 import { sourceText, type Commands } from "../../run/check-commands.js";
 import { invocationsIn, labelOf, runsTests, scriptOf, stepsOf, wordsOf, type Step } from "../../workspace/shell.js";
-import { withProposal, type Search } from "./settle.js";
-import { afterBreaking, failureOf, hasRunTests, passedTests, tryCommands, type Trial } from "./trial.js";
+import { withProposal, type CommandSearch } from "./settle.js";
+import { afterBreaking, failureOf, hasRunTests, passedTests, tryCommands, type CommandTrial } from "./trial.js";
 
 const HIDES_FAILURE =
   /\|\||[^&>|]&\s*($|\n)|\bset \+[eo]|\b(exit 0|trap|if|while|until)\b|(^|[\s;(])! |passWithNoTests|--exit-zero|failure\.?ignore|--fail-never|\s-fn\b|\bmake\b.* (-i|--ignore-errors)\b/i;
@@ -59,7 +59,7 @@ function withoutFilters(step: Step): Step {
 }
 
 const ranCount = (run: CiRun | null) => (run ? countOf(run, "passed") + countOf(run, "failed") : 0);
-const greenSteps = ({ ci }: Trial) =>
+const greenSteps = ({ ci }: CommandTrial) =>
   ci?.steps
     .filter(({ exitCode }) => exitCode === 0)
     .flatMap(({ step }) => stepsOf(step.command))
@@ -72,7 +72,7 @@ const MOST_BROKEN_FILES = 500;
  * The test files that the commands never run. If the commands name some test files, or a folder of them, the other test
  * files are broken on purpose to see whether the result changes.
  */
-async function skippedTestFiles({ project, measure }: Search, trial: Trial, steps: Step[]): Promise<string[]> {
+async function skippedTestFiles({ project, measure }: CommandSearch, trial: CommandTrial, steps: Step[]): Promise<string[]> {
   const words = invocationsIn(trial.commands.ci ?? "")
     .flat()
     .map((word) => posix.normalize(word).replace(/\/$/, ""));
@@ -101,7 +101,7 @@ async function skippedTestFiles({ project, measure }: Search, trial: Trial, step
 }
 
 /** Checks a proposal without running it. Lines taken from the repository's own CI are exempt. */
-function objectionToText({ ci, setup }: Commands, inferred: Trial[]): string | null {
+function objectionToText({ ci, setup }: Commands, inferred: CommandTrial[]): string | null {
   const linesOf = (script: string | null) => stepsOf(script ?? "").flatMap((step) => [...step.context, step.command]);
   const inferredLines = new Set(inferred.flatMap(({ commands }) => linesOf(commands.ci)));
   const lines = linesOf(ci).filter((line) => !inferredLines.has(line));
@@ -114,7 +114,7 @@ function objectionToText({ ci, setup }: Commands, inferred: Trial[]): string | n
 }
 
 /** Checks a proposal by its results on the base, with its test filters and without them. */
-async function objectionToRun(search: Search, trial: Trial, failed: Trial, inferred: Trial[]): Promise<string | null> {
+async function objectionToRun(search: CommandSearch, trial: CommandTrial, failed: CommandTrial, inferred: CommandTrial[]): Promise<string | null> {
   const { commands, ci } = trial;
   if (trial.ignoresTests) return "It still passes when every test file is broken, so it does not run the tests.";
   if (!ci || !hasRunTests(trial))
@@ -151,7 +151,7 @@ const proposalSchema = z.object({
 });
 
 /** The agent is not shown the issue, whose author could otherwise choose what runs with network access. */
-function repairPrompt({ repository }: AgentContext, failed: Trial): string {
+function repairPrompt({ repository }: AgentContext, failed: CommandTrial): string {
   const section = (title: string, part: "setup" | "ci") => {
     const source = failed.commands.sources[part];
     const origin = source.kind === "config" ? "set in the config, and not yours to change" : sourceText(source);
@@ -170,13 +170,13 @@ function repairPrompt({ repository }: AgentContext, failed: Trial): string {
 
 /** Has a model propose commands, a bounded number of times, until a proposal works on the base. Null if none does. */
 export async function repairCommands(
-  search: Search,
-  failed: Trial,
-  inferred: Trial[],
-  converse: (runAgent: (context: AgentContext) => Promise<Outcome<object>>) => Promise<Outcome<object>>,
-): Promise<Trial | null> {
+  search: CommandSearch,
+  failed: CommandTrial,
+  inferred: CommandTrial[],
+  converse: (runAgent: (context: AgentContext) => Promise<AgentOutcome<object>>) => Promise<AgentOutcome<object>>,
+): Promise<CommandTrial | null> {
   const tried = new Set(inferred.map(({ commands }) => JSON.stringify([commands.setup, commands.ci])));
-  let proven: Trial | null = null;
+  let proven: CommandTrial | null = null;
   async function objectionTo(proposal: { setup: string | null; ci: string | null }): Promise<string | null> {
     const commands = withProposal(failed.commands, proposal);
     const text = JSON.stringify([commands.setup, commands.ci]);

@@ -9,7 +9,7 @@ import { readIfUsable } from "../../state/documents.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { Project } from "../../workspace/project.js";
 import { labelOf, runsTests, stepsOf } from "../../workspace/shell.js";
-import { brokenLabels, hasRunTests, isUnusable, passedTests, tryCommands, type Measure, type Trial } from "./trial.js";
+import { brokenLabels, hasRunTests, isUnusable, passedTests, tryCommands, type Measure, type CommandTrial } from "./trial.js";
 
 const REPAIRS_PATH = "proposed-commands.json";
 const MOST_ENTRIES = 20;
@@ -42,7 +42,7 @@ export async function rememberRepair(draft: StateDraft, key: string, found: Save
 }
 
 /** The inputs of the search for commands that work. A run and the doctor each supply their own. */
-export interface Search {
+export interface CommandSearch {
   config: Config;
   project: Project;
   log: Log;
@@ -51,11 +51,11 @@ export interface Search {
   recall(key: string): Promise<SavedRepair | null>;
   remember(key: string, found: SavedRepair): void;
   /** Has a model propose commands. Null when it had none that Harness could prove. */
-  repair(failed: Trial, others: Trial[]): Promise<Trial | null>;
+  repair(failed: CommandTrial, others: CommandTrial[]): Promise<CommandTrial | null>;
 }
 
 /** Some tests pass, and no step that should run tests fails without running any. */
-function testsWork(trial: Trial): boolean {
+function testsWork(trial: CommandTrial): boolean {
   const empty = trial.ci?.steps.filter(({ exitCode, results }) => exitCode !== 0 && !results?.tests.size) ?? [];
   return passedTests(trial) > 0 && !empty.some(({ step }) => runsTests(step.command));
 }
@@ -71,12 +71,12 @@ export function withProposal(inferred: Commands, proposal: Pick<Commands, "setup
   return commands;
 }
 
-async function tryInferred(search: Search): Promise<[Trial, ...Trial[]]> {
+async function tryInferred(search: CommandSearch): Promise<[CommandTrial, ...CommandTrial[]]> {
   const { candidates, log } = search;
   const [first, ...others] = candidates;
-  const trials: [Trial, ...Trial[]] = [await tryCommands(first, search)];
+  const trials: [CommandTrial, ...CommandTrial[]] = [await tryCommands(first, search)];
   for (const commands of others) {
-    if (trials.some((trial) => testsWork(trial) || trial.setupFailure?.isPassing)) break;
+    if (trials.some((trial) => testsWork(trial) || trial.setupFailure?.isNetworkFault)) break;
     const hasFailedSetup = trials.some((trial) => trial.setupFailure && trial.commands.setup === commands.setup);
     if (hasFailedSetup || !runsTests(commands.ci ?? "")) continue;
     log.info("The tests did not run that way on the base, so Harness tries the repository's next.");
@@ -86,22 +86,22 @@ async function tryInferred(search: Search): Promise<[Trial, ...Trial[]]> {
 }
 
 /** The trial that passes the most tests. The earliest wins a tie. */
-function bestOf(trials: [Trial, ...Trial[]]): Trial {
-  const score = (trial: Trial) => passedTests(trial) * 4 + Number(hasRunTests(trial)) * 2 + Number(!trial.setupFailure);
+function bestOf(trials: [CommandTrial, ...CommandTrial[]]): CommandTrial {
+  const score = (trial: CommandTrial) => passedTests(trial) * 4 + Number(hasRunTests(trial)) * 2 + Number(!trial.setupFailure);
   return trials.reduce((best, trial) => (score(trial) > score(best) ? trial : best));
 }
 
-function needsRepair(trial: Trial, project: Project): boolean {
+function needsRepair(trial: CommandTrial, project: Project): boolean {
   const { setup, sources } = trial.commands;
   const guessedSetup = sources.setup.kind !== "config" && setup !== null;
-  if (trial.setupFailure) return guessedSetup && !trial.setupFailure.isPassing;
+  if (trial.setupFailure) return guessedSetup && !trial.setupFailure.isNetworkFault;
   if (sources.ci.kind === "config") return guessedSetup && isUnusable(trial);
   const lacksTests = passedTests(trial) === 0 && [...project.files.keys()].some(isTestPath);
   return lacksTests || brokenLabels(trial).length > 0;
 }
 
 /** Lists as not run each check that the first candidate has and the chosen commands lack. */
-function withSkippedChecks(trial: Trial, first: Commands): Trial {
+function withSkippedChecks(trial: CommandTrial, first: Commands): CommandTrial {
   const labels = (script: string | null) => stepsOf(script ?? "").map(labelOf);
   const kept = new Set(labels(trial.commands.ci));
   const dropped =
@@ -116,13 +116,13 @@ function withSkippedChecks(trial: Trial, first: Commands): Trial {
   return { ...trial, commands: { ...trial.commands, not_run } };
 }
 
-async function findCommands(search: Search): Promise<Trial> {
+async function findCommands(search: CommandSearch): Promise<CommandTrial> {
   const { candidates, project, config } = search;
   const inputs = [candidates.map(({ setup, ci }) => [setup, ci]), config.sandbox, config.ci.env, config.prepare];
   const key = createHash("sha256").update(JSON.stringify(inputs)).digest("hex");
   const hasInferredPart = Object.values(candidates[0].sources).some(({ kind }) => kind !== "config");
   const known = hasInferredPart ? await search.recall(key) : null;
-  const hasNoNewFailure = (trial: Trial) =>
+  const hasNoNewFailure = (trial: CommandTrial) =>
     !isUnusable(trial) && brokenLabels(trial).every((label) => known?.broken.includes(label));
 
   if (known?.proposal) {
@@ -141,6 +141,6 @@ async function findCommands(search: Search): Promise<Trial> {
 }
 
 /** Chooses commands from the config, the workflows, the manifests or a model, and returns their result on the base. */
-export async function settleCommands(search: Search): Promise<Trial> {
+export async function settleCommands(search: CommandSearch): Promise<CommandTrial> {
   return withSkippedChecks(await findCommands(search), search.candidates[0]);
 }

@@ -4,7 +4,7 @@ import {
   brokenSteps,
   countOf,
   failsWithoutTests,
-  plainResult,
+  resultByExitCode,
   ranTests,
   testsOf,
   type CiRun,
@@ -16,7 +16,7 @@ import { SetupFailure } from "../../workspace/setup/base-setup.js";
 import { labelOf, runsTests, scriptOf, type Step } from "../../workspace/shell.js";
 
 /** The result of running one set of commands on the base. */
-export interface Trial {
+export interface CommandTrial {
   commands: Commands;
   setupFailure: SetupFailure | null;
   /** Null when there is no CI command, or setup failed. */
@@ -28,7 +28,7 @@ export interface Trial {
 /** Sets up the base with the commands, and runs `script` there as CI. Throws a SetupFailure if setup fails. */
 export type Measure = (commands: Commands, script: string | null) => Promise<CiRun | null>;
 
-async function runOnBase(commands: Commands, measure: Measure): Promise<Trial> {
+async function runOnBase(commands: Commands, measure: Measure): Promise<CommandTrial> {
   try {
     return { commands, setupFailure: null, ci: await measure(commands, commands.ci), ignoresTests: false };
   } catch (error) {
@@ -37,7 +37,7 @@ async function runOnBase(commands: Commands, measure: Measure): Promise<Trial> {
   }
 }
 
-export const hasRunTests = ({ ci, ignoresTests }: Trial) => ci !== null && ranTests(ci) && !ignoresTests;
+export const hasRunTests = ({ ci, ignoresTests }: CommandTrial) => ci !== null && ranTests(ci) && !ignoresTests;
 
 /** A script that overwrites each file that `list` prints with a syntax error in any language, then runs the steps. */
 export function afterBreaking(list: string, steps: Step[]): string {
@@ -51,7 +51,7 @@ export function afterBreaking(list: string, steps: Step[]): string {
 export async function tryCommands(
   commands: Commands,
   { measure, project }: { measure: Measure; project: Project },
-): Promise<Trial> {
+): Promise<CommandTrial> {
   const trial = await runOnBase(commands, measure);
   const { ci } = trial;
   const isByExitCode = ci !== null && ranTests(ci) && countOf(ci, "passed") + countOf(ci, "failed") === 0;
@@ -63,7 +63,7 @@ export async function tryCommands(
 }
 
 /** A suite that reports only an exit code counts as one test. */
-export function passedTests(trial: Trial): number {
+export function passedTests(trial: CommandTrial): number {
   const [passed, failed] = trial.ci ? [countOf(trial.ci, "passed"), countOf(trial.ci, "failed")] : [0, 0];
   return passed + failed === 0 ? Number(hasRunTests(trial)) : passed;
 }
@@ -72,19 +72,19 @@ export function passedTests(trial: Trial): number {
  * Whether these commands could never show that a change passes. An inferred CI that runs no tests is still usable as
  * long as one of its steps works.
  */
-export function isUnusable({ commands: { ci: command, sources }, setupFailure, ci }: Trial): boolean {
+export function isUnusable({ commands: { ci: command, sources }, setupFailure, ci }: CommandTrial): boolean {
   if (setupFailure || !ci || !failsWithoutTests(ci)) return setupFailure !== null;
   return sources.ci.kind === "config" || runsTests(command ?? "") || brokenSteps(ci).length === ci.steps.length;
 }
 
-export const brokenLabels = ({ ci }: Trial) => (ci ? brokenSteps(ci).map(({ step }) => labelOf(step)) : []);
+export const brokenLabels = ({ ci }: CommandTrial) => (ci ? brokenSteps(ci).map(({ step }) => labelOf(step)) : []);
 
 /** The steps that are broken, and the tests that fail. */
-export function failingIn(trial: Trial): string[] {
+export function failingIn(trial: CommandTrial): string[] {
   return [...brokenLabels(trial), ...(trial.ci?.steps.flatMap((step) => testsOf(step, "failed")) ?? [])];
 }
 
 /** Describes what failed, with its output. Null when nothing did. */
-export function failureOf({ commands, setupFailure, ci }: Trial): string | null {
-  return setupFailure?.message ?? describeFailures([ci && plainResult(commands.ci ?? "", "", ci)]);
+export function failureOf({ commands, setupFailure, ci }: CommandTrial): string | null {
+  return setupFailure?.message ?? describeFailures([ci && resultByExitCode(commands.ci ?? "", "", ci)]);
 }

@@ -5,7 +5,7 @@ import type { Lease, Owner, Run } from "../../run/schema.js";
 import { awaitsDispatch, CANCELLED_BY_A_PERSON } from "../../run/slots.js";
 import { cancel, isAtWork, recordFailure, type RetryLimits } from "../../run/transitions.js";
 import type { Host } from "../../runtime/host.js";
-import { stateOf, type OwnerState } from "../../runtime/liveness.js";
+import { ownerState, type OwnerState } from "../../runtime/liveness.js";
 import { revoke, tryCancelWorkflowRun } from "../queue/amend.js";
 
 type RunHealth = "healthy" | "abandoned" | "silent" | "cancelled";
@@ -19,7 +19,7 @@ function leaseHealth(lease: Lease | null, owner: OwnerState, now: Date): RunHeal
 }
 
 /** The owner whose liveness decides whether the run has stalled. */
-export function answerableFor(run: Run): Owner | null {
+export function responsibleOwner(run: Run): Owner | null {
   if (awaitsDispatch(run)) return run.last_owner;
   return isAtWork(run.status) ? (run.lease?.owner ?? null) : null;
 }
@@ -52,7 +52,7 @@ async function forceCancels(
   for (const run_id of runIds) {
     // A re-run keeps the workflow run's id, and may legitimately hold a lease.
     if (runs.some(({ lease }) => lease?.owner.kind === "workflow" && lease.owner.run_id === run_id)) continue;
-    const state = await stateOf(host, { kind: "workflow", run_id, attempt: 1 });
+    const state = await ownerState(host, { kind: "workflow", run_id, attempt: 1 });
     if (state !== "ended" && state !== "cancelled") await tryCancelWorkflowRun(host, run_id, true);
   }
   await host.store.write("Forget cancelled workflow runs", (draft) => {
@@ -62,8 +62,8 @@ async function forceCancels(
 }
 
 async function revokeIfStalled(host: Host, seen: Run, config: Config): Promise<Run | null> {
-  const owner = answerableFor(seen);
-  const health = healthOf(seen, owner ? await stateOf(host, owner) : "unknown", new Date());
+  const owner = responsibleOwner(seen);
+  const health = healthOf(seen, owner ? await ownerState(host, owner) : "unknown", new Date());
   if (health === "healthy") return null;
 
   const limits = { ...retryLimits(config), stall_timeout_ms: config.server.stall_timeout_ms };

@@ -4,7 +4,7 @@ import type { Config } from "../../config/schema.js";
 import { logText } from "../../report/escape.js";
 import { keepsFailedFix } from "../../run/follow-up.js";
 import { runIdOfWorkBranch, WORK_PREFIX } from "../../run/names.js";
-import { chooseProbe, dueRuns, holdOn } from "../../run/queue.js";
+import { chooseProbe, dueRuns, findHold } from "../../run/queue.js";
 import type { Run } from "../../run/schema.js";
 import { enqueue } from "../../run/transitions.js";
 import type { Host } from "../../runtime/host.js";
@@ -56,7 +56,7 @@ async function updateHoldReasons(host: Host, config: Config): Promise<void> {
     const now = new Date();
     const runs: Run[] = [];
     for (const { issue_id: id } of dueRuns(draft.queue, now)) {
-      const hold = holdOn(id, draft.queue, queueLimits(config), now);
+      const hold = findHold(id, draft.queue, queueLimits(config), now);
       const run = hold && (await draft.view.readableRun(id));
       if (!hold || run?.status !== "queued" || run.error_code === hold.cause) continue;
       enqueue(run, hold.cause, hold.message, now);
@@ -121,7 +121,7 @@ async function removeOrphanBranches(host: Pick<Host, "repo" | "store" | "log">):
   return removed;
 }
 
-export interface Swept extends MissedEvents, Followed {
+export interface SweepResult extends MissedEvents, Followed {
   dispatched: string[];
   archived: string[];
   removed_branches: string[];
@@ -132,7 +132,7 @@ export async function sweepRetries(
   host: Host,
   settings: Settings,
   { readsIssues }: { readsIssues: boolean },
-): Promise<Swept> {
+): Promise<SweepResult> {
   const { github } = host;
   let missed: MissedEvents = { cancelled: [], picked_up: [] };
   try {

@@ -38,7 +38,7 @@ async function warm(host: WarmHost, sandbox: Sandbox, [config, commands]: [Confi
   const root = await host.machine.scratchDir(config);
   const workspaces = new Workspaces({ git, sandbox, config, baseCommit, root, cache, signal, log, env, setupSecrets });
   try {
-    log.info(OUTCOMES[await workspaces.use(commands).warm()]);
+    log.info(OUTCOMES[await workspaces.useCommands(commands).warm()]);
   } finally {
     await workspaces.dispose();
     await rm(root, { recursive: true, force: true });

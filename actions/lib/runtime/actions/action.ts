@@ -13,7 +13,7 @@ import { actionsCache } from "../../workspace/setup/actions-cache.js";
 import { abortOnSignals, Interruption } from "../errors.js";
 import { onGitHub } from "../github.js";
 import { sandboxOpener, signingKeyOf, type GitHubHost } from "../host.js";
-import { ownFolder } from "../own-folder.js";
+import { processFolder } from "../process-folder.js";
 import { secretsIn, withBundledSecrets } from "../secret-variables.js";
 
 const HOSTED_LIMIT_MINUTES = 360;
@@ -117,7 +117,7 @@ export async function runAction(
 ): Promise<void> {
   const secrets = secretsIn(process.env);
   const log = actionsLog(secrets);
-  const root = await ownFolder(process.env.RUNNER_TEMP || tmpdir());
+  const root = await processFolder(process.env.RUNNER_TEMP || tmpdir());
   try {
     await step(await actionHost(packageRoot, root, log, secrets), root);
   } catch (error) {

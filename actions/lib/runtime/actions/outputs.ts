@@ -1,6 +1,6 @@
 import { setOutput, summary } from "@actions/core";
 import { jobSummary } from "../../report/progress.js";
-import { howToGoOn, standing } from "../../report/wording.js";
+import { howToResume, statusText } from "../../report/wording.js";
 import { isHeldBy } from "../../run/lease.js";
 import type { Run } from "../../run/schema.js";
 import { awaitsCommand } from "../../run/transitions.js";
@@ -22,7 +22,7 @@ export function setRunOutputs(host: Pick<Host, "worker">, run: Run | null): void
 export async function reportWork(host: Pick<Host, "repo" | "worker" | "log" | "secrets">, run: Run): Promise<void> {
   if (process.env.GITHUB_STEP_SUMMARY)
     await summary.addRaw(jobSummary(host.secrets.redactAll(run), linksOf(host))).write();
-  if (awaitsCommand(run)) return host.log.info(`${run.issue_id} is ${standing(run)}. ${howToGoOn(run)}`);
+  if (awaitsCommand(run)) return host.log.info(`${run.issue_id} is ${statusText(run)}. ${howToResume(run)}`);
   if (!["failed", "retrying", "waiting"].includes(run.status)) return;
   host.log.error(`${run.issue_id} is ${run.status}. ${run.error}`);
   process.exitCode = 1;

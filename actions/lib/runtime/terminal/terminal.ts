@@ -6,7 +6,7 @@ import { terminalLog } from "../../report/terminal-log.js";
 import { abortOnSignals } from "../errors.js";
 import { sandboxOpener, signingKeyOf, type Host, type Machine, type Repository } from "../host.js";
 import { processOwner } from "../liveness.js";
-import { ownFolder } from "../own-folder.js";
+import { processFolder } from "../process-folder.js";
 import { secretsIn, withBundledSecrets } from "../secret-variables.js";
 import { findCheckout, type UserCheckout } from "./checkout.js";
 
@@ -63,7 +63,7 @@ export function terminalAt(checkout: UserCheckout, cli: CliProcess, hidden: stri
     home: { checkout: checkout.dir, own: join(checkout.commonDir, "harness") },
     cache: null,
     scratchDir: ({ git }) =>
-      ownFolder(git.worktree_root ? resolve(checkout.dir, git.worktree_root) : join(root, "work")),
+      processFolder(git.worktree_root ? resolve(checkout.dir, git.worktree_root) : join(root, "work")),
     sandbox: sandboxOpener({
       env: process.env,
       hidden: [root, checkout.dir, checkout.git.dir, ...hidden],
@@ -81,7 +81,7 @@ export async function inProcess(
 ): Promise<void> {
   const secrets = secretsIn(process.env);
   const log = terminalLog(process.stderr, secrets);
-  const root = await ownFolder(tmpdir());
+  const root = await processFolder(tmpdir());
   try {
     process.exitCode = await command(await openProcess({ packageRoot, root, log, secrets }, options.config));
   } catch (error) {

@@ -2,7 +2,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import pLimit from "p-limit";
 import type { Config } from "../../config/schema.js";
-import { download, reasonOf } from "../../git/download.js";
+import { download, downloadFailureReason } from "../../git/download.js";
 import { Git } from "../../git/git.js";
 import { LargeFiles } from "../../git/large-files.js";
 import type { Origin, Remote } from "../../git/remote.js";
@@ -146,7 +146,7 @@ export class GitHistory {
       const options = { signal, timeoutMs: FETCH_MS - spent };
       const refspec = `${this.baseCommit}:refs/base`;
       const result = await download(withUserSettings, from, [`--depth=${depth}`], [refspec], options);
-      if (result.code !== 0) return reasonOf(result);
+      if (result.code !== 0) return downloadFailureReason(result);
       if ((await this.shallowCommits()).length === 0) break;
     }
     return null;

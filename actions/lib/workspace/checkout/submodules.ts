@@ -3,7 +3,7 @@ import { mkdir, mkdtemp } from "node:fs/promises";
 import { basename, join, posix } from "node:path";
 import pLimit from "p-limit";
 import { Memo } from "../../base/once.js";
-import { download, reasonOf } from "../../git/download.js";
+import { download, downloadFailureReason } from "../../git/download.js";
 import { Git, type GitOptions } from "../../git/git.js";
 import { LargeFiles } from "../../git/large-files.js";
 import { transportEnv, type Origin, type Remote } from "../../git/remote.js";
@@ -109,7 +109,7 @@ class SubmoduleOrigin implements Origin {
       if (/unadvertised object|dumb http/.test(result.stderr))
         await fetchFrom(remote, options, [], "+refs/heads/*:refs/heads/*");
       if (await git.has(commit)) return null;
-      reason ??= reasonOf(result);
+      reason ??= downloadFailureReason(result);
       if (result.code === null) break;
     }
     return reason ?? "its URL is missing, or is relative and the repository has no remote";

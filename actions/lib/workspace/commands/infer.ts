@@ -1,19 +1,19 @@
 import type { Config } from "../../config/schema.js";
 import type { Git } from "../../git/git.js";
-import type { Commands, Source } from "../../run/check-commands.js";
+import type { Commands, CommandSource } from "../../run/check-commands.js";
 import { Project } from "../project.js";
 import { invocationsIn, runsTests, scriptOf, stepsOf } from "../shell.js";
 import { isOnMachine, type Pin } from "../toolchains/versions.js";
 import { findSubprojects, type Subproject } from "./manifests.js";
 import type { WorkflowCommands } from "./workflows/workflow-commands.js";
 
-const CONFIGURED: Source = { kind: "config", files: [] };
+const CONFIGURED: CommandSource = { kind: "config", files: [] };
 
 /** Lets a step of setup fail. Any check that needs the step is later reported as unable to run. */
 const optional = (command: string) => `${/<<|[#&;]$/.test(command) ? `(\n${command}\n)` : command} || true`;
 
 function fromManifests(parts: Subproject[]): Commands {
-  const source: Source = { kind: "manifest", files: parts.map(({ manifest }) => manifest) };
+  const source: CommandSource = { kind: "manifest", files: parts.map(({ manifest }) => manifest) };
   const joined = (steps: string[]) => steps.join(" && ") || null;
   return {
     setup: joined(parts.flatMap(({ setup }) => setup)),
@@ -51,7 +51,7 @@ function fromWorkflows(found: WorkflowCommands, parts: Subproject[]): Commands {
     ...notInstalled.flatMap((part) => (isOptional ? part.setup.map(optional) : part.setup)),
     scriptOf(workflowSetup),
   ];
-  const source = (used: Subproject[]): Source => ({
+  const source = (used: Subproject[]): CommandSource => ({
     kind: "workflow",
     files: [...found.files, ...used.map(({ manifest }) => manifest)],
   });

@@ -3,10 +3,10 @@ import { delimiter } from "node:path";
 import type { Config } from "../../config/schema.js";
 import { cleanEnvironment } from "./environment.js";
 import { FileSystem } from "./file-system.js";
-import { findProgram, type HostSystem } from "./host-system.js";
+import { findProgram, type LocalSystem } from "./local-system.js";
 import { openPortBridge } from "./port-bridge.js";
+import type { CommandOptions, CommandResult, Mount, Sandbox, SandboxSpec } from "./sandbox.js";
 import { SharedSandbox, SUPERVISOR } from "./shared-sandbox.js";
-import type { CommandOptions, CommandResult, SandboxSpec, Mount, Sandbox } from "./sandbox.js";
 import { SHELL, supervise } from "./supervise.js";
 
 const PATHS = { workDir: "/workspace", homeDir: "/home/agent" };
@@ -35,7 +35,7 @@ const ISOLATION = [
   ["--ro-bind", "/proc/sys", "/proc/sys"],
 ].flat();
 
-export function bubblewrapSandbox(program: string, system: HostSystem, settings: Config["sandbox"]): Sandbox {
+export function bubblewrapSandbox(program: string, system: LocalSystem, settings: Config["sandbox"]): Sandbox {
   const fileSystem = new FileSystem(system);
   const environment = cleanEnvironment(system);
   // Commands can read bwrap's own environment, as /proc/1/environ.

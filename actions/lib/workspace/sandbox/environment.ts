@@ -1,6 +1,6 @@
 import { delimiter, isAbsolute, join, resolve } from "node:path";
 import { Failure } from "../../base/failure.js";
-import { entriesOf, type HostSystem } from "./host-system.js";
+import { entriesOf, type LocalSystem } from "./local-system.js";
 import type { SandboxSpec } from "./sandbox.js";
 import { versionManagers } from "./toolchains.js";
 
@@ -26,11 +26,11 @@ interface NetworkSettings {
 }
 
 /** The machine's proxy, certificate and registry settings that hold no secret. */
-export function networkSettings(system: HostSystem): NetworkSettings {
+export function networkSettings(system: LocalSystem): NetworkSettings {
   const settings: NetworkSettings = { variables: {}, paths: [] };
   for (const [name, value] of Object.entries(system.env)) {
     if (!value || !NETWORK_VARIABLES.some((pattern) => pattern.test(name.toUpperCase()))) continue;
-    if (isAbsolute(value) && system.mayShow(resolve(value))) {
+    if (isAbsolute(value) && system.mayMount(resolve(value))) {
       settings.variables[name] = value;
       settings.paths.push(resolve(value));
     } else if (!isAbsolute(value) && !CREDENTIALS.test(value)) {
@@ -67,7 +67,7 @@ const INSTALLED_PROGRAMS = [".local/bin", "go/bin", ".cargo/bin"];
 /**
  * Builds each command's variables from nothing, so that only the variables named in this file come from the machine.
  */
-export function cleanEnvironment(system: HostSystem): (spec: SandboxSpec, homeDir: string) => Record<string, string> {
+export function cleanEnvironment(system: LocalSystem): (spec: SandboxSpec, homeDir: string) => Record<string, string> {
   const folders = system.programFolders();
   const toolchains = toolchainVariables(system);
   const network = networkSettings(system).variables;
@@ -91,7 +91,7 @@ export function cleanEnvironment(system: HostSystem): (spec: SandboxSpec, homeDi
   };
 }
 
-function toolchainVariables(system: HostSystem): Record<string, string> {
+function toolchainVariables(system: LocalSystem): Record<string, string> {
   const variables: Record<string, string> = {};
   for (const [name, value] of Object.entries(system.env)) {
     if (value && TOOLCHAIN_VARIABLES.some((pattern) => pattern.test(name))) variables[name] = value;

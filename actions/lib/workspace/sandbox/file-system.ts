@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { networkSettings } from "./environment.js";
-import { entriesOf, isWithin, realPath, textOf, type HostSystem } from "./host-system.js";
+import { entriesOf, isWithin, realPath, textOf, type LocalSystem } from "./local-system.js";
 import type { Mount } from "./sandbox.js";
 import { toolchainPaths } from "./toolchains.js";
 
@@ -56,7 +56,7 @@ export class FileSystem {
   private readonly offline: Layer[];
   private readonly online: Layer[];
 
-  constructor(private readonly system: HostSystem) {
+  constructor(private readonly system: LocalSystem) {
     const etc = entriesOf("/etc")
       .filter(({ name }) => NEEDED_IN_ETC.some((pattern) => pattern.test(name)))
       .map(({ name }) => join("/etc", name));

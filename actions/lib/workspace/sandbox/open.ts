@@ -7,7 +7,7 @@ import { whileWaiting } from "../../base/waits.js";
 import type { Config } from "../../config/schema.js";
 import { bubblewrapSandbox } from "./bubblewrap.js";
 import { cleanEnvironment } from "./environment.js";
-import { findProgram, HostSystem } from "./host-system.js";
+import { findProgram, LocalSystem } from "./local-system.js";
 import type { Sandbox } from "./sandbox.js";
 import { SHELL, supervise } from "./supervise.js";
 
@@ -47,7 +47,7 @@ async function execute(searchPath: string, name: string, args: string[]): Promis
 }
 
 /** Only keeps commands from seeing secrets by accident. They can still reach the user's files and network. */
-function unconfinedSandbox(system: HostSystem): Sandbox {
+function unconfinedSandbox(system: LocalSystem): Sandbox {
   const environment = cleanEnvironment(system);
   const { USER } = system.env;
   return {
@@ -86,7 +86,7 @@ interface SandboxRequest {
 
 /** Opens the configured sandbox. A confined sandbox is tested with a trial command first. */
 export async function openSandbox({ config, env, hidden, install }: SandboxRequest): Promise<Sandbox> {
-  const system = new HostSystem(env, hidden);
+  const system = new LocalSystem(env, hidden);
   if (config.sandbox.mode === "none") return unconfinedSandbox(system);
   if (process.platform !== "linux")
     throw sandboxFailure("The sandbox, bubblewrap, runs only on Linux.", "Run Harness there");

@@ -1,6 +1,6 @@
 import { existsSync, readlinkSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { entriesOf, isProgram, isWithin, realPath, type HostSystem } from "./host-system.js";
+import { entriesOf, isProgram, isWithin, realPath, type LocalSystem } from "./local-system.js";
 
 // pyenv.d is left out: its hooks rewrite the shims, which are read-only here, and would fail every `pip install`.
 const SHIMMED = ["bin", "libexec", "shims", "versions", "version", "plugins"];
@@ -15,7 +15,7 @@ const MANAGERS = [
   { variable: "MISE_DATA_DIR", inHome: ".local/share/mise", parts: ["shims", "installs", "plugins"] },
 ];
 
-export function versionManagers(system: HostSystem): { variable: string; root: string; paths: string[] }[] {
+export function versionManagers(system: LocalSystem): { variable: string; root: string; paths: string[] }[] {
   return MANAGERS.flatMap(({ variable, inHome, parts }) => {
     const root = resolve(system.env[variable] || join(system.home, inHome));
     return existsSync(root) ? [{ variable, root, paths: parts.map((part) => join(root, part)) }] : [];
@@ -29,7 +29,7 @@ const INSTALLATION_MARKS = ["conda-meta", "pyvenv.cfg", "pkg/tool", "lib/jvm.cfg
 const PREFIX_PARTS = ["lib", "lib64", "libexec", "include", "share"];
 
 /** The files and folders that the programs on PATH need. */
-export function toolchainPaths(system: HostSystem): string[] {
+export function toolchainPaths(system: LocalSystem): string[] {
   const paths = new Set(versionManagers(system).flatMap((manager) => manager.paths));
   const folders = new Set(system.programFolders());
 
@@ -45,19 +45,19 @@ export function toolchainPaths(system: HostSystem): string[] {
 
   // Links lead to further folders, which the loop reaches as the set grows.
   for (const folder of folders) {
-    if (!system.mayShow(folder)) continue;
+    if (!system.mayMount(folder)) continue;
     for (const path of [folder, ...installationOf(folder, system)]) paths.add(path);
     linkedPrograms(folder).forEach(addProgram);
   }
-  return [...paths].filter((path) => system.mayShow(path));
+  return [...paths].filter((path) => system.mayMount(path));
 }
 
-function installationOf(folder: string, system: HostSystem): string[] {
+function installationOf(folder: string, system: LocalSystem): string[] {
   const packages = packageTreeOf(folder);
   if (packages) return [packages];
   const prefix = dirname(folder);
   if (basename(folder) !== "bin" || realPath(prefix) === realPath(system.home)) return [];
-  const isWhole = system.mayShow(prefix) && INSTALLATION_MARKS.some((mark) => existsSync(join(prefix, mark)));
+  const isWhole = system.mayMount(prefix) && INSTALLATION_MARKS.some((mark) => existsSync(join(prefix, mark)));
   return isWhole ? [prefix] : PREFIX_PARTS.map((part) => join(prefix, part));
 }
 

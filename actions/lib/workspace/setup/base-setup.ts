@@ -48,7 +48,7 @@ const PERMANENT_ERROR = new RegExp(
 /** Setup failed on the base. It is tried again unless its output shows that nothing would change. */
 export class SetupFailure extends Failure {
   /** True when a registry or the network is at fault, not the command. */
-  readonly isPassing: boolean;
+  readonly isNetworkFault: boolean;
   override readonly isFinal: boolean;
 
   constructor({ command, source }: Recipe, result: CommandResult) {
@@ -63,8 +63,8 @@ export class SetupFailure extends Failure {
         clip(result.output, FAILURE_OUTPUT_LENGTH),
     );
     const ending = result.output.slice(-FAILURE_OUTPUT_LENGTH);
-    this.isPassing = TRANSIENT_ERROR.test(ending);
-    this.isFinal = !this.isPassing && (isUnrunnable(result.exitCode) || PERMANENT_ERROR.test(ending));
+    this.isNetworkFault = TRANSIENT_ERROR.test(ending);
+    this.isFinal = !this.isNetworkFault && (isUnrunnable(result.exitCode) || PERMANENT_ERROR.test(ending));
   }
 }
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import type { Config } from "../../config/schema.js";
-import type { Commands, Source } from "../../run/check-commands.js";
+import type { Commands, CommandSource } from "../../run/check-commands.js";
 import { commandsByManifests } from "../commands/infer.js";
 import { ECOSYSTEMS } from "../ecosystems/all.js";
 import { isManifest } from "../path-kinds.js";
@@ -12,7 +12,7 @@ import { stepsOf, strictScript, wordsOf } from "../shell.js";
 export interface Recipe {
   /** As the user wrote it, or as it was inferred. */
   command: string;
-  source: Source;
+  source: CommandSource;
   script: string;
   /** The form that brings lock files up to date with the manifests. */
   updateScript: string;
@@ -57,7 +57,7 @@ function keyOf(project: Project, script: string): string {
     .digest("hex");
 }
 
-async function recipeOf(project: Project, setup: string, ci: string, source: Source): Promise<Recipe | null> {
+async function recipeOf(project: Project, setup: string, ci: string, source: CommandSource): Promise<Recipe | null> {
   const tools = await Promise.all(ECOSYSTEMS.map(async (each) => (await each.tools?.(project, { setup, ci })) ?? []));
   const before = tools.flat().map((step) => `${step} || exit`);
   const after = await downloadsFor(project, [setup, ci]);

@@ -3,7 +3,7 @@ import { readdir, readlink } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { unescape } from "node:querystring";
 import { promisify } from "node:util";
-import { SHORTEST_SECRET, spellingsOf } from "../../base/secrets.js";
+import { SHORTEST_SECRET, encodingsOf } from "../../base/secrets.js";
 import type { Checkout } from "../checkout/checkout.js";
 import { remove } from "../folders.js";
 
@@ -15,7 +15,7 @@ function formsOf(secret: string): string[] {
   const lines = secret.split(/\r?\n/).sort((a, b) => a.length - b.length);
   const line = lines.at(-1) ?? "";
   const password = URL.canParse(line) ? unescape(new URL(line).password) : "";
-  return [line, password].filter((value) => value.length >= SHORTEST_SECRET).flatMap(spellingsOf);
+  return [line, password].filter((value) => value.length >= SHORTEST_SECRET).flatMap(encodingsOf);
 }
 
 async function filesHolding(forms: string[], folders: string[]): Promise<string[]> {

@@ -1,13 +1,13 @@
 import { mkdir } from "node:fs/promises";
 import { basename, join } from "node:path";
-import semver from "semver";
 import type { Log } from "../../report/log.js";
 import { remove } from "../folders.js";
-import { HostSystem, textOf } from "../sandbox/host-system.js";
-import type { SandboxSpec, Mount, Sandbox } from "../sandbox/sandbox.js";
+import { LocalSystem, textOf } from "../sandbox/local-system.js";
+import type { Mount, Sandbox, SandboxSpec } from "../sandbox/sandbox.js";
 import { versionManagers } from "../sandbox/toolchains.js";
-import { otherToolchains, installerOf, type Toolchain } from "./sources.js";
-import { fits, releaseLine, PROBES, rangeOf, versionOf, type Pin, type ToolName } from "./versions.js";
+import { installerOf, otherToolchains, type Toolchain } from "./sources.js";
+import { fits, PROBES, rangeOf, releaseLine, versionOf, type Pin, type ToolName } from "./versions.js";
+import semver from "semver";
 
 interface ToolchainOptions {
   /** An empty folder that lasts as long as the job's workspaces. */
@@ -58,7 +58,7 @@ export async function withToolchains(
 }
 
 class ToolchainSearch {
-  readonly system: HostSystem;
+  readonly system: LocalSystem;
   readonly scratch: string;
   readonly installs: Mount;
   readonly chosen: Toolchain[] = [];
@@ -67,7 +67,7 @@ class ToolchainSearch {
     private readonly sandbox: Sandbox,
     private readonly options: ToolchainOptions,
   ) {
-    this.system = new HostSystem(options.env, []);
+    this.system = new LocalSystem(options.env, []);
     this.scratch = join(options.dir, "scratch");
     const source = join(options.dir, "installs");
     this.installs = { source, target: sandbox.confined ? CONFINED_DIR : source };
@@ -168,7 +168,7 @@ function choicesFor(pin: Pin): Pin[] {
  * Variables that keep version managers, uv and Go from acting on the repository's pins themselves. They would fail when
  * they cannot download the pinned version.
  */
-function overrides(tool: ToolName, pins: Pin[], probeOutput: string, system: HostSystem): Record<string, string> {
+function overrides(tool: ToolName, pins: Pin[], probeOutput: string, system: LocalSystem): Record<string, string> {
   const variables: Record<string, string> = {};
   for (const { variable, root } of versionManagers(system)) {
     const shim = { PYENV_ROOT: "python", NODENV_ROOT: "node" }[variable];

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import semver from "semver";
 import { shellWord } from "../../base/text.js";
-import { entriesOf, realPath, textOf, type HostSystem } from "../sandbox/host-system.js";
+import { entriesOf, realPath, textOf, type LocalSystem } from "../sandbox/local-system.js";
 import { versionManagers } from "../sandbox/toolchains.js";
-import { releaseLine, rangeOf, RUST_PREVIEW, versionOf, type Pin, type ToolName } from "./versions.js";
+import { rangeOf, releaseLine, RUST_PREVIEW, versionOf, type Pin, type ToolName } from "./versions.js";
+import semver from "semver";
 
 /** How commands get a toolchain. */
 export interface Toolchain {
@@ -30,7 +30,7 @@ const CONDA_PACKAGES = { node: "nodejs", python: "python", java: "openjdk", grad
 const HOME_VARIABLES: Partial<Record<ToolName, string>> = { go: "GOROOT", java: "JAVA_HOME" };
 
 /** The machine's other toolchains that may fit. The oldest release line comes first, being nearest to a lower bound. */
-export function otherToolchains(pin: Pin, system: HostSystem): Toolchain[] {
+export function otherToolchains(pin: Pin, system: LocalSystem): Toolchain[] {
   const { tool } = pin;
   const roots = Object.fromEntries(versionManagers(system).map(({ variable, root }) => [variable, root]));
   const variables: NodeJS.ProcessEnv = { ...system.env, ...roots, HOME: system.home, ARCH: process.arch };
@@ -39,7 +39,7 @@ export function otherToolchains(pin: Pin, system: HostSystem): Toolchain[] {
   );
   const folders = [...INSTALL_LOCATIONS[tool], ...(tool === "rust" ? [] : managed)]
     .flatMap((location) => expand(location, variables))
-    .filter((folder) => existsSync(join(folder, "bin")) && system.mayShow(folder));
+    .filter((folder) => existsSync(join(folder, "bin")) && system.mayMount(folder));
   // Through rustup's proxies, so that `cargo +nightly` still works.
   if (tool === "rust") return folders.map((folder) => ({ variables: { RUSTUP_TOOLCHAIN: basename(folder) } }));
 

@@ -41,7 +41,7 @@ interface PrepareOptions {
 }
 
 /** One run of `prepare.command`, outside the sandbox, and whatever it leaves running. */
-export class Preparation {
+export class PrepareCommand {
   private readonly cleaner;
   private readonly ended: Promise<unknown>;
   private readonly pathFile: string;

@@ -3,22 +3,22 @@ import { mkdir, mkdtemp, readdir, readFile, realpath } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { remove } from "../workspace/folders.js";
-import { startOf } from "./liveness.js";
+import { startTimeOf } from "./liveness.js";
 
 const tagOf = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 8);
 
 /** A temporary folder whose name identifies this process, so that a sweep can remove it if the process is killed. */
-export async function ownFolder(parent: string): Promise<string> {
+export async function processFolder(parent: string): Promise<string> {
   await mkdir(parent, { recursive: true });
   return mkdtemp(
-    join(parent, `harness-${tagOf(hostname())}-${process.pid}-${tagOf((await startOf(process.pid)) ?? "")}-`),
+    join(parent, `harness-${tagOf(hostname())}-${process.pid}-${tagOf((await startTimeOf(process.pid)) ?? "")}-`),
   );
 }
 
 async function isOrphan(name: string): Promise<boolean> {
   const [, host, pid, started] = /^harness-(\w{8})-(\d+)-(\w{8})-\w{6}$/.exec(name) ?? [];
   if (host !== tagOf(hostname())) return false;
-  const running = await startOf(Number(pid));
+  const running = await startTimeOf(Number(pid));
   return running === null || tagOf(running) !== started;
 }
 

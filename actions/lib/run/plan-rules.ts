@@ -1,6 +1,6 @@
-import type { Plan, PlannedTask } from "../run/protocol.js";
-import type { Run, Task } from "../run/schema.js";
-import { liveTasks, readyTasks, replaceTask, successorsOf } from "../run/tasks.js";
+import type { Plan, PlannedTask } from "./protocol.js";
+import type { Run, Task } from "./schema.js";
+import { liveTasks, readyTasks, replaceTask, successorsOf } from "./tasks.js";
 
 const MAX_TASKS = 200;
 const MAX_PLAN_CHARACTERS = 200_000;

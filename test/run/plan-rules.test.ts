@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { planProblems, replanProblems } from "../../actions/lib/pipeline/plan-rules.js";
+import { planProblems, replanProblems } from "../../actions/lib/run/plan-rules.js";
 import { planSchema } from "../../actions/lib/run/protocol.js";
 import { freezeTask, replaceTask, successorsOf, taskById } from "../../actions/lib/run/tasks.js";
 import { task } from "../support/script.js";

@@ -58,7 +58,7 @@ const SHARED_FOLDERS = ["/etc", "/tmp", "/var/tmp", "/var/lib", "/home"];
 const PRIVATE_IN_HOME = [".config", ".ssh", ".cache", ".local/share"];
 
 /** The machine that Harness runs on, and what commands must not see of it. */
-export class HostSystem {
+export class LocalSystem {
   readonly home: string;
   private readonly homes: string[];
   private readonly hidden: string[];
@@ -83,7 +83,7 @@ export class HostSystem {
   }
 
   /** Whether a path that the environment names may be mounted. A part of the home folder may, but never all of it. */
-  mayShow(path: string): boolean {
+  mayMount(path: string): boolean {
     const real = realPath(path);
     if (real === null) return false;
     return [path, real].every(
@@ -96,7 +96,7 @@ export class HostSystem {
   /** PATH with its links resolved, since version managers keep such links in /run. */
   programFolders(): string[] {
     const folders = searchFolders(this.env.PATH).flatMap((folder) => realPath(folder) ?? []);
-    return [...new Set(folders)].filter((folder) => this.mayShow(folder));
+    return [...new Set(folders)].filter((folder) => this.mayMount(folder));
   }
 }
 
