@@ -58,7 +58,8 @@ function push(remote, names, tags) {
   try {
     git("push", "--atomic", ...leases, "--", remote, ...names.map((name) => `HEAD:refs/tags/${name}`));
   } catch (error) {
-    const advice = "If it names the `workflows` permission, set the secret RELEASE_TOKEN: see docs/releasing.md.";
+    const advice =
+      "If it names the `workflows` permission, set the secret RELEASE_TOKEN: see CONTRIBUTING.md#releasing.";
     throw new Error(`No tag was pushed. ${error.message}\n${advice}`);
   }
 }

@@ -1,4 +1,4 @@
-// An inner harness: gives the model a shell until it reports. See docs/inner-harness.md.
+// An inner harness: gives the model a shell until it reports. See docs/outside-executor.md.
 import { spawnSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 

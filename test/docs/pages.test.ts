@@ -10,7 +10,7 @@ const ROOT = join(import.meta.dirname, "../..");
 const DOCS = readdirSync(join(ROOT, "docs"))
   .filter((name) => name.endsWith(".md"))
   .map((name) => `docs/${name}`);
-const PAGES = ["README.md", ...DOCS];
+const PAGES = ["README.md", "CONTRIBUTING.md", ...DOCS];
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const descendants = (node) => [node, ...(node.children ?? []).flatMap(descendants)];
@@ -57,6 +57,10 @@ describe("the docs", () => {
     expect(broken).toEqual([]);
   });
 
+  test("show the example workflow as it is", () => {
+    expect(`${yamlIn("docs/getting-started.md").find(isWorkflow).value}\n`).toBe(read("examples/harness.yml"));
+  });
+
   test("key troubleshooting by messages that the source holds", () => {
     const sources = readdirSync(join(ROOT, "actions"), { recursive: true }).filter((name) => name.endsWith(".ts"));
     const text = sources.map((name) => read(`actions/${name}`)).join("");
@@ -74,10 +78,6 @@ describe("the docs", () => {
 });
 
 describe("the README", () => {
-  test("shows the example caller as it is", () => {
-    expect(`${yamlIn("README.md").find(isWorkflow).value}\n`).toBe(read("examples/harness.yml"));
-  });
-
   test("lists every page of the docs", () => {
     expect(nodesOf("README.md", "link").map(({ url }) => url)).toEqual(expect.arrayContaining(DOCS));
   });
