@@ -1,7 +1,13 @@
 import { Failure } from "../lib/base/failure.js";
 import type { Config } from "../lib/config/schema.js";
 import { conventionAt } from "../lib/features/publish/convention.js";
-import { labelAndRequestReviews, noteRefusal, pullDraft, pushPullBranch, statusOfRun } from "../lib/features/publish/pull-request.js";
+import {
+  labelAndRequestReviews,
+  noteRefusal,
+  pullDraft,
+  pushPullBranch,
+  statusOfRun,
+} from "../lib/features/publish/pull-request.js";
 import { requireRun } from "../lib/features/queue/requests.js";
 import { RemoteBranches } from "../lib/git/remote-branches.js";
 import type { Run } from "../lib/run/schema.js";

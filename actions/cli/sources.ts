@@ -73,7 +73,7 @@ export class Sources {
   async find(target: string): Promise<{ host: Host; view: StateView; run: Run }> {
     const { host, id } = await this.locate(target);
     const view = await host.store.read();
-    const run = (await view.run(id)) ?? (await view.archivedRun(id));
+    const run = await view.runOrArchived(id);
     if (run !== null) return { host, view, run };
     throw new Failure("config", `There is no run ${id}. An id is GH-<number>, or local-<file name without .md>.`);
   }
@@ -83,7 +83,7 @@ export class Sources {
     const number = issueNumberIn(target);
     if (number === null) return null;
     const view = await this.local.store.read();
-    return (await view.run(githubRunId(number))) ?? view.archivedRun(githubRunId(number));
+    return view.runOrArchived(githubRunId(number));
   }
 
   /** Naming an issue on the command line counts as a person's request, just as applying the label does. */

@@ -1,18 +1,18 @@
 import { Failure } from "../lib/base/failure.js";
 import { oneLine } from "../lib/report/escape.js";
 import { outcomeText } from "../lib/report/outcome.js";
-import * as words from "../lib/report/overview.js";
 import { counted, dotted, withCommas } from "../lib/report/wording.js";
 import type { Run, Task } from "../lib/run/schema.js";
 import { liveTasks } from "../lib/run/tasks.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { tallyIn } from "../lib/state/dashboard.js";
-import { overviewOf, type Overview, type BranchSummary, type UnfinishedRuns } from "../lib/state/overview.js";
+import { overviewOf, type BranchSummary, type Overview, type UnfinishedRuns } from "../lib/state/overview.js";
 import { endOf, NO_COST } from "../lib/state/tally.js";
 import type { StateView } from "../lib/state/view.js";
 import { aligned, paragraphs, wrapped } from "./layout.js";
 import { printJson, printText, stdoutColumns } from "./print.js";
 import { Sources } from "./sources.js";
+import * as words from "../lib/report/overview.js";
 
 const DAYS_SHOWN = 7;
 const LONGEST_BAR = 20;
@@ -24,7 +24,12 @@ function ago(time: string, now: Date): string {
   return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / (24 * 60))}d ago`;
 }
 
-function unfinished(heading: string, { runs, count }: UnfinishedRuns, columns: number, details: (run: Run) => string[]) {
+function unfinished(
+  heading: string,
+  { runs, count }: UnfinishedRuns,
+  columns: number,
+  details: (run: Run) => string[],
+) {
   const entries = runs.flatMap((run) => [aligned([[run.issue_id, run.title]], columns), ...details(run)]);
   return count > 0 && [`${heading} (${count})`, ...entries].join("\n");
 }

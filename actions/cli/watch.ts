@@ -66,7 +66,7 @@ class Watcher {
     for (const { request } of found.items) {
       const { issue } = request;
       try {
-        const run = (await view.run(issue.id)) ?? (await view.archivedRun(issue.id));
+        const run = await view.runOrArchived(issue.id);
         if (admissionOf(run, issue, request.authority, new Date()) !== "start") continue;
         if (await admitToQueue(local, request, settings)) this.stop(issue.id);
       } catch (error) {

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { commitTree, withKeyFile } from "../../actions/lib/git/commits.js";
+import { commitTree } from "../../actions/lib/git/commits.js";
+import { withKeyFile } from "../../actions/lib/git/signing.js";
 import { Git } from "../../actions/lib/git/git.js";
 import { lacks } from "../support/programs.js";
 import { createRepository, git, tempDir } from "../support/repository.js";

@@ -75,6 +75,7 @@ test("cost goes to the day that it was spent on, and a new run of the issue take
 
 test("the tally keeps 30 days and 20 runs, however many there were", () => {
   const tally = emptyTally();
-  for (let days = 99; days >= 0; days--) new TallyCounter(tally, daysAgo(days)).change(null, ended(days, "failed", days));
+  for (let days = 99; days >= 0; days--)
+    new TallyCounter(tally, daysAgo(days)).change(null, ended(days, "failed", days));
   expect([Object.keys(tally.days).length, tally.recent.length, tally.all_time.failed]).toEqual([30, 20, 100]);
 });

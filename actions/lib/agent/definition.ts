@@ -120,7 +120,8 @@ function overridden(builtIn: AgentDefinition, { path, frontMatter, text }: RoleO
   const parsed = overrideSchema.safeParse(frontMatter ?? {});
   if (!parsed.success) throw frontMatterError(path, `is wrong. ${parsed.error.issues.map(explain).join(" ")}`);
   const wider = widenings(builtIn, parsed.data);
-  if (wider.length > 0) throw frontMatterError(path, `may only narrow what the ${builtIn.role} can do. ${wider.join(" ")}`);
+  if (wider.length > 0)
+    throw frontMatterError(path, `may only narrow what the ${builtIn.role} can do. ${wider.join(" ")}`);
 
   const prompt = promptText(text).trim();
   if (prompt === "" && frontMatter === null) {

@@ -19,7 +19,8 @@ function guidanceText(bytes: Uint8Array, path: string): string {
   return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
 }
 
-export const frontMatterError = (path: string, cause: string) => new Failure("config", `The front matter of ${path} ${cause}`);
+export const frontMatterError = (path: string, cause: string) =>
+  new Failure("config", `The front matter of ${path} ${cause}`);
 
 function fieldsOf(source: string, path: string): unknown {
   let fields: unknown;
@@ -30,7 +31,8 @@ function fieldsOf(source: string, path: string): unknown {
     const advice = "Put quotes around patterns, and around text that holds punctuation.";
     throw frontMatterError(path, `is not valid YAML: ${reason}. ${advice}`);
   }
-  if (typeof fields === "string") throw frontMatterError(path, "holds no `key: value` lines. Put a space after each colon.");
+  if (typeof fields === "string")
+    throw frontMatterError(path, "holds no `key: value` lines. Put a space after each colon.");
   return fields;
 }
 

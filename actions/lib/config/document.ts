@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
-import * as yaml from "yaml";
 import type { ErrorCode, LineCounter, YAMLError } from "yaml";
 import { Failure, messageOf } from "../base/failure.js";
 import { schemaAt, type Path } from "./keys.js";
+import * as yaml from "yaml";
 
 const MAX_KIB = 64;
 

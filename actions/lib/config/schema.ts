@@ -1,6 +1,19 @@
 import { z } from "zod";
 import { mcpSection } from "./mcp.js";
-import { AUTHOR_FORM, baseUrl, command, count, headers, milliseconds, positive, PROFILE_NAME, section, strings, STYLES, variableName } from "./value-types.js";
+import {
+  AUTHOR_FORM,
+  baseUrl,
+  command,
+  count,
+  headers,
+  milliseconds,
+  positive,
+  PROFILE_NAME,
+  section,
+  strings,
+  STYLES,
+  variableName,
+} from "./value-types.js";
 
 export const BACKENDS = ["glm", "deepseek", "claude", "openai"] as const;
 

@@ -1,21 +1,12 @@
-import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { promisify } from "node:util";
 import { Failure } from "../base/failure.js";
 import { GitError, type Git } from "./git.js";
+import { SSH_SIGNING_ENV } from "./signing.js";
 
 const USAGE_ERROR = 129;
-/** Makes git sign with ssh-keygen, whichever program the user's own config names. */
-const SSH_SIGNING_ENV = {
-  GIT_CONFIG_COUNT: "2",
-  GIT_CONFIG_KEY_0: "gpg.format",
-  GIT_CONFIG_VALUE_0: "ssh",
-  GIT_CONFIG_KEY_1: "gpg.ssh.program",
-  GIT_CONFIG_VALUE_1: "ssh-keygen",
-};
 
 export const AUTHOR = { name: "github-actions[bot]", email: "41898282+github-actions[bot]@users.noreply.github.com" };
 
@@ -115,41 +106,4 @@ export async function mergeTrees(git: Git, base: string, ours: string, theirs: s
   if (result.code === USAGE_ERROR) throw new Failure("setting", "Merging work needs git 2.38 or later. Upgrade git.");
   if (tree === undefined) throw new GitError(args, result);
   return { tree, clean: result.code === 0, conflicts };
-}
-
-export interface SigningKey {
-  /** The private key, as OpenSSH saves it. */
-  text: string;
-  /** A folder that no sandbox can see. */
-  dir: string;
-}
-
-/** The empty passphrase makes ssh-keygen fail on a locked key, instead of prompting at the terminal. */
-async function requireUsable(file: string): Promise<void> {
-  try {
-    await promisify(execFile)("ssh-keygen", ["-y", "-P", "", "-f", file]);
-  } catch (cause) {
-    const { code, stderr = "" } = cause as { code?: unknown; stderr?: string };
-    const message =
-      code === "ENOENT"
-        ? "Signing commits needs ssh-keygen. Install the OpenSSH client where Harness runs."
-        : /passphrase/.test(stderr)
-          ? "HARNESS_SIGNING_KEY has a passphrase. Set it to a key that has none."
-          : "HARNESS_SIGNING_KEY is not an SSH private key. Set it to the whole key file, not the .pub one.";
-    throw new Failure("setting", message, { cause });
-  }
-}
-
-/** The key is on disk only while `sign` runs. */
-export async function withKeyFile<T>({ text, dir }: SigningKey, sign: (file: string) => Promise<T>): Promise<T> {
-  const folder = await mkdtemp(join(dir, "key-"));
-  const file = join(folder, "key");
-  try {
-    // OpenSSH refuses Windows line ends and a missing last one, and a pasted secret often has either.
-    await writeFile(file, `${text.trim().replaceAll("\r\n", "\n")}\n`, { mode: 0o600 });
-    await requireUsable(file);
-    return await sign(file);
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
 }

@@ -110,7 +110,7 @@ export class Git {
       options.timeoutMs === undefined ? undefined : setTimeout(() => killProcessGroup(child), options.timeoutMs);
     try {
       const ended = Promise.all([exit, bytesOf(child.stdout), bytesOf(child.stderr)]);
-      const [code, stdout, stderr] = await whileWaiting(`git ${args[0]}`, ended);
+      const [code, stdout, stderr] = await whileWaiting(`git ${args.find((arg) => /^[a-z][a-z-]*$/.test(arg))}`, ended);
       return { code, stdout, stderr: stderr.toString() };
     } catch (error) {
       if (timer) killProcessGroup(child);

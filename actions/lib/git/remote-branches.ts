@@ -1,6 +1,5 @@
 import { mkdir } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import pLimit from "p-limit";
 import { Failure } from "../base/failure.js";
 import { STATE_BRANCH } from "../run/names.js";
 import { branchesIn, type Branches, type BranchMove, type MoveResult } from "./branches.js";
@@ -8,6 +7,7 @@ import { Git, type GitOptions } from "./git.js";
 import { LargeFiles } from "./large-files.js";
 import { refusalIn, waitOrThrow } from "./refusals.js";
 import { transportEnv, type Remote } from "./remote.js";
+import pLimit from "p-limit";
 
 const READ_DELAYS_MS = [500, 2000, 5000];
 

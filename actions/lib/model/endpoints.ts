@@ -8,8 +8,8 @@ import {
   isUnset,
   keyIn,
   ownChoice,
-  type ModelChoice,
   type Env,
+  type ModelChoice,
 } from "./backend.js";
 import { DEFAULT_BACKENDS, isHostedBy, leadOf, PROVIDERS, type Price } from "./providers.js";
 

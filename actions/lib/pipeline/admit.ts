@@ -1,15 +1,15 @@
 import { Failure } from "../base/failure.js";
 import type { Config } from "../config/schema.js";
 import { handleCommandComment } from "../features/commands/comment.js";
-import { refreshPull, handleReview } from "../features/follow-up/requests.js";
+import { handleReview, refreshPull } from "../features/follow-up/requests.js";
 import { withdraw } from "../features/queue/amend.js";
 import { dispatchDue } from "../features/queue/dispatch.js";
 import {
   admitToWait,
   isByPerson,
   requestToResume,
-  runFor,
   requireRun,
+  runFor,
   takeSlot,
   type RunRequest,
 } from "../features/queue/requests.js";

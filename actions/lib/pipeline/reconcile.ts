@@ -1,6 +1,11 @@
 import { fitsBase, requireGreen, requireReviewed, type FinalCheckParts } from "../features/publish/final-checks.js";
 import { Publisher, type PublishParts } from "../features/publish/publisher.js";
-import { labelAndRequestReviews, pushPullBranch, requireOwnTip, statusOfRun } from "../features/publish/pull-request.js";
+import {
+  labelAndRequestReviews,
+  pushPullBranch,
+  requireOwnTip,
+  statusOfRun,
+} from "../features/publish/pull-request.js";
 import type { CommitKind } from "../features/publish/subject.js";
 import { deliverReport } from "../features/research/deliver.js";
 import { applyChanges, changesBetween } from "../git/commits.js";

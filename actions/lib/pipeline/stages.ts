@@ -154,7 +154,12 @@ export async function runStageIfDue(host: Host, seen: Run, stage: Stage): Promis
 }
 
 /** Takes an admitted run as far as it goes in this process: through every stage, and through its retries. */
-export async function runInProcess(host: Host, admitted: Admitted, request: RunRequest, settings: Settings): Promise<Run> {
+export async function runInProcess(
+  host: Host,
+  admitted: Admitted,
+  request: RunRequest,
+  settings: Settings,
+): Promise<Run> {
   while (admitted.claim) {
     const run = await runClaimed(host, admitted.claim, "all");
     // A follow-up that has just failed needs one more pass, to report the failure on its pull request.

@@ -1,10 +1,10 @@
 import { Failure, messageOf, PushRefused, Unpushable } from "../base/failure.js";
 import { retryLimits } from "../config/limits.js";
 import type { Config } from "../config/schema.js";
-import { beginOutage, outageLastedTooLong, outageHold } from "../run/queue.js";
+import { beginOutage, outageHold, outageLastedTooLong } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
 import { continueLater, enqueue, recordFailure } from "../run/transitions.js";
-import { RunHeld, Interruption, ProviderDown } from "../runtime/errors.js";
+import { Interruption, ProviderDown, RunHeld } from "../runtime/errors.js";
 import type { Host } from "../runtime/host.js";
 import type { RunWriter } from "../runtime/run-writer.js";
 import { LeaseLost } from "../state/claim.js";

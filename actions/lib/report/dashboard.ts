@@ -5,8 +5,8 @@ import { endOf, NO_COST, type RecentRun } from "../state/tally.js";
 import { document, folded, link, table, type Block } from "./document.js";
 import { cell, cellCode, code, inline } from "./escape.js";
 import { diagram, mermaidText } from "./mermaid.js";
+import { cost, dotted, needsItsIssue, withCommas } from "./wording.js";
 import * as words from "./overview.js";
-import { cost, dotted, withCommas, needsItsIssue } from "./wording.js";
 
 const DAYS_DRAWN = 14;
 const FEWEST_DAYS = 3;

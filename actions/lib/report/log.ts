@@ -2,7 +2,7 @@ import type { Secrets } from "../base/secrets.js";
 import { openWaits, type Wait } from "../base/waits.js";
 import type { Run } from "../run/schema.js";
 import { logText, oneLine, printable } from "./escape.js";
-import { dotted, duration, statusText, progressFigures } from "./wording.js";
+import { dotted, duration, progressFigures, statusText } from "./wording.js";
 
 /** Where a person watches the work: a terminal, or a job's log. Every text may be foreign. */
 export interface Log {

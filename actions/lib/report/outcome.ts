@@ -4,7 +4,7 @@ import { keptReportPath, STATE_BRANCH, workBranch } from "../run/names.js";
 import type { Run } from "../run/schema.js";
 import { logText, oneLine } from "./escape.js";
 import { lastFollowUpText } from "./follow-ups.js";
-import { dotted, duration, hasKeptWork, howToResume, retryTime, statusText, progressFigures } from "./wording.js";
+import { dotted, duration, hasKeptWork, howToResume, progressFigures, retryTime, statusText } from "./wording.js";
 
 function result(run: Run): (string | null)[] {
   if (run.status === "succeeded" && run.pr_url) return [`Pull request: ${run.pr_url}`];

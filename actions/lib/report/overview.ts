@@ -5,7 +5,7 @@ import { liveTasks } from "../run/tasks.js";
 import { awaitsCommand, isAtWork, waitsFor } from "../run/transitions.js";
 import type { Figures, Overview } from "../state/overview.js";
 import { DAYS_KEPT, type Cost, type RecentRun } from "../state/tally.js";
-import { cost, counted, dotted, withCommas, needsItsIssue, retryTime, statusText, progressFigures } from "./wording.js";
+import { cost, counted, dotted, needsItsIssue, progressFigures, retryTime, statusText, withCommas } from "./wording.js";
 
 export const LAST_DAYS = `Last ${DAYS_KEPT} days`;
 

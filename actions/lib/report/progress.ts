@@ -8,9 +8,18 @@ import { cell, code, fenced, inline, oneLine, printable } from "./escape.js";
 import { evidence } from "./evidence.js";
 import { followUpTable } from "./follow-ups.js";
 import { openFindings, reviewTable } from "./reviews.js";
-import * as sections from "./sections.js";
 import { taskGraph } from "./task-graph.js";
-import { counted, dotted, duration, hasKeptWork, howToResume, retryTime, statusText, progressFigures } from "./wording.js";
+import {
+  counted,
+  dotted,
+  duration,
+  hasKeptWork,
+  howToResume,
+  progressFigures,
+  retryTime,
+  statusText,
+} from "./wording.js";
+import * as sections from "./sections.js";
 
 interface Links {
   repoUrl: string | null;
@@ -194,5 +203,8 @@ export function askingComment(run: Run, asked: (string | null)[]): string {
     const summary = inline(run.plan?.summary ?? "", 1000);
     return document([`${mentions}The plan in Harness's progress comment needs approval.`, summary, howToResume(run)]);
   }
-  return document([questionList(run, `${mentions}Harness needs to know this before it can start:\n`), howToResume(run)]);
+  return document([
+    questionList(run, `${mentions}Harness needs to know this before it can start:\n`),
+    howToResume(run),
+  ]);
 }

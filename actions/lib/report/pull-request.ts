@@ -3,7 +3,7 @@ import { liveTasks } from "../run/tasks.js";
 import { document, folded, foldedList, type Block } from "./document.js";
 import { inline } from "./escape.js";
 import { evidence, evidenceSummary } from "./evidence.js";
-import { earlierMinorFindings, openFindings, reviewTable, findingsSentToFixer } from "./reviews.js";
+import { earlierMinorFindings, findingsSentToFixer, openFindings, reviewTable } from "./reviews.js";
 import { checkEditList, costTable, deliveryReport, noticeList } from "./sections.js";
 import { counted } from "./wording.js";
 

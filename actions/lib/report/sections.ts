@@ -110,7 +110,12 @@ export function noticeList(run: Run): Block {
 
 function figures(spend: Spend): string[] {
   const cached = spend.cached_tokens > 0 ? ` (${withCommas(spend.cached_tokens)} cached)` : "";
-  return [withCommas(spend.calls), withCommas(spend.prompt_tokens) + cached, withCommas(spend.completion_tokens), cost(spend)];
+  return [
+    withCommas(spend.calls),
+    withCommas(spend.prompt_tokens) + cached,
+    withCommas(spend.completion_tokens),
+    cost(spend),
+  ];
 }
 
 export function costTable({ usage }: Run): Block {

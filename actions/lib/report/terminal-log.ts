@@ -6,7 +6,7 @@ import type { Run } from "../run/schema.js";
 import { isAtWork } from "../run/transitions.js";
 import { oneLine } from "./escape.js";
 import { isLong, onEachChange, redacted, reportWaits, waitLine, type Log } from "./log.js";
-import { dotted, duration, statusText, progressFigures } from "./wording.js";
+import { dotted, duration, progressFigures, statusText } from "./wording.js";
 
 type Terminal = NodeJS.WritableStream & { isTTY?: boolean; columns?: number };
 

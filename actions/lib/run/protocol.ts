@@ -146,7 +146,6 @@ export type Finding = z.infer<typeof findingSchema>;
 export type Review = z.infer<typeof reviewSchema>;
 export type Verdict = Review["verdict"];
 
-
 /** What one executor round is given. It answers with a report. */
 export const assignmentSchema = z.object({
   protocol_version: z.literal(PROTOCOL_VERSION),

@@ -17,7 +17,7 @@ import type { Host } from "./host.js";
 import type { JobWorkspaces } from "./job-workspaces.js";
 import type { RunWriter } from "./run-writer.js";
 import { requireModels } from "./settings.js";
-import { Tracer, type ConversationListener, type ConversationInfo } from "./tracer.js";
+import { Tracer, type ConversationInfo, type ConversationListener } from "./tracer.js";
 
 const GUIDES = ["AGENTS.md", "CLAUDE.md"];
 
@@ -71,7 +71,11 @@ export class AgentRunner {
   }
 
   /** A conversation in a worktree, which is then removed. */
-  async converse<T extends object>(info: ConversationInfo, worktree: Worktree, runRole: RunRole<T>): Promise<AgentOutcome<T>> {
+  async converse<T extends object>(
+    info: ConversationInfo,
+    worktree: Worktree,
+    runRole: RunRole<T>,
+  ): Promise<AgentOutcome<T>> {
     const tracer = this.startTrace(info);
     try {
       const outcome = await runRole(await this.context(tracer, worktree));

@@ -1,7 +1,6 @@
-import { execFile } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { hostname } from "node:os";
-import { promisify } from "node:util";
+import { exec } from "../base/exec.js";
 import { canTake } from "../run/lease.js";
 import type { Lease, Owner } from "../run/schema.js";
 import type { Host } from "./host.js";
@@ -16,8 +15,8 @@ export async function startTimeOf(pid: number): Promise<string | null> {
     const [state, ...fields] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     return state === "Z" ? null : (fields[18] ?? null);
   }
-  const listing = await promisify(execFile)("ps", ["-o", "lstart=", "-p", String(pid)]).catch(() => null);
-  return listing?.stdout.trim() || null;
+  const listing = await exec("ps", ["-o", "lstart=", "-p", String(pid)]).catch(() => null);
+  return listing?.trim() || null;
 }
 
 export async function processOwner(): Promise<Owner> {

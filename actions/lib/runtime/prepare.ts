@@ -5,7 +5,7 @@ import { Failure } from "../base/failure.js";
 import { clip } from "../base/text.js";
 import { whileWaiting } from "../base/waits.js";
 import type { Config } from "../config/schema.js";
-import { LocalSystem as Machine } from "../workspace/sandbox/local-system.js";
+import { LocalSystem } from "../workspace/sandbox/local-system.js";
 import type { Sandbox } from "../workspace/sandbox/sandbox.js";
 import { howItEnded } from "../workspace/setup/base-setup.js";
 import { PrepareCommand } from "../workspace/setup/prepare-command.js";
@@ -36,8 +36,8 @@ async function checkOutDefaultBranch(host: PrepareParts, config: Config, commit:
 }
 
 function refuseUnreachable(host: Pick<Host, "machine">, folders: string[]): void {
-  const machine = new Machine(host.machine.env, []);
-  const folder = folders.find((each) => !machine.mayMount(each));
+  const system = new LocalSystem(host.machine.env, []);
+  const folder = folders.find((each) => !system.mayMount(each));
   if (folder === undefined) return;
   throw new Failure(
     "config",

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import pLimit from "p-limit";
 import { hasExpired, newLease } from "../run/lease.js";
 import type { Queue } from "../run/queue.js";
 import type { Lease, Run } from "../run/schema.js";
 import type { StateDraft } from "./draft.js";
 import type { StateStore } from "./store.js";
+import pLimit from "p-limit";
 
 /** The run has passed to another owner, or was cancelled. Whoever sees this must change nothing more. */
 export class LeaseLost extends Error {

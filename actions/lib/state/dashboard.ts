@@ -6,9 +6,9 @@ import type { StateDraft } from "./draft.js";
 import { isWaiting, overviewOf, type Overview } from "./overview.js";
 import {
   countedSchema,
-  TallyCounter,
   emptyTally,
   keepLearnerCost,
+  TallyCounter,
   tallySchema,
   type CountedRun,
   type Tally,

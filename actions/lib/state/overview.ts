@@ -1,13 +1,13 @@
 import type { QueueEntry } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
 import {
+  addCosts,
   dateBefore,
   DAYS_KEPT,
   emptyPeriod,
   newestFirst,
   NO_COST,
   OUTCOMES,
-  addCosts,
   type Cost,
   type Period,
   type RecentRun,

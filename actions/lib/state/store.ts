@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import pLimit from "p-limit";
 import { Failure } from "../base/failure.js";
 import type { Secrets } from "../base/secrets.js";
 import type { Branches, MoveResult } from "../git/branches.js";
@@ -12,6 +11,7 @@ import { StateHistory } from "./history.js";
 import { StateObjects } from "./objects.js";
 import { StateView } from "./view.js";
 import { writeCommit } from "./write-commit.js";
+import pLimit from "p-limit";
 
 const MAX_FAILURES = 8;
 const FIRST_DELAY_MS = 100;

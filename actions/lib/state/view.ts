@@ -87,6 +87,11 @@ export class StateView {
     return path === null ? null : this.document(path, schemaOfRun(id));
   }
 
+  /** The run if it is still current, and otherwise its latest record in the archive. */
+  async runOrArchived(id: string): Promise<Run | null> {
+    return (await this.run(id)) ?? this.archivedRun(id);
+  }
+
   async archivedPath(id: string): Promise<string | null> {
     const months = await (this.months ??= this.list("archive"));
     for (const path of months.map((month) => archivePath(month, id)).reverse()) if (await this.file(path)) return path;

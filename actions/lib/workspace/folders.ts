@@ -1,10 +1,8 @@
-import { execFile } from "node:child_process";
 import { lstat, mkdir, realpath, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { promisify } from "node:util";
+import { exec } from "../base/exec.js";
 import { whileWaiting } from "../base/waits.js";
 
-const run = promisify(execFile);
 const COPY_FLAGS = process.platform === "linux" ? ["-a", "--reflink=auto"] : ["-a"];
 
 /** A value that changes with any write to the file, even of the same bytes. Null when the path does not exist. */
@@ -20,7 +18,7 @@ export async function isRealFolder(path: string): Promise<boolean> {
 
 /** Keeps links, modes and times. `cp` is many times faster at this than `fs.cp`. */
 export async function copy(source: string, target: string): Promise<void> {
-  await whileWaiting("copying dependencies", run("cp", [...COPY_FLAGS, "--", source, target]));
+  await whileWaiting("copying dependencies", exec("cp", [...COPY_FLAGS, "--", source, target]));
 }
 
 /** Copies those of the paths that exist, with their parent folders. */
@@ -37,9 +35,9 @@ export async function copyExisting(paths: string[], from: string, to: string): P
 export async function remove(path: string): Promise<void> {
   if (!(await isRealFolder(path))) return rm(path, { recursive: true, force: true });
   try {
-    await run("rm", ["-rf", "--", path]);
+    await exec("rm", ["-rf", "--", path]);
   } catch {
-    await run("chmod", ["-R", "u+rwX", path]);
-    await run("rm", ["-rf", "--", path]);
+    await exec("chmod", ["-R", "u+rwX", path]);
+    await exec("rm", ["-rf", "--", path]);
   }
 }

@@ -131,7 +131,8 @@ const FIGURES: Record<string, (score: Score) => string> = {
   "False successes, of offered": ({ false_successes, offered }) => share(false_successes, offered),
   "Executor rounds": ({ rounds }) => withCommas(rounds),
   "Review rounds": ({ reviews }) => withCommas(reviews),
-  "Tokens in": ({ prompt_tokens, cached_tokens }) => `${withCommas(prompt_tokens)} (${withCommas(cached_tokens)} cached)`,
+  "Tokens in": ({ prompt_tokens, cached_tokens }) =>
+    `${withCommas(prompt_tokens)} (${withCommas(cached_tokens)} cached)`,
   "Tokens out": ({ completion_tokens }) => withCommas(completion_tokens),
   Cost: cost,
   Time: ({ duration_ms }) => duration(duration_ms),

@@ -2,10 +2,10 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import pLimit from "p-limit";
 import type { Message } from "../../model/chat.js";
 import type { AgentContext } from "../context.js";
 import { HttpRefusal, readRequest, sendKeepAlive, sendRefusal, sendReply, type ProxyRequest } from "./proxy-wire.js";
+import pLimit from "p-limit";
 
 const OVERFLOW = "The messages pass the model's maximum context length. Shorten them, and ask again.";
 

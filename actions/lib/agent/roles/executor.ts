@@ -5,7 +5,18 @@ import { runLoop } from "../loop.js";
 import { quote } from "../prompt-text.js";
 import { leftOutAmong, leftOutWarning } from "../tools/workspace-path.js";
 import { namedFilesSection } from "./files.js";
-import { asksForFixer, commandsSection, constraintsSection, guideSection, issueSection, joinSections, labelled, rejectionSection, roundsSection, taskSection } from "./sections.js";
+import {
+  asksForFixer,
+  commandsSection,
+  constraintsSection,
+  guideSection,
+  issueSection,
+  joinSections,
+  labelled,
+  rejectionSection,
+  roundsSection,
+  taskSection,
+} from "./sections.js";
 
 interface Strategy {
   approach: string;

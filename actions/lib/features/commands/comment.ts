@@ -6,7 +6,7 @@ import type { Run } from "../../run/schema.js";
 import type { GitHubHost } from "../../runtime/host.js";
 import { commentOnGitHub } from "../../runtime/progress.js";
 import { requireModels, settingsAt, usableSettings } from "../../runtime/settings.js";
-import { withMergeState, runOfPull } from "../follow-up/requests.js";
+import { runOfPull, withMergeState } from "../follow-up/requests.js";
 import { dispatchDue } from "../queue/dispatch.js";
 import { applyCommand } from "./apply.js";
 import { readCommandContext, type CommandContext } from "./replies.js";
@@ -43,7 +43,11 @@ async function readContextOrReply(
 }
 
 /** Carries out a command from a comment. Returns the run when this workflow run should go on with it. */
-export async function handleCommandComment(host: GitHubHost, target: CommentTarget, command: Command): Promise<Run | null> {
+export async function handleCommandComment(
+  host: GitHubHost,
+  target: CommentTarget,
+  command: Command,
+): Promise<Run | null> {
   if (!(await host.github.canWrite(command.by))) {
     host.log.warn(`${command.by} has no write access, so the command does nothing.`);
     return null;
@@ -52,7 +56,7 @@ export async function handleCommandComment(host: GitHubHost, target: CommentTarg
   const id = (target.isPull ? await runOfPull(host, target.number) : null)?.issue_id ?? githubRunId(target.number);
   const startsWork = VERBS.get(command.verb)?.startsWork ?? false;
   const view = startsWork ? await host.store.read() : null;
-  const stored = view && ((await view.run(id)) ?? (await view.archivedRun(id)));
+  const stored = view && (await view.runOrArchived(id));
   const seen = stored && (await withMergeState(host, stored, command.verb));
   const applies = seen !== null && rulingOn(seen, command) === "apply";
   const { ruling, run } = await applyCommand(

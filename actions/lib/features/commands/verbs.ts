@@ -157,7 +157,7 @@ export function parseCommand(body: string): Pick<Command, "verb" | "text"> | nul
 }
 
 export type Refusal = "unknown_verb" | "no_run" | "does_not_apply" | "too_early";
-export type Ruling = "apply" | "repeated" | Refusal;
+type Ruling = "apply" | "repeated" | Refusal;
 
 export function rulingOn(run: Run | null, command: Command): Ruling {
   const { commentId } = command;

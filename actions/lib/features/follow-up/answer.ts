@@ -6,7 +6,7 @@ import { commentOnGitHub } from "../../runtime/progress.js";
 import type { GitHub } from "../../trackers/github/github.js";
 import type { ReviewThread } from "../../trackers/github/pull-reviews.js";
 import { noteRefusal } from "../publish/pull-request.js";
-import { answerMarker, hasMarker, failureMarker, type IsWriter } from "./asks.js";
+import { answerMarker, failureMarker, hasMarker, type IsWriter } from "./asks.js";
 import { cancelledComment, followUpComment, threadAnswer, waitingComment } from "./wording.js";
 
 const MOST_AUTHORS_CHECKED = 50;
@@ -29,7 +29,13 @@ export async function readThreads(github: GitHub, number: number, filter: (threa
 
 const commentName = (run: Run, cycle = followUpOf(run).cycle) => `follow-up-${run.trace_id}-${cycle}`;
 
-async function answerThreads(log: Log, github: GitHub, run: Run, number: number, ending: FollowUpEnding): Promise<void> {
+async function answerThreads(
+  log: Log,
+  github: GitHub,
+  run: Run,
+  number: number,
+  ending: FollowUpEnding,
+): Promise<void> {
   const { asks, cycle } = followUpOf(run);
   const asked = new Set(asks.flatMap(({ thread }) => thread?.id ?? []));
   if (asked.size === 0) return;

@@ -17,7 +17,7 @@ import {
 import { Publisher, type PublishParts } from "../publish/publisher.js";
 import { statusOfRun } from "../publish/pull-request.js";
 import { postOutcome } from "./answer.js";
-import { addsNothing, mergeBase, fetchBranchState, requireOpenPull } from "./pull.js";
+import { addsNothing, fetchBranchState, mergeBase, requireOpenPull } from "./pull.js";
 import { answersText, recheckFaults } from "./wording.js";
 
 interface FinishParts extends PublishParts, FinalCheckParts, Pick<Host, "worker"> {}

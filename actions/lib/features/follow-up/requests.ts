@@ -1,6 +1,6 @@
 import { clip } from "../../base/text.js";
 import type { FollowRequest } from "../../run/follow-up-schema.js";
-import { pullOfRun, acceptsFollowUps } from "../../run/follow-up.js";
+import { acceptsFollowUps, pullOfRun } from "../../run/follow-up.js";
 import { runIdOfPullBranch } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import { requestFollowUp } from "../../run/transitions.js";
@@ -30,7 +30,7 @@ export async function runOfPull({ github, store }: GitHubHost, number: number): 
   const id = runIdOfPullBranch((await github.pullDetails(number))?.branch ?? "");
   if (id === null) return null;
   const view = await store.read();
-  const run = (await view.run(id)) ?? (await view.archivedRun(id));
+  const run = await view.runOrArchived(id);
   return run && pullOfRun(run)?.number === number ? run : null;
 }
 
@@ -44,7 +44,7 @@ export function acceptReviews(run: Run, reviews: PullReview[]): FollowRequest[] 
 /** Adds the requests that `pick` returns for the run as it is at the moment of the write. Null when there are none. */
 export async function addRequests(host: Host, id: string, settings: Settings, pick: (run: Run) => FollowRequest[]) {
   const run = await host.store.write(`${id}: follow-up`, async (draft) => {
-    const run = (await draft.view.run(id)) ?? (await draft.view.archivedRun(id));
+    const run = await draft.view.runOrArchived(id);
     const requests = run && acceptsFollowUps(run) ? pick(run) : [];
     if (run === null || requests.length === 0) return null;
     if (run.status === "succeeded") run.config_commit = settings.commit;

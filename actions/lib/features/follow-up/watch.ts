@@ -8,7 +8,7 @@ import { commentOnGitHub } from "../../runtime/progress.js";
 import type { Settings } from "../../runtime/settings.js";
 import type { PullDetails } from "../../trackers/github/pull-reviews.js";
 import { writersAmong } from "./answer.js";
-import { addRequests, acceptReviews, refreshPull, unhandledReviews } from "./requests.js";
+import { acceptReviews, addRequests, refreshPull, unhandledReviews } from "./requests.js";
 import { checkRequests, failedJobs } from "./start.js";
 import { gaveUpComment } from "./wording.js";
 

@@ -1,7 +1,7 @@
 import { document, link, table, type Block } from "../../report/document.js";
 import { cell, code, fenced, inline, oneLine } from "../../report/escape.js";
 import { evidenceSummary } from "../../report/evidence.js";
-import { CAUSE_WORDS, outcomeWords, splitReason, shortCommit } from "../../report/follow-ups.js";
+import { CAUSE_WORDS, outcomeWords, shortCommit, splitReason } from "../../report/follow-ups.js";
 import { openFindings } from "../../report/reviews.js";
 import { counted, dotted } from "../../report/wording.js";
 import type { Ask, FollowUp } from "../../run/follow-up-schema.js";
@@ -48,7 +48,8 @@ export function threadAnswer(run: Run, { answer }: Ask, { outcome, detail }: Fol
     return `Not done: the fix failed, and the pull request is as it was. ${reason}\n\nTo try again, comment \`/harness fix\`.`;
   }
   const { commit } = followUpOf(run);
-  const fact = outcome === "pushed" ? `Pushed in ${shortCommit(commit)}, which passed the checks and the review.` : null;
+  const fact =
+    outcome === "pushed" ? `Pushed in ${shortCommit(commit)}, which passed the checks and the review.` : null;
   return document([inline(answer ?? "The fixer gave no answer.", LONGEST_TEXT), fact ?? "Nothing was changed."]);
 }
 

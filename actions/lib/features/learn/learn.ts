@@ -11,7 +11,7 @@ import type { StateView } from "../../state/view.js";
 import type { Proposals } from "./agent.js";
 import { bookmarkIn, LearnerState, ProposalChanged, type Bookmark, type Proposal } from "./bookmark.js";
 import { askLearner, LearnerBudget } from "./consult.js";
-import { lessonName, readLibrary, checkProposals, type Edit, type Library } from "./edits.js";
+import { checkProposals, lessonName, readLibrary, type Edit, type Library } from "./edits.js";
 import { LESSONS_DIR } from "./lessons.js";
 import { ProposalPublisher, type PushTarget } from "./publisher.js";
 import { chooseStudy, finishedRuns, marksAfter, withFates, type Study } from "./study.js";

@@ -1,7 +1,7 @@
 import { goText } from "../../run/analysis.js";
 import type { Run, Task } from "../../run/schema.js";
 import { liveTasks } from "../../run/tasks.js";
-import type { JournalRecord, RecordKind, RecordAuthor } from "./record.js";
+import type { JournalRecord, RecordAuthor, RecordKind } from "./record.js";
 
 /** This many notes get a record of their own, without waiting for their phase to end. */
 const MOST_PENDING_NOTES = 20;

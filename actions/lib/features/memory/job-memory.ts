@@ -4,7 +4,7 @@ import { messageOf } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import type { Run } from "../../run/schema.js";
 import type { Host } from "../../runtime/host.js";
-import type { SnapshotRequest, SavedMemory } from "../../runtime/run-writer.js";
+import type { SavedMemory, SnapshotRequest } from "../../runtime/run-writer.js";
 import type { Claim } from "../../state/claim.js";
 import type { StateDraft } from "../../state/draft.js";
 import { recordsDue } from "./derive.js";

@@ -37,7 +37,8 @@ export function profileNameOf(path: string): string | null {
 export function parseProfile(name: string, bytes: Uint8Array, path = profilePath(name)): Profile {
   const { frontMatter, text } = splitGuidance(bytes, path);
   const parsed = frontMatterSchema.safeParse(frontMatter ?? {});
-  if (!parsed.success) throw frontMatterError(path, `is wrong: ${parsed.error.issues.map(({ message }) => message).join(" ")}`);
+  if (!parsed.success)
+    throw frontMatterError(path, `is wrong: ${parsed.error.issues.map(({ message }) => message).join(" ")}`);
   return { name, ...parsed.data, text };
 }
 

@@ -56,7 +56,11 @@ export function noteRefusal(note: PullContext["note"]): (error: unknown) => void
 }
 
 /** Labels the pull request, and requests its reviewers. */
-export async function labelAndRequestReviews(github: GitHub, url: string, { config, note }: Pick<PullContext, "config" | "note">) {
+export async function labelAndRequestReviews(
+  github: GitHub,
+  url: string,
+  { config, note }: Pick<PullContext, "config" | "note">,
+) {
   const { labels, reviewers } = config.pull_request;
   const number = pullFromUrl(url)?.number;
   if (number === undefined) return;
@@ -64,7 +68,6 @@ export async function labelAndRequestReviews(github: GitHub, url: string, { conf
   // One request each, since GitHub refuses a whole list if one name in it is invalid.
   for (const reviewer of reviewers) await github.requestReview(number, reviewer).catch(noteRefusal(note));
 }
-
 
 /** The branch's tip. Throws if replacing the tip with `next` could remove a person's commit from the branch. */
 export async function requireOwnTip(branches: Branches, run: Run, next?: string): Promise<string | null> {
@@ -80,7 +83,9 @@ export async function requireOwnTip(branches: Branches, run: Run, next?: string)
 
 /** Pushes the branch apart from the state. The lease cannot guard this push, so it is conditional on the old tip. */
 export async function pushPullBranch(branches: Branches, run: Run, commit: string): Promise<void> {
-  const result = await branches.move([{ branch: run.branch, from: await requireOwnTip(branches, run, commit), to: commit }]);
+  const result = await branches.move([
+    { branch: run.branch, from: await requireOwnTip(branches, run, commit), to: commit },
+  ]);
   if (result.outcome === "moved" || (await branches.peek(run.branch)) === commit) return;
   await requireOwnTip(branches, run, commit);
   throw new Failure("network", `Could not push ${run.branch}.\n\n${result.detail}`);

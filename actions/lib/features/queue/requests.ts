@@ -177,7 +177,7 @@ export function takeSlot(
 }
 
 export async function requireRun(draft: StateDraft, id: string): Promise<Run> {
-  const run = (await draft.view.run(id)) ?? (await draft.view.archivedRun(id));
+  const run = await draft.view.runOrArchived(id);
   if (run === null) throw new Failure("state", `There is no run ${id}.`);
   return run;
 }
@@ -260,7 +260,7 @@ export async function readyRequests(
   const ready: { request: RunRequest; run: Run | null }[] = [];
   for (const issue of labelled) {
     try {
-      const run = (await view.run(issue.id)) ?? (await view.archivedRun(issue.id));
+      const run = await view.runOrArchived(issue.id);
       const request = await requestFor(host, issue, run, config, authority);
       if (request) ready.push({ request, run });
     } catch (error) {

@@ -72,7 +72,11 @@ const MOST_BROKEN_FILES = 500;
  * The test files that the commands never run. If the commands name some test files, or a folder of them, the other test
  * files are broken on purpose to see whether the result changes.
  */
-async function skippedTestFiles({ project, measure }: CommandSearch, trial: CommandTrial, steps: Step[]): Promise<string[]> {
+async function skippedTestFiles(
+  { project, measure }: CommandSearch,
+  trial: CommandTrial,
+  steps: Step[],
+): Promise<string[]> {
   const words = invocationsIn(trial.commands.ci ?? "")
     .flat()
     .map((word) => posix.normalize(word).replace(/\/$/, ""));
@@ -114,7 +118,12 @@ function objectionToText({ ci, setup }: Commands, inferred: CommandTrial[]): str
 }
 
 /** Checks a proposal by its results on the base, with its test filters and without them. */
-async function objectionToRun(search: CommandSearch, trial: CommandTrial, failed: CommandTrial, inferred: CommandTrial[]): Promise<string | null> {
+async function objectionToRun(
+  search: CommandSearch,
+  trial: CommandTrial,
+  failed: CommandTrial,
+  inferred: CommandTrial[],
+): Promise<string | null> {
   const { commands, ci } = trial;
   if (trial.ignoresTests) return "It still passes when every test file is broken, so it does not run the tests.";
   if (!ci || !hasRunTests(trial))

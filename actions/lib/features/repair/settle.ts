@@ -9,7 +9,15 @@ import { readIfUsable } from "../../state/documents.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { Project } from "../../workspace/project.js";
 import { labelOf, runsTests, stepsOf } from "../../workspace/shell.js";
-import { brokenLabels, hasRunTests, isUnusable, passedTests, tryCommands, type Measure, type CommandTrial } from "./trial.js";
+import {
+  brokenLabels,
+  hasRunTests,
+  isUnusable,
+  passedTests,
+  tryCommands,
+  type CommandTrial,
+  type Measure,
+} from "./trial.js";
 
 const REPAIRS_PATH = "proposed-commands.json";
 const MOST_ENTRIES = 20;
@@ -87,7 +95,8 @@ async function tryInferred(search: CommandSearch): Promise<[CommandTrial, ...Com
 
 /** The trial that passes the most tests. The earliest wins a tie. */
 function bestOf(trials: [CommandTrial, ...CommandTrial[]]): CommandTrial {
-  const score = (trial: CommandTrial) => passedTests(trial) * 4 + Number(hasRunTests(trial)) * 2 + Number(!trial.setupFailure);
+  const score = (trial: CommandTrial) =>
+    passedTests(trial) * 4 + Number(hasRunTests(trial)) * 2 + Number(!trial.setupFailure);
   return trials.reduce((best, trial) => (score(trial) > score(best) ? trial : best));
 }
 

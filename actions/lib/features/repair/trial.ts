@@ -4,8 +4,8 @@ import {
   brokenSteps,
   countOf,
   failsWithoutTests,
-  resultByExitCode,
   ranTests,
+  resultByExitCode,
   testsOf,
   type CiRun,
 } from "../../evidence/ci-table.js";

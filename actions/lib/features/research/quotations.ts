@@ -11,7 +11,7 @@ import type { Run } from "../../run/schema.js";
 import type { Repository } from "../../runtime/host.js";
 import type { McpServers } from "../../runtime/mcp-servers.js";
 import type { RunWriter } from "../../runtime/run-writer.js";
-import { renderReport, LONGEST_RENDERED_REPORT } from "./deliver.js";
+import { LONGEST_RENDERED_REPORT, renderReport } from "./deliver.js";
 import { reportParts, type CitedSource, type Quotation } from "./report.js";
 
 const LONGEST_REPORT = 30_000;

@@ -1,6 +1,5 @@
-import { execFile } from "node:child_process";
 import { resolve } from "node:path";
-import { promisify } from "node:util";
+import { exec } from "../../base/exec.js";
 import { Failure, messageOf } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import { Git } from "../../git/git.js";
@@ -15,13 +14,8 @@ export interface UserCheckout {
 
 export async function findCheckout(cwd: string): Promise<UserCheckout> {
   try {
-    const { stdout } = await promisify(execFile)(
-      "git",
-      ["rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"],
-      {
-        cwd,
-      },
-    );
+    const args = ["rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir"];
+    const stdout = await exec("git", args, { cwd });
     const [dir = cwd, gitDir = cwd, commonDir = gitDir] = stdout.split("\n");
     return { dir, git: new Git(gitDir), commonDir: resolve(cwd, commonDir) };
   } catch (error) {

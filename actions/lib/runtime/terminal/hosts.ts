@@ -1,6 +1,5 @@
-import { execFile } from "node:child_process";
 import { join } from "node:path";
-import { promisify } from "node:util";
+import { exec } from "../../base/exec.js";
 import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import { LocalBranches } from "../../git/local-branches.js";
@@ -74,9 +73,8 @@ function repoIn(remoteUrl: string | null, serverUrl: string): string | undefined
 }
 
 async function tokenFor(serverUrl: string, env: NodeJS.ProcessEnv): Promise<string | undefined> {
-  const fromGh = () =>
-    promisify(execFile)("gh", ["auth", "token", "--hostname", new URL(serverUrl).host]).catch(() => null);
-  return (env.GITHUB_TOKEN || env.GH_TOKEN || (await fromGh())?.stdout)?.trim() || undefined;
+  const fromGh = () => exec("gh", ["auth", "token", "--hostname", new URL(serverUrl).host]).catch(() => null);
+  return (env.GITHUB_TOKEN || env.GH_TOKEN || (await fromGh()))?.trim() || undefined;
 }
 
 /** The checkout's repository on GitHub, or null when it has none. One that cannot be reached is a Failure. */

@@ -1,6 +1,5 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import pLimit from "p-limit";
 import type { Config } from "../../config/schema.js";
 import { download, downloadFailureReason } from "../../git/download.js";
 import { Git } from "../../git/git.js";
@@ -10,6 +9,7 @@ import type { Log } from "../../report/log.js";
 import { LfsContents } from "./lfs-contents.js";
 import { createStore, NO_USER_SETTINGS, type SourceRepository } from "./repository.js";
 import { Submodules } from "./submodules.js";
+import pLimit from "p-limit";
 
 const MAX_COMMITS = 100;
 /** History is fetched in steps, so that a large repository has at least its latest commits when time runs out. */

@@ -1,12 +1,12 @@
 import { constants, existsSync } from "node:fs";
 import { copyFile, mkdir } from "node:fs/promises";
 import { basename, join } from "node:path";
-import pLimit from "p-limit";
 import { someOf } from "../../base/text.js";
 import { pointerIn, type Pointer } from "../../git/large-files.js";
 import type { Log } from "../../report/log.js";
 import type { FileIndex } from "./file-index.js";
 import type { SourceRepository } from "./repository.js";
+import pLimit from "p-limit";
 
 const MB = 2 ** 20;
 /** Each file costs one process in every checkout. */

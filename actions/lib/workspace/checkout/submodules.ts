@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp } from "node:fs/promises";
 import { basename, join, posix } from "node:path";
-import pLimit from "p-limit";
 import { Memo } from "../../base/once.js";
 import { download, downloadFailureReason } from "../../git/download.js";
 import { Git, type GitOptions } from "../../git/git.js";
@@ -9,6 +8,7 @@ import { LargeFiles } from "../../git/large-files.js";
 import { transportEnv, type Origin, type Remote } from "../../git/remote.js";
 import type { Log } from "../../report/log.js";
 import { createStore, type SourceRepository } from "./repository.js";
+import pLimit from "p-limit";
 
 const ANSWER_MS = 10_000;
 const FETCH_MS = 300_000;

@@ -1,6 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { tryExec } from "../../base/exec.js";
 import { Failure } from "../../base/failure.js";
 import { clip } from "../../base/text.js";
 import { whileWaiting } from "../../base/waits.js";
@@ -22,27 +23,25 @@ interface Outcome {
 
 async function installBubblewrap(searchPath: string): Promise<Outcome> {
   // A runner's package lists are usually fresh enough, and updating them takes longer than the install.
-  const first = await execute(searchPath, "sudo", ["-n", ...APT_INSTALL]);
+  const first = await runOnPath(searchPath, "sudo", ["-n", ...APT_INSTALL]);
   if (first.succeeded) return first;
-  await execute(searchPath, "sudo", ["-n", "apt-get", "update"]);
-  return execute(searchPath, "sudo", ["-n", ...APT_INSTALL]);
+  await runOnPath(searchPath, "sudo", ["-n", "apt-get", "update"]);
+  return runOnPath(searchPath, "sudo", ["-n", ...APT_INSTALL]);
 }
 
 async function appArmorRestricts(searchPath: string): Promise<boolean> {
-  const { output } = await execute(searchPath, "sysctl", ["-n", APPARMOR_SETTING]);
+  const { output } = await runOnPath(searchPath, "sysctl", ["-n", APPARMOR_SETTING]);
   return output === "1";
 }
 
 function liftAppArmorRestriction(searchPath: string): Promise<Outcome> {
-  return execute(searchPath, "sudo", ["-n", "sysctl", "-w", `${APPARMOR_SETTING}=0`]);
+  return runOnPath(searchPath, "sudo", ["-n", "sysctl", "-w", `${APPARMOR_SETTING}=0`]);
 }
 
-async function execute(searchPath: string, name: string, args: string[]): Promise<Outcome> {
+async function runOnPath(searchPath: string, name: string, args: string[]): Promise<Outcome> {
   const program = findProgram(name, searchPath);
   if (program === undefined) return { succeeded: false, output: `${name} is not on PATH` };
-  const { getExecOutput } = await import("@actions/exec");
-  const options = { env: { PATH: searchPath }, silent: true, ignoreReturnCode: true };
-  const { exitCode, stdout, stderr } = await getExecOutput(`"${program}"`, args, options);
+  const { exitCode, stdout, stderr } = await tryExec(program, args, { env: { PATH: searchPath } });
   return { succeeded: exitCode === 0, output: (stdout + stderr).trim() };
 }
 

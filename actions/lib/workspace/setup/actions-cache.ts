@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import pLimit from "p-limit";
 import { copy, remove } from "../folders.js";
 import type { DependencyCache } from "./dependency-cache.js";
+import pLimit from "p-limit";
 
 /** The cache finds an entry only under the path that saved it. A relative path is the same on every runner. */
 const STAGING_DIR = ".harness-dependencies";

@@ -6,7 +6,7 @@ import { ECOSYSTEMS } from "../ecosystems/all.js";
 import type { PackageManager, Registry } from "../ecosystems/ecosystem.js";
 import { recordsDependencies } from "../path-kinds.js";
 import type { CommandOptions, CommandResult } from "../sandbox/sandbox.js";
-import type { PackageRequest, InstallRefusal } from "../workbench.js";
+import type { InstallRefusal, PackageRequest } from "../workbench.js";
 import type { Setups } from "./setups.js";
 
 /** npm and pip take a name that ends like this for a file. */

@@ -3,11 +3,11 @@ import { readdir, readlink } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { unescape } from "node:querystring";
 import { promisify } from "node:util";
-import { SHORTEST_SECRET, encodingsOf } from "../../base/secrets.js";
+import { exec } from "../../base/exec.js";
+import { encodingsOf, SHORTEST_SECRET } from "../../base/secrets.js";
 import type { Checkout } from "../checkout/checkout.js";
 import { remove } from "../folders.js";
 
-const run = promisify(execFile);
 const NO_MATCH = 1;
 
 function formsOf(secret: string): string[] {
@@ -20,7 +20,11 @@ function formsOf(secret: string): string[] {
 
 async function filesHolding(forms: string[], folders: string[]): Promise<string[]> {
   const options = { env: { PATH: process.env.PATH, LC_ALL: "C" }, maxBuffer: Infinity };
-  const search = run("grep", ["-rlF", "--null", "--devices=skip", "-f", "-", "--", ...folders], options);
+  const search = promisify(execFile)(
+    "grep",
+    ["-rlF", "--null", "--devices=skip", "-f", "-", "--", ...folders],
+    options,
+  );
   // The secrets go through standard input, since arguments show in process lists.
   search.child.stdin?.end(forms.join("\n"));
   try {
@@ -50,7 +54,7 @@ export async function removeSecretCopies(checkout: Checkout, secrets: string[]):
   const forms = secrets.flatMap(formsOf);
   if (forms.length === 0) return [];
   const folders = [checkout.workDir, checkout.homeDir];
-  await run("chmod", ["-R", "u+rwX", ...folders]);
+  await exec("chmod", ["-R", "u+rwX", ...folders]);
   const paths = new Set(await filesHolding(forms, folders));
   for (const folder of folders) for (const path of await namesHolding(forms, folder)) paths.add(path);
   for (const path of paths) await remove(path);

@@ -2,11 +2,11 @@ import { spawn } from "node:child_process";
 import { chmod, readdir, readFile, readlink, rm, stat, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import { text } from "node:stream/consumers";
-import pLimit from "p-limit";
 import type { Checkout } from "../checkout/checkout.js";
 import { HOME_VENV } from "../ecosystems/python-tools.js";
 import { copy, isRealFolder, stampOf } from "../folders.js";
 import { isDependency, isManifest } from "../path-kinds.js";
+import pLimit from "p-limit";
 
 async function pathsPrinted(program: string, args: string[]): Promise<string[]> {
   const child = spawn(program, args, { stdio: ["ignore", "pipe", "ignore"], env: { ...process.env, LC_ALL: "C" } });

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Project } from "../../project.js";
 import { isLinter, labelOf, runsTests, type Step } from "../../shell.js";
 import type { Pin } from "../../toolchains/versions.js";
-import { pinsOf, classifySteps, type JobSteps, type NotRun } from "./job-steps.js";
+import { classifySteps, pinsOf, type JobSteps, type NotRun } from "./job-steps.js";
 import { pullRequestJobs, type ExpandedJob } from "./jobs.js";
 import { PUBLISHES } from "./step-kinds.js";
 
