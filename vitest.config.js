@@ -13,6 +13,15 @@ const LONGEST = [
   "state/crowd",
 ];
 
+/** These wait on real toolchains, servers or many git processes, so `npm run test:quick` leaves them out. */
+const SLOW = [
+  "test/{act,shipped,workflows}/*.test.ts",
+  "test/state/{crowd,damage,store}.test.ts",
+  "test/trackers/github/{contract,faults}.test.ts",
+  "test/workspace/{checkout,results,sandbox,setup,toolchains}/*.test.ts",
+  "test/workspace/workspaces.test.ts",
+];
+
 class LongestFirst extends BaseSequencer {
   async sort(files) {
     const longest = LONGEST.flatMap((name) => files.filter(({ moduleId }) => moduleId.endsWith(`/${name}.test.ts`)));
@@ -31,8 +40,9 @@ export default defineConfig({
       {
         extends: true,
         // Most of these files take longer to import than to run, so they share their workers' modules.
-        test: { name: "modules", include: ["test/**/*.test.ts"], exclude: ["test/e2e/**"], isolate: false },
+        test: { name: "quick", include: ["test/**/*.test.ts"], exclude: ["test/e2e/**", ...SLOW], isolate: false },
       },
+      { extends: true, test: { name: "slow", include: SLOW, isolate: false } },
       {
         extends: true,
         test: { name: "e2e", include: ["test/e2e/**/*.test.ts"], globalSetup: "test/support/build.ts" },
