@@ -6,7 +6,7 @@ import { code, fenced, inline } from "./escape.js";
 import { counted, duration } from "./wording.js";
 
 /** Whether CI counts as passed only because its failures are on the base too. */
-const hasKnownFailures = (ci: CheckResult) =>
+export const hasKnownFailures = (ci: CheckResult) =>
   ci.passed && (ci.exit_code !== 0 || (ci.tests?.known_failures.length ?? 0) > 0);
 
 export function ciWords({ ci, plan }: Run): string {

@@ -29,6 +29,12 @@ test("the reviewer sees the evidence and the exact diff", async () => {
   }
 });
 
+test("a reviewer is not told that CI passed when it is red on the base too", async () => {
+  const { context, requests } = await scriptedAgent("reviewer", [review()]);
+  await runReviewer(context, requestWith({ ci: { ...result(true, 1), exit_code: 1 } }));
+  expect(openingOf(requests[0])).toContain("CI: no new failure");
+});
+
 test("reviews of one commit differ only in the lens, and hear nothing of other agents' talk", async () => {
   const { context, requests } = await scriptedAgent("reviewer", [review()]);
   await runReviewer(context, requestWith());

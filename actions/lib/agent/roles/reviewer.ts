@@ -1,3 +1,4 @@
+import { hasKnownFailures } from "../../report/ci.js";
 import { typeOf } from "../../run/analysis.js";
 import { reviewSchema, type Review } from "../../run/protocol.js";
 import { isBlocking } from "../../run/review.js";
@@ -8,17 +9,7 @@ import { bytesOf, promptBytes } from "../history.js";
 import { runLoop } from "../loop.js";
 import { promptText, quote, type Passage } from "../prompt-text.js";
 import { fileOverview } from "./files.js";
-import {
-  asksForReviewer,
-  clarificationsSection,
-  constraintsSection,
-  criterionLines,
-  guideSection,
-  issueSection,
-  joinSections,
-  labelled,
-  specsSection,
-} from "./sections.js";
+import { asksForReviewer, clarificationsSection, constraintsSection, criterionLines, guideSection, issueSection, joinSections, labelled, specsSection } from "./sections.js";
 
 interface ReviewRequest {
   run: Run;
@@ -122,8 +113,9 @@ function ciSection(ci: CheckResult | null): string {
       MAX_DETAIL,
     );
   const notChecked = ci.not_checked?.map(({ check }) => check);
+  const result = hasKnownFailures(ci) ? "no new failure" : resultOf(ci);
   return joinSections([
-    quote(`CI: ${resultOf(ci)}`, [{ exact: `$ ${ci.command}` }, ci.passed ? "" : ci.output], MAX_DETAIL),
+    quote(`CI: ${result}`, [{ exact: `$ ${ci.command}` }, ci.passed ? "" : ci.output], MAX_DETAIL),
     list(
       "Tests that fail on the base too. They block nothing, unless the issue is about them",
       ci.tests?.known_failures,
