@@ -29,8 +29,7 @@ import { reconcile } from "./reconcile.js";
 import { review } from "./review.js";
 import { recordStop } from "./stop.js";
 
-const STAGES = ["plan", "execute", "review", "reconcile"] as const;
-export type Stage = (typeof STAGES)[number];
+export type Stage = "plan" | "execute" | "review" | "reconcile";
 
 const STAGE_OF: Record<Phase, Stage | null> = {
   planning: "plan",
