@@ -1,1 +1,0 @@
-export const id=9260,ids=[9260],modules={79260:((__unused_webpack___webpack_module__,__webpack_exports__,__webpack_require__)=>{__webpack_require__.d(__webpack_exports__,{d:()=>STAGE_OF});const STAGES=null,STAGE_OF={planning:"plan",executing:"execute",fixing:"execute",reviewing:"review",reconciling:"reconcile",done:null}})};
