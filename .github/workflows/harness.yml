@@ -1,7 +1,7 @@
 # The jobs share no disk, and pass each other almost nothing: each reads the run from the harness-state branch.
 # The caller must grant contents, issues, pull-requests and actions: write, and may grant statuses: write and checks: read.
-# A job that asks for more than its caller grants fails at the start, so a job that uses those two asks for nothing,
-# and inherits what there is.
+# A job that asks for more than its caller grants fails at the start. So the jobs that can use those last two have no
+# `permissions` of their own, and inherit whatever the caller grants.
 name: Harness
 
 on:
@@ -97,6 +97,7 @@ jobs:
       pr-url: ${{ steps.plan.outputs.pr-url }}
       rounds: ${{ steps.plan.outputs.rounds }}
       extra-rounds: ${{ steps.plan.outputs.extra-rounds }}
+      # The action sets extra-rounds only when it has claimed a run.
       claimed: ${{ steps.plan.outputs.extra-rounds != '' }}
     steps:
       - id: plan
@@ -135,6 +136,7 @@ jobs:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
 
+  # `settled` is true once no review or fix is left to do.
   # Legs start in no promised order, so each takes its round from state and not from the matrix.
   # act evaluates even a skipped job's matrix, and a skipped plan's outputs are no JSON there.
   review:
@@ -216,7 +218,7 @@ jobs:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
 
-  # Whatever was claimed is closed, even if planning let it go: closing dispatches the workflow run that goes on with it.
+  # This runs for every claimed run, even one that stopped while planning, because it also dispatches the run's retry.
   reconcile:
     needs: [plan, execute, review, extra-review]
     if: ${{ !cancelled() && (needs.plan.result == 'failure' || needs.plan.result == 'cancelled' || needs.plan.outputs.claimed == 'true') }}

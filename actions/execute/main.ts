@@ -1,6 +1,10 @@
-import { stageStep } from "../lib/pipeline/stage-step.js";
+import { issueNumber } from "../lib/pipeline/event.js";
+import { runStageIfDue } from "../lib/pipeline/stages.js";
 import { runAction } from "../lib/runtime/actions/action.js";
+import { reportStage } from "../lib/runtime/actions/outputs.js";
 
 export function main(packageRoot: string): Promise<void> {
-  return runAction(packageRoot, async (host) => void (await stageStep(host, "execute")));
+  return runAction(packageRoot, async (host) => {
+    await reportStage(host, await runStageIfDue(host, issueNumber(), "execute"));
+  });
 }

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { LENSES } from "../../actions/lib/run/protocol.js";
-import { afterReview, lensesFor, remainingRounds, verdictOf } from "../../actions/lib/run/review.js";
+import { afterReview, lensesFor } from "../../actions/lib/pipeline/review.js";
+import { remainingRounds, verdictOf } from "../../actions/lib/run/review.js";
 
 const LIMITS = { min_iterations: 3, max_iterations: 5 };
 

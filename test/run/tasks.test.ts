@@ -4,6 +4,7 @@ import { replanProblems } from "../../actions/lib/run/plan-rules.js";
 import { plannedTaskSchema } from "../../actions/lib/run/protocol.js";
 import { criteriaOf, liveTasks } from "../../actions/lib/run/tasks.js";
 import { GREETS, task } from "../support/script.js";
+import { recordRound } from "../../actions/lib/pipeline/execute.js";
 import * as graph from "../../actions/lib/run/tasks.js";
 
 const planned = (id, fields) => plannedTaskSchema.parse(task(id, fields));
@@ -27,7 +28,7 @@ it("offers the tasks whose dependencies are accepted, by priority and then in th
     planned("D"),
   );
   expect(ids(graph.readyTasks(run))).toEqual(["B", "A", "D"]);
-  graph.recordRound(run.tasks[1], ROUNDS.accepted);
+  recordRound(run.tasks[1], ROUNDS.accepted);
   expect(ids(graph.readyTasks(run))).toEqual(["C", "A", "D"]);
 });
 
@@ -42,7 +43,7 @@ it.each([
   ["progress progress progress progress", "blocked"],
 ])("leaves a task, after the rounds %j, %s", (rounds, status) => {
   const [one] = runOf(planned("A")).tasks;
-  for (const name of rounds.split(" ")) graph.recordRound(one, ROUNDS[name]);
+  for (const name of rounds.split(" ")) recordRound(one, ROUNDS[name]);
   expect(one.status).toBe(status);
 });
 
@@ -96,7 +97,7 @@ it("loses and changes no criterion, and can always be finished, through any roun
   function take(run, { pick, round, proposal }) {
     const blocked = liveTasks(run).find(({ status }) => status === "blocked");
     const ready = graph.readyTasks(run);
-    if (!blocked) return ready.length > 0 && graph.recordRound(ready[pick % ready.length], round);
+    if (!blocked) return ready.length > 0 && recordRound(ready[pick % ready.length], round);
     const tasks = graph.withFreshIds(run, proposal, blocked);
     if (replanProblems(run, blocked, { summary: "Again.", constraints: [], tasks }).length > 0) return;
     split(run, blocked.task_id, ...tasks);
@@ -112,7 +113,7 @@ it("loses and changes no criterion, and can always be finished, through any roun
     }
     expect(new Set(ids(run.tasks)).size).toBe(run.tasks.length);
     for (const one of liveTasks(run)) if (one.status === "blocked") one.status = "pending";
-    while (graph.readyTasks(run).length > 0) graph.recordRound(graph.readyTasks(run)[0], ROUNDS.accepted);
+    while (graph.readyTasks(run).length > 0) recordRound(graph.readyTasks(run)[0], ROUNDS.accepted);
     expect(liveTasks(run).filter(({ status }) => status !== "completed")).toEqual([]);
   });
   fc.assert(property, { seed: 3, numRuns: 200 });

@@ -1,6 +1,6 @@
 import { Failure } from "../base/failure.js";
 import { clip } from "../base/text.js";
-import type { ChatModel, Message, Reply, ToolSpec } from "../model/chat.js";
+import type { ChatModel, Message, ToolSpec } from "../model/chat.js";
 import type { AgentContext } from "./context.js";
 import { quote } from "./prompt-text.js";
 
@@ -43,7 +43,7 @@ export class MessageHistory {
 
   constructor(
     private readonly context: AgentContext,
-    private readonly tools: readonly ToolSpec[],
+    tools: readonly ToolSpec[],
     opening: string,
   ) {
     const system = context.definition.prompt;
@@ -71,22 +71,15 @@ export class MessageHistory {
     this.remembered.add(this.context.secrets.redact(line));
   }
 
-  /** Asks the model. While the provider says that the prompt is too long, it compacts and asks again. */
-  async nextReply(): Promise<Reply> {
-    const { model, observer, signal } = this.context;
+  /** The messages for the next request, compacted first if they no longer fit. */
+  messages(): Message[] {
     if (this.usedBytes > this.maxBytes) this.compact(this.maxBytes / 2);
-    for (;;) {
-      signal.throwIfAborted();
-      observer.beforeCall();
-      const messages = [...this.opening, ...this.recap, ...this.turns.flat()];
-      const reply = await model.chat({ messages, tools: this.tools, signal, onProgress: () => observer.progress() });
-      if (reply.kind === "reply") {
-        observer.record({ type: "reply", reply });
-        observer.progress();
-        return reply;
-      }
-      this.compact(Math.min(this.usedBytes, this.maxBytes) / 2);
-    }
+    return [...this.opening, ...this.recap, ...this.turns.flat()];
+  }
+
+  /** For when the provider says that the prompt is too long, although it seemed to fit. */
+  halve(): void {
+    this.compact(Math.min(this.usedBytes, this.maxBytes) / 2);
   }
 
   /** Drops the oldest turns to fit `target` bytes. Each compaction loses the provider's cache, so it frees a lot. */

@@ -1,11 +1,32 @@
-import type { ToolCall } from "../model/chat.js";
-import { nudge } from "./calls.js";
+import type { z } from "zod";
+import type { Message, Reply, ToolCall, ToolSpec } from "../model/chat.js";
+import type { CheckResult } from "../run/schema.js";
+import { nudge, readCalls, type Call, type OfferedTool } from "./calls.js";
 import type { AgentContext, AgentOutcome } from "./context.js";
-import { Conversation, type Goal, type Turn } from "./conversation.js";
+import { MessageHistory } from "./history.js";
+import { promptText } from "./prompt-text.js";
+import { ToolError, toolSchema, type Tool } from "./tools/tool.js";
+import { bounded, createTools } from "./tools/toolbox.js";
 
 const MAX_NUDGES_IN_A_ROW = 3;
 const WARN_AT_REPEAT = 3;
 const WARN_AT_CALLS_LEFT = 5;
+
+/** What a role is asked to do, and how it hands in the result. */
+interface Goal<T> {
+  /** The first user message. */
+  opening: string;
+  /** The tool whose call ends the conversation. */
+  submission: {
+    name: string;
+    description: string;
+    schema: z.ZodType<T>;
+    /** Why a well-formed submission goes back to the model, or null to accept it. */
+    objection(value: T): Promise<string | null> | string | null;
+  };
+  /** Runs the task's acceptance commands, for the `check` tool. */
+  check?: () => Promise<CheckResult[]>;
+}
 
 /** The agent loop: ask the model, run its tool calls, and repeat until it submits, is stuck or has no calls left. */
 export async function runLoop<T>(context: AgentContext, goal: Goal<T>): Promise<AgentOutcome<T>> {
@@ -27,6 +48,151 @@ export async function runLoop<T>(context: AgentContext, goal: Goal<T>): Promise<
     if (outcome) return outcome;
   }
   return stopped(`used all ${maxCalls} model calls (agents.${role}.max_calls) without a valid ${submit}`);
+}
+
+
+
+interface Turn {
+  reply: Reply;
+  calls: Call[];
+}
+
+interface CallResult {
+  text: string;
+  ok: boolean;
+}
+
+/** `outcome` is set when the submission ends the conversation. */
+type SubmitResult<T> = CallResult & { outcome?: AgentOutcome<T> };
+
+/** How often a submission may be sent back for its form, and as often again for its content. */
+const MAX_SENT_BACK = 3;
+
+/** One role's exchange with its model. It holds the tools and the messages, and answers every call in a reply. */
+class Conversation<T> {
+  private readonly tools: Tool[];
+  private readonly offered: OfferedTool[];
+  private readonly specs: ToolSpec[];
+  private readonly history: MessageHistory;
+  private readonly sentBack = { malformed: 0, refused: 0 };
+
+  constructor(
+    private readonly context: AgentContext,
+    private readonly goal: Goal<T>,
+  ) {
+    const { definition, workbench, config, signal, observer, secrets } = context;
+    const builtIn = createTools(definition.tools, {
+      workbench,
+      permissions: definition.permissions,
+      commandTimeoutMs: config.agents.executor.command_timeout_ms,
+      fetchHosts: config.fetch.hosts,
+      signal,
+      check: goal.check,
+      onNote: (text, open) => {
+        this.history.remember(`Your note: ${text}`);
+        observer.record({ type: "note", text: secrets.redact(text), open });
+      },
+      onWrite: (path) => {
+        this.history.remember(`You changed ${path}`);
+        observer.record({ type: "wrote", path });
+      },
+    });
+    this.tools = [...builtIn, ...context.extraTools.map(bounded)];
+    this.offered = [...this.tools, goal.submission].map((tool) => ({ parameters: toolSchema(tool.schema), ...tool }));
+    this.specs = this.offered.map(({ name, description, parameters }) => ({ name, description, parameters }));
+    this.history = new MessageHistory(context, this.specs, goal.opening);
+  }
+
+  async askModel(): Promise<Turn> {
+    const { model, observer, signal } = this.context;
+    for (;;) {
+      const messages = this.history.messages();
+      signal.throwIfAborted();
+      observer.beforeCall();
+      const reply = await model.chat({ messages, tools: this.specs, signal, onProgress: () => observer.progress() });
+      if (reply.kind === "reply") {
+        observer.record({ type: "reply", reply });
+        observer.progress();
+        return { reply, calls: readCalls(reply, this.offered) };
+      }
+      this.history.halve();
+    }
+  }
+
+  /** Runs the calls in order, but any submission last. Returns null while the conversation goes on. */
+  async runCalls(turn: Turn, warnings: string[]): Promise<AgentOutcome<T> | null> {
+    const isSubmit = (call: Call) => call.name === this.goal.submission.name;
+    const results = new Map<Call, string>();
+    let anyFailed = false;
+    for (const call of turn.calls.filter((call) => !isSubmit(call))) {
+      const result = await this.runTool(call);
+      anyFailed ||= !result.ok;
+      results.set(call, this.record(call, result));
+    }
+    const submits = turn.calls.filter(isSubmit);
+    if (submits.length > 0) {
+      const result = await this.submit(submits, anyFailed);
+      for (const call of submits) results.set(call, this.record(call, result));
+      if (result.outcome) return result.outcome;
+    }
+    this.history.add(messagesOf(turn, results, warnings));
+    return null;
+  }
+
+  private async runTool(call: Call): Promise<CallResult> {
+    this.context.signal.throwIfAborted();
+    if (call.problem !== null) return { text: `INVALID_INPUT: ${call.problem}`, ok: false };
+    try {
+      return { text: await this.tools.find(({ name }) => name === call.name)!.run(call.value), ok: true };
+    } catch (error) {
+      if (!(error instanceof ToolError)) throw error;
+      return { text: `${error.code}: ${error.message}`, ok: false };
+    }
+  }
+
+  /** Accepts the submission or sends it back. Identical submissions in one reply count as one. */
+  private async submit(calls: Call[], otherCallFailed: boolean): Promise<SubmitResult<T>> {
+    const call = calls[0]!;
+    if (calls.some((other) => other.arguments !== call.arguments)) {
+      return this.sendBack("malformed", "The reply held submissions that differ. Send exactly one.");
+    }
+    if (call.problem !== null) return this.sendBack("malformed", call.problem);
+    if (otherCallFailed) {
+      return this.sendBack("malformed", "Another call in this reply failed. Deal with it, then submit alone.");
+    }
+    const value = call.value as T;
+    const objection = await this.goal.submission.objection(value);
+    if (objection !== null) return this.sendBack("refused", objection);
+    return { text: "Received.", ok: true, outcome: { kind: "submitted", value } };
+  }
+
+  private sendBack(fault: "malformed" | "refused", why: string): SubmitResult<T> {
+    const count = ++this.sentBack[fault];
+    const reason = `${this.goal.submission.name} was ${fault} ${count} times. The last time: ${why}`;
+    const result = { text: `INVALID_INPUT: ${why}`, ok: false };
+    return count > MAX_SENT_BACK ? { ...result, outcome: { kind: "stopped", reason } } : result;
+  }
+
+  /** Tells the observer about a call. Returns its result as the model may see it, with secrets redacted. */
+  private record(call: Call, { text, ok }: CallResult): string {
+    const { observer, secrets } = this.context;
+    const result = promptText({ exact: secrets.redact(text) });
+    if (call.problem !== null) observer.record({ type: "protocol_error", detail: `${call.name}: ${result}` });
+    observer.record({ type: "tool", name: call.name, arguments: secrets.redact(call.arguments), result, ok });
+    observer.progress();
+    return result;
+  }
+}
+
+/** The reply, then each call's result. The warnings follow the last result, or stand alone if there was no call. */
+function messagesOf({ reply, calls }: Turn, results: Map<Call, string>, warnings: string[]): Message[] {
+  const toolCalls = calls.map((call) => ({ id: call.id, name: call.name, arguments: call.arguments }));
+  const answers = calls.map((call): Message => {
+    const content = [results.get(call), ...(call === calls.at(-1) ? warnings : [])].join("\n\n");
+    return { role: "tool", callId: call.id, content };
+  });
+  if (calls.length === 0) answers.push({ role: "user", content: warnings.join("\n\n") });
+  return [{ role: "assistant", content: reply.content, reasoning: reply.reasoning, toolCalls }, ...answers];
 }
 
 /** Notices a model that makes no tool calls, or the same call again and again. It warns first, and then gives up. */

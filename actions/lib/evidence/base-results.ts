@@ -95,7 +95,7 @@ export interface CheckContext {
   secrets: Secrets;
   store: Pick<StateStore, "lastSeen">;
   writer: Pick<Claim, "run" | "withNextSave">;
-  workspaces: { readonly commands: Commands | null; on(baseCommit?: string): Promise<Workspaces> };
+  workspaces: { readonly commands: Commands | null; forBase(baseCommit?: string): Promise<Workspaces> };
 }
 
 /**

@@ -103,7 +103,7 @@ export class Checks {
     if (missing.length > 0) {
       log.activity(this.run.issue_id, `checking: ${missing.join("; ")}`);
       const retries = baseline ? 0 : config.ci.retries;
-      const fresh = await (await workspaces.on(base)).check(commit, missing, { timeoutMs, retries, signal });
+      const fresh = await (await workspaces.forBase(base)).check(commit, missing, { timeoutMs, retries, signal });
       for (const path of fresh.leftovers) this.leftovers.add(path);
       for (const result of fresh.results) {
         const isAgain = (other: CheckResult) => other.tree === tree && other.command === result.command;
@@ -173,7 +173,7 @@ export class Checks {
     const frozen = new Set([...commandsOf(criteriaOf(this.run)), this.run.plan?.ci_command]);
     const commands = [...new Set(this.results.map(({ command }) => command))].filter((command) => frozen.has(command));
     const options = { timeoutMs: config.ci.timeout_ms, retries: config.ci.retries };
-    const trial = await (await workspaces.on()).check(variant, commands, options);
+    const trial = await (await workspaces.forBase()).check(variant, commands, options);
     this.results.push(...trial.results);
     const tree = await git.treeOf(head);
     const failing = this.results.filter((result) => result.tree === tree && !result.passed);
@@ -204,7 +204,7 @@ export class Checks {
   private async ciContext(base: string): Promise<CiContext> {
     const { config, log, workspaces } = this.context;
     return {
-      workspaces: await workspaces.on(base),
+      workspaces: await workspaces.forBase(base),
       settings: config.ci,
       leftovers: this.leftovers,
       announce: (step) => log.activity(this.run.issue_id, `checking: ${step}`),

@@ -37,12 +37,12 @@ export async function admit(host: Host, request: RunRequest, settings: Settings)
   let pins: Promise<Pins> | undefined;
   const { run, queue, changed } = await host.store.write(`${id}: admit`, async (draft) => {
     const now = new Date();
-    const due = await runFor(host, draft, request, () => (pins ??= pinsFor(host.repo, settings)), now);
+    const wanted = await runFor(host, draft, request, () => (pins ??= pinsFor(host.repo, settings)), now);
     // During an outage, a person who asks again (or from a terminal) gets to try the provider without waiting for a sweep.
-    const probes = isByPerson(request) && (due?.error_code === "outage" || host.worker.workflow === null);
-    if (due && probes && draft.queue.outage) draft.queue.outage.probe = id;
-    const changed = due !== null && takeSlot(host, settings, draft, due, now);
-    const run = changed ? due : await requireRun(draft, id);
+    const triesProvider = isByPerson(request) && (wanted?.error_code === "outage" || host.worker.workflow === null);
+    if (wanted && triesProvider && draft.queue.outage) draft.queue.outage.probe = id;
+    const changed = wanted !== null && takeSlot(host, settings, draft, wanted, now);
+    const run = changed ? wanted : await requireRun(draft, id);
     return { run, queue: draft.queue, changed };
   });
   if (changed && run.lease) return { run, claim: new Claim(host.store, run, queue) };
@@ -67,7 +67,7 @@ async function withdrawRun(host: GitHubHost, issueNumber: number, removedLabel: 
   if (cause !== null && (await withdraw(host, run.issue_id, cause))) await dispatchDue(host, config);
 }
 
-async function requestFor(host: GitHubHost, event: WorkflowEvent, config: Config): Promise<RunRequest | null> {
+async function requestOfEvent(host: GitHubHost, event: WorkflowEvent, config: Config): Promise<RunRequest | null> {
   const { labels, active_states } = config.tracker.github;
   if (event.kind === "dispatch") {
     return {
@@ -107,7 +107,7 @@ async function ownDispatchOf(host: GitHubHost, issueNumber: number, byHarness: b
 
 async function startRun(host: GitHubHost, event: WorkflowEvent): Promise<AdmittedEvent | null> {
   const { settings, broken } = await usableSettings(host.repo);
-  const request = await requestFor(host, event, settings.config);
+  const request = await requestOfEvent(host, event, settings.config);
   if (broken && request) await admitToWait(host, request, settings, broken);
   if (broken) throw broken;
   if (request === null) return null;

@@ -12,8 +12,9 @@ import type { Log } from "../report/log.js";
 import { typeOf } from "../run/analysis.js";
 import { originText } from "../run/check-commands.js";
 import { isRecheck } from "../run/follow-up.js";
+import type { Report } from "../run/protocol.js";
 import type { CheckResult, Fix, Run, Task } from "../run/schema.js";
-import { commandsOf, criteriaOf, liveTasks, readyTasks, recordRound, taskById } from "../run/tasks.js";
+import { commandsOf, criteriaOf, liveTasks, readyTasks, taskById } from "../run/tasks.js";
 import { addMilestone, addNotice, enterPhase, headOf } from "../run/transitions.js";
 import type { Repository } from "../runtime/host.js";
 import type { JobWorkspaces } from "../runtime/job-workspaces.js";
@@ -53,6 +54,33 @@ function rejectionOf({ report, stopped, objection }: ExecutorRound, results: Che
   }
   const failures = describeFailures(results);
   return failures && `The last round reported success, but on a clean checkout these commands fail:\n\n${failures}`;
+}
+
+const FAILURES_UNTIL_BLOCKED = 2;
+/** From this round on, a report of partial progress counts as a failure. */
+const MOST_PARTIAL_ROUNDS = 3;
+
+interface RoundResult {
+  /** Null when the round ended without a report. */
+  reported: Report["execution_status"] | null;
+  /** Null when Harness's checks were not run. */
+  passed: boolean | null;
+  changedFiles: boolean;
+  rejection: string | null;
+}
+
+/** A task is accepted when the executor reports success and every one of its commands passes. */
+export function recordRound(task: Task, { reported, passed, changedFiles, rejection }: RoundResult): void {
+  task.rounds += 1;
+  task.execution_status = reported ?? "failed";
+  task.acceptance_status = passed === null ? null : passed ? "passed" : "failed";
+  task.rejection = rejection;
+  const accepted = reported === "success" && passed === true;
+  const advanced = reported === "partial" && changedFiles && task.rounds < MOST_PARTIAL_ROUNDS;
+  task.failures_in_a_row = accepted || advanced ? 0 : task.failures_in_a_row + 1;
+  if (accepted) task.status = "completed";
+  else if (advanced) task.status = "pending";
+  else task.status = task.failures_in_a_row < FAILURES_UNTIL_BLOCKED ? "failed" : "blocked";
 }
 
 /** Adds an accepted task's work to the run's. When it conflicts with a task that finished first, it is done again. */

@@ -40,14 +40,14 @@ interface RoundRequest {
 }
 
 /** The raw result of one conversation with the executor, before it is judged. */
-interface Attempt {
+interface RoundWork {
   number: number;
   tracer: Tracer;
   outcome: AgentOutcome<Report>;
   work: AllowedWork & { commit: string };
   /** The paths that it wrote itself, or named in its report. */
-  claimed: string[];
-  /** The claimed paths that are not in the commit, such as ignored files. */
+  named: string[];
+  /** The named paths that are not in the commit, such as ignored files. */
   leftOut: LeftOut[];
 }
 
@@ -81,14 +81,14 @@ export class Executor {
   readonly outsideProgram = once(async () => {
     const { config, writer, workspaces } = this.parts;
     const { command, extra_args: args } = config.agents.executor;
-    return command === undefined ? null : openProgram(this.parts, await workspaces.on(), writer.run, { command, args });
+    return command === undefined ? null : openProgram(this.parts, await workspaces.forBase(), writer.run, { command, args });
   });
 
   /** One round and its bookkeeping. What comes out is a report and a commit, for the caller to judge. */
   async round(request: RoundRequest): Promise<ExecutorRound> {
     const { repo, secrets, config, writer, checks } = this.parts;
     checks.markFailuresStale();
-    const { number, tracer, outcome, work, claimed, leftOut } = await this.attempt(request);
+    const { number, tracer, outcome, work, named, leftOut } = await this.converse(request);
     const report = outcome.kind === "submitted" ? outcome.value : null;
     const stopped = outcome.kind === "stopped" ? outcome.reason : null;
     const summary = report ?? reportSchema.parse({ execution_status: "failed", context_summary: { why: stopped } });
@@ -107,7 +107,7 @@ export class Executor {
     // Not part of `record`: these hold even if the job stops before the round is judged.
     writer.withNextSave((run) => {
       countScheduled(run.metrics, report !== null, ms);
-      noteUnclaimed(run, config, added, claimed);
+      noteUnclaimed(run, config, added, named);
       noteLeftOut(run, added, notices);
       if (protectedWork) run.warned_of_protected_paths = true;
     });
@@ -129,13 +129,13 @@ export class Executor {
   }
 
   /** One conversation with the executor, in a worktree of its own. The caller ends its trace. */
-  async attempt(request: RoundRequest): Promise<Attempt> {
+  async converse(request: RoundRequest): Promise<RoundWork> {
     const { repo, machine, secrets, config, writer, workspaces, checks, agents } = this.parts;
     const { git } = repo;
     const current = workOf(writer.run, request.taskId);
     const { task } = current;
     const number = writer.meter.startRound();
-    const worktree = await (await workspaces.on()).openWritable(request.from);
+    const worktree = await (await workspaces.forBase()).openWritable(request.from);
     const purpose = `task ${task.task_id} (${clip(task.title, 200)})`;
     const tracer = agents.startTrace({ role: "executor", purpose, taskId: task.task_id, commit: request.from });
     const assignment = assignmentFor(writer.run, config, current, tracer.id, number);
@@ -161,11 +161,11 @@ export class Executor {
         };
         return runExecutor(context, assignment, check, requirementSections(writer.run, current), written);
       });
-      const claimed = [...written, ...(outcome.kind === "submitted" ? outcome.value.outputs : [])];
+      const named = [...written, ...(outcome.kind === "submitted" ? outcome.value.outputs : [])];
       const work = await snapshot();
       const refusal = await this.submoduleObjection(worktree, written);
       if (refusal) work.objection = [work.objection, refusal].filter(Boolean).join("\n");
-      return { number, tracer, outcome, work, claimed, leftOut: await leftOutAmong(worktree, claimed) };
+      return { number, tracer, outcome, work, named, leftOut: await leftOutAmong(worktree, named) };
     } catch (error) {
       tracer.end("interrupted", "", [messageOf(error)]);
       const soFar = await snapshot().catch(() => null);
@@ -215,11 +215,11 @@ async function withinTime(
 }
 
 /** Notes the new files that no agent has named. They may be build output, which `verify` later leaves out. */
-function noteUnclaimed(run: Run, config: Config, added: string[], claimed: string[]): void {
+function noteUnclaimed(run: Run, config: Config, added: string[], named: string[]): void {
   const generated = pathMatcher(config.git.two_commit_exclude);
-  const names = claimed.map((path) => path.replace(/^\.\/|\/$/g, ""));
-  const isClaimed = (path: string) => generated(path) || names.some((name) => `${path}/`.startsWith(`${name}/`));
-  run.unclaimed_paths = [...new Set([...run.unclaimed_paths, ...added])].filter((path) => !isClaimed(path));
+  const names = named.map((path) => path.replace(/^\.\/|\/$/g, ""));
+  const isNamed = (path: string) => generated(path) || names.some((name) => `${path}/`.startsWith(`${name}/`));
+  run.unclaimed_paths = [...new Set([...run.unclaimed_paths, ...added])].filter((path) => !isNamed(path));
 }
 
 const leftOutNotice = ({ path, reason }: LeftOut) => `The executor wrote ${path}, which is not committed: ${reason}.`;

@@ -4,14 +4,33 @@ import { retryLimits } from "../config/limits.js";
 import type { Config } from "../config/schema.js";
 import { changesBetween, diffText } from "../git/commits.js";
 import { isRecheck } from "../run/follow-up.js";
-import type { Review } from "../run/protocol.js";
-import { afterReview, lensesFor, nextRound, verdictOf } from "../run/review.js";
-import type { ReviewEntry, Run } from "../run/schema.js";
+import { LENSES, type Review, type Verdict } from "../run/protocol.js";
+import { nextRound, verdictOf, type ReviewLimits } from "../run/review.js";
+import type { Lens, ReviewEntry, Run } from "../run/schema.js";
 import { criteriaOf } from "../run/tasks.js";
 import { enterPhase, headOf, recordFailure } from "../run/transitions.js";
 import type { AgentRunner } from "../runtime/agent-runner.js";
 import type { Repository } from "../runtime/host.js";
 import type { RunWriter } from "../runtime/run-writer.js";
+
+type NextStep = "review" | "reconcile" | "fix" | "fail";
+
+export function afterReview(verdict: Verdict, iteration: number, limits: ReviewLimits): NextStep {
+  if (verdict === "PASS") return iteration < limits.min_iterations ? "review" : "reconcile";
+  return iteration < limits.max_iterations ? "fix" : "fail";
+}
+
+/**
+ * Each review looks through one lens, in turn. A review whose PASS would publish the work uses all the lenses, unless
+ * earlier reviews have passed this same commit under the others.
+ */
+export function lensesFor(iteration: number, commit: string, history: ReviewEntry[], limits: ReviewLimits): Lens[] {
+  const own = LENSES.filter((_, index) => index === (iteration - 1) % LENSES.length);
+  if (iteration < limits.min_iterations) return own;
+  const passes = history.filter((entry) => entry.commit === commit && entry.verdict === "PASS");
+  const covered = new Set([...own, ...passes.flatMap((entry) => entry.lenses)]);
+  return covered.size === LENSES.length ? own : [...LENSES];
+}
 
 function recordReview(run: Run, entry: ReviewEntry): void {
   run.review_history.push(entry);
@@ -29,8 +48,8 @@ function rulingsOf(run: Run, review: Review): Review["rulings"] {
   return [...review.rulings, ...unruled.map(({ id }) => ({ criterion: id, met: true, reason }))];
 }
 
-/** What the fixer is told beside the findings. */
-function objections(run: Run, { summary, rulings }: Review): string {
+/** The summary and the unmet criteria, which the fixer is told beside the findings. */
+function briefForFixer(run: Run, { summary, rulings }: Review): string {
   const describe = (id: string) => criteriaOf(run).find((criterion) => criterion.id === id)?.description ?? id;
   const unmet = rulings
     .filter(({ met }) => !met)
@@ -86,14 +105,14 @@ export async function review({ repo, config, writer, agents }: ReviewParts): Pro
     const message = `Review round ${round} failed, and it was the last (max_iterations). The work is kept.`;
     return writer.release(subject, (run) => {
       recordReview(run, entry);
-      const why = new Failure("review_failed", `${message}\n\n${objections(run, outcome.value)}`);
+      const why = new Failure("review_failed", `${message}\n\n${briefForFixer(run, outcome.value)}`);
       recordFailure(run, why, retryLimits(config), now);
     });
   }
   await writer.save(subject, (run) => {
     recordReview(run, entry);
     run.review_passed = next === "reconcile" && !isRejected;
-    if (next === "fix") run.fix = { cause: "review", detail: objections(run, outcome.value), conflicts: [], rounds: 0 };
+    if (next === "fix") run.fix = { cause: "review", detail: briefForFixer(run, outcome.value), conflicts: [], rounds: 0 };
     enterPhase(run, ({ review: "reviewing", fix: "fixing", reconcile: "reconciling" } as const)[next], now);
   });
 }

@@ -9,6 +9,7 @@ import { JobMemory } from "../features/memory/job-memory.js";
 import { profilesAt } from "../features/profiles/choose.js";
 import { requireRun, takeSlot, type RunRequest } from "../features/queue/requests.js";
 import { canInherit, canTake } from "../run/lease.js";
+import { githubRunId } from "../run/names.js";
 import type { Owner, Phase, Run } from "../run/schema.js";
 import { awaitsCommand, hasEnded, isAtWork } from "../run/transitions.js";
 import { AgentRunner } from "../runtime/agent-runner.js";
@@ -73,12 +74,12 @@ export function openJob(host: Host, claim: Claim, config: Config) {
   );
   const executor = new Executor({ ...host, config, writer, workspaces, checks, agents });
 
-  async function close(): Promise<void> {
+  async function dispose(): Promise<void> {
     writer.close();
     await mcp.close();
     await workspaces.close();
   }
-  return { ...host, config, memory, writer, workspaces, profiles, agents, checks, executor, close };
+  return { ...host, config, memory, writer, workspaces, profiles, agents, checks, executor, dispose };
 }
 
 export type Job = ReturnType<typeof openJob>;
@@ -120,7 +121,7 @@ export async function runClaimed(host: Host, claim: Claim, only: Stage | "all"):
     host.log.warn(error.message);
     return (await (await host.store.read()).run(claim.run.issue_id)) ?? claim.run;
   } finally {
-    await job.close();
+    await job.dispose();
   }
 }
 
@@ -137,19 +138,29 @@ async function claimStage(
   )
     return Claim.inherit(host.store, seen, await (await host.store.lastSeen()).queue());
 
-  const { run, queue, admitted } = await host.store.writeOnLatest(`${id}: claim ${stage}`, async (draft) => {
+  const { run, queue, taken } = await host.store.writeOnLatest(`${id}: claim ${stage}`, async (draft) => {
     const run = await requireRun(draft, id);
-    const admitted = isDue(run, stage, host.worker.owner) && takeSlot(host, settings, draft, run, new Date());
-    return { run, queue: draft.queue, admitted };
+    const taken = isDue(run, stage, host.worker.owner) && takeSlot(host, settings, draft, run, new Date());
+    return { run, queue: draft.queue, taken };
   });
-  return admitted && run.lease !== null ? new Claim(host.store, run, queue) : null;
+  return taken && run.lease !== null ? new Claim(host.store, run, queue) : null;
 }
 
-/** Claims and does one stage of a run that is under way. If the stage is not due, it returns null and fetches no code. */
-export async function runStageIfDue(host: Host, seen: Run, stage: Stage): Promise<Run | null> {
-  if (!isDue(seen, stage, host.worker.owner)) return null;
-  const claim = await claimStage(host, seen, stage);
-  return claim && runClaimed(host, claim, stage);
+/** The run of an issue on GitHub. The number may also be that of the run's pull request. */
+export async function runOfIssue({ store }: Pick<Host, "store">, number: number | null): Promise<Run | null> {
+  if (number === null) return null;
+  const view = await store.read();
+  const ofPull = (await view.queue()).pulls.find((pull) => pull.number === number);
+  return view.run(ofPull?.issue_id ?? githubRunId(number));
+}
+
+/** What every job after the plan job does. If its stage is not due, it only reads the run, and fetches no code. */
+export async function runStageIfDue(host: Host, issueNumber: number | null, stage: Stage) {
+  const seen = await runOfIssue(host, issueNumber);
+  const claim = seen && isDue(seen, stage, host.worker.owner) ? await claimStage(host, seen, stage) : null;
+  if (claim) return { run: await runClaimed(host, claim, stage), worked: true };
+  host.log.info(`There is nothing to ${stage}.`);
+  return { run: seen, worked: false };
 }
 
 /** Takes an admitted run as far as it goes in this process: through every stage, and through its retries. */

@@ -1,8 +1,5 @@
-import type { PlannedTask, Report } from "./protocol.js";
+import type { PlannedTask } from "./protocol.js";
 import type { Criterion, Run, Task } from "./schema.js";
-
-const FAILURES_UNTIL_BLOCKED = 2;
-const EXPECTED_ROUNDS_PER_TASK = 3;
 
 /** The tasks that have not been replaced. A replaced task has passed its criteria to its successors. */
 export function liveTasks(run: Pick<Run, "tasks">): Task[] {
@@ -58,29 +55,6 @@ export function readyTasks(run: Pick<Run, "tasks">): Task[] {
     .filter(({ status }) => status !== "completed" && status !== "blocked")
     .filter((task) => task.depends_on.every((id) => completed.has(id)))
     .sort((a, b) => urgency(a) - urgency(b));
-}
-
-interface RoundResult {
-  /** Null when the round ended without a report. */
-  reported: Report["execution_status"] | null;
-  /** Null when Harness's checks were not run. */
-  passed: boolean | null;
-  changedFiles: boolean;
-  rejection: string | null;
-}
-
-/** A task is completed by the executor's report and Harness's checks together, and by neither alone. */
-export function recordRound(task: Task, { reported, passed, changedFiles, rejection }: RoundResult): void {
-  task.rounds += 1;
-  task.execution_status = reported ?? "failed";
-  task.acceptance_status = passed === null ? null : passed ? "passed" : "failed";
-  task.rejection = rejection;
-  const accepted = reported === "success" && passed === true;
-  const advanced = reported === "partial" && changedFiles && task.rounds < EXPECTED_ROUNDS_PER_TASK;
-  task.failures_in_a_row = accepted || advanced ? 0 : task.failures_in_a_row + 1;
-  if (accepted) task.status = "completed";
-  else if (advanced) task.status = "pending";
-  else task.status = task.failures_in_a_row < FAILURES_UNTIL_BLOCKED ? "failed" : "blocked";
 }
 
 /**

@@ -67,7 +67,7 @@ export class AgentRunner {
 
   /** A conversation on a read-only checkout. */
   async read<T extends object>(info: ConversationInfo, runRole: RunRole<T>): Promise<AgentOutcome<T>> {
-    return this.converse(info, await (await this.workspaces.on()).openReadOnly(info.commit), runRole);
+    return this.converse(info, await (await this.workspaces.forBase()).openReadOnly(info.commit), runRole);
   }
 
   /** A conversation in a worktree, which is then removed. */

@@ -21,7 +21,7 @@ export class JobWorkspaces {
     this.commands = commandsOfPlan(writer.run.plan);
   }
 
-  async on(baseCommit = this.writer.run.base_commit): Promise<Workspaces> {
+  async forBase(baseCommit = this.writer.run.base_commit): Promise<Workspaces> {
     const opening = this.opened.get(baseCommit) ?? this.open(baseCommit);
     this.opened.set(baseCommit, opening);
     return (await opening).workspaces.useCommands(this.commands);

@@ -56,8 +56,8 @@ class Heartbeat {
   }
 }
 
-const SHORTEST_MS = 1000;
-const LONGEST_MS = 60_000;
+const SHORTEST_POLL_MS = 1000;
+const LONGEST_POLL_MS = 60_000;
 
 /** Polls the stored run between saves, so that a pause or a cancel can stop a long round. */
 function watchRun(
@@ -67,7 +67,7 @@ function watchRun(
   onRead: (run: Run) => void,
 ): NodeJS.Timeout {
   // Local state is a ref on this disk. GitHub's costs a fetch.
-  const intervalMs = host.github === null ? 2 * SHORTEST_MS : Math.min(LONGEST_MS, Math.max(SHORTEST_MS, pollMs));
+  const intervalMs = host.github === null ? 2 * SHORTEST_POLL_MS : Math.min(LONGEST_POLL_MS, Math.max(SHORTEST_POLL_MS, pollMs));
   let isReading = false;
   async function read(): Promise<void> {
     isReading = true;
@@ -224,7 +224,7 @@ export class RunWriter {
     this.withNextSave((run) => void Object.assign(run, fields));
   }
 
-  /** Adds a notice for the log and the pull request, or removes one that no longer holds. It is stored as `set` stores. */
+  /** Adds a notice for the log and the pull request, or removes one that no longer holds. The next save stores it. */
   notice(text: string, holds = true): void {
     if (holds) this.warnOnce(text);
     setNotice(this.run, text, holds);

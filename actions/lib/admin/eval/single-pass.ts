@@ -30,9 +30,9 @@ async function assignIssue({ repo, config, writer, profiles }: Job): Promise<voi
 async function converse(job: Job): Promise<void> {
   const { repo, writer, workspaces, executor } = job;
   const base = writer.run.base_commit;
-  await (await workspaces.on()).setUp();
+  await (await workspaces.forBase()).setUp();
   await assignIssue(job);
-  const { tracer, outcome, work } = await executor.attempt({
+  const { tracer, outcome, work } = await executor.converse({
     taskId: TASK_ID,
     from: base,
     parent: base,
@@ -69,6 +69,6 @@ export async function singlePass(host: Host, request: RunRequest, settings: Sett
     await converse(job).catch((error: unknown) => recordStop(job, error));
     return claim.run;
   } finally {
-    await job.close();
+    await job.dispose();
   }
 }

@@ -17,8 +17,17 @@ import { pinsFor, type Settings } from "../../runtime/settings.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { Issue } from "../../trackers/tracker.js";
 
-/** How much a request may do to a run that exists. Each level includes the ones before it. */
-const AUTHORITIES = ["resume", "adopt_edits", "end_waiting", "try_again"] as const;
+/** How much a request may do to a run that exists. Each level includes the ones before it. Any can start a first run. */
+const AUTHORITIES = [
+  // Go on with a run that is queued, or whose retry is due.
+  "resume",
+  // Start over if the issue was edited.
+  "adopt_edits",
+  // Go on with a run that waits because of a fault.
+  "end_waiting",
+  // Restart a run that failed or was cancelled. A person's label or dispatch has this level.
+  "try_again",
+] as const;
 type Authority = (typeof AUTHORITIES)[number];
 
 export interface IssueText {
@@ -223,7 +232,7 @@ export async function admitToWait(host: Host, request: RunRequest, settings: Set
   if (waiting) await showWritten(host, waiting);
 }
 
-async function requestFor(
+async function requestOfLabelled(
   host: Pick<Host, "tracker" | "log">,
   issue: Issue,
   run: Run | null,
@@ -261,7 +270,7 @@ export async function readyRequests(
   for (const issue of labelled) {
     try {
       const run = await view.runOrArchived(issue.id);
-      const request = await requestFor(host, issue, run, config, authority);
+      const request = await requestOfLabelled(host, issue, run, config, authority);
       if (request) ready.push({ request, run });
     } catch (error) {
       if (!(error instanceof Failure)) throw error;

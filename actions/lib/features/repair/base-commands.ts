@@ -66,7 +66,7 @@ export class BaseCommands {
 
   private async setUp(): Promise<void> {
     const { checks, workspaces } = this.parts;
-    if (!(await checks.baseResults.provesSetup())) await (await workspaces.on()).setUp();
+    if (!(await checks.baseResults.provesSetup())) await (await workspaces.forBase()).setUp();
   }
 
   private search(): Promise<CommandSearch> {
@@ -91,7 +91,7 @@ export class BaseCommands {
         repair: (failed, inferred) =>
           repairCommands(search, failed, inferred, async (runAgent) => {
             workspaces.commands = failed.setupFailure ? { ...failed.commands, setup: null, ci: null } : failed.commands;
-            const worktree = await (await workspaces.on()).openWritable(base);
+            const worktree = await (await workspaces.forBase()).openWritable(base);
             const definition = await repairerAgent(machine.packageRoot, config);
             // The briefing is about the issue, which this agent must not see.
             return agents.converse({ role: "planner", purpose: "repair", commit: base }, worktree, (context) =>

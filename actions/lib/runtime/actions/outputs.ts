@@ -27,3 +27,10 @@ export async function reportWork(host: Pick<Host, "repo" | "worker" | "log" | "s
   host.log.error(`${run.issue_id} is ${run.status}. ${run.error}`);
   process.exitCode = 1;
 }
+
+/** Reports the result of a job's stage, and returns the run. */
+export async function reportStage(host: Host, { run, worked }: { run: Run | null; worked: boolean }) {
+  if (run && worked) await reportWork(host, run);
+  setRunOutputs(host, run);
+  return run;
+}
