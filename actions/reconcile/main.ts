@@ -14,7 +14,10 @@ export function main(packageRoot: string): Promise<void> {
     if (!outcome)
       throw new Failure("config", `The input "outcome" is "${written}". Give one of ${JOBS_RESULTS.join(", ")}.`);
 
-    const run = outcome === "cancelled" ? await runOfIssue(host, issueNumber()) : await reportStage(host, await runStageIfDue(host, issueNumber(), "reconcile"));
+    const run =
+      outcome === "cancelled"
+        ? await runOfIssue(host, issueNumber())
+        : await reportStage(host, await runStageIfDue(host, issueNumber(), "reconcile"));
     const closed = run && (await close(host, run, outcome));
     setRunOutputs(host, closed);
     if (closed && closed.status !== run.status) await reportWork(host, closed);

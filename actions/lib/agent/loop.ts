@@ -50,8 +50,6 @@ export async function runLoop<T>(context: AgentContext, goal: Goal<T>): Promise<
   return stopped(`used all ${maxCalls} model calls (agents.${role}.max_calls) without a valid ${submit}`);
 }
 
-
-
 interface Turn {
   reply: Reply;
   calls: Call[];

@@ -81,7 +81,9 @@ export class Executor {
   readonly outsideProgram = once(async () => {
     const { config, writer, workspaces } = this.parts;
     const { command, extra_args: args } = config.agents.executor;
-    return command === undefined ? null : openProgram(this.parts, await workspaces.forBase(), writer.run, { command, args });
+    return command === undefined
+      ? null
+      : openProgram(this.parts, await workspaces.forBase(), writer.run, { command, args });
   });
 
   /** One round and its bookkeeping. What comes out is a report and a commit, for the caller to judge. */

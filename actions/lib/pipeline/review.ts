@@ -112,7 +112,8 @@ export async function review({ repo, config, writer, agents }: ReviewParts): Pro
   await writer.save(subject, (run) => {
     recordReview(run, entry);
     run.review_passed = next === "reconcile" && !isRejected;
-    if (next === "fix") run.fix = { cause: "review", detail: briefForFixer(run, outcome.value), conflicts: [], rounds: 0 };
+    if (next === "fix")
+      run.fix = { cause: "review", detail: briefForFixer(run, outcome.value), conflicts: [], rounds: 0 };
     enterPhase(run, ({ review: "reviewing", fix: "fixing", reconcile: "reconciling" } as const)[next], now);
   });
 }

@@ -67,7 +67,8 @@ function watchRun(
   onRead: (run: Run) => void,
 ): NodeJS.Timeout {
   // Local state is a ref on this disk. GitHub's costs a fetch.
-  const intervalMs = host.github === null ? 2 * SHORTEST_POLL_MS : Math.min(LONGEST_POLL_MS, Math.max(SHORTEST_POLL_MS, pollMs));
+  const intervalMs =
+    host.github === null ? 2 * SHORTEST_POLL_MS : Math.min(LONGEST_POLL_MS, Math.max(SHORTEST_POLL_MS, pollMs));
   let isReading = false;
   async function read(): Promise<void> {
     isReading = true;

@@ -9,7 +9,17 @@ import { bytesOf, promptBytes } from "../history.js";
 import { runLoop } from "../loop.js";
 import { promptText, quote, type Passage } from "../prompt-text.js";
 import { fileOverview } from "./files.js";
-import { asksForReviewer, clarificationsSection, constraintsSection, criterionLines, guideSection, issueSection, joinSections, labelled, specsSection } from "./sections.js";
+import {
+  asksForReviewer,
+  clarificationsSection,
+  constraintsSection,
+  criterionLines,
+  guideSection,
+  issueSection,
+  joinSections,
+  labelled,
+  specsSection,
+} from "./sections.js";
 
 interface ReviewRequest {
   run: Run;

@@ -51,7 +51,9 @@ export class BaseCommands {
     const trial = await this.settled.get(this.configKey(), async () => {
       const found = await settleCommands(await this.search());
       if (isProposed(found.commands))
-        this.parts.writer.say(`a model proposed these commands, which Harness has tried on the base:\n${configLines(found.commands)}`);
+        this.parts.writer.say(
+          `a model proposed these commands, which Harness has tried on the base:\n${configLines(found.commands)}`,
+        );
       return found;
     });
     if (trial.setupFailure) throw trial.setupFailure;
