@@ -7,6 +7,7 @@ const ROLE_BY_TOOL = {
   submit_plan: "planner",
   submit_report: "executor",
   submit_review: "reviewer",
+  submit_amendment: "arbiter",
   submit_lessons: "learner",
   submit_commands: "repairer",
 };

@@ -94,17 +94,21 @@ function addRunCommands(harness: Command, action: LazyAction): void {
 }
 
 function addSteeringCommands(harness: Command, packageRoot: string): void {
-  for (const [verb, { does, takes }] of VERBS) {
+  for (const [verb, { does, takes, operands = [] }] of VERBS) {
     const command = harness
       .command(verb)
       .description(`${does.charAt(0).toUpperCase()}${does.slice(1)}.`)
       .argument(verb === "retry" ? "[id]" : "<id>", RUN_ARGUMENT);
+    for (const operand of operands) command.argument(...operand);
     if (verb === "retry") command.option("--failed", "retry every run that has failed, in place of one id");
     if (takes) command.option("-m, --message <text>", takes);
     command
       .option(...CONFIG_OPTION)
       .option("--json", "print the outcome and the run as JSON")
-      .action((id: string | undefined, options: SteerOptions) => {
+      .action(() => {
+        const [id, ...words] = command.args;
+        const given = command.opts<SteerOptions>();
+        const options = { ...given, message: [...words, given.message].join(" ") };
         if ((id === undefined) !== Boolean(options.failed)) command.error("error: give either a run's id or --failed");
         return inTerminal(packageRoot, options, async (terminal) => {
           const { retryFailed, steerFromTerminal } = await import("./steer.js");

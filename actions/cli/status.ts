@@ -1,9 +1,10 @@
 import { Failure } from "../lib/base/failure.js";
+import { shellWord } from "../lib/base/text.js";
 import { oneLine } from "../lib/report/escape.js";
 import { outcomeText } from "../lib/report/outcome.js";
 import { counted, dotted, withCommas } from "../lib/report/wording.js";
 import type { Run, Task } from "../lib/run/schema.js";
-import { liveTasks } from "../lib/run/tasks.js";
+import { criteriaOf, liveTasks } from "../lib/run/tasks.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { tallyIn } from "../lib/state/dashboard.js";
 import { overviewOf, type BranchSummary, type Overview, type UnfinishedRuns } from "../lib/state/overview.js";
@@ -42,7 +43,11 @@ function recentRuns({ recent, now }: Overview, columns: number): string {
     ago(endOf(run), now),
     run.title,
   ]);
-  return `Recent\n${aligned(rows, columns)}`;
+  const failed = recent.find((run) => words.resultWords(run).startsWith("✗"));
+  const hint = failed
+    ? `\n${wrapped(`For why, and what to do, run: harness status ${shellWord(failed.issue_id)}`, 2, columns)}`
+    : "";
+  return `Recent\n${aligned(rows, columns)}${hint}`;
 }
 
 function figures(overview: Overview, columns: number): string {
@@ -114,6 +119,11 @@ function runText(run: Run, now: Date, columns: number): string {
   ];
   const section = (heading: string, rows: string[][]) => rows.length > 0 && `${heading}\n${aligned(rows, columns)}`;
   const tasks = liveTasks(run).map(({ task_id, status, title }) => [task_id, TASK_WORDS[status], title]);
+  const criteria = criteriaOf(run).map(({ id, after, command, description }) => [
+    id,
+    after ? (after.passed ? "✓" : "✗") : "–",
+    command ?? description,
+  ]);
   const reviews = run.review_history.map(({ iteration, verdict, summary }) => [`${iteration}`, verdict, summary]);
   const costs = Object.entries(run.usage.by_role).map(([role, spend]) => [
     role,
@@ -123,7 +133,13 @@ function runText(run: Run, now: Date, columns: number): string {
     spend.models.join(", "),
   ]);
   const head = [outcome, ...facts.filter(Boolean)].join("\n  ");
-  return paragraphs([head, section("Tasks", tasks), section("Reviews", reviews), section("Cost", costs)]);
+  return paragraphs([
+    head,
+    section("Tasks", tasks),
+    section("Criteria", criteria),
+    section("Reviews", reviews),
+    section("Cost", costs),
+  ]);
 }
 
 async function standingsOn(view: StateView, now: Date): Promise<BranchSummary> {

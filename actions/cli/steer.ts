@@ -80,7 +80,10 @@ export async function steerFromTerminal(terminal: Terminal, verb: string, target
   const { ruling } = steered;
   let run = steered.run ?? seen;
   const commandLine = (name: string) => `harness ${name} ${shellWord(run.issue_id)}`;
-  const refusal = ruling === "apply" || ruling === "repeated" ? null : refusalText(ruling, command, run, commandLine);
+  const refusal =
+    ruling === "apply" || ruling === "repeated"
+      ? null
+      : (steered.problem ?? refusalText(ruling, command, run, commandLine));
   const starts = refusal === null && background !== null && run.status === "queued";
   if (starts) run = await startWork(host, run, background);
   else if (refusal === null) run = await waitForPause(host, run);

@@ -88,7 +88,10 @@ it("each different model is asked once, and must really call the tool", async ()
     { status: "passed", detail: expect.stringContaining("(analyst, planner, learner)") },
     { status: "failed", fix: expect.stringContaining("agents.executor.model"), output: "ready" },
     { status: "failed", detail: expect.stringContaining("Bad key"), fix: expect.stringContaining("api_key_env") },
-    { status: "failed", detail: expect.stringContaining("(reviewer's fallback) answered without a usable tool call") },
+    {
+      status: "failed",
+      detail: expect.stringContaining("(reviewer's fallback, arbiter's fallback) answered without a usable"),
+    },
   ]);
   expect(model.requests).toHaveLength(4);
 });

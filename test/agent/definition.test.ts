@@ -22,7 +22,17 @@ test("the config's rules are added to one role's own", async () => {
   const reviewer = await loadAgent(PACKAGE_ROOT, config, "reviewer");
   expect(executor.permissions.allow).toEqual(expect.arrayContaining(["make", "just"]));
   expect(executor.permissions.deny).toEqual(expect.arrayContaining(["rm", "make deploy"]));
-  expect(reviewer.permissions).toEqual({ allow: ["git status|diff|log|show"], deny: [], unlisted: "deny" });
+  expect(reviewer.permissions).toEqual({ allow: ["git status|diff|log|show"], deny: [], unlisted: "sandboxed" });
+});
+
+test("experiments: false restores the strict list, for the arbiter too unless it has its own value", async () => {
+  const unlisted = async (agents, role) =>
+    (await loadAgent(PACKAGE_ROOT, configSchema.parse({ agents }), role)).permissions.unlisted;
+  const reviewer = { experiments: false };
+  expect(await unlisted({ reviewer }, "reviewer")).toBe("deny");
+  expect(await unlisted({ reviewer }, "arbiter")).toBe("deny");
+  expect(await unlisted({ reviewer, arbiter: { experiments: true } }, "arbiter")).toBe("sandboxed");
+  expect(await unlisted({ reviewer }, "planner")).toBe("sandboxed");
 });
 
 test("a prompt saved with a BOM and CRLF loads the same", async () => {
@@ -31,6 +41,6 @@ test("a prompt saved with a BOM and CRLF loads the same", async () => {
 });
 
 test("a mistake in the front matter names the file and the key", async () => {
-  const root = withPlanner((text) => text.replace("unlisted: deny", "unlisted: maybe"));
+  const root = withPlanner((text) => text.replace("unlisted: sandboxed", "unlisted: maybe"));
   await expect(loadAgent(root, DEFAULTS, "planner")).rejects.toThrow(/planner\.md.*permissions\.unlisted/s);
 });

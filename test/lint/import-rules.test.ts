@@ -20,7 +20,7 @@ test.each([
   ["run/new.ts", 'import type { Host } from "../runtime/host.js";', /points up/],
   ["admin/new.ts", 'await import("../../cli/run.js");', /points up/],
   ["run/schema.ts", 'import type { Queue } from "./queue.js";', /circle: run.queue.ts -> run.schema.ts/],
-  ["pipeline/replan.ts", 'import "./stages.js";', /circle: .*stages.ts -> .*execute.ts -> .*replan.ts/],
+  ["pipeline/unblock.ts", 'import "./stages.js";', /circle: .*stages.ts -> .*execute.ts -> .*unblock.ts/],
   ["drawer/new.ts", "export {};", /in a layer/],
 ])("the linter refuses %s with %s", (path, source, message) => {
   expect(messagesOf(path, source)).toEqual([expect.stringMatching(message)]);

@@ -9,7 +9,14 @@ const models = ({ endpoints }) => Object.values(endpoints).map(({ model }) => mo
 
 test("each role has its own default model", () => {
   const result = resolve({}, KEYS);
-  expect(models(result)).toEqual(["glm-5.2", "glm-5.2", "glm-4.7", "deepseek-v4-flash", "glm-5.2"]);
+  expect(models(result)).toEqual([
+    "glm-5.2",
+    "glm-5.2",
+    "glm-4.7",
+    "deepseek-v4-flash",
+    "deepseek-v4-flash",
+    "glm-5.2",
+  ]);
   expect(result.notices).toEqual([]);
 });
 
@@ -20,7 +27,7 @@ test.each([
   ["OPENAI_API_KEY", "gpt-5.4", 3],
 ])("%s alone is enough, with a notice for each role that moves", (name, reviewer, moved) => {
   const { endpoints, notices } = resolve({}, { GLM_API_KEY: "", DEEPSEEK_API_KEY: " ", [name]: " key\n" });
-  expect(Object.values(endpoints).map(({ apiKey }) => apiKey)).toEqual(Array(5).fill("key"));
+  expect(Object.values(endpoints).map(({ apiKey }) => apiKey)).toEqual(Array(6).fill("key"));
   expect(endpoints.reviewer.model).toBe(reviewer);
   expect(notices).toEqual(Array(moved).fill(expect.stringContaining(name)));
 });

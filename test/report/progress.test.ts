@@ -51,6 +51,6 @@ test("the terminal is told where the result is", () => {
     "  The evidence: git show harness-state:reports/local-slugs.md",
   ]);
   expect(outcomeText(aFinishedRun({ status: "failed", error: "Out of rounds." }))).toMatch(
-    /\n {2}Out of rounds.\n {2}.* harness\/work\/GH-12\n {2}To start over, replacing any kept work, comment `\/harness retry`/,
+    /\n {2}Out of rounds.\n {2}.* harness\/work\/GH-12\n {2}To plan again, starting from the kept work, comment `\/harness retry`/,
   );
 });

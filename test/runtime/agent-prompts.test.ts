@@ -54,7 +54,6 @@ test.each([
   ["tools: [search, write_file]", "It has no tool write_file. Choose from: read_file, search, run."],
   ["permissions: { allow: [git] }", "Allow git in .github/harness.yml instead, as agents.reviewer.allow."],
   ["permissions: { allow: [git diff|push] }", "Allow git diff|push in"],
-  ["permissions: { unlisted: sandboxed }", "`permissions.unlisted` must be deny."],
   ["model: opus", "Remove `model`"],
   ["tools: search, run", "`tools`: must be a list"],
   ["tools: [search", "is not valid YAML"],
@@ -84,4 +83,14 @@ test("a link to nothing is not taken for no prompt", async () => {
   const { dir } = repositoryWith("README.md");
   symlinkSync("gone.md", join(dir, DIR, "analyst.md"));
   await expect(analystAt({ dir, commit: commitFiles(dir, {}) })).rejects.toThrow("analyst.md is a link");
+});
+
+test("a role that only reads keeps to the commands that its prompt file lists", async () => {
+  const { permissions } = await withOverride("reviewer", "---\npermissions: { allow: [git log] }\n---\nReview.");
+  expect(permissions).toMatchObject({ allow: ["git log"], unlisted: "deny" });
+});
+
+test("a prompt file cannot let the learner run commands", async () => {
+  const widened = withOverride("learner", "---\npermissions: { unlisted: sandboxed }\n---\nLearn.");
+  await expect(widened).rejects.toThrow("`permissions.unlisted` must be deny.");
 });

@@ -33,6 +33,7 @@ export const plan = (tasks = [task("T1")], fields = {}) =>
   call("submit_plan", { summary: "Mend it.", tasks, ...fields });
 export const report = (execution_status = "success", fields = {}) =>
   call("submit_report", { execution_status, context_summary: { done: "The work." }, ...fields });
+export const amendment = (changes = [], summary = "") => call("submit_amendment", { changes, summary });
 export const propose = (setup, ci) => call("submit_commands", { setup, ci });
 export const pass = (fields = {}) => call("submit_review", { verdict: "PASS", summary: "It is right.", ...fields });
 export const finding = (severity = "major", issue = "It lacks a comment.") => ({
@@ -53,6 +54,7 @@ const USUAL = {
   // Each later round changes something, as a fixer does.
   executor: (_, index) => [write("greet.sh", `${MENDED}${"# Greets.\n".repeat(index)}`), report()],
   reviewer: () => [pass()],
+  arbiter: () => [amendment()],
   repairer: () => [propose("", "")],
 };
 
@@ -62,7 +64,7 @@ const USUAL = {
  * A conversation that outlasts its replies hears the last again.
  */
 export async function scriptedModel(script = {}) {
-  const started = { analyst: 0, planner: 0, executor: 0, reviewer: 0, learner: 0, repairer: 0 };
+  const started = { analyst: 0, planner: 0, executor: 0, reviewer: 0, arbiter: 0, learner: 0, repairer: 0 };
   const server = await startModel(async (request) => {
     const { role, turn } = request;
     if (request.tools[0]?.function.name === "echo") return script.doctor?.(request) ?? call("echo", { word: "ready" });

@@ -38,7 +38,13 @@ export async function loadAgent(
   const { permissions, ...agent } = override ? overridden(builtIn, override) : builtIn;
   const allow = [...permissions.allow, ...config.agents[role].allow];
   const deny = [...permissions.deny, ...config.agents[role].deny];
-  return { ...agent, permissions: { ...permissions, allow, deny } };
+  const unlisted = mayExperiment(config, role) ? permissions.unlisted : "deny";
+  return { ...agent, permissions: { allow, deny, unlisted } };
+}
+
+function mayExperiment({ agents }: Config, role: Role): boolean {
+  if (role === "arbiter") return agents.arbiter.experiments ?? agents.reviewer.experiments;
+  return role === "executor" || role === "learner" || agents[role].experiments;
 }
 
 /** The agent that proposes setup and CI commands. It has its own prompt, and the planner's model and `deny` rules. */
@@ -128,6 +134,8 @@ function overridden(builtIn: AgentDefinition, { path, frontMatter, text }: RoleO
     throw new Failure("config", `${path} is empty. Write the ${builtIn.role}'s prompt in it, or delete it.`);
   }
   const { tools = builtIn.tools, permissions } = parsed.data;
+  // For a role that only reads, a list of commands means those and no others.
+  const unlisted = permissions.allow && builtIn.role !== "executor" ? "deny" : builtIn.permissions.unlisted;
   const fenceRule = FENCE_RULE.exec(builtIn.prompt)?.[0] ?? "";
   return {
     role: builtIn.role,
@@ -136,7 +144,7 @@ function overridden(builtIn: AgentDefinition, { path, frontMatter, text }: RoleO
     permissions: {
       allow: permissions.allow ?? builtIn.permissions.allow,
       deny: [...new Set([...builtIn.permissions.deny, ...permissions.deny])],
-      unlisted: permissions.unlisted ?? builtIn.permissions.unlisted,
+      unlisted: permissions.unlisted ?? unlisted,
     },
   };
 }

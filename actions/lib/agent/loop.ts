@@ -83,6 +83,7 @@ class Conversation<T> {
       workbench,
       permissions: definition.permissions,
       commandTimeoutMs: config.agents.executor.command_timeout_ms,
+      hasNetwork: config.sandbox.network,
       fetchHosts: config.fetch.hosts,
       signal,
       check: goal.check,

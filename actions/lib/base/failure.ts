@@ -19,6 +19,8 @@ export const REMEDY_BY_CODE = {
   protected_path: "person",
   branch_taken: "person",
   state: "person",
+  /** An agent says that a check is wrong, and the arbiter did not or could not change it. */
+  disputed: "person",
   question: "person",
   approval: "person",
   paused: "person",

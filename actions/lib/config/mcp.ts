@@ -48,6 +48,7 @@ const serverKeys = z.strictObject({
     planner: toolsOf("the planner"),
     executor: toolsOf("the executor and the fixer"),
     reviewer: toolsOf("reviewers"),
+    arbiter: toolsOf("the arbiter"),
     learner: toolsOf("the learner"),
   }),
   timeout_ms: milliseconds.default(60_000).describe("The time limit of starting the server, and of each call."),

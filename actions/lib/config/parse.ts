@@ -12,10 +12,13 @@ export const CONFIG_PATH = ".github/harness.yml";
 /** Node's `fetch` gives up on a connection that is silent for this long. */
 const LONGEST_SILENCE_MS = 300_000;
 
-const MODEL_SECTIONS = ROLES.flatMap((role) => [
-  ["agents", role],
-  ["agents", role, "fallback"],
-]);
+const MODEL_SECTIONS = [
+  ...ROLES.flatMap((role) => [
+    ["agents", role],
+    ["agents", role, "fallback"],
+  ]),
+  ["agents", "executor", "escalate"],
+];
 
 /** `bytes` is null for a repository with no config file. */
 export function parseConfig(bytes: Uint8Array | null, fileName: string): { config: Config; notices: string[] } {

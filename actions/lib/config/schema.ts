@@ -43,6 +43,8 @@ const roleKeys = {
   deny: strings.default([]).describe("Commands to deny, beside the role's own."),
 };
 
+const experiments = z.boolean().describe("`false` keeps `run` to `git status|diff|log|show`, with no throwaway copy.");
+
 const reviewerName = z
   .string()
   .trim()
@@ -101,11 +103,15 @@ export const configSchema = z.strictObject({
   agents: section({
     analyst: section({
       ...roleKeys,
+      experiments: experiments.default(true),
       enabled: z.boolean().default(true).describe("`false` sends an issue straight to the planner."),
     }),
-    planner: section(roleKeys),
+    planner: section({ ...roleKeys, experiments: experiments.default(true) }),
     executor: section({
       ...roleKeys,
+      escalate: modelSchema
+        .optional()
+        .describe("A stronger model for work that is stuck. It has the keys of `fallback`."),
       max_retries: count.default(3).describe("Retries of a run after a failed attempt."),
       command_timeout_ms: milliseconds.default(600_000).describe("The time limit of one command or check."),
       command: command.min(1).optional().describe("A program to run in place of the built-in executor."),
@@ -114,8 +120,13 @@ export const configSchema = z.strictObject({
     }),
     reviewer: section({
       ...roleKeys,
+      experiments: experiments.default(true),
       min_iterations: positive.default(3).describe("The first round whose PASS publishes."),
       max_iterations: positive.default(5).describe("The round whose FAIL ends the run."),
+    }),
+    arbiter: section({
+      ...roleKeys,
+      experiments: experiments.optional().describe("As for the reviewer, whose value it takes if unset."),
     }),
     learner: section(roleKeys),
   }),

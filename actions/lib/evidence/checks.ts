@@ -83,7 +83,7 @@ export class Checks {
       run.ci = ci;
       setNotice(run, CI_SKIPPED, ci === null && Boolean(run.plan?.ci_command));
     };
-    return { failures: failures && clip(failures, LONGEST_DETAIL), record };
+    return { failures: failures && clip(failures, LONGEST_DETAIL), results, record };
   }
 
   /** A result for an identical tree is reused, and on the base so is an earlier run's. */

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { applyChanges, changesBetween, commitTree, type Change } from "../git/commits.js";
 import type { Git } from "../git/git.js";
-import type { CheckResult, Run } from "../run/schema.js";
+import { failingIn } from "../run/amendments.js";
+import type { CheckResult, Criterion, Run } from "../run/schema.js";
 import { commandsOf, criteriaOf } from "../run/tasks.js";
 import { headOf, setNotice } from "../run/transitions.js";
 import { recordResults, type Checks } from "./checks.js";
@@ -46,7 +47,7 @@ async function checkEdits(git: Git, run: Run, changes: Change[]): Promise<Run["c
  * Runs the new tests on the base's source. This exposes a check that failed on the base only because its test file was
  * missing, or whose test is empty.
  */
-async function withoutChange(
+export async function withoutChange(
   git: Git,
   checks: Checks,
   base: string,
@@ -73,4 +74,17 @@ export async function measureProof(git: Git, checks: Checks, measured: Run): Pro
     const proves = criteria.some((criterion) => (criterion.without_change ?? criterion.before)?.passed === false);
     setNotice(run, NOTHING_PROVED, before.length > 0 && !proves);
   };
+}
+
+/** For work that passes its checks: the criteria that pass only because their tests were rewritten since the commit `since`. */
+export async function rewrittenCriteria(git: Git, checks: Checks, run: Run, since: string): Promise<Criterion[]> {
+  const head = headOf(run);
+  const undo = (await changesBetween(git, head, since)).filter(
+    ({ path, kind }) => kind === "edited" && isTestPath(path),
+  );
+  if (undo.length === 0) return [];
+  const commit = await commitTree(git, await applyChanges(git, head, undo), [head], "The old tests", new Date());
+  const criteria = criteriaOf(run);
+  const results = await checks.runCommands(commit, commandsOf(criteria), { baseline: true });
+  return failingIn(results, criteria);
 }

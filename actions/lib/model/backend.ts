@@ -5,44 +5,53 @@ import { DEFAULT_BACKENDS, isHostedBy, leadOf, PROVIDERS } from "./providers.js"
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
-/** A place in the config that chooses a model: a role's own, or its fallback. */
+/** A place in the config that chooses a model: a role's own, its fallback, or the executor's stronger one. */
 export interface ModelChoice {
   role: Role;
   section: string;
   settings: ModelConfig;
 }
 
-/** Whether the role names no model of its own, and so takes the planner's. */
-function followsPlanner(role: Role, config: Config): boolean {
+/** Whether the role names no model of its own, and so takes its lead's. */
+function followsLead(role: Role, config: Config): boolean {
   return leadOf(role) !== role && isUnset(config.agents[role]);
 }
 
 export function ownChoice(role: Role, config: Config): ModelChoice {
   const own = config.agents[role];
-  if (!followsPlanner(role, config)) return { role, section: `agents.${role}`, settings: own };
-  const { planner } = config.agents;
+  if (!followsLead(role, config)) return { role, section: `agents.${role}`, settings: own };
+  const lead = config.agents[leadOf(role)];
   const settings = {
-    ...planner,
-    max_tokens: own.max_tokens ?? planner.max_tokens,
-    context_tokens: own.context_tokens ?? planner.context_tokens,
-    price: own.price ?? planner.price,
-    extra_body: { ...planner.extra_body, ...own.extra_body },
-    extra_headers: { ...planner.extra_headers, ...own.extra_headers },
+    ...lead,
+    max_tokens: own.max_tokens ?? lead.max_tokens,
+    context_tokens: own.context_tokens ?? lead.context_tokens,
+    price: own.price ?? lead.price,
+    extra_body: { ...lead.extra_body, ...own.extra_body },
+    extra_headers: { ...lead.extra_headers, ...own.extra_headers },
   };
-  return { role, section: "agents.planner", settings };
+  return { role, section: `agents.${leadOf(role)}`, settings };
 }
 
 export function fallbackChoices(config: Config): ModelChoice[] {
   return ROLES.flatMap((role) => {
-    const owner = config.agents[role].fallback || !followsPlanner(role, config) ? role : "planner";
+    const owner = config.agents[role].fallback || !followsLead(role, config) ? role : leadOf(role);
     const settings = config.agents[owner].fallback;
     return settings ? [{ role, section: `agents.${owner}.fallback`, settings }] : [];
   });
 }
 
+export function escalationChoices({ agents }: Config): ModelChoice[] {
+  const settings = agents.executor.escalate;
+  return settings ? [{ role: "executor", section: "agents.executor.escalate", settings }] : [];
+}
+
 /** Every place in the config that chooses a model. A place that roles share is listed once, under its own role. */
 export function everyChoice(config: Config): ModelChoice[] {
-  const choices = [...ROLES.map((role) => ownChoice(role, config)), ...fallbackChoices(config)];
+  const choices = [
+    ...ROLES.map((role) => ownChoice(role, config)),
+    ...fallbackChoices(config),
+    ...escalationChoices(config),
+  ];
   return choices.filter(({ role, section }) => section.startsWith(`agents.${role}`));
 }
 

@@ -3,6 +3,7 @@ import { BACKENDS, type Backend, type Config, type ModelConfig } from "../config
 import { ROLES, type Role } from "../run/protocol.js";
 import {
   chooseBackend,
+  escalationChoices,
   everyChoice,
   fallbackChoices,
   isUnset,
@@ -39,6 +40,10 @@ export interface Endpoint {
 interface Resolved {
   endpoints: Record<Role, Endpoint>;
   fallbacks: Endpoint[];
+  /** The executor's stronger model, if it has one. */
+  escalation: Endpoint | undefined;
+  /** All of the above. */
+  all: Endpoint[];
   notices: string[];
 }
 
@@ -59,7 +64,9 @@ export function resolveEndpoints(config: Config, env: Env): Resolved {
   const notices = ROLES.filter((role) => leadOf(role) === role && isUnset(config.agents[role]))
     .filter((role) => endpoints[role].backend !== DEFAULT_BACKENDS[leadOf(role)])
     .map((role) => substituteNotice(endpoints[role]));
-  return { endpoints, fallbacks: fallbackChoices(config).map(resolve), notices };
+  const [fallbacks, stronger] = [fallbackChoices(config).map(resolve), escalationChoices(config).map(resolve)];
+  const all = [...Object.values(endpoints), ...fallbacks, ...stronger];
+  return { endpoints, fallbacks, escalation: stronger[0], all, notices };
 }
 
 function endpointFor(choice: ModelChoice, config: Config, env: Env): Endpoint {
@@ -93,8 +100,10 @@ export function isFallback({ section }: Endpoint): boolean {
   return section.endsWith(".fallback");
 }
 
-function userOf(endpoint: Endpoint): string {
-  return isFallback(endpoint) ? `the ${endpoint.role}'s fallback` : `the ${endpoint.role}`;
+/** Who calls this model, such as "planner" or "planner's fallback". */
+export function userOf(endpoint: Endpoint): string {
+  if (endpoint.section.endsWith(".escalate")) return "executor's stronger model";
+  return isFallback(endpoint) ? `${endpoint.role}'s fallback` : endpoint.role;
 }
 
 /** Whether it is an OpenAI-compatible server that is not OpenAI's own service, such as a local model. */
@@ -109,7 +118,7 @@ function lacksKey(endpoint: Endpoint, settings: ModelConfig): boolean {
 function problemsWith(endpoint: Endpoint, settings: ModelConfig): string[] {
   const { section, apiKey, apiKeyEnv, maxTokens, contextTokens } = endpoint;
   const problems = [];
-  if (isFallback(endpoint) && isUnset(settings)) {
+  if (userOf(endpoint) !== endpoint.role && isUnset(settings)) {
     problems.push(`${section} names no model. Set its backend, model or base_url, or remove it.`);
   }
   if (isCustomServer(endpoint) && settings.model === undefined) {
@@ -123,7 +132,7 @@ function problemsWith(endpoint: Endpoint, settings: ModelConfig): string[] {
   }
   if (apiKey !== undefined && /[^\x21-\x7e]/.test(apiKey)) {
     problems.push(
-      `${apiKeyEnv}, the key of ${userOf(endpoint)}, holds a space, a line break or a non-ASCII character. Set it to the key alone.`,
+      `${apiKeyEnv}, the key of the ${userOf(endpoint)}, holds a space, a line break or a non-ASCII character. Set it to the key alone.`,
     );
   }
   return problems;
@@ -132,7 +141,7 @@ function problemsWith(endpoint: Endpoint, settings: ModelConfig): string[] {
 function missingKeys(keyless: Endpoint[], anyKeyWillDo: boolean): string {
   const lines = [...new Set(keyless.map(({ apiKeyEnv }) => apiKeyEnv))].map((name) => {
     const users = keyless.filter(({ apiKeyEnv }) => apiKeyEnv === name);
-    const who = users.map((endpoint) => `${userOf(endpoint)} (${endpoint.model})`).join(" and ");
+    const who = users.map((endpoint) => `the ${userOf(endpoint)} (${endpoint.model})`).join(" and ");
     return (
       `${name} is not set, and is needed by ${who}. On GitHub, run \`gh secret set ${name}\` and pass the secret ` +
       `to the workflow; in a terminal, run \`export ${name}=...\`.`

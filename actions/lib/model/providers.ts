@@ -29,10 +29,11 @@ export interface Provider {
   maxTokensField?: string;
 }
 
-type LeadRole = Exclude<Role, "analyst" | "learner">;
+type LeadRole = Exclude<Role, "analyst" | "arbiter" | "learner">;
 
-/** The role whose default model this role uses: the analyst and the learner use the planner's. */
+/** The role whose model this role uses by default. */
 export function leadOf(role: Role): LeadRole {
+  if (role === "arbiter") return "reviewer";
   return role === "analyst" || role === "learner" ? "planner" : role;
 }
 

@@ -2,7 +2,7 @@ import { clarificationsSection, specsSection } from "../agent/roles/sections.js"
 import { clip } from "../base/text.js";
 import type { Config } from "../config/schema.js";
 import { specsCoveredBy, typeOf } from "../run/analysis.js";
-import { plannedTaskSchema, PROTOCOL_VERSION, type Assignment, type Report } from "../run/protocol.js";
+import { assignmentSchema, PROTOCOL_VERSION, type Assignment, type Report } from "../run/protocol.js";
 import type { Fix, RoundSummary, Run } from "../run/schema.js";
 import { criteriaOf, liveTasks, taskById } from "../run/tasks.js";
 
@@ -40,6 +40,7 @@ export function rollingContext(run: Run, taskId: string, count: number): Assignm
     .map(({ task_id, accepted, summary, suggestions }) => ({ task_id, accepted, summary, suggestions }));
 }
 
+const taskSchema = assignmentSchema.shape.current.shape.task;
 const CRITERIA_SHOWN = 8;
 
 const TITLES: Record<Fix["cause"], string> = {
@@ -52,7 +53,7 @@ const TITLES: Record<Fix["cause"], string> = {
 /** The fixer is shown the criteria that fail first. `check` runs them all. */
 function fixOf(run: Run, { cause, objection, detail }: Fix): Assignment["current"] {
   const criteria = criteriaOf(run).sort((a, b) => Number(a.after?.passed ?? true) - Number(b.after?.passed ?? true));
-  const task = plannedTaskSchema.parse({
+  const task = taskSchema.parse({
     task_id: "fix",
     task_type: typeOf(run) === "RESEARCH" ? "research" : "code",
     title: TITLES[cause],
@@ -68,7 +69,7 @@ function fixOf(run: Run, { cause, objection, detail }: Fix): Assignment["current
 export function workOf(run: Run, taskId: string | null): Assignment["current"] {
   if (taskId === null && run.fix) return fixOf(run, run.fix);
   const task = taskById(run, taskId ?? "fix");
-  return { kind: "task", task: plannedTaskSchema.parse(task), rejection: task.rejection, findings: [] };
+  return { kind: "task", task: taskSchema.parse(task), rejection: task.rejection, findings: [] };
 }
 
 export function assignmentFor(
@@ -84,6 +85,8 @@ export function assignmentFor(
     round,
     permanent: {
       issue: { title: run.title, body: run.body },
+      ...(run.follow.asked?.length && { requests: run.follow.asked }),
+      ...(run.analysis?.experiments.length && { reproduction: run.analysis.experiments }),
       goal: run.plan?.summary ?? run.title,
       constraints: run.plan?.constraints ?? [],
       ci_command: run.plan?.ci_command ?? null,

@@ -4,6 +4,7 @@ import { joinSections, labelled } from "../agent/roles/sections.js";
 import { once } from "../base/once.js";
 import { projectOf } from "../config/projects.js";
 import type { Config } from "../config/schema.js";
+import { earlierWorkSection } from "../features/earlier-work.js";
 import { approvedLessons, lessonsSection } from "../features/learn/lessons.js";
 import { linkedLogsSection } from "../features/linked-logs.js";
 import { memoryOf, MemoryRecorder, runMemorySection, runMemoryTools } from "../features/memory/agent-memory.js";
@@ -91,6 +92,7 @@ export function briefer(
           past ? recallSection(past, subject) : "",
           remembered ? runMemorySection(remembered) : "",
           linkedLogsSection(run),
+          earlierWorkSection(run, role),
           role === "executor" ? baseFailuresSection(run) : "",
         ],
         extraTools: [

@@ -3,43 +3,38 @@ import { clip } from "../base/text.js";
 import { withoutBuildOutput } from "../evidence/build-output.js";
 import { describeFailures, recordResults } from "../evidence/checks.js";
 import { measureProof } from "../evidence/proof.js";
-import { recordAnswers } from "../features/follow-up/asks.js";
-import { addsNothing } from "../features/follow-up/pull.js";
+import { restateRewritten, reviseForRequests, settleDisputes } from "../features/arbiter/arbitrate.js";
+import { noteEdit } from "../features/follow-up/edits.js";
 import { commitTree, mergeTrees } from "../git/commits.js";
 import type { Git } from "../git/git.js";
 import { checksText } from "../report/ci.js";
-import type { Log } from "../report/log.js";
+import { disputesOn, doubtCriteria, failingIn, failureKey, fileReported, reopenTasks } from "../run/amendments.js";
 import { typeOf } from "../run/analysis.js";
-import { originText } from "../run/check-commands.js";
 import { isRecheck } from "../run/follow-up.js";
+import { countOverturned } from "../run/metrics.js";
 import type { Report } from "../run/protocol.js";
-import type { CheckResult, Fix, Run, Task } from "../run/schema.js";
-import { commandsOf, criteriaOf, liveTasks, readyTasks, taskById } from "../run/tasks.js";
+import type { CheckResult, Run, Task } from "../run/schema.js";
+import { commandsOf, criteriaOf, familyOf, liveTasks, readyTasks, taskById } from "../run/tasks.js";
 import { addMilestone, addNotice, enterPhase, headOf } from "../run/transitions.js";
-import type { Repository } from "../runtime/host.js";
-import type { JobWorkspaces } from "../runtime/job-workspaces.js";
-import type { Executor, ExecutorRound } from "./executor.js";
-import { replan, type ReplanParts } from "./replan.js";
-
-interface ExecuteParts extends ReplanParts {
-  repo: Repository;
-  log: Log;
-  workspaces: JobWorkspaces;
-  executor: Executor;
-}
+import type { Host } from "../runtime/host.js";
+import type { ExecutorRound } from "./executor.js";
+import { fixRound, sendBack, type ExecuteParts } from "./fix.js";
+import { unblock } from "./unblock.js";
 
 /** The execute stage: the plan's tasks, or the fix that is due, until the work is ready for a review. */
-export async function execute(parts: ExecuteParts): Promise<void> {
+export async function execute(parts: ExecuteParts & Pick<Host, "tracker">): Promise<void> {
   const { writer } = parts;
   while (writer.run.phase === "executing" || writer.run.phase === "fixing") {
     const { phase, fix } = writer.run;
     if (phase === "fixing" && fix) {
+      await reviseForRequests(parts);
       await fixRound(parts, fix);
     } else {
       await runTasks(parts);
       await verify(parts);
     }
   }
+  await noteEdit(parts);
 }
 
 const LONGEST_REJECTION = 8000;
@@ -48,11 +43,12 @@ const CUT_SHORT = "The last round was interrupted. Its unfinished work is in the
 function rejectionOf({ report, stopped, objection }: ExecutorRound, results: CheckResult[] | null): string | null {
   if (objection !== null) return objection;
   if (report === null) return `The last round ended without a report. ${stopped}`;
-  if (results === null) {
+  const failures = describeFailures(results ?? []);
+  if (report.execution_status !== "success") {
     const { not_done, why } = report.context_summary;
-    return [`The last round reported "${report.execution_status}".`, not_done, why, ...report.errors].join("\n").trim();
+    const said = [`The last round reported "${report.execution_status}".`, not_done, why, ...report.errors];
+    return [said.join("\n").trim(), failures].filter(Boolean).join("\n\n");
   }
-  const failures = describeFailures(results);
   return failures && `The last round reported success, but on a clean checkout these commands fail:\n\n${failures}`;
 }
 
@@ -83,9 +79,21 @@ export function recordRound(task: Task, { reported, passed, changedFiles, reject
   else task.status = task.failures_in_a_row < FAILURES_UNTIL_BLOCKED ? "failed" : "blocked";
 }
 
+/** Puts disputed checks to the arbiter. A task that fails exactly as before is blocked at once, to save a round. */
+function recordFailedChecks(run: Run, task: Task, results: CheckResult[], report: Report | null): void {
+  const failing = failingIn(results, task.acceptance_criteria);
+  if (failing.length === 0) return;
+  const key = failureKey(results[0]?.tree ?? "", failing);
+  if (key === task.last_failure) task.status = "blocked";
+  task.last_failure = key;
+  fileReported(run, failing, report);
+  if (task.status === "blocked") doubtCriteria(run, failing);
+}
+
 /** Adds an accepted task's work to the run's. When it conflicts with a task that finished first, it is done again. */
-async function integrate(git: Git, run: Run, task: Task, start: string, commit: string): Promise<void> {
+async function integrate(git: Git, run: Run, task: Task, commit: string): Promise<void> {
   const head = headOf(run);
+  const start = await git.text(["rev-parse", `${commit}^`]);
   task.draft_commit = null;
   const merged = head === start ? null : await mergeTrees(git, start, head, commit);
   if (merged?.clean === false) {
@@ -112,6 +120,7 @@ async function taskRound({ repo: { git }, log, writer, checks, executor }: Execu
 
   const round = await executor.round({
     taskId: id,
+    escalated: task.escalated,
     from: earlierDraft ?? start,
     parent: start,
     check: (commit, signal) => checks.runCommands(commit, commands, { signal }),
@@ -121,8 +130,10 @@ async function taskRound({ repo: { git }, log, writer, checks, executor }: Execu
   // The work is kept even if the job stops during the checks.
   if (round.changedFiles) updateTask((saved) => (saved.draft_commit = round.commit));
   const reported = round.report?.execution_status ?? null;
-  const results =
-    reported === "success" && round.objection === null ? await checks.runCommands(round.commit, commands) : null;
+  // Work that is not reported as done is checked too, when a wrong check may be the reason.
+  const mayBeRight = reported === "success" || earlierDraft !== null || Boolean(round.report?.disputes?.length);
+  const isMeasured = mayBeRight && reported !== null && round.objection === null;
+  const results = isMeasured ? await checks.runCommands(round.commit, commands) : null;
   const rejection = rejectionOf(round, results);
 
   await writer.save(`task ${id}`, async (run, draft) => {
@@ -134,7 +145,8 @@ async function taskRound({ repo: { git }, log, writer, checks, executor }: Execu
       changedFiles: round.changedFiles,
       rejection: rejection && clip(rejection, LONGEST_REJECTION),
     });
-    if (saved.status === "completed") await integrate(git, run, saved, start, round.commit);
+    if (saved.status === "completed") await integrate(git, run, saved, round.commit);
+    else if (results) recordFailedChecks(run, saved, results, round.report);
     const outcome = saved.status === "completed" ? "accepted" : saved.status === "pending" ? "advanced" : "rejected";
     round.record(run, draft, outcome, saved.rejection);
   });
@@ -144,6 +156,43 @@ async function taskRound({ repo: { git }, log, writer, checks, executor }: Execu
     `task ${id} is ${status === "completed" ? "accepted" : status === "blocked" ? "blocked" : "not accepted yet"}`,
   );
   if (reason) log.detail(`Why ${id} is not accepted`, reason);
+}
+
+/** After an amendment, a draft that passes the new commands is accepted with no new round. */
+async function checkDraft({ repo: { git }, writer, checks }: ExecuteParts, task: Task, draft: string): Promise<void> {
+  const { task_id: id } = task;
+  const results = await checks.runCommands(draft, commandsOf(task.acceptance_criteria));
+  const failures = describeFailures(results);
+  await writer.save(`task ${id}`, async (run) => {
+    const saved = taskById(run, id);
+    recordResults(saved.acceptance_criteria, "after", results);
+    saved.recheck = false;
+    saved.acceptance_status = failures === null ? "passed" : "failed";
+    saved.rejection = failures && clip(`The criteria were amended, and these fail:\n\n${failures}`, LONGEST_REJECTION);
+    if (failures !== null) return;
+    saved.status = "completed";
+    await integrate(git, run, saved, draft);
+    countOverturned(run.metrics);
+    const lastRound = run.recent_rounds.findLast(({ accepted }) => !accepted);
+    if (lastRound && familyOf(run, saved).some(({ task_id }) => task_id === lastRound.task_id))
+      lastRound.accepted = true;
+  });
+  writer.say(`task ${id} is ${failures === null ? "accepted" : "not accepted yet"}`);
+}
+
+/** Does whatever a task needs next. Each step ends in a save, so a run that is resumed repeats none. */
+function advance(parts: ExecuteParts, task: Task): Promise<void> {
+  const { run } = parts.writer;
+  const { task_id: id, acceptance_criteria: criteria, draft_commit: draft } = task;
+  if (disputesOn(run, criteria, null).length > 0) {
+    return settleDisputes(parts, criteria, draft ?? headOf(run), (saved, { amended, kept }) => {
+      const own = taskById(saved, id);
+      own.rejection = [kept, own.rejection].filter(Boolean).join("\n\n") || null;
+      if (amended) reopenTasks(saved, [id]);
+    });
+  }
+  if (task.recheck && draft) return checkDraft(parts, task, draft);
+  return task.status === "blocked" ? unblock(parts, task) : taskRound(parts, task);
 }
 
 /** Limits updates of the progress comment, so that a long plan does not use up the token's rate limit. */
@@ -168,13 +217,13 @@ async function runTasks(parts: ExecuteParts): Promise<void> {
 
   while (!writer.signal.aborted && overBudget.length === 0) {
     const blocked = liveTasks(writer.run).find(({ status }) => status === "blocked");
-    const replanning = liveTasks(writer.run).some(
+    const isUnblocking = liveTasks(writer.run).some(
       ({ task_id, status }) => status === "blocked" && underWay.has(task_id),
     );
-    if (blocked && !replanning) start(blocked.task_id, replan(parts, blocked));
+    if (blocked && !isUnblocking) start(blocked.task_id, advance(parts, blocked));
     for (const task of readyTasks(writer.run)) {
       if (underWay.size >= config.tasks.max_parallel) break;
-      if (!underWay.has(task.task_id)) start(task.task_id, taskRound(parts, task));
+      if (!underWay.has(task.task_id)) start(task.task_id, advance(parts, task));
     }
     if (underWay.size === 0) return;
     await Promise.race(underWay.values());
@@ -186,48 +235,6 @@ async function runTasks(parts: ExecuteParts): Promise<void> {
   await Promise.all(underWay.values());
   writer.abort(overBudget[0]);
   throw writer.signal.reason;
-}
-
-/** One round of the fixer. Its work is not trusted: the checks and a review come after it. */
-async function fixRound({ repo, config, writer, checks, executor }: ExecuteParts, fix: Fix): Promise<void> {
-  const before = writer.run;
-  const head = headOf(before);
-  const round = await executor.round({
-    taskId: null,
-    from: head,
-    parent: head,
-    check: async (commit, signal) => {
-      const results = await checks.runCommands(commit, commandsOf(criteriaOf(before)), { signal });
-      return [...new Set([...results, await checks.runCi(commit)])].filter((result) => result !== null);
-    },
-    salvage: (commit) => writer.withNextSave((run) => void (run.head_commit = commit)),
-  });
-
-  const status = round.objection === null ? round.report?.execution_status : undefined;
-  const unfinished = (status === undefined || status === "partial") && fix.rounds + 1 < config.ci.max_fixes;
-  const why = clip(round.report?.context_summary.why || round.stopped || "It gave no reason.", 300);
-  const onlyAnswers =
-    fix.cause === "request" && !unfinished && !round.changedFiles && (await addsNothing(repo, writer.run));
-  await writer.save("fix", (run) => {
-    if (run.follow.current && round.report) recordAnswers(run.follow.current, round.report);
-    run.fix = { ...fix, objection: round.objection, rounds: fix.rounds + 1 };
-    if (round.changedFiles) run.head_commit = round.commit;
-    if (unfinished && (fix.cause === "review" || fix.cause === "request")) return;
-    // The fixer only answered questions, so there is nothing to check or review.
-    if (onlyAnswers) return status === "success" ? enterPhase(run, "reconciling", new Date()) : undefined;
-    if (fix.cause === "review" && run.head_commit === run.review_history.at(-1)?.commit)
-      addNotice(run, `The fixer changed nothing after review round ${run.review_count} failed. ${why}`);
-    enterPhase(run, "executing", new Date());
-  });
-  writer.say(round.changedFiles ? "the fixer changed the work" : "the fixer changed nothing");
-
-  const failures = status === "success" && !onlyAnswers ? (await checks.runAll(headOf(writer.run))).failures : null;
-  const outcome =
-    status === "partial" ? "advanced" : status === "success" && failures === null ? "accepted" : "rejected";
-  writer.withNextSave((run, draft) => round.record(run, draft, outcome, round.objection ?? failures));
-  if (onlyAnswers && status !== "success")
-    throw new Failure("no_change", `The fixer could not make the change. ${why}`);
-  if (writer.run.phase === "fixing") await writer.save("fix goes on");
 }
 
 async function conflictMarkers(git: Git, run: Run): Promise<string | null> {
@@ -249,7 +256,9 @@ async function requireChange(git: Git, run: Run): Promise<void> {
  * The gate before every review: green goes on to it, and red goes back to the executor a bounded number of times.
  * A recheck (of commits that a person pushed) has no fixer, so it goes to review even when it is red.
  */
-export async function verify({ repo: { git }, log, config, writer, workspaces, checks }: ExecuteParts): Promise<void> {
+export async function verify(parts: ExecuteParts): Promise<void> {
+  const { repo, writer, checks } = parts;
+  const { git } = repo;
   if (typeOf(writer.run) !== "RESEARCH") await requireChange(git, writer.run);
   const checked = await checks.runAll(headOf(writer.run));
   const cleaned = await withoutBuildOutput(git, checks, writer.run);
@@ -261,6 +270,7 @@ export async function verify({ repo: { git }, log, config, writer, workspaces, c
   }
 
   const failures = (await conflictMarkers(git, writer.run)) ?? checked.failures;
+  if (failures === null && (await restateRewritten(parts))) return;
 
   if (failures === null || isRecheck(writer.run.follow.current)) {
     const recordProof = await measureProof(git, checks, writer.run);
@@ -274,21 +284,5 @@ export async function verify({ repo: { git }, log, config, writer, workspaces, c
     return writer.say(failures === null ? checksText(writer.run) : "the checks fail");
   }
 
-  const { fix } = writer.run;
-  const rounds = fix === null || fix.cause === "review" || fix.cause === "request" ? 0 : fix.rounds;
-  writer.withNextSave(checked.record);
-  log.detail("The failing checks", failures);
-  if (rounds >= config.ci.max_fixes) {
-    await checks.baseResults.forget();
-    const summary = `The checks still fail after the fixer's last round (ci.max_fixes is ${rounds}). The work is kept.`;
-    const origin = originText(workspaces.commands);
-    const guess = origin && ` If CI${origin} is wrong for this repository, set ci.command.`;
-    throw new Failure("ci_failed", `${summary}${guess}\n\n${failures}`);
-  }
-  await writer.save("checks fail", (run) => {
-    const detail = `On a clean checkout of the work, these commands fail:\n\n${failures}`;
-    run.fix = { cause: "checks", detail, objection: fix?.objection, conflicts: fix?.conflicts ?? [], rounds };
-    enterPhase(run, "fixing", new Date());
-  });
-  writer.say("the checks fail, so the work goes back to the executor");
+  await sendBack(parts, checked, failures);
 }

@@ -29,6 +29,7 @@ import { openProgram, runOutside } from "./outside-executor.js";
 interface RoundRequest {
   /** Null for the fix that is due. */
   taskId: string | null;
+  escalated?: boolean;
   /** The commit that the worktree starts as. */
   from: string;
   /** The parent of the commit that the round makes. */
@@ -139,7 +140,13 @@ export class Executor {
     const number = writer.meter.startRound();
     const worktree = await (await workspaces.forBase()).openWritable(request.from);
     const purpose = `task ${task.task_id} (${clip(task.title, 200)})`;
-    const tracer = agents.startTrace({ role: "executor", purpose, taskId: task.task_id, commit: request.from });
+    const tracer = agents.startTrace({
+      role: "executor",
+      purpose,
+      taskId: task.task_id,
+      commit: request.from,
+      escalated: request.escalated,
+    });
     const assignment = assignmentFor(writer.run, config, current, tracer.id, number);
     const snapshot = async () => {
       const tree = await worktree.snapshot();

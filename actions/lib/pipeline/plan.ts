@@ -3,11 +3,14 @@ import { runPlanner } from "../agent/roles/planner.js";
 import { holdsImages } from "../agent/roles/sections.js";
 import { Failure } from "../base/failure.js";
 import { recordResults } from "../evidence/checks.js";
+import { baseOutput, brokenCommandJudge } from "../evidence/faulty-commands.js";
+import { recoverEarlierWork, startFromEarlierWork } from "../features/earlier-work.js";
 import { pinLinkedLogs } from "../features/linked-logs.js";
 import { chooseProfile, type ProfileSets } from "../features/profiles/choose.js";
 import { requireOwnTip } from "../features/publish/pull-request.js";
 import { BaseCommands, redBaseFailure, type BaseCommandParts } from "../features/repair/base-commands.js";
-import { failingIn, failureOf, hasRunTests, isUnusable, type CommandTrial } from "../features/repair/trial.js";
+import { failingParts, failureOf, hasRunTests, isUnusable, type CommandTrial } from "../features/repair/trial.js";
+import { Reproduction } from "../features/reproduction.js";
 import { planText, questionsText } from "../report/progress.js";
 import { coverageProblems, finalAnalysis, goText, specsCoveredBy, typeOf } from "../run/analysis.js";
 import { isProposed } from "../run/check-commands.js";
@@ -41,10 +44,11 @@ export async function plan(parts: PlanParts): Promise<void> {
     await executor.outsideProgram();
 
     await pinLinkedLogs(github, repo.url, writer);
+    const earlierWork = await recoverEarlierWork(repo, writer);
     if (writer.run.analysis === null && config.agents.analyst.enabled) await analyse(parts);
     requireGo(writer.run);
     writer.set({ profile: await chooseProfile(repo.git, profiles, config, writer.run) });
-    await makePlan(parts, await commands.settle());
+    await makePlan(parts, await commands.settle(), earlierWork);
   }
   if (writer.run.phase !== "planning") return;
   if (config.plan.approval === "required" && writer.run.approval === null)
@@ -72,17 +76,21 @@ async function trustedComments(tracker: Tracker, run: Run): Promise<AnalysisRequ
 }
 
 /** The analyst's turn. Its result is saved before anything acts on it, so that it is paid for once. */
-async function analyse({ tracker, writer, agents }: Pick<PlanParts, "tracker" | "writer" | "agents">): Promise<void> {
-  const request = { run: writer.run, comments: await trustedComments(tracker, writer.run) };
-  const info = { role: "analyst", purpose: "analysis", commit: writer.run.base_commit } as const;
-  const outcome = await agents.read(info, (context) => runAnalyst(context, request));
+async function analyse({ tracker, writer, checks, agents }: PlanParts): Promise<void> {
+  const { run: analysed } = writer;
+  const comments = await trustedComments(tracker, analysed);
+  const reproduction = new Reproduction(checks, analysed.base_commit);
+  const info = { role: "analyst", purpose: "analysis", commit: analysed.base_commit } as const;
+  const outcome = await agents.read(info, (context) =>
+    runAnalyst(reproduction.watch(context), { run: analysed, comments, judge: (found) => reproduction.judge(found) }),
+  );
   if (outcome.kind === "stopped") {
     const advice = "With a model that cannot do this, set agents.analyst.enabled to false.";
     throw new Failure("protocol", `The analyst gave no usable analysis. ${outcome.reason} ${advice}`);
   }
 
   const now = new Date();
-  const analysis = finalAnalysis(outcome.value, writer.run, now);
+  const analysis = finalAnalysis(outcome.value, writer.run, now, reproduction.experiments);
   const { split, repositories } = analysis.scope;
   await writer.save("analysis", (run) => {
     run.analysis = analysis;
@@ -113,10 +121,11 @@ function mendsCi({ tasks }: Plan, command: string): boolean {
   return commandsOf(tasks.flatMap((task) => task.acceptance_criteria)).some((own) => own.trim() === command.trim());
 }
 
-/** The planner's turn. Each task's acceptance commands are run on the base, and then frozen with the plan. */
+/** The planner's turn. Each task's acceptance commands are run on the base, and saved with the plan. */
 async function makePlan(
   parts: Pick<PlanParts, "machine" | "secrets" | "config" | "writer" | "checks" | "agents">,
   trial: CommandTrial,
+  earlierWork: string | null,
 ): Promise<void> {
   const { config, writer, checks, agents } = parts;
   const { base_commit: base, title, body } = writer.run;
@@ -130,15 +139,17 @@ async function makePlan(
     checks.runCommands(base, commandsOf(criteriaOf({ tasks: tasks.map(freezeTask) })), { baseline: true });
 
   let askedForProof = false;
+  const objectToBroken = brokenCommandJudge();
   const judge = async (proposal: Plan) => {
     if (typeOf(writer.run) === "RESEARCH") for (const task of proposal.tasks) task.task_type = "research";
     const problems = [...planProblems(proposal), ...coverageProblems(proposal, specs)];
     if (problems.length > 0) return problems.join("\n");
     if (ignoresBrokenCi(proposal)) return null;
     const before = await onBase(proposal);
-    if (askedForProof || before.length === 0 || before.some(({ passed }) => !passed)) return null;
+    if (askedForProof || before.length === 0 || before.some(({ passed }) => !passed))
+      return objectToBroken(before.filter(({ command }) => command !== ci?.trim()));
     askedForProof = true;
-    return ONLY_GUARDS;
+    return [ONLY_GUARDS, ...before.map(baseOutput)].join("\n\n");
   };
   const outcome = await agents.read({ role: "planner", purpose: "plan", commit: base }, (context) =>
     runPlanner(context, { issue: { title, body }, analysed: writer.run, commands: { setup, ci }, ciFailure, judge }),
@@ -151,9 +162,10 @@ async function makePlan(
   const before = await onBase(outcome.value);
   await writer.save("plan", (run) => {
     run.plan = { summary, constraints, decisions, setup_command: setup, ci_command: ci, origin };
-    if (ciFailure?.blocks === false) run.plan.base_failures = failingIn(trial).slice(0, MOST_BASE_FAILURES);
+    if (ciFailure?.blocks === false) run.plan.base_failures = failingParts(trial).slice(0, MOST_BASE_FAILURES);
     run.tasks = tasks.map(freezeTask);
     assignSprints(run.tasks, config.plan.sprint_size);
+    if (earlierWork) startFromEarlierWork(run, earlierWork);
     for (const criterion of criteriaOf(run)) criterion.spec = specsCoveredBy(criterion, specs).join(", ") || null;
     recordResults(criteriaOf(run), "before", before);
     for (const notice of requireModels(parts, config).notices) addNotice(run, notice);

@@ -1,3 +1,4 @@
+import { noteEdit } from "../features/follow-up/edits.js";
 import { fitsBase, requireGreen, requireReviewed, type FinalCheckParts } from "../features/publish/final-checks.js";
 import { Publisher, type PublishParts } from "../features/publish/publisher.js";
 import {
@@ -24,6 +25,7 @@ export async function reconcile(parts: ReconcileParts): Promise<void> {
   requireReviewed(writer.run);
   const withdrawn = await tracker.whyWithdrawn(writer.run.issue_id, config.tracker);
   if (withdrawn !== null) return writer.release("cancel", (run) => cancel(run, withdrawn, new Date()));
+  await noteEdit(parts);
   if (typeOf(writer.run) === "RESEARCH") return deliverReport(parts);
 
   await requireGreen(parts);

@@ -1,4 +1,5 @@
 import { runReviewer } from "../agent/roles/reviewer.js";
+import { findingId } from "../agent/roles/sections.js";
 import { Failure } from "../base/failure.js";
 import { retryLimits } from "../config/limits.js";
 import type { Config } from "../config/schema.js";
@@ -50,7 +51,10 @@ function rulingsOf(run: Run, review: Review): Review["rulings"] {
 
 /** The summary and the unmet criteria, which the fixer is told beside the findings. */
 function briefForFixer(run: Run, { summary, rulings }: Review): string {
-  const describe = (id: string) => criteriaOf(run).find((criterion) => criterion.id === id)?.description ?? id;
+  const describe = (id: string) =>
+    criteriaOf(run).find((criterion) => criterion.id === id)?.description ??
+    run.review_feedback.find((_, index) => findingId(index) === id)?.issue ??
+    id;
   const unmet = rulings
     .filter(({ met }) => !met)
     .map(({ criterion, reason }) => `Not met: ${describe(criterion)}. ${reason}`);
@@ -105,7 +109,7 @@ export async function review({ repo, config, writer, agents }: ReviewParts): Pro
     const message = `Review round ${round} failed, and it was the last (max_iterations). The work is kept.`;
     return writer.release(subject, (run) => {
       recordReview(run, entry);
-      const why = new Failure("review_failed", `${message}\n\n${briefForFixer(run, outcome.value)}`);
+      const why = new Failure("review_failed", `${message}\n\n${briefForFixer(reviewed, outcome.value)}`);
       recordFailure(run, why, retryLimits(config), now);
     });
   }
@@ -113,7 +117,7 @@ export async function review({ repo, config, writer, agents }: ReviewParts): Pro
     recordReview(run, entry);
     run.review_passed = next === "reconcile" && !isRejected;
     if (next === "fix")
-      run.fix = { cause: "review", detail: briefForFixer(run, outcome.value), conflicts: [], rounds: 0 };
+      run.fix = { cause: "review", detail: briefForFixer(reviewed, outcome.value), conflicts: [], rounds: 0 };
     enterPhase(run, ({ review: "reviewing", fix: "fixing", reconcile: "reconciling" } as const)[next], now);
   });
 }

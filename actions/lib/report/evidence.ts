@@ -28,12 +28,14 @@ function doubts(run: Run, noticesAt: string): string {
   const unproven = checks.filter(passesWithoutChange).length;
   const flaky = checks.filter(({ after }) => after?.flaky).length;
   const edits = run.check_edits.length;
+  const amended = run.amendments.filter(({ by, requests, old }) => by === null && requests.length === 0 && old).length;
   return dotted([
     checks.length === 0 && "no criterion was checked by a command",
     checks.length > 0 && checks.every(isGuard) && "every check already passed on the base, so none proves the change",
     unproven > 0 && `${counted(unproven, "check also passes", "checks also pass")} without the change`,
     flaky > 0 && `${counted(flaky, "check")} passed only on a rerun`,
     ...ciDoubts(run),
+    amended > 0 && `${counted(amended, "check was", "checks were")} amended on a dispute`,
     edits > 0 && `${counted(edits, "edit")} could weaken the checks`,
     run.notices.length > 0 && `${counted(run.notices.length, "notice")} ${noticesAt}`,
   ]);

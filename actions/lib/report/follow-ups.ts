@@ -1,7 +1,8 @@
 import type { FollowResult } from "../run/follow-up-schema.js";
 import type { Run } from "../run/schema.js";
 import { table, type Block } from "./document.js";
-import { cell } from "./escape.js";
+import { cell, code } from "./escape.js";
+import { typed } from "./wording.js";
 
 export const CAUSE_WORDS: Record<FollowResult["kinds"][number], string> = {
   review: "requested changes",
@@ -41,8 +42,20 @@ export function followUpTable({ follow }: Run): Block {
 }
 
 /** For a terminal. */
-export function lastFollowUpText({ follow }: Run): string | null {
+export function lastFollowUpText(run: Run): string | null {
+  const { follow } = run;
   const last = follow.history.at(-1);
   if (last === undefined || follow.current !== null) return null;
-  return [`Last follow-up (${causesOf(last)}): ${outcomeWords(last)}`, last.detail].filter(Boolean).join("\n");
+  const outcome = `Last follow-up (${causesOf(last)}): ${outcomeWords(last)}`;
+  return [outcome, last.detail, ...(last.diagnosis ?? []), afterFailedFix(run)].filter(Boolean).join("\n");
+}
+
+/** Where a failed fix's work is, and how to go on. Null unless the last follow-up was one. */
+export function afterFailedFix(run: Run): string | null {
+  const last = run.follow.history.at(-1);
+  if (last?.outcome !== "failed" || run.status !== "succeeded" || last.kinds.includes("recheck")) return null;
+  const isLocal = run.issue_number === null;
+  const kept = last.work_branch ? `The attempt is on ${code(last.work_branch)}. ` : "";
+  const again = `To try ${last.asks?.join(", ") || "it"} again, ${isLocal ? "run" : "comment"} ${typed(run, "fix")}.`;
+  return `${kept}${again} For something else, add ${isLocal ? "`-m` and " : ""}an instruction.`;
 }

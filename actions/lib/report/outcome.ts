@@ -1,10 +1,21 @@
 import { shellWord } from "../base/text.js";
 import { typeOf } from "../run/analysis.js";
 import { keptReportPath, STATE_BRANCH, workBranch } from "../run/names.js";
-import type { Run } from "../run/schema.js";
+import type { AmendmentRecord, Run } from "../run/schema.js";
+import { diagnosisLines } from "./amendments.js";
 import { logText, oneLine } from "./escape.js";
 import { lastFollowUpText } from "./follow-ups.js";
-import { dotted, duration, hasKeptWork, howToResume, progressFigures, retryTime, statusText } from "./wording.js";
+import {
+  dotted,
+  duration,
+  followUpFault,
+  hasKeptWork,
+  howToAmend,
+  howToResume,
+  progressFigures,
+  retryTime,
+  statusText,
+} from "./wording.js";
 
 function result(run: Run): (string | null)[] {
   if (run.status === "succeeded" && run.pr_url) return [`Pull request: ${run.pr_url}`];
@@ -20,19 +31,26 @@ function result(run: Run): (string | null)[] {
   }
   return [
     run.error,
+    ...diagnosisLines(run),
     retryTime(run),
     hasKeptWork(run) ? `The work so far is kept on ${workBranch(run.issue_id)}` : null,
     run.patch && `The patch: git show ${shellWord(`${STATE_BRANCH}:${run.patch}`)}`,
+    howToAmend(run),
     howToResume(run),
   ];
+}
+
+function amendmentText({ criterion, by, reason, ...sides }: AmendmentRecord): string {
+  const now = sides.new ? `is now: ${oneLine(sides.new.command ?? sides.new.description, 200)}` : "is dropped";
+  return `Amended by ${by ?? "the arbiter"}: ${criterion} ${now}${reason && ` (${oneLine(reason, 200)})`}`;
 }
 
 /** How a run ended, for a terminal. */
 export function outcomeText(run: Run): string {
   const details = [
     dotted([progressFigures(run), run.usage.active_ms > 0 && duration(run.usage.active_ms)]),
-    ...result(run),
-    lastFollowUpText(run),
+    ...(followUpFault(run) ? [lastFollowUpText(run), ...result(run)] : [...result(run), lastFollowUpText(run)]),
+    ...run.amendments.map(amendmentText),
     ...run.notices.map((notice) => `Note: ${notice}`),
   ];
   const indented = logText(details.filter(Boolean).join("\n")).replace(/^(?=.)/gm, "  ");

@@ -51,10 +51,11 @@ export function delayOf(run: Run): string | null {
   return isAtWork(run.status) ? null : [retryTime(run), reasonOf(run)].filter(Boolean).join(" ") || null;
 }
 
-export function resultWords({ status, pull, error_code }: RecentRun): string {
+export function resultWords({ status, pull, error_code, follow_up_failed }: RecentRun): string {
   if (status === "cancelled") return "– cancelled";
   if (status === "failed" && error_code === "imported") return "✗ failed in the daemon";
   if (status === "failed") return `✗ failed${error_code ? `: ${error_code.replaceAll("_", " ")}` : ""}`;
+  if (follow_up_failed && (pull?.state ?? "open") === "open") return "✗ the fix failed";
   if (pull === null) return "✓ succeeded";
   return { open: "✓ open", merged: "✓ merged", closed: "– closed" }[pull.state];
 }

@@ -3,17 +3,20 @@ import { STATE_BRANCH, workBranch } from "../run/names.js";
 import type { Run, Status, StoredAnalysis, Task } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
 import { isAtWork, waitsFor } from "../run/transitions.js";
+import { amendmentTable, diagnosisLines, diagnosisList, requestTable } from "./amendments.js";
 import { document, link, table, type Block } from "./document.js";
 import { cell, code, fenced, inline, oneLine, printable } from "./escape.js";
 import { evidence } from "./evidence.js";
-import { followUpTable } from "./follow-ups.js";
+import { afterFailedFix, followUpTable } from "./follow-ups.js";
 import { openFindings, reviewTable } from "./reviews.js";
 import { taskGraph } from "./task-graph.js";
 import {
   counted,
   dotted,
   duration,
+  followUpFault,
   hasKeptWork,
+  howToAmend,
   howToResume,
   progressFigures,
   retryTime,
@@ -43,7 +46,9 @@ export function progressComment(run: Run, links: Links): string {
     sections.analysisSummary(run),
     ...plan(run),
     sections.blockerList(run),
+    amendmentTable(run),
     reviewTable(run),
+    requestTable(run),
     followUpTable(run),
     run.status === "succeeded" ? sections.deliveryReport(run) : null,
     run.status === "failed" ? openFindings(run) : null,
@@ -61,6 +66,7 @@ export function jobSummary(run: Run, links: Links): string {
     ...plan(run),
     sections.blockerList(run),
     ...(isMeasured ? ["### Evidence", ...evidence(run)] : []),
+    amendmentTable(run),
     reviewTable(run),
     followUpTable(run),
     sections.costTable(run),
@@ -104,7 +110,7 @@ function keptPatch(path: string, { repoUrl }: Links): string {
 function whyStopped(run: Run): Block[] {
   if (run.error_code === "approval") return sections.proposedPlan(run);
   if (run.error_code !== "question" || run.analysis === null) return run.error ? explanation(run.error) : [];
-  return [questionList(run, "Before work can start:\n")];
+  return [questionList(run, "Before work can start:\n"), experimentBlock(run)];
 }
 
 function questionList({ analysis }: Run, head: string): Block {
@@ -114,10 +120,18 @@ function questionList({ analysis }: Run, head: string): Block {
   };
 }
 
+const experimentText = ({ experiments }: StoredAnalysis) =>
+  experiments.map(({ command, output }) => `$ ${command}\n${output}`).join("\n\n");
+
+function experimentBlock({ analysis }: Run): Block {
+  return analysis?.experiments.length ? `This is what the analyst ran:\n\n${fenced(experimentText(analysis))}` : null;
+}
+
 function overview(run: Run, links: Links): Block[] {
   const isStopped = !isAtWork(run.status) && run.status !== "succeeded";
+  const hasFault = followUpFault(run) !== null;
   return [
-    `### ${MARKS[run.status] ?? ""}Harness: ${statusText(run)}`,
+    `### ${MARKS[hasFault ? "failed" : run.status] ?? ""}Harness: ${statusText(run)}`,
     dotted([
       run.pr_url && `**${link("Pull request", run.pr_url)}**`,
       run.report_url && `**${link("Report", run.report_url)}**`,
@@ -126,10 +140,14 @@ function overview(run: Run, links: Links): Block[] {
       links.runUrl && link("log", links.runUrl),
     ]),
     ...(isStopped ? whyStopped(run) : []),
+    ...(hasFault ? explanation(run.follow.history.at(-1)?.detail ?? "") : []),
     retryTime(run),
+    afterFailedFix(run),
+    howToAmend(run),
     howToResume(run),
     hasKeptWork(run) ? keptWork(run, links) : null,
     run.patch && keptPatch(run.patch, links),
+    diagnosisList(diagnosisLines(run)),
   ];
 }
 
@@ -177,9 +195,15 @@ export function metricsTable({ metrics }: Run): Block[] {
 }
 
 /** The questions that a waiting run asks, as plain text. */
-export function questionsText({ questions }: StoredAnalysis): string {
+export function questionsText(analysis: StoredAnalysis): string {
+  const { questions, experiments } = analysis;
+  const tried = experiments.length > 0 ? ["", "This is what it ran:", experimentText(analysis)] : [];
   const numbered = questions.map((question, index) => `${index + 1}. ${oneLine(question, 1000)}`);
-  return [`The analyst has ${counted(questions.length, "question")} before work can start.`, ...numbered].join("\n");
+  return [
+    `The analyst has ${counted(questions.length, "question")} before work can start.`,
+    ...numbered,
+    ...tried,
+  ].join("\n");
 }
 
 /** The plan that waits for approval, as plain text. */
@@ -187,7 +211,7 @@ export function planText(run: Run): string {
   const tasks = liveTasks(run).flatMap(({ task_id, title, acceptance_criteria }) => [
     `${task_id}: ${title}`,
     ...acceptance_criteria.map(
-      ({ description, command }) => `  - ${description}${command ? `\n    $ ${command}` : ""}`,
+      ({ id, description, command }) => `  - [${id}] ${description}${command ? `\n    $ ${command}` : ""}`,
     ),
   ]);
   return ["The plan needs approval (plan.approval is required).", "", run.plan?.summary, ...tasks].join("\n");
@@ -205,6 +229,7 @@ export function askingComment(run: Run, asked: (string | null)[]): string {
   }
   return document([
     questionList(run, `${mentions}Harness needs to know this before it can start:\n`),
+    experimentBlock(run),
     howToResume(run),
   ]);
 }

@@ -1,5 +1,6 @@
 import type { Run } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
+import { amendmentTable, requestTable } from "./amendments.js";
 import { document, folded, foldedList, type Block } from "./document.js";
 import { inline } from "./escape.js";
 import { evidence, evidenceSummary } from "./evidence.js";
@@ -12,7 +13,9 @@ export function pullRequestBody(run: Run): string {
   return document([
     "## Evidence",
     evidenceSummary(run),
+    requestTable(run),
     ...evidence(run),
+    amendmentTable(run),
     reviewTable(run),
     findingsSentToFixer(run),
     costTable(run),

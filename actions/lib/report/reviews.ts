@@ -20,6 +20,12 @@ export function finalReviews({ review_history }: Run): ReviewEntry[] {
   return review_history.filter(({ commit }) => commit === review_history.at(-1)?.commit);
 }
 
+/** The final reviews, less any FAIL that the fixer rebutted and a later reviewer overruled. */
+function standingReviews(run: Run): ReviewEntry[] {
+  const hasPassed = run.review_history.at(-1)?.verdict === "PASS";
+  return finalReviews(run).filter(({ rebuttal }) => !(hasPassed && rebuttal));
+}
+
 function lensWords(lenses: Lens[]): string {
   if (LENSES.every((lens) => lenses.includes(lens))) return "all";
   return lenses.map((lens) => LENS_WORDS[lens]).join(", ");
@@ -43,7 +49,7 @@ function findingItem({ severity, file, line, issue, suggestion }: Finding): stri
 
 export function openFindings(run: Run): Block {
   const order = ["critical", "major", "minor", "style"];
-  const findings = finalReviews(run)
+  const findings = standingReviews(run)
     .flatMap(({ feedback }) => feedback)
     .sort((a, b) => order.indexOf(a.severity) - order.indexOf(b.severity));
   return bullets("Open findings", [...new Set(findings.map(findingItem))]);
@@ -65,11 +71,14 @@ export function earlierMinorFindings(run: Run): Block {
 
 /** The blocking findings of earlier rounds, which the fixer has since worked on. */
 export function findingsSentToFixer(run: Run): Block {
-  const final = finalReviews(run);
+  const final = standingReviews(run);
   const rows = run.review_history
     .filter((review) => !final.includes(review))
     .flatMap((review) =>
       review.feedback.filter(isBlocking).map((found) => `Round ${roundName(review)}, ${findingItem(found)}`),
     );
-  return foldedList(`${counted(rows.length, "finding")} went to the fixer`, rows);
+  const replies = run.review_history.flatMap((review) =>
+    review.rebuttal ? [`The fixer's reply to round ${roundName(review)}: ${inline(review.rebuttal, 600)}`] : [],
+  );
+  return foldedList(`${counted(rows.length, "finding")} went to the fixer`, [...rows, ...replies]);
 }

@@ -77,9 +77,9 @@ export function blockerList(run: Run): Block {
 
 /** The plan as it is shown to a person who is asked to approve it. */
 export function proposedPlan(run: Run): Block[] {
-  const rows = liveTasks(run).flatMap(({ task_id, acceptance_criteria }) =>
-    acceptance_criteria.map(({ spec, description, command }) => [
-      cell(task_id),
+  const rows = liveTasks(run).flatMap(({ acceptance_criteria }) =>
+    acceptance_criteria.map(({ id, spec, description, command }) => [
+      cell(id),
       cell(spec ?? "–"),
       cell(description),
       command ? cellCode(command) : "_judged by the reviewers_",
@@ -87,7 +87,7 @@ export function proposedPlan(run: Run): Block[] {
   );
   return [
     inline(run.plan?.summary ?? "", 2000),
-    table(["Task", "Spec", "Criterion", "Command"], rows),
+    table(["Id", "Spec", "Criterion", "Command"], rows),
     bullets("Constraints", run.plan?.constraints.map((constraint) => inline(constraint)) ?? []),
   ];
 }

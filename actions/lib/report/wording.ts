@@ -1,7 +1,8 @@
 import { shellWord } from "../base/text.js";
 import type { Phase, Run, Spend, Status, Task } from "../run/schema.js";
-import { liveTasks } from "../run/tasks.js";
+import { criteriaOf, liveTasks } from "../run/tasks.js";
 import { isAtWork, waitsFor } from "../run/transitions.js";
+import { code } from "./escape.js";
 
 export function counted(count: number, one: string, many = `${one}s`): string {
   return `${count} ${count === 1 ? one : many}`;
@@ -59,6 +60,14 @@ export function hasKeptWork(run: Run): boolean {
   return hasWork && !isAtWork(run.status) && run.status !== "succeeded";
 }
 
+/** Set when the last thing asked of a delivered run went wrong. Its status is still `succeeded`, but that is not the news. */
+export function followUpFault({ status, follow }: Run): string | null {
+  const last = status === "succeeded" ? follow.history.at(-1) : undefined;
+  if (last?.outcome === "rejected") return "delivered, but it fails its recheck";
+  if (last?.outcome !== "failed") return null;
+  return `delivered, but the ${last.kinds.includes("recheck") ? "recheck" : "fix"} failed`;
+}
+
 /** Status and phase in a few words, such as "in review" or "failed while planning". */
 export function statusText(run: Run): string {
   const isChecking = run.phase === "executing" && run.tasks.length > 0 && liveTasks(run).every(isDone);
@@ -69,7 +78,9 @@ export function statusText(run: Run): string {
   if (waitsFor(run, "paused")) return `paused while ${phase}`;
   if (waitsFor(run, "question")) return "waiting for an answer";
   if (waitsFor(run, "approval")) return "waiting for approval";
-  if (run.phase === "done" || run.status === "succeeded") return status;
+  if (run.error_code === "disputed") return "waiting for your decision";
+  if (run.status === "succeeded") return followUpFault(run) ?? status;
+  if (run.phase === "done") return status;
   if (run.status === "failed" || run.status === "cancelled") return `${status} while ${phase}`;
   return run.status === "queued" && (run.plan === null || run.phase === "planning")
     ? status
@@ -85,6 +96,27 @@ export function progressFigures(run: Run): string {
     run.review_history.length > 0 && counted(run.review_history.length, "review round"),
     run.usage.calls > 0 && cost(run.usage),
   ]);
+}
+
+/** A command as its reader would type it: in a comment if the run has an issue on GitHub, and else in a terminal. */
+export function typed(run: Run, verb: string, rest = ""): string {
+  const line = run.issue_number === null ? `harness ${verb} ${shellWord(run.issue_id)}` : `/harness ${verb}`;
+  return code(`${line} ${rest}`.trim());
+}
+
+/** The way out for a run that has stopped at a criterion's check. */
+export function howToAmend(run: Run): string | null {
+  const failing = criteriaOf(run).filter(({ after }) => after?.passed === false);
+  const [first] = failing;
+  if (!first || !["disputed", "task_blocked", "ci_failed"].includes(run.error_code ?? "")) return null;
+  const isLocal = run.issue_number === null;
+  const id = isLocal ? shellWord(first.id) : first.id;
+  const others = failing.slice(1, 6).map((criterion) => code(criterion.id));
+  return (
+    `If the check ${code(first.command ?? "")} is wrong, ${isLocal ? "run" : "comment"} ` +
+    `${typed(run, "amend", `${id} ${isLocal ? '"COMMAND"' : "COMMAND"}`)} with the right command, or ${typed(run, "drop", id)}. ` +
+    `The kept work is then checked again.${others.length > 0 ? ` These fail too: ${others.join(", ")}.` : ""}`
+  );
 }
 
 function howToCommand(run: Run): string | null {
@@ -115,7 +147,8 @@ export function howToResume(run: Run): string | null {
   const command = howToCommand(run);
   if (command !== null) return command;
   const goOn = run.imported ? "start over" : "go on from here";
-  const verb = status === "failed" ? "start over, replacing any kept work" : goOn;
+  const verb =
+    status === "failed" ? (hasKeptWork(run) ? "plan again, starting from the kept work" : "start over") : goOn;
   const isStopped = ["waiting", "failed", "cancelled"].includes(status);
   if (number === null) {
     if (error_code === "interrupted") return `To ${verb}, name the issue to \`harness run\` again.`;

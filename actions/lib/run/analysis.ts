@@ -1,4 +1,12 @@
-import { DIMENSIONS, ISSUE_SUBTYPES, ISSUE_TYPES, RISK_LEVELS, type Analysis, type Plan } from "./protocol.js";
+import {
+  DIMENSIONS,
+  ISSUE_SUBTYPES,
+  ISSUE_TYPES,
+  RISK_LEVELS,
+  type Analysis,
+  type Experiment,
+  type Plan,
+} from "./protocol.js";
 import type { Run, StoredAnalysis } from "./schema.js";
 
 type Dimension = (typeof DIMENSIONS)[number];
@@ -84,10 +92,15 @@ export function analysisProblem(analysis: Analysis, run: AnalysedRun): string | 
 }
 
 /** What Harness keeps of an analysis: the title's tags win, the specs are numbered in order, and code says go or no-go. */
-export function finalAnalysis(analysis: Analysis, run: AnalysedRun, now: Date): StoredAnalysis {
+export function finalAnalysis(
+  analysis: Analysis,
+  run: AnalysedRun,
+  now: Date,
+  experiments: Experiment[] = [],
+): StoredAnalysis {
   const { type = analysis.type, subtype = analysis.subtype } = tagsIn(run.title);
   const specs = analysis.specs.map(({ text }, index) => ({ id: `SPEC-${index + 1}`, text }));
-  return { ...analysis, type, subtype, specs, go: isGo(analysis, run), at: now.toISOString() };
+  return { ...analysis, type, subtype, specs, experiments, go: isGo(analysis, run), at: now.toISOString() };
 }
 
 /** The specs that a criterion covers. Where there is only one, a criterion need not name it. */

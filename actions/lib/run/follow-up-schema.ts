@@ -10,6 +10,8 @@ const requestSchema = z.looseObject({
   by: nullable(z.string()),
   /** The instruction, the review's own words, or a failed check's name and log. */
   text: z.string().default(""),
+  /** Set when a request that failed is tried again, so that it keeps its id. */
+  id: z.string().optional(),
 });
 
 /** One thing that the fixer is asked to do, and to answer. */
@@ -32,11 +34,21 @@ export const askSchema = z.looseObject({
   answer: nullable(z.string()),
 });
 
+/** A person's request whose follow-up has ended. */
+export const settledAskSchema = askSchema.extend({
+  /** Only one that has `landed` is in the pull request. `declined`: the fixer answered it, and changed nothing. */
+  outcome: z.enum(["landed", "declined", "failed", "cancelled"]),
+  /** Why it failed. */
+  failure: nullable(z.string()),
+});
+
 const followUpSchema = z.looseObject({
   /** The follow-up's first review cycle, which also serves as its id. */
   cycle: z.number().int(),
   requests: z.array(requestSchema),
   asks: list(askSchema),
+  /** The arbiter has brought the criteria in line with the asks. */
+  revised: z.boolean().optional(),
   /** Threads that did not fit, and wait for the next request. */
   left_out: z.number().int().default(0),
   /** The pull request's head that the work builds on, and where that head left the base branch. */
@@ -61,6 +73,10 @@ const resultSchema = z.looseObject({
   commit: nullable(z.string()),
   /** Why it failed, or what the fixer answered. */
   detail: nullable(z.string()),
+  /** Set when it failed: its requests' ids, what the agents said was in their way, and the branch with their work. */
+  asks: z.array(z.string()).optional(),
+  diagnosis: z.array(z.string()).optional(),
+  work_branch: z.string().optional(),
   at: time,
 });
 
@@ -69,6 +85,10 @@ export const followSchema = z.looseObject({
   requests: list(requestSchema),
   current: nullable(followUpSchema),
   history: list(resultSchema),
+  /** People's requests, oldest first. It is absent until the first follow-up starts. */
+  asked: z.array(settledAskSchema).optional(),
+  /** How many ids have been given to asks. */
+  ask_count: z.number().int().default(0),
   /** The reviews that have been taken up, so that none is acted on twice. */
   reviews: list(z.number()),
   /** What the sweeper has asked to have fixed, one entry for each time. */
@@ -81,5 +101,6 @@ export const followSchema = z.looseObject({
 
 export type FollowRequest = z.infer<typeof requestSchema>;
 export type Ask = z.infer<typeof askSchema>;
+export type SettledAsk = z.infer<typeof settledAskSchema>;
 export type FollowUp = z.infer<typeof followUpSchema>;
 export type FollowResult = z.infer<typeof resultSchema>;

@@ -1,5 +1,7 @@
 import { clip } from "../base/text.js";
-import type { FollowRequest, FollowResult, FollowUp } from "./follow-up-schema.js";
+import { diagnosisOf } from "./diagnosis.js";
+import type { Ask, FollowRequest, FollowResult, FollowUp, SettledAsk } from "./follow-up-schema.js";
+import { workBranch } from "./names.js";
 import { isBlocking } from "./review.js";
 import type { Run } from "./schema.js";
 
@@ -45,6 +47,29 @@ export function rejectionOf({ follow, review_feedback }: Run, head: string): str
   return [last.detail, ...findings].filter(Boolean).join("\n");
 }
 
+/** Only a person's words change what the work is held to. A failed check's log does not. */
+export const isRequest = (ask: Ask) => ask.kind !== "check";
+
+export const textOf = ({ messages }: Ask) => messages.map(({ text }) => text).join("\n");
+
+/** The first release kept only each request's first line and its answer, in the follow-up's `detail`. */
+function askedBeforeRecords({ follow }: Run): SettledAsk[] {
+  return follow.history
+    .filter(
+      ({ kinds, outcome, detail }) =>
+        outcome === "pushed" && detail && (kinds.includes("fix") || kinds.includes("review")),
+    )
+    .map(({ detail }, index) => ({
+      id: `R${index + 1}`,
+      kind: "instruction",
+      messages: [{ by: null, text: detail ?? "" }],
+      thread: null,
+      answer: null,
+      outcome: "landed",
+      failure: null,
+    }));
+}
+
 /** The review cycle from which the limits on reviews are counted. A follow-up starts a new count. */
 export const firstCycle = (run: Run) => run.follow.current?.cycle ?? 1;
 
@@ -58,7 +83,17 @@ export function openFollowUp(run: Run): void {
   const requests = waiting.some(isFix) ? waiting.filter(isFix) : waiting;
   const { base_branch, base_commit, head_commit, tasks, ci, check_edits, notices, review_passed, review_feedback } =
     run;
-  const evidence = { tasks, ci, check_edits, notices, review_passed, review_feedback };
+  run.follow.asked ??= askedBeforeRecords(run);
+  run.follow.ask_count = Math.max(run.follow.ask_count, run.follow.asked.length);
+  const evidence = {
+    recent_rounds: run.recent_rounds,
+    tasks,
+    ci,
+    check_edits,
+    notices,
+    review_passed,
+    review_feedback,
+  };
   const before = structuredClone({ base_branch, base_commit, head_commit, ...evidence });
   const unstarted = { asks: [], left_out: 0, head: null, base: null, origin: null, commit: null };
   run.follow.requests = waiting.filter((request) => !requests.includes(request));
@@ -74,13 +109,27 @@ export function openFollowUp(run: Run): void {
 export function closeFollowUp(run: Run, followUp: FollowUp, ending: FollowUpEnding, now: Date): void {
   const outcome = followUp.pushed ? "pushed" : ending.outcome;
   const commit = followUp.pushed ? followUp.commit : ["passed", "rejected"].includes(outcome) ? followUp.head : null;
+  const hasWork = run.head_commit !== null && run.head_commit !== followUp.origin;
+  const failure = outcome === "failed" && {
+    asks: followUp.asks.filter(isRequest).map(({ id }) => id),
+    diagnosis: diagnosisOf(run),
+    ...(hasWork && { work_branch: workBranch(run.issue_id) }),
+  };
   if (commit === null) Object.assign(run, followUp.before);
   Object.assign(run, { phase: "done", fix: null, patch: null, unclaimed_paths: [] });
 
   const kinds = [...new Set(followUp.requests.map(({ kind }) => kind))];
   const detail = ending.detail && clip(ending.detail, LONGEST_DETAIL);
   const { follow } = run;
-  follow.history = [...follow.history, { kinds, outcome, commit, detail, at: now.toISOString() }].slice(-RESULTS_KEPT);
+  const settled = followUp.asks.filter(isRequest).map((ask): SettledAsk => ({
+    ...ask,
+    outcome: outcome === "pushed" ? "landed" : outcome === "failed" || outcome === "cancelled" ? outcome : "declined",
+    failure: failure ? [detail?.split("\n\n")[0], ...failure.diagnosis].join("\n") : null,
+  }));
+  const earlier = follow.asked ?? askedBeforeRecords(run);
+  follow.asked = [...earlier.filter(({ id }) => !settled.some((ask) => ask.id === id)), ...settled];
+  const result = { kinds, outcome, commit, detail, ...failure, at: now.toISOString() };
+  follow.history = [...follow.history, result].slice(-RESULTS_KEPT);
   follow.current = null;
   if (ending.outcome === "cancelled") follow.requests = [];
   else if (followUp.pushed) follow.requests = follow.requests.filter(({ kind }) => kind !== "recheck");
@@ -91,7 +140,12 @@ export function closeFollowUp(run: Run, followUp: FollowUp, ending: FollowUpEndi
  */
 export function inheritedFollow({ follow }: Run): Partial<Run["follow"]> {
   const unmet = [...(follow.current?.requests ?? []), ...follow.requests].filter(({ by }) => by !== null);
-  return { requests: unmet, reviews: follow.reviews, stacked_commits: follow.stacked_commits };
+  return {
+    requests: unmet,
+    ask_count: follow.ask_count,
+    reviews: follow.reviews,
+    stacked_commits: follow.stacked_commits,
+  };
 }
 
 export function followUpOf(run: Run): FollowUp {

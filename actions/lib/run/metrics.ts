@@ -35,6 +35,12 @@ export function countOutcome(metrics: Metrics, outcome: RoundOutcome): void {
   metrics.longest_idle_rounds = Math.max(metrics.longest_idle_rounds, metrics.idle_rounds);
 }
 
+/** A rejected round's work was accepted after all, because its check was wrong. */
+export function countOverturned(metrics: Metrics): void {
+  metrics.rounds_rejected = Math.max(0, metrics.rounds_rejected - 1);
+  countOutcome(metrics, "accepted");
+}
+
 export function warningsOf(metrics: Metrics): string[] {
   const warnings: [boolean, string][] = [
     [(metrics.execution_success_rate ?? 1) < LOW_SUCCESS_RATE, "Under 80% of the executor's rounds were accepted."],

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { askSchema } from "./follow-up-schema.js";
+import { askSchema, settledAskSchema } from "./follow-up-schema.js";
 
 /** The version of every message between the outer harness and an agent. */
 export const PROTOCOL_VERSION = 1;
 
-export const ROLES = ["analyst", "planner", "executor", "reviewer", "learner"] as const;
+export const ROLES = ["analyst", "planner", "executor", "reviewer", "arbiter", "learner"] as const;
 export type Role = (typeof ROLES)[number];
 
 function asLines(value: unknown): unknown {
@@ -69,8 +69,12 @@ export const analysisSchema = z.object({
   questions: lines.describe("Only what you cannot find out, and the work cannot do without"),
   scope: scopeSchema.prefault({}),
   findings: lines.describe("Files, functions and conventions that the planner would otherwise have to find again"),
+  reproduction: prose.describe("For a bug: a command that stands alone, and fails while the bug is there"),
   decisions,
 });
+
+/** A command that was really run, and what it printed. */
+export const experimentSchema = z.looseObject({ command: z.string(), output: z.string() });
 
 const plannedCriterionSchema = z.object({
   description: z.string().min(1),
@@ -102,6 +106,12 @@ export const planSchema = z.object({
 
 export const contextSummarySchema = z.object({ done: prose, not_done: prose, why: prose, next: prose });
 
+export const disputeSchema = z.object({
+  criterion: z.string().describe("Its id, its command or its test's name; or a finding's id"),
+  reason: prose,
+  command: z.string().nullish().describe("The right command"),
+});
+
 export const reportSchema = z.object({
   execution_status: z.enum(["success", "partial", "failed"]),
   outputs: lines.describe("Paths changed"),
@@ -114,6 +124,21 @@ export const reportSchema = z.object({
     .array(z.object({ id: z.string(), text: prose }))
     .optional()
     .describe("For each request, by its id: what was done, or why not"),
+  disputes: z.array(disputeSchema).optional().describe("Checks that right work cannot pass"),
+});
+
+const changeSchema = z.object({
+  criterion: prose.describe("Its id, or a spec's. For `add`, the spec that the new criterion covers, if any"),
+  action: z.enum(["replace", "retire", "add"]),
+  description: z.string().nullish().describe("What must be true. Left out, it stays"),
+  command: z.string().nullish().describe("Left out, it stays"),
+  reason: prose,
+});
+
+/** The arbiter's ruling. */
+export const amendmentSchema = z.object({
+  changes: z.array(changeSchema).describe("An empty list keeps every criterion"),
+  summary: prose.describe("Why a disputed check stands, for whoever disputed it"),
 });
 
 /** The aspects of a change that a review can concentrate on. */
@@ -134,14 +159,19 @@ export const reviewSchema = z.object({
   summary: z.string().min(1),
   files_affected: lines,
   feedback: z.array(findingSchema).default([]),
-  rulings: z.array(rulingSchema).default([]).describe("One for each criterion that has no command, by its id"),
+  rulings: z
+    .array(rulingSchema)
+    .default([])
+    .describe("By id: each criterion with no command, and each rebutted finding"),
 });
 
 export type Decision = z.infer<typeof decisionSchema>;
+export type Experiment = z.infer<typeof experimentSchema>;
 export type Analysis = z.infer<typeof analysisSchema>;
 export type PlannedTask = z.infer<typeof plannedTaskSchema>;
 export type Plan = z.infer<typeof planSchema>;
 export type Report = z.infer<typeof reportSchema>;
+export type Amendment = z.infer<typeof amendmentSchema>;
 export type Finding = z.infer<typeof findingSchema>;
 export type Review = z.infer<typeof reviewSchema>;
 export type Verdict = Review["verdict"];
@@ -154,6 +184,11 @@ export const assignmentSchema = z.object({
   permanent: z
     .object({
       issue: z.object({ title: z.string(), body: z.string() }),
+      requests: z
+        .array(settledAskSchema)
+        .optional()
+        .describe("What people asked for after the issue, oldest first. A later one wins, if it has landed"),
+      reproduction: z.array(experimentSchema).optional().describe("What the analyst ran on the base, and saw"),
       goal: z.string(),
       constraints: z.array(z.string()),
       ci_command: z.string().nullable(),
@@ -171,7 +206,9 @@ export const assignmentSchema = z.object({
     .describe("The last rounds, oldest first"),
   current: z.object({
     kind: z.enum(["task", "fix"]),
-    task: plannedTaskSchema,
+    task: plannedTaskSchema.extend({
+      acceptance_criteria: z.array(plannedCriterionSchema.extend({ id: z.string().optional() })),
+    }),
     rejection: z.string().nullable().describe("What Harness found wrong with the work as it stands"),
     findings: z.array(findingSchema).describe("What a reviewer found wrong with it"),
     requests: z.array(askSchema).optional().describe("What was asked on the pull request. Answer each in `answers`"),

@@ -5,6 +5,7 @@ import {
   analysisSchema,
   contextSummarySchema,
   decisionSchema,
+  experimentSchema,
   findingSchema,
   LENSES,
   plannedTaskSchema,
@@ -80,6 +81,13 @@ const criterionSchema = z.looseObject({
   after: nullable(checkResultSchema),
 });
 
+const stuckKeys = {
+  /** Identifies the tree that last failed its checks, and which of them failed. */
+  last_failure: z.string().optional(),
+  /** Its rounds run on `agents.executor.escalate`. */
+  escalated: z.boolean().optional(),
+};
+
 const taskSchema = plannedTaskSchema.loose().extend({
   acceptance_criteria: z.array(criterionSchema),
   status: z.enum(["pending", "in_progress", "completed", "failed", "blocked"]),
@@ -97,6 +105,40 @@ const taskSchema = plannedTaskSchema.loose().extend({
   commit: nullable(z.string()),
   /** The tasks that took over from this blocked one, and inherited its criteria. */
   replaced_by: list(z.string()),
+  /** Its criteria were amended, so the draft is checked again before another round is paid for. */
+  recheck: z.boolean().optional(),
+  ...stuckKeys,
+});
+
+const wordingSchema = z.looseObject({ description: z.string(), command: z.string().nullable() });
+
+/** A change to a criterion or a spec after the plan was made. */
+const amendmentRecordSchema = z.looseObject({
+  criterion: z.string(),
+  /** Null for one that is added. */
+  old: wordingSchema.nullable(),
+  /** Null for one that is retired. */
+  new: wordingSchema.nullable(),
+  reason: z.string(),
+  /** The person who made it. Null for the arbiter. */
+  by: z.string().nullable(),
+  /** The ids of the requests that it follows from. */
+  requests: list(z.string()),
+});
+
+/** A doubt about a criterion's command, and the arbiter's answer. */
+const disputeRecordSchema = z.looseObject({
+  criterion: z.string(),
+  /** The command as it stood. */
+  disputed: z.string(),
+  /** `harness` asks when the work is stuck on a check that nobody has disputed. */
+  by: z.enum(["executor", "planner", "harness"]),
+  reason: z.string(),
+  proposal: z.string().nullable(),
+  cycle: count,
+  /** Null until the arbiter has ruled. */
+  outcome: z.enum(["amended", "kept"]).nullable(),
+  answer: z.string(),
 });
 
 const spendSchema = z.looseObject({
@@ -148,6 +190,8 @@ const reviewEntrySchema = z.looseObject({
   summary: z.string(),
   feedback: z.array(findingSchema.loose()),
   rulings: list(rulingSchema.loose()),
+  /** What the fixer said against this round's findings. */
+  rebuttal: z.string().optional(),
   reviewer_started_at: time,
   reviewer_finished_at: time,
 });
@@ -179,6 +223,7 @@ const fixSchema = z.looseObject({
   /** Paths that a merge of the base left with conflict markers. */
   conflicts: list(z.string()),
   rounds: count.default(0),
+  ...stuckKeys,
 });
 
 const roundSummarySchema = z.looseObject({
@@ -195,6 +240,8 @@ const storedAnalysisSchema = analysisSchema.loose().extend({
   specs: list(specSchema.loose()),
   scope: scopeSchema.loose(),
   decisions: list(decisionSchema.loose()),
+  /** The reproduction, as Harness ran it on the base. With none, the analyst's last commands. */
+  experiments: list(experimentSchema),
   /** Harness's own reading of the scores, risks and questions. */
   go: z.boolean(),
   at: time,
@@ -224,9 +271,13 @@ export const runSchema = z.looseObject({
   issue_id: z.string(),
   issue_number: nullable(z.number().int()),
   issue_url: nullable(z.string()),
+  /** For a local issue outside the issue folder: its path from the checkout's root. */
+  issue_file: z.string().optional(),
   title: z.string(),
   body: z.string().default(""),
   content_hash: z.string(),
+  /** The hash of an edit that was made during the run, and waits for a person to adopt it. */
+  edit_hash: z.string().optional(),
   status: z.enum(STATUSES),
   phase: z.enum(PHASES),
   attempt: count,
@@ -323,6 +374,12 @@ export const runSchema = z.looseObject({
     }),
   ),
   tasks: z.array(taskSchema),
+  disputes: list(disputeRecordSchema),
+  amendments: list(amendmentRecordSchema),
+  /** The failed run that this one starts over from. `commits` hold its work, and `patch` shows it to the agents. */
+  earlier: nullable(
+    z.looseObject({ why: z.string(), base_commit: z.string(), commits: z.array(z.string()), patch: z.string() }),
+  ),
   recent_rounds: list(roundSummarySchema),
   /** New files that a command made and no report names. Those that the checks also make are build output. */
   unclaimed_paths: list(z.string()),
@@ -357,6 +414,8 @@ export type RoundSummary = z.infer<typeof roundSummarySchema>;
 export type Spend = z.infer<typeof spendSchema>;
 export type Usage = z.infer<typeof usageSchema>;
 export type Metrics = z.infer<typeof metricsSchema>;
+export type Dispute = z.infer<typeof disputeRecordSchema>;
+export type AmendmentRecord = z.infer<typeof amendmentRecordSchema>;
 export type Owner = z.infer<typeof ownerSchema>;
 export type Lease = z.infer<typeof leaseSchema>;
 export type Note = z.infer<typeof noteSchema>;

@@ -14,7 +14,7 @@ export function commandsOf(criteria: readonly { command?: string | null }[]): st
   return [...new Set(criteria.flatMap(({ command }) => (command ? [command] : [])))];
 }
 
-/** Turns a planned task into a stored one. From here on its criteria are fixed, and only their results change. */
+/** Turns a planned task into a stored one. From here on only an amendment changes its criteria. */
 export function freezeTask(planned: PlannedTask): Task {
   const criteria = planned.acceptance_criteria.map(({ description, spec, command }, index): Criterion => ({
     id: `${planned.task_id}.${index + 1}`,
@@ -72,7 +72,9 @@ export function successorsOf(blocked: Task, planned: PlannedTask[]): Task[] {
     task.constraints = [...new Set([...blocked.constraints, ...task.constraints])];
     task.priority ??= blocked.priority;
     task.sprint = blocked.sprint;
+    task.escalated = blocked.escalated;
     if (task !== last) continue;
+    task.last_failure = blocked.last_failure;
     const inherited = blocked.acceptance_criteria.map((criterion) => ({ ...criterion, after: null }));
     const keyOf = ({ command, description }: Criterion) => command ?? description;
     const added = task.acceptance_criteria.filter((own) => !inherited.some((old) => keyOf(old) === keyOf(own)));
@@ -84,6 +86,12 @@ export function successorsOf(blocked: Task, planned: PlannedTask[]): Task[] {
 export function replaceTask(run: Pick<Run, "tasks">, blockedId: string, successors: Task[]): void {
   const blocked = taskById(run, blockedId);
   blocked.replaced_by = successors.map(({ task_id }) => task_id);
+  // The first successor to start takes over the draft. The others get it once that one is accepted.
+  const heir = successors.find(({ depends_on }) => successors.every(({ task_id }) => !depends_on.includes(task_id)));
+  if (heir && blocked.draft_commit) {
+    heir.draft_commit = blocked.draft_commit;
+    heir.rejection = `The tree holds the work on ${blockedId}, which was not accepted. Keep what is right, and undo the rest.\n\n${blocked.rejection}`;
+  }
   blocked.draft_commit = null;
   for (const task of run.tasks) {
     task.depends_on = task.depends_on.flatMap((id) => (id === blockedId ? blocked.replaced_by : [id]));

@@ -17,7 +17,8 @@ const NEXT_STATUSES: Record<Status, Status[]> = {
   waiting: ["queued", "cancelled"],
   cancelled: ["queued"],
   succeeded: [],
-  failed: [],
+  // Only when a person amends a criterion.
+  failed: ["queued"],
 };
 
 /** The commits and the branch that are fixed when a run starts. */

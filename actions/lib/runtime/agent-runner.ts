@@ -8,7 +8,6 @@ import type { ChatModel } from "../model/chat.js";
 import { createModel } from "../model/client.js";
 import { withFallback } from "../model/fallback.js";
 import { isProviderDown } from "../model/faults.js";
-import type { Role } from "../run/protocol.js";
 import type { Workbench } from "../workspace/workbench.js";
 import type { Worktree } from "../workspace/workspaces.js";
 import { agentAt } from "./agent-prompts.js";
@@ -65,7 +64,7 @@ export class AgentRunner {
     this.tracesStarted = writer.run.trace_count;
   }
 
-  /** A conversation on a read-only checkout. */
+  /** A conversation on a read-only checkout. Its commands may run in a throwaway copy. */
   async read<T extends object>(info: ConversationInfo, runRole: RunRole<T>): Promise<AgentOutcome<T>> {
     return this.converse(info, await (await this.workspaces.forBase()).openReadOnly(info.commit), runRole);
   }
@@ -102,7 +101,7 @@ export class AgentRunner {
     const { host, config, writer } = this;
     const { meter, heartbeat } = writer;
     const { role, commit } = tracer.info;
-    const model = this.modelFor(role);
+    const model = this.modelFor(tracer.info);
     const [definition, guide, files] = await Promise.all([
       this.definitions.get(role, () => agentAt(host, { commit: writer.run.config_commit, config }, role)),
       this.guide(),
@@ -135,13 +134,12 @@ export class AgentRunner {
     };
   }
 
-  private modelFor(role: Role): ChatModel {
-    const { endpoints, fallbacks } = requireModels(this.host, this.config);
+  private modelFor({ role, escalated }: ConversationInfo): ChatModel {
+    const { endpoints, fallbacks, escalation } = requireModels(this.host, this.config);
+    const own = (escalated && escalation) || endpoints[role];
     const fallback = fallbacks.find((endpoint) => endpoint.role === role);
     const tell = (notice: string) => this.writer.notice(notice);
-    const model = fallback
-      ? withFallback(endpoints[role], fallback, { down: this.down, tell })
-      : createModel(endpoints[role]);
+    const model = fallback ? withFallback(own, fallback, { down: this.down, tell }) : createModel(own);
     const nameRole = (error: unknown): never => {
       throw isProviderDown(error) ? new ProviderDown(role, error.message) : error;
     };

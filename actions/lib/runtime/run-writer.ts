@@ -220,7 +220,7 @@ export class RunWriter {
   }
 
   /** Shows in `run` at once, and is stored with the next save. */
-  set(fields: Partial<Pick<Run, "profile" | "linked_logs">>): void {
+  set(fields: Partial<Pick<Run, "profile" | "linked_logs" | "earlier" | "edit_hash">>): void {
     Object.assign(this.run, fields);
     this.withNextSave((run) => void Object.assign(run, fields));
   }

@@ -92,7 +92,7 @@ export function requireModels(
   config: Config,
 ): ReturnType<typeof resolveEndpoints> {
   const resolved = resolveEndpoints(config, machine.env);
-  for (const { apiKey, headers } of [...Object.values(resolved.endpoints), ...resolved.fallbacks]) {
+  for (const { apiKey, headers } of resolved.all) {
     secrets.add(apiKey);
     addSecretHeaders(secrets, headers);
   }

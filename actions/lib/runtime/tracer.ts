@@ -68,6 +68,8 @@ export interface ConversationInfo {
   role: Role;
   purpose: string;
   taskId?: string;
+  /** It runs on `agents.executor.escalate`. */
+  escalated?: boolean;
   /** What its worktree starts as. */
   commit: string;
 }

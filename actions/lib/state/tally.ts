@@ -40,11 +40,12 @@ const recentSchema = runSchema
     report_url: true,
   })
   .strip()
-  .extend({ usage: costSchema });
+  .extend({ usage: costSchema, follow_up_failed: z.boolean().optional() });
 
 /** The fields of a run that the tally needs. */
 export const countedSchema = recentSchema.extend({
   trace_id: z.string(),
+  follow: z.object({ history: z.array(z.object({ outcome: z.string() })) }).optional(),
   status_changed_at: runSchema.shape.status_changed_at,
   usage: costSchema.extend({ by_role: periodSchema.shape.by_role }),
 });
@@ -112,6 +113,7 @@ export class TallyCounter {
     this.countSpending(after, before?.trace_id === after.trace_id ? before : null);
     if (!hasEnded(after.status)) return;
     const row = recentSchema.parse({ ...after, title: after.title.slice(0, LONGEST_TITLE).replace(/\p{Cs}$/u, "") });
+    if (after.follow?.history.at(-1)?.outcome === "failed") row.follow_up_failed = true;
     this.tally.recent = [row, ...this.tally.recent].sort(newestFirst).slice(0, RECENT_KEPT);
   }
 

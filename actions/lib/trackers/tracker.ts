@@ -25,9 +25,9 @@ export interface Tracker {
   /**
    * Reads the issue of an existing run again, so that the caller can see whether it was edited. Throws as `named` does.
    * A tracker that cannot find every issue by its id returns null instead, and the run goes on with its stored text:
-   * a local run may have come from a sentence, or from a file outside the issue folder.
+   * a local run may have come from a sentence. `file` is the `Issue.file` that the run was started with.
    */
-  current(id: string, settings: TrackerSettings): Promise<Issue | null>;
+  current(id: string, settings: TrackerSettings, file?: string): Promise<Issue | null>;
 
   /**
    * Lists every issue that asks for a run, such as the open ones with a configured label, in the order in which they
@@ -81,6 +81,8 @@ export interface Issue {
   number: number | null;
   /** The page where a person can read the issue, if there is one. */
   url: string | null;
+  /** For a local issue outside the issue folder: its path from the checkout's root. */
+  file?: string;
   title: string;
   /** Markdown, or empty. An unedited issue must always give the same title and body: a difference counts as an edit. */
   body: string;

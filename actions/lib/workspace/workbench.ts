@@ -33,6 +33,11 @@ export interface Workbench {
   readonly notes: readonly string[];
   /** Runs a bash command. Nothing that it started outlives it. Rejects only with the signal's reason. */
   run(command: string, options: CommandOptions): Promise<CommandResult>;
+  /**
+   * Set for a read-only folder. Returns a writable copy with its dependencies, in which to try things. The copy is made
+   * on the first call, and removed with this folder.
+   */
+  readonly openCopy?: () => Promise<Workbench>;
   /** Which of these existing paths stay out of commits. */
   leftOut(paths: string[]): Promise<LeftOut[]>;
   /** Adds packages, or installs what the manifests now name, with network; null when there is no setup. */

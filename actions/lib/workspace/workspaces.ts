@@ -89,8 +89,17 @@ export class Workspaces {
   }
 
   /** Read-only, without dependencies. */
-  openReadOnly(commit: string): Promise<Worktree> {
-    return this.perform(async (context) => this.worktree(await Checkout.create(context, commit), "read", null));
+  async openReadOnly(commit: string): Promise<Worktree> {
+    const worktree = this.worktree(await this.perform((context) => Checkout.create(context, commit)), "read", null);
+    let copy: Promise<Worktree> | undefined;
+    return {
+      ...worktree,
+      openCopy: () => (copy ??= this.openWritable(commit)),
+      async dispose() {
+        await worktree.dispose();
+        await (await copy?.catch(() => null))?.dispose();
+      },
+    };
   }
 
   /** Writable, with dependencies in place. */

@@ -62,7 +62,7 @@ test("a replan shows the plan, the blocked task and what was tried", async () =>
     recent_rounds: [{ round: 1, task_id: "greet", accepted: false, summary: {}, suggestions: ["Parse argv first"] }],
   });
   const { context, requests } = await scriptedAgent("planner", [PLAN]);
-  await runPlanner(context, { ...REQUEST, replan: { run, blocked: run.tasks[0] } });
+  await runPlanner(context, { ...REQUEST, replan: { run, blocked: run.tasks[0], diff: "" } });
   const shown = ["Add no package", "greet (blocked)", criteria[0].command, "Printed undefined", "Parse argv first"];
   for (const words of [...shown, "inherit its criteria"]) expect(openingOf(requests[0])).toContain(words);
 });

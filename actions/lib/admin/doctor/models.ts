@@ -3,7 +3,7 @@ import { readCalls } from "../../agent/calls.js";
 import { toolSchema } from "../../agent/tools/tool.js";
 import type { Config } from "../../config/schema.js";
 import { createModel } from "../../model/client.js";
-import { isFallback, type Endpoint } from "../../model/endpoints.js";
+import { userOf, type Endpoint } from "../../model/endpoints.js";
 import type { Host } from "../../runtime/host.js";
 import { requireModels } from "../../runtime/settings.js";
 import { failed, failedBy, passed, type ProbeResult } from "./diagnosis.js";
@@ -70,12 +70,12 @@ export async function checkModels(
     return [unresolved(error)];
   }
   const groups = new Map<string, { endpoint: Endpoint; users: string[] }>();
-  for (const endpoint of [...Object.values(resolved.endpoints), ...resolved.fallbacks]) {
+  for (const endpoint of resolved.all) {
     const { role, backend, baseUrl, model, apiKey, headers, extraBody, maxTokens } = endpoint;
     if (role === "analyst" && !config.agents.analyst.enabled) continue;
     const key = JSON.stringify([backend, baseUrl, model, apiKey, headers, extraBody, maxTokens]);
     const group = groups.get(key) ?? { endpoint, users: [] };
-    group.users.push(isFallback(endpoint) ? `${role}'s fallback` : role);
+    group.users.push(userOf(endpoint));
     groups.set(key, group);
   }
   return Promise.all([...groups.values()].map(({ endpoint, users }) => probe(endpoint, users.join(", "), host.signal)));

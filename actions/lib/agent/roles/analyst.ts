@@ -11,6 +11,8 @@ export interface AnalysisRequest {
   run: Run;
   /** Comments by people with write access. */
   comments: { author: string; text: string }[];
+  /** Why a usable analysis goes back to the analyst, or null to take it. */
+  judge: (analysis: Analysis) => Promise<string | null>;
 }
 
 const NAMED_FILES_BYTES = 12_000;
@@ -18,7 +20,7 @@ const MAX_COMMENTS = 24_000;
 
 export async function runAnalyst(
   context: AgentContext,
-  { run, comments }: AnalysisRequest,
+  { run, comments, judge }: AnalysisRequest,
 ): Promise<AgentOutcome<Analysis>> {
   const opening = joinSections([
     guideSection(context.repository.guide),
@@ -40,7 +42,7 @@ export async function runAnalyst(
       name: "submit_analysis",
       description: "Submit the analysis. This ends your work.",
       schema: analysisSchema,
-      objection: (analysis) => analysisProblem(analysis, run),
+      objection: (analysis) => analysisProblem(analysis, run) ?? judge(analysis),
     },
   });
 }

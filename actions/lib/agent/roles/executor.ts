@@ -1,3 +1,4 @@
+import { criteriaNamed } from "../../run/amendments.js";
 import { reportSchema, type Assignment, type Finding, type PlannedTask, type Report } from "../../run/protocol.js";
 import type { CheckResult } from "../../run/schema.js";
 import type { AgentContext, AgentOutcome } from "../context.js";
@@ -9,6 +10,9 @@ import {
   asksForFixer,
   commandsSection,
   constraintsSection,
+  earlierRequestsSection,
+  experimentsSection,
+  findingLines,
   guideSection,
   issueSection,
   joinSections,
@@ -57,7 +61,11 @@ const NAMED_FILES_BYTES = 1_500;
 
 const FIX =
   "The work is already in the tree, and was sent back. Mend the cause of each fault above, the most severe first, " +
-  "and keep what works. If a finding is mistaken, say why in your report.";
+  "and keep what works. If a finding is mistaken, put its id and your reason in `disputes`: the next reviewer rules.";
+
+const REQUEST =
+  "The tree holds the pull request, with whatever your earlier rounds on these requests did. Make the change, and " +
+  "update the tests that it makes wrong.";
 
 /**
  * Comes last, because a small model does what it was told last. Without this it reports at once, or copies `old` from
@@ -65,10 +73,6 @@ const FIX =
  */
 const BEGIN =
   "Do the work now. For edit_file, `old` is a line of code copied from the file, and `new` is that line corrected.";
-
-function findingLines({ severity, file, line, issue, suggestion }: Finding): string[] {
-  return [`- ${severity}, ${file}${line ? `:${line}` : ""}: ${issue}`, ...labelled({ "  suggestion": suggestion })];
-}
 
 async function openingOf(
   context: AgentContext,
@@ -82,6 +86,8 @@ async function openingOf(
     guideSection(context.repository.guide),
     ...context.briefing,
     issueSection(permanent.issue),
+    earlierRequestsSection(permanent.requests),
+    experimentsSection(permanent.reproduction),
     quote("Goal of the whole plan", [permanent.goal]),
     constraintsSection("Constraints", permanent.constraints),
     commandsSection({ CI: permanent.ci_command }),
@@ -93,7 +99,7 @@ async function openingOf(
     quote("What the reviewer found", current.findings.flatMap(findingLines)),
     ["When you report, answer true or false in `self_check`:", ...labelled(questions)].join("\n"),
     await namedFilesSection(context, mentions, NAMED_FILES_BYTES),
-    current.kind === "fix" ? FIX : approach,
+    current.kind === "task" ? approach : current.rejection === null && current.requests?.length ? REQUEST : FIX,
     BEGIN,
   ]);
 }
@@ -106,11 +112,13 @@ export async function runExecutor(
   /** The files that the tools have written so far. The tools already warned about any that will not be committed. */
   written: string[] = [],
 ): Promise<AgentOutcome<Report>> {
-  const { requests = [] } = assignment.current;
+  const { requests = [], findings, task } = assignment.current;
+  const criteria = task.acceptance_criteria;
   const schema = requests.length > 0 ? reportSchema : reportSchema.omit({ answers: true });
   let askedToRepair = false;
   let askedToAnswer = false;
   let warnedOfLeftOut = false;
+  let askedToName = false;
 
   /** Sends a report back at most once for each reason. */
   async function objection(report: Report): Promise<string | null> {
@@ -118,6 +126,14 @@ export async function runExecutor(
     if (unanswered.length > 0 && !askedToAnswer) {
       askedToAnswer = true;
       return `Submit again, with an entry in \`answers\` for each of: ${unanswered.map(({ id }) => id).join(", ")}.`;
+    }
+    const unknown = report.disputes?.find(({ criterion }) => criteriaNamed(criteria, criterion).length === 0);
+    if (unknown && findings.length === 0 && !askedToName) {
+      askedToName = true;
+      return (
+        `"${unknown.criterion}" is no criterion of yours. Give one's id. If the issue makes one of the repository's ` +
+        "own tests wrong, update that test instead."
+      );
     }
     const leftOut = warnedOfLeftOut ? [] : await leftOutAmong(context.workbench, report.outputs);
     const warnings = leftOut.filter(({ path }) => !written.includes(path)).map(leftOutWarning);
@@ -127,7 +143,8 @@ export async function runExecutor(
       return [...warnings, advice].join("\n");
     }
     const unmet = Object.keys(report.self_check).filter((key) => !report.self_check[key]);
-    if (askedToRepair || report.execution_status !== "success" || unmet.length === 0) return null;
+    if (askedToRepair || report.disputes?.length || report.execution_status !== "success" || unmet.length === 0)
+      return null;
     askedToRepair = true;
     return (
       `You report success, but your self-check says no to: ${unmet.join(", ")}. ` +

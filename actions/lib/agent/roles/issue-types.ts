@@ -11,7 +11,7 @@ interface OutsideSources {
 
 const SKILL_OPT =
   `This is a SKILL-OPT run. Though .github/ is otherwise protected, it may change the Markdown in ${GUIDANCE_DIR}/: ` +
-  "lessons, agents/<role>.md (replaces the whole built-in prompt of the analyst, planner, executor, reviewer or " +
+  "lessons, agents/<role>.md (replaces the whole built-in prompt of the analyst, planner, executor, reviewer, arbiter or " +
   "learner, so it must stand alone; for guidance to add, write a profile) and " +
   "profiles/<name>.md (how to work here; optional front matter `description` and `paths`, a list of patterns).";
 

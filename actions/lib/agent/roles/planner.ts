@@ -9,6 +9,7 @@ import {
   analysisSection,
   commandsSection,
   constraintsSection,
+  experimentsSection,
   guideSection,
   issueSection,
   joinSections,
@@ -24,7 +25,7 @@ interface PlanRequest {
   commands: { setup: string | null; ci: string | null };
   /** How CI fails on the base, when it does, and whether that leaves no test running. */
   ciFailure?: { output: string; blocks: boolean } | null;
-  replan?: { run: Run; blocked: Task };
+  replan?: { run: Run; blocked: Task; diff: string };
   /** Why the plan goes back to the planner, or null to take it. */
   judge: (plan: Plan) => Promise<string | null>;
 }
@@ -33,7 +34,8 @@ const NAMED_FILES_BYTES = 12_000;
 
 const REPLAN =
   "Plan the blocked task again: split it, or change the approach. Submit only new tasks, with new ids. They replace " +
-  "the blocked task and inherit its criteria, which cannot be dropped or weakened. The other tasks stay as they are.";
+  "the blocked task, and inherit its work and its criteria. If one of its commands is wrong, give that criterion with " +
+  "the same description and the right command: an arbiter rules on it. The other tasks stay as they are.";
 
 const RED_BASE =
   "If this issue asks to mend that failure, give the CI command, exactly as it is, as a criterion. If the issue is " +
@@ -43,7 +45,7 @@ const KNOWN_FAILURES =
   "Harness knows these failures, and they block nothing. If this issue is about one, give a criterion whose command " +
   "runs that test or step. Otherwise plan nothing for them, and keep them out of every criterion's command.";
 
-function replanSections(run: Run, blocked: Task): string[] {
+function replanSections({ run, blocked, diff }: NonNullable<PlanRequest["replan"]>): string[] {
   const tasks = liveTasks(run).map(({ task_id, status, title, depends_on }) => {
     const after = depends_on.length > 0 ? `, after ${depends_on.join(", ")}` : "";
     return `- ${task_id} (${status}${after}): ${title}`;
@@ -52,9 +54,11 @@ function replanSections(run: Run, blocked: Task): string[] {
     specsSection(run),
     quote("The plan so far", [run.plan?.summary ?? "", ...tasks]),
     constraintsSection("Constraints", run.plan?.constraints ?? []),
+    experimentsSection(run.analysis?.experiments),
     roundsSection(run.recent_rounds),
     taskSection("The blocked task", blocked),
     rejectionSection(blocked.rejection),
+    quote("Its work so far, which is in your checkout", [{ exact: diff }], NAMED_FILES_BYTES),
     REPLAN,
   ];
 }
@@ -76,7 +80,7 @@ export async function runPlanner(context: AgentContext, request: PlanRequest): P
           ciFailure.blocks ? RED_BASE : KNOWN_FAILURES,
         ]
       : []),
-    ...(replan ? replanSections(replan.run, replan.blocked) : ["Plan the change that resolves this issue."]),
+    ...(replan ? replanSections(replan) : ["Plan the change that resolves this issue."]),
   ]);
   return runLoop(context, {
     opening,

@@ -2,18 +2,22 @@ import { hasKnownFailures } from "../../report/ci.js";
 import { typeOf } from "../../run/analysis.js";
 import { reviewSchema, type Review } from "../../run/protocol.js";
 import { isBlocking } from "../../run/review.js";
-import type { CheckResult, Criterion, Lens, Run } from "../../run/schema.js";
+import type { CheckResult, Criterion, Lens, ReviewEntry, Run } from "../../run/schema.js";
 import { criteriaOf, liveTasks } from "../../run/tasks.js";
 import type { AgentContext, AgentOutcome } from "../context.js";
-import { bytesOf, promptBytes } from "../history.js";
 import { runLoop } from "../loop.js";
-import { promptText, quote, type Passage } from "../prompt-text.js";
+import { quote, type Passage } from "../prompt-text.js";
+import { diffSection } from "./diff.js";
 import { fileOverview } from "./files.js";
 import {
+  amendmentsSection,
   asksForReviewer,
   clarificationsSection,
   constraintsSection,
   criterionLines,
+  earlierRequestsSection,
+  findingId,
+  findingLines,
   guideSection,
   issueSection,
   joinSections,
@@ -28,8 +32,6 @@ interface ReviewRequest {
 }
 
 const MAX_DETAIL = 4_000;
-/** Every review round pays for the diff, however large the model's context. */
-const MAX_DIFF_BYTES = 400_000;
 
 const LENS_QUESTIONS: Record<Lens, string> = {
   intent: "Intent: does the change do all that the issue asks, within its constraints, and nothing else?",
@@ -78,22 +80,23 @@ function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest):
     ...context.briefing,
     issueSection(run),
     clarificationsSection(run),
+    earlierRequestsSection(run.follow.asked),
     specsSection(run),
     asksForReviewer(run.follow.current?.asks ?? []),
     quote("Plan", [run.plan?.summary ?? "", ...tasks.map((task) => `- ${task.task_id}: ${task.title}`)]),
     constraintsSection("Constraints", [...constraints]),
     quote("Criteria, and what Harness measured", criteriaOf(run).flatMap(evidenceLines)),
+    amendmentsSection(run),
     ciSection(run.ci),
+    rebuttalSection(run),
     quote("Changes that could weaken the checks: see that each is justified", checkEdits, MAX_DETAIL),
     quote("Changed files", [{ exact: fileOverview(diff.files) }]),
   ]);
-  // The diff gets half of the free context. The other half is for the files that the reviewer reads.
-  const maxBytes = Math.min(MAX_DIFF_BYTES, (promptBytes(context.model) - bytesOf(evidence)) / 2);
   const asked = typeOf(run) === "RESEARCH" ? REPORT_QUESTIONS : LENS_QUESTIONS;
   const questions = lenses.map((lens) => `- ${asked[lens]}`);
   return joinSections([
     evidence,
-    diffSection(diff.text, run.base_commit, maxBytes),
+    diffSection(diff.text, run.base_commit, context.model, evidence),
     ["## Your lens", "Report any serious fault that you see, but look hardest at:", ...questions].join("\n"),
   ]);
 }
@@ -105,7 +108,7 @@ function resultOf(result: CheckResult | null): string | null {
   return result.timed_out ? "timed out" : "failed";
 }
 
-function evidenceLines(criterion: Criterion): Passage[] {
+export function evidenceLines(criterion: Criterion): Passage[] {
   const results = labelled({
     "  before the change": resultOf(criterion.before),
     "  with the new tests alone": resultOf(criterion.without_change),
@@ -138,11 +141,34 @@ function ciSection(ci: CheckResult | null): string {
   ]);
 }
 
+/** The latest failed review of this cycle, if the fixer argued against it. */
+function rebutted({ review_history, review_cycle }: Run): ReviewEntry | null {
+  const failed = review_history.findLast(({ verdict, cycle }) => verdict === "FAIL" && cycle === review_cycle);
+  return failed?.rebuttal ? failed : null;
+}
+
+function rebuttalSection(run: Run): string {
+  const review = rebutted(run);
+  if (review === null) return "";
+  return joinSections([
+    quote("What an earlier reviewer found", [review.summary, ...review.feedback.flatMap(findingLines)], MAX_DETAIL),
+    quote("The fixer's reply", [review.rebuttal ?? ""], MAX_DETAIL),
+    "Check both against the code. In `rulings`, rule on each critical or major finding by its id: `met` is true if it " +
+      "is mended or was mistaken, and false if it stands.",
+  ]);
+}
+
 function missingRulings(review: Review, run: Run): string | null {
   const ruled = new Set(review.rulings.map(({ criterion }) => criterion));
-  const missing = criteriaOf(run).filter(({ id, command }) => !command && !ruled.has(id));
+  const failed = rebutted(run);
+  // Later rounds are shown the rebuttal too, but only the first has to rule on it.
+  const findings = failed === run.review_history.at(-1) ? (failed?.feedback ?? []) : [];
+  const missing = [
+    ...criteriaOf(run).flatMap(({ id, command }) => (command ? [] : [id])),
+    ...findings.flatMap((finding, index) => (isBlocking(finding) ? [findingId(index)] : [])),
+  ].filter((id) => !ruled.has(id));
   if (missing.length === 0) return null;
-  return `Submit again, with an entry in \`rulings\` for each of: ${missing.map(({ id }) => id).join(", ")}.`;
+  return `Submit again, with an entry in \`rulings\` for each of: ${missing.join(", ")}.`;
 }
 
 function groundlessFail({ verdict, feedback, rulings }: Review): string | null {
@@ -150,45 +176,4 @@ function groundlessFail({ verdict, feedback, rulings }: Review): string | null {
   if (feedback.length > 0)
     return "Minor and style findings do not block. Submit again: PASS, or with what must be mended graded as major.";
   return "A FAIL needs a finding or an unmet ruling, or nobody can act on it. Submit again, with what is wrong.";
-}
-
-const MAX_CUT_LIST = 4_000;
-const SHORTEST_USEFUL_PART = 1_000;
-
-interface Patch {
-  name: string;
-  text: string;
-  bytes: number;
-}
-
-function patchesOf(diff: string): Patch[] {
-  return diff.split(/(?<=\n)(?=diff --git )/).map((patch) => {
-    const header = /^(?:diff --git )?(.*)/.exec(patch)![1]!;
-    const text = promptText({ exact: patch });
-    return { name: /^a\/(.+) b\/\1$/.exec(header)?.[1] ?? header, text, bytes: bytesOf(text) };
-  });
-}
-
-/** The diff in about `maxBytes`. Small files go in first, so that one generated file cannot crowd out the rest. */
-function diffSection(diff: string, baseCommit: string, maxBytes: number): string {
-  const patches = patchesOf(diff);
-  const cut = new Set<Patch>();
-  let left = maxBytes;
-  for (const patch of patches.toSorted((a, b) => a.bytes - b.bytes)) {
-    if (patch.bytes <= left) left -= patch.bytes;
-    else cut.add(patch);
-  }
-  const whole = patches.filter((patch) => !cut.has(patch)).map(({ text }) => text);
-  const shown = quote("Diff", [{ exact: whole.join("") }]);
-  const [next] = cut;
-  if (!next) return shown || "The diff is empty.";
-
-  const partLength = Math.floor((left * next.text.length) / next.bytes);
-  const names = [...cut].map(({ name }) => name).join("\n");
-  return joinSections([
-    shown,
-    partLength >= SHORTEST_USEFUL_PART ? quote("Part of one more file's diff", [{ exact: next.text }], partLength) : "",
-    quote(`Cut from the diff, for lack of room (${cut.size} of ${patches.length})`, [{ exact: names }], MAX_CUT_LIST),
-    `To read what was cut, run \`git diff ${baseCommit} HEAD -- path\`, or use read_file.`,
-  ]);
 }

@@ -1,7 +1,7 @@
 import { questionsWereWaived } from "../../run/analysis.js";
-import type { Ask } from "../../run/follow-up-schema.js";
-import type { Assignment, PlannedTask } from "../../run/protocol.js";
-import type { Run } from "../../run/schema.js";
+import type { Ask, SettledAsk } from "../../run/follow-up-schema.js";
+import type { Assignment, Experiment, Finding, PlannedTask } from "../../run/protocol.js";
+import type { AmendmentRecord, Run } from "../../run/schema.js";
 import { quote, type Passage } from "../prompt-text.js";
 
 const MAX_GUIDE = 16_000;
@@ -50,8 +50,8 @@ export function criterionLines(label: string, criterion: PlannedTask["acceptance
   ];
 }
 
-export function taskSection(title: string, task: PlannedTask): string {
-  const criteria = task.acceptance_criteria.flatMap((criterion) => criterionLines("-", criterion));
+export function taskSection(title: string, task: Assignment["current"]["task"]): string {
+  const criteria = task.acceptance_criteria.flatMap((criterion) => criterionLines(`[${criterion.id}]`, criterion));
   return joinSections([
     quote(title, [`${task.task_id} (${task.task_type}): ${task.title}`, ...task.inputs.map((input) => `- ${input}`)]),
     constraintsSection("Its own constraints", task.constraints),
@@ -95,6 +95,23 @@ export function specsSection({ analysis }: Pick<Run, "analysis">): string {
   return quote("Specs", analysis?.specs.map(({ id, text }) => `${id}: ${text}`) ?? []);
 }
 
+export function experimentsSection(experiments: Experiment[] = []): string {
+  const lines = experiments.map(({ command, output }) => ({ exact: `$ ${command}\n${output}` }));
+  return quote("What the analyst ran on the base, and saw", lines, MAX_FINDINGS);
+}
+
+export function amendmentsSection({ amendments }: Pick<Run, "amendments">): string {
+  const lines = amendments.flatMap((amendment): Passage[] => {
+    const { criterion, by, reason, requests } = amendment;
+    const wording = (label: string, side: AmendmentRecord["old"]) => ({
+      exact: `  ${label}: ${side ? [side.description, side.command].filter(Boolean).join("\n    $ ") : "(none)"}`,
+    });
+    const heading = [`[${criterion}] by ${by ?? "the arbiter"}`, ...requests].join(", for ");
+    return [`${heading}: ${reason}`, wording("old", amendment.old), wording("new", amendment.new)];
+  });
+  return quote("Amendments since the plan", lines, MAX_REJECTION);
+}
+
 /** Everything that the planner is told about the analysis. */
 export function analysisSection(run: Pick<Run, "analysis" | "clarifications">): string {
   const { analysis } = run;
@@ -107,6 +124,7 @@ export function analysisSection(run: Pick<Run, "analysis" | "clarifications">): 
   return joinSections([
     clarificationsSection(run),
     quote("What the analyst found", found, MAX_FINDINGS),
+    experimentsSection(analysis.experiments),
     specsSection(run),
     analysis.specs.length > 1 ? "Cover every spec with a criterion, and give its id in that criterion's `spec`." : "",
   ]);
@@ -127,13 +145,33 @@ function passagesOf({ kind, thread, messages }: Ask): Passage[] {
   return place ? [place, ...said] : said;
 }
 
-const askSection = (ask: Ask) => quote(`Request ${ask.id}: ${KINDS[ask.kind]}`, passagesOf(ask));
+export const askSection = (ask: Ask) => quote(`Request ${ask.id}: ${KINDS[ask.kind]}`, passagesOf(ask));
+
+const FATES: Record<SettledAsk["outcome"], string> = {
+  landed: "landed, and still holds",
+  declined: "was answered with no change",
+  failed: "failed: none of its work is in the tree",
+  cancelled: "was cancelled: none of its work is in the tree",
+};
+
+/** It follows the issue in every prompt, because together they are what the work is held to. */
+export function earlierRequestsSection(asked: SettledAsk[] = []): string {
+  if (asked.length === 0) return "";
+  return joinSections([
+    ...asked.flatMap((ask) => [
+      quote(`Earlier request ${ask.id}, which ${FATES[ask.outcome]}`, passagesOf(ask)),
+      quote(`Why ${ask.id} failed`, [ask.failure ?? ""], MAX_ROUND),
+    ]),
+    "The work must meet the issue and each request that landed. Where they disagree, the later one wins, even over " +
+      "the plan and its constraints. A request that did not land asks for nothing, unless it is asked again below.",
+  ]);
+}
 
 export function asksForFixer(asks: Ask[]): string {
   if (asks.length === 0) return "";
   return joinSections([
     ...asks.map(askSection),
-    "Do what each request asks, and keep the commits of other people working. In your report's `answers`, give " +
+    "Do what each request asks, even where the issue or the plan said otherwise, and keep the commits of other people working. In your report's `answers`, give " +
       "every request's id a sentence or two for whoever asked: what you changed, or why you did not.",
   ]);
 }
@@ -143,7 +181,14 @@ export function asksForReviewer(asks: Ask[]): string {
   if (asks.length === 0) return "";
   return joinSections([
     ...asks.flatMap((ask) => [askSection(ask), quote(`The fixer's answer to ${ask.id}`, [ask.answer ?? ""])]),
-    "These requests came after the pull request was opened, and add to the issue. Each must be met, or declined " +
+    "These requests came after the pull request was opened, and win over the issue and the plan. Each must be met, or declined " +
       "for a sound reason. An answer that the code does not bear out is a major finding.",
   ]);
+}
+
+export const findingId = (index: number) => `F${index + 1}`;
+
+export function findingLines({ severity, file, line, issue, suggestion }: Finding, index: number): string[] {
+  const place = `${file}${line ? `:${line}` : ""}`;
+  return [`[${findingId(index)}] ${severity}, ${place}: ${issue}`, ...labelled({ "  suggestion": suggestion })];
 }

@@ -1,11 +1,12 @@
 // The tools that start a process in the workspace: run, install, check and search.
 import { z } from "zod";
+import { Failure } from "../../base/failure.js";
 import { clip, shellWord } from "../../base/text.js";
 import type { CheckResult } from "../../run/schema.js";
 import type { CommandResult } from "../../workspace/sandbox/sandbox.js";
 import type { Workbench } from "../../workspace/workbench.js";
 import type { Script } from "../permissions/script.js";
-import { MAX_OUTPUT, ToolError, type Tool, type ToolContext } from "./tool.js";
+import { MAX_OUTPUT, ToolError, type Permissions, type Tool, type ToolContext } from "./tool.js";
 import { locate, recordWrites } from "./workspace-path.js";
 
 /** Linux takes at most 128 KiB in one argument. */
@@ -23,7 +24,7 @@ function describeEnd({ exitCode, timedOut }: Pick<CommandResult, "exitCode" | "t
   return exitCode === null ? "killed by a signal" : `exit code ${exitCode}`;
 }
 
-function describeResult(result: CommandResult): string {
+export function describeResult(result: Pick<CommandResult, "exitCode" | "timedOut" | "output">): string {
   const output = clip(result.output, MAX_OUTPUT - 200);
   const hint = output === result.output ? "" : "\n[For the cut part, narrow the command to one file or test.]";
   return `[${describeEnd(result)}]\n${output}${hint}`.trimEnd();
@@ -33,11 +34,48 @@ const WRITES_OWN_TEXT = ["cat", "echo", "printf", "mkdir", "chmod"];
 
 const runSchema = z.object({ command: z.string() });
 
+function describeRun({ workbench, hasNetwork }: ToolContext, { allow, deny, unlisted }: Permissions): string {
+  const denied = deny.length > 0 ? ` Denied: ${deny.join(", ")}.` : "";
+  if (unlisted === "deny")
+    return `Run one of these, read-only and with plain arguments. Nothing else is allowed: ${allow.join(", ")}.${denied}`;
+  if (!workbench.sandboxed)
+    return `Run bash in the repository root. Only these are allowed: ${allow.join(", ")}.${denied}`;
+  const offline = hasNetwork ? "" : ", with no network";
+  if (!workbench.openCopy) return `Run bash in the repository root${offline}.${denied}`;
+  return (
+    `Run any bash command in your own throwaway copy of the repository, which is set up${offline}. ` +
+    `Only later run calls see what you write there.${denied}`
+  );
+}
+
+const READS_GIT = /^git (status|diff|log|show|blame|grep|ls-files)( |$)/;
+const FILTERS = /^(head|tail|grep|wc|sort|uniq|cut)( |$)/;
+
+/** Such a command needs no dependencies, so it is not worth a copy and its setup. */
+function onlyReadsGit({ commands, plain }: Script): boolean {
+  const [first = "", ...rest] = commands.map(({ words }) => words.map(({ value }) => value).join(" "));
+  return plain && READS_GIT.test(first) && rest.every((line) => READS_GIT.test(line) || FILTERS.test(line));
+}
+
 export function runTool(context: ToolContext): Tool<z.infer<typeof runSchema>> {
-  const { workbench, permissions, commandTimeoutMs, signal } = context;
+  const { workbench, commandTimeoutMs, signal } = context;
+  const { openCopy } = workbench;
+  // Without a sandbox, nothing would keep an experiment inside its copy.
+  const permissions: Permissions =
+    openCopy && !workbench.sandboxed ? { ...context.permissions, unlisted: "deny" } : context.permissions;
+  let copy: Workbench | undefined;
+
+  async function benchFor(script: Script): Promise<Workbench> {
+    if (!openCopy || permissions.unlisted === "deny" || (!copy && onlyReadsGit(script))) return workbench;
+    return (copy ??= await openCopy().catch((error: unknown) => {
+      if (!(error instanceof Failure && error.code === "setup_failed")) throw error;
+      throw new ToolError("FATAL", `The copy could not be set up, so go on by reading. ${error.message}`);
+    }));
+  }
+
   return {
     name: "run",
-    description: "Run a bash command in the repository root.",
+    description: describeRun(context, permissions),
     schema: runSchema,
     async run({ command }) {
       refuseUnrunnable(command);
@@ -49,12 +87,9 @@ export function runTool(context: ToolContext): Tool<z.infer<typeof runSchema>> {
           ? new ToolError(error.code, error.message + installHint(context, script))
           : error;
       });
-      const result = await workbench.run(command, {
-        timeoutMs: commandTimeoutMs,
-        signal,
-        shared: true,
-        title: command,
-      });
+      const options = { timeoutMs: commandTimeoutMs, signal, shared: true, title: command };
+      const result = await (await benchFor(script)).run(command, options);
+      if (openCopy) return describeResult(result);
       // In `npm install x | tail`, the exit code hides the failure.
       const mayHaveFailed = result.exitCode !== 0 || script.commands.length > 1;
       const hint = mayHaveFailed ? installHint(context, script, result.output) : "";

@@ -37,6 +37,7 @@ export interface ToolContext {
   workbench: Workbench;
   permissions: Permissions;
   commandTimeoutMs: number;
+  hasNetwork: boolean;
   fetchHosts: string[];
   signal: AbortSignal;
   check?: () => Promise<CheckResult[]>;

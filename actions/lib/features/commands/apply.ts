@@ -7,7 +7,7 @@ import { pinsFor } from "../../runtime/settings.js";
 import type { StateDraft } from "../../state/draft.js";
 import { flushIfStopped } from "../memory/write.js";
 import { revoke } from "../queue/amend.js";
-import { repin, requestToResume, startOver } from "../queue/requests.js";
+import { contentHash, repin, requestToResume, startOver } from "../queue/requests.js";
 import { repliesToKeep, type CommandContext } from "./replies.js";
 import { noteCommand, rulingOn, startsAfresh, VERBS, type Command } from "./verbs.js";
 
@@ -16,7 +16,7 @@ function cancelOnCommand(host: Host, id: string, command: Command): Promise<Run 
   return revoke(host, id, "cancel", (run) => {
     if (rulingOn(run, command) !== "apply") return false;
     noteCommand(run, command, true);
-    VERBS.get(command.verb)?.apply(run, command, { replies: [], isUnattended: true, now: new Date() });
+    VERBS.get(command.verb)?.apply(run, command, { replies: [], edited: null, isUnattended: true, now: new Date() });
     return true;
   });
 }
@@ -49,28 +49,34 @@ async function prepareToResume(
 /** Decides whether a trusted person's command applies, and applies it in the same write that records it as seen. */
 export async function applyCommand(host: Host, id: string, command: Command, context: CommandContext | null) {
   const cancelled = command.verb === "cancel" ? await cancelOnCommand(host, id, command) : null;
-  if (cancelled) return { ruling: "apply" as const, run: cancelled };
+  if (cancelled) return { ruling: "apply" as const, run: cancelled, problem: null };
   const { statusChanged, ...result } = await host.store.write(`${id}: command`, async (draft) => {
     const current = await draft.view.run(id);
     let run = current ?? (await draft.view.archivedRun(id));
-    const ruling = rulingOn(run, command);
     const verb = VERBS.get(command.verb);
+    const edited = context?.edited ?? null;
+    let ruling = rulingOn(run, command);
+    // An archived run that did not deliver has lost its work, so there is nothing to amend.
+    const isLost = current === null && run?.status !== "succeeded" && verb?.operands !== undefined;
+    const problem = (run && ruling === "apply" && verb?.problem?.(run, command, edited)) || null;
+    if (ruling === "apply" && (isLost || problem)) ruling = "does_not_apply";
     const shouldRecord =
       ruling === "apply" || (ruling !== "repeated" && command.commentId !== null && current !== null);
-    if (run === null || verb === undefined || !shouldRecord) return { ruling, run, statusChanged: false };
+    if (run === null || verb === undefined || !shouldRecord) return { ruling, run, problem, statusChanged: false };
 
     const [now, before] = [new Date(), run.status];
     noteCommand(run, command, ruling === "apply");
     if (ruling === "apply") {
       const isUnattended = !isAtWork(run.status) || (await isFree(host, run.lease));
       const pinned = startsAfresh(command.verb, run, current === null) ? requestToResume(run).issue : null;
-      verb.apply(run, command, { replies: repliesToKeep(context?.replies ?? [], command), isUnattended, now });
+      verb.apply(run, command, { replies: repliesToKeep(context?.replies ?? [], command), edited, isUnattended, now });
+      const unadopted = edited && contentHash(edited) !== run.content_hash ? edited : null;
       if (context && (pinned || run.status === "queued"))
-        run = await prepareToResume(host.repo, draft, run, { ...context, edited: context.edited ?? pinned }, now);
+        run = await prepareToResume(host.repo, draft, run, { ...context, edited: unadopted ?? pinned }, now);
       await flushIfStopped(draft, run);
     }
     draft.putRun(run);
-    return { ruling, run, statusChanged: run.status !== before };
+    return { ruling, run, problem, statusChanged: run.status !== before };
   });
   if (statusChanged && result.run) await showWritten(host, result.run);
   return result;

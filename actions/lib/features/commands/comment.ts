@@ -3,6 +3,7 @@ import { code, inline } from "../../report/escape.js";
 import { howToResume, statusText } from "../../report/wording.js";
 import { githubRunId } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
+import { hasEnded } from "../../run/transitions.js";
 import type { GitHubHost } from "../../runtime/host.js";
 import { commentOnGitHub } from "../../runtime/progress.js";
 import { requireModels, settingsAt, usableSettings } from "../../runtime/settings.js";
@@ -59,7 +60,7 @@ export async function handleCommandComment(
   const stored = view && (await view.runOrArchived(id));
   const seen = stored && (await withMergeState(host, stored, command.verb));
   const applies = seen !== null && rulingOn(seen, command) === "apply";
-  const { ruling, run } = await applyCommand(
+  const { ruling, run, problem } = await applyCommand(
     host,
     id,
     command,
@@ -67,7 +68,7 @@ export async function handleCommandComment(
   );
 
   if (ruling !== "apply" && ruling !== "repeated") {
-    const text = refusalText(ruling, command, run, (verb) => `/harness ${verb}`);
+    const text = problem ?? refusalText(ruling, command, run, (verb) => `/harness ${verb}`);
     host.log.info(text);
     await reply(host, target, command, text);
     return null;
@@ -103,7 +104,10 @@ export function refusalText(refusal: Refusal, { verb }: Command, run: Run | null
       run.pull?.state === "merged" ? "this run's is merged. Open an issue for what is left" : "this run has none";
     return `${typed(verb)} is for an open pull request that Harness has published, and ${why}.`;
   }
-  const others = [...VERBS].filter(([, other]) => other.appliesTo(run));
+  if (VERBS.get(verb)?.operands && run.plan !== null && !hasEnded(run.status))
+    return `${typed(verb)} needs a run that is at rest, and this one is not. Use ${typed("pause")} first.`;
+  // A verb that needs more than the run's status, such as a criterion's id, is not worth a guess.
+  const others = [...VERBS].filter(([, other]) => other.appliesTo(run) && !other.problem);
   const instead = howToResume(run) ?? others.map(([name, { does }]) => `${typed(name)} will ${does}.`).join(" ");
   return `${typed(verb)} does not apply to this run (${statusText(run)}). ${instead || "No command does."}`;
 }

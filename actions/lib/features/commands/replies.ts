@@ -3,7 +3,8 @@ import type { Clarification, Run } from "../../run/schema.js";
 import { waitsFor } from "../../run/transitions.js";
 import type { Settings } from "../../runtime/settings.js";
 import type { Comment, Issue, Tracker } from "../../trackers/tracker.js";
-import { contentHash, requireText, type IssueText } from "../queue/requests.js";
+import { trustedEdit } from "../follow-up/edits.js";
+import { requireText, type IssueText } from "../queue/requests.js";
 import { parseCommand, type Command } from "./verbs.js";
 
 /** The settings and issue data needed by a command that starts work. */
@@ -78,11 +79,7 @@ export async function readCommandContext(
   command: Command,
   named?: Issue,
 ): Promise<CommandContext> {
-  const issue = named ?? (await tracker.current(run.issue_id, settings.config.tracker));
-  const isEdited =
-    issue !== null &&
-    contentHash(issue) !== run.content_hash &&
-    (await tracker.vouchedAt(issue, settings.config.tracker)) !== null;
-  const edited = requireText(run, isEdited ? issue : null);
+  const issue = named ?? (await tracker.current(run.issue_id, settings.config.tracker, run.issue_file));
+  const edited = requireText(run, await trustedEdit(tracker, settings.config.tracker, run, issue));
   return { settings, replies: issue ? await trustedReplies(tracker, issue, run, command) : [], edited };
 }

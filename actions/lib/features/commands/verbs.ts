@@ -1,4 +1,5 @@
 import { clip } from "../../base/text.js";
+import { typeOf } from "../../run/analysis.js";
 import { acceptsFollowUps } from "../../run/follow-up.js";
 import type { Clarification, Run } from "../../run/schema.js";
 import {
@@ -12,6 +13,9 @@ import {
   waitsFor,
 } from "../../run/transitions.js";
 import { LONGEST_MESSAGE } from "../follow-up/asks.js";
+import { adoptEdit } from "../follow-up/edits.js";
+import type { IssueText } from "../queue/requests.js";
+import { amendByHand, amendmentProblem, mayAmend } from "./amend.js";
 
 const COMMANDS_REMEMBERED = 100;
 
@@ -29,6 +33,8 @@ export interface Command {
 /** The facts that a verb needs and cannot read from the run. */
 interface VerbContext {
   replies: Clarification["replies"];
+  /** The issue, if a trusted person has edited it. */
+  edited: IssueText | null;
   /** No live job holds the run. */
   isUnattended: boolean;
   now: Date;
@@ -39,6 +45,8 @@ interface Verb {
   does: string;
   /** Describes the text after the verb, if the verb takes any. */
   takes?: string;
+  /** In a terminal, the arguments that make up the start of that text. */
+  operands?: [name: string, description: string][];
   /** The verb leaves the run queued, and the caller then starts the work. */
   startsWork: boolean;
   /** The verb requests a follow-up. Requests add up, so a later one does not make an earlier command stale. */
@@ -46,6 +54,8 @@ interface Verb {
   appliesTo(run: Run): boolean;
   /** When the plan, question or stop that the verb responds to arose. An older command was about something else. */
   notBefore?(run: Run): string | undefined;
+  /** Why this very command cannot be applied, although the verb applies to the run. */
+  problem?(run: Run, command: Command, edited: IssueText | null): string | null;
   apply(run: Run, command: Command, facts: VerbContext): void;
 }
 
@@ -72,6 +82,18 @@ function followUpVerb(kind: "fix" | "recheck"): Omit<Verb, "does"> {
     },
   };
 }
+
+function amendingVerb(action: "replace" | "retire"): Omit<Verb, "does"> {
+  return {
+    startsWork: true,
+    appliesTo: mayAmend,
+    notBefore: plannedAt,
+    problem: (run, { text }) => amendmentProblem(action, run, text),
+    apply: (run, command, { now }) => amendByHand(action, run, command, now),
+  };
+}
+
+const CRITERION: [string, string] = ["<criterion>", "its id, such as T1.1, as `harness status ID` lists it"];
 
 export const VERBS: ReadonlyMap<string, Verb> = new Map(
   Object.entries<Verb>({
@@ -141,6 +163,34 @@ export const VERBS: ReadonlyMap<string, Verb> = new Map(
     },
 
     recheck: { does: "run the checks and the review again on the pull request", ...followUpVerb("recheck") },
+
+    amend: {
+      does: "give a criterion another command, and go on with the work that is kept",
+      operands: [CRITERION, ["<command>", "its new command, in quotes"]],
+      ...amendingVerb("replace"),
+    },
+
+    drop: {
+      does: "drop a criterion, and go on with the work that is kept",
+      operands: [CRITERION],
+      takes: "why, for the pull request",
+      ...amendingVerb("retire"),
+    },
+
+    adopt: {
+      does: "change the work to fit an edit of the issue",
+      startsWork: true,
+      isRequest: true,
+      appliesTo: (run) =>
+        acceptsFollowUps(run) || (run.plan !== null && !hasEnded(run.status) && typeOf(run) !== "RESEARCH"),
+      problem: (_run, _command, edited) =>
+        edited
+          ? null
+          : "There is nothing to adopt: nobody with write access has edited the issue since its text was pinned.",
+      apply(run, { by }, { edited, now }) {
+        if (edited) adoptEdit(run, edited, by, now);
+      },
+    },
   }),
 );
 

@@ -32,7 +32,7 @@ function trustedComments({ comments }: ReviewThread, isWriter: IsWriter): Thread
     .filter((comment) => isWriter(comment.author) || isUnchanged(comment));
 }
 
-function askOfThread(thread: ReviewThread, isWriter: IsWriter): Omit<Ask, "id">[] {
+function askOfThread(thread: ReviewThread, isWriter: IsWriter): Partial<Ask>[] {
   const comments = trustedComments(thread, isWriter);
   const upto = comments.at(-1)?.id;
   if (thread.resolved || upto === undefined || hasMarker(thread, answerMarker(upto), isWriter)) return [];
@@ -43,10 +43,11 @@ function askOfThread(thread: ReviewThread, isWriter: IsWriter): Omit<Ask, "id">[
 }
 
 /** Everything that the fixer is asked to do: the requests' own text, then as many unanswered threads as fit. */
-export function asksOf(requests: FollowRequest[], threads: ReviewThread[], isWriter: IsWriter) {
+export function asksOf(requests: FollowRequest[], threads: ReviewThread[], isWriter: IsWriter, idsUsed = 0) {
   const own = requests
     .filter(({ text }) => text.trim() !== "")
-    .map(({ kind, by, text }) => ({
+    .map(({ id, kind, by, text }) => ({
+      id,
       kind: kind === "checks" ? "check" : "instruction",
       messages: [{ by, text }],
       thread: null,
@@ -58,7 +59,7 @@ export function asksOf(requests: FollowRequest[], threads: ReviewThread[], isWri
     remaining -= JSON.stringify(ask.messages).length;
     return index === 0 || (index < MOST_THREADS && remaining >= 0);
   });
-  const asks = [...own, ...fitting].map((ask, index) => ({ id: `R${index + 1}`, ...ask }) as Ask);
+  const asks = [...own, ...fitting].map((ask) => ({ ...ask, id: ask.id ?? `R${++idsUsed}` }) as Ask);
   return { asks, left_out: unanswered.length - fitting.length };
 }
 

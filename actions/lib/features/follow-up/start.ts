@@ -2,7 +2,7 @@ import { clip } from "../../base/text.js";
 import type { Config } from "../../config/schema.js";
 import { commitTree, mergeTrees } from "../../git/commits.js";
 import type { FollowRequest } from "../../run/follow-up-schema.js";
-import { followUpOf, isRecheck, rejectionOf } from "../../run/follow-up.js";
+import { followUpOf, isRecheck, rejectionOf, textOf } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
 import { enterPhase } from "../../run/transitions.js";
 import type { Host } from "../../runtime/host.js";
@@ -35,6 +35,14 @@ export function checkRequests(checks: FailedCheck[]): FollowRequest[] {
   }));
 }
 
+/** The instructions of the last follow-up, if it failed. A `fix` with no instruction tries them again. */
+function lastFailedRequests({ follow }: Run): FollowRequest[] {
+  const ids = follow.history.at(-1)?.outcome === "failed" ? (follow.history.at(-1)?.asks ?? []) : [];
+  return (follow.asked ?? [])
+    .filter(({ id, kind }) => ids.includes(id) && kind === "instruction")
+    .map((ask) => ({ id: ask.id, kind: "fix", by: ask.messages[0]?.by ?? null, text: textOf(ask) }));
+}
+
 /**
  * Collects what the fixer is asked. For a person's `fix` it adds the failed checks' logs, so that they need not paste
  * them. The sweeper's requests already have logs.
@@ -42,11 +50,18 @@ export function checkRequests(checks: FailedCheck[]): FollowRequest[] {
 async function gatherAsks(github: GitHub | null, run: Run, requests: FollowRequest[], head: string) {
   const has = (wanted: FollowRequest["kind"]) => requests.some(({ kind }) => kind === wanted);
   const rejection = has("fix") ? rejectionOf(run, head) : null;
-  const own = [...requests, ...checkRequests(rejection === null ? [] : [{ name: "The recheck", output: rejection }])];
-  if (github === null || run.pull === null || !(has("fix") || has("review"))) return asksOf(own, [], () => false);
+  const { ask_count: idsUsed } = run.follow;
+  const isBareFix = has("fix") && requests.every(({ text }) => text.trim() === "");
+  const own = [
+    ...requests,
+    ...(isBareFix ? lastFailedRequests(run) : []),
+    ...checkRequests(rejection === null ? [] : [{ name: "The recheck", output: rejection }]),
+  ];
+  if (github === null || run.pull === null || !(has("fix") || has("review")))
+    return asksOf(own, [], () => false, idsUsed);
   const runs = has("fix") && !has("checks") ? await github.failedWorkflowRuns(head) : [];
   const { threads, isWriter } = await readThreads(github, run.pull.number, ({ resolved }) => !resolved);
-  return asksOf([...own, ...checkRequests(await failedJobs(github, runs))], threads, isWriter);
+  return asksOf([...own, ...checkRequests(await failedJobs(github, runs))], threads, isWriter, idsUsed);
 }
 
 interface StartParts extends Pick<Host, "repo" | "github"> {
@@ -73,6 +88,7 @@ export async function startFollowUp({ repo, github, config, writer }: StartParts
 
   await writer.save("follow up", (run) => {
     Object.assign(followUpOf(run), { head, base, origin }, gathered);
+    run.follow.ask_count = Math.max(run.follow.ask_count, ...gathered.asks.map(({ id }) => Number(id.slice(1))));
     Object.assign(run, { base_branch: baseBranch, base_commit: parent, head_commit: origin });
     run.notices = run.notices.filter((notice) => !isAboutMovedBase(notice));
     const detail = conflict && `${baseBranch} has moved, and is merged in.\n\n${conflictText(conflict.conflicts)}`;

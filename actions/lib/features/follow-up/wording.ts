@@ -1,9 +1,11 @@
+import { diagnosisList } from "../../report/amendments.js";
 import { document, link, table, type Block } from "../../report/document.js";
 import { cell, code, fenced, inline, oneLine } from "../../report/escape.js";
 import { evidenceSummary } from "../../report/evidence.js";
 import { CAUSE_WORDS, outcomeWords, shortCommit, splitReason } from "../../report/follow-ups.js";
 import { openFindings } from "../../report/reviews.js";
-import { counted, dotted } from "../../report/wording.js";
+import { counted, dotted, howToAmend } from "../../report/wording.js";
+import { diagnosisOf } from "../../run/diagnosis.js";
 import type { Ask, FollowUp } from "../../run/follow-up-schema.js";
 import { followUpOf, isRecheck, type FollowUpEnding } from "../../run/follow-up.js";
 import { workBranch } from "../../run/names.js";
@@ -58,8 +60,14 @@ function outcomeBlocks(run: Run, { outcome, detail }: FollowUpEnding): Block[] {
   if (outcome === "failed") {
     const hasWork = run.head_commit !== null && run.head_commit !== followUp.origin;
     const kept = hasWork ? `The attempt is on ${code(workBranch(run.issue_id))}. ` : "";
-    const again = `To try again, comment \`/harness ${isRecheck(followUp) ? "recheck" : "fix <instruction>"}\`.`;
-    return [...reasonWithDetails(detail), `The pull request is as it was. ${kept}${again}`];
+    const again = isRecheck(followUp)
+      ? "To try again, comment `/harness recheck`."
+      : "To try again, comment `/harness fix`. For something else, comment `/harness fix <instruction>`.";
+    return [
+      ...reasonWithDetails(detail),
+      `The pull request is as it was. ${kept}${again}`,
+      diagnosisList(diagnosisOf(run)),
+    ];
   }
   if (outcome === "passed") return [evidenceSummary(run, "in the description")];
   if (outcome === "rejected")
@@ -94,9 +102,15 @@ export function followUpComment(run: Run, ending: FollowUpEnding, runUrl: string
   return document([`### ${mark}Harness: ${words}`, ...outcomeBlocks(run, ending), `<sub>${footer}</sub>`]);
 }
 
-export function waitingComment({ error }: Run): string {
+export function waitingComment(run: Run): string {
   const choice = "Comment `/harness continue` to go on, or `/harness cancel` to leave the pull request as it is.";
-  return document(["### ⚠ Harness: waiting for you", ...reasonWithDetails(error), choice]);
+  return document([
+    "### ⚠ Harness: waiting for you",
+    ...reasonWithDetails(run.error),
+    howToAmend(run),
+    choice,
+    diagnosisList(diagnosisOf(run)),
+  ]);
 }
 
 export function cancelledComment(cause: string | null): string {

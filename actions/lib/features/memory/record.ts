@@ -104,6 +104,7 @@ const SCOPES: Record<RecordAuthor, Scope> = {
   planner: { flow: ["plan", "replan", "delivery"], knowledge: ["decisions"], hot: ["context"] },
   executor: { flow: ["notes", "sprint", "execution", "fix"], knowledge: ["decisions"], hot: ["context"] },
   reviewer: { flow: ["review"], knowledge: [], hot: [] },
+  arbiter: { flow: [], knowledge: [], hot: [] },
   learner: { flow: [], knowledge: [], hot: [] },
   harness: { flow: ["answers", "approval", "failure"], knowledge: [], hot: ["context"] },
 };
@@ -124,7 +125,7 @@ export function requireScope<Zone extends keyof Scope>(
   if (!mayWrite(writer, zone, kind)) throw new Error(`The ${writer} may not write ${kind} to the ${zone} zone.`);
 }
 
-/** A reviewer who knew what the others thought would not be independent of them. */
+/** A reviewer or arbiter who knew what the others thought would not be independent of them. */
 export function mayRead(role: Role): boolean {
-  return role !== "reviewer";
+  return role !== "reviewer" && role !== "arbiter";
 }

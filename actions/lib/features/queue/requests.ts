@@ -9,19 +9,20 @@ import { findHold } from "../../run/queue.js";
 import { runSchema, SCHEMA_VERSION, type Run } from "../../run/schema.js";
 import { startOrQueue } from "../../run/slots.js";
 import { traceFolder } from "../../run/trace.js";
-import { awaitsCommand, enqueue, recordFailure, type Pins } from "../../run/transitions.js";
+import { awaitsCommand, enqueue, isAtWork, recordFailure, type Pins } from "../../run/transitions.js";
 import type { Host } from "../../runtime/host.js";
 import { isFree } from "../../runtime/liveness.js";
 import { showWritten } from "../../runtime/progress.js";
 import { pinsFor, type Settings } from "../../runtime/settings.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { Issue } from "../../trackers/tracker.js";
+import { earlierOf } from "../earlier-work.js";
 
 /** How much a request may do to a run that exists. Each level includes the ones before it. Any can start a first run. */
 const AUTHORITIES = [
   // Go on with a run that is queued, or whose retry is due.
   "resume",
-  // Start over if the issue was edited.
+  // Start over if the issue was edited while no run was at work on it.
   "adopt_edits",
   // Go on with a run that waits because of a fault.
   "end_waiting",
@@ -34,6 +35,7 @@ export interface IssueText {
   id: string;
   number: number | null;
   url: string | null;
+  file?: string;
   title: string;
   body: string;
 }
@@ -74,7 +76,10 @@ export function admissionOf(run: Run | null, issue: IssueText, authority: Author
   if (run === null) return "start";
   // An imported run without text cannot be resumed, and an edit to it cannot be detected.
   if (run.content_hash === UNKNOWN_TEXT) return run.status !== "succeeded" && may("try_again") ? "start" : "leave";
-  if (may("adopt_edits") && run.content_hash !== contentHash(issue)) return "start";
+  const hash = contentHash(issue);
+  // An edit during a run is reported and left to a person, since starting over would throw the work away.
+  const isLeftToPerson = isAtWork(run.status) || run.edit_hash === hash;
+  if (run.content_hash !== hash && may(isLeftToPerson ? "end_waiting" : "adopt_edits")) return "start";
   switch (run.status) {
     case "succeeded":
       return "leave";
@@ -98,6 +103,7 @@ export function newRun(issue: IssueText, pins: Pins, earlier: Run | null, traceI
     issue_id: issue.id,
     issue_number: issue.number,
     issue_url: issue.url,
+    issue_file: issue.file,
     title: issue.title,
     body: issue.body,
     content_hash: contentHash(issue),
@@ -134,6 +140,7 @@ export function startOver(draft: StateDraft, request: RunRequest, pins: Pins, ea
   run.requested_by = request.by ?? run.requested_by;
   if (earlier) {
     run.metrics.interventions = earlier.metrics.interventions + Number(earlier.status !== "succeeded");
+    if (earlier.status === "failed" && earlier.content_hash === run.content_hash) run.earlier = earlierOf(earlier);
     draft.putDocument(`earlier/${earlier.issue_id}/${earlier.trace_id}.json`, earlier);
     draft.remove(traceFolder(earlier.issue_id));
   }
@@ -209,8 +216,8 @@ export async function admitToQueue(host: Host, request: RunRequest, settings: Se
 
 /** Harness's own request to resume a run, with the issue text that the run pinned. */
 export function requestToResume(run: Run): RunRequest {
-  const { issue_id: id, issue_number: number, issue_url: url, title, body, trigger } = run;
-  return { issue: { id, number, url, title, body }, authority: "resume", trigger };
+  const { issue_id: id, issue_number: number, issue_url: url, issue_file: file, title, body, trigger } = run;
+  return { issue: { id, number, url, file, title, body }, authority: "resume", trigger };
 }
 
 /** Records a run as waiting for a person to fix something, so that the issue shows what to fix. */

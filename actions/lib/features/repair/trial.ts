@@ -80,7 +80,7 @@ export function isUnusable({ commands: { ci: command, sources }, setupFailure, c
 export const brokenLabels = ({ ci }: CommandTrial) => (ci ? brokenSteps(ci).map(({ step }) => labelOf(step)) : []);
 
 /** The steps that are broken, and the tests that fail. */
-export function failingIn(trial: CommandTrial): string[] {
+export function failingParts(trial: CommandTrial): string[] {
   return [...brokenLabels(trial), ...(trial.ci?.steps.flatMap((step) => testsOf(step, "failed")) ?? [])];
 }
 

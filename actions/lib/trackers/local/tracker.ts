@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { dirname, relative, resolve } from "node:path";
 import type { Tracker, TrackerSettings } from "../tracker.js";
 import { listLocalIssues, readLocalIssue } from "./issues.js";
 
@@ -10,8 +10,18 @@ export function localTracker(checkoutDir: string): Tracker {
   }
 
   return {
-    named: readLocalIssue,
-    current: async (id, settings) => (await ready(settings)).issues.find((issue) => issue.id === id) ?? null,
+    async named(path, { local_dir }) {
+      const issue = await readLocalIssue(path);
+      const isInFolder = dirname(resolve(path)) === resolve(checkoutDir, local_dir);
+      return isInFolder ? issue : { ...issue, file: relative(checkoutDir, path) };
+    },
+    async current(id, settings, file) {
+      // The file may have been moved or deleted since, and the run then goes on with its stored text.
+      const own = file === undefined ? null : await readLocalIssue(resolve(checkoutDir, file)).catch(() => null);
+      return own?.id === id
+        ? { ...own, file }
+        : ((await ready(settings)).issues.find((issue) => issue.id === id) ?? null);
+    },
     ready,
     vouchedAt: () => Promise.resolve(new Date(0)),
     whyWithdrawn: () => Promise.resolve(null),

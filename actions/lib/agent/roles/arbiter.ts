@@ -1,0 +1,81 @@
+import type { Ask } from "../../run/follow-up-schema.js";
+import { isRequest } from "../../run/follow-up.js";
+import { amendmentSchema, type Amendment } from "../../run/protocol.js";
+import type { Criterion, Dispute, Run } from "../../run/schema.js";
+import { criteriaOf } from "../../run/tasks.js";
+import type { AgentContext, AgentOutcome } from "../context.js";
+import { runLoop } from "../loop.js";
+import { quote } from "../prompt-text.js";
+import { diffSection } from "./diff.js";
+import { evidenceLines } from "./reviewer.js";
+import {
+  amendmentsSection,
+  askSection,
+  clarificationsSection,
+  earlierRequestsSection,
+  guideSection,
+  issueSection,
+  joinSections,
+  labelled,
+  specsSection,
+} from "./sections.js";
+
+/** What the arbiter is asked: whether some commands are wrong, or how new requests change the criteria. */
+export type Question = { disputes: Dispute[] } | { requests: Ask[]; rewritten: Criterion[] };
+
+interface ArbiterRequest {
+  run: Run;
+  question: Question;
+  diff: string;
+  /** Why the ruling goes back to the arbiter, or null to take it. */
+  judge: (ruling: Amendment) => Promise<string | null>;
+}
+
+const MAX_OUTPUT = 4_000;
+
+const REVISE =
+  "Bring the specs and criteria in line with the new requests, before anyone works on them. Replace or retire each " +
+  "one that a request contradicts. Give it a description of what must now be true, even if its command can stay. Add " +
+  "a criterion, with a command, for new behaviour. Leave the rest alone. A question or a matter of style changes nothing.";
+
+const RESTATE =
+  "The work on the new requests rewrote the tests behind these criteria: as they were, the tests fail. If a request " +
+  "changed what one of them means, replace its description with what its command now checks. Otherwise keep it.";
+
+function disputeSection(run: Run, { criterion, by, reason, proposal, disputed }: Dispute): string {
+  const { before, after } = criteriaOf(run).find(({ id }) => id === criterion) ?? {};
+  const heading = by === "harness" ? `Harness asks about ${criterion}` : `The ${by} disputes ${criterion}`;
+  return joinSections([
+    quote(heading, [reason, { exact: labelled({ "as it stands": disputed, proposed: proposal }).join("\n") }]),
+    quote("What it prints on the work", [{ exact: after?.output ?? "" }], MAX_OUTPUT),
+    quote("What it prints on the base", [{ exact: before?.output ?? "" }], MAX_OUTPUT),
+  ]);
+}
+
+function questionSections(run: Run, question: Question): string[] {
+  if ("disputes" in question)
+    return [...question.disputes.map((dispute) => disputeSection(run, dispute)), "Rule on these criteria only."];
+  if (question.rewritten.length === 0) return [REVISE];
+  return [quote("Criteria whose tests were rewritten", [question.rewritten.map(({ id }) => id).join(", ")]), RESTATE];
+}
+
+/** The arbiter sees the dispute, and nothing else that the executor said. */
+export function runArbiter(context: AgentContext, request: ArbiterRequest): Promise<AgentOutcome<Amendment>> {
+  const { run, question, diff, judge } = request;
+  const facts = joinSections([
+    guideSection(context.repository.guide),
+    ...context.briefing,
+    issueSection(run),
+    clarificationsSection(run),
+    earlierRequestsSection(run.follow.asked),
+    ...(run.follow.current?.asks.filter(isRequest).map(askSection) ?? []),
+    specsSection(run),
+    quote("Criteria, and what Harness measured", criteriaOf(run).flatMap(evidenceLines)),
+    amendmentsSection(run),
+  ]);
+  const asked = joinSections(questionSections(run, question));
+  return runLoop(context, {
+    opening: joinSections([facts, diffSection(diff, run.base_commit, context.model, facts + asked), asked]),
+    submission: { name: "submit_amendment", description: "Rule, and end.", schema: amendmentSchema, objection: judge },
+  });
+}

@@ -1,0 +1,65 @@
+// A run that starts over after a failure gets the failed run's work, and is told why it failed.
+import { quote } from "../agent/prompt-text.js";
+import { joinSections } from "../agent/roles/sections.js";
+import { Failure } from "../base/failure.js";
+import { clip } from "../base/text.js";
+import { commitTree, diffText, mergeTrees } from "../git/commits.js";
+import type { Git } from "../git/git.js";
+import { diagnosisOf } from "../run/diagnosis.js";
+import type { Role } from "../run/protocol.js";
+import type { Run } from "../run/schema.js";
+import { readyTasks } from "../run/tasks.js";
+import type { Repository } from "../runtime/host.js";
+import { keptCommits, type RunWriter } from "../runtime/run-writer.js";
+
+const LONGEST_WHY = 6000;
+const LONGEST_PATCH = 12_000;
+
+/** What a new run keeps of the failed run that it replaces. */
+export function earlierOf(failed: Run): Run["earlier"] {
+  // It failed before it had a plan, so the work branch still holds the work of the run before it.
+  if (failed.plan === null) return failed.earlier;
+  const why = clip([...diagnosisOf(failed), failed.error].join("\n"), LONGEST_WHY);
+  return { why, base_commit: failed.base_commit, commits: keptCommits(failed), patch: "" };
+}
+
+/** The changes from `from` to `to`, made on `onto` as one commit. Null if they conflict with it. */
+async function replay(git: Git, from: string, to: string, onto: string): Promise<string | null> {
+  const isSame = (await git.treeOf(from)) === (await git.treeOf(onto));
+  const { tree, clean } = isSame ? { tree: `${to}^{tree}`, clean: true } : await mergeTrees(git, from, onto, to);
+  return clean ? commitTree(git, tree, [onto], "The work of the run that failed", new Date()) : null;
+}
+
+/** Stores the earlier work as a patch for the agents to read. Returns it as a commit on the base, if it still fits. */
+export async function recoverEarlierWork({ git, branches }: Repository, writer: RunWriter): Promise<string | null> {
+  const { earlier, base_commit: base } = writer.run;
+  const [first, ...drafts] = earlier?.commits ?? [];
+  if (!earlier || first === undefined) return null;
+  try {
+    for (const commit of earlier.commits) await branches.need(commit, earlier.base_commit);
+    let work = first;
+    for (const draft of drafts) work = (await replay(git, `${draft}^`, draft, work)) ?? work;
+    writer.set({ earlier: { ...earlier, patch: clip(await diffText(git, earlier.base_commit, work), LONGEST_PATCH) } });
+    return await replay(git, earlier.base_commit, work, base);
+  } catch (error) {
+    // The work branch may have been deleted since. The reason for the failure is still worth having.
+    if (error instanceof Failure && error.code !== "network") return null;
+    throw error;
+  }
+}
+
+export function startFromEarlierWork(run: Run, work: string): void {
+  const [first] = readyTasks(run);
+  if (!first) return;
+  first.draft_commit = work;
+  first.rejection = "The tree holds the work of the earlier run, which failed. Keep what is right, and undo the rest.";
+}
+
+/** Those who judge the work are not told, so that they judge it afresh. */
+export function earlierWorkSection({ earlier, published_commits }: Run, role: Role): string {
+  if (!earlier || role === "reviewer" || role === "arbiter" || published_commits.length > 0) return "";
+  return joinSections([
+    quote("An earlier run on this issue failed. This is why", [earlier.why]),
+    quote("That run's work", [{ exact: earlier.patch }]),
+  ]);
+}

@@ -1,0 +1,136 @@
+// The fixer: the executor's rounds after every task is accepted, when a check, a review or a person sends work back.
+import { Failure } from "../base/failure.js";
+import { clip } from "../base/text.js";
+import type { Config } from "../config/schema.js";
+import type { Checks } from "../evidence/checks.js";
+import { deadlock, settleDisputes, type ArbiterParts } from "../features/arbiter/arbitrate.js";
+import { recordAnswers } from "../features/follow-up/asks.js";
+import { addsNothing } from "../features/follow-up/pull.js";
+import type { Log } from "../report/log.js";
+import { disputesOn, doubtCriteria, failingIn, failureKey, fileReported } from "../run/amendments.js";
+import { originText } from "../run/check-commands.js";
+import type { Fix, Run } from "../run/schema.js";
+import { commandsOf, criteriaOf } from "../run/tasks.js";
+import { addNotice, enterPhase, headOf } from "../run/transitions.js";
+import type { JobWorkspaces } from "../runtime/job-workspaces.js";
+import type { Executor, ExecutorRound } from "./executor.js";
+
+export interface ExecuteParts extends ArbiterParts {
+  config: Config;
+  log: Log;
+  workspaces: JobWorkspaces;
+  executor: Executor;
+}
+
+const LONGEST_REBUTTAL = 4000;
+
+/** Keeps the fixer's arguments against a review for the next reviewer. An account of what it did is no argument. */
+function recordRebuttal(run: Run, { report, changedFiles }: ExecutorRound): void {
+  const review = run.review_history.at(-1);
+  if (!report || !review) return;
+  const { done, not_done, why } = report.context_summary;
+  const disputes = report.disputes?.map(({ criterion, reason }) => `${criterion}: ${reason}`) ?? [];
+  const said = [review.rebuttal, ...disputes, !changedFiles && done, not_done, why, ...report.errors];
+  review.rebuttal = clip([...new Set(said)].filter(Boolean).join("\n"), LONGEST_REBUTTAL) || undefined;
+}
+
+/** One round of the fixer. Its work is not trusted: the checks and a review come after it. */
+export async function fixRound({ repo, config, writer, checks, executor }: ExecuteParts, fix: Fix): Promise<void> {
+  const before = writer.run;
+  const head = headOf(before);
+  const round = await executor.round({
+    taskId: null,
+    escalated: fix.escalated,
+    from: head,
+    parent: head,
+    check: async (commit, signal) => {
+      const results = await checks.runCommands(commit, commandsOf(criteriaOf(before)), { signal });
+      return [...new Set([...results, await checks.runCi(commit)])].filter((result) => result !== null);
+    },
+    salvage: (commit) => writer.withNextSave((run) => void (run.head_commit = commit)),
+  });
+
+  const status = round.objection === null ? round.report?.execution_status : undefined;
+  const madeProgress = status === "partial" && round.changedFiles && !round.report?.disputes?.length;
+  const unfinished = (status === undefined || madeProgress) && fix.rounds + 1 < config.ci.max_fixes;
+  const why = clip(round.report?.context_summary.why || round.stopped || "It gave no reason.", 300);
+  const onlyAnswers =
+    fix.cause === "request" && !unfinished && !round.changedFiles && (await addsNothing(repo, writer.run));
+  await writer.save("fix", (run) => {
+    if (run.follow.current && round.report) recordAnswers(run.follow.current, round.report);
+    if (fix.cause === "review") recordRebuttal(run, round);
+    fileReported(run, criteriaOf(run), round.report);
+    run.fix = { ...fix, objection: round.objection, rounds: fix.rounds + 1 };
+    if (round.changedFiles) run.head_commit = round.commit;
+    if (unfinished && (fix.cause === "review" || fix.cause === "request")) return;
+    // The fixer only answered questions, so there is nothing to check or review.
+    if (onlyAnswers) return status === "success" ? enterPhase(run, "reconciling", new Date()) : undefined;
+    if (fix.cause === "review" && run.head_commit === run.review_history.at(-1)?.commit)
+      addNotice(run, `The fixer changed nothing after review round ${run.review_count} failed. ${why}`);
+    enterPhase(run, "executing", new Date());
+  });
+  writer.say(round.changedFiles ? "the fixer changed the work" : "the fixer changed nothing");
+
+  const failures = status === "success" && !onlyAnswers ? (await checks.runAll(headOf(writer.run))).failures : null;
+  const outcome =
+    status === "partial" ? "advanced" : status === "success" && failures === null ? "accepted" : "rejected";
+  writer.withNextSave((run, draft) => round.record(run, draft, outcome, round.objection ?? failures));
+  if (onlyAnswers && status !== "success")
+    throw new Failure("no_change", `The fixer could not make the change. ${why}`);
+  if (writer.run.phase === "fixing") await writer.save("fix goes on");
+}
+
+/**
+ * The work fails its checks. It goes back to the fixer, unless that is stuck: then the arbiter looks at the checks, then
+ * a stronger model has its turn, and then the run stops.
+ */
+export async function sendBack(
+  parts: ExecuteParts,
+  checked: Awaited<ReturnType<Checks["runAll"]>>,
+  failures: string,
+): Promise<void> {
+  const { repo, log, config, writer, workspaces, checks } = parts;
+  const { fix } = writer.run;
+  const head = headOf(writer.run);
+  const rounds = fix === null || fix.cause === "review" || fix.cause === "request" ? 0 : fix.rounds;
+  const failing = failingIn(checked.results, criteriaOf(writer.run));
+  const key = failureKey(await repo.git.treeOf(head), failing);
+  const isRepeat = rounds > 0 && key === fix?.last_failure;
+  const isStuck = isRepeat || rounds >= config.ci.max_fixes;
+  writer.withNextSave(checked.record);
+
+  if (isStuck && failing.length > 0) await writer.save("checks fail", (run) => doubtCriteria(run, failing));
+  if (disputesOn(writer.run, failing, null).length > 0) {
+    return settleDisputes(parts, failing, head, (run, { amended, kept }) => {
+      if (run.fix) Object.assign(run.fix, { objection: kept || run.fix.objection }, amended && { rounds: 0 });
+    });
+  }
+
+  log.detail("The failing checks", failures);
+  const escalates = isStuck && config.agents.executor.escalate !== undefined && !fix?.escalated;
+  if (isStuck && !escalates) {
+    await checks.baseResults.forget();
+    // If a person resumes the run, the fixer gets more rounds.
+    writer.withNextSave((run) => void (run.fix &&= { ...run.fix, rounds: 0 }));
+    const how = isRepeat
+      ? "a round in which the fixer changed nothing"
+      : `the fixer's last round (ci.max_fixes is ${rounds})`;
+    const origin = originText(workspaces.commands);
+    const guess = origin && ` If CI${origin} is wrong for this repository, set ci.command.`;
+    const summary = `The checks still fail after ${how}. The work is kept.${guess}`;
+    throw deadlock(writer.run, failing, failures) ?? new Failure("ci_failed", `${summary}\n\n${failures}`);
+  }
+  await writer.save("checks fail", (run) => {
+    run.fix = {
+      cause: "checks",
+      detail: `On a clean checkout of the work, these commands fail:\n\n${failures}`,
+      objection: fix?.objection,
+      conflicts: fix?.conflicts ?? [],
+      rounds: escalates ? 0 : rounds,
+      last_failure: key,
+      escalated: escalates || fix?.escalated,
+    };
+    enterPhase(run, "fixing", new Date());
+  });
+  writer.say(`the checks fail, so the work goes ${escalates ? "to the stronger model" : "back to the executor"}`);
+}

@@ -1,0 +1,55 @@
+// What changed after the plan: people's requests, amendments of the criteria, and arguments between the agents.
+import { diagnosisOf } from "../run/diagnosis.js";
+import { isRequest, textOf } from "../run/follow-up.js";
+import type { SettledAsk } from "../run/follow-up-schema.js";
+import type { AmendmentRecord, Run } from "../run/schema.js";
+import { awaitsCommand } from "../run/transitions.js";
+import { bullets, table, type Block } from "./document.js";
+import { cell, cellCode, inline } from "./escape.js";
+
+const FATES: Record<SettledAsk["outcome"], string> = {
+  landed: "Done",
+  declined: "Answered, with no change",
+  failed: "✗\u00a0Failed, and not in this change",
+  cancelled: "Cancelled",
+};
+
+export function requestTable({ follow }: Run): Block {
+  // The pull request's body is written just before the follow-up that it describes is closed.
+  const landing = follow.current?.pushed ? follow.current.asks.filter(isRequest) : [];
+  const earlier = (follow.asked ?? []).filter(({ id }) => !landing.some((ask) => ask.id === id));
+  const rows = [...earlier, ...landing.map((ask) => ({ ...ask, outcome: "landed" as const }))].map((ask) => [
+    cell(ask.id),
+    cell(ask.messages.at(-1)?.by ?? "–"),
+    `“${cell(textOf(ask), 600)}”`,
+    FATES[ask.outcome],
+  ]);
+  return table(["Request", "By", "Asked", "Outcome"], rows, "Requests after the issue");
+}
+
+function wordingCell(side: AmendmentRecord["old"], absent: string): string {
+  return side ? [cell(side.description), side.command && cellCode(side.command)].filter(Boolean).join("<br>") : absent;
+}
+
+export function amendmentTable({ amendments }: Run): Block {
+  const rows = amendments.map((amendment) => {
+    const { criterion, by, requests, reason } = amendment;
+    const who = [by === null ? "The arbiter" : cell(by), ...requests.map((id) => cell(id))].join(", for ");
+    const why = reason ? `${who}: ${cell(reason, 600)}` : who;
+    return [cell(criterion), wordingCell(amendment.old, "–"), wordingCell(amendment.new, "_dropped_"), why];
+  });
+  return table(["Criterion", "Was", "Is now", "Why"], rows, "Amendments");
+}
+
+/** The agents' own account of why a run has stopped short of success. Empty while it goes on, or only awaits a command. */
+export function diagnosisLines(run: Run): string[] {
+  if (run.status === "succeeded") return run.follow.history.at(-1)?.diagnosis ?? [];
+  return ["waiting", "failed", "cancelled"].includes(run.status) && !awaitsCommand(run) ? diagnosisOf(run) : [];
+}
+
+export function diagnosisList(lines: string[]): Block {
+  return bullets(
+    "What the agents said",
+    lines.map((line) => inline(line, 1500)),
+  );
+}
