@@ -156,8 +156,8 @@ function causeOf({ output }: StepRun): string {
   const lines = output
     .split("\n")
     .map((line) => line.trim())
-    .filter(Boolean);
-  const line = lines.find((each) => /\b(error|fatal|not found|no such)\b/i.test(each)) ?? lines.at(-1);
+    .filter((line) => line !== "" && !/^at .*:\d+/.test(line));
+  const line = lines.find((each) => /\b(\w*error|fatal|not found|no such)\b/i.test(each)) ?? lines.at(-1);
   return line === undefined ? "" : `: ${line.slice(0, LONGEST_CAUSE)}`;
 }
 

@@ -31,7 +31,7 @@ function spentBudget(key: keyof Budget, used: string, budget: Budget): Failure {
   return new Failure(
     "budget",
     `The run has used ${used}, and budget.${key} is ${budget[key]}. Its work is kept. ` +
-      "Raise the limit in the config, then start the run again: it goes on where it stopped.",
+      "Raise the limit in the config and commit it, then start the run again: it goes on where it stopped.",
   );
 }
 

@@ -1,3 +1,5 @@
+import { counted } from "../../report/wording.js";
+import { labelOf } from "../../workspace/shell.js";
 import type { AgentContext } from "../../agent/context.js";
 import { repairerAgent } from "../../agent/definition.js";
 import { Failure } from "../../base/failure.js";
@@ -43,12 +45,16 @@ function ciResult(trial: CommandTrial, run: CiRun): ProbeResult {
     return passed(`${name} passed in ${duration(duration_ms)}.`);
   if (isGreen)
     return warning(`${name} passed, and ran no tests.`, "If there are tests, set `ci.command` to what runs them.");
-  const counts = `Tests that fail: ${countOf(run, "failed")}. Steps that fail with no failing test: ${brokenSteps(run).length}.`;
+  const failing = countOf(run, "failed");
+  const consequences = [
+    failing > 0 && `${counted(failing, "test fails", "tests fail")} already, and will block no run.`,
+    ...brokenSteps(run).map(({ step }) => `\`${labelOf(step)}\` fails already, so runs will list it as not checked.`),
+  ].filter(Boolean);
   const result = timed_out
     ? failed(`${name} timed out.`, "Raise `ci.timeout_ms`. If it never ends, as a watcher does, set `ci.command`.")
     : isUnusable(trial)
       ? failed(`${name} ${exit_code === null ? "was killed" : `exited with ${exit_code}`} on the base branch.`, FIX_CI)
-      : warning(`${name} is red on the base branch. ${counts} Runs go on, and list them.`, FIX_CI);
+      : warning(`${name} is red on the base branch. ${consequences.join(" ")}`, FIX_CI);
   const [red, ...others] = run.steps.filter(({ exitCode }) => exitCode !== 0);
   return { ...result, output: (red && others.length === 0 ? red.output : output).trim() || undefined };
 }

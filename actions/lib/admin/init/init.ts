@@ -59,7 +59,7 @@ export function starterConfig(commands: FoundCommands, { repo, ref }: ActionSour
   ];
   const sections = [
     section("setup", commands, "Installs the dependencies, with the network.", "make install"),
-    section("ci", commands, "Must pass before a pull request opens. It has no network.", "make test"),
+    section("ci", commands, "Must show no new failure before a pull request opens. It has no network.", "make test"),
   ];
   return `${[head.join("\n"), ...sections].join("\n\n")}\n`;
 }

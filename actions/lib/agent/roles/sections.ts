@@ -29,7 +29,7 @@ export function holdsImages(markdown: string): boolean {
 }
 
 export function issueSection(issue: { title: string; body: string }): string {
-  const section = quote("Issue", [issue.title, { rendered: issue.body }]);
+  const section = quote("Issue", [issue.title === issue.body ? "" : issue.title, { rendered: issue.body }]);
   if (!holdsImages(section)) return section;
   return `${section}\nThe issue holds images, which were not read. Do not guess what they show.`;
 }
