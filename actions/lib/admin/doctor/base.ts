@@ -1,5 +1,3 @@
-import { counted } from "../../report/wording.js";
-import { labelOf } from "../../workspace/shell.js";
 import type { AgentContext } from "../../agent/context.js";
 import { repairerAgent } from "../../agent/definition.js";
 import { Failure } from "../../base/failure.js";
@@ -12,7 +10,7 @@ import { recallRepair, settleCommands, type CommandSearch } from "../../features
 import { hasRunTests, isUnusable, type CommandTrial } from "../../features/repair/trial.js";
 import { createModel } from "../../model/client.js";
 import { configLines } from "../../report/ci.js";
-import { duration } from "../../report/wording.js";
+import { counted, duration } from "../../report/wording.js";
 import { isProposed, sourceText, type Commands } from "../../run/check-commands.js";
 import { guideAt } from "../../runtime/agent-runner.js";
 import type { Host } from "../../runtime/host.js";
@@ -21,6 +19,7 @@ import { addNamedSecrets, requireSetupSecrets } from "../../runtime/secret-varia
 import { requireModels, type Settings } from "../../runtime/settings.js";
 import { inferCommands } from "../../workspace/commands/infer.js";
 import { Project } from "../../workspace/project.js";
+import { labelOf } from "../../workspace/shell.js";
 import { Workspaces } from "../../workspace/workspaces.js";
 import { failed, failedBy, passed, unchecked, warning, type Diagnosis, type ProbeResult } from "./diagnosis.js";
 
