@@ -2,6 +2,7 @@ import { Failure } from "../lib/base/failure.js";
 import { shellWord } from "../lib/base/text.js";
 import { oneLine } from "../lib/report/escape.js";
 import { outcomeText } from "../lib/report/outcome.js";
+import { roundName } from "../lib/report/reviews.js";
 import { counted, dotted, withCommas } from "../lib/report/wording.js";
 import type { Run, Task } from "../lib/run/schema.js";
 import { criteriaOf, liveTasks } from "../lib/run/tasks.js";
@@ -121,10 +122,10 @@ function runText(run: Run, now: Date, columns: number): string {
   const tasks = liveTasks(run).map(({ task_id, status, title }) => [task_id, TASK_WORDS[status], title]);
   const criteria = criteriaOf(run).map(({ id, after, command, description }) => [
     id,
-    after ? (after.passed ? "✓" : "✗") : "–",
+    after ? (after.passed ? "✓" : "✗") : command ? "–" : "judged",
     command ?? description,
   ]);
-  const reviews = run.review_history.map(({ iteration, verdict, summary }) => [`${iteration}`, verdict, summary]);
+  const reviews = run.review_history.map((review) => [roundName(review), review.verdict, review.summary]);
   const costs = Object.entries(run.usage.by_role).map(([role, spend]) => [
     role,
     words.costOrDash(spend),

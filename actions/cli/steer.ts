@@ -3,7 +3,7 @@ import { Failure } from "../lib/base/failure.js";
 import { shellWord } from "../lib/base/text.js";
 import { waitFor } from "../lib/base/waits.js";
 import { applyCommand } from "../lib/features/commands/apply.js";
-import { refusalText } from "../lib/features/commands/comment.js";
+import { refusalText, REQUEST_QUEUED } from "../lib/features/commands/comment.js";
 import { LONGEST_REPLY, readCommandContext, type CommandContext } from "../lib/features/commands/replies.js";
 import { rulingOn, VERBS, type Command } from "../lib/features/commands/verbs.js";
 import { withMergeState } from "../lib/features/follow-up/requests.js";
@@ -89,6 +89,7 @@ export async function steerFromTerminal(terminal: Terminal, verb: string, target
   else if (refusal === null) run = await waitForPause(host, run);
 
   if (refusal !== null) log.error(refusal);
+  else if (!starts && VERBS.get(verb)?.isRequest) log.info(REQUEST_QUEUED);
   log.close();
   if (options.json) printJson({ command: verb, applied: refusal === null, refusal, run }, secrets);
   else if (refusal === null)

@@ -38,6 +38,28 @@ describe.skipIf(lacks("later requests", "bwrap"))("a later request", () => {
     expect(evidenceIn(project.body())).not.toMatch(/It prints hello|spelt right/);
   });
 
+  it("overturns the constraints and decisions that it contradicts, in prompts and in memory", async () => {
+    const decisions = [{ text: "Greet in lower case.", files: ["greet.sh"] }];
+    const overturned = [
+      { criterion: "T1.1", action: "replace", ...SHOUT },
+      { criterion: "C1", action: "retire" },
+      { criterion: "D1", action: "replace", description: "Greet in capitals." },
+    ];
+    const project = await delivered({
+      planner: [[plan(undefined, { constraints: ["Never shout.", "Stay POSIX."], decisions })]],
+      executor: [undefined, [write("greet.sh", "echo HELLO\n"), answering("R1")]],
+      arbiter: [[amendment(overturned)]],
+    });
+    await project.fix("Shout it instead.");
+    const remembered = (await project.cli("memory", "search", "greet.sh")).stdout;
+
+    expect(told(project, "arbiter")).toMatch(/\[C1\] Never shout[^]*\[D1\] Greet in lower case/);
+    expect(told(project, "executor")).toMatch(/Greet in capitals[^]*Stay POSIX/);
+    expect(remembered).toContain("Greet in capitals.");
+    for (const text of [told(project, "executor"), evidenceIn(project.body()), remembered])
+      expect(text).not.toMatch(/Never shout|lower case/);
+  });
+
   describe("whose fixer keeps a test's name and inverts it", () => {
     const testFor = (word) => write("tests/greet.sh", `bash greet.sh | grep -qx ${word}\n`);
     const criterion = { description: "It prints hello", command: "bash tests/greet.sh" };

@@ -7,7 +7,7 @@ import { fakeClock } from "../support/actions/clock.js";
 import { harness, stateOf } from "../support/local.js";
 import { cleanEnv } from "../support/process.js";
 import { git, tempDir, writeFiles } from "../support/repository.js";
-import { configFor, opening, report, scriptedModel, write } from "../support/script.js";
+import { amendment, configFor, opening, report, scriptedModel, write } from "../support/script.js";
 
 const FIXTURES = join(import.meta.dirname, "../fixtures/released-state");
 const IDS = ["local-finished", "local-waiting", "local-half-done"];
@@ -179,6 +179,30 @@ describe.each(readdirSync(FIXTURES))("the state in %s", (name) => {
       expect(opening(model.requests[0])).toContain("The scripts need no shebang.");
       expect(git(dir, "diff", "--name-only", "main", "harness/local-half-done")).toBe("one.sh\ntwo.sh");
       expect(git(dir, "show", "harness/local-half-done:one.sh")).toBe("echo one");
+    });
+
+    it("lets a request reverse the finished run's plan", async () => {
+      const shouts = { description: "It shouts", command: "bash greet.sh | grep -qx HELLO" };
+      const arbiter = [[amendment([{ criterion: "T1.1", action: "replace", ...shouts }])]];
+      const { dir, cli, savedRun } = await openFixture(name, {
+        age,
+        script: { ...writes("greet.sh", "HELLO"), arbiter },
+      });
+      await cli("fix", "local-finished", "-m", "Shout it.");
+
+      expect(git(dir, "show", "harness/local-finished:greet.sh")).toBe("echo HELLO");
+      expect(savedRun("local-finished").tasks[0].acceptance_criteria).toMatchObject([shouts]);
+    });
+
+    it("lets the executor of the half-done run dispute a stored command", async () => {
+      const command = "bash second.sh | grep -qx two";
+      const disputes = [{ criterion: "T2.1", reason: "It is second.sh.", command }];
+      const executor = [[write("second.sh", "echo two\n"), report("success", { disputes })]];
+      const arbiter = [[amendment([{ criterion: "T2.1", action: "replace", command }])]];
+      const { model, cli } = await openFixture(name, { age, script: { executor, arbiter } });
+      await cli("run", "issues/half-done.md");
+
+      expect(rolesAsked(model)).toEqual(["executor", "arbiter", "reviewer"]);
     });
 
     it("does not do the finished run again", async () => {

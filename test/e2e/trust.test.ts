@@ -200,7 +200,10 @@ describe.skipIf(lacks("trust, end to end", "bwrap"))("among untrusted code and t
     const project = await localProject({
       env,
       config: {
-        agents: { executor: { deny: ["tac"] }, reviewer: { min_iterations: 1, allow: ["wc", "touch"], extra_headers } },
+        agents: {
+          executor: { deny: ["tac"] },
+          reviewer: { min_iterations: 1, experiments: false, allow: ["wc", "touch"], extra_headers },
+        },
         fetch: { hosts: [listed.host] },
       },
       script: { executor: [[callsOf("executor"), report()]], reviewer: [[callsOf("reviewer"), pass()]] },

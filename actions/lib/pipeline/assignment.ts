@@ -4,6 +4,7 @@ import type { Config } from "../config/schema.js";
 import { specsCoveredBy, typeOf } from "../run/analysis.js";
 import { assignmentSchema, PROTOCOL_VERSION, type Assignment, type Report } from "../run/protocol.js";
 import type { Fix, RoundSummary, Run } from "../run/schema.js";
+import { constraintsOf } from "../run/statements.js";
 import { criteriaOf, liveTasks, taskById } from "../run/tasks.js";
 
 const KEPT_ROUNDS = 20;
@@ -57,7 +58,7 @@ function fixOf(run: Run, { cause, objection, detail }: Fix): Assignment["current
     task_id: "fix",
     task_type: typeOf(run) === "RESEARCH" ? "research" : "code",
     title: TITLES[cause],
-    constraints: [...new Set(liveTasks(run).flatMap(({ constraints }) => constraints))],
+    constraints: constraintsOf(run, [...new Set(liveTasks(run).flatMap(({ constraints }) => constraints))]),
     acceptance_criteria: criteria.slice(0, CRITERIA_SHOWN),
   });
   const rejection = [objection, detail].filter(Boolean).join("\n\n") || null;
@@ -88,7 +89,7 @@ export function assignmentFor(
       ...(run.follow.asked?.length && { requests: run.follow.asked }),
       ...(run.analysis?.experiments.length && { reproduction: run.analysis.experiments }),
       goal: run.plan?.summary ?? run.title,
-      constraints: run.plan?.constraints ?? [],
+      constraints: constraintsOf(run, run.plan?.constraints ?? []),
       ci_command: run.plan?.ci_command ?? null,
     },
     rolling: rollingContext(run, current.task.task_id, config.tasks.rolling_summaries),

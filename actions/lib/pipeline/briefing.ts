@@ -90,7 +90,7 @@ export function briefer(
           joinSections([profile, projectSection(config, run), typeSection(typeOf(run), role, sources)]),
           lessonsSection(approved, role, subject, config.learn.max_prompt_chars),
           past ? recallSection(past, subject) : "",
-          remembered ? runMemorySection(remembered) : "",
+          remembered ? runMemorySection(remembered, run) : "",
           linkedLogsSection(run),
           earlierWorkSection(run, role),
           role === "executor" ? baseFailuresSection(run) : "",

@@ -53,7 +53,10 @@ export async function fixRound({ repo, config, writer, checks, executor }: Execu
   const status = round.objection === null ? round.report?.execution_status : undefined;
   const madeProgress = status === "partial" && round.changedFiles && !round.report?.disputes?.length;
   const unfinished = (status === undefined || madeProgress) && fix.rounds + 1 < config.ci.max_fixes;
-  const why = clip(round.report?.context_summary.why || round.stopped || "It gave no reason.", 300);
+  const why = clip(
+    round.report?.context_summary.why || round.report?.disputes?.[0]?.reason || round.stopped || "It gave no reason.",
+    300,
+  );
   const onlyAnswers =
     fix.cause === "request" && !unfinished && !round.changedFiles && (await addsNothing(repo, writer.run));
   await writer.save("fix", (run) => {
@@ -65,7 +68,8 @@ export async function fixRound({ repo, config, writer, checks, executor }: Execu
     if (unfinished && (fix.cause === "review" || fix.cause === "request")) return;
     // The fixer only answered questions, so there is nothing to check or review.
     if (onlyAnswers) return status === "success" ? enterPhase(run, "reconciling", new Date()) : undefined;
-    if (fix.cause === "review" && run.head_commit === run.review_history.at(-1)?.commit)
+    const review = run.review_history.at(-1);
+    if (fix.cause === "review" && run.head_commit === review?.commit)
       addNotice(run, `The fixer changed nothing after review round ${run.review_count} failed. ${why}`);
     enterPhase(run, "executing", new Date());
   });

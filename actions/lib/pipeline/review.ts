@@ -1,12 +1,11 @@
 import { runReviewer } from "../agent/roles/reviewer.js";
-import { findingId } from "../agent/roles/sections.js";
 import { Failure } from "../base/failure.js";
 import { retryLimits } from "../config/limits.js";
 import type { Config } from "../config/schema.js";
 import { changesBetween, diffText } from "../git/commits.js";
 import { isRecheck } from "../run/follow-up.js";
 import { LENSES, type Review, type Verdict } from "../run/protocol.js";
-import { nextRound, verdictOf, type ReviewLimits } from "../run/review.js";
+import { findingId, nextRound, verdictOf, type ReviewLimits } from "../run/review.js";
 import type { Lens, ReviewEntry, Run } from "../run/schema.js";
 import { criteriaOf } from "../run/tasks.js";
 import { enterPhase, headOf, recordFailure } from "../run/transitions.js";

@@ -22,7 +22,7 @@ export function requestTable({ follow }: Run): Block {
     cell(ask.id),
     cell(ask.messages.at(-1)?.by ?? "–"),
     `“${cell(textOf(ask), 600)}”`,
-    FATES[ask.outcome],
+    [FATES[ask.outcome], ask.outcome !== "failed" && ask.answer && cell(ask.answer, 600)].filter(Boolean).join(": "),
   ]);
   return table(["Request", "By", "Asked", "Outcome"], rows, "Requests after the issue");
 }

@@ -40,17 +40,17 @@ function result(run: Run): (string | null)[] {
   ];
 }
 
-function amendmentText({ criterion, by, reason, ...sides }: AmendmentRecord): string {
+function amendmentText({ criterion, by, reason, requests, ...sides }: AmendmentRecord): string {
   const now = sides.new ? `is now: ${oneLine(sides.new.command ?? sides.new.description, 200)}` : "is dropped";
-  return `Amended by ${by ?? "the arbiter"}: ${criterion} ${now}${reason && ` (${oneLine(reason, 200)})`}`;
+  return `Amended by ${[by ?? "the arbiter", ...requests].join(", for ")}: ${criterion} ${now}${reason && ` (${oneLine(reason, 200)})`}`;
 }
 
 /** How a run ended, for a terminal. */
 export function outcomeText(run: Run): string {
+  const outcome = [...result(run), ...run.amendments.map(amendmentText)];
   const details = [
     dotted([progressFigures(run), run.usage.active_ms > 0 && duration(run.usage.active_ms)]),
-    ...(followUpFault(run) ? [lastFollowUpText(run), ...result(run)] : [...result(run), lastFollowUpText(run)]),
-    ...run.amendments.map(amendmentText),
+    ...(followUpFault(run) ? [lastFollowUpText(run), ...outcome] : [...outcome, lastFollowUpText(run)]),
     ...run.notices.map((notice) => `Note: ${notice}`),
   ];
   const indented = logText(details.filter(Boolean).join("\n")).replace(/^(?=.)/gm, "  ");

@@ -1,4 +1,5 @@
 import type { Run } from "../run/schema.js";
+import { constraintsOf } from "../run/statements.js";
 import { liveTasks } from "../run/tasks.js";
 import { amendmentTable, requestTable } from "./amendments.js";
 import { document, folded, foldedList, type Block } from "./document.js";
@@ -32,9 +33,10 @@ export function pullRequestBody(run: Run): string {
 function plan(run: Run): Block[] {
   if (run.plan === null) return [];
   const tasks = liveTasks(run).map((task, index) => `${index + 1}. ${inline(task.title)}`);
-  const constraints = run.plan.constraints.map((constraint) => inline(constraint));
+  const constraints = constraintsOf(run, run.plan.constraints).map((constraint) => inline(constraint));
+  const isChanged = run.amendments.some(({ requests }) => requests.length > 0);
   return [
-    `### Plan\n\n${inline(run.plan.summary, 2000)}`,
+    `### ${isChanged ? "The first plan, which later requests have changed" : "Plan"}\n\n${inline(run.plan.summary, 2000)}`,
     folded(counted(tasks.length, "task"), { head: "", rows: tasks }),
     foldedList(counted(constraints.length, "constraint"), constraints),
   ];

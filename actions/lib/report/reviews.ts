@@ -1,5 +1,5 @@
 import { LENSES, type Finding } from "../run/protocol.js";
-import { isBlocking } from "../run/review.js";
+import { findingId, isBlocking } from "../run/review.js";
 import type { Lens, ReviewEntry, Run } from "../run/schema.js";
 import { bullets, foldedList, table, type Block } from "./document.js";
 import { cell, cellCode, code, inline } from "./escape.js";
@@ -77,8 +77,16 @@ export function findingsSentToFixer(run: Run): Block {
     .flatMap((review) =>
       review.feedback.filter(isBlocking).map((found) => `Round ${roundName(review)}, ${findingItem(found)}`),
     );
-  const replies = run.review_history.flatMap((review) =>
-    review.rebuttal ? [`The fixer's reply to round ${roundName(review)}: ${inline(review.rebuttal, 600)}`] : [],
-  );
+  const replies = run.review_history.flatMap((review, index) => {
+    if (!review.rebuttal) return [];
+    const rulings = (run.review_history[index + 1]?.rulings ?? []).flatMap(({ criterion, met, reason }) => {
+      const finding = review.feedback.find((_, position) => findingId(position) === criterion);
+      const fate = met ? "does not stand" : "stands";
+      return finding
+        ? [`The next reviewer ruled that ${criterion} (${inline(finding.issue, 80)}) ${fate}. ${inline(reason)}`]
+        : [];
+    });
+    return [`The fixer's reply to round ${roundName(review)}: ${inline(review.rebuttal, 600)}`, ...rulings];
+  });
   return foldedList(`${counted(rows.length, "finding")} went to the fixer`, [...rows, ...replies]);
 }

@@ -4,6 +4,7 @@ import { clip } from "../base/text.js";
 import { specsCoveredBy } from "./analysis.js";
 import type { Amendment, Report } from "./protocol.js";
 import type { AmendmentRecord, CheckResult, Criterion, Dispute, Run } from "./schema.js";
+import { statementsOf } from "./statements.js";
 import { commandsOf, criteriaOf, liveTasks } from "./tasks.js";
 
 const MOST_DISPUTES = 3;
@@ -90,6 +91,14 @@ function changeSpec(run: Run, { criterion: id, action, description }: Change) {
   return { criterion: id, old, new: action === "retire" ? null : { description: spec.text, command: null } };
 }
 
+/** The plan stays as it is: the record of the amendment is what changes a statement. */
+function changeStatement(run: Run, { criterion: id, action, description }: Change) {
+  const text = statementsOf(run).find((each) => each.id === id)?.text;
+  if (text === undefined || action === "add") return null;
+  const next = action === "retire" ? null : { description: description || text, command: null };
+  return { criterion: id, old: { description: text, command: null }, new: next };
+}
+
 function changeCriterion(run: Run, { criterion: id, action, description, command }: Change) {
   const owner = liveTasks(run).find((task) => task.acceptance_criteria.some((each) => each.id === id));
   const criteria = (owner ?? liveTasks(run).at(-1))?.acceptance_criteria ?? [];
@@ -135,7 +144,7 @@ export function amend(run: Run, changes: Change[], origin: Origin): void {
   const statement = (id: string) => [...new Set(covering(id).map(({ description }) => description))];
   const stated = new Map(specs.map(({ id }) => [id, statement(id)]));
   const apply = (change: Change) => {
-    const made = changeSpec(run, change) ?? changeCriterion(run, change);
+    const made = changeSpec(run, change) ?? changeStatement(run, change) ?? changeCriterion(run, change);
     if (made) run.amendments.push({ ...made, reason: clip(change.reason, LONGEST_REASON), ...origin });
   };
   // Additions go first, so that one can name the criterion that it takes over from.

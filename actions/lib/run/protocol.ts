@@ -128,7 +128,7 @@ export const reportSchema = z.object({
 });
 
 const changeSchema = z.object({
-  criterion: prose.describe("Its id, or a spec's. For `add`, the spec that the new criterion covers, if any"),
+  criterion: prose.describe("An id. For `add`, the spec that the new criterion covers, if any"),
   action: z.enum(["replace", "retire", "add"]),
   description: z.string().nullish().describe("What must be true. Left out, it stays"),
   command: z.string().nullish().describe("Left out, it stays"),

@@ -6,6 +6,9 @@ export interface ReviewLimits {
   max_iterations: number;
 }
 
+/** The id by which the fixer and the next reviewer name one of a review's findings. */
+export const findingId = (index: number) => `F${index + 1}`;
+
 export function isBlocking(finding: Finding): boolean {
   return finding.severity === "critical" || finding.severity === "major";
 }

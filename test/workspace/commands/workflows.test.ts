@@ -164,3 +164,12 @@ test("a Python package is installed as editable, and a tool's failure does not s
   });
   expect(found.setup).toBe("pip install mypy || true\npip install -e '.[test]'");
 });
+
+test("a step that fixes files is not run, unless its job then looks for a difference", async () => {
+  const fixing = await infer({ autofix: job(["npm run lint:fix"]), test: job(["npx eslint .", "npm test"]) });
+  const comparing = await infer({ test: job(["npx prettier --write .", "git diff --exit-code", "npm test"]) });
+
+  expect(fixing.ci).not.toContain("lint:fix");
+  expect(reasons(fixing)["npm run lint:fix"]).toContain("fixes files");
+  expect(comparing.ci).toContain("prettier --write");
+});

@@ -2,6 +2,7 @@ import type { Ask } from "../../run/follow-up-schema.js";
 import { isRequest } from "../../run/follow-up.js";
 import { amendmentSchema, type Amendment } from "../../run/protocol.js";
 import type { Criterion, Dispute, Run } from "../../run/schema.js";
+import { statementsOf } from "../../run/statements.js";
 import { criteriaOf } from "../../run/tasks.js";
 import type { AgentContext, AgentOutcome } from "../context.js";
 import { runLoop } from "../loop.js";
@@ -34,8 +35,8 @@ interface ArbiterRequest {
 const MAX_OUTPUT = 4_000;
 
 const REVISE =
-  "Bring the specs and criteria in line with the new requests, before anyone works on them. Replace or retire each " +
-  "one that a request contradicts. Give it a description of what must now be true, even if its command can stay. Add " +
+  "Before anyone works on the new requests, replace or retire each spec, criterion, constraint and decision that one " +
+  "of them contradicts, by its id. Give a description of what must now be true, even if the command can stay. Add " +
   "a criterion, with a command, for new behaviour. Leave the rest alone. A question or a matter of style changes nothing.";
 
 const RESTATE =
@@ -55,7 +56,8 @@ function disputeSection(run: Run, { criterion, by, reason, proposal, disputed }:
 function questionSections(run: Run, question: Question): string[] {
   if ("disputes" in question)
     return [...question.disputes.map((dispute) => disputeSection(run, dispute)), "Rule on these criteria only."];
-  if (question.rewritten.length === 0) return [REVISE];
+  const statements = statementsOf(run).map(({ id, text }) => `[${id}] ${text}`);
+  if (question.rewritten.length === 0) return [quote("The plan's constraints and decisions", statements), REVISE];
   return [quote("Criteria whose tests were rewritten", [question.rewritten.map(({ id }) => id).join(", ")]), RESTATE];
 }
 

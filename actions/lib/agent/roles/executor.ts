@@ -81,7 +81,11 @@ async function openingOf(
 ): Promise<string> {
   const places = [...current.findings, ...(current.requests ?? []).flatMap(({ thread }) => thread ?? [])];
   const mentions = [...places.map(({ file }) => file), ...current.task.inputs, permanent.issue.body];
-  const { approach, questions } = STRATEGIES[current.task.task_type];
+  const { approach, questions: usual } = STRATEGIES[current.task.task_type];
+  const hasRequests = Boolean(current.requests?.length || permanent.requests?.length);
+  const questions = hasRequests
+    ? { ...usual, constraints_kept: "Is every constraint kept that no request overrides?" }
+    : usual;
   return joinSections([
     guideSection(context.repository.guide),
     ...context.briefing,

@@ -1,8 +1,9 @@
 import { hasKnownFailures } from "../../report/ci.js";
 import { typeOf } from "../../run/analysis.js";
 import { reviewSchema, type Review } from "../../run/protocol.js";
-import { isBlocking } from "../../run/review.js";
+import { findingId, isBlocking } from "../../run/review.js";
 import type { CheckResult, Criterion, Lens, ReviewEntry, Run } from "../../run/schema.js";
+import { constraintsOf } from "../../run/statements.js";
 import { criteriaOf, liveTasks } from "../../run/tasks.js";
 import type { AgentContext, AgentOutcome } from "../context.js";
 import { runLoop } from "../loop.js";
@@ -16,7 +17,6 @@ import {
   constraintsSection,
   criterionLines,
   earlierRequestsSection,
-  findingId,
   findingLines,
   guideSection,
   issueSection,
@@ -73,7 +73,6 @@ export function runReviewer(context: AgentContext, request: ReviewRequest): Prom
 
 function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest): string {
   const tasks = liveTasks(run);
-  const constraints = new Set([...(run.plan?.constraints ?? []), ...tasks.flatMap((task) => task.constraints)]);
   const checkEdits = run.check_edits.map(({ path, change }) => ({ exact: `${path}: ${CHECK_EDITS[change]}` }));
   const evidence = joinSections([
     guideSection(context.repository.guide),
@@ -84,7 +83,7 @@ function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest):
     specsSection(run),
     asksForReviewer(run.follow.current?.asks ?? []),
     quote("Plan", [run.plan?.summary ?? "", ...tasks.map((task) => `- ${task.task_id}: ${task.title}`)]),
-    constraintsSection("Constraints", [...constraints]),
+    constraintsSection("Constraints", constraintsOf(run)),
     quote("Criteria, and what Harness measured", criteriaOf(run).flatMap(evidenceLines)),
     amendmentsSection(run),
     ciSection(run.ci),

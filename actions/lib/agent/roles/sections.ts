@@ -1,6 +1,7 @@
 import { questionsWereWaived } from "../../run/analysis.js";
 import type { Ask, SettledAsk } from "../../run/follow-up-schema.js";
 import type { Assignment, Experiment, Finding, PlannedTask } from "../../run/protocol.js";
+import { findingId } from "../../run/review.js";
 import type { AmendmentRecord, Run } from "../../run/schema.js";
 import { quote, type Passage } from "../prompt-text.js";
 
@@ -171,7 +172,7 @@ export function asksForFixer(asks: Ask[]): string {
   if (asks.length === 0) return "";
   return joinSections([
     ...asks.map(askSection),
-    "Do what each request asks, even where the issue or the plan said otherwise, and keep the commits of other people working. In your report's `answers`, give " +
+    "Do what each request asks, even where the issue, the plan or a constraint said otherwise, and keep the commits of other people working. In your report's `answers`, give " +
       "every request's id a sentence or two for whoever asked: what you changed, or why you did not.",
   ]);
 }
@@ -185,8 +186,6 @@ export function asksForReviewer(asks: Ask[]): string {
       "for a sound reason. An answer that the code does not bear out is a major finding.",
   ]);
 }
-
-export const findingId = (index: number) => `F${index + 1}`;
 
 export function findingLines({ severity, file, line, issue, suggestion }: Finding, index: number): string[] {
   const place = `${file}${line ? `:${line}` : ""}`;

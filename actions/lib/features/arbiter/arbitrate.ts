@@ -8,6 +8,7 @@ import { oneLine } from "../../report/escape.js";
 import { amend, disputesOn, LONGEST_REASON, type Change } from "../../run/amendments.js";
 import { followUpOf, isRequest, textOf } from "../../run/follow-up.js";
 import type { Criterion, Run } from "../../run/schema.js";
+import { statementsOf } from "../../run/statements.js";
 import { commandsOf, criteriaOf } from "../../run/tasks.js";
 import { addNotice, headOf } from "../../run/transitions.js";
 import type { AgentRunner } from "../../runtime/agent-runner.js";
@@ -107,7 +108,7 @@ export async function reviseForRequests(parts: ArbiterParts): Promise<void> {
   const { run } = parts.writer;
   const requests = run.follow.current?.asks.filter(isRequest) ?? [];
   if (requests.length === 0 || run.follow.current?.revised) return;
-  const ids = idsOf([...criteriaOf(run), ...(run.analysis?.specs ?? [])]);
+  const ids = idsOf([...criteriaOf(run), ...(run.analysis?.specs ?? []), ...statementsOf(run)]);
   const { changes } = await askArbiter(parts, run, { requests, rewritten: [] }, headOf(run), (proposed) =>
     formProblem(proposed, ids),
   );
@@ -120,10 +121,9 @@ export async function reviseForRequests(parts: ArbiterParts): Promise<void> {
     amend(saved, described, { by: null, requests: idsOf(requests) });
     followUpOf(saved).revised = true;
   });
-  const changed = [
-    ...new Set(changes.map(({ criterion, action }) => (action === "add" ? "a new criterion" : criterion))),
-  ];
-  parts.writer.say(`for ${idsOf(requests).join(", ")}, the arbiter amends ${changed.join(", ") || "nothing"}`);
+  const changed = parts.writer.run.amendments.slice(run.amendments.length).map(({ criterion }) => criterion);
+  const outcome = changed.length > 0 ? `amends ${changed.join(", ")}` : "keeps every criterion";
+  parts.writer.say(`for ${idsOf(requests).join(", ")}, the arbiter ${outcome}`);
 }
 
 /**

@@ -8,6 +8,7 @@ import type { Git } from "../../git/git.js";
 import { criteriaNamed, type Change } from "../../run/amendments.js";
 import type { Amendment } from "../../run/protocol.js";
 import type { Criterion, Run } from "../../run/schema.js";
+import { statementsOf } from "../../run/statements.js";
 import { criteriaOf, liveTasks } from "../../run/tasks.js";
 
 const MOST_CHANGES = 50;
@@ -17,7 +18,9 @@ const LONGEST_COMMAND = 20_000;
 export function changesOf(run: Run, { changes }: Amendment): Change[] {
   return changes.flatMap((written) => {
     const change = { ...written, description: written.description?.trim(), command: written.command?.trim() };
-    const spec = run.analysis?.specs.find(({ id }) => id === change.criterion.trim().toUpperCase());
+    const spec = [...(run.analysis?.specs ?? []), ...statementsOf(run)].find(
+      ({ id }) => id === change.criterion.trim().toUpperCase(),
+    );
     const named = criteriaNamed(criteriaOf(run), change.criterion);
     if (spec || named.length === 0) return [{ ...change, criterion: spec?.id ?? change.criterion }];
     const differs = ({ description, command }: Criterion) =>

@@ -13,7 +13,8 @@ import { applyCommand } from "./apply.js";
 import { readCommandContext, type CommandContext } from "./replies.js";
 import { rulingOn, VERBS, type Command, type Refusal } from "./verbs.js";
 
-const REQUEST_QUEUED = "Noted. This run is busy or waits for something, and takes this up as soon as it is free.";
+export const REQUEST_QUEUED =
+  "Noted. This run is busy or waits for something, and takes this up as soon as it is free.";
 
 /** Where the comment is: on the run's issue, or on its pull request. */
 interface CommentTarget {

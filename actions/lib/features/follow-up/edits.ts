@@ -1,4 +1,5 @@
 // A run keeps the issue's text as it was pinned. A later edit is reported, and a person may adopt it as a request.
+import { promptText } from "../../agent/prompt-text.js";
 import { Failure } from "../../base/failure.js";
 import { shellWord } from "../../base/text.js";
 import type { Config } from "../../config/schema.js";
@@ -37,11 +38,29 @@ export async function noteEdit({ tracker, config, writer }: { tracker: Tracker; 
   }
 }
 
+/** Hidden text is removed first, because a line from inside an HTML comment would look like any other. */
+const linesOf = ({ title, body }: Pick<IssueText, "title" | "body">) => [
+  title,
+  ...promptText({ rendered: body }).split(/\r?\n/).filter(Boolean),
+];
+
 /** Makes the edit a request, which wins over the pinned text as any later request does. */
 export function adoptEdit(run: Run, edited: IssueText, by: string, now: Date): void {
   run.content_hash = contentHash(edited);
   run.edit_hash = undefined;
   setNotice(run, editNotice(run), false);
-  const text = `The issue was edited. Make the work fit it as it now reads:\n\n${edited.title}\n\n${edited.body}`;
+  const [before, after] = [linesOf(run), linesOf(edited)];
+  const only = (heading: string, lines: string[], others: string[]) => {
+    const own = lines.filter((line) => !others.includes(line));
+    return own.length > 0 ? [heading, own.join("\n")] : [];
+  };
+  const text = [
+    "Make the work fit the edit of the issue",
+    ...only("It adds:", after, before),
+    ...only("It removes:", before, after),
+    "It now reads:",
+    edited.title,
+    edited.body,
+  ].join("\n\n");
   requestFollowUp(run, [{ kind: "fix", by, text }], now);
 }

@@ -6,12 +6,13 @@ import { joinSections } from "../../agent/roles/sections.js";
 import { ToolError, type Tool } from "../../agent/tools/tool.js";
 import type { Secrets } from "../../base/secrets.js";
 import type { Role } from "../../run/protocol.js";
-import type { Note } from "../../run/schema.js";
+import type { Note, Run } from "../../run/schema.js";
+import { asAmended } from "../../run/statements.js";
 import type { RunWriter } from "../../runtime/run-writer.js";
 import type { ConversationListener } from "../../runtime/tracer.js";
 import type { JobMemory } from "./job-memory.js";
 import { mayRead, mayWrite, recordText, requireScope, type JournalRecord } from "./record.js";
-import { indexText, type IndexLine, type RunIndex } from "./run-index.js";
+import { brief, indexText, type IndexLine, type RunIndex } from "./run-index.js";
 
 /** One role's access to the run's memory. */
 interface RoleMemory {
@@ -86,12 +87,17 @@ const schema = z.object({ record: z.string().optional() });
 const bullets = (lines: IndexLine[]) => lines.map(({ text }) => `- ${text}`);
 
 /** The prompt section on the run's memory. Tasks, findings and constraints have sections of their own. */
-export function runMemorySection(roleMemory: RoleMemory): string {
+export function runMemorySection(roleMemory: RoleMemory, run: Run): string {
   const memory = roleMemory.read();
   if (memory === null) return "";
   const points = memory.index.todos.filter(({ id }) => id.startsWith("point:"));
+  const decisions = memory.index.decisions.flatMap(({ text }) => asAmended(run, text, brief) ?? []);
   return joinSections([
-    quote("Already decided in this run", bullets(memory.index.decisions), MAX_DECISIONS),
+    quote(
+      "Already decided in this run",
+      decisions.map((text) => `- ${text}`),
+      MAX_DECISIONS,
+    ),
     quote("Points left open", bullets(points), MAX_OTHER),
     quote("Where the work stopped", memory.context, MAX_OTHER),
   ]);

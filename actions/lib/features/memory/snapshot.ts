@@ -45,7 +45,9 @@ export interface Snapshot extends z.infer<typeof headSchema> {
 export function flushReason(before: Run, after: Run): FlushReason | null {
   const blocked = ({ tasks }: Run) => tasks.filter(({ status }) => status === "blocked").length;
   const code = after.error_code ?? "";
-  if (after.status === "succeeded") return null;
+  // A run that delivers and goes straight on to a follow-up has not stopped.
+  const hasDelivered = after.follow.current !== null && after.follow.current.cycle !== before.follow.current?.cycle;
+  if (after.status === "succeeded" || hasDelivered) return null;
   if (after.lease === null && (before.status !== after.status || before.error_code !== after.error_code)) {
     if (["ci_failed", "base_red", "task_blocked"].includes(code)) return "check";
     return code === "approval" ? "approval" : code === "paused" ? "pause" : "stop";

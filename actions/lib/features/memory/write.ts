@@ -1,4 +1,5 @@
 import { SCHEMA_VERSION, type Run } from "../../run/schema.js";
+import { asAmended } from "../../run/statements.js";
 import { waitsFor } from "../../run/transitions.js";
 import type { StateDraft } from "../../state/draft.js";
 import { fromNotes, recordsDue, type DueRecord } from "./derive.js";
@@ -14,7 +15,7 @@ import {
   type JournalRecord,
 } from "./record.js";
 import { restore } from "./restore.js";
-import { indexOf, type IndexChange } from "./run-index.js";
+import { brief, indexOf, type IndexChange } from "./run-index.js";
 import { snapshotText, type FlushReason } from "./snapshot.js";
 import { memoryFile } from "./storage.js";
 
@@ -47,7 +48,11 @@ export function writeKnowledge(
   const decisions = journal.flatMap((record) =>
     mayWrite(record.role, "knowledge", "decisions") && !superseded.includes(record) ? record.decisions : [],
   );
-  return keepDecisions(draft, run, [...standIns.flatMap((change) => change.decisions), ...decisions]);
+  const standing = [...standIns.flatMap((change) => change.decisions), ...decisions].flatMap((decision) => {
+    const text = asAmended(run, decision.text, brief);
+    return text === null ? [] : [{ ...decision, text }];
+  });
+  return keepDecisions(draft, run, standing);
 }
 
 /**

@@ -1,6 +1,7 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
+import { stripVTControlCharacters } from "node:util";
 import { messageOf } from "../../base/failure.js";
 import { whileWaiting } from "../../base/waits.js";
 import type { CommandOptions, CommandResult } from "./sandbox.js";
@@ -22,10 +23,10 @@ export class Output {
   }
 
   text(): string {
-    if (this.length <= HEAD_LENGTH + TAIL_LENGTH) return this.head + this.tail;
+    if (this.length <= HEAD_LENGTH + TAIL_LENGTH) return withoutColours(this.head + this.tail);
     const head = this.head.replace(/\p{Surrogate}$/u, "");
     const tail = this.tail.replace(/^\p{Surrogate}/u, "");
-    return `${head}\n[… ${this.length - head.length - tail.length} characters cut …]\n${tail}`;
+    return withoutColours(`${head}\n[… ${this.length - head.length - tail.length} characters cut …]\n${tail}`);
   }
 }
 
@@ -130,4 +131,13 @@ export function signalGroup({ pid }: ChildProcess, name: NodeJS.Signals): void {
   } catch {
     // The group has already ended.
   }
+}
+
+const MOST_ESCAPES_KEPT = 10;
+
+/** Many tools colour their output when CI is set. A few codes are kept, since they may be what a command is to show. */
+function withoutColours(text: string): string {
+  return text.split("\x1b[", MOST_ESCAPES_KEPT + 2).length > MOST_ESCAPES_KEPT + 1
+    ? stripVTControlCharacters(text)
+    : text;
 }

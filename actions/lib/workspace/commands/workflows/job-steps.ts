@@ -19,6 +19,8 @@ export interface JobSteps {
   skipReason: string | null;
 }
 
+const FIXES = /( --(fix|write)|[ :]fix)( |$)(?!.*--exit-non-zero-on-fix)/;
+
 /** Actions that prepare the runner or upload files, and check nothing. */
 const NON_CHECK_ACTION =
   /checkout|cache|setup|install|toolchain|upload|codecov|coveralls|harden-runner|msvc|paths-filter|alls-green|comment|label|report|drafter/i;
@@ -108,6 +110,8 @@ export function classifySteps(steps: JobStep[], configured: string[]): JobSteps 
   // tox-gh chooses tox's environments for the job's Python, but only when this variable is set.
   const exported = steps.some(({ run }) => run?.includes("tox-gh")) ? ["export GITHUB_ACTIONS=true"] : [];
 
+  const comparesFiles = steps.some(({ run }) => /\bgit (diff|status)\b/.test(run ?? ""));
+
   for (const step of steps) {
     const action = step.uses?.replace(/^([\w-][^/]*\/[^/@]+).*/, "$1");
     if (action && !NON_CHECK_ACTION.test(step.uses ?? ""))
@@ -125,6 +129,8 @@ export function classifySteps(steps: JobStep[], configured: string[]): JobSteps 
       else if (reason !== null) result.notRun.push({ check: labelOf({ context: [], command }), reason });
       else if (/\$\{?GITHUB_(SHA|REF|BASE_REF|HEAD_REF|EVENT)|\borigin\//.test(command))
         result.notRun.push({ check: command, reason: NEEDS_EVENT });
+      else if (kind === "check" && FIXES.test(command) && !comparesFiles)
+        result.notRun.push({ check: command, reason: "fixes files, which would hide what a later check finds" });
       else if (kind === "edit") result.skipReason ??= "changes the source or its dependencies first";
       else if (kind === "check") result.checks.push(own);
       else result.setup.push({ ...own, installsProject: kind === "install" });
