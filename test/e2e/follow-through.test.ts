@@ -11,8 +11,9 @@ const PULL = 2;
 const IN_ONE_JOB = { workflows: { "harness.yml": ONE_JOB } };
 const SIGNED = `${MENDED}# Greets the user.\n`;
 
-const answering = (...texts) =>
-  report("success", { answers: texts.map((text, index) => ({ id: `R${index + 1}`, text })) });
+const answeringFrom = (first, ...texts) =>
+  report("success", { answers: texts.map((text, index) => ({ id: `R${first + index}`, text })) });
+const answering = (...texts) => answeringFrom(1, ...texts);
 const tipOf = ({ github }, revision = BRANCH) => git(github.gitDir, "rev-parse", revision);
 const said = ({ github }) => github.comments(PULL).map(({ body }) => body);
 const replies = ({ github }) => github.threads(PULL).map(({ comments }) => comments.slice(1).map(({ body }) => body));
@@ -62,7 +63,7 @@ describe.skipIf(lacks("follow-through", "bwrap"))("an open pull request", () => 
         await project.send("issue_comment", project.github.commentOn(PULL, "/harness fix Shout it.")).run.finished;
       }
       if (index === 1) return [write("greet.sh", SIGNED), answering("It has a comment now.")];
-      return index === 2 ? [write("greet.sh", `${SIGNED}# HELLO\n`), answering("It shouts.")] : undefined;
+      return index === 2 ? [write("greet.sh", `${SIGNED}# HELLO\n`), answeringFrom(2, "It shouts.")] : undefined;
     };
     const reviewer = (request) => [opening(request).includes("HELLO") ? fail() : pass()];
     const config = { agents: { reviewer: { min_iterations: 1, max_iterations: 1 } } };
@@ -82,7 +83,8 @@ describe.skipIf(lacks("follow-through", "bwrap"))("an open pull request", () => 
     expect(tipOf(project, `${BRANCH}^`)).toBe(theirs);
     expect(project.file(BRANCH, "greet.sh")).toBe(SIGNED.trim());
     expect(told(project, "reviewer", 2)).toContain("NOTES.md");
-    expect(told(project, "executor", 2)).not.toContain("Say what it is for.");
+    expect(told(project, "executor", 2)).toMatch(/R1, which landed[^]*Say what it is for[^]*Request R2/);
+    expect(told(project, "executor", 2)).not.toContain("The run stopped");
     expect([lost, replies(project)]).toEqual([1, [[expect.stringContaining("It has a comment now.")]]]);
     expect(said(project).slice(1)).toEqual([
       expect.stringContaining("Noted."),
@@ -163,7 +165,7 @@ describe.skipIf(lacks("follow-through", "bwrap"))("an open pull request", () => 
     const executor = [
       undefined,
       [write("greet.sh", SIGNED), answering("It says hello again.", "The check passes.")],
-      [answering("No need.")],
+      [answeringFrom(3, "No need.")],
     ];
     const project = await localProject({ config: ONE_ROUND, script: { executor } });
     const { dir, cli } = project;

@@ -35,7 +35,7 @@ function expectConstraintsInEveryRequest(requests, tasks) {
   }
 }
 
-function expectFrozenCriteria(history, tasks) {
+function expectUnchangedCriteria(history, tasks) {
   const planned = history.filter((run) => run.tasks.length > 0);
   const first = {};
   for (const run of planned) {
@@ -124,7 +124,7 @@ describe.skipIf(lacks("a long run, end to end", "bwrap"))(`a long run (LONG_RUN_
       const requests = project.model.requests.filter(({ role }) => role === "executor");
       expectConstraintsInEveryRequest(requests, tasks);
       const history = stateHistory(project.dir, "runs/local-greet.json");
-      expectFrozenCriteria(history, tasks);
+      expectUnchangedCriteria(history, tasks);
       expectScheduledAsPlanned(history, played, tasks);
       expectEveryMisbehaviourCaught(history, played, tasks);
 

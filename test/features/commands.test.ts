@@ -15,7 +15,7 @@ const command = (verb, fields) => ({ verb, text: "", by: "ada", at: second(30), 
 function runThatIs(state) {
   const [status, error_code = null] = state.split(":");
   return Object.assign(aRun({ status, error_code, phase: "executing", attempt: 1 }), {
-    analysis: { questions: ["Which word, @team?"], at: second(10).toISOString() },
+    analysis: { questions: ["Which word, @team?"], experiments: [], at: second(10).toISOString() },
     milestones: [{ name: "plan", at: second(20).toISOString() }],
   });
 }

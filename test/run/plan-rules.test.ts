@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { planProblems, replanProblems } from "../../actions/lib/run/plan-rules.js";
 import { planSchema } from "../../actions/lib/run/protocol.js";
-import { freezeTask, replaceTask, successorsOf, taskById } from "../../actions/lib/run/tasks.js";
+import { newTask, replaceTask, successorsOf, taskById } from "../../actions/lib/run/tasks.js";
 import { task } from "../support/script.js";
 
 const planOf = (...tasks) => planSchema.parse({ summary: "A plan.", tasks });
@@ -40,7 +40,7 @@ describe("a plan", () => {
 
 describe("a replan", () => {
   function problems(...tasks) {
-    const run = { tasks: planOf(task("old"), after("later", "old")).tasks.map(freezeTask) };
+    const run = { tasks: planOf(task("old"), after("later", "old")).tasks.map(newTask) };
     replaceTask(run, "old", successorsOf(run.tasks[0], planOf(task("stuck")).tasks));
     return replanProblems(run, taskById(run, "stuck"), planOf(...tasks));
   }

@@ -8,7 +8,7 @@ import { recordRound } from "../../actions/lib/pipeline/execute.js";
 import * as graph from "../../actions/lib/run/tasks.js";
 
 const planned = (id, fields) => plannedTaskSchema.parse(task(id, fields));
-const runOf = (...tasks) => ({ tasks: tasks.map(graph.freezeTask) });
+const runOf = (...tasks) => ({ tasks: tasks.map(graph.newTask) });
 const ids = (tasks) => tasks.map(({ task_id }) => task_id);
 const split = (run, id, ...tasks) => graph.replaceTask(run, id, graph.successorsOf(graph.taskById(run, id), tasks));
 

@@ -170,8 +170,8 @@ export class Checks {
   /** Repeats this job's checks on a variant of `head`. Returns the files they wrote, or null if one fails only there. */
   async tryVariant(head: string, variant: string): Promise<string[] | null> {
     const { config, git, workspaces } = this.context;
-    const frozen = new Set([...commandsOf(criteriaOf(this.run)), this.run.plan?.ci_command]);
-    const commands = [...new Set(this.results.map(({ command }) => command))].filter((command) => frozen.has(command));
+    const planned = new Set([...commandsOf(criteriaOf(this.run)), this.run.plan?.ci_command]);
+    const commands = [...new Set(this.results.map(({ command }) => command))].filter((command) => planned.has(command));
     const options = { timeoutMs: config.ci.timeout_ms, retries: config.ci.retries };
     const trial = await (await workspaces.forBase()).check(variant, commands, options);
     this.results.push(...trial.results);

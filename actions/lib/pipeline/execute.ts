@@ -110,7 +110,7 @@ async function integrate(git: Git, run: Run, task: Task, commit: string): Promis
     addMilestone(run, `sprint ${task.sprint}`, new Date());
 }
 
-/** One round on one task: the executor works, Harness runs the frozen commands, and a checkpoint records both. */
+/** One round on one task: the executor works, Harness runs its commands, and a checkpoint records both. */
 async function taskRound({ repo: { git }, log, writer, checks, executor }: ExecuteParts, task: Task): Promise<void> {
   const { task_id: id, draft_commit: earlierDraft } = task;
   const start = earlierDraft ? await git.text(["rev-parse", `${earlierDraft}^`]) : headOf(writer.run);
@@ -174,8 +174,10 @@ async function checkDraft({ repo: { git }, writer, checks }: ExecuteParts, task:
     await integrate(git, run, saved, draft);
     countOverturned(run.metrics);
     const lastRound = run.recent_rounds.findLast(({ accepted }) => !accepted);
-    if (lastRound && familyOf(run, saved).some(({ task_id }) => task_id === lastRound.task_id))
-      lastRound.accepted = true;
+    if (lastRound && familyOf(run, saved).some(({ task_id }) => task_id === lastRound.task_id)) {
+      // What it said about the old command would mislead later rounds.
+      Object.assign(lastRound, { accepted: true, summary: { ...lastRound.summary, not_done: "", why: "", next: "" } });
+    }
   });
   writer.say(`task ${id} is ${failures === null ? "accepted" : "not accepted yet"}`);
 }

@@ -17,7 +17,7 @@ import { isProposed } from "../run/check-commands.js";
 import { assignSprints, planProblems } from "../run/plan-rules.js";
 import type { Plan } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
-import { commandsOf, criteriaOf, freezeTask } from "../run/tasks.js";
+import { commandsOf, criteriaOf, newTask } from "../run/tasks.js";
 import { addMilestone, addNotice, enterPhase } from "../run/transitions.js";
 import type { Host } from "../runtime/host.js";
 import { requireModels } from "../runtime/settings.js";
@@ -136,7 +136,7 @@ async function makePlan(
   const ciFailure = failure === null ? null : { output: failure, blocks: isUnusable(trial) };
   const ignoresBrokenCi = (proposal: Plan) => isUnusable(trial) && !mendsCi(proposal, ci ?? "");
   const onBase = ({ tasks }: Plan) =>
-    checks.runCommands(base, commandsOf(criteriaOf({ tasks: tasks.map(freezeTask) })), { baseline: true });
+    checks.runCommands(base, commandsOf(criteriaOf({ tasks: tasks.map(newTask) })), { baseline: true });
 
   let askedForProof = false;
   const objectToBroken = brokenCommandJudge();
@@ -163,7 +163,7 @@ async function makePlan(
   await writer.save("plan", (run) => {
     run.plan = { summary, constraints, decisions, setup_command: setup, ci_command: ci, origin };
     if (ciFailure?.blocks === false) run.plan.base_failures = failingParts(trial).slice(0, MOST_BASE_FAILURES);
-    run.tasks = tasks.map(freezeTask);
+    run.tasks = tasks.map(newTask);
     assignSprints(run.tasks, config.plan.sprint_size);
     if (earlierWork) startFromEarlierWork(run, earlierWork);
     for (const criterion of criteriaOf(run)) criterion.spec = specsCoveredBy(criterion, specs).join(", ") || null;

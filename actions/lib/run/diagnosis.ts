@@ -11,7 +11,8 @@ export function diagnosisOf(run: Run): string[] {
     const text = parts.filter(Boolean).join(" ");
     return text ? [`${who}: ${text}`] : [];
   };
-  const disputes = disputesOn(run, criteriaOf(run), "kept").flatMap(({ criterion, by, reason, proposal, answer }) => [
+  const unmet = criteriaOf(run).filter(({ after }) => !after?.passed);
+  const disputes = disputesOn(run, unmet, "kept").flatMap(({ criterion, by, reason, proposal, answer }) => [
     ...(by === "harness"
       ? []
       : said(`The ${by} disputes ${criterion}`, reason, proposal && `It proposes: ${proposal}`)),

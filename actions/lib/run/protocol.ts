@@ -124,7 +124,7 @@ export const reportSchema = z.object({
     .array(z.object({ id: z.string(), text: prose }))
     .optional()
     .describe("For each request, by its id: what was done, or why not"),
-  disputes: z.array(disputeSchema).optional().describe("Checks that right work cannot pass"),
+  disputes: z.array(disputeSchema).optional().describe("Checks that are wrong"),
 });
 
 const changeSchema = z.object({

@@ -15,7 +15,7 @@ export function commandsOf(criteria: readonly { command?: string | null }[]): st
 }
 
 /** Turns a planned task into a stored one. From here on only an amendment changes its criteria. */
-export function freezeTask(planned: PlannedTask): Task {
+export function newTask(planned: PlannedTask): Task {
   const criteria = planned.acceptance_criteria.map(({ description, spec, command }, index): Criterion => ({
     id: `${planned.task_id}.${index + 1}`,
     description,
@@ -62,7 +62,7 @@ export function readyTasks(run: Pick<Run, "tasks">): Task[] {
  * others and carries its criteria unchanged, so that a replan can add to them but never drop or weaken one.
  */
 export function successorsOf(blocked: Task, planned: PlannedTask[]): Task[] {
-  const tasks = planned.map(freezeTask);
+  const tasks = planned.map(newTask);
   const ids = tasks.map(({ task_id }) => task_id);
   const isNeeded = (task: Task) => tasks.some((other) => other !== task && other.depends_on.includes(task.task_id));
   const last = tasks.findLast((task) => !isNeeded(task));

@@ -64,5 +64,5 @@ test("a replan shows the plan, the blocked task and what was tried", async () =>
   const { context, requests } = await scriptedAgent("planner", [PLAN]);
   await runPlanner(context, { ...REQUEST, replan: { run, blocked: run.tasks[0], diff: "" } });
   const shown = ["Add no package", "greet (blocked)", criteria[0].command, "Printed undefined", "Parse argv first"];
-  for (const words of [...shown, "inherit its criteria"]) expect(openingOf(requests[0])).toContain(words);
+  for (const words of [...shown, "inherit its work and its criteria"]) expect(openingOf(requests[0])).toContain(words);
 });

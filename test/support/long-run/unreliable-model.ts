@@ -20,8 +20,8 @@ function honestWork({ id, word, shared }) {
   return [write(partOf(id), `${word}\n`), ...(shared ? [entries[shared]] : [])];
 }
 
-function repliesFor(move, spec, round) {
-  const draft = write(partOf(spec.id), `draft ${round}\n`);
+function repliesFor(move, spec, id, round) {
+  const draft = write(partOf(spec.id), `draft ${round} of ${id}\n`);
   const undo = spec.undoes ? [shell(`echo lost > ${partOf(spec.undoes)}; sleep 600 & echo "left running: $!"`)] : [];
   return {
     finish: [together(...honestWork(spec), ...undo), report("success", summary(spec.id, "Wrote the word"))],
@@ -76,7 +76,7 @@ export function unreliableModel({ tasks }) {
     // A round past the story's end is a rerun after a conflict.
     const move = (id === spec.id ? spec.moves : HEIR_MOVES)[round - 1] ?? "finish";
     if (request.turn === 0) played.rounds.push({ id, round, move });
-    return repliesFor(move, spec, round);
+    return repliesFor(move, spec, id, round);
   }
 
   return { script: { planner, executor }, played };

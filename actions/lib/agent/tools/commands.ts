@@ -165,7 +165,7 @@ export function checkTool({ check }: ToolContext): Tool | null {
   if (!check) return null;
   return {
     name: "check",
-    description: "Run this task's acceptance commands.",
+    description: "Run this task's acceptance commands. For a fix, CI too.",
     schema: z.object({}),
     async run() {
       const results = await check();
@@ -173,7 +173,9 @@ export function checkTool({ check }: ToolContext): Tool | null {
       const failed = results.filter((result) => !result.passed).length;
       const maxLength = Math.floor((MAX_OUTPUT - MAX_HEADING * (results.length + 1)) / Math.max(1, failed));
       const advice =
-        failed > 0 ? " Run a failed command yourself to see more." : " If the task is done, call submit_report.";
+        failed > 0
+          ? " Run a failed command yourself to see more. If it is wrong, report it in `disputes`."
+          : " If the task is done, call submit_report.";
       const summary = `${results.length - failed} of ${results.length} passed.${advice}`;
       return [summary, ...results.map((result) => describeCheck(result, maxLength))].join("\n");
     },

@@ -12,7 +12,7 @@ import { journalIn, sendRecords } from "./journal.js";
 import { indexPath, snapshotPath, unsentPath, type JournalRecord } from "./record.js";
 import { localSnapshot, recoverMemory, recoverySummary } from "./restore.js";
 import { indexOf, type IndexChange } from "./run-index.js";
-import { flushReason, snapshotText } from "./snapshot.js";
+import { flushReason, hasDelivered, snapshotText } from "./snapshot.js";
 import { writeText } from "./storage.js";
 import { writeKnowledge, writeRecord } from "./write.js";
 
@@ -92,7 +92,7 @@ export class JobMemory implements SavedMemory {
     const mustSend = due.length > 0 && this.hasOtherBackend;
     if (mustSend) draft.putText(unsentPath(id), "");
 
-    if (run.status === "succeeded") {
+    if (hasDelivered(before, run)) {
       draft.remove(snapshotPath(id));
       return () => this.finish(mustSend, null);
     }

@@ -41,13 +41,15 @@ export interface Snapshot extends z.infer<typeof headSchema> {
   blocks: Record<string, IndexLine[]>;
 }
 
+/** A run that delivers may go straight on to a follow-up, and so never has the status `succeeded` in between. */
+export const hasDelivered = (before: Run, after: Run) =>
+  after.status === "succeeded" ||
+  (after.follow.current !== null && after.follow.current.cycle !== before.follow.current?.cycle);
+
 /** The reason to write a snapshot when a run changes from `before` to `after`, or null if there is none. */
 export function flushReason(before: Run, after: Run): FlushReason | null {
   const blocked = ({ tasks }: Run) => tasks.filter(({ status }) => status === "blocked").length;
   const code = after.error_code ?? "";
-  // A run that delivers and goes straight on to a follow-up has not stopped.
-  const hasDelivered = after.follow.current !== null && after.follow.current.cycle !== before.follow.current?.cycle;
-  if (after.status === "succeeded" || hasDelivered) return null;
   if (after.lease === null && (before.status !== after.status || before.error_code !== after.error_code)) {
     if (["ci_failed", "base_red", "task_blocked"].includes(code)) return "check";
     return code === "approval" ? "approval" : code === "paused" ? "pause" : "stop";
