@@ -108,7 +108,10 @@ function runText(run: Run, now: Date, columns: number): string {
   const outcome = outcomeText(run);
   const command = words.suggestedCommand(run);
   const facts = [
-    run.status === "waiting" && !outcome.includes(command) && `In a terminal: ${command}`,
+    run.status === "waiting" &&
+      run.error_code !== "disputed" &&
+      !outcome.includes(command) &&
+      `In a terminal: ${command}`,
     run.issue_url && `Issue: ${oneLine(run.issue_url)}`,
     run.status !== "succeeded" && run.pr_url && `Pull request: ${oneLine(run.pr_url)}`,
     dotted([

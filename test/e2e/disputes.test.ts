@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { hostedProject, ONE_ROUND } from "../support/hosted.js";
 import { localProject, stateOf } from "../support/local.js";
 import { lacks } from "../support/programs.js";
-import { git, writeFiles } from "../support/repository.js";
+import { commitFiles, git, writeFiles } from "../support/repository.js";
 import {
   amendment,
   call,
@@ -261,16 +261,39 @@ describe.skipIf(lacks("disputes", "bwrap"))("a person", () => {
     expect(project.github.pulls()[0].body).toMatch(/Amendments[^]*greeting\.sh/);
   });
 
-  it("drops a criterion of a failed run in a terminal", async () => {
+  it("drops a criterion of a failed run in a terminal, and keeps the work although the issue was edited", async () => {
     const criteria = [GREETS, { description: "It is French", command: "grep -q bonjour greet.sh" }];
     const planner = [[plan([task("T1", { acceptance_criteria: criteria })])]];
     const project = await localProject({ config, script: { planner, executor: () => [mend, report()] } });
     expect((await project.run()).run.status).toBe("failed");
+    writeFiles(project.dir, { "issues/greet.md": "# Spell the greeting right\n\nAnd soon.\n" });
     const { code, output } = await project.cli("drop", "local-greet", "T1.2", "-m", "English will do.");
 
     expect(code, output).toBe(0);
+    expect(output).toContain("harness adopt local-greet");
     expect(project.model.conversations("executor")).toHaveLength(2);
     expect(project.body()).toMatch(/1 of 1 check passed[^]*It is French[^]*dropped[^]*English will do/);
+  });
+
+  it("is shown the executor's last real reason, and a retry on a clearer issue still gets the work", async () => {
+    const stuck = report("failed", { errors: ["greeting.sh does not exist."] });
+    const executor = (_, index) => (index === 0 ? [mend, stuck] : [report("failed")]);
+    const project = await projectWith({ planner: [planned(MISTYPED)], executor }, { tasks: { max_replans: 0 } });
+    expect((await project.run()).stdout).toContain("The executor: greeting.sh does not exist.");
+
+    writeFiles(project.dir, { "issues/greet.md": "# Spell the greeting right\n\nIt is in greet.sh.\n" });
+    await project.cli("retry", "local-greet");
+    expect(told(project, "planner")).toMatch(/That run's work[^]*\+echo hello[^]*It is in greet.sh/);
+  });
+
+  it("can set the CI command after delivery, and the next follow-up runs it", async () => {
+    const project = await projectWith({});
+    await project.run();
+    const config = configFor(project.model, { ...ONE_ROUND, ci: { command: "! grep -q hello greet.sh" } });
+    commitFiles(project.dir, { ".github/harness.yml": config }, "Set CI");
+
+    expect((await project.cli("recheck", "local-greet")).stdout).toMatch(/Fails: ! grep[^]*harness fix local-greet/);
+    expect((await project.cli("status")).stdout).toContain("✗ fails its recheck");
   });
 
   it("amends a criterion after delivery, which checks the pull request again", async () => {

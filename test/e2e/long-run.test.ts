@@ -84,7 +84,7 @@ function expectEveryMisbehaviourCaught(history, played, tasks) {
   const finished = played.rounds.filter(({ move }) => move === "finish").map(after);
   const reruns = finished.filter(({ status }) => status !== "completed").map(({ rejection }) => rejection);
   expect([...new Set(reruns)]).toEqual([expect.stringContaining("Another task changed list.txt first")]);
-  expect(new Set(played.replans.map(({ replan }) => replan))).toEqual(new Set(["drop", "weaken"]));
+  expect(played.replans.map(({ replan }) => replan)).toEqual(expect.arrayContaining(["drop", "weaken"]));
 
   const { fix } = history.find((run) => run.fix !== null);
   const undone = tasks.filter(({ id }) => tasks.some(({ undoes }) => undoes === id));

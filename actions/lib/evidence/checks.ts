@@ -130,7 +130,7 @@ export class Checks {
     const earlier = this.ciByTree.get(tree);
     if (earlier && (earlier.result.passed || !this.stale.has(earlier.result))) return earlier.result;
     // A failure from an earlier job is measured again, since a person may have mended its cause.
-    if (run.ci?.passed && run.ci.tree === tree) return run.ci;
+    if (run.ci?.passed && run.ci.tree === tree && run.ci.command === command) return run.ci;
 
     const before = await this.runBaseCi(base, command);
     const steps = before.steps.map(({ step }) => step);

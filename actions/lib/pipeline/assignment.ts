@@ -15,7 +15,11 @@ const MOST_SUGGESTIONS = 5;
 export function rememberRound(
   run: Run,
   round: Pick<RoundSummary, "round" | "task_id" | "accepted">,
-  { context_summary: summary, suggestions }: Pick<Report, "context_summary" | "suggestions">,
+  {
+    context_summary: summary,
+    suggestions,
+    errors = [],
+  }: Pick<Report, "context_summary" | "suggestions"> & { errors?: string[] },
 ): void {
   const short = (text: string) => clip(text, LONGEST_FIELD);
   const entry: RoundSummary = {
@@ -23,7 +27,7 @@ export function rememberRound(
     summary: {
       done: short(summary.done),
       not_done: short(summary.not_done),
-      why: short(summary.why),
+      why: short(summary.why || errors.join(" ")),
       next: short(summary.next),
     },
     suggestions: suggestions.slice(0, MOST_SUGGESTIONS).map(short),

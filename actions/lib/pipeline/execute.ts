@@ -168,7 +168,11 @@ async function checkDraft({ repo: { git }, writer, checks }: ExecuteParts, task:
     recordResults(saved.acceptance_criteria, "after", results);
     saved.recheck = false;
     saved.acceptance_status = failures === null ? "passed" : "failed";
-    saved.rejection = failures && clip(`The criteria were amended, and these fail:\n\n${failures}`, LONGEST_REJECTION);
+    const kept = disputesOn(run, failingIn(results, saved.acceptance_criteria), "kept").map(
+      ({ criterion, answer }) => `The arbiter has ruled that ${criterion} stays as it is. ${answer}\n`,
+    );
+    const rejection = `${[...new Set(kept)].join("")}The criteria were amended, and these fail:\n\n${failures}`;
+    saved.rejection = failures && clip(rejection, LONGEST_REJECTION);
     if (failures !== null) return;
     saved.status = "completed";
     await integrate(git, run, saved, draft);

@@ -107,12 +107,25 @@ async function runStages(job: Job, only: Stage | "all"): Promise<void> {
   }
 }
 
+/** A person may set a command in the config after the plan was made, often because the run told them to. */
+function takeConfiguredCommands({ plan }: Run, config: Config): void {
+  for (const key of ["setup", "ci"] as const) {
+    const { command } = config[key];
+    if (!plan?.origin || command === undefined) continue;
+    plan[`${key}_command`] = command || null;
+    plan.origin.sources[key] = { kind: "config", files: [] };
+  }
+}
+
 /** Does one stage of a claimed run, or all that remain, and returns the run. A failure is recorded in it, not thrown. */
 export async function runClaimed(host: Host, claim: Claim, only: Stage | "all"): Promise<Run> {
   const { config } = await settingsAt(host.repo, claim.run.config_commit);
   const project = projectOf(config.projects, claim.run)?.name ?? null;
   if (claim.run.plan === null) claim.withNextSave((run) => void (run.project = project));
-  const job = openJob(host, claim, configFor(config, claim.run));
+  const own = configFor(config, claim.run);
+  takeConfiguredCommands(claim.run, own);
+  claim.withNextSave((run) => takeConfiguredCommands(run, own));
+  const job = openJob(host, claim, own);
   try {
     await runStages(job, only).catch((error: unknown) => recordStop(job, error));
     return claim.run;

@@ -6,6 +6,7 @@ import { recordResults } from "../evidence/checks.js";
 import { brokenCommandJudge } from "../evidence/faulty-commands.js";
 import { deadlock } from "../features/arbiter/arbitrate.js";
 import { diffText } from "../git/commits.js";
+import { counted } from "../report/wording.js";
 import { fileDispute } from "../run/amendments.js";
 import { replanProblems } from "../run/plan-rules.js";
 import type { Plan } from "../run/protocol.js";
@@ -40,7 +41,7 @@ const failingOf = ({ acceptance_criteria }: Task) => acceptance_criteria.filter(
 function giveUp(writer: RunWriter, blocked: Task, reason: string): Failure {
   const tried = familyOf(writer.run, blocked)
     .filter(({ status }) => status === "blocked")
-    .map((task) => `${task.task_id} (${task.title}), ${task.rounds} rounds:\n${task.rejection ?? ""}`)
+    .map((task) => `${task.task_id} (${task.title}), ${counted(task.rounds, "round")}:\n${task.rejection ?? ""}`)
     .join("\n\n");
   const disputed = deadlock(writer.run, failingOf(blocked), tried);
   // A person who sides with the check resumes the run, and the task then gets more rounds.

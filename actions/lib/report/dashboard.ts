@@ -5,7 +5,7 @@ import { endOf, NO_COST, type RecentRun } from "../state/tally.js";
 import { document, folded, link, table, type Block } from "./document.js";
 import { cell, cellCode, code, inline } from "./escape.js";
 import { diagram, mermaidText } from "./mermaid.js";
-import { cost, dotted, needsItsIssue, withCommas } from "./wording.js";
+import { cost, dotted, howToAmend, howToResume, needsItsIssue, withCommas } from "./wording.js";
 import * as words from "./overview.js";
 
 const DAYS_DRAWN = 14;
@@ -51,6 +51,7 @@ function unlisted({ runs, count }: UnfinishedRuns): Block {
 
 function whatToType(run: Run): string {
   if (needsItsIssue(run)) return "To start over, apply the label to the issue again.";
+  if (run.error_code === "disputed") return [howToAmend(run), howToResume(run)].filter(Boolean).join(" ");
   const isQuestion = waitsFor(run, "question");
   const first = awaitsCommand(run) ? "" : "When that is seen to, ";
   const comment = `comment \`/harness ${words.verbFor(run)}\``;

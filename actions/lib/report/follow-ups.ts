@@ -1,8 +1,11 @@
+import { clip } from "../base/text.js";
 import type { FollowResult } from "../run/follow-up-schema.js";
 import type { Run } from "../run/schema.js";
 import { table, type Block } from "./document.js";
 import { cell, code } from "./escape.js";
 import { typed } from "./wording.js";
+
+const LONGEST_DETAIL = 1500;
 
 export const CAUSE_WORDS: Record<FollowResult["kinds"][number], string> = {
   review: "requested changes",
@@ -26,7 +29,7 @@ export function outcomeWords({ outcome, commit }: Pick<FollowResult, "outcome" |
     unchanged: "nothing was changed",
     passed: `${shortCommit(commit)} passes its checks and review`,
     rejected: `${shortCommit(commit)} does not pass`,
-    failed: "failed, and changed nothing",
+    failed: "failed, and the branch is as it was",
     cancelled: "cancelled",
   }[outcome];
 }
@@ -47,12 +50,16 @@ export function lastFollowUpText(run: Run): string | null {
   const last = follow.history.at(-1);
   if (last === undefined || follow.current !== null) return null;
   const outcome = `Last follow-up (${causesOf(last)}): ${outcomeWords(last)}`;
-  return [outcome, last.detail, ...(last.diagnosis ?? []), afterFailedFix(run)].filter(Boolean).join("\n");
+  return [outcome, clip(last.detail ?? "", LONGEST_DETAIL), ...(last.diagnosis ?? []), afterFailedFix(run)]
+    .filter(Boolean)
+    .join("\n");
 }
 
-/** Where a failed fix's work is, and how to go on. Null unless the last follow-up was one. */
+/** How to go on after a fix that failed, or a recheck that the work did not pass. Otherwise null. */
 export function afterFailedFix(run: Run): string | null {
   const last = run.follow.history.at(-1);
+  if (last?.outcome === "rejected" && run.status === "succeeded")
+    return `To have it mended, use ${typed(run, "fix")}. If a check is wrong, use ${typed(run, "amend")} or ${typed(run, "drop")} with its id.`;
   if (last?.outcome !== "failed" || run.status !== "succeeded" || last.kinds.includes("recheck")) return null;
   const isLocal = run.issue_number === null;
   const kept = last.work_branch ? `The attempt is on ${code(last.work_branch)}. ` : "";

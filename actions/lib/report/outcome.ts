@@ -47,7 +47,8 @@ function amendmentText({ criterion, by, reason, requests, ...sides }: AmendmentR
 
 /** How a run ended, for a terminal. */
 export function outcomeText(run: Run): string {
-  const outcome = [...result(run), ...run.amendments.map(amendmentText)];
+  const latest = new Map(run.amendments.map((amendment) => [amendment.criterion, amendment]));
+  const outcome = [...result(run), ...[...latest.values()].map(amendmentText)];
   const details = [
     dotted([progressFigures(run), run.usage.active_ms > 0 && duration(run.usage.active_ms)]),
     ...(followUpFault(run) ? [lastFollowUpText(run), ...outcome] : [...outcome, lastFollowUpText(run)]),

@@ -37,6 +37,8 @@ export function verbFor(run: Run): string {
 
 /** The terminal command that gets a waiting run going again. */
 export function suggestedCommand(run: Run): string {
+  // Only a person can choose between `amend`, `drop` and `retry`, and the status shows both sides.
+  if (run.error_code === "disputed") return `harness status ${shellWord(run.issue_id)}`;
   if (needsItsIssue(run)) return `harness run ${shellWord(run.issue_id)}`;
   return `harness ${verbFor(run)} ${shellWord(run.issue_id)}${waitsFor(run, "question") ? ' -m "your answer"' : ""}`;
 }
@@ -51,11 +53,12 @@ export function delayOf(run: Run): string | null {
   return isAtWork(run.status) ? null : [retryTime(run), reasonOf(run)].filter(Boolean).join(" ") || null;
 }
 
-export function resultWords({ status, pull, error_code, follow_up_failed }: RecentRun): string {
+export function resultWords({ status, pull, error_code, follow_up_fault: fault }: RecentRun): string {
   if (status === "cancelled") return "– cancelled";
   if (status === "failed" && error_code === "imported") return "✗ failed in the daemon";
   if (status === "failed") return `✗ failed${error_code ? `: ${error_code.replaceAll("_", " ")}` : ""}`;
-  if (follow_up_failed && (pull?.state ?? "open") === "open") return "✗ the fix failed";
+  if (fault && (pull?.state ?? "open") === "open")
+    return fault === "failed" ? "✗ the fix failed" : "✗ fails its recheck";
   if (pull === null) return "✓ succeeded";
   return { open: "✓ open", merged: "✓ merged", closed: "– closed" }[pull.state];
 }

@@ -114,7 +114,7 @@ export function howToAmend(run: Run): string | null {
   const others = failing.slice(1, 6).map((criterion) => code(criterion.id));
   return (
     `If the check ${code(first.command ?? "")} is wrong, ${isLocal ? "run" : "comment"} ` +
-    `${typed(run, "amend", `${id} ${isLocal ? '"COMMAND"' : "COMMAND"}`)} with the right command, or ${typed(run, "drop", id)}. ` +
+    `${typed(run, "amend", `${id} ${isLocal ? '"COMMAND"' : "COMMAND"}`)} with the right command, or ${typed(run, "drop", id)} to give up what it asks for. ` +
     `The kept work is then checked again.${others.length > 0 ? ` These fail too: ${others.join(", ")}.` : ""}`
   );
 }
@@ -146,7 +146,11 @@ export function howToResume(run: Run): string | null {
   const { status, issue_number: number, error_code } = run;
   const command = howToCommand(run);
   if (command !== null) return command;
-  const goOn = run.imported ? "start over" : "go on from here";
+  const goOn = run.imported
+    ? "start over"
+    : error_code === "disputed"
+      ? "keep the check and try again"
+      : "go on from here";
   const verb =
     status === "failed" ? (hasKeptWork(run) ? "plan again, starting from the kept work" : "start over") : goOn;
   const isStopped = ["waiting", "failed", "cancelled"].includes(status);

@@ -1,9 +1,13 @@
 import { disputesOn } from "./amendments.js";
 import { isBlocking } from "./review.js";
-import type { Run } from "./schema.js";
+import type { RoundSummary, Run } from "./schema.js";
 import { criteriaOf } from "./tasks.js";
 
 const MOST_FINDINGS = 5;
+
+function troubleIn({ summary: { not_done, why, next }, suggestions }: RoundSummary): string[] {
+  return [not_done && `Not done: ${not_done}`, why, next && `Next: ${next}`, ...suggestions];
+}
 
 /** What the agents themselves last said was in the way, a sentence or two each. */
 export function diagnosisOf(run: Run): string[] {
@@ -19,11 +23,12 @@ export function diagnosisOf(run: Run): string[] {
     ...said(`The arbiter on ${criterion}`, answer),
   ]);
 
-  const round = run.recent_rounds.findLast(({ accepted }) => !accepted);
-  const { done, not_done, why, next } = round?.summary ?? {};
-  const isOpen = run.recent_rounds.findLast(({ task_id }) => task_id === round?.task_id) === round;
-  const trouble = [not_done && `Not done: ${not_done}`, why, next && `Next: ${next}`, ...(round?.suggestions ?? [])];
-  const executor = isOpen ? said("The executor", ...(trouble.some(Boolean) ? trouble : [done])) : [];
+  const taskId = run.recent_rounds.findLast(({ accepted }) => !accepted)?.task_id;
+  const rounds = run.recent_rounds.filter(({ task_id }) => task_id === taskId);
+  const open = rounds.slice(rounds.findLastIndex(({ accepted }) => accepted) + 1);
+  // Later rounds often say only that they have nothing new, so the last one that gives a reason is quoted.
+  const trouble = open.map(troubleIn).findLast((parts) => parts.some(Boolean));
+  const executor = said("The executor", ...(trouble ?? [open.at(-1)?.summary.done]));
 
   const review = run.review_history.at(-1);
   if (review?.verdict !== "FAIL" || review.cycle !== run.review_cycle) return [...disputes, ...executor];

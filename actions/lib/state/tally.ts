@@ -40,7 +40,7 @@ const recentSchema = runSchema
     report_url: true,
   })
   .strip()
-  .extend({ usage: costSchema, follow_up_failed: z.boolean().optional() });
+  .extend({ usage: costSchema, follow_up_fault: z.enum(["failed", "rejected"]).optional() });
 
 /** The fields of a run that the tally needs. */
 export const countedSchema = recentSchema.extend({
@@ -113,7 +113,8 @@ export class TallyCounter {
     this.countSpending(after, before?.trace_id === after.trace_id ? before : null);
     if (!hasEnded(after.status)) return;
     const row = recentSchema.parse({ ...after, title: after.title.slice(0, LONGEST_TITLE).replace(/\p{Cs}$/u, "") });
-    if (after.follow?.history.at(-1)?.outcome === "failed") row.follow_up_failed = true;
+    const outcome = after.follow?.history.at(-1)?.outcome;
+    if (outcome === "failed" || outcome === "rejected") row.follow_up_fault = outcome;
     this.tally.recent = [row, ...this.tally.recent].sort(newestFirst).slice(0, RECENT_KEPT);
   }
 

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { clip } from "../base/text.js";
 import type { CheckResult } from "../run/schema.js";
 import type { Checkout } from "./checkout/checkout.js";
@@ -38,7 +39,7 @@ function toResult(command: string, tree: string, result: CommandResult, isRerun:
     timed_out: result.timedOut,
     flaky: passed && isRerun,
     duration_ms: Math.round(result.durationMs),
-    output: clip(result.output, passed ? OUTPUT_LENGTH.passed : OUTPUT_LENGTH.failed),
+    output: clip(stripVTControlCharacters(result.output), passed ? OUTPUT_LENGTH.passed : OUTPUT_LENGTH.failed),
   };
 }
 

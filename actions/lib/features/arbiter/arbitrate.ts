@@ -45,8 +45,8 @@ async function askArbiter(
       diff,
       async judge(ruling) {
         const problem = await problemWith(changesOf(run, ruling));
-        const reasons = ruling.changes.map(({ reason }) => reason).join(" ");
-        if (problem) refused = `It would have amended the check: ${reasons} ${REFUSED} ${problem}`;
+        const reasons = ruling.changes.map(({ criterion, reason }) => `${criterion} (${reason})`).join(", ");
+        if (problem) refused = `It would have amended ${reasons}. ${REFUSED} ${problem}`;
         return problem;
       },
     }),

@@ -70,7 +70,8 @@ export async function applyCommand(host: Host, id: string, command: Command, con
       const isUnattended = !isAtWork(run.status) || (await isFree(host, run.lease));
       const pinned = startsAfresh(command.verb, run, current === null) ? requestToResume(run).issue : null;
       verb.apply(run, command, { replies: repliesToKeep(context?.replies ?? [], command), edited, isUnattended, now });
-      const unadopted = edited && contentHash(edited) !== run.content_hash ? edited : null;
+      // Whoever amends a criterion wants the kept work, so an edit of the issue is left for them to adopt.
+      const unadopted = edited && !verb.operands && contentHash(edited) !== run.content_hash ? edited : null;
       if (context && (pinned || run.status === "queued"))
         run = await prepareToResume(host.repo, draft, run, { ...context, edited: unadopted ?? pinned }, now);
       await flushIfStopped(draft, run);

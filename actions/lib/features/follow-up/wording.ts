@@ -1,3 +1,4 @@
+import { clip } from "../../base/text.js";
 import { diagnosisList } from "../../report/amendments.js";
 import { document, link, table, type Block } from "../../report/document.js";
 import { cell, code, fenced, inline, oneLine } from "../../report/escape.js";
@@ -13,6 +14,7 @@ import type { Run } from "../../run/schema.js";
 import { criteriaOf } from "../../run/tasks.js";
 
 const LONGEST_TEXT = 2000;
+const LONGEST_OUTPUT = 600;
 const NOTHING_ASKED =
   "There was nothing to fix: no instruction, failed check or conflict, and no unresolved thread that awaits an answer " +
   "and that someone with write access wrote in.";
@@ -38,7 +40,13 @@ export function answersText({ asks, pushed }: FollowUp): string | null {
 /** What a recheck found wrong, or null. */
 export function recheckFaults(run: Run): string | null {
   const results = [...criteriaOf(run).map(({ after }) => after), run.ci];
-  const red = new Set(results.flatMap((result) => (result?.passed === false ? [`Fails: ${result.command}`] : [])));
+  const red = new Set(
+    results.flatMap((result) =>
+      result?.passed === false
+        ? [`Fails: ${result.command}\n${clip(result.output.trim(), LONGEST_OUTPUT)}`.trim()]
+        : [],
+    ),
+  );
   const last = run.review_history.at(-1);
   const objection = last?.verdict === "FAIL" ? [`The review failed: ${last.summary}`] : [];
   return [...red, ...objection].join("\n") || run.fix?.detail || null;

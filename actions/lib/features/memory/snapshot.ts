@@ -50,6 +50,7 @@ export const hasDelivered = (before: Run, after: Run) =>
 export function flushReason(before: Run, after: Run): FlushReason | null {
   const blocked = ({ tasks }: Run) => tasks.filter(({ status }) => status === "blocked").length;
   const code = after.error_code ?? "";
+  if (hasDelivered(before, after)) return null;
   if (after.lease === null && (before.status !== after.status || before.error_code !== after.error_code)) {
     if (["ci_failed", "base_red", "task_blocked"].includes(code)) return "check";
     return code === "approval" ? "approval" : code === "paused" ? "pause" : "stop";

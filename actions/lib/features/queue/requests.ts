@@ -140,7 +140,7 @@ export function startOver(draft: StateDraft, request: RunRequest, pins: Pins, ea
   run.requested_by = request.by ?? run.requested_by;
   if (earlier) {
     run.metrics.interventions = earlier.metrics.interventions + Number(earlier.status !== "succeeded");
-    if (earlier.status === "failed" && earlier.content_hash === run.content_hash) run.earlier = earlierOf(earlier);
+    if (earlier.status === "failed" || earlier.error_code === "disputed") run.earlier = earlierOf(earlier);
     draft.putDocument(`earlier/${earlier.issue_id}/${earlier.trace_id}.json`, earlier);
     draft.remove(traceFolder(earlier.issue_id));
   }
