@@ -233,6 +233,9 @@ export const configSchema = z.strictObject({
     reports: strings.default([]).describe("JUnit XML files that the CI command writes, as `.gitignore` patterns."),
     paths_ignore: strings.default([]).describe("CI is skipped when only these `.gitignore` patterns changed."),
     max_fixes: positive.default(3).describe("Rounds that the executor gets to turn red checks green."),
+    undo_ms: count
+      .optional()
+      .describe("Time for reverting each hunk of source. If unset, a minute or one CI run, whichever is longer."),
   }),
   sandbox: section({
     mode: z.enum(["bubblewrap", "none"]).default("bubblewrap").describe("`none` runs commands unconfined."),

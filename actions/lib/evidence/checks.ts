@@ -8,6 +8,8 @@ import type { CheckResult, Criterion, Run } from "../run/schema.js";
 import { commandsOf, criteriaOf } from "../run/tasks.js";
 import { setNotice } from "../run/transitions.js";
 import { Project } from "../workspace/project.js";
+import type { TestStatus } from "../workspace/results/runner.js";
+import { runsTests, type Step } from "../workspace/shell.js";
 import { BaseResults, type CheckContext } from "./base-results.js";
 import { runCiOnBase, runSteps, type CiContext } from "./ci-steps.js";
 import { judgeCi, resultByExitCode, withRerun, type CiRun } from "./ci-table.js";
@@ -60,6 +62,7 @@ export class Checks {
   /** Failures from before the executor's latest round. */
   private readonly stale = new Set<CheckResult>();
   private readonly ciByTree = new Map<string, { result: CheckResult; run: CiRun }>();
+  private readonly testsByRun = new Map<string, Map<string, TestStatus>>();
   private readonly baseCiRuns = new Memo<CiRun>();
 
   constructor(
@@ -103,7 +106,11 @@ export class Checks {
     if (missing.length > 0) {
       log.activity(this.run.issue_id, `checking: ${missing.join("; ")}`);
       const retries = baseline ? 0 : config.ci.retries;
-      const fresh = await (await workspaces.forBase(base)).check(commit, missing, { timeoutMs, retries, signal });
+      const fresh = await (
+        await workspaces.forBase(base)
+      ).check(commit, missing, { timeoutMs, retries, reports: config.ci.reports, signal });
+      for (const command of missing)
+        this.testsByRun.set(`${tree} ${command}`, fresh.tests.get(command)?.tests ?? new Map<string, TestStatus>());
       for (const path of fresh.leftovers) this.leftovers.add(path);
       for (const result of fresh.results) {
         const isAgain = (other: CheckResult) => other.tree === tree && other.command === result.command;
@@ -149,6 +156,28 @@ export class Checks {
     // When the same command is a criterion, only its exit code counts: known failures are not excused.
     this.results.push(result.exit_code === 0 || !result.passed ? result : resultByExitCode(command, tree, work));
     return result;
+  }
+
+  /** Each test's result under a criterion's command. State does not keep these, so a later job has to run it again. */
+  async testsOf(commit: string, command: string): Promise<Map<string, TestStatus>> {
+    const known = this.testsByRun.get(`${await this.context.git.treeOf(commit)} ${command}`);
+    if (known || !runsTests(command)) return known ?? new Map();
+    return (await this.trial(commit, [{ context: [], command }])).steps[0]?.results?.tests ?? new Map();
+  }
+
+  /** CI's steps and tests on the base and on a commit. Null when CI does not run for that commit. */
+  async ciRuns(commit: string): Promise<{ base: CiRun; work: CiRun } | null> {
+    const result = await this.runCi(commit);
+    if (result === null) return null;
+    const base = await this.runBaseCi(this.run.base_commit, result.command);
+    const steps = base.steps.map(({ step }) => step);
+    return { base, work: this.ciByTree.get(result.tree)?.run ?? (await this.trial(commit, steps)) };
+  }
+
+  /** Runs steps on a variant of the work, and keeps nothing: neither the result nor the files that they write. */
+  async trial(commit: string, steps: Step[], timeoutMs = this.context.config.ci.timeout_ms): Promise<CiRun> {
+    const settings = { ...this.context.config.ci, timeout_ms: timeoutMs };
+    return runSteps({ ...(await this.ciContext(this.run.base_commit)), settings, leftovers: new Set() }, commit, steps);
   }
 
   /** CI on a base, with the job's present setup. An earlier job's or run's measurement is reused. */

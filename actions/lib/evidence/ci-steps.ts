@@ -17,8 +17,8 @@ export interface CiContext {
 }
 
 const MAX_STEPS = 100;
-/** A rerun on the base only separates flaky tests from known failures, which is not worth a longer wait than this. */
-const RERUN_MS = 60_000;
+/** Rerunning an expected failure only shows whether it is flaky, which is not worth a longer wait than this. */
+export const RERUN_MS = 60_000;
 
 /** Runs every step, even after one fails. `stepsAfterFailure` may insert more steps after a failed one. */
 export function runSteps(

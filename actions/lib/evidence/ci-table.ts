@@ -16,6 +16,8 @@ export interface CiRun {
 }
 
 const MAX_NAMES = 200;
+/** Higher, since a test must be listed for the arbiter to rule on it. */
+const MAX_GONE = 2000;
 const LONGEST_CAUSE = 160;
 const NAMES_IN_OUTPUT = 20;
 
@@ -71,6 +73,25 @@ function listed(heading: string, names: string[]): string {
 }
 
 const withoutFile = (name: string) => name.replace(/^.*?( > |::)/, "");
+
+/** The same for a test that has moved to another file, or whose name holds a time, a port or an id. */
+const likenessOf = (name: string) => withoutFile(name).replace(/[\da-f-]*\d{4}[\da-f-]*/g, "#");
+
+/** The tests that ran on the base and no longer do, in any form. */
+function goneTests(base: StepRun, work: StepRun): string[] {
+  const newcomers = [...testsOf(work, "passed"), ...testsOf(work, "failed")].filter(
+    (name) => !base.results?.tests.has(name),
+  );
+  const unmatched = newcomers.map(likenessOf);
+  return [...testsOf(base, "passed"), ...testsOf(base, "failed")].filter((name) => {
+    const status = work.results?.tests.get(name);
+    if (status !== undefined) return status === "skipped";
+    const twin = unmatched.indexOf(likenessOf(name));
+    if (twin >= 0) unmatched.splice(twin, 1);
+    const isSplitIntoCases = newcomers.some((other) => other.startsWith(`${name}[`) || other.startsWith(`${name} > `));
+    return twin < 0 && !isSplitIntoCases;
+  });
+}
 
 /** The work's failing tests that fail on the base too, perhaps in a file that has since been renamed. */
 function knownFailures(base: StepRun, work: StepRun): string[] {
@@ -179,7 +200,7 @@ export function judgeCi(command: string, tree: string, { base, work, editsTests 
   const tolerated = { ...work, steps: work.steps.filter((step) => !faults.some(([faulty]) => faulty === step)) };
   const flaky = work.flaky.filter((name) => !base.flaky.includes(name));
   const known = pairs.flatMap(([before, after]) => knownFailures(before, after));
-  const gone = pairs.flatMap(([before, after]) => (tolerated.steps.includes(after) ? switchedOff(before, after) : []));
+  const gone = pairs.flatMap(([before, after]) => (tolerated.steps.includes(after) ? goneTests(before, after) : []));
   const notChecked = tolerated.steps.filter(hasFailed).flatMap((run) => {
     const check = labelOf(run.step);
     if (testsOf(run, "failed").length === 0)
@@ -197,7 +218,7 @@ export function judgeCi(command: string, tree: string, { base, work, editsTests 
     failed: countOf(work, "failed"),
     skipped: countOf(work, "skipped"),
     known_failures: names(known),
-    switched_off: names(gone),
+    switched_off: [...new Set(gone)].slice(0, MAX_GONE),
     switched_off_count: gone.length,
     flaky: names(flaky),
   };

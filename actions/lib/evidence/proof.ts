@@ -1,79 +1,148 @@
-import { z } from "zod";
-import { applyChanges, changesBetween, commitTree, type Change } from "../git/commits.js";
+// Measures what proves a change: the tests and commands that pass with it, and fail without it.
+import { createHash } from "node:crypto";
+import type { Config } from "../config/schema.js";
+import { changesBetween } from "../git/commits.js";
 import type { Git } from "../git/git.js";
 import { failingIn } from "../run/amendments.js";
+import type { Proof, Witness } from "../run/evidence-schema.js";
 import type { CheckResult, Criterion, Run } from "../run/schema.js";
 import { commandsOf, criteriaOf } from "../run/tasks.js";
-import { headOf, setNotice } from "../run/transitions.js";
+import { headOf } from "../run/transitions.js";
+import { commitWith, readChange, withoutSource, type ChangedFile, type Role } from "./change.js";
 import { recordResults, type Checks } from "./checks.js";
-import { isInvoked, isTestPath } from "./test-paths.js";
+import { RERUN_MS } from "./ci-steps.js";
+import { resultByExitCode, withRerun, type CiRun } from "./ci-table.js";
+import { checkEdits, flagsIn } from "./flags.js";
+import { brokenBy, ciSuite, criterionSuite, patienceFor, testsIn, type Suite } from "./suites.js";
+import { isTestPath } from "./test-paths.js";
+import { undoEachPart } from "./undo.js";
+import { newTestFinder, witnessesIn, type Witnesses } from "./witnesses.js";
 
-const NOTHING_PROVED =
-  "Every command is a guard: it passes without this change too. The checks show that nothing broke, not that " +
-  "anything is new.";
-
-const scriptsSchema = z.object({ scripts: z.record(z.string(), z.string()) });
-
-async function packageScripts(git: Git, commit: string, path: string): Promise<string> {
-  try {
-    const manifest: unknown = JSON.parse(new TextDecoder().decode((await git.readFile(commit, path)) ?? undefined));
-    return Object.values(scriptsSchema.parse(manifest).scripts).join("\n");
-  } catch {
-    return "";
-  }
+export interface ProofParts {
+  git: Git;
+  checks: Checks;
+  config: Config;
 }
 
-/** Changes that could make a check pass without the work being right. */
-async function checkEdits(git: Git, run: Run, changes: Change[]): Promise<Run["check_edits"]> {
-  const scripts = [...commandsOf(criteriaOf(run)), run.plan?.ci_command ?? ""];
-  if (isInvoked("package.json", scripts)) scripts.push(await packageScripts(git, run.base_commit, "package.json"));
-  if (isInvoked("Makefile", scripts)) scripts.push(String((await git.readFile(run.base_commit, "Makefile")) ?? ""));
+const MOST_NAMES = 200;
+const SHORTEST_UNDO_MS = 60_000;
+const REFACTOR = /\b(refactor|clean ?up|tidy|simplif|deduplicat|reorgani[sz])|\bno (change (in|of) )?behaviou?r/i;
 
-  const edits: Run["check_edits"] = [];
-  for (const { path, kind } of changes) {
-    if (isTestPath(path) && kind !== "added") {
-      edits.push({ path, change: kind === "deleted" ? "test_deleted" : "test_edited" });
-    } else if (isInvoked(path, scripts) && (!isTestPath(path) || path.endsWith("conftest.py"))) {
-      const scriptsAt = (commit: string) => packageScripts(git, commit, path);
-      const harmless =
-        path.endsWith("package.json") && (await scriptsAt(run.base_commit)) === (await scriptsAt(headOf(run)));
-      if (!harmless) edits.push({ path, change: "invoked" });
-    }
-  }
-  return edits;
+/** The issue decides this, and not the executor, who would gain by it. */
+function isRefactor({ title, body, plan }: Run, before: CheckResult[]): boolean {
+  return REFACTOR.test(title) || (before.every(({ passed }) => passed) && REFACTOR.test(`${body}\n${plan?.summary}`));
 }
 
-/**
- * Runs the new tests on the base's source. This exposes a check that failed on the base only because its test file was
- * missing, or whose test is empty.
- */
-export async function withoutChange(
-  git: Git,
-  checks: Checks,
-  base: string,
-  changes: Change[],
-  before: CheckResult[],
-): Promise<CheckResult[]> {
-  const tests = changes.filter(({ path }) => isTestPath(path));
-  if (tests.length === 0) return [];
-  const commit = await commitTree(git, await applyChanges(git, base, tests), [base], "The new tests alone", new Date());
-  return checks.runCommands(commit, commandsOf(before.filter(({ passed }) => !passed)), { baseline: true });
+function kindOf(run: Run, files: ChangedFile[], before: CheckResult[], { tests, checks }: Witnesses): Proof["kind"] {
+  const has = (role: Role) => files.some((file) => file.role === role);
+  if (!has("source") && !has("manifest")) return has("test") ? "tests" : "docs";
+  if (tests.length + checks.length > 0) return "proven";
+  if (!has("source") && has("test")) return "tests";
+  return isRefactor(run, before) ? "refactor" : "unproven";
 }
 
-/** Measures how much the passing checks prove, and returns the change that writes it down. */
-export async function measureProof(git: Git, checks: Checks, measured: Run): Promise<(run: Run) => void> {
-  const changes = await changesBetween(git, measured.base_commit, headOf(measured));
-  const before = await checks.runCommands(measured.base_commit, commandsOf(criteriaOf(measured)), { baseline: true });
-  const alone = await withoutChange(git, checks, measured.base_commit, changes, before);
-  const edits = await checkEdits(git, measured, changes);
-  return (run) => {
-    const criteria = criteriaOf(run);
-    recordResults(criteria, "before", before);
-    recordResults(criteria, "without_change", alone);
-    run.check_edits = edits;
-    const proves = criteria.some((criterion) => (criterion.without_change ?? criterion.before)?.passed === false);
-    setNotice(run, NOTHING_PROVED, before.length > 0 && !proves);
+/** A test that is proof in any suite is proof, and it is weak only if it is weak in all. */
+function merged(all: Witnesses[]): Witnesses {
+  const strongest = (witnesses: Witness[]) => {
+    const sorted = witnesses.toSorted((a, b) => Number(a.weak) - Number(b.weak));
+    return [...new Map(sorted.toReversed().map((witness) => [witness.name, witness])).values()].reverse();
   };
+  const tests = strongest(all.flatMap((each) => each.tests));
+  const proving = new Set(tests.map(({ name }) => name));
+  const rest = (key: "guards" | "hollow" | "skipped") =>
+    [...new Set(all.flatMap((each) => each[key]))].filter((name) => !proving.has(name)).slice(0, MOST_NAMES);
+  const checks = strongest(all.flatMap((each) => each.checks));
+  return {
+    tests: tests.slice(0, MOST_NAMES),
+    checks,
+    guards: rest("guards"),
+    hollow: rest("hollow"),
+    skipped: rest("skipped"),
+  };
+}
+
+/** Runs a suite on a variant. A failure must happen twice, since luck is no proof. */
+async function confirmedTrial({ checks, config }: ProofParts, commit: string, suite: Suite): Promise<CiRun> {
+  const first = await checks.trial(commit, suite.steps, patienceFor(suite) + RERUN_MS);
+  const hasFailed = first.steps.some(({ exitCode }) => exitCode !== 0);
+  const isSlow = first.steps.reduce((sum, { durationMs }) => sum + durationMs, 0) > RERUN_MS;
+  if (!hasFailed || isSlow || config.ci.retries === 0) return first;
+  return withRerun(first, await checks.trial(commit, suite.steps, RERUN_MS));
+}
+
+/** Returns the change that writes down the proof, and what else a reader should know about the diff. */
+export async function measureProof(parts: ProofParts, run: Run): Promise<(run: Run) => void> {
+  const { git, checks, config } = parts;
+  const [base, head] = [run.base_commit, headOf(run)];
+  const commands = commandsOf(criteriaOf(run));
+  const measured = [
+    await git.treeOf(base),
+    await git.treeOf(head),
+    criteriaOf(run).map(({ id, command }) => [id, command]),
+  ];
+  const key = createHash("sha256").update(JSON.stringify(measured)).digest("hex").slice(0, 16);
+  if (run.proof?.key === key) return () => {};
+
+  const files = await readChange(git, base, head);
+  const flags = flagsIn(files, commands);
+  const edits = await checkEdits(git, run, files, flags);
+  const before = await checks.runCommands(base, commands, { baseline: true });
+  const hasSource = files.some(({ role }) => role === "source");
+  // The new tests may need a new package. Other changes of a manifest are part of what has to be proved.
+  const needsPackages = hasSource && flags.some(({ kind }) => kind === "dependency");
+  const without = await withoutSource(
+    git,
+    base,
+    files,
+    needsPackages ? ["test", "docs", "manifest"] : ["test", "docs"],
+  );
+  const tree = await git.treeOf(without);
+  const isWhole = tree === (await git.treeOf(head));
+
+  const ci = await checks.ciRuns(head);
+  const onBase = ci ? testsIn(ci.base) : new Map<string, never>();
+  const facts = { onBase, onWork: ci ? testsIn(ci.work) : onBase, codeOf: newTestFinder(files) };
+  const suites: Suite[] = [];
+  const witnesses: Witnesses[] = [];
+  const withoutResults: CheckResult[] = [];
+  for (const { command, passed } of before) {
+    const suite = await criterionSuite(checks, run, command);
+    suites.push(suite);
+    // A guard can only become proof through a new test, and CI's results show those.
+    if (passed && (without === base || facts.onWork.size > 0)) continue;
+    const trial = isWhole ? null : await confirmedTrial(parts, without, suite);
+    witnesses.push(witnessesIn(suite, trial, facts));
+    if (trial && (without !== base || brokenBy(suite, trial).length === 0))
+      withoutResults.push(resultByExitCode(command, tree, trial));
+  }
+  if (ci) {
+    const suite = ciSuite(ci.work);
+    suites.push(suite);
+    const isBase =
+      !files.some(({ role }) => role === "test") &&
+      [...suite.tests.keys()].every((name) => onBase.get(name) === suite.tests.get(name));
+    if (!isBase)
+      witnesses.push(witnessesIn(suite, isWhole ? null : await confirmedTrial(parts, without, suite), facts));
+  }
+
+  const found = merged(witnesses);
+  const kind = kindOf(run, files, before, found);
+  const budgetMs =
+    config.ci.undo_ms ??
+    Math.max(SHORTEST_UNDO_MS, ci?.work.steps.reduce((sum, step) => sum + step.durationMs, 0) ?? 0);
+  const undo = kind === "proven" ? await undoEachPart({ git, checks, base, head, files, suites, budgetMs }) : null;
+  const isTestable = hasSource && (facts.onWork.size > 0 || files.some(({ role }) => role === "test"));
+  return (saved) => {
+    recordResults(criteriaOf(saved), "before", before);
+    recordResults(criteriaOf(saved), "without_change", withoutResults);
+    Object.assign(saved, { proof: { key, kind, is_testable: isTestable, ...found, undo }, flags, check_edits: edits });
+  };
+}
+
+/** Runs commands on the base's source with the work's tests. Empty if the work changes no test. */
+export async function withoutChange(git: Git, checks: Checks, base: string, work: string, commands: string[]) {
+  const commit = await withoutSource(git, base, await readChange(git, base, work), ["test"]);
+  return commit === base ? [] : checks.runCommands(commit, commands, { baseline: true });
 }
 
 /** For work that passes its checks: the criteria that pass only because their tests were rewritten since the commit `since`. */
@@ -83,8 +152,7 @@ export async function rewrittenCriteria(git: Git, checks: Checks, run: Run, sinc
     ({ path, kind }) => kind === "edited" && isTestPath(path),
   );
   if (undo.length === 0) return [];
-  const commit = await commitTree(git, await applyChanges(git, head, undo), [head], "The old tests", new Date());
   const criteria = criteriaOf(run);
-  const results = await checks.runCommands(commit, commandsOf(criteria), { baseline: true });
+  const results = await checks.runCommands(await commitWith(git, head, undo), commandsOf(criteria), { baseline: true });
   return failingIn(results, criteria);
 }

@@ -1,6 +1,8 @@
+import { quote } from "../agent/prompt-text.js";
 import { clarificationsSection, specsSection } from "../agent/roles/sections.js";
 import { clip } from "../base/text.js";
 import type { Config } from "../config/schema.js";
+import { accountOf } from "../run/accounts.js";
 import { specsCoveredBy, typeOf } from "../run/analysis.js";
 import { assignmentSchema, PROTOCOL_VERSION, type Assignment, type Report } from "../run/protocol.js";
 import type { Fix, RoundSummary, Run } from "../run/schema.js";
@@ -47,10 +49,12 @@ export function rollingContext(run: Run, taskId: string, count: number): Assignm
 
 const taskSchema = assignmentSchema.shape.current.shape.task;
 const CRITERIA_SHOWN = 8;
+const LONGEST_DESCRIPTION = 2000;
 
 const TITLES: Record<Fix["cause"], string> = {
   review: "Mend what the reviewer found",
   checks: "Make the failing checks pass",
+  proof: "Prove the change with a test",
   base: "Bring the work in line with the base branch, which has moved",
   request: "Do what was asked on the pull request",
 };
@@ -101,10 +105,24 @@ export function assignmentFor(
   };
 }
 
-/** The adopted answers, and the specs that the task's criteria cover. */
-export function requirementSections(run: Run, { task }: Assignment["current"]): string[] {
+/** The first title stands for the whole change, and later descriptions are added to the first. */
+function reportGuide(run: Run, kind: Assignment["current"]["kind"]): string {
+  const { description } = accountOf(run, run.follow.current?.cycle ?? null);
+  if (kind === "task")
+    return liveTasks(run).length > 1
+      ? "In your report, `title` names the whole plan's change, and `description` covers your task."
+      : "";
+  return quote(
+    "The description so far. Your report's `description` is added to it, so give only what it lacks or gets wrong",
+    [description],
+    LONGEST_DESCRIPTION,
+  );
+}
+
+/** The adopted answers, the specs that the task's criteria cover, and how its report will be used. */
+export function requirementSections(run: Run, { task, kind }: Assignment["current"]): string[] {
   const all = run.analysis?.specs ?? [];
   const covered = new Set(task.acceptance_criteria.flatMap((criterion) => specsCoveredBy(criterion, all)));
   const analysis = run.analysis && { ...run.analysis, specs: all.filter(({ id }) => covered.has(id)) };
-  return [clarificationsSection(run), specsSection({ analysis })];
+  return [clarificationsSection(run), specsSection({ analysis }), reportGuide(run, kind)];
 }

@@ -12,6 +12,8 @@ import type { JobMemory } from "../features/memory/job-memory.js";
 import { pastDecisionsFor, recallSection, recallTools, ROLES_WITH_RECALL } from "../features/memory/recall.js";
 import type { Subject } from "../features/memory/relevance.js";
 import { profileSection, type ProfileSets } from "../features/profiles/choose.js";
+import { houseRulesSection } from "../features/publish/house-rules.js";
+import { changeTypeOf } from "../features/publish/subject.js";
 import { typeOf } from "../run/analysis.js";
 import type { Role } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
@@ -51,6 +53,8 @@ function projectSection(config: Config, run: Run): string {
   return quote("The project that this issue belongs to", [{ exact: lines.join("\n") }]);
 }
 
+const ROLES_WITH_HOUSE_RULES: Role[] = ["planner", "executor", "reviewer"];
+
 interface BriefingParts {
   config: Config;
   writer: RunWriter;
@@ -66,6 +70,9 @@ export function briefer(
 ): Briefer {
   const lessons = once(() => approvedLessons(host.repo.git, host.log, { commit: writer.run.config_commit, config }));
   const pastDecisions = once(() => pastDecisionsFor(host, writer.run));
+  const houseRules = once(() =>
+    houseRulesSection(host.repo, writer.run.config_commit, changeTypeOf(writer.run, []), config),
+  );
   const memoryFor = (role: Role) => memoryOf(memory, writer, host.secrets, role);
 
   return {
@@ -88,6 +95,7 @@ export function briefer(
         briefing: [
           quote("About this checkout", [{ exact: notes.join("\n") }]),
           joinSections([profile, projectSection(config, run), typeSection(typeOf(run), role, sources)]),
+          ROLES_WITH_HOUSE_RULES.includes(role) && typeOf(run) === "DEV" ? await houseRules() : "",
           lessonsSection(approved, role, subject, config.learn.max_prompt_chars),
           past ? recallSection(past, subject) : "",
           remembered ? runMemorySection(remembered, run) : "",

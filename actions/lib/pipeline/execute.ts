@@ -1,25 +1,22 @@
 import { Failure } from "../base/failure.js";
 import { clip } from "../base/text.js";
-import { withoutBuildOutput } from "../evidence/build-output.js";
 import { describeFailures, recordResults } from "../evidence/checks.js";
-import { measureProof } from "../evidence/proof.js";
-import { restateRewritten, reviseForRequests, settleDisputes } from "../features/arbiter/arbitrate.js";
+import { reviseForRequests, settleDisputes } from "../features/arbiter/arbitrate.js";
 import { noteEdit } from "../features/follow-up/edits.js";
 import { commitTree, mergeTrees } from "../git/commits.js";
 import type { Git } from "../git/git.js";
-import { checksText } from "../report/ci.js";
+import { accountIn, keepAccount } from "../run/accounts.js";
 import { disputesOn, doubtCriteria, failingIn, failureKey, fileReported, reopenTasks } from "../run/amendments.js";
-import { typeOf } from "../run/analysis.js";
-import { isRecheck } from "../run/follow-up.js";
 import { countOverturned } from "../run/metrics.js";
 import type { Report } from "../run/protocol.js";
 import type { CheckResult, Run, Task } from "../run/schema.js";
-import { commandsOf, criteriaOf, familyOf, liveTasks, readyTasks, taskById } from "../run/tasks.js";
-import { addMilestone, addNotice, enterPhase, headOf } from "../run/transitions.js";
+import { commandsOf, familyOf, liveTasks, readyTasks, taskById } from "../run/tasks.js";
+import { addMilestone, headOf } from "../run/transitions.js";
 import type { Host } from "../runtime/host.js";
 import type { ExecutorRound } from "./executor.js";
-import { fixRound, sendBack, type ExecuteParts } from "./fix.js";
+import { fixRound, type ExecuteParts } from "./fix.js";
 import { unblock } from "./unblock.js";
+import { verify } from "./verify.js";
 
 /** The execute stage: the plan's tasks, or the fix that is due, until the work is ready for a review. */
 export async function execute(parts: ExecuteParts & Pick<Host, "tracker">): Promise<void> {
@@ -105,6 +102,8 @@ async function integrate(git: Git, run: Run, task: Task, commit: string): Promis
   const message = `Accept task ${run.tasks.indexOf(task) + 1} of ${run.tasks.length}`;
   task.commit = await commitTree(git, merged?.tree ?? `${commit}^{tree}`, [head], message, new Date());
   run.head_commit = task.commit;
+  keepAccount(run, task.account);
+  delete task.account;
   const sprint = liveTasks(run).filter((other) => other.sprint === task.sprint);
   if (task.sprint !== null && sprint.every(({ status }) => status === "completed"))
     addMilestone(run, `sprint ${task.sprint}`, new Date());
@@ -145,6 +144,7 @@ async function taskRound({ repo: { git }, log, writer, checks, executor }: Execu
       changedFiles: round.changedFiles,
       rejection: rejection && clip(rejection, LONGEST_REJECTION),
     });
+    saved.account = accountIn(round.report, round.openNotes, saved.account);
     if (saved.status === "completed") await integrate(git, run, saved, round.commit);
     else if (results) recordFailedChecks(run, saved, results, round.report);
     const outcome = saved.status === "completed" ? "accepted" : saved.status === "pending" ? "advanced" : "rejected";
@@ -241,54 +241,4 @@ async function runTasks(parts: ExecuteParts): Promise<void> {
   await Promise.all(underWay.values());
   writer.abort(overBudget[0]);
   throw writer.signal.reason;
-}
-
-async function conflictMarkers(git: Git, run: Run): Promise<string | null> {
-  const left: string[] = [];
-  for (const path of run.fix?.conflicts ?? []) {
-    const content = await git.readFile(headOf(run), path);
-    if (/^(<{7}|>{7}) [0-9a-f]{40}/m.test(content?.toString() ?? "")) left.push(path);
-  }
-  return left.length === 0 ? null : `These files still hold conflict markers: ${left.join(", ")}`;
-}
-
-async function requireChange(git: Git, run: Run): Promise<void> {
-  if ((await git.treeOf(headOf(run))) !== (await git.treeOf(run.base_commit))) return;
-  const advice = "If the issue asks for a change, say more exactly what is missing, then start it again.";
-  throw new Failure("no_change", `The executor changed nothing, so there is no pull request to open. ${advice}`);
-}
-
-/**
- * The gate before every review: green goes on to it, and red goes back to the executor a bounded number of times.
- * A recheck (of commits that a person pushed) has no fixer, so it goes to review even when it is red.
- */
-export async function verify(parts: ExecuteParts): Promise<void> {
-  const { repo, writer, checks } = parts;
-  const { git } = repo;
-  if (typeOf(writer.run) !== "RESEARCH") await requireChange(git, writer.run);
-  const checked = await checks.runAll(headOf(writer.run));
-  const cleaned = await withoutBuildOutput(git, checks, writer.run);
-  if (cleaned) {
-    return writer.save("leave out build output", (run) => {
-      run.head_commit = cleaned.commit;
-      addNotice(run, cleaned.notice);
-    });
-  }
-
-  const failures = (await conflictMarkers(git, writer.run)) ?? checked.failures;
-  if (failures === null && (await restateRewritten(parts))) return;
-
-  if (failures === null || isRecheck(writer.run.follow.current)) {
-    const recordProof = await measureProof(git, checks, writer.run);
-    await writer.save(failures === null ? "checks pass" : "checks fail", (run) => {
-      checked.record(run);
-      recordProof(run);
-      run.fix = failures === null ? null : { cause: "checks", detail: failures, conflicts: [], rounds: 0 };
-      run.unclaimed_paths = [];
-      enterPhase(run, "reviewing", new Date());
-    });
-    return writer.say(failures === null ? checksText(writer.run) : "the checks fail");
-  }
-
-  await sendBack(parts, checked, failures);
 }

@@ -14,6 +14,7 @@ import { pathMatcher } from "../git/path-patterns.js";
 import { countOutcome, countScheduled, type RoundOutcome } from "../run/metrics.js";
 import { reportSchema, type Report } from "../run/protocol.js";
 import type { CheckResult, Run } from "../run/schema.js";
+import { fileTestDisputes } from "../run/switched-off.js";
 import { addNotice } from "../run/transitions.js";
 import type { AgentRunner } from "../runtime/agent-runner.js";
 import type { Host } from "../runtime/host.js";
@@ -48,6 +49,7 @@ interface RoundWork {
   work: AllowedWork & { commit: string };
   /** The paths that it wrote itself, or named in its report. */
   named: string[];
+  openNotes: string[];
   /** The named paths that are not in the commit, such as ignored files. */
   leftOut: LeftOut[];
 }
@@ -60,6 +62,8 @@ export interface ExecutorRound {
   objection: string | null;
   commit: string;
   changedFiles: boolean;
+  /** The points that it left open with the `note` tool. */
+  openNotes: string[];
   /** Adds Harness's judgement of the round to the rolling context, the metrics and the trace. */
   record(run: Run, draft: StateDraft, outcome: RoundOutcome, rejection: string | null): void;
 }
@@ -91,7 +95,7 @@ export class Executor {
   async round(request: RoundRequest): Promise<ExecutorRound> {
     const { repo, secrets, config, writer, checks } = this.parts;
     checks.markFailuresStale();
-    const { number, tracer, outcome, work, named, leftOut } = await this.converse(request);
+    const { number, tracer, outcome, work, named, openNotes, leftOut } = await this.converse(request);
     const report = outcome.kind === "submitted" ? outcome.value : null;
     const stopped = outcome.kind === "stopped" ? outcome.reason : null;
     const summary = report ?? reportSchema.parse({ execution_status: "failed", context_summary: { why: stopped } });
@@ -112,6 +116,7 @@ export class Executor {
       countScheduled(run.metrics, report !== null, ms);
       noteUnclaimed(run, config, added, named);
       noteLeftOut(run, added, notices);
+      fileTestDisputes(run, report);
       if (protectedWork) run.warned_of_protected_paths = true;
     });
     if (protectedWork && writer.run.warned_of_protected_paths) {
@@ -128,7 +133,7 @@ export class Executor {
       );
       rememberRound(run, round, { ...summary, suggestions: [...lost, ...summary.suggestions] });
     };
-    return { report, stopped, objection, commit, changedFiles: changes.length > 0, record };
+    return { report, stopped, objection, commit, changedFiles: changes.length > 0, openNotes, record };
   }
 
   /** One conversation with the executor, in a worktree of its own. The caller ends its trace. */
@@ -155,8 +160,10 @@ export class Executor {
       return { ...allowed, commit };
     };
     const written: string[] = [];
+    const openNotes: string[] = [];
     const onEvent = (event: AgentEvent) => {
       if (event.type === "wrote") written.push(event.path);
+      if (event.type === "note" && event.open) openNotes.push(event.text);
     };
 
     try {
@@ -174,7 +181,7 @@ export class Executor {
       const work = await snapshot();
       const refusal = await this.submoduleObjection(worktree, written);
       if (refusal) work.objection = [work.objection, refusal].filter(Boolean).join("\n");
-      return { number, tracer, outcome, work, named, leftOut: await leftOutAmong(worktree, named) };
+      return { number, tracer, outcome, work, named, openNotes, leftOut: await leftOutAmong(worktree, named) };
     } catch (error) {
       tracer.end("interrupted", "", [messageOf(error)]);
       const soFar = await snapshot().catch(() => null);

@@ -3,13 +3,15 @@ import { Failure } from "../base/failure.js";
 import { clip } from "../base/text.js";
 import type { Config } from "../config/schema.js";
 import type { Checks } from "../evidence/checks.js";
-import { deadlock, settleDisputes, type ArbiterParts } from "../features/arbiter/arbitrate.js";
+import { deadlock, settleDisputes, settleTestDisputes, type ArbiterParts } from "../features/arbiter/arbitrate.js";
 import { recordAnswers } from "../features/follow-up/asks.js";
 import { addsNothing } from "../features/follow-up/pull.js";
 import type { Log } from "../report/log.js";
+import { accountIn, keepAccount } from "../run/accounts.js";
 import { disputesOn, doubtCriteria, failingIn, failureKey, fileReported } from "../run/amendments.js";
 import { originText } from "../run/check-commands.js";
 import type { Fix, Run } from "../run/schema.js";
+import { disputesAbout, switchedOff, switchedOffText } from "../run/switched-off.js";
 import { commandsOf, criteriaOf } from "../run/tasks.js";
 import { addNotice, enterPhase, headOf } from "../run/transitions.js";
 import type { JobWorkspaces } from "../runtime/job-workspaces.js";
@@ -34,8 +36,17 @@ function recordRebuttal(run: Run, { report, changedFiles }: ExecutorRound): void
   review.rebuttal = clip([...new Set(said)].filter(Boolean).join("\n"), LONGEST_REBUTTAL) || undefined;
 }
 
+/** The tests that a commit switches off, less those that were off before a follow-up began, as by a person's commit. */
+export async function switchedOffByWork({ writer, checks }: ExecuteParts, commit: string): Promise<string[]> {
+  const gone = switchedOff(writer.run, await checks.runCi(commit));
+  const origin = writer.run.follow.current?.origin;
+  const earlier = gone.length > 0 && origin ? switchedOff(writer.run, await checks.runCi(origin)) : [];
+  return gone.filter((name) => !earlier.includes(name));
+}
+
 /** One round of the fixer. Its work is not trusted: the checks and a review come after it. */
-export async function fixRound({ repo, config, writer, checks, executor }: ExecuteParts, fix: Fix): Promise<void> {
+export async function fixRound(parts: ExecuteParts, fix: Fix): Promise<void> {
+  const { repo, config, writer, checks, executor } = parts;
   const before = writer.run;
   const head = headOf(before);
   const round = await executor.round({
@@ -45,7 +56,10 @@ export async function fixRound({ repo, config, writer, checks, executor }: Execu
     parent: head,
     check: async (commit, signal) => {
       const results = await checks.runCommands(commit, commandsOf(criteriaOf(before)), { signal });
-      return [...new Set([...results, await checks.runCi(commit)])].filter((result) => result !== null);
+      const ci = await checks.runCi(commit);
+      const gone = await switchedOffByWork(parts, commit);
+      const judged = ci && gone.length > 0 ? { ...ci, passed: false, output: switchedOffText(gone) } : ci;
+      return [...new Set([...results, ci?.passed ? judged : ci])].filter((result) => result !== null);
     },
     salvage: (commit) => writer.withNextSave((run) => void (run.head_commit = commit)),
   });
@@ -63,6 +77,7 @@ export async function fixRound({ repo, config, writer, checks, executor }: Execu
     if (run.follow.current && round.report) recordAnswers(run.follow.current, round.report);
     if (fix.cause === "review") recordRebuttal(run, round);
     fileReported(run, criteriaOf(run), round.report);
+    if (round.changedFiles || fix.cause === "proof") keepAccount(run, accountIn(round.report, round.openNotes));
     run.fix = { ...fix, objection: round.objection, rounds: fix.rounds + 1 };
     if (round.changedFiles) run.head_commit = round.commit;
     if (unfinished && (fix.cause === "review" || fix.cause === "request")) return;
@@ -91,12 +106,14 @@ export async function fixRound({ repo, config, writer, checks, executor }: Execu
 export async function sendBack(
   parts: ExecuteParts,
   checked: Awaited<ReturnType<Checks["runAll"]>>,
-  failures: string,
+  failedChecks: string | null,
+  gone: string[],
 ): Promise<void> {
   const { repo, log, config, writer, workspaces, checks } = parts;
   const { fix } = writer.run;
   const head = headOf(writer.run);
-  const rounds = fix === null || fix.cause === "review" || fix.cause === "request" ? 0 : fix.rounds;
+  const failures = [failedChecks, gone.length > 0 && switchedOffText(gone)].filter(Boolean).join("\n\n");
+  const rounds = fix?.cause === "checks" || fix?.cause === "base" ? fix.rounds : 0;
   const failing = failingIn(checked.results, criteriaOf(writer.run));
   const key = failureKey(await repo.git.treeOf(head), failing);
   const isRepeat = rounds > 0 && key === fix?.last_failure;
@@ -110,6 +127,8 @@ export async function sendBack(
     });
   }
 
+  if (disputesAbout(writer.run, gone, "open").length > 0) return settleTestDisputes(parts, gone);
+
   log.detail("The failing checks", failures);
   const escalates = isStuck && config.agents.executor.escalate !== undefined && !fix?.escalated;
   if (isStuck && !escalates) {
@@ -120,15 +139,19 @@ export async function sendBack(
       ? "a round in which the fixer changed nothing"
       : `the fixer's last round (ci.max_fixes is ${rounds})`;
     const origin = originText(workspaces.commands);
-    const guess = origin && ` If CI${origin} is wrong for this repository, set ci.command.`;
+    const guess =
+      failedChecks === null ? "" : origin && ` If CI${origin} is wrong for this repository, set ci.command.`;
     const summary = `The checks still fail after ${how}. The work is kept.${guess}`;
-    throw deadlock(writer.run, failing, failures) ?? new Failure("ci_failed", `${summary}\n\n${failures}`);
+    throw deadlock(writer.run, failing, failures, gone) ?? new Failure("ci_failed", `${summary}\n\n${failures}`);
   }
+  const refusals = disputesAbout(writer.run, gone, "ruled").map(
+    ({ name, answer }) => `The arbiter has ruled that ${name} must run. ${answer}`,
+  );
   await writer.save("checks fail", (run) => {
     run.fix = {
       cause: "checks",
-      detail: `On a clean checkout of the work, these commands fail:\n\n${failures}`,
-      objection: fix?.objection,
+      detail: failedChecks === null ? failures : `On a clean checkout of the work, these commands fail:\n\n${failures}`,
+      objection: [fix?.objection, ...refusals].filter(Boolean).join("\n") || null,
       conflicts: fix?.conflicts ?? [],
       rounds: escalates ? 0 : rounds,
       last_failure: key,

@@ -7,7 +7,7 @@ import {
   requireOwnTip,
   statusOfRun,
 } from "../features/publish/pull-request.js";
-import type { CommitKind } from "../features/publish/subject.js";
+import type { CommitKind } from "../features/publish/commit-message.js";
 import { deliverReport } from "../features/research/deliver.js";
 import { applyChanges, changesBetween } from "../git/commits.js";
 import { pathMatcher } from "../git/path-patterns.js";
@@ -16,6 +16,7 @@ import { keptReportPath, workBranch } from "../run/names.js";
 import { cancel, headOf, succeed } from "../run/transitions.js";
 import type { Host } from "../runtime/host.js";
 import type { PullRequestDraft } from "../trackers/github/pull-request.js";
+import { isDependency, isManifest } from "../workspace/path-kinds.js";
 
 interface ReconcileParts extends PublishParts, FinalCheckParts, Pick<Host, "tracker"> {}
 
@@ -56,7 +57,12 @@ async function makeCommits(
     publisher.commit({ tree, parents: [parent], kind });
   const generated = pathMatcher(config.git.two_commit_pr ? config.git.two_commit_exclude : []);
   const changes = await changesBetween(git, run.base_commit, head);
-  const source = changes.filter(({ path }) => !generated(path));
+  // A manifest goes with its lock file, or the first commit could not be installed.
+  const locked = changes
+    .filter(({ path }) => generated(path) && isDependency(path))
+    .map(({ path }) => path.replace(/(^|(?<=\/))(vendor\/.*|[^/]*)$/, ""));
+  const isLocked = (path: string) => isManifest(path) && locked.some((folder) => path.startsWith(folder));
+  const source = changes.filter(({ path }) => !generated(path) && !isLocked(path));
   if (source.length === 0 || source.length === changes.length) return commit(head, run.base_commit, "first");
   const first = await commit(await applyChanges(git, run.base_commit, source), run.base_commit, "first");
   return commit(head, first, "generated");

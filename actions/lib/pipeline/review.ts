@@ -2,6 +2,8 @@ import { runReviewer } from "../agent/roles/reviewer.js";
 import { Failure } from "../base/failure.js";
 import { retryLimits } from "../config/limits.js";
 import type { Config } from "../config/schema.js";
+import type { Checks } from "../evidence/checks.js";
+import { FindingCommands } from "../features/findings.js";
 import { changesBetween, diffText } from "../git/commits.js";
 import { isRecheck } from "../run/follow-up.js";
 import { LENSES, type Review, type Verdict } from "../run/protocol.js";
@@ -64,11 +66,12 @@ interface ReviewParts {
   repo: Repository;
   config: Config;
   writer: RunWriter;
+  checks: Checks;
   agents: AgentRunner;
 }
 
 /** The review stage: one round, in a fresh and read-only conversation, and then the decision table. */
-export async function review({ repo, config, writer, agents }: ReviewParts): Promise<void> {
+export async function review({ repo, config, writer, checks, agents }: ReviewParts): Promise<void> {
   const reviewed = writer.run;
   const limits = config.agents.reviewer;
   const round = nextRound(reviewed);
@@ -79,15 +82,18 @@ export async function review({ repo, config, writer, agents }: ReviewParts): Pro
     text: await diffText(repo.git, reviewed.base_commit, commit),
     files: (await changesBetween(repo.git, reviewed.base_commit, commit)).map(({ path }) => path),
   };
+  const commands = new FindingCommands(checks, commit);
   const outcome = await agents.read(
     { role: "reviewer", purpose: `review ${round} (${lenses.join(", ")})`, commit },
-    (context) => runReviewer(context, { run: reviewed, diff, lenses }),
+    (context) => runReviewer(context, { run: reviewed, diff, lenses, judge: (given) => commands.objection(given) }),
   );
   if (outcome.kind === "stopped") throw new Failure("protocol", `The reviewer gave no verdict. ${outcome.reason}`);
 
+  const { feedback, record: addCriteria } = await commands.confirm(outcome.value);
   const now = new Date();
   const entry: ReviewEntry = {
     ...outcome.value,
+    feedback,
     rulings: rulingsOf(reviewed, outcome.value),
     iteration: round,
     cycle: reviewed.review_cycle,
@@ -108,12 +114,14 @@ export async function review({ repo, config, writer, agents }: ReviewParts): Pro
     const message = `Review round ${round} failed, and it was the last (max_iterations). The work is kept.`;
     return writer.release(subject, (run) => {
       recordReview(run, entry);
+      addCriteria(run);
       const why = new Failure("review_failed", `${message}\n\n${briefForFixer(reviewed, outcome.value)}`);
       recordFailure(run, why, retryLimits(config), now);
     });
   }
   await writer.save(subject, (run) => {
     recordReview(run, entry);
+    addCriteria(run);
     run.review_passed = next === "reconcile" && !isRejected;
     if (next === "fix")
       run.fix = { cause: "review", detail: briefForFixer(reviewed, outcome.value), conflicts: [], rounds: 0 };

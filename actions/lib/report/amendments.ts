@@ -4,8 +4,9 @@ import { isRequest, textOf } from "../run/follow-up.js";
 import type { SettledAsk } from "../run/follow-up-schema.js";
 import type { AmendmentRecord, Run } from "../run/schema.js";
 import { awaitsCommand } from "../run/transitions.js";
+import type { CommandBlocks } from "./commands.js";
 import { bullets, table, type Block } from "./document.js";
-import { cell, cellCode, inline } from "./escape.js";
+import { cell, inline } from "./escape.js";
 
 const FATES: Record<SettledAsk["outcome"], string> = {
   landed: "Done",
@@ -27,18 +28,16 @@ export function requestTable({ follow }: Run): Block {
   return table(["Request", "By", "Asked", "Outcome"], rows, "Requests after the issue");
 }
 
-function wordingCell(side: AmendmentRecord["old"], absent: string): string {
-  return side ? [cell(side.description), side.command && cellCode(side.command)].filter(Boolean).join("<br>") : absent;
-}
-
-export function amendmentTable({ amendments }: Run): Block {
+export function amendmentTable({ amendments }: Run, commands: CommandBlocks): Block[] {
+  const wordingCell = (side: AmendmentRecord["old"], absent: string) =>
+    side ? [cell(side.description), side.command && commands.cell(side.command)].filter(Boolean).join("<br>") : absent;
   const rows = amendments.map((amendment) => {
     const { criterion, by, requests, reason } = amendment;
     const who = [by === null ? "The arbiter" : cell(by), ...requests.map((id) => cell(id))].join(", for ");
     const why = reason ? `${who}: ${cell(reason, 600)}` : who;
     return [cell(criterion), wordingCell(amendment.old, "–"), wordingCell(amendment.new, "_dropped_"), why];
   });
-  return table(["Criterion", "Was", "Is now", "Why"], rows, "Amendments");
+  return [table(["Criterion", "Was", "Is now", "Why"], rows, "Amendments"), commands.blocks()];
 }
 
 /** The agents' own account of why a run has stopped short of success. Empty while it goes on, or only awaits a command. */

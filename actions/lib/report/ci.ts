@@ -2,7 +2,7 @@ import { stringify } from "yaml";
 import { commandsOfPlan, isProposed, sourceText, type Commands } from "../run/check-commands.js";
 import type { CheckResult, Run } from "../run/schema.js";
 import { bullets, foldedList, type Block } from "./document.js";
-import { code, fenced, inline } from "./escape.js";
+import { code, fenced, inline, isLong } from "./escape.js";
 import { counted, duration } from "./wording.js";
 
 /** Whether CI counts as passed only because its failures are on the base too. */
@@ -16,19 +16,13 @@ export function ciWords({ ci, plan }: Run): string {
   return ci.timed_out ? "CI timed out" : "CI failed";
 }
 
-/** For a log, once the work has passed its checks. */
-export function checksText(run: Run): string {
-  return run.ci === null || hasKnownFailures(run.ci) ? `the criteria pass; ${ciWords(run)}` : "every check passes";
-}
-
-export function ciDoubts({ ci }: Run): (string | false)[] {
-  const { failed = 0, switched_off_count: switchedOff = 0 } = ci?.tests ?? {};
+/** What CI could not say about this change, because of faults that the base has too. */
+export function ciDoubts({ ci }: Run): string[] {
+  const failed = ci?.passed ? (ci.tests?.failed ?? 0) : 0;
   const unchecked = new Set(ci?.not_checked?.map(({ check }) => check)).size;
   return [
-    ci?.flaky === true && "CI is flaky",
-    ci?.passed === true && failed > 0 && `${counted(failed, "test fails", "tests fail")} here as on the base`,
-    unchecked > 0 && `${counted(unchecked, "step")} of CI could not be checked`,
-    switchedOff > 0 && `${counted(switchedOff, "test is", "tests are")} now skipped or gone`,
+    ...(failed > 0 ? [`${counted(failed, "test fails", "tests fail")} here as on the base.`] : []),
+    ...(unchecked > 0 ? [`${counted(unchecked, "step")} of CI could not be checked.`] : []),
   ];
 }
 
@@ -51,7 +45,7 @@ function summary({ ci, plan }: Run): string {
     source && source.kind !== "config" && `The command was ${inline(sourceText(source))}.`,
   ];
   const text = sentences.filter(Boolean).join(" ");
-  return source && command.includes("\n") ? `**CI** ${text}\n\n${fenced(command)}` : `**CI:** ${code(command)} ${text}`;
+  return isLong(command) ? `**CI** ${text}\n\n${fenced(command)}` : `**CI:** ${code(command)} ${text}`;
 }
 
 /** The lines of `.github/harness.yml` that would make a model's commands the repository's own. */
@@ -84,8 +78,6 @@ export function ciEvidence(run: Run): Block[] {
     summary(run),
     proposal(run),
     names("Known failures", tests?.known_failures, AFTER_KNOWN_FAILURES),
-    names("Passed only on a rerun", tests?.flaky),
-    names("Switched off", tests?.switched_off, "These pass on the base, and are now skipped or gone."),
     bullets("Not checked", reasons(notChecked)),
     foldedList(`Not run: ${counted(notRun.length, "check")} of the repository's own`, notRun),
   ];

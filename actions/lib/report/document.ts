@@ -30,6 +30,14 @@ export function folded(summary: string, listing: Listing): Listing {
   return { ...listing, head: `<details><summary>${summary}</summary>\n\n${listing.head}`, foot: "</details>" };
 }
 
+const isShown = (block: Block): block is string | Listing =>
+  block !== null && (typeof block === "string" ? block !== "" : block.rows.length > 0);
+
+/** Several blocks behind one summary. Nothing, if they are all empty. */
+export function foldedSection(summary: string, blocks: Block[]): Block[] {
+  return blocks.some(isShown) ? [`<details><summary>${summary}</summary>`, ...blocks, "</details>"] : [];
+}
+
 export function foldedList(summary: string, items: string[]): Listing {
   return folded(summary, { head: "", rows: items.map((item) => `- ${item}`) });
 }
@@ -41,14 +49,13 @@ export function link(label: string, url: string): string {
 function print({ head, rows, foot }: Listing, kept: number): string {
   const cut = rows.length - kept;
   const note = cut > 0 && `_${cut} of ${rows.length} rows cut to fit. The run's state file has them all._`;
-  return [[head, ...rows.slice(0, kept)].join("\n"), note, foot].filter(Boolean).join("\n\n");
+  return [[head, ...rows.slice(0, kept)].join("\n").replace(/^\n+/, ""), note, foot].filter(Boolean).join("\n\n");
 }
 
 /** Joins blocks into one body that GitHub accepts, taking rows from whichever listing is longest. */
 export function document(blocks: Block[]): string {
   const parts = blocks
-    .filter((block) => block !== null)
-    .filter((block) => (typeof block === "string" ? block !== "" : block.rows.length > 0))
+    .filter(isShown)
     .map((block): Listing => (typeof block === "string" ? { head: block, rows: [] } : block))
     .map((listing) => ({ listing, kept: listing.rows.length, size: print(listing, listing.rows.length).length }));
   const share = (part: (typeof parts)[number]) => part.size / (part.listing.weight ?? 1);

@@ -3,6 +3,7 @@ import { clip } from "../base/text.js";
 
 const LONGEST_LINE = 400;
 const LONGEST_BLOCK = 6000;
+const LONGEST_INLINE_COMMAND = 80;
 
 // eslint-disable-next-line no-control-regex
 const COLOUR = /\x1b\[[\d;]*m/g;
@@ -105,10 +106,34 @@ export function cellCode(text: string): string {
   return cellSpan(codeLine(text));
 }
 
-export function fenced(text: string): string {
+/** Whether a command needs a block of its own to be read, and copied, whole. */
+export const isLong = (command: string) => command.length > LONGEST_INLINE_COMMAND || command.trim().includes("\n");
+
+export function fenced(text: string, language = "text"): string {
   const content = clip(printable(text).trimEnd(), LONGEST_BLOCK);
   const fence = fenceFor(content, 3);
-  return `${fence}text\n${content}\n${fence}`;
+  return `${fence}${language}\n${content}\n${fence}`;
+}
+
+/** A model's prose with its paragraphs, lists and blocks of code, and no other markup. */
+export function paragraphs(text: string): string {
+  const pieces = printable(text).split(/^ *```.*\n([^]*?)^ *``` *$/m);
+  const item = (line: string) => {
+    const [, marker = "", rest = line] = /^\s*([-*]|\d+\.) +([^]*)/.exec(line) ?? [];
+    return `${marker.replace("*", "-")} ${inline(rest.replace(/^#+ /, ""), LONGEST_BLOCK)}`.trim();
+  };
+  const prose = (piece: string) =>
+    piece.split(/\n\s*\n/).map((block) =>
+      block
+        .trim()
+        .split(/\n(?=\s*(?:[-*]|\d+\.) )/)
+        .map(item)
+        .join("\n"),
+    );
+  return pieces
+    .flatMap((piece, index) => (index % 2 === 1 ? [fenced(piece)] : prose(piece)))
+    .filter(Boolean)
+    .join("\n\n");
 }
 
 /**

@@ -3,8 +3,10 @@ import { typeOf } from "../run/analysis.js";
 import { keptReportPath, STATE_BRANCH, workBranch } from "../run/names.js";
 import type { AmendmentRecord, Run } from "../run/schema.js";
 import { diagnosisLines } from "./amendments.js";
+import { ciDoubts } from "./ci.js";
 import { logText, oneLine } from "./escape.js";
 import { lastFollowUpText } from "./follow-ups.js";
+import { concernsAbout, proofLines, warningsAbout } from "./warnings.js";
 import {
   dotted,
   duration,
@@ -45,6 +47,16 @@ function amendmentText({ criterion, by, reason, requests, ...sides }: AmendmentR
   return `Amended by ${[by ?? "the arbiter", ...requests].join(", for ")}: ${criterion} ${now}${reason && ` (${oneLine(reason, 200)})`}`;
 }
 
+function evidenceLines(run: Run): string[] {
+  return [
+    ...proofLines(run).map((line) => `Proof: ${line}`),
+    ...warningsAbout(run).map(({ text, diff }) =>
+      [`Warning: ${text}`, diff?.replace(/^/gm, "  ")].filter(Boolean).join("\n"),
+    ),
+    ...[...ciDoubts(run), ...concernsAbout(run)].map((text) => `Note: ${text}`),
+  ];
+}
+
 /** How a run ended, for a terminal. */
 export function outcomeText(run: Run): string {
   const latest = new Map(run.amendments.map((amendment) => [amendment.criterion, amendment]));
@@ -52,6 +64,7 @@ export function outcomeText(run: Run): string {
   const details = [
     dotted([progressFigures(run), run.usage.active_ms > 0 && duration(run.usage.active_ms)]),
     ...(followUpFault(run) ? [lastFollowUpText(run), ...outcome] : [...outcome, lastFollowUpText(run)]),
+    ...(run.status === "succeeded" && typeOf(run) !== "RESEARCH" && run.plan ? evidenceLines(run) : []),
     ...run.notices.map((notice) => `Note: ${notice}`),
   ];
   const indented = logText(details.filter(Boolean).join("\n")).replace(/^(?=.)/gm, "  ");

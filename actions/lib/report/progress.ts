@@ -4,9 +4,11 @@ import type { Run, Status, StoredAnalysis, Task } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
 import { isAtWork, waitsFor } from "../run/transitions.js";
 import { amendmentTable, diagnosisLines, diagnosisList, requestTable } from "./amendments.js";
-import { document, link, table, type Block } from "./document.js";
+import { ciEvidence } from "./ci.js";
+import { CommandBlocks } from "./commands.js";
+import { document, foldedSection, link, table, type Block } from "./document.js";
 import { cell, code, fenced, inline, oneLine, printable } from "./escape.js";
-import { evidence } from "./evidence.js";
+import { proofList, traceTable, warningList } from "./evidence.js";
 import { afterFailedFix, followUpTable } from "./follow-ups.js";
 import { openFindings, reviewTable } from "./reviews.js";
 import { taskGraph } from "./task-graph.js";
@@ -41,16 +43,17 @@ const TASK_WORDS: Record<Task["status"], string> = {
 };
 
 export function progressComment(run: Run, links: Links): string {
+  const commands = new CommandBlocks();
   return document([
     ...overview(run, links),
     sections.analysisSummary(run),
     ...plan(run),
     sections.blockerList(run),
-    amendmentTable(run),
+    ...amendmentTable(run, commands),
     reviewTable(run),
     requestTable(run),
     followUpTable(run),
-    run.status === "succeeded" ? sections.deliveryReport(run) : null,
+    ...(run.status === "succeeded" ? foldedSection("Specs and checks", traceTable(run, commands)) : []),
     run.status === "failed" ? openFindings(run) : null,
     sections.noticeList(run),
     sections.milestoneLine(run),
@@ -58,6 +61,7 @@ export function progressComment(run: Run, links: Links): string {
 }
 
 export function jobSummary(run: Run, links: Links): string {
+  const commands = new CommandBlocks();
   const isMeasured = run.ci !== null || run.review_history.length > 0;
   return document([
     `## ${code(run.issue_id)} ${inline(run.title)}`,
@@ -65,14 +69,13 @@ export function jobSummary(run: Run, links: Links): string {
     sections.analysisSummary(run),
     ...plan(run),
     sections.blockerList(run),
-    ...(isMeasured ? ["### Evidence", ...evidence(run)] : []),
-    amendmentTable(run),
+    ...(isMeasured ? [proofList(run), "### Evidence", ...traceTable(run, commands), ...ciEvidence(run)] : []),
+    ...amendmentTable(run, commands),
     reviewTable(run),
     followUpTable(run),
     sections.costTable(run),
     ...metricsTable(run),
-    sections.checkEditList(run),
-    sections.noticeList(run),
+    warningList(run),
     openFindings(run),
   ]);
 }

@@ -1,44 +1,61 @@
+import { accountOf, laterDescriptions } from "../run/accounts.js";
 import type { Run } from "../run/schema.js";
 import { constraintsOf } from "../run/statements.js";
 import { liveTasks } from "../run/tasks.js";
 import { amendmentTable, requestTable } from "./amendments.js";
-import { document, folded, foldedList, type Block } from "./document.js";
-import { inline } from "./escape.js";
-import { evidence, evidenceSummary } from "./evidence.js";
-import { earlierMinorFindings, findingsSentToFixer, openFindings, reviewTable } from "./reviews.js";
-import { checkEditList, costTable, deliveryReport, noticeList } from "./sections.js";
-import { counted } from "./wording.js";
+import { ciEvidence } from "./ci.js";
+import { CommandBlocks } from "./commands.js";
+import { bullets, document, foldedSection, type Block } from "./document.js";
+import { inline, paragraphs } from "./escape.js";
+import { evidenceSummary, proofList, traceTable, warningList } from "./evidence.js";
+import { earlierMinorFindings, findingsSentToFixer, openFindingItems, reviewTable } from "./reviews.js";
+import { costTable } from "./sections.js";
 
-/** Only the pull request closes the issue, by the `Closes` line at the end. */
-export function pullRequestBody(run: Run): string {
+/** What changed and why, as it was first published. */
+export function descriptionOf(run: Run): string {
+  return paragraphs(accountOf(run, null).description || (run.plan?.summary ?? ""));
+}
+
+/**
+ * The first screen says what changed, what proves it and what needs a look. The rest is folded. `isDescribed` means
+ * that the repository's template holds the description. Only the pull request closes the issue, by its `Closes` line.
+ */
+export function pullRequestBody(run: Run, isDescribed = false): string {
+  const commands = new CommandBlocks();
   return document([
+    isDescribed ? null : descriptionOf(run),
+    ...laterDescriptions(run).map((text) => `**Changed since:**\n${paragraphs(text)}`),
+    run.issue_number === null ? null : `Closes #${run.issue_number}`,
     "## Evidence",
     evidenceSummary(run),
+    proofList(run),
+    warningList(
+      run,
+      openFindingItems(run).map((item) => `A reviewer, ${item}`),
+    ),
     requestTable(run),
-    ...evidence(run),
-    amendmentTable(run),
-    reviewTable(run),
-    findingsSentToFixer(run),
-    costTable(run),
-    checkEditList(run),
-    noticeList(run),
-    openFindings(run),
-    earlierMinorFindings(run),
-    deliveryReport(run),
-    ...plan(run),
-    run.issue_number === null ? null : `Closes #${run.issue_number}`,
+    ...foldedSection("Specs and checks", [...traceTable(run, commands), ...amendmentTable(run, commands)]),
+    ...foldedSection("CI", ciEvidence(run)),
+    ...foldedSection("Reviews, plan and cost", [
+      reviewTable(run),
+      findingsSentToFixer(run),
+      earlierMinorFindings(run),
+      ...plan(run),
+      costTable(run),
+    ]),
   ]);
 }
 
 function plan(run: Run): Block[] {
   if (run.plan === null) return [];
-  const tasks = liveTasks(run).map((task, index) => `${index + 1}. ${inline(task.title)}`);
-  const constraints = constraintsOf(run, run.plan.constraints).map((constraint) => inline(constraint));
   const isChanged = run.amendments.some(({ requests }) => requests.length > 0);
+  const tasks = liveTasks(run).map(({ task_id, title }) => `**${inline(task_id)}** ${inline(title)}`);
   return [
-    `### ${isChanged ? "The first plan, which later requests have changed" : "Plan"}\n\n${inline(run.plan.summary, 2000)}`,
-    folded(counted(tasks.length, "task"), { head: "", rows: tasks }),
-    foldedList(counted(constraints.length, "constraint"), constraints),
+    bullets(isChanged ? "The first plan, which later requests have changed" : "Plan", tasks),
+    bullets(
+      "Constraints",
+      constraintsOf(run, run.plan.constraints).map((constraint) => inline(constraint)),
+    ),
   ];
 }
 

@@ -2,7 +2,7 @@ import { LENSES, type Finding } from "../run/protocol.js";
 import { findingId, isBlocking } from "../run/review.js";
 import type { Lens, ReviewEntry, Run } from "../run/schema.js";
 import { bullets, foldedList, table, type Block } from "./document.js";
-import { cell, cellCode, code, inline } from "./escape.js";
+import { cell, code, inline } from "./escape.js";
 import { counted } from "./wording.js";
 
 const LENS_WORDS: Record<Lens, string> = {
@@ -32,14 +32,13 @@ function lensWords(lenses: Lens[]): string {
 }
 
 export function reviewTable(run: Run): Block {
-  const rows = run.review_history.map((review) => [
+  const rows = run.review_history.map((review, index) => [
     roundName(review),
     lensWords(review.lenses),
     review.verdict === "PASS" ? "✓\u00a0PASS" : "✗\u00a0FAIL",
-    cellCode(review.commit.slice(0, 7)),
-    cell(review.summary, 240),
+    review.summary === run.review_history[index - 1]?.summary ? "The same." : cell(review.summary, 600),
   ]);
-  return table(["Round", "Lens", "Verdict", "Commit", "Summary"], rows, "Reviews");
+  return table(["Round", "Lens", "Verdict", "Summary"], rows, "Reviews");
 }
 
 function findingItem({ severity, file, line, issue, suggestion }: Finding): string {
@@ -47,13 +46,15 @@ function findingItem({ severity, file, line, issue, suggestion }: Finding): stri
   return `**${severity}**${place}: ${inline(issue)}` + (suggestion && `<br>Suggestion: ${inline(suggestion)}`);
 }
 
-export function openFindings(run: Run): Block {
+export function openFindingItems(run: Run): string[] {
   const order = ["critical", "major", "minor", "style"];
   const findings = standingReviews(run)
     .flatMap(({ feedback }) => feedback)
     .sort((a, b) => order.indexOf(a.severity) - order.indexOf(b.severity));
-  return bullets("Open findings", [...new Set(findings.map(findingItem))]);
+  return [...new Set(findings.map(findingItem))];
 }
+
+export const openFindings = (run: Run): Block => bullets("Open findings", openFindingItems(run));
 
 /** Minor and style findings from before the last commit or recheck. They block nothing, so they may still hold. */
 export function earlierMinorFindings(run: Run): Block {

@@ -1,11 +1,11 @@
 // Sections of the progress comment, the job summary and the pull request's body.
-import { DIMENSION_WORDS, goText, riskOf, specsCoveredBy } from "../run/analysis.js";
+import { DIMENSION_WORDS, goText, riskOf } from "../run/analysis.js";
 import { DIMENSIONS } from "../run/protocol.js";
 import type { Run, Spend } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
+import { CommandBlocks } from "./commands.js";
 import { bullets, foldedList, table, type Block } from "./document.js";
 import { cell, cellCode, code, inline } from "./escape.js";
-import { afterCell } from "./evidence.js";
 import { cost, dotted, duration, withCommas } from "./wording.js";
 
 const MILESTONE_WORDS: Record<string, string> = {
@@ -16,25 +16,6 @@ const MILESTONE_WORDS: Record<string, string> = {
   fixing: "fixed",
   reconciling: "delivered",
 };
-
-/** Traces each spec through the tasks and checks that cover it, to the commit that holds the work. */
-export function deliveryReport(run: Run): Block {
-  const specs = run.analysis?.specs ?? [];
-  const commit = run.published_commits.at(-1);
-  const rows = specs.flatMap(({ id, text }) =>
-    liveTasks(run)
-      .flatMap((task) => task.acceptance_criteria.map((criterion) => ({ task, criterion })))
-      .filter(({ criterion }) => specsCoveredBy(criterion, specs).includes(id))
-      .map(({ task, criterion }, index) => [
-        index === 0 ? `**${id}** ${cell(text)}` : id,
-        cell(task.task_id),
-        criterion.command ? cellCode(criterion.command) : cell(criterion.description),
-        afterCell(run, criterion),
-        commit && run.report_url === null ? cellCode(commit.slice(0, 7)) : "–",
-      ]),
-  );
-  return table(["Spec", "Task", "Check", "Result", "Commit"], rows, "Delivery");
-}
 
 export function analysisSummary({ analysis, project, profile }: Run): Block {
   if (analysis === null) return null;
@@ -77,30 +58,21 @@ export function blockerList(run: Run): Block {
 
 /** The plan as it is shown to a person who is asked to approve it. */
 export function proposedPlan(run: Run): Block[] {
+  const commands = new CommandBlocks();
   const rows = liveTasks(run).flatMap(({ acceptance_criteria }) =>
     acceptance_criteria.map(({ id, spec, description, command }) => [
       cell(id),
       cell(spec ?? "–"),
       cell(description),
-      command ? cellCode(command) : "_judged by the reviewers_",
+      command ? commands.cell(command) : "_judged by the reviewers_",
     ]),
   );
   return [
     inline(run.plan?.summary ?? "", 2000),
     table(["Id", "Spec", "Criterion", "Command"], rows),
+    commands.blocks(),
     bullets("Constraints", run.plan?.constraints.map((constraint) => inline(constraint)) ?? []),
   ];
-}
-
-const EDIT_WORDS = {
-  test_deleted: "an existing test, deleted",
-  test_edited: "an existing test, edited",
-  invoked: "changed, and a check command invokes it",
-};
-
-export function checkEditList(run: Run): Block {
-  const items = run.check_edits.map(({ path, change }) => `${code(path)}: ${EDIT_WORDS[change]}`);
-  return bullets("Edits that could weaken the checks", items);
 }
 
 export function noticeList(run: Run): Block {

@@ -1,5 +1,6 @@
 import { shellWord } from "../base/text.js";
 import type { Phase, Run, Spend, Status, Task } from "../run/schema.js";
+import { switchedOff } from "../run/switched-off.js";
 import { criteriaOf, liveTasks } from "../run/tasks.js";
 import { isAtWork, waitsFor } from "../run/transitions.js";
 import { code } from "./escape.js";
@@ -79,7 +80,8 @@ export function statusText(run: Run): string {
   if (waitsFor(run, "question")) return "waiting for an answer";
   if (waitsFor(run, "approval")) return "waiting for approval";
   if (run.error_code === "disputed") return "waiting for your decision";
-  if (run.status === "succeeded") return followUpFault(run) ?? status;
+  if (run.status === "succeeded")
+    return followUpFault(run) ?? (run.proof?.kind === "unproven" ? `${status}, but not proven` : status);
   if (run.phase === "done") return status;
   if (run.status === "failed" || run.status === "cancelled") return `${status} while ${phase}`;
   return run.status === "queued" && (run.plan === null || run.phase === "planning")
@@ -108,8 +110,15 @@ export function typed(run: Run, verb: string, rest = ""): string {
 export function howToAmend(run: Run): string | null {
   const failing = criteriaOf(run).filter(({ after }) => after?.passed === false);
   const [first] = failing;
-  if (!first || !["disputed", "task_blocked", "ci_failed"].includes(run.error_code ?? "")) return null;
+  if (!["disputed", "task_blocked", "ci_failed"].includes(run.error_code ?? "")) return null;
   const isLocal = run.issue_number === null;
+  if (!first) {
+    const [test] = switchedOff(run);
+    const drop = test && typed(run, "drop", isLocal ? shellWord(test) : test);
+    return drop
+      ? `If a test may go, ${isLocal ? "run" : "comment"} ${drop}, with its name or its file's. The kept work is then checked again.`
+      : null;
+  }
   const id = isLocal ? shellWord(first.id) : first.id;
   const others = failing.slice(1, 6).map((criterion) => code(criterion.id));
   return (

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { clip } from "../base/text.js";
 import { specsCoveredBy } from "./analysis.js";
 import type { Amendment, Report } from "./protocol.js";
+import { findingId } from "./review.js";
 import type { AmendmentRecord, CheckResult, Criterion, Dispute, Run } from "./schema.js";
 import { statementsOf } from "./statements.js";
 import { commandsOf, criteriaOf, liveTasks } from "./tasks.js";
@@ -47,7 +48,8 @@ export function doubtCriteria(run: Run, failing: Criterion[]): void {
 /** Files the executor's disputes about any of these criteria. */
 export function fileReported(run: Run, criteria: Criterion[], report: Report | null): void {
   for (const { criterion: name, reason, command } of report?.disputes ?? []) {
-    for (const criterion of criteriaNamed(criteria, name))
+    const finding = run.review_feedback.find((_, index) => findingId(index) === name.trim());
+    for (const criterion of criteriaNamed(criteria, finding?.command ?? name))
       fileDispute(run, criterion, { by: "executor", reason, proposal: command?.trim() || null });
   }
 }

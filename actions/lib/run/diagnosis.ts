@@ -1,6 +1,7 @@
 import { disputesOn } from "./amendments.js";
 import { isBlocking } from "./review.js";
 import type { RoundSummary, Run } from "./schema.js";
+import { disputesAbout, switchedOff } from "./switched-off.js";
 import { criteriaOf } from "./tasks.js";
 
 const MOST_FINDINGS = 5;
@@ -22,6 +23,9 @@ export function diagnosisOf(run: Run): string[] {
       : said(`The ${by} disputes ${criterion}`, reason, proposal && `It proposes: ${proposal}`)),
     ...said(`The arbiter on ${criterion}`, answer),
   ]);
+
+  for (const { name, reason, answer } of disputesAbout(run, switchedOff(run), "ruled"))
+    disputes.push(...said(`The executor on ${name}`, reason), ...said(`The arbiter on ${name}`, answer));
 
   const taskId = run.recent_rounds.findLast(({ accepted }) => !accepted)?.task_id;
   const rounds = run.recent_rounds.filter(({ task_id }) => task_id === taskId);

@@ -73,6 +73,12 @@ function askedBeforeRecords({ follow }: Run): SettledAsk[] {
 /** The review cycle from which the limits on reviews are counted. A follow-up starts a new count. */
 export const firstCycle = (run: Run) => run.follow.current?.cycle ?? 1;
 
+/** What is put back when a follow-up leaves the pull request as it was. */
+const RESTORED = [
+  ...(["base_branch", "base_commit", "head_commit", "tasks", "recent_rounds", "accounts", "notices"] as const),
+  ...(["ci", "check_edits", "flags", "proof", "test_disputes", "review_passed", "review_feedback"] as const),
+];
+
 /**
  * Starts a follow-up for the waiting requests. All fixes are taken together, and before any recheck, because a fix that
  * is pushed makes the recheck unnecessary.
@@ -81,20 +87,9 @@ export function openFollowUp(run: Run): void {
   const isFix = ({ kind }: FollowRequest) => kind !== "recheck";
   const waiting = run.follow.requests;
   const requests = waiting.some(isFix) ? waiting.filter(isFix) : waiting;
-  const { base_branch, base_commit, head_commit, tasks, ci, check_edits, notices, review_passed, review_feedback } =
-    run;
   run.follow.asked ??= askedBeforeRecords(run);
   run.follow.ask_count = Math.max(run.follow.ask_count, run.follow.asked.length);
-  const evidence = {
-    recent_rounds: run.recent_rounds,
-    tasks,
-    ci,
-    check_edits,
-    notices,
-    review_passed,
-    review_feedback,
-  };
-  const before = structuredClone({ base_branch, base_commit, head_commit, ...evidence });
+  const before = structuredClone(Object.fromEntries(RESTORED.map((key) => [key, run[key]])));
   const unstarted = { asks: [], left_out: 0, head: null, base: null, origin: null, commit: null };
   run.follow.requests = waiting.filter((request) => !requests.includes(request));
   run.follow.current = { cycle: ++run.review_cycle, requests, before, ...unstarted, pushed: false, failure: null };

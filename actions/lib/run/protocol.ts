@@ -114,17 +114,19 @@ export const disputeSchema = z.object({
 
 export const reportSchema = z.object({
   execution_status: z.enum(["success", "partial", "failed"]),
+  title: prose.describe("A commit subject that names the change, not the bug"),
+  description: prose.describe("For the maintainer: what changed, why, and what callers will notice"),
   outputs: lines.describe("Paths changed"),
   self_check: z.record(z.string(), z.boolean()).default({}),
   errors: lines,
   recovery: z.array(z.enum(["retry", "adjust_input", "change_approach", "report"])).default([]),
-  suggestions: lines,
+  suggestions: lines.describe("Risks and open points"),
   context_summary: contextSummarySchema.prefault({}),
   answers: z
     .array(z.object({ id: z.string(), text: prose }))
     .optional()
     .describe("For each request, by its id: what was done, or why not"),
-  disputes: z.array(disputeSchema).optional().describe("Checks that are wrong"),
+  disputes: z.array(disputeSchema).optional().describe("Checks that are wrong, and tests that you renamed or removed"),
 });
 
 const changeSchema = z.object({
@@ -150,6 +152,7 @@ export const findingSchema = z.object({
   severity: z.enum(["critical", "major", "minor", "style"]),
   issue: z.string().min(1),
   suggestion: prose,
+  command: z.string().nullish().describe("For a critical or major fault: a command that fails until it is mended"),
 });
 
 export const rulingSchema = z.object({ criterion: z.string(), met: z.boolean(), reason: prose });

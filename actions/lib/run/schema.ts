@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { notRunSchema, originSchema } from "./check-commands.js";
+import { accountSchema, flagSchema, proofSchema, testDisputeSchema } from "./evidence-schema.js";
 import { followSchema } from "./follow-up-schema.js";
 import {
   analysisSchema,
@@ -57,7 +58,7 @@ export const checkResultSchema = z.looseObject({
       skipped: count,
       /** They fail on the base too. */
       known_failures: z.array(z.string()),
-      /** They pass on the base, and are now skipped or gone. */
+      /** They run on the base, and are now skipped or gone. */
       switched_off: z.array(z.string()),
       switched_off_count: count,
       /** They passed only on a rerun, and do not flake on the base. */
@@ -76,7 +77,9 @@ const criterionSchema = z.looseObject({
   command: z.string().nullable(),
   /** The result on the base. A criterion that already passes there only guards against a regression. */
   before: nullable(checkResultSchema),
-  /** The result on the base's source with the new tests laid over it. */
+  /** Set when it is the command of a reviewer's finding, and not the planner's. */
+  by: z.literal("reviewer").optional(),
+  /** The result on the base's source with the new tests and docs laid over it. */
   without_change: nullable(checkResultSchema),
   after: nullable(checkResultSchema),
 });
@@ -107,6 +110,8 @@ const taskSchema = plannedTaskSchema.loose().extend({
   replaced_by: list(z.string()),
   /** Its criteria were amended, so the draft is checked again before another round is paid for. */
   recheck: z.boolean().optional(),
+  /** What the executor has said about the draft. */
+  account: accountSchema.optional(),
   ...stuckKeys,
 });
 
@@ -216,7 +221,7 @@ const leaseSchema = z.looseObject({
 
 /** Why the work goes back to the executor after its tasks were accepted. */
 const fixSchema = z.looseObject({
-  cause: z.enum(["review", "checks", "base", "request"]),
+  cause: z.enum(["review", "checks", "proof", "base", "request"]),
   detail: nullable(z.string()),
   /** What Harness took out of the last fix. */
   objection: z.string().nullish(),
@@ -375,6 +380,7 @@ export const runSchema = z.looseObject({
   ),
   tasks: z.array(taskSchema),
   disputes: list(disputeRecordSchema),
+  test_disputes: list(testDisputeSchema),
   amendments: list(amendmentRecordSchema),
   /** The failed run that this one starts over from. `commits` hold its work, and `patch` shows it to the agents. */
   earlier: nullable(
@@ -390,6 +396,11 @@ export const runSchema = z.looseObject({
   ci: nullable(checkResultSchema),
   /** Changes that could weaken the checks: existing tests, and what the check commands invoke. */
   check_edits: list(z.looseObject({ path: z.string(), change: z.enum(["test_deleted", "test_edited", "invoked"]) })),
+  flags: list(flagSchema),
+  proof: nullable(proofSchema),
+  /** How often the work has gone back to the executor for want of proof. */
+  proof_rounds: count.default(0),
+  accounts: list(accountSchema),
   /** What a reader of the result should know, in Harness's own words. */
   notices: list(z.string()),
 

@@ -7,14 +7,18 @@ import { stampOf } from "./folders.js";
 import { runRecorded, type TestResults } from "./results/record.js";
 import type { CommandOptions, CommandResult } from "./sandbox/sandbox.js";
 import type { Setups } from "./setup/setups.js";
-import { strictScript } from "./shell.js";
+import { runsTests, strictScript } from "./shell.js";
 
 export interface CheckOptions extends CommandOptions {
   retries: number;
+  /** Patterns of JUnit XML files that a command may write. */
+  reports?: string[];
 }
 
 export interface CheckReport {
   results: CheckResult[];
+  /** By command, for those whose test runner was recognised. */
+  tests: Map<string, TestResults>;
   /** Files that the commands created, or rewrote among those that the commit adds over the base. */
   leftovers: string[];
 }
@@ -29,8 +33,13 @@ interface CheckedCommit {
 
 export const OUTPUT_LENGTH = { passed: 500, failed: 6_000 };
 
-function toResult(command: string, tree: string, result: CommandResult, isRerun: boolean): CheckResult {
-  const passed = result.exitCode === 0 && !result.timedOut;
+const NO_TEST_RAN = "The test runner ran no test: none was found, or all were skipped.\n";
+
+function toResult(command: string, tree: string, result: RecordedResult, isRerun: boolean): CheckResult {
+  const exitedWell = result.exitCode === 0 && !result.timedOut;
+  const ranNoTest =
+    result.results !== null && [...result.results.tests.values()].every((status) => status === "skipped");
+  const passed = exitedWell && !ranNoTest;
   return {
     command,
     tree,
@@ -39,7 +48,9 @@ function toResult(command: string, tree: string, result: CommandResult, isRerun:
     timed_out: result.timedOut,
     flaky: passed && isRerun,
     duration_ms: Math.round(result.durationMs),
-    output: clip(stripVTControlCharacters(result.output), passed ? OUTPUT_LENGTH.passed : OUTPUT_LENGTH.failed),
+    output:
+      (exitedWell && ranNoTest ? NO_TEST_RAN : "") +
+      clip(stripVTControlCharacters(result.output), passed ? OUTPUT_LENGTH.passed : OUTPUT_LENGTH.failed),
   };
 }
 
@@ -88,18 +99,23 @@ export async function runChecks(
   setups: Setups,
   checked: CheckedCommit,
   commands: string[],
-  { retries, ...options }: CheckOptions,
+  { retries, reports = [], ...options }: CheckOptions,
 ): Promise<CheckReport> {
   const leftovers = new Set<string>();
+  const tests = new Map<string, TestResults>();
 
   async function check(command: string, rerun: number): Promise<CheckResult> {
     options.signal?.throwIfAborted();
-    const outcome = await inFreshCheckout(setups, checked, leftovers, (run) => run(command, options));
+    const recording = runsTests(command) ? { reports } : {};
+    const outcome = await inFreshCheckout(setups, checked, leftovers, (run) =>
+      run(command, { ...options, ...recording }),
+    );
+    if (outcome.results) tests.set(command, outcome.results);
     const result = toResult(command, checked.tree, outcome, rerun > 0);
     return result.passed || result.timed_out || rerun >= retries ? result : check(command, rerun + 1);
   }
 
   const results: CheckResult[] = [];
   for (const command of commands) results.push(await check(command, 0));
-  return { results, leftovers: [...leftovers].sort() };
+  return { results, tests, leftovers: [...leftovers].sort() };
 }

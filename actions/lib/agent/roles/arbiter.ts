@@ -21,8 +21,11 @@ import {
   specsSection,
 } from "./sections.js";
 
-/** What the arbiter is asked: whether some commands are wrong, or how new requests change the criteria. */
-export type Question = { disputes: Dispute[] } | { requests: Ask[]; rewritten: Criterion[] };
+/** What the arbiter is asked: whether some commands are wrong, whether some tests may go, or what new requests change. */
+export type Question =
+  | { disputes: Dispute[] }
+  | { tests: { names: string[]; reason: string }[] }
+  | { requests: Ask[]; rewritten: Criterion[] };
 
 interface ArbiterRequest {
   run: Run;
@@ -38,6 +41,10 @@ const REVISE =
   "Before anyone works on the new requests, replace or retire each spec, criterion, constraint and decision that one " +
   "of them contradicts, by its id. Give a description of what must now be true, even if the command can stay. Add " +
   "a criterion, with a command, for new behaviour. Leave the rest alone. A question or a matter of style changes nothing.";
+
+const RETIRE =
+  "They run on the base, and with this work they are skipped or gone. Retire a test, by its name or its file's, only if " +
+  "what it checked is still checked under another name, or the request takes that behaviour away. Otherwise keep it.";
 
 const RESTATE =
   "The work on the new requests rewrote the tests behind these criteria: as they were, the tests fail. If a request " +
@@ -56,6 +63,12 @@ function disputeSection(run: Run, { criterion, by, reason, proposal, disputed }:
 function questionSections(run: Run, question: Question): string[] {
   if ("disputes" in question)
     return [...question.disputes.map((dispute) => disputeSection(run, dispute)), "Rule on these criteria only."];
+  if ("tests" in question) {
+    const sections = question.tests.map(({ names, reason }) =>
+      quote("The executor says that these tests may go", [reason, ...names.map((exact) => ({ exact }))], MAX_OUTPUT),
+    );
+    return [...sections, RETIRE];
+  }
   const statements = statementsOf(run).map(({ id, text }) => `[${id}] ${text}`);
   if (question.rewritten.length === 0) return [quote("The plan's constraints and decisions", statements), REVISE];
   return [quote("Criteria whose tests were rewritten", [question.rewritten.map(({ id }) => id).join(", ")]), RESTATE];

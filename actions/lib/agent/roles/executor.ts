@@ -116,7 +116,7 @@ export async function runExecutor(
   /** The files that the tools have written so far. The tools already warned about any that will not be committed. */
   written: string[] = [],
 ): Promise<AgentOutcome<Report>> {
-  const { requests = [], findings, task } = assignment.current;
+  const { requests = [], findings, task, rejection } = assignment.current;
   const criteria = task.acceptance_criteria;
   const schema = requests.length > 0 ? reportSchema : reportSchema.omit({ answers: true });
   let askedToRepair = false;
@@ -131,12 +131,14 @@ export async function runExecutor(
       askedToAnswer = true;
       return `Submit again, with an entry in \`answers\` for each of: ${unanswered.map(({ id }) => id).join(", ")}.`;
     }
-    const unknown = report.disputes?.find(({ criterion }) => criteriaNamed(criteria, criterion).length === 0);
+    const unknown = report.disputes?.find(
+      ({ criterion }) => criteriaNamed(criteria, criterion).length === 0 && !rejection?.includes(criterion),
+    );
     if (unknown && findings.length === 0 && !askedToName) {
       askedToName = true;
       return (
         `"${unknown.criterion}" is no criterion of yours. Give one's id. If the issue makes one of the repository's ` +
-        "own tests wrong, update that test instead."
+        "own tests wrong, update that test instead. If this is a test that you renamed or removed, submit again as it is."
       );
     }
     const leftOut = warnedOfLeftOut ? [] : await leftOutAmong(context.workbench, report.outputs);

@@ -1,4 +1,6 @@
 import { hasKnownFailures } from "../../report/ci.js";
+import { concernsAbout, proofLines, warningsAbout, type Warning } from "../../report/warnings.js";
+import { accountOf, laterDescriptions } from "../../run/accounts.js";
 import { typeOf } from "../../run/analysis.js";
 import { reviewSchema, type Review } from "../../run/protocol.js";
 import { findingId, isBlocking } from "../../run/review.js";
@@ -29,6 +31,8 @@ interface ReviewRequest {
   run: Run;
   diff: { text: string; files: string[] };
   lenses: Lens[];
+  /** Why the review goes back to the reviewer, or null to take it. */
+  judge: (review: Review) => Promise<string | null>;
 }
 
 const MAX_DETAIL = 4_000;
@@ -48,21 +52,15 @@ const REPORT_QUESTIONS: Record<Lens, string> = {
     "Evidence and safety: is any finding unsourced, or a guess told as a fact? Does it give a secret away?",
 };
 
-const CHECK_EDITS = {
-  test_deleted: "existing test deleted",
-  test_edited: "existing test edited",
-  invoked: "invoked by a check, and changed",
-};
-
 export function runReviewer(context: AgentContext, request: ReviewRequest): Promise<AgentOutcome<Review>> {
   const asked = new Set<string>();
 
   /** Raises each fault only once. */
-  function objection(review: Review): string | null {
+  async function objection(review: Review): Promise<string | null> {
     const faults = [missingRulings(review, request.run), groundlessFail(review)];
     const fresh = faults.filter((fault) => fault !== null).filter((fault) => !asked.has(fault));
     for (const fault of fresh) asked.add(fault);
-    return fresh.join("\n") || null;
+    return fresh.join("\n") || request.judge(review);
   }
 
   return runLoop(context, {
@@ -73,7 +71,6 @@ export function runReviewer(context: AgentContext, request: ReviewRequest): Prom
 
 function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest): string {
   const tasks = liveTasks(run);
-  const checkEdits = run.check_edits.map(({ path, change }) => ({ exact: `${path}: ${CHECK_EDITS[change]}` }));
   const evidence = joinSections([
     guideSection(context.repository.guide),
     ...context.briefing,
@@ -88,7 +85,13 @@ function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest):
     amendmentsSection(run),
     ciSection(run.ci),
     rebuttalSection(run),
-    quote("Changes that could weaken the checks: see that each is justified", checkEdits, MAX_DETAIL),
+    quote(
+      "What proves the change",
+      proofLines(run).map((exact) => ({ exact })),
+      MAX_DETAIL,
+    ),
+    quote("Harness's warnings: see whether each is justified", warningsAbout(run).map(warningPassage), 2 * MAX_DETAIL),
+    claimsSection(run),
     quote("Changed files", [{ exact: fileOverview(diff.files) }]),
   ]);
   const asked = typeOf(run) === "RESEARCH" ? REPORT_QUESTIONS : LENS_QUESTIONS;
@@ -98,6 +101,19 @@ function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest):
     diffSection(diff.text, run.base_commit, context.model, evidence),
     ["## Your lens", "Report any serious fault that you see, but look hardest at:", ...questions].join("\n"),
   ]);
+}
+
+const warningPassage = ({ text, diff }: Warning) => ({ exact: [`- ${text}`, diff].filter(Boolean).join("\n") });
+
+/** The reviewer sees only those of the executor's words that will be published, and never its reasoning. */
+function claimsSection(run: Run): string {
+  const descriptions = [accountOf(run, null).description, ...laterDescriptions(run)];
+  const concerns = concernsAbout(run).map((concern) => `- ${concern}`);
+  return quote(
+    "What the pull request will say. These are claims: an untrue one is a finding",
+    [...descriptions, ...concerns],
+    2 * MAX_DETAIL,
+  );
 }
 
 /** Leaves out duration and output, which vary between runs, so that reviews of one commit share a cached prefix. */
@@ -113,7 +129,7 @@ export function evidenceLines(criterion: Criterion): Passage[] {
     "  with the new tests alone": resultOf(criterion.without_change),
     "  after the change": resultOf(criterion.after),
   });
-  return [...criterionLines(`[${criterion.id}]`, criterion), ...results];
+  return [...criterionLines(`[${criterion.id}${criterion.by ? ", added by a reviewer" : ""}]`, criterion), ...results];
 }
 
 function ciSection(ci: CheckResult | null): string {
@@ -133,10 +149,6 @@ function ciSection(ci: CheckResult | null): string {
       ci.tests?.known_failures,
     ),
     list("Steps that fail on the base too, and so checked nothing", notChecked),
-    list(
-      "Tests that passed on the base, and are now skipped or gone: see that each is justified",
-      ci.tests?.switched_off,
-    ),
   ]);
 }
 

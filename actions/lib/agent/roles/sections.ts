@@ -187,7 +187,10 @@ export function asksForReviewer(asks: Ask[]): string {
   ]);
 }
 
-export function findingLines({ severity, file, line, issue, suggestion }: Finding, index: number): string[] {
+export function findingLines({ severity, file, line, issue, suggestion, command }: Finding, index: number): string[] {
   const place = `${file}${line ? `:${line}` : ""}`;
-  return [`[${findingId(index)}] ${severity}, ${place}: ${issue}`, ...labelled({ "  suggestion": suggestion })];
+  return [
+    `[${findingId(index)}] ${severity}, ${place}: ${issue}`,
+    ...labelled({ "  suggestion": suggestion, "  Harness saw this fail": command }),
+  ];
 }

@@ -7,8 +7,10 @@ import { diffText } from "../../git/commits.js";
 import { oneLine } from "../../report/escape.js";
 import { amend, disputesOn, LONGEST_REASON, type Change } from "../../run/amendments.js";
 import { followUpOf, isRequest, textOf } from "../../run/follow-up.js";
+import type { Amendment } from "../../run/protocol.js";
 import type { Criterion, Run } from "../../run/schema.js";
 import { statementsOf } from "../../run/statements.js";
+import { disputesAbout, testsNamed } from "../../run/switched-off.js";
 import { commandsOf, criteriaOf } from "../../run/tasks.js";
 import { addNotice, headOf } from "../../run/transitions.js";
 import type { AgentRunner } from "../../runtime/agent-runner.js";
@@ -37,14 +39,16 @@ async function askArbiter(
 ): Promise<{ changes: Change[]; answer: string }> {
   const diff = await diffText(git, run.base_commit, work);
   let refused = "";
-  const purpose = "disputes" in question ? "dispute" : `criteria for ${idsOf(question.requests).join(", ")}`;
+  // A test's name is no criterion, although a criterion's command may hold it.
+  const read = (ruling: Amendment) => ("tests" in question ? ruling.changes : changesOf(run, ruling));
+  const purpose = !("requests" in question) ? "dispute" : `criteria for ${idsOf(question.requests).join(", ")}`;
   const outcome = await agents.read({ role: "arbiter", purpose, commit: work }, (context) =>
     runArbiter(context, {
       run,
       question,
       diff,
       async judge(ruling) {
-        const problem = await problemWith(changesOf(run, ruling));
+        const problem = await problemWith(read(ruling));
         const reasons = ruling.changes.map(({ criterion, reason }) => `${criterion} (${reason})`).join(", ");
         if (problem) refused = `It would have amended ${reasons}. ${REFUSED} ${problem}`;
         return problem;
@@ -53,7 +57,7 @@ async function askArbiter(
   );
   if (outcome.kind === "stopped") return { changes: [], answer: refused || `It gave no ruling. ${outcome.reason}` };
   const answer = [outcome.value.summary, refused].filter(Boolean).join(" ") || "The check says what the request says.";
-  return { changes: changesOf(run, outcome.value), answer };
+  return { changes: read(outcome.value), answer };
 }
 
 /**
@@ -101,6 +105,34 @@ export async function settleDisputes(
     const change = changeTo(id);
     writer.say(`the arbiter ${change ? "amends" : "keeps"} ${id}. ${oneLine(change?.reason ?? answer, 300)}`);
   }
+}
+
+/** Has the arbiter rule on the open disputes about these tests, which the work switches off. */
+export async function settleTestDisputes(parts: ArbiterParts, gone: string[]): Promise<void> {
+  const { writer } = parts;
+  const tests = disputesAbout(writer.run, gone, "open").map(({ name, reason }) => ({
+    reason,
+    names: testsNamed(gone, name),
+  }));
+  const disputed = tests.flatMap(({ names }) => names);
+  const { changes, answer } = await askArbiter(parts, writer.run, { tests }, headOf(writer.run), (proposed) => {
+    const stray = proposed.find(
+      ({ criterion, action }) => action === "add" || testsNamed(disputed, criterion).length === 0,
+    );
+    return stray ? `"${stray.criterion}" is none of the disputed tests. Retire those that may go, by name.` : null;
+  });
+
+  const changeTo = (test: string) => changes.find(({ criterion }) => testsNamed(disputed, criterion).includes(test));
+  await writer.save("arbiter on tests", (run) => {
+    for (const dispute of disputesAbout(run, gone, "open")) {
+      dispute.retired = testsNamed(gone, dispute.name).filter(changeTo);
+      dispute.answer = clip(changeTo(dispute.retired[0] ?? "")?.reason ?? answer, LONGEST_REASON);
+    }
+  });
+  for (const { name, retired, answer: reason } of disputesAbout(writer.run, disputed, "ruled"))
+    writer.say(
+      `the arbiter ${retired.length > 0 ? "retires" : "keeps"} ${oneLine(name)}. ${oneLine(reason ?? "", 300)}`,
+    );
 }
 
 /** Before the fixer starts on people's requests, the arbiter brings the specs and criteria in line with them. */
@@ -162,12 +194,14 @@ export async function restateRewritten(parts: ArbiterParts): Promise<boolean> {
 }
 
 /** When work cannot get past a check that an agent holds to be wrong, a person decides. Otherwise this is null. */
-export function deadlock(run: Run, failing: Criterion[], output: string): Failure | null {
+export function deadlock(run: Run, failing: Criterion[], output: string, gone: string[] = []): Failure | null {
   const disputed = disputesOn(run, failing, "kept").filter(
     ({ by, answer }) => by !== "harness" || answer.includes(REFUSED),
   );
-  if (disputed.length === 0) return null;
+  const tests = disputesAbout(run, gone, "ruled").map(({ name }) => name);
+  if (disputed.length + tests.length === 0) return null;
   const ids = [...new Set(disputed.map(({ criterion }) => criterion))];
-  const summary = `The work fails ${ids.join(", ")}, and the agents do not agree that the check is right. Please decide. The work is kept.`;
+  const fault = ids.length > 0 ? `fails ${ids.join(", ")}` : `switches off ${tests.join(", ")}`;
+  const summary = `The work ${fault}, and the agents do not agree that the check is right. Please decide. The work is kept.`;
   return new Failure("disputed", `${summary}\n\n${output}`);
 }

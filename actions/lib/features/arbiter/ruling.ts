@@ -3,7 +3,6 @@ import { clip } from "../../base/text.js";
 import type { Checks } from "../../evidence/checks.js";
 import { cannotFail } from "../../evidence/faulty-commands.js";
 import { withoutChange } from "../../evidence/proof.js";
-import { changesBetween } from "../../git/commits.js";
 import type { Git } from "../../git/git.js";
 import { criteriaNamed, type Change } from "../../run/amendments.js";
 import type { Amendment } from "../../run/protocol.js";
@@ -62,28 +61,22 @@ async function whyNoProof({ git, checks, run, work }: Evidence, id: string, comm
   // Where tests are the task's whole work, there is no change to take away from them.
   const task = liveTasks(run).find(({ acceptance_criteria }) => acceptance_criteria.some((each) => each.id === id));
   if (task?.task_type === "test") return null;
-  const alone = await withoutChange(
-    git,
-    checks,
-    run.base_commit,
-    await changesBetween(git, run.base_commit, work),
-    before,
-  );
+  const alone = await withoutChange(git, checks, run.base_commit, work, [command]);
   return alone.some(({ passed }) => passed) ? "passes on the base with the work's tests, without its change" : null;
 }
 
-/** On a dispute, a criterion is never dropped, and one that failed on the base gives way only to one that does too. */
+/** On a dispute, a planned criterion is never dropped, and one that failed on the base gives way only to one that does too. */
 export async function proofProblem(evidence: Evidence, changes: Change[]): Promise<string | null> {
   const { checks, run } = evidence;
   const added = changes.flatMap(({ action, command }) => (action === "add" && command ? [command] : []));
   for (const { criterion: id, action, command } of changes) {
-    const old = criteriaOf(run).find((each) => each.id === id)?.command;
-    if (!old || action === "add") continue;
+    const { command: old, by } = criteriaOf(run).find((each) => each.id === id) ?? {};
+    if (!old || action === "add" || by === "reviewer") continue;
     const heir = action === "retire" ? added.shift() : command;
     if (action === "retire" && !heir) return `Only a person may retire ${id} with nothing in its place.`;
     if (!heir || heir === old) continue;
     const [before] = await checks.runCommands(run.base_commit, [old], { baseline: true });
-    const fault = before?.passed ? null : await whyNoProof(evidence, id, heir);
+    const fault = before?.exit_code === 0 ? null : await whyNoProof(evidence, id, heir);
     if (fault) return `${id} fails on the base, and what takes its place must too. This ${fault}: ${clip(heir, 500)}`;
   }
   return null;

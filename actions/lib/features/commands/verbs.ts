@@ -171,7 +171,7 @@ export const VERBS: ReadonlyMap<string, Verb> = new Map(
     },
 
     drop: {
-      does: "drop a criterion, and go on with the work that is kept",
+      does: "drop a criterion or a test that is switched off, and go on with the work that is kept",
       operands: [CRITERION],
       takes: "why, for the pull request",
       ...amendingVerb("retire"),

@@ -53,9 +53,7 @@ function commitFix(publisher: Publisher, run: Run, head: string): Promise<string
   const tree = headOf(run);
   const { base_commit: base } = run;
   if (base !== followUp.base) return publisher.commit({ tree, parents: [head, base], kind: "merge" });
-  const isForChecks = followUp.asks.every(({ kind }) => kind === "check");
-  const summary = isForChecks ? "Make the failing checks pass" : "Make the requested changes";
-  return publisher.commit({ tree, parents: [head], kind: "fix", summary });
+  return publisher.commit({ tree, parents: [head], kind: "fix" });
 }
 
 function recordCommit(run: Run, head: string, commit: string): void {

@@ -77,10 +77,10 @@ function outcomeBlocks(run: Run, { outcome, detail }: FollowUpEnding): Block[] {
       diagnosisList(diagnosisOf(run)),
     ];
   }
-  if (outcome === "passed") return [evidenceSummary(run, "in the description")];
+  if (outcome === "passed") return [evidenceSummary(run, true)];
   if (outcome === "rejected")
     return [
-      evidenceSummary(run, "in the description"),
+      evidenceSummary(run, true),
       fenced(detail ?? ""),
       openFindings(run),
       "To have it mended, comment `/harness fix`, with an instruction if you like.",
@@ -88,7 +88,7 @@ function outcomeBlocks(run: Run, { outcome, detail }: FollowUpEnding): Block[] {
   const rows = followUp.asks.map((ask) => [cell(subjectOf(ask)), cell(ask.answer ?? "No answer.", LONGEST_TEXT)]);
   const hasMerged = outcome === "pushed" && run.base_commit !== followUp.base;
   return [
-    outcome === "pushed" ? evidenceSummary(run, "in the description") : rows.length === 0 ? NOTHING_ASKED : null,
+    outcome === "pushed" ? evidenceSummary(run, true) : rows.length === 0 ? NOTHING_ASKED : null,
     hasMerged ? `${code(run.base_branch)} is merged in, at ${shortCommit(run.base_commit)}.` : null,
     table(["Asked", "Answer"], rows),
     followUp.left_out > 0

@@ -1,9 +1,9 @@
 import type { RootContent } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
-import { code, inline } from "../../report/escape.js";
-import { markedEvidence } from "../../report/pull-request.js";
+import { inline } from "../../report/escape.js";
+import { descriptionOf, markedEvidence, pullRequestBody } from "../../report/pull-request.js";
 import type { Run } from "../../run/schema.js";
-import { commandsOf, criteriaOf, liveTasks } from "../../run/tasks.js";
+import { liveTasks } from "../../run/tasks.js";
 import type { ChangeType } from "./subject.js";
 
 const LONGEST_BODY = 65_536;
@@ -45,16 +45,13 @@ function bulletList(lead: string, items: string[]): string {
 }
 
 function answersFor(run: Run, type: ChangeType): Record<Topic, string> {
-  const commands = new Set([...commandsOf(criteriaOf(run)), ...(run.ci ? [run.ci.command] : [])]);
   const specs = (run.analysis?.specs ?? []).map(({ text }) => inline(text));
   const tasks = liveTasks(run).map(({ title }) => inline(title));
   return {
     type: TYPE_WORDS[type],
-    summary: inline(run.plan?.summary ?? run.title, 2000),
+    summary: descriptionOf(run) || inline(run.title),
     issue: run.issue_number === null ? "" : `Closes #${run.issue_number}`,
-    testing:
-      bulletList("Harness ran these on a clean checkout. The results are under Evidence.", [...commands].map(code)) ||
-      "No command was run. The reviewers' rulings are under Evidence.",
+    testing: "See Evidence, below, for what Harness ran and what proves the change.",
     why: bulletList("The issue asks for this:", specs) || inline(run.title),
     changes: bulletList("The work, task by task:", tasks),
   };
@@ -108,13 +105,15 @@ function endsCleanly(markdown: string): boolean {
  * The template with what Harness knows filled in, followed by the evidence. Checkboxes are cleared, since only a person
  * may tick them. Null when the whole evidence would not fit.
  */
-export function withTemplate(template: string, run: Run, type: ChangeType, evidence: string): string | null {
+export function withTemplate(template: string, run: Run, type: ChangeType): string | null {
   const blank = template
     .replace(/\r\n?/g, "\n")
     .replace(TICKED, "$1[ ]")
     .replace(CLOSING, run.issue_number === null ? "$1 no issue" : `$1 #${run.issue_number}`);
-  const filled = insertAnswers(blank, answersFor(run, type));
-  const parts = [filled, markedEvidence(evidence)];
+  const answers = answersFor(run, type);
+  const filled = insertAnswers(blank, answers);
+  // The evidence keeps its own `Closes` line, since one in the template may be in a comment, or be edited away.
+  const parts = [filled, markedEvidence(pullRequestBody(run, filled.includes(answers.summary)))];
   const body = `${(endsCleanly(blank) ? parts : parts.reverse()).join("\n\n")}\n`;
   return body.length <= LONGEST_BODY ? body : null;
 }

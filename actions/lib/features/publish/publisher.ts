@@ -7,9 +7,9 @@ import { withKeyFile } from "../../git/signing.js";
 import type { Host } from "../../runtime/host.js";
 import type { RunWriter } from "../../runtime/run-writer.js";
 import type { CommitStatus, PullRequestDraft } from "../../trackers/github/pull-request.js";
+import { commitMessage, type CommitKind } from "./commit-message.js";
 import { conventionAt } from "./convention.js";
 import { pullDraft } from "./pull-request.js";
-import { commitMessage, type CommitKind } from "./subject.js";
 
 const UNVERIFIED =
   "The commits are signed, but GitHub verifies a signature only for the account that owns the key. " +
@@ -25,8 +25,6 @@ interface CommitRequest {
   /** The branch's own parent comes first. */
   parents: string[];
   kind: CommitKind;
-  /** What a fix does, in a few words and in the imperative. */
-  summary?: string;
 }
 
 /** Git drops punctuation around a name, and a sign-off must match what is left. */
@@ -52,13 +50,13 @@ export class Publisher {
    * Makes a commit for the pull request's branch. Repeating this after the same review gives the same commit, unless
    * the signing key's signatures are not deterministic.
    */
-  async commit({ parents, kind, summary, ...request }: CommitRequest): Promise<string> {
+  async commit({ parents, kind, ...request }: CommitRequest): Promise<string> {
     const { repo, secrets, config, writer } = this.parts;
     const { git, signingKey } = repo;
     const { run } = writer;
     const tree = await git.treeOf(request.tree);
     const paths = (await changesBetween(git, parents[0] ?? run.base_commit, tree)).map(({ path }) => path);
-    const facts = secrets.redactAll({ kind, paths, summary });
+    const facts = secrets.redactAll({ kind, paths });
     const { name, email } = authorIn(config.commits.author);
     const signOff = config.commits.sign_off ? `\nSigned-off-by: ${name} <${email}>\n` : "";
     const message = commitMessage(secrets.redactAll(run), facts, await this.convention()) + signOff;

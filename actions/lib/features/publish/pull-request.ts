@@ -4,19 +4,24 @@ import type { Branches } from "../../git/branches.js";
 import { changesBetween } from "../../git/commits.js";
 import { evidenceHeadline } from "../../report/evidence.js";
 import { pullRequestBody } from "../../report/pull-request.js";
+import { warningsAbout } from "../../report/warnings.js";
+import { counted } from "../../report/wording.js";
 import { pullFromUrl } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
 import { headOf } from "../../run/transitions.js";
 import type { Host } from "../../runtime/host.js";
 import type { GitHub } from "../../trackers/github/github.js";
 import type { CommitStatus, PullRequestDraft } from "../../trackers/github/pull-request.js";
+import { titleOf } from "./commit-message.js";
 import { templateAt } from "./find-template.js";
-import { changeTypeOf, titleOf, type Convention } from "./subject.js";
+import { changeTypeOf, type Convention } from "./subject.js";
 
 /** The commit status that sums up the run's evidence. `commit` must have the tree that was checked. */
 export function statusOfRun(run: Run, commit: string, url: string | null): CommitStatus {
   const { holds, facts } = evidenceHeadline(run);
-  return { commit, state: holds ? "success" : "failure", description: facts, url };
+  const count = warningsAbout(run).length;
+  const description = count > 0 ? `${counted(count, "warning")} · ${facts}` : facts;
+  return { commit, state: holds ? "success" : "failure", description, url };
 }
 
 const TEMPLATE_TOO_LONG = "The pull request template is left out, since the evidence would not fit whole beside it.";
@@ -39,7 +44,7 @@ export async function pullDraft(context: PullContext, unredacted: Run): Promise<
   const run = secrets.redactAll(unredacted);
   let body = pullRequestBody(run);
   if (template && "text" in template) {
-    const filled = (await import("./fill-template.js")).withTemplate(template.text, run, type, body);
+    const filled = (await import("./fill-template.js")).withTemplate(template.text, run, type);
     if (filled === null) note(TEMPLATE_TOO_LONG);
     body = filled ?? body;
   }

@@ -1,9 +1,7 @@
 import type { STYLES } from "../../config/value-types.js";
 import { isTestPath } from "../../evidence/test-paths.js";
-import { commitText, oneLine, withoutMentions } from "../../report/escape.js";
 import { tagsIn } from "../../run/analysis.js";
 import type { Run } from "../../run/schema.js";
-import { liveTasks } from "../../run/tasks.js";
 
 export type Style = (typeof STYLES)[number];
 
@@ -55,7 +53,7 @@ export const PREFIXES: Record<Exclude<Style, "plain">, RegExp> = {
 export type ChangeType = "feat" | "fix" | "docs" | "test" | "chore";
 
 /** The content of a subject, before a convention formats it. */
-interface SubjectContent {
+export interface SubjectContent {
   title: string;
   type: ChangeType;
   /** The files that the commit changes. */
@@ -120,7 +118,7 @@ function inCase(words: string, letterCase: Convention["letterCase"]): string {
 }
 
 /** Shortens a line, between words if possible. */
-function truncate(line: string, maxLength: number): string {
+export function truncate(line: string, maxLength: number): string {
   if (line.length <= maxLength) return line;
   const start = line.slice(0, maxLength - 1).replace(/[\uD800-\uDBFF]$/, "");
   const gap = line.lastIndexOf(" ", start.length);
@@ -138,7 +136,7 @@ function patternOf({ style, shortcodes }: Convention, type: ChangeType, breaks =
 }
 
 /** Formats a commit's subject or a pull request's title. A type or scope in the title's own prefix is preferred. */
-function subjectLine({ title, type, paths, issueNumber }: SubjectContent, convention: Convention): string {
+export function subjectLine({ title, type, paths, issueNumber }: SubjectContent, convention: Convention): string {
   const { style, types, scopes, letterCase, maxSubject } = convention;
   if (style === "plain" && convention.pattern === null) return truncate(inCase(title, letterCase), maxSubject);
 
@@ -168,61 +166,4 @@ function subjectLine({ title, type, paths, issueNumber }: SubjectContent, conven
   return `${before}${truncate(inCase(words, letterCase), maxTitleLength)}${rest}`
     .replace(/^[\s:]+(?=\w)(?<= )/, "")
     .trim();
-}
-
-const LONGEST_TITLE = 256;
-const LONGEST_ITEM = 122;
-
-/** `first` is the work as it is first published, and `generated` the generated files that follow it. */
-export type CommitKind = "first" | "generated" | "fix" | "merge";
-
-interface CommitFacts {
-  kind: CommitKind;
-  /** The files that it changes. */
-  paths: string[];
-  /** What a fix does, in a few words. */
-  summary?: string;
-}
-
-function plainTitle(run: Run): string {
-  const title = oneLine(run.title, LONGEST_TITLE) || `Changes for ${oneLine(run.issue_id)}`;
-  return oneLine(commitText(title), LONGEST_TITLE);
-}
-
-function contentOf(run: Run, { kind, paths, summary = "" }: CommitFacts): SubjectContent {
-  const about = { paths, issueNumber: run.issue_number };
-  if (kind === "generated") return { ...about, type: "chore", title: "Update generated files" };
-  if (kind !== "fix") return { ...about, type: changeTypeOf(run, paths), title: plainTitle(run) };
-  const title = commitText(oneLine(summary, 72)) || "Follow up on the pull request";
-  return { ...about, type: changeTypeOf({ title: "fix", analysis: null }, paths), title };
-}
-
-/** The pull request's title. It follows the commit convention, since a squash merge makes it a subject. */
-export function titleOf(run: Run, paths: string[], convention: Convention): string {
-  return commitText(subjectLine(contentOf(run, { kind: "first", paths }), convention));
-}
-
-function bodyLines(run: Run, { kind }: CommitFacts, isTitleCut: boolean): string[] {
-  if (kind === "generated") return [`They belong to "${plainTitle(run)}".`];
-  if (kind !== "first") return [];
-  // As list items, lines of untrusted text cannot pass for trailers such as Co-authored-by.
-  const items = [...(isTitleCut ? [run.title] : []), ...liveTasks(run).map(({ title }) => title)];
-  return items.map((item) => `- ${oneLine(item)}`);
-}
-
-/** Only the pull request closes the issue; its commits refer to it. */
-export function commitMessage(run: Run, facts: CommitFacts, convention: Convention): string {
-  const sanitize = (text: string) => withoutMentions(commitText(text));
-  const content = contentOf(run, facts);
-  // Linters accept git's standard merge subject.
-  const subject =
-    facts.kind === "merge"
-      ? sanitize(`Merge branch '${run.base_branch}' into ${run.branch}`)
-      : commitText(subjectLine({ ...content, title: sanitize(content.title) }, convention));
-  const longest = Math.min(convention.maxBodyLine, facts.kind === "first" ? LONGEST_ITEM : Infinity);
-  const body = sanitize(bodyLines(run, facts, subject.includes("…")).join("\n"))
-    .split("\n")
-    .map((line) => truncate(line, longest));
-  const reference = run.issue_number === null ? null : `Refs #${run.issue_number}`;
-  return `${[subject, body.join("\n"), reference].filter(Boolean).join("\n\n")}\n`;
 }

@@ -31,7 +31,7 @@ function partText(part: ReportPart, previous: ReportPart | undefined): string {
       // Any other kind of part ends the list, and Markdown would then read an indent as code.
       return (previous?.type === "prose" ? part.lead : part.lead.trimStart()) + inline(part.text, Infinity);
     case "code":
-      return (part.text.match(BLOCKS) ?? []).map(fenced).join("\n\n");
+      return (part.text.match(BLOCKS) ?? []).map((part) => fenced(part)).join("\n\n");
     case "table":
       return tableText(part.rows);
     case "quotation":

@@ -41,6 +41,8 @@ export interface Ecosystem {
   /** Variables for a command with no network. Without them, a tool retries for minutes before it uses its cache. */
   offlineEnv?: Record<string, string>;
   registry?: Registry;
+  /** The names of the packages that a file declares, if it is one of this ecosystem's. It may throw on a broken file. */
+  dependenciesIn?: (path: string, text: string) => string[];
   /** Replacements that turn a setup command into one that brings the lock file up to date. */
   unlock?: [RegExp, string][];
   /** The programs that need its dependencies. */
@@ -67,4 +69,15 @@ export const addWith = (command: string, devOption: string) => (words: string, d
 
 export function uses(script: string, program: string): boolean {
   return new RegExp(`(^|[\\s;&|(])(${program})($|[\\s;)])`).test(script);
+}
+
+/** Each match of the pattern's first group. */
+export const captures = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, group = ""]) => group);
+
+/** Every value in a parsed manifest, at any depth, whose key matches. */
+export function valuesUnder(data: unknown, key: RegExp): object[] {
+  if (typeof data !== "object" || data === null) return [];
+  return Object.entries(data as Record<string, unknown>).flatMap(([name, value]) =>
+    key.test(name) && typeof value === "object" && value !== null ? [value] : valuesUnder(value, key),
+  );
 }

@@ -1,8 +1,10 @@
-import type { Ecosystem } from "./ecosystem.js";
+import { captures, type Ecosystem } from "./ecosystem.js";
 
 export const go: Ecosystem = {
   manifests: ["go.mod"],
   inputs: ["go.work"],
+  dependenciesIn: (path, text) =>
+    /(^|\/)go\.mod$/.test(path) ? captures(text, /^(?:require |\s+)(\S+) v\S+(?!.*indirect)/gm) : [],
   lockFiles: ["go.sum", "go.work.sum"],
   downloads: ["go/pkg/mod", ".cache/go-build"],
   registry: {

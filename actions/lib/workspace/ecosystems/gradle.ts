@@ -1,4 +1,4 @@
-import type { Ecosystem } from "./ecosystem.js";
+import { captures, type Ecosystem } from "./ecosystem.js";
 
 const PROGRAMS = /(^|\/)gradlew?$/;
 
@@ -16,6 +16,8 @@ export const gradle: Ecosystem = {
     "*.versions.toml",
     "*.lockfile",
   ],
+  dependenciesIn: (path, text) =>
+    /\.gradle(\.kts)?$|\.versions\.toml$/.test(path) ? captures(text, /["']([\w-]+\.[\w.-]+:[\w.-]+)[:"']/g) : [],
   dependencies: [".gradle"],
   neverCommitted: [".gradle"],
   downloads: [".gradle/caches/modules-2", ".gradle/wrapper"],

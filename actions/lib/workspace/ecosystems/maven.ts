@@ -1,4 +1,4 @@
-import type { Ecosystem } from "./ecosystem.js";
+import { captures, type Ecosystem } from "./ecosystem.js";
 
 const PROGRAMS = /(^|\/)mvnw?$/;
 
@@ -15,6 +15,8 @@ const NO_TESTS = [
 export const maven: Ecosystem = {
   manifests: ["pom.xml"],
   inputs: [".mvn/"],
+  dependenciesIn: (path, text) =>
+    /(^|\/)pom\.xml$/.test(path) ? captures(text, /<(?:dependency|plugin)>[^]*?<artifactId>([^<]+)/g) : [],
   downloads: [".m2/repository", ".m2/wrapper"],
   // Gradle uses Maven's registry, so this entry serves both.
   registry: {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Project } from "../project.js";
-import { addWith, uses, type Ecosystem, type Registry } from "./ecosystem.js";
+import { addWith, uses, valuesUnder, type Ecosystem, type Registry } from "./ecosystem.js";
 
 const CI_SCRIPTS = ["build", "lint", "typecheck", "test"];
 
@@ -136,6 +136,10 @@ export const node: Ecosystem = {
     ...["pnpm-workspace.yaml", ".npmrc", ".yarnrc", ".yarnrc.yml", "bunfig.toml", "patches/", "*.prisma"],
     ...[".nvmrc", ".node-version"],
   ],
+  dependenciesIn: (path, text) =>
+    /(^|\/)package\.json$/.test(path)
+      ? valuesUnder(JSON.parse(text), /^(dev|peer|optional)?dependencies$/i).flatMap(Object.keys)
+      : [],
   lockFiles: Object.values(LOCK_FILES).flat(),
   dependencies: ["node_modules", ".pnp.*", ".yarn", ".pnpm-store", "**/.husky/_"],
   neverCommitted: ["node_modules", ".nyc_output", ".eslintcache"],

@@ -2,7 +2,7 @@ import { parse } from "smol-toml";
 import { z } from "zod";
 import { shellWord } from "../../base/text.js";
 import type { Project } from "../project.js";
-import { uses } from "./ecosystem.js";
+import { captures, uses, valuesUnder } from "./ecosystem.js";
 
 /** A TOML file's values, by dotted path. */
 export class Pyproject {
@@ -29,6 +29,34 @@ export class Pyproject {
   within(path: string): Pyproject {
     return new Pyproject(this.get(path));
   }
+}
+
+/** A table lists requirements, groups of them, or (in Poetry and Pipenv) names with their versions. */
+function requirementsIn(table: object): unknown[] {
+  if (Array.isArray(table)) return table;
+  return Object.entries(table).flatMap(([name, value]): unknown[] => (Array.isArray(value) ? value : [name]));
+}
+
+function requirementsOf(path: string, text: string): unknown[] {
+  if (/(^|\/)(pyproject\.toml|Pipfile)$/.test(path))
+    return valuesUnder(parse(text), /^([a-z]+-)?dependencies$|^dependency-groups$|^(dev-)?packages$/).flatMap(
+      requirementsIn,
+    );
+  if (/requirements.*\.txt$/.test(path)) return text.split("\n");
+  if (path.endsWith("setup.cfg"))
+    return captures(text, /^\w+_requires? *=(.*(?:\n[ \t].*)*)/gm)
+      .join("\n")
+      .split("\n");
+  return captures(text, /_requires? *= *\[((?:[^[\]]|\[\w+\])*)/g).flatMap((list) =>
+    captures(list, /["']([^"']+)["']/g),
+  );
+}
+
+export function pythonDependencies(path: string, text: string): string[] {
+  const names = requirementsOf(path, text).map(
+    (each) => typeof each === "string" && /^\w[\w.-]*/.exec(each.trim())?.[0],
+  );
+  return names.flatMap((name) => (name ? [name.toLowerCase().replace(/[._]/g, "-")] : []));
 }
 
 /** Hosted runners lack most of these. Each gets its own venv, since Harness must not change the system's Python. */

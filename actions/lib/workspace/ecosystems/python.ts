@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { shellWord } from "../../base/text.js";
 import type { Project } from "../project.js";
 import { addWith, type Ecosystem, type Steps } from "./ecosystem.js";
-import { Pyproject, pythonDownload, pythonTools } from "./python-tools.js";
+import { Pyproject, pythonDependencies, pythonDownload, pythonTools } from "./python-tools.js";
 
 const TEST_FILES = /(^|\/)(test_[^/]*|[^/]*_test|tests?)\.py$/;
 const REQUIREMENTS =
@@ -124,6 +124,7 @@ export const python: Ecosystem = {
     ...["*requirements*.txt", "**/requirements/*.txt", "constraints*.txt", "Pipfile", ".python-version"],
     ...["uv.toml", "poetry.toml", "pdm.toml", "hatch.toml", "tox.toml", ".pre-commit-config.yaml"],
   ],
+  dependenciesIn: pythonDependencies,
   dependencies: [".venv", "venv", "*.egg-info", ".tox", ".pdm-python", ".pdm-build", "__pycache__"],
   neverCommitted: [
     ...[".venv", "*.egg-info", "__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache"],

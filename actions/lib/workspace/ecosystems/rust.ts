@@ -1,8 +1,13 @@
-import { addWith, type Ecosystem } from "./ecosystem.js";
+import { parse } from "smol-toml";
+import { addWith, valuesUnder, type Ecosystem } from "./ecosystem.js";
 
 export const rust: Ecosystem = {
   manifests: ["Cargo.toml"],
   inputs: [".cargo/", "rust-toolchain*"],
+  dependenciesIn: (path, text) =>
+    /(^|\/)Cargo\.toml$/.test(path)
+      ? valuesUnder(parse(text), /^((dev|build)-)?dependencies$/).flatMap(Object.keys)
+      : [],
   downloads: [".cargo/registry", ".cargo/git"],
   offlineEnv: { CARGO_NET_OFFLINE: "true" },
   registry: {

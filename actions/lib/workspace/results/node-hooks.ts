@@ -108,7 +108,9 @@ function nodeTestListener(add) {
     if (type !== "test:pass" && type !== "test:fail") return;
     count(-1);
     const names = isFile ? [file || name] : [file, ...titles.slice(0, nesting), name];
-    const isIgnored = [skip, todo].some((reason) => reason !== undefined && reason !== false);
+    // Newer versions report a file in which no test matches the filter as one test that passes.
+    const isFilteredOut = isFile && type === "test:pass" && /--test-(name-pattern|only)/.test(process.execArgv.join());
+    const isIgnored = isFilteredOut || [skip, todo].some((reason) => reason !== undefined && reason !== false);
     const isRed = type === "test:fail" && !isIgnored;
     hasFailed = hasFailed || isRed;
     if (isRed && (isFile || details.type === "suite")) {

@@ -1,0 +1,66 @@
+// Reads one suite's run without the change, and says which of its tests and commands are proof.
+import type { Proof } from "../run/evidence-schema.js";
+import type { TestStatus } from "../workspace/results/runner.js";
+import { addedLines, type ChangedFile } from "./change.js";
+import type { CiRun } from "./ci-table.js";
+import { ASSERTS, blockAt, titleOf } from "./source-text.js";
+import { brokenBy, testsIn, type Suite } from "./suites.js";
+
+const MISSING_CODE =
+  /ImportError|ModuleNotFoundError|Cannot find (module|package)|does not provide an export|is not (a function|a constructor|defined)|(?<!'NoneType' object )has no attribute|: undefined: \w|unresolved import|cannot find (symbol|function|value|type)/;
+const FAILED_ASSERTION = /AssertionError|ERR_ASSERTION|^E +assert |DID NOT RAISE|expect\(received\)|^ *--- FAIL/m;
+
+const lacksOnlyNewCode = (output: string) => MISSING_CODE.test(output) && !FAILED_ASSERTION.test(output);
+
+/** Returns a function that gives the code of a test that the change adds, without its title, or null if none is found. */
+export function newTestFinder(files: ChangedFile[]): (name: string) => string | null {
+  const added = files.flatMap((file) => addedLines(file, "test").map((line) => ({ ...line, file })));
+  return (name) => {
+    const title = titleOf(name);
+    const declares = (text: string) =>
+      [`${title}(`, `"${title}"`, `'${title}'`, `\`${title}\``].some((form) => text.includes(form)) &&
+      /\b(def|func|fn|fun|void|test|it|Run)\b/.test(text);
+    const found = added.filter(({ text }) => declares(text));
+    const blocks = found.map(({ file, index }) => blockAt(file.new.code, index).join("\n").replace(title, ""));
+    // A test that is passed by name, or whose code starts on a later line, has its assertions elsewhere.
+    return blocks.length > 0 && blocks.every((block) => /[{:]|=>/.test(block)) ? blocks.join("\n") : null;
+  };
+}
+
+export type Witnesses = Pick<Proof, "tests" | "checks" | "guards" | "hollow" | "skipped">;
+
+export interface TestFacts {
+  /** CI's tests on the base and on the work. */
+  onBase: Map<string, TestStatus>;
+  onWork: Map<string, TestStatus>;
+  codeOf: (name: string) => string | null;
+}
+
+export function witnessesIn(suite: Suite, without: CiRun | null, { onBase, onWork, codeOf }: TestFacts): Witnesses {
+  const found: Witnesses = { tests: [], checks: [], guards: [], hollow: [], skipped: [] };
+  const statuses = without ? testsIn(without) : suite.tests;
+  const broken = without ? brokenBy(suite, without) : [];
+  const isWeak = lacksOnlyNewCode(broken.map(({ output }) => output).join("\n"));
+
+  for (const [name, status] of suite.tests) {
+    const code = onBase.has(name) ? null : codeOf(name);
+    const isNew = !onBase.has(name) && (onWork.has(name) || code !== null);
+    const before = statuses.get(name);
+    if (status === "skipped" && isNew) found.skipped.push(name);
+    if (status !== "passed" || (!isNew && before !== "failed")) continue;
+    // A test that only calls the code does prove that a crash is mended.
+    if (before === "failed" && !isWeak) found.tests.push({ name, weak: false });
+    else if (code !== null && !ASSERTS.test(code)) found.hollow.push(name);
+    else if (before === "failed" || (before === undefined && (broken.length > 0 || code !== null)))
+      found.tests.push({ name, weak: true });
+    else found.guards.push(name);
+  }
+
+  // When no test accounts for the failure, the exit code is all there is to go by.
+  const isExplained =
+    found.tests.length + found.hollow.length > 0 ||
+    (suite.tests.size > 0 && !isWeak && found.guards.length + found.skipped.length > 0);
+  if (broken.length > 0 && !isExplained && !suite.isFlaky)
+    found.checks.push(...suite.names.map((name) => ({ name, weak: isWeak })));
+  return found;
+}

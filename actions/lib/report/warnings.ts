@@ -1,0 +1,160 @@
+// What proves a change and what deserves a look, as plain sentences. The reviewers, the pull request and the terminal
+// are all given the same ones.
+import { cautionsOf } from "../run/accounts.js";
+import type { Flag, Proof, Witness } from "../run/evidence-schema.js";
+import type { Run } from "../run/schema.js";
+import { switchedOff } from "../run/switched-off.js";
+import { criteriaOf } from "../run/tasks.js";
+import { ciWords, hasKnownFailures } from "./ci.js";
+import { counted } from "./wording.js";
+
+export interface Warning {
+  text: string;
+  /** For an edit of a test: its old and new lines. */
+  diff?: string;
+}
+
+const NAMES_SHOWN = 8;
+
+const quoted = (name: string) => `\`${name.replaceAll("`", "'")}\``;
+
+function listed(names: string[]): string {
+  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "";
+  return names.slice(0, NAMES_SHOWN).map(quoted).join(", ") + more;
+}
+
+/** Work that an earlier release checked has only its criteria's results. */
+export function proofKind(run: Run): Proof["kind"] {
+  const fails = criteriaOf(run).some(({ before, without_change }) => (without_change ?? before)?.passed === false);
+  return run.proof?.kind ?? (fails ? "proven" : "unproven");
+}
+
+/** For a headline. */
+export function proofWords(run: Run): string {
+  const { tests = [], checks = [] } = run.proof ?? {};
+  const all = [...tests, ...checks];
+  const counts = [
+    tests.length > 0 && counted(tests.length, "test"),
+    checks.length > 0 && counted(checks.length, "check"),
+  ];
+  const how = all.length > 0 && all.every(({ weak }) => weak) ? "weakly proven" : "proven";
+  return {
+    proven: all.length > 0 ? `${how} by ${counts.filter(Boolean).join(" and ")}` : how,
+    unproven: "not proven",
+    refactor: "a refactor",
+    docs: "docs only",
+    tests: "tests only",
+  }[proofKind(run)];
+}
+
+const NEEDS_NO_PROOF: Partial<Record<Proof["kind"], string>> = {
+  refactor: "This is a refactor: every check passes with it and without it. They show that nothing broke.",
+  docs: "Only documentation or comments change, so there is no behaviour to prove.",
+  tests: "Only tests change, so there is no behaviour to prove.",
+};
+
+export function proofLines(run: Run): string[] {
+  const { kind, tests = [], checks = [], guards = [], undo } = run.proof ?? {};
+  const line = (what: string, { weak }: Witness) =>
+    `${what} ${weak ? "passes. Weaker proof: without the change it fails only because it cannot import or find the new code." : "fails without the change, and passes with it."}`;
+  const checkName = ({ name }: Witness) => {
+    const criterion = criteriaOf(run).find(({ id }) => id === name);
+    return criterion ? `Check ${name} (${criterion.description})` : name;
+  };
+  const lines = [
+    ...tests.map((test) => line(quoted(test.name), test)),
+    ...checks.map((check) => line(checkName(check), check)),
+  ];
+  const isComplete = undo?.unnoticed.length === 0 && undo.not_tried.length === 0;
+  return [
+    kind && NEEDS_NO_PROOF[kind],
+    ...lines.slice(0, NAMES_SHOWN),
+    lines.length > NAMES_SHOWN && `There are ${lines.length - NAMES_SHOWN} more like these.`,
+    guards.length > 0 &&
+      `New tests that pass ${kind === "tests" ? "" : "without the change too, and so are guards"}`.trim() +
+        `: ${listed(guards)}.`,
+    isComplete &&
+      `Each of the ${undo.noticed} changed parts of the source was undone by itself, and a check failed each time.`,
+    undo?.not_tried.length &&
+      `There was no time (ci.undo_ms) to undo ${counted(undo.not_tried.length, "part")} of the source: ${listed(undo.not_tried)}.`,
+  ].filter((text) => typeof text === "string");
+}
+
+const FLAG_WORDS: Record<Flag["kind"], (place: string, flag: Flag) => string> = {
+  assertion: (place, { line }) =>
+    line === null ? `${place}, an existing test file, is deleted.` : `An existing test changes at ${place}.`,
+  credential: (place) => `${place} adds what looks like a credential. If it is real, revoke it: it has been pushed.`,
+  dependency: (place, flag) => `${place} adds the dependency ${quoted(flag.new)}.`,
+  special_case: (place) => `${place} seems to single out a test's input, and return the result that the test expects.`,
+  detects_tests: (place) => `${place} seems to ask whether it is running under a test.`,
+};
+
+function flagWarning(flag: Flag): Warning {
+  const { kind, path, line } = flag;
+  const marked = (mark: string, text: string) => (text === "" ? [] : text.split("\n").map((each) => mark + each));
+  const diff = kind === "assertion" && line !== null && [...marked("-", flag.old), ...marked("+", flag.new)].join("\n");
+  return { text: FLAG_WORDS[kind](quoted(line === null ? path : `${path}:${line}`), flag), ...(diff && { diff }) };
+}
+
+const EDIT_WORDS = {
+  test_deleted: "an existing test file, is deleted",
+  test_edited: "an existing test file, is edited",
+  invoked: "which a check runs or obeys, is changed",
+};
+
+function retirements({ test_disputes: disputes, ci }: Run): string[] {
+  return disputes.flatMap(({ retired, by, reason, answer }) => {
+    const gone = retired.filter((name) => ci?.tests?.switched_off.includes(name));
+    const why = by === null ? `The executor: ${reason} The arbiter agreed. ${answer}` : `Dropped by ${by}. ${reason}`;
+    return gone.length === 0 ? [] : [`No longer run: ${listed(gone)}. ${why}`.trim()];
+  });
+}
+
+/** What Harness measured or found in the diff, and a person should weigh. */
+export function warningsAbout(run: Run): Warning[] {
+  const { proof, ci, flags } = run;
+  const about = (what: string, names: string[] = []) => names.length > 0 && `${what}: ${listed(names)}.`;
+  const flaky = criteriaOf(run)
+    .filter(({ after }) => after?.flaky)
+    .map(({ id }) => id);
+  const amended = run.amendments.filter(({ by, requests, old }) => by === null && requests.length === 0 && old);
+  const edits = run.check_edits.filter(
+    ({ path }) => !flags.some((flag) => flag.path === path && flag.kind === "assertion"),
+  );
+  const texts = [
+    proof?.kind === "unproven" &&
+      "Not proven: no test or check fails without the change. The checks show only that nothing broke.",
+    about("No check notices when this part of the change is undone", proof?.undo?.unnoticed),
+    about("New tests that assert nothing", proof?.hollow),
+    about("New tests that are skipped", proof?.skipped),
+    about("Tests that run on the base, and are now skipped or gone", switchedOff(run)),
+    ...retirements(run),
+    ...edits.map(({ path, change }) => `${quoted(path)}, ${EDIT_WORDS[change]}.`),
+    about("Checks that passed only on a rerun", flaky),
+    ci?.flaky &&
+      (about("CI is flaky. These passed only on a rerun", ci.tests?.flaky) ||
+        "CI is flaky: it passed only on a rerun."),
+    about("Checks that the arbiter amended on a dispute", [...new Set(amended.map(({ criterion }) => criterion))]),
+  ];
+  return [...texts.filter((text) => typeof text === "string").map((text) => ({ text })), ...flags.map(flagWarning)];
+}
+
+/** The risks and open points that the agents named. Harness has not measured them. */
+export function concernsAbout(run: Run): string[] {
+  const { risks = [], scope } = run.analysis ?? {};
+  const analyst = risks.flatMap(({ level, reason }) => (level !== "low" && reason ? [reason] : []));
+  if (scope && scope.interface_risk !== "low")
+    analyst.push(`The risk of breaking a public interface is ${scope.interface_risk}.`);
+  return [
+    ...cautionsOf(run).map((text) => `The executor: ${text}`),
+    ...analyst.map((text) => `The analyst, before the work: ${text}`),
+  ];
+}
+
+/** For a log, once the work has passed its checks. */
+export function checksText(run: Run): string {
+  const count = warningsAbout(run).length;
+  const isPlain = run.ci !== null && !hasKnownFailures(run.ci);
+  const result = !isPlain ? `the criteria pass; ${ciWords(run)}` : count > 0 ? "the checks pass" : "every check passes";
+  return [result, proofWords(run), ...(count > 0 ? [counted(count, "warning")] : [])].join("; ");
+}
