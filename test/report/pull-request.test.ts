@@ -1,12 +1,15 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { commitMessage, PLAIN, titleOf } from "../../actions/lib/features/publish/subject.js";
+import { commitMessage, titleOf } from "../../actions/lib/features/publish/commit-message.js";
+import { PLAIN } from "../../actions/lib/features/publish/subject.js";
 import { pullRequestBody } from "../../actions/lib/report/pull-request.js";
 import { aCheck, aCriterion, aFinishedRun, aReview, aTask, FIRST_COMMIT } from "../support/runs.js";
 import { foreignText, liveIn, render, SEEDED, tagsIn } from "./rendered.js";
 
 const bodyOf = (changes) => pullRequestBody(aFinishedRun(changes)).replaceAll("\u00a0", " ");
 const withCriteria = (...criteria) => ({ tasks: [aTask({ acceptance_criteria: criteria })] });
+const aProof = (fields) => ({ key: "", kind: "proven", is_testable: true, ...fields });
+const firstScreen = (changes) => bodyOf(changes).split("<details>")[0];
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
 function filledWith(text, count) {
@@ -21,25 +24,48 @@ function filledWith(text, count) {
     review_history: times(Math.min(count, 5), () => aReview({ summary: text, feedback: [finding], rulings })),
     check_edits: times(count, () => ({ path: text, change: "invoked" })),
     notices: times(count, () => text),
+    accounts: [{ title: text, description: text, cautions: [text] }],
+    flags: [{ kind: "assertion", path: text, line: 1, old: text, new: text }],
+    proof: aProof({ tests: [{ name: text, weak: false }], hollow: [text] }),
   };
 }
 
-test("the body leads with the verdict, then the evidence", () => {
-  const body = bodyOf({});
-  expect(body).toMatch(/^## Evidence\n\n\*\*✓ 1 of 1 check passed · CI passed · review passed after 3 rounds\*\*/);
-  expect(body).toContain("| Accents are folded | `node --test slug.test.js` | fails | **✓ passes** |");
-  expect(body).toContain("| 1 | intent | ✗ FAIL | `1a1a1a1` |");
+test("the first screen says what changed, what proves it and what needs a look, and the rest is folded", () => {
+  const changes = {
+    accounts: [
+      { title: "", description: "Fold accents first.\n\n- `slug` keeps digits", cautions: ["Old links change."] },
+    ],
+    proof: aProof({ tests: [{ name: "slug.test.js > folds", weak: false }] }),
+  };
+  expect(firstScreen(changes)).toMatch(
+    /^Fold accents first\.\n\n- `slug` keeps digits\n\n## Evidence\n\n\*\*✓ 1 of 1 check passed · CI passed · review passed after 3 rounds · proven by 1 test\*\*.*\n\n### Proof\n\n- `slug.test.js > folds` fails without the change.*\n\n### Needs a look\n\n- The executor: Old links change\.\n\n$/,
+  );
+  const body = bodyOf(changes);
+  expect(body).toContain("| T1 | **T1.1** Accents are folded | `node --test slug.test.js` | fails | **✓ passes** |");
   expect(body).toContain("| executor | `glm-4.7` | 20 | 120,000 (80,000 cached) | 4,000 | $0.42 |");
-  expect(body).not.toContain("Look closer");
+  expect(body).not.toContain(FIRST_COMMIT.slice(0, 7));
 });
 
 test.each([
-  ["only guards", withCriteria(aCriterion({ before: aCheck() })), /none proves the change.*passes \(guard\)/s],
-  ["a hollow test", withCriteria(aCriterion({ without_change: aCheck() })), /passes without the change.*⚠ passes/s],
-  ["flaky CI", { ci: aCheck({ flaky: true }) }, /CI is flaky.*failed, then passed/s],
-  ["a deleted test", { check_edits: [{ path: "a.js", change: "test_deleted" }] }, /1 edit.*`a.js`: .* deleted/s],
-])("%s is disclosed at the top and in place", (_, changes, expected) => {
-  expect(bodyOf(changes).split("Look closer")[1]).toMatch(expected);
+  ["no proof", { proof: aProof({ kind: "unproven" }) }, /⚠ not proven.*⚠ Not proven/s],
+  ["no proof, in a run of the first release", withCriteria(aCriterion({ before: aCheck() })), /⚠ not proven/],
+  ["weak proof", { proof: aProof({ tests: [{ name: "a", weak: true }] }) }, /weakly proven.*Weaker proof/s],
+  [
+    "a part that was not undone",
+    { proof: aProof({ undo: { noticed: 1, not_tried: ["a.js:4"] } }) },
+    /no time.*`a.js:4`/,
+  ],
+  ["flaky CI", { ci: aCheck({ flaky: true }) }, /CI is flaky/],
+  ["a deleted test", { check_edits: [{ path: "a.js", change: "test_deleted" }] }, /`a.js`, .* deleted/],
+])("%s is on the first screen", (_, changes, expected) => {
+  expect(firstScreen(changes)).toMatch(expected);
+});
+
+test("a long command is printed whole, and once", () => {
+  const command = `python3 - <<'END'\nassert slug("${"é".repeat(500)}")\nEND`;
+  const body = bodyOf(withCriteria(aCriterion({ command }), aCriterion({ id: "T1.2", command })));
+  expect(body.split(command)).toHaveLength(2);
+  expect(body).not.toContain("↵");
 });
 
 test.each([
@@ -48,7 +74,7 @@ test.each([
   { ci: aCheck({ passed: false }) },
   { review_history: [] },
 ])("missing or failed evidence earns no tick (%#)", (changes) => {
-  expect(bodyOf(changes)).toMatch(/^## Evidence\n\n\*\*✗/);
+  expect(bodyOf(changes)).toMatch(/^## Evidence\n\n\*\*✗/m);
 });
 
 test("rulings and open findings are those on the final commit, and earlier minor findings are folded", () => {
@@ -60,8 +86,8 @@ test("rulings and open findings are those on the final commit, and earlier minor
     ...withCriteria(aCriterion({ command: null, before: null, after: null })),
     review_history: [aReview({ commit: FIRST_COMMIT, ...said("stale", false) }), aReview(said("fresh", true))],
   });
-  expect(body).toContain("_judged by the reviewers, not run_ | – | ✓ met in 1 of 1 ruling");
-  expect(body).toMatch(/fresh reason.*`a.js:3`: fresh finding/s);
+  expect(body).toContain("_judged by the reviewers, not run_<br>fresh reason | – | ✓ met in 1 of 1 ruling");
+  expect(body).toMatch(/Needs a look[^<]*`a.js:3`: fresh finding/);
   expect(body).not.toContain("stale reason");
   expect(body).toMatch(
     /<summary>1 lesser finding from earlier rounds.*Round 1, \*\*minor\*\* `a.js:3`: stale finding/s,
@@ -79,7 +105,8 @@ test("a local issue closes nothing", () => {
 });
 
 test("whatever the text, only the run's own issue is closed and the structure holds", () => {
-  const structure = (html) => tagsIn(html).filter((tag) => tag !== "code");
+  // A description may have paragraphs and lists, and a long command gets a block.
+  const structure = (html) => tagsIn(html).filter((tag) => !["code", "p", "ul", "ol", "li", "pre", "em"].includes(tag));
   const expected = structure(render(bodyOf(filledWith("plain", 1))));
   const property = fc.property(foreignText, (text) => {
     const html = render(bodyOf(filledWith(`${text}x`, 1)));
@@ -107,4 +134,19 @@ test("commits and the title close nothing and skip no CI", () => {
     source: "Fixes issue #7 (skip ci)\n\n- Ask @\u2060team Signed-off-by: A\n\nRefs #12\n",
     generated: 'Update generated files\n\nThey belong to "Fixes issue #7 (skip ci)".\n\nRefs #12\n',
   });
+});
+
+test("the executor's words are the title and the commit's body, and cannot pass for a trailer", () => {
+  const description = `${"Accents are folded first. ".repeat(4)}Fixes #7.\n\nCo-authored-by: A <a@example.com>`;
+  const run = aFinishedRun({ accounts: [{ title: "Fold accents in slugs", description }] });
+  expect(titleOf(run, [], PLAIN)).toBe("Fold accents in slugs");
+  expect(commitMessage(run, { kind: "first", paths: [] }, PLAIN)).toBe(`Fold accents in slugs
+
+Accents are folded first. Accents are folded first. Accents are folded
+first. Accents are folded first. Fixes issue #7.
+
+- Co-authored-by: A <a@example.com>
+
+Refs #12
+`);
 });

@@ -63,7 +63,3 @@ export function blockAt(code: string[], index: number): string[] {
   );
   return code.slice(index, end < 0 ? undefined : end);
 }
-
-/** Generous, since a project's own helpers have all sorts of names. */
-export const ASSERTS =
-  /assert|expect|should|check|verif|valid|require\.|must|raises|warns|equal|snapshot|panic|throw|reject|fail|match|unwrap|\bt\.(?!Log|Skip|Parallel|Helper|log|diagnostic)\w+\(|\(t,/i;

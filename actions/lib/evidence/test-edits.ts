@@ -1,10 +1,11 @@
 // Finds where a change alters what an existing test expects. Adding tests, cases or imports alters nothing.
 import type { Flag } from "../run/evidence-schema.js";
 import { addedLines, hunksBetween, within, type ChangedFile, type Side } from "./change.js";
-import { ASSERTS, isImport } from "./source-text.js";
+import { isImport } from "./source-text.js";
 
 /** Added to an existing test, these can keep its assertions from running or from failing. */
-const DISARMS = /^\s+(return\b|continue\b|try\b|if ?\(?(false|False|0)\b)|^\s*(assert|expect)[\w.]* *=[^=]/;
+const DISARMS =
+  /^\s+((if ?\(.*\) )?(return|continue)\b|try\b|if ?\(?(false|False|0)\b)|^\s*(assert|expect)[\w.]* *=[^=]/;
 const DECLARES = /\b(def|func|fn|function|void|class|test|it|describe)\b|=>/;
 
 /** Layout and the kind of quotes change nothing that a test expects, but in a snapshot or a data file they do. */
@@ -13,6 +14,8 @@ function normalized(path: string, line: string): string {
     ? line.replace(/("[^"]*"|'[^']*')|\s+|[,;]$/g, (_, string: string = "") => string).replaceAll("'", '"')
     : line;
 }
+
+const unwrapped = (keys: string[]) => keys.join("").replaceAll(",", "");
 
 function testLines(path: string, { code, isTest }: Side) {
   return code.flatMap((text, index) =>
@@ -24,7 +27,7 @@ function testLines(path: string, { code, isTest }: Side) {
 function onlyExtends(old: string, next: string): boolean {
   const at = [...old].findIndex((char, index) => char !== next[index]);
   const rest = old.slice(at);
-  return at >= 0 && next[at] === "," && /^[\]}]/.test(rest) && next.endsWith(rest) && !ASSERTS.test(old);
+  return at >= 0 && next[at] === "," && /^[\]}]/.test(rest) && next.endsWith(rest) && !/assert|expect\(/i.test(old);
 }
 
 /** An import matters only when another module takes the place of its own. */
@@ -56,7 +59,7 @@ export function changedAssertions(files: ChangedFile[]): Flag[] {
           !(isImport(text) && keepsModule(text, file.new, added.length > 0)) &&
           !added.some((line) => onlyExtends(key, line.key)),
       );
-      const isRewrapped = added.length > 0 && keys(removed).join("") === keys(added).join("");
+      const isRewrapped = added.length > 0 && unwrapped(keys(removed)) === unwrapped(keys(added));
       const isMoved = () =>
         (lost.length > 2 && whole.includes(keys(lost).join(""))) ||
         lost.every(({ key }) => (moved ??= movedTo(file)).has(key));

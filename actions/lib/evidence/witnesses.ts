@@ -3,12 +3,16 @@ import type { Proof } from "../run/evidence-schema.js";
 import type { TestStatus } from "../workspace/results/runner.js";
 import { addedLines, type ChangedFile } from "./change.js";
 import type { CiRun } from "./ci-table.js";
-import { ASSERTS, blockAt, titleOf } from "./source-text.js";
+import { blockAt, titleOf } from "./source-text.js";
 import { brokenBy, testsIn, type Suite } from "./suites.js";
 
 const MISSING_CODE =
   /ImportError|ModuleNotFoundError|Cannot find (module|package)|does not provide an export|is not (a function|a constructor|defined)|(?<!'NoneType' object )has no attribute|: undefined: \w|unresolved import|cannot find (symbol|function|value|type)/;
 const FAILED_ASSERTION = /AssertionError|ERR_ASSERTION|^E +assert |DID NOT RAISE|expect\(received\)|^ *--- FAIL/m;
+
+/** Generous, since a project's own helpers have all sorts of names. */
+const ASSERTS =
+  /assert|expect|should|check|verif|valid|require\.|must|raises|warns|equal|snapshot|panic|throw|reject|fail|match|unwrap|\bt\.(?!Log|Skip|Parallel|Helper|log|diagnostic)\w+\(|\(t,/i;
 
 const lacksOnlyNewCode = (output: string) => MISSING_CODE.test(output) && !FAILED_ASSERTION.test(output);
 

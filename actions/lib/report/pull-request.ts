@@ -25,7 +25,6 @@ export function pullRequestBody(run: Run, isDescribed = false): string {
   return document([
     isDescribed ? null : descriptionOf(run),
     ...laterDescriptions(run).map((text) => `**Changed since:**\n${paragraphs(text)}`),
-    run.issue_number === null ? null : `Closes #${run.issue_number}`,
     "## Evidence",
     evidenceSummary(run),
     proofList(run),
@@ -43,6 +42,7 @@ export function pullRequestBody(run: Run, isDescribed = false): string {
       ...plan(run),
       costTable(run),
     ]),
+    run.issue_number === null ? null : `Closes #${run.issue_number}`,
   ]);
 }
 

@@ -15,7 +15,12 @@ function result(passed, duration_ms = 5) {
 function requestWith({ criteria = [], text = patch("a.js", "one"), lenses = ["intent"], ...fields } = {}) {
   const measured = { ...TASK.acceptance_criteria[0], id: "greet.1", before: result(false), after: result(true) };
   const tasks = [{ ...TASK, status: "completed", acceptance_criteria: [measured, ...criteria] }];
-  return { run: runWith({ tasks, ci: result(true), ...fields }), diff: { text, files: ["a.js"] }, lenses };
+  return {
+    run: runWith({ tasks, ci: result(true), ...fields }),
+    diff: { text, files: ["a.js"] },
+    lenses,
+    judge: () => null,
+  };
 }
 
 test("the reviewer sees the evidence and the exact diff", async () => {
@@ -24,7 +29,12 @@ test("the reviewer sees the evidence and the exact diff", async () => {
   await runReviewer(context, requestWith({ check_edits, text: patch("a.html", "<!-- toc -->\u202E") }));
   const opening = openingOf(requests[0]);
   expect(opening).toMatch(/\[greet\.1\].*before the change: failed\n {2}after the change: passed/s);
-  for (const words of ["take a name", "CI: passed", "a.test.js: existing test deleted", "+<!-- toc --><U+202E>"]) {
+  for (const words of [
+    "take a name",
+    "CI: passed",
+    "`a.test.js`, an existing test file, is deleted",
+    "+<!-- toc --><U+202E>",
+  ]) {
     expect(opening).toContain(words);
   }
 });

@@ -2,7 +2,8 @@ import { describe, expect, it } from "vitest";
 import { parseConfig } from "../../../actions/lib/config/parse.js";
 import { commitRulesIn, maySetCommitRules } from "../../../actions/lib/features/publish/commit-lint.js";
 import { habitsOf } from "../../../actions/lib/features/publish/convention.js";
-import { commitMessage, PLAIN, titleOf } from "../../../actions/lib/features/publish/subject.js";
+import { commitMessage, titleOf } from "../../../actions/lib/features/publish/commit-message.js";
+import { PLAIN } from "../../../actions/lib/features/publish/subject.js";
 import { aFinishedRun, aTask } from "../../support/runs.js";
 
 const PATHS = ["src/slug/fold.js", "test/fold.test.js"];
@@ -105,13 +106,13 @@ describe("a linter's config", () => {
     const run = runOn(long, { tasks: [aTask({ title: long })] });
     const convention = { ...PLAIN, ...rulesIn({ ".commitlintrc.json": JSON.stringify({ extends: data.extends }) }) };
     const kinds = ["first", "generated", "fix", "merge"];
-    const messages = kinds.map((kind) => commitMessage(run, { kind, paths: PATHS, summary: "Trim it" }, convention));
+    const messages = kinds.map((kind) => commitMessage(run, { kind, paths: PATHS }, convention));
 
     expect(messages.flatMap((message) => message.split("\n")).filter((line) => line.length > 100)).toEqual([]);
     expect(messages.map((message) => message.split("\n")[0])).toEqual([
       expect.stringMatching(/^fix: slugs drop accents .*\w…$/),
       "chore: update generated files",
-      "fix: trim it",
+      "fix: make the failing checks pass",
       "Merge branch 'main' into harness/GH-12",
     ]);
   });

@@ -10,8 +10,8 @@ import { aFinishedRun } from "../../support/runs.js";
 import { DRAFT, standIn } from "../../trackers/github/connect.js";
 
 const RUN = aFinishedRun();
-const EVIDENCE = pullRequestBody(RUN);
-const filled = (template, run = RUN) => withTemplate(template, run, "fix", EVIDENCE);
+const EVIDENCE = pullRequestBody(RUN, true);
+const filled = (template, run = RUN) => withTemplate(template, run, "fix");
 const ownPart = (template, run) => filled(template, run).split("\n\n<!-- harness:evidence")[0];
 
 const TEMPLATE = `## Description
@@ -42,6 +42,7 @@ test.each([
   ["with Windows line ends", TEMPLATE.replaceAll("\n", "\r\n")],
 ])("a template %s gets the answers that Harness has, no tick, and the whole evidence", (_, template) => {
   expect(filled(template)).toContain(EVIDENCE);
+  expect(filled(template).split(RUN.plan.summary)).toHaveLength(2);
   expect(ownPart(template)).toBe(`## Description
 <!-- ## Testing: not a heading -->
 
@@ -60,10 +61,7 @@ A bug fix.
 # How to run it
 \`\`\`
 
-Harness ran these on a clean checkout. The results are under Evidence.
-
-- \`node --test slug.test.js\`
-- \`npm test\`
+See Evidence, below, for what Harness ran and what proves the change.
 
 ---
 
@@ -87,18 +85,18 @@ test("a model's words in the template tick, ping and close nothing", () => {
   });
   const html = render(ownPart("## Summary", run));
   expect(liveIn(html)).toEqual([]);
-  expect(html).toMatch(/<p>- \[x\] I agree.*&lt;!-- harness/);
+  expect(html).toMatch(/<li>\[x\] I agree.*&lt;!-- harness/);
 });
 
 test.each(["<!-- Say why", "```\ncode", "<details><summary>More</summary>"])(
   "%j cannot swallow the evidence",
   (open) => {
-    expect(filled(`## Notes\n\n${open}`)).toMatch(/^<!-- harness:evidence -->\n\n## Evidence/);
+    expect(filled(`## Notes\n\n${open}`)).toMatch(/^<!-- harness:evidence -->\n\nNormalise.*\n\n## Evidence/);
   },
 );
 
 test("the template gives way when the evidence needs the room", () => {
-  expect(withTemplate("x".repeat(2000), RUN, "fix", "e".repeat(64_000))).toBeNull();
+  expect(filled("x".repeat(8000), aFinishedRun({ notices: Array(100).fill("e".repeat(1000)) }))).toBeNull();
 });
 
 const several = (...names) => names.map((name) => `.github/PULL_REQUEST_TEMPLATE/${name}.md`);
@@ -141,7 +139,7 @@ test("a template is read as it was saved, or the notice says why not", async () 
 test("new evidence leaves the title, the ticks and the words that a person has put in", async () => {
   const { github, tracker } = await standIn();
   github.commit(DRAFT.head, { "new.txt": "new\n" });
-  const body = (evidence) => withTemplate("- [ ] I have read it", RUN, "fix", evidence);
+  const body = (notice) => filled("- [ ] I have read it", aFinishedRun({ notices: [notice] }));
   const edited = `${body("Old").replace("[ ]", "[x]")}\nMy note`.replaceAll("\n", "\r\n");
   await tracker.publish({ ...DRAFT, title: "My title", body: edited });
   await tracker.reviseEvidence(github.pulls()[0].number, body("New"));
