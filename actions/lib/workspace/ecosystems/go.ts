@@ -25,9 +25,10 @@ export const go: Ecosystem = {
   installs: /^go mod download\b/,
   steps: () => ({ setup: ["go mod download"], ci: ["go vet ./...", "go test ./..."] }),
   // This fills Go's build cache, or every check would compile the standard library. The cache is keyed by content, so
-  // it cannot go stale.
-  download: ([program, verb, ...rest]) =>
-    program === "go" && /^(test|vet|mod)$/.test(verb ?? "")
-      ? `timeout 300 go vet ${rest.includes("-race") ? "-race " : ""}./... >/dev/null 2>&1`
-      : null,
+  // it cannot go stale. With `-exec true` the tests are built and not run.
+  download([program, verb, ...rest]) {
+    if (program !== "go" || !/^(test|vet|mod)$/.test(verb ?? "")) return null;
+    const build = verb === "test" ? "test -count=1 -exec true" : "vet";
+    return `timeout 300 go ${build} ${rest.includes("-race") ? "-race " : ""}./... >/dev/null 2>&1`;
+  },
 };
