@@ -3,8 +3,8 @@ const read = (path) => call("read_file", { path });
 const write = (path, content) => call("write_file", { path, content });
 const edit = (path, old, replacement) => call("edit_file", { path, old, new: replacement });
 const run = (command) => call("run", { command });
-const report = (outputs, done) =>
-  call("submit_report", { execution_status: "success", outputs, context_summary: { done } });
+const report = (outputs, done, account) =>
+  call("submit_report", { execution_status: "success", outputs, context_summary: { done }, ...account });
 const review = (verdict, summary, feedback = []) =>
   call("submit_review", { verdict, summary, feedback, files_affected: ["src/split.js"] });
 
@@ -80,6 +80,9 @@ const REFUND_FINDING = {
   issue:
     "split(-1000, 3) gives [-334, -334, -334], which adds up to -1002: Math.floor rounds down, but % rounds to zero.",
   suggestion: "Take the odd cents from what the shares leave over, and test a refund.",
+  command: `node --input-type=module -e '
+import { split } from "./src/split.js";
+process.exit(split(-1000, 3).reduce((sum, share) => sum + share) === -1000 ? 0 : 1);'`,
 };
 
 /** Each role's conversations in order, and in each the model's replies in order. */
@@ -92,7 +95,11 @@ const CONVERSATIONS = {
       write("src/split.js", FIRST_ATTEMPT),
       write("test/split.test.js", FIRST_TESTS),
       run(TEST_SPLIT),
-      report(["src/split.js", "test/split.test.js"], "Added split() and two tests."),
+      report(["src/split.js", "test/split.test.js"], "Added split() and two tests.", {
+        title: "Add split(), which shares a bill to the cent",
+        description: "`split(cents, people)` gives the odd cents to the first people, so the shares always add up.",
+        suggestions: ["It does not check that `people` is a positive whole number."],
+      }),
     ],
     [
       read("README.md"),

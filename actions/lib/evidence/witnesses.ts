@@ -3,7 +3,7 @@ import type { Proof } from "../run/evidence-schema.js";
 import type { TestStatus } from "../workspace/results/runner.js";
 import { addedLines, type ChangedFile } from "./change.js";
 import type { CiRun } from "./ci-table.js";
-import { blockAt, titleOf } from "./source-text.js";
+import { blockAt, isImport, titleOf } from "./source-text.js";
 import { brokenBy, testsIn, type Suite } from "./suites.js";
 
 const MISSING_CODE =
@@ -20,6 +20,9 @@ const lacksOnlyNewCode = (output: string) => MISSING_CODE.test(output) && !FAILE
 export function newTestFinder(files: ChangedFile[]): (name: string) => string | null {
   const added = files.flatMap((file) => addedLines(file, "test").map((line) => ({ ...line, file })));
   return (name) => {
+    // A plain script counts as one test, which is named after its file.
+    const script = files.find(({ path, kind }) => path === name && kind === "added");
+    if (script) return script.new.code.filter((line) => !isImport(line)).join("\n");
     const title = titleOf(name);
     const declares = (text: string) =>
       [`${title}(`, `"${title}"`, `'${title}'`, `\`${title}\``].some((form) => text.includes(form)) &&
@@ -56,7 +59,7 @@ export function witnessesIn(suite: Suite, without: CiRun | null, { onBase, onWor
     if (before === "failed" && !isWeak) found.tests.push({ name, weak: false });
     else if (code !== null && !ASSERTS.test(code)) found.hollow.push(name);
     else if (before === "failed" || (before === undefined && (broken.length > 0 || code !== null)))
-      found.tests.push({ name, weak: true });
+      found.tests.push({ name, weak: !broken.some(({ timedOut }) => timedOut) });
     else found.guards.push(name);
   }
 
