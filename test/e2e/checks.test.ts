@@ -121,7 +121,7 @@ describe.skipIf(lacks("checks and CI, end to end", "bwrap"))("Harness's own chec
     await run();
 
     expect(body()).toMatch(
-      /✓ 1 of 1 judged met[^]*judged by the reviewers, not run[^]*It is plain[^]*no ruling of its own/,
+      /not proven · 1 of 1 judged met[^]*judged by the reviewers, not run.*It is plain.*met in 2 of 2 rulings/,
     );
   });
 
@@ -149,12 +149,12 @@ describe.skipIf(lacks("the pull request's commits", "bwrap"))("the pull request"
     expect(changed(dir, "harness/local-greet")).toEqual(files);
   });
 
-  it("has one commit with two_commit_pr off, and a body that leads with the evidence", async () => {
+  it("has one commit with two_commit_pr off, and a body with the evidence", async () => {
     const { run, dir, base, body } = await project({ script, config: { git: { two_commit_pr: false } } });
     const { usage } = (await run()).run;
 
     expect(git(dir, "rev-parse", "harness/local-greet~1")).toBe(base);
-    expect(body()).toMatch(/It prints hello.*grep -qx hello[^]*PASS[^]*scripted-executor[^]*Mend it\./);
+    expect(body()).toMatch(/Mend it\.[^]*It prints hello.*grep -qx hello[^]*PASS[^]*scripted-executor/);
     expect(Object.keys(usage.by_role)).toEqual(["analyst", "planner", "executor", "reviewer"]);
     expect(usage.cost_usd).toBeCloseTo((usage.prompt_tokens + 2 * usage.completion_tokens) / 1e6, 9);
   });

@@ -142,7 +142,7 @@ describe.skipIf(lacks("follow-through", "bwrap"))("an open pull request", () => 
     const say = (body) => project.say(body, { number: PULL });
     await project.label();
     await say("/harness recheck");
-    expect(said(project).at(-1)).toMatch(/does not pass[^]*1 notice in the description/);
+    expect(said(project).at(-1)).toMatch(/does not pass[^]*Open findings/);
 
     project.configure({ ...ONE_ROUND, budget: { max_usd: 0.000001 } });
     await say("/harness fix");

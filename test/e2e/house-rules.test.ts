@@ -68,7 +68,7 @@ describe.skipIf(lacks("house rules", "bwrap", "ssh-keygen"))("house rules", () =
       {
         context: "harness",
         state: "success",
-        description: "2 of 2 checks passed · CI passed · review passed after 1 round",
+        description: "2 of 2 checks passed · CI passed · review passed after 1 round · proven by 1 check",
         target_url: pull.html_url,
       },
     ]);

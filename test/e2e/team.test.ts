@@ -30,9 +30,8 @@ describe.skipIf(lacks("the team", "bwrap"))("the analyst and the planner", () =>
     expect(opening(first)).toMatch(/greet\.sh is the only script.*SPEC-2: It stays valid shell/s);
     expect(second.messages.at(-1).content).toContain("No criterion covers SPEC-2");
     const commit = git(project.dir, "rev-parse", "harness/local-greet").slice(0, 7);
-    expect(project.body().replaceAll("\u00a0", " ")).toContain(
-      `| **SPEC-2** It stays valid shell. | T1 | \`sh -n greet.sh\` | **✓ passes** | \`${commit}\` |`,
-    );
+    expect(project.body()).toMatch(/\*\*SPEC-2\*\* It stays valid shell[^]*\| SPEC-2 \| T1 \|.*`sh -n greet.sh`.*✓/);
+    expect(project.body()).toContain(`in commit \`${commit}\``);
     expect(run.milestones.map(({ name }) => name)).toEqual(
       expect.arrayContaining(["analysis", "plan", "executing", "reviewing", "reconciling"]),
     );

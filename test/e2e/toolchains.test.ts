@@ -42,7 +42,7 @@ const PROJECTS = {
     files: { "requirements.txt": "six==1.16.0\n", "test_app.py": "import six\ndef test_six(): assert six.PY3\n" },
     change: {
       "requirements.txt": "six==1.16.0\nidna==3.10\n",
-      "test_app.py": "import idna, six\ndef test_both(): assert idna.encode(six.u('a')) == b'a'\n",
+      "test_app.py": "import idna, six\ndef test_six(): assert idna.encode(six.u('a')) == b'a'\n",
     },
     proof: "python -c 'import idna'",
     commands: { setup_command: "pip install -r requirements.txt pytest", ci_command: "python -m pytest" },

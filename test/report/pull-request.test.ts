@@ -55,6 +55,11 @@ test.each([
     { proof: aProof({ undo: { noticed: 1, not_tried: ["a.js:4"] } }) },
     /no time.*`a.js:4`/,
   ],
+  [
+    "a test's cases",
+    { proof: aProof({ tests: ["a.py::t[1]", "a.py::t[2]"].map((name) => ({ name, weak: false })) }) },
+    /`a.py::t` \(2 cases\) fails/,
+  ],
   ["flaky CI", { ci: aCheck({ flaky: true }) }, /CI is flaky/],
   ["a deleted test", { check_edits: [{ path: "a.js", change: "test_deleted" }] }, /`a.js`, .* deleted/],
 ])("%s is on the first screen", (_, changes, expected) => {

@@ -3,6 +3,7 @@ import type { CheckResult } from "../run/schema.js";
 import { OUTPUT_LENGTH, type RecordedResult } from "../workspace/checks.js";
 import type { TestStatus } from "../workspace/results/runner.js";
 import { invocationsIn, labelOf, runsTests, type Step } from "../workspace/shell.js";
+import { withNewNames } from "./renamed-tests.js";
 
 export interface StepRun extends RecordedResult {
   step: Step;
@@ -72,37 +73,24 @@ function listed(heading: string, names: string[]): string {
   return [`${heading}:`, ...[...names.slice(0, NAMES_IN_OUTPUT), ...more].map((name) => `  ${name}`)].join("\n");
 }
 
-const withoutFile = (name: string) => name.replace(/^.*?( > |::)/, "");
-
-/** The same for a test that has moved to another file, or whose name holds a time, a port or an id. */
-const likenessOf = (name: string) => withoutFile(name).replace(/[\da-f-]*\d{4}[\da-f-]*/g, "#");
-
 /** The tests that ran on the base and no longer do, in any form. */
 function goneTests(base: StepRun, work: StepRun): string[] {
-  const newcomers = [...testsOf(work, "passed"), ...testsOf(work, "failed")].filter(
-    (name) => !base.results?.tests.has(name),
+  const tests = work.results?.tests ?? new Map<string, TestStatus>();
+  const before = withNewNames(base.results?.tests ?? new Map(), tests);
+  const newcomers = [...tests.keys()].filter((name) => !before.has(name));
+  const isSplitIntoCases = (name: string) =>
+    !tests.has(name) && newcomers.some((other) => other.startsWith(`${name}[`) || other.startsWith(`${name} > `));
+  return [...before].flatMap(([name, status]) =>
+    status !== "skipped" && (tests.get(name) ?? "skipped") === "skipped" && !isSplitIntoCases(name) ? [name] : [],
   );
-  const unmatched = newcomers.map(likenessOf);
-  return [...testsOf(base, "passed"), ...testsOf(base, "failed")].filter((name) => {
-    const status = work.results?.tests.get(name);
-    if (status !== undefined) return status === "skipped";
-    const twin = unmatched.indexOf(likenessOf(name));
-    if (twin >= 0) unmatched.splice(twin, 1);
-    const isSplitIntoCases = newcomers.some((other) => other.startsWith(`${name}[`) || other.startsWith(`${name} > `));
-    return twin < 0 && !isSplitIntoCases;
-  });
 }
 
-/** The work's failing tests that fail on the base too, perhaps in a file that has since been renamed. */
+/** The work's failing tests that fail on the base too, perhaps under another name. */
 function knownFailures(base: StepRun, work: StepRun): string[] {
-  const missing = testsOf(base, "failed").filter((name) => !work.results?.tests.has(name));
-  const moved = new Set(missing.map(withoutFile));
+  const before = withNewNames(base.results?.tests ?? new Map(), work.results?.tests ?? new Map());
   // Tests with one title are numbered, so once one of them is gone the others cannot be told apart.
   const renumbered = new Set(switchedOff(base, work).map((name) => name.replace(/ \(#\d+\)$/, "")));
-  return testsOf(work, "failed").filter((name) => {
-    const before = base.results?.tests.get(name);
-    return before === undefined ? moved.has(withoutFile(name)) : before === "failed" && !renumbered.has(name);
-  });
+  return testsOf(work, "failed").filter((name) => before.get(name) === "failed" && !renumbered.has(name));
 }
 
 /** Why a step blocks the change; empty if its output says why. Null if it passes, or fails only as on the base. */

@@ -13,10 +13,11 @@ import { recordResults, type Checks } from "./checks.js";
 import { RERUN_MS } from "./ci-steps.js";
 import { resultByExitCode, withRerun, type CiRun } from "./ci-table.js";
 import { checkEdits, flagsIn } from "./flags.js";
+import { withNewNames } from "./renamed-tests.js";
 import { brokenBy, ciSuite, criterionSuite, patienceFor, testsIn, type Suite } from "./suites.js";
 import { isTestPath } from "./test-paths.js";
 import { undoEachPart } from "./undo.js";
-import { newTestFinder, witnessesIn, type Witnesses } from "./witnesses.js";
+import { changedTestFinder, witnessesIn, type Witnesses } from "./witnesses.js";
 
 export interface ProofParts {
   git: Git;
@@ -51,7 +52,9 @@ function merged(all: Witnesses[]): Witnesses {
   const proving = new Set(tests.map(({ name }) => name));
   const rest = (key: "guards" | "hollow" | "skipped") =>
     [...new Set(all.flatMap((each) => each[key]))].filter((name) => !proving.has(name)).slice(0, MOST_NAMES);
-  const checks = strongest(all.flatMap((each) => each.checks));
+  // CI's exit code adds nothing to a test or a criterion that is named.
+  const named = all.flatMap((each) => each.checks).filter(({ name }) => name !== "CI");
+  const checks = strongest(named.length + tests.length > 0 ? named : all.flatMap((each) => each.checks));
   return {
     tests: tests.slice(0, MOST_NAMES),
     checks,
@@ -100,8 +103,9 @@ export async function measureProof(parts: ProofParts, run: Run): Promise<(run: R
   const isWhole = tree === (await git.treeOf(head));
 
   const ci = await checks.ciRuns(head);
-  const onBase = ci ? testsIn(ci.base) : new Map<string, never>();
-  const facts = { onBase, onWork: ci ? testsIn(ci.work) : onBase, codeOf: newTestFinder(files) };
+  const onWork = testsIn(ci?.work);
+  const onBase = withNewNames(testsIn(ci?.base), onWork);
+  const facts = { onBase, onWork, codeOf: changedTestFinder(files) };
   const suites: Suite[] = [];
   const witnesses: Witnesses[] = [];
   const withoutResults: CheckResult[] = [];

@@ -19,7 +19,7 @@ export interface Suite {
   durationMs: number;
 }
 
-export const testsIn = ({ steps }: CiRun) => new Map(steps.flatMap(({ results }) => [...(results?.tests ?? [])]));
+export const testsIn = (run?: CiRun) => new Map(run?.steps.flatMap(({ results }) => [...(results?.tests ?? [])]));
 
 /** CI without its linters, which would object to a variant's unused names and say nothing about its behaviour. */
 export function ciSuite(work: CiRun): Suite {

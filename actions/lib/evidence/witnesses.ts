@@ -16,21 +16,29 @@ const ASSERTS =
 
 const lacksOnlyNewCode = (output: string) => MISSING_CODE.test(output) && !FAILED_ASSERTION.test(output);
 
-/** Returns a function that gives the code of a test that the change adds, without its title, or null if none is found. */
-export function newTestFinder(files: ChangedFile[]): (name: string) => string | null {
-  const added = files.flatMap((file) => addedLines(file, "test").map((line) => ({ ...line, file })));
+const DECLARATION = /\b(def|func|fn|fun|void|test|it|Run)\b/;
+
+/** Returns a function that gives the code of a test that the change adds or edits, without its title, or else null. */
+export function changedTestFinder(files: ChangedFile[]): (name: string) => string | null {
+  const blocks = files.flatMap((file) => {
+    const added = new Set(addedLines(file, "test").map(({ index }) => index));
+    const starts =
+      added.size > 0 ? file.new.code.flatMap((line, index) => (DECLARATION.test(line) ? [index] : [])) : [];
+    return starts
+      .map((start) => ({ start, lines: blockAt(file.new.code, start) }))
+      .flatMap(({ start, lines }) => (lines.some((_, at) => added.has(start + at)) ? [lines] : []));
+  });
   return (name) => {
     // A plain script counts as one test, which is named after its file.
     const script = files.find(({ path, kind }) => path === name && kind === "added");
     if (script) return script.new.code.filter((line) => !isImport(line)).join("\n");
     const title = titleOf(name);
-    const declares = (text: string) =>
-      [`${title}(`, `"${title}"`, `'${title}'`, `\`${title}\``].some((form) => text.includes(form)) &&
-      /\b(def|func|fn|fun|void|test|it|Run)\b/.test(text);
-    const found = added.filter(({ text }) => declares(text));
-    const blocks = found.map(({ file, index }) => blockAt(file.new.code, index).join("\n").replace(title, ""));
+    const forms = [`${title}(`, `"${title}"`, `'${title}'`, `\`${title}\``];
+    const own = blocks
+      .filter(([first = ""]) => forms.some((form) => first.includes(form)))
+      .map((lines) => lines.join("\n").replace(title, ""));
     // A test that is passed by name, or whose code starts on a later line, has its assertions elsewhere.
-    return blocks.length > 0 && blocks.every((block) => /[{:]|=>/.test(block)) ? blocks.join("\n") : null;
+    return own.length > 0 && own.every((code) => /[{:]|=>/.test(code)) ? own.join("\n") : null;
   };
 }
 
@@ -50,11 +58,13 @@ export function witnessesIn(suite: Suite, without: CiRun | null, { onBase, onWor
   const isWeak = lacksOnlyNewCode(broken.map(({ output }) => output).join("\n"));
 
   for (const [name, status] of suite.tests) {
-    const code = onBase.has(name) ? null : codeOf(name);
-    const isNew = !onBase.has(name) && (onWork.has(name) || code !== null);
     const before = statuses.get(name);
+    if (onBase.has(name) && before === status) continue;
+    const code = codeOf(name);
+    const isNew = !onBase.has(name) && (onWork.has(name) || code !== null);
     if (status === "skipped" && isNew) found.skipped.push(name);
-    if (status !== "passed" || (!isNew && before !== "failed")) continue;
+    const isEditedAndUnloadable = code !== null && before === undefined && broken.length > 0;
+    if (status !== "passed" || !(isNew || before === "failed" || isEditedAndUnloadable)) continue;
     // A test that only calls the code does prove that a crash is mended.
     if (before === "failed" && !isWeak) found.tests.push({ name, weak: false });
     else if (code !== null && !ASSERTS.test(code)) found.hollow.push(name);

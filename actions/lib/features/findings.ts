@@ -64,7 +64,7 @@ export class FindingCommands {
           .at(-1)
           ?.acceptance_criteria.push({
             id: `${findingId(index)}.${run.review_history.length}`,
-            description: clip(`No longer so: ${finding.issue}`, LONGEST_DESCRIPTION),
+            description: clip(`This fault is mended: ${finding.issue}`, LONGEST_DESCRIPTION),
             ...{ spec: null, command: after.command, by: "reviewer" },
             ...{ before: null, without_change: null, after },
           });

@@ -111,7 +111,7 @@ export function traceTable(run: Run, commands: CommandBlocks): Block[] {
   const rows = traced.map(({ task_id, criterion }) => {
     const { id, spec, by, description, command, without_change: control } = criterion;
     return [
-      by ? "a review" : cell(spec ?? "–"),
+      by ? "A finding. Its check failed on the reviewed work." : cell(spec ?? "–"),
       cell(task_id),
       `**${cell(id)}** ${cell(description)}`,
       command ? commands.cell(command) : reasonCell(run, criterion),

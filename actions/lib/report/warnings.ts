@@ -18,33 +18,50 @@ const NAMES_SHOWN = 8;
 
 const quoted = (name: string) => `\`${name.replaceAll("`", "'")}\``;
 
-function listed(names: string[]): string {
-  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "";
-  return names.slice(0, NAMES_SHOWN).map(quoted).join(", ") + more;
+/** Quotes each name. The cases of one test become its name and their number. */
+function grouped(names: string[]): string[] {
+  const byTest = new Map<string, string[]>();
+  for (const name of names) {
+    const test = /^.*? > Test\w*(?=\/)|^.*?::.*?(?=\[)/s.exec(name)?.[0] ?? name;
+    byTest.set(test, [...(byTest.get(test) ?? []), name]);
+  }
+  return [...byTest].map(([test, all]) => {
+    const cases = all.filter((name) => name !== test);
+    return cases.length > 1 ? `${quoted(test)} (${cases.length} cases)` : quoted(cases[0] ?? test);
+  });
 }
 
-/** Work that an earlier release checked has only its criteria's results. */
-export function proofKind(run: Run): Proof["kind"] {
+function listed(names: string[]): string {
+  const all = grouped(names);
+  return (
+    all.slice(0, NAMES_SHOWN).join(", ") + (all.length > NAMES_SHOWN ? ` and ${all.length - NAMES_SHOWN} more` : "")
+  );
+}
+
+/** Null for work that fails its checks. Work that an earlier release checked has only its criteria's results. */
+export function proofKind(run: Run): Proof["kind"] | null {
+  if (run.ci?.passed === false || criteriaOf(run).some(({ after }) => after?.passed === false)) return null;
   const fails = criteriaOf(run).some(({ before, without_change }) => (without_change ?? before)?.passed === false);
   return run.proof?.kind ?? (fails ? "proven" : "unproven");
 }
 
 /** For a headline. */
-export function proofWords(run: Run): string {
+export function proofWords(run: Run): string | null {
+  const kind = proofKind(run);
   const { tests = [], checks = [] } = run.proof ?? {};
-  const all = [...tests, ...checks];
-  const counts = [
-    tests.length > 0 && counted(tests.length, "test"),
-    checks.length > 0 && counted(checks.length, "check"),
-  ];
-  const how = all.length > 0 && all.every(({ weak }) => weak) ? "weakly proven" : "proven";
-  return {
-    proven: all.length > 0 ? `${how} by ${counts.filter(Boolean).join(" and ")}` : how,
-    unproven: "not proven",
-    refactor: "a refactor",
-    docs: "docs only",
-    tests: "tests only",
-  }[proofKind(run)];
+  const isWeak = [...tests, ...checks].every(({ weak }) => weak);
+  const count = (witnesses: Witness[]) => witnesses.filter(({ weak }) => weak === isWeak).length;
+  const by = count(tests) > 0 ? counted(count(tests), "test") : counted(count(checks), "check");
+  return (
+    kind &&
+    {
+      proven: run.proof ? `${isWeak ? "weakly " : ""}proven by ${by}` : "proven",
+      unproven: "not proven",
+      refactor: "a refactor",
+      docs: "docs only",
+      tests: "tests only",
+    }[kind]
+  );
 }
 
 const NEEDS_NO_PROOF: Partial<Record<Proof["kind"], string>> = {
@@ -55,15 +72,17 @@ const NEEDS_NO_PROOF: Partial<Record<Proof["kind"], string>> = {
 
 export function proofLines(run: Run): string[] {
   const { kind, tests = [], checks = [], guards = [], undo } = run.proof ?? {};
-  const line = (what: string, { weak }: Witness) =>
+  const line = (what: string, weak: boolean) =>
     `${what} ${weak ? "passes. Weaker proof: without the change it fails only because it cannot import or find the new code." : "fails without the change, and passes with it."}`;
   const checkName = ({ name }: Witness) => {
     const criterion = criteriaOf(run).find(({ id }) => id === name);
     return criterion ? `Check ${name} (${criterion.description})` : name;
   };
   const lines = [
-    ...tests.map((test) => line(quoted(test.name), test)),
-    ...checks.map((check) => line(checkName(check), check)),
+    ...[false, true].flatMap((weak) =>
+      grouped(tests.filter((test) => test.weak === weak).map(({ name }) => name)).map((test) => line(test, weak)),
+    ),
+    ...checks.map((check) => line(checkName(check), check.weak)),
   ];
   const isComplete = undo?.unnoticed.length === 0 && undo.not_tried.length === 0;
   return [
@@ -89,11 +108,17 @@ const FLAG_WORDS: Record<Flag["kind"], (place: string, flag: Flag) => string> = 
   detects_tests: (place) => `${place} seems to ask whether it is running under a test.`,
 };
 
-function flagWarning(flag: Flag): Warning {
-  const { kind, path, line } = flag;
-  const marked = (mark: string, text: string) => (text === "" ? [] : text.split("\n").map((each) => mark + each));
-  const diff = kind === "assertion" && line !== null && [...marked("-", flag.old), ...marked("+", flag.new)].join("\n");
-  return { text: FLAG_WORDS[kind](quoted(line === null ? path : `${path}:${line}`), flag), ...(diff && { diff }) };
+const marked = (mark: string, text: string) => (text === "" ? [] : text.split("\n").map((line) => mark + line));
+
+/** The edits of one test file make one warning. */
+function flagWarnings(flags: Flag[]): Warning[] {
+  const placeOf = ({ path, line }: Flag) => quoted(line === null ? path : `${path}:${line}`);
+  return flags.flatMap((flag) => {
+    if (flag.kind !== "assertion" || flag.line === null) return [{ text: FLAG_WORDS[flag.kind](placeOf(flag), flag) }];
+    const edits = flags.filter(({ kind, path }) => kind === "assertion" && path === flag.path);
+    const diff = edits.map((edit) => [...marked("-", edit.old), ...marked("+", edit.new)].join("\n")).join("\n@@\n");
+    return flag === edits[0] ? [{ text: FLAG_WORDS.assertion(edits.map(placeOf).join(", "), flag), diff }] : [];
+  });
 }
 
 const EDIT_WORDS = {
@@ -122,7 +147,8 @@ export function warningsAbout(run: Run): Warning[] {
     ({ path }) => !flags.some((flag) => flag.path === path && flag.kind === "assertion"),
   );
   const texts = [
-    proof?.kind === "unproven" &&
+    proof !== null &&
+      proofKind(run) === "unproven" &&
       "Not proven: no test or check fails without the change. The checks show only that nothing broke.",
     about("No check notices when this part of the change is undone", proof?.undo?.unnoticed),
     about("New tests that assert nothing", proof?.hollow),
@@ -136,7 +162,7 @@ export function warningsAbout(run: Run): Warning[] {
         "CI is flaky: it passed only on a rerun."),
     about("Checks that the arbiter amended on a dispute", [...new Set(amended.map(({ criterion }) => criterion))]),
   ];
-  return [...texts.filter((text) => typeof text === "string").map((text) => ({ text })), ...flags.map(flagWarning)];
+  return [...texts.filter((text) => typeof text === "string").map((text) => ({ text })), ...flagWarnings(flags)];
 }
 
 /** The risks and open points that the agents named. Harness has not measured them. */
@@ -156,5 +182,5 @@ export function checksText(run: Run): string {
   const count = warningsAbout(run).length;
   const isPlain = run.ci !== null && !hasKnownFailures(run.ci);
   const result = !isPlain ? `the criteria pass; ${ciWords(run)}` : count > 0 ? "the checks pass" : "every check passes";
-  return [result, proofWords(run), ...(count > 0 ? [counted(count, "warning")] : [])].join("; ");
+  return [result, proofWords(run), count > 0 && counted(count, "warning")].filter(Boolean).join("; ");
 }

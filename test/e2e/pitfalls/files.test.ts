@@ -142,7 +142,7 @@ describe("the checks", () => {
     const { code, output } = await project.run();
 
     expect(code, output).toBe(0);
-    expect(project.body()).toContain("1 check passed only on a rerun");
+    expect(project.body()).toContain("Checks that passed only on a rerun");
     expect(project.body()).toContain("is flaky: it failed, then passed on a rerun");
     expect(project.model.conversations("executor")).toHaveLength(1);
   });

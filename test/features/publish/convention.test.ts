@@ -25,6 +25,7 @@ describe("a history", () => {
     [[":sparkles: add a", ":bug: mend b", ":fire: drop c"], ":bug: slugs drop accents"],
     [["add a", "mend b", "drop c"], "slugs drop accents"],
     [["WEB-1: Add a", "WEB-2: Mend b", "[WEB-3] Drop c"], "Slugs drop accents"],
+    [["build: a", "docs: b", "build: c", "Mend d"], "Slugs drop accents"],
     [["feat: add a", "fix: mend b"], "Slugs drop accents"],
     [["feat: a", "fix: b", "fix: c", "Add d", "Add e", "cli: f"], "Slugs drop accents"],
   ])("of %j gives %j", (subjects, title) => expect(titled(habitsOf(by("Dev", subjects)))).toBe(title));
@@ -42,6 +43,7 @@ describe("a title", () => {
     ["[DEV][NEW] Fold accents", PATHS, "feat: fold accents"],
     ["perf(db)!: Drop the index", PATHS, "perf(db)!: drop the index"],
     ["API drops accents", PATHS, "fix: API drops accents"],
+    ["Fix the empty header", PATHS, "fix: the empty header"],
     ["Explain slugs", ["docs/slugs.md"], "docs: explain slugs"],
     ["Cover slugs", ["test/slug.test.js"], "test: cover slugs"],
     ["修复登录 $& {type} f()", PATHS, "fix: 修复登录 $& {type} f()"],

@@ -76,7 +76,7 @@ test.each([
   ["## Related issue", "## Related issue\n\nCloses #12"],
   ["## Related issue\nResolves: #<number>", "## Related issue\nResolves: #12"],
   ["For example, closes #123.", "For example, closes #12."],
-  ["## Changes\n## Why", expect.stringMatching(/filtering\.\n\n.*\n\n- Fold accents\n\n## Why\n\nSlugs drop/)],
+  ["## Changes\n## Why", expect.stringMatching(/filtering\.\n\n## Why\n\nSlugs drop/)],
 ])("%j becomes %j", (template, expected) => expect(ownPart(template)).toEqual(expected));
 
 test("a model's words in the template tick, ping and close nothing", () => {
@@ -148,4 +148,11 @@ test("new evidence leaves the title, the ticks and the words that a person has p
     { title: "My title", body: expect.stringMatching(/^- \[x\].*New.*My note$/s) },
   ]);
   expect(github.pulls()[0].body).not.toContain("Old");
+});
+
+test("a template with no headings gets the description in place of its empty list, and a local issue no closing line", () => {
+  const template = "Fixes #\n\nChanges proposed in this pull request:\n\n* \n* \n*\n";
+  expect(ownPart(template, { ...RUN, issue_number: null })).toBe(
+    `Changes proposed in this pull request:\n\n${RUN.plan.summary}`,
+  );
 });

@@ -20,10 +20,10 @@ function parse(subject: string) {
   for (const [style, prefix] of Object.entries(PREFIXES)) {
     const match = prefix.exec(subject);
     if (match === null) continue;
-    const { scope, shortcode } = match.groups ?? {};
-    return { style: style as Style, words: subject.slice(match[0].length), scope, shortcode };
+    const { type, scope, shortcode } = match.groups ?? {};
+    return { style: style as Style, words: subject.slice(match[0].length), type, scope, shortcode };
   }
-  return { style: "plain" as const, words: subject, scope: undefined, shortcode: undefined };
+  return { style: "plain" as const, words: subject, type: undefined, scope: undefined, shortcode: undefined };
 }
 
 function commonestFirst<T>(items: T[]): T[] {
@@ -38,6 +38,9 @@ export function habitsOf(commits: PastCommit[], given?: Style): Partial<Conventi
   const style = given ?? commonest;
   const alike = all.filter((subject) => subject.style === style);
   if (alike.length < FEWEST_SUBJECTS || (given === undefined && alike.length < all.length * USUAL_SHARE)) return {};
+  // Some repositories mark their chores with `build:` or `docs:`, and write a plain sentence for a change of source.
+  const marksOnlyChores = style === "conventional" && !alike.some(({ type }) => type === "feat" || type === "fix");
+  if (given === undefined && marksOnlyChores && all.some((subject) => subject.style === "plain")) return {};
 
   const share = (holds: (subject: (typeof alike)[number]) => unknown) => alike.filter(holds).length / alike.length;
   const isLower = share(({ words }) => /^\p{Ll}/u.test(words)) >= USUAL_SHARE;

@@ -33,6 +33,7 @@ const TYPE_WORDS: Record<ChangeType, string> = {
   chore: "Maintenance.",
 };
 
+const EMPTY_ITEMS = /(\n+ *[-+*] *)+$/;
 const TICKED = /^([ \t>]*(?:[-+*]|\d+[.)])[ \t]+)\[[xX]\]/gm;
 /** A closing keyword with a placeholder, or with an example number that would close somebody's issue. */
 const CLOSING =
@@ -59,11 +60,13 @@ function answersFor(run: Run, type: ChangeType): Record<Topic, string> {
 
 const rangeOf = ({ position }: RootContent) => ({ start: position?.start.offset ?? 0, end: position?.end.offset ?? 0 });
 
-/** Many templates write a heading as a line in bold. */
+/** Many templates write a heading as a line in bold, or as a line that ends in a colon. */
 function headingOf(node: RootContent, template: string): string | null {
   const text = template.slice(rangeOf(node).start, rangeOf(node).end);
   if (node.type === "heading") return text.replace(/<!--.*/s, "");
-  return node.type === "paragraph" ? (/^(\*\*|__).+\1:?$/m.exec(text.split("\n", 1).join(""))?.input ?? null) : null;
+  return node.type === "paragraph"
+    ? (/^(\*\*|__).+\1:?$|^\w.{0,80}:$/m.exec(text.split("\n", 1).join(""))?.input ?? null)
+    : null;
 }
 
 /** Each answer goes at the end of the first section that asks for it. */
@@ -78,14 +81,14 @@ function insertAnswers(template: string, answers: Record<Topic, string>): string
   }
   const has = (topic: Topic) => sections.some((section) => section.topic === topic);
   const unused = { ...answers };
-  if (!has("summary")) unused.changes = `${unused.summary}\n\n${unused.changes}`.trim();
+  if (!has("summary")) unused.changes = unused.summary;
 
   let [filled, done] = ["", 0];
   for (const { topic, start, end } of sections) {
     if (topic === null || unused[topic] === "") continue;
     const shown = template.slice(start, end).replace(/<!--.*?-->/gs, "");
     if (topic !== "issue" || shown.search(CLOSING) < 0) {
-      filled += `${template.slice(done, end)}\n\n${unused[topic]}\n`;
+      filled += `${template.slice(done, end).replace(EMPTY_ITEMS, "")}\n\n${unused[topic]}\n`;
       done = end + Number(template.startsWith("\n\n", end));
     }
     unused[topic] = "";
@@ -109,6 +112,7 @@ export function withTemplate(template: string, run: Run, type: ChangeType): stri
   const blank = template
     .replace(/\r\n?/g, "\n")
     .replace(TICKED, "$1[ ]")
+    .replace(new RegExp(`^${CLOSING.source} *$`, "gim"), (line) => (run.issue_number === null ? "" : line))
     .replace(CLOSING, run.issue_number === null ? "$1 no issue" : `$1 #${run.issue_number}`);
   const answers = answersFor(run, type);
   const filled = insertAnswers(blank, answers);

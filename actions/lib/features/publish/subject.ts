@@ -162,8 +162,10 @@ export function subjectLine({ title, type, paths, issueNumber }: SubjectContent,
     .replace(/\(\)|\[\]/g, "")
     .split("{title}");
   const rest = after.join("");
+  // "fix: fix the header" says it twice.
+  const told = /^fix\b/.test(before) ? words.replace(/^fix(es)? (?=\S)/i, "") : words;
   const maxTitleLength = Math.max(10, maxSubject - before.length - rest.length);
-  return `${before}${truncate(inCase(words, letterCase), maxTitleLength)}${rest}`
+  return `${before}${truncate(inCase(told, letterCase), maxTitleLength)}${rest}`
     .replace(/^[\s:]+(?=\w)(?<= )/, "")
     .trim();
 }
