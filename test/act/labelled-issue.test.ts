@@ -58,7 +58,9 @@ async function expectOneReviewedPullRequest({ model, repository, number }) {
 
   expect(pulls).toMatchObject([{ state: "open", title: ISSUE.title, head: { ref: branch }, base: { ref: "main" } }]);
   const [{ body, html_url: url }] = pulls;
-  expect(body).toMatch(/^## Evidence\n+\*\*✓ 1 of 1 check passed · CI passed · review passed after 3 rounds\*\*/);
+  expect(body).toMatch(
+    /^\*\*✓ 1 of 1 check passed · CI passed · review passed after 3 rounds · proven by 1 check\*\*/m,
+  );
   expect(body).toMatch(new RegExp(`${GREETS.description}.*grep -qx hello.*fails.*passes`));
   expect(body).toContain(`Closes #${number}`);
 

@@ -72,23 +72,23 @@ const NEEDS_NO_PROOF: Partial<Record<Proof["kind"], string>> = {
 
 export function proofLines(run: Run): string[] {
   const { kind, tests = [], checks = [], guards = [], undo } = run.proof ?? {};
-  const line = (what: string, weak: boolean) =>
-    `${what} ${weak ? "passes. Weaker proof: without the change it fails only because it cannot import or find the new code." : "fails without the change, and passes with it."}`;
-  const checkName = ({ name }: Witness) => {
+  const namesOf = (witnesses: Witness[], isWeak: boolean) =>
+    witnesses.flatMap(({ name, weak }) => (weak === isWeak ? [name] : []));
+  const checkName = (name: string) => {
     const criterion = criteriaOf(run).find(({ id }) => id === name);
     return criterion ? `Check ${name} (${criterion.description})` : name;
   };
-  const lines = [
-    ...[false, true].flatMap((weak) =>
-      grouped(tests.filter((test) => test.weak === weak).map(({ name }) => name)).map((test) => line(test, weak)),
-    ),
-    ...checks.map((check) => line(checkName(check), check.weak)),
-  ];
+  const lines = [...grouped(namesOf(tests, false)), ...namesOf(checks, false).map(checkName)].map(
+    (what) => `${what} fails without the change, and passes with it.`,
+  );
+  const weak = [...namesOf(tests, true), ...namesOf(checks, true)];
   const isComplete = undo?.unnoticed.length === 0 && undo.not_tried.length === 0;
   return [
     kind && NEEDS_NO_PROOF[kind],
     ...lines.slice(0, NAMES_SHOWN),
     lines.length > NAMES_SHOWN && `There are ${lines.length - NAMES_SHOWN} more like these.`,
+    weak.length > 0 &&
+      `Weaker proof, which passes, but fails without the change only because it cannot import or find the new code: ${listed(weak)}.`,
     guards.length > 0 &&
       `New tests that pass ${kind === "tests" ? "" : "without the change too, and so are guards"}`.trim() +
         `: ${listed(guards)}.`,
