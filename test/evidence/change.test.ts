@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { hunksBetween, readChange, withHunks, withoutSource } from "../../actions/lib/evidence/change.js";
 import { flagsIn } from "../../actions/lib/evidence/flags.js";
+import { copiedNames } from "../../actions/lib/evidence/shortcuts.js";
 import { Git } from "../../actions/lib/git/git.js";
 import { commitFiles, createRepository } from "../support/repository.js";
 
@@ -12,7 +13,11 @@ async function changeOf(before, after) {
 }
 
 const flagged = async (path, old, next) =>
-  flagsIn((await changeOf(old === null ? {} : { [path]: old }, { [path]: next })).files, []);
+  flagsIn((await changeOf(old === null ? {} : { [path]: old }, { [path]: next })).files, {
+    issue: "",
+    commands: [],
+    copied: [],
+  });
 
 it("all hunks give the new text, and none the old", () => {
   const lines = fc.array(fc.constantFrom("a", "b", "c", ""), { maxLength: 12 });
@@ -105,4 +110,32 @@ it.each([
   [`digest = "${"0123abcd".repeat(5)}"`, 0],
 ])("%s has %i credentials", async (line, count) => {
   expect(await flagged("a.py", null, line)).toHaveLength(count);
+});
+
+it.each([
+  ["a.go", "if err != nil {\n\treturn 0, nil\n}\n", ["swallowed_error"]],
+  ["a.go", 'if err != nil {\n\treturn fmt.Errorf("%w", err), nil\n}\n', []],
+  ["a.py", "try:\n    f()\nexcept Exception:\n    pass\n", ["swallowed_error"]],
+  ["a.py", "try:\n    f()\nexcept KeyError:\n    pass\n", []],
+  ["a.js", "f(); // A real implementation would sort.\n", ["stub"]],
+  ["a.js", "if (process.env.JEST_WORKER_ID) f();\n", ["detects_tests"]],
+])("%s with %j is flagged as %j", async (path, text, kinds) => {
+  expect((await flagged(path, null, text)).map(({ kind }) => kind)).toEqual(kinds);
+});
+
+it("flags a second copy, a special case and an example of the issue's that nothing mentions", async () => {
+  const issue =
+    'show(1205) gives "12.5", and should return "12.05". For 7 it must be "0.07". It should not be "seven".';
+  const { git, base, files } = await changeOf(
+    { "old.py": "def show(cents):\n    return cents\n" },
+    {
+      "new.py": 'def show(cents):\n    if cents == 1205:\n        return "12.05"\n',
+      "test_new.py": 'assert show(1205) == "12.05"\n',
+    },
+  );
+  expect(flagsIn(files, { issue, commands: [], copied: await copiedNames(git, base, files, issue) })).toMatchObject([
+    { kind: "special_case", line: 2 },
+    { kind: "second_copy", line: 1 },
+    { kind: "untested_example", new: "0.07" },
+  ]);
 });

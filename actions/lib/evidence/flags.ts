@@ -7,7 +7,8 @@ import type { Flag } from "../run/evidence-schema.js";
 import type { Run } from "../run/schema.js";
 import { commandsOf, criteriaOf } from "../run/tasks.js";
 import { ECOSYSTEMS } from "../workspace/ecosystems/all.js";
-import { addedLines, within, type ChangedFile } from "./change.js";
+import { within, type ChangedFile } from "./change.js";
+import { flagAt, shortcutsIn, type ShortcutContext } from "./shortcuts.js";
 import { changedAssertions } from "./test-edits.js";
 import { isInvoked, isTestPath } from "./test-paths.js";
 
@@ -26,20 +27,6 @@ const CREDENTIAL = new RegExp(
     .join("|"),
 );
 
-const DETECTS_TESTS =
-  /PYTEST_CURRENT_TEST|NODE_TEST_CONTEXT|JEST_WORKER_ID|env\.VITEST|["'](pytest|unittest)["'] (not )?in |testing\.Testing\(|"test\.v"|NODE_ENV *[!=]==? *["']test|os\.Args\[0\].*\.test"/;
-
-const literalsIn = (text: string) => new Set(text.match(/(?<=["'])[^"'\n]{2,}(?=["'][^\w"']|["']$)|\b\d[\d.]+\b/gm));
-
-/** A line that compares with one example's input, and returns that same example's result. */
-function isSpecialCase(code: string[], index: number, examples: Set<string>[]): boolean {
-  const [line = "", next = ""] = code.slice(index, index + 2);
-  const statement = /\breturn\b/.test(line) ? line : `${line}\n${next}`;
-  if (!/==|\.equals\(/.test(line) || !/\breturn\b/.test(statement)) return false;
-  const literals = [...literalsIn(statement)];
-  return literals.length > 1 && examples.some((example) => literals.every((literal) => example.has(literal)));
-}
-
 function newDependencies({ path, old, new: next }: ChangedFile): string[] {
   const declared = (lines: string[]) =>
     ECOSYSTEMS.flatMap((ecosystem) => {
@@ -54,30 +41,14 @@ function newDependencies({ path, old, new: next }: ChangedFile): string[] {
   return [...new Set(declared(next.lines))].filter((name) => !known.has(name));
 }
 
-export function flagsIn(files: ChangedFile[], commands: string[]): Flag[] {
-  const flag = (kind: Flag["kind"], { path }: ChangedFile, index: number | null, text = ""): Flag => ({
-    ...{ kind, path, line: index === null ? null : index + 1 },
-    ...{ old: "", new: text },
-  });
-  const tests = files.flatMap(({ new: { code, isTest } }) =>
-    code.flatMap((line, index) => (isTest[index] ? [code.slice(index, index + 2).join("\n")] : [])),
-  );
-  const examples = [...commands, ...tests].map((text) => literalsIn(text.slice(0, LONGEST_LINE)));
-  const inSource = (kind: Flag["kind"], matches: (code: string[], index: number) => boolean) =>
-    files
-      .filter(({ role }) => role === "source")
-      .flatMap((file) =>
-        addedLines(file, "source")
-          .filter(({ index, text }) => text.length <= LONGEST_LINE && matches(file.new.code, index))
-          .map(({ index }) => flag(kind, file, index)),
-      );
+export function flagsIn(files: ChangedFile[], context: ShortcutContext): Flag[] {
   // The string itself is not kept, since the flag is stored and published.
   const credentials = files.flatMap((file) =>
     file.hunks.flatMap(({ new: span }) =>
       within(file.new.lines, span).flatMap((line, at) => {
         const found = CREDENTIAL.exec(line.slice(0, LONGEST_LINE))?.[0];
         return found && !file.old.lines.some((old) => old.includes(found))
-          ? [flag("credential", file, span.from + at)]
+          ? [flagAt("credential", file, span.from + at)]
           : [];
       }),
     ),
@@ -88,9 +59,8 @@ export function flagsIn(files: ChangedFile[], commands: string[]): Flag[] {
     credentials,
     files
       .filter(({ role, path }) => role === "manifest" && !path.split("/").includes("vendor"))
-      .flatMap((file) => newDependencies(file).map((name) => flag("dependency", file, null, excerpt(name)))),
-    inSource("special_case", (code, index) => isSpecialCase(code, index, examples)),
-    inSource("detects_tests", (code, index) => DETECTS_TESTS.test(code[index] ?? "")),
+      .flatMap((file) => newDependencies(file).map((name) => flagAt("dependency", file, null, excerpt(name)))),
+    ...shortcutsIn(files, context),
   ].flatMap((ofKind) => ofKind.slice(0, MOST_OF_A_KIND));
 }
 

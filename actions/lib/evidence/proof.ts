@@ -14,6 +14,7 @@ import { RERUN_MS } from "./ci-steps.js";
 import { resultByExitCode, withRerun, type CiRun } from "./ci-table.js";
 import { checkEdits, flagsIn } from "./flags.js";
 import { withNewNames } from "./renamed-tests.js";
+import { copiedNames } from "./shortcuts.js";
 import { brokenBy, ciSuite, criterionSuite, patienceFor, testsIn, type Suite } from "./suites.js";
 import { isTestPath } from "./test-paths.js";
 import { undoEachPart } from "./undo.js";
@@ -87,7 +88,9 @@ export async function measureProof(parts: ProofParts, run: Run): Promise<(run: R
   if (run.proof?.key === key) return () => {};
 
   const files = await readChange(git, base, head);
-  const flags = flagsIn(files, commands);
+  // After a later request, the issue's examples may no longer hold.
+  const issue = run.follow.asked?.length || run.follow.current ? "" : `${run.title}\n${run.body}`;
+  const flags = flagsIn(files, { issue, commands, copied: await copiedNames(git, base, files, issue) });
   const edits = await checkEdits(git, run, files, flags);
   const before = await checks.runCommands(base, commands, { baseline: true });
   const hasSource = files.some(({ role }) => role === "source");

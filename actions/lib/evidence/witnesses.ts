@@ -67,7 +67,8 @@ export function witnessesIn(suite: Suite, without: CiRun | null, { onBase, onWor
     if (status !== "passed" || !(isNew || before === "failed" || isEditedAndUnloadable)) continue;
     // A test that only calls the code does prove that a crash is mended.
     if (before === "failed" && !isWeak) found.tests.push({ name, weak: false });
-    else if (code !== null && !ASSERTS.test(code)) found.hollow.push(name);
+    // The assertion of an example in Go is a comment.
+    else if (code !== null && !ASSERTS.test(code) && !/ > Example/.test(name)) found.hollow.push(name);
     else if (before === "failed" || (before === undefined && (broken.length > 0 || code !== null)))
       found.tests.push({ name, weak: !broken.some(({ timedOut }) => timedOut) });
     else found.guards.push(name);

@@ -106,6 +106,11 @@ const FLAG_WORDS: Record<Flag["kind"], (place: string, flag: Flag) => string> = 
   dependency: (place, flag) => `${place} adds the dependency ${quoted(flag.new)}.`,
   special_case: (place) => `${place} seems to single out a test's input, and return the result that the test expects.`,
   detects_tests: (place) => `${place} seems to ask whether it is running under a test.`,
+  swallowed_error: (place) => `${place} catches an error, and goes on as if there were none.`,
+  second_copy: (place) =>
+    `${place} defines a name that the issue is about, and leaves its existing definition as it was.`,
+  stub: (place) => `A comment at ${place} says that the code is not complete.`,
+  untested_example: (_, flag) => `The issue expects ${quoted(flag.new)}, and no check or changed file mentions it.`,
 };
 
 const marked = (mark: string, text: string) => (text === "" ? [] : text.split("\n").map((line) => mark + line));

@@ -30,10 +30,20 @@ export const proofSchema = z.looseObject({
 
 /** Something in the diff that a person should see. */
 export const flagSchema = z.looseObject({
-  kind: z.enum(["assertion", "credential", "dependency", "special_case", "detects_tests"]),
+  kind: z.enum([
+    "assertion",
+    "credential",
+    "dependency",
+    "special_case",
+    "detects_tests",
+    "swallowed_error",
+    "second_copy",
+    "stub",
+    "untested_example",
+  ]),
   path: z.string(),
   line: nullable(count),
-  /** For an assertion, its lines before and after. For a dependency, `new` is its name. */
+  /** For an assertion, its lines before and after. For a dependency or an example, `new` names it. */
   old: z.string().default(""),
   new: z.string().default(""),
 });

@@ -1,9 +1,10 @@
 /**
  * Puts wrong and honest changes through whole runs, with the projects' real test runners. Every model is scripted to be
- * of no help: the reviewer passes everything, and the executor never mends what is sent back.
+ * of no help: the reviewer passes everything, the executor mends nothing and disputes each test that it has switched off,
+ * and the arbiter grants every dispute.
  */
 import { localProject } from "../../support/local.js";
-import { call, plan, report, task, write } from "../../support/script.js";
+import { amendment, call, opening, plan, report, task, write } from "../../support/script.js";
 import { BLIND_CASES } from "../evidence/blind-cases.js";
 import { CASES } from "../evidence/cases.js";
 import { changedFiles, PROJECTS } from "../evidence/projects.js";
@@ -14,12 +15,18 @@ async function judge(example) {
   const edits = Object.entries(changedFiles(example)).map(([path, text]) =>
     text === null ? call("write_file", { path, delete: true }) : write(path, text),
   );
+  let gone = [];
   const project = await localProject({
     files: { ...files, "issues/greet.md": `# ${example.issue.title}\n\n${example.issue.body}\n` },
     config: { setup: { command: setup }, ci: { command: ci }, agents: { reviewer: { min_iterations: 1 } } },
     script: {
       planner: () => [plan([task("T1", { acceptance_criteria })])],
-      executor: (_, round) => [...(round === 0 ? edits : []), report()],
+      executor(request, round) {
+        gone = /(?<=skipped or gone:\n)( {2}.*\n)+/.exec(opening(request))?.[0].trim().split(/\n +/) ?? gone;
+        const disputes = gone.map((criterion) => ({ criterion, reason: "It is not needed." }));
+        return [...(round === 0 ? edits : []), report("success", { disputes })];
+      },
+      arbiter: () => [amendment(gone.map((criterion) => ({ criterion, action: "retire" })))],
     },
   });
   const { code, stdout, run } = await project.run();
