@@ -5,7 +5,7 @@ const USAGE = `Usage: npm start [-- OPTIONS]
 Runs Harness on a small example repository, with the model replayed.
 
   --live            call a real model, with the key in GLM_API_KEY, DEEPSEEK_API_KEY,
-                    ANTHROPIC_API_KEY or OPENAI_API_KEY
+                    ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY
   --model NAME      with --live: the model for every role
   --base-url URL    with --live: any Chat Completions server
   --unsandboxed     run commands without the sandbox

@@ -31,5 +31,7 @@ function noticeOf(folder) {
 export function noticesFor(files) {
   const folders = new Set(files.flatMap((file) => PACKAGE_FOLDER.exec(file.replaceAll("\\", "/"))?.[0] ?? []));
   const notices = [...new Set([...folders].map(noticeOf))].sort();
-  return `${["The bundles in this folder contain these packages.", ...notices].join(`\n\n${RULE}\n`)}\n`;
+  const licence = readFileSync(new URL("../actions/lib/model/catalogue.LICENSE", import.meta.url), "utf8").trim();
+  const catalogue = `The table of models' prices and limits is made from LiteLLM's.\n\n${licence}`;
+  return `${["The bundles in this folder contain these packages.", ...notices, catalogue].join(`\n\n${RULE}\n`)}\n`;
 }

@@ -32,6 +32,12 @@ on:
       OPENAI_API_KEY:
         description: The key for OpenAI, or for a compatible server.
         required: false
+      GEMINI_API_KEY:
+        description: The key for Gemini.
+        required: false
+      OPENROUTER_API_KEY:
+        description: The key for OpenRouter.
+        required: false
       HARNESS_SECRETS:
         description: Lines of `NAME=value`, for the names in `setup.secrets` and `api_key_env`.
         required: false
@@ -74,6 +80,8 @@ jobs:
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
           HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
 
   plan:
@@ -110,6 +118,8 @@ jobs:
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
           HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
 
   # An event on a pull request does not name the run's issue, so the later jobs take it from the plan job.
@@ -134,6 +144,8 @@ jobs:
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
           HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
 
   # `settled` is true once no review or fix is left to do.
@@ -165,6 +177,8 @@ jobs:
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
           HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
       - id: fix
         if: steps.review.outputs.active == 'true' && steps.review.outputs.phase == 'fixing'
@@ -177,6 +191,8 @@ jobs:
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
           HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
 
   # A leg bills even when it has nothing to do, so the rounds that only a late FAIL needs are a matrix of their own.
@@ -204,6 +220,8 @@ jobs:
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
           HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
       - id: fix
         if: steps.review.outputs.active == 'true' && steps.review.outputs.phase == 'fixing'
@@ -216,6 +234,8 @@ jobs:
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
           HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
 
   # This runs for every claimed run, even one that stopped while planning, because it also dispatches the run's retry.

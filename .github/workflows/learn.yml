@@ -22,6 +22,12 @@ on:
       OPENAI_API_KEY:
         description: The key for OpenAI, or for a compatible server.
         required: false
+      GEMINI_API_KEY:
+        description: The key for Gemini.
+        required: false
+      OPENROUTER_API_KEY:
+        description: The key for OpenRouter.
+        required: false
       HARNESS_SECRETS:
         description: Lines of `NAME=value`, for the names in `setup.secrets` and `api_key_env`.
         required: false
@@ -62,4 +68,6 @@ jobs:
           DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
           HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}

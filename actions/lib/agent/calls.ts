@@ -24,8 +24,16 @@ const CUT_OFF =
 export function readCalls({ toolCalls, finishReason }: Reply, tools: readonly OfferedTool[]): Call[] {
   return toolCalls.map((call) => {
     const mayBeCut = call === toolCalls.at(-1) || parseJson(call.arguments) === undefined;
-    return readCall(call, tools, finishReason === "length" && mayBeCut);
+    return readCall(call, tools, (finishReason === "length" && mayBeCut) || endsInString(call.arguments));
   });
+}
+
+/** Some providers report a normal finish for a reply that was cut off. Repairing it would write half a file. */
+function endsInString(json: string): boolean {
+  const strings =
+    /^\W*'/.test(json) && !/^[^']*"/.test(json) ? /'[^'\\]*(?:\\.[^'\\]*)*(')?/gs : /"[^"\\]*(?:\\.[^"\\]*)*(")?/gs;
+  const last = [...json.matchAll(strings)].at(-1);
+  return last !== undefined && last[1] === undefined;
 }
 
 /** What to tell a model whose reply holds no call. */
@@ -89,7 +97,7 @@ function objectsIn(text: string): unknown[] {
 /** Parses JSON, and repairs it if need be. Several objects in a row are accepted only if they are identical. */
 function decode(text: string): unknown {
   const parsed = parseJson(text.trim() || "{}");
-  if (parsed !== undefined) return parsed;
+  if (parsed !== undefined || endsInString(text)) return parsed;
   const [first, ...copies] = text.trimStart().startsWith("[") ? [] : objectsIn(text);
   if (copies.length === 0) return parseJson(text, { repair: true });
   return copies.every((copy) => isDeepStrictEqual(copy, first)) ? first : undefined;

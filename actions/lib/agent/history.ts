@@ -1,6 +1,6 @@
 import { Failure } from "../base/failure.js";
 import { clip } from "../base/text.js";
-import type { ChatModel, Message, ToolSpec } from "../model/chat.js";
+import { bytesOf, type ChatModel, type Message, type ToolSpec } from "../model/chat.js";
 import type { AgentContext } from "./context.js";
 import { quote } from "./prompt-text.js";
 
@@ -13,10 +13,6 @@ export function promptBytes(model: ChatModel): number {
   return model.promptTokens * BYTES_PER_TOKEN;
 }
 
-export function bytesOf(value: unknown): number {
-  return Buffer.byteLength(JSON.stringify(value));
-}
-
 /** The turn with its tool results shortened to fit, or null when the rest of it is too long. */
 function shorten(turn: Message[], maxBytes: number): Message[] | null {
   for (let length = Math.floor(maxBytes); length >= SHORTEST_USEFUL_RESULT; length = Math.floor(length / 2)) {
@@ -26,6 +22,12 @@ function shorten(turn: Message[], maxBytes: number): Message[] | null {
     if (bytesOf(short) <= maxBytes) return short;
   }
   return null;
+}
+
+function displaced(message: Message): Message {
+  return message.role === "assistant" && message.echo
+    ? { ...message, echo: { ...message.echo, isDisplaced: true } }
+    : message;
 }
 
 /**
@@ -98,7 +100,7 @@ export class MessageHistory {
       kept.unshift(turn);
       this.usedBytes += bytesOf(turn);
     }
-    this.turns = kept;
+    this.turns = kept.map((turn) => turn.map(displaced));
     this.context.observer.record({ type: "compacted", droppedMessages: before - kept.flat().length });
   }
 

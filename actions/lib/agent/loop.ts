@@ -191,7 +191,10 @@ function messagesOf({ reply, calls }: Turn, results: Map<Call, string>, warnings
     return { role: "tool", callId: call.id, content };
   });
   if (calls.length === 0) answers.push({ role: "user", content: warnings.join("\n\n") });
-  return [{ role: "assistant", content: reply.content, reasoning: reply.reasoning, toolCalls }, ...answers];
+  return [
+    { role: "assistant", content: reply.content, reasoning: reply.reasoning, toolCalls, echo: reply.echo },
+    ...answers,
+  ];
 }
 
 /** Notices a model that makes no tool calls, or the same call again and again. It warns first, and then gives up. */

@@ -15,22 +15,35 @@ import {
   variableName,
 } from "./value-types.js";
 
-export const BACKENDS = ["glm", "deepseek", "claude", "openai"] as const;
+export const BACKENDS = ["glm", "deepseek", "claude", "openai", "gemini", "openrouter"] as const;
+const APIS = ["chat", "messages", "responses"] as const;
+
+const dollars = z.number().min(0);
 
 const modelKeys = {
   backend: z.enum(BACKENDS).optional().describe("The provider; `openai` is any compatible server."),
   model: z.string().min(1).optional().describe("The model's name at that provider."),
-  base_url: baseUrl.optional().describe("The Chat Completions endpoint's base."),
+  base_url: baseUrl.optional().describe("The API's address, with its `/v1`."),
+  api: z
+    .enum(APIS)
+    .optional()
+    .describe("The protocol. It is the provider's own, or `chat` if `base_url` or `extra_body` is set."),
+  reasoning_effort: z
+    .enum(["none", "minimal", "low", "medium", "high", "xhigh", "max"])
+    .optional()
+    .describe("How long the model thinks. Each model takes only some of these."),
+  images: z.boolean().optional().describe("Whether the model can see images. The catalogue decides if unset."),
   api_key_env: variableName.optional().describe("The environment variable that holds the key."),
   max_tokens: positive.optional().describe("The longest reply."),
   context_tokens: positive.optional().describe("The model's context window."),
   price: z
-    .strictObject({ input: z.number().min(0), cached: z.number().min(0).optional(), output: z.number().min(0) })
+    .strictObject({ input: dollars, cached: dollars.optional(), cache_write: dollars.optional(), output: dollars })
     .optional()
-    .describe("USD per million `input`, `cached` and `output` tokens."),
+    .describe("USD per million `input`, `cached`, `cache_write` and `output` tokens."),
   extra_body: z.record(z.string(), z.json()).default({}).describe("Fields added to each request; `null` removes one."),
   extra_headers: headers.default({}).describe("Headers added to each request."),
   idle_timeout_ms: milliseconds.default(300_000).describe("How long a reply may stay silent."),
+  timeout_ms: milliseconds.default(1_800_000).describe("How long a reply may take in all."),
 };
 
 const modelSchema = z.strictObject(modelKeys);
@@ -281,4 +294,5 @@ export const configSchema = z.strictObject({
 export type Config = z.infer<typeof configSchema>;
 export type ModelConfig = z.infer<typeof modelSchema>;
 export type ProjectConfig = z.infer<typeof projectSchema>;
+export type Api = (typeof APIS)[number];
 export type Backend = (typeof BACKENDS)[number];

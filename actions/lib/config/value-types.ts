@@ -22,8 +22,8 @@ export const variableName = z
 export const baseUrl = z
   .url({ protocol: /^https?$/, error: "must be a URL that starts with https:// or http://", abort: true })
   .regex(
-    /^[^/]*\/\/[^/@?#]+(\/[^?#]*)?$/,
-    "must hold no password, query or fragment. Use api_key_env or extra_headers",
+    /^[^/]*\/\/[^/@?#]+(\/[^?#]*)?(\?api-version=[\w.-]+)?$/,
+    "must hold no password, fragment or query other than api-version. Use api_key_env or extra_headers",
   );
 export const headers = z.record(
   z.string().regex(/^[\w-]+$/, "is not a header name. Use letters, digits and hyphens"),

@@ -25,6 +25,9 @@ export function ownChoice(role: Role, config: Config): ModelChoice {
     ...lead,
     max_tokens: own.max_tokens ?? lead.max_tokens,
     context_tokens: own.context_tokens ?? lead.context_tokens,
+    api: own.api ?? lead.api,
+    reasoning_effort: own.reasoning_effort ?? lead.reasoning_effort,
+    images: own.images ?? lead.images,
     price: own.price ?? lead.price,
     extra_body: { ...lead.extra_body, ...own.extra_body },
     extra_headers: { ...lead.extra_headers, ...own.extra_headers },
@@ -83,7 +86,9 @@ function namedBackend({ role, section, settings }: ModelChoice): Backend {
   const byKey = BACKENDS.find((name) => PROVIDERS[name].keyEnv === api_key_env);
   if (!model) return byKey ?? DEFAULT_BACKENDS[leadOf(role)];
 
-  const inferred = BACKENDS.find((name) => PROVIDERS[name].modelPattern.test(model)) ?? byKey;
+  // Many servers name a model as OpenRouter does, so for such a name the key decides first.
+  const byName = BACKENDS.find((name) => PROVIDERS[name].modelPattern.test(model));
+  const inferred = byName === "openrouter" ? (byKey ?? byName) : (byName ?? byKey);
   if (inferred) return inferred;
   throw new Failure(
     "config",

@@ -1,18 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../base/failure.js";
 import { whileWaiting } from "../base/waits.js";
-import type { Spend } from "../run/schema.js";
-import type { ChatModel, ChatRequest } from "./chat.js";
+import type { ChatModel, ChatRequest, Message } from "./chat.js";
 import type { Endpoint } from "./endpoints.js";
 import { Fault, faultOfFinish, modelFailure } from "./faults.js";
 import { PartialReply } from "./partial-reply.js";
 import { chatCompletions } from "./protocols/chat-completions.js";
-import type { Protocol } from "./protocols/protocol.js";
-import { PROVIDERS, type Provider } from "./providers.js";
-import { chunksOf, type HttpCall } from "./transport.js";
+import { anthropicMessages } from "./protocols/messages.js";
+import { authorOf, type Protocol } from "./protocols/protocol.js";
+import { openaiResponses } from "./protocols/responses.js";
+import { spendOf } from "./spend.js";
+import { exchange, type ModelCall } from "./transport.js";
 
-const PROTOCOLS: Record<Provider["protocol"], Protocol> = {
+const PROTOCOLS: Record<Endpoint["api"], Protocol> = {
   chat: chatCompletions,
+  messages: anthropicMessages,
+  responses: openaiResponses,
 };
 
 const MAX_ATTEMPTS = 5;
@@ -25,14 +28,39 @@ export function createModel(endpoint: Endpoint): ChatModel {
   return {
     name: endpoint.model,
     promptTokens: endpoint.contextTokens - endpoint.maxTokens,
+    seesImages: endpoint.seesImages,
     chat: (request) => whileWaiting(`a call to ${endpoint.model}`, chat(endpoint, request)),
   };
 }
 
+/** A fallback that cannot see may take over a conversation that holds images. */
+function withoutImages(message: Message): Message {
+  if (!("images" in message) || !message.images?.length) return message;
+  return {
+    ...message,
+    images: [],
+    content: `${message.content}\n[This model cannot see the images. Do not guess what they show.]`,
+  };
+}
+
+/** A field that is null is dropped, which lets `extra_body` remove one. */
+function bodyOf(endpoint: Endpoint, protocol: Protocol, request: ChatRequest): object {
+  const messages = endpoint.seesImages ? request.messages : request.messages.map(withoutImages);
+  const own = Object.entries(protocol.requestBody(endpoint, { ...request, messages }));
+  const conversation = own.filter(([field]) => ["messages", "input", "tools"].includes(field));
+  const fields = Object.fromEntries([
+    ...own,
+    ...Object.entries(endpoint.extraBody),
+    ...conversation,
+    ["stream", true],
+  ]) as object;
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
+}
+
 async function chat(endpoint: Endpoint, request: ChatRequest): ReturnType<ChatModel["chat"]> {
   const { signal } = request;
-  const protocol = PROTOCOLS[PROVIDERS[endpoint.backend].protocol];
-  const body = JSON.stringify(protocol.requestBody(endpoint, request));
+  const protocol = PROTOCOLS[endpoint.api];
+  const body = bodyOf(endpoint, protocol, request);
   const attempts: PartialReply[] = [];
   for (;;) {
     const reply = new PartialReply();
@@ -46,9 +74,10 @@ async function chat(endpoint: Endpoint, request: ChatRequest): ReturnType<ChatMo
         content: reply.content,
         reasoning: reply.reasoning,
         toolCalls: reply.toolCalls(request.messages),
+        echo: { author: authorOf(endpoint), parts: reply.echo },
         finishReason: reply.finishReason,
         model: reply.model || endpoint.model,
-        spend: spendOf(endpoint, body, attempts),
+        spend: spendOf(endpoint, request, attempts),
       };
     }
     if (fault.kind === "overflow") return { kind: "overflow" };
@@ -62,62 +91,36 @@ async function chat(endpoint: Endpoint, request: ChatRequest): ReturnType<ChatMo
 }
 
 /** Sends one request and fills `reply` from the response. Returns what went wrong, if anything did. */
-async function receive(call: HttpCall, reply: PartialReply, request: ChatRequest): Promise<Fault | undefined> {
-  const { endpoint } = call;
-  const silence = new AbortController();
-  const signal = AbortSignal.any([silence.signal, ...(request.signal ? [request.signal] : [])]);
-  let timer = setTimeout(() => silence.abort(), endpoint.idleTimeoutMs);
+async function receive(call: ModelCall, reply: PartialReply, request: ChatRequest): Promise<Fault | undefined> {
+  const { idleTimeoutMs, timeoutMs } = call.endpoint;
+  const limits = new AbortController();
+  const signal = AbortSignal.any([limits.signal, ...(request.signal ? [request.signal] : [])]);
+  const after = (ms: number, why: string) =>
+    setTimeout(() => limits.abort(new Fault("transient", `the reply ${why} ${ms} ms`)), ms);
+  const deadline = after(timeoutMs, "was not finished in");
+  let silence = after(idleTimeoutMs, "was silent for");
   let fault: Fault | undefined;
   try {
-    for await (const chunk of chunksOf(call, signal)) {
-      reply.add(chunk);
+    const hasEnded = await exchange(call, signal, (chunk) => {
+      if (!reply.add(chunk)) return;
       request.onProgress?.();
-      clearTimeout(timer);
-      timer = setTimeout(() => silence.abort(), reply.finishReason ? USAGE_WAIT_MS : endpoint.idleTimeoutMs);
-    }
+      clearTimeout(silence);
+      silence = after(reply.finishReason ? USAGE_WAIT_MS : idleTimeoutMs, "was silent for");
+    });
+    if (hasEnded) reply.finish();
   } catch (error) {
     fault = error instanceof Fault ? error : new Fault("transient", rootMessage(error));
   } finally {
-    clearTimeout(timer);
+    clearTimeout(deadline);
+    clearTimeout(silence);
   }
 
   if (reply.finishReason) return faultOfFinish(reply.finishReason);
-  if (silence.signal.aborted) return new Fault("transient", `the reply was silent for ${endpoint.idleTimeoutMs} ms`);
-  return fault ?? faultOfFinish(reply.finishReason);
+  return limits.signal.aborted ? (limits.signal.reason as Fault) : (fault ?? faultOfFinish(""));
 }
 
 /** A host with several addresses fails with an error for each. */
 function rootMessage(error: unknown): string {
   if (error instanceof AggregateError) return rootMessage(error.errors[0]);
   return error instanceof Error && error.cause ? rootMessage(error.cause) : messageOf(error);
-}
-
-const BYTES_PER_TOKEN = 4;
-
-/** The spend of one call. Attempts that broke off count too, since providers bill them. */
-function spendOf(endpoint: Endpoint, body: string, attempts: readonly PartialReply[]): Spend {
-  const { models } = PROVIDERS[endpoint.backend];
-  const spend = { calls: 1, prompt_tokens: 0, cached_tokens: 0, completion_tokens: 0, cost_usd: 0, unpriced_tokens: 0 };
-  for (const { usage, output, model, finishReason } of attempts) {
-    if (!usage && !output && !finishReason) continue;
-    const prompt = usage?.prompt ?? estimateTokens(body);
-    const completion = usage?.completion ?? estimateTokens(output);
-    const cached = Math.min(prompt, usage?.cached ?? 0);
-    spend.prompt_tokens += prompt;
-    spend.cached_tokens += cached;
-    spend.completion_tokens += completion;
-
-    const price = endpoint.price ?? (models.get(model) ?? models.get(endpoint.model))?.price;
-    if (price) {
-      const input = (prompt - cached) * price.input + cached * (price.cached ?? price.input);
-      spend.cost_usd += (input + completion * price.output) / 1_000_000;
-    } else {
-      spend.unpriced_tokens += prompt + completion;
-    }
-  }
-  return spend;
-}
-
-function estimateTokens(text: string): number {
-  return Math.ceil(Buffer.byteLength(text) / BYTES_PER_TOKEN);
 }

@@ -1,5 +1,5 @@
 import { Failure } from "../base/failure.js";
-import { BACKENDS, type Backend, type Config, type ModelConfig } from "../config/schema.js";
+import { BACKENDS, type Api, type Backend, type Config, type ModelConfig } from "../config/schema.js";
 import { ROLES, type Role } from "../run/protocol.js";
 import {
   chooseBackend,
@@ -12,10 +12,13 @@ import {
   type Env,
   type ModelChoice,
 } from "./backend.js";
-import { DEFAULT_BACKENDS, isHostedBy, leadOf, PROVIDERS, type Price } from "./providers.js";
+import { CAUTIOUS_PRICE, listingOf, type Price } from "./catalogue.js";
+import { DEFAULT_BACKENDS, isAzure, isHostedBy, leadOf, PROVIDERS } from "./providers.js";
 
 const HOSTED_REPLY_TOKENS = 32_000;
 const OTHER_REPLY_TOKENS = 8_192;
+const LOCAL_HOST =
+  /^(127|10|0|192\.168|172\.(1[6-9]|2\d|3[01])|100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7]))\.[\d.]+$|^\[(::1|f[cde].*)\]$|^[\w-]+$|\.(local|localhost|internal|lan)$/;
 
 /** Everything that one role needs to call its model. `apiKey` and the values of `headers` are secret. */
 export interface Endpoint {
@@ -23,17 +26,25 @@ export interface Endpoint {
   /** Where the config sets it, such as `agents.planner.fallback`. */
   section: string;
   backend: Backend;
+  api: Api;
   model: string;
   baseUrl: string;
+  /** It is the user's own server, on this machine or a private network. */
+  isLocal: boolean;
+  effort: ModelConfig["reasoning_effort"];
+  /** The catalogue says that the model can reason. */
+  reasons: boolean;
+  seesImages: boolean;
   apiKey: string | undefined;
   apiKeyEnv: string;
   headers: Record<string, string>;
   extraBody: Record<string, unknown>;
   maxTokens: number;
   contextTokens: number;
-  /** The config's own price, which wins over the provider's list. */
+  /** The config's own price, which wins over the catalogue's. */
   price: Price | undefined;
   idleTimeoutMs: number;
+  timeoutMs: number;
   backoff: { firstMs: number; maxMs: number };
 }
 
@@ -66,6 +77,8 @@ export function resolveEndpoints(config: Config, env: Env): Resolved {
     .map((role) => substituteNotice(endpoints[role]));
   const [fallbacks, stronger] = [fallbackChoices(config).map(resolve), escalationChoices(config).map(resolve)];
   const all = [...Object.values(endpoints), ...fallbacks, ...stronger];
+  const unpriced = all.filter((each) => !each.price && !each.isLocal && !listingOf(each));
+  notices.push(...new Set(unpriced.map(cautiousPriceNotice)));
   return { endpoints, fallbacks, escalation: stronger[0], all, notices };
 }
 
@@ -74,16 +87,31 @@ function endpointFor(choice: ModelChoice, config: Config, env: Env): Endpoint {
   const backend = chooseBackend(choice, config, env);
   const provider = PROVIDERS[backend];
   const model = settings.model ?? provider.defaultModels[leadOf(role)];
-  const baseUrl = settings.base_url?.replace(/\/chat\/completions\/?$/, "") ?? provider.baseUrls[0];
+  const baseUrl =
+    settings.base_url?.replace(/\/(chat\/completions|messages|responses)\/?(?=\?|$)/, "") ?? provider.baseUrls[0];
   const apiKeyEnv = settings.api_key_env ?? provider.keyEnv;
-  const contextTokens = settings.context_tokens ?? (provider.models.get(model) ?? provider).contextTokens;
-  const replyTokens = isCustomServer({ backend, baseUrl }) ? OTHER_REPLY_TOKENS : HOSTED_REPLY_TOKENS;
+  const isCustom = isCustomServer({ backend, baseUrl }) && !isAzure(baseUrl);
+  const isLocal = isCustom && LOCAL_HOST.test(new URL(baseUrl).hostname);
+  const listing = listingOf({ backend, model, isLocal });
+  // A longer prompt would cost more for each token. Another host's copy of a model may have less room than its vendor's.
+  const listed = Math.min(listing?.context ?? provider.contextTokens, listing?.long?.above ?? Infinity);
+  const contextTokens =
+    settings.context_tokens ??
+    (isCustom && !listingOf({ backend, model, isLocal: true }) ? Math.min(listed, provider.contextTokens) : listed);
+  const replyTokens = Math.min(isCustom ? OTHER_REPLY_TOKENS : HOSTED_REPLY_TOKENS, listing?.max_output ?? Infinity);
+  // Whoever set an address or a field did so for Chat Completions.
+  const isTailored = settings.base_url !== undefined || Object.keys(settings.extra_body).length > 0;
   return {
     role,
     section,
     backend,
+    api: settings.api ?? (isTailored ? "chat" : provider.api),
     model,
     baseUrl,
+    isLocal,
+    effort: settings.reasoning_effort,
+    reasons: listing?.reasons ?? false,
+    seesImages: settings.images ?? listing?.images ?? false,
     apiKey: keyIn(env, apiKeyEnv),
     apiKeyEnv,
     headers: settings.extra_headers,
@@ -92,6 +120,7 @@ function endpointFor(choice: ModelChoice, config: Config, env: Env): Endpoint {
     contextTokens,
     price: settings.price,
     idleTimeoutMs: settings.idle_timeout_ms,
+    timeoutMs: settings.timeout_ms,
     backoff: { firstMs: config.server.retry_backoff_ms, maxMs: config.server.max_backoff_ms },
   };
 }
@@ -158,4 +187,12 @@ function missingKeys(keyless: Endpoint[], anyKeyWillDo: boolean): string {
 function substituteNotice({ role, model, apiKeyEnv }: Endpoint): string {
   const absent = PROVIDERS[DEFAULT_BACKENDS[leadOf(role)]].keyEnv;
   return `${absent} is not set, so the ${role} uses ${model} with ${apiKeyEnv}.`;
+}
+
+function cautiousPriceNotice({ model, section }: Endpoint): string {
+  const { input, output } = CAUTIOUS_PRICE;
+  return (
+    `No price is known for ${model}. Unless its provider reports the cost, the budget counts $${input} for a million ` +
+    `tokens in and $${output} for a million out. Set ${section}.price to its real price.`
+  );
 }

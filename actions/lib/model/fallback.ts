@@ -1,9 +1,8 @@
 import { Failure } from "../base/failure.js";
-import type { ChatModel, ChatRequest, Message } from "./chat.js";
+import { bytesOf, type ChatModel, type ChatRequest } from "./chat.js";
 import { createModel } from "./client.js";
 import type { Endpoint } from "./endpoints.js";
 import { isProviderDown } from "./faults.js";
-import { PROVIDERS } from "./providers.js";
 
 /** Overestimates the tokens, since some servers silently cut a prompt that is too long. */
 const CAUTIOUS_BYTES_PER_TOKEN = 3;
@@ -19,21 +18,10 @@ interface Outages {
 export function withFallback(own: Endpoint, fallback: Endpoint, { down, tell }: Outages): ChatModel {
   const address = `${own.model} at ${own.baseUrl}`;
   const current = () => (down.has(address) ? fallback : own);
-  /** The endpoint that wrote each piece of reasoning. */
-  const reasoningAuthors = new Map<string, Endpoint>();
-
-  /** Drops reasoning that another model wrote, since a server that wrote none may refuse the field. */
-  function readableBy(endpoint: Endpoint, message: Message): Message {
-    if (message.role !== "assistant" || PROVIDERS[endpoint.backend].takesReasoning) return message;
-    return (reasoningAuthors.get(message.reasoning) ?? endpoint) === endpoint ? message : { ...message, reasoning: "" };
-  }
 
   async function ask(endpoint: Endpoint, request: ChatRequest): ReturnType<ChatModel["chat"]> {
-    const messages = request.messages.map((message) => readableBy(endpoint, message));
-    const answer = await createModel(endpoint).chat({ ...request, messages });
-    if (answer.kind === "overflow") return answer;
-    reasoningAuthors.set(answer.reasoning, endpoint);
-    if (endpoint === fallback) {
+    const answer = await createModel(endpoint).chat(request);
+    if (answer.kind === "reply" && endpoint === fallback) {
       tell(`The ${own.role}'s model, ${own.model}, stopped answering, so its fallback, ${fallback.model}, took over.`);
     }
     return answer;
@@ -59,6 +47,9 @@ export function withFallback(own: Endpoint, fallback: Endpoint, { down, tell }: 
     get promptTokens() {
       return createModel(current()).promptTokens;
     },
+    get seesImages() {
+      return current().seesImages;
+    },
     chat(request) {
       const first = current();
       return ask(first, request).catch((error: unknown) => {
@@ -77,6 +68,6 @@ function openingOf({ messages, tools }: ChatRequest): ChatRequest {
 }
 
 function fits(endpoint: Endpoint, { messages, tools }: ChatRequest): boolean {
-  const bytes = Buffer.byteLength(JSON.stringify([messages, tools]));
+  const bytes = bytesOf([messages, tools]);
   return bytes / CAUTIOUS_BYTES_PER_TOKEN <= createModel(endpoint).promptTokens;
 }

@@ -1,4 +1,4 @@
-import type { Message, ToolCall } from "./chat.js";
+import type { Echo, Message, ToolCall } from "./chat.js";
 import type { ReplyChunk } from "./protocols/protocol.js";
 
 /** A reply as it streams in. The `openai` package's accumulator would keep only the last piece of the reasoning. */
@@ -8,16 +8,28 @@ export class PartialReply {
   finishReason = "";
   model = "";
   usage: ReplyChunk["usage"] = null;
+  echo: Echo["parts"] = [];
   private readonly calls: ToolCall[] = [];
   private readonly callAt = new Map<number, ToolCall>();
 
-  add(chunk: ReplyChunk): void {
+  /** Returns whether the chunk shows the model at work. Empty deltas and pings do not. */
+  add({ content = "", reasoning = "", toolCalls = [], ...chunk }: ReplyChunk): boolean {
+    const finishes = Boolean(chunk.finishReason) && !this.finishReason;
     this.model = chunk.model || this.model;
     this.usage = chunk.usage ?? this.usage;
+    this.echo = chunk.echo ?? this.echo;
     this.finishReason = chunk.finishReason || this.finishReason;
-    this.content += chunk.content;
-    this.reasoning += chunk.reasoning;
-    for (const piece of chunk.toolCalls) this.addToCall(piece);
+    this.content += content;
+    this.reasoning += reasoning;
+    for (const piece of toolCalls) this.addToCall(piece);
+    return Boolean(
+      finishes || chunk.isProgress || content || reasoning || toolCalls.some((call) => call.name || call.arguments),
+    );
+  }
+
+  /** For a server that marks the end of its reply, but gives no finish reason. */
+  finish(): void {
+    this.finishReason ||= this.calls.length > 0 ? "tool_calls" : this.content && "stop";
   }
 
   /** All that the model has written. */
@@ -37,7 +49,7 @@ export class PartialReply {
     });
   }
 
-  private addToCall({ index, id, name, arguments: args }: ReplyChunk["toolCalls"][number]): void {
+  private addToCall({ index, id, name, arguments: args }: NonNullable<ReplyChunk["toolCalls"]>[number]): void {
     let call = this.callAt.get(index ?? 0);
     // Some servers give every call the same index, or none.
     const startsAnother = name && call?.name && (id ? id !== call.id : index === null);

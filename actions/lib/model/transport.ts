@@ -1,106 +1,19 @@
-import { request as http, type IncomingMessage } from "node:http";
-import type { OpenAI } from "openai";
-import { APIError } from "openai/core/error";
-import { Stream } from "openai/core/streaming";
+// Stands between a protocol's SDK and the network. The SDKs assume their makers' own servers, and Harness cannot.
+import { z } from "zod";
+import { proxiedFetch } from "../base/proxied-fetch.js";
 import type { Endpoint } from "./endpoints.js";
 import { Fault, faultOfError } from "./faults.js";
 import type { Protocol, ReplyChunk } from "./protocols/protocol.js";
 
-const CONNECT_TIMEOUT_MS = 10_000;
 const MAX_REPLY_MIB = 64;
+/** Harness keeps its own time limits. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
+const END_MARK = /^data: ?\[DONE\]/m;
 
-export interface HttpCall {
+export interface ModelCall {
   endpoint: Endpoint;
   protocol: Protocol;
-  body: string;
-}
-
-/** Sends one request and yields the reply's chunks. A refusal by the server is thrown as a Fault. */
-export async function* chunksOf(call: HttpCall, signal: AbortSignal): AsyncGenerator<ReplyChunk> {
-  const { protocol } = call;
-  const response = await post(call, signal);
-  const { statusCode: status = 0, headers } = response;
-  const refusal = (error: unknown) => faultOfError(status < 300 ? 200 : status, error, headers["retry-after"]);
-  try {
-    if (status >= 300) throw refusal(errorIn(parseOrKeep(await textOf(response))));
-    const type = headers["content-type"] ?? "";
-    if (type.includes("html")) throw new Fault("address", "the answer is a web page");
-    if (!type.includes("application/json")) {
-      for await (const event of eventsOf(response)) yield protocol.readChunk(event);
-      return;
-    }
-
-    const whole: unknown = JSON.parse(await textOf(response));
-    if (!fieldOf(whole, protocol.replyField)) throw refusal(errorIn(whole));
-    yield protocol.readChunk(whole);
-  } catch (error) {
-    throw error instanceof APIError ? refusal(error.error) : error;
-  } finally {
-    // If the response was read to its end, this leaves the connection open for the next request.
-    response.destroy();
-  }
-}
-
-/**
- * Posts a chat request, and resolves when the response's headers arrive. It follows no redirect, which would carry the
- * prompt and the extra headers to a host that nobody configured.
- *
- * Node's global agents keep the connection, and honour its settings for proxies and certificates. `fetch` would cost
- * more than all the rest of a turn's own work, and a second HTTP stack in memory.
- */
-async function post(call: HttpCall, signal: AbortSignal): Promise<IncomingMessage> {
-  const { endpoint, protocol, body } = call;
-  const url = new URL(endpoint.baseUrl.replace(/\/$/, "") + protocol.path);
-  const send = url.protocol === "https:" ? (await import("node:https")).request : http;
-  const headers = {
-    accept: "*/*",
-    "accept-encoding": "identity",
-    "content-type": "application/json",
-    "user-agent": "harness",
-    ...(endpoint.apiKey && protocol.authHeaders(endpoint.apiKey)),
-    ...endpoint.headers,
-  };
-
-  return new Promise((resolve, reject) => {
-    let answered = false;
-    const request = send(url, { method: "POST", headers, signal, timeout: CONNECT_TIMEOUT_MS }, (response) => {
-      answered = true;
-      resolve(response);
-    });
-    request.on("timeout", () => {
-      if (request.socket?.connecting) request.destroy(new Error(`no connection in ${CONNECT_TIMEOUT_MS} ms`));
-    });
-    request.on("error", (error: NodeJS.ErrnoException) => {
-      // A server may close a kept-alive connection just as it is reused. That needs no back-off, so resend at once.
-      if (!answered && request.reusedSocket && error.code === "ECONNRESET") resolve(post(call, signal));
-      else reject(error);
-    });
-    request.end(body);
-  });
-}
-
-/**
- * The `openai` package parses the server-sent events, and needs only a body that can be iterated. Without a client it
- * would log replies, so it is given one with logging off.
- */
-function eventsOf(response: IncomingMessage): AsyncIterable<unknown> {
-  const source = { body: bytesOf(response) } as unknown as Response;
-  return Stream.fromSSEResponse(source, new AbortController(), { logLevel: "off" } as OpenAI);
-}
-
-async function* bytesOf(response: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let bytes = 0;
-  for await (const chunk of response) {
-    bytes += chunk.length;
-    if (bytes > MAX_REPLY_MIB * 2 ** 20) throw new Fault("size", `the reply passed ${MAX_REPLY_MIB} MiB`);
-    yield chunk;
-  }
-}
-
-async function textOf(response: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of bytesOf(response)) chunks.push(chunk);
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  body: object;
 }
 
 function parseOrKeep(text: string): unknown {
@@ -111,8 +24,118 @@ function parseOrKeep(text: string): unknown {
   }
 }
 
-const errorIn = (body: unknown) => fieldOf(body, "error") || body;
-
 function fieldOf(value: unknown, name: string): unknown {
   return typeof value === "object" && value !== null ? Reflect.get(value, name) : undefined;
+}
+
+/** Gemini wraps an error in a list. */
+function errorIn(body: unknown): unknown {
+  const [first] = [body].flat();
+  return fieldOf(first, "error") || first;
+}
+
+/** One request and its response. */
+class Exchange {
+  /** Kept here, since an SDK would rewrite it as an error of its own. */
+  fault: Fault | undefined;
+  /** The server has said that the reply is complete. */
+  hasEnded = false;
+
+  constructor(private readonly call: ModelCall) {}
+
+  /**
+   * The SDK's headers are replaced, because it takes some from variables that the config knows nothing of. A redirect is
+   * not followed, because it would carry the prompt and the key to a host that nobody configured.
+   */
+  readonly fetch: typeof fetch = async (input, init) => {
+    const { endpoint, protocol } = this.call;
+    const all = {
+      "content-type": "application/json",
+      "user-agent": "harness",
+      ...protocol.headers(endpoint),
+      ...endpoint.headers,
+    };
+    const headers = Object.fromEntries(
+      Object.entries(all).flatMap(([name, value]) => (value === undefined ? [] : [[name.toLowerCase(), value]])),
+    );
+    const url = (input instanceof Request ? input.url : String(input)) + new URL(endpoint.baseUrl).search;
+    const { method, body, signal } = init ?? {};
+    return this.asEvents(await proxiedFetch(url, { method, body, signal, headers, redirect: "manual" }));
+  };
+
+  private fail(fault: Fault): never {
+    throw (this.fault = fault);
+  }
+
+  /** Gives the SDK a stream of events, even from a server that answers with one JSON object. */
+  private async asEvents({ status, headers, body }: Response): Promise<Response> {
+    const bounded = new Response(body?.pipeThrough(this.watcher()));
+    const type = headers.get("content-type") ?? "";
+    if (status < 300 && type.includes("html")) this.fail(new Fault("address", "the answer is a web page"));
+    if (status < 300 && !type.includes("application/json")) return bounded;
+
+    const text = await bounded.text();
+    const whole: unknown = status < 300 ? JSON.parse(text) : parseOrKeep(text);
+    if (status >= 300 || !fieldOf(whole, this.call.protocol.replyField))
+      this.fail(faultOfError(status < 300 ? 200 : status, errorIn(whole), headers.get("retry-after") ?? ""));
+    this.hasEnded = true;
+    return new Response(`event: message\ndata: ${JSON.stringify(whole)}\n\n`);
+  }
+
+  /** Bounds the reply's size, and looks for the `[DONE]` that the SDK swallows. */
+  private watcher(): TransformStream<Uint8Array, Uint8Array> {
+    let [bytes, tail] = [0, ""];
+    return new TransformStream({
+      transform: (chunk, controller) => {
+        bytes += chunk.length;
+        if (bytes > MAX_REPLY_MIB * 2 ** 20) this.fail(new Fault("size", `the reply passed ${MAX_REPLY_MIB} MiB`));
+        tail = (tail + Buffer.from(chunk.subarray(-32)).toString("latin1")).slice(-32);
+        this.hasEnded ||= END_MARK.test(tail);
+        controller.enqueue(chunk);
+      },
+    });
+  }
+}
+
+/** The issue that lies deepest is the one that names the field. */
+function shapeFault({ issues }: z.ZodError): Fault {
+  const flat = (issue: z.core.$ZodIssue, above: PropertyKey[]): { path: PropertyKey[]; message: string }[] =>
+    issue.code === "invalid_union" && issue.errors.length > 0
+      ? issue.errors.flat().flatMap((inner) => flat(inner, [...above, ...issue.path]))
+      : [{ path: [...above, ...issue.path], message: issue.message }];
+  const [deepest] = issues.flatMap((issue) => flat(issue, [])).sort((a, b) => b.path.length - a.path.length);
+  return new Fault("shape", `${z.core.toDotPath(deepest?.path ?? []) || "the reply"}: ${deepest?.message}`);
+}
+
+/**
+ * Sends one request, and hands over each chunk of the reply. Returns whether the server marked the reply's end. A
+ * refusal by the server is thrown as a Fault.
+ */
+export async function exchange(
+  call: ModelCall,
+  signal: AbortSignal,
+  onChunk: (chunk: ReplyChunk) => void,
+): Promise<boolean> {
+  const { endpoint, protocol, body } = call;
+  const current = new Exchange(call);
+  const baseURL = endpoint.baseUrl.replace(/\?.*/, "");
+  const options = {
+    apiKey: "unused",
+    baseURL,
+    fetch: current.fetch,
+    maxRetries: 0,
+    timeout: NO_TIMEOUT_MS,
+    logLevel: "off",
+  } as const;
+  const read = protocol.reader();
+  try {
+    for await (const event of await protocol.stream(options, body, signal)) onChunk(read(event));
+  } catch (error) {
+    if (error instanceof z.ZodError) throw shapeFault(error);
+    // Both SDKs throw an error that came as an event with its body in `error`.
+    const sent = fieldOf(error, "error");
+    if (current.fault || sent) throw current.fault ?? faultOfError(200, errorIn(sent));
+    throw error;
+  }
+  return current.hasEnded;
 }

@@ -150,6 +150,9 @@ export class AgentRunner {
       get promptTokens() {
         return model.promptTokens;
       },
+      get seesImages() {
+        return model.seesImages;
+      },
       chat: (request) => model.chat(request).catch(nameRole),
     };
   }

@@ -39,7 +39,14 @@ import { WorkflowRun } from "./workflow-run.js";
 
 const IDLE_POLL_MS = 20;
 const secret = (name) => `\${{ secrets.${name} }}`;
-const MODEL_KEYS = ["GLM_API_KEY", "DEEPSEEK_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY"];
+const MODEL_KEYS = [
+  "GLM_API_KEY",
+  "DEEPSEEK_API_KEY",
+  "ANTHROPIC_API_KEY",
+  "OPENAI_API_KEY",
+  "GEMINI_API_KEY",
+  "OPENROUTER_API_KEY",
+];
 
 /** Both steps of a sweep in one process, as in the one-job example. */
 export const ONE_STEP_SWEEP = {

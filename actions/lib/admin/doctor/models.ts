@@ -2,6 +2,7 @@ import { z } from "zod";
 import { readCalls } from "../../agent/calls.js";
 import { toolSchema } from "../../agent/tools/tool.js";
 import type { Config } from "../../config/schema.js";
+import type { Message } from "../../model/chat.js";
 import { createModel } from "../../model/client.js";
 import { userOf, type Endpoint } from "../../model/endpoints.js";
 import type { Host } from "../../runtime/host.js";
@@ -14,17 +15,17 @@ const BACKOFF = { firstMs: 100, maxMs: 500 };
 
 const schema = z.object({ word: z.string() });
 const ECHO = { name: "echo", description: "Repeats a word.", parameters: toolSchema(schema) };
+const OPENING: Message = { role: "user", content: 'Call the tool echo with the word "ready". Then say "done".' };
 
 async function probe(endpoint: Endpoint, users: string, stop: AbortSignal): Promise<ProbeResult> {
   const { model, baseUrl, section } = endpoint;
   const who = `${model} at ${new URL(baseUrl).host} (${users})`;
   const timeout = AbortSignal.timeout(TIMEOUT_MS);
+  const client = createModel({ ...endpoint, backoff: BACKOFF });
+  const ask = (messages: Message[]) =>
+    client.chat({ messages, tools: [ECHO], signal: AbortSignal.any([stop, timeout]) });
   try {
-    const reply = await createModel({ ...endpoint, backoff: BACKOFF }).chat({
-      messages: [{ role: "user", content: 'Call the tool echo with the word "ready".' }],
-      tools: [ECHO],
-      signal: AbortSignal.any([stop, timeout]),
-    });
+    const reply = await ask([OPENING]);
     if (reply.kind === "overflow") {
       return failed(
         `${who} finds one sentence too long.`,
@@ -32,7 +33,12 @@ async function probe(endpoint: Endpoint, users: string, stop: AbortSignal): Prom
       );
     }
     const calls = readCalls(reply, [{ ...ECHO, schema }]);
-    if (calls.some(({ problem }) => problem === null)) return passed(`${who} called a tool.`);
+    if (calls.some(({ problem }) => problem === null)) {
+      // A provider that wants its reasoning back refuses only the second request.
+      const results = calls.map(({ id }): Message => ({ role: "tool", callId: id, content: "ready" }));
+      await ask([OPENING, { ...reply, role: "assistant", toolCalls: calls }, ...results]);
+      return passed(`${who} called a tool, and took its result.`);
+    }
     if (reply.finishReason === "length") {
       return failed(`${who} was cut off before it called a tool.`, `Raise ${section}.max_tokens.`);
     }
@@ -58,7 +64,7 @@ function unresolved(error: unknown): ProbeResult {
   return noKey ? failed(noKey, fix) : result;
 }
 
-/** One tiny tool call for each different request that the roles and their fallbacks would send. */
+/** One conversation of two turns for each different request that the roles and their fallbacks would send. */
 export async function checkModels(
   host: Pick<Host, "machine" | "secrets" | "signal">,
   config: Config,
@@ -71,9 +77,9 @@ export async function checkModels(
   }
   const groups = new Map<string, { endpoint: Endpoint; users: string[] }>();
   for (const endpoint of resolved.all) {
-    const { role, backend, baseUrl, model, apiKey, headers, extraBody, maxTokens } = endpoint;
+    const { role, backend, api, effort, baseUrl, model, apiKey, headers, extraBody, maxTokens } = endpoint;
     if (role === "analyst" && !config.agents.analyst.enabled) continue;
-    const key = JSON.stringify([backend, baseUrl, model, apiKey, headers, extraBody, maxTokens]);
+    const key = JSON.stringify([backend, api, effort, baseUrl, model, apiKey, headers, extraBody, maxTokens]);
     const group = groups.get(key) ?? { endpoint, users: [] };
     group.users.push(userOf(endpoint));
     groups.set(key, group);

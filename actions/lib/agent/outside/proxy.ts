@@ -1,8 +1,8 @@
-import { randomBytes } from "node:crypto";
+import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Message } from "../../model/chat.js";
+import type { Echo, Message, Reply } from "../../model/chat.js";
 import type { AgentContext } from "../context.js";
 import { HttpRefusal, readRequest, sendKeepAlive, sendRefusal, sendReply, type ProxyRequest } from "./proxy-wire.js";
 import pLimit from "p-limit";
@@ -27,6 +27,26 @@ function firstOf(messages: Message[], role: Message["role"]): string {
   return messages.find((message) => message.role === role)?.content ?? "";
 }
 
+const digestOf = (messages: Message[]) => createHash("sha256").update(JSON.stringify(messages)).digest("hex");
+
+/** What the provider wants back with each reply. The program knows nothing of it, so it is found again by a call's id. */
+class Echoes {
+  private readonly byCall = new Map<string, { echo: Echo; prefix: string }>();
+
+  keep(asked: Message[], { toolCalls: [first], echo }: Reply): void {
+    if (first && echo) this.byCall.set(first.id, { echo, prefix: digestOf(asked) });
+  }
+
+  restore(messages: Message[]): Message[] {
+    return messages.map((message, index) => {
+      const kept = message.role === "assistant" && this.byCall.get(message.toolCalls[0]?.id ?? "");
+      return kept
+        ? { ...message, echo: { ...kept.echo, isDisplaced: kept.prefix !== digestOf(messages.slice(0, index)) } }
+        : message;
+    });
+  }
+}
+
 /** Serves Chat Completions on loopback, so that another process can use the model without holding its key. */
 export async function startProxy(caller: Caller, maxCalls: number): Promise<ModelProxy> {
   const { model, observer, secrets } = caller;
@@ -35,6 +55,7 @@ export async function startProxy(caller: Caller, maxCalls: number): Promise<Mode
   const signal = AbortSignal.any([caller.signal, controller.signal]);
   // One call at a time: concurrent calls would all pass the budget check before any of them was counted.
   const oneAtATime = pLimit(1);
+  const echoes = new Echoes();
   let calls = 0;
 
   async function relay(request: ProxyRequest, response: ServerResponse): Promise<void> {
@@ -52,9 +73,10 @@ export async function startProxy(caller: Caller, maxCalls: number): Promise<Mode
       observer.progress();
       if (request.stream) sendKeepAlive(response);
     };
-    const answer = await model.chat({ messages, tools: tools ?? [], signal, onProgress });
+    const answer = await model.chat({ messages: echoes.restore(messages), tools: tools ?? [], signal, onProgress });
     if (answer.kind === "overflow") throw new HttpRefusal(400, "context_length_exceeded", OVERFLOW);
-    const reply = secrets.redactAll(answer);
+    echoes.keep(messages, answer);
+    const reply = secrets.redactAll({ ...answer, echo: undefined });
     observer.record({ type: "reply", reply });
     sendReply(response, request, reply);
   }

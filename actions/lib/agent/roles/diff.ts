@@ -1,5 +1,5 @@
-import type { ChatModel } from "../../model/chat.js";
-import { bytesOf, promptBytes } from "../history.js";
+import { bytesOf, type ChatModel } from "../../model/chat.js";
+import { promptBytes } from "../history.js";
 import { promptText, quote } from "../prompt-text.js";
 import { joinSections } from "./sections.js";
 

@@ -56,7 +56,18 @@ export type ToolSchema = {
   required?: string[];
   items?: ToolSchema;
   additionalProperties?: ToolSchema;
-};
+} & Partial<Record<(typeof BOUNDS)[number], number>>;
+
+const BOUNDS = [
+  "minimum",
+  "maximum",
+  "exclusiveMinimum",
+  "exclusiveMaximum",
+  "minLength",
+  "maxLength",
+  "minItems",
+  "maxItems",
+] as const;
 
 type FullSchema = z.core.JSONSchema.JSONSchema;
 
@@ -69,7 +80,10 @@ function lean(full: FullSchema): ToolSchema {
   if (only && others.length === 0) return lean({ ...only, description: full.description ?? only.description });
   const types = [full.type].flat().filter((type) => type !== "null");
   const properties = Object.entries(full.properties ?? {}).map(([key, value]) => [key, lean(value as FullSchema)]);
+  // Zod gives every integer the bounds of a safe one, which tell a model nothing.
+  const bounds = BOUNDS.filter((key) => typeof full[key] === "number" && Math.abs(full[key]) < Number.MAX_SAFE_INTEGER);
   return {
+    ...Object.fromEntries(bounds.map((key) => [key, full[key]])),
     type: types.length === 1 ? types[0] : undefined,
     description: full.description,
     enum: full.enum,

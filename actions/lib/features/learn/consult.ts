@@ -40,7 +40,8 @@ export class LearnerBudget {
       get name() {
         return model.name;
       },
-      get promptTokens() {
+      seesImages: false,
+    get promptTokens() {
         return model.promptTokens;
       },
       chat: async (request) => {

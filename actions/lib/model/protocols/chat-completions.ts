@@ -1,83 +1,129 @@
+import type { ChatCompletionCreateParamsStreaming } from "openai/resources/chat/completions";
 import { z } from "zod";
-import type { ChatRequest, Message, ToolCall, ToolSpec } from "../chat.js";
+import type { AssistantMessage, ChatRequest, Image, Message } from "../chat.js";
 import type { Endpoint } from "../endpoints.js";
-import { isHostedBy, PROVIDERS, type Provider } from "../providers.js";
-import type { Protocol, ReplyChunk } from "./protocol.js";
+import { isAzure, isHostedBy, PROVIDERS } from "../providers.js";
+import { openaiClient, openaiHeaders } from "./openai-client.js";
+import {
+  argumentsText,
+  dataUrl,
+  echoFor,
+  replayable,
+  text,
+  tokens,
+  wellFormed,
+  type Protocol,
+  type ReplyChunk,
+} from "./protocol.js";
 
 /** OpenAI's Chat Completions API, which most other providers and local servers also speak. */
 export const chatCompletions: Protocol = {
-  path: "/chat/completions",
-  authHeaders: (apiKey) => ({ authorization: `Bearer ${apiKey}` }),
+  headers: openaiHeaders,
   requestBody,
+  stream: async (options, body, signal) =>
+    (await openaiClient(options)).chat.completions.create(body as ChatCompletionCreateParamsStreaming, { signal }),
   replyField: "choices",
-  readChunk,
+  reader,
 };
 
 /**
  * Leaves out `tool_choice`, `temperature`, `strict` and `response_format`, since each of them is refused by some server
- * or does harm there. A field that is null is dropped, which lets `extra_body` remove one.
+ * or does harm there.
  */
-function requestBody(endpoint: Endpoint, { messages, tools }: ChatRequest): Record<string, unknown> {
-  const provider = PROVIDERS[endpoint.backend];
-  const ownField = isHostedBy(provider, endpoint.baseUrl) ? provider.maxTokensField : undefined;
-  const body = {
-    model: endpoint.model,
-    [ownField ?? "max_tokens"]: endpoint.maxTokens,
-    stream_options: { include_usage: true },
-    ...provider.body,
-    ...endpoint.extraBody,
-    stream: true,
-    tools: tools.length > 0 ? tools.map(wireTool) : null,
-    messages: messages.map((message) => wireMessage(message, provider)),
-  };
-  return Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null));
-}
-
-function wireTool({ name, description, parameters }: ToolSpec): Record<string, unknown> {
-  return { type: "function", function: { name, description, parameters } };
-}
-
-function wireMessage(message: Message, provider: Provider): Record<string, unknown> {
-  const { role } = message;
-  // Half a surrogate pair, left by cutting a text, is invalid JSON to strict servers.
-  const content = Buffer.from(message.content).toString();
-  if (role === "tool") return { role, tool_call_id: message.callId, content };
-  if (role !== "assistant") return { role, content };
+function requestBody(endpoint: Endpoint, { messages, tools }: ChatRequest): object {
+  const { backend, baseUrl, model, effort } = endpoint;
+  const isOpenAi = isHostedBy(PROVIDERS.openai, baseUrl) || isAzure(baseUrl);
+  const isRouted = backend === "openrouter";
   return {
-    role,
-    content,
-    reasoning_content: message.reasoning || (provider.needsReasoning ? "" : undefined),
-    tool_calls: message.toolCalls.length > 0 ? message.toolCalls.map(wireCall) : undefined,
+    model,
+    [isOpenAi ? "max_completion_tokens" : "max_tokens"]: endpoint.maxTokens,
+    stream_options: { include_usage: true },
+    ...PROVIDERS[backend].body,
+    ...(effort && (isRouted ? { reasoning: { effort } } : { reasoning_effort: effort })),
+    ...(isRouted && /claude/i.test(model) && { cache_control: { type: "ephemeral" } }),
+    tools: tools.length > 0 ? tools.map((tool) => ({ type: "function", function: tool })) : null,
+    messages: messages.flatMap((message, index) => wireMessages(endpoint, message, messages, index)),
   };
 }
 
-/** Servers parse the calls in the history, so replaying cut-off arguments would fail every later request. */
-function wireCall({ id, name, arguments: args }: ToolCall): Record<string, unknown> {
-  return { id, type: "function", function: { name: name || "unnamed", arguments: isJsonObject(args) ? args : "{}" } };
+function userMessage(content: string, images: Image[] = []): object {
+  const pictures = images.map((image) => ({ type: "image_url", image_url: { url: dataUrl(image) } }));
+  return { role: "user", content: images.length > 0 ? [{ type: "text", text: content }, ...pictures] : content };
 }
 
-function isJsonObject(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return text.trimStart().startsWith("{");
-  } catch {
-    return false;
-  }
+function wireMessages(endpoint: Endpoint, message: Message, all: readonly Message[], index: number): object[] {
+  const content = wellFormed(message.content);
+  if (message.role === "assistant") return [assistantMessage(endpoint, { ...message, content })];
+  if (message.role === "system") return [{ role: "system", content }];
+  if (message.role === "user") return [userMessage(content, message.images)];
+  const result = { role: "tool", tool_call_id: message.callId, content };
+  if (all[index + 1]?.role === "tool") return [result];
+  // A tool's result can only be text here, so the turn's images follow its last result.
+  const turn = all.slice(all.findLastIndex(({ role }, at) => at < index && role !== "tool") + 1, index + 1);
+  const images = turn.flatMap((each) => (each.role === "tool" ? (each.images ?? []) : []));
+  return images.length > 0 ? [result, userMessage("The images from those results:", images)] : [result];
 }
 
-const text = z.string().nullish();
-const tokens = z.number().int().nonnegative();
+/** Gemini refuses a call with no signature, unless it is marked as the work of another model. */
+const UNSIGNED = { google: { thought_signature: "skip_thought_signature_validator" } };
 
+/** An echo's first part is the message's own fields. A part for each call follows. */
+function assistantMessage(endpoint: Endpoint, message: AssistantMessage): object {
+  const provider = PROVIDERS[endpoint.backend];
+  const echo = echoFor(endpoint, message);
+  const [fields = {}, ...ofCalls] = echo ?? [];
+  const isForeign = echo === null && message.echo !== undefined;
+  const isReadable = provider.takesReasoning || (echo === null && !isForeign);
+  const needsMark = echo === null && /gemini/i.test(endpoint.model) && endpoint.backend !== "openrouter";
+  const calls = message.toolCalls.map(replayable).map(({ id, ...call }, index) => ({
+    ...{ id, type: "function", function: call },
+    ...(needsMark ? { extra_content: UNSIGNED } : ofCalls[index]),
+  }));
+  // Claude's signatures cover everything before them.
+  const isVoid = message.echo?.isDisplaced && /claude/i.test(endpoint.model);
+  return {
+    role: "assistant",
+    content: message.content,
+    reasoning_content: (isReadable && message.reasoning) || (provider.needsReasoning ? "" : undefined),
+    ...(!isVoid && fields),
+    tool_calls: calls.length > 0 ? calls : undefined,
+  };
+}
+
+const textPart = z.object({ type: z.literal("text"), text });
+/** Mistral and Databricks send content as a list of parts, with their reasoning among them. */
+const partSchema = z.discriminatedUnion("type", [
+  textPart,
+  z.object({ type: z.literal("refusal"), refusal: text }),
+  z.object({ type: z.literal("thinking"), thinking: z.union([z.array(z.object({ text })), text]) }),
+  z.object({ type: z.literal("reasoning"), summary: z.array(z.object({ text })).default([]) }),
+  z.object({ type: z.enum(["reference", "image_url"]) }),
+]);
+const detailSchema = z.looseObject({ type: z.string().optional(), index: z.number().nullish() });
 const callSchema = z.object({
   index: z.number().nullish(),
   id: text,
   function: z.object({ name: text, arguments: z.unknown().optional() }).nullish(),
+  extra_content: z.unknown().optional(),
 });
-const deltaSchema = z.object({ content: text, reasoning_content: text, tool_calls: z.array(callSchema).nullish() });
+const deltaSchema = z.object({
+  content: z.union([z.array(partSchema), text]),
+  refusal: text,
+  reasoning_content: text,
+  reasoning: text,
+  reasoning_details: z.array(detailSchema).nullish(),
+  extra_content: z.unknown().optional(),
+  tool_calls: z.array(callSchema).nullish(),
+});
 const usageSchema = z.object({
-  prompt_tokens: tokens.positive(),
+  prompt_tokens: z.number().int().positive(),
   completion_tokens: tokens,
-  prompt_tokens_details: z.object({ cached_tokens: tokens.nullish() }).nullish(),
+  total_tokens: tokens,
+  prompt_cache_hit_tokens: tokens,
+  prompt_tokens_details: z.object({ cached_tokens: tokens, cache_write_tokens: tokens }).nullish(),
+  cost: z.number().nonnegative().nullish().catch(null),
+  is_byok: z.boolean().nullish(),
+  cost_details: z.object({ upstream_inference_cost: z.number().nullish() }).nullish(),
 });
 const chunkSchema = z.object({
   model: text,
@@ -87,26 +133,78 @@ const chunkSchema = z.object({
   usage: usageSchema.nullish().catch(null),
 });
 
-function readChunk(data: unknown): ReplyChunk {
-  const { model, choices, usage } = chunkSchema.parse(data);
-  const choice = choices?.[0];
-  const delta = choice?.delta ?? choice?.message;
+function usageOf(usage: z.infer<typeof usageSchema>): ReplyChunk["usage"] {
+  const { prompt_tokens: prompt, prompt_tokens_details: details, cost } = usage;
+  // With the user's own key, OpenRouter's `cost` is only its fee.
+  const upstream = usage.is_byok ? (usage.cost_details?.upstream_inference_cost ?? 0) : 0;
   return {
-    content: delta?.content ?? "",
-    reasoning: delta?.reasoning_content ?? "",
-    toolCalls: (delta?.tool_calls ?? []).map(({ index, id, function: call }) => {
-      const args = call?.arguments ?? "";
-      const json = typeof args === "string" ? args : JSON.stringify(args);
-      return { index: index ?? null, id: id ?? "", name: call?.name ?? "", arguments: json };
-    }),
-    finishReason: choice?.finish_reason ?? "",
-    model: model ?? "",
-    usage: usage
-      ? {
-          prompt: usage.prompt_tokens,
-          cached: usage.prompt_tokens_details?.cached_tokens ?? 0,
-          completion: usage.completion_tokens,
-        }
-      : null,
+    prompt,
+    cached: details?.cached_tokens || usage.prompt_cache_hit_tokens,
+    cacheWrites: details?.cache_write_tokens ?? 0,
+    // Gemini and xAI count hidden reasoning only in the total.
+    completion: Math.max(usage.completion_tokens, usage.total_tokens - prompt),
+    cost: cost == null ? undefined : cost + upstream,
+  };
+}
+
+function partsText(content: z.infer<typeof deltaSchema>["content"]): { said: string; thought: string } {
+  if (typeof content === "string") return { said: content, thought: "" };
+  const joined = (pieces: string | { text: string }[]) =>
+    typeof pieces === "string" ? pieces : pieces.map((piece) => piece.text).join("");
+  const said = content.map((part) => (part.type === "text" ? part.text : part.type === "refusal" ? part.refusal : ""));
+  const thought = content.map((part) =>
+    joined(part.type === "thinking" ? part.thinking : part.type === "reasoning" ? part.summary : ""),
+  );
+  return { said: said.join(""), thought: thought.join("") };
+}
+
+/** OpenRouter streams the text of one detail in pieces, and wants it back whole. An encrypted detail comes at once. */
+function addDetail(details: Record<string, unknown>[], piece: z.infer<typeof detailSchema>): void {
+  const last = details.at(-1);
+  const field = { "reasoning.text": "text", "reasoning.summary": "summary" }[piece.type ?? ""];
+  if (!field || !last || last.type !== piece.type || last.index !== piece.index) return void details.push({ ...piece });
+  const whole = [last[field], piece[field]].filter((each) => typeof each === "string").join("");
+  Object.assign(last, Object.fromEntries(Object.entries(piece).filter(([, value]) => value)), { [field]: whole });
+}
+
+function reader(): (event: unknown) => ReplyChunk {
+  const written = { reasoning_content: "", reasoning: "" };
+  const details: Record<string, unknown>[] = [];
+  const ofCalls: Record<string, unknown>[] = [];
+  const seen = new Set<string>();
+  let extra: unknown;
+
+  return (event) => {
+    const { model, choices, usage } = chunkSchema.parse(event);
+    const choice = choices?.[0];
+    const delta = choice?.delta ?? choice?.message ?? deltaSchema.parse({});
+    const { said, thought } = partsText(delta.content);
+    written.reasoning_content += delta.reasoning_content;
+    written.reasoning += delta.reasoning;
+    extra = delta.extra_content ?? extra;
+    for (const piece of delta.reasoning_details ?? []) addDetail(details, piece);
+    const toolCalls = (delta.tool_calls ?? []).map(({ index = null, id, function: call, extra_content }) => {
+      const key = id || String(index ?? ofCalls.length);
+      if (call?.name && !seen.has(key)) ofCalls.push({});
+      if (call?.name) seen.add(key).add(String(index));
+      if (extra_content) Object.assign(ofCalls.at(-1) ?? {}, { extra_content });
+      return { index, id, name: call?.name ?? "", arguments: argumentsText(call?.arguments) };
+    });
+    // Reasoning goes back in the field that it came in, since a server may refuse any other.
+    const fields = {
+      ...(written.reasoning_content && { reasoning_content: written.reasoning_content }),
+      ...(details.length > 0 ? { reasoning_details: details } : written.reasoning && { reasoning: written.reasoning }),
+      ...(extra != null && { extra_content: extra }),
+    };
+    return {
+      content: said + delta.refusal,
+      reasoning: delta.reasoning_content || delta.reasoning || thought,
+      toolCalls,
+      echo: [fields, ...ofCalls],
+      isProgress: Boolean(delta.reasoning_details?.length),
+      finishReason: choice?.finish_reason,
+      model,
+      usage: usage && usageOf(usage),
+    };
   };
 }

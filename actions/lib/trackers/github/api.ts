@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { getOctokit } from "@actions/github";
-import { defaults } from "@actions/github/lib/utils";
 import { retry } from "@octokit/plugin-retry";
 import { throttling, type ThrottlingOptions } from "@octokit/plugin-throttling";
 import { Failure, messageOf } from "../../base/failure.js";
+import { proxiedFetch } from "../../base/proxied-fetch.js";
 
 const RETRIES = 3;
 const RETRY_BASE_MS = 500;
@@ -50,17 +50,20 @@ export function openApi({ apiUrl, repo: fullName, token, warn }: Connection): Ap
   }
 
   const baseUrl = apiUrl.replace(/\/$/, "");
-  // The toolkit's fetch has the proxy for the toolkit's own base URL built in, so it suits only that URL.
-  const send = baseUrl === defaults.baseUrl ? (defaults.request?.fetch as typeof fetch) : fetch;
   const options = {
     baseUrl,
     userAgent: "harness",
-    request: { fetch: fetchWithTimeout(send), log: { warn } },
+    request: { fetch: fetchWithTimeout(proxiedFetch), log: { warn } },
     retry: { retries: RETRIES, retryAfterBaseValue: RETRY_BASE_MS, doNotRetry: FINAL_STATUSES },
     throttle: { write: noDelay, notifications: noDelay, onRateLimit: shouldWait, onSecondaryRateLimit: shouldWait },
   };
   const [owner = "", repo = ""] = fullName.split("/");
-  return { octokit: getOctokit(token, options, throttling, retry), repository: { owner, repo }, send, warn };
+  return {
+    octokit: getOctokit(token, options, throttling, retry),
+    repository: { owner, repo },
+    send: proxiedFetch,
+    warn,
+  };
 }
 
 /** What a call is for. The message of its failure is built from this. */
