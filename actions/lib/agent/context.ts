@@ -1,6 +1,6 @@
 import type { Secrets } from "../base/secrets.js";
 import type { Config } from "../config/schema.js";
-import type { ChatModel, Reply } from "../model/chat.js";
+import type { ChatModel, Image, Reply } from "../model/chat.js";
 import type { Workbench } from "../workspace/workbench.js";
 import type { AgentDefinition } from "./definition.js";
 import type { Tool } from "./tools/tool.js";
@@ -22,6 +22,15 @@ interface AgentObserver {
   record(event: AgentEvent): void;
 }
 
+export interface ImageSource {
+  /** The image, or why no agent can be given it. Throws when a later try might go better. */
+  load(address: string): Promise<Image | string>;
+  /** Whether any model of the run can see. */
+  anyoneSees: boolean;
+  /** Adds a notice to the run, and so to its pull request. */
+  tell(notice: string): void;
+}
+
 /** Everything that one conversation is given. */
 export interface AgentContext {
   definition: AgentDefinition;
@@ -40,6 +49,8 @@ export interface AgentContext {
   briefing: string[];
   /** Tools beside the role's own: those of memory and of MCP servers. */
   extraTools: Tool[];
+  /** Absent outside a run. */
+  imageSource?: ImageSource;
   observer: AgentObserver;
 }
 

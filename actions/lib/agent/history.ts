@@ -1,7 +1,8 @@
 import { Failure } from "../base/failure.js";
 import { clip } from "../base/text.js";
-import { bytesOf, type ChatModel, type Message, type ToolSpec } from "../model/chat.js";
+import { bytesOf, type ChatModel, type Image, type Message, type ToolSpec } from "../model/chat.js";
 import type { AgentContext } from "./context.js";
+import { fitTogether } from "./image-file.js";
 import { quote } from "./prompt-text.js";
 
 /** Overestimates the tokens of code, prose and CJK alike. If it is wrong, the provider's `overflow` corrects it. */
@@ -13,7 +14,7 @@ export function promptBytes(model: ChatModel): number {
   return model.promptTokens * BYTES_PER_TOKEN;
 }
 
-/** The turn with its tool results shortened to fit, or null when the rest of it is too long. */
+/** The turn with its tool results shortened to fit, and without their images if need be. Null when the rest of it is too long. */
 function shorten(turn: Message[], maxBytes: number): Message[] | null {
   for (let length = Math.floor(maxBytes); length >= SHORTEST_USEFUL_RESULT; length = Math.floor(length / 2)) {
     const short = turn.map((message) =>
@@ -21,7 +22,14 @@ function shorten(turn: Message[], maxBytes: number): Message[] | null {
     );
     if (bytesOf(short) <= maxBytes) return short;
   }
-  return null;
+  return imagesIn(turn).length > 0 ? shorten(turn.map(withoutImages), maxBytes) : null;
+}
+
+const imagesIn = (messages: Message[]) => messages.flatMap((message) => ("images" in message && message.images) || []);
+
+function withoutImages(message: Message): Message {
+  if (message.role !== "tool" || !message.images) return message;
+  return { role: "tool", callId: message.callId, content: `${message.content}\n[The image was dropped to save room.]` };
 }
 
 function displaced(message: Message): Message {
@@ -47,12 +55,13 @@ export class MessageHistory {
     private readonly context: AgentContext,
     tools: readonly ToolSpec[],
     opening: string,
+    images: Image[] = [],
   ) {
     const system = context.definition.prompt;
     const user = context.secrets.redact(opening);
     this.opening = [
       { role: "system", content: system },
-      { role: "user", content: user },
+      { role: "user", content: user, ...(images.length > 0 && { images }) },
     ];
     this.fixedBytes = bytesOf([this.opening, tools]);
     context.observer.record({ type: "opening", system, user });
@@ -63,7 +72,15 @@ export class MessageHistory {
     return promptBytes(this.context.model) - this.fixedBytes;
   }
 
-  add(turn: Message[]): void {
+  add(whole: Message[]): void {
+    const turn: Message[] = [];
+    for (const message of whole)
+      turn.push(fitTogether(imagesIn([...turn, message])) ? message : withoutImages(message));
+    if (!fitTogether(imagesIn([...this.turns.flat(), ...turn]))) {
+      this.turns = this.turns.map((older) => older.map(withoutImages).map(displaced));
+      this.usedBytes = bytesOf([...this.recap, ...this.turns]);
+      turn[0] = displaced(turn[0]!);
+    }
     this.turns.push(turn);
     this.usedBytes += bytesOf(turn);
   }

@@ -1,9 +1,10 @@
 import type { z } from "zod";
-import type { Message, Reply, ToolCall, ToolSpec } from "../model/chat.js";
+import { bytesOf, type Image, type Message, type Reply, type ToolCall, type ToolSpec } from "../model/chat.js";
 import type { CheckResult } from "../run/schema.js";
 import { nudge, readCalls, type Call, type OfferedTool } from "./calls.js";
 import type { AgentContext, AgentOutcome } from "./context.js";
-import { MessageHistory } from "./history.js";
+import { MessageHistory, promptBytes } from "./history.js";
+import { openingImages, type Illustrated } from "./opening-images.js";
 import { promptText } from "./prompt-text.js";
 import { ToolError, toolSchema, type Tool } from "./tools/tool.js";
 import { bounded, createTools } from "./tools/toolbox.js";
@@ -16,6 +17,8 @@ const WARN_AT_CALLS_LEFT = 5;
 interface Goal<T> {
   /** The first user message. */
   opening: string;
+  /** The parts of it whose images go with it, the most important first. */
+  illustrated?: Illustrated[];
   /** The tool whose call ends the conversation. */
   submission: {
     name: string;
@@ -34,7 +37,11 @@ export async function runLoop<T>(context: AgentContext, goal: Goal<T>): Promise<
   const submit = goal.submission.name;
   const maxCalls = context.config.agents[role].max_calls;
   const stopped = (why: string): AgentOutcome<T> => ({ kind: "stopped", reason: `The ${role} ${why}.` });
-  const conversation = new Conversation(context, goal);
+  const imageBytes = (promptBytes(context.model) - bytesOf([context.definition.prompt, goal.opening])) / 3;
+  const { images, note } = await openingImages(context, goal.illustrated ?? [], imageBytes);
+  // The note goes first, because a small model does what it was told last.
+  const opening = note === "" ? goal.opening : `${note}\n\n${goal.opening}`;
+  const conversation = new Conversation(context, { ...goal, opening }, images);
   const detector = new StuckDetector(submit, context.observer);
 
   for (let callsLeft = maxCalls - 1; callsLeft >= 0; callsLeft--) {
@@ -58,6 +65,7 @@ interface Turn {
 interface CallResult {
   text: string;
   ok: boolean;
+  images?: Image[];
 }
 
 /** `outcome` is set when the submission ends the conversation. */
@@ -73,10 +81,13 @@ class Conversation<T> {
   private readonly specs: ToolSpec[];
   private readonly history: MessageHistory;
   private readonly sentBack = { malformed: 0, refused: 0 };
+  /** What the running tool has shown. */
+  private readonly shown: Image[] = [];
 
   constructor(
     private readonly context: AgentContext,
     private readonly goal: Goal<T>,
+    images: Image[],
   ) {
     const { definition, workbench, config, signal, observer, secrets } = context;
     const builtIn = createTools(definition.tools, {
@@ -87,6 +98,7 @@ class Conversation<T> {
       fetchHosts: config.fetch.hosts,
       signal,
       check: goal.check,
+      showImage: context.model.seesImages ? (image) => this.shown.push(image) : undefined,
       onNote: (text, open) => {
         this.history.remember(`Your note: ${text}`);
         observer.record({ type: "note", text: secrets.redact(text), open });
@@ -99,7 +111,7 @@ class Conversation<T> {
     this.tools = [...builtIn, ...context.extraTools.map(bounded)];
     this.offered = [...this.tools, goal.submission].map((tool) => ({ parameters: toolSchema(tool.schema), ...tool }));
     this.specs = this.offered.map(({ name, description, parameters }) => ({ name, description, parameters }));
-    this.history = new MessageHistory(context, this.specs, goal.opening);
+    this.history = new MessageHistory(context, this.specs, goal.opening, images);
   }
 
   async askModel(): Promise<Turn> {
@@ -121,7 +133,7 @@ class Conversation<T> {
   /** Runs the calls in order, but any submission last. Returns null while the conversation goes on. */
   async runCalls(turn: Turn, warnings: string[]): Promise<AgentOutcome<T> | null> {
     const isSubmit = (call: Call) => call.name === this.goal.submission.name;
-    const results = new Map<Call, string>();
+    const results = new Map<Call, CallResult>();
     let anyFailed = false;
     for (const call of turn.calls.filter((call) => !isSubmit(call))) {
       const result = await this.runTool(call);
@@ -142,7 +154,8 @@ class Conversation<T> {
     this.context.signal.throwIfAborted();
     if (call.problem !== null) return { text: `INVALID_INPUT: ${call.problem}`, ok: false };
     try {
-      return { text: await this.tools.find(({ name }) => name === call.name)!.run(call.value), ok: true };
+      const text = await this.tools.find(({ name }) => name === call.name)!.run(call.value);
+      return { text, ok: true, images: this.shown.splice(0) };
     } catch (error) {
       if (!(error instanceof ToolError)) throw error;
       return { text: `${error.code}: ${error.message}`, ok: false };
@@ -173,22 +186,23 @@ class Conversation<T> {
   }
 
   /** Tells the observer about a call. Returns its result as the model may see it, with secrets redacted. */
-  private record(call: Call, { text, ok }: CallResult): string {
+  private record(call: Call, { text, ok, images }: CallResult): CallResult {
     const { observer, secrets } = this.context;
     const result = promptText({ exact: secrets.redact(text) });
     if (call.problem !== null) observer.record({ type: "protocol_error", detail: `${call.name}: ${result}` });
     observer.record({ type: "tool", name: call.name, arguments: secrets.redact(call.arguments), result, ok });
     observer.progress();
-    return result;
+    return { text: result, ok, images };
   }
 }
 
 /** The reply, then each call's result. The warnings follow the last result, or stand alone if there was no call. */
-function messagesOf({ reply, calls }: Turn, results: Map<Call, string>, warnings: string[]): Message[] {
+function messagesOf({ reply, calls }: Turn, results: Map<Call, CallResult>, warnings: string[]): Message[] {
   const toolCalls = calls.map((call) => ({ id: call.id, name: call.name, arguments: call.arguments }));
   const answers = calls.map((call): Message => {
-    const content = [results.get(call), ...(call === calls.at(-1) ? warnings : [])].join("\n\n");
-    return { role: "tool", callId: call.id, content };
+    const { text, images = [] } = results.get(call)!;
+    const content = [text, ...(call === calls.at(-1) ? warnings : [])].join("\n\n");
+    return { role: "tool", callId: call.id, content, ...(images.length > 0 && { images }) };
   });
   if (calls.length === 0) answers.push({ role: "user", content: warnings.join("\n\n") });
   return [

@@ -1,3 +1,4 @@
+import { decodeHTML } from "entities";
 import type { Nodes } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 
@@ -43,6 +44,43 @@ export function spansOf(markdown: string, { rendered }: { rendered: boolean }): 
     done = end;
   }
   return [...spans, { type: "text", text: markdown.slice(done) }];
+}
+
+const ATTRIBUTE = /([^\s=/>]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?/g;
+/** GitHub shows an attachment whose address stands alone on a line. */
+const BARE_ATTACHMENT = /^https?:\/\/[^\s/]+\/user-attachments\/assets\/\S+$/gm;
+const SMALLEST_SEEN_PIXELS = 10;
+
+function sourceOf(tag: string): string[] {
+  const attributes = [...tag.matchAll(ATTRIBUTE)];
+  const valueOf = (name: string) =>
+    attributes
+      .find((each) => each[1]!.toLowerCase() === name)
+      ?.slice(2)
+      .join("") ?? "";
+  const isTiny = ["width", "height"].some((side) => parseFloat(valueOf(side)) < SMALLEST_SEEN_PIXELS);
+  return isTiny ? [] : [decodeHTML(valueOf("src")).trim()];
+}
+
+/** The addresses of the images and videos that the rendered page shows, in order. */
+export function imageAddresses(markdown: string): string[] {
+  if (!/!\[|<(img|video)|\/user-attachments\//i.test(markdown) || isTangled(markdown)) return [];
+  const nodes = nodesOf(markdown.replace(/^\uFEFF+/, ""));
+  const definitions = nodes.filter((node) => node.type === "definition");
+  let inComment = false;
+  return nodes.flatMap((node) => {
+    if (node.type === "html") {
+      return [...`${inComment ? "<!-- " : ""}${node.value}`.matchAll(MARKUP)].flatMap(([markup, comment, tag = ""]) => {
+        inComment = comment?.endsWith("-->") === false;
+        return /^(img|video)$/i.test(tag) ? sourceOf(markup) : [];
+      });
+    }
+    if (inComment) return [];
+    if (node.type === "image") return [node.url];
+    if (node.type === "imageReference")
+      return definitions.find((each) => each.identifier === node.identifier)?.url ?? [];
+    return node.type === "text" ? (node.value.match(BARE_ATTACHMENT) ?? []) : [];
+  });
 }
 
 function nodesOf(markdown: string): Nodes[] {

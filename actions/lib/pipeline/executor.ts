@@ -175,7 +175,8 @@ export class Executor {
           const { commit } = await snapshot();
           return [...(await checks.builtIn(commit, writer.run.base_commit)), ...(await request.check(commit, signal))];
         };
-        return runExecutor(context, assignment, check, requirementSections(writer.run, current), written);
+        const requirements = requirementSections(writer.run, current);
+        return runExecutor(context, assignment, check, requirements, written, writer.run.clarifications);
       });
       const named = [...written, ...(outcome.kind === "submitted" ? outcome.value.outputs : [])];
       const work = await snapshot();

@@ -1,6 +1,5 @@
 import { runAnalyst, type AnalysisRequest } from "../agent/roles/analyst.js";
 import { runPlanner } from "../agent/roles/planner.js";
-import { holdsImages } from "../agent/roles/sections.js";
 import { Failure } from "../base/failure.js";
 import { recordResults } from "../evidence/checks.js";
 import { baseOutput, brokenCommandJudge } from "../evidence/faulty-commands.js";
@@ -110,7 +109,6 @@ const MOST_BASE_FAILURES = 50;
 const ONLY_GUARDS =
   "Every command already passes on the base, so none can show that the work was done. Add one that fails now and " +
   "passes after the change. If the issue changes no behaviour (a pure refactor), submit the same plan again.";
-const IMAGES_UNREAD = "The issue holds images, and no agent read them. Whatever only they show may have been missed.";
 const NO_CI = "No CI command was found on the base, so only the criteria were checked. Set ci.command to add one.";
 const NO_TESTS = "CI ran no tests on the base. If the repository has some, set ci.command to what runs them.";
 const PROPOSED = "A model proposed the setup or CI command, and Harness proved it on the base. See that it is right.";
@@ -172,7 +170,6 @@ async function makePlan(
     if (origin.sources.ci.kind !== "config" && !hasRunTests(trial) && !isUnusable(trial))
       addNotice(run, ci === null ? NO_CI : NO_TESTS);
     if (isProposed(origin)) addNotice(run, PROPOSED);
-    if (holdsImages(body)) addNotice(run, IMAGES_UNREAD);
     if (config.sandbox.mode === "none") addNotice(run, UNSANDBOXED);
     addMilestone(run, "plan", new Date());
     if (config.plan.approval === "none") enterPhase(run, "executing", new Date());

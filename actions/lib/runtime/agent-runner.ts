@@ -1,4 +1,4 @@
-import type { AgentContext, AgentEvent, AgentOutcome } from "../agent/context.js";
+import type { AgentContext, AgentEvent, AgentOutcome, ImageSource } from "../agent/context.js";
 import type { AgentDefinition } from "../agent/definition.js";
 import { messageOf } from "../base/failure.js";
 import { Memo, once } from "../base/once.js";
@@ -13,6 +13,7 @@ import type { Worktree } from "../workspace/workspaces.js";
 import { agentAt } from "./agent-prompts.js";
 import { ProviderDown } from "./errors.js";
 import type { Host } from "./host.js";
+import { imageSource } from "./image-source.js";
 import type { JobWorkspaces } from "./job-workspaces.js";
 import type { RunWriter } from "./run-writer.js";
 import { requireModels } from "./settings.js";
@@ -52,15 +53,17 @@ export class AgentRunner {
   private readonly guide = once(() => guideAt(this.host.repo.git, this.writer.run.config_commit));
   /** The providers that an earlier conversation found down, which later ones need not wait for. */
   private readonly down = new Set<string>();
+  private readonly imageSource: ImageSource;
   private tracesStarted: number;
 
   constructor(
-    private readonly host: Pick<Host, "repo" | "machine" | "log" | "secrets">,
+    private readonly host: Pick<Host, "repo" | "machine" | "github" | "log" | "secrets">,
     private readonly config: Config,
     private readonly writer: RunWriter,
     private readonly workspaces: JobWorkspaces,
     private readonly briefer: Briefer,
   ) {
+    this.imageSource = imageSource(host, config, writer);
     this.tracesStarted = writer.run.trace_count;
   }
 
@@ -129,6 +132,7 @@ export class AgentRunner {
       secrets: host.secrets,
       signal: signal ?? writer.signal,
       repository: { guide, files },
+      imageSource: this.imageSource,
       ...(await this.briefer.brief(tracer.info, { files, notes: workbench.notes })),
       observer: { beforeCall: () => meter.allowCall(), progress: () => heartbeat.progress(), record },
     };

@@ -27,6 +27,7 @@
  *          An operation is an OpenAPI id such as "issues/create-comment", or "graphql", or "git/push".
  * More     house.ts has statuses, teams and the owner's `.github` repository; jobs.ts has CI's jobs and their logs
  *          reviews.ts has reviews, their threads and other services' checks
+ *          attach(bytes) -> the address of an attachment
  * Rewind   checkpoint() -> a function that puts the repository, issues, pull requests and workflow runs back as they were
  * Settings Assign to `settings`, or pass them to startGitHub:
  *            actionsMayOpenPulls: true       the repository's setting
@@ -68,6 +69,7 @@ async function serve(github, world, incoming, response) {
   const content = await buffer(incoming).catch(() => null);
   if (content === null) return;
   const url = new URL(incoming.url, world.serverUrl);
+  if (github.attachments.has(url.href)) return send(response, { status: 200, raw: github.attachments.get(url.href) });
   const request = { method, url, headers, content, ...identify(world, headers.authorization) };
   const { details, answer } = isGitRequest(url) ? gitCall(world, request) : apiCall(world, request, github.violations);
   if (!details) return send(response, await answer());
@@ -122,6 +124,12 @@ export async function startGitHub({
     openPull: world.addPull,
     commit: (branch, changes, message) => commitToRemote(gitDir, branch, changes, message),
     setWorkflowRun: world.setWorkflowRun,
+    attachments: new Map(),
+    attach(bytes) {
+      const address = `${serverUrl}/user-attachments/assets/${github.attachments.size}`;
+      github.attachments.set(address, bytes);
+      return address;
+    },
     checkpoint: () => checkpoint(world),
 
     comments: (number) => structuredClone(world.commentsOn(number)),

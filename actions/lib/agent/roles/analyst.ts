@@ -5,7 +5,7 @@ import type { AgentContext, AgentOutcome } from "../context.js";
 import { runLoop } from "../loop.js";
 import { quote } from "../prompt-text.js";
 import { fileOverview, namedFilesSection } from "./files.js";
-import { clarificationsSection, guideSection, issueSection, joinSections } from "./sections.js";
+import { clarificationsSection, guideSection, illustratedParts, issueSection, joinSections } from "./sections.js";
 
 export interface AnalysisRequest {
   run: Run;
@@ -38,6 +38,10 @@ export async function runAnalyst(
   ]);
   return runLoop(context, {
     opening,
+    illustrated: [
+      ...illustratedParts(run),
+      { place: "the maintainers' discussion", texts: comments.map(({ text }) => text) },
+    ],
     submission: {
       name: "submit_analysis",
       description: "Submit the analysis. This ends your work.",

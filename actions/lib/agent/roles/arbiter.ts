@@ -15,6 +15,7 @@ import {
   clarificationsSection,
   earlierRequestsSection,
   guideSection,
+  illustratedParts,
   issueSection,
   joinSections,
   labelled,
@@ -91,6 +92,7 @@ export function runArbiter(context: AgentContext, request: ArbiterRequest): Prom
   const asked = joinSections(questionSections(run, question));
   return runLoop(context, {
     opening: joinSections([facts, diffSection(diff, run.base_commit, context.model, facts + asked), asked]),
+    illustrated: illustratedParts(run, [...(run.follow.asked ?? []), ...(run.follow.current?.asks ?? [])]),
     submission: { name: "submit_amendment", description: "Rule, and end.", schema: amendmentSchema, objection: judge },
   });
 }

@@ -1,6 +1,6 @@
 import { criteriaNamed } from "../../run/amendments.js";
-import { reportSchema, type Assignment, type Finding, type PlannedTask, type Report } from "../../run/protocol.js";
-import type { CheckResult } from "../../run/schema.js";
+import { reportSchema, type Assignment, type PlannedTask, type Report } from "../../run/protocol.js";
+import type { CheckResult, Run } from "../../run/schema.js";
 import type { AgentContext, AgentOutcome } from "../context.js";
 import { runLoop } from "../loop.js";
 import { quote } from "../prompt-text.js";
@@ -14,6 +14,7 @@ import {
   experimentsSection,
   findingLines,
   guideSection,
+  illustratedParts,
   issueSection,
   joinSections,
   labelled,
@@ -115,6 +116,8 @@ export async function runExecutor(
   requirements: string[] = [],
   /** The files that the tools have written so far. The tools already warned about any that will not be committed. */
   written: string[] = [],
+  /** The replies that `requirements` quote. */
+  clarifications: Run["clarifications"] = [],
 ): Promise<AgentOutcome<Report>> {
   const { requests = [], findings, task, rejection } = assignment.current;
   const criteria = task.acceptance_criteria;
@@ -158,8 +161,10 @@ export async function runExecutor(
     );
   }
 
+  const { issue, requests: earlier = [] } = assignment.permanent;
   return runLoop(context, {
     opening: await openingOf(context, assignment, requirements),
+    illustrated: illustratedParts({ ...issue, clarifications }, [...earlier, ...requests]),
     submission: { name: "submit_report", description: "Report, and end the round.", schema, objection },
     check,
   });

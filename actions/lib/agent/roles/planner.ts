@@ -11,6 +11,7 @@ import {
   constraintsSection,
   experimentsSection,
   guideSection,
+  illustratedParts,
   issueSection,
   joinSections,
   rejectionSection,
@@ -84,6 +85,7 @@ export async function runPlanner(context: AgentContext, request: PlanRequest): P
   ]);
   return runLoop(context, {
     opening,
+    illustrated: illustratedParts({ ...issue, clarifications: analysed?.clarifications }),
     submission: {
       name: "submit_plan",
       description: "Submit the plan. This ends your work.",

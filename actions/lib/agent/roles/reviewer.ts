@@ -21,6 +21,7 @@ import {
   earlierRequestsSection,
   findingLines,
   guideSection,
+  illustratedParts,
   issueSection,
   joinSections,
   labelled,
@@ -63,8 +64,10 @@ export function runReviewer(context: AgentContext, request: ReviewRequest): Prom
     return fresh.join("\n") || request.judge(review);
   }
 
+  const { follow } = request.run;
   return runLoop(context, {
     opening: openingOf(context, request),
+    illustrated: illustratedParts(request.run, [...(follow.asked ?? []), ...(follow.current?.asks ?? [])]),
     submission: { name: "submit_review", description: "Give the verdict, and end.", schema: reviewSchema, objection },
   });
 }

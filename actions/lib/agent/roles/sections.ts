@@ -3,6 +3,7 @@ import type { Ask, SettledAsk } from "../../run/follow-up-schema.js";
 import type { Assignment, Experiment, Finding, PlannedTask } from "../../run/protocol.js";
 import { findingId } from "../../run/review.js";
 import type { AmendmentRecord, Run } from "../../run/schema.js";
+import type { Illustrated } from "../opening-images.js";
 import { quote, type Passage } from "../prompt-text.js";
 
 const MAX_GUIDE = 16_000;
@@ -10,7 +11,6 @@ const MAX_ROUND = 2_000;
 const MAX_REJECTION = 16_000;
 const MAX_REPLIES = 24_000;
 const MAX_FINDINGS = 8_000;
-const IMAGE = /!\[[^[\]]*\][([]|<(?:img|video)\b|^https:\/\/\S+\/user-attachments\/assets\//im;
 
 export function joinSections(sections: readonly string[]): string {
   return sections.filter((section) => section !== "").join("\n\n");
@@ -25,14 +25,24 @@ export function guideSection(guide: string | null): string {
   return quote("The repository's guide (AGENTS.md)", [{ rendered: guide ?? "" }], MAX_GUIDE);
 }
 
-export function holdsImages(markdown: string): boolean {
-  return IMAGE.test(markdown);
+export function issueSection(issue: { title: string; body: string }): string {
+  return quote("Issue", [issue.title === issue.body ? "" : issue.title, { rendered: issue.body }]);
 }
 
-export function issueSection(issue: { title: string; body: string }): string {
-  const section = quote("Issue", [issue.title === issue.body ? "" : issue.title, { rendered: issue.body }]);
-  if (!holdsImages(section)) return section;
-  return `${section}\nThe issue holds images, which were not read. Do not guess what they show.`;
+/** What people wrote in the issue, the replies and the requests. The latest request is first, as it matters most. */
+export function illustratedParts(
+  { body, clarifications = [] }: { body: string; clarifications?: Run["clarifications"] },
+  asks: readonly Ask[] = [],
+): Illustrated[] {
+  const requests = asks.filter(({ kind }) => kind !== "check").toReversed();
+  return [
+    ...requests.map(({ id, messages }) => ({ place: `request ${id}`, texts: messages.map(({ text }) => text) })),
+    { place: "the issue", texts: [body] },
+    {
+      place: "the answer to the questions",
+      texts: clarifications.flatMap(({ replies }) => replies.map(({ text }) => text)),
+    },
+  ];
 }
 
 export function constraintsSection(title: string, constraints: readonly string[]): string {

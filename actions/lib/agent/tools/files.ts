@@ -1,8 +1,9 @@
 import { lstat, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
+import { imageOf, isImage } from "../image-file.js";
 import { applyEdit } from "./apply-edit.js";
-import { readTextFile, refuseMixing, writeTextFile } from "./text-file.js";
+import { readStored, readTextFile, refuseMixing, writeTextFile } from "./text-file.js";
 import { MAX_OUTPUT, ToolError, type Tool, type ToolContext } from "./tool.js";
 import { isGitName, locate, recordWrites, type Location } from "./workspace-path.js";
 
@@ -11,15 +12,17 @@ const PAGE = MAX_OUTPUT - 300;
 
 const readSchema = z.object({ path: z.string(), start_line: z.number().optional(), end_line: z.number().optional() });
 
-export function readFileTool({ workbench }: ToolContext): Tool<z.infer<typeof readSchema>> {
+export function readFileTool({ workbench, showImage }: ToolContext): Tool<z.infer<typeof readSchema>> {
   return {
     name: "read_file",
-    description: "Read a file with line numbers, or list a folder.",
+    description: `Read a file with line numbers, ${showImage ? "see an image, " : ""}or list a folder.`,
     schema: readSchema,
     async run({ path, start_line = 1, end_line = 0 }) {
       const location = await locate(workbench, path);
       const isFolder = (await lstat(location.absolute)).isDirectory();
-      const lines = isFolder ? await entriesOf(location) : await numberedLinesOf(location);
+      const stored = isFolder ? null : await readStored(location);
+      if (stored && isImage(stored)) return show(location, stored, showImage);
+      const lines = stored ? numberedLinesOf(await readTextFile(location, stored)) : await entriesOf(location);
       if (lines.length === 0) return `${location.relative} is empty.`;
       const first = Math.max(1, Math.floor(start_line));
       const last = end_line > 0 ? Math.min(end_line, lines.length) : lines.length;
@@ -31,6 +34,16 @@ export function readFileTool({ workbench }: ToolContext): Tool<z.infer<typeof re
   };
 }
 
+function show({ relative }: Location, bytes: Buffer, showImage: ToolContext["showImage"]): string {
+  const refusal = (why: string) =>
+    new ToolError("INVALID_INPUT", `The image ${relative} was not read, because ${why}. Do not guess what it shows.`);
+  if (!showImage) throw refusal("this model cannot see images");
+  const image = imageOf(bytes);
+  if (typeof image === "string") throw refusal(image);
+  showImage(image);
+  return `${relative} is an image, and is attached.`;
+}
+
 async function entriesOf(folder: Location): Promise<string[]> {
   const entries = await readdir(folder.absolute, { withFileTypes: true });
   return entries
@@ -39,8 +52,8 @@ async function entriesOf(folder: Location): Promise<string[]> {
     .sort();
 }
 
-async function numberedLinesOf(file: Location): Promise<string[]> {
-  const lines = new TextDecoder().decode(await readTextFile(file)).split(/\r?\n/);
+function numberedLinesOf(text: Buffer): string[] {
+  const lines = new TextDecoder().decode(text).split(/\r?\n/);
   if (lines.at(-1) === "") lines.pop();
   return lines.map((line, index) => `${index + 1}\t${line}`);
 }

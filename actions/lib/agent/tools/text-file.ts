@@ -16,8 +16,8 @@ const MAX_MEGABYTES = 10;
 const SNIFFED_BYTES = 8000;
 
 /** The file as UTF-8, or as it is stored when its encoding is unknown. */
-export async function readTextFile(file: Location): Promise<Buffer> {
-  const content = fromStored(await readStored(file));
+export async function readTextFile(file: Location, stored?: Buffer): Promise<Buffer> {
+  const content = fromStored(stored ?? (await readStored(file)));
   if (!isBinary(content)) return content;
   const message = `${file.relative} is binary, or UTF-16 with no byte order mark. Use a command that understands it.`;
   throw new ToolError("INVALID_INPUT", message);
@@ -40,7 +40,7 @@ export async function writeTextFile(file: Location, content: string | Buffer): P
 
 const isBinary = (content: Buffer) => content.subarray(0, SNIFFED_BYTES).includes(0);
 
-async function readStored(file: Location): Promise<Buffer> {
+export async function readStored(file: Location): Promise<Buffer> {
   const stats = await lstat(file.absolute);
   // Opening a FIFO would block for ever.
   if (!stats.isFile()) {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Image } from "../../model/chat.js";
 import type { CheckResult } from "../../run/schema.js";
 import type { Workbench } from "../../workspace/workbench.js";
 
@@ -41,6 +42,8 @@ export interface ToolContext {
   fetchHosts: string[];
   signal: AbortSignal;
   check?: () => Promise<CheckResult[]>;
+  /** Adds an image to the running call's result. Absent when the model cannot see. */
+  showImage?: (image: Image) => void;
   /** `open` marks an open question, as opposed to a decision. */
   onNote: (text: string, open: boolean) => void;
   /** Told of each path that the agent itself wrote or deleted, relative to the workspace. */

@@ -1,5 +1,6 @@
 import type { Comment, Issue } from "../tracker.js";
 import { explained, openApi, statusOf, unlessGone, type Api, type Connection } from "./api.js";
+import { readAttachment, type AttachmentRequest } from "./attachments.js";
 import { deleteComment, listComments, putComment, type IssueComment } from "./comments.js";
 import { listLabelled, readIssue } from "./issues.js";
 import { jobLogsOn, type JobLogs } from "./job-logs.js";
@@ -45,6 +46,8 @@ export interface GitHub extends RepositorySettings, PullExtras, JobLogs, PullRev
   /** The open pull request of a branch, or else its latest. */
   pullOf(branch: string): Promise<PullRequest | null>;
   canWrite(login: string): Promise<boolean>;
+  /** Null, with no request made, for an address that is not one of this code host's attachments. */
+  attachment(request: AttachmentRequest): Promise<Buffer | null>;
   defaultBranch(): Promise<string>;
   /** `workflowFile` is a file name, such as `harness.yml`. A lost reply can make it dispatch twice. */
   dispatch(workflowFile: string, ref: string, inputs: Record<string, string>): Promise<void>;
@@ -92,6 +95,7 @@ export function connectGitHub(options: Options): GitHub & GitHubIssues {
     ...pullExtras(api, publisher),
     ...jobLogsOn(api, options.redact ?? ((text) => text)),
     ...pullReviews(api),
+    attachment: (request) => readAttachment(api, options.token, request),
     issue: (number) => explained(reading(`issue #${number}`), readIssue(api, number)),
     labelled: (labels, states) => explained(reading("the issues"), listLabelled(api, labels, states)),
     canWrite: (login) => explained(reading(`the access of ${login}`, "contents: write"), canWrite(api, login)),
