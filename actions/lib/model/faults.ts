@@ -35,6 +35,8 @@ const RULES: { kind: FaultKind; code?: RegExp; text?: RegExp; statuses?: number[
   { kind: "filter", code: /^(1301|content_filter)$/, text: /Content Exists Risk/i },
   { kind: "key", text: /API key not valid|valid API key|API key expired/i },
   { kind: "request", code: /^(1210|1211|1214)$/, text: /requires --jinja/ },
+  // Groq checks the model's calls itself, and answers 400 to a bad one. The next try may be good.
+  { kind: "transient", code: /^tool_use_failed$/ },
   { kind: "transient", code: /^(1234|1302|1303|1305|1312|rate_limit_\w+)$/, statuses: [408, 409, 429] },
   { kind: "key", code: /^(authentication_error|permission_error|invalid_api_key)$/, statuses: [401, 403] },
   { kind: "address", statuses: [301, 302, 303, 307, 308, 404, 405] },

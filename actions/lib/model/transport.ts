@@ -9,6 +9,8 @@ const MAX_REPLY_MIB = 64;
 /** Harness keeps its own time limits. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 const END_MARK = /^data: ?\[DONE\]/m;
+/** Some servers send an error with status 200 and no `error` around it. */
+const ERROR_FIELDS = ["message", "msg", "code", "detail"];
 
 export interface ModelCall {
   endpoint: Endpoint;
@@ -40,6 +42,8 @@ class Exchange {
   fault: Fault | undefined;
   /** The server has said that the reply is complete. */
   hasEnded = false;
+  /** The content type of a body that is read as events, although it does not claim to hold any. */
+  oddType = "";
 
   constructor(private readonly call: ModelCall) {}
 
@@ -72,12 +76,20 @@ class Exchange {
     const bounded = new Response(body?.pipeThrough(this.watcher()));
     const type = headers.get("content-type") ?? "";
     if (status < 300 && type.includes("html")) this.fail(new Fault("address", "the answer is a web page"));
-    if (status < 300 && !type.includes("application/json")) return bounded;
+    if (status < 300 && !type.includes("application/json")) {
+      if (!type.includes("event-stream")) this.oddType = type;
+      return bounded;
+    }
 
     const text = await bounded.text();
     const whole: unknown = status < 300 ? JSON.parse(text) : parseOrKeep(text);
-    if (status >= 300 || !fieldOf(whole, this.call.protocol.replyField))
-      this.fail(faultOfError(status < 300 ? 200 : status, errorIn(whole), headers.get("retry-after") ?? ""));
+    const { replyField } = this.call.protocol;
+    if (status >= 300 || !fieldOf(whole, replyField)) {
+      const error = errorIn(whole);
+      const isError = status >= 300 || error !== whole || ERROR_FIELDS.some((name) => fieldOf(error, name));
+      if (!isError) this.fail(new Fault("shape", `${replyField}: the reply has no such field`));
+      this.fail(faultOfError(status < 300 ? 200 : status, error, headers.get("retry-after") ?? ""));
+    }
     this.hasEnded = true;
     return new Response(`event: message\ndata: ${JSON.stringify(whole)}\n\n`);
   }
@@ -127,9 +139,13 @@ export async function exchange(
     timeout: NO_TIMEOUT_MS,
     logLevel: "off",
   } as const;
-  const read = protocol.reader();
+  const read = protocol.reader(endpoint);
+  let hasEvents = false;
   try {
-    for await (const event of await protocol.stream(options, body, signal)) onChunk(read(event));
+    for await (const event of await protocol.stream(options, body, signal)) {
+      hasEvents = true;
+      onChunk(read(event));
+    }
   } catch (error) {
     if (error instanceof z.ZodError) throw shapeFault(error);
     // Both SDKs throw an error that came as an event with its body in `error`.
@@ -137,5 +153,7 @@ export async function exchange(
     if (current.fault || sent) throw current.fault ?? faultOfError(200, errorIn(sent));
     throw error;
   }
+  if (!hasEvents && current.oddType && !signal.aborted)
+    throw new Fault("address", `the answer is ${current.oddType}, and holds no reply`);
   return current.hasEnded;
 }

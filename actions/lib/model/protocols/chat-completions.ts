@@ -34,6 +34,7 @@ function requestBody(endpoint: Endpoint, { messages, tools }: ChatRequest): obje
   const { backend, baseUrl, model, effort } = endpoint;
   const isOpenAi = isHostedBy(PROVIDERS.openai, baseUrl) || isAzure(baseUrl);
   const isRouted = backend === "openrouter";
+  const wire = messages.flatMap((message, index) => wireMessages(endpoint, message, messages, index));
   return {
     model,
     [isOpenAi ? "max_completion_tokens" : "max_tokens"]: endpoint.maxTokens,
@@ -42,21 +43,29 @@ function requestBody(endpoint: Endpoint, { messages, tools }: ChatRequest): obje
     ...(effort && (isRouted ? { reasoning: { effort } } : { reasoning_effort: effort })),
     ...(isRouted && /claude/i.test(model) && { cache_control: { type: "ephemeral" } }),
     tools: tools.length > 0 ? tools.map((tool) => ({ type: "function", function: tool })) : null,
-    messages: messages.flatMap((message, index) => wireMessages(endpoint, message, messages, index)),
+    messages: /[sx]tral/i.test(model) ? wire.flatMap(bridged) : wire,
   };
 }
 
-function userMessage(content: string, images: Image[] = []): object {
+type WireMessage = { role: Message["role"] } & Record<string, unknown>;
+
+/** Mistral's models refuse a user's message straight after a tool's result. */
+function bridged(message: WireMessage, index: number, all: WireMessage[]): WireMessage[] {
+  const isAfterResult = message.role === "user" && all[index - 1]?.role === "tool";
+  return isAfterResult ? [{ role: "assistant", content: "OK" }, message] : [message];
+}
+
+function userMessage(content: string, images: Image[] = []): WireMessage {
   const pictures = images.map((image) => ({ type: "image_url", image_url: { url: dataUrl(image) } }));
   return { role: "user", content: images.length > 0 ? [{ type: "text", text: content }, ...pictures] : content };
 }
 
-function wireMessages(endpoint: Endpoint, message: Message, all: readonly Message[], index: number): object[] {
+function wireMessages(endpoint: Endpoint, message: Message, all: readonly Message[], index: number): WireMessage[] {
   const content = wellFormed(message.content);
   if (message.role === "assistant") return [assistantMessage(endpoint, { ...message, content })];
   if (message.role === "system") return [{ role: "system", content }];
   if (message.role === "user") return [userMessage(content, message.images)];
-  const result = { role: "tool", tool_call_id: message.callId, content };
+  const result = { role: "tool", tool_call_id: message.callId, content } as const;
   if (all[index + 1]?.role === "tool") return [result];
   // A tool's result can only be text here, so the turn's images follow its last result.
   const turn = all.slice(all.findLastIndex(({ role }, at) => at < index && role !== "tool") + 1, index + 1);
@@ -68,7 +77,7 @@ function wireMessages(endpoint: Endpoint, message: Message, all: readonly Messag
 const UNSIGNED = { google: { thought_signature: "skip_thought_signature_validator" } };
 
 /** An echo's first part is the message's own fields. A part for each call follows. */
-function assistantMessage(endpoint: Endpoint, message: AssistantMessage): object {
+function assistantMessage(endpoint: Endpoint, message: AssistantMessage): WireMessage {
   const provider = PROVIDERS[endpoint.backend];
   const echo = echoFor(endpoint, message);
   const [fields = {}, ...ofCalls] = echo ?? [];
@@ -120,6 +129,8 @@ const usageSchema = z.object({
   completion_tokens: tokens,
   total_tokens: tokens,
   prompt_cache_hit_tokens: tokens,
+  num_cached_tokens: tokens,
+  cached_tokens: tokens,
   prompt_tokens_details: z.object({ cached_tokens: tokens, cache_write_tokens: tokens }).nullish(),
   cost: z.number().nonnegative().nullish().catch(null),
   is_byok: z.boolean().nullish(),
@@ -131,6 +142,7 @@ const chunkSchema = z.object({
     .array(z.object({ delta: deltaSchema.nullish(), message: deltaSchema.nullish(), finish_reason: text }))
     .nullish(),
   usage: usageSchema.nullish().catch(null),
+  x_groq: z.object({ usage: usageSchema }).nullish().catch(null),
 });
 
 function usageOf(usage: z.infer<typeof usageSchema>): ReplyChunk["usage"] {
@@ -139,7 +151,8 @@ function usageOf(usage: z.infer<typeof usageSchema>): ReplyChunk["usage"] {
   const upstream = usage.is_byok ? (usage.cost_details?.upstream_inference_cost ?? 0) : 0;
   return {
     prompt,
-    cached: details?.cached_tokens || usage.prompt_cache_hit_tokens,
+    // DeepSeek, Mistral and Moonshot each have a name of their own for it.
+    cached: details?.cached_tokens || usage.prompt_cache_hit_tokens || usage.num_cached_tokens || usage.cached_tokens,
     cacheWrites: details?.cache_write_tokens ?? 0,
     // Gemini and xAI count hidden reasoning only in the total.
     completion: Math.max(usage.completion_tokens, usage.total_tokens - prompt),
@@ -167,20 +180,26 @@ function addDetail(details: Record<string, unknown>[], piece: z.infer<typeof det
   Object.assign(last, Object.fromEntries(Object.entries(piece).filter(([, value]) => value)), { [field]: whole });
 }
 
+const textParts = (words: string) => (words ? [{ type: "text", text: words }] : []);
+
 function reader(): (event: unknown) => ReplyChunk {
-  const written = { reasoning_content: "", reasoning: "" };
+  const written = { reasoning_content: "", reasoning: "", thinking: "", said: "" };
   const details: Record<string, unknown>[] = [];
   const ofCalls: Record<string, unknown>[] = [];
   const seen = new Set<string>();
   let extra: unknown;
 
   return (event) => {
-    const { model, choices, usage } = chunkSchema.parse(event);
+    const { model, choices, ...counts } = chunkSchema.parse(event);
+    const usage = counts.usage ?? counts.x_groq?.usage;
     const choice = choices?.[0];
     const delta = choice?.delta ?? choice?.message ?? deltaSchema.parse({});
     const { said, thought } = partsText(delta.content);
     written.reasoning_content += delta.reasoning_content;
     written.reasoning += delta.reasoning;
+    written.said += said;
+    if (Array.isArray(delta.content) && delta.content.some(({ type }) => type === "thinking"))
+      written.thinking += thought;
     extra = delta.extra_content ?? extra;
     for (const piece of delta.reasoning_details ?? []) addDetail(details, piece);
     const toolCalls = (delta.tool_calls ?? []).map(({ index = null, id, function: call, extra_content }) => {
@@ -194,6 +213,9 @@ function reader(): (event: unknown) => ReplyChunk {
     const fields = {
       ...(written.reasoning_content && { reasoning_content: written.reasoning_content }),
       ...(details.length > 0 ? { reasoning_details: details } : written.reasoning && { reasoning: written.reasoning }),
+      ...(written.thinking && {
+        content: [{ type: "thinking", thinking: textParts(written.thinking) }, ...textParts(written.said)],
+      }),
       ...(extra != null && { extra_content: extra }),
     };
     return {

@@ -6,6 +6,7 @@ import type {
 import { z } from "zod";
 import type { AssistantMessage, ChatRequest, Image, Message } from "../chat.js";
 import type { Endpoint } from "../endpoints.js";
+import { Fault } from "../faults.js";
 import {
   argumentsText,
   echoFor,
@@ -160,6 +161,8 @@ function reader(): (event: unknown) => ReplyChunk {
     const event = eventSchema.parse(data);
     const { index, delta } = event;
     const message = ["message", ""].includes(event.type) ? messageSchema.parse(data) : event.message;
+    // A gateway that retries may splice its second reply onto the half of the first that it has sent.
+    if (event.type === "message_start" && blocks.size > 0) throw new Fault("transient", "the reply started again");
     const opened = event.content_block
       ? [[index, event.content_block] as const]
       : [...(message?.content ?? []).entries()];
@@ -174,11 +177,11 @@ function reader(): (event: unknown) => ReplyChunk {
     if (block?.type === "tool_use" && delta?.partial_json)
       toolCalls.push({ index, id: "", name: "", arguments: delta.partial_json });
 
-    // The counts are running totals, and a later event may leave any of them out.
-    Object.assign(
-      counts,
-      Object.fromEntries(Object.entries(message?.usage ?? event.usage ?? {}).filter(([, value]) => value)),
-    );
+    // The counts are running totals, and a later event may leave any of them out. A 0 is believed only beside a
+    // count of the input, since gateways also write it for what they do not know.
+    const usage = message?.usage ?? event.usage ?? {};
+    const known = Object.entries(usage).filter(([, value]) => (usage.input_tokens ? value != null : value));
+    Object.assign(counts, Object.fromEntries(known));
     const [cached, cacheWrites] = [counts.cache_read_input_tokens ?? 0, counts.cache_creation_input_tokens ?? 0];
     const prompt = (counts.input_tokens ?? 0) + cached + cacheWrites;
     const reason = message?.stop_reason || delta?.stop_reason;

@@ -21,7 +21,7 @@ export interface Protocol {
   /** A server that does not stream answers with one JSON object. Without this field, that object is an error. */
   replyField: string;
   /** Returns a reader for one reply. It is given each event in turn, or that whole object. */
-  reader(): (event: unknown) => ReplyChunk;
+  reader(endpoint: Endpoint): (event: unknown) => ReplyChunk;
 }
 
 /** In tokens. `prompt` includes `cached` and `cacheWrites`, and `completion` includes hidden reasoning. */

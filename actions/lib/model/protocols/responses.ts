@@ -114,7 +114,7 @@ const eventSchema = z.object({
 
 type Item = z.infer<typeof itemSchema>;
 
-function chunkOf(all: Item[], response: z.infer<typeof responseSchema>): ReplyChunk {
+function chunkOf(all: Item[], response: z.infer<typeof responseSchema>, limit: number): ReplyChunk {
   const { model, status, usage, incomplete_details: incomplete } = response;
   const items = all.filter(({ type }) => ["message", "reasoning", "function_call"].includes(type));
   const ofType = (type: string) =>
@@ -131,10 +131,12 @@ function chunkOf(all: Item[], response: z.infer<typeof responseSchema>): ReplyCh
     name: call.name,
     arguments: argumentsText(call.arguments),
   }));
+  // llama.cpp calls a reply complete even when it stopped at the limit.
+  const isCut = status === "incomplete" || usage?.output_tokens === limit;
   const cutShort = incomplete?.reason === "content_filter" ? "content_filter" : "length";
   return {
     ...{ content: joined("message"), reasoning: joined("reasoning"), toolCalls, echo: items, model },
-    finishReason: status === "incomplete" ? cutShort : toolCalls.length > 0 ? "tool_calls" : "stop",
+    finishReason: isCut ? cutShort : toolCalls.length > 0 ? "tool_calls" : "stop",
     usage: usage?.input_tokens
       ? {
           prompt: usage.input_tokens,
@@ -148,7 +150,7 @@ function chunkOf(all: Item[], response: z.infer<typeof responseSchema>): ReplyCh
 }
 
 /** Deltas only show progress. The reply is read from its finished items, since an item's first copy can be incomplete. */
-function reader(): (event: unknown) => ReplyChunk {
+function reader({ maxTokens }: Endpoint): (event: unknown) => ReplyChunk {
   const done: Item[] = [];
   return (data) => {
     const { type, item, response: nested, delta } = eventSchema.parse(data);
@@ -158,6 +160,6 @@ function reader(): (event: unknown) => ReplyChunk {
       return { isProgress: Boolean(item ?? delta) };
     const response = responseSchema.parse(nested ?? data);
     if (response.status === "failed" || type === "response.failed") throw faultOfError(200, response.error);
-    return chunkOf(done.length > 0 ? done : (response.output ?? []), response);
+    return chunkOf(done.length > 0 ? done : (response.output ?? []), response, maxTokens);
   };
 }
