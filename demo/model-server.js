@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 
-const ROLE_BY_TOOL = {
+export const ROLE_BY_TOOL = {
   submit_analysis: "analyst",
   submit_plan: "planner",
   submit_report: "executor",

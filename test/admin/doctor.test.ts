@@ -93,7 +93,7 @@ it("each different model is asked once, and must really call the tool", async ()
       detail: expect.stringContaining("(reviewer's fallback, arbiter's fallback) answered without a usable"),
     },
   ]);
-  expect(model.requests).toHaveLength(4);
+  expect(model.requests).toHaveLength(5);
 });
 
 it("a command and its output stay text in the summary", () => {

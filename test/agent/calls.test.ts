@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { repairArguments } from "../../actions/lib/agent/calls.js";
+import { readCalls, repairArguments } from "../../actions/lib/agent/calls.js";
 import { toolSchema } from "../../actions/lib/agent/tools/tool.js";
 import { reviewSchema } from "../../actions/lib/run/protocol.js";
 
@@ -58,4 +58,27 @@ test("numbers, booleans and choices in the wrong form are read, and null means a
 test("keeps text as text where a server's schema allows several types", () => {
   const schema = { type: "object", properties: { page: { type: ["string", "null"] } } };
   expect(repairArguments('{"page": "123"}', schema)).toEqual({ page: "123" });
+});
+
+test("arguments that end inside a string are never run, whatever the finish reason", () => {
+  const schema = z.object({ content: z.string() });
+  const tools = [{ name: "write", schema, parameters: toolSchema(schema) }];
+  const read = (json) =>
+    readCalls({ finishReason: "tool_calls", toolCalls: [{ name: "write", arguments: json }] }, tools)[0];
+  const property = fc.property(awkward, fc.nat(), (content, at) => {
+    const written = JSON.stringify(content).slice(0, -1);
+    expect(read(`{"content": ${written.slice(0, 1 + (at % written.length))}`).problem).toContain("cut off");
+    expect(read(`{"content": ${written}"}`).value).toEqual({ content });
+  });
+  fc.assert(property, SEEDED);
+  expect(read(`{"content": "whole"`).value).toEqual({ content: "whole" });
+  expect(read(`{'content': 'half`).problem).toContain("cut off");
+});
+
+test("a schema keeps its bounds, but not those that every integer has", () => {
+  const { properties } = toolSchema(z.object({ score: z.number().min(1).max(5), line: z.number().int() }));
+  expect(JSON.parse(JSON.stringify(properties))).toEqual({
+    score: { type: "number", minimum: 1, maximum: 5 },
+    line: { type: "integer" },
+  });
 });

@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { delta, events, KEY, scripted } from "./scripted.js";
 
@@ -5,6 +8,11 @@ const OK = { content: "Done." };
 const LOCAL = { backend: "openai", model: "qwen3" };
 const error = (status, code, message = "No.") => ({ status, body: { error: { code, message } } });
 const hang = (text) => (response) => response.writeHead(200, { "content-type": "text/event-stream" }).write(text);
+const forEver = (chunk) => (response) => {
+  hang("")(response);
+  const timer = setInterval(() => response.write(events(chunk)), 20);
+  response.on("close", () => clearInterval(timer));
+};
 const assistant = (fields) => ({ role: "assistant", content: "", reasoning: "", toolCalls: [], ...fields });
 
 describe("the request", () => {
@@ -54,6 +62,44 @@ describe("the request", () => {
     await ask();
     expect(requests[0]).toMatchObject({ body: { top_p: 0.5 }, headers: { "x-team": "a" } });
     expect(requests[0].body).not.toHaveProperty("thinking");
+  });
+
+  test("to Azure, through a proxy unless NO_PROXY names the host, has its key, version and field names", async () => {
+    const seen = [];
+    const proxy = createServer(async (request, response) => {
+      seen.push([request.url, request.headers["api-key"], Object.keys(await json(request))]);
+      response.end(events(delta({ content: "Relayed." }, "stop")));
+    });
+    await once(proxy.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => proxy.close().closeAllConnections());
+    const { server } = await scripted([OK]);
+    const url = (path) => `${new URL(server.url).origin}/openai/deployments/ours${path}?api-version=2026-01-01`;
+    const { ask } = await scripted([], { ...LOCAL, base_url: url(""), api_key_env: "GLM_API_KEY" });
+
+    vi.stubEnv("http_proxy", `http://127.0.0.1:${proxy.address().port}`);
+    vi.stubEnv("no_proxy", "example.com");
+    expect(await ask()).toMatchObject({ content: "Relayed." });
+    expect(seen).toEqual([[url("/chat/completions"), KEY, expect.arrayContaining(["max_completion_tokens"])]]);
+    vi.stubEnv("no_proxy", "127.0.0.1");
+    expect(await ask()).toMatchObject(OK);
+  });
+
+  test("to OpenRouter asks for effort and for Claude's cache, and gives its reasoning details back whole", async () => {
+    const piece = (fields) => delta({ reasoning_details: [{ type: "reasoning.text", index: 0, ...fields }] });
+    const body = events(
+      piece({ text: "So " }),
+      piece({ text: "be it." }),
+      piece({ signature: "s" }),
+      delta(OK, "stop"),
+    );
+    const settings = { backend: "openrouter", model: "anthropic/claude-sonnet-4.6", api_key_env: "GLM_API_KEY" };
+    const { ask, requests } = await scripted([{ status: 200, body }], { ...settings, reasoning_effort: "high" });
+    await ask({ messages: [assistant(await ask())] });
+    expect(requests[1].body).toMatchObject({
+      reasoning: { effort: "high" },
+      cache_control: { type: "ephemeral" },
+      messages: [{ reasoning_details: [{ text: "So be it.", signature: "s" }] }],
+    });
   });
 
   test("takes nothing from OPENAI_* variables", async () => {
@@ -109,6 +155,19 @@ describe("the reply", () => {
     expect(toolCalls.map((call) => call.name + call.arguments)).toEqual(['a{"n":1}', 'b{"n":1}']);
   });
 
+  test("needs no finish reason if whole calls are followed by [DONE]", async () => {
+    const tool_calls = [{ index: 0, id: "a", function: { name: "run", arguments: "{}" } }];
+    const { ask, requests } = await scripted([
+      { status: 200, body: `${events(delta({ tool_calls }))}data: [DONE]\n\n` },
+    ]);
+    expect([(await ask()).toolCalls.length, requests.length]).toEqual([1, 1]);
+  });
+
+  test("that never ends is given up at its deadline", async () => {
+    const { ask } = await scripted([forEver(delta({ content: "and " }))], { timeout_ms: 100 });
+    await expect(ask()).rejects.toThrow("not finished in 100 ms");
+  });
+
   test("is kept when the server holds the connection open after it", async () => {
     const { ask, requests } = await scripted([hang(events(delta(OK, "stop")))]);
     expect(await ask()).toMatchObject(OK);
@@ -118,11 +177,18 @@ describe("the reply", () => {
 
 describe("errors", () => {
   test.each([
-    ...["1113", "1304", "1308", "1311", "1313", "1321"].map((code) => [error(429, code), "Add credit"]),
+    ...["1304", "1308", "1311", "1313", "1321"].map((code) => [error(429, code), "Add credit"]),
     [error(429, "insufficient_quota"), "Add credit"],
     [error(429, "project_spend_limit_exceeded"), "Add credit"],
     [error(402, null), "Add credit"],
-    [error(200, "1113"), "Add credit"],
+    [error(200, "1113"), "https://open.bigmodel.cn/api/coding/paas/v4"],
+    [error(401, "1000"), "https://api.z.ai/api/paas/v4"],
+    [{ status: 400, body: [{ error: { code: 400, message: "API key not valid." } }] }, "GLM_API_KEY"],
+    [
+      error(400, null, "max_tokens is too large: 32000. This model supports at most 16384 completion tokens"),
+      "max_tokens",
+    ],
+    [{ status: 200, body: events(delta({ content: 7 })) }, "choices[0].delta.content"],
     [{ status: 200, body: events({ error: { code: "1301" } }) }, "content filter"],
     [error(400, "invalid_request_error", "Content Exists Risk"), "content filter"],
     [{ finish: "sensitive" }, "content filter"],
@@ -143,6 +209,8 @@ describe("errors", () => {
     ...["1302", "1303", "1305", "1312", null].map((code) => error(429, code)),
     error(400, "1234"),
     error(529, null),
+    error(429, "rate_limit_error", "This request would exceed the rate limit of 9 input tokens per minute."),
+    forEver(delta({})),
     { status: 502, body: "<html>Bad gateway</html>" },
     ...["network_error", "insufficient_system_resource", "aborted"].map((finish) => ({ content: "Half", finish })),
     { status: 200, body: events(delta({ content: "Half" })) },
@@ -161,6 +229,11 @@ describe("errors", () => {
     error(400, null, "prompt is too long: 9 tokens"),
     { status: 400, body: { message: "maximum context length exceeded" } },
     { finish: "model_context_window_exceeded" },
+    error(400, null, "tokens in request more than max tokens allowed"),
+    error(400, 400, "The input token count (9) exceeds the maximum number of tokens allowed (8)."),
+    error(400, null, "Input is too long for requested model."),
+    error(400, null, "Please reduce the length of the messages or completion."),
+    error(429, "rate_limit_exceeded", "Request too large for gpt-5.4 on tokens per min (TPM): Limit 8, Requested 9."),
   ])("%j asks for a shorter prompt", async (answer) => {
     expect(await (await scripted([answer])).ask()).toEqual({ kind: "overflow" });
   });

@@ -9,21 +9,14 @@ const models = ({ endpoints }) => Object.values(endpoints).map(({ model }) => mo
 
 test("each role has its own default model", () => {
   const result = resolve({}, KEYS);
-  expect(models(result)).toEqual([
-    "glm-5.2",
-    "glm-5.2",
-    "glm-4.7",
-    "deepseek-v4-flash",
-    "deepseek-v4-flash",
-    "glm-5.2",
-  ]);
+  expect(models(result)).toEqual(["glm-5.2", "glm-5.2", "glm-4.7", "deepseek-flash", "deepseek-flash", "glm-5.2"]);
   expect(result.notices).toEqual([]);
 });
 
 test.each([
   ["GLM_API_KEY", "glm-5.2", 1],
-  ["DEEPSEEK_API_KEY", "deepseek-v4-flash", 2],
-  ["ANTHROPIC_API_KEY", "claude-sonnet-4-6", 3],
+  ["DEEPSEEK_API_KEY", "deepseek-flash", 2],
+  ["ANTHROPIC_API_KEY", "claude-sonnet-5-5", 3],
   ["OPENAI_API_KEY", "gpt-5.4", 3],
 ])("%s alone is enough, with a notice for each role that moves", (name, reviewer, moved) => {
   const { endpoints, notices } = resolve({}, { GLM_API_KEY: "", DEEPSEEK_API_KEY: " ", [name]: " key\n" });

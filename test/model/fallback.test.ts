@@ -31,9 +31,9 @@ test.each([
   ["deepseek", ["Theirs.", "", "Mine."]],
 ])("a fallback on %s is sent the reasoning that it accepts", async (backend, sent) => {
   const { ask, spare } = await pair([{ reasoning: "Theirs." }, DOWN], [{ reasoning: "Mine." }], { backend });
-  await ask();
-  await ask(said("Theirs."));
-  await ask(said("Theirs."), said(""), said("Mine."));
+  const asMessage = (reply) => ({ ...reply, role: "assistant" });
+  const theirs = asMessage(await ask());
+  await ask(theirs, said(""), asMessage(await ask(theirs)));
   expect(spare.requests[1].messages.slice(1).map((message) => message.reasoning_content)).toEqual(sent);
   expect(spare.requests[1].body).not.toHaveProperty("thinking");
 });

@@ -14,7 +14,8 @@ const numbering = fc.constantFrom(
 test("a reply is the same however a server cuts it up and numbers its calls", () => {
   const property = fc.property(reply, numbering, ({ reasoning, content, calls }, indexOf) => {
     const partial = new PartialReply();
-    const send = (delta) => partial.add(chatCompletions.readChunk({ choices: [{ delta }] }));
+    const read = chatCompletions.reader();
+    const send = (delta) => partial.add(read({ choices: [{ delta }] }));
     for (const text of reasoning) send({ reasoning_content: text });
     for (const text of content) send({ content: text });
     for (const [place, parts] of calls.entries()) {

@@ -64,8 +64,15 @@ const USUAL = {
  * A conversation that outlasts its replies hears the last again.
  */
 export async function scriptedModel(script = {}) {
+  const server = await startModel(responderFor(script));
+  onTestFinished(() => server.close());
+  const conversations = (role) => server.requests.filter((request) => request.role === role && request.turn === 0);
+  return { ...server, conversations };
+}
+
+export function responderFor(script) {
   const started = { analyst: 0, planner: 0, executor: 0, reviewer: 0, arbiter: 0, learner: 0, repairer: 0 };
-  const server = await startModel(async (request) => {
+  return async (request) => {
     const { role, turn } = request;
     if (request.tools[0]?.function.name === "echo") return script.doctor?.(request) ?? call("echo", { word: "ready" });
     if (turn === 0) started[role] += 1;
@@ -75,10 +82,7 @@ export async function scriptedModel(script = {}) {
       (typeof own === "function" ? await own(request, index) : own?.[index]) ?? USUAL[role](request, index);
     const reply = replies[Math.min(turn, replies.length - 1)];
     return reply.then ? await reply : reply;
-  });
-  onTestFinished(() => server.close());
-  const conversations = (role) => server.requests.filter((request) => request.role === role && request.turn === 0);
-  return { ...server, conversations };
+  };
 }
 
 /** A config that points every role at `model`. JSON is YAML. */

@@ -3,9 +3,12 @@
  * default config. Each review round is a job of its own. The run is the repository's second, so that there are past
  * decisions to recall. The executor's round has 40 turns, which read a file, run a command or write a file in turn.
  */
+import { listingOf } from "../../../actions/lib/model/catalogue.js";
 import { hostedProject } from "../../support/hosted.js";
+import { localProject } from "../../support/local.js";
 import { repeatedShare, sharedUpToLens } from "../../support/prefix.js";
 import { call, MENDED, plan, report, shell, write } from "../../support/script.js";
+import { STRICT_KEY, strictProvider } from "../../support/strict-provider.js";
 
 const TURNS = 40;
 const LINES = 40;
@@ -19,6 +22,21 @@ const STEPS = [
 const steps = Array.from({ length: TURNS - 2 }, (_, turn) => STEPS[turn % STEPS.length](turn));
 const files = Object.fromEntries(steps.map((_, turn) => [`parts/${turn}.sh`, source(turn)]));
 const decisions = [{ text: "The greeting stays in greet.sh, since callers name that file.", files: ["greet.sh"] }];
+
+/** The same round over Messages, against a stand-in that bills a cache as Anthropic documents it. */
+async function shareOfUncachedPrice() {
+  const provider = await strictProvider("claude", { executor: [[...steps, write("greet.sh", MENDED), report()]] });
+  const project = await localProject({
+    files,
+    env: { STRICT_KEY },
+    config: { agents: { executor: provider.settings } },
+  });
+  const { run, output } = await project.run();
+  const { calls, prompt_tokens, completion_tokens, cost_usd } = run.usage.by_role.executor;
+  if (calls !== TURNS) throw new Error(`The run left its script.\n${output}`);
+  const { price } = listingOf(provider.settings);
+  return (cost_usd * 1e6) / (prompt_tokens * price.input + completion_tokens * price.output);
+}
 
 export default async function measure() {
   const script = {
@@ -34,7 +52,15 @@ export default async function measure() {
   if (round.length !== TURNS || reviews.length !== 3) throw new Error(`The run left its script.\n${run.log}`);
 
   const [repeated, shared] = [repeatedShare(round), sharedUpToLens(reviews)];
+  const cost = await shareOfUncachedPrice();
   return [
+    {
+      name: "cost of that round on Claude, against its uncached price",
+      value: 100 * cost,
+      unit: "%",
+      target: "at most 25",
+      holds: cost <= 0.25,
+    },
     {
       name: `request bytes that repeat the previous prefix, over ${TURNS} turns`,
       value: 100 * repeated,

@@ -41,7 +41,7 @@ export class LearnerBudget {
         return model.name;
       },
       seesImages: false,
-    get promptTokens() {
+      get promptTokens() {
         return model.promptTokens;
       },
       chat: async (request) => {
