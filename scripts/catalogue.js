@@ -18,7 +18,7 @@ const PROVIDERS = {
   gemini: "gemini",
   ...Object.fromEntries(["mistral", "xai", "moonshot", "minimax", "dashscope"].map((name) => [name, name])),
 };
-const NOT_FOR_CODE = /^ft:|audio|tts|search|robotics|computer-use|realtime/;
+const NOT_FOR_CODE = /^ft:|audio|tts|search|robotics|computer-use|realtime|gemma/;
 
 const perMillion = (cost) => (cost ? Number((cost * 1e6).toPrecision(6)) : undefined);
 

@@ -49,7 +49,7 @@ function addSetupCommands(harness: Command, action: LazyAction): void {
 
   harness
     .command("doctor")
-    .description("Check all that a run needs, and give the fix for each failure. It calls each model once.")
+    .description("Check all that a run needs, and give the fix for each failure. It calls each model twice.")
     .option("--config <file>", "check this config, not the checkout's .github/harness.yml")
     .option("--json", "print the checks as JSON")
     .action(action(async () => (await import("./doctor.js")).doctor));

@@ -182,6 +182,9 @@ describe("errors", () => {
     [error(429, "project_spend_limit_exceeded"), "Add credit"],
     [error(402, null), "Add credit"],
     [error(200, "1113"), "https://open.bigmodel.cn/api/coding/paas/v4"],
+    [error(400, null, "Invalid 'input[3].call_id': string too long."), "call_id"],
+    [{ status: 200, body: events(delta({ tool_calls: [{ function: { arguments: 42 } }] })) }, "function.arguments"],
+    [{ status: 200, body: events({ type: "message_start" }) }, "agents.executor.api"],
     [error(401, "1000"), "https://api.z.ai/api/paas/v4"],
     [{ status: 400, body: [{ error: { code: 400, message: "API key not valid." } }] }, "GLM_API_KEY"],
     [
@@ -210,7 +213,10 @@ describe("errors", () => {
     error(400, "1234"),
     error(529, null),
     error(429, "rate_limit_error", "This request would exceed the rate limit of 9 input tokens per minute."),
+    error(429, null, "Rate limit reached on tokens per min: Limit 30000, Used 29000, Requested 4000."),
     forEver(delta({})),
+    forEver(delta({ tool_calls: [{ index: 0, id: "a", function: { name: "run", arguments: "" } }] })),
+    forEver(delta({ reasoning_details: [{ type: "reasoning.text", text: "" }] })),
     { status: 502, body: "<html>Bad gateway</html>" },
     ...["network_error", "insufficient_system_resource", "aborted"].map((finish) => ({ content: "Half", finish })),
     { status: 200, body: events(delta({ content: "Half" })) },
@@ -231,11 +237,17 @@ describe("errors", () => {
     { finish: "model_context_window_exceeded" },
     error(400, null, "tokens in request more than max tokens allowed"),
     error(400, 400, "The input token count (9) exceeds the maximum number of tokens allowed (8)."),
+    error(400, null, "This model's maximum prompt length is 8 but the request contains 9 tokens."),
+    error(400, null, "The conversation is too long for this model"),
+    error(400, null, "Total tokens of image and text exceed max message tokens."),
+    error(400, null, "输入内容过长"),
+    { status: 400, body: { detail: "Prompt has 9 tokens, but the limit is 8" } },
+    error(429, null, "Tokens per minute limit exceeded: this request needs 45,000 tokens and your limit is 30000"),
     error(400, null, "Input is too long for requested model."),
     error(400, null, "Please reduce the length of the messages or completion."),
     error(429, "rate_limit_exceeded", "Request too large for gpt-5.4 on tokens per min (TPM): Limit 8, Requested 9."),
   ])("%j asks for a shorter prompt", async (answer) => {
-    expect(await (await scripted([answer])).ask()).toEqual({ kind: "overflow" });
+    expect(await (await scripted([answer])).ask()).toMatchObject({ kind: "overflow" });
   });
 
   test("a provider that stays down is given up after five attempts", async () => {

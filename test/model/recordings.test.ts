@@ -24,7 +24,7 @@ describe("a reply in a provider's own shape", () => {
   });
 
   test("asks for a shorter prompt when only the error's type says so", async () => {
-    expect(await (await scripted([OVERFLOW])).ask()).toEqual({ kind: "overflow" });
+    expect(await (await scripted([OVERFLOW])).ask()).toMatchObject({ kind: "overflow" });
   });
 });
 

@@ -18,6 +18,7 @@ test.each([
   ],
   ["reasoning that only the total shows", { price: PRICE }, { ...MILLION, total_tokens: 2e6 }, 14],
   ["a long prompt's higher price", { backend: "openai", model: "gpt-5.4" }, MILLION, 5],
+  ["Claude's price behind a local gateway", { backend: "openai", model: "claude-sonnet-4-6" }, MILLION, 3],
   ["a cautious price for an unknown hosted model", { model: "glm-unheard-of" }, MILLION, 5],
 ])("the spend counts %s", async (_, settings, usage, dollars) => {
   const { spend } = await (await scripted([{ usage }], settings)).ask();

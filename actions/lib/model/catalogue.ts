@@ -35,12 +35,12 @@ interface Named {
 
 /**
  * A gateway puts the vendor before a model's name, and a reply puts a date after it. An open model on the user's own
- * server costs nothing that its vendor charges, so only OpenAI's own names are looked up there.
+ * server costs nothing that its vendor charges, so only the vendors of closed models are looked up there.
  */
 export function listingOf({ backend, model, isLocal }: Named): Listing | undefined {
   const bare = model.toLowerCase().replace(/^.*\//, "").replace(/:\w+$/, "");
   const undated = bare.replace(/-(\d{8}|\d{4}-\d\d-\d\d)$/, "");
   const names = [bare, undated, undated.replaceAll(".", "-")];
-  const providers = isLocal ? [backend] : [backend, ...PROVIDERS];
+  const providers = isLocal ? ["openai", "claude", "gemini"] : [backend, ...PROVIDERS];
   return providers.flatMap((provider) => names.flatMap((name) => MODELS.get(`${provider}/${name}`) ?? []))[0];
 }

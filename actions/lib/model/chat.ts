@@ -75,7 +75,7 @@ export interface ChatModel {
    * Retries with a back-off while the provider's fault looks transient. Returns `overflow` when the prompt must shrink.
    * Throws a Failure (`model_refused`, `provider_down`), or the signal's reason.
    */
-  chat(request: ChatRequest): Promise<Reply | { kind: "overflow" }>;
+  chat(request: ChatRequest): Promise<Reply | { kind: "overflow"; said?: string }>;
 }
 
 /** About what the largest image costs, at three bytes a token. Its own size says little about that. */

@@ -3,7 +3,7 @@ import { messageOf } from "../base/failure.js";
 import { whileWaiting } from "../base/waits.js";
 import type { ChatModel, ChatRequest, Message } from "./chat.js";
 import type { Endpoint } from "./endpoints.js";
-import { Fault, faultOfFinish, modelFailure } from "./faults.js";
+import { Fault, faultOfFinish, modelFailure, quoteOf } from "./faults.js";
 import { PartialReply } from "./partial-reply.js";
 import { chatCompletions } from "./protocols/chat-completions.js";
 import { anthropicMessages } from "./protocols/messages.js";
@@ -80,7 +80,7 @@ async function chat(endpoint: Endpoint, request: ChatRequest): ReturnType<ChatMo
         spend: spendOf(endpoint, request, attempts),
       };
     }
-    if (fault.kind === "overflow") return { kind: "overflow" };
+    if (fault.kind === "overflow") return { kind: "overflow", said: quoteOf(fault, endpoint) };
     if (fault.kind !== "transient" || attempts.length === MAX_ATTEMPTS || fault.retryAfterMs > LONGEST_RETRY_AFTER_MS) {
       throw modelFailure(fault.kind, fault, endpoint);
     }

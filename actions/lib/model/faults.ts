@@ -1,3 +1,4 @@
+import { getProxyForUrl } from "proxy-from-env";
 import { z } from "zod";
 import { Failure } from "../base/failure.js";
 import { Secrets } from "../base/secrets.js";
@@ -45,14 +46,20 @@ const RULES: { kind: FaultKind; code?: RegExp; text?: RegExp; statuses?: number[
 ];
 
 /** Servers say in many ways that a prompt is too long. Most name the prompt and an excess, in either order. */
-const PROMPT = String.raw`(context|prompt|input|\bmessages?\b|tokens? in request|request size|total (number of )?tokens|token (count|limit))`;
-const EXCESS = String.raw`(too (long|large|many|big)|exceed|(more|longer|greater|larger) than|overflow|reduce)`;
+const PROMPT = String.raw`(context|prompt|input\b(?!\[)|conversation|\bmessages?\b(?!\[)|tokens? in request|request size|total (number of )?tokens|token (count|limit))`;
+const EXCESS = String.raw`(too (long|large|many|big)|exceed|(more|longer|greater|larger) than|overflow|reduce|maximum|limit is)`;
 const TOO_LONG = new RegExp(
-  `${PROMPT}.{0,100}${EXCESS}|${EXCESS}.{0,60}${PROMPT}|too many tokens|input.{0,40}(must be <=|range of|length should be)|range of input length|超过.{0,8}(长度|上限)|超长`,
+  `${PROMPT}.{0,100}${EXCESS}|${EXCESS}.{0,60}${PROMPT}|too many tokens|input.{0,40}(must be <=|length should be)|range of input length|超过.{0,8}(长度|上限)|[超过]长`,
   "is",
 );
 /** These are about a quota, an image or the longest reply, which a shorter prompt does not mend. */
-const OTHER_LIMIT = /quota|rate.limit|per (min|day)|image|^\W*(invalid\W+)?max_\w*tokens(?!.*context)/is;
+const OTHER_LIMIT = /quota|rate.limit|per (min|day)|^(?!.*tokens).*image|^\W*(invalid\W+)?max_\w*tokens(?!.*context)/is;
+
+/** Whether a rate limit's message gives a size for this one request that is above the limit that it gives. */
+function passesWholeLimit(message: string): boolean {
+  const number = (pattern: RegExp) => Number(pattern.exec(message)?.[1]?.replaceAll(",", ""));
+  return number(/(?:requested|needs|requires|contains|has)\W+(\d[\d,]*)/i) > number(/limit(?: is| of)?\W+(\d[\d,]*)/i);
+}
 
 const KIND_BY_FINISH_REASON = new Map<string, FaultKind>([
   ["network_error", "transient"],
@@ -83,9 +90,15 @@ export function faultOfError(httpStatus: number, error: unknown, retryAfter = ""
   );
   const usual = rule?.kind ?? (status >= 300 && status < 500 ? "request" : "transient");
   const mayOverflow = usual === "request" || (rule === undefined && status <= 500);
-  const kind = mayOverflow && TOO_LONG.test(message) && !OTHER_LIMIT.test(message) ? "overflow" : usual;
-  const said = message || JSON.stringify(error || "no message");
-  return new Fault(kind, `HTTP ${httpStatus}${code && `, code ${code}`}: ${said}`, retryAfterMs(retryAfter));
+  const said = message || JSON.stringify(error || "no message").slice(0, LONGEST_MESSAGE);
+  const isTooLong = mayOverflow
+    ? TOO_LONG.test(said) && !OTHER_LIMIT.test(said)
+    : usual === "transient" && passesWholeLimit(said);
+  return new Fault(
+    isTooLong ? "overflow" : usual,
+    `HTTP ${httpStatus}${code && `, code ${code}`}: ${said}`,
+    retryAfterMs(retryAfter),
+  );
 }
 
 export function faultOfFinish(finishReason: string): Fault | undefined {
@@ -100,6 +113,15 @@ function retryAfterMs(value: string): number {
 }
 
 const MAX_QUOTE_LENGTH = 600;
+
+const VIA_PROXY = " The call went through a proxy, so check HTTPS_PROXY, HTTP_PROXY and NO_PROXY too.";
+
+/** The server's own words. Servers echo the key that they reject, so that is taken out. */
+export function quoteOf(fault: Fault, { apiKey, headers }: Endpoint): string {
+  const secrets = new Secrets();
+  for (const value of [apiKey, ...Object.values(headers)]) secrets.add(value);
+  return clip(secrets.redact(fault.message), MAX_QUOTE_LENGTH).replace(/\s+/g, " ").trim();
+}
 
 /** The failure that the user reads when Harness gives up on a call. */
 export function modelFailure(kind: Exclude<FaultKind, "overflow">, fault: Fault, endpoint: Endpoint): Failure {
@@ -117,24 +139,23 @@ export function modelFailure(kind: Exclude<FaultKind, "overflow">, fault: Fault,
       ? "If the address is right, the account is empty."
       : "Add credit to the account or wait for its quota, then run again.",
     filter: `The provider's content filter stopped it. Reword the issue, or choose another ${section}.backend.`,
-    address: `Check ${section}.model and ${section}.base_url, which usually ends in /v1.`,
-    request: `Check ${section}.model, max_tokens and extra_body, and the server's own settings.`,
+    address: `Check ${section}.model, ${section}.api and ${section}.base_url, which usually ends in /v1.`,
+    request: `Check ${section}.model, api, reasoning_effort, max_tokens, context_tokens and extra_body, and the server's own settings.`,
     size: `Lower ${section}.max_tokens, or choose another model.`,
     shape: `Check that ${section}.api is the protocol that the server speaks. If it is, report this to Harness.`,
   }[kind];
   const address = hint ? `The key may belong to another ${section}.base_url: ${hint}. ` : "";
 
-  // Servers echo the key that they reject.
-  const secrets = new Secrets();
-  for (const value of [apiKey, ...Object.values(endpoint.headers)]) secrets.add(value);
-  const quote = clip(secrets.redact(fault.message), MAX_QUOTE_LENGTH).replace(/\s+/g, " ").trim();
+  const proxy = getProxyForUrl(endpoint.baseUrl) && ["transient", "key", "address"].includes(kind) ? VIA_PROXY : "";
+  const quote = quoteOf(fault, endpoint);
   const wait = fault.retryAfterMs > 0 ? ` It asks for a wait of ${Math.ceil(fault.retryAfterMs / 1000)} s.` : "";
 
   const which = isFallback(endpoint) ? "fallback" : "model";
   const who = `The ${role}'s ${which}, ${model} at ${new URL(endpoint.baseUrl).host},`;
-  if (kind === "transient") return new Failure("provider_down", `${who} is not answering (${quote}).${wait} ${advice}`);
+  if (kind === "transient")
+    return new Failure("provider_down", `${who} is not answering (${quote}).${wait} ${advice}${proxy}`);
   const what = kind === "shape" ? "sent a reply that Harness cannot read" : "refused the request";
-  return new Failure("model_refused", `${who} ${what} (${quote}). ${address}${advice}`);
+  return new Failure("model_refused", `${who} ${what} (${quote}). ${address}${advice}${proxy}`);
 }
 
 export function isProviderDown(error: unknown): error is Failure {

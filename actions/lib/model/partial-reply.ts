@@ -21,9 +21,15 @@ export class PartialReply {
     this.finishReason = chunk.finishReason || this.finishReason;
     this.content += content;
     this.reasoning += reasoning;
+    const known = this.calls.length;
     for (const piece of toolCalls) this.addToCall(piece);
     return Boolean(
-      finishes || chunk.isProgress || content || reasoning || toolCalls.some((call) => call.name || call.arguments),
+      finishes ||
+      chunk.isProgress ||
+      content ||
+      reasoning ||
+      this.calls.length > known ||
+      toolCalls.some((call) => call.arguments),
     );
   }
 

@@ -36,6 +36,17 @@ function errorIn(body: unknown): unknown {
   return fieldOf(first, "error") || first;
 }
 
+function apiOf(event: unknown): Endpoint["api"] | null {
+  const type = String(fieldOf(event, "type"));
+  return fieldOf(event, "choices")
+    ? "chat"
+    : type === "message_start"
+      ? "messages"
+      : type.startsWith("response.")
+        ? "responses"
+        : null;
+}
+
 /** One request and its response. */
 class Exchange {
   /** Kept here, since an SDK would rewrite it as an error of its own. */
@@ -144,6 +155,8 @@ export async function exchange(
   try {
     for await (const event of await protocol.stream(options, body, signal)) {
       hasEvents = true;
+      const spoken = apiOf(event);
+      if (spoken && spoken !== endpoint.api) throw new Fault("shape", `it is an event of the protocol "${spoken}"`);
       onChunk(read(event));
     }
   } catch (error) {

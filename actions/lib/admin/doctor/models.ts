@@ -28,7 +28,7 @@ async function probe(endpoint: Endpoint, users: string, stop: AbortSignal): Prom
     const reply = await ask([OPENING]);
     if (reply.kind === "overflow") {
       return failed(
-        `${who} finds one sentence too long.`,
+        `${who} finds one sentence too long (${reply.said}).`,
         `Lower ${section}.max_tokens, or give the server more context.`,
       );
     }

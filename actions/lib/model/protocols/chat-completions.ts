@@ -5,6 +5,7 @@ import type { Endpoint } from "../endpoints.js";
 import { isAzure, isHostedBy, PROVIDERS } from "../providers.js";
 import { openaiClient, openaiHeaders } from "./openai-client.js";
 import {
+  argumentsSchema,
   argumentsText,
   dataUrl,
   echoFor,
@@ -112,7 +113,7 @@ const detailSchema = z.looseObject({ type: z.string().optional(), index: z.numbe
 const callSchema = z.object({
   index: z.number().nullish(),
   id: text,
-  function: z.object({ name: text, arguments: z.unknown().optional() }).nullish(),
+  function: z.object({ name: text, arguments: argumentsSchema }).nullish(),
   extra_content: z.unknown().optional(),
 });
 const deltaSchema = z.object({
@@ -223,7 +224,7 @@ function reader(): (event: unknown) => ReplyChunk {
       reasoning: delta.reasoning_content || delta.reasoning || thought,
       toolCalls,
       echo: [fields, ...ofCalls],
-      isProgress: Boolean(delta.reasoning_details?.length),
+      isProgress: delta.reasoning_details?.some((piece) => piece.text || piece.summary || piece.data),
       finishReason: choice?.finish_reason,
       model,
       usage: usage && usageOf(usage),

@@ -85,5 +85,6 @@ function isJsonObject(json: string): boolean {
 }
 
 /** Some servers send arguments as an object, although the protocol asks for its JSON. */
+export const argumentsSchema = z.union([z.string(), z.looseObject({}), z.array(z.unknown())]).nullish();
 export const argumentsText = (args: unknown) =>
   typeof args === "string" ? args : args == null ? "" : JSON.stringify(args);

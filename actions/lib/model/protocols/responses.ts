@@ -9,6 +9,7 @@ import type { Endpoint } from "../endpoints.js";
 import { faultOfError } from "../faults.js";
 import { openaiClient, openaiHeaders } from "./openai-client.js";
 import {
+  argumentsSchema,
   argumentsText,
   dataUrl,
   echoFor,
@@ -88,7 +89,7 @@ const knownItemSchema = z.object({
   summary: texts,
   call_id: text,
   name: text,
-  arguments: z.unknown().optional(),
+  arguments: argumentsSchema,
 });
 const responseSchema = z.object({
   model: text,
