@@ -250,6 +250,12 @@ describe("errors", () => {
     expect(await (await scripted([answer])).ask()).toMatchObject({ kind: "overflow" });
   });
 
+  test("a request whose image is refused is sent again without it", async () => {
+    const { ask, requests } = await scripted([error(400, null, "Could not process image"), OK], { images: true });
+    await ask({ messages: [{ role: "user", content: "Look.", images: [{ mediaType: "image/png", data: "AAAA" }] }] });
+    expect(requests.map(({ wire }) => wire.includes("AAAA"))).toEqual([true, false]);
+  });
+
   test("a provider that stays down is given up after five attempts", async () => {
     const { ask, requests } = await scripted([error(503, null, "Busy")]);
     await expect(ask()).rejects.toMatchObject({ code: "provider_down", message: expect.stringContaining("Busy") });

@@ -12,5 +12,5 @@ export const proxiedFetch: typeof fetch = async (input, init) => {
   // Proxies commonly refuse to tunnel plain HTTP. HTTPS is tunnelled whatever this option says.
   if (!agents.has(uri)) agents.set(uri, new undici.ProxyAgent({ uri, proxyTunnel: false }));
   const options = { ...init, dispatcher: agents.get(uri) } as Parameters<typeof undici.fetch>[1];
-  return (await undici.fetch(url, options)) as unknown as Response;
+  return undici.fetch(url, options);
 };

@@ -39,7 +39,7 @@ function withoutImages(message: Message): Message {
   return {
     ...message,
     images: [],
-    content: `${message.content}\n[This model cannot see the images. Do not guess what they show.]`,
+    content: `${message.content}\n[The images could not be shown. Do not guess what they show.]`,
   };
 }
 
@@ -80,6 +80,9 @@ async function chat(endpoint: Endpoint, request: ChatRequest): ReturnType<ChatMo
         spend: spendOf(endpoint, request, attempts),
       };
     }
+    // An image that the provider cannot take is no reason to stop the work.
+    if (fault.kind === "request" && endpoint.seesImages && /image/i.test(fault.message))
+      return chat({ ...endpoint, seesImages: false }, request);
     if (fault.kind === "overflow") return { kind: "overflow", said: quoteOf(fault, endpoint) };
     if (fault.kind !== "transient" || attempts.length === MAX_ATTEMPTS || fault.retryAfterMs > LONGEST_RETRY_AFTER_MS) {
       throw modelFailure(fault.kind, fault, endpoint);
