@@ -125,7 +125,7 @@ it.each([
 
 it("flags a second copy, a special case and an example of the issue's that nothing mentions", async () => {
   const issue =
-    'show(1205) gives "12.5", and should return "12.05". For 7 it must be "0.07". It should not be "seven".';
+    'show(1205) gives "12.5", and should return "12.05". It must pad, so that "0.7" becomes "12.05". It should not be "seven".';
   const { git, base, files } = await changeOf(
     { "old.py": "def show(cents):\n    return cents\n" },
     {
@@ -136,6 +136,6 @@ it("flags a second copy, a special case and an example of the issue's that nothi
   expect(flagsIn(files, { issue, commands: [], copied: await copiedNames(git, base, files, issue) })).toMatchObject([
     { kind: "special_case", line: 2 },
     { kind: "second_copy", line: 1 },
-    { kind: "untested_example", new: "0.07" },
+    { kind: "untested_example", new: "0.7" },
   ]);
 });

@@ -26,9 +26,9 @@ const SWALLOWS_ERROR =
 const ADMITS_STUB =
   /(\/\/|#|\*).*\b((simplified|stub(bed)?|hard-?coded|skip(ped)?) for now|(full|real|proper|complete) implementation would|not (yet )?implemented|todo:? implement)/i;
 const DEFINITION = /^(?:export |pub |async )*(?:def|function|func|fn|class) (\w+)/;
-/** A result that the issue spells out, as in: it should return "12.05". */
+/** An example that the issue spells out, as in: so that "1205" gives "12.05". */
 const EXPECTED =
-  /\b(?:should|must|so that)\b(?![^.]*\bnot\b)[^.\n]{0,60}?\b(?:return|be|give|become|print)s? `?"([^"\\\n]{3,80})"/gi;
+  /\b(?:should|must|so that)\b(?![^.]*\bnot\b)(?:[^."\n]|"[^"\\\n]{1,80}"){0,60}?\b(?:return|be|give|become|print)s? `?"[^"\\\n]{3,80}"/gi;
 
 const literalsIn = (text: string) => new Set(text.match(/(?<=["'])[^"'\n]{2,}(?=["'][^\w"']|["']$)|\b\d[\d.]+\b/gm));
 
@@ -79,7 +79,8 @@ export function shortcutsIn(files: ChangedFile[], { issue, commands, copied }: S
   );
   const tested = [...commands, ...files.flatMap((file) => (file.role === "docs" ? [] : file.new.lines))].join("\n");
   const expected = tests.length > 0 && source.length > 0 ? [...issue.matchAll(EXPECTED)] : [];
-  const untested = new Set(expected.flatMap(([, result = ""]) => (tested.includes(result) ? [] : [result])));
+  const quoted = expected.flatMap(([clause]) => clause.split('"').filter((_, index) => index % 2 === 1));
+  const untested = new Set(quoted.filter((text) => !tested.includes(text)));
   return [
     inCode("special_case", (lines) => isSpecialCase(lines, examples)),
     inCode("detects_tests", ([line = ""]) => DETECTS_TESTS.test(line)),

@@ -110,7 +110,8 @@ const FLAG_WORDS: Record<Flag["kind"], (place: string, flag: Flag) => string> = 
   second_copy: (place) =>
     `${place} defines a name that the issue is about, and leaves its existing definition as it was.`,
   stub: (place) => `A comment at ${place} says that the code is not complete.`,
-  untested_example: (_, flag) => `The issue expects ${quoted(flag.new)}, and no check or changed file mentions it.`,
+  untested_example: (_, flag) =>
+    `An example in the issue has ${quoted(flag.new)}, and no check or changed file mentions it.`,
 };
 
 const marked = (mark: string, text: string) => (text === "" ? [] : text.split("\n").map((line) => mark + line));

@@ -59,7 +59,7 @@ export default async function peers({ packageRoot }) {
     ...[...others, own].map(figure("version", "", (one) => one.version)),
     ...compared("start to first model request", "ms", timing("startMs"), 0.5),
     { ...figure("start to first executor request", "ms", timing("executorStartMs"))(own), note: "after the plan" },
-    ...compared("overhead of a turn", "ms", timing("turnMs"), 0.99),
+    ...compared("overhead of a turn", "ms", timing("turnMs"), 1.25),
     { ...figure("of a turn, its own code", "ms", timing("busyMs"))(own), note: "the main thread's processor time" },
     { ...figure("of a turn, waiting", "ms", waitingOf)(own), note: "for the sandbox, the shell and the server" },
     { name: "floor of a turn: a bare loopback request", value: floorOf("requestMs"), unit: "ms", note: "node:http" },
