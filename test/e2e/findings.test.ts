@@ -32,6 +32,16 @@ describe.skipIf(lacks("findings that run", "bwrap"))("a finding's command", () =
     expect([code, count("executor"), criteriaIn(run).length]).toEqual([0, 1, 1]);
   });
 
+  it("is not run when the reviewer may not experiment", async () => {
+    const { run, count } = await calculator({
+      config: { agents: { reviewer: { ...config.agents.reviewer, experiments: false } } },
+      executor: [ABSOLUTE, [report()]],
+      reviewer: [[failWith(probe(-1, -2))]],
+    });
+
+    expect([run.status, count("executor"), criteriaIn(run).length]).toEqual(["succeeded", 2, 1]);
+  });
+
   it("may be disputed by the finding's id, and retired with nothing in its place", async () => {
     const disputes = [{ criterion: "F1", reason: "Twice -1 is -2." }];
     const { code, run, body } = await calculator({

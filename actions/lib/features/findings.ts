@@ -33,11 +33,13 @@ export class FindingCommands {
   constructor(
     private readonly checks: Checks,
     private readonly commit: string,
+    /** False when the config keeps the reviewer from running code. */
+    private readonly mayRun: boolean,
   ) {}
 
   private run({ feedback }: Review): Promise<CheckResult[]> {
     const commands = [...new Set(feedback.flatMap((finding) => commandOf(finding) ?? []))];
-    return this.checks.runCommands(this.commit, commands.slice(0, MOST_COMMANDS));
+    return this.checks.runCommands(this.commit, commands.slice(0, this.mayRun ? MOST_COMMANDS : 0));
   }
 
   /** Why the review goes back to its author, or null to take it. */

@@ -82,7 +82,7 @@ export async function review({ repo, config, writer, checks, agents }: ReviewPar
     text: await diffText(repo.git, reviewed.base_commit, commit),
     files: (await changesBetween(repo.git, reviewed.base_commit, commit)).map(({ path }) => path),
   };
-  const commands = new FindingCommands(checks, commit);
+  const commands = new FindingCommands(checks, commit, limits.experiments);
   const outcome = await agents.read(
     { role: "reviewer", purpose: `review ${round} (${lenses.join(", ")})`, commit },
     (context) => runReviewer(context, { run: reviewed, diff, lenses, judge: (given) => commands.objection(given) }),
