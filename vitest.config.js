@@ -2,21 +2,15 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
 
 /** Started late, one of these would run alone at the end, with a core idle. */
-const LONGEST = [
-  "e2e/crash",
-  "e2e/queue",
-  "e2e/workflow",
-  "e2e/toolchains",
-  "e2e/eval",
-  "e2e/long-run",
-  "e2e/sweep",
-  "state/crowd",
-];
+const LONGEST = ["e2e/crash", "e2e/workflow", "e2e/disputes", "e2e/proof", "e2e/toolchains", "e2e/eval", "e2e/sweep"];
+
+/** Each takes minutes by itself, so they have a command of their own: `npm run soak`. */
+const SOAKS = ["test/e2e/{long-run,queue}.test.ts", "test/state/crowd.test.ts"];
 
 /** These wait on real toolchains, servers or many git processes, so `npm run test:quick` leaves them out. */
 const SLOW = [
   "test/{act,shipped,workflows}/*.test.ts",
-  "test/state/{crowd,damage,store}.test.ts",
+  "test/state/{damage,store}.test.ts",
   "test/trackers/github/{contract,faults}.test.ts",
   "test/workspace/{checkout,results,sandbox,setup,toolchains}/*.test.ts",
   "test/workspace/workspaces.test.ts",
@@ -40,13 +34,19 @@ export default defineConfig({
       {
         extends: true,
         // Most of these files take longer to import than to run, so they share their workers' modules.
-        test: { name: "quick", include: ["test/**/*.test.ts"], exclude: ["test/e2e/**", ...SLOW], isolate: false },
+        test: {
+          name: "quick",
+          include: ["test/**/*.test.ts"],
+          exclude: ["test/e2e/**", ...SLOW, ...SOAKS],
+          isolate: false,
+        },
       },
       { extends: true, test: { name: "slow", include: SLOW, isolate: false } },
       {
         extends: true,
-        test: { name: "e2e", include: ["test/e2e/**/*.test.ts"], globalSetup: "test/support/build.ts" },
+        test: { name: "e2e", include: ["test/e2e/**/*.test.ts"], exclude: SOAKS, globalSetup: "test/support/build.ts" },
       },
+      { extends: true, test: { name: "soak", include: SOAKS, globalSetup: "test/support/build.ts" } },
     ],
   },
 });

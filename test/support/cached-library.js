@@ -12,9 +12,9 @@ const BUILT_IN = ["assert", "child_process", "crypto", "fs/promises", "http", "h
 const SHORT_LIVED = "--no-opt --liftoff-only --no-flush-bytecode";
 
 /** Node's own modules come compiled for the default flags only, so they are loaded before those change. */
-function setFlags(name) {
+function setFlags() {
   for (const module of BUILT_IN) require(`node:${module}`);
-  if (name !== "cli") void globalThis.Response;
+  void globalThis.Response;
   require("node:v8").setFlagsFromString(SHORT_LIVED);
 }
 
@@ -28,7 +28,7 @@ function save(script, cache) {
 }
 
 export function start(name, packageRoot) {
-  setFlags(name);
+  setFlags();
   const { Script } = require("node:vm");
   const cache = `${BUNDLE}.${name}`;
   const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;

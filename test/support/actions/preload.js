@@ -1,6 +1,5 @@
 // Loaded with --import before each action, so that the product needs no switch for tests.
 import { readFileSync } from "node:fs";
-import { syncBuiltinESMExports } from "node:module";
 import { Socket } from "node:net";
 
 const settings = new URL(import.meta.url).searchParams;
@@ -21,12 +20,10 @@ Socket.prototype.connect = function (...args) {
 
 const redirects = JSON.parse(settings.get("redirects"));
 if (Object.keys(redirects).length > 0) {
-  const [{ default: http }, { default: https }] = await Promise.all([import("node:http"), import("node:https")]);
-  const { request } = https;
-  https.request = (address, ...rest) => {
+  const { fetch } = globalThis;
+  globalThis.fetch = (address, init) => {
     const asked = String(address);
     const prefix = Object.keys(redirects).find((candidate) => asked.startsWith(candidate));
-    return prefix ? http.request(redirects[prefix] + asked.slice(prefix.length), ...rest) : request(address, ...rest);
+    return fetch(prefix ? redirects[prefix] + asked.slice(prefix.length) : address, init);
   };
-  syncBuiltinESMExports();
 }

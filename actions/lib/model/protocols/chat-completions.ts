@@ -39,6 +39,7 @@ function requestBody(endpoint: Endpoint, { messages, tools }: ChatRequest): obje
   return {
     model,
     [isOpenAi ? "max_completion_tokens" : "max_tokens"]: endpoint.maxTokens,
+    stream: true,
     stream_options: { include_usage: true },
     ...PROVIDERS[backend].body,
     ...(effort && (isRouted ? { reasoning: { effort } } : { reasoning_effort: effort })),
