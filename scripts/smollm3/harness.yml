@@ -4,6 +4,7 @@ agents:
     backend: openai
     base_url: http://127.0.0.1:8080/v1
     model: smollm3
+    small_model: true
     context_tokens: 12288
     max_tokens: 600
     max_calls: 8

@@ -44,3 +44,15 @@ test("a mistake in the front matter names the file and the key", async () => {
   const root = withPlanner((text) => text.replace("unlisted: sandboxed", "unlisted: maybe"));
   await expect(loadAgent(root, DEFAULTS, "planner")).rejects.toThrow(/planner\.md.*permissions\.unlisted/s);
 });
+
+test("small_model adds hints to a built-in prompt, also for a role that runs on that model", async () => {
+  const config = configSchema.parse({ agents: { planner: { small_model: true } } });
+  const planner = await loadAgent(PACKAGE_ROOT, config, "planner");
+  expect(planner.prompt).toMatch(/The shape of a small plan.*\n\nFenced text[^\n]*$/s);
+  expect((await loadAgent(PACKAGE_ROOT, DEFAULTS, "planner")).prompt).not.toContain("The shape of a small plan");
+  expect((await loadAgent(PACKAGE_ROOT, config, "analyst")).smallModel).toBe(true);
+  expect((await loadAgent(PACKAGE_ROOT, config, "executor")).smallModel).toBe(false);
+
+  const own = await loadAgent(PACKAGE_ROOT, config, "planner", { path: "p.md", frontMatter: null, text: "Plan." });
+  expect(own).toMatchObject({ smallModel: true, prompt: expect.stringMatching(/^Plan\.\n\nFenced text[^\n]*$/) });
+});

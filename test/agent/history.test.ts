@@ -39,7 +39,7 @@ test("an overflow error shrinks the history and asks again", async () => {
   const script = [...[1, 2, 3, 4].map((index) => print(index, 3_000)), OVERFLOW, report()];
   const { context, requests } = await scriptedAgent("executor", script);
   expect((await execute(context)).kind).toBe("submitted");
-  expect(requests[5].messages.length).toBeLessThan(requests[4].messages.length);
+  expect(requests[5].wire.length).toBeLessThan(requests[4].wire.length - 6_000);
   expect(requests[5].messages.slice(0, 2)).toEqual(requests[0].messages);
   expectWholeTurns(requests[5]);
 });
@@ -54,4 +54,26 @@ test("an opening that cannot fit is too_large before any call", async () => {
   const issue = { title: "Long", body: "word ".repeat(13_000) };
   await expect(execute(context, { permanent: { issue } })).rejects.toMatchObject({ code: "too_large" });
   expect(requests).toEqual([]);
+});
+
+test("old tool output goes first, and the calls and the latest output stay", async () => {
+  const steps = Array.from({ length: 8 }, (_, index) => print(index, 2_000));
+  const { context, requests } = await scriptedAgent("executor", [...steps, report()], { settings: SMALL });
+  await execute(context);
+  const results = requests.at(-1).messages.filter(({ role }) => role === "tool");
+  expect(results).toHaveLength(steps.length);
+  expect(results[0].content).toMatch(/^\[Dropped to save room\] \[exit code 0\]/);
+  expect(results.at(-1).content.length).toBeGreaterThan(2_000);
+});
+
+test("turns that must go too are kept as a summary", async () => {
+  const first = { ...call("run", { command: "echo no such table; false" }), content: "I suspect the cache." };
+  const steps = Array.from({ length: 12 }, (_, index) =>
+    call("write_file", { path: `f${index}`, content: "x".repeat(2_000) }),
+  );
+  const { context, requests } = await scriptedAgent("executor", [first, ...steps, report()], { settings: SMALL });
+  await execute(context);
+  const { messages } = requests.at(-1);
+  expect(messages[2].content).toMatch(/You said: I suspect the cache\.\nrun .* -> \[exit code 1\] … no such table/);
+  expect(JSON.stringify(messages.slice(3))).not.toContain("suspect");
 });

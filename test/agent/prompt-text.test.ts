@@ -141,3 +141,21 @@ test("no text closes its own fence or keeps an invisible character", () => {
   });
   fc.assert(property, SEEDED);
 });
+
+test.each([
+  ["\x1b[32mok\x1b[0m\x1b(B\n", "ok\n"],
+  ["\x1b]8;;https://example.com\x1b\\link\x1b]8;;\x1b\\", "link"],
+  ["  1% a\r 50% b\r100% done\r\nnext\r\n", "100% done\r\nnext\r\n"],
+  ["Fetching a\x1b[1G\x1b[KFetching b\r\x1b[2KDone", "Done"],
+  ["Got 1 file\rGot 2 file\r        \r", "Got 2 file\r"],
+  ["wait |\b/\b-\bok", "wait ok"],
+  ["one\rtwo\rthree", "one\rtwo\rthree"],
+  [`a\n${"again\n".repeat(40)}b\nb`, "a\nagain\n[The line above, 39 more times]\nb\nb"],
+])("the output %j is shown as %j", (output, expected) => {
+  expect(shown({ output })).toBe(expected);
+});
+
+test("a log in an issue loses its terminal control, and code keeps it in sight", () => {
+  expect(shown({ rendered: "```\n5%\r\x1b[31mFAIL\x1b[0m\n```" })).toBe("```\nFAIL\n```");
+  expect(shown({ exact: "\x1b[31m" })).toBe("<U+001B>[31m");
+});

@@ -61,7 +61,7 @@ export async function scriptedAgent(role, script, { settings = {}, files = { "a.
   return { context, dir, events, requests: server.requests };
 }
 
-export function execute(context, { permanent = {}, rolling = [], current = {} } = {}) {
+export function execute(context, { permanent = {}, rolling = [], current = {}, checks = [] } = {}) {
   const assignment = assignmentSchema.parse({
     protocol_version: 1,
     trace_id: "trace",
@@ -70,7 +70,7 @@ export function execute(context, { permanent = {}, rolling = [], current = {} } 
     rolling,
     current: { kind: "task", task: TASK, rejection: null, findings: [], ...current },
   });
-  return runExecutor(context, assignment, async () => []);
+  return runExecutor(context, assignment, async () => checks);
 }
 
 export function runWith(fields) {

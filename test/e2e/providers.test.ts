@@ -86,7 +86,9 @@ describe("a provider's errors", () => {
     expect(requestsOf(project.model, "reviewer")[1].turn).toBe(0);
     expect(JSON.stringify(project.model.requests)).not.toContain("Half a");
     expect(times[1] - times[0]).toBeGreaterThan(990);
-    const isLong = requestsOf(project.model, "executor").map(({ body }) => JSON.stringify(body).includes("Long. "));
+    const isLong = requestsOf(project.model, "executor").map(({ body }) =>
+      JSON.stringify(body).includes("Long. ".repeat(100)),
+    );
     expect(isLong.slice(0, 15)).toEqual(Array(5).fill([false, true, false]).flat());
   });
 

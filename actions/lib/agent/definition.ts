@@ -1,9 +1,12 @@
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { z } from "zod";
 import { Failure, messageOf } from "../base/failure.js";
 import type { Config } from "../config/schema.js";
+import { isUnset } from "../model/backend.js";
+import { leadOf } from "../model/providers.js";
 import type { Role } from "../run/protocol.js";
 import { frontMatterError } from "./guidance-file.js";
 import { promptText } from "./prompt-text.js";
@@ -25,6 +28,8 @@ const frontMatterSchema = z.strictObject({
 export interface AgentDefinition extends z.infer<typeof frontMatterSchema> {
   role: Role;
   prompt: string;
+  /** Whether its messages and tool results should spell out each next step. */
+  smallModel: boolean;
 }
 
 /** Reads `agents/<role>.md`, applies the repository's override, and adds the config's `allow` and `deny` rules. */
@@ -34,7 +39,7 @@ export async function loadAgent(
   role: Role,
   override?: RoleOverride,
 ): Promise<AgentDefinition> {
-  const builtIn = await builtInAgent(packageRoot, role);
+  const builtIn = await builtInAgent(packageRoot, config, role);
   const { permissions, ...agent } = override ? overridden(builtIn, override) : builtIn;
   const allow = [...permissions.allow, ...config.agents[role].allow];
   const deny = [...permissions.deny, ...config.agents[role].deny];
@@ -49,11 +54,11 @@ function mayExperiment({ agents }: Config, role: Role): boolean {
 
 /** The agent that proposes setup and CI commands. It has its own prompt, and the planner's model and `deny` rules. */
 export async function repairerAgent(packageRoot: string, config: Config): Promise<AgentDefinition> {
-  const { permissions, ...agent } = await builtInAgent(packageRoot, "planner", "repairer");
+  const { permissions, ...agent } = await builtInAgent(packageRoot, config, "planner", "repairer");
   return { ...agent, permissions: { ...permissions, deny: [...permissions.deny, ...config.agents.planner.deny] } };
 }
 
-function parseDefinition(text: string): Omit<AgentDefinition, "role"> {
+function parseDefinition(text: string): Omit<AgentDefinition, "role" | "smallModel"> {
   const [, frontMatter, prompt] = /^\uFEFF?---\n(.*?)\n---\n(.+)$/s.exec(text.replaceAll("\r\n", "\n")) ?? [];
   if (!frontMatter || !prompt) throw new Error("It needs front matter between two `---` lines, then a prompt.");
   const parsed = frontMatterSchema.safeParse(parse(frontMatter));
@@ -61,10 +66,24 @@ function parseDefinition(text: string): Omit<AgentDefinition, "role"> {
   return { ...parsed.data, prompt: prompt.trim() };
 }
 
-async function builtInAgent(packageRoot: string, role: Role, name: string = role): Promise<AgentDefinition> {
+/** A role that runs on another role's model takes that role's setting, unless it has its own. */
+function hasSmallModel({ agents }: Config, role: Role): boolean {
+  return agents[role].small_model ?? (isUnset(agents[role]) && agents[leadOf(role)].small_model) ?? false;
+}
+
+async function builtInAgent(
+  packageRoot: string,
+  config: Config,
+  role: Role,
+  name: string = role,
+): Promise<AgentDefinition> {
+  const smallModel = hasSmallModel(config, role);
+  const hintsPath = join(packageRoot, "agents", "small-model", `${name}.md`);
   const path = join(packageRoot, "agents", `${name}.md`);
   try {
-    return { role, ...parseDefinition(await readFile(path, "utf8")) };
+    const { prompt, ...rights } = parseDefinition(await readFile(path, "utf8"));
+    const hints = smallModel && existsSync(hintsPath) ? `${await readFile(hintsPath, "utf8")}\n` : "";
+    return { role, smallModel, ...rights, prompt: prompt.replace(FENCE_RULE, (rule) => hints + rule) };
   } catch (error) {
     const message = `Cannot load the ${name} from ${path}.\n${messageOf(error)}\nMend the file, or reinstall Harness.`;
     throw new Failure("config", message, { cause: error });
@@ -138,7 +157,7 @@ function overridden(builtIn: AgentDefinition, { path, frontMatter, text }: RoleO
   const unlisted = permissions.allow && builtIn.role !== "executor" ? "deny" : builtIn.permissions.unlisted;
   const fenceRule = FENCE_RULE.exec(builtIn.prompt)?.[0] ?? "";
   return {
-    role: builtIn.role,
+    ...builtIn,
     prompt: prompt === "" ? builtIn.prompt : prompt.includes(fenceRule) ? prompt : `${prompt}\n\n${fenceRule}`,
     tools,
     permissions: {

@@ -8,6 +8,7 @@ import { quote } from "./prompt-text.js";
 /** Overestimates the tokens of code, prose and CJK alike. If it is wrong, the provider's `overflow` corrects it. */
 const BYTES_PER_TOKEN = 3;
 const MAX_REMEMBERED = 4_000;
+const MAX_SUMMARY = 12_000;
 const SHORTEST_USEFUL_RESULT = 200;
 
 export function promptBytes(model: ChatModel): number {
@@ -32,6 +33,42 @@ function withoutImages(message: Message): Message {
   return { role: "tool", callId: message.callId, content: `${message.content}\n[The image was dropped to save room.]` };
 }
 
+const LONGEST_GIST = 160;
+const LONGEST_REMARK = 400;
+
+function inOneLine(text: string, maxLength: number): string {
+  const line = text.replace(/\s+/g, " ").trim();
+  return line.length > maxLength ? `${line.slice(0, maxLength).replace(/[\uD800-\uDBFF]$/, "")}…` : line;
+}
+
+/** A result's first line says how a command ended, and its last often says why. */
+function gistOf(result: string): string {
+  const [first = "", ...rest] = result.trim().split("\n");
+  return [first, ...rest.slice(-1)].map((line) => inOneLine(line, LONGEST_GIST / 2)).join(" … ");
+}
+
+const DROPPED = "[Dropped to save room] ";
+
+function withoutOutput(message: Message): Message {
+  if (message.role !== "tool" || message.content.length <= SHORTEST_USEFUL_RESULT) return withoutImages(message);
+  return { role: "tool", callId: message.callId, content: DROPPED + gistOf(message.content) };
+}
+
+/** What the model said in a turn, what it called, and what came of each call. It takes no model call to write. */
+function summaryOf(turn: Message[]): string[] {
+  const resultOf = (id: string) =>
+    turn.find((message) => message.role === "tool" && message.callId === id)?.content ?? "";
+  const gist = (result: string) => (result.startsWith(DROPPED) ? result.slice(DROPPED.length) : gistOf(result));
+  return turn.flatMap((message) => {
+    if (message.role !== "assistant") return [];
+    const remark = inOneLine(message.content, LONGEST_REMARK);
+    const calls = message.toolCalls.map(
+      (call) => `${call.name} ${inOneLine(call.arguments, LONGEST_GIST)} -> ${gist(resultOf(call.id))}`,
+    );
+    return remark === "" ? calls : [`You said: ${remark}`, ...calls];
+  });
+}
+
 function displaced(message: Message): Message {
   return message.role === "assistant" && message.echo
     ? { ...message, echo: { ...message.echo, isDisplaced: true } }
@@ -46,6 +83,8 @@ export class MessageHistory {
   private readonly opening: Message[];
   private readonly fixedBytes: number;
   private readonly remembered = new Set<string>();
+  /** A line for each step of the turns that were dropped. */
+  private readonly summary: string[] = [];
   private recap: Message[] = [];
   /** A turn is a reply with its tool results. They are kept or dropped together. */
   private turns: Message[][] = [];
@@ -101,24 +140,51 @@ export class MessageHistory {
     this.compact(Math.min(this.usedBytes, this.maxBytes) / 2);
   }
 
-  /** Drops the oldest turns to fit `target` bytes. Each compaction loses the provider's cache, so it frees a lot. */
+  /**
+   * Fits the turns in `target` bytes. Old tool output goes first, as it can be had again. If that is not enough, the
+   * oldest turns give way to a summary. Each compaction loses the provider's cache, so it frees a lot.
+   */
   private compact(target: number): void {
     if (this.turns.length === 0) throw this.tooLarge();
     const before = this.turns.flat().length;
-    const remembered = quote("Kept from them", [...this.remembered], Math.min(MAX_REMEMBERED, Math.floor(target / 4)));
-    const content = `Older messages were dropped or shortened to save room. Read again what you need.\n${remembered}`;
-    this.recap = [{ role: "user", content }];
-    this.usedBytes = bytesOf(this.recap);
+    const sizes = this.turns.map((turn) => bytesOf(turn));
+    let turnBytes = sizes.reduce((sum, size) => sum + size, 0);
+    const fits = () => turnBytes + bytesOf(this.recapWithin(target)) <= target;
 
-    const kept: Message[][] = [];
-    for (const whole of this.turns.toReversed()) {
-      const turn = kept.length === 0 ? shorten(whole, target - this.usedBytes) : whole;
-      if (!turn || this.usedBytes + bytesOf(turn) > target) break;
-      kept.unshift(turn);
-      this.usedBytes += bytesOf(turn);
+    // The latest results are what the model is working from, so they keep half of the room.
+    let laterBytes = turnBytes;
+    for (let at = 0; at < this.turns.length - 1 && laterBytes > target / 2 && !fits(); at++) {
+      const light = this.turns[at]!.map(withoutOutput);
+      laterBytes -= sizes[at]!;
+      turnBytes -= sizes[at]! - bytesOf(light);
+      this.turns[at] = light;
     }
-    this.turns = kept.map((turn) => turn.map(displaced));
-    this.context.observer.record({ type: "compacted", droppedMessages: before - kept.flat().length });
+    while (this.turns.length > 1 && !fits()) {
+      const oldest = this.turns.shift()!;
+      turnBytes -= bytesOf(oldest);
+      this.summary.push(...summaryOf(oldest));
+    }
+    if (!fits()) {
+      const last = this.turns.pop()!;
+      const short = shorten(last, target - bytesOf(this.recapWithin(target)));
+      if (short) this.turns.push(short);
+      else this.summary.push(...summaryOf(last));
+    }
+
+    this.recap = this.recapWithin(target);
+    this.turns = this.turns.map((turn) => turn.map(displaced));
+    this.usedBytes = bytesOf([...this.recap, ...this.turns]);
+    this.context.observer.record({ type: "compacted", droppedMessages: before - this.turns.flat().length });
+  }
+
+  private recapWithin(target: number): Message[] {
+    const share = Math.floor(target / 5);
+    const content = [
+      "Older messages were dropped or shortened to save room. Read again what you need.",
+      quote("Kept from them", [...this.remembered], Math.min(MAX_REMEMBERED, share)),
+      quote("The steps that were dropped", [{ exact: clip(this.summary.join("\n"), Math.min(MAX_SUMMARY, share)) }]),
+    ];
+    return [{ role: "user", content: content.join("\n").trimEnd() }];
   }
 
   private tooLarge(): Failure {

@@ -6,6 +6,7 @@ import type { AgentContext, AgentOutcome } from "./context.js";
 import { MessageHistory, promptBytes } from "./history.js";
 import { openingImages, type Illustrated } from "./opening-images.js";
 import { promptText } from "./prompt-text.js";
+import { isBadNews } from "./tools/commands.js";
 import { ToolError, toolSchema, type Tool } from "./tools/tool.js";
 import { bounded, createTools } from "./tools/toolbox.js";
 
@@ -66,6 +67,8 @@ interface CallResult {
   text: string;
   ok: boolean;
   images?: Image[];
+  /** The model must see this result before a submission in the same reply can stand. */
+  hasBadNews?: boolean;
 }
 
 /** `outcome` is set when the submission ends the conversation. */
@@ -97,6 +100,7 @@ class Conversation<T> {
       hasNetwork: config.sandbox.network,
       fetchHosts: config.fetch.hosts,
       signal,
+      smallModel: definition.smallModel,
       check: goal.check,
       showImage: context.model.seesImages ? (image) => this.shown.push(image) : undefined,
       onNote: (text, open) => {
@@ -137,7 +141,7 @@ class Conversation<T> {
     let anyFailed = false;
     for (const call of turn.calls.filter((call) => !isSubmit(call))) {
       const result = await this.runTool(call);
-      anyFailed ||= !result.ok;
+      anyFailed ||= !result.ok || Boolean(result.hasBadNews);
       results.set(call, this.record(call, result));
     }
     const submits = turn.calls.filter(isSubmit);
@@ -155,7 +159,7 @@ class Conversation<T> {
     if (call.problem !== null) return { text: `INVALID_INPUT: ${call.problem}`, ok: false };
     try {
       const text = await this.tools.find(({ name }) => name === call.name)!.run(call.value);
-      return { text, ok: true, images: this.shown.splice(0) };
+      return { text, ok: true, images: this.shown.splice(0), hasBadNews: isBadNews(call.name, text) };
     } catch (error) {
       if (!(error instanceof ToolError)) throw error;
       return { text: `${error.code}: ${error.message}`, ok: false };
@@ -170,7 +174,10 @@ class Conversation<T> {
     }
     if (call.problem !== null) return this.sendBack("malformed", call.problem);
     if (otherCallFailed) {
-      return this.sendBack("malformed", "Another call in this reply failed. Deal with it, then submit alone.");
+      return this.sendBack(
+        "malformed",
+        "Another call in this reply failed or warned. See its result, then submit again.",
+      );
     }
     const value = call.value as T;
     const objection = await this.goal.submission.objection(value);

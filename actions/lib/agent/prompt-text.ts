@@ -1,18 +1,20 @@
-import { stripVTControlCharacters } from "node:util";
 import { decodeHTML } from "entities";
+import { plainOutput, withoutTerminalControl } from "../base/terminal.js";
 import { clip } from "../base/text.js";
 import { isTangled, spansOf, type Span } from "./markdown-spans.js";
 
 /**
  * Text on its way to a model. A plain string is Markdown, and loses its comments and invisible characters. `rendered`
  * is Markdown that a person approved by reading it as a page, such as an issue: it also loses alt text, titles, link
- * definitions and attributes. `exact` is code or a command's output, and loses nothing.
+ * definitions and attributes. `exact` is code, and loses nothing. `output` is what a command printed, and loses
+ * its terminal control.
  */
-export type Passage = string | { rendered: string } | { exact: string };
+export type Passage = string | { rendered: string } | { exact: string } | { output: string };
 
 /** All text that Harness did not write passes through here on its way to a model. */
 export function promptText(passage: Passage): string {
   if (typeof passage === "string") return visibleMarkdown(passage, { rendered: false });
+  if ("output" in passage) return revealInvisible(plainOutput(passage.output));
   return "exact" in passage ? revealInvisible(passage.exact) : visibleMarkdown(passage.rendered, { rendered: true });
 }
 
@@ -103,18 +105,18 @@ function withoutHtmlComments(spans: Span[]): Span[] {
 
 function visibleProse(text: string): string {
   const unlessInvisible = (entity: string) => (dropInvisible(decodeHTML(entity)) === "" ? "" : entity);
-  return dropInvisible(stripVTControlCharacters(text)).replace(/&#?\w+;/g, unlessInvisible);
+  return dropInvisible(withoutTerminalControl(text)).replace(/&#?\w+;/g, unlessInvisible);
 }
 
 function visibleMarkdown(written: string, { rendered }: { rendered: boolean }): string {
   const mayHide = rendered ? /[<&[]|```|~~~/ : /<!|&/;
-  if (!mayHide.test(written) && dropInvisible(written) === written) return written;
+  if (!mayHide.test(written) && dropInvisible(withoutTerminalControl(written)) === written) return written;
   const markdown = written.replace(/^\uFEFF+/, "");
   if (isTangled(markdown)) return TANGLED;
   const code: string[] = [];
   const held = withoutHtmlComments(spansOf(markdown, { rendered })).map(({ type, text }) => {
     if (type === "html" || type === "text") return visibleProse(text);
-    code.push(revealInvisible(type === "code" ? withPlainInfoString(text) : text));
+    code.push(revealInvisible(withoutTerminalControl(type === "code" ? withPlainInfoString(text) : text)));
     return `${type === "code" ? "\x01" : "\x02"}${code.length - 1}\x03`;
   });
   return held

@@ -51,6 +51,10 @@ const modelSchema = z.strictObject(modelKeys);
 const roleKeys = {
   ...modelKeys,
   fallback: modelSchema.optional().describe("A model that takes over when this one stays down. It has the keys above."),
+  small_model: z
+    .boolean()
+    .optional()
+    .describe("Adds examples and step-by-step hints for a model of a few billion parameters."),
   max_calls: positive.default(150).describe("Model calls in one conversation."),
   allow: strings.default([]).describe("Commands to allow, beside the role's own."),
   deny: strings.default([]).describe("Commands to deny, beside the role's own."),

@@ -106,7 +106,7 @@ export class AgentRunner {
     const { role, commit } = tracer.info;
     const model = this.modelFor(tracer.info);
     const [definition, guide, files] = await Promise.all([
-      this.definitions.get(role, () => agentAt(host, { commit: writer.run.config_commit, config }, role)),
+      this.definitionFor(tracer.info),
       this.guide(),
       host.repo.git.listFiles(commit),
     ]);
@@ -136,6 +136,17 @@ export class AgentRunner {
       ...(await this.briefer.brief(tracer.info, { files, notes: workbench.notes })),
       observer: { beforeCall: () => meter.allowCall(), progress: () => heartbeat.progress(), record },
     };
+  }
+
+  /** `small_model` describes the role's own model, so a stronger one that takes over is spared its hints. */
+  private definitionFor({ role, escalated }: ConversationInfo): Promise<AgentDefinition> {
+    const { agents } = this.config;
+    const config = escalated
+      ? { ...this.config, agents: { ...agents, [role]: { ...agents[role], small_model: false } } }
+      : this.config;
+    return this.definitions.get(escalated ? `stronger ${role}` : role, () =>
+      agentAt(this.host, { commit: this.writer.run.config_commit, config }, role),
+    );
   }
 
   private modelFor({ role, escalated }: ConversationInfo): ChatModel {

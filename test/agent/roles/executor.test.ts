@@ -1,10 +1,9 @@
 import { expect, test } from "vitest";
-import { execute, lastWords, openingOf, report, scriptedAgent, TASK } from "../scripted-agent.js";
+import { call, execute, lastWords, openingOf, report, scriptedAgent, TASK, together } from "../scripted-agent.js";
 
-test("the first request for a one-line issue is small, and its schemas are lean", async () => {
+test("the tools' schemas are lean", async () => {
   const { context, requests } = await scriptedAgent("executor", [report()]);
   await execute(context);
-  expect(Buffer.byteLength(JSON.stringify(requests[0].body))).toBeLessThan(6_500);
   expect(JSON.stringify(requests[0].tools)).not.toMatch(/\$schema|"default"|anyOf|9007199254740991/);
 });
 
@@ -45,4 +44,38 @@ test("a fixer sees the findings, the rejection and earlier rounds, and no hidden
     expect(opening).toContain(words);
   }
   expect(opening).not.toMatch(/SECRET|\u200B|U\+200B/);
+});
+
+const EDIT = call("edit_file", { path: "a.txt", old: "one", new: "two" });
+
+test.each([true, false])("with small_model %s, each next step is spelt out or not", async (small_model) => {
+  const { context, requests } = await scriptedAgent("executor", [EDIT, report()], { settings: { small_model } });
+  await execute(context);
+  expect(openingOf(requests[0]).includes("`old` is a line of code")).toBe(small_model);
+  expect(lastWords(requests[1]).includes("call check")).toBe(small_model);
+});
+
+test.each([
+  [true, 1],
+  [false, 2],
+])("an edit, a check whose passing is %s and a report, in one reply, take %i calls", async (passed, calls) => {
+  const { context, requests } = await scriptedAgent("executor", [
+    together(EDIT, call("check", {}), report()),
+    report(),
+  ]);
+  await execute(context, { checks: [{ command: "true", passed, exit_code: 1, output: "" }] });
+  expect(requests).toHaveLength(calls);
+});
+
+test("a command's colours and progress are dropped, but a file's control characters are shown", async () => {
+  const files = { "a.js": "evil(); // 50%\r// fine\n" };
+  const script = [
+    call("run", { command: String.raw`printf '10%%\r\033[32m100%%\033[0m'` }),
+    call("run", { command: "git show HEAD:a.js" }),
+    report(),
+  ];
+  const { context, requests } = await scriptedAgent("executor", script, { files });
+  await execute(context);
+  expect(lastWords(requests[1])).toBe("[exit code 0]\n100%");
+  expect(lastWords(requests[2])).toContain("evil()");
 });

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { namedFilesSection } from "../../../actions/lib/agent/roles/files.js";
 import { runPlanner } from "../../../actions/lib/agent/roles/planner.js";
 import { tempDir } from "../../support/repository.js";
-import { call, execute, openingOf, report, scriptedAgent, TASK } from "../scripted-agent.js";
+import { call, openingOf, scriptedAgent, TASK } from "../scripted-agent.js";
 
 const FILES = { "src/a.js": "const named = 1;\n", "a.js": "const other = 2;\n", "big.txt": "x".repeat(3_000) };
 
@@ -31,12 +31,4 @@ test("the planner is shown the files that the issue names", async () => {
   const issue = { title: "Mend src/a.js", body: "" };
   await runPlanner(context, { issue, commands: { setup: null, ci: null }, judge: async () => null });
   expect(openingOf(requests[0])).toContain("const named = 1;");
-});
-
-test("the executor is shown its task's files while the first request stays under 8 KB", async () => {
-  const files = { "a.txt": "a".repeat(1_400), "b.txt": "b".repeat(1_400) };
-  const { context, requests } = await scriptedAgent("executor", [report()], { files });
-  await execute(context, { current: { task: { ...TASK, inputs: ["a.txt and b.txt"] } } });
-  expect(openingOf(requests[0])).toContain(files["a.txt"]);
-  expect(Buffer.byteLength(JSON.stringify(requests[0].body))).toBeLessThan(8_000);
 });

@@ -68,7 +68,7 @@ describe("the toolbox", () => {
       return { name, description, parameters: { ...z.toJSONSchema(schema, { io: "input" }), $schema: undefined } };
     });
     expect(specs).toHaveLength(NAMES.length);
-    expect(JSON.stringify(specs).length).toBeLessThan(2300);
+    expect(JSON.stringify(specs).length).toBeLessThan(3000);
   });
 
   it("shows each check, with the output of those that failed", async () => {

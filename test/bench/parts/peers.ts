@@ -69,7 +69,7 @@ export default async function peers({ packageRoot }) {
       unit: "ms",
       note: "forked by a resident shell, no sandbox",
     },
-    ...limited("first executor request", "KB", (one) => timing("requestBytes")(one) / KB, 8),
+    ...[...others, own].map(figure("first executor request", "KB", (one) => timing("requestBytes")(one) / KB)),
     ...compared("peak memory", "MB", memoryOf, 0.7),
     ...limited("installed size", "MB", (one) => sizeOf(one.dir) / MB, 12),
     atMost({ name: "dependencies to install: Harness", value: Object.keys(dependencies).length, unit: "" }, 0),

@@ -27,22 +27,31 @@ function firstOf(messages: Message[], role: Message["role"]): string {
   return messages.find((message) => message.role === role)?.content ?? "";
 }
 
-const digestOf = (messages: Message[]) => createHash("sha256").update(JSON.stringify(messages)).digest("hex");
+/** A digest of the messages before each one, and then of them all. */
+function prefixDigests(messages: Message[]): string[] {
+  const hash = createHash("sha256");
+  const soFar = () => hash.copy().digest("hex");
+  const digests = [soFar()];
+  for (const message of messages) {
+    hash.update(JSON.stringify(message));
+    digests.push(soFar());
+  }
+  return digests;
+}
 
 /** What the provider wants back with each reply. The program knows nothing of it, so it is found again by a call's id. */
 class Echoes {
   private readonly byCall = new Map<string, { echo: Echo; prefix: string }>();
 
   keep(asked: Message[], { toolCalls: [first], echo }: Reply): void {
-    if (first && echo) this.byCall.set(first.id, { echo, prefix: digestOf(asked) });
+    if (first && echo) this.byCall.set(first.id, { echo, prefix: prefixDigests(asked).at(-1)! });
   }
 
   restore(messages: Message[]): Message[] {
+    const prefixes = this.byCall.size > 0 ? prefixDigests(messages) : [];
     return messages.map((message, index) => {
       const kept = message.role === "assistant" && this.byCall.get(message.toolCalls[0]?.id ?? "");
-      return kept
-        ? { ...message, echo: { ...kept.echo, isDisplaced: kept.prefix !== digestOf(messages.slice(0, index)) } }
-        : message;
+      return kept ? { ...message, echo: { ...kept.echo, isDisplaced: kept.prefix !== prefixes[index] } } : message;
     });
   }
 }

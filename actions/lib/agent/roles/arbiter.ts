@@ -56,8 +56,8 @@ function disputeSection(run: Run, { criterion, by, reason, proposal, disputed }:
   const heading = by === "harness" ? `Harness asks about ${criterion}` : `The ${by} disputes ${criterion}`;
   return joinSections([
     quote(heading, [reason, { exact: labelled({ "as it stands": disputed, proposed: proposal }).join("\n") }]),
-    quote("What it prints on the work", [{ exact: after?.output ?? "" }], MAX_OUTPUT),
-    quote("What it prints on the base", [{ exact: before?.output ?? "" }], MAX_OUTPUT),
+    quote("What it prints on the work", [{ output: after?.output ?? "" }], MAX_OUTPUT),
+    quote("What it prints on the base", [{ output: before?.output ?? "" }], MAX_OUTPUT),
   ]);
 }
 

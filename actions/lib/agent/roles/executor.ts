@@ -57,7 +57,6 @@ const STRATEGIES: Record<PlannedTask["task_type"], Strategy> = {
   },
 };
 
-/** Keeps the first request for a small task under 8 KB. */
 const NAMED_FILES_BYTES = 1_500;
 
 const FIX =
@@ -105,7 +104,7 @@ async function openingOf(
     ["When you report, answer true or false in `self_check`:", ...labelled(questions)].join("\n"),
     await namedFilesSection(context, mentions, NAMED_FILES_BYTES),
     current.kind === "task" ? approach : current.rejection === null && current.requests?.length ? REQUEST : FIX,
-    BEGIN,
+    context.definition.smallModel ? BEGIN : "",
   ]);
 }
 

@@ -77,7 +77,7 @@ export async function runPlanner(context: AgentContext, request: PlanRequest): P
     analysed ? analysisSection(analysed) : "",
     ...(ciFailure
       ? [
-          quote("CI fails before any change", [{ exact: ciFailure.output }]),
+          quote("CI fails before any change", [{ output: ciFailure.output }]),
           ciFailure.blocks ? RED_BASE : KNOWN_FAILURES,
         ]
       : []),

@@ -146,7 +146,7 @@ function ciSection(ci: CheckResult | null): string {
   const notChecked = ci.not_checked?.map(({ check }) => check);
   const result = hasKnownFailures(ci) ? "no new failure" : resultOf(ci);
   return joinSections([
-    quote(`CI: ${result}`, [{ exact: `$ ${ci.command}` }, ci.passed ? "" : ci.output], MAX_DETAIL),
+    quote(`CI: ${result}`, [{ exact: `$ ${ci.command}` }, { output: ci.passed ? "" : ci.output }], MAX_DETAIL),
     list(
       "Tests that fail on the base too. They block nothing, unless the issue is about them",
       ci.tests?.known_failures,

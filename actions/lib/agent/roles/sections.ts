@@ -1,5 +1,6 @@
 import { questionsWereWaived } from "../../run/analysis.js";
 import type { Ask, SettledAsk } from "../../run/follow-up-schema.js";
+import { isRequest } from "../../run/follow-up.js";
 import type { Assignment, Experiment, Finding, PlannedTask } from "../../run/protocol.js";
 import { findingId } from "../../run/review.js";
 import type { AmendmentRecord, Run } from "../../run/schema.js";
@@ -34,7 +35,7 @@ export function illustratedParts(
   { body, clarifications = [] }: { body: string; clarifications?: Run["clarifications"] },
   asks: readonly Ask[] = [],
 ): Illustrated[] {
-  const requests = asks.filter(({ kind }) => kind !== "check").toReversed();
+  const requests = asks.filter(isRequest).toReversed();
   return [
     ...requests.map(({ id, messages }) => ({ place: `request ${id}`, texts: messages.map(({ text }) => text) })),
     { place: "the issue", texts: [body] },
@@ -107,7 +108,7 @@ export function specsSection({ analysis }: Pick<Run, "analysis">): string {
 }
 
 export function experimentsSection(experiments: Experiment[] = []): string {
-  const lines = experiments.map(({ command, output }) => ({ exact: `$ ${command}\n${output}` }));
+  const lines = experiments.flatMap(({ command, output }) => [{ exact: `$ ${command}` }, { output }]);
   return quote("What the analyst ran on the base, and saw", lines, MAX_FINDINGS);
 }
 
@@ -151,7 +152,7 @@ function passagesOf({ kind, thread, messages }: Ask): Passage[] {
   const age = thread?.outdated ? " (in an earlier commit; the code has changed since)" : "";
   const place = thread && { exact: `On ${thread.file}${thread.line === null ? "" : `:${thread.line}`}${age}` };
   const said = messages.flatMap(({ by, text }): Passage[] =>
-    kind === "check" ? [{ exact: text }] : [{ exact: `${by ?? "Someone"} wrote:` }, { rendered: text }],
+    kind === "check" ? [{ output: text }] : [{ exact: `${by ?? "Someone"} wrote:` }, { rendered: text }],
   );
   return place ? [place, ...said] : said;
 }

@@ -1,6 +1,7 @@
 // The tools that start a process in the workspace: run, install, check and search.
 import { z } from "zod";
 import { Failure } from "../../base/failure.js";
+import { plainOutput } from "../../base/terminal.js";
 import { clip, shellWord } from "../../base/text.js";
 import type { CheckResult } from "../../run/schema.js";
 import type { CommandResult } from "../../workspace/sandbox/sandbox.js";
@@ -24,10 +25,21 @@ function describeEnd({ exitCode, timedOut }: Pick<CommandResult, "exitCode" | "t
   return exitCode === null ? "killed by a signal" : `exit code ${exitCode}`;
 }
 
-export function describeResult(result: Pick<CommandResult, "exitCode" | "timedOut" | "output">): string {
-  const output = clip(result.output, MAX_OUTPUT - 200);
-  const hint = output === result.output ? "" : "\n[For the cut part, narrow the command to one file or test.]";
+export function describeResult(
+  result: Pick<CommandResult, "exitCode" | "timedOut" | "output">,
+  { exact = false } = {},
+): string {
+  const whole = exact ? result.output : plainOutput(result.output);
+  const output = clip(whole, MAX_OUTPUT - 200);
+  const hint = output === whole ? "" : "\n[For the cut part, narrow the command to one file or test.]";
   return `[${describeEnd(result)}]\n${output}${hint}`.trimEnd();
+}
+
+/** Whether a call that worked has bad news: a failed check or install, or a file that will not be committed. */
+export function isBadNews(tool: string, result: string): boolean {
+  if (tool === "check") return /^FAIL \(/m.test(result);
+  if (tool === "install") return !result.startsWith("[exit code 0]");
+  return ["write_file", "edit_file", "run"].includes(tool) && /^Warning: .* will not be committed/m.test(result);
 }
 
 const WRITES_OWN_TEXT = ["cat", "echo", "printf", "mkdir", "chmod"];
@@ -55,6 +67,14 @@ const FILTERS = /^(head|tail|grep|wc|sort|uniq|cut)( |$)/;
 function onlyReadsGit({ commands, plain }: Script): boolean {
   const [first = "", ...rest] = commands.map(({ words }) => words.map(({ value }) => value).join(" "));
   return plain && READS_GIT.test(first) && rest.every((line) => READS_GIT.test(line) || FILTERS.test(line));
+}
+
+const PRINTS_FILES = /^(git|cat|sed|head|tail|grep|rg|diff|cut|nl)$/;
+
+/** A file's own control characters must be seen: code could hide behind them, and an edit has to match them. */
+function showsFiles({ commands }: Script): boolean {
+  const programs = commands.map(({ words }) => words[0]?.value ?? "").filter((program) => program !== "cd");
+  return programs.includes("git") || PRINTS_FILES.test(programs[0] ?? "");
 }
 
 export function runTool(context: ToolContext): Tool<z.infer<typeof runSchema>> {
@@ -89,12 +109,13 @@ export function runTool(context: ToolContext): Tool<z.infer<typeof runSchema>> {
       });
       const options = { timeoutMs: commandTimeoutMs, signal, shared: true, title: command };
       const result = await (await benchFor(script)).run(command, options);
-      if (openCopy) return describeResult(result);
+      const text = describeResult(result, { exact: showsFiles(script) });
+      if (openCopy) return text;
       // In `npm install x | tail`, the exit code hides the failure.
       const mayHaveFailed = result.exitCode !== 0 || script.commands.length > 1;
       const hint = mayHaveFailed ? installHint(context, script, result.output) : "";
       const written = result.exitCode === 0 ? await writtenBy(script, workbench) : [];
-      return describeResult(result) + hint + (await recordWrites(context, written));
+      return text + hint + (await recordWrites(context, written));
     },
   };
 }
@@ -137,7 +158,8 @@ export function installTool({ workbench, signal }: ToolContext): Tool<z.infer<ty
   if (!install) return null;
   return {
     name: "install",
-    description: "Add packages to the manifest in path, or install after you edit one.",
+    description:
+      "With the network: add `packages` to the manifest in `path`, or with none install what the manifests now name.",
     schema: installSchema,
     async run({ packages = [], dev = false, path = "." }) {
       refuseUnrunnable(packages.join(" "));
@@ -161,11 +183,12 @@ function installHint({ workbench }: ToolContext, { commands }: Script, output = 
 
 const MAX_HEADING = 300;
 
-export function checkTool({ check }: ToolContext): Tool | null {
+export function checkTool({ check, smallModel }: ToolContext): Tool | null {
   if (!check) return null;
+  const whenGreen = smallModel ? " If the task is done, call submit_report." : "";
   return {
     name: "check",
-    description: "Run this task's acceptance commands. For a fix, CI too.",
+    description: "Run this task's acceptance commands on a clean checkout of your work so far. For a fix, CI too.",
     schema: z.object({}),
     async run() {
       const results = await check();
@@ -173,9 +196,7 @@ export function checkTool({ check }: ToolContext): Tool | null {
       const failed = results.filter((result) => !result.passed).length;
       const maxLength = Math.floor((MAX_OUTPUT - MAX_HEADING * (results.length + 1)) / Math.max(1, failed));
       const advice =
-        failed > 0
-          ? " Run a failed command yourself to see more. If it is wrong, report it in `disputes`."
-          : " If the task is done, call submit_report.";
+        failed > 0 ? " Run a failed command yourself to see more. If it is wrong, report it in `disputes`." : whenGreen;
       const summary = `${results.length - failed} of ${results.length} passed.${advice}`;
       return [summary, ...results.map((result) => describeCheck(result, maxLength))].join("\n");
     },
@@ -186,7 +207,7 @@ function describeCheck(result: CheckResult, maxLength: number): string {
   const command = clip(result.command, MAX_HEADING - 50);
   if (result.passed) return `PASS${result.flaky ? " (only on a rerun)" : ""}: ${command}`;
   const end = describeEnd({ exitCode: result.exit_code, timedOut: result.timed_out });
-  return `FAIL (${end}): ${command}\n${clip(result.output, maxLength)}`;
+  return `FAIL (${end}): ${command}\n${clip(plainOutput(result.output), maxLength)}`;
 }
 
 const SEARCH_TIMEOUT_MS = 30_000;
@@ -201,7 +222,7 @@ const searchSchema = z.object({ pattern: z.string(), path: z.string().optional()
 export function searchTool({ workbench, commandTimeoutMs, signal }: ToolContext): Tool<z.infer<typeof searchSchema>> {
   return {
     name: "search",
-    description: "Find lines by regex. path: a file, folder or glob.",
+    description: "Find lines by a Perl-style regex, as path:line:text. `path` narrows it to a file, folder or glob.",
     schema: searchSchema,
     async run({ pattern, path = "." }) {
       const { relative } = await locate(workbench, path);

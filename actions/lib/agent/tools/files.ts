@@ -15,7 +15,7 @@ const readSchema = z.object({ path: z.string(), start_line: z.number().optional(
 export function readFileTool({ workbench, showImage }: ToolContext): Tool<z.infer<typeof readSchema>> {
   return {
     name: "read_file",
-    description: `Read a file with line numbers, ${showImage ? "see an image, " : ""}or list a folder.`,
+    description: `Read a file or a range of its lines, with line numbers, ${showImage ? "see an image, " : ""}or list a folder.`,
     schema: readSchema,
     async run({ path, start_line = 1, end_line = 0 }) {
       const location = await locate(workbench, path);
@@ -81,7 +81,8 @@ const writeSchema = z.object({ path: z.string(), content: z.string().optional(),
 export function writeFileTool(context: ToolContext): Tool<z.infer<typeof writeSchema>> {
   return {
     name: "write_file",
-    description: "Write a whole file, or delete a file or folder.",
+    description:
+      "Create or replace a whole file, with any missing folders. Or, with `delete`, remove a file or folder.",
     schema: writeSchema,
     async run({ path, content, delete: deletes = false }) {
       const file = await locate(context.workbench, path, { followLast: !deletes });
@@ -111,10 +112,11 @@ async function holdsGit(folder: string): Promise<boolean> {
 const editSchema = z.object({ path: z.string(), old: z.string(), new: z.string() });
 
 export function editFileTool(context: ToolContext): Tool<z.infer<typeof editSchema>> {
-  const { workbench, check } = context;
+  const { workbench, check, smallModel } = context;
   return {
     name: "edit_file",
-    description: "Replace old (exact text, found once, no line numbers) with new.",
+    description:
+      "Replace `old` with `new` in a file. `old` is exact text of any length, without line numbers, that occurs once.",
     schema: editSchema,
     async run(args) {
       const file = await locate(workbench, args.path);
@@ -124,7 +126,7 @@ export function editFileTool(context: ToolContext): Tool<z.infer<typeof editSche
       refuseMixing(file.relative, args, before, after);
       await writeTextFile(file, after);
       const warning = await recordWrites(context, [file.relative]);
-      return `Edited ${file.relative}.${warning || (check ? " When the change is complete, call check." : "")}`;
+      return `Edited ${file.relative}.${warning || (check && smallModel ? " When the change is complete, call check." : "")}`;
     },
   };
 }

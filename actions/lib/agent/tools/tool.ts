@@ -41,6 +41,8 @@ export interface ToolContext {
   hasNetwork: boolean;
   fetchHosts: string[];
   signal: AbortSignal;
+  /** Results then say what to call next. */
+  smallModel: boolean;
   check?: () => Promise<CheckResult[]>;
   /** Adds an image to the running call's result. Absent when the model cannot see. */
   showImage?: (image: Image) => void;

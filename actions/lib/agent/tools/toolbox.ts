@@ -68,7 +68,8 @@ const noteSchema = z.object({ text: z.string(), open: z.boolean().optional() });
 function noteTool({ onNote }: ToolContext): Tool<z.infer<typeof noteSchema>> {
   return {
     name: "note",
-    description: "Record a decision, or with `open` an open point.",
+    description:
+      "Record a decision, or with `open` an open point. Notes outlast a shortened conversation, and reach later rounds.",
     schema: noteSchema,
     run({ text, open = false }) {
       if (text.trim() === "" || text.length > MAX_NOTE) {
