@@ -81,6 +81,18 @@ export function workOf(run: Run, taskId: string | null): Assignment["current"] {
   return { kind: "task", task: taskSchema.parse(task), rejection: task.rejection, findings: [] };
 }
 
+const LONGEST_FINDINGS = 8000;
+
+/** What the analyst found, as more inputs of the task, so that an outside executor gets it too. */
+function analystInputs({ analysis }: Run, inputs: string[]): string[] {
+  const findings = analysis?.findings.filter((finding) => !inputs.includes(finding)) ?? [];
+  const said = [...inputs, ...findings].join("\n");
+  const modules = analysis?.scope.modules.filter((path) => !said.includes(path)) ?? [];
+  const lines = [...findings, ...(modules.length > 0 ? [`The work touches ${modules.join(", ")}`] : [])];
+  if (lines.length === 0) return [];
+  return [clip(["The analyst found, before any change:", ...lines].join("\n  - "), LONGEST_FINDINGS)];
+}
+
 export function assignmentFor(
   run: Run,
   config: Config,
@@ -88,6 +100,7 @@ export function assignmentFor(
   traceId: string,
   round: number,
 ): Assignment {
+  const inputs = [...current.task.inputs, ...analystInputs(run, current.task.inputs)];
   return {
     protocol_version: PROTOCOL_VERSION,
     trace_id: traceId,
@@ -101,7 +114,7 @@ export function assignmentFor(
       ci_command: run.plan?.ci_command ?? null,
     },
     rolling: rollingContext(run, current.task.task_id, config.tasks.rolling_summaries),
-    current,
+    current: { ...current, task: { ...current.task, inputs } },
   };
 }
 

@@ -4,7 +4,8 @@ import { retryLimits } from "../config/limits.js";
 import type { Config } from "../config/schema.js";
 import type { Checks } from "../evidence/checks.js";
 import { FindingCommands } from "../features/findings.js";
-import { changesBetween, diffText } from "../git/commits.js";
+import { diffText } from "../git/commits.js";
+import type { Git } from "../git/git.js";
 import { isRecheck } from "../run/follow-up.js";
 import { LENSES, type Review, type Verdict } from "../run/protocol.js";
 import { findingId, nextRound, verdictOf, type ReviewLimits } from "../run/review.js";
@@ -62,6 +63,15 @@ function briefForFixer(run: Run, { summary, rulings }: Review): string {
   return [summary, ...unmet].join("\n");
 }
 
+const WIDE_CONTEXT = 25;
+
+/** With the code around each change at hand, a reviewer of a small change need not ask for it. */
+async function diffToReview(git: Git, base: string, commit: string) {
+  const wider = ["diff-tree", `-U${WIDE_CONTEXT}`, "--find-renames", "--no-ext-diff", "--no-textconv", base, commit];
+  const [text, wide] = await Promise.all([diffText(git, base, commit), git.text(wider)]);
+  return { text, wide };
+}
+
 interface ReviewParts {
   repo: Repository;
   config: Config;
@@ -78,10 +88,7 @@ export async function review({ repo, config, writer, checks, agents }: ReviewPar
   const commit = headOf(reviewed);
   const lenses = lensesFor(round, commit, reviewed.review_history, limits);
   const startedAt = new Date().toISOString();
-  const diff = {
-    text: await diffText(repo.git, reviewed.base_commit, commit),
-    files: (await changesBetween(repo.git, reviewed.base_commit, commit)).map(({ path }) => path),
-  };
+  const diff = await diffToReview(repo.git, reviewed.base_commit, commit);
   const commands = new FindingCommands(checks, commit, limits.experiments);
   const outcome = await agents.read(
     { role: "reviewer", purpose: `review ${round} (${lenses.join(", ")})`, commit },

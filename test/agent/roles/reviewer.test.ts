@@ -17,7 +17,7 @@ function requestWith({ criteria = [], text = patch("a.js", "one"), lenses = ["in
   const tasks = [{ ...TASK, status: "completed", acceptance_criteria: [measured, ...criteria] }];
   return {
     run: runWith({ tasks, ci: result(true), ...fields }),
-    diff: { text, files: ["a.js"] },
+    diff: { text },
     lenses,
     judge: () => null,
   };

@@ -4,8 +4,15 @@ import type { Run } from "../../run/schema.js";
 import type { AgentContext, AgentOutcome } from "../context.js";
 import { runLoop } from "../loop.js";
 import { quote } from "../prompt-text.js";
-import { fileOverview, namedFilesSection } from "./files.js";
-import { clarificationsSection, guideSection, illustratedParts, issueSection, joinSections } from "./sections.js";
+import { codeSections } from "./files.js";
+import {
+  clarificationsSection,
+  guideSection,
+  illustratedParts,
+  issueSection,
+  joinSections,
+  replyTexts,
+} from "./sections.js";
 
 export interface AnalysisRequest {
   run: Run;
@@ -15,18 +22,20 @@ export interface AnalysisRequest {
   judge: (analysis: Analysis) => Promise<string | null>;
 }
 
-const NAMED_FILES_BYTES = 12_000;
 const MAX_COMMENTS = 24_000;
 
 export async function runAnalyst(
   context: AgentContext,
   { run, comments, judge }: AnalysisRequest,
 ): Promise<AgentOutcome<Analysis>> {
+  const said = [run.body, ...comments.map(({ text }) => text), ...replyTexts(run)].map((rendered) => ({ rendered }));
+  const logs = run.linked_logs.map(({ log }) => ({ output: log }));
+  const { outline, excerpts } = await codeSections(context, run.title, [...said, ...logs]);
   const opening = joinSections([
     guideSection(context.repository.guide),
     ...context.briefing,
-    quote("Files", [{ exact: fileOverview(context.repository.files) }]),
-    await namedFilesSection(context, [run.title, run.body], NAMED_FILES_BYTES),
+    outline,
+    excerpts,
     issueSection(run),
     quote(
       "Maintainers' comments on it",

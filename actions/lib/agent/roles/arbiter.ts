@@ -76,7 +76,7 @@ function questionSections(run: Run, question: Question): string[] {
 }
 
 /** The arbiter sees the dispute, and nothing else that the executor said. */
-export function runArbiter(context: AgentContext, request: ArbiterRequest): Promise<AgentOutcome<Amendment>> {
+export async function runArbiter(context: AgentContext, request: ArbiterRequest): Promise<AgentOutcome<Amendment>> {
   const { run, question, diff, judge } = request;
   const facts = joinSections([
     guideSection(context.repository.guide),
@@ -90,8 +90,9 @@ export function runArbiter(context: AgentContext, request: ArbiterRequest): Prom
     amendmentsSection(run),
   ]);
   const asked = joinSections(questionSections(run, question));
+  const changes = await diffSection(context, { text: diff, range: `${run.base_commit} HEAD` }, facts + asked);
   return runLoop(context, {
-    opening: joinSections([facts, diffSection(diff, run.base_commit, context.model, facts + asked), asked]),
+    opening: joinSections([facts, changes, asked]),
     illustrated: illustratedParts(run, [...(run.follow.asked ?? []), ...(run.follow.current?.asks ?? [])]),
     submission: { name: "submit_amendment", description: "Rule, and end.", schema: amendmentSchema, objection: judge },
   });

@@ -1,11 +1,12 @@
 import { criteriaNamed } from "../../run/amendments.js";
+import { isRequest, textOf } from "../../run/follow-up.js";
 import { reportSchema, type Assignment, type PlannedTask, type Report } from "../../run/protocol.js";
 import type { CheckResult, Run } from "../../run/schema.js";
 import type { AgentContext, AgentOutcome } from "../context.js";
 import { runLoop } from "../loop.js";
 import { quote } from "../prompt-text.js";
 import { leftOutAmong, leftOutWarning } from "../tools/workspace-path.js";
-import { namedFilesSection } from "./files.js";
+import { codeSections } from "./files.js";
 import {
   asksForFixer,
   commandsSection,
@@ -36,8 +37,11 @@ const ALWAYS = {
 
 const STRATEGIES: Record<PlannedTask["task_type"], Strategy> = {
   code: {
-    approach: "Find the cause and its callers, change the code, and cover the new behaviour with a test.",
-    questions: { ...ALWAYS, tests_pass: "Do the tests near your change pass, none of them weakened?" },
+    approach: "Find the cause and its callers, change the code, and cover any new behaviour with a test.",
+    questions: {
+      ...ALWAYS,
+      tests_pass: "As far as you know, do the tests near your change pass, none of them weakened?",
+    },
   },
   test: {
     approach: "Follow the existing tests. Assert behaviour, edge cases included, and leave the code under test alone.",
@@ -56,8 +60,6 @@ const STRATEGIES: Record<PlannedTask["task_type"], Strategy> = {
     questions: { ...ALWAYS, sourced: "Does every finding name its source?" },
   },
 };
-
-const NAMED_FILES_BYTES = 1_500;
 
 const FIX =
   "The work is already in the tree, and was sent back. Mend the cause of each fault above, the most severe first, " +
@@ -80,8 +82,16 @@ async function openingOf(
   requirements: string[],
 ): Promise<string> {
   const places = [...current.findings, ...(current.requests ?? []).flatMap(({ thread }) => thread ?? [])];
-  const mentions = [...places.map(({ file }) => file), ...current.task.inputs, permanent.issue.body];
+  const { outline, excerpts } = await codeSections(context, current.task.title, [
+    ...places.map(({ file, line }) => ({ exact: line ? `${file}:${line}` : file })),
+    ...(current.requests ?? []).map((ask) => (isRequest(ask) ? { rendered: textOf(ask) } : { output: textOf(ask) })),
+    current.rejection ?? "",
+    ...current.task.inputs,
+    permanent.issue.title,
+    { rendered: permanent.issue.body },
+  ]);
   const { approach, questions: usual } = STRATEGIES[current.task.task_type];
+  const ownConstraints = current.task.constraints.filter((one) => !permanent.constraints.includes(one));
   const hasRequests = Boolean(current.requests?.length || permanent.requests?.length);
   const questions = hasRequests
     ? { ...usual, constraints_kept: "Is every constraint kept that no request overrides?" }
@@ -92,17 +102,18 @@ async function openingOf(
     issueSection(permanent.issue),
     earlierRequestsSection(permanent.requests),
     experimentsSection(permanent.reproduction),
-    quote("Goal of the whole plan", [permanent.goal]),
+    quote("Goal of the whole plan", [permanent.goal === current.task.title ? "" : permanent.goal]),
     constraintsSection("Constraints", permanent.constraints),
     commandsSection({ CI: permanent.ci_command }),
     roundsSection(rolling),
     ...requirements,
-    taskSection("Your task", current.task),
+    taskSection("Your task", { ...current.task, constraints: ownConstraints }),
     asksForFixer(current.requests ?? []),
     rejectionSection(current.rejection),
     quote("What the reviewer found", current.findings.flatMap(findingLines)),
     ["When you report, answer true or false in `self_check`:", ...labelled(questions)].join("\n"),
-    await namedFilesSection(context, mentions, NAMED_FILES_BYTES),
+    outline,
+    excerpts,
     current.kind === "task" ? approach : current.rejection === null && current.requests?.length ? REQUEST : FIX,
     context.definition.smallModel ? BEGIN : "",
   ]);

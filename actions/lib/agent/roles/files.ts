@@ -1,62 +1,34 @@
+import { excerptSections } from "../code/excerpts.js";
+import { fileOverview, outlineSections } from "../code/outline.js";
+import { survey } from "../code/survey.js";
 import type { AgentContext } from "../context.js";
 import { promptBytes } from "../history.js";
-import { quote } from "../prompt-text.js";
-import { readTextFile } from "../tools/text-file.js";
-import { locate } from "../tools/workspace-path.js";
+import { promptText, quote, type Passage } from "../prompt-text.js";
 import { joinSections } from "./sections.js";
 
-const MAX_LINES = 300;
-const MAX_DEPTH = 4;
+export { fileOverview };
 
-/** Lists the paths down to `depth`, and counts the files in each folder there. */
-function listTo(depth: number, files: readonly string[]): string[] {
-  const folder = new RegExp(`^(?:[^/]*/){${depth}}`);
-  const counts = new Map<string, number>();
-  for (const file of files) {
-    const entry = folder.exec(file)?.[0] ?? file;
-    counts.set(entry, (counts.get(entry) ?? 0) + 1);
-  }
-  return [...counts].map(([entry, count]) => (entry.endsWith("/") ? `${entry} (${count} files)` : entry));
-}
-
-/** A repository's layout in a bounded number of lines, as deep as they allow. */
-export function fileOverview(files: readonly string[]): string {
-  let lines = files;
-  for (let depth = MAX_DEPTH; depth >= 1 && lines.length > MAX_LINES; depth--) lines = listTo(depth, files);
-  const rest = lines.length > MAX_LINES ? [`… and ${lines.length - MAX_LINES} more`] : [];
-  return [...lines.slice(0, MAX_LINES), ...rest].join("\n");
-}
-
-const MAX_FILES = 5;
-const SHARE_OF_PROMPT = 0.1;
-
-/** Null for a file that read_file would refuse. The agent is told why if it asks for the file. */
-async function textOf({ workbench }: AgentContext, path: string): Promise<string | null> {
-  try {
-    return new TextDecoder().decode(await readTextFile(await locate(workbench, path)));
-  } catch {
-    return null;
-  }
-}
+/** Each is a share of the model's context, up to a limit, since every later request pays for it again. */
+const OUTLINE = { share: 0.03, maxBytes: 5_000 };
+const EXCERPTS = { share: 0.12, maxBytes: 20_000 };
 
 /**
- * The tracked files that the texts name by path, each whole or not at all. This saves any model a call, and a small
- * model would rather guess at a file than read it.
+ * An outline of the checkout, and the code that the passages point to. They come in order of importance. This saves any
+ * model calls, and a small model would rather guess at a file than read it.
  */
-export async function namedFilesSection(context: AgentContext, texts: string[], maxBytes: number): Promise<string> {
-  const tracked = new Set(context.repository.files);
-  const words = texts.join("\n").match(/[\p{L}\p{N}_./@-]+/gu) ?? [];
-  const paths = new Set(words.map((word) => word.replace(/^\.\/|\.$/g, "")).filter((word) => tracked.has(word)));
-
-  let bytesLeft = Math.min(maxBytes, promptBytes(context.model) * SHARE_OF_PROMPT);
-  const sections: string[] = [];
-  for (const path of [...paths].slice(0, MAX_FILES)) {
-    const text = await textOf(context, path);
-    if (text === null || text.length > bytesLeft) continue;
-    const section = quote(`The file ${path}, as it is now`, [{ exact: text.trimEnd() }]);
-    if (Buffer.byteLength(section) > bytesLeft) continue;
-    bytesLeft -= Buffer.byteLength(section);
-    sections.push(section);
-  }
-  return joinSections(sections);
+export async function codeSections(
+  context: AgentContext,
+  title: string,
+  passages: Passage[],
+): Promise<{ outline: string; excerpts: string }> {
+  const { model, repository, definition } = context;
+  const room = ({ share, maxBytes }: typeof OUTLINE) => Math.min(maxBytes, promptBytes(model) * share);
+  const surveyed = await survey(context, promptText(title), passages.map(promptText));
+  const outline = definition.smallModel
+    ? [quote("Files", [{ exact: fileOverview(repository.files, room(OUTLINE)) }])]
+    : outlineSections(surveyed, repository.files, room(OUTLINE));
+  return {
+    outline: joinSections(outline),
+    excerpts: joinSections(excerptSections(surveyed, room(EXCERPTS), definition.smallModel)),
+  };
 }

@@ -4,7 +4,8 @@ import { liveTasks } from "../../run/tasks.js";
 import type { AgentContext, AgentOutcome } from "../context.js";
 import { runLoop } from "../loop.js";
 import { quote } from "../prompt-text.js";
-import { fileOverview, namedFilesSection } from "./files.js";
+import { diffSection } from "./diff.js";
+import { codeSections } from "./files.js";
 import {
   analysisSection,
   commandsSection,
@@ -15,6 +16,7 @@ import {
   issueSection,
   joinSections,
   rejectionSection,
+  replyTexts,
   roundsSection,
   specsSection,
   taskSection,
@@ -31,8 +33,6 @@ interface PlanRequest {
   judge: (plan: Plan) => Promise<string | null>;
 }
 
-const NAMED_FILES_BYTES = 12_000;
-
 const REPLAN =
   "Plan the blocked task again: split it, or change the approach. Submit only new tasks, with new ids. They replace " +
   "the blocked task, and inherit its work and its criteria. If one of its commands is wrong, give that criterion with " +
@@ -46,12 +46,16 @@ const KNOWN_FAILURES =
   "Harness knows these failures, and they block nothing. If this issue is about one, give a criterion whose command " +
   "runs that test or step. Otherwise plan nothing for them, and keep them out of every criterion's command.";
 
-function replanSections({ run, blocked, diff }: NonNullable<PlanRequest["replan"]>): string[] {
+async function replanSections(
+  context: AgentContext,
+  { run, blocked, diff }: NonNullable<PlanRequest["replan"]>,
+  before: string,
+): Promise<string[]> {
   const tasks = liveTasks(run).map(({ task_id, status, title, depends_on }) => {
     const after = depends_on.length > 0 ? `, after ${depends_on.join(", ")}` : "";
     return `- ${task_id} (${status}${after}): ${title}`;
   });
-  return [
+  const facts = joinSections([
     specsSection(run),
     quote("The plan so far", [run.plan?.summary ?? "", ...tasks]),
     constraintsSection("Constraints", run.plan?.constraints ?? []),
@@ -59,20 +63,28 @@ function replanSections({ run, blocked, diff }: NonNullable<PlanRequest["replan"
     roundsSection(run.recent_rounds),
     taskSection("The blocked task", blocked),
     rejectionSection(blocked.rejection),
-    quote("Its work so far, which is in your checkout", [{ exact: diff }], NAMED_FILES_BYTES),
-    REPLAN,
-  ];
+  ]);
+  const title = "Its work so far, which is in your checkout";
+  const work = diff && (await diffSection(context, { text: diff, range: "HEAD^ HEAD" }, before + facts, title));
+  return [facts, work, REPLAN];
 }
 
 export async function runPlanner(context: AgentContext, request: PlanRequest): Promise<AgentOutcome<Plan>> {
   const { issue, analysed, replan, ciFailure } = request;
-  const mentions = [issue.title, issue.body, ...(analysed?.analysis?.scope.modules ?? [])];
-  const opening = joinSections([
+  const analysis = (analysed ?? replan?.run)?.analysis;
+  const { outline, excerpts } = await codeSections(context, issue.title, [
+    ...(replan?.blocked.inputs ?? []),
+    ...(analysis?.findings ?? []),
+    ...[issue.body, ...replyTexts(analysed ?? {})].map((rendered) => ({ rendered })),
+    ...(analysis?.experiments ?? []).map(({ output }) => ({ output })),
+    ...(analysis?.scope.modules ?? []),
+  ]);
+  const facts = joinSections([
     guideSection(context.repository.guide),
     ...context.briefing,
-    quote("Files", [{ exact: fileOverview(context.repository.files) }]),
+    outline,
     commandsSection({ setup: request.commands.setup, CI: request.commands.ci }),
-    await namedFilesSection(context, mentions, NAMED_FILES_BYTES),
+    excerpts,
     issueSection(issue),
     analysed ? analysisSection(analysed) : "",
     ...(ciFailure
@@ -81,10 +93,10 @@ export async function runPlanner(context: AgentContext, request: PlanRequest): P
           ciFailure.blocks ? RED_BASE : KNOWN_FAILURES,
         ]
       : []),
-    ...(replan ? replanSections(replan) : ["Plan the change that resolves this issue."]),
   ]);
+  const asked = replan ? await replanSections(context, replan, facts) : ["Plan the change that resolves this issue."];
   return runLoop(context, {
-    opening,
+    opening: joinSections([facts, ...asked]),
     illustrated: illustratedParts({ ...issue, clarifications: analysed?.clarifications }),
     submission: {
       name: "submit_plan",

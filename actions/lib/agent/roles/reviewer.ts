@@ -10,8 +10,7 @@ import { criteriaOf, liveTasks } from "../../run/tasks.js";
 import type { AgentContext, AgentOutcome } from "../context.js";
 import { runLoop } from "../loop.js";
 import { quote, type Passage } from "../prompt-text.js";
-import { diffSection } from "./diff.js";
-import { fileOverview } from "./files.js";
+import { diffSection, type Diff } from "./diff.js";
 import {
   amendmentsSection,
   asksForReviewer,
@@ -30,7 +29,7 @@ import {
 
 interface ReviewRequest {
   run: Run;
-  diff: { text: string; files: string[] };
+  diff: Omit<Diff, "range">;
   lenses: Lens[];
   /** Why the review goes back to the reviewer, or null to take it. */
   judge: (review: Review) => Promise<string | null>;
@@ -53,7 +52,7 @@ const REPORT_QUESTIONS: Record<Lens, string> = {
     "Evidence and safety: is any finding unsourced, or a guess told as a fact? Does it give a secret away?",
 };
 
-export function runReviewer(context: AgentContext, request: ReviewRequest): Promise<AgentOutcome<Review>> {
+export async function runReviewer(context: AgentContext, request: ReviewRequest): Promise<AgentOutcome<Review>> {
   const asked = new Set<string>();
 
   /** Raises each fault only once. */
@@ -66,13 +65,13 @@ export function runReviewer(context: AgentContext, request: ReviewRequest): Prom
 
   const { follow } = request.run;
   return runLoop(context, {
-    opening: openingOf(context, request),
+    opening: await openingOf(context, request),
     illustrated: illustratedParts(request.run, [...(follow.asked ?? []), ...(follow.current?.asks ?? [])]),
     submission: { name: "submit_review", description: "Give the verdict, and end.", schema: reviewSchema, objection },
   });
 }
 
-function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest): string {
+async function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest): Promise<string> {
   const tasks = liveTasks(run);
   const evidence = joinSections([
     guideSection(context.repository.guide),
@@ -95,13 +94,12 @@ function openingOf(context: AgentContext, { run, diff, lenses }: ReviewRequest):
     ),
     quote("Harness's warnings: see whether each is justified", warningsAbout(run).map(warningPassage), 2 * MAX_DETAIL),
     claimsSection(run),
-    quote("Changed files", [{ exact: fileOverview(diff.files) }]),
   ]);
   const asked = typeOf(run) === "RESEARCH" ? REPORT_QUESTIONS : LENS_QUESTIONS;
   const questions = lenses.map((lens) => `- ${asked[lens]}`);
   return joinSections([
     evidence,
-    diffSection(diff.text, run.base_commit, context.model, evidence),
+    await diffSection(context, { ...diff, range: `${run.base_commit} HEAD` }, evidence),
     ["## Your lens", "Report any serious fault that you see, but look hardest at:", ...questions].join("\n"),
   ]);
 }

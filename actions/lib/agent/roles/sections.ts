@@ -30,9 +30,13 @@ export function issueSection(issue: { title: string; body: string }): string {
   return quote("Issue", [issue.title === issue.body ? "" : issue.title, { rendered: issue.body }]);
 }
 
+export function replyTexts({ clarifications = [] }: Partial<Pick<Run, "clarifications">>): string[] {
+  return clarifications.flatMap(({ replies }) => replies.map(({ text }) => text));
+}
+
 /** What people wrote in the issue, the replies and the requests. The latest request is first, as it matters most. */
 export function illustratedParts(
-  { body, clarifications = [] }: { body: string; clarifications?: Run["clarifications"] },
+  { body, clarifications }: { body: string; clarifications?: Run["clarifications"] },
   asks: readonly Ask[] = [],
 ): Illustrated[] {
   const requests = asks.filter(isRequest).toReversed();
@@ -41,7 +45,7 @@ export function illustratedParts(
     { place: "the issue", texts: [body] },
     {
       place: "the answer to the questions",
-      texts: clarifications.flatMap(({ replies }) => replies.map(({ text }) => text)),
+      texts: replyTexts({ clarifications }),
     },
   ];
 }
