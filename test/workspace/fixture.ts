@@ -35,7 +35,7 @@ export async function openWorkspaces(repository, { mode = "none", cache = null, 
   });
   onTestFinished(() => workspaces.dispose());
   const setupCount = () => lines.filter((line) => line.startsWith("Setting up")).length;
-  return { workspaces, root, controller, lines, setupCount };
+  return { workspaces, sandbox, root, controller, lines, setupCount };
 }
 
 /** The output of a command that must succeed. */

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { lacks } from "../support/programs.js";
@@ -45,7 +45,26 @@ describe.each(modes("worktrees"))("with sandbox.mode %s", (mode) => {
     controller.abort(new Error("Cancelled"));
     await expect(running).rejects.toThrow("Cancelled");
     await workspaces.dispose();
-    expect(existsSync(root)).toBe(false);
+    await vi.waitUntil(() => !existsSync(root), 30_000);
+  });
+
+  test("an agent edits while setup runs, and setup's output does not replace its edit", async () => {
+    const repository = createRepository({ "a.txt": "one\n", "b.txt": "one\n" });
+    let letSetupStart;
+    const gate = new Promise((resolve) => (letSetupStart = resolve));
+    const setup = { command: "mkdir vendor; echo lib >vendor/lib; echo set | tee a.txt b.txt" };
+    const { workspaces, sandbox } = await openWorkspaces(repository, { mode, setup, hooks: { prepare: () => gate } });
+    const worktree = await workspaces.openWritable(repository.commit);
+
+    await worktree.reach("a.txt");
+    writeFileSync(join(worktree.dir, "a.txt"), "edited\n");
+    expect((await worktree.run("ls", { ...ONCE, needsNoSetup: true })).output).toBe("a.txt\nb.txt\n");
+    letSetupStart(sandbox);
+    await worktree.reach("vendor");
+
+    expect(readFileSync(join(worktree.dir, "vendor/lib"), "utf8")).toBe("lib\n");
+    expect(await output(worktree, "cat a.txt b.txt")).toBe("edited\nset");
+    expect(git(repository.dir, "diff", "--name-only", "HEAD", await worktree.snapshot())).toBe("a.txt");
   });
 });
 

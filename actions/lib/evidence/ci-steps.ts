@@ -5,7 +5,7 @@ import { packageScript } from "../workspace/ecosystems/node.js";
 import type { Project } from "../workspace/project.js";
 import { labelOf, stepsOf, wordsOf, type Step } from "../workspace/shell.js";
 import type { Workspaces } from "../workspace/workspaces.js";
-import { testsOf, withRerun, type CiRun, type StepRun } from "./ci-table.js";
+import { durationOf, testsOf, withRerun, type CiRun, type StepRun } from "./ci-table.js";
 
 /** Where CI runs. */
 export interface CiContext {
@@ -89,7 +89,7 @@ export async function runCiOnBase(
   const mayFlake = (run: StepRun) => (isSplit ? testsOf(run, "failed").length > 0 : !isUnrunnable(run.exitCode));
   const last = first.steps.findLastIndex((run) => failedSteps.includes(run) && mayFlake(run));
   const toRerun = first.steps.slice(0, last + 1);
-  const isSlow = isSplit && toRerun.reduce((sum, { durationMs }) => sum + durationMs, 0) > RERUN_MS;
+  const isSlow = isSplit && durationOf(toRerun) > RERUN_MS;
   if (last < 0 || isSlow || ci.settings.retries === 0) return first;
   const rerunSteps = toRerun.map(({ step }) => step);
   return withRerun(first, await runSteps(ci, commit, rerunSteps));

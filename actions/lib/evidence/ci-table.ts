@@ -146,7 +146,7 @@ function resultOf(command: string, tree: string, run: CiRun, faults: [StepRun, s
     exit_code: decisive ? decisive.exitCode : 0,
     timed_out: run.steps.some(({ timedOut }) => timedOut),
     flaky: false,
-    duration_ms: Math.round(run.steps.reduce((sum, { durationMs }) => sum + durationMs, 0)),
+    duration_ms: Math.round(durationOf(run.steps)),
     output: clip((faults.length > 0 ? details : run.steps.map(brief)).join("\n\n"), 2 * OUTPUT_LENGTH.failed),
   };
 }
@@ -217,3 +217,5 @@ export function judgeCi(command: string, tree: string, { base, work, editsTests 
     ...(notChecked.length > 0 && { not_checked: notChecked.slice(0, MAX_NAMES) }),
   };
 }
+
+export const durationOf = (steps: StepRun[]) => steps.reduce((sum, { durationMs }) => sum + durationMs, 0);

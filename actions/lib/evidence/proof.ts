@@ -11,7 +11,7 @@ import { headOf } from "../run/transitions.js";
 import { commitWith, readChange, withoutSource, type ChangedFile, type Role } from "./change.js";
 import { recordResults, type Checks } from "./checks.js";
 import { RERUN_MS } from "./ci-steps.js";
-import { resultByExitCode, withRerun, type CiRun } from "./ci-table.js";
+import { durationOf, resultByExitCode, testsOf, withRerun, type CiRun } from "./ci-table.js";
 import { checkEdits, flagsIn } from "./flags.js";
 import { withNewNames } from "./renamed-tests.js";
 import { copiedNames } from "./shortcuts.js";
@@ -65,13 +65,23 @@ function merged(all: Witnesses[]): Witnesses {
   };
 }
 
-/** Runs a suite on a variant. A failure must happen twice, since luck is no proof. */
-async function confirmedTrial({ checks, config }: ProofParts, commit: string, suite: Suite): Promise<CiRun> {
+/**
+ * Runs a suite on a variant. A failure must happen twice, since luck is no proof. `confirmed` holds the tests that have
+ * already done so there, and gains this suite's.
+ */
+async function confirmedTrial({ checks, config }: ProofParts, commit: string, suite: Suite, confirmed: Set<string>) {
+  const newlyFailing = (run: CiRun) =>
+    [...testsIn(run)].flatMap(([name, status]) =>
+      status === "failed" && suite.tests.get(name) !== "failed" ? name : [],
+    );
   const first = await checks.trial(commit, suite.steps, patienceFor(suite) + RERUN_MS);
-  const hasFailed = first.steps.some(({ exitCode }) => exitCode !== 0);
-  const isSlow = first.steps.reduce((sum, { durationMs }) => sum + durationMs, 0) > RERUN_MS;
-  if (!hasFailed || isSlow || config.ci.retries === 0) return first;
-  return withRerun(first, await checks.trial(commit, suite.steps, RERUN_MS));
+  const isInDoubt =
+    newlyFailing(first).some((name) => !confirmed.has(name)) ||
+    brokenBy(suite, first).some((step) => testsOf(step, "failed").length === 0);
+  if (!isInDoubt || durationOf(first.steps) > RERUN_MS || config.ci.retries === 0) return first;
+  const both = withRerun(first, await checks.trial(commit, suite.steps, RERUN_MS));
+  for (const name of newlyFailing(both)) confirmed.add(name);
+  return both;
 }
 
 /** Returns the change that writes down the proof, and what else a reader should know about the diff. */
@@ -87,6 +97,7 @@ export async function measureProof(parts: ProofParts, run: Run): Promise<(run: R
   const key = createHash("sha256").update(JSON.stringify(measured)).digest("hex").slice(0, 16);
   if (run.proof?.key === key) return () => {};
 
+  const started = Date.now();
   const files = await readChange(git, base, head);
   // After a later request, the issue's examples may no longer hold.
   const issue = run.follow.asked?.length || run.follow.current ? "" : `${run.title}\n${run.body}`;
@@ -112,12 +123,13 @@ export async function measureProof(parts: ProofParts, run: Run): Promise<(run: R
   const suites: Suite[] = [];
   const witnesses: Witnesses[] = [];
   const withoutResults: CheckResult[] = [];
+  const confirmed = new Set<string>();
   for (const { command, passed } of before) {
     const suite = await criterionSuite(checks, run, command);
     suites.push(suite);
     // A guard can only become proof through a new test, and CI's results show those.
     if (passed && (without === base || facts.onWork.size > 0)) continue;
-    const trial = isWhole ? null : await confirmedTrial(parts, without, suite);
+    const trial = isWhole ? null : await confirmedTrial(parts, without, suite, confirmed);
     witnesses.push(witnessesIn(suite, trial, facts));
     if (trial && (without !== base || brokenBy(suite, trial).length === 0))
       withoutResults.push(resultByExitCode(command, tree, trial));
@@ -129,20 +141,21 @@ export async function measureProof(parts: ProofParts, run: Run): Promise<(run: R
       !files.some(({ role }) => role === "test") &&
       [...suite.tests.keys()].every((name) => onBase.get(name) === suite.tests.get(name));
     if (!isBase)
-      witnesses.push(witnessesIn(suite, isWhole ? null : await confirmedTrial(parts, without, suite), facts));
+      witnesses.push(
+        witnessesIn(suite, isWhole ? null : await confirmedTrial(parts, without, suite, confirmed), facts),
+      );
   }
 
   const found = merged(witnesses);
   const kind = kindOf(run, files, before, found);
-  const budgetMs =
-    config.ci.undo_ms ??
-    Math.max(SHORTEST_UNDO_MS, ci?.work.steps.reduce((sum, step) => sum + step.durationMs, 0) ?? 0);
+  const budgetMs = config.ci.undo_ms ?? Math.max(SHORTEST_UNDO_MS, durationOf(ci?.work.steps ?? []));
   const undo = kind === "proven" ? await undoEachPart({ git, checks, base, head, files, suites, budgetMs }) : null;
   const isTestable = hasSource && (facts.onWork.size > 0 || files.some(({ role }) => role === "test"));
+  const proof = { key, kind, is_testable: isTestable, ...found, undo, duration_ms: Date.now() - started };
   return (saved) => {
     recordResults(criteriaOf(saved), "before", before);
     recordResults(criteriaOf(saved), "without_change", withoutResults);
-    Object.assign(saved, { proof: { key, kind, is_testable: isTestable, ...found, undo }, flags, check_edits: edits });
+    Object.assign(saved, { proof, flags, check_edits: edits });
   };
 }
 

@@ -5,7 +5,7 @@ import { headOf } from "../run/transitions.js";
 import type { TestStatus } from "../workspace/results/runner.js";
 import { isLinter, type Step } from "../workspace/shell.js";
 import type { Checks } from "./checks.js";
-import type { CiRun } from "./ci-table.js";
+import { durationOf, type CiRun } from "./ci-table.js";
 
 export interface Suite {
   /** The ids of the criteria that have this command, or `CI`. */
@@ -30,7 +30,7 @@ export function ciSuite(work: CiRun): Suite {
     tests: new Map([...testsIn(work)].filter(([name]) => !work.flaky.includes(name))),
     passes: runs.map(({ exitCode }) => exitCode === 0),
     isFlaky: work.flaky.length > 0,
-    durationMs: runs.reduce((sum, { durationMs }) => sum + durationMs, 0),
+    durationMs: durationOf(runs),
   };
 }
 

@@ -21,6 +21,8 @@ export class Reproduction {
   constructor(
     private readonly checks: Checks,
     private readonly base: string,
+    /** The base's setup, which runs beside the analyst. */
+    private readonly setUp: Promise<void>,
   ) {}
 
   watch(context: AgentContext): AgentContext {
@@ -32,13 +34,17 @@ export class Reproduction {
       if (command && !/^git (status|diff|log|show|blame|grep|ls-files)\b/.test(command))
         this.keep(command, event.result);
     };
-    return { ...context, observer: { ...context.observer, record } };
+    const { openCopy } = context.workbench;
+    const workbench = { ...context.workbench, openCopy: openCopy && (() => this.setUp.then(openCopy)) };
+    return { ...context, workbench, observer: { ...context.observer, record } };
   }
 
   /** Runs the analyst's reproduction on a clean checkout. One that shows no bug goes back, once. */
   async judge({ reproduction, questions }: Analysis): Promise<string | null> {
     const command = reproduction.trim();
     if (command === "" || !this.mayRun) return null;
+    const [setUp] = await Promise.allSettled([this.setUp]);
+    if (setUp.status === "rejected") return null;
     const [result] = await this.checks.runCommands(this.base, [command], { baseline: true });
     if (!result) return null;
     const fault = result.passed ? "passes" : whyBroken(result) && `fails because ${whyBroken(result)}`;

@@ -20,7 +20,8 @@ import { verify } from "./verify.js";
 
 /** The execute stage: the plan's tasks, or the fix that is due, until the work is ready for a review. */
 export async function execute(parts: ExecuteParts & Pick<Host, "tracker">): Promise<void> {
-  const { writer } = parts;
+  const { writer, workspaces } = parts;
+  (await workspaces.forBase()).startSetup();
   while (writer.run.phase === "executing" || writer.run.phase === "fixing") {
     const { phase, fix } = writer.run;
     if (phase === "fixing" && fix) {

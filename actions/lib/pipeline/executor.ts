@@ -167,7 +167,10 @@ export class Executor {
     };
 
     try {
-      const outcome = await withinTime(writer.signal, timeLimitOf(task, config), async (signal) => {
+      const limitMs = timeLimitOf(task, config);
+      // Waiting for setup must not use up the task's time.
+      if (limitMs) await worktree.setUp();
+      const outcome = await withinTime(writer.signal, limitMs, async (signal) => {
         const context = await agents.context(tracer, worktree, { signal, onEvent });
         const program = await this.outsideProgram();
         if (program) return runOutside(machine, program, context, assignment);

@@ -21,6 +21,7 @@ import { addMilestone, addNotice, enterPhase } from "../run/transitions.js";
 import type { Host } from "../runtime/host.js";
 import { requireModels } from "../runtime/settings.js";
 import type { Tracker } from "../trackers/tracker.js";
+import { runsTests } from "../workspace/shell.js";
 import type { Executor } from "./executor.js";
 
 const MOST_AUTHORS_CHECKED = 20;
@@ -33,18 +34,19 @@ interface PlanParts extends BaseCommandParts, Pick<Host, "tracker" | "github" | 
 
 /** The plan stage: analysis, profile, plan and approval. Each is saved, so a resumed run does only what is left. */
 export async function plan(parts: PlanParts): Promise<void> {
-  const { repo, github, config, writer, executor, profiles } = parts;
+  const { repo, config, writer, executor, profiles } = parts;
   if (writer.run.plan === null) {
     requireGo(writer.run);
-    // These three can stop the run, so they come before the first model call is paid for.
-    const commands = new BaseCommands(parts);
     await requireOwnTip(repo.branches, writer.run);
-    await commands.requireSetup();
-    await executor.outsideProgram();
+    // Setup and the base's CI run beside the analyst. If either fails, `settle` says so.
+    const commands = new BaseCommands(parts);
+    const setUp = commands.requireSetup();
+    setUp.then(() => commands.runCiEarly()).catch(() => {});
+    // A program that cannot run stops the run before any model call is paid for.
+    if (config.agents.executor.command) await setUp.then(() => executor.outsideProgram());
 
-    await pinLinkedLogs(github, repo.url, writer);
-    const earlierWork = await recoverEarlierWork(repo, writer);
-    if (writer.run.analysis === null && config.agents.analyst.enabled) await analyse(parts);
+    // Even a stage that stops waits for setup, since a model may be repairing it and that cost has to be saved.
+    const earlierWork = await analyseOnce(parts, setUp).finally(() => setUp.catch(() => {}));
     requireGo(writer.run);
     writer.set({ profile: await chooseProfile(repo.git, profiles, config, writer.run) });
     await makePlan(parts, await commands.settle(), earlierWork);
@@ -53,6 +55,15 @@ export async function plan(parts: PlanParts): Promise<void> {
   if (config.plan.approval === "required" && writer.run.approval === null)
     throw new Failure("approval", planText(writer.run));
   await writer.save("approved", (run) => enterPhase(run, "executing", new Date()));
+}
+
+/** Returns the work that an earlier attempt left, if there is any. */
+async function analyseOnce(parts: PlanParts, setUp: Promise<void>): Promise<string | null> {
+  const { repo, github, config, writer } = parts;
+  await pinLinkedLogs(github, repo.url, writer);
+  const earlierWork = await recoverEarlierWork(repo, writer);
+  if (writer.run.analysis === null && config.agents.analyst.enabled) await analyse(parts, setUp);
+  return earlierWork;
 }
 
 function requireGo({ analysis }: Run): void {
@@ -75,10 +86,10 @@ async function trustedComments(tracker: Tracker, run: Run): Promise<AnalysisRequ
 }
 
 /** The analyst's turn. Its result is saved before anything acts on it, so that it is paid for once. */
-async function analyse({ tracker, writer, checks, agents }: PlanParts): Promise<void> {
+async function analyse({ tracker, writer, checks, agents }: PlanParts, setUp: Promise<void>): Promise<void> {
   const { run: analysed } = writer;
   const comments = await trustedComments(tracker, analysed);
-  const reproduction = new Reproduction(checks, analysed.base_commit);
+  const reproduction = new Reproduction(checks, analysed.base_commit, setUp);
   const info = { role: "analyst", purpose: "analysis", commit: analysed.base_commit } as const;
   const outcome = await agents.read(info, (context) =>
     runAnalyst(reproduction.watch(context), { run: analysed, comments, judge: (found) => reproduction.judge(found) }),
@@ -119,7 +130,15 @@ function mendsCi({ tasks }: Plan, command: string): boolean {
   return commandsOf(tasks.flatMap((task) => task.acceptance_criteria)).some((own) => own.trim() === command.trim());
 }
 
-/** The planner's turn. Each task's acceptance commands are run on the base, and saved with the plan. */
+/** The analyst has not seen CI on the base, so a test in its plan could be one that is known to fail. */
+function analystsPlan({ analysis }: Run, trial: CommandTrial): Plan | null {
+  const [task, ...others] = analysis?.plan?.tasks ?? [];
+  if (!analysis?.plan || !task || others.length > 0 || isUnusable(trial)) return null;
+  const mayMeetFailure = failureOf(trial) !== null && commandsOf(task.acceptance_criteria).some(runsTests);
+  return mayMeetFailure ? null : structuredClone(analysis.plan);
+}
+
+/** The planner's turn, unless the analyst's plan will do. Each task's acceptance commands are run on the base, and saved with the plan. */
 async function makePlan(
   parts: Pick<PlanParts, "machine" | "secrets" | "config" | "writer" | "checks" | "agents">,
   trial: CommandTrial,
@@ -136,22 +155,29 @@ async function makePlan(
   const onBase = ({ tasks }: Plan) =>
     checks.runCommands(base, commandsOf(criteriaOf({ tasks: tasks.map(newTask) })), { baseline: true });
 
-  let askedForProof = false;
-  const objectToBroken = brokenCommandJudge();
-  const judge = async (proposal: Plan) => {
-    if (typeOf(writer.run) === "RESEARCH") for (const task of proposal.tasks) task.task_type = "research";
-    const problems = [...planProblems(proposal), ...coverageProblems(proposal, specs)];
-    if (problems.length > 0) return problems.join("\n");
-    if (ignoresBrokenCi(proposal)) return null;
-    const before = await onBase(proposal);
-    if (askedForProof || before.length === 0 || before.some(({ passed }) => !passed))
-      return objectToBroken(before.filter(({ command }) => command !== ci?.trim()));
-    askedForProof = true;
-    return [ONLY_GUARDS, ...before.map(baseOutput)].join("\n\n");
+  const newJudge = () => {
+    let askedForProof = false;
+    const objectToBroken = brokenCommandJudge();
+    return async (proposal: Plan) => {
+      if (typeOf(writer.run) === "RESEARCH") for (const task of proposal.tasks) task.task_type = "research";
+      const problems = [...planProblems(proposal), ...coverageProblems(proposal, specs)];
+      if (problems.length > 0) return problems.join("\n");
+      if (ignoresBrokenCi(proposal)) return null;
+      const before = await onBase(proposal);
+      if (askedForProof || before.length === 0 || before.some(({ passed }) => !passed))
+        return objectToBroken(before.filter(({ command }) => command !== ci?.trim()));
+      askedForProof = true;
+      return [ONLY_GUARDS, ...before.map(baseOutput)].join("\n\n");
+    };
   };
-  const outcome = await agents.read({ role: "planner", purpose: "plan", commit: base }, (context) =>
-    runPlanner(context, { issue: { title, body }, analysed: writer.run, commands: { setup, ci }, ciFailure, judge }),
-  );
+  const request = { issue: { title, body }, analysed: writer.run, commands: { setup, ci }, ciFailure };
+  const offered = analystsPlan(writer.run, trial);
+  const outcome =
+    offered && (await newJudge()(offered)) === null
+      ? ({ kind: "submitted", value: offered } as const)
+      : await agents.read({ role: "planner", purpose: "plan", commit: base }, (context) =>
+          runPlanner(context, { ...request, judge: newJudge() }),
+        );
   if (outcome.kind === "stopped") throw new Failure("protocol", `The planner gave no usable plan. ${outcome.reason}`);
 
   if (ignoresBrokenCi(outcome.value)) throw redBaseFailure(writer.run, trial);
@@ -161,6 +187,7 @@ async function makePlan(
   await writer.save("plan", (run) => {
     run.plan = { summary, constraints, decisions, setup_command: setup, ci_command: ci, origin };
     if (ciFailure?.blocks === false) run.plan.base_failures = failingParts(trial).slice(0, MOST_BASE_FAILURES);
+    delete run.analysis?.plan;
     run.tasks = tasks.map(newTask);
     assignSprints(run.tasks, config.plan.sprint_size);
     if (earlierWork) startFromEarlierWork(run, earlierWork);

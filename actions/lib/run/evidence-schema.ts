@@ -26,6 +26,8 @@ export const proofSchema = z.looseObject({
   skipped: list(z.string()),
   /** The hunks of source, as `file:line`, by what happened when each was reverted. */
   undo: nullable(z.looseObject({ noticed: count, unnoticed: list(z.string()), not_tried: list(z.string()) })),
+  /** How long it took to measure. */
+  duration_ms: count.optional(),
 });
 
 /** Something in the diff that a person should see. */

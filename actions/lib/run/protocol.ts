@@ -52,27 +52,6 @@ export const scopeSchema = z.object({
   refusal: prose.describe("Only if nothing asked for can be done in this repository: why"),
 });
 
-export const analysisSchema = z.object({
-  type: z.enum(ISSUE_TYPES),
-  subtype: z.enum(ISSUE_SUBTYPES),
-  scores: z
-    .object({
-      goal_clarity: score,
-      acceptance_coverage: score,
-      boundaries: score,
-      dependencies: score,
-      feasibility: score,
-    })
-    .describe("1 (blocks the work) to 5 (no doubt)"),
-  risks: z.array(riskSchema).default([]),
-  specs: z.array(specSchema).default([]).describe("SPEC-1, SPEC-2, ...: each one thing that must be true at the end"),
-  questions: lines.describe("Only what you cannot find out, and the work cannot do without"),
-  scope: scopeSchema.prefault({}),
-  findings: lines.describe("Files, functions and conventions that the planner would otherwise have to find again"),
-  reproduction: prose.describe("For a bug: a command that stands alone, and fails while the bug is there"),
-  decisions,
-});
-
 /** A command that was really run, and what it printed. */
 export const experimentSchema = z.looseObject({ command: z.string(), output: z.string() });
 
@@ -102,6 +81,29 @@ export const planSchema = z.object({
   constraints: lines,
   tasks: z.array(plannedTaskSchema).min(1),
   decisions,
+});
+
+export const analysisSchema = z.object({
+  type: z.enum(ISSUE_TYPES),
+  subtype: z.enum(ISSUE_SUBTYPES),
+  scores: z
+    .object({
+      goal_clarity: score,
+      acceptance_coverage: score,
+      boundaries: score,
+      dependencies: score,
+      feasibility: score,
+    })
+    .describe("1 (blocks the work) to 5 (no doubt)"),
+  risks: z.array(riskSchema).default([]),
+  specs: z.array(specSchema).default([]).describe("SPEC-1, SPEC-2, ...: each one thing that must be true at the end"),
+  questions: lines.describe("Only what you cannot find out, and the work cannot do without"),
+  scope: scopeSchema.prefault({}),
+  findings: lines.describe("Files, functions and conventions that the planner would otherwise have to find again"),
+  reproduction: prose.describe("For a bug: a command that stands alone, and fails while the bug is there"),
+  decisions,
+  // A malformed plan costs a planner, and not the analysis.
+  plan: planSchema.optional().catch(undefined).describe("Only for a small issue: a plan of one task"),
 });
 
 export const contextSummarySchema = z.object({ done: prose, not_done: prose, why: prose, next: prose });

@@ -1,4 +1,3 @@
-import { rm } from "node:fs/promises";
 import type { Config } from "../config/schema.js";
 import { commandsOfPlan, type Commands } from "../run/check-commands.js";
 import { Workspaces } from "../workspace/workspaces.js";
@@ -11,7 +10,7 @@ import { requireSetupSecrets } from "./secret-variables.js";
 export class JobWorkspaces {
   /** The setup and CI commands in use: the plan's or, before there is a plan, the ones being tried on the base. */
   commands: Commands | null;
-  private readonly opened = new Map<string, Promise<{ workspaces: Workspaces; root: string }>>();
+  private readonly opened = new Map<string, Promise<Workspaces>>();
 
   constructor(
     private readonly host: Pick<Host, "repo" | "machine" | "log" | "secrets" | "signal">,
@@ -24,14 +23,12 @@ export class JobWorkspaces {
   async forBase(baseCommit = this.writer.run.base_commit): Promise<Workspaces> {
     const opening = this.opened.get(baseCommit) ?? this.open(baseCommit);
     this.opened.set(baseCommit, opening);
-    return (await opening).workspaces.useCommands(this.commands);
+    return (await opening).useCommands(this.commands);
   }
 
   async close(): Promise<void> {
     for (const result of await Promise.allSettled(this.opened.values())) {
-      if (result.status === "rejected") continue;
-      await result.value.workspaces.dispose();
-      await rm(result.value.root, { recursive: true, force: true });
+      if (result.status === "fulfilled") await result.value.dispose();
     }
   }
 
@@ -41,7 +38,7 @@ export class JobWorkspaces {
     const { heartbeat, signal } = writer;
     const sandbox = heartbeat.watching(await machine.sandbox(config));
     const root = await machine.scratchDir(config);
-    const workspaces = new Workspaces({
+    return new Workspaces({
       git: repo.git,
       sandbox,
       config,
@@ -56,6 +53,5 @@ export class JobWorkspaces {
       setupSecrets: () => requireSetupSecrets(host, config),
       onNotice: (notice) => writer.notice(notice),
     });
-    return { root, workspaces };
   }
 }

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import { mkdir, mkdtemp, readdir, readFile, realpath } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, readFile, realpath, rm } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { remove } from "../workspace/folders.js";
+import { discard, remove } from "../workspace/folders.js";
 import { startTimeOf } from "./liveness.js";
 
 const tagOf = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 8);
@@ -13,6 +13,16 @@ export async function processFolder(parent: string): Promise<string> {
   return mkdtemp(
     join(parent, `harness-${tagOf(hostname())}-${process.pid}-${tagOf((await startTimeOf(process.pid)) ?? "")}-`),
   );
+}
+
+const LAST_WAIT_MS = 1000;
+
+/** What may hold a secret, such as a signing key, is gone when this returns. The checkouts may take longer. */
+export async function removeProcessFolder(root: string): Promise<void> {
+  const names = await readdir(root).catch(() => []);
+  const own = names.filter((name) => !name.startsWith("work"));
+  await Promise.all(own.map((name) => rm(join(root, name), { recursive: true, force: true })));
+  await discard(root, LAST_WAIT_MS);
 }
 
 async function isOrphan(name: string): Promise<boolean> {

@@ -1,9 +1,12 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { lstat, mkdir, realpath, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { exec } from "../base/exec.js";
 import { whileWaiting } from "../base/waits.js";
 
-const COPY_FLAGS = process.platform === "linux" ? ["-a", "--reflink=auto"] : ["-a"];
+const COPY_FLAGS = process.platform === "linux" ? ["-au", "--reflink=auto"] : ["-a"];
 
 /** A value that changes with any write to the file, even of the same bytes. Null when the path does not exist. */
 export async function stampOf(path: string): Promise<string | null> {
@@ -16,7 +19,7 @@ export async function isRealFolder(path: string): Promise<boolean> {
   return (await realpath(`${path}/`).catch(() => null)) === path;
 }
 
-/** Keeps links, modes and times. `cp` is many times faster at this than `fs.cp`. */
+/** Keeps links, modes and times, and on Linux skips what is already there. `cp` is many times faster at this than `fs.cp`. */
 export async function copy(source: string, target: string): Promise<void> {
   await whileWaiting("copying dependencies", exec("cp", [...COPY_FLAGS, "--", source, target]));
 }
@@ -40,4 +43,17 @@ export async function remove(path: string): Promise<void> {
     await exec("chmod", ["-R", "u+rwX", path]);
     await exec("rm", ["-rf", "--", path]);
   }
+}
+
+const DISCARD = 'rm -rf -- "$0" || { chmod -R u+rwX -- "$0"; rm -rf -- "$0"; }';
+
+/**
+ * Removes a folder in a process that may outlive Harness, since deleting dependencies can take a minute. Resolves when
+ * it is gone, or after `waitMs`.
+ */
+export async function discard(path: string, waitMs = 0): Promise<void> {
+  const child = spawn("sh", ["-c", DISCARD, path], { cwd: "/", detached: true, stdio: "ignore" });
+  const ended = once(child, "exit").catch(() => remove(path));
+  await Promise.race([ended, sleep(waitMs, undefined, { ref: false })]);
+  child.unref();
 }

@@ -31,8 +31,13 @@ export interface Workbench {
   readonly sandboxed: boolean;
   /** How the folder differs from a full clone. */
   readonly notes: readonly string[];
-  /** Runs a bash command. Nothing that it started outlives it. Rejects only with the signal's reason. */
-  run(command: string, options: CommandOptions): Promise<CommandResult>;
+  /**
+   * Runs a bash command, once the folder is set up unless it `needsNoSetup`. Nothing that it started outlives it.
+   * Rejects only with the signal's reason, or with the failure of the base's setup.
+   */
+  run(command: string, options: CommandOptions & { needsNoSetup?: boolean }): Promise<CommandResult>;
+  /** Set for a folder whose setup may be under way. Waits for that if the path is not there, since setup may make it. */
+  readonly reach?: (path: string) => Promise<void>;
   /**
    * Set for a read-only folder. Returns a writable copy with its dependencies, in which to try things. The copy is made
    * on the first call, and removed with this folder.

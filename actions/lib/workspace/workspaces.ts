@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { realpath, rename } from "node:fs/promises";
 import { join } from "node:path";
+import { Memo } from "../base/once.js";
 import { whileWaiting } from "../base/waits.js";
 import type { Config } from "../config/schema.js";
 import { changesBetween } from "../git/commits.js";
@@ -12,11 +13,12 @@ import { GitHistory } from "./checkout/history.js";
 import { leftOut } from "./checkout/left-out.js";
 import { inFreshCheckout, runChecks, type CheckOptions, type CheckReport, type CommandRunner } from "./checks.js";
 import { uses } from "./ecosystems/ecosystem.js";
-import { remove } from "./folders.js";
+import { discard, remove, stampOf } from "./folders.js";
 import { Project } from "./project.js";
 import type { Sandbox } from "./sandbox/sandbox.js";
-import { install } from "./setup/add-packages.js";
+import { install as installIn } from "./setup/add-packages.js";
 import { BaseSetup, type CacheStatus } from "./setup/base-setup.js";
+import { buildBase } from "./setup/build-cache.js";
 import type { DependencyCache } from "./setup/dependency-cache.js";
 import { recipeMaker } from "./setup/recipe.js";
 import { Setups } from "./setup/setups.js";
@@ -25,12 +27,15 @@ import { withToolchains } from "./toolchains/provide.js";
 import type { Pin } from "./toolchains/versions.js";
 import type { Workbench } from "./workbench.js";
 
-const CLEANING_UP = "removing temporary files";
+const CLEANING_UP = "stopping commands";
+const DELETING_MS = 500;
 
 export interface Worktree extends Workbench {
   /** The files as they now are, as a tree in Harness's git. */
   snapshot(): Promise<string>;
   submoduleEdits: Checkout["submoduleEdits"];
+  /** Waits until setup's output is in the folder. A command does so by itself. */
+  setUp(): Promise<void>;
   dispose(): Promise<void>;
 }
 
@@ -65,7 +70,7 @@ export class Workspaces {
   private readonly signal: AbortSignal;
   private readonly pending = new Set<Promise<unknown>>();
   private readonly sandboxesByPins = new Map<string, Promise<Sandbox>>();
-  private readonly preparedBySetup = new Map<string, Prepared>();
+  private readonly preparedBySetup = new Memo<Prepared>();
   private opened: Promise<CheckoutContext> | undefined;
   private preparedSandbox: Promise<Sandbox> | undefined;
   private prepared: Promise<Prepared> | undefined;
@@ -83,18 +88,29 @@ export class Workspaces {
     return this;
   }
 
-  /** Runs the base's setup now, so that its failure costs no model call. */
+  /** Starts the base's setup and its build. Whatever needs them later waits for them, and meets their failure. */
+  startSetup(): void {
+    this.whenPrepared(({ setups }) => setups.start()).catch(() => {});
+  }
+
+  /** Runs the base's setup, and throws if it fails. */
   async setUp(): Promise<void> {
     await this.whenPrepared(async ({ base }) => base?.template());
   }
 
   /** Read-only, without dependencies. */
   async openReadOnly(commit: string): Promise<Worktree> {
-    const worktree = this.worktree(await this.perform((context) => Checkout.create(context, commit)), "read", null);
+    const checkout = await this.perform((context) => Checkout.create(context, commit, "read"));
     let copy: Promise<Worktree> | undefined;
+    const openCopy = async () => {
+      const worktree = await (copy ??= this.openWritable(commit));
+      await worktree.setUp();
+      return worktree;
+    };
+    const worktree = this.worktree(checkout, "read");
     return {
       ...worktree,
-      openCopy: () => (copy ??= this.openWritable(commit)),
+      openCopy,
       async dispose() {
         await worktree.dispose();
         await (await copy?.catch(() => null))?.dispose();
@@ -102,16 +118,42 @@ export class Workspaces {
     };
   }
 
-  /** Writable, with dependencies in place. */
-  openWritable(commit: string): Promise<Worktree> {
-    return this.whenPrepared(async ({ context, setups }) => {
-      const { checkout } = await setups.checkOut(commit);
-      const timeoutMs = context.config.setup.timeout_ms;
-      const installHere: Workbench["install"] = (signal, request) =>
-        this.perform(() => install(checkout, setups, { timeoutMs, signal }, request), signal);
-      const { tree } = await context.history.add(commit);
-      return this.worktree(checkout, "write", (await setups.recipe(tree)) && installHere);
-    });
+  /**
+   * Writable. Setup starts now, but only the first command, or the first use of a path that the commit lacks, waits for
+   * it. So an agent can read and edit meanwhile.
+   */
+  async openWritable(commit: string): Promise<Worktree> {
+    const { git, config, baseCommit } = this.options;
+    const prepared = this.prepare();
+    this.startSetup();
+    const checkout = await this.perform((context) => Checkout.create(context, commit));
+    const recipeFor = await recipeMaker(await Project.at(git, baseCommit), config, this.commands);
+    const hasSetup = (await recipeFor(await Project.at(git, commit))) !== null;
+
+    const worktree = this.worktree(checkout, "write");
+    let filling: Promise<unknown> | undefined;
+    const setUp = async (signal?: AbortSignal) => {
+      await this.perform(() => (filling ??= prepared.then(({ setups }) => setups.fill(checkout))), signal);
+    };
+    const afterFilling = async <Result>(action: () => Promise<Result>) => filling?.then(action, action) ?? action();
+    const install: Workbench["install"] = async (signal, request) => {
+      await setUp(signal);
+      const [{ setups }, options] = [await prepared, { timeoutMs: config.setup.timeout_ms, signal }];
+      return this.perform(() => installIn(checkout, setups, options, request), signal);
+    };
+    return {
+      ...worktree,
+      setUp,
+      install: hasSetup ? install : null,
+      reach: async (path) => void ((await stampOf(join(checkout.workDir, path))) ?? (await setUp())),
+      run: async (command, options) => {
+        if (!options.needsNoSetup) await setUp(options.signal);
+        this.noAgentCommandRan &&= options.needsNoSetup === true;
+        return worktree.run(command, options);
+      },
+      snapshot: () => afterFilling(() => worktree.snapshot()),
+      dispose: () => afterFilling(() => worktree.dispose()),
+    };
   }
 
   check(commit: string, commands: string[], options: CheckOptions): Promise<CheckReport> {
@@ -136,23 +178,20 @@ export class Workspaces {
   async dispose(): Promise<void> {
     this.closing.abort(new Error("The workspace was closed."));
     while (this.pending.size > 0) await whileWaiting(CLEANING_UP, Promise.allSettled(this.pending));
-    await whileWaiting(CLEANING_UP, remove(await realpath(this.options.root).catch(() => this.options.root)));
+    await discard(this.options.root, DELETING_MS);
   }
 
-  private worktree(checkout: Checkout, access: "read" | "write", install: Workbench["install"]): Worktree {
+  private worktree(checkout: Checkout, access: "read" | "write"): Worktree {
     return {
       dir: checkout.workDir,
       commandDir: checkout.commandDir,
       sandboxed: this.options.sandbox.confined,
       notes: checkout.notes,
       submoduleEdits: () => this.track(checkout.submoduleEdits()),
-      install,
+      install: null,
+      setUp: () => Promise.resolve(),
       leftOut: (paths) => this.perform((context) => leftOut(context, checkout, paths)),
-      run: (command, options) =>
-        this.perform(() => {
-          this.noAgentCommandRan = false;
-          return checkout.run(command, access, options);
-        }),
+      run: (command, options) => this.perform(() => checkout.run(command, access, options)),
       snapshot: () => this.track(checkout.snapshot()),
       dispose: () => this.track(checkout.dispose()),
     };
@@ -164,14 +203,17 @@ export class Workspaces {
     return { commit, tree: (await history.add(commit)).tree, addedFiles };
   }
 
+  /** For the commands that are now in use. */
+  private prepare(): Promise<Prepared> {
+    const { commands } = this;
+    return (this.prepared ??= this.perform((context) => untilAborted(this.prepareFor(context, commands), this.signal)));
+  }
+
   private whenPrepared<Result>(
     action: (prepared: Prepared) => Promise<Result>,
     callerSignal?: AbortSignal,
   ): Promise<Result> {
-    return this.perform(async (context) => {
-      this.signal.throwIfAborted();
-      return action(await untilAborted((this.prepared ??= this.prepareFor(context, this.commands)), this.signal));
-    }, callerSignal);
+    return this.perform(async () => action(await this.prepare()), callerSignal);
   }
 
   /** `callerSignal` ends only this caller's wait. The work goes on, since it may be a setup that others share. */
@@ -203,12 +245,12 @@ export class Workspaces {
     const history = await GitHistory.create(git, baseCommit, join(root, "history.git"), historyOptions);
     // In a partial clone this fetches the base's files in one go, before the manifests are read one by one.
     await history.add(baseCommit);
-    const discard = async (dir: string) => {
+    const moveAway = async (dir: string) => {
       const gone = join(root, `discarded-${randomUUID()}`);
       await rename(dir, gone).catch(() => remove(dir));
-      void this.track(remove(gone)).catch(() => {});
+      await discard(gone);
     };
-    return { ...historyOptions, root, history, sandbox, spares: [], discard };
+    return { ...historyOptions, root, history, sandbox, spares: [], discard: moveAway };
   }
 
   /** A toolchain that `prepare.command` puts on the path is the user's own choice, and no pin replaces it. */
@@ -237,15 +279,13 @@ export class Workspaces {
     context.sandbox = await this.sandboxFor(context, project, commands);
     const recipeFor = await recipeMaker(project, config, commands);
     const recipe = await recipeFor(project);
-    const key = recipe?.key ?? "";
-    const known = this.preparedBySetup.get(key);
-    if (known) return known;
     const secrets = commands?.sources.setup.kind === "model" ? () => ({}) : setupSecrets;
     const ownCache = commands && isProposed(commands) ? null : cache;
-    const base = recipe && new BaseSetup(context, recipe, ownCache, secrets, () => this.noAgentCommandRan);
-    const prepared = { context, base, setups: new Setups(context, base, recipeFor) };
-    this.preparedBySetup.set(key, prepared);
-    return prepared;
+    return this.preparedBySetup.get(recipe?.key ?? "", () => {
+      const base = recipe && new BaseSetup(context, recipe, ownCache, secrets, () => this.noAgentCommandRan);
+      const build = () => buildBase(context, project, (commands ? commands.ci : config.ci.command) ?? "", base);
+      return Promise.resolve({ context, base, setups: new Setups(context, base, recipeFor, build) });
+    });
   }
 }
 

@@ -75,3 +75,24 @@ describe.skipIf(isOff)("a checkout of a large repository", () => {
     expect((await visit(commit)).written).not.toBe(first.written);
   });
 });
+
+describe.skipIf(isOff)("a check's dependencies", () => {
+  it("take over the untouched folders of the last check's, and nothing that a command did", async () => {
+    const repository = createRepository({ ".gitignore": "vendor\n" });
+    const fill = `for name in {a..l}; do mkdir -p $name/deep; echo $name | tee $name/{top,deep/one,deep/two}; done; mkdir -p bulk/{0..99}`;
+    const setup = { command: `mkdir vendor ~/cache; (cd vendor; ${fill}); (cd ~/cache; ${fill})` };
+    const { workspaces } = await openWorkspaces(repository, { mode: "bubblewrap", setup });
+    const damage = LEFT_BEHIND.replace("/workspace/swap", "swap");
+    const script = `stat -c %w vendor/bulk/0 ~/cache/bulk/0; for top in /workspace/vendor ~/cache; do cd $top; (${LISTING.replace(/; ls -A.*/, "")}); done; ls -A ~`;
+    const visit = (then) =>
+      workspaces.inCheckout(repository.commit, new Set(), async (run) => {
+        const seen = await run(script, ONCE);
+        expect((await run(then, ONCE)).exitCode).toBe(0);
+        return seen.output;
+      });
+    const first = await visit(`for top in /workspace/vendor ~/cache; do cd $top; ${damage}; done`);
+
+    expect(first.split("\n")).toHaveLength(8);
+    expect(await visit("true")).toBe(first);
+  });
+});

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { LeftOut, Workbench } from "../../workspace/workbench.js";
 import { ToolError, type ToolContext } from "./tool.js";
 
-type Roots = Pick<Workbench, "dir" | "commandDir">;
+type Roots = Pick<Workbench, "dir" | "commandDir" | "reach">;
 
 export interface Location {
   /** The path as Harness's own process sees it. */
@@ -40,6 +40,7 @@ export async function locate(roots: Roots, path: string, { followLast = true } =
       if (resolved.pop() === undefined) throw outside;
       continue;
     }
+    await roots.reach?.(join(...resolved, part));
     const follows = followLast || pending.length > 0;
     const target = follows ? await linkTarget(join(roots.dir, ...resolved, part)) : null;
     if (target === null) resolved.push(part);

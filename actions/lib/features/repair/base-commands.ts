@@ -15,7 +15,7 @@ import { inferCommands } from "../../workspace/commands/infer.js";
 import { Project } from "../../workspace/project.js";
 import { SetupFailure } from "../../workspace/setup/base-setup.js";
 import { repairCommands } from "./proposals.js";
-import { recallRepair, rememberRepair, settleCommands, type CommandSearch } from "./settle.js";
+import { firstToTry, recallRepair, rememberRepair, settleCommands, type CommandSearch } from "./settle.js";
 import { failureOf, type CommandTrial } from "./trial.js";
 
 export interface BaseCommandParts extends Pick<Host, "repo" | "machine" | "store" | "log"> {
@@ -34,16 +34,21 @@ export class BaseCommands {
 
   constructor(private readonly parts: BaseCommandParts) {}
 
-  /**
-   * Checks that the base can be set up, before any money is spent on the analyst. CI is not run until the issue is
-   * known to need it.
-   */
+  /** Resolves once the job's workspaces use a setup that works. Throws if none does. */
   async requireSetup(): Promise<void> {
-    [this.parts.workspaces.commands] = (await this.search()).candidates;
+    const { workspaces } = this.parts;
+    workspaces.commands = await firstToTry(await this.search());
     await this.setUp().catch(async (error: unknown) => {
       if (!(error instanceof SetupFailure)) throw error;
       await this.settle();
     });
+    await workspaces.forBase();
+  }
+
+  /** Runs the base's CI ahead of `settle`, which then finds the result. It asks no model, and changes no command. */
+  async runCiEarly(): Promise<void> {
+    const { checks, workspaces, writer } = this.parts;
+    if (workspaces.commands?.ci) await checks.runBaseCi(writer.run.base_commit, workspaces.commands.ci);
   }
 
   /** Chooses the run's commands, and returns their result on the base. Throws if no setup works. */

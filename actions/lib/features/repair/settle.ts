@@ -125,12 +125,24 @@ function withSkippedChecks(trial: CommandTrial, first: Commands): CommandTrial {
   return { ...trial, commands: { ...trial.commands, not_run } };
 }
 
-async function findCommands(search: CommandSearch): Promise<CommandTrial> {
-  const { candidates, project, config } = search;
+async function recalled(search: CommandSearch) {
+  const { candidates, config } = search;
   const inputs = [candidates.map(({ setup, ci }) => [setup, ci]), config.sandbox, config.ci.env, config.prepare];
   const key = createHash("sha256").update(JSON.stringify(inputs)).digest("hex");
   const hasInferredPart = Object.values(candidates[0].sources).some(({ kind }) => kind !== "config");
-  const known = hasInferredPart ? await search.recall(key) : null;
+  return { key, known: hasInferredPart ? await search.recall(key) : null };
+}
+
+/** The commands that the search starts with. */
+export async function firstToTry(search: CommandSearch): Promise<Commands> {
+  const [inferred] = search.candidates;
+  const { known } = await recalled(search);
+  return known?.proposal ? withProposal(inferred, known.proposal) : inferred;
+}
+
+async function findCommands(search: CommandSearch): Promise<CommandTrial> {
+  const { candidates, project } = search;
+  const { key, known } = await recalled(search);
   const hasNoNewFailure = (trial: CommandTrial) =>
     !isUnusable(trial) && brokenLabels(trial).every((label) => known?.broken.includes(label));
 

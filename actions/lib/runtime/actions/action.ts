@@ -1,4 +1,4 @@
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { exportVariable, getInput } from "@actions/core";
@@ -13,7 +13,7 @@ import { actionsCache } from "../../workspace/setup/actions-cache.js";
 import { abortOnSignals, Interruption } from "../errors.js";
 import { onGitHub } from "../github.js";
 import { sandboxOpener, signingKeyOf, type GitHubHost } from "../host.js";
-import { processFolder } from "../process-folder.js";
+import { processFolder, removeProcessFolder } from "../process-folder.js";
 import { secretsIn, withBundledSecrets } from "../secret-variables.js";
 
 const HOSTED_LIMIT_MINUTES = 360;
@@ -126,6 +126,6 @@ export async function runAction(
     process.exitCode = 1;
   } finally {
     log.close();
-    await rm(root, { recursive: true, force: true });
+    await removeProcessFolder(root);
   }
 }

@@ -1,4 +1,4 @@
-import { mkdir, readFile, rm } from "node:fs/promises";
+import { mkdir, readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Failure, messageOf } from "../../base/failure.js";
@@ -6,7 +6,7 @@ import { terminalLog } from "../../report/terminal-log.js";
 import { abortOnSignals } from "../errors.js";
 import { sandboxOpener, signingKeyOf, type Host, type Machine, type Repository } from "../host.js";
 import { processOwner } from "../liveness.js";
-import { processFolder } from "../process-folder.js";
+import { processFolder, removeProcessFolder } from "../process-folder.js";
 import { secretsIn, withBundledSecrets } from "../secret-variables.js";
 import { findCheckout, type UserCheckout } from "./checkout.js";
 
@@ -90,7 +90,7 @@ export async function inProcess(
     process.exitCode = isUsage ? EXIT.usage : EXIT.unfinished;
   } finally {
     log.close();
-    await rm(root, { recursive: true, force: true });
+    await removeProcessFolder(root);
   }
 }
 

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp } from "node:fs/promises";
+import { mkdir, mkdtemp, rename } from "node:fs/promises";
 import { basename, join, relative } from "node:path";
 import { someOf } from "../../base/text.js";
 import type { Config } from "../../config/schema.js";
 import { changesBetween } from "../../git/commits.js";
 import { ECOSYSTEMS } from "../ecosystems/all.js";
 import { WHEELS } from "../ecosystems/python-tools.js";
+import { BUILD_CACHE } from "../ecosystems/ecosystem.js";
 import { isRealFolder, remove, stampOf } from "../folders.js";
 import { isNeverCommitted } from "../path-kinds.js";
 import type { CommandOptions, CommandResult, Sandbox, SandboxSpec } from "../sandbox/sandbox.js";
@@ -14,7 +15,15 @@ import { FileIndex } from "./file-index.js";
 import type { GitHistory, HistoryOptions } from "./history.js";
 import type { CheckoutPart } from "./lfs-contents.js";
 import type { SourceRepository } from "./repository.js";
-import { salvage, seal, type Seal, type Spare } from "./spare-files.js";
+import { Seal } from "./spare-files.js";
+
+/** A folder that holds `work` and `index`, and the commit that the index describes. */
+interface Spare {
+  dir: string;
+  commit: string;
+  /** It was read-only, so no file is missing. */
+  isWhole: boolean;
+}
 
 /** What all checkouts of one job share. */
 export interface CheckoutContext extends HistoryOptions {
@@ -58,12 +67,12 @@ function toolVariables({ sandbox, setup, ci }: Config, hasNoNetwork: boolean): R
 }
 
 /** A spare is unusable once a `.gitattributes` differs: git would not rewrite a file just for its new line endings. */
-async function takeSpare({ spares, history }: CheckoutContext, commit: string): Promise<string | null> {
+async function takeSpare({ spares, history }: CheckoutContext, commit: string): Promise<Spare | null> {
   const spare = spares.pop();
   if (!spare) return null;
   const changes =
     spare.commit === commit ? [] : await changesBetween(history.repository.plainGit, spare.commit, commit);
-  if (!changes.some(({ path }) => basename(path) === ".gitattributes")) return spare.dir;
+  if (!changes.some(({ path }) => basename(path) === ".gitattributes")) return spare;
   await remove(spare.dir);
   return null;
 }
@@ -75,12 +84,15 @@ export class Checkout {
   readonly index: FileIndex;
   /** How the folder differs from a full clone, for an agent to know. */
   readonly notes: string[] = [];
+  /** The folder of the base's build cache, which commands may only read. */
+  buildCache: string | null = null;
   private readonly excluded = new Set<string>();
   private readonly disposed = new AbortController();
   private readonly lifetime: AbortSignal;
   private readonly excludedUntilWritten = new Map<string, string | null>();
   private isShallow: Promise<boolean> | undefined;
-  private sealed: Seal | null = null;
+  /** Run in order when the checkout is disposed of, unless a command may still be writing. */
+  readonly salvagers: (() => Promise<void>)[] = [];
   /** How many commands are running or were killed. Their processes may still write. */
   private unfinished = 0;
 
@@ -95,17 +107,19 @@ export class Checkout {
     this.index = this.indexOf(context.history.repository, "", "index");
   }
 
-  static async create(context: CheckoutContext, commit: string): Promise<Checkout> {
+  /** With `access` "read", the caller must let nothing write in the folder. */
+  static async create(context: CheckoutContext, commit: string, access: Access = "write"): Promise<Checkout> {
     const { size } = await context.history.add(commit);
-    const dir = (await takeSpare(context, commit)) ?? (await mkdtemp(join(context.root, "tree-")));
-    const checkout = new Checkout(context, dir, commit);
+    const spare = await takeSpare(context, commit);
+    const checkout = new Checkout(context, spare?.dir ?? (await mkdtemp(join(context.root, "tree-"))), commit);
     await Promise.all([mkdir(checkout.workDir, { recursive: true }), mkdir(checkout.homeDir)]);
     const missing = await context.history.missingFiles(commit);
-    await checkout.index.checkOut(commit, missing);
+    if (!spare?.isWhole || spare.commit !== commit) await checkout.index.checkOut(commit, missing);
     if (missing.length > 0)
       checkout.notes.push(`This clone lacks these files, so they are not here: ${someOf(missing)}`);
     // Outside the sandbox, a command's process can outlive it.
-    if (context.sandbox.confined && size >= LEAST_TO_SALVAGE && missing.length === 0) checkout.sealed = await seal(dir);
+    if (context.sandbox.confined && size >= LEAST_TO_SALVAGE && missing.length === 0)
+      await checkout.planSalvage(access);
     await checkout.addSubmodulesAndLfs();
     return checkout;
   }
@@ -119,7 +133,8 @@ export class Checkout {
     const spec = { ...this.spec(access, options), sharedUntil: options.shared ? this.lifetime : undefined };
     const isShallow = await (this.isShallow ??= this.addAncestry());
     this.unfinished++;
-    const result = await this.context.sandbox.run(spec, `${PREAMBLE}; ${command}`, { ...options, signal });
+    const shims = this.buildCache ? `PATH=${BUILD_CACHE}/bin:$PATH; ` : "";
+    const result = await this.context.sandbox.run(spec, `${PREAMBLE}; ${shims}${command}`, { ...options, signal });
     if (result.exitCode !== null) this.unfinished--;
     return isShallow && READS_HISTORY.test(command)
       ? { ...result, output: `${result.output}\n${SHALLOW_NOTE}` }
@@ -169,13 +184,24 @@ export class Checkout {
   }
 
   async dispose(): Promise<void> {
-    const { dir, commit, sealed } = this;
     const isIdle = this.unfinished === 0 && !this.lifetime.aborted;
     this.disposed.abort();
     // A command may have left a folder that cannot be read or moved. Then the next checkout is written whole.
-    const spare = sealed && isIdle ? await salvage({ dir, commit }, sealed).catch(() => null) : null;
-    if (spare) this.context.spares.push(spare);
-    await this.context.discard(dir);
+    for (const salvage of isIdle ? this.salvagers : []) await salvage().catch(() => {});
+    await this.context.discard(this.dir);
+  }
+
+  private async planSalvage(access: Access): Promise<void> {
+    const { dir, commit, context } = this;
+    const isWhole = access === "read" && (await context.history.submodules.at(commit)).length === 0;
+    const seal = isWhole ? null : await Seal.of(dir, ["work"]);
+    if (!isWhole && !seal) return;
+    this.salvagers.push(async () => {
+      const spare = (await seal?.salvage()) ?? (await mkdtemp(join(context.root, "tree-")));
+      if (isWhole) await rename(join(this.workDir, ".git"), join(dir, "git"));
+      for (const name of isWhole ? ["work", "index"] : ["index"]) await rename(join(dir, name), join(spare, name));
+      context.spares.push({ dir: spare, commit, isWhole });
+    });
   }
 
   /** Adds what `read-tree` leaves out: submodules, the contents of Git LFS files, and each repository's `.git`. */
@@ -265,6 +291,8 @@ export class Checkout {
   private spec(access: Access, { env, mounts = [], ports = [] }: Partial<CommandOptions> = {}): SandboxSpec {
     const { sandbox, config, history } = this.context;
     const network = access === "install" || config.sandbox.network;
+    const store = { source: history.repository.storeDir, target: CONFINED_STORE_DIR };
+    const builds = this.buildCache ? [{ source: this.buildCache, target: BUILD_CACHE }] : [];
     return {
       workDir: this.workDir,
       homeDir: this.homeDir,
@@ -272,7 +300,7 @@ export class Checkout {
       network,
       ports: [...config.sandbox.ports, ...ports],
       env: { ...toolVariables(config, sandbox.confined && !network), ...env },
-      mounts: sandbox.confined ? [{ source: history.repository.storeDir, target: CONFINED_STORE_DIR }, ...mounts] : [],
+      mounts: sandbox.confined ? [store, ...builds, ...mounts] : [],
     };
   }
 }

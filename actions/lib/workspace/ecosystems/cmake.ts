@@ -1,5 +1,35 @@
 import type { Project } from "../project.js";
-import type { Ecosystem } from "./ecosystem.js";
+import type { BuildTool, Ecosystem } from "./ecosystem.js";
+
+/** CMake remembers options, so a build folder serves only the very call that configured it. */
+const KEY = `key=$({ pwd; printf '%s\\n' "$@"; env | grep -E '^(CC|CXX|[A-Z]*FLAGS|CMAKE_\\w+)=' | sort; } | sha1sum | cut -c -40)`;
+
+const buildTool: BuildTool = {
+  program: "cmake",
+  callers: "cmake|ninja",
+  sources: ["c", "cc", "cpp", "cxx", "h", "hh", "hpp", "hxx"].map((extension) => `*.${extension}`),
+  build: `
+${KEY}
+folder=$("$real" "$@" | sed -n 's/^-- Build files have been written to: //p'; exit "\${PIPESTATUS[0]}") || exit
+[[ $folder && " $* " != *" --build "* ]] || exit 0
+# A folder that was configured in two ways holds the options of both.
+! grep -qsxF "$folder" "$kept"/*.folder || echo "$folder" >>"$kept/mixed"
+echo "$folder" >"$kept/$key.folder"`,
+  // Only the objects are kept, with what configuring wrote. Programs and generated files are made again.
+  keep: `
+for record in "$kept"/*.folder; do
+  folder=$(cat "$record") && [[ $folder == "$PWD"/* && -z $(git ls-files "$folder") ]] || continue
+  ! grep -qsxF "$folder" "$kept/mixed" || continue
+  find "$folder" \\( -name CMakeFiles -o -name '.ninja_*' \\) -prune -o ! -type d -cnewer "$record" -exec rm {} +
+  cp -a "$folder" "\${record%.folder}"
+done`,
+  restore: `
+${KEY}
+if [[ -d $kept/$key ]] && folder=$(<"$kept/$key.folder") && [[ -z $(ls -A "$folder" 2>/dev/null) ]] && only_sources_differ; then
+  date_sources
+  mkdir -p "$folder" && cp -a "$kept/$key/." "$folder"
+fi`,
+};
 
 /** Reads CMake files at most one folder down: deep enough for `tests/`, but not for a vendored project. */
 async function listsOf(project: Project): Promise<string> {
@@ -13,6 +43,7 @@ export const cmake: Ecosystem = {
   downloads: [],
   programs: /^(cmake|ctest)$/,
   isLastResort: true,
+  buildTool,
   async steps(project) {
     const root = await project.read("CMakeLists.txt");
     if (!/^\s*project\s*\(/im.test(root)) return { setup: [], ci: [] };

@@ -22,6 +22,27 @@ export interface Registry {
   managers: [PackageManager, ...PackageManager[]];
 }
 
+/** Where commands see the base's build cache. */
+export const BUILD_CACHE = "/build-cache";
+
+/**
+ * How the output of a tool that goes by file times is reused. The scripts are bash, in which `$real` is the tool and
+ * `$kept` is its folder in the cache. `setup/build-cache.ts` has the functions that they call.
+ */
+export interface BuildTool {
+  program: string;
+  /** The programs through which CI may build with it, as alternatives of a pattern. */
+  callers: string;
+  /** Git's patterns of the files whose edits the tool is sure to notice. */
+  sources: string[];
+  /** Stands in for the tool on the base. It builds, and runs no test. */
+  build: string;
+  /** Then moves the output into the cache, less the programs that a check could run without building them. */
+  keep: string;
+  /** Runs before the tool in each later checkout, and copies the output into place. */
+  restore: string;
+}
+
 /** How to install and check one kind of project. To add an ecosystem, write one of these and list it in `all.ts`. */
 export interface Ecosystem {
   /** A folder that holds one of these is a project of this kind. */
@@ -62,6 +83,7 @@ export interface Ecosystem {
    * Set this when `download` also builds the source. It then runs in a copy of the checkout, followed by this command.
    */
   cleanUpAfterDownload?: string;
+  buildTool?: BuildTool;
 }
 
 export const addWith = (command: string, devOption: string) => (words: string, dev: boolean) =>

@@ -1,5 +1,9 @@
 import { captures, type Ecosystem } from "./ecosystem.js";
 
+/** The flags that change what is compiled. */
+const BUILD_FLAGS =
+  /(?<=^| )--?((race|trimpath|cover)(?= |$)|(tags|cover(mode|pkg|profile))[= ]("[^"]*"|'[^']*'|\S+))/g;
+
 export const go: Ecosystem = {
   manifests: ["go.mod"],
   inputs: ["go.work"],
@@ -27,8 +31,9 @@ export const go: Ecosystem = {
   // This fills Go's build cache, or every check would compile the standard library. The cache is keyed by content, so
   // it cannot go stale. With `-exec true` the tests are built and not run.
   download([program, verb, ...rest]) {
-    if (program !== "go" || !/^(test|vet|mod)$/.test(verb ?? "")) return null;
+    if (program !== "go" || !/^(test|vet|mod|build)$/.test(verb ?? "")) return null;
     const build = verb === "test" ? "test -count=1 -exec true" : "vet";
-    return `timeout 300 go ${build} ${rest.includes("-race") ? "-race " : ""}./... >/dev/null 2>&1`;
+    const flags = (rest.join(" ").match(BUILD_FLAGS) ?? []).map((flag) => flag.replace(/^-+coverprofile.*/, "-cover"));
+    return `timeout 300 go ${[build, ...flags].join(" ")} ./... >/dev/null 2>&1`;
   },
 };

@@ -1,4 +1,4 @@
-import { Memo } from "../../base/once.js";
+import { Memo, once } from "../../base/once.js";
 import { Checkout, type CheckoutContext } from "../checkout/checkout.js";
 import { Project } from "../project.js";
 import type { CommandResult } from "../sandbox/sandbox.js";
@@ -22,33 +22,50 @@ const MAX_IDLE_SETUPS = 3;
 export class Setups {
   private readonly recipes = new Memo<Recipe | null>();
   private readonly setups = new Set<Setup>();
+  private readonly buildCache = once(() => this.build());
 
   constructor(
     private readonly context: CheckoutContext,
     private readonly base: BaseSetup | null,
     private readonly recipeFor: (project: Project) => Promise<Recipe | null>,
+    /** Resolves to the folder of the base's build cache, if it has one. */
+    private readonly build: () => Promise<string | null>,
   ) {}
+
+  /** Sets up the base and builds it, unless that is done. */
+  async start(): Promise<void> {
+    await this.base?.template();
+    await this.buildCache();
+  }
 
   recipe(tree: string): Promise<Recipe | null> {
     return this.recipes.get(tree, () => Project.at(this.context.history.repository.git, tree).then(this.recipeFor));
   }
 
-  /** A checkout with the commit's dependencies. If its setup fails, it gets the base's, and `failure` is set. */
+  /** A check's checkout, with the commit's dependencies. If its setup fails, it gets the base's, and `failure` is set. */
   async checkOut(commit: string): Promise<{ checkout: Checkout; failure: CommandResult | null }> {
+    await this.start();
+    const checkout = await Checkout.create(this.context, commit);
+    return { checkout, failure: await this.fill(checkout, { isCheck: true }) };
+  }
+
+  /** Does the same for a checkout that exists, and returns the failure. */
+  async fill(checkout: Checkout, use = { isCheck: false }): Promise<CommandResult | null> {
+    const { commit } = checkout;
     const base = await this.base?.template();
+    checkout.buildCache = await this.buildCache();
     const { tree } = await this.context.history.add(commit);
     const recipe = await this.recipe(tree);
     const ownSetup = recipe && !(await this.canUseBase(recipe, tree)) ? await this.acquire(recipe, commit, tree) : null;
     try {
       const outcome = ownSetup ? await ownSetup.outcome : recipe && base;
-      const checkout = await Checkout.create(this.context, commit);
-      if (!outcome) return { checkout, failure: null };
+      if (!outcome) return null;
       if (outcome instanceof Template) {
-        await outcome.copyTo(checkout);
-        return { checkout, failure: null };
+        await outcome.copyTo(checkout, use);
+        return null;
       }
       await base?.copyDependenciesTo(checkout);
-      return { checkout, failure: outcome };
+      return outcome;
     } finally {
       if (ownSetup) await this.release(ownSetup);
     }
@@ -70,7 +87,7 @@ export class Setups {
       setup.users += 1;
       return setup;
     }
-    const setup = { key: recipe.key, tree, outcome: this.build(recipe, commit), users: 1 };
+    const setup = { key: recipe.key, tree, outcome: this.setUp(recipe, commit), users: 1 };
     this.setups.add(setup);
     return setup;
   }
@@ -81,11 +98,11 @@ export class Setups {
     for (const setup of surplus) this.setups.delete(setup);
     for (const setup of surplus) {
       const outcome = await setup.outcome;
-      if (outcome instanceof Template) await outcome.checkout.dispose();
+      if (outcome instanceof Template) await outcome.dispose();
     }
   }
 
-  private async build(recipe: Recipe, commit: string): Promise<Template | CommandResult> {
+  private async setUp(recipe: Recipe, commit: string): Promise<Template | CommandResult> {
     const checkout = await Checkout.create(this.context, commit);
     const base = await this.base?.template();
     // Start from the base's dependencies if the manifests are the same, since only the build output is new. Do so too

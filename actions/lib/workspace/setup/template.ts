@@ -1,10 +1,11 @@
 import { spawn } from "node:child_process";
-import { chmod, readdir, readFile, readlink, rm, stat, symlink, writeFile } from "node:fs/promises";
+import { chmod, readdir, readFile, readlink, rename, rm, stat, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, join, relative } from "node:path";
 import { text } from "node:stream/consumers";
 import type { Checkout } from "../checkout/checkout.js";
+import { Seal } from "../checkout/spare-files.js";
 import { HOME_VENV } from "../ecosystems/python-tools.js";
-import { copy, isRealFolder, stampOf } from "../folders.js";
+import { copy, discard, isRealFolder, stampOf } from "../folders.js";
 import { isDependency, isManifest } from "../path-kinds.js";
 import pLimit from "p-limit";
 
@@ -59,6 +60,8 @@ class Relocation {
 }
 
 const COPIES_AT_ONCE = 4;
+/** Below this many folders, copying them all again is as fast as finding the ones that changed. */
+const LEAST_TO_SALVAGE = 100;
 
 async function children(dir: string): Promise<string[]> {
   const names = await readdir(dir).catch(() => []);
@@ -85,6 +88,10 @@ async function hasInstalledPrograms(homeDir: string): Promise<boolean> {
 
 /** A checkout in which setup has succeeded. Nothing runs in it again: other checkouts get copies of setup's output. */
 export class Template {
+  /** The parts of earlier checks' copies that nothing touched, laid out as in a checkout's folder. */
+  private readonly spares: string[] = [];
+  private isWorthSalvaging = true;
+
   private constructor(
     readonly checkout: Checkout,
     /** New files and folders. */
@@ -110,32 +117,48 @@ export class Template {
     return new Template(checkout, created, modified, builtSource, relocation);
   }
 
-  /** Leaves the target as if setup had run in it. */
-  async copyTo(target: Checkout): Promise<void> {
-    for (const path of this.modified) await rm(join(target.workDir, path), { force: true });
-    await this.copyPaths([...this.created, ...this.modified], target);
+  /** Leaves the target as if setup had run in it. An edit that an agent has already made stays. */
+  async copyTo(target: Checkout, { isCheck = false } = {}): Promise<void> {
+    const edited = this.modified.length > 0 ? await target.index.changed() : [];
+    const modified = this.modified.filter((path) => !edited.includes(path));
+    for (const path of modified) await rm(join(target.workDir, path), { force: true });
+    const copied = await this.copyPaths([...this.created, ...modified], target);
+    if (!isCheck || this.relocation || !this.isWorthSalvaging) return;
+    const seal = await Seal.of(target.dir, ["home", ...copied.map((path) => join("work", path))]);
+    this.isWorthSalvaging = seal !== null && seal.folders.size >= LEAST_TO_SALVAGE;
+    if (seal && this.isWorthSalvaging)
+      target.salvagers.unshift(async () => void this.spares.push(await seal.salvage()));
   }
 
   /** For a commit whose own setup failed: nothing of its files is replaced, and no build output comes along. */
-  copyDependenciesTo(target: Checkout): Promise<void> {
-    return this.copyPaths(this.created.filter(isDependency), target);
+  async copyDependenciesTo(target: Checkout): Promise<void> {
+    await this.copyPaths(this.created.filter(isDependency), target);
   }
 
-  private async copyPaths(paths: string[], target: Checkout): Promise<void> {
+  async dispose(): Promise<void> {
+    await this.checkout.dispose();
+    for (const spare of this.spares.splice(0)) await discard(spare);
+  }
+
+  /** Returns the paths that it copied. */
+  private async copyPaths(paths: string[], target: Checkout): Promise<string[]> {
     const copied: string[] = [];
     for (const path of paths) {
       const destination = join(target.workDir, path);
       // The commit's own file wins, and a link that it put in a folder's place could lead anywhere.
       if (!(await stampOf(destination)) && (await isRealFolder(dirname(destination)))) copied.push(path);
     }
-    const limit = pLimit(COPIES_AT_ONCE);
-    await Promise.all([
-      limit(copy, `${this.checkout.homeDir}/.`, target.homeDir),
-      ...copied.map((path) => limit(copy, join(this.checkout.workDir, path), join(target.workDir, path))),
-    ]);
+    const spare = this.spares.pop();
+    const inHome = await readdir(this.checkout.homeDir);
+    const all = [...inHome.map((name) => join("home", name)), ...copied.map((path) => join("work", path))];
+    await pLimit(COPIES_AT_ONCE).map(all, async (path) => {
+      if (spare) await rename(join(spare, path), join(target.dir, path)).catch(() => {});
+      await copy(join(this.checkout.dir, path), dirname(join(target.dir, path)));
+    });
     await this.relocation?.applyTo(target.dir);
     const mayBeCommitted = (path: string) => isManifest(path) || this.modified.includes(path);
     target.leaveOut(copied.filter((path) => !mayBeCommitted(path)));
     await target.leaveOutUntilWritten(copied.filter(mayBeCommitted));
+    return copied;
   }
 }
