@@ -75,7 +75,7 @@ test("install keeps the lock file's change, and nothing else that it made", asyn
 test("a setup that fails on the base names the key to set", async () => {
   const repository = createRepository({ a: "" });
   const { workspaces } = await openWorkspaces(repository, { setup: { command: "seq 9999; exit 4" } });
-  await expect(workspaces.openWritable(repository.commit)).rejects.toMatchObject({
+  await expect(workspaces.setUp()).rejects.toMatchObject({
     code: "setup_failed",
     message: expect.stringMatching(/exited with 4.*`setup\.command`.*9999/s),
   });
@@ -109,7 +109,7 @@ test("reading needs neither the preparation nor setup's secrets", async () => {
   const hooks = { prepare: refuse, setupSecrets: refuse };
   const { workspaces } = await openWorkspaces(repository, { setup: { command: "true" }, hooks });
   expect(await output(await workspaces.openReadOnly(repository.commit), "cat a")).toBe("text");
-  await expect(workspaces.openWritable(repository.commit)).rejects.toThrow("asked");
+  await expect(workspaces.setUp()).rejects.toThrow("asked");
 });
 
 describe("the dependency cache", () => {
