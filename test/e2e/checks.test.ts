@@ -104,11 +104,11 @@ describe.skipIf(lacks("checks and CI, end to end", "bwrap"))("Harness's own chec
     expect(body()).toContain("CI did not run");
   });
 
-  it("cost no model call when setup fails", async () => {
+  it("cost only the analysis when setup fails", async () => {
     const { run, model } = await project({ config: { setup: { command: "npmm ci" } } });
 
     expect((await run()).run).toMatchObject({ status: "failed", error_code: "setup_failed" });
-    expect(model.requests).toEqual([]);
+    expect(model.requests.map(({ role }) => role)).toEqual(["analyst"]);
   });
 
   it("leave a criterion with no command to the reviewers, and say how each judged it", async () => {

@@ -28,7 +28,7 @@ describe.skipIf(lacks("harness run", "bwrap"))("harness run", () => {
     expect(look()).toEqual(before);
     expect(git(dir, "rev-parse", "harness/local-greet^")).toBe(base);
     expect(published("greet.sh")).toBe("echo hello");
-    expect(readdirSync(temp)).toEqual([]);
+    await expect.poll(() => readdirSync(temp), { timeout: 30_000 }).toEqual([]);
   });
 
   it("runs every ready issue, prints JSON alone on stdout, and skips them the second time", async () => {

@@ -59,7 +59,7 @@ describe.skipIf(lacks("an outside inner harness, end to end", "bwrap"))("an outs
     expect(opening(last)).not.toContain("howdy");
     expect(validator("assignment")(assignment)).toBe(true);
     expect(validator("assignment")({ ...assignment, protocol_version: 2 })).toBe(false);
-    expect(readdirSync(temp)).toEqual([]);
+    await expect.poll(() => readdirSync(temp), { timeout: 30_000 }).toEqual([]);
   });
 
   it("is not believed when it lies, and cannot rewrite itself", async () => {

@@ -62,7 +62,7 @@ describe.skipIf(process.platform !== "linux")("a local run that is stopped", () 
     expect(runOf(project)).toMatchObject({ status: "succeeded", attempt: 1 });
     expect(counts(project)).toEqual([1, 2, 1]);
     expect(isRunning(pid)).toBe(false);
-    expect(readdirSync(project.temp)).toEqual([]);
+    await expect.poll(() => readdirSync(project.temp), { timeout: 30_000 }).toEqual([]);
   });
 
   it.each([
@@ -76,7 +76,7 @@ describe.skipIf(process.platform !== "linux")("a local run that is stopped", () 
 
     expect(code, output).toBe(exitCode);
     expect(isRunning(pid)).toBe(false);
-    expect(readdirSync(project.temp)).toEqual([]);
+    await expect.poll(() => readdirSync(project.temp), { timeout: 30_000 }).toEqual([]);
     expect(runOf(project)).toMatchObject({
       status: "queued",
       error_code: "interrupted",

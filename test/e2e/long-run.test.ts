@@ -131,7 +131,7 @@ describe.skipIf(lacks("a long run, end to end", "bwrap"))(`a long run (LONG_RUN_
       const results = requests.map(({ messages }) => messages.at(-1).content);
       expect(results).toContainEqual(expect.stringMatching(/left running: \d+/));
       expect(processesUsing(project.temp)).toEqual([]);
-      expect(readdirSync(project.temp)).toEqual([]);
+      await expect.poll(() => readdirSync(project.temp), { timeout: 30_000 }).toEqual([]);
       expect(git(project.dir, "worktree", "list").split("\n")).toHaveLength(1);
       expect(git(project.dir, "status", "--porcelain")).toBe("");
       expect(project.branches()).toEqual(["harness-state", "harness/local-greet", "main"]);

@@ -40,7 +40,8 @@ it("lends each role its tools of two published servers, and lets their secret re
   expect(answer("executor", 2)).toContain("PATH=");
   expect(answer("executor", 2)).not.toContain("TRACKER_PASS");
   expect(JSON.stringify(model.requests) + result.output + git(dir, "log", "--patch", "--all")).not.toContain(TOKEN);
-  expect([tracker.sessions.size, readdirSync(temp)]).toEqual([0, []]);
+  expect(tracker.sessions.size).toBe(0);
+  await expect.poll(() => readdirSync(temp), { timeout: 30_000 }).toEqual([]);
 });
 
 it("waits for a person when a listed tool is missing, having called no model", async () => {

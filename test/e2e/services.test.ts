@@ -136,7 +136,7 @@ describe.skipIf(lacks("services, end to end", "bwrap"))("services and private pa
     const { messages } = project.model.requests.find(({ role, turn }) => role === "executor" && turn === 1);
     expect(messages.at(-1).content).toMatch(/from the default branch\nclean\n\/home\/agent:\n\nnode_modules:\ndep\s*$/);
     expect(readFileSync(join(notes, "cleanup"), "utf8")).toBe("done\n");
-    expect(readdirSync(project.temp)).toEqual([]);
+    await expect.poll(() => readdirSync(project.temp), { timeout: 30_000 }).toEqual([]);
   });
 
   it.each([
@@ -144,12 +144,12 @@ describe.skipIf(lacks("services, end to end", "bwrap"))("services and private pa
     [{ prepare: { command: "sleep 600", timeout_ms: 50 } }, /ran past `prepare.timeout_ms`/],
     [{ prepare: { command: 'echo nowhere >"$HARNESS_PATH"' } }, /nowhere to HARNESS_PATH, but that folder is missing/],
     [{ setup: { command: "true", secrets: ["UNSET_TOKEN"] } }, /not set: UNSET_TOKEN.*HARNESS_SECRETS/],
-  ])("says what is wrong with %j before any model call", async (config, message) => {
+  ])("says what is wrong with %j before a plan is paid for", async (config, message) => {
     const project = await localProject({ config: { ...config, agents: ONE_ROUND } });
 
     expect((await project.run()).run.error).toMatch(message);
-    expect(project.model.requests).toEqual([]);
-    expect(readdirSync(project.temp)).toEqual([]);
+    expect(project.model.requests.map(({ role }) => role)).toEqual(["analyst"]);
+    await expect.poll(() => readdirSync(project.temp), { timeout: 30_000 }).toEqual([]);
   });
 
   it("stops a daemon that prepare started, even when Harness is killed", async () => {

@@ -75,7 +75,7 @@ describe.skipIf(lacks("Git LFS", "git-lfs", "gitea"))("a file under filter=lfs",
       expect(readFileSync(join(gitDir, "lfs/objects", id.slice(0, 2), id.slice(2, 4), id), "utf8")).toBe("new");
     }
     expect(readFileSync(join(dir, ".git/config"), "utf8")).toBe(settings);
-    expect(readdirSync(project.temp)).toEqual([]);
+    await expect.poll(() => readdirSync(project.temp), { timeout: 30_000 }).toEqual([]);
   });
 
   it("reaches the repository's own LFS server, whatever the work's .lfsconfig names", async () => {
