@@ -147,7 +147,7 @@ describe.skipIf(lacks("the task graph, end to end", "bwrap"))("the task graph", 
     expect((await run()).run).toMatchObject({ status: "succeeded", usage: { rounds: 1 } });
     const requests = model.requests.filter(({ role }) => role === "executor");
     expect(requests).toHaveLength(112);
-    expect(JSON.stringify(requests.at(-1).messages)).not.toContain("Step 1.");
+    expect(JSON.stringify(requests.at(-1).messages)).not.toContain("2\\tLine of page 1.");
     expect(new Set(requests.map(opening)).size).toBe(1);
     expect(opening(requests.at(-1))).toMatch(/should print hello[^]*Use no Perl[^]*grep -qx hello/);
     expect(Math.max(...requests.map(({ body }) => JSON.stringify(body).length))).toBeLessThan(18_000 * 4);

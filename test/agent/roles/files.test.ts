@@ -51,7 +51,12 @@ test.each([
 
 const step = (n) => `function step${n}() {\n  return "result ${n};";\n}\n`;
 const STEPS = Array.from({ length: 1_000 }, (_, n) => step(n)).join("");
-const FILES = { "src/steps.js": STEPS, "src/a.js": "const named = 1;\n", "docs/use.md": "# Use\n\nYou recieve it.\n" };
+const FILES = {
+  "src/steps.js": STEPS,
+  "src/a.js": "const named = 1;\n",
+  "docs/use.md": "# Use\n\nYou recieve it.\n",
+  "todo/a.md": "# Spell recieve right\n\n<!-- named -->\n",
+};
 
 async function sectionsFor(title, text, settings = {}) {
   const { context } = await scriptedAgent("planner", [], { files: FILES, settings });

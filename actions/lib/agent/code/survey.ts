@@ -1,6 +1,8 @@
 // A bounded look at a checkout, for an opening message: which files and lines bear on some texts.
-import { lstat } from "node:fs/promises";
+import { lstat, realpath } from "node:fs/promises";
+import { posix } from "node:path";
 import pLimit from "p-limit";
+import { literalPattern } from "../../base/text.js";
 import type { AgentContext } from "../context.js";
 import { readTextFile } from "../tools/text-file.js";
 import { locate } from "../tools/workspace-path.js";
@@ -45,7 +47,10 @@ export async function textOf(
   maxBytes = LARGEST_POINTED,
 ): Promise<string | null> {
   try {
-    const file = await locate(workbench, path);
+    const absolute = posix.join(workbench.dir, path);
+    // Walking a path link by link is slow, and only one with a link in it needs that.
+    const isPlain = absolute === `${workbench.dir}/${path}` && (await realpath(absolute)) === absolute;
+    const file = isPlain ? { absolute, relative: path } : await locate(workbench, path);
     return (await lstat(file.absolute)).size > maxBytes ? null : new TextDecoder().decode(await readTextFile(file));
   } catch {
     return null;
@@ -86,6 +91,12 @@ function scorePaths(files: readonly string[], words: string[], pointed: Set<stri
   return scores;
 }
 
+/** A local issue may be a tracked file. It holds every word, and also the hidden text that no model is to see. */
+function isTheIssue(path: string, content: string, title: string): boolean {
+  const heading = new RegExp(`^(?:#+|title:)\\s*["']?${literalPattern(title)}["']?\\s*$`, "m");
+  return DOCUMENT.test(path) && heading.test(content);
+}
+
 const lineAt = (path: string, line: number): Place => ({ path, lines: { first: line, last: line } });
 
 /** For each word or phrase, the lines that define it and the lines that hold it. */
@@ -110,11 +121,14 @@ export async function survey(context: AgentContext, title: string, texts: string
   const words = [...marked, ...plain];
   const places = placesIn(text, context.repository.files).filter(({ path, lines }) => lines ?? !bulkKindOf(path));
   const pointedFiles = new Set([...new Set(places.map(({ path }) => path))].slice(0, MOST_POINTED_FILES));
-  const scores = scorePaths(context.repository.files, words, pointedFiles);
+  const issues = `${posix.normalize(context.config.tracker.local_dir).replace(/\/$/, "")}/`;
+  const others = context.repository.files.filter((path) => !(path.startsWith(issues) && path.endsWith(".md")));
+  const scores = scorePaths(others, words, pointedFiles);
 
   const read = await pLimit(READS_AT_ONCE).map([...scores.keys()], async (path) => {
     const content = await textOf(context, path, pointedFiles.has(path) ? LARGEST_POINTED : LARGEST_SCANNED);
     if (content === null || (saysGenerated(content) && !pointedFiles.has(path))) return [];
+    if (isTheIssue(path, content, title) && !pointedFiles.has(path)) return [];
     const lines = content.replace(/\r?\n$/, "").split(/\r?\n/);
     return [{ path, lines }];
   });

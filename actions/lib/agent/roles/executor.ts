@@ -82,12 +82,12 @@ async function openingOf(
   requirements: string[],
 ): Promise<string> {
   const places = [...current.findings, ...(current.requests ?? []).flatMap(({ thread }) => thread ?? [])];
-  const { outline, excerpts } = await codeSections(context, current.task.title, [
+  const { outline, excerpts } = await codeSections(context, permanent.issue.title, [
     ...places.map(({ file, line }) => ({ exact: line ? `${file}:${line}` : file })),
     ...(current.requests ?? []).map((ask) => (isRequest(ask) ? { rendered: textOf(ask) } : { output: textOf(ask) })),
     current.rejection ?? "",
     ...current.task.inputs,
-    permanent.issue.title,
+    current.task.title,
     { rendered: permanent.issue.body },
   ]);
   const { approach, questions: usual } = STRATEGIES[current.task.task_type];
