@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { bytesOf } from "../../actions/lib/model/chat.js";
 import { call, execute, lastWords, openingOf, report, scriptedAgent } from "./scripted-agent.js";
 
 const OVERFLOW = { status: 400, body: { error: { message: "This model's maximum context length is 8192 tokens" } } };
@@ -76,4 +77,10 @@ test("turns that must go too are kept as a summary", async () => {
   const { messages } = requests.at(-1);
   expect(messages[2].content).toMatch(/You said: I suspect the cache\.\nrun .* -> \[exit code 1\] … no such table/);
   expect(JSON.stringify(messages.slice(3))).not.toContain("suspect");
+});
+
+test("a message's echo is not counted, but a tool's parameter of that name is", () => {
+  const tool = { parameters: { properties: { role: { type: "string" }, echo: { type: "boolean" } } } };
+  expect(bytesOf(tool)).toBe(JSON.stringify(tool).length);
+  expect(bytesOf({ role: "assistant", echo: { parts: [] } })).toBe(bytesOf({ role: "assistant" }));
 });

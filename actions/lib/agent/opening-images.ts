@@ -63,7 +63,7 @@ export async function openingImages(
     const result = loaded[index] ?? NO_ROOM;
     if ("data" in result) {
       const images = [...new Set([...shown.keys(), result])];
-      if (fitTogether(images) && bytesOf({ images }) <= maxBytes) {
+      if (fitTogether(images) && bytesOf({ role: "user", images }) <= maxBytes) {
         shown.set(result, [...(shown.get(result) ?? []), name]);
         continue;
       }

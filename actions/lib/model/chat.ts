@@ -83,11 +83,11 @@ const IMAGE_BYTES = 6000;
 
 /** The size of messages or tools, as a stand-in for their tokens. An echo repeats its message, so it is not counted. */
 export function bytesOf(value: unknown): number {
-  const counted = (key: string, field: unknown) =>
-    key === "echo"
-      ? undefined
-      : key === "images" && Array.isArray(field)
-        ? " ".repeat(field.length * IMAGE_BYTES)
-        : field;
+  function counted(this: { role?: unknown }, key: string, field: unknown) {
+    // A tool's schema may have properties of these names too.
+    if (typeof this.role !== "string") return field;
+    if (key === "images" && Array.isArray(field)) return " ".repeat(field.length * IMAGE_BYTES);
+    return key === "echo" ? undefined : field;
+  }
   return Buffer.byteLength(JSON.stringify(value, counted));
 }

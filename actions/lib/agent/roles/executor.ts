@@ -48,7 +48,7 @@ const STRATEGIES: Record<PlannedTask["task_type"], Strategy> = {
     questions: { ...ALWAYS, can_fail: "Would each new test fail if the behaviour broke?" },
   },
   docs: {
-    approach: "Read the code that you describe, and write in the voice of the pages around it.",
+    approach: "Keep to what the code does, and write in the voice of the pages around it.",
     questions: { ...ALWAYS, accurate: "Does every name, example and link match the repository?" },
   },
   data: {
