@@ -47,12 +47,13 @@ function withoutImages(message: Message): Message {
 function bodyOf(endpoint: Endpoint, protocol: Protocol, request: ChatRequest): object {
   const messages = endpoint.seesImages ? request.messages : request.messages.map(withoutImages);
   const own = Object.entries(protocol.requestBody(endpoint, { ...request, messages }));
-  const conversation = own.filter(([field]) => ["messages", "input", "tools"].includes(field));
+  const isConversation = ([field]: [string, unknown]) => ["messages", "input", "tools"].includes(field);
+  // The conversation comes last, so that each request begins with the bytes of the one before.
   const fields = Object.fromEntries([
-    ...own,
+    ...own.filter((entry) => !isConversation(entry)),
     ...Object.entries(endpoint.extraBody),
-    ...conversation,
     ["stream", true],
+    ...own.filter(isConversation),
   ]) as object;
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
 }

@@ -39,7 +39,6 @@ function requestBody(endpoint: Endpoint, { messages, tools }: ChatRequest): obje
   return {
     model,
     [isOpenAi ? "max_completion_tokens" : "max_tokens"]: endpoint.maxTokens,
-    stream: true,
     stream_options: { include_usage: true },
     ...PROVIDERS[backend].body,
     ...(effort && (isRouted ? { reasoning: { effort } } : { reasoning_effort: effort })),
@@ -83,8 +82,7 @@ function assistantMessage(endpoint: Endpoint, message: AssistantMessage): WireMe
   const provider = PROVIDERS[endpoint.backend];
   const echo = echoFor(endpoint, message);
   const [fields = {}, ...ofCalls] = echo ?? [];
-  const isForeign = echo === null && message.echo !== undefined;
-  const isReadable = provider.takesReasoning || (echo === null && !isForeign);
+  const isReadable = provider.takesReasoning || message.echo === undefined;
   const needsMark = echo === null && /gemini/i.test(endpoint.model) && endpoint.backend !== "openrouter";
   const calls = message.toolCalls.map(replayable).map(({ id, ...call }, index) => ({
     ...{ id, type: "function", function: call },

@@ -11,6 +11,7 @@ import {
   argumentsText,
   echoFor,
   replayable,
+  systemPrompt,
   text,
   tokens,
   wellFormed,
@@ -37,20 +38,18 @@ export const anthropicMessages: Protocol = {
 
 function requestBody(endpoint: Endpoint, { messages, tools }: ChatRequest): object {
   const { model, maxTokens, effort } = endpoint;
-  const system = messages.flatMap(({ role, content }) => (role === "system" ? [wellFormed(content)] : [])).join("\n\n");
   const body = {
     model,
     max_tokens: maxTokens,
     // It marks the last block, so each request reads all that the one before it wrote.
     cache_control: { type: "ephemeral" },
-    system: system || undefined,
+    system: systemPrompt(messages),
     tools:
       tools.length > 0
         ? tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: { type: "object", ...parameters } }))
         : undefined,
     messages: wireMessages(endpoint, messages),
-    stream: true,
-  } satisfies MessageCreateParamsStreaming;
+  } satisfies Omit<MessageCreateParamsStreaming, "stream">;
   if (effort === undefined) return body;
   return effort === "none"
     ? { ...body, thinking: { type: "disabled" } }

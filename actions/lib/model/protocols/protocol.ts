@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { AssistantMessage, ChatRequest, Echo, Image, ToolCall } from "../chat.js";
+import type { AssistantMessage, ChatRequest, Echo, Image, Message, ToolCall } from "../chat.js";
 import type { Endpoint } from "../endpoints.js";
 
 /** What an SDK's client is made with. The transport puts in the real key, so this one is only a placeholder. */
@@ -69,6 +69,12 @@ export const dataUrl = ({ mediaType, data }: Image) => `data:${mediaType};base64
 
 /** Half a surrogate pair, left by cutting a text, is invalid JSON to strict servers. */
 export const wellFormed = (content: string) => Buffer.from(content).toString();
+
+/** For the protocols that take it apart from the messages. */
+export function systemPrompt(messages: readonly Message[]): string | undefined {
+  const parts = messages.filter(({ role }) => role === "system").map(({ content }) => wellFormed(content));
+  return parts.join("\n\n") || undefined;
+}
 
 /** Servers parse the calls in the history, so replaying cut-off arguments would fail every later request. */
 export function replayable({ id, name, arguments: args }: ToolCall): ToolCall {

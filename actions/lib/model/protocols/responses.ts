@@ -14,6 +14,7 @@ import {
   dataUrl,
   echoFor,
   replayable,
+  systemPrompt,
   text,
   tokens,
   wellFormed,
@@ -32,17 +33,15 @@ export const openaiResponses: Protocol = {
 };
 
 function requestBody(endpoint: Endpoint, { messages, tools }: ChatRequest): object {
-  const system = messages.flatMap(({ role, content }) => (role === "system" ? [wellFormed(content)] : [])).join("\n\n");
   const body = {
     model: endpoint.model,
     max_output_tokens: endpoint.maxTokens,
     // Otherwise OpenAI keeps the repository's code for a month.
     store: false,
-    instructions: system || undefined,
+    instructions: systemPrompt(messages),
     tools: tools.length > 0 ? tools.map((tool) => ({ type: "function", ...tool, strict: false })) : undefined,
     input: messages.flatMap((message) => itemsOf(endpoint, message)),
-    stream: true,
-  } satisfies ResponseCreateParamsStreaming;
+  } satisfies Omit<ResponseCreateParamsStreaming, "stream">;
   // Some models reason only when they are asked to, and those that cannot reason refuse to be asked.
   const effort = endpoint.effort ?? (endpoint.reasons ? "medium" : undefined);
   return effort ? { ...body, reasoning: { effort }, include: ["reasoning.encrypted_content"] } : body;
