@@ -19,9 +19,9 @@ function storeOn(repository, branches, secrets, draw = dashboard) {
 export async function remotePlace() {
   const github = await startGitHub();
   const open = (secrets = new Secrets()) => {
-    const scratch = new Git(tempDir());
-    git(scratch.dir, "init", "--quiet", "--bare");
     const remote = { url: `${github.serverUrl}/${github.repo}.git`, token: github.token };
+    const scratch = new Git(tempDir(), process.env, { remote, clones: [] });
+    git(scratch.dir, "init", "--quiet", "--bare");
     return storeOn(scratch, new RemoteBranches(scratch, remote), secrets);
   };
   return { dir: github.gitDir, open, github };

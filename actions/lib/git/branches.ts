@@ -20,7 +20,7 @@ export interface Branches {
   list(prefix: string): Promise<{ branch: string; tip: string }[]>;
   /** A branch's tip, fetched so that its files can be read. */
   tip(branch: string): Promise<string | null>;
-  /** Like `tip`, but also fetches every commit made since the first call. */
+  /** A branch's tip and every commit made since the first call. A remote's come with folders but without files. */
   follow(branch: string): Promise<string | null>;
   /** Fetches up to this many older commits of a followed branch. */
   deepen(branch: string, commits: number): Promise<void>;

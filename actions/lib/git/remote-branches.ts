@@ -14,13 +14,19 @@ const READ_DELAYS_MS = [500, 2000, 5000];
 const LOST = /stale info|but expected|reference already exists|incorrect old value/;
 const LOCKED = /cannot lock ref|failed to (lock|update ref)|atomic transaction failed|\(fail(ed|ure)\)/;
 
+/** The remote has no such branch or object, or serves no object by its id. */
+const NOT_SERVED = /couldn't find remote ref|not our ref|unadvertised object/;
+
 const FETCH = ["fetch", "--quiet", "--no-tags", "--no-auto-gc"];
+/** Fetches commits and folders, and leaves the files to `fetchFiles`. A server without filters sends them anyway. */
+const NO_FILES = "--filter=blob:none";
 /** Fetches only the objects that are named, without the trees and files that they refer to. */
 const ONE_LEVEL = "--filter=tree:0";
 
 /** A remote's branches. What is read is fetched, with as little history as will do, into a scratch repository. */
 export class RemoteBranches implements Branches {
-  private readonly followed = new Set<string>();
+  /** The latest commit of each followed branch that is here, or null while there is no such branch. */
+  private readonly followed = new Map<string, string | null>();
   /** Two fetches at once would both try to update the list of shallow commits. */
   private readonly oneAtATime = pLimit(1);
   private readonly largeFiles: LargeFiles;
@@ -60,10 +66,20 @@ export class RemoteBranches implements Branches {
     return this.fetch(`refs/heads/${branch}`, ["--depth=1"]);
   }
 
-  async follow(branch: string): Promise<string | null> {
-    const tip = await (this.followed.has(branch) ? this.fetch(`refs/heads/${branch}`, []) : this.tip(branch));
-    this.followed.add(branch);
-    return tip;
+  follow(branch: string): Promise<string | null> {
+    return this.fetchFolders(branch, () => (this.followed.has(branch) ? [] : ["--depth=1"]));
+  }
+
+  /** Fetches files of a followed branch by their ids. */
+  async fetchFiles(branch: string, ids: string[]): Promise<void> {
+    const fetch = (flags: string[], sources: string[]) =>
+      this.query([...FETCH, ...flags, "--no-write-fetch-head", "--stdin", "--", this.remote.url], {
+        input: `${sources.join("\n")}\n`,
+        settings: [...this.partialCloneSettings(), "fetch.negotiationAlgorithm=noop"],
+      });
+    if ((await fetch([NO_FILES], ids)) !== null) return;
+    // This server sends no file by its id, so it has to send them all.
+    await this.oneAtATime(() => fetch(["--no-filter", "--refetch"], [`refs/heads/${branch}`]));
   }
 
   /** Fetches the commit at the tip of a branch, without its files. Only `SparseCopy` may use it. */
@@ -84,7 +100,7 @@ export class RemoteBranches implements Branches {
   }
 
   async deepen(branch: string, commits: number): Promise<void> {
-    await this.fetch(`refs/heads/${branch}`, [`--deepen=${commits}`]);
+    await this.fetchFolders(branch, () => [`--deepen=${commits}`]);
   }
 
   async need(commit: string, since?: string): Promise<void> {
@@ -111,7 +127,10 @@ export class RemoteBranches implements Branches {
     const args = ["push", ...flags, ...conditions, "--", this.remote.url, ...refspecs];
     for (let tries = 0; ; tries++) {
       const { code, stdout, stderr } = await this.git.attempt(args, { env: transportEnv(this.remote) });
-      if (code === 0) return { outcome: "moved" };
+      if (code === 0) {
+        for (const { branch, to } of moves) if (to && this.followed.has(branch)) this.followed.set(branch, to);
+        return { outcome: "moved" };
+      }
       const detail = `${stderr}\n${stdout.toString()}`;
       if (LOST.test(detail)) return { outcome: "lost", detail };
       const refusal = refusalIn(detail);
@@ -133,10 +152,26 @@ export class RemoteBranches implements Branches {
     return [`remote.${this.remote.url}.promisor=true`, `remote.${this.remote.url}.partialCloneFilter=tree:0`];
   }
 
+  /**
+   * No ref names what this fetches. One would tell the server, in a fetch of another branch, that all of these
+   * commits' files are here, and it would leave out any that the two branches share.
+   */
+  private fetchFolders(branch: string, depth: () => string[]): Promise<string | null> {
+    return this.oneAtATime(async () => {
+      const known = this.followed.get(branch);
+      const args = [...FETCH, ...depth(), ...(known ? [`--negotiation-tip=${known}`] : [])];
+      const source = ["--", this.remote.url, `refs/heads/${branch}`];
+      const fetched = await this.query([...args, NO_FILES, ...source], { settings: this.partialCloneSettings() });
+      const tip = fetched === null ? null : await this.git.resolve("FETCH_HEAD");
+      this.followed.set(branch, tip);
+      return tip;
+    });
+  }
+
   private fetch(source: string, flags: string[], options?: GitOptions): Promise<string | null> {
     // The ref tells later fetches what is already here.
     const ref = `refs/fetched/${source}`;
-    const args = [...FETCH, ...flags, "--", this.remote.url, `+${source}:${ref}`];
+    const args = [...FETCH, ...flags, "--no-write-fetch-head", "--", this.remote.url, `+${source}:${ref}`];
     return this.oneAtATime(async () => ((await this.query(args, options)) === null ? null : this.git.resolve(ref)));
   }
 
@@ -145,7 +180,9 @@ export class RemoteBranches implements Branches {
     for (let failures = 0, refusals = 0; ;) {
       const { code, stdout, stderr } = await this.git.attempt(args, { ...options, env: transportEnv(this.remote) });
       if (code === 0) return stdout.toString();
-      if (/couldn't find remote ref|not our ref/.test(stderr)) return null;
+      if (NOT_SERVED.test(stderr)) return null;
+      if (args.includes(NO_FILES) && /filter '.*' not supported/.test(stderr))
+        return this.query(args.with(args.indexOf(NO_FILES), "--no-filter"), options);
       const refusal = refusalIn(stderr);
       if (refusal) {
         await waitOrThrow(refusal, refusals++);

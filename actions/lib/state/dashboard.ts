@@ -96,7 +96,9 @@ function listedEntries(entries: QueueEntry[]): QueueEntry[] {
 
 async function listedRuns(draft: StateDraft): Promise<Run[]> {
   const runs: Run[] = [];
-  for (const { issue_id: id } of listedEntries(draft.queue.runs)) {
+  const ids = listedEntries(draft.queue.runs).map(({ issue_id }) => issue_id);
+  await draft.view.prefetch(ids.map(runPath).filter((path) => !draft.files.has(path)));
+  for (const id of ids) {
     const run = await draft.document(runPath(id), schemaOfRun(id)).catch((error: unknown) => {
       if (error instanceof Failure) return null;
       throw error;

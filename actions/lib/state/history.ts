@@ -1,6 +1,7 @@
 import type { Branches } from "../git/branches.js";
 import { STATE_BRANCH } from "../run/names.js";
 import { DamagedDocument, parseDocument, type DocumentSchema } from "./documents.js";
+import { readFile } from "./files.js";
 import type { StateObjects } from "./objects.js";
 
 const FIRST_DEEPENING = 16;
@@ -49,7 +50,7 @@ export class StateHistory {
   }
 
   private async validAt<T>(commit: string, path: string, schema: DocumentSchema<T>): Promise<T | null> {
-    const bytes = await (await this.objects.fullGit()).readFile(commit, path);
+    const bytes = await readFile(await this.objects.fullGit(), commit, path);
     try {
       return bytes && parseDocument(path, bytes, schema);
     } catch (error) {

@@ -3,9 +3,11 @@ import type { Git } from "../git/git.js";
 import type { SparseCopy } from "../git/sparse-copy.js";
 import { STATE_BRANCH } from "../run/names.js";
 
+export { readFolder } from "./files.js";
+
 /**
  * Chooses the repository that the state branch's files are read from: a sparse copy for as long as that is enough, and
- * otherwise the fully fetched branch.
+ * otherwise the job's own.
  */
 export class StateObjects {
   private sparse: { copy: SparseCopy; commit: string } | null = null;
@@ -48,33 +50,4 @@ export class StateObjects {
     this.sparse = null;
     return tip;
   }
-}
-
-/** The files in a folder by path, with `deep` at any depth. It takes two git processes however many files there are. */
-export async function readFolder(
-  git: Git,
-  commit: string,
-  folder: string,
-  { deep = false } = {},
-): Promise<Map<string, Buffer>> {
-  // Most folders that a job asks for do not exist, and this check starts no git process.
-  if ((await git.resolve(`${await git.treeOf(commit)}:${folder}`)) === null) return new Map();
-  const entries = await git.fields(["ls-tree", deep ? "-rz" : "-z", "--full-tree", commit, "--", `${folder}/`]);
-  const blobs = entries.flatMap((entry) => {
-    const [, object, path] = /^\d+ blob (\w+)\t(.+)$/s.exec(entry) ?? [];
-    return object && path ? [{ object, path }] : [];
-  });
-  if (blobs.length === 0) return new Map();
-  const input = blobs.map(({ object }) => `${object}\n`).join("");
-  const output = await git.bytes(["cat-file", "--batch=%(objectsize)"], { input });
-
-  const files = new Map<string, Buffer>();
-  let offset = 0;
-  for (const { path } of blobs) {
-    const start = output.indexOf("\n", offset) + 1;
-    const end = start + Number(output.toString("ascii", offset, start));
-    files.set(path, output.subarray(start, end));
-    offset = end + 1;
-  }
-  return files;
 }

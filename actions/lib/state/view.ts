@@ -12,8 +12,9 @@ import {
   schemaOfRun,
   type DocumentSchema,
 } from "./documents.js";
+import { fetchMissing, readFile, readFolder } from "./files.js";
 import type { StateHistory } from "./history.js";
-import { readFolder, type StateObjects } from "./objects.js";
+import type { StateObjects } from "./objects.js";
 import { readTrailers, type Trailers } from "./write-commit.js";
 
 const DELETED = "The file was deleted.";
@@ -39,8 +40,15 @@ export class StateView {
 
   async file(path: string): Promise<Buffer | null> {
     if (this.commit !== null && !this.files.has(path))
-      this.files.set(path, await (await this.objects.gitFor(path)).readFile(this.commit, path));
+      this.files.set(path, await readFile(await this.objects.gitFor(path), this.commit, path));
     return this.files.get(path) ?? null;
+  }
+
+  /** Fetches these files together, which saves a round trip for each when they are read. */
+  async prefetch(paths: string[]): Promise<void> {
+    const unread = paths.filter((path) => !this.files.has(path));
+    if (this.commit !== null && unread.length > 1)
+      await fetchMissing(await this.objects.fullGit(), this.commit, unread);
   }
 
   async document<T>(path: string, schema: DocumentSchema<T>): Promise<T | null> {
