@@ -1,6 +1,7 @@
-// CRASH_SEED chooses other ways to die, and CRASH_ONLY, a regular expression, keeps the cases whose names match.
+// `npm test` dies at the moments that each scenario names, and `npm run soak` at all of them. CRASH_SEED chooses other
+// ways to die, and CRASH_ONLY, a regular expression, keeps the cases whose names match.
 import { createHash } from "node:crypto";
-import { describe, expect, it } from "vitest";
+import { describe, expect, inject, it } from "vitest";
 import { ONE_JOB, REUSABLE } from "../support/actions/index.js";
 import { effectOf, expectDoneOnce, logsOf, smallestProject, sweepUntilDone } from "../support/recovery.js";
 
@@ -105,14 +106,22 @@ function repeats(moment, last) {
   return isNext && moment.job === last.job && moment.asked === last.asked;
 }
 
-/** Finds a scenario's effects in a run that nothing disturbs, then dies on each side of each. Returns the effects. */
+/**
+ * Finds a scenario's effects in a run that nothing disturbs, then dies on each side of each, or only just after the first
+ * that each of `sample` matches: an effect that has happened but is not recorded is the one most easily repeated.
+ * Returns the effects.
+ */
 async function crashEverywhere(scenario) {
   const stage = await staged(scenario);
   const moments = [];
   await stage.play((moment) => void moments.push({ ...moment, asked: stage.project.model.requests.length }));
   expectDoneOnce(stage.project);
   const chosen = moments.filter(scenario.covers ?? (() => true));
-  for (const moment of chosen.filter((each, at) => !repeats(each, chosen[at - 1]))) {
+  const tried = inject("isExhaustive")
+    ? chosen.filter((each, at) => !repeats(each, chosen[at - 1]))
+    : scenario.sample.map((effect) => chosen.find((each) => each.when === "after" && effect.test(each.effect)));
+  expect(tried).not.toContain(undefined);
+  for (const moment of tried) {
     const place = `${moment.when} ${moment.index} (${moment.effect})`;
     const death = deathAt(place);
     if (!ONLY.test(place)) continue;
@@ -126,7 +135,10 @@ const label = (project) => project.label();
 
 describe("a crash before or after any effect loses nothing and repeats nothing", { timeout: 900_000 }, () => {
   it("in a workflow run that goes from the label to the pull request", async () => {
-    const effects = await crashEverywhere({ start: label });
+    const effects = await crashEverywhere({
+      start: label,
+      sample: [/^issues\/create-comment/, /harness\/work\/GH-1/, /harness\/GH-1/, /^pulls\/create/],
+    });
 
     const kinds = ["push harness-state", "issues/create-comment", "issues/update-comment", "pulls/create"];
     expect(effects).toEqual(expect.arrayContaining(kinds));
@@ -138,6 +150,7 @@ describe("a crash before or after any effect loses nothing and repeats nothing",
       options: { publishingToken: true },
       caller: ONE_JOB,
       start: label,
+      sample: [/harness\/GH-1/],
       covers: ({ effect }) => effect === "push harness/GH-1",
     });
 
@@ -151,6 +164,7 @@ describe("a crash before or after any effect loses nothing and repeats nothing",
       options: { script: { planner } },
       prepare: (project) => (model = project.model),
       start: label,
+      sample: [/dispatch/],
       // Up to its first comment, it is the run above.
       covers: ({ index }) => index > 1,
     });
@@ -170,12 +184,13 @@ describe("a crash before or after any effect loses nothing and repeats nothing",
         project.actions.clock.advance(3_600_000);
       },
       start: (project) => project.sweep(),
+      sample: [/cancel/],
     });
 
     expect(effects).toEqual(expect.arrayContaining(["actions/cancel-workflow-run", DISPATCH]));
   });
 
-  it("in a sweep that picks up a missed label", async () => {
+  it.runIf(inject("isExhaustive"))("in a sweep that picks up a missed label", async () => {
     const effects = await crashEverywhere({
       prepare: ({ github }) => github.labelIssue(1),
       start: (project) => project.sweep(),

@@ -6,6 +6,9 @@ import { git } from "../support/repository.js";
 import { fail, pass, report, write } from "../support/script.js";
 
 const JOB_USER = "github-actions[bot]";
+/** The first test has the sandbox. The others are about what happens between the jobs. */
+const UNCONFINED = { sandbox: { mode: "none" } };
+const QUICK = { ...ONE_ROUND, ...UNCONFINED };
 const names = (run) => run.jobs.map(({ name }) => name);
 const rounds = (state) => state.review_history.map(({ iteration, verdict }) => `${iteration} ${verdict}`);
 
@@ -45,7 +48,11 @@ describe.skipIf(lacks("the reusable workflow", "bwrap"))("the reusable workflow"
   });
 
   it("numbers rounds from state when legs start out of order, and starts the extra legs after a late FAIL", async () => {
-    const project = await hostedProject({ seed: 2, script: { reviewer: [[pass()], [pass()], [fail()]] } });
+    const project = await hostedProject({
+      seed: 2,
+      config: UNCONFINED,
+      script: { reviewer: [[pass()], [pass()], [fail()]] },
+    });
     const run = await project.label();
 
     const legs = names(run).filter((name) => name.startsWith("review"));
@@ -59,7 +66,7 @@ describe.skipIf(lacks("the reusable workflow", "bwrap"))("the reusable workflow"
 
   it("opens no pull request for an executor who claims success over a failing check", async () => {
     const project = await hostedProject({
-      config: { agents: { executor: { max_retries: 0 } } },
+      config: { ...UNCONFINED, agents: { executor: { max_retries: 0 } } },
       script: { executor: () => [write("greet.sh", "echo hallo\n"), report("success")] },
     });
     const run = await project.label();
@@ -74,7 +81,7 @@ describe.skipIf(lacks("the reusable workflow", "bwrap"))("the reusable workflow"
 
   it("needs only one model key, and says which role it stands in for", async () => {
     const project = await hostedProject({
-      files: { ".github/harness.yml": JSON.stringify(ONE_ROUND) },
+      files: { ".github/harness.yml": JSON.stringify(QUICK) },
       secrets: { GLM_API_KEY: "the-only-model-key" },
       redirects: (model) => ({ "https://open.bigmodel.cn/api/paas/v4": model.url }),
     });
@@ -90,7 +97,7 @@ describe.skipIf(lacks("the reusable workflow", "bwrap"))("the reusable workflow"
   });
 
   it("waits with the work kept while Actions may not open pull requests, and then finishes with no model call", async () => {
-    const project = await hostedProject({ config: ONE_ROUND, settings: { actionsMayOpenPulls: false } });
+    const project = await hostedProject({ config: QUICK, settings: { actionsMayOpenPulls: false } });
     const { github, model } = project;
     const refused = await project.label();
 
@@ -123,7 +130,7 @@ describe.skipIf(lacks("the reusable workflow", "bwrap"))("the reusable workflow"
   };
 
   it.each(Object.keys(PUBLISHERS))("uses %s to push and open the pull request, and for nothing else", async (kind) => {
-    const project = await hostedProject({ config: ONE_ROUND, settings: { actionsMayOpenPulls: false } });
+    const project = await hostedProject({ config: QUICK, settings: { actionsMayOpenPulls: false } });
     const { github, actions } = project;
     const { login, secrets } = PUBLISHERS[kind](github);
     Object.assign(actions.secrets, secrets);
@@ -142,7 +149,8 @@ describe.skipIf(lacks("the reusable workflow", "bwrap"))("the reusable workflow"
   });
 });
 
-describe.skipIf(lacks("interrupted workflow runs", "bwrap"))("an interrupted workflow run", () => {
+// A person's cancel is in stopping.test.ts, and a job that wakes too late in zombie.test.ts.
+describe("an interrupted workflow run", () => {
   /** The first executor never hears back from the model, and `interrupt` gets the workflow run meanwhile. */
   async function interrupted(interrupt) {
     const executor = (_, index) => {
@@ -150,17 +158,9 @@ describe.skipIf(lacks("interrupted workflow runs", "bwrap"))("an interrupted wor
       interrupt(project.actions.runs[0], project);
       return [new Promise(() => {})];
     };
-    const project = await hostedProject({ config: ONE_ROUND, script: { executor } });
+    const project = await hostedProject({ config: QUICK, script: { executor } });
     return { project, run: await project.label() };
   }
-
-  it("is cancelled, and not retried, when a person cancels it", async () => {
-    const { project, run } = await interrupted((run) => run.cancel());
-
-    expect(names(run), run.log).toEqual(["plan", "execute", "cancelled"]);
-    expect(project.state()).toMatchObject({ status: "cancelled", lease: null });
-    expect(project.github.dispatches).toEqual([]);
-  });
 
   it("is stopped through the API when its issue is closed", async () => {
     const { project, run } = await interrupted((_, project) => void project.close());
@@ -214,21 +214,5 @@ describe.skipIf(lacks("interrupted workflow runs", "bwrap"))("an interrupted wor
     expect(names(run).slice(2), run.log).toEqual(["execute", "review (1)", "reconcile"]);
     expect(project.state().status).toBe("succeeded");
     expect(project.github.pulls()).toHaveLength(1);
-  });
-
-  it("changes nothing when it wakes after its lease has run out and another has finished the work", async () => {
-    const { project, run } = await interrupted((run) => run.job("execute").freeze());
-    project.actions.clock.advance(24 * 3_600_000);
-    const successor = await project.dispatch();
-    expect(successor.outputs.status, successor.log).toBe("succeeded");
-    const refs = () => git(project.github.gitDir, "for-each-ref");
-    const before = [refs(), project.comment()];
-
-    run.cancel();
-    run.job("execute").thaw();
-    await project.idle();
-
-    expect(run.conclusion).toBe("cancelled");
-    expect([refs(), project.comment()]).toEqual(before);
   });
 });

@@ -10,6 +10,8 @@ import { writeLaunchers } from "../../scripts/launchers.js";
 declare module "vitest" {
   export interface ProvidedContext {
     packageRoot: string;
+    /** A matrix runs all of its cases, and not only its sample. */
+    isExhaustive?: boolean;
   }
 }
 
