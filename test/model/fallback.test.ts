@@ -84,3 +84,18 @@ test("the key of a fallback's own server is not lent to OpenAI", () => {
   const fallback = { base_url: "http://127.0.0.1:8080/v1", model: "qwen3" };
   expect(() => resolve({ fallback }, { OPENAI_API_KEY: "gateway-key" })).toThrow("GLM_API_KEY is not set");
 });
+
+test("the executor's fallback does not stand in for its stronger model", async () => {
+  const [strong, spare] = [await serve([DOWN]), await serve([OK])];
+  const { escalation, fallbacks } = resolve({
+    fallback: { base_url: spare.url, model: "spare" },
+    escalate: { base_url: strong.url, model: "strong" },
+  });
+  const model = withFallback(escalation, fallbacks[0], { down: new Set(), tell: () => {} });
+
+  await expect(model.chat({ messages: [GO], tools: [] })).rejects.toMatchObject({
+    code: "provider_down",
+    message: expect.stringContaining("The executor's stronger model, strong at"),
+  });
+  expect(spare.requests).toEqual([]);
+});

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
-import { addSpend, requireBudgetForCall, requireBudgetForRound } from "../../actions/lib/runtime/meter.js";
+import { addSpend, sharesOf } from "../../actions/lib/run/usage.js";
+import { requireBudgetForCall, requireBudgetForRound } from "../../actions/lib/runtime/meter.js";
 import { aRun } from "../support/runs.js";
 
 const BUDGET = { max_usd: 5, max_tokens: 1000, max_minutes: 2, max_rounds: 3 };
@@ -14,6 +15,23 @@ it("adds up spending in all and by role, naming each model once", () => {
 
   expect(usage).toMatchObject({ calls: 3, prompt_tokens: 27, cached_tokens: 12, completion_tokens: 6, cost_usd: 3 });
   expect(usage.by_role).toMatchObject({ planner: spend, executor: { calls: 2, cost_usd: 2, models: ["small"] } });
+});
+
+it("tells a role's models apart, even under one name, and keeps their sum as the role's", () => {
+  const spend = { calls: 1, prompt_tokens: 9, cached_tokens: 4, completion_tokens: 2, cost_usd: 1, unpriced_tokens: 0 };
+  // As an earlier release left it.
+  const usage = usageOf({ ...spend, by_role: { executor: { ...spend, models: ["small"] } } });
+  addSpend(usage, "executor", "small", { ...spend, cost_usd: 4 }, "escalate");
+  addSpend(usage, "executor", "other", spend, "fallback");
+  addSpend(usage, "reviewer", "other", spend, "fallback");
+
+  expect(usage.by_role.executor).toMatchObject({ calls: 3, cost_usd: 6, models: ["small", "other"] });
+  expect(sharesOf(usage).map(([caller, { calls, cost_usd }]) => [caller, calls, cost_usd])).toEqual([
+    ["executor", 1, 1],
+    ["executor's fallback", 1, 1],
+    ["executor's stronger model", 1, 4],
+    ["reviewer's fallback", 1, 1],
+  ]);
 });
 
 it.each([

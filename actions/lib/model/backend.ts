@@ -1,6 +1,7 @@
 import { Failure } from "../base/failure.js";
 import { BACKENDS, type Backend, type Config, type ModelConfig } from "../config/schema.js";
 import { ROLES, type Role } from "../run/protocol.js";
+import type { StandIn } from "../run/usage.js";
 import { DEFAULT_BACKENDS, isHostedBy, leadOf, PROVIDERS } from "./providers.js";
 
 export type Env = Readonly<Record<string, string | undefined>>;
@@ -9,6 +10,7 @@ export type Env = Readonly<Record<string, string | undefined>>;
 export interface ModelChoice {
   role: Role;
   section: string;
+  standIn?: StandIn;
   settings: ModelConfig;
 }
 
@@ -36,16 +38,16 @@ export function ownChoice(role: Role, config: Config): ModelChoice {
 }
 
 export function fallbackChoices(config: Config): ModelChoice[] {
-  return ROLES.flatMap((role) => {
+  return ROLES.flatMap((role): ModelChoice[] => {
     const owner = config.agents[role].fallback || !followsLead(role, config) ? role : leadOf(role);
     const settings = config.agents[owner].fallback;
-    return settings ? [{ role, section: `agents.${owner}.fallback`, settings }] : [];
+    return settings ? [{ role, section: `agents.${owner}.fallback`, standIn: "fallback", settings }] : [];
   });
 }
 
 export function escalationChoices({ agents }: Config): ModelChoice[] {
   const settings = agents.executor.escalate;
-  return settings ? [{ role: "executor", section: "agents.executor.escalate", settings }] : [];
+  return settings ? [{ role: "executor", section: "agents.executor.escalate", standIn: "escalate", settings }] : [];
 }
 
 /** Every place in the config that chooses a model. A place that roles share is listed once, under its own role. */

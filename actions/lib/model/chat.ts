@@ -1,4 +1,5 @@
 import type { Spend } from "../run/schema.js";
+import type { StandIn } from "../run/usage.js";
 
 export interface ToolCall {
   /** Never blank, and unique within a conversation. */
@@ -63,6 +64,8 @@ export interface Reply {
   finishReason: string;
   /** The model that the reply names. A provider may have rerouted the request to another model. */
   model: string;
+  /** Set when it is not the role's own model. */
+  standIn?: StandIn;
   spend: Spend;
 }
 

@@ -78,6 +78,7 @@ async function chat(endpoint: Endpoint, request: ChatRequest): ReturnType<ChatMo
         echo: { author: authorOf(endpoint), parts: reply.echo },
         finishReason: reply.finishReason,
         model: reply.model || endpoint.model,
+        standIn: endpoint.standIn,
         spend: spendOf(endpoint, request, attempts),
       };
     }

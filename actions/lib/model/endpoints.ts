@@ -1,6 +1,7 @@
 import { Failure } from "../base/failure.js";
 import { BACKENDS, type Api, type Backend, type Config, type ModelConfig } from "../config/schema.js";
 import { ROLES, type Role } from "../run/protocol.js";
+import { callerName, type StandIn } from "../run/usage.js";
 import {
   chooseBackend,
   escalationChoices,
@@ -25,6 +26,7 @@ export interface Endpoint {
   role: Role;
   /** Where the config sets it, such as `agents.planner.fallback`. */
   section: string;
+  standIn?: StandIn;
   backend: Backend;
   api: Api;
   model: string;
@@ -83,7 +85,7 @@ export function resolveEndpoints(config: Config, env: Env): Resolved {
 }
 
 function endpointFor(choice: ModelChoice, config: Config, env: Env): Endpoint {
-  const { role, section, settings } = choice;
+  const { role, section, standIn, settings } = choice;
   const backend = chooseBackend(choice, config, env);
   const provider = PROVIDERS[backend];
   const model = settings.model ?? provider.defaultModels[leadOf(role)];
@@ -104,6 +106,7 @@ function endpointFor(choice: ModelChoice, config: Config, env: Env): Endpoint {
   return {
     role,
     section,
+    standIn,
     backend,
     api: settings.api ?? (isTailored ? "chat" : provider.api),
     model,
@@ -125,14 +128,8 @@ function endpointFor(choice: ModelChoice, config: Config, env: Env): Endpoint {
   };
 }
 
-export function isFallback({ section }: Endpoint): boolean {
-  return section.endsWith(".fallback");
-}
-
-/** Who calls this model, such as "planner" or "planner's fallback". */
-export function userOf(endpoint: Endpoint): string {
-  if (endpoint.section.endsWith(".escalate")) return "executor's stronger model";
-  return isFallback(endpoint) ? `${endpoint.role}'s fallback` : endpoint.role;
+export function userOf({ role, standIn }: Endpoint): string {
+  return callerName(role, standIn);
 }
 
 /** Whether it is an OpenAI-compatible server that is not OpenAI's own service, such as a local model. */
@@ -147,7 +144,7 @@ function lacksKey(endpoint: Endpoint, settings: ModelConfig): boolean {
 function problemsWith(endpoint: Endpoint, settings: ModelConfig): string[] {
   const { section, apiKey, apiKeyEnv, maxTokens, contextTokens } = endpoint;
   const problems = [];
-  if (userOf(endpoint) !== endpoint.role && isUnset(settings)) {
+  if (endpoint.standIn && isUnset(settings)) {
     problems.push(`${section} names no model. Set its backend, model or base_url, or remove it.`);
   }
   if (isCustomServer(endpoint) && settings.model === undefined) {

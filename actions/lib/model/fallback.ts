@@ -16,6 +16,8 @@ interface Outages {
 
 /** The model for one conversation: the role's own model until it stays down, and then the fallback. */
 export function withFallback(own: Endpoint, fallback: Endpoint, { down, tell }: Outages): ChatModel {
+  // The fallback is a peer of the model that has failed this work. It would use up the rounds, so an outage is waited out.
+  if (own.standIn === "escalate") return createModel(own);
   const address = `${own.model} at ${own.baseUrl}`;
   const current = () => (down.has(address) ? fallback : own);
 

@@ -3,7 +3,8 @@ import { z } from "zod";
 import { Failure } from "../base/failure.js";
 import { Secrets } from "../base/secrets.js";
 import { clip } from "../base/text.js";
-import { isFallback, type Endpoint } from "./endpoints.js";
+import { callerName } from "../run/usage.js";
+import type { Endpoint } from "./endpoints.js";
 import { PROVIDERS } from "./providers.js";
 
 /** Why a request gave no reply: a transient fault, a prompt that must shrink, or a refusal that needs a person. */
@@ -125,7 +126,7 @@ export function quoteOf(fault: Fault, { apiKey, headers }: Endpoint): string {
 
 /** The failure that the user reads when Harness gives up on a call. */
 export function modelFailure(kind: Exclude<FaultKind, "overflow">, fault: Fault, endpoint: Endpoint): Failure {
-  const { role, section, model, apiKey, apiKeyEnv } = endpoint;
+  const { role, standIn, section, model, apiKey, apiKeyEnv } = endpoint;
   // Code 1113 says "no balance" to a key that is only at the wrong address.
   const hint =
     (kind === "key" || fault.message.includes("code 1113")) &&
@@ -150,8 +151,7 @@ export function modelFailure(kind: Exclude<FaultKind, "overflow">, fault: Fault,
   const quote = quoteOf(fault, endpoint);
   const wait = fault.retryAfterMs > 0 ? ` It asks for a wait of ${Math.ceil(fault.retryAfterMs / 1000)} s.` : "";
 
-  const which = isFallback(endpoint) ? "fallback" : "model";
-  const who = `The ${role}'s ${which}, ${model} at ${new URL(endpoint.baseUrl).host},`;
+  const who = `The ${standIn ? callerName(role, standIn) : `${role}'s model`}, ${model} at ${new URL(endpoint.baseUrl).host},`;
   if (kind === "transient")
     return new Failure("provider_down", `${who} is not answering (${quote}).${wait} ${advice}${proxy}`);
   const what = kind === "shape" ? "sent a reply that Harness cannot read" : "refused the request";

@@ -15,6 +15,7 @@ import { disputesAbout, switchedOff, switchedOffText } from "../run/switched-off
 import { commandsOf, criteriaOf } from "../run/tasks.js";
 import { addNotice, enterPhase, headOf } from "../run/transitions.js";
 import type { JobWorkspaces } from "../runtime/job-workspaces.js";
+import { earlierFailure, fixEscalation, mayEscalate } from "./escalate.js";
 import type { Executor, ExecutorRound } from "./executor.js";
 
 export interface ExecuteParts extends ArbiterParts {
@@ -49,6 +50,9 @@ export async function fixRound(parts: ExecuteParts, fix: Fix): Promise<void> {
   const { repo, config, writer, checks, executor } = parts;
   const before = writer.run;
   const head = headOf(before);
+  const failedBefore = mayEscalate(config, fix) && earlierFailure(before, fix, config.agents.reviewer.max_iterations);
+  if (failedBefore) return writer.save("escalate the fix", await fixEscalation(parts, failedBefore));
+
   const round = await executor.round({
     taskId: null,
     escalated: fix.escalated,
@@ -71,16 +75,29 @@ export async function fixRound(parts: ExecuteParts, fix: Fix): Promise<void> {
     round.report?.context_summary.why || round.report?.disputes?.[0]?.reason || round.stopped || "It gave no reason.",
     300,
   );
+  const goesOn = unfinished && (fix.cause === "review" || fix.cause === "request");
+  // A dispute is for the next reviewer to rule on, and red checks come back through `sendBack`.
+  const hasFailed =
+    !goesOn &&
+    status !== "success" &&
+    !round.report?.disputes?.length &&
+    fix.cause !== "checks" &&
+    fix.cause !== "base";
+  const escalate =
+    hasFailed && mayEscalate(config, fix)
+      ? await fixEscalation(parts, "it did not finish the fix", round.commit)
+      : null;
   const onlyAnswers =
-    fix.cause === "request" && !unfinished && !round.changedFiles && (await addsNothing(repo, writer.run));
+    fix.cause === "request" && !goesOn && !escalate && !round.changedFiles && (await addsNothing(repo, writer.run));
   await writer.save("fix", (run) => {
-    if (run.follow.current && round.report) recordAnswers(run.follow.current, round.report);
-    if (fix.cause === "review") recordRebuttal(run, round);
+    if (run.follow.current && round.report && !escalate) recordAnswers(run.follow.current, round.report);
+    if (fix.cause === "review" && !escalate) recordRebuttal(run, round);
     fileReported(run, criteriaOf(run), round.report);
     if (round.changedFiles || fix.cause === "proof") keepAccount(run, accountIn(round.report, round.openNotes));
     run.fix = { ...fix, objection: round.objection, rounds: fix.rounds + 1 };
     if (round.changedFiles) run.head_commit = round.commit;
-    if (unfinished && (fix.cause === "review" || fix.cause === "request")) return;
+    if (escalate) return escalate(run);
+    if (goesOn) return;
     // The fixer only answered questions, so there is nothing to check or review.
     if (onlyAnswers) return status === "success" ? enterPhase(run, "reconciling", new Date()) : undefined;
     const review = run.review_history.at(-1);
@@ -130,8 +147,7 @@ export async function sendBack(
   if (disputesAbout(writer.run, gone, "open").length > 0) return settleTestDisputes(parts, gone);
 
   log.detail("The failing checks", failures);
-  const escalates = isStuck && config.agents.executor.escalate !== undefined && !fix?.escalated;
-  if (isStuck && !escalates) {
+  if (isStuck && !mayEscalate(config, fix)) {
     await checks.baseResults.forget();
     // If a person resumes the run, the fixer gets more rounds.
     writer.withNextSave((run) => void (run.fix &&= { ...run.fix, rounds: 0 }));
@@ -147,17 +163,19 @@ export async function sendBack(
   const refusals = disputesAbout(writer.run, gone, "ruled").map(
     ({ name, answer }) => `The arbiter has ruled that ${name} must run. ${answer}`,
   );
+  const escalate = isStuck ? await fixEscalation(parts, "its fixes left the checks failing") : null;
   await writer.save("checks fail", (run) => {
     run.fix = {
       cause: "checks",
       detail: failedChecks === null ? failures : `On a clean checkout of the work, these commands fail:\n\n${failures}`,
       objection: [fix?.objection, ...refusals].filter(Boolean).join("\n") || null,
       conflicts: fix?.conflicts ?? [],
-      rounds: escalates ? 0 : rounds,
+      rounds,
       last_failure: key,
-      escalated: escalates || fix?.escalated,
+      escalated: fix?.escalated,
     };
+    escalate?.(run);
     enterPhase(run, "fixing", new Date());
   });
-  writer.say(`the checks fail, so the work goes ${escalates ? "to the stronger model" : "back to the executor"}`);
+  if (!escalate) writer.say("the checks fail, so the work goes back to the executor");
 }

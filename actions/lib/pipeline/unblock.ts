@@ -14,20 +14,15 @@ import type { Criterion, Task } from "../run/schema.js";
 import { commandsOf, familyOf, replaceTask, successorsOf, taskById, withFreshIds } from "../run/tasks.js";
 import { headOf } from "../run/transitions.js";
 import type { RunWriter } from "../runtime/run-writer.js";
+import { escalateTask, mayEscalate } from "./escalate.js";
 import type { ExecuteParts } from "./fix.js";
 
 const MORE_ROUNDS = { status: "failed", failures_in_a_row: 0 } as const;
 
 export async function unblock(parts: ExecuteParts, blocked: Task): Promise<void> {
   const { config, writer } = parts;
-  const { task_id: id, last_failure: failure } = blocked;
-  if (config.agents.executor.escalate && !blocked.escalated) {
-    await writer.save(
-      `escalate ${id}`,
-      (run) => void Object.assign(taskById(run, id), MORE_ROUNDS, { escalated: true }),
-    );
-    return writer.say(`task ${id} goes to the stronger model`);
-  }
+  const { last_failure: failure } = blocked;
+  if (mayEscalate(config, blocked)) return escalateTask(parts, blocked);
   const replaced = familyOf(writer.run, blocked).filter(({ replaced_by }) => replaced_by.length > 0);
   const { max_replans: most } = config.tasks;
   if (replaced.length >= most) throw giveUp(writer, blocked, `no replan is left (tasks.max_replans is ${most}).`);

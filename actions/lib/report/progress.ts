@@ -74,6 +74,7 @@ export function jobSummary(run: Run, links: Links): string {
     reviewTable(run),
     followUpTable(run),
     sections.costTable(run),
+    sections.escalationList(run),
     ...metricsTable(run),
     warningList(run),
     openFindings(run),

@@ -9,7 +9,7 @@ import { bullets, document, foldedSection, type Block } from "./document.js";
 import { inline, paragraphs } from "./escape.js";
 import { evidenceSummary, proofList, traceTable, warningList } from "./evidence.js";
 import { earlierMinorFindings, findingsSentToFixer, openFindingItems, reviewTable } from "./reviews.js";
-import { costTable } from "./sections.js";
+import { costTable, escalationList } from "./sections.js";
 
 /** What changed and why, as it was first published. */
 export function descriptionOf(run: Run): string {
@@ -41,6 +41,7 @@ export function pullRequestBody(run: Run, isDescribed = false): string {
       earlierMinorFindings(run),
       ...plan(run),
       costTable(run),
+      escalationList(run),
     ]),
     run.issue_number === null ? null : `Closes #${run.issue_number}`,
   ]);

@@ -3,6 +3,7 @@ import { DIMENSION_WORDS, goText, riskOf } from "../run/analysis.js";
 import { DIMENSIONS } from "../run/protocol.js";
 import type { Run, Spend } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
+import { sharesOf } from "../run/usage.js";
 import { CommandBlocks } from "./commands.js";
 import { bullets, foldedList, table, type Block } from "./document.js";
 import { cell, cellCode, code, inline } from "./escape.js";
@@ -92,11 +93,16 @@ function figures(spend: Spend): string[] {
 
 export function costTable({ usage }: Run): Block {
   if (usage.calls === 0) return null;
-  const roles = Object.entries(usage.by_role).map(([role, spend]) => [
-    cell(role),
+  const roles = sharesOf(usage).map(([caller, spend]) => [
+    cell(caller),
     spend.models.map(cellCode).join(", "),
     ...figures(spend),
   ]);
   const total = ["**Total**", "", ...figures(usage)];
   return table(["Role", "Model", "Calls", "Tokens in", "Tokens out", "Cost"], [...roles, total], "Cost");
+}
+
+export function escalationList({ escalations }: Run): Block {
+  const items = escalations.map(({ task_id, why }) => `${task_id ? code(task_id) : "A fix"}, because ${inline(why)}`);
+  return bullets("The stronger model took over from the executor", items);
 }

@@ -156,8 +156,13 @@ const spendSchema = z.looseObject({
   unpriced_tokens: count.default(0),
 });
 
+const shareSchema = spendSchema.extend({ models: list(z.string()) });
+
+/** All of a role's calls. `fallback` and `escalate` are the shares of them that those models answered. */
+const roleSpendSchema = shareSchema.extend({ fallback: shareSchema.optional(), escalate: shareSchema.optional() });
+
 const usageSchema = spendSchema.extend({
-  by_role: z.record(z.string(), spendSchema.extend({ models: list(z.string()) })).default(() => ({})),
+  by_role: z.record(z.string(), roleSpendSchema).default(() => ({})),
   rounds: count.default(0),
   active_ms: count.default(0),
 });
@@ -392,6 +397,8 @@ export const runSchema = z.looseObject({
   /** The executor has been told once that it changed a protected path. */
   warned_of_protected_paths: z.boolean().default(false),
   fix: nullable(fixSchema),
+  /** What the stronger model took over, and why. A null task is a fix. */
+  escalations: list(z.looseObject({ task_id: z.string().nullable(), why: z.string() })),
   /** CI on the work's latest tree. */
   ci: nullable(checkResultSchema),
   /** Changes that could weaken the checks: existing tests, and what the check commands invoke. */
@@ -423,6 +430,7 @@ export type CheckResult = z.infer<typeof checkResultSchema>;
 export type ReviewEntry = z.infer<typeof reviewEntrySchema>;
 export type RoundSummary = z.infer<typeof roundSummarySchema>;
 export type Spend = z.infer<typeof spendSchema>;
+export type Share = z.infer<typeof shareSchema>;
 export type Usage = z.infer<typeof usageSchema>;
 export type Metrics = z.infer<typeof metricsSchema>;
 export type Dispute = z.infer<typeof disputeRecordSchema>;

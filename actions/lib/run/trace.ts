@@ -31,10 +31,14 @@ export const traceSchema = z.looseObject({
     task_id: z.string().nullable(),
     attempt: z.number().int(),
     commit: z.string(),
+    /** It ran on `agents.executor.escalate`. */
+    escalated: z.boolean().optional(),
   }),
   started_at: z.iso.datetime(),
   finished_at: z.iso.datetime(),
   model_calls: z.number().int(),
+  /** The models that answered. */
+  models: z.array(z.string()).optional(),
   result: z.string(),
   summary: z.string(),
   errors: z.array(z.string()),

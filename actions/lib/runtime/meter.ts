@@ -2,28 +2,10 @@ import { Failure } from "../base/failure.js";
 import type { Config } from "../config/schema.js";
 import type { Reply } from "../model/chat.js";
 import { addToDay, dailyBudgetHold, endOutage, spentToday, type Queue } from "../run/queue.js";
-import type { Run, Spend, Usage } from "../run/schema.js";
+import type { Run, Usage } from "../run/schema.js";
+import { addSpend } from "../run/usage.js";
 import type { Claim } from "../state/claim.js";
 import { RunHeld } from "./errors.js";
-
-const AMOUNTS = [
-  "calls",
-  "prompt_tokens",
-  "cached_tokens",
-  "completion_tokens",
-  "cost_usd",
-  "unpriced_tokens",
-] as const;
-
-export function addSpend(usage: Usage, role: string, model: string, spend: Spend): void {
-  const zero = { calls: 0, prompt_tokens: 0, cached_tokens: 0, completion_tokens: 0, cost_usd: 0, unpriced_tokens: 0 };
-  const ofRole = (usage.by_role[role] ??= { ...zero, models: [] });
-  if (!ofRole.models.includes(model)) ofRole.models.push(model);
-  for (const amount of AMOUNTS) {
-    usage[amount] += spend[amount];
-    ofRole[amount] += spend[amount];
-  }
-}
 
 type Budget = Pick<Config["budget"], "max_usd" | "max_tokens" | "max_minutes" | "max_rounds">;
 
@@ -67,8 +49,8 @@ export class Meter {
     return { ...structuredClone(this.counted), active_ms };
   }
 
-  count(role: string, { model, spend }: Pick<Reply, "model" | "spend">): void {
-    addSpend(this.counted, role, model, spend);
+  count(role: string, { model, spend, standIn }: Reply): void {
+    addSpend(this.counted, role, model, spend, standIn);
     this.lastReplyAt.set(role, new Date());
   }
 

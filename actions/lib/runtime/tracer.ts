@@ -80,6 +80,7 @@ export class Tracer {
   private readonly startedAt = new Date();
   private readonly events: TraceEvent[] = [];
   private readonly seen = { calls: 0, protocolErrors: 0, contextUse: 0 };
+  private readonly models = new Set<string>();
   private trace: Trace | null = null;
 
   constructor(
@@ -101,6 +102,7 @@ export class Tracer {
     if (event.type === "protocol_error") this.seen.protocolErrors += 1;
     if (event.type === "reply") {
       this.seen.calls += 1;
+      this.models.add(event.reply.model);
       this.seen.contextUse = Math.max(this.seen.contextUse, event.reply.spend.prompt_tokens / promptTokens);
     }
     this.listener.onEvent(event, this.seen.contextUse);
@@ -111,7 +113,7 @@ export class Tracer {
 
   end(result: string, summary: string, errors: string[] = []): void {
     const { run } = this.writer;
-    const { role, purpose, taskId = null, commit } = this.info;
+    const { role, purpose, taskId = null, commit, escalated } = this.info;
     this.listener.finish();
     const failures = this.events.filter(({ type, ok }) => type === "protocol_error" || ok === false);
     const trace: Trace = {
@@ -120,10 +122,11 @@ export class Tracer {
       issue_id: run.issue_id,
       sequence: this.sequence,
       role,
-      schedule: { purpose, task_id: taskId, commit, attempt: run.attempt },
+      schedule: { purpose, task_id: taskId, commit, attempt: run.attempt, escalated },
       started_at: this.startedAt.toISOString(),
       finished_at: new Date().toISOString(),
       model_calls: this.seen.calls,
+      models: [...this.models],
       result,
       summary: clip(this.secrets.redact(summary), LONGEST_SUMMARY),
       errors: boundErrors([
