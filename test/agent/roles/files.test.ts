@@ -113,3 +113,7 @@ test("the executor is told the analyst's findings, and shown their lines", async
   await execute(context, { current });
   expect(openingOf(requests[0])).toMatch(/is off by one.*result 700;/s);
 });
+
+test("an issue that is one enormous word is read", async () => {
+  expect((await sectionsFor("A crash", `"${"aB".repeat(32_000)} is a step500"`)).excerpts).toContain("result 500");
+});

@@ -64,8 +64,9 @@ export function placesIn(text: string, files: readonly string[]): Place[] {
 }
 
 const MOST_WORDS = 80;
+const LONGEST_WORD = 60;
 const WORD = /[A-Za-z_]\w{2,60}/g;
-const QUOTED = /`[^`\n]+`|"[^"\n]+"|“[^”\n]+”|(?<!\w)'[^'\n]+'(?!\w)/g;
+const QUOTED = /`[^`\n]+`|"[^"\n]+"|“[^“”\n]+”|(?<!\w)'[^'\n]+'(?!\w)/g;
 const LOOKS_LIKE_CODE = /\b(?:\w*[a-z\d][A-Z]\w*|[A-Z]{2,}[a-z]\w*|\w+_\w+)\b|\b\w+(?=\()/g;
 const FILE_OR_LINK = /https?:\/\/\S+|(?<![\w.-])[\w.-]*\/[\w./-]+/g;
 
@@ -80,7 +81,7 @@ const COMMON = new Set(
 );
 
 /** Three words or more in a row, as in an error message between its variable parts. */
-const PHRASE = /\b[A-Za-z]+(?: [A-Za-z]+){2,20}\b/g;
+const PHRASE = /\b[A-Za-z]{1,30}(?: [A-Za-z]{1,30}){2,20}\b/g;
 
 const uncommon = (words: string[] | null) => (words ?? []).filter((word) => !COMMON.has(word.toLowerCase()));
 
@@ -89,7 +90,7 @@ export function wordsIn(text: string, title: string): { marked: string[]; plain:
   const prose = `${title}\n${text}`.replace(FILE_OR_LINK, " ");
   const quoted = (prose.match(QUOTED) ?? []).join("\n");
   const all = [
-    ...(prose.match(LOOKS_LIKE_CODE) ?? []).filter((word) => word.length > 2),
+    ...(prose.match(LOOKS_LIKE_CODE) ?? []).filter((word) => word.length > 2 && word.length <= LONGEST_WORD),
     ...(quoted.match(PHRASE) ?? []),
     ...(quoted.match(WORD) ?? []),
   ];
