@@ -1,4 +1,6 @@
 import type { Evaluation } from "../lib/admin/eval/evaluate.js";
+import { SKIP_REASONS, type SkipReason } from "../lib/admin/eval/history/commits.js";
+import type { HistorySummary } from "../lib/admin/eval/history/tasks.js";
 import {
   ARM_NAMES,
   ARMS,
@@ -21,6 +23,22 @@ export interface EvalReport extends Evaluation {
   scores: Partial<Record<Arm, Score>>;
   folder: string;
   predictions: string[];
+  history?: HistorySummary;
+}
+
+const WHY_FEWER: Record<NonNullable<HistorySummary["ended"]>, string> = {
+  history: "The history has no more.",
+  shallow: "The clone is shallow. For more, run `git fetch --unshallow`.",
+  no_setup: "Older commits no longer set up or pass a test. For more, set setup.command and ci.command to suit them.",
+  time: "The time limit ended the search. Run the command again to go on.",
+  interrupted: "The search was interrupted. Run the command again to go on.",
+};
+
+export function historyText({ wanted, tasks, commits, skipped, ended }: HistorySummary): string {
+  const found = `Built ${tasks.length} of ${counted(wanted, "task")} from ${counted(commits, "commit")}.`;
+  const reasons = (Object.keys(SKIP_REASONS) as SkipReason[]).filter((reason) => skipped[reason]);
+  const rows = reasons.map((reason) => [`${skipped[reason]} skipped:`, SKIP_REASONS[reason]]);
+  return `${found}${ended ? ` ${WHY_FEWER[ended]}` : ""}\n${aligned(rows, Infinity)}`.trim();
 }
 
 function modelsText({ version, models, trials }: EvalReport): string {

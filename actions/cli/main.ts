@@ -28,8 +28,8 @@ function wholeNumber(text: string): number {
   throw new InvalidArgumentError("It must be a whole number, 1 or more.");
 }
 
-function minutes(text: string): number {
-  if (Number(text) > 0) return Number(text);
+function aboveZero(text: string): number {
+  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
   throw new InvalidArgumentError("Give a number above 0.");
 }
 
@@ -188,16 +188,33 @@ function addEvalCommand(harness: Command, packageRoot: string): void {
     .command("eval")
     .description("Score the pipeline on tasks with hidden tests, beside a single pass. Run again, it resumes.")
     .argument("[tasks]", "a folder of tasks, or a SWE-bench JSONL file; by default the 12 that ship with Harness")
+    .addOption(
+      new Option("--from-history <count>", "build this many tasks from the checkout's past commits, and run those")
+        .argParser(upTo999)
+        .conflicts(["testCommand", "repos"]),
+    )
     .option(
       "--task <pattern>",
       "run only the tasks of this name or glob; may be repeated",
       (pattern, earlier: string[] = []) => [...earlier, pattern],
     )
-    .addOption(new Option("--arm <name>", "run only this side of the comparison").choices(["pipeline", "single"]))
-    .option("--out <folder>", "keep the results here", "harness-eval")
-    .option("--minutes <number>", "start nothing new after this time", minutes)
+    .addOption(
+      new Option("--arm <name>", "the side to run (default: both; with --from-history, pipeline)").choices([
+        "pipeline",
+        "single",
+        "both",
+      ]),
+    )
+    .option("--out <folder>", "keep the results here (default: harness-eval; with --from-history, .git/harness/eval)")
+    .option("--minutes <number>", "start nothing new after this time", aboveZero)
+    .option(
+      "--max-usd <dollars>",
+      "stop when the trials have cost this much (default: budget.max_usd_per_day)",
+      aboveZero,
+    )
+    .option("--yes", "with --from-history, do not ask before spending")
     .option("--jobs <number>", "tasks at work at one time", upTo999, 1)
-    .option("--verify", "call no model: show that each task fails before its reference fix and passes after")
+    .option("--verify", "call no model: score each task's reference fix and an empty change, and run its CI")
     .option("--repos <url>", "SWE-bench: the URL or folder that holds each owner/name", "https://github.com")
     .option("--test-command <command>", "SWE-bench: score here, by giving this command each instance's test names")
     .option("--config <file>", "read the models and limits from this file, in place of the defaults")

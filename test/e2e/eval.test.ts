@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { clonedProject } from "../support/hosted.js";
 import { harness } from "../support/local.js";
 import { lacks, lacksRegistry } from "../support/programs.js";
 import { commitFiles, createRepository, git, tempDir, writeFiles } from "../support/repository.js";
@@ -89,7 +90,7 @@ describe.skipIf(lacks("harness eval", "bwrap"))("harness eval", () => {
   test("takes a refused key as no result, stops, and runs those trials on the next start", async () => {
     let replies = [{ status: 401, body: { error: { message: "Wrong key" } } }];
     const files = { ...taskFiles("a"), ...taskFiles("b") };
-    const { json } = await evaluation(files, { executor: () => replies, planner: () => replies });
+    const { cwd, json } = await evaluation(files, { executor: () => replies, planner: () => replies });
 
     const refused = await json(["tasks"]);
 
@@ -103,6 +104,12 @@ describe.skipIf(lacks("harness eval", "bwrap"))("harness eval", () => {
     const resumed = await json(["tasks", "--arm", "single", "--task", "b"]);
     expect(resumed.code).toBe(0);
     expect(outcomes(resumed)).toEqual(["b single not_offered"]);
+
+    const other = await json(["tasks/a", "--arm", "single"]);
+    const stored = JSON.parse(readFileSync(join(other.folder, "report.json"), "utf8"));
+    expect(outcomes(stored)).toEqual(["a single not_offered", "b single not_offered"]);
+    cpSync(join(cwd, "tasks"), join(cwd, "more"), { recursive: true });
+    expect((await json(["more", "--minutes", "0.000001"])).folder).not.toBe(other.folder);
   });
 
   test("counts what a trial with no result cost, and keeps its results when the daily limit is raised", async () => {
@@ -134,7 +141,9 @@ describe.skipIf(lacks("harness eval", "bwrap"))("harness eval", () => {
     chmodSync(join(cwd, "tasks/a/hidden/test.sh"), 0o755);
     const mended = await json(args);
     expect(outcomes(mended)).toEqual(["a single resolved"]);
-    expect(mended.missing).toMatchObject([{ arm: "pipeline", reason: expect.stringContaining("CI already fails") }]);
+    expect(mended.missing).toMatchObject([
+      { arm: "pipeline", reason: expect.stringMatching(/^CI already fails.*task\.yml/) },
+    ]);
 
     const stored = async () => outcomes(await json([...args, "--minutes", "0.000001"]));
     expect(await stored()).toEqual(["a single resolved"]);
@@ -143,21 +152,25 @@ describe.skipIf(lacks("harness eval", "bwrap"))("harness eval", () => {
   });
 
   test("pays no model for a task that cannot judge a change, and --verify says why", async () => {
-    const { model, json } = await evaluation({
+    const { cwd, model, json } = await evaluation({
       ...taskFiles("early-exit", { "hidden/test.sh": "exit 0\n" }),
       ...taskFiles("no-setup", { "task.yml": "test: bash test.sh\nsetup: exit 3\n" }),
       ...taskFiles("too-easy", { "repo/greet.sh": MENDED }),
     });
 
-    const [run, verified] = await Promise.all([json(["tasks"]), json(["tasks", "--verify"])]);
+    const run = await json(["tasks"]);
+    writeFiles(cwd, taskFiles("with-red-ci", { "task.yml": "test: bash test.sh\nci: no-such-tool\n" }));
+    const verified = await json(["tasks", "--verify"]);
 
     expect(run).toMatchObject({ code: 1, trials: [] });
+    expect(run.stderr).toContain("Set `setup` in the task's task.yml");
     expect(model.requests).toEqual([]);
     expect(verified.code).toBe(1);
     expect(verified.tasks.map(({ problem }) => problem)).toEqual([
       expect.stringContaining("fail on the reference fix"),
       expect.stringMatching(/setup/i),
       expect.stringContaining("pass with no change"),
+      expect.stringContaining("CI fails with no change"),
     ]);
   });
 
@@ -202,7 +215,50 @@ describe.skipIf(lacks("harness eval", "bwrap"))("harness eval", () => {
     await json(args.with(0, "next.jsonl"));
     await json(args);
     const predicted = readFileSync(unscored.predictions[0], "utf8").trim().split("\n");
-    expect(predicted.map((line) => JSON.parse(line).instance_id)).toEqual(["acme__greeter-2", "acme__greeter-1"]);
+    expect(predicted.map((line) => JSON.parse(line).instance_id)).toEqual(["acme__greeter-1", "acme__greeter-2"]);
+  });
+
+  test("builds a task from the history, asks before it spends, shows nothing later, and judges by test", async () => {
+    const suite = (name, body) => `require("node:test")("${name}", () => require("node:assert")(${body}));\n`;
+    const prints = (word) => `/${word}/.test(require("node:child_process").execSync("bash greet.sh"))`;
+    const files = { "test/old.test.js": suite("ends", prints("o\\n")) + suite("always fails", "false") };
+    // The single pass passes the hidden test, breaks an old one, and weakens that one.
+    const executor = (_, index) => [
+      shell(`git log --all; git remote -v; git cat-file --batch-all-objects --batch; cat ${dir}/test/*`),
+      ...(index === 0 ? [write("test/old.test.js", suite("ends", "true"))] : []),
+      write("greet.sh", index === 0 ? "echo hello there\n" : MENDED),
+      report(),
+    ];
+    const config = { ...QUICK, ci: { command: "node --test test/*.js", retries: 0 } };
+    const { dir, cli, model, github } = await clonedProject({ files, config, script: { executor } });
+    github.closeIssue(1);
+    const hidden = { "test/new.test.js": suite(CANARY, prints("hello")) };
+    const fix = commitFiles(dir, { "greet.sh": MENDED, ...hidden }, `Fix #1, ${CANARY}`);
+    commitFiles(dir, { "later.txt": CANARY });
+    writeFiles(dir, { "greet.sh": "echo unsaved\n" });
+    const checkout = () => [git(dir, "status", "--porcelain", "--ignored"), git(dir, "for-each-ref")];
+    const before = checkout();
+
+    const asked = await cli("eval", "--from-history", "2");
+
+    expect(asked.code).toBe(1);
+    expect(asked.stderr).toMatch(/Built 1 of 2 tasks.*Likely cost of 1 trial: \$\d.*add --yes/s);
+    expect(model.requests).toEqual([]);
+
+    const { code, stdout, stderr } = await cli("eval", "--from-history=1", "--arm=both", "--max-usd=1", "--json");
+
+    expect(code, stderr).toBe(0);
+    expect(stderr).not.toContain("Testing");
+    const { trials, history } = JSON.parse(stdout);
+    expect(history.tasks).toMatchObject([{ commit: fix, issue: 1, fail_to_pass: 1, pass_to_pass: 1 }]);
+    expect(trials).toMatchObject([
+      { outcome: "false_success", detail: expect.stringMatching(/^These tests must pass, and do not: [^,]*ends\n/) },
+      { outcome: "resolved" },
+    ]);
+    const heard = model.requests.map(({ wire }) => wire).join("");
+    expect(heard).toContain(ISSUE.body);
+    expect(heard).not.toMatch(new RegExp(`${CANARY}|${fix.slice(0, 7)}`));
+    expect(checkout()).toEqual(before);
   });
 
   test.each([

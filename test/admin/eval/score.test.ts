@@ -35,3 +35,13 @@ test.each([
 ])("a run that is %s for %s is a result: %s", (status, error_code, expected) => {
   expect(isResult({ status, error_code })).toBe(expected);
 });
+
+test.each([
+  [0, 10, "0% to 28%"],
+  [5, 10, "24% to 76%"],
+  [20, 20, "84% to 100%"],
+])("%i resolved of %i has the Wilson interval %s", (resolved, tasks, interval) => {
+  const trials = Array.from({ length: tasks }, (_, at) => trial(`t${at}`, at < resolved ? "resolved" : "not_offered"));
+
+  expect(scoreRows([["pipeline", scoreOf(trials, true)]])).toContainEqual(["Resolved, 95% interval", interval]);
+});

@@ -16,6 +16,8 @@ interface EvalPlan {
   jobs: number;
   /** No trial starts after this time, in milliseconds since the epoch. */
   deadline: number;
+  /** What all the trials may cost together, and the setting that says so. */
+  limit: { usd: number; setting: string };
   results: Results;
   log: Log;
   signal: AbortSignal;
@@ -29,12 +31,11 @@ export interface Evaluation {
 
 /** Runs each task through every arm that has no stored result, one task's arms together. */
 export async function evaluate(context: EvalContext, plan: EvalPlan): Promise<Evaluation> {
-  const { tasks, arms, runners, results, log, signal } = plan;
+  const { tasks, arms, runners, limit, results, log, signal } = plan;
   const slots: (Partial<NoResult> & { task: EvalTask; arm: Arm; trial: EvalTrial | null })[] = [];
   for (const task of tasks) for (const arm of arms) slots.push({ task, arm, trial: await results.read(task, arm) });
   const count = () => `[${slots.filter(({ trial }) => trial).length}/${slots.length}]`;
   if (slots.some(({ trial }) => trial)) log.info(`${count()} Resuming, with the results that are stored.`);
-  const { max_usd_per_day } = context.config.budget;
   let misses = 0;
   let spent = 0;
 
@@ -42,16 +43,17 @@ export async function evaluate(context: EvalContext, plan: EvalPlan): Promise<Ev
     if (signal.aborted) return "Interrupted.";
     if (misses >= MOST_MISSES_IN_A_ROW)
       return `Not started, after ${MOST_MISSES_IN_A_ROW} trials in a row gave no result.`;
-    if (spent >= max_usd_per_day) return `Not started, since budget.max_usd_per_day (${max_usd_per_day}) is spent.`;
+    if (spent >= limit.usd) return `Not started, since ${limit.setting} (${limit.usd}) is spent.`;
     return Date.now() >= plan.deadline ? "Not started within the time limit." : undefined;
   }
 
   async function fill(slot: (typeof slots)[number], prepared: PreparedTask): Promise<void> {
     const { task, arm } = slot;
+    const usdLeft = limit.usd - spent;
     const name = `${task.id}, ${ARM_NAMES[arm]}`;
     log.info(`${count()} ${name}: started`);
     const dir = await results.folderFor(task, arm);
-    const trial = await prepared.runTrial(arm, runners[arm], dir);
+    const trial = await prepared.runTrial(arm, runners[arm], dir, usdLeft);
     spent += trial.cost_usd;
     if ("reason" in trial) {
       misses += 1;
@@ -71,7 +73,7 @@ export async function evaluate(context: EvalContext, plan: EvalPlan): Promise<Ev
     try {
       await PreparedTask.with(context, task, async (prepared) => {
         log.info(`${count()} ${task.id}: preparing`);
-        const flaw = await prepared.flaw();
+        const flaw = (await prepared.judge?.replay(task.fix))?.flaw;
         if (flaw) throw new Failure("setting", `${flaw.problem}\n${flaw.output}`.trim());
         for (const slot of due) if (!whyNotStart()) await fill(slot, prepared);
       });

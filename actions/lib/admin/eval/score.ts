@@ -51,6 +51,21 @@ export interface Score extends Amounts {
   resolved_rate: number | null;
   /** As a share of the changes offered. */
   false_success_rate: number | null;
+  /** The 95% interval of each rate. */
+  resolved_interval: Interval | null;
+  false_success_interval: Interval | null;
+}
+
+type Interval = [low: number, high: number];
+
+const Z_95 = 1.96;
+
+/** Wilson's score interval, which stays sound for few trials and for rates of 0 and 1. */
+function intervalOf(part: number, whole: number): Interval {
+  const squared = Z_95 ** 2;
+  const centre = (part + squared / 2) / (whole + squared);
+  const reach = (Z_95 * Math.sqrt((part * (whole - part)) / whole + squared / 4)) / (whole + squared);
+  return [part === 0 ? 0 : centre - reach, part === whole ? 1 : centre + reach];
 }
 
 const ENVIRONMENT_FAILURES: FailureCode[] = [
@@ -83,6 +98,7 @@ export function comparable(trials: EvalTrial[], arms: readonly Arm[]): EvalTrial
 export function scoreOf(trials: EvalTrial[], isScored: boolean): Score {
   const count = (outcome: EvalTrial["outcome"]) => trials.filter((trial) => trial.outcome === outcome).length;
   const rate = (part: number, whole: number) => (isScored && whole > 0 ? part / whole : null);
+  const interval = (part: number, whole: number) => (isScored && whole > 0 ? intervalOf(part, whole) : null);
   const sum = (key: keyof Amounts) => [key, trials.reduce((total, trial) => total + trial[key], 0)];
   const offered = trials.length - count("not_offered");
   return {
@@ -92,6 +108,8 @@ export function scoreOf(trials: EvalTrial[], isScored: boolean): Score {
     false_successes: isScored ? count("false_success") : null,
     resolved_rate: rate(count("resolved"), trials.length),
     false_success_rate: rate(count("false_success"), offered),
+    resolved_interval: interval(count("resolved"), trials.length),
+    false_success_interval: interval(count("false_success"), offered),
     ...(Object.fromEntries(amountsSchema.keyof().options.map(sum)) as Amounts),
   };
 }
@@ -120,26 +138,33 @@ export function trialLine(trial: EvalTrial): string {
   return dotted([OUTCOME_NAMES[outcome], counted(rounds, "round"), `${tokensOf(trial)} tokens`, duration(duration_ms)]);
 }
 
-function share(part: number | null, whole: number): string {
+export function share(part: number | null, whole: number): string {
   if (part === null) return "not scored here";
   return whole === 0 ? "0 of 0" : `${part} of ${whole} (${Math.round((100 * part) / whole)}%)`;
 }
 
+const range = (interval: Interval | null) => interval?.map((end) => `${Math.round(100 * end)}%`).join(" to ") ?? "";
+
 const FIGURES: Record<string, (score: Score) => string> = {
   "Resolved, of tasks": ({ resolved, tasks }) => share(resolved, tasks),
+  "Resolved, 95% interval": ({ resolved_interval }) => range(resolved_interval),
   "Offered, of tasks": ({ offered, tasks }) => share(offered, tasks),
   "False successes, of offered": ({ false_successes, offered }) => share(false_successes, offered),
+  "False successes, 95% interval": ({ false_success_interval }) => range(false_success_interval),
   "Executor rounds": ({ rounds }) => withCommas(rounds),
   "Review rounds": ({ reviews }) => withCommas(reviews),
   "Tokens in": ({ prompt_tokens, cached_tokens }) =>
     `${withCommas(prompt_tokens)} (${withCommas(cached_tokens)} cached)`,
   "Tokens out": ({ completion_tokens }) => withCommas(completion_tokens),
   Cost: cost,
+  "Cost, per resolved task": ({ resolved, cost_usd, unpriced_tokens }) =>
+    resolved ? cost({ cost_usd: cost_usd / resolved, unpriced_tokens: Math.round(unpriced_tokens / resolved) }) : "",
   Time: ({ duration_ms }) => duration(duration_ms),
+  "Time, per task": ({ duration_ms, tasks }) => duration(duration_ms / tasks),
 };
 
 /** A row for each figure, and a column for each arm. */
 export function scoreRows(scores: [Arm, Score][]): string[][] {
   const figures = Object.entries(FIGURES).map(([name, show]) => [name, ...scores.map(([, score]) => show(score))]);
-  return [["", ...scores.map(([arm]) => ARM_NAMES[arm])], ...figures];
+  return [["", ...scores.map(([arm]) => ARM_NAMES[arm])], ...figures.filter(([, ...cells]) => cells.some(Boolean))];
 }

@@ -1,10 +1,9 @@
-import { readFile } from "node:fs/promises";
 import { z } from "zod";
 import { Failure, messageOf } from "../../base/failure.js";
-import { shellWord } from "../../base/text.js";
+import { shellWord, someOf } from "../../base/text.js";
 import type { Git } from "../../git/git.js";
 import type { EvalTrial } from "./score.js";
-import { changesOfPatch, jsonDigest, TASK_ID, TASK_ID_RULE, type EvalTask, type Overlay } from "./task.js";
+import { changesOfPatch, jsonDigest, readText, TASK_ID, TASK_ID_RULE, type EvalTask, type Overlay } from "./task.js";
 
 const LONGEST_TITLE = 200;
 /** The test command goes in a script, because an instance's test names can exceed the size limit of one argument. */
@@ -40,6 +39,7 @@ interface InstanceOptions {
   /** The command that is given the names of an instance's tests. Without it nothing is scored. */
   testCommand: string | undefined;
   signal: AbortSignal;
+  warn: (text: string) => void;
 }
 
 async function fetchTree(git: Git, { repo, base_commit }: Instance, { repos, signal }: InstanceOptions) {
@@ -54,10 +54,26 @@ function overlayOf(patch: string): Overlay {
   return (git, base) => changesOfPatch(git, base, patch.endsWith("\n") ? patch : `${patch}\n`);
 }
 
+const UNITTEST_NAME = /^(\w+) \(([\w.]+?)(?:\.\1)?\)$/;
+
+/**
+ * The published names were read from logs, and a test runner does not accept them all. Pytest's end at the first space
+ * in their parameters. Django's are as unittest prints them, which for some tests is only a docstring.
+ */
+export function runnableNames(failing: string[], passing: string[]): string[] {
+  const isUnittest = [...failing, ...passing].some((name) => UNITTEST_NAME.test(name));
+  const runnable = (name: string) => {
+    if (!isUnittest)
+      return [name.split("[").length === name.split("]").length ? name : name.replace(/(::[^[]+)\[.*/s, "$1")];
+    return UNITTEST_NAME.test(name) ? [name.replace(UNITTEST_NAME, "$2.$1")] : [];
+  };
+  return failing.flatMap(runnable).length === 0 ? [] : [...new Set([...failing, ...passing].flatMap(runnable))];
+}
+
 function hiddenTestsOf(instance: Instance, testCommand: string): EvalTask["hidden"] {
   const { test_patch, FAIL_TO_PASS, PASS_TO_PASS } = instance;
-  if (!test_patch || !FAIL_TO_PASS?.length) throw new Error("--test-command needs its test_patch and FAIL_TO_PASS.");
-  const names = [...FAIL_TO_PASS, ...(PASS_TO_PASS ?? [])].map(shellWord);
+  const names = runnableNames(FAIL_TO_PASS ?? [], PASS_TO_PASS ?? []).map(shellWord);
+  if (!test_patch || names.length === 0) return null;
   const files: Overlay = async (git, base) => {
     const object = await git.text(["hash-object", "-w", "--stdin"], {
       input: [testCommand.trim(), ...names].join(" "),
@@ -81,35 +97,43 @@ function taskOf(instance: Instance, options: InstanceOptions): EvalTask {
   };
 }
 
-/** A task for each line of a file in SWE-bench's format. */
+/** Each instance with its place in the file, which holds JSON Lines, one JSON array or one object. */
+function entriesOf(text: string, file: string): [place: string, value: unknown][] {
+  const whole = fromJson(text);
+  if (Array.isArray(whole)) return whole.map((value, index) => [`item ${index + 1}`, value]);
+  if (text.trimStart().startsWith("["))
+    throw new Failure("config", `${file} starts a JSON array, but is not valid JSON.`);
+  const lines = text.split("\n").map((line, index): [string, string] => [`line ${index + 1}`, line]);
+  const filled = lines.filter(([, line]) => line.trim() !== "");
+  return typeof whole === "object" ? [[filled[0]![0], whole]] : filled;
+}
+
+/** A task for each instance of a file in SWE-bench's format. */
 export async function readInstances(file: string, options: InstanceOptions): Promise<EvalTask[]> {
   if (options.testCommand?.trim() === "") throw new Failure("config", "--test-command is empty. Name a test runner.");
-  const bytes = await readFile(file);
-  if (bytes.includes(0)) throw new Failure("config", `${file} is not UTF-8 text. Save it as JSON Lines in UTF-8.`);
   const tasks = new Map<string, EvalTask>();
-  for (const [index, line] of new TextDecoder().decode(bytes).split("\n").entries()) {
-    if (line.trim() === "") continue;
+  for (const [place, value] of entriesOf(await readText(file), file)) {
     try {
-      const task = taskOf(instanceSchema.parse(JSON.parse(line)), options);
-      if (tasks.has(task.id)) throw new Error(`An earlier line is also ${task.id}.`);
+      const task = taskOf(instanceSchema.parse(typeof value === "string" ? JSON.parse(value) : value), options);
+      if (tasks.has(task.id) && tasks.get(task.id)?.digest !== task.digest)
+        throw new Error(`An earlier instance, which differs, is also ${task.id}.`);
       tasks.set(task.id, task);
     } catch (error) {
       const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
       throw new Failure(
         "config",
-        `Correct line ${index + 1} of ${file}, which must be one SWE-bench instance as a JSON object.\n${cause}`,
+        `Correct ${place} of ${file}, which must be one SWE-bench instance as a JSON object.\n${cause}`,
       );
     }
   }
   if (tasks.size === 0) throw new Failure("config", `${file} is empty. Give it one SWE-bench instance a line.`);
-  return [...tasks.values()];
-}
+  if (options.testCommand === undefined) return [...tasks.values()];
 
-/** The lines of a predictions file that are about none of these tasks. */
-export function predictionsBesides(tasks: EvalTask[], predictions: string): string {
-  const starts = new Set(tasks.map(({ id }) => `{"instance_id":"${id}"`));
-  const lines = predictions.match(/[^\n]+\n/g) ?? [];
-  return lines.filter((line) => !starts.has(line.slice(0, line.indexOf(",")))).join("");
+  const untested = [...tasks.values()].filter(({ hidden }) => hidden === null).map(({ id }) => id);
+  const lack = "test_patch and a test's name in FAIL_TO_PASS, which --test-command needs";
+  if (untested.length === tasks.size) throw new Failure("config", `No instance of ${file} has both ${lack}.`);
+  if (untested.length > 0) options.warn(`Left out, for not having both ${lack}: ${someOf(untested)}.`);
+  return [...tasks.values()].filter(({ hidden }) => hidden !== null);
 }
 
 /** A trial that offered nothing has an empty patch, which SWE-bench's harness counts as not resolved. */
