@@ -1,4 +1,4 @@
-import { stripVTControlCharacters } from "node:util";
+import { plainOutput } from "../base/terminal.js";
 import type { Config } from "../config/schema.js";
 import { isUnrunnable, type CommandSource } from "../run/check-commands.js";
 import { packageScript } from "../workspace/ecosystems/node.js";
@@ -35,7 +35,7 @@ export function runSteps(
       ci.announce(labelOf(step));
       const options = { timeoutMs: Math.max(1, deadline - Date.now()), reports: settings.reports };
       const result = await run([...step.context, step.command].join("\n"), options);
-      done.push({ ...result, output: stripVTControlCharacters(result.output), step });
+      done.push({ ...result, output: plainOutput(result.output), step });
       if (result.exitCode !== 0 && stepsAfterFailure && done.length < MAX_STEPS)
         pending.unshift(...(await stepsAfterFailure(step)));
     }

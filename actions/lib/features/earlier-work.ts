@@ -1,4 +1,6 @@
 // A run that starts over after a failure gets the failed run's work, and is told why it failed.
+import { bulkKindOf } from "../agent/code/bulk.js";
+import { patchesOf } from "../agent/code/patches.js";
 import { quote } from "../agent/prompt-text.js";
 import { joinSections } from "../agent/roles/sections.js";
 import { Failure } from "../base/failure.js";
@@ -39,7 +41,9 @@ export async function recoverEarlierWork({ git, branches }: Repository, writer: 
     for (const commit of earlier.commits) await branches.need(commit, earlier.base_commit);
     let work = first;
     for (const draft of drafts) work = (await replay(git, `${draft}^`, draft, work)) ?? work;
-    writer.set({ earlier: { ...earlier, patch: clip(await diffText(git, earlier.base_commit, work), LONGEST_PATCH) } });
+    const patches = patchesOf(await diffText(git, earlier.base_commit, work));
+    const patch = patches.map(({ path, text }) => (bulkKindOf(path) ? `(${path} changed too.)\n` : text)).join("");
+    writer.set({ earlier: { ...earlier, patch: clip(patch, LONGEST_PATCH) } });
     return await replay(git, earlier.base_commit, work, base);
   } catch (error) {
     // The work branch may have been deleted since. The reason for the failure is still worth having.

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { stripVTControlCharacters } from "node:util";
+import { plainOutput } from "../base/terminal.js";
 import { clip } from "../base/text.js";
 import type { CheckResult } from "../run/schema.js";
 import type { Checkout } from "./checkout/checkout.js";
@@ -50,7 +50,7 @@ function toResult(command: string, tree: string, result: RecordedResult, isRerun
     duration_ms: Math.round(result.durationMs),
     output:
       (exitedWell && ranNoTest ? NO_TEST_RAN : "") +
-      clip(stripVTControlCharacters(result.output), passed ? OUTPUT_LENGTH.passed : OUTPUT_LENGTH.failed),
+      clip(plainOutput(result.output), passed ? OUTPUT_LENGTH.passed : OUTPUT_LENGTH.failed),
   };
 }
 

@@ -229,7 +229,12 @@ export function searchTool({ workbench, commandTimeoutMs, signal }: ToolContext)
       const command = grepCommand(pattern, `./${relative}`);
       refuseUnrunnable(command);
       const timeoutMs = Math.min(SEARCH_TIMEOUT_MS, commandTimeoutMs);
-      const { exitCode, timedOut, output } = await workbench.run(command, { timeoutMs, signal, shared: true });
+      const { exitCode, timedOut, output } = await workbench.run(command, {
+        timeoutMs,
+        signal,
+        shared: true,
+        needsNoSetup: true,
+      });
       if (timedOut) throw new ToolError("INVALID_INPUT", "The search timed out. Simplify pattern, or narrow path.");
       if (exitCode === NO_MATCH) return `No matches in ${relative}.`;
       if (exitCode !== 0 && exitCode !== BROKEN_PIPE) {

@@ -172,7 +172,7 @@ function repairPrompt({ repository }: AgentContext, failed: CommandTrial): strin
     quote("Files", [{ exact: fileOverview(repository.files) }]),
     section("Setup", "setup"),
     section("CI", "ci"),
-    quote("What happened on the untouched base", [{ exact: failure }], MAX_FAILURE),
+    quote("What happened on the untouched base", [{ output: failure }], MAX_FAILURE),
     "Find commands that work.",
   ]);
 }
