@@ -6,6 +6,7 @@ import { roundName } from "../lib/report/reviews.js";
 import { counted, dotted, withCommas } from "../lib/report/wording.js";
 import type { Run, Task } from "../lib/run/schema.js";
 import { criteriaOf, liveTasks } from "../lib/run/tasks.js";
+import { sharesOf } from "../lib/run/usage.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { tallyIn } from "../lib/state/dashboard.js";
 import { overviewOf, type BranchSummary, type Overview, type UnfinishedRuns } from "../lib/state/overview.js";
@@ -129,13 +130,14 @@ function runText(run: Run, now: Date, columns: number): string {
     command ?? description,
   ]);
   const reviews = run.review_history.map((review) => [roundName(review), review.verdict, review.summary]);
-  const costs = Object.entries(run.usage.by_role).map(([role, spend]) => [
-    role,
+  const costs = sharesOf(run.usage).map(([caller, spend]) => [
+    caller,
     words.costOrDash(spend),
     counted(spend.calls, "call"),
     `${withCommas(spend.prompt_tokens + spend.completion_tokens)} tokens`,
     spend.models.join(", "),
   ]);
+  const escalations = run.escalations.map(({ task_id, why }) => [task_id ?? "a fix", `because ${why}`]);
   const head = [outcome, ...facts.filter(Boolean)].join("\n  ");
   return paragraphs([
     head,
@@ -143,6 +145,7 @@ function runText(run: Run, now: Date, columns: number): string {
     section("Criteria", criteria),
     section("Reviews", reviews),
     section("Cost", costs),
+    section("The stronger model took over from the executor", escalations),
   ]);
 }
 

@@ -2,6 +2,7 @@ import { Failure } from "../lib/base/failure.js";
 import { logText } from "../lib/report/escape.js";
 import { counted, dotted, duration } from "../lib/report/wording.js";
 import { traceFolder, traceSchema, type Trace, type TraceEvent } from "../lib/run/trace.js";
+import { callerName } from "../lib/run/usage.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { printJson, printText } from "./print.js";
 import { Sources } from "./sources.js";
@@ -26,11 +27,12 @@ function traceText(trace: Trace, { withEvents }: { withEvents: boolean }): strin
     `attempt ${schedule.attempt}`,
     `on ${schedule.commit.slice(0, 7)}`,
     counted(trace.model_calls, "model call"),
+    trace.models?.join(", ") ?? "",
     duration(Date.parse(trace.finished_at) - Date.parse(trace.started_at)),
     withEvents && events === null && "messages no longer kept",
   ]);
   const lines = [
-    `── ${trace.sequence}. ${trace.role}, ${schedule.purpose}: ${trace.result}`,
+    `── ${trace.sequence}. ${callerName(trace.role, schedule.escalated ? "escalate" : undefined)}, ${schedule.purpose}: ${trace.result}`,
     indent([facts, trace.summary, ...trace.errors.map((error) => `error: ${error}`)].filter(Boolean).join("\n"), 3),
     ...(withEvents && events ? ["", ...events.map(eventText)] : []),
   ];

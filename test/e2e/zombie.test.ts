@@ -1,4 +1,4 @@
-import { describe, expect, it } from "vitest";
+import { describe, expect, inject, it } from "vitest";
 import { ONE_JOB, REUSABLE } from "../support/actions/index.js";
 import { effectOf, expectDoneOnce, logsOf, smallestProject, sweepUntilDone, WORK } from "../support/recovery.js";
 import { git } from "../support/repository.js";
@@ -28,6 +28,10 @@ const ZOMBIES = {
   },
 };
 
+/** `npm run soak` runs them all. */
+const SAMPLE = ["while it executes", "just before it opens the pull request", "just before a publishing token's push"];
+const CASES = Object.entries(ZOMBIES).filter(([moment]) => inject("isExhaustive") || SAMPLE.includes(moment));
+
 const visible = ({ github }) => ({
   refs: git(github.gitDir, "for-each-ref"),
   comments: github.comments(1),
@@ -36,7 +40,7 @@ const visible = ({ github }) => ({
 });
 
 describe("a job that wakes after another has finished its run changes nothing", () => {
-  it.for(Object.entries(ZOMBIES))("frozen %s", async ([, zombie]) => {
+  it.for(CASES)("frozen %s", async ([, zombie]) => {
     const { role, replies, at, caller = REUSABLE, honoursCancels = false, publishingToken, planJobDies } = zombie;
     let frozen;
     function freeze() {

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { AgentEvent, AgentOutcome } from "../agent/context.js";
 import { runExecutor } from "../agent/roles/executor.js";
 import { leftOutAmong } from "../agent/tools/workspace-path.js";
-import { messageOf } from "../base/failure.js";
+import { Failure, messageOf } from "../base/failure.js";
 import { once } from "../base/once.js";
 import { clip, someOf } from "../base/text.js";
 import { timeLimitOf } from "../config/limits.js";
@@ -25,6 +25,7 @@ import type { StateDraft } from "../state/draft.js";
 import type { LeftOut } from "../workspace/workbench.js";
 import type { Worktree } from "../workspace/workspaces.js";
 import { assignmentFor, rememberRound, requirementSections, workOf } from "./assignment.js";
+import { mayEscalate } from "./escalate.js";
 import { openProgram, runOutside } from "./outside-executor.js";
 
 interface RoundRequest {
@@ -180,6 +181,10 @@ export class Executor {
         };
         const requirements = requirementSections(writer.run, current);
         return runExecutor(context, assignment, check, requirements, written, writer.run.clarifications);
+      }).catch((error: unknown) => {
+        // Work that this model has no room for is a failed round while a stronger model is left to try.
+        if (!(error instanceof Failure && error.code === "too_large" && mayEscalate(config, request))) throw error;
+        return { kind: "stopped" as const, reason: "The work does not fit in the context of the executor's model." };
       });
       const named = [...written, ...(outcome.kind === "submitted" ? outcome.value.outputs : [])];
       const work = await snapshot();
