@@ -45,6 +45,7 @@ test("front matter alone narrows the role, and the config's rules still count", 
   expect(await withOverride("executor", text, config)).toEqual({
     role: "executor",
     prompt,
+    smallModel: false,
     tools: ["run"],
     permissions: { allow: ["go vet|test ./...", "just"], deny: [...permissions.deny, "curl"], unlisted: "deny" },
   });

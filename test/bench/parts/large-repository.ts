@@ -10,6 +10,7 @@ import { medians, timed } from "../timing.js";
 
 const [SMALL, LARGE] = [5000, 50_000];
 const FILES_A_FOLDER = 25;
+const MOST_CHECKOUTS = 3;
 
 const data = (text) => `data ${Buffer.byteLength(text)}\n${text}\n`;
 
@@ -60,12 +61,13 @@ export default async function largeRepository() {
       holds: growth("run") <= growth("checkout"),
       note: seconds("run"),
     },
-    { name: "git checkout, each added file", value: microsecondsAFile("checkout"), unit: "µs" },
     {
-      name: "a whole run, each added file",
-      value: microsecondsAFile("run"),
-      unit: "µs",
-      note: `as much as ${checkouts.toFixed(1)} checkouts, for all of its agents and checks`,
+      name: "each added file, in checkouts of that file",
+      value: checkouts,
+      unit: "times",
+      target: `at most ${MOST_CHECKOUTS}`,
+      holds: checkouts <= MOST_CHECKOUTS,
+      note: `${microsecondsAFile("run").toFixed(0)} µs, against ${microsecondsAFile("checkout").toFixed(0)} µs`,
     },
   ];
 }
