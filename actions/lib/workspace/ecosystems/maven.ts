@@ -30,8 +30,12 @@ export const maven: Ecosystem = {
     const program = project.has("mvnw") ? "./mvnw" : "mvn";
     return { setup: [`${program} -B -q validate`], ci: [`${program} -B test`] };
   },
-  download: (words) =>
-    PROGRAMS.test(words[0] ?? "") ? [...words, ...NO_TESTS].join(" ").replace(/ validate /, " test ") : null,
+  download(words) {
+    if (!PROGRAMS.test(words[0] ?? "")) return null;
+    // Calls that differ only in what they print become the same line, which runs once.
+    const meant = words.filter((word) => !/^(-[BqV]|-ntp|--(batch-mode|quiet|no-transfer-progress))$/.test(word));
+    return [...meant, ...NO_TESTS].join(" ").replace(/ validate /, " test ");
+  },
   // Removes the artifacts that `mvn install` built from this commit, which a later commit must not use as its own.
   cleanUpAfterDownload: `find ~/.m2 -name _remote.repositories -exec grep -l '>=$' {} + | xargs -r dirname | xargs -r rm -rf`,
 };
