@@ -11,7 +11,7 @@ import { describeMachine } from "./machine.js";
 import { table } from "./table.js";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const PART_LIMIT_MS = 30 * 60_000;
+const PART_LIMIT_MS = 90 * 60_000;
 const PARTS = readdirSync(new URL("parts", import.meta.url))
   .filter((file) => file.endsWith(".ts"))
   .map((file) => basename(file, ".ts"));

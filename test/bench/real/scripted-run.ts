@@ -55,7 +55,7 @@ export async function scriptedProject(source, file, replyMs) {
     if (process.env.BENCH_LOG) console.log(lines.map(({ at, text }) => `${Math.round(at)} ${text}`).join(""));
     if (code !== 0) throw new Error(`The run did not succeed:\n${output}`);
     const run = stateOf(dir, "runs/local-comment.json");
-    const resultMs = Date.parse(run.updated_at) - performance.timeOrigin - start;
+    const resultMs = Date.parse(run.finished_at) - performance.timeOrigin - start;
     const own = calls.slice(earlierCalls).map(({ role, at }) => ({ role, at: at - start }));
     return { ms, run, lines, calls: own, requests: model.requests.length - earlierRequests, exitMs: ms - resultMs };
   }
