@@ -64,6 +64,14 @@ test.each([
   expect(pythonDownload(command.split(" "))).toBe(download);
 });
 
+test("Maven calls that differ only in what they print share one download", async () => {
+  const { gitDir, commit } = createRepository({ "pom.xml": "<project/>" });
+  const project = await Project.at(new Git(gitDir), commit);
+  const config = configSchema.parse({ ci: { command: "mvn -ntp test\nmvn -B -Pslow test" } });
+  const { script } = await (await recipeMaker(project, config, null))(project);
+  expect(script.match(/^mvn .*?(?= '-Dtest)/gm)).toEqual(["mvn test", "mvn -Pslow test"]);
+});
+
 test.each(["pom.xml", "core/build.gradle.kts", "gradle/libs.versions.toml", "bun.lockb", "pdm.lock", "tox.ini"])(
   "%s keys the dependency cache, and source does not",
   async (manifest) => {
