@@ -68,6 +68,17 @@ test("a matrix's other entries add their linters, and the job's own token leaves
   expect(reasons(found)).toEqual({ "npm run size": "belongs to another entry of the matrix" });
 });
 
+test.each(["node old.js; npm rm eslint", "ls node_modules | grep ^eslint | xargs -n 1 npm rm"])(
+  "another entry's `%s` is not taken for its linter",
+  async (removal) => {
+    const forOld = (node) => `if [[ "$(cut -d. -f1 <<< "${node}")" -lt 10 ]]; then ${removal}; fi`;
+    const setUp = { uses: "actions/setup-node@v4", with: { "node-version": "${{ matrix.node }}" } };
+    const steps = [setUp, "npm ci", forOld("${{ matrix.node }}"), "npm test", "npm run lint"];
+    const found = await infer({ a: job(steps, { strategy: { matrix: { node: ["8", OWN_NODE] } } }) });
+    expect(found.ci).toBe(`${forOld(OWN_NODE)}\nnpm test\nnpm run lint`);
+  },
+);
+
 test("local reusable workflows and composite actions are followed, with their inputs", async () => {
   const inputs = { suite: { default: "unit" }, level: { default: "low" } };
   const found = await infer(

@@ -131,7 +131,11 @@ async function objectionToRun(
   const hidden = ci.steps.find((step) => step.exitCode === 0 && testsOf(step, "failed").length > 0);
   if (hidden) return `This hides a failure, since it exits with 0 while tests fail: ${labelOf(hidden.step)}`;
   const isBetter = passedTests(trial) > passedTests(failed) || greenSteps(trial).length > greenSteps(failed).length;
-  if (!isBetter) return `It does no better on the base.\n\n${failureOf(trial) ?? ""}`;
+  if (!isBetter) {
+    const score = (each: CommandTrial) => `tests: ${passedTests(each)}, steps: ${greenSteps(each).length}`;
+    const passing = `What passes with it (${score(trial)}) must exceed what passed before (${score(failed)}).`;
+    return `It does no better on the base. ${passing} Keep each step that passes.\n\n${failureOf(trial) ?? ""}`;
+  }
   if (commands.sources.ci.kind !== "model") return null;
 
   const steps = stepsOf(commands.ci ?? "");

@@ -88,6 +88,13 @@ function kindOfLine(line: string): Kind {
     : kind;
 }
 
+/** Whether any part of a command changes the checkout, perhaps only under a condition. */
+export function mayEdit(command: string): boolean {
+  return invocationsIn(command).some(
+    (words) => kindOfLine(words.join(" ").replace(/^xargs( -\S+| \d+)* /, "")) === "edit",
+  );
+}
+
 /** Classifies one command of a workflow's step. For a script that could do anything, the step's name decides. */
 export function kindOf(command: string, stepName: string): Kind {
   const lines = invocationsIn(command).map((words) => words.join(" "));

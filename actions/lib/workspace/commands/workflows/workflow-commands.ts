@@ -4,7 +4,7 @@ import { isLinter, labelOf, runsTests, type Step } from "../../shell.js";
 import type { Pin } from "../../toolchains/versions.js";
 import { classifySteps, pinsOf, type JobSteps, type NotRun } from "./job-steps.js";
 import { pullRequestJobs, type ExpandedJob } from "./jobs.js";
-import { PUBLISHES } from "./step-kinds.js";
+import { mayEdit, PUBLISHES } from "./step-kinds.js";
 
 export interface WorkflowCommands {
   files: string[];
@@ -57,10 +57,11 @@ async function choose(project: Project, job: ExpandedJob, { isOnMachine, variabl
   }
   const noSteps = { setup: [], checks: [], notRun: [], skipReason: job.skipReason };
   const best = choices.sort(byPreference)[0] ?? { ...noSteps, job, pins: [], fitsMachine: true, penalty: 0 };
-  // A matrix often gives its linters to one entry, or to an entry of their own.
+  // A matrix often gives its linters to one entry, or to an entry of their own. A step that names a linter may
+  // instead remove it, for a toolchain that is too old.
   for (const other of choices.filter((each) => each !== best && each.skipReason === null)) {
     const lacking = other.checks.filter((step) => !best.checks.some((own) => labelOf(own) === labelOf(step)));
-    best.checks.unshift(...lacking.filter(({ command }) => isLinter(command)));
+    best.checks.unshift(...lacking.filter(({ command }) => isLinter(command) && !mayEdit(command)));
     if (versionOf(other) !== versionOf(best)) continue;
     const rest = lacking.filter(({ command }) => !isLinter(command));
     best.notRun.push(
