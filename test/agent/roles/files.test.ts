@@ -40,6 +40,7 @@ test.each([
     "export async function total(a) {\n  if (a) {\n  }\n}\nclass Cart {\n  add(line: Line): void {",
     "total Cart add",
   ],
+  ["a.js", "function cors() {\n}\ncors()(req, function (err) {", "cors"],
   ["a.py", "LIMIT = 3\nclass Cart:\n    async def add(self):\n        print(1)", "LIMIT Cart add"],
   ["a.go", "type Cart struct {\n}\nfunc (c *Cart) Add(n int) error {", "Cart Add"],
   ["a.rs", "pub(crate) struct Cart;\n    pub const fn add() {", "Cart add"],
@@ -76,6 +77,17 @@ test("a rare word finds its line, and hidden text points nowhere", async () => {
   expect(excerpts).toContain("3\tYou recieve it.");
   expect(excerpts).not.toContain("named");
 });
+
+test.each(["maxAge is wrong", 'It sends "Max-Age: -5"'])(
+  "%s finds the code, however often tests say it",
+  async (text) => {
+    const line = "send('Max-Age', maxAge, Max, Age);\n";
+    const files = { "lib/a.js": line, "lib/b.js": "Max + Age;\n".repeat(4), "test/a.js": line.repeat(4) };
+    const { context } = await scriptedAgent("planner", [], { files });
+    const { excerpts } = await codeSections(context, "A fault", [{ rendered: text }]);
+    expect(excerpts.match(/\w+\/\w\.js/g)).toEqual(["lib/a.js"]);
+  },
+);
 
 test("the room follows the model's context, and a small model gets no line numbers", async () => {
   const text = Array.from({ length: 30 }, (_, n) => `src/steps.js:${n * 90 + 1}-${n * 90 + 40}`).join(" ");

@@ -83,6 +83,9 @@ const COMMON = new Set(
 /** Three words or more in a row, as in an error message between its variable parts. */
 const PHRASE = /\b[A-Za-z]{1,30}(?: [A-Za-z]{1,30}){2,20}\b/g;
 
+/** As in a header, an option or a CSS class. */
+const HYPHENATED = /\b[A-Za-z]\w{0,30}(?:-\w{1,30}){1,8}\b/g;
+
 const uncommon = (words: string[] | null) => (words ?? []).filter((word) => !COMMON.has(word.toLowerCase()));
 
 /** What is worth looking for. `marked` was written as code or quoted, and `plain` is the rest of the title. */
@@ -92,6 +95,7 @@ export function wordsIn(text: string, title: string): { marked: string[]; plain:
   const all = [
     ...(prose.match(LOOKS_LIKE_CODE) ?? []).filter((word) => word.length > 2 && word.length <= LONGEST_WORD),
     ...(quoted.match(PHRASE) ?? []),
+    ...(quoted.match(HYPHENATED) ?? []),
     ...(quoted.match(WORD) ?? []),
   ];
   const marked = [...new Set(uncommon(all))].slice(0, MOST_WORDS);

@@ -149,7 +149,10 @@ export async function survey(context: AgentContext, title: string, texts: string
   const sawAll = scores.size < MOST_FILES;
   const found = hits.flatMap(({ word, defined, used }) => {
     const inPointed = defined.filter(({ path }) => pointedFiles.has(path));
-    const rare = ifRare([inPointed, defined].find((among) => among.length > 0) ?? used);
+    // Tests and documents repeat a word that the code itself holds only once or twice.
+    const inCode = used.filter(({ path }) => isSource(path) && !SIDE_FILE.test(path));
+    const uses = used.length > MOST_HITS ? inCode : used;
+    const rare = ifRare([inPointed, defined].find((among) => among.length > 0) ?? uses);
     // A plain word may be rare only in the part that was read, or name a symbol by chance.
     const isTelling = marked.includes(word) || (sawAll && defined.length === 0);
     return rare.filter(({ path }) => isTelling || path === best?.path);

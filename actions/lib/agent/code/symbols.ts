@@ -17,7 +17,8 @@ const CONSTANT = /^(?:(?:export |pub )?(?:const|static|var) +([\w$]+) *[:=]|([A-
 /** A method or a C function: a name and its parameters, on a line that opens a block. */
 const BY_SHAPE =
   /^\s*(?:[\w<>[\],.?*&:~]+ +)*[*&]*(?:\w+::)*([\w$]+)(?:<[^()]*>)?\((?:[^;"'`]*\)[^;()=]*\{|[^;"'`=]*\))?\s*$/;
-const NOT_A_METHOD = /^\s*(?:if|for|while|switch|catch|return|else|new|await|throw|function|\*)\b|^\s*\*/;
+const NOT_A_METHOD =
+  /^\s*(?:if|for|while|switch|catch|return|else|new|await|throw|function|\*)\b|^\s*\*|\bfunction ?\(/;
 const HAS_MODIFIER = /^\s*(?:public|protected|private|static|async) /;
 
 const SOURCE =
