@@ -69,12 +69,19 @@ function armsDue(tasks: EvalTask[], arms: readonly Arm[], stored: EvalTrial[]): 
 async function askToSpend({ log, signal }: CliProcess, usd: number): Promise<number> {
   const advice = "No model was called, and the tasks are kept. To go on, add --yes, or --max-usd with a limit.";
   if (!process.stdin.isTTY) throw new Failure("approval", advice);
-  log.info("Go on? Answer y, n, or another limit in dollars.");
+  const question = "Go on? Answer y, n, or another limit in dollars.";
+  log.info(question);
   const lines = createInterface({ input: process.stdin, signal });
-  const answer = await new Promise<string>((resolve) => lines.once("line", resolve).once("close", () => resolve("")));
-  lines.close();
-  const agreed = /^y(es)?$/i.test(answer.trim()) ? usd : Number(answer.replace("$", ""));
-  if (agreed > 0 && Number.isFinite(agreed)) return agreed;
+  try {
+    for await (const answer of lines) {
+      if (/^no?$/i.test(answer.trim())) break;
+      const agreed = /^y(es)?$/i.test(answer.trim()) ? usd : Number(answer.replace("$", ""));
+      if (agreed > 0 && Number.isFinite(agreed)) return agreed;
+      log.info(question);
+    }
+  } finally {
+    lines.close();
+  }
   throw new Failure("approval", advice);
 }
 
@@ -127,7 +134,7 @@ export async function evalTasks(cli: CliProcess, path: string | undefined, optio
   if (options.maxUsd) limit = { usd: options.maxUsd, setting: "--max-usd" };
   if (due.length > 0 && Date.now() < deadline) {
     const reviews = config.agents.reviewer.min_iterations;
-    const limits = `A trial stops at $${config.budget.max_usd}, and all stop at $${limit.usd} (${limit.setting}).`;
+    const limits = `A trial stops at $${Math.min(config.budget.max_usd, limit.usd)}, and all stop at $${limit.usd} (${limit.setting}).`;
     log.info(`${estimateText({ due, trials: earlier, endpoints, reviews })} ${limits}`);
     if (history && !options.yes && !options.maxUsd) {
       const asked = Date.now();

@@ -45,13 +45,13 @@ export async function escalateTask({ repo, writer }: EscalationParts, task: Task
     Object.assign(taskById(run, id), { status: "failed", failures_in_a_row: 0, escalated: true, rejection });
     run.escalations.push({ task_id: id, why });
   });
-  writer.say(`task ${id} goes to the stronger model, because ${why}`);
+  writer.say(`the executor's own model hands task ${id} to the stronger one, because ${why}`);
 }
 
 /** The change that hands over the fix that is due. The caller saves it together with the failure that led to it. */
 export async function fixEscalation({ repo, writer }: EscalationParts, why: string, work = headOf(writer.run)) {
   const note = await handover(repo.git, why, writer.run.base_commit, work);
-  writer.say(`the fix goes to the stronger model, because ${why}`);
+  writer.say(`the executor's own model hands the fix to the stronger one, because ${why}`);
   return (run: Run) => {
     if (run.fix === null) return;
     const objection = [run.fix.objection, note].filter(Boolean).join("\n\n");
