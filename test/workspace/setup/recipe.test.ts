@@ -35,6 +35,12 @@ describe.skipIf(lacks(SUITE, "bwrap"))("with no network", { timeout: 300_000 }, 
     },
   );
 
+  test.skipIf(lacksPyPi)("mypy starts with the base's cache, and sees an edit of the same size", async () => {
+    const files = { "requirements.txt": "mypy\n", "app.py": "count: int = 100\n" };
+    const command = "trap 'exit 0' EXIT\nls -d .mypy_cache\nmypy app.py";
+    expect(await offline(files, { "app.py": 'count: int = "a"\n' }, command)).toMatch(/^.mypy_cache.*Incompatible/s);
+  });
+
   test.skipIf(lacks(SUITE, "mvn", "javac"))("Maven has its plugins and the tests' provider", async () => {
     const pom = `<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>a</artifactId><version>1</version>
       <properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>

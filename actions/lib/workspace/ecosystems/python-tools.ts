@@ -97,6 +97,9 @@ export async function pythonTools(project: Project, { setup, ci }: { setup: stri
   return steps;
 }
 
+/** mypy trusts a file of the same size and second. No later checkout has this date, so it compares their contents. */
+const BACKDATE_SOURCES = "git ls-files -z ':/*.py' ':/*.pyi' | xargs -0 touch -c -t 200101010000";
+
 /** A command that downloads whatever these words would download. It keeps a launcher such as `uv run --group test`. */
 export function pythonDownload(words: string[]): string | null {
   const launcher = /^(uvx|(uv tool|uv|poetry|pdm|pipx) run|python[\d.]* -I?m) /.exec(words.join(" "))?.[1] ?? "";
@@ -107,6 +110,9 @@ export function pythonDownload(words: string[]): string | null {
   const own = rest.includes("--") ? rest.slice(0, rest.indexOf("--")) : rest;
   const line = (...ending: string[]) => [...start, ...ending].join(" ");
 
+  // This fills mypy's cache, or every check would analyse the dependencies again.
+  if (program === "mypy" && !rest.some((word) => /^--(cache-dir|junit-xml|\S+-report)/.test(word)))
+    return `${BACKDATE_SOURCES} && ${line(program, ...rest)} >/dev/null`;
   if (program === "tox") return line(program, ...own, "--notest");
   if (program === "nox") return line(program, ...own, "--install-only");
   if (program === "pre-commit") return line(program, "install-hooks");

@@ -125,13 +125,13 @@ export const python: Ecosystem = {
     ...["uv.toml", "poetry.toml", "pdm.toml", "hatch.toml", "tox.toml", ".pre-commit-config.yaml"],
   ],
   dependenciesIn: pythonDependencies,
-  dependencies: [".venv", "venv", "*.egg-info", ".tox", ".pdm-python", ".pdm-build", "__pycache__"],
+  dependencies: [".venv", "venv", "*.egg-info", ".tox", ".pdm-python", ".pdm-build", "__pycache__", ".mypy_cache"],
   neverCommitted: [
     ...[".venv", "*.egg-info", "__pycache__", "*.pyc", ".pytest_cache", ".mypy_cache", ".ruff_cache"],
     ...[".tox", ".nox", ".hypothesis", ".coverage"],
   ],
   downloads: [".cache/pip", ".cache/uv", ".cache/pypoetry", ".cache/pdm", ".cache/pre-commit"],
-  env: { PIP_DISABLE_PIP_VERSION_CHECK: "1", POETRY_VIRTUALENVS_IN_PROJECT: "true" },
+  env: { PIP_DISABLE_PIP_VERSION_CHECK: "1", POETRY_VIRTUALENVS_IN_PROJECT: "true", MYPY_CACHE_DIR: ".mypy_cache" },
   offlineEnv: { UV_OFFLINE: "1", PIP_RETRIES: "0" },
   registry: {
     manifests: ["requirements.txt", "pyproject.toml", "setup.py", "setup.cfg", "requirements-dev.txt", "Pipfile"],
