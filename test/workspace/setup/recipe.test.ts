@@ -36,9 +36,11 @@ describe.skipIf(lacks(SUITE, "bwrap"))("with no network", { timeout: 300_000 }, 
   );
 
   test.skipIf(lacksPyPi)("mypy starts with the base's cache, and sees an edit of the same size", async () => {
-    const files = { "requirements.txt": "mypy\n", "app.py": "count: int = 100\n" };
-    const command = "trap 'exit 0' EXIT\nls -d .mypy_cache\nmypy app.py";
-    expect(await offline(files, { "app.py": 'count: int = "a"\n' }, command)).toMatch(/^.mypy_cache.*Incompatible/s);
+    const repository = createRepository({ "requirements.txt": "mypy\n", "app.py": "count: int = 100\n" });
+    const commit = commitFiles(repository.dir, { "app.py": 'count: int = "a"\n' });
+    const { workspaces } = await openWorkspaces(repository, { mode: "bubblewrap", ci: { command: "mypy app.py" } });
+    const { results } = await workspaces.check(commit, ["test -d .mypy_cache && mypy app.py"], OPTIONS);
+    expect(results[0].output).toContain("Incompatible types");
   });
 
   test.skipIf(lacks(SUITE, "mvn", "javac"))("Maven has its plugins and the tests' provider", async () => {
