@@ -86,7 +86,7 @@ describe.skipIf(lacks("unruly commands", "bwrap"))("a command", () => {
     const [child, stdin, flood] = toolAnswers(project.model);
     expect(child).toContain("[exit code 0]\nstarted");
     expect(stdin).toContain("[exit code 0]\nread");
-    expect(flood).toMatch(/\[exit code 0\]\nfirst\ny\n\[The line above, \d+ more times\]\n[^]*\nlast\n/);
+    expect(flood).toMatch(/\[exit code 0\]\nfirst\ny\n\[The line above, \d+ more times\]\n[^]*\nlast$/);
     expect(flood.length).toBeLessThan(50_000);
     expect(execFileSync("ps", ["-eo", "args"], { encoding: "utf8" })).not.toMatch(/^sleep 86399/m);
   });
