@@ -14,7 +14,7 @@ agents:
       # The model leaves this tag out, and the server then takes its call for prose.
       logit_bias: [["<tool_call>", 14]]
       # So favoured, the tag would start call after call until the reply is cut off.
-      stop: ["\n<tool_call>"]
+      stop: ["</tool_call>"]
   executor: *small
   reviewer: { <<: *small, min_iterations: 1 }
 tasks: { min_timeout_ms: 720000 }

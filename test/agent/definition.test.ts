@@ -56,3 +56,8 @@ test("small_model adds hints to a built-in prompt, also for a role that runs on 
   const own = await loadAgent(PACKAGE_ROOT, config, "planner", { path: "p.md", frontMatter: null, text: "Plan." });
   expect(own).toMatchObject({ smallModel: true, prompt: expect.stringMatching(/^Plan\.\n\nFenced text[^\n]*$/) });
 });
+
+test.each(["analyst", "planner", "executor", "reviewer"])("a small %s is told not to batch its calls", async (role) => {
+  const config = configSchema.parse({ agents: { [role]: { small_model: true } } });
+  expect((await loadAgent(PACKAGE_ROOT, config, role)).prompt).toContain("Make one call in each reply");
+});
