@@ -25,13 +25,14 @@ describe.skipIf(lacks("small issues", "bwrap"))("the analyst's plan", () => {
   });
 
   it.each([
-    ["has two tasks", planned(task("A"), task("B"))],
-    ["proves nothing", planned(checkedBy("true"))],
-    ["is malformed", analysis({ plan: { tasks: "one" } })],
-  ])("gives way to the planner's when it %s", async (_, reply) => {
+    ["has two tasks", planned(task("A"), task("B")), "It has more than one task."],
+    ["proves nothing", planned(checkedBy("true")), "Every command already passes on the base"],
+    ["is malformed", analysis({ plan: { tasks: "one" } }), "planned one task"],
+  ])("gives way to the planner's when it %s", async (_, reply, said) => {
     const project = await localProject({ script: { analyst: [[reply]] }, config: { plan: { approval: "required" } } });
-    const { run } = await project.run();
+    const { run, output } = await project.run();
 
+    expect(output).toContain(said);
     expect(run.plan.summary).toBe("Mend it.");
     expect(project.model.requests.map(({ role }) => role)).toEqual(["analyst", "planner"]);
   });

@@ -131,11 +131,10 @@ function mendsCi({ tasks }: Plan, command: string): boolean {
 }
 
 /** The analyst has not seen CI on the base, so a test in its plan could be one that is known to fail. */
-function analystsPlan({ analysis }: Run, trial: CommandTrial): Plan | null {
-  const [task, ...others] = analysis?.plan?.tasks ?? [];
-  if (!analysis?.plan || !task || others.length > 0 || isUnusable(trial)) return null;
-  const mayMeetFailure = failureOf(trial) !== null && commandsOf(task.acceptance_criteria).some(runsTests);
-  return mayMeetFailure ? null : structuredClone(analysis.plan);
+function objectionToAnalysts({ tasks }: Plan, trial: CommandTrial): string | null {
+  if (tasks.length > 1) return "It has more than one task.";
+  const usesTests = commandsOf(tasks.flatMap((task) => task.acceptance_criteria)).some(runsTests);
+  return isUnusable(trial) || (usesTests && failureOf(trial) !== null) ? "CI fails on the base." : null;
 }
 
 /** The planner's turn, unless the analyst's plan will do. Each task's acceptance commands are run on the base, and saved with the plan. */
@@ -171,9 +170,12 @@ async function makePlan(
     };
   };
   const request = { issue: { title, body }, analysed: writer.run, commands: { setup, ci }, ciFailure };
-  const offered = analystsPlan(writer.run, trial);
+  const offered = structuredClone(writer.run.analysis?.plan);
+  const objection = offered && (objectionToAnalysts(offered, trial) ?? (await newJudge()(offered)));
+  if (objection)
+    writer.say(`asking the planner, since the analyst's plan will not do. ${objection.split(/(?<=\.)\s/)[0]}`);
   const outcome =
-    offered && (await newJudge()(offered)) === null
+    offered && !objection
       ? ({ kind: "submitted", value: offered } as const)
       : await agents.read({ role: "planner", purpose: "plan", commit: base }, (context) =>
           runPlanner(context, { ...request, judge: newJudge() }),
