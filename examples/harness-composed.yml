@@ -1,13 +1,13 @@
 # Harness's actions among your own steps, with a database. Set the secret POSTGRES_PASSWORD, and in .github/harness.yml:
 #   sandbox: { ports: [5432] }
 #   ci: { env: { DATABASE_URL: "postgres://app:app@127.0.0.1:5432/app" } }
+# Add harness-hourly.yml and harness-daily.yml beside it.
 name: Harness
 
 on:
   issues: { types: [labeled, unlabeled, closed] }
   issue_comment: { types: [created] }
   pull_request_review: { types: [submitted] }
-  schedule: [{ cron: "23 * * * *" }]
   workflow_dispatch:
     inputs:
       issue:
@@ -88,9 +88,3 @@ jobs:
         run: echo "Ready for review at $PR_URL" >>"$GITHUB_STEP_SUMMARY"
         env:
           PR_URL: ${{ steps.reconcile.outputs.pr-url }}
-
-  sweep:
-    if: github.event_name == 'schedule'
-    runs-on: ubuntu-24.04
-    steps:
-      - uses: OWNER/harness/actions/sweep@v1

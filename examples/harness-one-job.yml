@@ -4,7 +4,6 @@ on:
   issues: { types: [labeled, unlabeled, closed] }
   issue_comment: { types: [created] }
   pull_request_review: { types: [submitted] }
-  schedule: [{ cron: "23 * * * *" }]
   workflow_dispatch:
     inputs:
       issue:
@@ -30,9 +29,3 @@ jobs:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
           OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
-
-  sweep:
-    if: github.event_name == 'schedule'
-    runs-on: ubuntu-24.04
-    steps:
-      - uses: OWNER/harness/actions/sweep@v1

@@ -4,7 +4,6 @@ on:
   issues: { types: [labeled, unlabeled, closed] }
   issue_comment: { types: [created] }
   pull_request_review: { types: [submitted] }
-  schedule: [{ cron: "23 * * * *" }, { cron: "41 5 * * 1" }] # The hourly sweep, and the weekly lessons.
   workflow_dispatch:
     inputs:
       issue:
@@ -21,21 +20,6 @@ jobs:
       (github.event.review.state == 'changes_requested' && startsWith(github.event.pull_request.head.ref, 'harness/') &&
       github.event.pull_request.head.repo.full_name == github.repository)
     uses: OWNER/harness/.github/workflows/harness.yml@v1
-    secrets:
-      GLM_API_KEY: ${{ secrets.GLM_API_KEY }}
-      DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}
-      ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
-      OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
-      GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
-      OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
-
-  sweep:
-    if: github.event_name == 'schedule' && github.event.schedule != '41 5 * * 1'
-    uses: OWNER/harness/.github/workflows/sweep.yml@v1
-
-  learn:
-    if: github.event.schedule == '41 5 * * 1'
-    uses: OWNER/harness/.github/workflows/learn.yml@v1
     secrets:
       GLM_API_KEY: ${{ secrets.GLM_API_KEY }}
       DEEPSEEK_API_KEY: ${{ secrets.DEEPSEEK_API_KEY }}

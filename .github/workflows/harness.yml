@@ -69,6 +69,7 @@ jobs:
     permissions:
       contents: write
       issues: read
+      actions: read
     steps:
       - uses: $/actions/doctor
         with:

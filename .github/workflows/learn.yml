@@ -1,4 +1,4 @@
-# Proposes lessons from finished runs, as one pull request. Call it on a weekly schedule.
+# Proposes lessons from finished runs, as one pull request. Call it weekly, or when the sweep says that lessons are due.
 # The caller grants contents and pull-requests: write.
 name: Harness learn
 

@@ -18,17 +18,24 @@ on:
       HARNESS_SECRETS:
         description: Lines of `NAME=value`, for the names in `setup.secrets`, to warm the dependency cache.
         required: false
+    outputs:
+      lessons-due:
+        description: When harness-daily.yml is the caller, true if the learn workflow should run next.
+        value: ${{ jobs.sweep.outputs.lessons-due }}
 
 jobs:
   sweep:
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 30
+    outputs:
+      lessons-due: ${{ steps.retries.outputs.lessons-due }}
     steps:
       - name: Stall detector
         uses: $/actions/sweep
         with:
           step: stalls
       - name: Retry sweeper
+        id: retries
         if: ${{ !cancelled() }}
         uses: $/actions/sweep
         with:

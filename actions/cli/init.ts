@@ -13,15 +13,15 @@ import { printJson, printText } from "./print.js";
 interface InitOptions {
   from?: string;
   oneJob?: boolean;
+  upgrade?: boolean;
   json?: boolean;
 }
 
-function initText({ workflow, config, commands }: Initialised, steps: SetupStep[]): string {
+function initText({ workflow, sweeps, config, commands }: Initialised, steps: SetupStep[]): string {
   const file = ({ path, written }: Written) => (written ? `Wrote ${path}` : `${path} exists, and is left as it is.`);
   const inferred = [`  setup: ${commands.setup ?? "none found"}`, `  ci:    ${commands.ci ?? "none found"}`];
   return [
-    file(workflow),
-    file(config),
+    ...[workflow, ...sweeps, config].map(file),
     ...(config.written ? inferred : []),
     "",
     "What remains:",
@@ -32,9 +32,9 @@ function initText({ workflow, config, commands }: Initialised, steps: SetupStep[
 export async function initialise(terminal: Terminal, options: InitOptions): Promise<number> {
   const source = options.from === undefined ? PLACEHOLDER : parseSource(options.from);
   const { packageRoot, checkout } = terminal;
-  const done = await init({ packageRoot, checkout, source, oneJob: options.oneJob ?? false });
-  const steps = remainingSteps(done, source);
-  if (options.json) printJson({ ...done, steps }, terminal.secrets);
+  const done = await init({ packageRoot, checkout, source, oneJob: options.oneJob ?? false, upgrade: options.upgrade });
+  const steps = remainingSteps(done);
+  if (options.json) printJson({ ...done, advice: undefined, steps }, terminal.secrets);
   else printText(initText(done, steps), terminal.secrets);
   return EXIT.succeeded;
 }

@@ -41,9 +41,10 @@ function upTo999(text: string): number {
 function addSetupCommands(harness: Command, action: LazyAction): void {
   harness
     .command("init")
-    .description("Write the workflow and a config, and print the steps that remain. It overwrites nothing.")
+    .description("Write the workflows and a config that are missing, and print the steps that remain.")
     .option("--from <owner[/repo][@ref]>", "where Harness lives; without it, the files say OWNER/harness@v1")
     .option("--one-job", "run the whole pipeline in one job, for the fewest billed minutes")
+    .option("--upgrade", "move the schedules out of a workflow that also answers labels, so that idle time costs less")
     .option("--json", "print the files, the inferred commands and the steps as JSON")
     .action(action(async () => (await import("./init.js")).initialise));
 

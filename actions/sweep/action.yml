@@ -14,6 +14,8 @@ outputs:
     description: A JSON list of the runs that were taken from their owners.
   dispatched:
     description: A JSON list of the runs that were dispatched.
+  lessons-due:
+    description: In harness-daily.yml, true when the learn action should run next.
 runs:
   using: node24
   main: ../../dist/sweep/index.js

@@ -3,12 +3,14 @@ import { join } from "node:path";
 import { getInput, setOutput } from "@actions/core";
 import { Failure, messageOf } from "../lib/base/failure.js";
 import { OLD_SNAPSHOTS, SNAPSHOTS, UNSENT } from "../lib/features/memory/record.js";
+import { claimLessons, restHourlySweep, wakeHourlySweep } from "../lib/features/sweep/schedules.js";
 import { detectStalls } from "../lib/features/sweep/stalls.js";
 import { sweepRetries, sweepText, type SweepResult } from "../lib/features/sweep/sweep.js";
 import { warmCache } from "../lib/features/sweep/warm-cache.js";
 import { openScratch } from "../lib/git/remote-branches.js";
 import { SparseCopy } from "../lib/git/sparse-copy.js";
-import { jobToken, runAction } from "../lib/runtime/actions/action.js";
+import { DAILY_WORKFLOW, HOURLY_WORKFLOW } from "../lib/run/names.js";
+import { jobToken, runAction, runningWorkflow } from "../lib/runtime/actions/action.js";
 import type { Host } from "../lib/runtime/host.js";
 import { removeOrphanFolders } from "../lib/runtime/process-folder.js";
 import { usableSettings } from "../lib/runtime/settings.js";
@@ -45,8 +47,12 @@ export function main(packageRoot: string): Promise<void> {
     const swept = step === "stalls" ? null : await sweepRetries(host, settings, { readsIssues: broken === null });
     await report(host, stalled, swept);
 
-    if (swept === null || broken || host.machine.cache === null) return;
-
+    if (swept === null) return;
+    if (runningWorkflow() === HOURLY_WORKFLOW) await restHourlySweep(host);
+    else await wakeHourlySweep(host, await (await host.store.lastSeen()).queue());
+    if (broken) return;
+    if (runningWorkflow() === DAILY_WORKFLOW) setOutput("lessons-due", await claimLessons(host));
+    if (host.machine.cache === null) return;
     await warmCache(host).catch((error: unknown) => host.log.warn(`The cache was not warmed. ${messageOf(error)}`));
   });
 }

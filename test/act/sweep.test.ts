@@ -14,7 +14,7 @@ describe.skipIf(lacks(SUITE, "act", "bwrap", "ps"))(SUITE, { timeout: 300_000 },
   it("recovers a run whose runner was killed before any job could close it", async () => {
     const model = await scriptedModel({ executor: [[new Promise(() => {})], [write("greet.sh", MENDED), report()]] });
     const github = await startGitHub({ files: { ...GREETER, ".github/harness.yml": configFor(model, ONE_ROUND) } });
-    const runner = createRunner(github, shipped("examples/harness.yml"));
+    const runner = createRunner(github, shipped("test/fixtures/one-file-callers/harness.yml"));
     const state = () => JSON.parse(git(github.gitDir, "show", "harness-state:runs/GH-1.json"));
 
     const killed = runner.run("issues", github.labelIssue(github.openIssue(ISSUE).issue.number));
@@ -38,5 +38,13 @@ describe.skipIf(lacks(SUITE, "act", "bwrap", "ps"))(SUITE, { timeout: 300_000 },
     expect(github.pulls()).toHaveLength(1);
     expect(github.comments(1)).toHaveLength(1);
     expect(git(github.gitDir, "show", "harness/GH-1:greet.sh")).toBe(MENDED.trim());
+
+    const daily = await runner.run(
+      "schedule",
+      {},
+      { caller: shipped("examples/harness-daily.yml"), file: "harness-daily.yml" },
+    );
+    expect(daily.code, daily.output).toBe(0);
+    expect(daily.output).toContain("learn.min_runs");
   });
 });

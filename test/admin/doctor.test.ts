@@ -3,7 +3,7 @@ import { doctorSummary } from "../../actions/lib/admin/doctor/diagnosis.js";
 import { versionFaults } from "../../actions/lib/admin/doctor/doctor.js";
 import { checkRulesets } from "../../actions/lib/admin/doctor/github.js";
 import { checkModels } from "../../actions/lib/admin/doctor/models.js";
-import { checkWorkflow } from "../../actions/lib/admin/doctor/workflow.js";
+import { checkSwitchedOn, checkWorkflow } from "../../actions/lib/admin/doctor/workflow.js";
 import { parseSource, withSource } from "../../actions/lib/admin/init/init.js";
 import { Secrets } from "../../actions/lib/base/secrets.js";
 import { parseConfig } from "../../actions/lib/config/parse.js";
@@ -14,7 +14,11 @@ import { shipped } from "../support/shipped.js";
 
 const PATH = ".github/workflows/bot.yaml";
 const example = (name = "harness.yml") => withSource(shipped(`examples/${name}`), parseSource("acme/robot"));
-const workflow = (text, labels = ["harness-ready"]) => checkWorkflow(new Map([[PATH, text]]), new Map(), labels);
+const DAILY = example("harness-daily.yml").replace("workflow: harness.yml", "workflow: bot.yaml");
+const workflow = (text, daily = DAILY) =>
+  checkWorkflow(new Map(Object.entries({ [PATH]: text, ".github/workflows/harness-daily.yml": daily })), new Map(), [
+    "harness-ready",
+  ]);
 const one = (status, detail) => [{ status, detail: expect.stringContaining(detail), fix: expect.any(String) }];
 
 describe("the check of the workflow", () => {
@@ -29,12 +33,34 @@ describe("the check of the workflow", () => {
     [/permissions: .*/g, "", "warning", "may only read"],
     ["      issue:", "      number:", "failed", "the input `issue`"],
     [/ {2}pull_request_review: .*/g, "", "warning", "starts no fix"],
-    [/ {2}schedule: .*| {4}if: .*schedule.*/g, "", "warning", "No schedule runs the sweep"],
     ["'harness-ready'", "'ready'", "failed", "does not name the label harness-ready"],
     ["\n  issues:", "\n\tissues:", "failed", "Tabs are not allowed as indentation at line 4"],
     ["workflows/harness.yml", "workflows/other.yml", "failed", "No workflow"],
   ])("finds %s changed to %j", (right, wrong, status, detail) => {
     expect(workflow(example().replaceAll(right, wrong))).toMatchObject(one(status, detail));
+  });
+
+  it("warns of a sweep that is missing, names the wrong caller, or shares the caller's file", () => {
+    const oneFile = shipped("test/fixtures/one-file-callers/harness.yml").replaceAll("OWNER", "acme");
+    expect(workflow(example(), "")).toMatchObject(one("warning", "No schedule runs the sweep"));
+    expect(workflow(example(), example("harness-daily.yml"))).toMatchObject(one("warning", "cannot start the runs"));
+    expect(workflow(oneFile, "")).toMatchObject(one("warning", "also holds the schedules"));
+  });
+
+  it("reports a caller or a daily sweep that is switched off, and not the hourly one", async () => {
+    const workflows = ["bot.yaml", "harness-hourly.yml", "harness-daily.yml"];
+    const github = await startGitHub({ workflows, workflowStates: { "harness-hourly.yml": "disabled_manually" } });
+    const check = () => checkSwitchedOn(connectGitHub({ ...github, warn() {} }), [{ path: PATH }]);
+    expect(await check()).toEqual([]);
+
+    Object.assign(github.settings.workflowStates, {
+      "bot.yaml": "disabled_inactivity",
+      "harness-daily.yml": "disabled_manually",
+    });
+    expect(await check()).toMatchObject([
+      { status: "failed", detail: expect.stringContaining("60 quiet days"), fix: "Run `gh workflow enable bot.yaml`." },
+      ...one("warning", "harness-daily.yml is switched off"),
+    ]);
   });
 
   it("takes a job's own permissions over the workflow's", () => {

@@ -1,11 +1,23 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it } from "vitest";
-import { init, parseSource, PLACEHOLDER, remainingSteps, starterConfig } from "../../actions/lib/admin/init/init.js";
+import { describe, expect, it } from "vitest";
+import { parse } from "yaml";
+import { workflowsIn } from "../../actions/lib/admin/doctor/callers.js";
+import { checkWorkflow } from "../../actions/lib/admin/doctor/workflow.js";
+import {
+  init,
+  parseSource,
+  PLACEHOLDER,
+  remainingSteps,
+  starterConfig,
+  withSource,
+} from "../../actions/lib/admin/init/init.js";
 import { parseConfig } from "../../actions/lib/config/parse.js";
 import { Git } from "../../actions/lib/git/git.js";
 import { createRepository, writeFiles } from "../support/repository.js";
-import { ROOT, shipped } from "../support/shipped.js";
+import { definitions, ROOT, shipped } from "../support/shipped.js";
+import { parserErrors } from "../workflows/checks.js";
 
 const WORKFLOW = ".github/workflows/harness.yml";
 const CONFIG = ".github/harness.yml";
@@ -47,10 +59,91 @@ it("the one-job variant names the given copy, and the commands are those of what
   });
 });
 
+const HOURLY = ".github/workflows/harness-hourly.yml";
+const DAILY = ".github/workflows/harness-daily.yml";
+const BOT = ".github/workflows/bot.yaml";
+const oneFile = (name = "harness.yml") => shipped(`test/fixtures/one-file-callers/${name}`);
+const readIn = ({ dir }, path) => readFileSync(join(dir, path), "utf8");
+
+it("a caller with no sweep gets both, from its own copy of Harness and under its own name", async () => {
+  const repository = createRepository({
+    [BOT]: withSource(shipped("examples/harness.yml"), parseSource("acme/bot@v2")),
+  });
+  await initIn(repository);
+
+  for (const path of [HOURLY, DAILY])
+    expect(parse(readIn(repository, path)).jobs.sweep.steps[0]).toMatchObject({
+      uses: "acme/bot/actions/sweep@v2",
+      with: { workflow: "bot.yaml" },
+    });
+});
+
+describe("a caller that holds the schedules", () => {
+  it("is left alone, and the upgrade is offered", async () => {
+    const repository = createRepository({ [WORKFLOW]: oneFile() });
+    const done = await initIn(repository);
+
+    expect([done.sweeps, readIn(repository, WORKFLOW)]).toEqual([[], oneFile()]);
+    expect(remainingSteps(done).flatMap(({ commands }) => commands)).toContain("harness init --upgrade");
+  });
+
+  it.each(["harness.yml", "harness-one-job.yml", "harness-composed.yml"])("is split: %s", async (name) => {
+    const saved = (text) => `\uFEFF${text.replace(/^# Add harness-.*\n/m, "").replaceAll("\n", "\r\n")}`;
+    const repository = createRepository({ [BOT]: saved(oneFile(name)) });
+    await initIn(repository, { upgrade: true });
+    const files = await workflowsIn(repository.dir);
+
+    expect(files.get(BOT)).toBe(saved(shipped(`examples/${name}`)));
+    expect(checkWorkflow(files, undefined, ["harness-ready"])).toMatchObject([{ status: "passed" }]);
+    expect((await initIn(repository, { upgrade: true })).sweeps.map(({ written }) => written)).toEqual([false, false]);
+  });
+
+  it("keeps the runner and the secrets of its jobs, and learns only when that is due", async () => {
+    const own = oneFile().replace("sweep.yml@v1", "$&\n    with: { runs-on: mine }\n    secrets: inherit");
+    const repository = createRepository({ [WORKFLOW]: own });
+    await initIn(repository, { upgrade: true });
+    const { sweep, learn } = parse(own).jobs;
+    const moved = { uses: sweep.uses, with: { "runs-on": "mine", workflow: "harness.yml" }, secrets: "inherit" };
+
+    expect(await parserErrors({ ...definitions(), [DAILY]: readIn(repository, DAILY) })).toEqual([]);
+    expect(parse(readIn(repository, HOURLY)).jobs).toEqual({ sweep: moved });
+    expect(parse(readIn(repository, DAILY)).jobs).toEqual({
+      sweep: moved,
+      learn: { ...learn, needs: "sweep", if: "needs.sweep.outputs.lessons-due == 'true'" },
+    });
+  });
+
+  it.each([
+    [
+      `${oneFile()}  nightly:\n    runs-on: mine\n    steps: [{ run: make }]\n`,
+      'its job "nightly" may need the schedule',
+    ],
+    [JSON.stringify(parse(oneFile())), "do not stand on lines of their own"],
+  ])("is not split if that would lose something: %#", async (text, why) => {
+    const repository = createRepository({ [WORKFLOW]: text });
+
+    await expect(initIn(repository, { upgrade: true })).rejects.toThrow(why);
+    expect([...(await workflowsIn(repository.dir))]).toEqual([[WORKFLOW, text]]);
+  });
+});
+
+it("a service that builds every branch is named with its setting, and a sample's is not", async () => {
+  const repository = createRepository({ "web/vercel.json": "{}", "examples/site/netlify.toml": "" });
+  const steps = remainingSteps(await initIn(repository)).map(({ text }) => text);
+  const [, command] = /web\/vercel\.json.*Ignored Build Step to `(.*?)`/.exec(steps.join("\n"));
+  const builds = (branch) => spawnSync("sh", ["-c", command], { env: { VERCEL_GIT_COMMIT_REF: branch } }).status === 1;
+
+  expect(["main", "harness/GH-1", "harness-state", "harness/work/GH-1"].filter(builds)).toEqual([
+    "main",
+    "harness/GH-1",
+  ]);
+  expect(steps.join()).not.toContain("Netlify");
+});
+
 it("a caller or a config under another name gets no second one beside it", async () => {
   const files = { ".github/workflows/bot.yaml": shipped("examples/harness.yml"), ".github/harness.yaml": "ci:" };
   const repository = createRepository(files);
-  const steps = JSON.stringify(remainingSteps(await initIn(repository), PLACEHOLDER));
+  const steps = JSON.stringify(remainingSteps(await initIn(repository)));
 
   expect([WORKFLOW, CONFIG].filter((path) => existsSync(join(repository.dir, path)))).toEqual([]);
   expect(steps).toMatch(/Rename \.github\/harness\.yaml.*gh workflow run bot\.yaml/);
@@ -59,7 +152,7 @@ it("a caller or a config under another name gets no second one beside it", async
 it("another workflow of the same name is kept and pointed out, and a link is not written through", async () => {
   const repository = createRepository({ [WORKFLOW]: "name: Test harness\n" });
   symlinkSync("../elsewhere", join(repository.dir, CONFIG));
-  const [first] = remainingSteps(await initIn(repository), PLACEHOLDER);
+  const [first] = remainingSteps(await initIn(repository));
 
   expect(first.text).toContain(`${WORKFLOW} does not call Harness`);
   expect(readFileSync(join(repository.dir, WORKFLOW), "utf8")).toBe("name: Test harness\n");

@@ -17,7 +17,7 @@ function checksOf({ stdout }) {
   return { those, named: (name) => checks.find(({ check }) => check === name) };
 }
 
-it("in a repository with no commit, init writes both files once, and doctor passes nothing that it cannot see", async () => {
+it("in a repository with no commit, init writes its files once, and doctor passes nothing that it cannot see", async () => {
   const dir = tempDir();
   git(dir, "init", "--quiet");
   writeFiles(dir, { "src/main.go": "package main\n", "go.mod": "module example.com/widgets\n" });
@@ -52,6 +52,7 @@ describe.skipIf(lacks("the doctor", "bwrap"))("the doctor", () => {
         ".gitignore": "ready\n",
         ".github/harness/agents/reviwer.md": "Review.",
         [WORKFLOW]: shipped("examples/harness.yml").replaceAll("OWNER", "acme"),
+        ".github/workflows/harness-daily.yml": shipped("examples/harness-daily.yml").replaceAll("OWNER", "acme"),
       },
       settings: { labels: ["bug"], actionsMayOpenPulls: false, rulesets: [{ branches: ["**"], rules: ["creation"] }] },
       workflows: { "harness.yml": REUSABLE, "one-job.yml": ONE_JOB },

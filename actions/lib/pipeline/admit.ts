@@ -13,6 +13,7 @@ import {
   takeSlot,
   type RunRequest,
 } from "../features/queue/requests.js";
+import { wakeHourlySweep } from "../features/sweep/schedules.js";
 import { warmCache } from "../features/sweep/warm-cache.js";
 import { hasExpired } from "../run/lease.js";
 import { githubRunId } from "../run/names.js";
@@ -45,6 +46,7 @@ export async function admit(host: Host, request: RunRequest, settings: Settings)
     const run = changed ? wanted : await requireRun(draft, id);
     return { run, queue: draft.queue, changed };
   });
+  await wakeHourlySweep(host, queue);
   if (changed && run.lease) return { run, claim: new Claim(host.store, run, queue) };
   if (changed) await showWritten(host, run);
   return { run, claim: null };

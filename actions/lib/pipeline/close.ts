@@ -3,6 +3,7 @@ import { sayWhyItWaits } from "../features/follow-up/answer.js";
 import { flushIfStopped } from "../features/memory/write.js";
 import { amendRun } from "../features/queue/amend.js";
 import { dispatchDue, waitForRetries } from "../features/queue/dispatch.js";
+import { wakeHourlySweep } from "../features/sweep/schedules.js";
 import type { Run } from "../run/schema.js";
 import { releaseAfterJobs, wasLastHeldBy, type JobsResult } from "../run/slots.js";
 import { wasSignalled } from "../runtime/errors.js";
@@ -25,6 +26,8 @@ export async function close(host: Host, seen: Run, outcome: JobsResult): Promise
   const run = (isDone ? null : await amendRun(host, seen.issue_id, "close", release)) ?? seen;
   if (run.follow.current && run.status === "waiting") await sayWhyItWaits(host, run);
 
+  // The job that admitted the run may have died before it could do this.
+  await wakeHourlySweep(host, await (await host.store.lastSeen()).queue());
   await waitForRetries(host, [run]);
   if (!mustStop()) await dispatchDue(host, config);
   return run;

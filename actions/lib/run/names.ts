@@ -1,3 +1,7 @@
+/** Harness switches the hourly sweep on and off, and knows both sweeps by their files' names. */
+export const HOURLY_WORKFLOW = "harness-hourly.yml";
+export const DAILY_WORKFLOW = "harness-daily.yml";
+
 export const STATE_BRANCH = "harness-state";
 
 export const WORK_PREFIX = "harness/work/";

@@ -31,6 +31,10 @@ export const queueSchema = z.looseObject({
   cancelling: z.array(z.number()).default(() => []),
   /** When an ended run is next old enough for the archive. Null: none has ended. Missing: not known. */
   archive_due_at: z.iso.datetime().nullable().optional(),
+  /** When a run last ended, or its pull request was last merged or closed. */
+  last_ended_at: z.iso.datetime().optional(),
+  /** When the daily sweep last started the learner. */
+  lessons_started_at: z.iso.datetime().optional(),
 });
 
 export type Queue = z.infer<typeof queueSchema>;
@@ -43,15 +47,20 @@ export function emptyQueue(): Queue {
 const DAY_MS = 24 * 60 * 60 * 1000;
 const KEPT_MS = 30 * DAY_MS;
 
-/** The time after which an ended run belongs in the archive. It never does while its pull request is open. */
-export function keptUntil({ pull, finished_at, started_at }: Run): number {
-  if (pull?.state === "open") return Infinity;
-  return Math.max(Date.parse(finished_at ?? started_at), Date.parse(pull?.closed_at ?? started_at)) + KEPT_MS;
+function endedAt({ pull, finished_at, started_at }: Run): number {
+  return Math.max(Date.parse(finished_at ?? started_at), Date.parse(pull?.closed_at ?? started_at));
 }
 
-/** Rounded up to a UTC day, so that the runs are scanned once a day at most. */
-function noteArchiveDue(queue: Queue, run: Run): void {
+/** The time after which an ended run belongs in the archive. It never does while its pull request is open. */
+export function keptUntil(run: Run): number {
+  return run.pull?.state === "open" ? Infinity : endedAt(run) + KEPT_MS;
+}
+
+function noteEnd(queue: Queue, run: Run): void {
+  const ended = new Date(endedAt(run)).toISOString();
+  if (ended > (queue.last_ended_at ?? "")) queue.last_ended_at = ended;
   if (queue.archive_due_at === undefined || keptUntil(run) === Infinity) return;
+  // Rounded up to a UTC day, so that the runs are scanned once a day at most.
   const due = new Date((Math.floor(keptUntil(run) / DAY_MS) + 1) * DAY_MS).toISOString();
   if (queue.archive_due_at === null || due < queue.archive_due_at) queue.archive_due_at = due;
 }
@@ -69,7 +78,7 @@ export function trackRun(queue: Queue, run: Run): void {
   const { issue_id, status, started_at, next_retry_at } = run;
   const earlier = queue.runs.find((entry) => entry.issue_id === issue_id);
   queue.runs = queue.runs.filter((entry) => entry !== earlier);
-  if (hasEnded(status)) return noteArchiveDue(queue, run);
+  if (hasEnded(status)) return noteEnd(queue, run);
   const lease_expires_at = run.lease?.expires_at ?? null;
   queue.runs.push({ ...earlier, issue_id, status, started_at, next_retry_at, lease_expires_at });
   queue.runs.sort((a, b) => a.started_at.localeCompare(b.started_at) || a.issue_id.localeCompare(b.issue_id));

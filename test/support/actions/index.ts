@@ -10,6 +10,7 @@
  *          redirects   { https URL prefix: loopback URL } for the jobs, which reach nothing but 127.0.0.1
  * Starting trigger(event, payload, workflow = "harness.yml") -> a workflow run, at once
  *          sweep() is harness.yml's schedule, which calls the reusable sweep.yml
+ *          schedule(workflow) is that of a file in SCHEDULED. It gives null if the workflow is switched off.
  *          dispatch(inputs, { workflow, by }) is a person's. Every dispatch through the API starts a run too.
  *          onDispatch = ({ workflow, inputs }) => outcome   nothing (start), "duplicate", "drop", or "hold": the run
  *          stays queued until its start()
@@ -30,9 +31,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { onTestFinished } from "vitest";
+import { parse } from "yaml";
 import { headOf } from "../github/refs.js";
 import { JOB_USER, OWNER } from "../github/world.js";
 import { tempDir } from "../repository.js";
+import { shipped } from "../shipped.js";
 import { fakeClock } from "./clock.js";
 import { resolveWorkflow } from "./definitions.js";
 import { WorkflowRun } from "./workflow-run.js";
@@ -78,6 +81,14 @@ export const ONE_JOB = {
     },
   },
 };
+
+/** The two scheduled examples, by file name. */
+export const SCHEDULED = Object.fromEntries(
+  ["harness-hourly.yml", "harness-daily.yml"].map((name) => {
+    const { jobs, permissions } = parse(shipped(`examples/${name}`).replace(/OWNER\/harness(\S+)@v1/g, "$$$1"));
+    return [name, { jobs: { sweep: { permissions, ...jobs.sweep } } }];
+  }),
+);
 
 function githubContext(github, { id, event, payload, workflow }) {
   const ref = headOf(github.gitDir);
@@ -129,6 +140,10 @@ export function startActions(github, options = {}) {
     dispatch: (inputs = {}, { workflow, by = OWNER } = {}) =>
       actions.trigger("workflow_dispatch", dispatchPayload(inputs, by), workflow),
     sweep: (caller = SWEEP) => queue("schedule", {}, "harness.yml", { caller }).start(),
+    schedule: (workflow) =>
+      github.settings.workflowStates[workflow]?.startsWith("disabled")
+        ? null
+        : actions.trigger("schedule", {}, workflow),
     jobOf: (request) => runs.flatMap(({ jobs }) => jobs).find(sent(request)),
     runOf: (request) => runs.find(({ jobs }) => jobs.some(sent(request))),
     checkpoint() {

@@ -3,6 +3,7 @@
  *
  *   labels: ["harness-ready"]
  *   rulesets: []     each `{ branches: [glob], rules: [type] }`
+ *   workflowStates: {}     by file name, such as "disabled_inactivity"; a file in `workflows` is otherwise active
  */
 import picomatch from "picomatch";
 
@@ -23,7 +24,21 @@ function workflowPermissions({ world, login }) {
   });
 }
 
+function onWorkflow(answer) {
+  return ({ world: { settings }, params: { workflow_id: file } }) =>
+    settings.workflows?.includes(file) ? answer(settings.workflowStates, file) : { status: 404, body: {} };
+}
+
+const switchTo = (state) =>
+  onWorkflow((states, file) => {
+    states[file] = state;
+    return { status: 204 };
+  });
+
 export const SETTINGS_OPERATIONS = {
+  "actions/get-workflow": ["actions: read", onWorkflow((states, file) => ok({ state: states[file] ?? "active" }))],
+  "actions/enable-workflow": ["actions: write", switchTo("active")],
+  "actions/disable-workflow": ["actions: write", switchTo("disabled_manually")],
   "issues/list-labels-for-repo": [
     "issues: read",
     ({ world }) => ok((world.settings.labels ?? ["harness-ready"]).map((name) => ({ name }))),

@@ -28,6 +28,7 @@ export function createWorld({ serverUrl, gitDir, defaultBranch }) {
       rejectWorkflowChanges: false,
       deniedPermissions: [],
       workflows: null,
+      workflowStates: {},
       pageSize: 100,
     },
 

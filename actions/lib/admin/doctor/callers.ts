@@ -45,6 +45,18 @@ export interface Caller {
   permissions: string | Record<string, string> | null;
 }
 
+export function runsSweep(workflow: string): boolean {
+  return /\/sweep(\.yml)?(@|$)/m.test(workflow) && /\bschedule\b/.test(workflow);
+}
+
+/** What is wrong with a caller that also holds the schedules. */
+export function oneFileCost(path: string): string {
+  return (
+    `${path} also holds the schedules. Its sweep is billed even when idle, and after 60 quiet days in a public ` +
+    "repository GitHub switches off the whole file, labels included."
+  );
+}
+
 export function isWorkflowFile(path: string): boolean {
   return posix.dirname(path) === WORKFLOWS_DIR && /\.ya?ml$/.test(path);
 }
@@ -59,14 +71,14 @@ export function parseWorkflow(text: string): Workflow | string {
   }
 }
 
-function callerOf(path: string, text: string): Caller[] {
+function callerOf(path: string, text: string, all: string[]): Caller[] {
   const workflow = parseWorkflow(text);
   if (typeof workflow === "string") return [];
   // A copy of Harness may have any name, so its one-job action is also recognised by a sweep action from the same
   // repository.
   const isOneJob = (uses: string) => {
     const [, repo, name = ""] = /^([^/]+\/([^/@]+))@/.exec(uses) ?? [];
-    return repo !== undefined && (/^harness$/i.test(name) || text.includes(`${repo}/actions/sweep@`));
+    return repo !== undefined && (/^harness$/i.test(name) || all.some((one) => one.includes(`${repo}/actions/sweep@`)));
   };
   const jobWith = (action: string) =>
     Object.values(workflow.jobs).find(
@@ -82,7 +94,7 @@ function callerOf(path: string, text: string): Caller[] {
 
 /** `workflows` maps each workflow's path to its text. */
 export function callersIn(workflows: Map<string, string>): Caller[] {
-  return [...workflows].flatMap(([path, text]) => callerOf(path, text));
+  return [...workflows].flatMap(([path, text]) => callerOf(path, text, [...workflows.values()]));
 }
 
 /** A checkout's workflows by path, whether or not they are committed. */

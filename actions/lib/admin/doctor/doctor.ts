@@ -3,6 +3,7 @@ import type { Host } from "../../runtime/host.js";
 import { defaultBranchTip } from "../../runtime/settings.js";
 import type { GitHub } from "../../trackers/github/github.js";
 import { checkBase } from "./base.js";
+import { branchBuildersIn } from "./branch-builders.js";
 import { callersIn } from "./callers.js";
 import { checkConfigFile, checkPrompts } from "./config.js";
 import {
@@ -17,7 +18,7 @@ import {
 } from "./diagnosis.js";
 import { checkLabel, checkPublishingToken, checkPullRequests, checkRulesets, checkToken } from "./github.js";
 import { checkModels } from "./models.js";
-import { checkWorkflow, workflowsAt } from "./workflow.js";
+import { checkSwitchedOn, checkWorkflow, workflowsAt } from "./workflow.js";
 
 export interface DoctorTarget {
   host: Host;
@@ -118,6 +119,9 @@ async function* checkGitHubSetup(
   const publisher = publishing.length > 0 && worked(publishing) ? "works" : isNamed ? "named" : "none";
   const withToken = (check: string, probe: (github: GitHub) => Probed | Promise<Probed>) =>
     runCheck(check, () => (github && worked(token) ? probe(github) : (absent ?? blockedBy("token"))));
+  if (github && worked(token)) yield* await runCheck("workflow", () => checkSwitchedOn(github, callers));
+  if (commit !== null && absent === null)
+    yield* await runCheck("branch builds", async () => branchBuildersIn(await host.repo.git.listFiles(commit)));
   yield* await withToken("label", (api) => (labels ? checkLabel(api, labels) : blockedBy("config")));
   yield* await withToken("rulesets", checkRulesets);
   yield* await withToken("pull requests", (api) => checkPullRequests(api, publisher));

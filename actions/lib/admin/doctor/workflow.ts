@@ -1,5 +1,17 @@
+import { posix } from "node:path";
+import { shellWord } from "../../base/text.js";
 import type { Git } from "../../git/git.js";
-import { callersIn, isWorkflowFile, parseWorkflow, WORKFLOWS_DIR, type Caller } from "./callers.js";
+import { DAILY_WORKFLOW } from "../../run/names.js";
+import type { GitHub } from "../../trackers/github/github.js";
+import {
+  callersIn,
+  isWorkflowFile,
+  oneFileCost,
+  parseWorkflow,
+  runsSweep,
+  WORKFLOWS_DIR,
+  type Caller,
+} from "./callers.js";
 import { failed, orPassed, warning, type ProbeResult } from "./diagnosis.js";
 
 const REQUIRED_PERMISSIONS = ["contents: write", "issues: write", "pull-requests: write", "actions: write"];
@@ -68,6 +80,37 @@ function callerFaults(caller: Caller, labels: string[]): (ProbeResult | false)[]
   ];
 }
 
+function scheduleFaults(workflows: Map<string, string>, callers: Caller[]): (ProbeResult | false)[] {
+  const sweeps = [...workflows].filter(([, text]) => runsSweep(text));
+  if (sweeps.length === 0)
+    return [warning("No schedule runs the sweep, so a stalled run stays so.", "Run `harness init`.")];
+  const names = callers.map(({ path }) => posix.basename(path));
+  return sweeps.map(([path, text]) => {
+    if (callers.some((caller) => caller.path === path))
+      return warning(oneFileCost(path), "Run `harness init --upgrade`.");
+    const named = /^\s*(?:with: \{ *)?workflow: ["']?([\w. -]+\.ya?ml)/m.exec(text)?.[1] ?? "";
+    const fix = `Set its sweep's \`workflow\` input to ${names[0]}.`;
+    return !names.includes(named) && warning(`${path} cannot start the runs that it picks up.`, fix);
+  });
+}
+
+/** GitHub switches off a workflow with a schedule after 60 quiet days in a public repository, and a person can too. */
+export async function checkSwitchedOn(
+  github: Pick<GitHub, "workflowState">,
+  callers: Caller[],
+): Promise<ProbeResult[]> {
+  const faults = [...callers.map(({ path }) => posix.basename(path)), DAILY_WORKFLOW].map(async (name) => {
+    const state = await github.workflowState(name);
+    if (!state?.startsWith("disabled")) return [];
+    const fault = `${name} is switched off${state === "disabled_inactivity" ? " after 60 quiet days" : ""}`;
+    const fix = `Run \`gh workflow enable ${shellWord(name)}\`.`;
+    return name === DAILY_WORKFLOW
+      ? [warning(`${fault}, so a missed label is not picked up.`, fix)]
+      : [failed(`${fault}, so labels start nothing.`, fix)];
+  });
+  return (await Promise.all(faults)).flat();
+}
+
 function noCaller(workflows: Map<string, string>): ProbeResult {
   for (const [path, text] of workflows) {
     const fault = /harness/i.test(path + text) && parseWorkflow(text);
@@ -90,9 +133,6 @@ export function checkWorkflow(
   // Checked only in a terminal: if the doctor runs in a job, that job has already found its copy of Harness.
   const ownerless = local && callers.find(({ text }) => /uses: ["']?OWNER\//.test(text));
   const paths = callers.map(({ path }) => path).join(" and ");
-  const sweeps = [...workflows.values()].some(
-    (text) => /\/sweep(\.yml)?(@|$)/m.test(text) && /\bschedule\b/.test(text),
-  );
   return orPassed(
     [
       !isLive && failed(`${paths} is not on the default branch yet.`, "Commit it and push it."),
@@ -100,11 +140,7 @@ export function checkWorkflow(
         failed(`${ownerless.path} still says OWNER.`, "Put the account that hosts Harness there."),
       callers.length > 1 && warning(`${paths} each call Harness.`, "Keep one, unless they answer different events."),
       ...callers.flatMap((caller) => callerFaults(caller, labels)),
-      !sweeps &&
-        warning(
-          "No schedule runs the sweep, so a stalled run stays so.",
-          "Add the `sweep` job of examples/harness.yml.",
-        ),
+      ...scheduleFaults(workflows, callers),
     ],
     `${paths} has the triggers, and grants the job's token all that it needs.`,
   );

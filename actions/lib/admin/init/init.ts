@@ -7,9 +7,12 @@ import { CONFIG_PATH, parseConfig } from "../../config/parse.js";
 import type { Git } from "../../git/git.js";
 import { PROVIDERS } from "../../model/providers.js";
 import type { Commands } from "../../run/check-commands.js";
+import { DAILY_WORKFLOW, HOURLY_WORKFLOW } from "../../run/names.js";
 import { inferCommands, resolveCommands } from "../../workspace/commands/infer.js";
 import { Project } from "../../workspace/project.js";
-import { callersIn, WORKFLOWS_DIR, workflowsIn } from "../doctor/callers.js";
+import { branchBuildersIn } from "../doctor/branch-builders.js";
+import { callersIn, oneFileCost, runsSweep, WORKFLOWS_DIR, workflowsIn, type Caller } from "../doctor/callers.js";
+import { splitCaller } from "./upgrade.js";
 
 /** The repository and ref from which a workflow uses Harness. */
 interface ActionSource {
@@ -71,6 +74,7 @@ interface InitRequest {
   checkout: { dir: string; git: Git };
   source: ActionSource;
   oneJob: boolean;
+  upgrade?: boolean;
 }
 
 export interface Written {
@@ -81,21 +85,21 @@ export interface Written {
 export interface Initialised {
   /** `calls_harness` is false when an unrelated workflow already has the file name. */
   workflow: Written & { calls_harness: boolean };
+  /** The hourly and the daily sweep. Empty if there is no caller, or if another workflow runs the sweep. */
+  sweeps: Written[];
   config: Written;
+  /** What to see to before the first run. */
+  advice: SetupStep[];
   /** What the repository's files suggest. */
   commands: Pick<Commands, "setup" | "ci">;
 }
 
 /** Runs see only committed files, so the working tree is consulted only if HEAD suggests no command. */
-async function suggestedCommands({ dir, git }: InitRequest["checkout"]): Promise<Commands> {
+async function suggestedCommands({ dir, git }: InitRequest["checkout"], paths: string[]): Promise<Commands> {
   const { config } = parseConfig(null, CONFIG_PATH);
   const head = await git.resolve("HEAD");
   const committed = head === null ? null : await resolveCommands(git, head, config);
   if (committed?.setup || committed?.ci) return committed;
-  const paths = await git.fields(["ls-files", "-z", "--cached", "--others", "--exclude-standard"], {
-    cwd: dir,
-    env: { GIT_WORK_TREE: dir },
-  });
   return (await inferCommands(Project.onDisk(dir, paths), config, process.env))[0];
 }
 
@@ -116,19 +120,87 @@ async function writeUnlessPresent(root: string, path: string, text: string, othe
   }
 }
 
+const SWEEP_PATHS = [HOURLY_WORKFLOW, DAILY_WORKFLOW].map((name) => `${WORKFLOWS_DIR}/${name}`);
+
+const readExample = (packageRoot: string, path: string) =>
+  readFile(join(packageRoot, "examples", posix.basename(path)), "utf8");
+
+/** The caller is rewritten last, so that its schedules are never lost. */
+async function upgradeCaller({ packageRoot, checkout: { dir } }: InitRequest, caller: Caller): Promise<Written[]> {
+  const [hourly = "", daily = ""] = await Promise.all(SWEEP_PATHS.map((path) => readExample(packageRoot, path)));
+  const files = splitCaller(caller, { hourly, daily });
+  const sweeps: Written[] = [];
+  for (const path of SWEEP_PATHS) sweeps.push(await writeUnlessPresent(dir, path, files.get(path)!, []));
+  await writeFile(join(dir, caller.path), files.get(caller.path)!);
+  return sweeps;
+}
+
+async function writeSweeps({ packageRoot, checkout }: InitRequest, source: ActionSource, callerPath: string) {
+  const sweeps: Written[] = [];
+  const named = stringify({ workflow: posix.basename(callerPath) });
+  for (const path of SWEEP_PATHS) {
+    const text = withSource(await readExample(packageRoot, path), source).replace(
+      "workflow: harness.yml\n",
+      () => named,
+    );
+    sweeps.push(await writeUnlessPresent(checkout.dir, path, text, []));
+  }
+  return sweeps;
+}
+
+/** Where an existing caller takes Harness from, so that the sweeps run the same copy. */
+function sourceOf({ text }: Caller): ActionSource | undefined {
+  const called =
+    /uses: ["']?([\w-]+\/[\w.-]+?)(?:\/\.github\/workflows\/harness\.yml|\/actions\/plan|(?<=\/harness))@([^\s"']+)/i;
+  const [, repo, ref] = called.exec(text) ?? [];
+  return repo && ref ? { repo, ref } : undefined;
+}
+
 /**
- * Writes the workflow and the config into a checkout. No workflow is written if any already calls Harness, because a
- * second would start every run twice.
+ * Writes the workflows and the config into a checkout. No caller is written if any workflow already calls Harness,
+ * because a second would start every run twice.
  */
-export async function init({ packageRoot, checkout, source, oneJob }: InitRequest): Promise<Initialised> {
-  const example = await readFile(join(packageRoot, "examples", oneJob ? "harness-one-job.yml" : "harness.yml"), "utf8");
-  const commands = await suggestedCommands(checkout);
-  const callers = callersIn(await workflowsIn(checkout.dir)).map(({ path }) => path);
-  const workflow = await writeUnlessPresent(checkout.dir, WORKFLOW_PATH, withSource(example, source), callers);
+export async function init(request: InitRequest): Promise<Initialised> {
+  const { packageRoot, checkout, oneJob } = request;
+  const { dir, git } = checkout;
+  const inTree = { cwd: dir, env: { GIT_WORK_TREE: dir } };
+  const paths = await git.fields(["ls-files", "-z", "--cached", "--others", "--exclude-standard"], inTree);
+  const commands = await suggestedCommands(checkout, paths);
+  const workflows = await workflowsIn(dir);
+  const callers = callersIn(workflows);
+  const source = (request.source === PLACEHOLDER && callers[0] && sourceOf(callers[0])) || request.source;
+  const oneFile = callers.find(({ text }) => runsSweep(text));
+
+  const example = withSource(await readExample(packageRoot, oneJob ? "harness-one-job.yml" : "harness.yml"), source);
+  const others = callers.map(({ path }) => path);
+  let workflow = await writeUnlessPresent(dir, WORKFLOW_PATH, example, others);
+  const calls_harness = workflow.written || callers.length > 0;
+  let sweeps: Written[] = [];
+  if (oneFile && request.upgrade) {
+    const taken = SWEEP_PATHS.find((path) => workflows.has(path) && !runsSweep(workflows.get(path)!));
+    if (taken) throw new Failure("config", `${taken} does not run the sweep. Rename it, and upgrade again.`);
+    sweeps = await upgradeCaller(request, oneFile);
+    workflow = { path: oneFile.path, written: true };
+  } else if (calls_harness && ![...workflows].some(([path, text]) => !SWEEP_PATHS.includes(path) && runsSweep(text)))
+    sweeps = await writeSweeps(request, source, workflow.path);
   const misspelt = CONFIG_PATH.replace(/yml$/, "yaml");
+  const config = await writeUnlessPresent(dir, CONFIG_PATH, starterConfig(commands, source), [misspelt]);
+
+  const written = [workflow, ...sweeps, config].filter((file) => file.written).map(({ path }) => path);
+  const advice = [
+    written.length > 0 &&
+      source.repo === PLACEHOLDER.repo &&
+      step(`Replace OWNER with the account that hosts Harness, in ${written.join(", ")}.`),
+    oneFile !== undefined &&
+      !request.upgrade &&
+      step(`${oneFileCost(oneFile.path)} Move them:`, "harness init --upgrade"),
+    ...branchBuildersIn(paths).map(({ detail, fix }) => step(`${detail} ${fix}`)),
+  ].filter((one) => one !== false);
   return {
-    workflow: { ...workflow, calls_harness: workflow.written || callers.length > 0 },
-    config: await writeUnlessPresent(checkout.dir, CONFIG_PATH, starterConfig(commands, source), [misspelt]),
+    workflow: { ...workflow, calls_harness },
+    sweeps,
+    config,
+    advice,
     commands: { setup: commands.setup, ci: commands.ci },
   };
 }
@@ -141,16 +213,14 @@ export interface SetupStep {
 const step = (text: string, ...commands: string[]): SetupStep => ({ text, commands });
 
 /** What `harness init` cannot do for the user. */
-export function remainingSteps({ workflow, config }: Initialised, source: ActionSource): SetupStep[] {
-  const written = [workflow, config].filter((file) => file.written).map(({ path }) => path);
+export function remainingSteps({ workflow, sweeps, config, advice }: Initialised): SetupStep[] {
+  const written = [workflow, ...sweeps, config].filter((file) => file.written).map(({ path }) => path);
   const keys = Object.values(PROVIDERS).map(({ keyEnv }) => keyEnv);
   const steps = [
     !workflow.calls_harness &&
       step(`${workflow.path} does not call Harness, or is not valid YAML. Rename it, and run \`harness init\` again.`),
     config.path !== CONFIG_PATH && step(`Rename ${config.path} to ${CONFIG_PATH}, which is what Harness reads.`),
-    written.length > 0 &&
-      source.repo === PLACEHOLDER.repo &&
-      step(`Replace OWNER in ${written.join(" and ")} with the account that hosts Harness.`),
+    ...advice,
     written.length > 0 &&
       step(
         "Commit and push to the default branch:",

@@ -26,6 +26,11 @@ export function variable(name: string): string {
 
 export const jobToken = () => getInput("github-token") || variable("GITHUB_TOKEN");
 
+/** The name of the workflow's file. In a called workflow too, it is the caller's. */
+export function runningWorkflow(): string {
+  return /\/([^/@]+\.ya?ml)@/.exec(process.env.GITHUB_WORKFLOW_REF ?? "")?.[1] ?? "harness.yml";
+}
+
 function workflowOwner(): Extract<Owner, { kind: "workflow" }> {
   const attempt = Number(process.env.GITHUB_RUN_ATTEMPT ?? 1);
   return { kind: "workflow", run_id: Number(variable("GITHUB_RUN_ID")), attempt };
@@ -99,9 +104,7 @@ async function actionHost(packageRoot: string, root: string, log: Log, secrets: 
     },
     worker: {
       owner,
-      // In a called workflow too, GITHUB_WORKFLOW_REF names the caller's file.
-      workflow:
-        getInput("workflow") || (/\/([^/@]+\.ya?ml)@/.exec(env.GITHUB_WORKFLOW_REF ?? "")?.[1] ?? "harness.yml"),
+      workflow: getInput("workflow") || runningWorkflow(),
       url: `${parts.repo.url}/actions/runs/${owner.run_id}`,
     },
     log,

@@ -1,5 +1,5 @@
 import { messageOf } from "../../base/failure.js";
-import { explained, PAGE_SIZE, statusOf, type Api } from "./api.js";
+import { explained, PAGE_SIZE, statusOf, unlessGone, type Api } from "./api.js";
 
 interface BranchRule {
   type: string;
@@ -13,6 +13,10 @@ export interface RepositorySettings {
   /** What active rulesets demand of a branch, which need not exist. */
   branchRules(branch: string): Promise<BranchRule[] | null>;
   actionsMayOpenPulls(): Promise<boolean | null>;
+  /** Such as `active`, `disabled_manually` or `disabled_inactivity`. */
+  workflowState(file: string): Promise<string | null>;
+  /** Does nothing if there is no such workflow. */
+  switchWorkflow(file: string, to: "on" | "off"): Promise<void>;
 }
 
 function unlessHidden(error: unknown): null {
@@ -50,6 +54,17 @@ export function repositorySettings({ octokit, repository }: Api): RepositorySett
       const request = actions.getGithubActionsDefaultWorkflowPermissionsRepository(repository).catch(unlessHidden);
       const reply = await read("Actions settings", "administration: read", request);
       return reply?.data.can_approve_pull_request_reviews ?? null;
+    },
+
+    async workflowState(file) {
+      const request = actions.getWorkflow({ ...repository, workflow_id: file }).catch(unlessHidden);
+      return (await read(`workflow ${file}`, "actions: read", request))?.data.state ?? null;
+    },
+
+    async switchWorkflow(file, to) {
+      const send = to === "on" ? actions.enableWorkflow : actions.disableWorkflow;
+      const purpose = { to: `switch ${to} the workflow ${file} in ${name}`, permission: "actions: write" };
+      await explained(purpose, unlessGone(send({ ...repository, workflow_id: file })));
     },
   };
 }
