@@ -16,6 +16,8 @@ const NOTICES = "licenses.txt";
 const SQLITE = "sql.js/dist/sql-wasm-inline.js";
 /** ncc imports an external at the top of its entry, which every job loads. This stands in for it until it is called. */
 const SQLITE_LOADER = 'export default async () => (await import("./sqlite.cjs")).default();\n';
+/** The MCP client has these compiled in, and its licence file does not mention them. */
+const INSIDE_MCP = ["ajv", "ajv-formats", "content-type", "fast-deep-equal", "fast-uri", "json-schema-traverse"];
 
 async function compile() {
   await rm(COMPILED, { recursive: true, force: true });
@@ -45,7 +47,8 @@ async function bundle(dist) {
   // Modules that were joined into one are listed inside it.
   const modules = [...stats.compilation.modules].flatMap((module) => module.modules ?? module);
   const files = modules.flatMap(({ resource }) => resource ?? []);
-  await writeFile(join(dist, NOTICES), noticesFor([...files, sqlite]));
+  const compiledIn = INSIDE_MCP.map((name) => resolve("node_modules", name));
+  await writeFile(join(dist, NOTICES), noticesFor([...files, sqlite, ...compiledIn]));
   await writeLaunchers(dist);
 }
 

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { localProject } from "../support/local.js";
-import { everythingOverHttp, filesystemServer } from "../support/mcp.js";
+import { everythingOverHttp, filesystemServer, wikiServer } from "../support/mcp.js";
 import { git, tempDir, writeFiles } from "../support/repository.js";
 import { call, MENDED, plan, report, shell, write } from "../support/script.js";
 
@@ -10,16 +10,23 @@ const TOKEN = "tracker-0123456789abcdef";
 const env = { HARNESS_SECRETS: `TRACKER_PASS=${TOKEN}` };
 const agents = { reviewer: { min_iterations: 1 } };
 
-it("lends each role its tools of two published servers, and lets their secret reach nothing", async () => {
+it("lends each role its tools of older and newer servers, and lets their secret reach nothing", async () => {
   const pages = tempDir();
   writeFiles(pages, { "style.md": `Greet with hello. The tracker's key is ${TOKEN}.` });
   const tracker = await everythingOverHttp(TOKEN);
   const servers = [
     { name: "wiki", ...filesystemServer(pages), tools: { planner: ["read_text_file"] } },
     { name: "tracker", url: tracker.url, token_env: "TRACKER_PASS", tools: { executor: ["get-sum"] } },
+    { name: "docs", ...wikiServer(), tools: { planner: ["page"] } },
   ];
   const script = {
-    planner: [[call("mcp_wiki_read_text_file", { path: join(pages, "style.md") }), plan()]],
+    planner: [
+      [
+        call("mcp_wiki_read_text_file", { path: join(pages, "style.md") }),
+        call("mcp_docs_page", { space: "tax" }),
+        plan(),
+      ],
+    ],
     executor: [[call("mcp_tracker_get-sum", { a: "19", b: 23 }), shell("env"), write("greet.sh", MENDED), report()]],
   };
   const { dir, temp, model, run } = await localProject({ script, env, config: { agents, mcp: { servers } } });
@@ -29,13 +36,14 @@ it("lends each role its tools of two published servers, and lets their secret re
   const lent = (role) => JSON.stringify(model.conversations(role)[0].tools).match(/mcp_[\w-]+/g);
   expect(["analyst", "planner", "executor", "reviewer"].map(lent)).toEqual([
     null,
-    ["mcp_wiki_read_text_file"],
+    ["mcp_wiki_read_text_file", "mcp_docs_page"],
     ["mcp_tracker_get-sum"],
     null,
   ]);
   const answer = (role, turn) =>
     model.requests.find((request) => request.role === role && request.turn === turn).messages.at(-1).content;
   expect(answer("planner", 1)).toContain("Greet with hello. The tracker's key is ***.");
+  expect(answer("planner", 2)).toContain("Page of tax");
   expect(answer("executor", 1)).toContain("42");
   expect(answer("executor", 2)).toContain("PATH=");
   expect(answer("executor", 2)).not.toContain("TRACKER_PASS");

@@ -7,7 +7,14 @@ import { Secrets } from "../../actions/lib/base/secrets.js";
 import { configSchema } from "../../actions/lib/config/schema.js";
 import { McpServers } from "../../actions/lib/runtime/mcp-servers.js";
 import { withoutSecrets } from "../../actions/lib/runtime/secret-variables.js";
-import { everythingOverHttp, everythingServer, filesystemServer, listen } from "../support/mcp.js";
+import {
+  everythingOverHttp,
+  everythingServer,
+  filesystemServer,
+  listen,
+  wikiOverHttp,
+  wikiServer,
+} from "../support/mcp.js";
 import { tempDir, writeFiles } from "../support/repository.js";
 
 const TOKEN = "wiki-0123456789abcdef";
@@ -165,6 +172,14 @@ describe("over HTTP", () => {
     await expect(servers.toolsFor("analyst")).rejects.toMatchObject(refusal("network", "ECONNREFUSED"));
   });
 
+  it("takes a token that lacks a scope for refused credentials", async () => {
+    const challenge = { "www-authenticate": 'Bearer error="insufficient_scope", scope="read"' };
+    const { url } = await listen((_, response) => response.writeHead(403, challenge).end());
+    await expect(configured({ url }).offeredTools()).rejects.toMatchObject(
+      refusal("config", "refused the credentials"),
+    );
+  });
+
   it.each([
     [401, "application/json", "", "config", "refused the credentials (HTTP 401)"],
     [404, "text/html", "", "config", "answered HTTP 404. Check that its url"],
@@ -174,6 +189,82 @@ describe("over HTTP", () => {
   ])("explains HTTP %i with %s", async (status, type, body, code, text) => {
     const { url } = await listen((_, response) => response.writeHead(status, { "content-type": type }).end(body));
     await expect(configured({ url }).offeredTools()).rejects.toMatchObject(refusal(code, text));
+  });
+});
+
+describe("revisions of the protocol", () => {
+  const overHttp = async () => ({ url: (await wikiOverHttp(TOKEN)).url, token_env: "WIKI_PASS" });
+
+  it.each([
+    ["stdio", () => ({ ...wikiServer(), secrets: ["WIKI_PASS"] })],
+    ["HTTP", overHttp],
+  ])("uses a server that speaks only 2026-07-28, over %s", async (_, serve) => {
+    const { call, controller } = configured(await serve(), ["page", "count", "resume", "ask", "stall"]);
+
+    expect(await call("page", { space: `Zoë ${TOKEN}` })).toBe("Page of Zoë ***");
+    expect([await call("count"), await call("resume")]).toEqual(["0", "Resumed"]);
+    await expect(call("ask")).rejects.toMatchObject(refusal("INVALID_INPUT", "elicitation"));
+    await expect(call("page", { space: "docs", copies: 4e5 })).rejects.toMatchObject(
+      refusal("INVALID_INPUT", "answered with over 4 MB"),
+    );
+    // The connection is new, and has not listed the tool that needs a header.
+    expect(await call("page", { space: "docs" })).toBe("Page of docs");
+
+    const waiting = call("stall");
+    setTimeout(() => controller.abort(new Error("Stopped.")), 20);
+    await expect(waiting).rejects.toThrow(/^Stopped\.$/);
+  });
+
+  /** A stdio server that gives each method its reply, and is silent on any other. It notes its pid and what it is sent. */
+  function scripted(replies) {
+    const log = join(tempDir(), "log");
+    const program = `require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
+      const { id, method } = JSON.parse(line);
+      require("fs").appendFileSync(process.argv[1], process.pid + " " + method + "\\n");
+      const reply = ${JSON.stringify(replies)}[method];
+      if (reply) console.log(JSON.stringify({ jsonrpc: "2.0", id, ...reply }));
+    });`;
+    const received = () => (existsSync(log) ? readFileSync(log, "utf8") : "");
+    return { received, ...configured({ command: process.execPath, args: ["-e", program, log] }) };
+  }
+  const unknownMethod = { error: { code: -32601, message: "Method not found" } };
+
+  it.each(["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"])(
+    "sends a server of %s nothing that it does not know",
+    async (protocolVersion) => {
+      const { offeredTools, received } = scripted({
+        initialize: { result: { protocolVersion, capabilities: {}, serverInfo: { name: "old", version: "1" } } },
+        "tools/list": { result: { tools: [{ name: "echo", inputSchema: { type: "object" } }], nextCursor: "" } },
+      });
+      expect(await offeredTools()).toHaveLength(1);
+      expect(received().match(/[a-z/]+/g)).toEqual(["initialize", "notifications/initialized", "tools/list"]);
+    },
+  );
+
+  it("names the revisions of a server that shares none with Harness", async () => {
+    const error = {
+      code: -32022,
+      message: "Unsupported",
+      data: { supported: ["2031-01-01"], requested: "2026-07-28" },
+    };
+    const { offeredTools } = scripted({ initialize: unknownMethod, "server/discover": { error } });
+    await expect(offeredTools()).rejects.toMatchObject(refusal("config", "speaks only MCP 2031-01-01"));
+  });
+
+  it("gives an older server's own reason for refusing the handshake", async () => {
+    const initialize = { error: { code: -32603, message: "No licence" } };
+    const { offeredTools } = scripted({ initialize, "server/discover": unknownMethod });
+    await expect(offeredTools()).rejects.toMatchObject(refusal("config", "No licence"));
+  });
+
+  it("ends a server that has not yet said what it speaks", async () => {
+    const { offeredTools, received, servers } = scripted({ initialize: unknownMethod });
+    const listing = offeredTools().catch((error) => error);
+    await expect.poll(received, { timeout: 30_000 }).toContain("server/discover");
+    await servers.close();
+
+    expect(await listing).toMatchObject({ name: "AbortError" });
+    for (const pid of received().match(/\d+/g)) expect(() => process.kill(Number(pid), 0)).toThrow("ESRCH");
   });
 });
 

@@ -1,10 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
+import { createMcpHandler } from "@modelcontextprotocol/server";
 import { createServer as createEverything } from "@modelcontextprotocol/server-everything/dist/server/index.js";
 import { onTestFinished } from "vitest";
+import { createWiki } from "./mcp-wiki.js";
 
 const programOf = (name) =>
   fileURLToPath(new URL(`../../node_modules/@modelcontextprotocol/${name}/dist/index.js`, import.meta.url));
@@ -12,6 +16,12 @@ const programOf = (name) =>
 /** The published servers, over stdio. */
 export const filesystemServer = (dir) => ({ command: process.execPath, args: [programOf("server-filesystem"), dir] });
 export const everythingServer = () => ({ command: process.execPath, args: [programOf("server-everything"), "stdio"] });
+
+/** Speaks only the 2026-07-28 revision, over stdio. */
+export const wikiServer = () => ({
+  command: process.execPath,
+  args: [fileURLToPath(new URL("mcp-wiki.js", import.meta.url))],
+});
 
 /** Answers each request with `handle`, on loopback. */
 export async function listen(handle) {
@@ -45,4 +55,21 @@ export async function everythingOverHttp(token) {
     return transport ? transport.handleRequest(request, response) : response.writeHead(404).end();
   });
   return { ...listening, sessions, requests };
+}
+
+/** Speaks only the 2026-07-28 revision, behind a bearer token. */
+export function wikiOverHttp(token) {
+  const handler = createMcpHandler(createWiki, { legacy: "reject" });
+  onTestFinished(() => handler.close());
+  return listen(async (request, response) => {
+    const { method, headers } = request;
+    if (headers.authorization !== `Bearer ${token}`) return response.writeHead(401).end();
+    const gone = new AbortController();
+    response.on("close", () => gone.abort());
+    const init = { method, headers, body: method === "POST" ? request : null, duplex: "half", signal: gone.signal };
+    const answer = await handler.fetch(new Request(`http://${headers.host}${request.url}`, init));
+    response.writeHead(answer.status, Object.fromEntries(answer.headers));
+    // A client cancels a call by closing its stream.
+    await pipeline(Readable.from(answer.body ?? []), response).catch(() => null);
+  });
 }

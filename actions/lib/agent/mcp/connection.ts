@@ -1,15 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StreamableHTTPError } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.js";
 import {
-  CallToolResultSchema,
-  ErrorCode,
-  ListToolsResultSchema,
-  McpError,
+  Client,
+  InsufficientScopeError,
+  ProtocolError,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+  UnsupportedProtocolVersionError,
   type CallToolResult,
+  type RequestOptions,
   type Tool as ServerTool,
-} from "@modelcontextprotocol/sdk/types.js";
+} from "@modelcontextprotocol/client";
 import { Failure, messageOf } from "../../base/failure.js";
 import type { Secrets } from "../../base/secrets.js";
 import { clip } from "../../base/text.js";
@@ -25,9 +26,15 @@ interface McpFault {
   kind: "request" | "config" | "transient";
 }
 
-const hasCode = (error: unknown, code: number) => error instanceof McpError && error.code === code;
+const hasCode = (error: unknown, ...codes: SdkErrorCode[]) => error instanceof SdkError && codes.includes(error.code);
 
-const isTimeout = (error: unknown) => hasCode(error, ErrorCode.RequestTimeout);
+const isTimeout = (error: unknown) => hasCode(error, SdkErrorCode.RequestTimeout);
+
+/** The 2026-07-28 revision lets a server choose the error with which it refuses `initialize`. */
+const isRefusal = (error: unknown) =>
+  error instanceof ProtocolError || (error instanceof SdkHttpError && [400, 404, 405].includes(error.status));
+
+const NOT_AN_ENDPOINT = "Check that its url is a Streamable HTTP endpoint";
 
 function httpFault(status: number, inSession: boolean): McpFault {
   if (status === 404 && inSession) return { kind: "transient", what: "has ended the session" };
@@ -35,17 +42,26 @@ function httpFault(status: number, inSession: boolean): McpFault {
     return { kind: "config", what: `refused the credentials (HTTP ${status}). Check token_env and secret_headers` };
   }
   if (status === 408 || status === 429 || status >= 500) return { kind: "transient", what: `answered HTTP ${status}` };
-  const answer = status > 0 ? `HTTP ${status}` : "something other than MCP";
-  return { kind: "config", what: `answered ${answer}. Check that its url is a Streamable HTTP endpoint` };
+  return { kind: "config", what: `answered HTTP ${status}. ${NOT_AN_ENDPOINT}` };
 }
 
 function faultOf(error: unknown, server: McpServerConfig, channel: McpChannel | undefined): McpFault {
   if (channel?.overflowed) return { kind: "request", what: `answered with over ${MAX_MESSAGE_BYTES / 1e6} MB` };
   if (isTimeout(error))
     return { kind: "transient", what: `did not answer within ${server.timeout_ms} ms (timeout_ms)` };
-  if (hasCode(error, ErrorCode.ConnectionClosed)) return { kind: "transient", what: "ended before it answered" };
-  if (error instanceof McpError) return { kind: "request", what: `refused the request: ${error.message}` };
-  if (error instanceof StreamableHTTPError) return httpFault(error.code ?? 0, Boolean(channel?.transport.sessionId));
+  if (hasCode(error, SdkErrorCode.ConnectionClosed)) return { kind: "transient", what: "ended before it answered" };
+  if (error instanceof UnsupportedProtocolVersionError) {
+    return { kind: "config", what: `speaks only MCP ${error.supported.join(", ")}, which this Harness does not` };
+  }
+  if (error instanceof ProtocolError) return { kind: "request", what: `refused the request: ${error.message}` };
+  if (error instanceof SdkHttpError) return httpFault(error.status, Boolean(channel?.transport.sessionId));
+  if (error instanceof InsufficientScopeError) return httpFault(403, false);
+  if (hasCode(error, SdkErrorCode.ClientHttpUnexpectedContent)) {
+    return { kind: "config", what: `answered something other than MCP. ${NOT_AN_ENDPOINT}` };
+  }
+  if (hasCode(error, SdkErrorCode.CapabilityNotSupported, SdkErrorCode.InputRequiredRoundsExceeded)) {
+    return { kind: "request", what: "asked for more input, which Harness cannot give" };
+  }
 
   const { syscall, code, cause } = error as NodeJS.ErrnoException;
   if (syscall?.startsWith("spawn")) {
@@ -73,18 +89,32 @@ function partText(part: CallToolResult["content"][number]): string {
 }
 
 function resultText({ content, structuredContent }: CallToolResult): string {
-  if (content.length === 0 && structuredContent) return JSON.stringify(structuredContent);
+  if (content.length === 0 && structuredContent !== undefined) return JSON.stringify(structuredContent);
   return content.map(partText).join("\n");
 }
 
+async function toolsOf(client: Client, options: RequestOptions): Promise<ServerTool[]> {
+  if (client.getProtocolEra() === "modern") return (await client.listTools(undefined, options)).tools;
+  // `listTools` would fail an older server that declares no tools yet has some, or whose last cursor is empty.
+  const tools: ServerTool[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await client.request({ method: "tools/list", params: { cursor } }, options);
+    tools.push(...page.tools);
+    cursor = page.nextCursor;
+  } while (cursor);
+  return tools;
+}
+
+/** The SDK would print a server's words to the console, with its secrets unmasked. */
+const SILENT = {};
 const MAX_DETAIL = 2_000;
 const END_SESSION_WAIT_MS = 2_000;
 const CODES = { request: "INVALID_INPUT", config: "RETRYABLE", transient: "RETRYABLE" } as const;
 
 interface Session {
-  client: Client;
   channel: McpChannel;
-  ready: Promise<void>;
+  client: Promise<Client>;
 }
 
 /** A connection to one server, which is started when first needed and restarted if it dies. Answers are redacted. */
@@ -101,16 +131,8 @@ export class McpConnection {
 
   /** Throws a Failure. */
   listTools(): Promise<ServerTool[]> {
-    const list = async (client: Client, options: RequestOptions) => {
-      const tools: ServerTool[] = [];
-      let cursor: string | undefined;
-      do {
-        const page = await client.request({ method: "tools/list", params: { cursor } }, ListToolsResultSchema, options);
-        tools.push(...page.tools);
-        cursor = page.nextCursor;
-      } while (cursor);
-      return this.secrets.redactAll(tools);
-    };
+    const list = async (client: Client, options: RequestOptions) =>
+      this.secrets.redactAll(await toolsOf(client, options));
     return this.send(list, ({ kind }, message, output) => {
       const advice = "Check the server, and its entry in `mcp.servers`.";
       const text = `${message} ${advice}${output && `\n\nIts output:\n${output}`}`;
@@ -119,10 +141,11 @@ export class McpConnection {
   }
 
   /** `failed` means that the tool ran and reported an error. Any other fault throws a ToolError. */
-  call(name: string, args: Record<string, unknown>): Promise<{ text: string; failed: boolean }> {
+  call({ name, inputSchema }: ServerTool, args: Record<string, unknown>): Promise<{ text: string; failed: boolean }> {
     const call = async (client: Client, options: RequestOptions) => {
-      const params = { name, arguments: args };
-      const result = await client.request({ method: "tools/call", params }, CallToolResultSchema, options);
+      // The input schema says which arguments are also sent as headers. With no output schema, no answer is refused.
+      const toolDefinition = { name, inputSchema };
+      const result = await client.callTool({ name, arguments: args }, { ...options, toolDefinition });
       return { text: this.secrets.redact(resultText(result)), failed: result.isError === true };
     };
     return this.send(call, ({ kind }, message) => new ToolError(CODES[kind], message));
@@ -143,7 +166,8 @@ export class McpConnection {
     stop.throwIfAborted();
     // One time limit for the whole request: the SDK's own misses the end of the handshake, and a list's many pages.
     const limit = new AbortController();
-    const timer = setTimeout(() => limit.abort(new McpError(ErrorCode.RequestTimeout, "Timed out")), server.timeout_ms);
+    const timeOut = () => limit.abort(new SdkError(SdkErrorCode.RequestTimeout, "Timed out"));
+    const timer = setTimeout(timeOut, server.timeout_ms);
     // If the SDK were given `stop` itself, an abort would make it cancel every request that it had already finished.
     const cancel = () => limit.abort(stop.reason);
     stop.addEventListener("abort", cancel);
@@ -151,9 +175,9 @@ export class McpConnection {
     let started = false;
     try {
       session = this.session ??= this.start();
-      await untilAborted(session.ready, limit.signal);
+      const client = await untilAborted(session.client, limit.signal);
       started = true;
-      return await request(session.client, { signal: limit.signal, timeout: server.timeout_ms });
+      return await request(client, { signal: limit.signal, timeout: server.timeout_ms });
     } catch (error) {
       stop.throwIfAborted();
       const fault = faultOf(error, server, session?.channel);
@@ -167,14 +191,29 @@ export class McpConnection {
     }
   }
 
+  /**
+   * Tries the handshake of the older revisions first. A server of 2026-07-28 must refuse it with an error, whereas an
+   * older server that is asked what it speaks may exit, or never answer.
+   */
   private start(): Session {
-    const client = new Client({ name: "harness", version: String(PROTOCOL_VERSION) });
-    const channel = openChannel(this.launch);
-    const ready = client.connect(channel.transport, { timeout: this.launch.server.timeout_ms });
-    const session = { client, channel, ready };
-    client.onclose = () => {
-      if (this.session === session) this.session = undefined;
+    const connect = async ({ transport }: McpChannel, mode: "legacy" | "auto") => {
+      const identity = { name: "harness", version: String(PROTOCOL_VERSION) };
+      const client = new Client(identity, { versionNegotiation: { mode }, listMaxPages: 0, logger: SILENT });
+      await client.connect(transport, { timeout: this.launch.server.timeout_ms });
+      client.onclose = () => {
+        if (this.session === session) this.session = undefined;
+      };
+      return client;
     };
+    const channel = openChannel(this.launch);
+    const client = connect(channel, "legacy").catch(async (error: unknown) => {
+      if (!isRefusal(error)) throw error;
+      await channel.transport.close();
+      if (this.session !== session) throw error;
+      session.channel = openChannel(this.launch);
+      return connect(session.channel, "auto");
+    });
+    const session: Session = { channel, client };
     return session;
   }
 
@@ -182,11 +221,11 @@ export class McpConnection {
     if (this.session === session) this.session = undefined;
     const ended = session.channel.endSession?.().catch(() => null);
     const timeout = sleep(END_SESSION_WAIT_MS, null, { ref: false });
-    this.closing.push(Promise.race([ended, timeout]).then(() => session.client.close()));
+    this.closing.push(Promise.race([ended, timeout]).then(() => session.channel.transport.close()));
   }
 }
 
-function untilAborted(work: Promise<void>, signal: AbortSignal): Promise<void> {
+function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const abort = () => reject(signal.reason as Error);
     signal.addEventListener("abort", abort, { once: true });

@@ -1,4 +1,4 @@
-import type { Tool as ServerTool } from "@modelcontextprotocol/sdk/types.js";
+import type { Tool as ServerTool } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import { Failure } from "../../base/failure.js";
 import { withoutTerminalControl } from "../../base/terminal.js";
@@ -36,7 +36,7 @@ function wrapTool(connection: McpConnection, server: string, tool: ServerTool): 
     schema,
     parameters: parametersOf(server, tool),
     async run(args) {
-      const { text, failed } = await connection.call(tool.name, args).catch((error: unknown) => {
+      const { text, failed } = await connection.call(tool, args).catch((error: unknown) => {
         if (!(error instanceof ToolError)) throw error;
         const next = error.code === "RETRYABLE" ? "Try once more" : "Ask for something else";
         throw new ToolError(error.code, `${error.message} ${next}, or do without it.`);

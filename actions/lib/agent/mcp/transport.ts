@@ -1,6 +1,5 @@
-import { DEFAULT_INHERITED_ENV_VARS, StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
+import { DEFAULT_INHERITED_ENV_VARS, StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import type { McpServerConfig } from "../../config/mcp.js";
 
 export const MAX_MESSAGE_BYTES = 4_000_000;
@@ -26,12 +25,22 @@ export interface McpChannel {
   endSession?: () => Promise<void>;
 }
 
+/** Given its own class, the SDK would ask a second copy of the program what it speaks, and discard that one's output. */
+class ProgramTransport extends StdioClientTransport {
+  private closing: Promise<void> | undefined;
+
+  /** The SDK closes after a failed handshake without waiting, and its second `close` would return at once. */
+  override close(): Promise<void> {
+    return (this.closing ??= super.close());
+  }
+}
+
 function overStdio(command: string, { server, variables, path, home }: McpLaunch): McpChannel {
   // The SDK passes these variables on from Harness's own environment unless they are overridden.
   const withheld = Object.fromEntries(DEFAULT_INHERITED_ENV_VARS.map((name) => [name, undefined]));
   const env = { ...withheld, PATH: path, HOME: home, ...server.env, ...variables } as Record<string, string>;
   const options = { command, args: server.args, env, cwd: home, maxBufferSize: MAX_MESSAGE_BYTES };
-  const transport = new StdioClientTransport({ ...options, stderr: "pipe" });
+  const transport = new ProgramTransport({ ...options, stderr: "pipe" });
   const channel = { transport, output: "", overflowed: false };
   const append = (chunk: Buffer) => (channel.output = (channel.output + String(chunk)).slice(-KEPT_OUTPUT));
   transport.stderr?.on("data", append);
