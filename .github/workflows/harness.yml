@@ -268,11 +268,6 @@ jobs:
     if: cancelled() && (inputs.issue || github.event.inputs.issue) != 'doctor'
     runs-on: ${{ inputs.runs-on }}
     timeout-minutes: 10
-    permissions:
-      contents: write
-      issues: write
-      pull-requests: write
-      actions: write
     outputs:
       status: ${{ steps.close.outputs.status }}
     steps:

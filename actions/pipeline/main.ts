@@ -5,6 +5,7 @@ import { runInProcess } from "../lib/pipeline/stages.js";
 import { runAction } from "../lib/runtime/actions/action.js";
 import { reportWork, setRunOutputs } from "../lib/runtime/actions/outputs.js";
 import { wasSignalled } from "../lib/runtime/errors.js";
+import { whyStopped } from "../lib/runtime/liveness.js";
 
 export function main(packageRoot: string): Promise<void> {
   return runAction(packageRoot, async (host) => {
@@ -16,8 +17,9 @@ export function main(packageRoot: string): Promise<void> {
     if (!admitted?.claim) return setRunOutputs(host, admitted?.run ?? null);
 
     const driven = await runInProcess(host, admitted, admitted.request, admitted.settings);
-    // There is no later job to find out why this one was signalled, and it is nearly always a cancel.
-    const run = await close(host, driven, wasSignalled(host) ? "cancelled" : "success");
+    // A time limit and a runner's shutdown send the same signal as a cancel. Closing leaves those to the sweeper.
+    const isCancelled = wasSignalled(host) && (await whyStopped(host, host.worker.owner)) === "cancelled";
+    const run = await close(host, driven, isCancelled ? "cancelled" : "success");
     setRunOutputs(host, run);
     await reportWork(host, run);
   });

@@ -11,11 +11,11 @@ const CALLER = shipped("examples/harness.yml");
 const NEXT_RUN = [{ workflow: "harness.yml", ref: "main", inputs: { issue: "1" } }];
 
 /** Labels an issue, with a model that never answers `role`. */
-async function stallAt(role, caller = CALLER) {
+async function stallAt(role, caller = CALLER, options = {}) {
   const model = await scriptedModel({ [role]: () => [new Promise(() => {})] });
   const github = await startGitHub({ files: { ...GREETER, ".github/harness.yml": configFor(model) } });
   const { issue } = github.openIssue(ISSUE);
-  const workflowRun = createRunner(github, caller).run("issues", github.labelIssue(issue.number));
+  const workflowRun = createRunner(github, caller, options).run("issues", github.labelIssue(issue.number));
   return {
     github,
     workflowRun,
@@ -36,6 +36,20 @@ describe.skipIf(lacks(SUITE, "act", "bwrap", "ps"))(SUITE, () => {
     expect(output).toContain("A job died while executing.");
     expect(state()).toMatchObject({ status: "queued", lease: { owner: { kind: "reservation" } } });
     expect(github.dispatches).toMatchObject(NEXT_RUN);
+  });
+
+  it("records a cancel in the `cancelled` job, and dispatches nothing", async () => {
+    // act starts no job after a cancel, so the conditions are given the values that a cancel gives them on GitHub.
+    const rewrite = (text) => text.replaceAll("!cancelled()", "false").replaceAll("cancelled()", "always()");
+    const { github, workflowRun, stalled, state } = await stallAt("analyst", CALLER, { rewrite });
+    await stalled();
+    workflowRun.killAction();
+    const { output, jobs } = await workflowRun;
+
+    expect(jobs, output).toEqual({ plan: ["failure"], cancelled: ["success"] });
+    expect(state()).toMatchObject({ status: "cancelled", lease: null });
+    expect(github.comments(1)[0].body).toContain("A person cancelled the workflow run.");
+    expect(github.dispatches).toEqual([]);
   });
 
   it("goes on in a new workflow run when planning meets the time limit", async () => {

@@ -6,7 +6,7 @@
  *
  * The runs of one runner share a cache. While a run is under way its promise also has `runId`, `seen.output`,
  * `actionPids()`, `killAction(signal)` and `killRunner()`, after which no closing job runs.
- * act cannot show a cancel: it never makes a job's `cancelled()` true.
+ * act cannot show a cancel: it never makes a job's `cancelled()` true. The option `rewrite` edits Harness's definitions.
  */
 import { spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, symlinkSync } from "node:fs";
@@ -18,10 +18,10 @@ import { definitions, REF, REPOSITORY, ROOT, shipped, withFullNames } from "./sh
 
 const WORKFLOW = ".github/workflows/caller.yml";
 
-function copyOfHarness() {
+function copyOfHarness(rewrite) {
   const dir = tempDir();
   for (const name of ["package.json", "dist", "agents"]) cpSync(join(ROOT, name), join(dir, name), { recursive: true });
-  for (const [path, text] of Object.entries(definitions())) writeFiles(dir, { [path]: withFullNames(text) });
+  for (const [path, text] of Object.entries(definitions())) writeFiles(dir, { [path]: withFullNames(rewrite(text)) });
   return dir;
 }
 
@@ -59,8 +59,8 @@ function readable(output) {
 
 const pairs = (flag, values) => Object.entries(values).flatMap(([name, value]) => [flag, `${name}=${value}`]);
 
-export function createRunner({ serverUrl, apiUrl, repo, token }, callerText, { from = REPOSITORY } = {}) {
-  const harness = copyOfHarness();
+export function createRunner({ serverUrl, apiUrl, repo, token }, callerText, { from = REPOSITORY, rewrite = (text) => text } = {}) {
+  const harness = copyOfHarness(rewrite);
   const PATH = pathWithActionsNode();
   const cache = tempDir();
   let lastRunId = 1000;

@@ -1,11 +1,13 @@
 import { readFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { exec } from "../base/exec.js";
+import { Failure } from "../base/failure.js";
 import { canTake } from "../run/lease.js";
 import type { Lease, Owner } from "../run/schema.js";
+import type { StopReason } from "../trackers/github/stop-reason.js";
 import type { Host } from "./host.js";
 
-/** What could be found out about a lease's owner. */
+/** What could be found out about a lease's owner. `cancelled` is GitHub's conclusion: see `whyStopped` for its cause. */
 export type OwnerState = "queued" | "alive" | "unknown" | "ended" | "cancelled";
 
 /** When a process started, which tells it from a later one with the same id. Null when none is running. */
@@ -34,6 +36,18 @@ export async function ownerState(host: Pick<Host, "github">, owner: Owner): Prom
   if (!workflowRun) return "unknown";
   if (workflowRun.status !== "completed") return workflowRun.status === "queued" ? "queued" : "alive";
   return workflowRun.conclusion === "cancelled" ? "cancelled" : "ended";
+}
+
+/** Null when GitHub does not say, or not yet. A token that may not ask never finds out, and assumes the usual cause. */
+export async function whyStopped(host: Pick<Host, "github" | "log">, owner: Owner): Promise<StopReason | null> {
+  if (owner.kind !== "workflow" || host.github === null) return null;
+  try {
+    return await host.github.stopReason(owner.run_id, owner.attempt);
+  } catch (error) {
+    if (!(error instanceof Failure) || error.code !== "setting") throw error;
+    host.log.warn(`A time limit cannot be told from a cancel, so this counts as a cancel. ${error.message}`);
+    return "cancelled";
+  }
 }
 
 export async function isFree(host: Pick<Host, "worker" | "github">, lease: Lease | null): Promise<boolean> {

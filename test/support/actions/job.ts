@@ -17,6 +17,8 @@ export class Job {
   #definition;
   #contexts;
   #machine;
+  #show;
+  #annotations = [];
   #step = null;
   #failed = false;
   #cancelled = false;
@@ -32,6 +34,7 @@ export class Job {
       secrets: { ...contexts.secrets, GITHUB_TOKEN: token },
       steps: {},
     };
+    this.#show = site.github.showJob(Number(contexts.github.run_id), Number(contexts.github.run_attempt), this.name);
     this.#machine = new Machine(site, contexts.github.event, (text) => (this.log += text));
   }
 
@@ -77,12 +80,22 @@ export class Job {
     this.#machine.wipe();
     if (this.#cancelled) this.result = "cancelled";
     else this.result = this.#failed || this.#dead ? "failure" : "success";
+    this.#show({ conclusion: this.result, annotations: this.#annotations });
   }
 
-  cancel() {
+  /** GitHub is known to show the reason once the job has ended, and may show it `atOnce`. */
+  cancel({ reason = "The job has exceeded the maximum execution time of 30m0s", atOnce = false } = {}) {
     if (this.#cancelled) return;
     this.#cancelled = true;
+    this.#annotations = [reason, "The operation was canceled."];
+    if (atOnce) this.#show({ annotations: [reason] });
     if (this.#step && !this.#wants(this.#step)) this.#machine.interrupt();
+  }
+
+  /** As when the runner's machine is shut down: the step is signalled, and the job fails. */
+  shutDown() {
+    this.#dead = true;
+    this.#machine.interrupt();
   }
 
   kill() {

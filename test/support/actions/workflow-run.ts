@@ -150,11 +150,12 @@ export class WorkflowRun {
     return this.start();
   }
 
-  cancel({ force = false } = {}) {
+  cancel({ force = false, atOnce = false } = {}) {
     if (this.status === "completed" && !this.#silent) return;
     this.#cancelled = true;
     this.#halted ||= force;
-    for (const job of this.running) if (!this.#wants(job.id)) job.cancel();
+    const reason = "The run was canceled by @maintainer.";
+    for (const job of this.running) if (!this.#wants(job.id)) job.cancel({ reason, atOnce });
     // GitHub stops waiting for a runner that does not answer only when it is forced to.
     const unanswered = this.#silent || this.running.some(({ frozen }) => frozen);
     if (!this.held && !(force && unanswered)) return;

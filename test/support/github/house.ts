@@ -1,7 +1,8 @@
 /**
  * The stand-in's history, commit statuses, labels, review requests and the owner's `.github` repository.
  *
- *   statuses(commit) -> newest first; addTeam(slug); shareFiles({ path: text }) makes the owner's `.github` repository
+ *   statuses(commit) -> newest first; addStatus(commit, { context, state, description, target_url }) is another service's
+ *   addTeam(slug); shareFiles({ path: text }) makes the owner's `.github` repository
  *
  * A team can be asked by a person's token, or by an app's that has `members: read`.
  */
@@ -32,6 +33,9 @@ function createStatus({ world, params, body, login }) {
   world.statuses.unshift({ commit: params.sha, status });
   return ok(status, 201);
 }
+
+const statusesOf = (world, commit) =>
+  world.statuses.filter((entry) => entry.commit === commit).map(({ status }) => status);
 
 function addLabels({ world, params, body }) {
   const pull = pullOf(world, params.issue_number);
@@ -76,6 +80,7 @@ const getBlob = onSharedFiles((files, { file_sha: index }) => ({
 export const HOUSE_OPERATIONS = {
   "repos/list-commits": ["contents: read", listCommits],
   "repos/create-commit-status": ["statuses: write", createStatus],
+  "repos/list-commit-statuses-for-ref": ["statuses: read", ({ world, params }) => ok(statusesOf(world, params.ref))],
   "issues/add-labels": ["pull-requests: write", addLabels],
   "pulls/request-reviewers": ["pull-requests: write", requestReviewers],
   "git/get-tree": ["metadata: read", getTree],
@@ -85,7 +90,8 @@ export const HOUSE_OPERATIONS = {
 export function houseControls(world) {
   Object.assign(world, { statuses: [], teams: [], sharedFiles: null });
   return {
-    statuses: (commit) => world.statuses.filter((entry) => entry.commit === commit).map(({ status }) => status),
+    statuses: (commit) => statusesOf(world, commit),
+    addStatus: (sha, body) => void createStatus({ world, params: { sha }, body, login: "ci[bot]" }),
     addTeam: (slug) => void world.teams.push(slug),
     shareFiles: (files) => void (world.sharedFiles = files),
   };

@@ -2,6 +2,7 @@
  * The jobs of the repository's own CI, and their logs.
  *
  *   await addJob({ runId, commit, workflow, name, conclusion, attempt, log }) -> the job, as in the API
+ *   showJob(runId, attempt, name) -> a function that updates that job of Harness's with `{ conclusion, annotations }`
  *
  * A job fails unless told otherwise, and a null `log` has expired. As on GitHub, the API redirects to another server for a
  * log; `logRequests` holds the headers of each request that arrives there.
@@ -36,11 +37,18 @@ function onJob(answer) {
   };
 }
 
+/** A job's id is also that of its check run. */
+function listAnnotations({ world, params }) {
+  const { annotations = [] } = world.jobs.find(({ job }) => job.id === params.check_run_id);
+  return { status: 200, body: annotations.map((message) => ({ message })) };
+}
+
 export const JOB_OPERATIONS = {
   "actions/list-workflow-runs-for-repo": ["actions: read", listRuns],
   "actions/list-jobs-for-workflow-run": ["actions: read", listJobs],
   "actions/list-jobs-for-workflow-run-attempt": ["actions: read", listJobs],
   "actions/get-job-for-workflow-run": ["actions: read", onJob(({ job }) => ({ status: 200, body: job }))],
+  "checks/list-annotations": ["checks: read", listAnnotations],
   "actions/download-job-logs-for-workflow-run": [
     "actions: read",
     onJob(({ log, location }) => (log === null ? NOT_FOUND : { status: 302, headers: { location } })),
@@ -53,7 +61,7 @@ export function jobControls(world) {
   const workflows = [];
   const storage = createServer(({ url, headers }, response) => {
     logRequests.push(headers);
-    response.end(world.jobs.find(({ location }) => location.endsWith(url)).log);
+    response.end(world.jobs.find(({ location }) => location?.endsWith(url)).log);
   });
   onTestFinished(() => void storage.close().closeAllConnections());
 
@@ -79,5 +87,15 @@ export function jobControls(world) {
     return job;
   }
 
-  return { addJob, logRequests };
+  function showJob(run_id, run_attempt, name) {
+    const job = { id: world.nextId(), run_id, run_attempt, name, status: "in_progress", conclusion: null };
+    const entry = { job, log: null };
+    world.jobs.push(entry);
+    return ({ conclusion, annotations }) => {
+      if (conclusion) Object.assign(job, { status: "completed", conclusion });
+      entry.annotations = annotations;
+    };
+  }
+
+  return { addJob, showJob, logRequests };
 }

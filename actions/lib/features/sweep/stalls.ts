@@ -1,18 +1,20 @@
+import { Failure } from "../../base/failure.js";
 import { retryLimits } from "../../config/limits.js";
 import type { Config } from "../../config/schema.js";
 import { describeOwner, hasExpired } from "../../run/lease.js";
 import type { Lease, Owner, Run } from "../../run/schema.js";
 import { awaitsDispatch, CANCELLED_BY_A_PERSON } from "../../run/slots.js";
-import { cancel, isAtWork, recordFailure, type RetryLimits } from "../../run/transitions.js";
+import { cancel, continueLater, isAtWork, recordFailure, type RetryLimits } from "../../run/transitions.js";
 import type { Host } from "../../runtime/host.js";
-import { ownerState, type OwnerState } from "../../runtime/liveness.js";
+import { ownerState, whyStopped, type OwnerState } from "../../runtime/liveness.js";
 import { revoke, tryCancelWorkflowRun } from "../queue/amend.js";
 
-type RunHealth = "healthy" | "abandoned" | "silent" | "cancelled";
+type RunHealth = "healthy" | "abandoned" | "silent" | "cancelled" | "timed_out";
+type OwnerFate = OwnerState | "timed_out";
 
 /** Progress renews a lease, so an expired lease means no progress for `stall_timeout_ms`. */
-function leaseHealth(lease: Lease | null, owner: OwnerState, now: Date): RunHealth {
-  if (owner === "cancelled") return "cancelled";
+function leaseHealth(lease: Lease | null, owner: OwnerFate, now: Date): RunHealth {
+  if (owner === "cancelled" || owner === "timed_out") return owner;
   if (lease === null || owner === "ended") return "abandoned";
   if (owner === "queued") return "healthy";
   return hasExpired(lease.expires_at, now) ? "silent" : "healthy";
@@ -25,7 +27,7 @@ export function responsibleOwner(run: Run): Owner | null {
 }
 
 /** A run cannot stall between two workflow runs, but a person can still cancel the workflow run that released it. */
-export function healthOf(run: Run, owner: OwnerState, now: Date): RunHealth {
+export function healthOf(run: Run, owner: OwnerFate, now: Date): RunHealth {
   if (isAtWork(run.status)) return leaseHealth(run.lease, owner, now);
   return awaitsDispatch(run) && owner === "cancelled" ? "cancelled" : "healthy";
 }
@@ -37,6 +39,7 @@ export function recordStall(
   now: Date,
 ): void {
   if (health === "cancelled") return cancel(run, CANCELLED_BY_A_PERSON, now);
+  if (health === "timed_out") return continueLater(run, limits, now);
   const who = run.lease ? `Its ${describeOwner(run.lease.owner)},` : "Its owner";
   const what = health === "silent" ? `made no progress for ${limits.stall_timeout_ms} ms` : "ended without closing it";
   recordFailure(run, { code: "stalled", message: `The run stalled while ${run.phase}. ${who} ${what}.` }, limits, now);
@@ -61,10 +64,25 @@ async function forceCancels(
   });
 }
 
+/** Null when GitHub is failing: a guess would either end the run or overrule a person, so it waits for the next sweep. */
+async function fateOf(host: Pick<Host, "github" | "log">, owner: Owner | null): Promise<OwnerFate | null> {
+  if (owner === null) return "unknown";
+  const state = await ownerState(host, owner);
+  if (state !== "cancelled") return state;
+  try {
+    const reason = (await whyStopped(host, owner)) ?? "cancelled";
+    return reason === "no_runner" ? "ended" : reason;
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    host.log.warn(error.message);
+    return null;
+  }
+}
+
 async function revokeIfStalled(host: Host, seen: Run, config: Config): Promise<Run | null> {
-  const owner = responsibleOwner(seen);
-  const health = healthOf(seen, owner ? await ownerState(host, owner) : "unknown", new Date());
-  if (health === "healthy") return null;
+  const fate = await fateOf(host, responsibleOwner(seen));
+  const health = fate && healthOf(seen, fate, new Date());
+  if (health === null || health === "healthy") return null;
 
   const limits = { ...retryLimits(config), stall_timeout_ms: config.server.stall_timeout_ms };
   const transition = (run: Run) => {

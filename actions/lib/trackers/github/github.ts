@@ -15,6 +15,7 @@ import {
 } from "./pull-request.js";
 import { pullReviews, type PullReviews } from "./pull-reviews.js";
 import { repositorySettings, type RepositorySettings } from "./repository-settings.js";
+import { readStopReason, type StopReason } from "./stop-reason.js";
 import { canWrite, vouchedAt } from "./trust.js";
 
 export interface WorkflowRun {
@@ -52,6 +53,8 @@ export interface GitHub extends RepositorySettings, PullExtras, JobLogs, PullRev
   /** `workflowFile` is a file name, such as `harness.yml`. A lost reply can make it dispatch twice. */
   dispatch(workflowFile: string, ref: string, inputs: Record<string, string>): Promise<void>;
   workflowRun(runId: number): Promise<WorkflowRun | null>;
+  /** Why a workflow run's jobs were cancelled. Null when GitHub does not say, as may be so until they have ended. */
+  stopReason(runId: number, attempt: number): Promise<StopReason | null>;
   /** Does nothing if the workflow run has already ended. */
   cancelWorkflowRun(runId: number, force: boolean): Promise<void>;
 }
@@ -101,6 +104,8 @@ export function connectGitHub(options: Options): GitHub & GitHubIssues {
     canWrite: (login) => explained(reading(`the access of ${login}`, "contents: write"), canWrite(api, login)),
     vouchedAt: (issue, labels) => explained(reading(`the history of ${issue.id}`), vouchedAt(api, issue, labels)),
     workflowRun: (id) => explained(reading(`workflow run ${id}`, "actions: read"), readWorkflowRun(api, id)),
+    stopReason: (id, attempt) =>
+      explained(reading(`why workflow run ${id} stopped`, "checks: read"), readStopReason(api, id, attempt)),
     comments: (number) => explained(reading(`the comments on #${number}`), listComments(api, number)),
     deleteComment: (id) =>
       explained({ to: `delete a comment in ${repo}`, permission: "issues: write" }, deleteComment(api, id)),

@@ -90,7 +90,7 @@ async function jobsOf(api: Api, query: JobQuery): Promise<ListedJob[]> {
   return (await Promise.all(suspect.map(({ id }) => jobsOfRun(api, id)))).flat();
 }
 
-async function jobsOfRun({ octokit, repository }: Api, runId: number, attempt?: number): Promise<ListedJob[]> {
+export async function jobsOfRun({ octokit, repository }: Api, runId: number, attempt?: number): Promise<ListedJob[]> {
   const { listJobsForWorkflowRun, listJobsForWorkflowRunAttempt } = octokit.rest.actions;
   const run = { ...repository, run_id: runId, per_page: PAGE_SIZE };
   const listing =
