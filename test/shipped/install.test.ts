@@ -5,25 +5,34 @@ import { describe, expect, test } from "vitest";
 import { cleanEnv, runProcess } from "../support/process.js";
 import { commitFiles, createRepository, git, tempDir } from "../support/repository.js";
 import { configFor, GREETER, ISSUE, MENDED, scriptedModel } from "../support/script.js";
+import { shipped } from "../support/shipped.js";
 import { copyOfPackage, npm, pack } from "./package-copy.js";
 
+const GIT_INSTALL = /^npm install -g (.*?)git\+https:\S+/m;
+const [COMMAND, OPTIONS] = GIT_INSTALL.exec(shipped("README.md"));
+
+test.each(["docs/getting-started.md", "docs/cli.md"])("%s gives the README's install command", (page) => {
+  expect(GIT_INSTALL.exec(shipped(page))[0]).toBe(COMMAND);
+});
+
+/** Each gives the arguments of `npm install`. */
 const SOURCES = {
-  "npm pack": pack,
-  "a git URL": (dir) => {
+  "npm pack": async (dir) => [await pack(dir)],
+  "a git URL, by the README's command": (dir) => {
     git(dir, "init", "--quiet");
     commitFiles(dir, {});
-    return `git+${pathToFileURL(dir)}`;
+    return `${OPTIONS}git+${pathToFileURL(dir)}`.split(" ");
   },
 };
 
 describe.each(Object.keys(SOURCES))("installed from %s", (source) => {
   test.each([
     { place: "in a project", flags: [], bin: "node_modules/.bin/harness" },
-    { place: "globally", flags: ["--global"], bin: "bin/harness" },
+    { place: "globally", flags: ["-g"], bin: "bin/harness" },
   ])("$place, harness run takes an issue to a reviewed branch", async ({ flags, bin }) => {
     const copy = copyOfPackage();
     const prefix = tempDir();
-    await npm(prefix, "install", ...flags, "--prefix", prefix, await SOURCES[source](copy));
+    await npm(prefix, "install", ...flags, "--prefix", prefix, ...(await SOURCES[source](copy)));
     rmSync(copy, { recursive: true });
     const { dir } = createRepository({
       ...GREETER,

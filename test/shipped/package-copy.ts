@@ -18,7 +18,12 @@ export function copyOfPackage() {
 
 /** Offline and with an empty cache, so that a package which needed anything from a registry would fail. */
 export async function npm(cwd, ...args) {
-  const env = cleanEnv({ npm_config_cache: tempDir(), npm_config_update_notifier: "false" });
+  // This is npm 12's default, which npm 11 can also be given.
+  const env = cleanEnv({
+    npm_config_allow_git: "none",
+    npm_config_cache: tempDir(),
+    npm_config_update_notifier: "false",
+  });
   const { code, stdout, output } = await runProcess("npm", [...args, "--offline", "--no-audit"], { cwd, env });
   expect(code, output).toBe(0);
   return stdout;
