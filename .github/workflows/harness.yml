@@ -1,6 +1,6 @@
 # The jobs share no disk, and pass each other almost nothing: each reads the run from the harness-state branch.
 # The caller must grant contents, issues, pull-requests and actions: write, and may grant statuses: write and checks: read.
-# A job that asks for more than its caller grants fails at the start. So the jobs that can use those last two have no
+# A job that asks for more than its caller grants fails at the start. So the closing jobs, which use those two, have no
 # `permissions` of their own, and inherit whatever the caller grants.
 name: Harness
 

@@ -59,7 +59,11 @@ function readable(output) {
 
 const pairs = (flag, values) => Object.entries(values).flatMap(([name, value]) => [flag, `${name}=${value}`]);
 
-export function createRunner({ serverUrl, apiUrl, repo, token }, callerText, { from = REPOSITORY, rewrite = (text) => text } = {}) {
+export function createRunner(
+  { serverUrl, apiUrl, repo, token },
+  callerText,
+  { from = REPOSITORY, rewrite = (text) => text } = {},
+) {
   const harness = copyOfHarness(rewrite);
   const PATH = pathWithActionsNode();
   const cache = tempDir();

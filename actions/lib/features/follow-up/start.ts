@@ -1,4 +1,3 @@
-import { clip } from "../../base/text.js";
 import type { Config } from "../../config/schema.js";
 import { commitTree, mergeTrees } from "../../git/commits.js";
 import type { FollowRequest } from "../../run/follow-up-schema.js";
@@ -7,33 +6,11 @@ import type { Run } from "../../run/schema.js";
 import { enterPhase } from "../../run/transitions.js";
 import type { Host } from "../../runtime/host.js";
 import type { RunWriter } from "../../runtime/run-writer.js";
-import type { GitHub } from "../../trackers/github/github.js";
-import type { FailedCheck } from "../../trackers/github/pull-reviews.js";
 import { conflictText, isAboutMovedBase } from "../publish/final-checks.js";
 import { readThreads } from "./answer.js";
-import { asksOf, LONGEST_MESSAGE } from "./asks.js";
+import { asksOf } from "./asks.js";
+import { checkRequests, failedChecks } from "./failed-checks.js";
 import { fetchBranchState, requireOpenPull } from "./pull.js";
-
-const MOST_CHECKS = 3;
-
-/** The jobs that failed in some workflow runs, each with its log. */
-export async function failedJobs(github: GitHub, runs: { id: number; name: string }[]): Promise<FailedCheck[]> {
-  const checks: FailedCheck[] = [];
-  for (const { id, name } of runs.slice(0, MOST_CHECKS)) {
-    const jobs = await github.failedJobLogs({ runId: id });
-    if (jobs.length === 0) checks.push({ name, output: "" });
-    checks.push(...jobs.map((job) => ({ name: job.name, output: job.log ?? "" })));
-  }
-  return checks;
-}
-
-export function checkRequests(checks: FailedCheck[]): FollowRequest[] {
-  return checks.slice(0, MOST_CHECKS).map(({ name, output }) => ({
-    kind: "checks",
-    by: null,
-    text: clip(`${name}\n${output || "(There is no log.)"}`, LONGEST_MESSAGE),
-  }));
-}
 
 /** The instructions of the last follow-up, if it failed. A `fix` with no instruction tries them again. */
 function lastFailedRequests({ follow }: Run): FollowRequest[] {
@@ -47,7 +24,12 @@ function lastFailedRequests({ follow }: Run): FollowRequest[] {
  * Collects what the fixer is asked. For a person's `fix` it adds the failed checks' logs, so that they need not paste
  * them. The sweeper's requests already have logs.
  */
-async function gatherAsks(github: GitHub | null, run: Run, requests: FollowRequest[], head: string) {
+async function gatherAsks(
+  { github, log }: Pick<Host, "github" | "log">,
+  run: Run,
+  requests: FollowRequest[],
+  head: string,
+) {
   const has = (wanted: FollowRequest["kind"]) => requests.some(({ kind }) => kind === wanted);
   const rejection = has("fix") ? rejectionOf(run, head) : null;
   const { ask_count: idsUsed } = run.follow;
@@ -59,25 +41,25 @@ async function gatherAsks(github: GitHub | null, run: Run, requests: FollowReque
   ];
   if (github === null || run.pull === null || !(has("fix") || has("review")))
     return asksOf(own, [], () => false, idsUsed);
-  const runs = has("fix") && !has("checks") ? await github.failedWorkflowRuns(head) : [];
+  const failed = has("fix") && !has("checks") ? await failedChecks(github, log, head) : null;
   const { threads, isWriter } = await readThreads(github, run.pull.number, ({ resolved }) => !resolved);
-  return asksOf([...own, ...checkRequests(await failedJobs(github, runs))], threads, isWriter, idsUsed);
+  return asksOf([...own, ...(failed ? await failed() : [])], threads, isWriter, idsUsed);
 }
 
-interface StartParts extends Pick<Host, "repo" | "github"> {
+interface StartParts extends Pick<Host, "repo" | "github" | "log"> {
   config: Config;
   writer: RunWriter;
 }
 
 /** The plan stage of a follow-up. It keeps the plan, and pins the branch's head and what people ask for. */
-export async function startFollowUp({ repo, github, config, writer }: StartParts): Promise<void> {
+export async function startFollowUp({ repo, github, log, config, writer }: StartParts): Promise<void> {
   const { git } = repo;
   const { requests } = followUpOf(writer.run);
   const rechecks = isRecheck(writer.run.follow.current);
   const pull = await requireOpenPull(github, writer);
   const baseBranch = pull?.baseBranch ?? writer.run.base_branch;
   const { head, tip, base } = await fetchBranchState({ repo, github }, config, writer.run, baseBranch);
-  const gathered = await gatherAsks(github, writer.run, requests, head);
+  const gathered = await gatherAsks({ github, log }, writer.run, requests, head);
 
   const merge = rechecks || tip === base ? null : await mergeTrees(git, base, head, tip);
   const conflict = merge?.clean === false ? merge : null;

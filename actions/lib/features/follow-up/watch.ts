@@ -8,8 +8,8 @@ import { commentOnGitHub } from "../../runtime/progress.js";
 import type { Settings } from "../../runtime/settings.js";
 import type { PullDetails } from "../../trackers/github/pull-reviews.js";
 import { writersAmong } from "./answer.js";
+import { failedChecks } from "./failed-checks.js";
 import { acceptReviews, addRequests, refreshPull, unhandledReviews } from "./requests.js";
-import { checkRequests, failedJobs } from "./start.js";
 import { gaveUpComment } from "./wording.js";
 
 const MERGEABILITY_WAIT_MS = 2000;
@@ -35,20 +35,12 @@ async function hasConflicts(host: GitHubHost, number: number, pull: PullDetails)
 
 /** A conflict comes first, since checks say little of a head that cannot be merged. */
 async function findProblem(host: GitHubHost, number: number, pull: PullDetails): Promise<Problem | null> {
-  const { github, log } = host;
   if (await hasConflicts(host, number, pull)) {
     const request: FollowRequest = { kind: "conflict", by: null, text: "" };
     return { name: `conflict:${pull.head}`, requests: () => Promise.resolve([request]) };
   }
-  const runs = await github.failedWorkflowRuns(pull.head);
-  const others = await github.failedAppChecks(pull.head).catch((error: unknown) => {
-    if (!(error instanceof Failure) || error.code !== "setting") throw error;
-    log.info(`Only the checks of GitHub Actions are followed on #${number}. ${error.message}`);
-    return [];
-  });
-  if (runs.length + others.length === 0) return null;
-  const requests = async () => checkRequests([...(await failedJobs(github, runs)), ...others]);
-  return { name: `checks:${pull.head}`, requests };
+  const requests = await failedChecks(host.github, host.log, pull.head);
+  return requests && { name: `checks:${pull.head}`, requests };
 }
 
 /** The same problem on the same head is tried only once, since a second try would have no new information. */

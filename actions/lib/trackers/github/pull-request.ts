@@ -94,7 +94,7 @@ export async function publish(api: Api, draft: PullRequestDraft): Promise<string
   }
 }
 
-const STATUS_CONTEXT = "harness";
+export const STATUS_CONTEXT = "harness";
 /** GitHub refuses a longer description, and one with a character beyond the basic plane. */
 const LONGEST_DESCRIPTION = 140;
 

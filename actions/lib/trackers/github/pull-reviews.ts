@@ -3,6 +3,7 @@ import { Failure, messageOf } from "../../base/failure.js";
 import { clip } from "../../base/text.js";
 import { withEvidenceOf } from "../../report/pull-request.js";
 import { explained, LONGEST_BODY, PAGE_SIZE, SEND_ONCE, unlessGone, type Api } from "./api.js";
+import { STATUS_CONTEXT } from "./pull-request.js";
 
 export interface ThreadComment {
   id: string;
@@ -148,6 +149,21 @@ async function failedAppChecks({ octokit, repository }: Api, head: string): Prom
     }));
 }
 
+/** The contexts whose latest status has failed. A status has no log, only a line of text and a link. */
+async function failedStatuses({ octokit, repository }: Api, head: string): Promise<FailedCheck[]> {
+  const request = { ...repository, ref: head, per_page: PAGE_SIZE };
+  const newestFirst = await octokit.paginate(octokit.rest.repos.listCommitStatusesForRef, request);
+  // GitHub ignores the case of a context.
+  const latest = new Map(newestFirst.reverse().map((status) => [status.context.toLowerCase(), status]));
+  latest.delete(STATUS_CONTEXT);
+  return [...latest.values()]
+    .filter(({ state }) => state === "failure" || state === "error")
+    .map(({ context, description, target_url }) => ({
+      name: context,
+      output: [description, target_url, "(This commit status has no log.)"].filter(Boolean).join("\n"),
+    }));
+}
+
 export interface PullDetails {
   state: "open" | "merged" | "closed";
   closedAt: Date | null;
@@ -174,6 +190,8 @@ export interface PullReviews {
   mergeBase(one: string, other: string): Promise<string | null>;
   failedWorkflowRuns(head: string): Promise<{ id: number; name: string }[]>;
   failedAppChecks(head: string): Promise<FailedCheck[]>;
+  /** Never Harness's own status. */
+  failedStatuses(head: string): Promise<FailedCheck[]>;
 }
 
 async function readDetails({ octokit, repository }: Api, number: number): Promise<PullDetails | null> {
@@ -217,6 +235,7 @@ export function pullReviews(api: Api): PullReviews {
     threads: (number) => attempt(`read the review threads of #${number}`, read, listThreads(api, number)),
     failedWorkflowRuns: (head) => attempt("list the workflow runs", "actions: read", failedWorkflowRuns(api, head)),
     failedAppChecks: (head) => attempt("list other services' checks", "checks: read", failedAppChecks(api, head)),
+    failedStatuses: (head) => attempt("list the commit statuses", "statuses: read", failedStatuses(api, head)),
     reviseEvidence: (number, body) =>
       attempt(`update pull request #${number}`, write, reviseEvidence(api, number, body)),
 

@@ -19,7 +19,9 @@ export async function readStopReason(api: Api, runId: number, attempt: number): 
   const stopped = jobs.filter(({ conclusion }) => conclusion === "cancelled" || conclusion === null);
   const annotations = await Promise.all(
     stopped.map(({ id }) =>
-      unlessGone(octokit.paginate(octokit.rest.checks.listAnnotations, { ...repository, check_run_id: id, per_page: PAGE_SIZE })),
+      unlessGone(
+        octokit.paginate(octokit.rest.checks.listAnnotations, { ...repository, check_run_id: id, per_page: PAGE_SIZE }),
+      ),
     ),
   );
   const messages = annotations.flat().map((annotation) => annotation?.message ?? "");
