@@ -221,15 +221,13 @@ export class RunWriter {
 
   /** Shows in `run` at once, and is stored with the next save. */
   set(fields: Partial<Pick<Run, "profile" | "linked_logs" | "earlier" | "edit_hash">>): void {
-    Object.assign(this.run, fields);
-    this.withNextSave((run) => void Object.assign(run, fields));
+    this.claim.changeNow((run) => void Object.assign(run, fields));
   }
 
   /** Adds a notice for the log and the pull request, or removes one that no longer holds. The next save stores it. */
   notice(text: string, holds = true): void {
     if (holds) this.warnOnce(text);
-    setNotice(this.run, text, holds);
-    this.withNextSave((run) => setNotice(run, text, holds));
+    this.claim.changeNow((run) => setNotice(run, text, holds));
   }
 
   /** Writes a line about the run in the log. */

@@ -22,6 +22,8 @@ export type RunChange = (run: Run, draft: StateDraft) => Promise<void> | void;
  */
 export class Claim {
   private deferred: RunChange[] = [];
+  /** The deferred changes that `run` already shows. */
+  private shown: ((run: Run) => void)[] = [];
   private readonly oneAtATime = pLimit(1);
   private id: string | undefined;
   /** The lease as an earlier job left it. Null once this job has written. */
@@ -78,16 +80,27 @@ export class Claim {
     this.deferred.push(change);
   }
 
+  /** Like `withNextSave`, but `run` shows the change from now on. */
+  changeNow(change: (run: Run) => void): void {
+    change(this.run);
+    this.shown.push(change);
+    this.withNextSave(change);
+  }
+
   /** Writes the deferred changes and `change`, and renews the lease. */
   save(subject: string, leaseMs: number, change?: RunChange): Promise<void> {
     return this.oneAtATime(async () => {
       const deferred = [...this.deferred];
+      const shownBefore = this.shown.length;
       const written = await this.write(subject, async (run, lease, draft) => {
         run.lease = { ...lease, ...newLease(lease.owner, lease.claim, new Date(), leaseMs) };
         for (const earlier of deferred) await earlier(run, draft);
         await change?.(run, draft);
       });
       this.deferred = this.deferred.slice(deferred.length);
+      // What was changed during the push is not in it, and must not vanish from `run` until the next.
+      this.shown = this.shown.slice(shownBefore);
+      for (const later of this.shown) later(written.run);
       this.run = written.run;
       this.queue = written.queue;
     });
