@@ -17,6 +17,8 @@ export type AgentEvent =
 interface AgentObserver {
   /** Called before each model call. It ends the conversation by throwing, for example when the budget is spent. */
   beforeCall(): void;
+  /** Likewise before each tool call, since one reply may hold any number of them. */
+  beforeTool?(): void;
   /** Called whenever the agent shows a sign of life. */
   progress(): void;
   record(event: AgentEvent): void;

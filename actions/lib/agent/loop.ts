@@ -156,6 +156,7 @@ class Conversation<T> {
 
   private async runTool(call: Call): Promise<CallResult> {
     this.context.signal.throwIfAborted();
+    this.context.observer.beforeTool?.();
     if (call.problem !== null) return { text: `INVALID_INPUT: ${call.problem}`, ok: false };
     try {
       const text = await this.tools.find(({ name }) => name === call.name)!.run(call.value);

@@ -17,10 +17,13 @@ function spentBudget(key: keyof Budget, used: string, budget: Budget): Failure {
   );
 }
 
+function requireTime(usage: Usage, budget: Budget): void {
+  if (usage.active_ms / 60_000 >= budget.max_minutes) throw spentBudget("max_minutes", "all of its time", budget);
+}
+
 export function requireBudgetForCall(usage: Usage, budget: Budget): void {
-  const minutes = usage.active_ms / 60_000;
   if (usage.cost_usd >= budget.max_usd) throw spentBudget("max_usd", `$${usage.cost_usd.toFixed(2)}`, budget);
-  if (minutes >= budget.max_minutes) throw spentBudget("max_minutes", "all of its time", budget);
+  requireTime(usage, budget);
   if (usage.unpriced_tokens >= budget.max_tokens) {
     throw spentBudget("max_tokens", `${usage.unpriced_tokens} tokens of a model with no known price`, budget);
   }
@@ -59,6 +62,11 @@ export class Meter {
     const unsaved = this.counted.cost_usd - this.claim.run.usage.cost_usd;
     const limit = this.budget.max_usd_per_day;
     if (spentToday(this.claim.queue, new Date()) + unsaved >= limit) throw new RunHeld(dailyBudgetHold(limit));
+  }
+
+  /** A tool costs only time, so the calls of a reply that used up the money still run. */
+  allowTool(): void {
+    requireTime(this.usage, this.budget);
   }
 
   /** Returns the number of the round. */
