@@ -117,7 +117,12 @@ export function fenced(text: string, language = "text"): string {
 
 /** A model's prose with its paragraphs, lists and blocks of code, and no other markup. */
 export function paragraphs(text: string): string {
-  const pieces = printable(text).split(/^ *```.*\n([^]*?)^ *``` *$/m);
+  const whole = printable(text);
+  // No block closes after the last bare fence, so each opening fence there would be a search to the end.
+  const last = [...whole.matchAll(/^ *``` *$/gm)].at(-1);
+  const end = last ? last.index + last[0].length : 0;
+  const pieces = whole.slice(0, end).split(/^ *```.*\n([^]*?)^ *``` *$/m);
+  pieces.push(pieces.pop()! + whole.slice(end));
   const item = (line: string) => {
     const [, marker = "", rest = line] = /^\s*([-*]|\d+\.) +([^]*)/.exec(line) ?? [];
     return `${marker.replace("*", "-")} ${inline(rest.replace(/^#+ /, ""), LONGEST_BLOCK)}`.trim();
@@ -142,7 +147,7 @@ export function paragraphs(text: string): string {
  */
 export function logText(text: string): string {
   return printable(text)
-    .replace(/(?<=#\p{DI}*#\p{DI}*)\[/gu, " [")
+    .replace(/\[(?<=#\p{DI}*#\p{DI}*\[)/gu, " [")
     .replace(/^((?:[^\S\n]|\p{DI})*):(?=\p{DI}*:)/gmu, "$1\\:");
 }
 
@@ -152,7 +157,7 @@ export function jsonText(data: unknown, indent: number): string {
 }
 
 const CLOSING =
-  /\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?)(?:[\s:]+|(?=#))(?=\S*(?:[#!]|GH-|\/issues\/|\/pulls?\/)\d)/gi;
+  /\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?)(?:[\s:]+|(?=#))(?=\S{0,500}(?:[#!]|GH-|\/issues\/|\/pulls?\/)\d)/gi;
 const SKIP_CI = /\[(\s*(?:(?:skip|no)[\s_-]*(?:ci|actions)|(?:ci|actions)[\s_-]*skip)\s*)\]/gi;
 
 /**
