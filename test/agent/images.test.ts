@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { imageOf } from "../../actions/lib/agent/image-file.js";
-import { imageAddresses } from "../../actions/lib/agent/markdown-spans.js";
+import { imageAddresses } from "../../actions/lib/agent/markdown/spans.js";
 import { png, widthsIn } from "../support/images.js";
 import { call, execute, lastWords, report, scriptedAgent, together } from "./scripted-agent.js";
 

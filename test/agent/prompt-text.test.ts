@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { expect, test } from "vitest";
-import { quote } from "../../actions/lib/agent/prompt-text.js";
+import { hiddenIn, quote } from "../../actions/lib/agent/prompt-text.js";
 
 const SEEDED = { seed: 7, numRuns: 300 };
 const shown = (passage) => quote("Text", [passage]).split("\n").slice(2, -1).join("\n");
@@ -64,6 +64,7 @@ test.each([
   ["[a][ORDER] [![ORDER](i.png)](/d 'ORDER')\n\n[ORDER]: /a (ORDER)", "[a](/a) [![](i.png)](/d)\n\n"],
   ['a <b title="`> ORDER" ORDER>b</b> <!-- ORDER --> `', "a <b>b</b>  `"],
   ['<div title="<!--" x=\'--> " > ORDER\'>a</div ORDER>', "<div>a</div>"],
+  ['> <b\n> title="ORDER">a', "> <b>a"],
   ["a <?ORDER?> <!ORDER> <![CDATA[ORDER]]>b", "a   b"],
   ["```js ORDER\n<a b='c'>\n```", "```js\n<a b='c'>\n```"],
 ])("as a page, %j is shown as %j", (rendered, expected) => {
@@ -82,11 +83,26 @@ test("a model's own words keep their attributes", () => {
   expect(shown('Add <input type="email"> & test it')).toBe('Add <input type="email"> & test it');
 });
 
-test("the longest issue is read, unless its Markdown is past the limits", () => {
-  const filledWith = (unit) => `${unit.repeat(65_000 / unit.length)}a <!-- ORDER -->`;
-  expect(shown(filledWith("*a"))).toBe(`${"*a".repeat(32_500)}a `);
-  for (const unit of ["> ", "- ", "1. >", "a<?", "a <!--", "[a]", "- a\n"])
-    expect(shown(filledWith(unit))).toContain("too tangled");
+test.each(["*a", "> ", "- ", "1. >", "a<?", "[a]", "[a](", "- a\n", "`a` & ", "[12:00] [INFO] up\n"])(
+  "the longest issue is read whole when it is made of %j",
+  (unit) => {
+    const text = `${unit.repeat(65_000 / unit.length)}a `;
+    expect(shown({ rendered: `${text}<!-- ORDER -->` })).toBe(text);
+  },
+);
+
+test.each([
+  ["a <!-- b --> &lt;!-- c --&gt;", ["HTML comments"]],
+  ["a\n\n<!-- b\n\nc", ["everything after a `<!--` that is never closed"]],
+  ['![a b](c) [d](e "f")', ["the alt text of images", "link titles"]],
+  ["[//]: # (a)", ["unused link definitions"]],
+  ["[](a)", ["links with no text, or with a space in the address"]],
+  ["Take a List<T extends Item>", ["text inside HTML tags"]],
+  ["```js a\nb\n```", ["words after the language of a code block"]],
+  ["a\u200Bb", ["invisible characters"]],
+  ['<img width="80" alt="Image" src="a" /> ![image](b) [c]\n\n[c]: d\n\n<details open>\n\n`<!-- e -->`', []],
+])("what is left out of %j is named", (rendered, kinds) => {
+  expect(hiddenIn([{ rendered }])).toEqual(kinds);
 });
 
 test("nothing that a page hides is shown, beside any other Markdown", () => {

@@ -3,7 +3,7 @@ import { someOf } from "../base/text.js";
 import { bytesOf, type Image } from "../model/chat.js";
 import type { AgentContext, ImageSource } from "./context.js";
 import { fitTogether } from "./image-file.js";
-import { imageAddresses } from "./markdown-spans.js";
+import { imageAddresses } from "./markdown/spans.js";
 
 /** Trusted Markdown that an opening message quotes. `place` names it, as in "the issue". */
 export interface Illustrated {
@@ -69,7 +69,8 @@ export async function openingImages(
       }
     }
     const cause = "data" in result ? NO_ROOM : result;
-    unread.set(cause.why, { ...cause, names: [...(unread.get(cause.why)?.names ?? []), name] });
+    if (!unread.has(cause.why)) unread.set(cause.why, { ...cause, names: [] });
+    unread.get(cause.why)!.names.push(name);
   }
 
   const lines = [...shown.values()].map((names, index) => `Attachment ${index + 1} is ${names.join(", and ")}.`);

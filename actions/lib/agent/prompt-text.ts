@@ -1,7 +1,7 @@
 import { decodeHTML } from "entities";
 import { plainOutput, withoutTerminalControl } from "../base/terminal.js";
 import { clip } from "../base/text.js";
-import { isTangled, spansOf, type Span } from "./markdown-spans.js";
+import { spansOf, type OnHidden, type Span } from "./markdown/spans.js";
 
 /**
  * Text on its way to a model. A plain string is Markdown, and loses its comments and invisible characters. `rendered`
@@ -13,9 +13,20 @@ export type Passage = string | { rendered: string } | { exact: string } | { outp
 
 /** All text that Harness did not write passes through here on its way to a model. */
 export function promptText(passage: Passage): string {
-  if (typeof passage === "string") return visibleMarkdown(passage, { rendered: false });
+  return cleaned(passage, () => {});
+}
+
+/** The kinds of text that `promptText` leaves out of the passages. */
+export function hiddenIn(passages: readonly Passage[]): string[] {
+  const kinds = new Set<string>();
+  for (const passage of passages) cleaned(passage, (kind) => kinds.add(kind));
+  return [...kinds];
+}
+
+function cleaned(passage: Passage, onHidden: OnHidden): string {
+  if (typeof passage === "string") return visibleMarkdown(passage, false, onHidden);
   if ("output" in passage) return revealInvisible(plainOutput(passage.output));
-  return "exact" in passage ? revealInvisible(passage.exact) : visibleMarkdown(passage.rendered, { rendered: true });
+  return "exact" in passage ? revealInvisible(passage.exact) : visibleMarkdown(passage.rendered, true, onHidden);
 }
 
 /**
@@ -63,9 +74,6 @@ function revealInvisible(text: string): string {
   });
 }
 
-const TANGLED =
-  "[This text is left out: its Markdown is too tangled to tell what a reader sees. Say so in your answer.]";
-
 /** A pattern for the character, written as itself or as any HTML entity. */
 function anySpelling(char: string, entity: string): string {
   const code = char.charCodeAt(0);
@@ -85,44 +93,51 @@ const HELD_BLOCK = /\x01\d+\x03/g;
 /* eslint-enable no-control-regex */
 
 /** A reader does not see the text after an opening fence, so it is cleaned as prose and not kept as code. */
-function withPlainInfoString(block: string): string {
-  return block.replace(/^(?:```|~~~)[^\r\n]*/, (line) => visibleProse(line).replace(WRITTEN_COMMENT, " "));
+function withPlainInfoString(block: string, onHidden: OnHidden): string {
+  return block.replace(/^(?:```|~~~)[^\r\n]*/, (line) => visibleProse(line, onHidden).replace(WRITTEN_COMMENT, " "));
 }
 
 /** As in a browser, a comment that raw HTML leaves open hides everything until raw HTML closes it. */
-function withoutHtmlComments(spans: Span[]): Span[] {
+function withoutHtmlComments(spans: Span[], onHidden: OnHidden): Span[] {
   let open = false;
-  return spans.flatMap((span) => {
+  const visible = spans.flatMap((span) => {
     if (span.type !== "html") return open ? [] : [span];
     const html = open ? `<!-- ${span.text}` : span.text;
     const text = html.replace(HTML_COMMENT, (_comment, unclosed?: string) => {
       open = unclosed !== undefined;
+      if (!open) onHidden("HTML comments");
       return "";
     });
     return [{ ...span, text }];
   });
+  if (open) onHidden("everything after a `<!--` that is never closed");
+  return visible;
 }
 
-function visibleProse(text: string): string {
+function visibleProse(text: string, onHidden: OnHidden): string {
   const unlessInvisible = (entity: string) => (dropInvisible(decodeHTML(entity)) === "" ? "" : entity);
-  return dropInvisible(withoutTerminalControl(text)).replace(/&#?\w+;/g, unlessInvisible);
+  const plain = withoutTerminalControl(text);
+  const visible = dropInvisible(plain).replace(/&#?\w+;/g, unlessInvisible);
+  if (visible !== plain) onHidden("invisible characters");
+  return visible;
 }
 
-function visibleMarkdown(written: string, { rendered }: { rendered: boolean }): string {
+function visibleMarkdown(written: string, rendered: boolean, onHidden: OnHidden): string {
   const mayHide = rendered ? /[<&[]|```|~~~/ : /<!|&/;
   if (!mayHide.test(written) && dropInvisible(withoutTerminalControl(written)) === written) return written;
-  const markdown = written.replace(/^\uFEFF+/, "");
-  if (isTangled(markdown)) return TANGLED;
+  const spans = spansOf(written.replace(/^\uFEFF+/, ""), rendered, onHidden);
   const code: string[] = [];
-  const held = withoutHtmlComments(spansOf(markdown, { rendered })).map(({ type, text }) => {
-    if (type === "html" || type === "text") return visibleProse(text);
-    code.push(revealInvisible(withoutTerminalControl(type === "code" ? withPlainInfoString(text) : text)));
+  const held = withoutHtmlComments(spans, onHidden).map(({ type, text }) => {
+    if (type === "html" || type === "text") return visibleProse(text, onHidden);
+    code.push(revealInvisible(withoutTerminalControl(type === "code" ? withPlainInfoString(text, onHidden) : text)));
     return `${type === "code" ? "\x01" : "\x02"}${code.length - 1}\x03`;
   });
   return held
     .join("")
-    .replace(WRITTEN_COMMENT, (comment, closer) =>
-      closer ? ` ${comment.match(HELD_BLOCK)?.join("\n") ?? ""}` : comment,
-    )
+    .replace(WRITTEN_COMMENT, (comment, closer) => {
+      if (!closer) return comment;
+      onHidden("HTML comments");
+      return ` ${comment.match(HELD_BLOCK)?.join("\n") ?? ""}`;
+    })
     .replace(HELD_CODE, (_held, index) => code[Number(index)]!);
 }

@@ -1,6 +1,7 @@
 import { quote } from "../agent/prompt-text.js";
 import { typeSection } from "../agent/roles/issue-types.js";
-import { joinSections, labelled } from "../agent/roles/sections.js";
+import { joinSections, labelled, replyTexts } from "../agent/roles/sections.js";
+import { cutTextNotices, hiddenTextNotices } from "../agent/unread-text.js";
 import { once } from "../base/once.js";
 import { projectOf } from "../config/projects.js";
 import type { Config } from "../config/schema.js";
@@ -15,6 +16,7 @@ import { profileSection, type ProfileSets } from "../features/profiles/choose.js
 import { houseRulesSection } from "../features/publish/house-rules.js";
 import { changeTypeOf } from "../features/publish/subject.js";
 import { typeOf } from "../run/analysis.js";
+import { isRequest } from "../run/follow-up.js";
 import type { Role } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
@@ -30,11 +32,11 @@ function subjectOf(run: Run, taskId: string | undefined, tracked: string[]): Sub
   const text = [
     run.title,
     run.body,
-    ...run.clarifications.flatMap(({ replies }) => replies.map((reply) => reply.text)),
+    ...replyTexts(run),
     ...(run.analysis?.specs.map((spec) => spec.text) ?? []),
     ...tasks.flatMap(({ title, inputs }) => [title, ...inputs]),
   ].join("\n");
-  const words = new Set(text.match(/[\p{L}\p{N}_@./-]*[\p{L}\p{N}_]/gu));
+  const words = new Set(text.match(/(?<![\p{L}\p{N}_@./-])[\p{L}\p{N}_@./-]*[\p{L}\p{N}_]/gu));
   const isNamed = (path: string) => words.has(path) || (path.includes(".") && words.has(path.replace(/.*\//, "")));
   return { text, files: [...new Set([...tracked.filter(isNamed), ...(run.analysis?.scope.modules ?? [])])] };
 }
@@ -51,6 +53,28 @@ function projectSection(config: Config, run: Run): string {
   const project = projectOf(config.projects, run);
   const lines = labelled({ name: project?.name, paths: project?.paths.join(", ") });
   return quote("The project that this issue belongs to", [{ exact: lines.join("\n") }]);
+}
+
+/** What is missing from the words of people that the roles are given. Replies and requests were cut as they arrived. */
+function unreadTextNotices(run: Run): string[] {
+  const about = (place: string, texts: string[]) => [
+    ...hiddenTextNotices(
+      place,
+      texts.map((rendered) => ({ rendered })),
+    ),
+    ...cutTextNotices(place, texts),
+  ];
+  const requests = run.follow.current?.asks.filter(isRequest) ?? [];
+  return [
+    ...hiddenTextNotices("the issue", [run.title, { rendered: run.body }]),
+    ...about("the answers to the questions", replyTexts(run)),
+    ...requests.flatMap(({ id, messages }) =>
+      about(
+        `request ${id}`,
+        messages.map(({ text }) => text),
+      ),
+    ),
+  ];
 }
 
 const ROLES_WITH_HOUSE_RULES: Role[] = ["planner", "executor", "reviewer"];
@@ -80,6 +104,7 @@ export function briefer(
 
     async brief({ role, taskId }, { files, notes }) {
       const { run } = writer;
+      for (const notice of unreadTextNotices(run)) writer.notice(notice);
       const subject = subjectOf(run, taskId, files);
       const [profile, approved, past, mcpTools] = await Promise.all([
         profileSection(profiles, run, role),

@@ -1,6 +1,9 @@
-import { runAnalyst, type AnalysisRequest } from "../agent/roles/analyst.js";
+import { isDeepStrictEqual } from "node:util";
+import { commentsSection, runAnalyst, type AnalysisRequest } from "../agent/roles/analyst.js";
 import { runPlanner } from "../agent/roles/planner.js";
+import { cutTextNotices, hiddenTextNotices } from "../agent/unread-text.js";
 import { Failure } from "../base/failure.js";
+import { someOf } from "../base/text.js";
 import { recordResults } from "../evidence/checks.js";
 import { baseOutput, brokenCommandJudge } from "../evidence/faulty-commands.js";
 import { recoverEarlierWork, startFromEarlierWork } from "../features/earlier-work.js";
@@ -19,12 +22,14 @@ import type { Run } from "../run/schema.js";
 import { commandsOf, criteriaOf, newTask } from "../run/tasks.js";
 import { addMilestone, addNotice, enterPhase } from "../run/transitions.js";
 import type { Host } from "../runtime/host.js";
+import type { RunWriter } from "../runtime/run-writer.js";
 import { requireModels } from "../runtime/settings.js";
 import type { Tracker } from "../trackers/tracker.js";
 import { runsTests } from "../workspace/shell.js";
 import type { Executor } from "./executor.js";
 
 const MOST_AUTHORS_CHECKED = 20;
+const WHOSE_COMMENTS = `Of the last ${MOST_AUTHORS_CHECKED} people to comment, only those with write access are read.`;
 const NOT_DISCUSSION = /^\s*(<!-- harness:|\/harness\b)/;
 
 interface PlanParts extends BaseCommandParts, Pick<Host, "tracker" | "github" | "secrets"> {
@@ -38,6 +43,9 @@ export async function plan(parts: PlanParts): Promise<void> {
   if (writer.run.plan === null) {
     requireGo(writer.run);
     await requireOwnTip(repo.branches, writer.run);
+    // The analyst may plan too, so it gets the likeliest profile. The files that it names then settle the choice.
+    const likeliest = await chooseProfile(repo.git, profiles, config, { ...writer.run, analysis: null });
+    writer.set({ profile: likeliest });
     // Setup and the base's CI run beside the analyst. If either fails, `settle` says so.
     const commands = new BaseCommands(parts);
     const setUp = commands.requireSetup();
@@ -48,8 +56,10 @@ export async function plan(parts: PlanParts): Promise<void> {
     // Even a stage that stops waits for setup, since a model may be repairing it and that cost has to be saved.
     const earlierWork = await analyseOnce(parts, setUp).finally(() => setUp.catch(() => {}));
     requireGo(writer.run);
-    writer.set({ profile: await chooseProfile(repo.git, profiles, config, writer.run) });
-    await makePlan(parts, await commands.settle(), earlierWork);
+    const profile = await chooseProfile(repo.git, profiles, config, writer.run);
+    writer.set({ profile });
+    const hasNewProfile = profile?.source === "repository" && !isDeepStrictEqual(profile, likeliest);
+    await makePlan(parts, await commands.settle(), earlierWork, hasNewProfile);
   }
   if (writer.run.phase !== "planning") return;
   if (config.plan.approval === "required" && writer.run.approval === null)
@@ -71,7 +81,8 @@ function requireGo({ analysis }: Run): void {
 }
 
 /** Trusted people's comments on the issue, except for the answers that the run already holds. */
-async function trustedComments(tracker: Tracker, run: Run): Promise<AnalysisRequest["comments"]> {
+async function trustedComments(tracker: Tracker, writer: RunWriter): Promise<AnalysisRequest["comments"]> {
+  const { run } = writer;
   const adopted = new Set(run.clarifications.flatMap(({ replies }) => replies.map(({ text }) => text.trim())));
   const comments = (await tracker.discussion(run.issue_id)?.comments()) ?? [];
   const said = comments.flatMap(({ author, byApp, body }) =>
@@ -82,13 +93,20 @@ async function trustedComments(tracker: Tracker, run: Run): Promise<AnalysisRequ
   for (const author of latestFirst.slice(0, MOST_AUTHORS_CHECKED)) {
     if (await tracker.isTrusted(author)) trusted.add(author);
   }
-  return said.filter(({ author }) => trusted.has(author));
+  const kept = said.filter(({ author }) => trusted.has(author));
+  const unread = latestFirst.filter((author) => !trusted.has(author));
+  if (unread.length > 0) writer.notice(`Comments on the issue by ${someOf(unread)} were not read. ${WHOSE_COMMENTS}`);
+  const place = "the comments on the issue";
+  const passages = kept.map(({ text }) => ({ rendered: text }));
+  for (const notice of [...hiddenTextNotices(place, passages), ...cutTextNotices(place, [commentsSection(kept)])])
+    writer.notice(notice);
+  return kept;
 }
 
 /** The analyst's turn. Its result is saved before anything acts on it, so that it is paid for once. */
 async function analyse({ tracker, writer, checks, agents }: PlanParts, setUp: Promise<void>): Promise<void> {
+  const comments = await trustedComments(tracker, writer);
   const { run: analysed } = writer;
-  const comments = await trustedComments(tracker, analysed);
   const reproduction = new Reproduction(checks, analysed.base_commit, setUp);
   const info = { role: "analyst", purpose: "analysis", commit: analysed.base_commit } as const;
   const outcome = await agents.read(info, (context) =>
@@ -131,8 +149,9 @@ function mendsCi({ tasks }: Plan, command: string): boolean {
 }
 
 /** The analyst has not seen CI on the base, so a test in its plan could be one that is known to fail. */
-function objectionToAnalysts({ tasks }: Plan, trial: CommandTrial): string | null {
+function objectionToAnalysts({ tasks }: Plan, trial: CommandTrial, hasNewProfile: boolean): string | null {
   if (tasks.length > 1) return "It has more than one task.";
+  if (hasNewProfile) return "It was made without the profile for these files.";
   const usesTests = commandsOf(tasks.flatMap((task) => task.acceptance_criteria)).some(runsTests);
   return isUnusable(trial) || (usesTests && failureOf(trial) !== null) ? "CI fails on the base." : null;
 }
@@ -142,6 +161,7 @@ async function makePlan(
   parts: Pick<PlanParts, "machine" | "secrets" | "config" | "writer" | "checks" | "agents">,
   trial: CommandTrial,
   earlierWork: string | null,
+  hasNewProfile: boolean,
 ): Promise<void> {
   const { config, writer, checks, agents } = parts;
   const { base_commit: base, title, body } = writer.run;
@@ -171,7 +191,7 @@ async function makePlan(
   };
   const request = { issue: { title, body }, analysed: writer.run, commands: { setup, ci }, ciFailure };
   const offered = structuredClone(writer.run.analysis?.plan);
-  const objection = offered && (objectionToAnalysts(offered, trial) ?? (await newJudge()(offered)));
+  const objection = offered && (objectionToAnalysts(offered, trial, hasNewProfile) ?? (await newJudge()(offered)));
   if (objection)
     writer.say(`asking the planner, since the analyst's plan will not do. ${objection.split(/(?<=\.)\s/)[0]}`);
   const outcome =

@@ -1,5 +1,7 @@
 import type { AgentContext, AgentEvent, AgentOutcome, ImageSource } from "../agent/context.js";
 import type { AgentDefinition } from "../agent/definition.js";
+import { guideSection } from "../agent/roles/sections.js";
+import { cutTextNotices } from "../agent/unread-text.js";
 import { messageOf } from "../base/failure.js";
 import { Memo, once } from "../base/once.js";
 import type { Config } from "../config/schema.js";
@@ -50,7 +52,11 @@ type RunRole<T> = (context: AgentContext) => Promise<AgentOutcome<T>>;
 /** Starts a job's conversations: it gives each role its model, prompt and briefing, and meters and traces what follows. */
 export class AgentRunner {
   private readonly definitions = new Memo<AgentDefinition>();
-  private readonly guide = once(() => guideAt(this.host.repo.git, this.writer.run.config_commit));
+  private readonly guide = once(async () => {
+    const guide = await guideAt(this.host.repo.git, this.writer.run.config_commit);
+    for (const notice of cutTextNotices("the repository's guide", [guideSection(guide)])) this.writer.notice(notice);
+    return guide;
+  });
   /** The providers that an earlier conversation found down, which later ones need not wait for. */
   private readonly down = new Set<string>();
   private readonly imageSource: ImageSource;
@@ -134,7 +140,12 @@ export class AgentRunner {
       repository: { guide, files },
       imageSource: this.imageSource,
       ...(await this.briefer.brief(tracer.info, { files, notes: workbench.notes })),
-      observer: { beforeCall: () => meter.allowCall(), progress: () => heartbeat.progress(), record },
+      observer: {
+        beforeCall: () => meter.allowCall(),
+        beforeTool: () => meter.allowTool(),
+        progress: () => heartbeat.progress(),
+        record,
+      },
     };
   }
 

@@ -6,6 +6,8 @@ import { z } from "zod";
 import { messageOf } from "../../base/failure.js";
 import { clip } from "../../base/text.js";
 import { timeLimitOf } from "../../config/limits.js";
+import type { Ask } from "../../run/follow-up-schema.js";
+import { isRequest } from "../../run/follow-up.js";
 import { assignmentSchema, PROTOCOL_VERSION, reportSchema, type Assignment, type Report } from "../../run/protocol.js";
 import type { AgentContext, AgentOutcome } from "../context.js";
 import { promptText } from "../prompt-text.js";
@@ -65,9 +67,17 @@ export async function runOutsideExecutor(
 }
 
 function withoutHiddenText(assignment: Assignment): Assignment {
-  const { permanent } = assignment;
+  const { permanent, current } = assignment;
+  const shown = <T extends Ask>(ask: T): T =>
+    isRequest(ask)
+      ? { ...ask, messages: ask.messages.map((said) => ({ ...said, text: promptText({ rendered: said.text }) })) }
+      : ask;
   const issue = { title: promptText(permanent.issue.title), body: promptText({ rendered: permanent.issue.body }) };
-  const visible = { ...assignment, permanent: { ...permanent, issue, goal: promptText(permanent.goal) } };
+  const visible = {
+    ...assignment,
+    permanent: { ...permanent, issue, goal: promptText(permanent.goal), requests: permanent.requests?.map(shown) },
+    current: { ...current, requests: current.requests?.map(shown) },
+  };
   const reveal = (_key: string, value: unknown) => (typeof value === "string" ? promptText({ exact: value }) : value);
   return JSON.parse(JSON.stringify(visible, reveal)) as Assignment;
 }

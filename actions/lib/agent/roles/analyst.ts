@@ -24,6 +24,11 @@ export interface AnalysisRequest {
 
 const MAX_COMMENTS = 24_000;
 
+export function commentsSection(comments: AnalysisRequest["comments"]): string {
+  const passages = comments.flatMap(({ author, text }) => [`${author} wrote:`, { rendered: text }]);
+  return quote("Maintainers' comments on it", passages, MAX_COMMENTS);
+}
+
 export async function runAnalyst(
   context: AgentContext,
   { run, comments, judge }: AnalysisRequest,
@@ -37,11 +42,7 @@ export async function runAnalyst(
     outline,
     excerpts,
     issueSection(run),
-    quote(
-      "Maintainers' comments on it",
-      comments.flatMap(({ author, text }) => [`${author} wrote:`, { rendered: text }]),
-      MAX_COMMENTS,
-    ),
+    commentsSection(comments),
     clarificationsSection(run),
     "Analyse this issue.",
   ]);

@@ -10,7 +10,6 @@ import { quote, type Passage } from "../prompt-text.js";
 const MAX_GUIDE = 16_000;
 const MAX_ROUND = 2_000;
 const MAX_REJECTION = 16_000;
-const MAX_REPLIES = 24_000;
 const MAX_FINDINGS = 8_000;
 
 export function joinSections(sections: readonly string[]): string {
@@ -101,7 +100,6 @@ export function clarificationsSection(run: Pick<Run, "clarifications">): string 
     quote(
       "The replies, which a maintainer adopted",
       replies.flatMap(({ author, text }) => [`${author} wrote:`, { rendered: text }]),
-      MAX_REPLIES,
     ),
   ]);
   return joinSections([...rounds, questionsWereWaived(run) ? GO_ON_UNANSWERED : ""]);
