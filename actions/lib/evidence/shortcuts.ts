@@ -28,7 +28,7 @@ const ADMITS_STUB =
 const DEFINITION = /^(?:export |pub |async )*(?:def|function|func|fn|class) (\w+)/;
 /** An example that the issue spells out, as in: so that "1205" gives "12.05". */
 const EXPECTED =
-  /\b(?:should|must|so that)\b(?![^.]*\bnot\b)(?:[^."\n]|"[^"\\\n]{1,80}"){0,60}?\b(?:return|be|give|become|print)s? `?"[^"\\\n]{3,80}"/gi;
+  /\b(?:should|must|so that)\b(?![^.]{0,1000}\bnot\b)(?:[^."\n]|"[^"\\\n]{1,80}"){0,60}?\b(?:return|be|give|become|print)s? `?"[^"\\\n]{3,80}"/gi;
 
 const literalsIn = (text: string) => new Set(text.match(/(?<=["'])[^"'\n]{2,}(?=["'][^\w"']|["']$)|\b\d[\d.]+\b/gm));
 

@@ -1,5 +1,5 @@
 import type { Run } from "../../run/schema.js";
-import { enqueue, isAtWork } from "../../run/transitions.js";
+import { addNotice, enqueue, isAtWork } from "../../run/transitions.js";
 import type { Host, Repository } from "../../runtime/host.js";
 import { isFree } from "../../runtime/liveness.js";
 import { showWritten } from "../../runtime/progress.js";
@@ -69,7 +69,11 @@ export async function applyCommand(host: Host, id: string, command: Command, con
     if (ruling === "apply") {
       const isUnattended = !isAtWork(run.status) || (await isFree(host, run.lease));
       const pinned = startsAfresh(command.verb, run, current === null) ? requestToResume(run).issue : null;
-      verb.apply(run, command, { replies: repliesToKeep(context?.replies ?? [], command), edited, isUnattended, now });
+      const written = context?.replies ?? [];
+      const replies = repliesToKeep(written, command);
+      const dropped = written.length + Number(command.text !== "") - replies.length;
+      if (dropped > 0) addNotice(run, `The answers were too many or too long, so no agent read the oldest ${dropped}.`);
+      verb.apply(run, command, { replies, edited, isUnattended, now });
       // Whoever amends a criterion wants the kept work, so an edit of the issue is left for them to adopt.
       const unadopted = edited && !verb.operands && contentHash(edited) !== run.content_hash ? edited : null;
       if (context && (pinned || run.status === "queued"))

@@ -38,6 +38,8 @@ function askOfThread(thread: ReviewThread, isWriter: IsWriter): Partial<Ask>[] {
   if (thread.resolved || upto === undefined || hasMarker(thread, answerMarker(upto), isWriter)) return [];
   const shown = comments.filter((_, index) => index === 0 || index > comments.length - MOST_MESSAGES);
   const messages = shown.map(({ author, body }) => ({ by: author, text: clip(body, LONGEST_MESSAGE) }));
+  // The mark of a cut tells the agents that comments are missing, and becomes a notice on the run.
+  messages[0]!.text += clip(comments.flatMap((comment) => (shown.includes(comment) ? [] : comment.body)).join(""), 0);
   const { id, file, line, outdated } = thread;
   return [{ kind: "thread", messages, thread: { id, file, line, outdated, upto }, answer: null }];
 }

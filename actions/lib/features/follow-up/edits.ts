@@ -51,7 +51,8 @@ export function adoptEdit(run: Run, edited: IssueText, by: string, now: Date): v
   setNotice(run, editNotice(run), false);
   const [before, after] = [linesOf(run), linesOf(edited)];
   const only = (heading: string, lines: string[], others: string[]) => {
-    const own = lines.filter((line) => !others.includes(line));
+    const known = new Set(others);
+    const own = lines.filter((line) => !known.has(line));
     return own.length > 0 ? [heading, own.join("\n")] : [];
   };
   const text = [
