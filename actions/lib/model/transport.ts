@@ -75,7 +75,8 @@ class Exchange {
     );
     const url = (input instanceof Request ? input.url : String(input)) + new URL(endpoint.baseUrl).search;
     const { method, body, signal } = init ?? {};
-    return this.asEvents(await proxiedFetch(url, { method, body, signal, headers, redirect: "manual" }));
+    const request = { method, body, signal, headers, redirect: "manual" } as const;
+    return this.asEvents(await proxiedFetch(url, request, endpoint.idleTimeoutMs));
   };
 
   private fail(fault: Fault): never {
