@@ -9,9 +9,6 @@ import { valueAt } from "./tree.js";
 
 export const CONFIG_PATH = ".github/harness.yml";
 
-/** Node's `fetch` gives up on a connection that is silent for this long. */
-const LONGEST_SILENCE_MS = 300_000;
-
 const MODEL_SECTIONS = [
   ...ROLES.flatMap((role) => [
     ["agents", role],
@@ -105,13 +102,7 @@ export function ignoredKeys({ server, agents: { executor } }: Config): [Path, st
 }
 
 function noEffectNotices(config: Config): Remark[] {
-  const remarks = ignoredKeys(config).map(([path, why]) => ({ path, text: `${nameOf(path)} has no effect: ${why}` }));
-  for (const path of MODEL_SECTIONS.map((section) => [...section, "idle_timeout_ms"])) {
-    if (Number(valueAt(config, path) ?? 0) <= LONGEST_SILENCE_MS) continue;
-    const text = `${nameOf(path)} has no effect past ${LONGEST_SILENCE_MS} unless the server sends keep-alives.`;
-    remarks.push({ path, text });
-  }
-  return remarks;
+  return ignoredKeys(config).map(([path, why]) => ({ path, text: `${nameOf(path)} has no effect: ${why}` }));
 }
 
 const TYPE_REQUIREMENTS: Record<string, string> = {
