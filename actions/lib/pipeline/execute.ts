@@ -222,21 +222,25 @@ async function runTasks(parts: ExecuteParts): Promise<void> {
     );
   let shownAt = Date.now();
 
-  while (!writer.signal.aborted && overBudget.length === 0) {
-    const blocked = liveTasks(writer.run).find(({ status }) => status === "blocked");
-    const isUnblocking = liveTasks(writer.run).some(
-      ({ task_id, status }) => status === "blocked" && underWay.has(task_id),
-    );
-    if (blocked && !isUnblocking) start(blocked.task_id, advance(parts, blocked));
-    for (const task of readyTasks(writer.run)) {
-      if (underWay.size >= config.tasks.max_parallel) break;
-      if (!underWay.has(task.task_id)) start(task.task_id, advance(parts, task));
+  try {
+    while (!writer.signal.aborted && overBudget.length === 0) {
+      const blocked = liveTasks(writer.run).find(({ status }) => status === "blocked");
+      const isUnblocking = liveTasks(writer.run).some(
+        ({ task_id, status }) => status === "blocked" && underWay.has(task_id),
+      );
+      if (blocked && !isUnblocking) start(blocked.task_id, advance(parts, blocked));
+      for (const task of readyTasks(writer.run)) {
+        if (underWay.size >= config.tasks.max_parallel) break;
+        if (!underWay.has(task.task_id)) start(task.task_id, advance(parts, task));
+      }
+      if (underWay.size === 0) return;
+      await Promise.race(underWay.values());
+      if (writer.signal.aborted || Date.now() - shownAt < COMMENT_INTERVAL_MS) continue;
+      shownAt = Date.now();
+      await writer.show();
     }
-    if (underWay.size === 0) return;
-    await Promise.race(underWay.values());
-    if (writer.signal.aborted || Date.now() - shownAt < COMMENT_INTERVAL_MS) continue;
-    shownAt = Date.now();
-    await writer.show();
+  } catch (error) {
+    stop(error);
   }
   // Each round saves its unfinished work and releases its worktree before the failure is recorded.
   await Promise.all(underWay.values());
