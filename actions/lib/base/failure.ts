@@ -12,6 +12,7 @@ export const REMEDY_BY_CODE = {
   provider_down: "person",
   setting: "person",
   sandbox: "person",
+  disk_full: "person",
   budget: "person",
   too_large: "person",
   ci_timeout: "person",

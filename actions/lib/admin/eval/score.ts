@@ -77,6 +77,7 @@ const ENVIRONMENT_FAILURES: FailureCode[] = [
   "config",
   "setting",
   "sandbox",
+  "disk_full",
   "state",
 ];
 
