@@ -34,6 +34,10 @@ describe("a config that loads", () => {
     ]);
   });
 
+  test("a long idle_timeout_ms loads with no notice", () => {
+    expect(load("agents:\n  planner:\n    idle_timeout_ms: 900000\n").notices).toEqual([]);
+  });
+
   test("the daemon's full config loads as it is", () => {
     const { config, notices } = load(`# The lamp firmware.
 tracker:
@@ -140,7 +144,7 @@ describe("a config that is refused", () => {
     ["agents:\n  planner:\n    max_iterations: 2", "it belongs under agents.reviewer."],
     ["git:\n  ci:\n    command: make", "it belongs at the top level."],
     ["ci.command: make", "Write each part as a nested key."],
-    ["sandbox:\n  bananas: 1", "The keys here are mode, network, ports."],
+    ["sandbox:\n  bananas: 1", "The keys here are mode, network, ports, max_memory_mb, max_processes."],
     ["constructor: 1", "constructor is not a known key"],
     ["agents: {planner: {backend: deepsek}}", "The nearest is deepseek."],
     ["agents: {planner: {base_url: 'localhost:8080'}}", "starts with https://"],

@@ -258,6 +258,8 @@ export const configSchema = z.strictObject({
     mode: z.enum(["bubblewrap", "none"]).default("bubblewrap").describe("`none` runs commands unconfined."),
     network: z.boolean().default(false).describe("Give every command the network, not only setup."),
     ports: z.array(positive.max(65_535)).default([]).describe("Loopback services that commands may reach."),
+    max_memory_mb: positive.optional().describe("The memory that one command may hold; 90% of the machine's if unset."),
+    max_processes: positive.min(32).default(8192).describe("The processes and threads that one command may have."),
   }),
   protected_paths: strings
     .default([".github/"])

@@ -41,7 +41,7 @@ export function recordResults(
 export function describeFailures(results: (CheckResult | null)[]): string | null {
   const failed = [...new Set(results)].filter((result) => result !== null).filter(({ passed }) => !passed);
   const descriptions = failed.map(({ command, timed_out, exit_code, output }, index) => {
-    const ending = timed_out ? "It timed out." : `It exited with ${exit_code}.`;
+    const ending = timed_out ? "It timed out." : exit_code === null ? "It was killed." : `It exited with ${exit_code}.`;
     return [`$ ${command}`, ending, index < FAILURES_SHOWN ? output.trim() : ""].join("\n").trim();
   });
   return descriptions.join("\n\n") || null;

@@ -191,7 +191,8 @@ export class Executor {
       const refusal = await this.submoduleObjection(worktree, written);
       if (refusal) work.objection = [work.objection, refusal].filter(Boolean).join("\n");
       return { number, tracer, outcome, work, named, openNotes, leftOut: await leftOutAmong(worktree, named) };
-    } catch (error) {
+    } catch (thrown) {
+      const error = await workspaces.blameFullDisk(thrown);
       tracer.end("interrupted", "", [messageOf(error)]);
       const soFar = await snapshot().catch(() => null);
       if (soFar !== null && soFar.tree !== (await git.treeOf(request.from))) request.salvage(soFar.commit);

@@ -20,8 +20,12 @@ function refuseUnrunnable(command: string): void {
   }
 }
 
+/** What bash exits with when the kernel has killed a program. */
+const KILLED = 137;
+
 function describeEnd({ exitCode, timedOut }: Pick<CommandResult, "exitCode" | "timedOut">): string {
   if (timedOut) return "timed out and was stopped";
+  if (exitCode === KILLED) return `exit code ${KILLED}: killed, perhaps for lack of memory`;
   return exitCode === null ? "killed by a signal" : `exit code ${exitCode}`;
 }
 
@@ -107,7 +111,7 @@ export function runTool(context: ToolContext): Tool<z.infer<typeof runSchema>> {
           ? new ToolError(error.code, error.message + installHint(context, script))
           : error;
       });
-      const options = { timeoutMs: commandTimeoutMs, signal, shared: true, title: command };
+      const options = { timeoutMs: commandTimeoutMs, signal, shared: true, byAgent: true, title: command };
       const result = await (await benchFor(script)).run(command, options);
       const text = describeResult(result, { exact: showsFiles(script) });
       if (openCopy) return text;
@@ -233,6 +237,7 @@ export function searchTool({ workbench, commandTimeoutMs, signal }: ToolContext)
         timeoutMs,
         signal,
         shared: true,
+        byAgent: true,
         needsNoSetup: true,
       });
       if (timedOut) throw new ToolError("INVALID_INPUT", "The search timed out. Simplify pattern, or narrow path.");

@@ -8,6 +8,7 @@ import { whileWaiting } from "../../base/waits.js";
 import type { Config } from "../../config/schema.js";
 import { bubblewrapSandbox } from "./bubblewrap.js";
 import { cleanEnvironment } from "./environment.js";
+import { withLimits } from "./limits.js";
 import { findProgram, LocalSystem } from "./local-system.js";
 import type { Sandbox } from "./sandbox.js";
 import { SHELL, supervise } from "./supervise.js";
@@ -86,7 +87,7 @@ interface SandboxRequest {
 /** Opens the configured sandbox. A confined sandbox is tested with a trial command first. */
 export async function openSandbox({ config, env, hidden, install }: SandboxRequest): Promise<Sandbox> {
   const system = new LocalSystem(env, hidden);
-  if (config.sandbox.mode === "none") return unconfinedSandbox(system);
+  if (config.sandbox.mode === "none") return withLimits(unconfinedSandbox(system), config.sandbox);
   if (process.platform !== "linux")
     throw sandboxFailure("The sandbox, bubblewrap, runs only on Linux.", "Run Harness there");
   refusePrivilegedPorts(config.sandbox);
@@ -102,7 +103,7 @@ export async function openSandbox({ config, env, hidden, install }: SandboxReque
     }
     error = await trialError(sandbox);
   }
-  if (error === null) return sandbox;
+  if (error === null) return withLimits(sandbox, config.sandbox);
   throw sandboxFailure(
     `bubblewrap could not start a sandbox.${quoted(error)}`,
     "Use bubblewrap 0.6 or later on a machine that allows user namespaces (most containers do not)",

@@ -17,6 +17,10 @@ export interface CommandOptions extends Pick<SandboxSpec, "env" | "mounts" | "po
   shared?: boolean;
   /** Receives all the output, whereas the result keeps only its head and tail. Not supported with `shared`. */
   onOutput?: (text: string) => void;
+  /** An agent chose the command and reads its result. If it fills the disk, the agent is told and the run goes on. */
+  byAgent?: boolean;
+  /** Given the process that leads the command's session, and a way to end the command. */
+  onStart?: (leader: number, kill: () => void) => void;
 }
 
 export interface Mount {
@@ -48,6 +52,9 @@ export interface Sandbox {
   readonly confined: boolean;
   /** The spec's folders as commands see them: /workspace and /home/agent when confined, otherwise unchanged. */
   paths(spec: SandboxSpec): { workDir: string; homeDir: string };
-  /** Runs a bash command. Nothing that it started outlives it. An abort rejects with the signal's reason. */
+  /**
+   * Runs a bash command. Nothing that it started outlives it. An abort rejects with the signal's reason, and a full
+   * disk with a Failure.
+   */
   run(spec: SandboxSpec, command: string, options: CommandOptions): Promise<CommandResult>;
 }

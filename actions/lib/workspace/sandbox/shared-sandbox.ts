@@ -121,6 +121,7 @@ export class SharedSandbox {
     };
     const timer = setTimeout(expire, Math.min(timeoutMs, LONGEST_TIMER_MS));
     signal?.addEventListener("abort", kill);
+    options.onStart?.(child.pid, kill);
     const finished = new Promise<void>((finish) => {
       this.current = { exchange, finish };
       inputOf(child, 0).write(exchange.request);

@@ -41,6 +41,9 @@ const closeFrom = (first: number) =>
 // It ignores the TERM that clears the group, and so delivers the last of the output.
 const RELAY = `trap '' TERM; exec > >(exec cat) 2>&1; trap - TERM; exec "$@"`;
 
+/** When memory runs out between two looks at a command, the kernel then kills the command and not Harness. */
+const FIRST_TO_BE_KILLED = "echo 1000 >/proc/self/oom_score_adj";
+
 const FIRST_INPUT = 3;
 
 /** How long a command's leftover processes may keep its output open. */
@@ -57,7 +60,7 @@ export interface Launch {
 
 /** Starts a program in a process group of its own, with both of its streams on one pipe. */
 export function startProcess({ argv, cwd, env, inputs }: Launch): ChildProcess {
-  const script = `${closeFrom(FIRST_INPUT + inputs.length)}; ${RELAY}`;
+  const script = `${FIRST_TO_BE_KILLED}; ${closeFrom(FIRST_INPUT + inputs.length)}; ${RELAY}`;
   const child = spawn("bash", ["-c", script, "bash", ...argv], {
     cwd,
     env,
@@ -92,6 +95,7 @@ export async function supervise(launch: Launch, options: CommandOptions): Promis
 
   try {
     await once(child, "spawn");
+    if (child.pid !== undefined) options.onStart?.(child.pid, kill);
     const drained = collect(child.stdout as Readable, output);
     if (onOutput) child.stdout?.on("data", onOutput);
     [exitCode] = (await whileWaiting(options.title, once(child, "exit"))) as [number | null];
