@@ -6,12 +6,14 @@ import type { Run } from "../run/schema.js";
 import { continueLater, enqueue, recordFailure } from "../run/transitions.js";
 import { Interruption, ProviderDown, RunHeld } from "../runtime/errors.js";
 import type { Host } from "../runtime/host.js";
+import type { JobWorkspaces } from "../runtime/job-workspaces.js";
 import type { RunWriter } from "../runtime/run-writer.js";
 import { LeaseLost } from "../state/claim.js";
 
 interface StopParts extends Pick<Host, "repo" | "worker" | "log"> {
   config: Config;
   writer: RunWriter;
+  workspaces: JobWorkspaces;
 }
 
 function transitionFor({ config, log }: StopParts, error: unknown): (run: Run) => void {
@@ -64,7 +66,7 @@ async function saveAtSignal({ worker, writer }: StopParts): Promise<void> {
 /** Records why a job's work stopped, with what it had done so far, and lets the run go. */
 export async function recordStop(parts: StopParts, thrown: unknown): Promise<void> {
   const { writer } = parts;
-  const error: unknown = writer.signal.aborted ? writer.signal.reason : thrown;
+  const error = await parts.workspaces.blameFullDisk(writer.signal.aborted ? writer.signal.reason : thrown);
   if (error instanceof LeaseLost) throw error;
   if (error instanceof Interruption && error.reason === "signal") return saveAtSignal(parts);
   try {

@@ -29,7 +29,6 @@ const FILE_ERRORS: Record<string, ConstructorParameters<typeof ToolError>> = {
   ENAMETOOLONG: ["INVALID_INPUT", "The path is too long. Use a shorter one."],
   EACCES: ["DENIED", "The file's mode forbids this. Change the mode, or leave the file alone."],
   EROFS: ["DENIED", "The workspace is read-only. Leave the file alone."],
-  ENOSPC: ["FATAL", "The disk is full. Stop and report it."],
 };
 
 /** The named tools, except those that cannot work in this context, such as `fetch` with no hosts. */
