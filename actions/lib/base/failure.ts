@@ -68,7 +68,10 @@ export class Unpushable extends Failure {
 
 /** The repository would not take the work branch, so state must not name its new commits. */
 export class PushRefused extends Unpushable {
-  constructor(message: string, work: string) {
-    super("setting", message, work);
+  constructor(
+    readonly refusal: Failure,
+    work: string,
+  ) {
+    super("setting", refusal.message, work);
   }
 }

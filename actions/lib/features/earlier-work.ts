@@ -5,8 +5,7 @@ import { quote } from "../agent/prompt-text.js";
 import { joinSections } from "../agent/roles/sections.js";
 import { Failure } from "../base/failure.js";
 import { clip } from "../base/text.js";
-import { commitTree, diffText, mergeTrees } from "../git/commits.js";
-import type { Git } from "../git/git.js";
+import { diffText, replay } from "../git/commits.js";
 import { diagnosisOf } from "../run/diagnosis.js";
 import type { Role } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
@@ -23,13 +22,6 @@ export function earlierOf(failed: Run): Run["earlier"] {
   if (failed.plan === null) return failed.earlier;
   const why = clip([...diagnosisOf(failed), failed.error].join("\n"), LONGEST_WHY);
   return { why, base_commit: failed.base_commit, commits: keptCommits(failed), patch: "" };
-}
-
-/** The changes from `from` to `to`, made on `onto` as one commit. Null if they conflict with it. */
-async function replay(git: Git, from: string, to: string, onto: string): Promise<string | null> {
-  const isSame = (await git.treeOf(from)) === (await git.treeOf(onto));
-  const { tree, clean } = isSame ? { tree: `${to}^{tree}`, clean: true } : await mergeTrees(git, from, onto, to);
-  return clean ? commitTree(git, tree, [onto], "The work of the run that failed", new Date()) : null;
 }
 
 /** Stores the earlier work as a patch for the agents to read. Returns it as a commit on the base, if it still fits. */

@@ -1,3 +1,5 @@
+import { STATE_BRANCH } from "../run/names.js";
+
 export interface BranchMove {
   branch: string;
   /** The tip that the branch must have, or null when it must not exist. Left out, any tip is replaced. */
@@ -28,6 +30,11 @@ export interface Branches {
   need(commit: string, since?: string): Promise<void>;
   /** Moves all of the branches or none. Throws a Failure when the repository forbids the move. */
   move(moves: BranchMove[]): Promise<MoveResult>;
+}
+
+/** The commits that the moves put on branches other than the state's. */
+export function workIn(moves: BranchMove[]): string[] {
+  return moves.flatMap(({ branch, to }) => (to === null || branch === STATE_BRANCH ? [] : [to]));
 }
 
 /** Reads lines of a commit, a tab and a ref, as `ls-remote` prints them. */

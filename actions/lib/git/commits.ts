@@ -107,3 +107,10 @@ export async function mergeTrees(git: Git, base: string, ours: string, theirs: s
   if (tree === undefined) throw new GitError(args, result);
   return { tree, clean: result.code === 0, conflicts };
 }
+
+/** The changes from `from` to `to`, made on `onto` as one commit. Null if they conflict with it. */
+export async function replay(git: Git, from: string, to: string, onto: string): Promise<string | null> {
+  const isSame = (await git.treeOf(from)) === (await git.treeOf(onto));
+  const { tree, clean } = isSame ? { tree: `${to}^{tree}`, clean: true } : await mergeTrees(git, from, onto, to);
+  return clean ? commitTree(git, tree, [onto], "Earlier work, on the files as they now are", new Date()) : null;
+}

@@ -4,6 +4,7 @@ import type { Readable } from "node:stream";
 import { whileWaiting } from "../base/waits.js";
 import { ObjectReader, type GitObject } from "./object-reader.js";
 import type { Origin } from "./remote.js";
+import { endsInSilence, TRACE_ENV } from "./transfer-limits.js";
 
 export interface GitOptions {
   input?: string | Buffer;
@@ -17,6 +18,8 @@ export interface GitOptions {
    * detached, and so cannot prompt at the terminal.
    */
   timeoutMs?: number;
+  /** It talks to a remote. If that falls silent, git is killed and the result is `NO_ANSWER`. */
+  isTransfer?: boolean;
 }
 
 export interface GitResult {
@@ -24,6 +27,8 @@ export interface GitResult {
   stdout: Buffer;
   stderr: string;
 }
+
+export const NO_ANSWER: GitResult = { code: null, stdout: Buffer.alloc(0), stderr: "No answer came in time." };
 
 interface TreeEntry {
   mode: string;
@@ -64,8 +69,10 @@ function entryOf(line: string): TreeEntry {
 /**
  * `buffer` of node:stream/consumers does the same through a Blob, which is measurably slower over thousands of calls.
  */
-async function bytesOf(stream: Readable): Promise<Buffer> {
-  return Buffer.concat(await stream.toArray());
+function bytesOf(stream: Readable): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  stream.on("data", (chunk: Buffer) => chunks.push(chunk));
+  return new Promise((resolve, reject) => stream.on("error", reject).on("close", () => resolve(Buffer.concat(chunks))));
 }
 
 /** Git leaves its helpers, such as ssh, running when it is killed alone. */
@@ -109,9 +116,17 @@ export class Git {
     const timer =
       options.timeoutMs === undefined ? undefined : setTimeout(() => killProcessGroup(child), options.timeoutMs);
     try {
-      const ended = Promise.all([exit, bytesOf(child.stdout), bytesOf(child.stderr)]);
-      const [code, stdout, stderr] = await whileWaiting(`git ${args.find((arg) => /^[a-z][a-z-]*$/.test(arg))}`, ended);
-      return { code, stdout, stderr: stderr.toString() };
+      const ended = Promise.all([
+        exit,
+        bytesOf(child.stdout),
+        bytesOf(child.stderr),
+        options.isTransfer && endsInSilence(child),
+      ]);
+      const [code, stdout, stderr, wasSilent] = await whileWaiting(
+        `git ${args.find((arg) => /^[a-z][a-z-]*$/.test(arg))}`,
+        ended,
+      );
+      return wasSilent ? NO_ANSWER : { code, stdout, stderr: stderr.toString() };
     } catch (error) {
       if (timer) killProcessGroup(child);
       throw error;
@@ -193,9 +208,14 @@ export class Git {
     return (await this.listTree(treeish)).filter(({ type }) => type !== "tree").map(({ path }) => path);
   }
 
-  private start(args: string[], { env, cwd = this.dir, settings = [], signal, timeoutMs }: GitOptions = {}) {
+  private start(
+    args: string[],
+    { env, cwd = this.dir, settings = [], signal, timeoutMs, isTransfer }: GitOptions = {},
+  ) {
     const config = [...SAFE_SETTINGS, ...settings].flatMap((setting) => ["-c", setting]);
     const detached = timeoutMs !== undefined;
-    return spawn("git", [...config, ...args], { env: { ...this.env, ...env }, cwd, signal, detached });
+    const stdio = Array<"pipe">(isTransfer ? 4 : 3).fill("pipe");
+    const variables = { ...this.env, ...env, ...(isTransfer && TRACE_ENV) };
+    return spawn("git", [...config, ...args], { env: variables, cwd, signal, detached, stdio });
   }
 }

@@ -110,7 +110,8 @@ export class LargeFiles {
     const args = ["push", "--object-id", "origin", "--stdin"];
     const { code, stderr } = await this.lfs("A file of this work", settings, args, {
       input: ids.join("\n"),
-      env: batchEnv(remote),
+      env: { ...batchEnv(remote), GIT_LFS_FORCE_PROGRESS: "1" },
+      isTransfer: true,
     });
     if (code === 0) return;
     const advice = "Check that the repository has Git LFS switched on, and storage left.";

@@ -1,8 +1,9 @@
-import { rmSync, statSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../base/failure.js";
-import { branchesIn, type Branches, type BranchMove, type MoveResult } from "./branches.js";
-import type { Git } from "./git.js";
+import { branchesIn, workIn, type Branches, type BranchMove, type MoveResult } from "./branches.js";
+import { Git } from "./git.js";
 
 /** A live git holds a ref's lock for milliseconds. */
 const ABANDONED_AFTER_MS = 5000;
@@ -25,9 +26,24 @@ function instruction({ branch, from, to }: BranchMove): string {
   return from === null ? `create ${ref}\0${to}\0` : `update ${ref}\0${to}\0${from ?? ""}\0`;
 }
 
+/**
+ * The user's repository, with new objects written to a folder in `parent`. Work is made into objects before it is
+ * judged, and what is refused, such as a huge file or a secret, must not stay in the user's `.git`.
+ */
+export function withScratchObjects(git: Git, commonDir: string, parent: string): Git {
+  const dir = mkdtempSync(join(parent, "objects-"));
+  mkdirSync(join(dir, "info"));
+  writeFileSync(join(dir, "info", "alternates"), `${join(commonDir, "objects")}\n`);
+  return new Git(git.dir, { ...process.env, GIT_OBJECT_DIRECTORY: dir });
+}
+
 /** The branches of the user's own repository, moved under git's own locks. */
 export class LocalBranches implements Branches {
-  constructor(private readonly git: Git) {}
+  constructor(
+    private readonly git: Git,
+    /** The same repository, from `withScratchObjects`. Its objects are copied in when a branch comes to need them. */
+    private readonly scratch?: Git,
+  ) {}
 
   peek(branch: string): Promise<string | null> {
     return this.git.resolve(`refs/heads/${branch}`);
@@ -56,6 +72,7 @@ export class LocalBranches implements Branches {
 
   async move(moves: BranchMove[]): Promise<MoveResult> {
     await this.refuseCheckedOut(moves);
+    await this.copyIn(workIn(moves));
     const input = moves.map(instruction).join("");
     const { code, stderr } = await this.git.attempt(["update-ref", "-z", "--stdin"], { input });
     if (code === 0) return { outcome: "moved" };
@@ -68,6 +85,14 @@ export class LocalBranches implements Branches {
     if (!isOwn) return { outcome: "locked", detail: stderr };
     await waitForLock(lock);
     return this.move(moves);
+  }
+
+  private async copyIn(commits: string[]): Promise<void> {
+    if (!this.scratch || commits.length === 0) return;
+    const listing = ["rev-list", "--objects", "--missing=allow-any", ...commits, "--not", "--branches", "--remotes"];
+    const input = await this.scratch.bytes([...listing, "--"]);
+    const pack = await this.scratch.bytes(["pack-objects", "--quiet", "--local", "--stdout", "--window=0"], { input });
+    await this.git.bytes(["unpack-objects", "-q"], { input: pack });
   }
 
   /** Moving a branch under a checkout would change what the user's HEAD means. */

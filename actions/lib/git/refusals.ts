@@ -5,11 +5,6 @@ import { STATE_BRANCH } from "../run/names.js";
 const EXEMPTIONS = `Exclude \`${STATE_BRANCH}\` and \`harness/**/*\` from it, in Settings > Rules > Rulesets > Target branches.`;
 
 const REFUSALS: [RegExp, string][] = [
-  [
-    /create or update workflow/,
-    "The change touches `.github/workflows`, which the job's token may not push: no `permissions` setting grants that. " +
-      "Apply the patch yourself, or run `harness run` with a token that has the `workflow` scope.",
-  ],
   [/verified signatures/i, `A rule demands signed commits, and Harness's pushes are unsigned. ${EXEMPTIONS}`],
   [
     /GH0(06|13):|rule violations|protected branch/i,
@@ -36,8 +31,38 @@ class AccessRefusal extends Failure {
   }
 }
 
+/** It also comes for work that changes no workflow, when its base has workflow files that no branch has any more. */
+export class WorkflowRefusal extends Failure {
+  constructor(output: string) {
+    super(
+      "setting",
+      "The change touches `.github/workflows`, which the job's token may not push: no `permissions` setting grants that. " +
+        `Apply the patch yourself, or run \`harness run\` with a token that has the \`workflow\` scope.\n\n${output.trim()}`,
+    );
+  }
+}
+
+export class SecretRefusal extends Failure {
+  /** Where GitHub found the strings. It names only the first few, and never quotes one. */
+  readonly places: { commit: string; path: string; line: number | null }[];
+
+  constructor(output: string) {
+    super(
+      "setting",
+      "GitHub's push protection refused a string that looks like a secret. If it is real, revoke it. If it is not, " +
+        `allow it at the link below. Then start the run again.\n\n${output.trim()}`,
+    );
+    this.places = [...output.matchAll(/(?:commit: (\w+)\s+(?:remote:)?\s+)?path: (.+?)(?::(\d+))? *$/gm)].map(
+      ([, commit = "", path = "", line]) => ({ commit, path, line: line === undefined ? null : Number(line) }),
+    );
+  }
+}
+
 /** Reads git's output, and returns a Failure with advice if a setting of the repository or token caused it to fail. */
 export function refusalIn(output: string): Failure | null {
+  // Push protection has the same code as a ruleset, so it is told by its words.
+  if (/cannot contain secrets|push protection|GH009:/i.test(output)) return new SecretRefusal(output);
+  if (output.includes("create or update workflow")) return new WorkflowRefusal(output);
   // A server in trouble can also answer 403 or report a declined hook, so look for signs of that first.
   if (TRANSIENT.test(output)) return null;
   const advice = REFUSALS.find(([pattern]) => pattern.test(output))?.[1];

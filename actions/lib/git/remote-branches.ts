@@ -1,12 +1,12 @@
 import { mkdir } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../base/failure.js";
-import { STATE_BRANCH } from "../run/names.js";
-import { branchesIn, type Branches, type BranchMove, type MoveResult } from "./branches.js";
-import { Git, type GitOptions } from "./git.js";
+import { branchesIn, workIn, type Branches, type BranchMove, type MoveResult } from "./branches.js";
+import { Git, NO_ANSWER, type GitOptions, type GitResult } from "./git.js";
 import { LargeFiles } from "./large-files.js";
 import { refusalIn, waitOrThrow } from "./refusals.js";
 import { transportEnv, type Remote } from "./remote.js";
+import { isHurried } from "./transfer-limits.js";
 import pLimit from "p-limit";
 
 const READ_DELAYS_MS = [500, 2000, 5000];
@@ -14,10 +14,13 @@ const READ_DELAYS_MS = [500, 2000, 5000];
 const LOST = /stale info|but expected|reference already exists|incorrect old value/;
 const LOCKED = /cannot lock ref|failed to (lock|update ref)|atomic transaction failed|\(fail(ed|ure)\)/;
 
+/** Progress is asked for only as a sign of life, as while git indexes a large pack. */
+const PROGRESS = /^(remote: )?(\w+ (objects|deltas): |Delta compression |Total \d).*[\r\n]/gm;
+
 /** The remote has no such branch or object, or serves no object by its id. */
 const NOT_SERVED = /couldn't find remote ref|not our ref|unadvertised object/;
 
-const FETCH = ["fetch", "--quiet", "--no-tags", "--no-auto-gc"];
+const FETCH = ["fetch", "--progress", "--no-tags", "--no-auto-gc"];
 /** Fetches commits and folders, and leaves the files to `fetchFiles`. A server without filters sends them anyway. */
 const NO_FILES = "--filter=blob:none";
 /** Fetches only the objects that are named, without the trees and files that they refer to. */
@@ -91,12 +94,8 @@ export class RemoteBranches implements Branches {
   async fetchObjects(ids: string[], { deep }: { deep: boolean }): Promise<boolean> {
     // Without `--refetch`, git assumes that it has a folder's contents whenever it has the folder's listing.
     const flags = [deep ? "--no-filter" : ONE_LEVEL, "--refetch", "--no-write-fetch-head", "--stdin"];
-    const options = {
-      input: `${ids.join("\n")}\n`,
-      settings: this.partialCloneSettings(),
-      env: transportEnv(this.remote),
-    };
-    return (await this.git.attempt([...FETCH, ...flags, "--", this.remote.url], options)).code === 0;
+    const options = { input: `${ids.join("\n")}\n`, settings: this.partialCloneSettings() };
+    return (await this.transfer([...FETCH, ...flags, "--", this.remote.url], options)).code === 0;
   }
 
   async deepen(branch: string, commits: number): Promise<void> {
@@ -114,8 +113,7 @@ export class RemoteBranches implements Branches {
   }
 
   async move(moves: BranchMove[]): Promise<MoveResult> {
-    const commits = moves.flatMap(({ branch, to }) => (to === null || branch === STATE_BRANCH ? [] : [to]));
-    await this.largeFiles.upload(commits, this.remote);
+    await this.largeFiles.upload(workIn(moves), this.remote);
     const conditions = moves.flatMap(({ branch, from }) =>
       from === undefined ? [] : [`--force-with-lease=refs/heads/${branch}:${from ?? ""}`],
     );
@@ -124,9 +122,9 @@ export class RemoteBranches implements Branches {
     );
     // To make a thin pack in a shallow repository, git reads every folder of every branch that it has fetched.
     const flags = ["--atomic", "--porcelain", "--no-thin", "--no-follow-tags", "--recurse-submodules=no"];
-    const args = ["push", ...flags, ...conditions, "--", this.remote.url, ...refspecs];
+    const args = ["push", "--progress", ...flags, ...conditions, "--", this.remote.url, ...refspecs];
     for (let tries = 0; ; tries++) {
-      const { code, stdout, stderr } = await this.git.attempt(args, { env: transportEnv(this.remote) });
+      const { code, stdout, stderr } = await this.transfer(args);
       if (code === 0) {
         for (const { branch, to } of moves) if (to && this.followed.has(branch)) this.followed.set(branch, to);
         return { outcome: "moved" };
@@ -175,10 +173,18 @@ export class RemoteBranches implements Branches {
     return this.oneAtATime(async () => ((await this.query(args, options)) === null ? null : this.git.resolve(ref)));
   }
 
+  /** Throws if no answer comes while Harness is stopping, so that no caller tries again. */
+  private async transfer(args: string[], options?: GitOptions): Promise<GitResult> {
+    const result = await this.git.attempt(args, { ...options, env: transportEnv(this.remote), isTransfer: true });
+    if (result === NO_ANSWER && isHurried())
+      throw new Failure("network", "Harness was told to stop, and the repository did not answer in time.");
+    return { ...result, stderr: result.stderr.replace(PROGRESS, "") };
+  }
+
   /** The output of a command that only reads, or null when the remote has no such branch or commit. */
   private async query(args: string[], options?: GitOptions): Promise<string | null> {
     for (let failures = 0, refusals = 0; ;) {
-      const { code, stdout, stderr } = await this.git.attempt(args, { ...options, env: transportEnv(this.remote) });
+      const { code, stdout, stderr } = await this.transfer(args, options);
       if (code === 0) return stdout.toString();
       if (NOT_SERVED.test(stderr)) return null;
       if (args.includes(NO_FILES) && /filter '.*' not supported/.test(stderr))

@@ -1,3 +1,5 @@
+import { silentSeconds } from "./transfer-limits.js";
+
 export interface Remote {
   url: string;
   /** Null leaves authentication to the user's own git settings. */
@@ -17,7 +19,7 @@ export function basicCredentials(token: string): string {
 
 /** The token travels in the environment of the one git process: never in a file or an argument. */
 export function transportEnv({ url, token }: Remote): NodeJS.ProcessEnv {
-  const stallLimits = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: "120" };
+  const stallLimits = { GIT_HTTP_LOW_SPEED_LIMIT: "1", GIT_HTTP_LOW_SPEED_TIME: `${silentSeconds()}` };
   if (token === null) return stallLimits;
   // The user may have set git config through these variables too, so ours are numbered after theirs.
   const first = Number(process.env.GIT_CONFIG_COUNT) || 0;

@@ -127,8 +127,8 @@ export async function runClaimed(host: Host, claim: Claim, only: Stage | "all"):
   claim.withNextSave((run) => takeConfiguredCommands(run, own));
   const job = openJob(host, claim, own);
   try {
-    await runStages(job, only).catch((error: unknown) => recordStop(job, error));
-    return claim.run;
+    const goesOn = await runStages(job, only).catch((error: unknown) => recordStop(job, error));
+    if (!goesOn) return claim.run;
   } catch (error) {
     if (!(error instanceof LeaseLost)) throw error;
     host.log.warn(error.message);
@@ -136,6 +136,8 @@ export async function runClaimed(host: Host, claim: Claim, only: Stage | "all"):
   } finally {
     await job.dispose();
   }
+  // The stop aborted the job's parts, so the rest needs new ones.
+  return runClaimed(host, claim, only);
 }
 
 async function claimStage(

@@ -1,9 +1,12 @@
 import { Failure, messageOf, PushRefused, Unpushable } from "../base/failure.js";
+import { someOf } from "../base/text.js";
 import { retryLimits } from "../config/limits.js";
 import type { Config } from "../config/schema.js";
+import { moveToNewBase } from "../features/publish/new-base.js";
+import { SecretRefusal } from "../git/refusals.js";
 import { beginOutage, outageHold, outageLastedTooLong } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
-import { continueLater, enqueue, recordFailure } from "../run/transitions.js";
+import { continueLater, enqueue, recordFailure, returnTo } from "../run/transitions.js";
 import { Interruption, ProviderDown, RunHeld } from "../runtime/errors.js";
 import type { Host } from "../runtime/host.js";
 import type { JobWorkspaces } from "../runtime/job-workspaces.js";
@@ -36,19 +39,50 @@ function pauseQueue(parts: StopParts, { role, message }: ProviderDown): Promise<
   );
 }
 
+/** Takes the refused commits out of the run, and tells whoever does that work next what to avoid. */
+function dropRefusedWork(run: Run, saved: Run, { refusal }: PushRefused): void {
+  const places = refusal instanceof SecretRefusal ? refusal.places.map(({ path }) => path) : null;
+  const advice =
+    places &&
+    `The last round was undone: GitHub refused a string that looks like a secret in ${someOf([...new Set(places)]) || "it"}. ` +
+      "Do the work again without one. Where an example is needed, use a placeholder that is plainly no real key.";
+  run.head_commit = saved.head_commit;
+  for (const task of run.tasks) {
+    const draft = saved.tasks.find(({ task_id }) => task_id === task.task_id)?.draft_commit ?? null;
+    if (task.draft_commit !== draft) task.rejection = advice ?? task.rejection;
+    task.draft_commit = draft;
+  }
+  if (run.fix && advice) run.fix.objection = advice;
+}
+
+const SECRET_NOTICE =
+  "GitHub's push protection refused a string in the work that looks like a secret, so that round was done again.";
+
+/** The executor gets one chance in a run to do without the string. After that a person is asked. */
+async function redoWithoutSecret({ writer }: StopParts, error: unknown): Promise<boolean> {
+  const saved = writer.run;
+  if (!(error instanceof PushRefused && error.refusal instanceof SecretRefusal)) return false;
+  if (saved.notices.includes(SECRET_NOTICE) || (saved.phase !== "executing" && saved.phase !== "fixing")) return false;
+  const { phase } = saved;
+  writer.notice(SECRET_NOTICE);
+  await writer.save("undo a refused round", (run) => {
+    dropRefusedWork(run, saved, error);
+    returnTo(run, phase, new Date());
+  });
+  return true;
+}
+
 async function keepAsPatch(parts: StopParts, error: Unpushable): Promise<void> {
   const { repo, writer } = parts;
-  const { issue_id: id, base_commit: base, head_commit: head, tasks } = writer.run;
+  const saved = writer.run;
+  const { issue_id: id, base_commit: base } = saved;
   const patch = await repo.git.text(["diff-tree", "-p", "--binary", base, error.work]);
   const path = `patches/${id}.patch`;
   const wait = transitionFor(parts, error);
   const transition = (run: Run) => {
     wait(run);
     run.patch = path;
-    if (!(error instanceof PushRefused)) return;
-    run.head_commit = head;
-    for (const task of run.tasks)
-      task.draft_commit = tasks.find((saved) => saved.task_id === task.task_id)?.draft_commit ?? null;
+    if (error instanceof PushRefused) dropRefusedWork(run, saved, error);
   };
   await writer.release("keep a patch", transition, (_, draft) => draft.putText(path, `${patch}\n`));
 }
@@ -63,19 +97,24 @@ async function saveAtSignal({ worker, writer }: StopParts): Promise<void> {
   await writer.show();
 }
 
-/** Records why a job's work stopped, with what it had done so far, and lets the run go. */
-export async function recordStop(parts: StopParts, thrown: unknown): Promise<void> {
+/**
+ * Records why a job's work stopped, with what it had done so far, and lets the run go. If the cause could be removed
+ * instead, the run is still held, and this returns true.
+ */
+export async function recordStop(parts: StopParts, thrown: unknown): Promise<boolean> {
   const { writer } = parts;
   const error = await parts.workspaces.blameFullDisk(writer.signal.aborted ? writer.signal.reason : thrown);
   if (error instanceof LeaseLost) throw error;
-  if (error instanceof Interruption && error.reason === "signal") return saveAtSignal(parts);
+  if ((await moveToNewBase(parts, error)) || (await redoWithoutSecret(parts, error))) return writer.claim.held;
   try {
-    if (error instanceof ProviderDown) await pauseQueue(parts, error);
+    if (error instanceof Interruption && error.reason === "signal") await saveAtSignal(parts);
+    else if (error instanceof ProviderDown) await pauseQueue(parts, error);
     else if (error instanceof Unpushable) await keepAsPatch(parts, error);
     else await writer.release("stop", transitionFor(parts, error));
   } catch (refusal) {
     // That save also pushed the unfinished work, which the repository may refuse (a workflow file, for example).
     if (!(refusal instanceof PushRefused)) throw refusal;
-    await keepAsPatch(parts, refusal);
+    if (!(await moveToNewBase(parts, refusal))) await keepAsPatch(parts, refusal);
   }
+  return false;
 }

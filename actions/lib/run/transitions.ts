@@ -71,6 +71,10 @@ function changeStatus(run: Run, status: Status, now: Date, why?: { code: string;
   if (isAtWork(status)) return;
   run.lease = null;
   run.pause = null;
+  endRounds(run);
+}
+
+function endRounds(run: Run): void {
   for (const task of run.tasks) if (task.status === "in_progress") task.status = "pending";
 }
 
@@ -82,6 +86,13 @@ export function enterPhase(run: Run, phase: Exclude<Phase, "done">, now: Date): 
   if (run.phase !== phase) addMilestone(run, run.phase, now);
   run.phase = phase;
   changeStatus(run, phase === "reviewing" ? "reviewing" : "running", now);
+}
+
+/** The rounds under way have stopped, and `phase` is due next. A run that is not at work keeps its status. */
+export function returnTo(run: Run, phase: Exclude<Phase, "done">, now: Date): void {
+  endRounds(run);
+  if (isAtWork(run.status)) enterPhase(run, phase, now);
+  else run.phase = phase;
 }
 
 type QueueCause = "slot" | "continuing" | "dispatched" | "interrupted" | "outage" | "daily_budget";

@@ -122,6 +122,8 @@ export class RunWriter {
   readonly heartbeat: Heartbeat;
   /** Aborts when the work must stop: at a signal, a pause, a lost lease or `abort`. */
   readonly signal: AbortSignal;
+  /** The changes that were not saved because their work was refused. They can be made again if the cause is removed. */
+  readonly refusedChanges: RunChange[] = [];
   private readonly controller = new AbortController();
   private readonly pauseWatch: NodeJS.Timeout;
   private readonly warned: Set<string>;
@@ -175,8 +177,9 @@ export class RunWriter {
     await this.claim
       .save(commitText(oneLine(subject)), this.config.server.stall_timeout_ms, write)
       .catch((error: unknown) => {
-        const isRefusal = error instanceof Failure && error.code === "setting";
-        throw isRefusal && pushed !== null ? new PushRefused(error.message, pushed) : error;
+        if (!(error instanceof Failure) || error.code !== "setting" || pushed === null) throw error;
+        if (change) this.refusedChanges.push(change);
+        throw new PushRefused(error, pushed);
       });
     this.pauseWatch.refresh();
     this.stopIfPaused(this.run);

@@ -3,12 +3,14 @@ import { Failure } from "../base/failure.js";
 import type { Secrets } from "../base/secrets.js";
 import type { Branches, MoveResult } from "../git/branches.js";
 import type { Git } from "../git/git.js";
+import { SecretRefusal } from "../git/refusals.js";
 import type { SparseCopy } from "../git/sparse-copy.js";
 import { STATE_BRANCH } from "../run/names.js";
 import { putDashboard, type DrawDashboard } from "./dashboard.js";
 import { StateDraft } from "./draft.js";
 import { StateHistory } from "./history.js";
 import { StateObjects } from "./objects.js";
+import { MASKED_NOTICE, RefusedStrings } from "./refused-strings.js";
 import { StateView } from "./view.js";
 import { writeCommit } from "./write-commit.js";
 import pLimit from "p-limit";
@@ -57,6 +59,7 @@ type Change<T> = (draft: StateDraft) => Promise<T> | T;
 export class StateStore {
   private latest: StateView | null = null;
   private readonly oneAtATime = pLimit(1);
+  private readonly refused = new RefusedStrings();
   private readonly history: StateHistory;
   private readonly objects: StateObjects;
 
@@ -125,9 +128,8 @@ export class StateStore {
 
       await this.objects.fullGit();
       const tallied = await putDashboard(draft, this.drawDashboard, (text) => this.history.reportOnce(text));
-      const commit = await writeCommit(this.git, view.commit, draft.files, this.secrets.redact(subject), { tallied });
-      const moves = [{ branch: STATE_BRANCH, from: view.commit, to: commit }, ...draft.moves.values()];
-      const moved = await this.branches.move(moves);
+      this.refused.maskKnown(draft);
+      const { commit, moved } = await this.push(draft, subject, tallied);
       if (moved.outcome === "moved") {
         this.latest = view.after(commit, draft.files, tallied);
         return result;
@@ -147,6 +149,20 @@ export class StateStore {
         sent = [];
       }
       retries.count(moved, overtaken);
+    }
+  }
+
+  private async push(draft: StateDraft, subject: string, tallied: boolean) {
+    const from = draft.view.commit;
+    for (;;) {
+      const commit = await writeCommit(this.git, from, draft.files, this.secrets.redact(subject), { tallied });
+      const moves = [{ branch: STATE_BRANCH, from, to: commit }, ...draft.moves.values()];
+      try {
+        return { commit, moved: await this.branches.move(moves) };
+      } catch (error) {
+        if (!(error instanceof SecretRefusal && this.refused.maskRefused(draft, commit, error))) throw error;
+        this.history.reportOnce(MASKED_NOTICE);
+      }
     }
   }
 

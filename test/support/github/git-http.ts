@@ -9,16 +9,30 @@ import { isPermitted } from "./credentials.js";
 import { headOf, readRefs } from "./refs.js";
 import { JOB_USER } from "./world.js";
 
-// Only a hook sees the pushed commits before they are accepted.
+// Only a hook sees the pushed commits before they are accepted. It applies two settings:
+//   rejectWorkflowChanges   each workflow file of a branch must be on the tip of another branch, and none may be deleted
+//   pushProtection          a pattern that no line of a new file may match; only the first five places are named
 const PRE_RECEIVE = `#!/bin/sh
+workflows() { git ls-tree -r "$1" -- .github/workflows; }
 while read -r old new ref; do
   case "$new" in *[!0]*) ;; *) continue ;; esac
-  path=$(git log --format= --name-only "$new" --not --all -- .github/workflows | head -n 1)
-  [ -z "$path" ] || { echo "changed workflow <$path>"; exit 1; }
+  if [ -n "$GUARDS_WORKFLOWS" ]; then
+    known=$(git for-each-ref --format='%(refname)' refs/heads | grep -vxF "$ref" | while read -r other; do workflows "$other"; done)
+    path=$({
+      workflows "$new" | grep -vxF "$known" | cut -f 2
+      git log --format= --name-only --diff-filter=D "$new" --not --all -- .github/workflows
+    } | head -n 1)
+    [ -z "$path" ] || { echo "changed workflow <$path>"; exit 1; }
+  fi
+  [ -n "$SECRET_PATTERN" ] || continue
+  found=$(git rev-list "$new" --not --all | while read -r commit; do
+    git diff-tree -r --root --no-commit-id --name-only -z "$commit" | xargs -0r git grep -noE "$SECRET_PATTERN" "$commit" --
+  done | head -n 5 | cut -d : -f 1-3 | sed 's/.*/secret <&>/')
+  [ -z "$found" ] || { echo "$found"; exit 1; }
 done
 `;
 
-const WORKFLOW_HOOKS = "workflow-hooks";
+const HOOKS = "push-hooks";
 const SETTINGS = [
   "uploadpack.allowFilter=true",
   "uploadpack.allowAnySHA1InWant=true",
@@ -32,8 +46,8 @@ const packet = (text) => (Buffer.byteLength(text) + 4).toString(16).padStart(4, 
 export function createBareRepository(files, branch) {
   const gitDir = join(tempDir(), "widgets.git");
   git(createRepository(files, { branch }).dir, "clone", "--quiet", "--bare", "--template=", ".", gitDir);
-  mkdirSync(join(gitDir, WORKFLOW_HOOKS));
-  writeFileSync(join(gitDir, WORKFLOW_HOOKS, "pre-receive"), PRE_RECEIVE, { mode: 0o755 });
+  mkdirSync(join(gitDir, HOOKS));
+  writeFileSync(join(gitDir, HOOKS, "pre-receive"), PRE_RECEIVE, { mode: 0o755 });
   return gitDir;
 }
 
@@ -53,8 +67,9 @@ function rejection(refs, reason, remark) {
   return { status: 200, headers: { "content-type": "application/x-git-receive-pack-result" }, raw };
 }
 
-async function runService(gitDir, args, { input, protocol, hooks = devNull }) {
-  const env = { ...GIT_ENV, PATH: process.env.PATH, GIT_PROTOCOL: protocol };
+async function runService(gitDir, args, { input, protocol, rules }) {
+  const hooks = rules ? join(gitDir, HOOKS) : devNull;
+  const env = { ...GIT_ENV, ...rules, PATH: process.env.PATH, GIT_PROTOCOL: protocol };
   const settings = [...SETTINGS, `core.hooksPath=${hooks}`].flatMap((setting) => ["-c", setting]);
   const service = spawn("git", [...settings, ...args, "--stateless-rpc", gitDir], {
     env,
@@ -102,8 +117,24 @@ async function runBackend({ gitDir, settings }, { method, url, headers, content,
   const input = headers["content-encoding"] === "gzip" ? gunzipSync(content) : content;
   const listing = input.includes("command=ls-refs") && service === "upload-pack" && listRefs(gitDir);
   if (listing) return reply("result", listing);
-  const hooks = login === JOB_USER && settings.rejectWorkflowChanges ? join(gitDir, WORKFLOW_HOOKS) : undefined;
-  return reply("result", await runService(gitDir, [service], { input, protocol, hooks }));
+  const GUARDS_WORKFLOWS = login === JOB_USER && settings.rejectWorkflowChanges ? "1" : "";
+  const SECRET_PATTERN = settings.pushProtection?.source ?? "";
+  const rules = GUARDS_WORKFLOWS || SECRET_PATTERN ? { GUARDS_WORKFLOWS, SECRET_PATTERN } : undefined;
+  return reply("result", await runService(gitDir, [service], { input, protocol, rules }));
+}
+
+function secretRejection(world, refs, places) {
+  const remark = [
+    `error: GH013: Repository rule violations found for ${refs[0]}.`,
+    "- GITHUB PUSH PROTECTION",
+    "    Resolve the following violations before pushing again",
+    "    - Push cannot contain secrets",
+    "       locations:",
+    ...places.flatMap(([, commit, place]) => [`         - commit: ${commit}`, `           path: ${place}`]),
+    "       (?) To push, remove secret from commit(s) or follow this URL to allow the secret.",
+    `       ${world.serverUrl}/${world.repo}/security/secret-scanning/unblock-secret/1\n`,
+  ];
+  return rejection(refs, "push declined due to repository rule violations", remark.join("\n"));
 }
 
 async function answerPush(world, request, refs) {
@@ -117,6 +148,8 @@ async function answerPush(world, request, refs) {
     return rejection(refs, "push declined due to repository rule violations", remark);
   }
   const reply = await runBackend(world, request);
+  const places = [...reply.raw.toString().matchAll(/secret <(\w+):(.+?)>/g)];
+  if (places.length > 0) return secretRejection(world, refs, places);
   const path = /changed workflow <(.+)>/.exec(reply.raw)?.[1];
   if (!path) return reply;
   const reason = `refusing to allow a GitHub App to create or update workflow \`${path}\` without \`workflows\` permission`;

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { exec } from "../../base/exec.js";
 import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
-import { LocalBranches } from "../../git/local-branches.js";
+import { LocalBranches, withScratchObjects } from "../../git/local-branches.js";
 import type { RemoteBranches } from "../../git/remote-branches.js";
 import { dashboard } from "../../report/dashboard.js";
 import { githubRunId, issueNumberIn } from "../../run/names.js";
@@ -40,9 +40,10 @@ export const GITHUB_ISSUES = {
 export const ISSUE_SOURCES: IssueSource[] = [GITHUB_ISSUES];
 
 /** A local issue gets local branches and a local state branch. */
-export function localHost({ checkout, machine, worker, log, secrets, signal, configFile, signingKey }: Terminal): Host {
-  const { git } = checkout;
-  const branches = new LocalBranches(git);
+export function localHost(terminal: Terminal): Host {
+  const { checkout, root, machine, worker, log, secrets, signal, configFile, signingKey } = terminal;
+  const git = withScratchObjects(checkout.git, checkout.commonDir, root);
+  const branches = new LocalBranches(checkout.git, git);
   return {
     repo: {
       git,
@@ -56,7 +57,7 @@ export function localHost({ checkout, machine, worker, log, secrets, signal, con
     },
     machine,
     worker,
-    store: new StateStore(git, branches, secrets, (text) => log.warn(text), dashboard),
+    store: new StateStore(checkout.git, branches, secrets, (text) => log.warn(text), dashboard),
     tracker: localTracker(checkout.dir),
     github: null,
     log,

@@ -194,7 +194,9 @@ export class GitHistory {
   private async pack(ids: string[]): Promise<Buffer> {
     const input = `${ids.join("\n")}\n`;
     try {
-      return await this.source.bytes(["pack-objects", "--quiet", "--stdout", "--window=0"], { input });
+      // In a partial clone, git first fetches what it lacks.
+      const options = { input, isTransfer: !this.source.origin };
+      return await this.source.bytes(["pack-objects", "--quiet", "--stdout", "--window=0"], options);
     } catch (error) {
       if (this.source.origin) throw error;
       const missing = (await this.source.text(["cat-file", "--batch-check"], { input })).match(/^\w+(?= missing$)/gm);
