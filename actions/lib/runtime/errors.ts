@@ -1,3 +1,4 @@
+import { hurryTransfers } from "../git/transfer-limits.js";
 import type { Hold } from "../run/queue.js";
 import type { Host } from "./host.js";
 
@@ -31,5 +32,6 @@ export function wasSignalled({ signal }: Pick<Host, "signal">): boolean {
 
 /** Aborts on SIGINT or SIGTERM, and stays listening: the work has to be saved before the process ends. */
 export function abortOnSignals(controller: AbortController): void {
-  for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => controller.abort(new Interruption("signal")));
+  for (const name of ["SIGINT", "SIGTERM"])
+    process.on(name, hurryTransfers).on(name, () => controller.abort(new Interruption("signal")));
 }
