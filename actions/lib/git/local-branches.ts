@@ -1,4 +1,5 @@
-import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../base/failure.js";
@@ -27,13 +28,12 @@ function instruction({ branch, from, to }: BranchMove): string {
 }
 
 /**
- * The user's repository, with new objects written to a folder in `parent`. Work is made into objects before it is
+ * The user's repository, with new objects written to the folder `dir`. Work is made into objects before it is
  * judged, and what is refused, such as a huge file or a secret, must not stay in the user's `.git`.
  */
-export function withScratchObjects(git: Git, commonDir: string, parent: string): Git {
-  const dir = mkdtempSync(join(parent, "objects-"));
-  mkdirSync(join(dir, "info"));
-  writeFileSync(join(dir, "info", "alternates"), `${join(commonDir, "objects")}\n`);
+export async function withScratchObjects(git: Git, commonDir: string, dir: string): Promise<Git> {
+  await mkdir(join(dir, "info"), { recursive: true });
+  await writeFile(join(dir, "info", "alternates"), `${join(commonDir, "objects")}\n`);
   return new Git(git.dir, { ...process.env, GIT_OBJECT_DIRECTORY: dir });
 }
 
@@ -42,7 +42,7 @@ export class LocalBranches implements Branches {
   constructor(
     private readonly git: Git,
     /** The same repository, from `withScratchObjects`. Its objects are copied in when a branch comes to need them. */
-    private readonly scratch?: Git,
+    private readonly scratch: Git = git,
   ) {}
 
   peek(branch: string): Promise<string | null> {
@@ -88,7 +88,7 @@ export class LocalBranches implements Branches {
   }
 
   private async copyIn(commits: string[]): Promise<void> {
-    if (!this.scratch || commits.length === 0) return;
+    if (this.scratch === this.git || commits.length === 0) return;
     const listing = ["rev-list", "--objects", "--missing=allow-any", ...commits, "--not", "--branches", "--remotes"];
     const input = await this.scratch.bytes([...listing, "--"]);
     const pack = await this.scratch.bytes(["pack-objects", "--quiet", "--local", "--stdout", "--window=0"], { input });

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { exec } from "../../base/exec.js";
 import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
-import { LocalBranches, withScratchObjects } from "../../git/local-branches.js";
+import { LocalBranches } from "../../git/local-branches.js";
 import type { RemoteBranches } from "../../git/remote-branches.js";
 import { dashboard } from "../../report/dashboard.js";
 import { githubRunId, issueNumberIn } from "../../run/names.js";
@@ -41,8 +41,7 @@ export const ISSUE_SOURCES: IssueSource[] = [GITHUB_ISSUES];
 
 /** A local issue gets local branches and a local state branch. */
 export function localHost(terminal: Terminal): Host {
-  const { checkout, root, machine, worker, log, secrets, signal, configFile, signingKey } = terminal;
-  const git = withScratchObjects(checkout.git, checkout.commonDir, root);
+  const { checkout, workGit: git, machine, worker, log, secrets, signal, configFile, signingKey } = terminal;
   const branches = new LocalBranches(checkout.git, git);
   return {
     repo: {

@@ -2,6 +2,8 @@ import { mkdir, readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Failure, messageOf } from "../../base/failure.js";
+import type { Git } from "../../git/git.js";
+import { withScratchObjects } from "../../git/local-branches.js";
 import { terminalLog } from "../../report/terminal-log.js";
 import { abortOnSignals } from "../errors.js";
 import { sandboxOpener, signingKeyOf, type Host, type Machine, type Repository } from "../host.js";
@@ -25,6 +27,8 @@ export interface CliProcess
 /** What a command has in a checkout, wherever its issues live. */
 export interface Terminal extends CliProcess {
   checkout: UserCheckout;
+  /** The checkout's repository, for making work into commits. */
+  workGit: Git;
   machine: Machine;
 }
 
@@ -70,7 +74,7 @@ export function terminalAt(checkout: UserCheckout, cli: CliProcess, hidden: stri
       install: false,
     }),
   };
-  return { ...cli, checkout, machine };
+  return { ...cli, checkout, workGit: checkout.git, machine };
 }
 
 /** What every command does around its own work: it reports a failure and cleans up. */
@@ -100,5 +104,9 @@ export function inTerminal(
   options: { config?: string },
   command: (terminal: Terminal) => Promise<number>,
 ): Promise<void> {
-  return inProcess(packageRoot, options, async (cli) => command(terminalAt(await findCheckout(process.cwd()), cli)));
+  return inProcess(packageRoot, options, async (cli) => {
+    const checkout = await findCheckout(process.cwd());
+    const workGit = await withScratchObjects(checkout.git, checkout.commonDir, join(cli.root, "objects"));
+    return command({ ...terminalAt(checkout, cli), workGit });
+  });
 }
