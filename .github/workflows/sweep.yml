@@ -1,6 +1,6 @@
 # The backstop for whatever a run's own closing job could not do. Call it on a schedule.
 # The caller must grant contents, issues and actions: write. To have open pull requests followed it also grants
-# pull-requests: write, and may grant checks: read. The job asks for nothing, and so inherits what there is.
+# pull-requests: write, and may grant checks and statuses: read. The job asks for nothing, and so inherits what there is.
 name: Harness sweep
 
 on:

@@ -69,7 +69,11 @@ export function createRunner(
   const cache = tempDir();
   let lastRunId = 1000;
 
-  function run(event, payload = {}, { runId = ++lastRunId, attempt = 1, caller = callerText, secrets = {} } = {}) {
+  function run(
+    event,
+    payload = {},
+    { runId = ++lastRunId, attempt = 1, caller = callerText, file = "harness.yml", secrets = {} } = {},
+  ) {
     const home = tempDir();
     const { dir } = createRepository({ [WORKFLOW]: caller });
     writeFiles(home, { "event.json": JSON.stringify(payload) });
@@ -88,7 +92,7 @@ export function createRunner(
         GITHUB_REPOSITORY: repo,
         GITHUB_RUN_ID: runId,
         GITHUB_RUN_ATTEMPT: attempt,
-        GITHUB_WORKFLOW_REF: `${repo}/.github/workflows/harness.yml@refs/heads/main`,
+        GITHUB_WORKFLOW_REF: `${repo}/.github/workflows/${file}@refs/heads/main`,
       }),
     ];
     const folders = { HOME: home, XDG_CONFIG_HOME: home, XDG_CACHE_HOME: home, TMPDIR: join(home, "tmp") };

@@ -35,6 +35,7 @@
  *            rejectWorkflowChanges: false    the job's token may not push under .github/workflows
  *            deniedPermissions: []           what the job's token lacks, such as "actions: write" or "contents: write"
  *            workflows: null                 the files that can be dispatched; null for any
+ *            pushProtection: undefined       a pattern that no pushed line may match
  *            pageSize: 100
  * Faults   intercept = async ({ when: "before" | "after", ...request }) => outcome   runs around each API call and push.
  *          It delays by awaiting. The outcome is nothing (go on), "drop" (close the connection), "cut" (after only:

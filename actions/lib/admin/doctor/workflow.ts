@@ -18,7 +18,7 @@ const REQUIRED_PERMISSIONS = ["contents: write", "issues: write", "pull-requests
 /** Optional permissions and triggers, each with what is lost without it. */
 const OPTIONAL_PERMISSIONS = {
   "statuses: write": "the pull request gets no commit status",
-  "checks: read": "its failed checks are not followed up",
+  "checks: read": "its failed checks are not followed up, and a job's time limit counts as a cancel",
 };
 const OPTIONAL_EVENTS = {
   issues: "a label starts nothing until a sweep",
