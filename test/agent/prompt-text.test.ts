@@ -100,6 +100,7 @@ test.each([
   ["Take a List<T extends Item>", ["text inside HTML tags"]],
   ["```js a\nb\n```", ["words after the language of a code block"]],
   ["a\u200Bb", ["invisible characters"]],
+  ["<details><summary>Log</summary>\n\n<kbd>a</kbd><br/>\n\n</details>", []],
   ['<img width="80" alt="Image" src="a" /> ![image](b) [c]\n\n[c]: d\n\n<details open>\n\n`<!-- e -->`', []],
 ])("what is left out of %j is named", (rendered, kinds) => {
   expect(hiddenIn([{ rendered }])).toEqual(kinds);

@@ -67,7 +67,7 @@ const STOCK_ATTRIBUTE = /^(?:(?:width|height|align|src)\s*=|open$|alt="(?:image)
 function withoutAttributes(html: string, onHidden: OnHidden): string {
   return html.replace(MARKUP, (markup, comment?: string, tag?: string) => {
     if (comment) return comment;
-    const attributes = markup.match(ATTRIBUTE)?.slice(1) ?? [];
+    const attributes = markup.slice(`<${tag}`.length).match(ATTRIBUTE) ?? [];
     if (!tag || !attributes.every((each) => STOCK_ATTRIBUTE.test(each))) onHidden("text inside HTML tags");
     return tag ? `<${tag}>` : "";
   });
