@@ -1,4 +1,4 @@
-# Catches missed events, wakes the hourly sweep, and proposes lessons when they are due. Keep this file's name.
+# Catches missed events, wakes the hourly sweep, and does what else is due. Keep this file's name.
 name: Harness daily sweep
 
 on:

@@ -44,6 +44,9 @@ describe("the check of the workflow", () => {
     const oneFile = shipped("test/fixtures/one-file-callers/harness.yml").replaceAll("OWNER", "acme");
     expect(workflow(example(), "")).toMatchObject(one("warning", "No schedule runs the sweep"));
     expect(workflow(example(), example("harness-daily.yml"))).toMatchObject(one("warning", "cannot start the runs"));
+    expect(workflow(example(), DAILY.replace("acme/", "OWNER/"))).toMatchObject(one("failed", "daily.yml still says"));
+    const onlyHourly = new Map(Object.entries({ [PATH]: example(), ".github/workflows/harness-hourly.yml": DAILY }));
+    expect(checkWorkflow(onlyHourly, undefined, [])).toMatchObject(one("warning", "never rests"));
     expect(workflow(oneFile, "")).toMatchObject(one("warning", "also holds the schedules"));
   });
 

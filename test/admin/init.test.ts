@@ -113,7 +113,25 @@ describe("a caller that holds the schedules", () => {
     });
   });
 
+  it("keeps the sweep's own hours, and each job's guard", async () => {
+    const own = oneFile()
+      .replace("23 * * * *", "0 9-17 * * 1-5")
+      .replace("!= '41 5 * * 1'", "$& && github.repository == 'acme/vary'")
+      .replace("if: github.event.schedule == '41 5 * * 1'", "$& && vars.LEARN");
+    const repository = createRepository({ [WORKFLOW]: own });
+    await initIn(repository, { upgrade: true });
+
+    expect(parse(readIn(repository, HOURLY))).toMatchObject({
+      on: { schedule: [{ cron: "0 9-17 * * 1-5" }] },
+      jobs: { sweep: { if: "github.repository == 'acme/vary'" } },
+    });
+    expect(parse(readIn(repository, DAILY)).jobs.learn.if).toMatch(/lessons-due == 'true' && vars\.LEARN$/);
+  });
+
   it.each([
+    [oneFile().replaceAll("41 5 * * 1", "0 3 1 * *"), "is not on a weekly schedule"],
+    [oneFile().replace("  schedule:", "  # schedule:"), "has no schedule"],
+    [oneFile().replace("!= '41 5 * * 1'", "$& || vars.ALWAYS"), "conditions that cannot be moved"],
     [
       `${oneFile()}  nightly:\n    runs-on: mine\n    steps: [{ run: make }]\n`,
       'its job "nightly" may need the schedule',

@@ -45,6 +45,11 @@ export interface Caller {
   permissions: string | Record<string, string> | null;
 }
 
+/** The workflows that still name the examples' placeholder for Harness's owner. */
+export function ownerlessAmong(workflows: Map<string, string>): string[] {
+  return [...workflows].filter(([, text]) => /uses: ["']?OWNER\//.test(text)).map(([path]) => path);
+}
+
 export function runsSweep(workflow: string): boolean {
   return /\/sweep(\.yml)?(@|$)/m.test(workflow) && /\bschedule\b/.test(workflow);
 }

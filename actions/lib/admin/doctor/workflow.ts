@@ -1,12 +1,13 @@
 import { posix } from "node:path";
 import { shellWord } from "../../base/text.js";
 import type { Git } from "../../git/git.js";
-import { DAILY_WORKFLOW } from "../../run/names.js";
+import { DAILY_WORKFLOW, HOURLY_WORKFLOW } from "../../run/names.js";
 import type { GitHub } from "../../trackers/github/github.js";
 import {
   callersIn,
   isWorkflowFile,
   oneFileCost,
+  ownerlessAmong,
   parseWorkflow,
   runsSweep,
   WORKFLOWS_DIR,
@@ -84,6 +85,8 @@ function scheduleFaults(workflows: Map<string, string>, callers: Caller[]): (Pro
   const sweeps = [...workflows].filter(([, text]) => runsSweep(text));
   if (sweeps.length === 0)
     return [warning("No schedule runs the sweep, so a stalled run stays so.", "Run `harness init`.")];
+  if (sweeps.every(([path]) => posix.basename(path) === HOURLY_WORKFLOW))
+    return [warning(`${DAILY_WORKFLOW} is missing, so the hourly sweep never rests.`, "Run `harness init`.")];
   const names = callers.map(({ path }) => posix.basename(path));
   return sweeps.map(([path, text]) => {
     if (callers.some((caller) => caller.path === path))
@@ -131,13 +134,16 @@ export function checkWorkflow(
   const callers = callersIn(workflows);
   if (callers.length === 0) return [noCaller(new Map([...committed, ...workflows]))];
   // Checked only in a terminal: if the doctor runs in a job, that job has already found its copy of Harness.
-  const ownerless = local && callers.find(({ text }) => /uses: ["']?OWNER\//.test(text));
+  const ownerless = local ? ownerlessAmong(workflows) : [];
   const paths = callers.map(({ path }) => path).join(" and ");
   return orPassed(
     [
       !isLive && failed(`${paths} is not on the default branch yet.`, "Commit it and push it."),
-      ownerless !== undefined &&
-        failed(`${ownerless.path} still says OWNER.`, "Put the account that hosts Harness there."),
+      ownerless.length > 0 &&
+        failed(
+          `${ownerless.join(" and ")} still ${ownerless.length > 1 ? "say" : "says"} OWNER.`,
+          "Put the account that hosts Harness there.",
+        ),
       callers.length > 1 && warning(`${paths} each call Harness.`, "Keep one, unless they answer different events."),
       ...callers.flatMap((caller) => callerFaults(caller, labels)),
       ...scheduleFaults(workflows, callers),

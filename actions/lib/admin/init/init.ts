@@ -11,7 +11,15 @@ import { DAILY_WORKFLOW, HOURLY_WORKFLOW } from "../../run/names.js";
 import { inferCommands, resolveCommands } from "../../workspace/commands/infer.js";
 import { Project } from "../../workspace/project.js";
 import { branchBuildersIn } from "../doctor/branch-builders.js";
-import { callersIn, oneFileCost, runsSweep, WORKFLOWS_DIR, workflowsIn, type Caller } from "../doctor/callers.js";
+import {
+  callersIn,
+  oneFileCost,
+  ownerlessAmong,
+  runsSweep,
+  WORKFLOWS_DIR,
+  workflowsIn,
+  type Caller,
+} from "../doctor/callers.js";
 import { splitCaller } from "./upgrade.js";
 
 /** The repository and ref from which a workflow uses Harness. */
@@ -186,11 +194,15 @@ export async function init(request: InitRequest): Promise<Initialised> {
   const misspelt = CONFIG_PATH.replace(/yml$/, "yaml");
   const config = await writeUnlessPresent(dir, CONFIG_PATH, starterConfig(commands, source), [misspelt]);
 
-  const written = [workflow, ...sweeps, config].filter((file) => file.written).map(({ path }) => path);
+  const ownerless = ownerlessAmong(await workflowsIn(dir));
+  if (config.written && source.repo === PLACEHOLDER.repo) ownerless.push(config.path);
   const advice = [
-    written.length > 0 &&
-      source.repo === PLACEHOLDER.repo &&
-      step(`Replace OWNER with the account that hosts Harness, in ${written.join(", ")}.`),
+    ownerless.length > 0 && step(`Replace OWNER with the account that hosts Harness, in ${ownerless.join(", ")}.`),
+    callers.length > 0 &&
+      (oneJob || request.source !== PLACEHOLDER) &&
+      step(
+        `--from and --one-job do not change ${workflow.path}. To replace it, delete it and run \`harness init\` again.`,
+      ),
     oneFile !== undefined &&
       !request.upgrade &&
       step(`${oneFileCost(oneFile.path)} Move them:`, "harness init --upgrade"),
