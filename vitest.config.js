@@ -8,7 +8,7 @@ const LONGEST = ["e2e/disputes", "e2e/later-requests", "e2e/proof", "e2e/eval", 
 const SOAKS = ["test/e2e/{long-run,queue,unattended}.test.ts", "test/state/crowd.test.ts"];
 
 /** `npm test` runs a fixed sample of their cases, and `npm run soak` runs them all. */
-const MATRICES = ["test/e2e/{crash,zombie}.test.ts"];
+const MATRICES = ["test/e2e/{crash,eval,zombie}.test.ts"];
 
 const BUILT = { globalSetup: "test/support/build.ts" };
 

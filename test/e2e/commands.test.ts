@@ -32,11 +32,6 @@ describe.each(["harness.yml", "harness-one-job.yml"])("the example %s", (file) =
     expect(startedBy("Should I write /harness pause?")).toEqual([]);
     expect(startedBy("<!-- harness:answer-1 -->\n/harness pause")).toEqual([]);
   });
-
-  it("starts one job for each schedule", () => {
-    const expected = file === "harness.yml" ? [["sweep"], ["learn"]] : [["sweep"]];
-    expect(on.schedule.map(({ cron }) => started("schedule", { schedule: cron }))).toEqual(expected);
-  });
 });
 
 describe.skipIf(lacks("commands", "bwrap"))("commands", () => {

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, inject, test } from "vitest";
 import { clonedProject } from "../support/hosted.js";
 import { harness } from "../support/local.js";
 import { lacks, lacksRegistry } from "../support/programs.js";
@@ -284,10 +284,11 @@ test.skipIf(lacks(SHIPPED, "python3", "go") || lacksRegistry(SHIPPED, "npm view 
     const env = { GOCACHE, GOFLAGS: "-vet=off", npm_config_cache: tempDir(), npm_config_prefer_offline: "true" };
     const { json } = await evaluation({}, {}, { sandbox: { mode: "none" }, ci: { env } });
 
-    const { code, stderr, tasks } = await json(["--verify"]);
+    const ofEachLanguage = inject("isExhaustive") ? 4 : 1;
+    const { code, stderr, tasks } = await json(["--verify", ...(ofEachLanguage === 1 ? ["--task", "0[1-3]-*"] : [])]);
 
     expect(code, stderr).toBe(0);
     const languages = tasks.map(({ task, verified }) => verified && task.split("-")[1]);
-    expect(languages).toEqual(Array(4).fill(["py", "ts", "go"]).flat());
+    expect(languages).toEqual(Array(ofEachLanguage).fill(["py", "ts", "go"]).flat());
   },
 );

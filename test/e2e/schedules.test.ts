@@ -21,7 +21,10 @@ async function scheduledProject(options) {
 
 describe("the hourly sweep", () => {
   it("sleeps when idle, wakes for a run that then dies, and sleeps once its pull request is a week old", async () => {
-    const executor = (_, index) => (index === 0 ? [void project.actions.runs.at(-1).lose() ?? WORK[0]] : WORK);
+    const executor = (_, index) => {
+      if (index === 0) project.actions.runs.at(-1).lose();
+      return WORK;
+    };
     const project = await scheduledProject({ script: { executor } });
     const { after, isAwake } = project;
 

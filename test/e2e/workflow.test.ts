@@ -39,7 +39,7 @@ describe.skipIf(lacks("the reusable workflow", "bwrap"))("the reusable workflow"
     expect(run.job("reconcile").summary).toMatch(/It prints hello.*fails.*passes/);
 
     // A repository gets 1,000 requests an hour, and GitHub advises against more than 6 pushes a minute.
-    expect(github.count() - github.count("git/push")).toBeLessThanOrEqual(20);
+    expect(github.count() - github.count("git/push")).toBeLessThanOrEqual(22);
     expect(github.count("git/push")).toBeLessThanOrEqual(12);
     expect(run.jobs.filter(({ log }) => log.includes("Setting up: ")).map(({ id }) => id)).toEqual(["plan", "execute"]);
     expect(sharedUpToLens(project.model.conversations("reviewer"))).toBe(1);

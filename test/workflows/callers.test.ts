@@ -37,6 +37,10 @@ const FILTERED = [
 ];
 
 describe.each(CALLERS)("%s", (path) => {
+  it("has no schedule, for which GitHub could switch it off", () => {
+    expect(parse(shipped(path)).on).not.toHaveProperty("schedule");
+  });
+
   it.each([
     ...FILTERED,
     ["the label", true, "issues", { action: "labeled", label: { name: "harness-ready" }, issue: labelled }],
