@@ -1,7 +1,7 @@
 // A transfer is ended for silence, not for its length, so that a large one can take as long as it needs.
 import type { ChildProcess } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
 import type { Readable } from "node:stream";
+import { listProcesses, orElse, withDescendants } from "../base/processes.js";
 
 const SILENT_SECONDS = 60;
 /** After a signal the work is still saved, but nobody waits long for that. */
@@ -29,24 +29,9 @@ function isOverdue(lastHeard: number): boolean {
   return now - lastHeard > STOPPING.silentMs || now - stoppingSince > STOPPING.totalMs;
 }
 
-function orElse<T>(action: () => T, otherwise: T): T {
-  try {
-    return action();
-  } catch {
-    return otherwise;
-  }
-}
-
 /** Git leaves its helpers running when it is killed alone. In a process group of their own, ssh could not prompt. */
 function killWithHelpers(root: number): void {
-  const processes = orElse(() => readdirSync("/proc"), []).map((name) => {
-    const stat = /^\d+$/.test(name) ? orElse(() => readFileSync(`/proc/${name}/stat`, "utf8"), "") : "";
-    return { pid: Number(name), parent: Number(/.*\) \S (\d+)/s.exec(stat)?.[1]) };
-  });
-  const family = [root];
-  for (const member of family)
-    family.push(...processes.filter(({ parent }) => parent === member).map(({ pid }) => pid));
-  for (const pid of family) orElse(() => process.kill(pid), true);
+  for (const pid of withDescendants([root], listProcesses())) orElse(true, () => process.kill(pid));
 }
 
 /** Kills git if the remote falls silent, and then resolves to true. Resolves to false if git ends by itself. */

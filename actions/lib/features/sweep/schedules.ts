@@ -8,7 +8,7 @@ const DAY_MS = 24 * 3_600_000;
 const WEEK_MS = 7 * DAY_MS;
 
 /** A waiting run needs a person, and a pull request can stay open for months, so the daily sweep is enough for those. */
-export function needsWatching({ runs, cancelling, pulls, last_ended_at }: Queue, now: Date): boolean {
+function needsWatching({ runs, cancelling, pulls, last_ended_at }: Queue, now: Date): boolean {
   const isRecent = last_ended_at !== undefined && now.getTime() - Date.parse(last_ended_at) < WEEK_MS;
   return runs.some(({ status }) => status !== "waiting") || cancelling.length > 0 || (pulls.length > 0 && isRecent);
 }
@@ -17,7 +17,7 @@ export function needsWatching({ runs, cancelling, pulls, last_ended_at }: Queue,
  * Lessons are due weekly, twice after the last run ended, so that a learner that crashed gets a second try. Half a day
  * is taken off, since a schedule fires late by varying amounts.
  */
-export function areLessonsDue({ last_ended_at, lessons_started_at }: Queue, now: Date): boolean {
+function areLessonsDue({ last_ended_at, lessons_started_at }: Queue, now: Date): boolean {
   if (last_ended_at === undefined || lessons_started_at === undefined) return last_ended_at !== undefined;
   const started = Date.parse(lessons_started_at);
   return now.getTime() - started > WEEK_MS - DAY_MS / 2 && started - Date.parse(last_ended_at) < WEEK_MS;

@@ -1,7 +1,8 @@
 // What a command's processes hold, read from /proc. On a system without it, they seem to hold nothing.
-import { readdirSync, statfsSync, statSync } from "node:fs";
+import { statfsSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { totalmem } from "node:os";
+import { listProcesses, orElse, withDescendants } from "../../base/processes.js";
 import { textOf } from "./local-system.js";
 
 const TMPFS = 0x01021994;
@@ -12,29 +13,11 @@ const numberAfter = (name: string, text: string) => Number(new RegExp(`^${name}:
 const bytesAfter = (name: string, text: string) => numberAfter(name, text) * 1024;
 const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
 
-function orElse<Value>(fallback: Value, read: () => Value): Value {
-  try {
-    return read();
-  } catch {
-    return fallback;
-  }
-}
-
-/** The processes in the leader's session, and their descendants. Parents come before their children. */
+/** The processes in the leader's session, and their descendants. */
 function familyOf(leader: number): number[] {
-  const children = new Map<number, number[]>();
-  const family = new Set<number>();
-  for (const pid of orElse([], () => readdirSync("/proc").map(Number).filter(Boolean))) {
-    const stat = textOf(`/proc/${pid}/stat`);
-    const [, parent = 0, , session] = stat
-      .slice(stat.lastIndexOf(")") + 2)
-      .split(" ", 4)
-      .map(Number);
-    if (session === leader) family.add(pid);
-    if (!children.get(parent)?.push(pid)) children.set(parent, [pid]);
-  }
-  for (const pid of family) for (const child of children.get(pid) ?? []) family.add(child);
-  return [...family];
+  const processes = listProcesses();
+  const inSession = processes.filter(({ session }) => session === leader).map(({ pid }) => pid);
+  return withDescendants(inSession, processes);
 }
 
 /** The size of a memory folder that the process sees and Harness does not. */
