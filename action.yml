@@ -6,7 +6,7 @@ branding:
   color: green
 inputs:
   issue:
-    description: The number of the issue, or "doctor" to check the set-up. By default, what the event or the dispatch names.
+    description: The number of the issue, an item's URL, or "doctor" to check the set-up. By default, what the event or the dispatch names.
   github-token:
     description: Reads the repository, and writes the state branch, the work branch and the comment.
     default: ${{ github.token }}
@@ -23,7 +23,7 @@ inputs:
     description: An SSH private key with no passphrase, which signs the commits of the pull request.
 outputs:
   issue:
-    description: The number of the issue; empty when the event started no run.
+    description: The number of the issue, or an item's run id; empty when the event started no run.
   run-id:
     description: The id of the run, such as GH-42.
   status:

@@ -11,7 +11,7 @@ on:
   workflow_dispatch:
     inputs:
       issue:
-        description: An issue's number, or "doctor" to check the set-up. Leave it empty to warm the dependency cache.
+        description: An issue's number or URL, or "doctor" to check the set-up. Leave it empty to warm the dependency cache.
 
 permissions: { contents: write, issues: write, pull-requests: write, actions: write, statuses: write, checks: read }
 

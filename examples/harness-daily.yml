@@ -16,6 +16,8 @@ jobs:
         uses: OWNER/harness/actions/sweep@v1
         with:
           workflow: harness.yml
+        env:
+          HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}
       - if: steps.sweep.outputs.lessons-due == 'true'
         uses: OWNER/harness/actions/learn@v1
         env:
@@ -25,3 +27,4 @@ jobs:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
           OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
+          HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}

@@ -14,3 +14,5 @@ jobs:
       - uses: OWNER/harness/actions/sweep@v1
         with:
           workflow: harness.yml
+        env:
+          HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}

@@ -7,7 +7,7 @@ on:
   workflow_dispatch:
     inputs:
       issue:
-        description: An issue's number, or "doctor" to check the set-up. Leave it empty to warm the dependency cache.
+        description: An issue's number or URL, or "doctor" to check the set-up. Leave it empty to warm the dependency cache.
 
 permissions: { contents: write, issues: write, pull-requests: write, actions: write, statuses: write, checks: read }
 
@@ -27,3 +27,4 @@ jobs:
       OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
       GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
       OPENROUTER_API_KEY: ${{ secrets.OPENROUTER_API_KEY }}
+      HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}

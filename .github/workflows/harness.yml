@@ -8,7 +8,7 @@ on:
   workflow_call:
     inputs:
       issue:
-        description: The number of the issue, or "doctor" to check the set-up. By default, what the event or the dispatch names.
+        description: The number of the issue, an item's URL, or "doctor" to check the set-up. By default, what the event or the dispatch names.
         type: string
         default: ""
       runs-on:
@@ -39,7 +39,7 @@ on:
         description: The key for OpenRouter.
         required: false
       HARNESS_SECRETS:
-        description: Lines of `NAME=value`, for the names in `setup.secrets` and `api_key_env`.
+        description: Lines of `NAME=value`, for the names in `setup.secrets`, `api_key_env` and `token_env`.
         required: false
       HARNESS_TOKEN:
         description: Only publishes the pull request, so that its CI starts without approval.
@@ -276,3 +276,5 @@ jobs:
         with:
           issue: ${{ needs.plan.outputs.issue || inputs.issue }}
           outcome: cancelled
+        env:
+          HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}

@@ -14,6 +14,7 @@ interface InitOptions {
   from?: string;
   oneJob?: boolean;
   upgrade?: boolean;
+  tracker?: string[];
   json?: boolean;
 }
 
@@ -32,7 +33,8 @@ function initText({ workflow, sweeps, config, commands }: Initialised, steps: Se
 export async function initialise(terminal: Terminal, options: InitOptions): Promise<number> {
   const source = options.from === undefined ? PLACEHOLDER : parseSource(options.from);
   const { packageRoot, checkout } = terminal;
-  const done = await init({ packageRoot, checkout, source, oneJob: options.oneJob ?? false, upgrade: options.upgrade });
+  const { oneJob = false, upgrade, tracker: trackers } = options;
+  const done = await init({ packageRoot, checkout, source, oneJob, upgrade, trackers });
   const steps = remainingSteps(done);
   if (options.json) printJson({ ...done, advice: undefined, steps }, terminal.secrets);
   else printText(initText(done, steps), terminal.secrets);

@@ -45,6 +45,7 @@ function addSetupCommands(harness: Command, action: LazyAction): void {
     .option("--from <owner[/repo][@ref]>", "where Harness lives; without it, the files say OWNER/harness@v1")
     .option("--one-job", "run the whole pipeline in one job, for the fewest billed minutes")
     .option("--upgrade", "move the schedules out of a workflow that also answers labels, so that idle time costs less")
+    .option("--tracker <name-or-url...>", "also set up tapd, jira, linear or iwiki; the URL of any item there will do")
     .option("--json", "print the files, the inferred commands and the steps as JSON")
     .action(action(async () => (await import("./init.js")).initialise));
 
@@ -60,10 +61,10 @@ function addRunCommands(harness: Command, action: LazyAction): void {
   harness
     .command("run")
     .description("Run the named issues, or every ready one, to the end. Run again, it resumes.")
-    .argument("[issues...]", "Markdown files, or numbers of GitHub issues")
+    .argument("[issues...]", "Markdown files, numbers of GitHub issues, or URLs of items in TAPD, Jira or Linear")
     .option("-m, --message <text>", "make an issue of one sentence")
     .option("--push", "also push a local issue's branch, and open its pull request")
-    .option("--watch", "keep polling both issue sources, until stopped")
+    .option("--watch", "keep polling for ready issues, until stopped")
     .option(...CONFIG_OPTION)
     .option("--json", "print the runs as JSON")
     .action(action(async () => (await import("./run.js")).run));

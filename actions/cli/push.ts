@@ -10,6 +10,7 @@ import {
 } from "../lib/features/publish/pull-request.js";
 import { requireRun } from "../lib/features/queue/requests.js";
 import { RemoteBranches } from "../lib/git/remote-branches.js";
+import { isLocal } from "../lib/run/names.js";
 import type { Run } from "../lib/run/schema.js";
 import type { Host } from "../lib/runtime/host.js";
 import { remoteUrlOf, type UserCheckout } from "../lib/runtime/terminal/checkout.js";
@@ -48,7 +49,8 @@ export async function publisher(checkout: UserCheckout, sources: Sources): Promi
 
   return async (run) => {
     const commit = run.published_commits.at(-1);
-    if (run.issue_number !== null || run.status !== "succeeded" || commit === undefined) return run;
+    // With a repository on GitHub, only a local issue's run has not published there itself.
+    if ((remoteHost !== null && !isLocal(run)) || run.status !== "succeeded" || commit === undefined) return run;
     await pushPullBranch(branches, run, commit);
     local.log.info(`${run.issue_id}: pushed ${run.branch}`);
     if (remoteHost === null || run.pr_url !== null) return run;

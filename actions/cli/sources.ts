@@ -4,13 +4,15 @@ import { Failure } from "../lib/base/failure.js";
 import { once } from "../lib/base/once.js";
 import { CONFIG_PATH } from "../lib/config/parse.js";
 import { readyRequests, type RunRequest } from "../lib/features/queue/requests.js";
-import { githubRunId, issueNumberIn, localRunId } from "../lib/run/names.js";
+import { externalOf, githubRunId, issueNumberIn, localRunId } from "../lib/run/names.js";
 import type { Run } from "../lib/run/schema.js";
 import type { Host } from "../lib/runtime/host.js";
 import { currentSettings, type Settings } from "../lib/runtime/settings.js";
-import { GITHUB_ISSUES, ISSUE_SOURCES, localHost } from "../lib/runtime/terminal/hosts.js";
+import { githubHost, localHost } from "../lib/runtime/terminal/hosts.js";
 import type { Terminal } from "../lib/runtime/terminal/terminal.js";
+import { namedIssue, runIdAt, watchedIssues } from "../lib/runtime/trackers.js";
 import type { StateView } from "../lib/state/view.js";
+import { itemAt } from "../lib/trackers/external/all.js";
 import { issueFromSentence } from "../lib/trackers/local/issues.js";
 
 /** An issue to run, with the host and the settings to run it on. */
@@ -25,11 +27,10 @@ interface ReadyItems {
   problems: string[];
 }
 
-/** Everywhere that a terminal takes issues from: Markdown files, and each of `ISSUE_SOURCES`. */
+/** Everywhere that a terminal takes issues from: Markdown files, GitHub and the external trackers. */
 export class Sources {
-  private readonly openers = new Map(
-    ISSUE_SOURCES.map((source) => [source, once(() => source.open(this.terminal, this.settings.config))]),
-  );
+  /** The repository on GitHub, if the checkout has one. */
+  readonly github = once(() => githubHost(this.terminal, this.settings.config));
 
   private constructor(
     private readonly terminal: Terminal,
@@ -53,29 +54,40 @@ export class Sources {
     return new Sources(terminal, local, settings);
   }
 
-  /** The repository on GitHub, which `--push` publishes to. */
-  github() {
-    return this.openers.get(GITHUB_ISSUES)!() as ReturnType<typeof GITHUB_ISSUES.open>;
+  /** An external tracker's items are run on GitHub, or here if the repository is not there. */
+  async takesItems(host: Host): Promise<boolean> {
+    return host !== this.local || (await this.github().catch(() => "out of reach")) === null;
   }
 
   private async locate(target: string): Promise<{ host: Host; id: string }> {
-    for (const [source, open] of this.openers) {
-      const id = source.runIdOf(target);
-      if (id === null) continue;
-      const host = await open();
-      if (host === null) throw new Failure("config", source.missing(target));
-      return { host, id };
+    if (itemAt(target) || externalOf(target)) {
+      const host = (await this.github()) ?? this.local;
+      return { host, id: (await runIdAt(await host.store.read(), target)) ?? target };
     }
-    return { host: this.local, id: /\.md$/i.test(target) ? localRunId(basename(target)) : target };
+    if (/^https?:\/\//i.test(target)) {
+      const advice = "Give a GitHub issue by its number. docs/trackers.md lists the addresses that Harness knows.";
+      throw new Failure("config", `${target} is no story or bug in TAPD, and no issue in Jira or Linear. ${advice}`);
+    }
+    const number = issueNumberIn(target);
+    if (number === null) return { host: this.local, id: /\.md$/i.test(target) ? localRunId(basename(target)) : target };
+    const host = await this.github();
+    if (host !== null) return { host, id: githubRunId(number) };
+    throw new Failure(
+      "config",
+      `Issue ${number} needs a repository on GitHub. Add a remote, or set tracker.github.repo.`,
+    );
   }
 
-  /** A run that exists, by its id, its issue's number or its issue's file. */
+  /** A run that exists, by its id, its issue's number, file or address. */
   async find(target: string): Promise<{ host: Host; view: StateView; run: Run }> {
     const { host, id } = await this.locate(target);
     const view = await host.store.read();
     const run = await view.runOrArchived(id);
     if (run !== null) return { host, view, run };
-    throw new Failure("config", `There is no run ${id}. An id is GH-<number>, or local-<file name without .md>.`);
+    throw new Failure(
+      "config",
+      `There is no run ${id}. An id is GH-<number>, local-<file name without .md>, or an item's, as in JIRA-<key>.`,
+    );
   }
 
   /** The read-only copy of a GitHub issue's run that `harness migrate` left in the checkout. */
@@ -100,24 +112,21 @@ export class Sources {
     for (const target of targets) {
       const { host } = await this.locate(target);
       const settings = host === this.local ? this.settings : await currentSettings(host.repo);
-      add(host, settings, await host.tracker.named(target, settings.config.tracker));
+      add(host, settings, await namedIssue(host, settings.config, target));
     }
     return [...items.values()];
   }
 
-  /** The local host, then the host of each other source that can be reached. */
+  /** The local host, then GitHub's if it can be reached. */
   readonly hosts = once(async (): Promise<[Host, ...Host[]]> => {
-    const others: Host[] = [];
-    for (const open of this.openers.values()) {
-      try {
-        const host = await open();
-        if (host) others.push(host);
-      } catch (error) {
-        if (!(error instanceof Failure)) throw error;
-        this.local.log.warn(`Only local issues are read. ${error.message}`);
-      }
+    try {
+      const remote = await this.github();
+      return remote ? [this.local, remote] : [this.local];
+    } catch (error) {
+      if (!(error instanceof Failure)) throw error;
+      this.local.log.warn(`Only local issues are read. ${error.message}`);
+      return [this.local];
     }
-    return [this.local, ...others];
   });
 
   /** The ready Markdown files. A file that does not load is reported as a problem, and the others are still read. */
@@ -130,13 +139,15 @@ export class Sources {
   /** Every ready issue of every source. */
   async ready(authority: RunRequest["authority"]): Promise<ReadyItems> {
     const { items, problems } = await this.localItems(this.settings, authority);
-    const [, ...others] = await this.hosts();
-    for (const host of others) {
-      const settings = await currentSettings(host.repo);
-      const found = await host.tracker.ready(settings.config.tracker);
-      const ready = await readyRequests(host, found.issues, settings.config, authority);
-      items.push(...ready.map(({ request }) => ({ host, settings, request })));
-      problems.push(...found.problems);
+    for (const host of await this.hosts()) {
+      if (!(await this.takesItems(host))) continue;
+      const settings = host === this.local ? this.settings : await currentSettings(host.repo);
+      const own = host === this.local ? [] : [await host.tracker.ready(settings.config.tracker)];
+      for (const found of [...own, await watchedIssues(host, settings.config)]) {
+        const ready = await readyRequests(host, found.issues, settings.config, authority);
+        items.push(...ready.map(({ request }) => ({ host, settings, request })));
+        problems.push(...found.problems);
+      }
     }
     return { items, problems };
   }

@@ -16,6 +16,7 @@ import type { Run } from "../lib/run/schema.js";
 import { waitsFor } from "../lib/run/transitions.js";
 import type { Host } from "../lib/runtime/host.js";
 import { currentSettings } from "../lib/runtime/settings.js";
+import { whyWithdrawn } from "../lib/runtime/trackers.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { printJson, printText } from "./print.js";
 import { requireReadiness, runAll, runToEnd } from "./run-items.js";
@@ -40,10 +41,11 @@ async function terminalCommand({ checkout }: Terminal, verb: string, message = "
   return { verb, text: message.trim(), by: name || userInfo().username, at: new Date(), commentId: null };
 }
 
-async function backgroundOf({ repo, tracker }: Host, target: string, run: Run, command: Command) {
+async function backgroundOf(host: Host, target: string, run: Run, command: Command) {
+  const { repo, tracker } = host;
   const settings = await currentSettings(repo);
   const named = /\.md$/i.test(target) ? await tracker.named(target, settings.config.tracker) : undefined;
-  return readCommandContext(tracker, settings, run, command, named);
+  return readCommandContext(host, settings, run, command, named);
 }
 
 /** A run resumes where it last ran: in its workflow, or in this process. */
@@ -106,7 +108,7 @@ async function failedOn(host: Host): Promise<(WorkItem & { run: Run })[]> {
   const failed = [];
   for (const run of await (await host.store.read()).allRuns()) {
     if (run.status !== "failed") continue;
-    const withdrawn = await host.tracker.whyWithdrawn(run.issue_id, settings.config.tracker);
+    const withdrawn = await whyWithdrawn(host, settings.config, run);
     if (withdrawn === null) failed.push({ host, settings, request: requestToResume(run), run });
     else host.log.info(`${run.issue_id} is skipped. ${withdrawn}`);
   }

@@ -22,12 +22,16 @@ export async function removeOrphans({ checkout }: Terminal, sources: Sources): P
 }
 
 /** Sweeps one source. `due` holds the due runs that have no workflow to dispatch, for this process to run. */
-export async function sweepHost(host: Host, waits: boolean): Promise<{ report: SweepReport; due: WorkItem[] }> {
+export async function sweepHost(
+  sources: Sources,
+  host: Host,
+  waits: boolean,
+): Promise<{ report: SweepReport; due: WorkItem[] }> {
   const { settings, broken } = await usableSettings(host.repo);
   if (broken) throw broken;
   const stalled = await detectStalls(host, settings.config);
   if (waits) await waitForRetries(host, stalled);
-  const swept = await sweepRetries(host, settings, { readsIssues: true });
+  const swept = await sweepRetries(host, settings, { readsIssues: true, takesItems: await sources.takesItems(host) });
 
   const view = await host.store.read();
   const due: WorkItem[] = [];
@@ -53,7 +57,7 @@ export async function sweep(terminal: Terminal, { json }: { json?: boolean }): P
   const due: WorkItem[] = [];
   const unreadable: string[] = [];
   for (const host of await sources.hosts()) {
-    const swept = await sweepHost(host, true);
+    const swept = await sweepHost(sources, host, true);
     for (const [key, names] of Object.entries(swept.report) as [keyof SweepReport, string[]][]) {
       report[key] = [...(report[key] ?? []), ...names];
     }

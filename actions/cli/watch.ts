@@ -3,10 +3,12 @@ import { waitFor } from "../lib/base/waits.js";
 import { queueLimits } from "../lib/config/limits.js";
 import { admissionOf, admitToQueue } from "../lib/features/queue/requests.js";
 import { outcomeText } from "../lib/report/outcome.js";
+import { EXTERNAL_TRACKERS } from "../lib/run/names.js";
 import { findHold } from "../lib/run/queue.js";
 import { currentSettings } from "../lib/runtime/settings.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { LeaseLost } from "../lib/state/claim.js";
+import { watchedIn } from "../lib/trackers/external/all.js";
 import { printJson } from "./print.js";
 import { problemOf, requireReadiness, runToEnd, type RunItemOptions } from "./run-items.js";
 import type { Sources, WorkItem } from "./sources.js";
@@ -45,7 +47,7 @@ class Watcher {
     const note = (error: unknown) => void problems.push(messageOf(error));
     await this.queueLocalIssues(problems).catch(note);
     for (const host of await this.sources.hosts()) {
-      await sweepHost(host, false)
+      await sweepHost(this.sources, host, false)
         .then(({ report, due }) => {
           for (const id of [...(report.stalled ?? []), ...(report.cancelled ?? []), ...(report.picked_up ?? [])])
             this.stop(id);
@@ -115,7 +117,11 @@ export async function watch(terminal: Terminal, sources: Sources, options: Watch
   const { log, signal } = terminal;
   const { server, tracker } = sources.settings.config;
   await requireReadiness({ host: sources.local, settings: sources.settings });
-  const places = [`${tracker.local_dir}/`, ...(await sources.hosts()).flatMap(({ repo }) => repo.url ?? [])];
+  const places = [
+    `${tracker.local_dir}/`,
+    ...(await sources.hosts()).flatMap(({ repo }) => repo.url ?? []),
+    ...watchedIn(tracker).map((name) => EXTERNAL_TRACKERS[name].title),
+  ];
   log.info(`Watching ${places.join(" and ")} every ${server.poll_interval_ms / 1000} s. Ctrl-C saves and stops.`);
 
   const watcher = new Watcher(terminal, sources, options);

@@ -1,7 +1,7 @@
 import { getInput } from "@actions/core";
 import { Failure } from "../lib/base/failure.js";
 import { close } from "../lib/pipeline/close.js";
-import { issueNumber } from "../lib/pipeline/event.js";
+import { issueTarget } from "../lib/pipeline/event.js";
 import { runOfIssue, runStageIfDue } from "../lib/pipeline/stages.js";
 import { JOBS_RESULTS, type JobsResult } from "../lib/run/slots.js";
 import { runAction } from "../lib/runtime/actions/action.js";
@@ -31,8 +31,8 @@ export function main(packageRoot: string): Promise<void> {
 
     const run =
       outcome === "cancelled"
-        ? await runOfIssue(host, issueNumber())
-        : await reportStage(host, await runStageIfDue(host, issueNumber(), "reconcile"));
+        ? await runOfIssue(host, issueTarget())
+        : await reportStage(host, await runStageIfDue(host, issueTarget(), "reconcile"));
     const result = run && outcome === "cancelled" ? await resultOfCancel(host, followsOwnStep) : outcome;
     const closed = run && result ? await close(host, run, result) : run;
     setRunOutputs(host, closed);

@@ -2,7 +2,7 @@ name: Harness review
 description: Holds one review round, if one is due.
 inputs:
   issue:
-    description: The number of the issue. By default, the one that the event or the dispatch names.
+    description: The number of the issue, or an item's URL or run id. By default, the one that the event or the dispatch names.
   github-token:
     description: Reads the repository, and writes the state branch, the work branch and the comment.
     default: ${{ github.token }}
@@ -11,7 +11,7 @@ inputs:
     default: "360"
 outputs:
   issue:
-    description: The number of the issue; empty when the event started no run.
+    description: The number of the issue, or an item's run id; empty when the event started no run.
   run-id:
     description: The id of the run, such as GH-42.
   status:

@@ -14,6 +14,7 @@ import { jobToken, runAction, runningWorkflow } from "../lib/runtime/actions/act
 import type { Host } from "../lib/runtime/host.js";
 import { removeOrphanFolders } from "../lib/runtime/process-folder.js";
 import { usableSettings } from "../lib/runtime/settings.js";
+import { watchedIn } from "../lib/trackers/external/all.js";
 
 const STEPS = ["all", "stalls", "retries"];
 
@@ -44,12 +45,14 @@ export function main(packageRoot: string): Promise<void> {
 
     const stalled =
       step === "retries" ? [] : (await detectStalls(host, settings.config)).map(({ issue_id }) => issue_id);
-    const swept = step === "stalls" ? null : await sweepRetries(host, settings, { readsIssues: broken === null });
+    const swept =
+      step === "stalls" ? null : await sweepRetries(host, settings, { readsIssues: broken === null, takesItems: true });
     await report(host, stalled, swept);
 
     if (swept === null) return;
-    if (runningWorkflow() === HOURLY_WORKFLOW) await restHourlySweep(host);
-    else await wakeHourlySweep(host, await (await host.store.lastSeen()).queue());
+    const polls = watchedIn(settings.config.tracker).length > 0;
+    if (runningWorkflow() === HOURLY_WORKFLOW) await restHourlySweep(host, polls);
+    else await wakeHourlySweep(host, await (await host.store.lastSeen()).queue(), polls);
     if (broken) return;
     if (runningWorkflow() === DAILY_WORKFLOW) setOutput("lessons-due", await claimLessons(host));
     if (host.machine.cache === null) return;

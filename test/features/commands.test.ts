@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { refusalText } from "../../actions/lib/features/commands/comment.js";
-import { repliesToKeep, repliesBetween } from "../../actions/lib/features/commands/replies.js";
+import { commentsSinceStop, repliesBefore, repliesToKeep } from "../../actions/lib/features/commands/replies.js";
 import { noteCommand, parseCommand, rulingOn, VERBS } from "../../actions/lib/features/commands/verbs.js";
 import { admissionOf, contentHash } from "../../actions/lib/features/queue/requests.js";
 import { askingComment } from "../../actions/lib/report/progress.js";
@@ -136,8 +136,8 @@ describe("the replies to a question", () => {
       said(50, "/harness continue its own words", 30),
       said(51, "after the command", 30),
     ];
-    const replies = repliesBetween(comments, second(10).toISOString(), command("continue"));
-    expect(replies.map(({ text }) => text)).toEqual(["plain", "edited in time", "after the verb"]);
+    const replies = repliesBefore(commentsSinceStop(comments, aRun(), second(10).toISOString()), command("continue"));
+    expect(replies.map(({ id }) => id)).toEqual([2, 3, 8]);
   });
 
   it("are bounded, and end with the command's own words", () => {

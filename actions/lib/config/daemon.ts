@@ -114,5 +114,5 @@ export function caveatsOn(oldKey: string[]): string[] {
 
 export function whyDropped(path: Path): string {
   const isSource = path[0] === "watch" && path[1] !== "github";
-  return isSource ? "issues come from GitHub and from Markdown files only" : "Harness has no such setting";
+  return isSource ? "other trackers are set up under `tracker`" : "Harness has no such setting";
 }

@@ -1,5 +1,6 @@
 import { literalPattern } from "../base/text.js";
 import { typeOf } from "../run/analysis.js";
+import { externalOf } from "../run/names.js";
 import type { Run } from "../run/schema.js";
 import type { Config, ProjectConfig } from "./schema.js";
 
@@ -13,7 +14,9 @@ function hostAndPath(address: string): string | null {
   if (!URL.canParse(whole)) return null;
   const { host, pathname, hash } = new URL(whole);
   const route = hash.startsWith("#/") ? hash.slice(1).replace(/\?.*/, "") : "";
-  const parts = `${host.replace(/^www\./, "")}${pathname}${route}`.toLowerCase().split("/");
+  // TAPD has three ways to put a workspace's id in a path.
+  const path = pathname.replace(/^\/tapd_fe(\/t\/index)?(?=\/\d)/, "");
+  const parts = `${host.replace(/^www\./, "")}${path}${route}`.toLowerCase().split("/");
   return `${parts.filter(Boolean).join("/")}/`;
 }
 
@@ -23,9 +26,14 @@ function highest(projects: ProjectConfig[], score: (project: ProjectConfig) => n
   return projects[scores.indexOf(Math.max(1, ...scores))];
 }
 
+/** The addresses in a text, less the punctuation after each and Markdown's escapes. */
+export function urlsIn(text: string): string[] {
+  return [...text.matchAll(URL_IN_TEXT)].map(([url]) => url.replaceAll("\\", "").replace(/[.,;:!?*_]{1,5}$/, ""));
+}
+
 function byUrl(projects: ProjectConfig[], text: string): ProjectConfig | undefined {
-  for (const [url] of text.matchAll(URL_IN_TEXT)) {
-    const address = hostAndPath(url.replace(/[.,;:!?*_]{1,5}$/, "")) ?? "";
+  for (const url of urlsIn(text)) {
+    const address = hostAndPath(url) ?? "";
     const matchLength = (listed: string | null) => (listed !== null && address.startsWith(listed) ? listed.length : 0);
     const project = highest(projects, ({ urls }) => Math.max(0, ...urls.map(hostAndPath).map(matchLength)));
     if (project) return project;
@@ -38,13 +46,17 @@ function holdsKeyword(text: string, keyword: string): boolean {
   return new RegExp(edge + literalPattern(keyword) + edge, "iu").test(text);
 }
 
-/** Picks an issue's project: by the first URL that a project lists, else by the most keywords, else the default. */
-export function route(projects: ProjectConfig[], { title, body }: Pick<Run, "title" | "body">): ProjectConfig | null {
+/** Picks an issue's project: by the first URL that a project lists, an item's own first; else by the most keywords, else the default. */
+export function route(
+  projects: ProjectConfig[],
+  issue: Pick<Run, "title" | "body"> & Partial<Run>,
+): ProjectConfig | null {
+  const { title, body, issue_id = "", issue_url } = issue;
   // An issue template's hints are comments, and often name every project.
   const text = `${title}\n${body.replace(/<!--.*?(?:-->|$)/gs, " ")}`;
   const words = text.replace(URL_IN_TEXT, " ");
   return (
-    byUrl(projects, text) ??
+    byUrl(projects, `${(externalOf(issue_id) && issue_url) ?? ""}\n${text}`) ??
     highest(projects, ({ keywords }) => keywords.filter((keyword) => holdsKeyword(words, keyword)).length) ??
     projects.find((project) => project.default) ??
     null

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { mcpSection } from "./mcp.js";
+import { trackerSection } from "./trackers.js";
 import {
   AUTHOR_FORM,
   baseUrl,
@@ -85,6 +86,7 @@ const projectSchema = z.strictObject({
     .optional()
     .describe("A profile of the repository's, or a built-in one."),
   urls: z.array(address).default([]).describe("An issue with a URL under one of these belongs here."),
+  wiki_pages: z.array(z.url()).default([]).describe("iWiki pages that its runs are given, such as its architecture."),
   keywords: strings.default([]).describe("Otherwise, the project with the most of these in the issue."),
   default: z.boolean().default(false).describe("Takes the issues that nothing else routes."),
 });
@@ -279,22 +281,7 @@ export const configSchema = z.strictObject({
     max_minutes: z.number().positive().default(360).describe("Working time of one run."),
     max_tokens: positive.default(20_000_000).describe("Tokens of one run on models with no known price."),
   }),
-  tracker: section({
-    local_dir: z.string().min(1).default("issues").describe("The folder of local Markdown issues."),
-    github: section({
-      repo: z
-        .string()
-        .regex(/^[^/\s]+\/[^/\s]+$/, "must be written as owner/name")
-        .optional()
-        .describe("`owner/name`, for `harness run`; read from the remote if unset."),
-      labels: strings.min(1).default(["harness-ready"]).describe("Any of these labels starts a run."),
-      active_states: z
-        .array(z.enum(["open", "closed"]))
-        .min(1)
-        .default(["open"])
-        .describe("Issues in any other state are not started, and their runs are cancelled."),
-    }),
-  }),
+  tracker: trackerSection,
 });
 
 export type Config = z.infer<typeof configSchema>;

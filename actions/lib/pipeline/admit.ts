@@ -20,11 +20,14 @@ import { githubRunId } from "../run/names.js";
 import type { Run } from "../run/schema.js";
 import type { Pins } from "../run/transitions.js";
 import type { GitHubHost, Host } from "../runtime/host.js";
+import { sendUpdates } from "../runtime/item-updates.js";
 import { showNotice, showWritten } from "../runtime/progress.js";
 import { pinsFor, requireModels, settingsAt, usableSettings, type Settings } from "../runtime/settings.js";
+import { namedIssue, runIdAt } from "../runtime/trackers.js";
 import { Claim } from "../state/claim.js";
+import type { StateView } from "../state/view.js";
 import { hasLabel } from "../trackers/tracker.js";
-import type { WorkflowEvent } from "./event.js";
+import type { IssueTarget, WorkflowEvent } from "./event.js";
 
 /** A run, with this job's claim on it if there is work to do now. */
 export interface Admitted {
@@ -49,6 +52,7 @@ export async function admit(host: Host, request: RunRequest, settings: Settings)
   await wakeHourlySweep(host, queue);
   if (changed && run.lease) return { run, claim: new Claim(host.store, run, queue) };
   if (changed) await showWritten(host, run);
+  else if (run.lease === null) await sendUpdates(host, run, settings.config);
   return { run, claim: null };
 }
 
@@ -65,7 +69,7 @@ async function withdrawRun(host: GitHubHost, issueNumber: number, removedLabel: 
   // Merging the pull request closes the issue, so this event can record the merge before a sweep does.
   if (run.pull?.state === "open" && removedLabel === null) await refreshPull(host, run);
   const lostOurLabel = removedLabel !== null && hasLabel(config.tracker.github.labels, removedLabel);
-  const cause = await host.tracker.whyWithdrawn(run.issue_id, config.tracker, { needsLabel: lostOurLabel });
+  const cause = await host.tracker.whyWithdrawn(run, config.tracker, { needsLabel: lostOurLabel });
   if (cause !== null && (await withdraw(host, run.issue_id, cause))) await dispatchDue(host, config);
 }
 
@@ -73,7 +77,7 @@ async function requestOfEvent(host: GitHubHost, event: WorkflowEvent, config: Co
   const { labels, active_states } = config.tracker.github;
   if (event.kind === "dispatch") {
     return {
-      issue: await host.tracker.named(String(event.issueNumber), config.tracker),
+      issue: await namedIssue(host, config, String(event.target)),
       authority: "try_again",
       trigger: "dispatch",
       by: event.sender,
@@ -96,14 +100,19 @@ async function continueRun(host: GitHubHost, run: Run): Promise<AdmittedEvent> {
   return { ...(await admit(host, request, settings)), request, settings };
 }
 
+export async function runIdOf(view: StateView, target: IssueTarget): Promise<string> {
+  return typeof target === "number" ? githubRunId(target) : ((await runIdAt(view, target)) ?? target);
+}
+
 /**
  * The run that Harness itself dispatched, if it did. A dispatch from a terminal carries a person's token,
  * so it is recognised by the slot that was reserved for it.
  */
-async function ownDispatchOf(host: GitHubHost, issueNumber: number, byHarness: boolean): Promise<Run | null> {
+async function ownDispatchOf(host: GitHubHost, target: IssueTarget, byHarness: boolean): Promise<Run | null> {
   const view = await host.store.read();
-  if (byHarness) return view.run(githubRunId(issueNumber));
-  const run = await view.readableRun(githubRunId(issueNumber));
+  const id = await runIdOf(view, target);
+  if (byHarness) return view.run(id);
+  const run = await view.readableRun(id);
   return run?.lease?.owner.kind === "reservation" && !hasExpired(run.lease.expires_at, new Date()) ? run : null;
 }
 
@@ -138,7 +147,7 @@ export async function admitEvent(host: GitHubHost, event: WorkflowEvent): Promis
       await withdrawRun(host, event.issueNumber, event.removedLabel);
       return null;
     case "dispatch": {
-      const run = await ownDispatchOf(host, event.issueNumber, event.byHarness);
+      const run = await ownDispatchOf(host, event.target, event.byHarness);
       return run ? continueRun(host, run) : startRun(host, event);
     }
     case "command": {

@@ -8,6 +8,7 @@ import type { Config } from "../config/schema.js";
 import { earlierWorkSection } from "../features/earlier-work.js";
 import { approvedLessons, lessonsSection } from "../features/learn/lessons.js";
 import { linkedLogsSection } from "../features/linked-logs.js";
+import { linkedPagesSection } from "../features/linked-pages.js";
 import { memoryOf, MemoryRecorder, runMemorySection, runMemoryTools } from "../features/memory/agent-memory.js";
 import type { JobMemory } from "../features/memory/job-memory.js";
 import { pastDecisionsFor, recallSection, recallTools, ROLES_WITH_RECALL } from "../features/memory/recall.js";
@@ -125,6 +126,7 @@ export function briefer(
           past ? recallSection(past, subject) : "",
           remembered ? runMemorySection(remembered, run) : "",
           linkedLogsSection(run),
+          linkedPagesSection(run),
           earlierWorkSection(run, role),
           role === "executor" ? baseFailuresSection(run) : "",
         ],

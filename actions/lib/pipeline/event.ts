@@ -3,14 +3,19 @@ import { getInput } from "@actions/core";
 import { z } from "zod";
 import { Failure } from "../base/failure.js";
 import { parseCommand, type Command } from "../features/commands/verbs.js";
+import { externalOf } from "../run/names.js";
+import { itemAt } from "../trackers/external/all.js";
 import { issueFromPayload } from "../trackers/github/issues.js";
 import type { PullReview } from "../trackers/github/pull-reviews.js";
 import type { Issue } from "../trackers/tracker.js";
 
+/** A number on GitHub, or an external item's address or run id. */
+export type IssueTarget = number | string;
+
 export type WorkflowEvent =
   /** `issue` is the event's own copy: the text as the sender saw it. */
   | { kind: "label"; label: string; sender: string; issue: Issue }
-  | { kind: "dispatch"; issueNumber: number; sender: string; byHarness: boolean }
+  | { kind: "dispatch"; target: IssueTarget; sender: string; byHarness: boolean }
   /** With `onPull`, the number is that of a pull request. */
   | { kind: "command"; issueNumber: number; onPull: boolean; command: Command }
   | { kind: "review"; pullNumber: number; review: PullReview }
@@ -62,13 +67,14 @@ export function asksForDoctor(): boolean {
 }
 
 /** The `issue` input, else the dispatch's own, else the issue or pull request that the event is about. */
-export function issueNumber(payload = readPayload()): number | null {
+export function issueTarget(payload = readPayload()): IssueTarget | null {
   const written = issueInput(payload);
   if (written === "") return (payload.issue ?? payload.pull_request)?.number ?? null;
+  if (itemAt(written) || externalOf(written)) return written;
   const digits = /^(?:#|GH-)?([1-9]\d{0,9})$/i.exec(written)?.[1];
-  if (digits === undefined)
-    throw new Failure("config", `The input "issue" is "${written}". Give an issue's number, such as 42.`);
-  return Number(digits);
+  if (digits !== undefined) return Number(digits);
+  const advice = "Give an issue's number, such as 42, or the URL of an item in TAPD, Jira or Linear.";
+  throw new Failure("config", `The input "issue" is "${written}". ${advice}`);
 }
 
 export function readEvent(): WorkflowEvent {
@@ -77,10 +83,8 @@ export function readEvent(): WorkflowEvent {
   const { action, issue, label, comment, review, pull_request: pull } = payload;
   const sender = payload.sender?.login ?? process.env.GITHUB_ACTOR ?? "";
   if (name === "workflow_dispatch") {
-    const number = issueNumber(payload);
-    return number === null
-      ? { kind: "warm" }
-      : { kind: "dispatch", issueNumber: number, sender, byHarness: sender === JOB_USER };
+    const target = issueTarget(payload);
+    return target === null ? { kind: "warm" } : { kind: "dispatch", target, sender, byHarness: sender === JOB_USER };
   }
   if (name === "issues" && issue) {
     if (action === "labeled" && label)

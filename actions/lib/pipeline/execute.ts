@@ -19,7 +19,7 @@ import { unblock } from "./unblock.js";
 import { verify } from "./verify.js";
 
 /** The execute stage: the plan's tasks, or the fix that is due, until the work is ready for a review. */
-export async function execute(parts: ExecuteParts & Pick<Host, "tracker">): Promise<void> {
+export async function execute(parts: ExecuteParts & Pick<Host, "tracker" | "machine" | "secrets">): Promise<void> {
   const { writer, workspaces } = parts;
   (await workspaces.forBase()).startSetup();
   while (writer.run.phase === "executing" || writer.run.phase === "fixing") {

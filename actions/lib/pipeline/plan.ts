@@ -1,13 +1,13 @@
 import { isDeepStrictEqual } from "node:util";
-import { commentsSection, runAnalyst, type AnalysisRequest } from "../agent/roles/analyst.js";
+import { runAnalyst, type AnalysisRequest } from "../agent/roles/analyst.js";
 import { runPlanner } from "../agent/roles/planner.js";
-import { cutTextNotices, hiddenTextNotices } from "../agent/unread-text.js";
 import { Failure } from "../base/failure.js";
-import { someOf } from "../base/text.js";
 import { recordResults } from "../evidence/checks.js";
 import { baseOutput, brokenCommandJudge } from "../evidence/faulty-commands.js";
 import { recoverEarlierWork, startFromEarlierWork } from "../features/earlier-work.js";
+import { trustedComments } from "../features/issue-comments.js";
 import { pinLinkedLogs } from "../features/linked-logs.js";
+import { pinLinkedPages } from "../features/linked-pages.js";
 import { chooseProfile, type ProfileSets } from "../features/profiles/choose.js";
 import { requireOwnTip } from "../features/publish/pull-request.js";
 import { BaseCommands, redBaseFailure, type BaseCommandParts } from "../features/repair/base-commands.js";
@@ -22,15 +22,9 @@ import type { Run } from "../run/schema.js";
 import { commandsOf, criteriaOf, newTask } from "../run/tasks.js";
 import { addMilestone, addNotice, enterPhase } from "../run/transitions.js";
 import type { Host } from "../runtime/host.js";
-import type { RunWriter } from "../runtime/run-writer.js";
 import { requireModels } from "../runtime/settings.js";
-import type { Tracker } from "../trackers/tracker.js";
 import { runsTests } from "../workspace/shell.js";
 import type { Executor } from "./executor.js";
-
-const MOST_AUTHORS_CHECKED = 20;
-const WHOSE_COMMENTS = `Of the last ${MOST_AUTHORS_CHECKED} people to comment, only those with write access are read.`;
-const NOT_DISCUSSION = /^\s*(<!-- harness:|\/harness\b)/;
 
 interface PlanParts extends BaseCommandParts, Pick<Host, "tracker" | "github" | "secrets"> {
   executor: Executor;
@@ -70,9 +64,16 @@ export async function plan(parts: PlanParts): Promise<void> {
 /** Returns the work that an earlier attempt left, if there is any. */
 async function analyseOnce(parts: PlanParts, setUp: Promise<void>): Promise<string | null> {
   const { repo, github, config, writer } = parts;
+  const needsAnalysis = writer.run.analysis === null;
+  const comments = needsAnalysis && config.agents.analyst.enabled ? await trustedComments(parts) : [];
   await pinLinkedLogs(github, repo.url, writer);
+  if (needsAnalysis)
+    await pinLinkedPages(
+      parts,
+      comments.map(({ text }) => text),
+    );
   const earlierWork = await recoverEarlierWork(repo, writer);
-  if (writer.run.analysis === null && config.agents.analyst.enabled) await analyse(parts, setUp);
+  if (needsAnalysis && config.agents.analyst.enabled) await analyse(parts, comments, setUp);
   return earlierWork;
 }
 
@@ -80,32 +81,12 @@ function requireGo({ analysis }: Run): void {
   if (analysis?.go === false) throw new Failure("question", questionsText(analysis));
 }
 
-/** Trusted people's comments on the issue, except for the answers that the run already holds. */
-async function trustedComments(tracker: Tracker, writer: RunWriter): Promise<AnalysisRequest["comments"]> {
-  const { run } = writer;
-  const adopted = new Set(run.clarifications.flatMap(({ replies }) => replies.map(({ text }) => text.trim())));
-  const comments = (await tracker.discussion(run.issue_id)?.comments()) ?? [];
-  const said = comments.flatMap(({ author, byApp, body }) =>
-    author === null || byApp || NOT_DISCUSSION.test(body) || adopted.has(body.trim()) ? [] : [{ author, text: body }],
-  );
-  const trusted = new Set<string>();
-  const latestFirst = [...new Set(said.map(({ author }) => author).reverse())];
-  for (const author of latestFirst.slice(0, MOST_AUTHORS_CHECKED)) {
-    if (await tracker.isTrusted(author)) trusted.add(author);
-  }
-  const kept = said.filter(({ author }) => trusted.has(author));
-  const unread = latestFirst.filter((author) => !trusted.has(author));
-  if (unread.length > 0) writer.notice(`Comments on the issue by ${someOf(unread)} were not read. ${WHOSE_COMMENTS}`);
-  const place = "the comments on the issue";
-  const passages = kept.map(({ text }) => ({ rendered: text }));
-  for (const notice of [...hiddenTextNotices(place, passages), ...cutTextNotices(place, [commentsSection(kept)])])
-    writer.notice(notice);
-  return kept;
-}
-
 /** The analyst's turn. Its result is saved before anything acts on it, so that it is paid for once. */
-async function analyse({ tracker, writer, checks, agents }: PlanParts, setUp: Promise<void>): Promise<void> {
-  const comments = await trustedComments(tracker, writer);
+async function analyse(
+  { writer, checks, agents }: PlanParts,
+  comments: AnalysisRequest["comments"],
+  setUp: Promise<void>,
+) {
   const { run: analysed } = writer;
   const reproduction = new Reproduction(checks, analysed.base_commit, setUp);
   const info = { role: "analyst", purpose: "analysis", commit: analysed.base_commit } as const;

@@ -15,16 +15,17 @@ import { typeOf } from "../run/analysis.js";
 import { keptReportPath, workBranch } from "../run/names.js";
 import { cancel, headOf, succeed } from "../run/transitions.js";
 import type { Host } from "../runtime/host.js";
+import { whyWithdrawn, type TrackerHost } from "../runtime/trackers.js";
 import type { PullRequestDraft } from "../trackers/github/pull-request.js";
 import { isDependency, isManifest } from "../workspace/path-kinds.js";
 
-interface ReconcileParts extends PublishParts, FinalCheckParts, Pick<Host, "tracker"> {}
+interface ReconcileParts extends PublishParts, FinalCheckParts, TrackerHost, Pick<Host, "log"> {}
 
 /** The reconcile stage: it publishes exactly the tree that passed the checks and the last review. */
 export async function reconcile(parts: ReconcileParts): Promise<void> {
-  const { tracker, config, writer } = parts;
+  const { config, writer } = parts;
   requireReviewed(writer.run);
-  const withdrawn = await tracker.whyWithdrawn(writer.run.issue_id, config.tracker);
+  const withdrawn = await whyWithdrawn(parts, config, writer.run);
   if (withdrawn !== null) return writer.release("cancel", (run) => cancel(run, withdrawn, new Date()));
   await noteEdit(parts);
   if (typeOf(writer.run) === "RESEARCH") return deliverReport(parts);

@@ -9,7 +9,6 @@ import { JobMemory } from "../features/memory/job-memory.js";
 import { profilesAt } from "../features/profiles/choose.js";
 import { requireRun, takeSlot, type RunRequest } from "../features/queue/requests.js";
 import { canInherit, canTake } from "../run/lease.js";
-import { githubRunId } from "../run/names.js";
 import type { Owner, Phase, Run } from "../run/schema.js";
 import { awaitsCommand, hasEnded, isAtWork } from "../run/transitions.js";
 import { AgentRunner } from "../runtime/agent-runner.js";
@@ -20,9 +19,10 @@ import { keptCommits, RunWriter } from "../runtime/run-writer.js";
 import { addNamedSecrets } from "../runtime/secret-variables.js";
 import { settingsAt, type Settings } from "../runtime/settings.js";
 import { Claim, LeaseLost } from "../state/claim.js";
-import { admit, type Admitted } from "./admit.js";
+import { admit, runIdOf, type Admitted } from "./admit.js";
 import { briefer } from "./briefing.js";
 import { builtInChecks } from "./built-in-checks.js";
+import type { IssueTarget } from "./event.js";
 import { execute } from "./execute.js";
 import { Executor } from "./executor.js";
 import { plan } from "./plan.js";
@@ -161,17 +161,17 @@ async function claimStage(
   return taken && run.lease !== null ? new Claim(host.store, run, queue) : null;
 }
 
-/** The run of an issue on GitHub. The number may also be that of the run's pull request. */
-export async function runOfIssue({ store }: Pick<Host, "store">, number: number | null): Promise<Run | null> {
-  if (number === null) return null;
+/** A number may also be that of the run's pull request. */
+export async function runOfIssue({ store }: Pick<Host, "store">, target: IssueTarget | null): Promise<Run | null> {
+  if (target === null) return null;
   const view = await store.read();
-  const ofPull = (await view.queue()).pulls.find((pull) => pull.number === number);
-  return view.run(ofPull?.issue_id ?? githubRunId(number));
+  const ofPull = (await view.queue()).pulls.find((pull) => pull.number === target);
+  return view.run(ofPull?.issue_id ?? (await runIdOf(view, target)));
 }
 
 /** What every job after the plan job does. If its stage is not due, it only reads the run, and fetches no code. */
-export async function runStageIfDue(host: Host, issueNumber: number | null, stage: Stage) {
-  const seen = await runOfIssue(host, issueNumber);
+export async function runStageIfDue(host: Host, target: IssueTarget | null, stage: Stage) {
+  const seen = await runOfIssue(host, target);
   const claim = seen && isDue(seen, stage, host.worker.owner) ? await claimStage(host, seen, stage) : null;
   if (claim) return { run: await runClaimed(host, claim, stage), worked: true };
   host.log.info(`There is nothing to ${stage}.`);

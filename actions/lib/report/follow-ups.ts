@@ -3,7 +3,7 @@ import type { FollowResult } from "../run/follow-up-schema.js";
 import type { Run } from "../run/schema.js";
 import { table, type Block } from "./document.js";
 import { cell, code } from "./escape.js";
-import { typed } from "./wording.js";
+import { needsTerminal, typed } from "./wording.js";
 
 const LONGEST_DETAIL = 1500;
 
@@ -61,7 +61,7 @@ export function afterFailedFix(run: Run): string | null {
   if (last?.outcome === "rejected" && run.status === "succeeded")
     return `To have it mended, use ${typed(run, "fix")}. If a check is wrong, use ${typed(run, "amend")} or ${typed(run, "drop")} with its id.`;
   if (last?.outcome !== "failed" || run.status !== "succeeded" || last.kinds.includes("recheck")) return null;
-  const isLocal = run.issue_number === null;
+  const isLocal = needsTerminal(run);
   const kept = last.work_branch ? `The attempt is on ${code(last.work_branch)}. ` : "";
   const again = `To try ${last.asks?.join(", ") || "it"} again, ${isLocal ? "run" : "comment"} ${typed(run, "fix")}.`;
   return `${kept}${again} For something else, add ${isLocal ? "`-m` and " : ""}an instruction.`;

@@ -1,11 +1,12 @@
 import { accountOf, laterDescriptions } from "../run/accounts.js";
+import { externalOf } from "../run/names.js";
 import type { Run } from "../run/schema.js";
 import { constraintsOf } from "../run/statements.js";
 import { liveTasks } from "../run/tasks.js";
 import { amendmentTable, requestTable } from "./amendments.js";
 import { ciEvidence } from "./ci.js";
 import { CommandBlocks } from "./commands.js";
-import { bullets, document, foldedSection, type Block } from "./document.js";
+import { bullets, document, foldedSection, link, type Block } from "./document.js";
 import { inline, paragraphs } from "./escape.js";
 import { evidenceSummary, proofList, traceTable, warningList } from "./evidence.js";
 import { earlierMinorFindings, findingsSentToFixer, openFindingItems, reviewTable } from "./reviews.js";
@@ -43,8 +44,14 @@ export function pullRequestBody(run: Run, isDescribed = false): string {
       costTable(run),
       escalationList(run),
     ]),
-    run.issue_number === null ? null : `Closes #${run.issue_number}`,
+    issueLine(run),
   ]);
+}
+
+/** Only GitHub closes an issue by a word. An external tracker's own integration may act on its address. */
+export function issueLine({ issue_id, issue_number, issue_url }: Run): string | null {
+  if (issue_number !== null) return `Closes #${issue_number}`;
+  return externalOf(issue_id) && issue_url && `For ${link(issue_id, issue_url)}`;
 }
 
 function plan(run: Run): Block[] {

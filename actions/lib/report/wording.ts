@@ -100,9 +100,12 @@ export function progressFigures(run: Run): string {
   ]);
 }
 
-/** A command as its reader would type it: in a comment if the run has an issue on GitHub, and else in a terminal. */
+/** Without an issue or a pull request on GitHub, the one place where every command works is a terminal. */
+export const needsTerminal = (run: Run) => run.issue_number === null && run.pull === null;
+
+/** A command as its reader would type it. */
 export function typed(run: Run, verb: string, rest = ""): string {
-  const line = run.issue_number === null ? `harness ${verb} ${shellWord(run.issue_id)}` : `/harness ${verb}`;
+  const line = needsTerminal(run) ? `harness ${verb} ${shellWord(run.issue_id)}` : `/harness ${verb}`;
   return code(`${line} ${rest}`.trim());
 }
 
@@ -111,7 +114,7 @@ export function howToAmend(run: Run): string | null {
   const failing = criteriaOf(run).filter(({ after }) => after?.passed === false);
   const [first] = failing;
   if (!["disputed", "task_blocked", "ci_failed"].includes(run.error_code ?? "")) return null;
-  const isLocal = run.issue_number === null;
+  const isLocal = needsTerminal(run);
   if (!first) {
     const [test] = switchedOff(run);
     const drop = test && typed(run, "drop", isLocal ? shellWord(test) : test);
@@ -165,7 +168,8 @@ export function howToResume(run: Run): string | null {
   const isStopped = ["waiting", "failed", "cancelled"].includes(status);
   if (number === null) {
     if (error_code === "interrupted") return `To ${verb}, name the issue to \`harness run\` again.`;
-    return isStopped ? `To ${verb}, run \`harness retry ${shellWord(run.issue_id)}\`.` : null;
+    const orWorkflow = run.workflow === null ? "" : `, or run the workflow with the issue ${code(run.issue_id)}`;
+    return isStopped ? `To ${verb}, run \`harness retry ${shellWord(run.issue_id)}\`${orWorkflow}.` : null;
   }
   if (!isStopped) return null;
   if (needsItsIssue(run)) return `To start over, apply the label again, or run the workflow with issue ${number}.`;

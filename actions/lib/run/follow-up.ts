@@ -1,7 +1,7 @@
 import { clip } from "../base/text.js";
 import { diagnosisOf } from "./diagnosis.js";
 import type { Ask, FollowRequest, FollowResult, FollowUp, SettledAsk } from "./follow-up-schema.js";
-import { workBranch } from "./names.js";
+import { isLocal, workBranch } from "./names.js";
 import { isBlocking } from "./review.js";
 import type { Run } from "./schema.js";
 
@@ -17,7 +17,7 @@ export function pullFromUrl(url: string | null): Run["pull"] {
 
 /** A run that an earlier release finished has `pr_url` but no `pull`. */
 export function pullOfRun(run: Run): Run["pull"] {
-  return run.issue_number === null ? null : (run.pull ?? pullFromUrl(run.pr_url));
+  return isLocal(run) ? null : (run.pull ?? pullFromUrl(run.pr_url));
 }
 
 /** Whether the run can be followed up: it has published a change, and has a plan whose checks can judge a fix. */

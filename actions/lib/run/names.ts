@@ -16,6 +16,35 @@ export function issueNumberIn(target: string): number | null {
   return digits === undefined ? null : Number(digits);
 }
 
+/** The trackers beside the code host. Where authors are not proved, anyone can post under any name. */
+export const EXTERNAL_TRACKERS = {
+  tapd: { title: "TAPD", provesAuthors: false },
+  jira: { title: "Jira", provesAuthors: true },
+  linear: { title: "Linear", provesAuthors: true },
+} as const;
+
+export type ExternalName = keyof typeof EXTERNAL_TRACKERS;
+
+export function externalRunId(tracker: ExternalName, key: string): string {
+  return `${tracker.toUpperCase()}-${key}`;
+}
+
+/** The external tracker that a run's item is in. Null for a GitHub issue and a local one. */
+export function externalOf(id: string): ExternalName | null {
+  const name = /^([A-Z]+)-(?:\w+-)?\d+(?:-[a-z]+)?$/.exec(id)?.[1]?.toLowerCase() ?? "";
+  return Object.hasOwn(EXTERNAL_TRACKERS, name) ? (name as ExternalName) : null;
+}
+
+/** Whether the run's issue is a file or a sentence, which no other machine knows of. */
+export function isLocal(run: { issue_id: string; issue_number: number | null }): boolean {
+  return run.issue_number === null && externalOf(run.issue_id) === null;
+}
+
+/** What a dispatch and the actions' `issue` call the run. */
+export function issueInputOf(run: { issue_id: string; issue_number: number | null }): string {
+  return String(run.issue_number ?? run.issue_id);
+}
+
 export function localRunId(fileName: string): string {
   return `local-${fileName.replace(/\.md$/i, "")}`;
 }
@@ -31,9 +60,10 @@ export function pullBranch(id: string): string {
   return `harness/${refSafe(id)}`;
 }
 
-/** Recognises only the branches of GitHub issues, because no GitHub event concerns a local issue. */
+/** Does not recognise a local issue's branch, because no GitHub event concerns a local issue. */
 export function runIdOfPullBranch(branch: string): string | null {
-  return /^harness\/(GH-[1-9]\d*)$/.exec(branch)?.[1] ?? null;
+  const id = /^harness\/(.+)$/.exec(branch)?.[1] ?? "";
+  return /^GH-[1-9]\d*$/.test(id) || externalOf(id) ? id : null;
 }
 
 export function workBranch(id: string): string {
@@ -45,7 +75,7 @@ export function runIdOfWorkBranch(branch: string): string | null {
   const id = branch
     .slice(WORK_PREFIX.length)
     .replace(/%([0-9A-F]{2})/g, (_, hex: string) => String.fromCharCode(parseInt(hex, 16)));
-  return /^(GH-\d+|local-.*)$/s.test(id) && workBranch(id) === branch ? id : null;
+  return (/^(GH-\d+|local-.*)$/s.test(id) || externalOf(id)) && workBranch(id) === branch ? id : null;
 }
 
 /** Where a repository keeps what it tells Harness's agents: prompts, profiles and lessons. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { hasExpired } from "./lease.js";
+import { owesUpdates } from "./outbox.js";
 import { SCHEMA_VERSION, STATUSES, type Run } from "./schema.js";
 import { hasEnded } from "./transitions.js";
 
@@ -18,6 +19,8 @@ export const queueSchema = z.looseObject({
   runs: z.array(entrySchema),
   /** Harness's open pull requests, which the sweeper follows. */
   pulls: z.array(z.looseObject({ issue_id: z.string(), number: z.number().int() })).default(() => []),
+  /** The runs whose items in an external tracker are owed a comment. */
+  owed_updates: z.array(z.string()).optional(),
   spent: z.looseObject({ day: z.string(), cost_usd: z.number() }).nullable().default(null),
   /**
    * While a role's provider is down, only the `probe` run may start. A sweep chooses it, to test whether the provider
@@ -75,6 +78,12 @@ function trackPull(queue: Queue, { issue_id, pull }: Run): void {
 /** Updates the queue's entries for a run and its pull request. */
 export function trackRun(queue: Queue, run: Run): void {
   trackPull(queue, run);
+  const owed = [
+    ...(queue.owed_updates ?? []).filter((id) => id !== run.issue_id),
+    ...(owesUpdates(run) ? [run.issue_id] : []),
+  ];
+  if (owed.length > 0) queue.owed_updates = owed.sort();
+  else delete queue.owed_updates;
   const { issue_id, status, started_at, next_retry_at } = run;
   const earlier = queue.runs.find((entry) => entry.issue_id === issue_id);
   queue.runs = queue.runs.filter((entry) => entry !== earlier);

@@ -322,6 +322,10 @@ export const runSchema = z.looseObject({
   /** The fixes and rechecks that come after the pull request is open. */
   follow: followSchema.prefault({}),
   comment_id: nullable(z.number()),
+  /** The comments that the run's item in an external tracker may not have yet. One that `delivers` sets its status. */
+  outbox: list(z.looseObject({ name: z.string(), markdown: z.string(), delivers: z.boolean().optional() })),
+  /** The name of the last comment there that said why the run had stopped. */
+  told_stop: nullable(z.string()),
   /** The caller's workflow file, which a dispatch continues the run in. */
   workflow: nullable(z.string()),
   /** The default branch's commit that config, prompts and permissions are read from. */
@@ -339,6 +343,8 @@ export const runSchema = z.looseObject({
   clarifications: list(clarificationSchema),
   /** Excerpts from the logs of the failed jobs that the issue links to. */
   linked_logs: list(z.looseObject({ job_id: z.number(), name: z.string(), log: z.string() })),
+  /** The items and wiki pages that the issue links to or its project lists, and an item's attached images. */
+  linked_pages: list(z.looseObject({ url: z.string(), title: z.string(), text: z.string() })),
   /** The entry of the config's `projects` that the issue was routed to. */
   project: nullable(z.string()),
   profile: nullable(z.looseObject({ name: z.string(), source: z.enum(["repository", "built_in"]) })),
@@ -354,7 +360,7 @@ export const runSchema = z.looseObject({
       verb: z.string(),
       by: z.string(),
       at: time,
-      comment_id: nullable(z.number()),
+      comment_id: nullable(z.union([z.number(), z.string()])),
       applied: z.boolean(),
     }),
   ),

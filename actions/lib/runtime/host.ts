@@ -60,7 +60,7 @@ export interface Host {
   machine: Machine;
   worker: Worker;
   store: StateStore;
-  /** Where issues come from, and progress goes. */
+  /** The repository's own issues. For a run's, which may be in an external tracker, use `trackerOf`. */
   tracker: Tracker;
   /** The code host, which takes pull requests and runs workflows. Null for local issues. */
   github: GitHub | null;

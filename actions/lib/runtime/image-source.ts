@@ -7,9 +7,12 @@ import { locate } from "../agent/tools/workspace-path.js";
 import { Memo } from "../base/once.js";
 import type { Config } from "../config/schema.js";
 import type { Image } from "../model/chat.js";
+import { externalOf } from "../run/names.js";
+import { itemAt } from "../trackers/external/all.js";
 import type { Host } from "./host.js";
 import type { RunWriter } from "./run-writer.js";
 import { requireModels } from "./settings.js";
+import { openExternal } from "./trackers.js";
 
 const ELSEWHERE = "it is not attached on this repository's code host";
 const IS_URL = /^([a-z][\w+.-]*:|\/\/)/i;
@@ -35,9 +38,15 @@ export function imageSource(
   const loaded = new Memo<Image | string>();
 
   async function load(address: string): Promise<Image | string> {
+    const limits = { maxBytes: MAX_IMAGE_BYTES, signal: writer.signal };
+    const { issue_id, linked_pages } = writer.run;
+    for (const name of new Set([externalOf(issue_id), ...linked_pages.map(({ url }) => itemAt(url)?.tracker)])) {
+      const bytes = name && (await (await openExternal(host, config, name)).service.image(address, limits));
+      if (bytes) return imageOf(bytes);
+    }
+    if (externalOf(issue_id) && !github) return "it is not attached to the item";
     if (github && repo.url) {
-      const request = { address, repoUrl: repo.url, maxBytes: MAX_IMAGE_BYTES, signal: writer.signal };
-      const bytes = await github.attachment(request);
+      const bytes = await github.attachment({ address, repoUrl: repo.url, ...limits });
       return bytes ? imageOf(bytes) : ELSEWHERE;
     }
     if (!machine.home || IS_URL.test(address)) return "a local issue can show only files of the repository";

@@ -4,6 +4,7 @@ import { issueNumberIn } from "../run/names.js";
 import type { Run } from "../run/schema.js";
 import { plannedAt, waitsFor } from "../run/transitions.js";
 import { linksOf, type Host } from "./host.js";
+import { sendUpdates } from "./item-updates.js";
 
 const FRESH_MS = 60_000;
 
@@ -12,7 +13,8 @@ type ProgressParts = Pick<Host, "tracker" | "repo" | "worker" | "log" | "secrets
 /** A comment that cannot be written is no reason to stop the work. */
 async function putProgress({ tracker, log }: ProgressParts, id: string, markdown: string, knownId: number | null) {
   try {
-    return (await tracker.discussion(id)?.put({ name: "progress", markdown, knownId })) ?? knownId;
+    const discussion = tracker.discussion({ issue_id: id, issue_url: null });
+    return discussion ? Number(await discussion.put({ name: "progress", markdown, knownId })) : knownId;
   } catch (error) {
     log.warn(`Could not update the comment on issue ${issueNumberIn(id) ?? id}: ${messageOf(error)}`);
     return knownId;
@@ -35,7 +37,7 @@ export async function commentOnGitHub(
 
 /** Notifies the people whom a run waits for, once for each set of questions and for each plan. */
 async function notify({ tracker, secrets, log }: ProgressParts, run: Run): Promise<void> {
-  const discussion = tracker.discussion(run.issue_id);
+  const discussion = tracker.discussion(run);
   const isQuestion = waitsFor(run, "question");
   if (discussion === null || !(isQuestion || waitsFor(run, "approval"))) return;
   const since = (isQuestion ? run.analysis?.at : plannedAt(run)) ?? run.started_at;
@@ -47,7 +49,7 @@ async function notify({ tracker, secrets, log }: ProgressParts, run: Run): Promi
   }
 }
 
-/** Shows the run in the log and in the issue's progress comment, whose id it returns. */
+/** Shows the run in the log and in a GitHub issue's progress comment, whose id it returns. */
 export async function showRun(host: ProgressParts, run: Run): Promise<number | null> {
   host.log.progress(run);
   const shown = host.secrets.redactAll(run);
@@ -57,10 +59,12 @@ export async function showRun(host: ProgressParts, run: Run): Promise<number | n
 }
 
 /** Shows a run that was written without a lease, unless it has moved on while this process was suspended. */
-export async function showWritten(host: ProgressParts & Pick<Host, "store">, run: Run): Promise<void> {
+export async function showWritten(host: Omit<Host, "github">, run: Run): Promise<void> {
   const isFresh = Date.now() - Date.parse(run.status_changed_at ?? run.started_at) < FRESH_MS;
   const current = isFresh ? run : await (await host.store.read()).run(run.issue_id);
-  if (current?.status === run.status) await showRun(host, current);
+  if (current?.status !== run.status) return;
+  await showRun(host, current);
+  await sendUpdates(host, current);
 }
 
 /** For a failure that cannot be saved in state. */

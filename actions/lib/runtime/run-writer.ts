@@ -14,6 +14,7 @@ import { LeaseLost, type Claim, type RunChange } from "../state/claim.js";
 import type { StateDraft } from "../state/draft.js";
 import type { Sandbox } from "../workspace/sandbox/sandbox.js";
 import type { Host } from "./host.js";
+import { sendUpdates } from "./item-updates.js";
 import { Meter } from "./meter.js";
 import { showRun } from "./progress.js";
 
@@ -131,7 +132,7 @@ export class RunWriter {
   private showing: Promise<void> = Promise.resolve();
 
   constructor(
-    private readonly host: Omit<Host, "machine">,
+    private readonly host: Host,
     readonly claim: Claim,
     private readonly config: Config,
     private readonly memory: SavedMemory,
@@ -184,6 +185,7 @@ export class RunWriter {
     this.pauseWatch.refresh();
     this.stopIfPaused(this.run);
     await finishMemory?.();
+    await sendUpdates(this.host, this.run, this.config);
     for (const warning of warningsOf(this.run.metrics)) this.warnOnce(warning);
     if (!lostSlot) return;
     await this.show();
@@ -223,7 +225,7 @@ export class RunWriter {
   }
 
   /** Shows in `run` at once, and is stored with the next save. */
-  set(fields: Partial<Pick<Run, "profile" | "linked_logs" | "earlier" | "edit_hash">>): void {
+  set(fields: Partial<Pick<Run, "profile" | "linked_logs" | "linked_pages" | "earlier" | "edit_hash">>): void {
     this.claim.changeNow((run) => void Object.assign(run, fields));
   }
 

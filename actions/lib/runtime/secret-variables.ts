@@ -2,6 +2,7 @@ import { Failure } from "../base/failure.js";
 import { Secrets } from "../base/secrets.js";
 import { secretNamesOf, type McpServerConfig } from "../config/mcp.js";
 import type { Config } from "../config/schema.js";
+import { tokenVariables } from "../config/trackers.js";
 import type { Env } from "../model/backend.js";
 import { PROVIDERS } from "../model/providers.js";
 import type { Log } from "../report/log.js";
@@ -63,7 +64,11 @@ export function withBundledSecrets(env: NodeJS.ProcessEnv, secrets: Secrets, log
 
 type SecretSource = Pick<Host, "machine" | "secrets">;
 
-const namedIn = (config: Config) => [...config.setup.secrets, ...config.mcp.servers.flatMap(secretNamesOf)];
+const namedIn = (config: Config) => [
+  ...config.setup.secrets,
+  ...config.mcp.servers.flatMap(secretNamesOf),
+  ...tokenVariables(config.tracker),
+];
 
 /** A header's variable may hold a scheme before the secret, and a server may echo the secret alone. */
 function addVariables({ machine: { env }, secrets }: SecretSource, names: string[]): void {
@@ -73,7 +78,7 @@ function addVariables({ machine: { env }, secrets }: SecretSource, names: string
   }
 }
 
-/** Marks as secrets the variables that the config names for setup and for MCP servers. */
+/** Marks as secrets the variables that the config names for setup, MCP servers and trackers. */
 export function addNamedSecrets(host: SecretSource, config: Config): void {
   addVariables(host, namedIn(config));
 }
@@ -98,6 +103,16 @@ export function requireSetupSecrets(host: SecretSource, config: Config): Record<
 export function requireServerSecrets(host: SecretSource, server: McpServerConfig): Record<string, string> {
   addVariables(host, secretNamesOf(server));
   return requireVariables(host, `The MCP server "${server.name}"`, secretNamesOf(server));
+}
+
+/** A tracker's token, which is known as a secret from here on. Throws when it is missing. */
+export function requireToken(host: SecretSource, section: string, variable: string): string {
+  addVariables(host, [variable]);
+  const token = requireVariables(host, `\`${section}.token_env\``, [variable])[variable]!;
+  // In `account:password`, a server may echo the password alone.
+  host.secrets.add(token.slice(token.indexOf(":") + 1));
+  if (/^[\x20-\x7e]+$/.test(token) || token.includes(":")) return token;
+  throw new Failure("config", `${variable} holds a line break or a character that no token has. Copy the token again.`);
 }
 
 /** The environment for a command that runs outside the sandbox. */

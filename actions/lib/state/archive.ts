@@ -47,6 +47,7 @@ export async function archiveOldRuns(draft: StateDraft, now: Date): Promise<stri
   }
   queue.runs = queue.runs.filter((entry) => !archived.includes(entry.issue_id));
   queue.pulls = queue.pulls.filter((entry) => !archived.includes(entry.issue_id));
+  if (queue.owed_updates) queue.owed_updates = queue.owed_updates.filter((id) => !archived.includes(id));
   if (!isDeepStrictEqual({ archive_due_at: null, ...(await draft.view.queue()) }, queue)) draft.putQueue();
   return archived;
 }

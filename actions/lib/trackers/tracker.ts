@@ -1,14 +1,17 @@
-import type { Config } from "../config/schema.js";
+import type { TrackerSettings } from "../config/trackers.js";
+import type { Run } from "../run/schema.js";
 
-/** The whole `tracker` section of the config. Each tracker reads its own keys from it. */
-export type TrackerSettings = Config["tracker"];
+export type { TrackerSettings };
+
+/** What a run keeps of its issue's `id`, `url` and `file`. The tracker may have given them out days ago. */
+export type IssueRef = Pick<Run, "issue_id" | "issue_url" | "issue_file">;
 
 /**
  * Where issues come from, and where their progress is posted. Code and pull requests are not a tracker's concern.
- * `local/tracker.ts` is the smallest implementation and `github/tracker.ts` a complete one. Add a row for a new tracker
- * to `test/trackers/tracker.test.ts`, which tests the rules below.
+ * `local/` and `github/` implement it, and `external/` does for every other tracker, on the few calls of a `Service`.
+ * `test/trackers/tracker.test.ts` holds them all to the rules below.
  *
- * - An `id` parameter is an `Issue.id` that this tracker gave out, perhaps to another process and days ago.
+ * - `settings` is the whole `tracker` section of the config.
  * - Keep nothing between calls. Issues and permissions change while a run works, and callers ask in order to find out.
  * - Throw a `Failure` that names the remedy: `network` for an outage or a rate limit, after which a run is retried;
  *   `setting` for refused credentials and `config` for an unusable issue, after which it waits for a person. Never
@@ -17,7 +20,7 @@ export type TrackerSettings = Config["tracker"];
 export interface Tracker {
   /**
    * Reads the issue that a person named on the command line or in a dispatch. `target` is what they typed, such as `7`,
-   * `#7`, `GH-7` or a file's path. Naming an issue is a request for a run, so it needs no label. Throws a `config`
+   * `#7`, `GH-7`, a URL or a file's path. Naming an issue is a request for a run, so it needs no label. Throws a `config`
    * Failure when there is no such issue, or when it is in a state in which no run may start, such as closed.
    */
   named(target: string, settings: TrackerSettings): Promise<Issue>;
@@ -25,9 +28,9 @@ export interface Tracker {
   /**
    * Reads the issue of an existing run again, so that the caller can see whether it was edited. Throws as `named` does.
    * A tracker that cannot find every issue by its id returns null instead, and the run goes on with its stored text:
-   * a local run may have come from a sentence. `file` is the `Issue.file` that the run was started with.
+   * a local run may have come from a sentence.
    */
-  current(id: string, settings: TrackerSettings, file?: string): Promise<Issue | null>;
+  current(run: IssueRef, settings: TrackerSettings): Promise<Issue | null>;
 
   /**
    * Lists every issue that asks for a run, such as the open ones with a configured label, in the order in which they
@@ -53,7 +56,10 @@ export interface Tracker {
    * not throw for them. A missing label counts only with `needsLabel`, because a run that was started by name never had
    * one. A tracker that cannot tell, as for local files, always returns null.
    */
-  whyWithdrawn(id: string, settings: TrackerSettings, options?: { needsLabel: boolean }): Promise<string | null>;
+  whyWithdrawn(run: IssueRef, settings: TrackerSettings, options?: { needsLabel: boolean }): Promise<string | null>;
+
+  /** The unfinished issues that the tracker says must be done before this one. */
+  blockers(run: IssueRef): Promise<Blocker[]>;
 
   /**
    * Whether this person may start and steer runs, and have their comments shown to the agents. On GitHub that takes
@@ -64,7 +70,7 @@ export interface Tracker {
   /**
    * The issue's comments, or null if the tracker has none, in which case nothing is posted. It makes no request itself.
    */
-  discussion(id: string): Discussion | null;
+  discussion(run: IssueRef): Discussion | null;
 }
 
 export interface Issue {
@@ -74,10 +80,7 @@ export interface Issue {
    * recognises ids.
    */
   id: string;
-  /**
-   * The issue's number on GitHub, which the pull request closes. Null for an issue from anywhere else. Sweeps and
-   * dispatches treat a run whose `issue_number` is null as local, so a new remote tracker must extend them.
-   */
+  /** The issue's number on GitHub, which the pull request closes. Null for an issue from anywhere else. */
   number: number | null;
   /** The page where a person can read the issue, if there is one. */
   url: string | null;
@@ -93,6 +96,16 @@ export interface Issue {
   author: string | null;
 }
 
+export interface Blocker {
+  /** As people call it, such as `#7` or `ENG-7`. */
+  name: string;
+  /** The id that its run has, or would have. Null for an issue that this repository cannot run. */
+  id: string | null;
+}
+
+/** A number on GitHub, and a text elsewhere. */
+export type CommentId = number | string;
+
 /**
  * The comments on one issue. Harness posts progress, questions, reports and journal records here, and reads replies.
  */
@@ -106,9 +119,9 @@ export interface Discussion {
    * remain even if the call is repeated after a crash, or two jobs make it at once. Never edit an untrusted person's
    * comment that claims the name. Shorten a text that is too long for the tracker.
    */
-  put(comment: NamedComment): Promise<number>;
+  put(comment: NamedComment): Promise<CommentId>;
   /** Does nothing if the comment is already gone. */
-  remove(commentId: number): Promise<void>;
+  remove(commentId: CommentId): Promise<void>;
 }
 
 export interface NamedComment {
@@ -120,7 +133,7 @@ export interface NamedComment {
 }
 
 export interface Comment {
-  id: number;
+  id: CommentId;
   url: string;
   /** Null for a deleted account. */
   author: string | null;
@@ -129,14 +142,34 @@ export interface Comment {
    * believed without a call of `isTrusted`, so a stranger must not be able to post one.
    */
   byApp: boolean;
+  /** Set where a comment comes with its author's standing. Its `author` is then only a name to show. */
+  trusted?: boolean;
   /**
    * Markdown. A comment made by `put` must read back as the line `<!-- harness:NAME -->` followed by its `markdown`,
-   * however the tracker stores it: that is how Harness recognises its own comments.
+   * up to a change of markup, however the tracker stores it: that is how Harness recognises its own comments.
    */
   body: string;
   createdAt: Date;
   /** The time of the last edit, or else `createdAt`. */
   updatedAt: Date;
+}
+
+export const markerOf = (name: string) => `<!-- harness:${name} -->`;
+
+/** The comments of trusted people, and of the `known` ones. Only the latest `mostAuthors` others are asked about. */
+export async function trustedAmong(
+  tracker: Pick<Tracker, "isTrusted">,
+  comments: Comment[],
+  mostAuthors: number,
+  known: (string | null)[] = [],
+): Promise<Comment[]> {
+  const logins = new Set(known);
+  const unknown = comments.flatMap(
+    ({ author, trusted }) => (trusted === undefined && !logins.has(author) && author) || [],
+  );
+  for (const login of [...new Set(unknown.reverse())].slice(0, mostAuthors))
+    if (await tracker.isTrusted(login)) logins.add(login);
+  return comments.filter(({ author, trusted }) => author !== null && (trusted ?? logins.has(author)));
 }
 
 /** Ignores case, as GitHub does in the names of labels. */

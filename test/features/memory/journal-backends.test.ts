@@ -10,9 +10,12 @@ import { aRecord } from "./records.js";
 async function comments() {
   const { github, tracker } = await standIn();
   github.openIssue();
-  return Object.assign((id) => commentJournal(githubTracker(tracker), githubTracker(tracker).discussion(id), id), {
-    github,
-  });
+  return Object.assign(
+    (id) => commentJournal(githubTracker(tracker), githubTracker(tracker).discussion({ issue_id: id }), id),
+    {
+      github,
+    },
+  );
 }
 
 /** Each gives a function that opens an issue's journal afresh, as another job would. */

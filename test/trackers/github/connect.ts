@@ -28,4 +28,6 @@ export function failOnce(github, operation, when, outcome) {
 }
 
 export const showProgress = (github, number, markdown, knownId) =>
-  githubTracker(github).discussion(`GH-${number}`).put({ name: "progress", markdown, knownId });
+  githubTracker(github)
+    .discussion({ issue_id: `GH-${number}` })
+    .put({ name: "progress", markdown, knownId });

@@ -1,6 +1,7 @@
 import type { Config } from "../../config/schema.js";
 import type { Host } from "../../runtime/host.js";
 import { defaultBranchTip } from "../../runtime/settings.js";
+import { configuredIn } from "../../trackers/external/all.js";
 import type { GitHub } from "../../trackers/github/github.js";
 import { checkBase } from "./base.js";
 import { branchBuildersIn } from "./branch-builders.js";
@@ -18,6 +19,7 @@ import {
 } from "./diagnosis.js";
 import { checkLabel, checkPublishingToken, checkPullRequests, checkRulesets, checkToken } from "./github.js";
 import { checkModels } from "./models.js";
+import { checkTokensPassed, checkTracker, checkWiki } from "./trackers.js";
 import { checkSwitchedOn, checkWorkflow, workflowsAt } from "./workflow.js";
 
 export interface DoctorTarget {
@@ -57,6 +59,7 @@ export async function* diagnose(target: DoctorTarget): AsyncGenerator<Diagnosis,
   const noSettings = blockedBy(commit === null ? "git" : "config");
   yield* await runCheck("prompts", () => (settings ? checkPrompts(host, settings) : noSettings));
   yield* checkGitHubSetup(target, commit, loaded?.config);
+  if (loaded) yield* checkTrackers(host, loaded.config);
   const models = await runCheck("model", () => (loaded ? checkModels(host, loaded.config) : blockedBy("config")));
   yield* models;
 
@@ -64,6 +67,11 @@ export async function* diagnose(target: DoctorTarget): AsyncGenerator<Diagnosis,
   yield* sandbox;
   if (settings && base !== null && worked(sandbox)) return yield* checkBase(host, settings, base, worked(models));
   for (const check of ["setup", "ci"]) yield { check, ...(base === null ? noSettings : blockedBy("sandbox")) };
+}
+
+async function* checkTrackers(host: Host, config: Config) {
+  for (const name of configuredIn(config.tracker)) yield* await runCheck(name, () => checkTracker(host, config, name));
+  if (config.tracker.iwiki) yield* await runCheck("iwiki", () => checkWiki(host, config));
 }
 
 const MIN_GIT = "2.32";
@@ -108,6 +116,8 @@ async function* checkGitHubSetup(
   yield* await runCheck("workflow", () =>
     absent && callers.length === 0 ? absent : checkWorkflow(committed, local, labels ?? []),
   );
+
+  if (config) yield* await runCheck("workflow", () => checkTokensPassed(local ?? committed, config));
 
   const token = await runCheck("token", () =>
     github ? checkToken(host.repo, github) : (unreachable ?? NOT_ON_GITHUB),

@@ -20,6 +20,7 @@ import {
   workflowsIn,
   type Caller,
 } from "../doctor/callers.js";
+import { trackerConfig } from "./trackers.js";
 import { splitCaller } from "./upgrade.js";
 
 /** The repository and ref from which a workflow uses Harness. */
@@ -83,6 +84,8 @@ interface InitRequest {
   source: ActionSource;
   oneJob: boolean;
   upgrade?: boolean;
+  /** Names of trackers, or addresses in them. */
+  trackers?: string[];
 }
 
 export interface Written {
@@ -171,6 +174,7 @@ function sourceOf({ text }: Caller): ActionSource | undefined {
 export async function init(request: InitRequest): Promise<Initialised> {
   const { packageRoot, checkout, oneJob } = request;
   const { dir, git } = checkout;
+  const trackers = request.trackers?.length ? trackerConfig(request.trackers) : null;
   const inTree = { cwd: dir, env: { GIT_WORK_TREE: dir } };
   const paths = await git.fields(["ls-files", "-z", "--cached", "--others", "--exclude-standard"], inTree);
   const commands = await suggestedCommands(checkout, paths);
@@ -192,7 +196,8 @@ export async function init(request: InitRequest): Promise<Initialised> {
   } else if (calls_harness && ![...workflows].some(([path, text]) => !SWEEP_PATHS.includes(path) && runsSweep(text)))
     sweeps = await writeSweeps(request, source, workflow.path);
   const misspelt = CONFIG_PATH.replace(/yml$/, "yaml");
-  const config = await writeUnlessPresent(dir, CONFIG_PATH, starterConfig(commands, source), [misspelt]);
+  const starter = [starterConfig(commands, source), ...(trackers ? [trackers.yaml] : [])].join("\n");
+  const config = await writeUnlessPresent(dir, CONFIG_PATH, starter, [misspelt]);
 
   const ownerless = ownerlessAmong(await workflowsIn(dir));
   if (config.written && source.repo === PLACEHOLDER.repo) ownerless.push(config.path);
@@ -206,6 +211,12 @@ export async function init(request: InitRequest): Promise<Initialised> {
     oneFile !== undefined &&
       !request.upgrade &&
       step(`${oneFileCost(oneFile.path)} Move them:`, "harness init --upgrade"),
+    trackers !== null && !config.written && step(`Add this to ${config.path}:`, ...trackers.yaml.trimEnd().split("\n")),
+    trackers !== null &&
+      step(
+        `Put ${trackers.variables.map((name) => `${name}=…`).join(" and ")} in this secret, a line each. docs/trackers.md says which token:`,
+        "gh secret set HARNESS_SECRETS < FILE",
+      ),
     ...branchBuildersIn(paths).map(({ detail, fix }) => step(`${detail} ${fix}`)),
   ].filter((one) => one !== false);
   return {

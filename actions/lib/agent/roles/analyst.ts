@@ -16,7 +16,7 @@ import {
 
 export interface AnalysisRequest {
   run: Run;
-  /** Comments by people with write access. */
+  /** Comments by trusted people. */
   comments: { author: string; text: string }[];
   /** Why a usable analysis goes back to the analyst, or null to take it. */
   judge: (analysis: Analysis) => Promise<string | null>;
@@ -51,6 +51,7 @@ export async function runAnalyst(
     illustrated: [
       ...illustratedParts(run),
       { place: "the maintainers' discussion", texts: comments.map(({ text }) => text) },
+      { place: "the attachments and linked pages", texts: run.linked_pages.map(({ text }) => text) },
     ],
     submission: {
       name: "submit_analysis",

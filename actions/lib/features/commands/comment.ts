@@ -36,7 +36,7 @@ async function readContextOrReply(
     const { settings, broken } = await usableSettings(host.repo);
     if (broken) throw broken;
     requireModels(host, settings.config);
-    return await readCommandContext(host.tracker, settings, run, command);
+    return await readCommandContext(host, settings, run, command);
   } catch (error) {
     if (error instanceof Failure)
       await reply(host, target, command, `${inline(error.message, 2000)}\n\nThen write the command again.`);

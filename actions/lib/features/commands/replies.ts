@@ -1,8 +1,10 @@
 import { clip } from "../../base/text.js";
+import { isStopUntold, stopName } from "../../run/outbox.js";
 import type { Clarification, Run } from "../../run/schema.js";
 import { waitsFor } from "../../run/transitions.js";
 import type { Settings } from "../../runtime/settings.js";
-import type { Comment, Issue, Tracker } from "../../trackers/tracker.js";
+import { trackerOf, type TrackerHost } from "../../runtime/trackers.js";
+import { markerOf, trustedAmong, type Comment, type Issue, type Tracker } from "../../trackers/tracker.js";
 import { trustedEdit } from "../follow-up/edits.js";
 import { requireText, type IssueText } from "../queue/requests.js";
 import { parseCommand, type Command } from "./verbs.js";
@@ -22,10 +24,14 @@ const MOST_CHARACTERS = 24_000;
 
 type Reply = Clarification["replies"][number];
 
-function isUnchangedSince({ id, createdAt, updatedAt }: Comment, { at, commentId }: Command): boolean {
-  if (commentId === null) return true;
-  // Times are whole seconds, so an edit in the command's own second may have come after it.
-  return id < commentId && (updatedAt <= createdAt || updatedAt < at);
+/** The comments after the one in which Harness said why the run stopped, or else since it stopped. */
+export function commentsSinceStop(comments: Comment[], run: Run, stoppedAt = run.status_changed_at): Comment[] {
+  const told = comments.findIndex(({ body }) => body.startsWith(markerOf(stopName(run) ?? "")));
+  if (told >= 0) return comments.slice(told + 1);
+  // Until then, a tracker's clock or zone could make an old comment look new.
+  if (isStopUntold(run)) return [];
+  const since = Math.floor(Date.parse(stoppedAt ?? run.started_at) / 1000) * 1000;
+  return comments.filter(({ createdAt }) => createdAt.getTime() >= since);
 }
 
 /** The answer in a comment. A reporter without write access often writes it after `/harness continue` anyway. */
@@ -36,15 +42,16 @@ function answerIn(body: string): string {
   return command.verb === "continue" ? command.text : "";
 }
 
-/** The comments that people wrote between the question and the command, and have not edited since. Oldest first. */
-export function repliesBetween(comments: Comment[], askedAt: string, command: Command): Reply[] {
-  const since = Math.floor(Date.parse(askedAt) / 1000) * 1000;
-  return comments.flatMap((comment) => {
-    const { author, byApp, body, createdAt } = comment;
-    const text = answerIn(body);
-    const counts = author !== null && !byApp && text !== "" && createdAt.getTime() >= since;
-    return counts && isUnchangedSince(comment, command) ? [{ author, text }] : [];
-  });
+/** The comments that people wrote before the command, and have not edited since. Oldest first. */
+export function repliesBefore(comments: Comment[], { commentId, at }: Command): Comment[] {
+  const command = comments.findIndex(({ id }) => id === commentId);
+  const commandAt = comments[command]?.createdAt ?? at;
+  // Times are whole seconds, so an edit in the command's own second may have come after it.
+  const isUnchanged = ({ createdAt, updatedAt }: Comment) =>
+    commentId === null || (createdAt <= commandAt && (updatedAt <= createdAt || updatedAt < commandAt));
+  return comments
+    .slice(0, command >= 0 ? command : undefined)
+    .filter((comment) => !comment.byApp && answerIn(comment.body) !== "" && isUnchanged(comment));
 }
 
 /** The replies, followed by the command's own text. Past the limits, the oldest are dropped. */
@@ -59,13 +66,12 @@ const MOST_AUTHORS_CHECKED = 50;
 
 /** The reporter's replies count because a trusted person's command accepts them. A stranger's replies never count. */
 async function trustedReplies(tracker: Tracker, issue: Issue, run: Run, command: Command) {
-  const discussion = tracker.discussion(run.issue_id);
+  const discussion = tracker.discussion(run);
   if (discussion === null || run.analysis === null || !waitsFor(run, "question")) return [];
-  const replies = repliesBetween(await discussion.comments(), run.analysis.at, command);
-  const trusted = new Set([issue.author, command.commentId === null ? null : command.by]);
-  const others = [...new Set(replies.map(({ author }) => author).reverse())].filter((author) => !trusted.has(author));
-  for (const author of others.slice(0, MOST_AUTHORS_CHECKED)) if (await tracker.isTrusted(author)) trusted.add(author);
-  return replies.filter(({ author }) => trusted.has(author));
+  const replies = repliesBefore(commentsSinceStop(await discussion.comments(), run, run.analysis.at), command);
+  const known = [issue.author, command.commentId === null ? null : command.by];
+  const trusted = await trustedAmong(tracker, replies, MOST_AUTHORS_CHECKED, known);
+  return trusted.map(({ author, body }) => ({ author: author ?? "", text: answerIn(body) }));
 }
 
 /**
@@ -73,13 +79,14 @@ async function trustedReplies(tracker: Tracker, issue: Issue, run: Run, command:
  * already read it.
  */
 export async function readCommandContext(
-  tracker: Tracker,
+  host: TrackerHost,
   settings: Settings,
   run: Run,
   command: Command,
   named?: Issue,
 ): Promise<CommandContext> {
-  const issue = named ?? (await tracker.current(run.issue_id, settings.config.tracker, run.issue_file));
+  const tracker = await trackerOf(host, settings.config, run.issue_id);
+  const issue = named ?? (await tracker.current(run, settings.config.tracker));
   const edited = requireText(run, await trustedEdit(tracker, settings.config.tracker, run, issue));
   return { settings, replies: issue ? await trustedReplies(tracker, issue, run, command) : [], edited };
 }

@@ -12,6 +12,7 @@ import {
   requestFollowUp,
   waitsFor,
 } from "../../run/transitions.js";
+import type { CommentId } from "../../trackers/tracker.js";
 import { LONGEST_MESSAGE } from "../follow-up/asks.js";
 import { adoptEdit } from "../follow-up/edits.js";
 import type { IssueText } from "../queue/requests.js";
@@ -27,7 +28,7 @@ export interface Command {
   text: string;
   by: string;
   at: Date;
-  commentId: number | null;
+  commentId: CommentId | null;
 }
 
 /** The facts that a verb needs and cannot read from the run. */
@@ -219,8 +220,10 @@ export function rulingOn(run: Run | null, command: Command): Ruling {
   if (commentId === null) return "apply";
 
   // A comment's job may start long after it was written, and after a later comment's.
+  const isLater = (other: CommentId | null) =>
+    typeof other === "number" && typeof commentId === "number" && other > commentId;
   const isSuperseded = run.commands.some(
-    (seen) => seen.applied && (seen.comment_id ?? 0) > commentId && !VERBS.get(seen.verb)?.isRequest,
+    (seen) => seen.applied && isLater(seen.comment_id) && !VERBS.get(seen.verb)?.isRequest,
   );
   const since = Date.parse(verb.notBefore?.(run) ?? run.started_at);
   return isSuperseded || command.at.getTime() < since ? "too_early" : "apply";

@@ -7,6 +7,7 @@ import { typeOf } from "../../run/analysis.js";
 import type { Run } from "../../run/schema.js";
 import { requestFollowUp, setNotice } from "../../run/transitions.js";
 import type { RunWriter } from "../../runtime/run-writer.js";
+import { trackerOf, type TrackerHost } from "../../runtime/trackers.js";
 import type { Issue, Tracker, TrackerSettings } from "../../trackers/tracker.js";
 import { contentHash, type IssueText } from "../queue/requests.js";
 
@@ -24,10 +25,12 @@ export async function trustedEdit(tracker: Tracker, settings: TrackerSettings, r
   return isEdited && (await tracker.vouchedAt(issue, settings)) !== null ? issue : null;
 }
 
-export async function noteEdit({ tracker, config, writer }: { tracker: Tracker; config: Config; writer: RunWriter }) {
+export async function noteEdit(parts: TrackerHost & { config: Config; writer: RunWriter }) {
+  const { config, writer } = parts;
   const { run } = writer;
   try {
-    const issue = await tracker.current(run.issue_id, config.tracker, run.issue_file);
+    const tracker = await trackerOf(parts, config, run.issue_id);
+    const issue = await tracker.current(run, config.tracker);
     const edited = await trustedEdit(tracker, config.tracker, run, issue);
     if (edited === null && run.edit_hash === undefined) return;
     writer.set({ edit_hash: edited ? contentHash(edited) : undefined });

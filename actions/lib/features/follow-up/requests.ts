@@ -1,12 +1,14 @@
+import { Failure } from "../../base/failure.js";
 import { clip } from "../../base/text.js";
 import type { FollowRequest } from "../../run/follow-up-schema.js";
 import { acceptsFollowUps, pullOfRun } from "../../run/follow-up.js";
-import { runIdOfPullBranch } from "../../run/names.js";
+import { isLocal, runIdOfPullBranch } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import { requestFollowUp } from "../../run/transitions.js";
 import type { GitHubHost, Host } from "../../runtime/host.js";
 import { showWritten } from "../../runtime/progress.js";
 import { requireModels, usableSettings, type Settings } from "../../runtime/settings.js";
+import { whyWithdrawn } from "../../runtime/trackers.js";
 import type { PullReview } from "../../trackers/github/pull-reviews.js";
 import { VERBS } from "../commands/verbs.js";
 import { LONGEST_MESSAGE } from "./asks.js";
@@ -67,14 +69,15 @@ export async function handleReview(host: GitHubHost, pullNumber: number, review:
     return null;
   }
   const run = await runOfPull(host, pullNumber);
-  if (run === null || run.issue_number === null || !acceptsFollowUps(run)) {
+  if (run === null || isLocal(run) || !acceptsFollowUps(run)) {
     host.log.info(`#${pullNumber} is not a pull request that Harness follows.`);
     return null;
   }
   const { settings, broken } = await usableSettings(host.repo);
   if (broken) throw broken;
   requireModels(host, settings.config);
-  await host.tracker.current(run.issue_id, settings.config.tracker);
+  const withdrawn = await whyWithdrawn(host, settings.config, run);
+  if (withdrawn !== null) throw new Failure("config", `${run.issue_id} is not followed up. ${withdrawn}`);
   // Return the run for a repeated review too, since this may be the re-run of a job that died.
   return (await addRequests(host, run.issue_id, settings, (stored) => acceptReviews(stored, [review]))) ?? run;
 }

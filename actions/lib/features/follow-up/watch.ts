@@ -2,10 +2,12 @@ import { Failure } from "../../base/failure.js";
 import { waitFor } from "../../base/waits.js";
 import type { FollowRequest } from "../../run/follow-up-schema.js";
 import { acceptsFollowUps } from "../../run/follow-up.js";
+import { isLocal } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import type { GitHubHost } from "../../runtime/host.js";
 import { commentOnGitHub } from "../../runtime/progress.js";
 import type { Settings } from "../../runtime/settings.js";
+import { whyWithdrawn } from "../../runtime/trackers.js";
 import type { PullDetails } from "../../trackers/github/pull-reviews.js";
 import { writersAmong } from "./answer.js";
 import { failedChecks } from "./failed-checks.js";
@@ -70,8 +72,8 @@ async function followPull(host: GitHubHost, seen: Run, number: number, pull: Pul
   const problem = seen.status === "succeeded" && limit > 0 ? await findProblem(host, number, pull) : null;
   const ruling = problem ? rulingOnProblem(seen, problem.name, limit) : "leave";
   if (ruling === "give_up") await giveUp(host, seen, number, limit);
-  if ((reviews.length === 0 && ruling !== "fix") || seen.issue_number === null) return false;
-  if ((await host.tracker.whyWithdrawn(seen.issue_id, settings.config.tracker)) !== null) return false;
+  if ((reviews.length === 0 && ruling !== "fix") || isLocal(seen)) return false;
+  if ((await whyWithdrawn(host, settings.config, seen)) !== null) return false;
 
   const repairs = problem && ruling === "fix" ? await problem.requests() : [];
   const updated = await addRequests(host, seen.issue_id, settings, (run) => {

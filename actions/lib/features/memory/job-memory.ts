@@ -2,6 +2,7 @@ import { rm } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
+import { isLocal } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import type { Host } from "../../runtime/host.js";
 import type { SavedMemory, SnapshotRequest } from "../../runtime/run-writer.js";
@@ -99,8 +100,8 @@ export class JobMemory implements SavedMemory {
     const reason = flushReason(before, run) ?? request?.reason ?? (this.needsRewrite.snapshot ? "mended" : null);
     if (reason === null) return () => this.finish(mustSend);
     const snapshot = snapshotText(host.secrets.redactAll(run), index, reason, request?.notes ?? [], now);
-    // A GitHub issue's run may resume on any machine, so its snapshot always goes on the state branch.
-    if (!host.machine.home || run.issue_number !== null) draft.putText(snapshotPath(id), snapshot);
+    // Any but a local issue's run may resume on any machine, so its snapshot always goes on the state branch.
+    if (!host.machine.home || !isLocal(run)) draft.putText(snapshotPath(id), snapshot);
     else draft.remove(snapshotPath(id));
     return () => this.finish(mustSend, snapshot);
   }

@@ -5,7 +5,7 @@ import { z } from "zod";
 import type { StateDraft } from "../../state/draft.js";
 import type { StateStore } from "../../state/store.js";
 import type { StateView } from "../../state/view.js";
-import type { Discussion, Tracker } from "../../trackers/tracker.js";
+import type { CommentId, Discussion, Tracker } from "../../trackers/tracker.js";
 import { journalFolder, keyOf, parsed, receiptsPath, recordSchema, type JournalRecord } from "./record.js";
 import { memoryFile, memoryFiles, readTexts, unpackMemory, writeText } from "./storage.js";
 
@@ -97,7 +97,7 @@ function markdownOf(record: JournalRecord): string {
 export function commentJournal(tracker: Pick<Tracker, "isTrusted">, discussion: Discussion, id: string): Journal {
   async function trustedRecords() {
     const isTrustedAuthor = new Map<string, boolean>();
-    const found: { commentId: number; record: JournalRecord }[] = [];
+    const found: { commentId: CommentId; record: JournalRecord }[] = [];
     for (const { id: commentId, body, author, byApp } of await discussion.comments()) {
       const record = parsed(/\n```json\r?\n([^]*)\n```/.exec(body)?.[1], recordSchema);
       if (author === null || record?.issue_id !== id || !body.startsWith(`<!-- harness:${nameOf(record)} -->`))

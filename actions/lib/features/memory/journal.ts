@@ -37,7 +37,7 @@ export function journalIn(host: JournalHost, config: Config, backend: JournalBac
     if (folder !== null) return folderJournal(folder, id);
     return "On a runner, a folder lasts only if the runner is self-hosted and memory.folder is an absolute path.";
   }
-  const discussion = host.tracker.discussion(id);
+  const discussion = host.tracker.discussion({ issue_id: id, issue_url: null });
   return discussion ? commentJournal(host.tracker, discussion, id) : "A local issue has no comments.";
 }
 

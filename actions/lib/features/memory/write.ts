@@ -1,3 +1,6 @@
+import { deliveryComment, isMilestone, milestoneComment } from "../../report/item-comments.js";
+import { typeOf } from "../../run/analysis.js";
+import { externalOf } from "../../run/names.js";
 import { SCHEMA_VERSION, type Run } from "../../run/schema.js";
 import { asAmended } from "../../run/statements.js";
 import { waitsFor } from "../../run/transitions.js";
@@ -7,6 +10,7 @@ import { putRecord, receiptsOn, recordsOn } from "./journal-backends.js";
 import { keepDecisions } from "./knowledge.js";
 import {
   indexPath,
+  keyOf,
   mayWrite,
   recordSchema,
   requireScope,
@@ -19,6 +23,14 @@ import { brief, indexOf, type IndexChange } from "./run-index.js";
 import { snapshotText, type FlushReason } from "./snapshot.js";
 import { memoryFile } from "./storage.js";
 
+/** A follow-up is discussed on its pull request, and a report is its own delivery. */
+function announce(run: Run, record: JournalRecord): void {
+  if (externalOf(run.issue_id) === null || run.follow.current || !isMilestone(run, record)) return;
+  const name = keyOf(record);
+  if (record.kind !== "delivery") run.outbox.push({ name, markdown: milestoneComment(record) });
+  else if (typeOf(run) !== "RESEARCH") run.outbox.push({ name, markdown: deliveryComment(run), delivers: true });
+}
+
 /** The only way to add to the journal. An executor's record also takes the pending notes. */
 export function writeRecord(draft: StateDraft, run: Run, due: DueRecord, now: Date): JournalRecord {
   const { name, kind, role } = due;
@@ -30,6 +42,7 @@ export function writeRecord(draft: StateDraft, run: Run, due: DueRecord, now: Da
   putRecord(draft, record);
   run.journal.push(name);
   if (role === "executor") run.notes = [];
+  announce(run, record);
   return record;
 }
 

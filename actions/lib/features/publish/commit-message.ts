@@ -1,6 +1,7 @@
 import { commitText, oneLine, withoutMentions } from "../../report/escape.js";
 import { accountOf } from "../../run/accounts.js";
 import { isRequest, textOf } from "../../run/follow-up.js";
+import { externalOf } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import { liveTasks } from "../../run/tasks.js";
 import { isDependency, isManifest } from "../../workspace/path-kinds.js";
@@ -29,8 +30,14 @@ function plainTitle(run: Run): string {
 const accountOfFix = (run: Run) => accountOf(run, run.follow.current?.cycle ?? 0);
 const requestsOf = ({ follow }: Run) => follow.current?.asks.filter(isRequest) ?? [];
 
+/** As a commit names it. Jira and Linear link a commit that holds an item's key. */
+function issueName({ issue_id, issue_number }: Run): string | null {
+  if (issue_number !== null) return `#${issue_number}`;
+  return externalOf(issue_id) && issue_id.replace(/^[A-Z]+-(?=\w+-\d)/, "");
+}
+
 function contentOf(run: Run, { kind, paths }: CommitFacts): SubjectContent {
-  const about = { paths, issueNumber: run.issue_number };
+  const about = { paths, issue: issueName(run) };
   if (kind === "generated") {
     const hasManifest = paths.some((path) => isManifest(path) && !isDependency(path));
     return { ...about, type: "chore", title: hasManifest ? "Update dependencies" : "Update generated files" };
@@ -78,6 +85,7 @@ export function commitMessage(run: Run, facts: CommitFacts, convention: Conventi
   const body = sanitize(bodyLines(run, facts, subject.includes("…"), longest).join("\n"))
     .split("\n")
     .map((line) => truncate(line, longest));
-  const reference = run.issue_number === null ? null : `Refs #${run.issue_number}`;
+  const issue = issueName(run);
+  const reference = issue && `Refs ${issue}`;
   return `${[subject, body.join("\n"), reference].filter(Boolean).join("\n\n")}\n`;
 }

@@ -1,7 +1,7 @@
 import type { RootContent } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { inline } from "../../report/escape.js";
-import { descriptionOf, markedEvidence, pullRequestBody } from "../../report/pull-request.js";
+import { descriptionOf, issueLine, markedEvidence, pullRequestBody } from "../../report/pull-request.js";
 import type { Run } from "../../run/schema.js";
 import { liveTasks } from "../../run/tasks.js";
 import type { ChangeType } from "./subject.js";
@@ -51,7 +51,7 @@ function answersFor(run: Run, type: ChangeType): Record<Topic, string> {
   return {
     type: TYPE_WORDS[type],
     summary: descriptionOf(run) || inline(run.title),
-    issue: run.issue_number === null ? "" : `Closes #${run.issue_number}`,
+    issue: issueLine(run) ?? "",
     testing: "See Evidence, below, for what Harness ran and what proves the change.",
     why: bulletList("The issue asks for this:", specs) || inline(run.title),
     changes: bulletList("The work, task by task:", tasks),

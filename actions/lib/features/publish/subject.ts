@@ -58,7 +58,8 @@ export interface SubjectContent {
   type: ChangeType;
   /** The files that the commit changes. */
   paths: string[];
-  issueNumber: number | null;
+  /** Such as `#7` or `ENG-7`. */
+  issue: string | null;
 }
 
 const EMOJI: Record<ChangeType, [emoji: string, shortcode: string]> = {
@@ -136,7 +137,7 @@ function patternOf({ style, shortcodes }: Convention, type: ChangeType, breaks =
 }
 
 /** Formats a commit's subject or a pull request's title. A type or scope in the title's own prefix is preferred. */
-export function subjectLine({ title, type, paths, issueNumber }: SubjectContent, convention: Convention): string {
+export function subjectLine({ title, type, paths, issue }: SubjectContent, convention: Convention): string {
   const { style, types, scopes, letterCase, maxSubject } = convention;
   if (style === "plain" && convention.pattern === null) return truncate(inCase(title, letterCase), maxSubject);
 
@@ -155,7 +156,7 @@ export function subjectLine({ title, type, paths, issueNumber }: SubjectContent,
     scope: isScopeAllowed
       ? prefixParts.scope
       : scopeOf(paths, convention, convention.needsScope || !pattern.includes("({scope})")),
-    issue: issueNumber === null ? "" : `#${issueNumber}`,
+    issue: issue ?? "",
   };
   const [before = "", ...after] = pattern
     .replace(/\{(type|scope|issue)\}/g, (_, name: string) => values[name] ?? "")

@@ -3,6 +3,7 @@ import { Failure, messageOf } from "../../base/failure.js";
 import { waitUntil } from "../../base/waits.js";
 import { queueLimits, retryLimits } from "../../config/limits.js";
 import type { Config } from "../../config/schema.js";
+import { isLocal, issueInputOf } from "../../run/names.js";
 import { dueRuns, findHold } from "../../run/queue.js";
 import type { Run } from "../../run/schema.js";
 import { reserveSlot } from "../../run/slots.js";
@@ -37,8 +38,7 @@ async function reserveSlots(ownWorkflow: string | null, draft: StateDraft, confi
     if (findHold(id, draft.queue, queueLimits(config), now)) continue;
     const run = await draft.view.readableRun(id);
     const workflow = run?.workflow ?? ownWorkflow;
-    if (!run || run.issue_number === null || workflow === null || !["queued", "retrying"].includes(run.status))
-      continue;
+    if (!run || isLocal(run) || workflow === null || !["queued", "retrying"].includes(run.status)) continue;
     reserveSlot(run, randomUUID(), now);
     draft.putRun(run);
     reserved.push({ run, workflow });
@@ -56,7 +56,7 @@ export async function dispatchDue(host: Host, config: Config): Promise<string[]>
   const dispatched: string[] = [];
   for (const { run, workflow } of reserved) {
     try {
-      await github.dispatch(workflow, await host.repo.defaultBranch(), { issue: String(run.issue_number) });
+      await github.dispatch(workflow, await host.repo.defaultBranch(), { issue: issueInputOf(run) });
       host.log.info(`${run.issue_id}: dispatched`);
       dispatched.push(run.issue_id);
     } catch (error) {

@@ -14,6 +14,7 @@ import type { Host } from "../../runtime/host.js";
 import { isFree } from "../../runtime/liveness.js";
 import { showWritten } from "../../runtime/progress.js";
 import { pinsFor, type Settings } from "../../runtime/settings.js";
+import { trackerOf, type TrackerHost } from "../../runtime/trackers.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { Issue } from "../../trackers/tracker.js";
 import { earlierOf } from "../earlier-work.js";
@@ -121,6 +122,7 @@ export function newRun(issue: IssueText, pins: Pins, earlier: Run | null, traceI
     pull: earlier?.pull?.state === "open" ? earlier.pull : null,
     follow: earlier ? inheritedFollow(earlier) : undefined,
     comment_id: earlier?.comment_id,
+    outbox: earlier?.outbox,
     published_commits: earlier?.published_commits,
     requested_by: earlier?.requested_by,
     commands: earlier?.commands,
@@ -240,7 +242,7 @@ export async function admitToWait(host: Host, request: RunRequest, settings: Set
 }
 
 async function requestOfLabelled(
-  host: Pick<Host, "tracker" | "log">,
+  host: TrackerHost & Pick<Host, "log">,
   issue: Issue,
   run: Run | null,
   config: Config,
@@ -251,9 +253,9 @@ async function requestOfLabelled(
   const hasStopped = run !== null && ["waiting", "failed", "cancelled"].includes(run.status);
   if (isUnchanged && !hasStopped) return request;
 
-  const labelledAt = await host.tracker.vouchedAt(issue, config.tracker);
+  const labelledAt = await (await trackerOf(host, config, issue.id)).vouchedAt(issue, config.tracker);
   if (labelledAt === null) {
-    if (run === null) host.log.info(`${issue.id} is skipped: nobody with write access labelled it as it now reads.`);
+    if (run === null) host.log.info(`${issue.id} is skipped: no trusted person labelled it as it now reads.`);
     return run && { ...requestToResume(run), authority };
   }
   // A label applied after the run stopped is a request to try again, whose event was lost.
@@ -267,7 +269,7 @@ async function requestOfLabelled(
  * the text that it pinned.
  */
 export async function readyRequests(
-  host: Pick<Host, "store" | "tracker" | "log">,
+  host: TrackerHost & Pick<Host, "store" | "log">,
   labelled: Issue[],
   config: Config,
   authority: Authority,

@@ -4,7 +4,7 @@ import { cell, code, fenced, inline, logText } from "../../report/escape.js";
 import { openFindings } from "../../report/reviews.js";
 import { counted } from "../../report/wording.js";
 import { typeOf } from "../../run/analysis.js";
-import { keptReportPath, REPORT_FILE, workBranch } from "../../run/names.js";
+import { externalOf, isLocal, keptReportPath, REPORT_FILE, workBranch } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import { headOf, succeed } from "../../run/transitions.js";
 import type { Host } from "../../runtime/host.js";
@@ -57,8 +57,8 @@ export async function reportIn(git: Git, commit: string): Promise<string | null>
 }
 
 async function post(tracker: Tracker, { run, claim }: RunWriter, markdown: string): Promise<string | null> {
-  const discussion = tracker.discussion(run.issue_id);
-  if (discussion === null) return null;
+  const discussion = tracker.discussion(run);
+  if (discussion === null) return externalOf(run.issue_id) && run.issue_url;
   await claim.confirm();
   return `${run.issue_url}#issuecomment-${await discussion.put({ name: "report", markdown })}`;
 }
@@ -74,6 +74,7 @@ export async function deliverReport(parts: Pick<Host, "repo" | "tracker" | "secr
     "succeed",
     (run) => {
       run.report_url = url;
+      if (externalOf(run.issue_id)) run.outbox.push({ name: `${run.trace_id}/report`, markdown, delivers: true });
       succeed(run, null, new Date());
     },
     (run, draft) => {
@@ -85,7 +86,7 @@ export async function deliverReport(parts: Pick<Host, "repo" | "tracker" | "secr
 
 /** A local issue's report, for a terminal. Empty for any other run. */
 export async function keptReportOf({ store }: Pick<Host, "store">, run: Run): Promise<string> {
-  if (run.status !== "succeeded" || run.issue_number !== null || typeOf(run) !== "RESEARCH") return "";
+  if (run.status !== "succeeded" || !isLocal(run) || typeOf(run) !== "RESEARCH") return "";
   const report = await (await store.read()).file(keptReportPath(run.issue_id));
   return report === null ? "" : `${logText(report.toString())}\n`;
 }

@@ -1,16 +1,23 @@
 // The hourly sweep is switched on only while there is something to watch. The daily one is never switched off.
 import { Failure } from "../../base/failure.js";
-import { DAILY_WORKFLOW, HOURLY_WORKFLOW } from "../../run/names.js";
+import { DAILY_WORKFLOW, externalOf, HOURLY_WORKFLOW } from "../../run/names.js";
 import type { Queue } from "../../run/queue.js";
 import type { GitHubHost, Host } from "../../runtime/host.js";
 
 const DAY_MS = 24 * 3_600_000;
 const WEEK_MS = 7 * DAY_MS;
 
-/** A waiting run needs a person, and a pull request can stay open for months, so the daily sweep is enough for those. */
-function needsWatching({ runs, cancelling, pulls, last_ended_at }: Queue, now: Date): boolean {
-  const isRecent = last_ended_at !== undefined && now.getTime() - Date.parse(last_ended_at) < WEEK_MS;
-  return runs.some(({ status }) => status !== "waiting") || cancelling.length > 0 || (pulls.length > 0 && isRecent);
+/**
+ * A waiting run needs a person, and a pull request can stay open for months, so the daily sweep is enough for those
+ * after a while. But only a sweep hears an answer in an external tracker.
+ */
+function needsWatching({ runs, cancelling, pulls, owed_updates = [], last_ended_at }: Queue, now: Date): boolean {
+  const isRecent = (time?: string) => time !== undefined && now.getTime() - Date.parse(time) < WEEK_MS;
+  return (
+    runs.some((run) => run.status !== "waiting" || (externalOf(run.issue_id) && isRecent(run.started_at))) ||
+    cancelling.length > 0 ||
+    (pulls.length + owed_updates.length > 0 && isRecent(last_ended_at))
+  );
 }
 
 /**
@@ -43,17 +50,24 @@ function warnOf(log: Host["log"]) {
 }
 
 /** Call this after the write that `queue` comes from: `restHourlySweep` relies on that order. */
-export async function wakeHourlySweep({ github, log }: Pick<Host, "github" | "log">, queue: Queue): Promise<void> {
-  if (needsWatching(queue, new Date())) await github?.switchWorkflow(HOURLY_WORKFLOW, "on").catch(warnOf(log));
+export async function wakeHourlySweep(
+  { github, log }: Pick<Host, "github" | "log">,
+  queue: Queue,
+  polls = false,
+): Promise<void> {
+  if (polls || needsWatching(queue, new Date())) await github?.switchWorkflow(HOURLY_WORKFLOW, "on").catch(warnOf(log));
 }
 
-/** The hourly sweep's last step. It stays on unless the daily sweep is there to wake it. */
-export async function restHourlySweep(host: Pick<GitHubHost, "github" | "store" | "log">): Promise<void> {
+/** The hourly sweep's last step. It stays on if it `polls` a tracker, or if no daily sweep is there to wake it. */
+export async function restHourlySweep(
+  host: Pick<GitHubHost, "github" | "store" | "log">,
+  polls: boolean,
+): Promise<void> {
   const { github, store, log } = host;
   const daily = await github.workflowState(DAILY_WORKFLOW);
   if (daily === "disabled_inactivity") await github.switchWorkflow(DAILY_WORKFLOW, "on");
   else if (daily !== "active") return log.info(`The hourly sweep stays on, since ${DAILY_WORKFLOW} is missing or off.`);
-  if (needsWatching(await (await store.lastSeen()).queue(), new Date())) return;
+  if (polls || needsWatching(await (await store.lastSeen()).queue(), new Date())) return;
 
   log.info("There is nothing to watch, so the hourly sweep switches itself off.");
   await github.switchWorkflow(HOURLY_WORKFLOW, "off").catch(warnOf(log));

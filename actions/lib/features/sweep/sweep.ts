@@ -3,15 +3,18 @@ import { queueLimits } from "../../config/limits.js";
 import type { Config } from "../../config/schema.js";
 import { logText } from "../../report/escape.js";
 import { keepsFailedFix } from "../../run/follow-up.js";
-import { runIdOfWorkBranch, WORK_PREFIX } from "../../run/names.js";
+import { isLocal, runIdOfWorkBranch, WORK_PREFIX } from "../../run/names.js";
 import { chooseProbe, dueRuns, findHold } from "../../run/queue.js";
 import type { Run } from "../../run/schema.js";
 import { enqueue } from "../../run/transitions.js";
 import type { Host } from "../../runtime/host.js";
+import { sendOwedUpdates } from "../../runtime/item-updates.js";
 import { showRun } from "../../runtime/progress.js";
 import type { Settings } from "../../runtime/settings.js";
+import { watchedIssues, whyWithdrawn } from "../../runtime/trackers.js";
 import { archiveOldRuns } from "../../state/archive.js";
 import type { StateDraft } from "../../state/draft.js";
+import { pollCommands } from "../commands/polled.js";
 import { followPulls, type Followed } from "../follow-up/watch.js";
 import { sendUnsent } from "../memory/journal.js";
 import { ageLocalSnapshots, ageSnapshots, packMemory } from "../memory/storage.js";
@@ -25,18 +28,21 @@ interface MissedEvents {
 }
 
 /** Makes up for events that never arrived: cancels the runs of withdrawn issues, and queues labelled issues. */
-async function handleMissedEvents(host: Host, settings: Settings): Promise<MissedEvents> {
+async function handleMissedEvents(host: Host, settings: Settings, takesItems: boolean): Promise<MissedEvents> {
   const { config } = settings;
   const view = await host.store.read();
-  const { issues: labelled } = await host.tracker.ready(config.tracker);
+  const watched = takesItems ? await watchedIssues(host, config) : { issues: [], problems: [] };
+  for (const problem of watched.problems) host.log.warn(problem);
+  const own = host.github ? (await host.tracker.ready(config.tracker)).issues : [];
+  const labelled = [...own, ...watched.issues];
 
   const cancelled: string[] = [];
   for (const { issue_id: id } of (await view.queue()).runs) {
     const run = labelled.some((issue) => issue.id === id) ? null : await view.readableRun(id);
-    if (!run || run.issue_number === null) continue;
+    if (!run || isLocal(run)) continue;
     // People often remove the label once the pull request is open, and a follow-up does not need the label.
     const needsLabel = run.trigger === "label" && run.follow.current === null;
-    const cause = await host.tracker.whyWithdrawn(id, config.tracker, { needsLabel });
+    const cause = await whyWithdrawn(host, config, run, { needsLabel });
     if (cause !== null && (await withdraw(host, id, cause))) cancelled.push(id);
   }
 
@@ -73,7 +79,7 @@ async function unstartableRuns(host: Pick<Host, "worker">, draft: StateDraft, no
   const ids: string[] = [];
   for (const { issue_id: id } of dueRuns(draft.queue, now)) {
     const run = await draft.view.readableRun(id);
-    if (run === null || (run.issue_number === null && host.worker.workflow !== null)) ids.push(id);
+    if (run === null || (isLocal(run) && host.worker.workflow !== null)) ids.push(id);
   }
   return ids;
 }
@@ -122,25 +128,35 @@ async function removeOrphanBranches(host: Pick<Host, "repo" | "store" | "log">):
 }
 
 export interface SweepResult extends MissedEvents, Followed {
+  steered: string[];
   dispatched: string[];
   archived: string[];
   removed_branches: string[];
 }
 
-/** The retry sweeper. `readsIssues` is false when the config does not load: no label then starts or stops a run. */
+interface SweepScope {
+  /** False when the config does not load: no label then starts or stops a run. */
+  readsIssues: boolean;
+  /** Whether the watched trackers' items are run on this host. They are on a local one only if there is no other. */
+  takesItems: boolean;
+}
+
+/** The retry sweeper. */
 export async function sweepRetries(
   host: Host,
   settings: Settings,
-  { readsIssues }: { readsIssues: boolean },
+  { readsIssues, takesItems }: SweepScope,
 ): Promise<SweepResult> {
   const { github } = host;
   let missed: MissedEvents = { cancelled: [], picked_up: [] };
   try {
-    if (github && readsIssues) missed = await handleMissedEvents(host, settings);
+    if (readsIssues) missed = await handleMissedEvents(host, settings, takesItems);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     host.log.warn(`The issues were not checked for missed events. ${error.message}`);
   }
+  if (readsIssues) await sendOwedUpdates(host, settings.config);
+  const steered = readsIssues ? await pollCommands(host, settings) : [];
   const followed = github
     ? await followPulls({ ...host, github }, readsIssues ? settings : null)
     : { followed_up: [], merged: [], closed: [] };
@@ -149,13 +165,14 @@ export async function sweepRetries(
   await maintainMemory(host, readsIssues ? settings.config : null);
   const dispatched = await dispatchDue(host, settings.config);
   await updateHoldReasons(host, settings.config);
-  return { ...missed, ...followed, dispatched, archived, removed_branches: await removeOrphanBranches(host) };
+  return { ...missed, ...followed, steered, dispatched, archived, removed_branches: await removeOrphanBranches(host) };
 }
 
 const HEADINGS = {
   stalled: "Taken from their owners",
   cancelled: "Cancelled",
   picked_up: "Picked up",
+  steered: "Steered by a comment",
   followed_up: "Followed up",
   merged: "Merged",
   closed: "Closed unmerged",

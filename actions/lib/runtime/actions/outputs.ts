@@ -2,13 +2,14 @@ import { setOutput, summary } from "@actions/core";
 import { jobSummary } from "../../report/progress.js";
 import { howToResume, statusText } from "../../report/wording.js";
 import { isHeldBy } from "../../run/lease.js";
+import { issueInputOf } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import { awaitsCommand } from "../../run/transitions.js";
 import { linksOf, type Host } from "../host.js";
 
 export function setRunOutputs(host: Pick<Host, "worker">, run: Run | null): void {
   const held = run !== null && isHeldBy(run.lease, host.worker.owner);
-  setOutput("issue", String(run?.issue_number ?? ""));
+  setOutput("issue", run ? issueInputOf(run) : "");
   setOutput("run-id", run?.issue_id ?? "");
   setOutput("status", run?.status ?? "");
   setOutput("phase", run?.phase ?? "");

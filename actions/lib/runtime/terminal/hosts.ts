@@ -5,7 +5,6 @@ import type { Config } from "../../config/schema.js";
 import { LocalBranches } from "../../git/local-branches.js";
 import type { RemoteBranches } from "../../git/remote-branches.js";
 import { dashboard } from "../../report/dashboard.js";
-import { githubRunId, issueNumberIn } from "../../run/names.js";
 import { StateStore } from "../../state/store.js";
 import { localTracker } from "../../trackers/local/tracker.js";
 import type { GitHubHost, Host } from "../host.js";
@@ -15,29 +14,6 @@ import type { Terminal } from "./terminal.js";
 const GITHUB = "https://github.com";
 
 type RemoteHost = GitHubHost & { repo: { branches: RemoteBranches } };
-
-/** A place other than the checkout that issues come from. */
-interface IssueSource {
-  /** The run that a command-line argument names; null when it names none of this source's. */
-  runIdOf(target: string): string | null;
-  /** Null when the repository does not use this source. One that cannot be reached is a Failure. */
-  open(terminal: Terminal, config: Config): Promise<Host | null>;
-  /** What to say when an argument names this source and the repository does not use it. */
-  missing(target: string): string;
-}
-
-export const GITHUB_ISSUES = {
-  runIdOf(target) {
-    const number = issueNumberIn(target);
-    return number === null ? null : githubRunId(number);
-  },
-  open: githubHost,
-  missing: (target) =>
-    `Issue ${issueNumberIn(target)} needs a repository on GitHub. Add a remote, or set tracker.github.repo.`,
-} satisfies IssueSource;
-
-/** An argument that none of these knows is a local issue. */
-export const ISSUE_SOURCES: IssueSource[] = [GITHUB_ISSUES];
 
 /** A local issue gets local branches and a local state branch. */
 export function localHost(terminal: Terminal): Host {

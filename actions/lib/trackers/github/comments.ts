@@ -1,12 +1,15 @@
 import { clip } from "../../base/text.js";
-import type { Comment, NamedComment } from "../tracker.js";
-import { findOrMake, isTransient, LONGEST_BODY, PAGE_SIZE, SEND_ONCE, unlessGone, type Api } from "./api.js";
+import { findOrMake } from "../find-or-make.js";
+import { markerOf, type Comment, type NamedComment } from "../tracker.js";
+import { isTransient, LONGEST_BODY, PAGE_SIZE, SEND_ONCE, unlessGone, type Api } from "./api.js";
 import { writerCheck } from "./trust.js";
 
 const GITEA_ACTIONS_USER_ID = -2;
 
+export type GitHubComment = Comment & { id: number };
+
 /** Oldest first. */
-export async function listComments({ octokit, repository }: Api, issueNumber: number): Promise<Comment[]> {
+export async function listComments({ octokit, repository }: Api, issueNumber: number): Promise<GitHubComment[]> {
   const request = { ...repository, issue_number: issueNumber, per_page: PAGE_SIZE };
   return (await octokit.paginate(octokit.rest.issues.listComments, request)).map((comment) => ({
     id: comment.id,
@@ -45,7 +48,7 @@ export interface IssueComment extends NamedComment {
 /** Makes the comment, or edits the one that has its name, and returns its id. */
 export async function putComment(api: Api, { issueNumber, name, markdown, knownId }: IssueComment): Promise<number> {
   const { issues } = api.octokit.rest;
-  const marker = `<!-- harness:${name} -->`;
+  const marker = markerOf(name);
   const body = clip(`${marker}\n${markdown}`, LONGEST_BODY);
   const edit = (id: number) => issues.updateComment({ ...api.repository, comment_id: id, body });
   if (knownId && (await unlessGone(edit(knownId)))) return knownId;

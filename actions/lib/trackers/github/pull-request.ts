@@ -1,17 +1,8 @@
 import { Failure, messageOf } from "../../base/failure.js";
 import { clip } from "../../base/text.js";
 import type { PastCommit } from "../../git/commits.js";
-import {
-  explained,
-  findOrMake,
-  isTransient,
-  LONGEST_BODY,
-  PAGE_SIZE,
-  SEND_ONCE,
-  statusOf,
-  unlessGone,
-  type Api,
-} from "./api.js";
+import { findOrMake } from "../find-or-make.js";
+import { explained, isTransient, LONGEST_BODY, PAGE_SIZE, SEND_ONCE, statusOf, unlessGone, type Api } from "./api.js";
 
 /** GitHub's limit is 256 characters, and Gitea's 255. */
 const LONGEST_TITLE = 255;
@@ -64,7 +55,7 @@ async function findOpen({ octokit, repository }: Api, draft: PullRequestDraft) {
   const ours = open.filter((pull) => pull.head.ref === draft.head && pull.head.repo?.id === pull.base.repo.id);
   const sameBase = ours.filter((pull) => pull.base.ref === draft.base);
   // A person may have pointed the pull request at another base.
-  return sameBase.length > 0 ? sameBase : ours.slice(-1);
+  return (sameBase.length > 0 ? sameBase : ours.slice(-1)).sort((a, b) => a.id - b.id);
 }
 
 export async function publish(api: Api, draft: PullRequestDraft): Promise<string> {

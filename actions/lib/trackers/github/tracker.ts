@@ -16,16 +16,17 @@ export function githubTracker(github: GitHubIssues): Tracker {
 
   return {
     named: (target, settings) => activeIssue(issueNumberIn(target), settings.github),
-    current: (id, settings) => activeIssue(issueNumberIn(id), settings.github),
+    current: (run, settings) => activeIssue(issueNumberIn(run.issue_id), settings.github),
     ready: async ({ github: { labels, active_states } }) => ({
       issues: await github.labelled(labels, active_states),
       problems: [],
     }),
     vouchedAt: (issue, settings) => github.vouchedAt(issue, settings.github.labels),
+    blockers: () => Promise.resolve([]),
     isTrusted: (login) => github.canWrite(login),
 
-    async whyWithdrawn(id, { github: { labels, active_states } }, options) {
-      const number = issueNumberIn(id);
+    async whyWithdrawn(run, { github: { labels, active_states } }, options) {
+      const number = issueNumberIn(run.issue_id);
       if (number === null) return null;
       const issue = await github.issue(number);
       if (issue === null) return "The issue was deleted or transferred.";
@@ -34,14 +35,14 @@ export function githubTracker(github: GitHubIssues): Tracker {
       return options?.needsLabel && !isLabelled ? "The label was removed." : null;
     },
 
-    discussion(id) {
-      const issueNumber = issueNumberIn(id);
+    discussion(run) {
+      const issueNumber = issueNumberIn(run.issue_id);
       if (issueNumber === null) return null;
       return {
         reporter: async () => (await github.issue(issueNumber))?.author ?? null,
         comments: () => github.comments(issueNumber),
         put: (comment) => github.putComment({ ...comment, issueNumber }),
-        remove: (commentId) => github.deleteComment(commentId),
+        remove: (commentId) => github.deleteComment(Number(commentId)),
       };
     },
   };

@@ -15,7 +15,7 @@ export function localTracker(checkoutDir: string): Tracker {
       const isInFolder = dirname(resolve(path)) === resolve(checkoutDir, local_dir);
       return isInFolder ? issue : { ...issue, file: relative(checkoutDir, path) };
     },
-    async current(id, settings, file) {
+    async current({ issue_id: id, issue_file: file }, settings) {
       // The file may have been moved or deleted since, and the run then goes on with its stored text.
       const own = file === undefined ? null : await readLocalIssue(resolve(checkoutDir, file)).catch(() => null);
       return own?.id === id
@@ -25,6 +25,7 @@ export function localTracker(checkoutDir: string): Tracker {
     ready,
     vouchedAt: () => Promise.resolve(new Date(0)),
     whyWithdrawn: () => Promise.resolve(null),
+    blockers: () => Promise.resolve([]),
     isTrusted: () => Promise.resolve(true),
     discussion: () => null,
   };

@@ -1,0 +1,51 @@
+import type { Config } from "../../config/schema.js";
+import { tokenVariables } from "../../config/trackers.js";
+import { counted } from "../../report/wording.js";
+import { EXTERNAL_TRACKERS, type ExternalName } from "../../run/names.js";
+import type { Host } from "../../runtime/host.js";
+import { openExternal, openWiki } from "../../runtime/trackers.js";
+import { wikiPageAt } from "../../trackers/iwiki/address.js";
+import { callersIn, runsSweep } from "./callers.js";
+import { failed, failedBy, passed, type ProbeResult } from "./diagnosis.js";
+
+type TrackerParts = Pick<Host, "machine" | "secrets">;
+
+export async function checkTracker(host: TrackerParts, config: Config, name: ExternalName): Promise<ProbeResult[]> {
+  const tracker = await openExternal(host, config, name);
+  const account = `${EXTERNAL_TRACKERS[name].title} takes the token, as ${await tracker.service.account()}.`;
+  const { issues, problems } = await tracker.ready(config.tracker);
+  if (problems.length > 0) return problems.map((problem) => failed(problem, `Check tracker.${name}.watch.`));
+  const watched = config.tracker[name]?.watch.join(", ");
+  const ready = `${counted(issues.length, "item")} in ${watched} ${issues.length === 1 ? "asks" : "ask"} for a run.`;
+  return [passed(`${account} ${watched ? ready : "Nothing is watched, so only a URL starts a run."}`)];
+}
+
+export async function checkWiki(host: TrackerParts, config: Config): Promise<ProbeResult[]> {
+  const wiki = await openWiki(host, config);
+  const found = await wiki.check();
+  const listed = new Set([...(config.tracker.iwiki?.pages ?? []), ...config.projects.flatMap((one) => one.wiki_pages)]);
+  const faults: ProbeResult[] = [];
+  for (const url of listed) {
+    const id = wikiPageAt(url);
+    if (id === null)
+      faults.push(failed(`${url} is no page of iWiki.`, "Give its address, which ends in /p/ and a number."));
+    else
+      await wiki
+        .page(id)
+        .catch((error: unknown) => faults.push(failedBy(error, `Check that the token may read ${url}.`)));
+  }
+  return faults.length > 0 ? faults : [passed(`${found} It gave ${counted(listed.size, "listed page")}.`)];
+}
+
+/** A sweep polls the trackers and sends late updates, so it needs their tokens as much as a run does. */
+export function checkTokensPassed(workflows: Map<string, string>, config: Config): ProbeResult[] {
+  const names = tokenVariables(config.tracker);
+  const callers = callersIn(workflows).map(({ path }) => path);
+  return [...workflows].flatMap(([path, text]) => {
+    const passesAll = /HARNESS_SECRETS|secrets: *inherit/.test(text);
+    const missing = passesAll ? [] : names.filter((name) => !text.includes(name));
+    if (missing.length === 0 || !(callers.includes(path) || runsSweep(text))) return [];
+    const fix = "Give it `HARNESS_SECRETS: ${{ secrets.HARNESS_SECRETS }}`, as the files in Harness's examples/ do.";
+    return [failed(`${path} passes no ${missing.join(" or ")} to Harness.`, fix)];
+  });
+}

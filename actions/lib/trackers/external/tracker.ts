@@ -1,0 +1,92 @@
+import { Failure } from "../../base/failure.js";
+import { clip } from "../../base/text.js";
+import { EXTERNAL_TRACKERS, type ExternalName } from "../../run/names.js";
+import { findOrMake } from "../find-or-make.js";
+import { markerOf, type Comment, type Discussion, type Issue, type IssueRef, type Tracker } from "../tracker.js";
+import { itemAt } from "./all.js";
+import type { Item, ItemComment, Service } from "./service.js";
+
+export interface ExternalTracker extends Tracker {
+  service: Service;
+}
+
+/** A tracker may strip what a reader cannot see, so a comment's name is its visible last line. */
+const NAME_LINE = /(?:^|\n)`?harness:([\w./-]+)`?\s*$/;
+const ROOM_FOR_NAME = 200;
+
+function asComment({ mayBeOurs, ...comment }: ItemComment): Comment {
+  const found = mayBeOurs ? NAME_LINE.exec(comment.body) : null;
+  if (found === null) return { ...comment, byApp: false, body: comment.body.replace(/^<!-- harness:/, "\\$&") };
+  return { ...comment, byApp: true, body: `${markerOf(found[1]!)}\n${comment.body.slice(0, found.index).trim()}` };
+}
+
+function discussionOn(service: Service, url: string): Discussion {
+  const comments = async () => (await service.comments(url)).map(asComment);
+  return {
+    reporter: async () => (await service.item(url))?.author ?? null,
+    comments,
+    async put({ name, markdown }) {
+      const whole = clip(markdown.trim(), service.longestComment - ROOM_FOR_NAME);
+      // A cut can fall inside a block of code, which would then swallow the name.
+      const text = whole === markdown.trim() ? whole : whole.replace(/^ *(```|~~~).*$/gm, "");
+      const named = `${text}\n\n\`harness:${name}\``;
+      const { kept, isNew, duplicates } = await findOrMake<Pick<Comment, "id">>({
+        find: async () => (await comments()).filter(({ body }) => body.startsWith(markerOf(name))),
+        make: async () => ({ id: await service.addComment(url, named) }),
+        mayExist: (error) => error instanceof Failure && error.code === "network",
+      });
+      if (!isNew) await service.editComment(url, String(kept.id), named);
+      for (const { id } of duplicates) await service.removeComment(url, String(id));
+      return kept.id;
+    },
+    remove: (commentId) => service.removeComment(url, String(commentId)),
+  };
+}
+
+function asIssue({ url, title, body, state, labels, author }: Item): Issue {
+  return { id: itemAt(url)!.id, number: null, url, title, body, state, labels, author };
+}
+
+/** The `Tracker` of TAPD, Jira or Linear. It finds an item by its address, which the item's run keeps. */
+export function externalTracker(name: ExternalName, service: Service): ExternalTracker {
+  const { title } = EXTERNAL_TRACKERS[name];
+  const urlOf = ({ issue_url }: IssueRef) => issue_url ?? "";
+
+  async function openItem(url: string): Promise<Issue> {
+    const item = await service.item(url);
+    if (item === null)
+      throw new Failure("config", `${title} has no item at ${url}. Check the address, and what the token may read.`);
+    if (item.state === "closed") throw new Failure("config", `${item.url} is closed. Reopen it.`);
+    return asIssue(item);
+  }
+
+  return {
+    service,
+    named: openItem,
+    current: async (run) => ({ ...(await openItem(urlOf(run))), id: run.issue_id }),
+    async ready(settings) {
+      const [issues, problems]: [Issue[], string[]] = [[], []];
+      for (const place of settings[name]?.watch ?? []) {
+        try {
+          const items = await service.readyIn(place);
+          issues.push(...items.filter(({ state, isReady }) => state === "open" && isReady).map(asIssue));
+        } catch (error) {
+          if (!(error instanceof Failure) || error.code === "network") throw error;
+          problems.push(`The items of ${place} in ${title} were not read. ${error.message}`);
+        }
+      }
+      return { issues, problems };
+    },
+    vouchedAt: ({ url }) => service.vouchedAt(url ?? ""),
+    async whyWithdrawn(run, _settings, options) {
+      const item = await service.item(urlOf(run));
+      if (item === null) return "The item was deleted, or the token may no longer read it.";
+      if (item.state === "closed") return "The item is closed, and no run starts while it is.";
+      return options?.needsLabel && !item.isReady ? "The label was removed." : null;
+    },
+    blockers: (run) => service.blockers(urlOf(run)),
+    // Each comment says whether its author is trusted. A name alone could be anyone's.
+    isTrusted: () => Promise.resolve(false),
+    discussion: (run) => discussionOn(service, urlOf(run)),
+  };
+}
