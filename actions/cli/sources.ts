@@ -3,6 +3,7 @@ import { basename, join } from "node:path";
 import { Failure } from "../lib/base/failure.js";
 import { once } from "../lib/base/once.js";
 import { CONFIG_PATH } from "../lib/config/parse.js";
+import { namedRequest } from "../lib/features/queue/named.js";
 import { readyRequests, type RunRequest } from "../lib/features/queue/requests.js";
 import { externalOf, githubRunId, issueNumberIn, localRunId } from "../lib/run/names.js";
 import type { Run } from "../lib/run/schema.js";
@@ -10,7 +11,7 @@ import type { Host } from "../lib/runtime/host.js";
 import { currentSettings, type Settings } from "../lib/runtime/settings.js";
 import { githubHost, localHost } from "../lib/runtime/terminal/hosts.js";
 import type { Terminal } from "../lib/runtime/terminal/terminal.js";
-import { namedIssue, runIdAt, watchedIssues } from "../lib/runtime/trackers.js";
+import { runIdAt, watchedIssues } from "../lib/runtime/trackers.js";
 import type { StateView } from "../lib/state/view.js";
 import { itemAt } from "../lib/trackers/external/all.js";
 import { issueFromSentence } from "../lib/trackers/local/issues.js";
@@ -101,18 +102,20 @@ export class Sources {
   /** Naming an issue on the command line counts as a person's request, just as applying the label does. */
   async named(targets: string[], sentence: string | undefined): Promise<WorkItem[]> {
     const items = new Map<string, WorkItem>();
-    const add = (host: Host, settings: Settings, issue: RunRequest["issue"]) => {
+    const add = (host: Host, settings: Settings, request: RunRequest) => {
+      const { issue } = request;
       const duplicate = items.get(issue.id)?.request.issue;
       if (duplicate && (duplicate.title !== issue.title || duplicate.body !== issue.body)) {
         throw new Failure("config", `Two of the files would both be the run ${issue.id}. Rename one.`);
       }
-      items.set(issue.id, { host, settings, request: { issue, authority: "try_again", trigger: "cli" } });
+      items.set(issue.id, { host, settings, request });
     };
-    if (sentence !== undefined) add(this.local, this.settings, issueFromSentence(sentence));
+    if (sentence !== undefined)
+      add(this.local, this.settings, { issue: issueFromSentence(sentence), authority: "try_again", trigger: "cli" });
     for (const target of targets) {
       const { host } = await this.locate(target);
       const settings = host === this.local ? this.settings : await currentSettings(host.repo);
-      add(host, settings, await namedIssue(host, settings.config, target));
+      add(host, settings, await namedRequest(host, settings.config, target, "cli"));
     }
     return [...items.values()];
   }

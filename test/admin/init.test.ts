@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { workflowsIn } from "../../actions/lib/admin/doctor/callers.js";
+import { checkTokensPassed } from "../../actions/lib/admin/doctor/trackers.js";
 import { checkWorkflow } from "../../actions/lib/admin/doctor/workflow.js";
 import {
   init,
@@ -175,4 +176,39 @@ it("another workflow of the same name is kept and pointed out, and a link is not
   expect(first.text).toContain(`${WORKFLOW} does not call Harness`);
   expect(readFileSync(join(repository.dir, WORKFLOW), "utf8")).toBe("name: Test harness\n");
   expect(existsSync(join(repository.dir, "elsewhere"))).toBe(false);
+});
+
+describe("--tracker", () => {
+  const trackers = ["https://acme.atlassian.net/browse/ENG-1", "TAPD", "iwiki"];
+
+  it("writes each tracker's section, and workflows that pass their tokens", async () => {
+    const repository = createRepository({ "README.md": "" });
+    const steps = remainingSteps(await initIn(repository, { trackers }));
+    const config = load(readFileSync(join(repository.dir, CONFIG), "utf8"));
+    expect(config.tracker).toMatchObject({ jira: { api_url: "https://acme.atlassian.net" }, tapd: {}, iwiki: {} });
+    expect(config.tracker.linear).toBeUndefined();
+    expect(steps).toContainEqual(expect.objectContaining({ text: expect.stringMatching(/TAPD_TOKEN.*JIRA_TOKEN/) }));
+
+    const workflows = await workflowsIn(repository.dir);
+    expect(checkTokensPassed(workflows, config)).toEqual([]);
+    const older = new Map([...workflows].map(([path, text]) => [path, text.replaceAll("HARNESS_SECRETS", "OTHER")]));
+    expect(checkTokensPassed(older, config)).toHaveLength(3);
+  });
+
+  it("leaves a config that exists alone, and prints the lines to add", async () => {
+    const repository = createRepository({ [CONFIG]: "# Mine\n" });
+    const steps = remainingSteps(await initIn(repository, { trackers: ["linear"] }));
+    expect(readFileSync(join(repository.dir, CONFIG), "utf8")).toBe("# Mine\n");
+    const { commands } = steps.find(({ text }) => text.startsWith("Add this to"));
+    expect(load(commands.join("\n")).tracker.linear.token_env).toBe("LINEAR_TOKEN");
+  });
+
+  it.each([
+    ["jira", "Jira needs its site"],
+    ["trello", "Give tapd, jira, linear, iwiki"],
+  ])("refuses %s before it writes a file", async (written, message) => {
+    const repository = createRepository({ "README.md": "" });
+    await expect(initIn(repository, { trackers: [written] })).rejects.toThrow(message);
+    expect(existsSync(join(repository.dir, ".github"))).toBe(false);
+  });
 });

@@ -54,3 +54,16 @@ describe("a mistake in a list of entries", () => {
     ["mcp:\n  servers:\n    - name: a\n      planner: [b]", "it belongs under tools in an entry of mcp.servers."],
   ])("%j is explained", (text, message) => expect(() => load(text)).toThrow(message));
 });
+
+test.each([
+  "https://www.tapd.cn/tapd_fe/12345678/story/detail/1112345678001000042",
+  "https://www.tapd.cn/12345678/bugtrace/bugs/view/1112345678001000042",
+  "https://www.tapd.cn/tapd_fe/t/index/12345678?workitemId=1112345678001000042",
+])("the workspace of %s outranks keywords and the links in the text", (url) => {
+  const { projects } = load(`projects:
+  - { name: near, urls: [tapd.cn/1234567, shop.example.com], keywords: [cart], default: true }
+  - { name: own, urls: [tapd.cn/12345678] }`);
+  const item = { issue_id: "TAPD-1112345678001000042", issue_url: url };
+  expect(route(projects, { ...item, title: "The cart", body: "https://shop.example.com/" }).name).toBe("own");
+  expect(route(projects, { title: "The cart", body: `See ${url}.` }).name).toBe("own");
+});

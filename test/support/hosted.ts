@@ -78,7 +78,7 @@ export async function hostedProject({ script, config, files, settings, branch = 
 }
 
 /** A maintainer's clone of a hosted project. */
-export async function clonedProject(options) {
+export async function clonedProject({ env: own, ...options } = {}) {
   const project = await hostedProject({ config: ONE_ROUND, ...options });
   const { github } = project;
   const dir = tempDir();
@@ -89,6 +89,7 @@ export async function clonedProject(options) {
     GITHUB_API_URL: github.apiUrl,
     GITHUB_TOKEN: github.addUser("maintainer", "admin"),
     TMPDIR: tempDir(),
+    ...own,
   };
   return { ...project, dir, cli: (...args) => harness(args, { cwd: dir, env }) };
 }

@@ -4,6 +4,7 @@ import { handleCommandComment } from "../features/commands/comment.js";
 import { handleReview, refreshPull } from "../features/follow-up/requests.js";
 import { withdraw } from "../features/queue/amend.js";
 import { dispatchDue } from "../features/queue/dispatch.js";
+import { namedRequest } from "../features/queue/named.js";
 import {
   admitToWait,
   isByPerson,
@@ -23,7 +24,7 @@ import type { GitHubHost, Host } from "../runtime/host.js";
 import { sendUpdates } from "../runtime/item-updates.js";
 import { showNotice, showWritten } from "../runtime/progress.js";
 import { pinsFor, requireModels, settingsAt, usableSettings, type Settings } from "../runtime/settings.js";
-import { namedIssue, runIdAt } from "../runtime/trackers.js";
+import { runIdAt } from "../runtime/trackers.js";
 import { Claim } from "../state/claim.js";
 import type { StateView } from "../state/view.js";
 import { hasLabel } from "../trackers/tracker.js";
@@ -75,14 +76,8 @@ async function withdrawRun(host: GitHubHost, issueNumber: number, removedLabel: 
 
 async function requestOfEvent(host: GitHubHost, event: WorkflowEvent, config: Config): Promise<RunRequest | null> {
   const { labels, active_states } = config.tracker.github;
-  if (event.kind === "dispatch") {
-    return {
-      issue: await namedIssue(host, config, String(event.target)),
-      authority: "try_again",
-      trigger: "dispatch",
-      by: event.sender,
-    };
-  }
+  if (event.kind === "dispatch")
+    return { ...(await namedRequest(host, config, String(event.target), "dispatch")), by: event.sender };
   if (event.kind !== "label") return null;
   const { label, sender, issue } = event;
   if (!hasLabel(labels, label)) host.log.info(`The label "${label}" starts no run; ${labels.join(", ")} does.`);

@@ -57,16 +57,6 @@ export async function runIdAt(view: StateView, url: string): Promise<string | nu
   return holder && itemAt(holder.issue_url ?? "")?.kind !== item.kind ? `${item.id}-${item.kind}` : item.id;
 }
 
-/** Reads the issue that a person named: by an item's address, by its run's id, or as the host's own tracker knows it. */
-export async function namedIssue(host: TrackerHost & Pick<Host, "store">, config: Config, target: string) {
-  if (itemAt(target) === null && externalOf(target) === null) return host.tracker.named(target, config.tracker);
-  const view = await host.store.read();
-  const id = (await runIdAt(view, target)) ?? target;
-  const url = id === target ? (await view.runOrArchived(id))?.issue_url : target;
-  if (!url) throw new Failure("config", `There is no run ${id}. To start one, give the item's URL.`);
-  return { ...(await (await trackerOf(host, config, id)).named(url, config.tracker)), id };
-}
-
 /** The ready items of the watched trackers. One that is down is a problem to report, and hides no other. */
 export async function watchedIssues(host: Pick<Host, "machine" | "secrets" | "store">, config: Config) {
   const [issues, problems]: [Issue[], string[]] = [[], []];

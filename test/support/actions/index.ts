@@ -69,13 +69,17 @@ export const ONE_JOB = {
   jobs: {
     harness: {
       permissions: { contents: "write", issues: "write", "pull-requests": "write", actions: "write" },
-      outputs: { status: "${{ steps.harness.outputs.status }}", "pr-url": "${{ steps.harness.outputs.pr-url }}" },
+      outputs: {
+        status: "${{ steps.harness.outputs.status }}",
+        "run-id": "${{ steps.harness.outputs.run-id }}",
+        "pr-url": "${{ steps.harness.outputs.pr-url }}",
+      },
       steps: [
         {
           id: "harness",
           uses: "$/",
           with: { "publish-token": secret("HARNESS_TOKEN") },
-          env: Object.fromEntries(MODEL_KEYS.map((name) => [name, secret(name)])),
+          env: Object.fromEntries([...MODEL_KEYS, "HARNESS_SECRETS"].map((name) => [name, secret(name)])),
         },
       ],
     },

@@ -9,3 +9,22 @@ export async function connectTo(site, { token = Object.values(site.env)[0], ...o
   const service = (await EXTERNALS[site.name].load())(settings[site.name], token);
   return { settings, service, tracker: externalTracker(site.name, service) };
 }
+
+/** A config's `tracker` section. No test may wait for a minute's allowance. */
+export const trackerConfig = (site, own = {}) => ({
+  [site.name]: { ...site.config, requests_per_minute: 100_000, ...own },
+});
+
+/** The workflow's secrets, with the stand-ins' tokens in them. */
+export function secretsFor(...sites) {
+  const lines = sites.flatMap(({ env }) => Object.entries(env).map((pair) => pair.join("=")));
+  return { HARNESS_SECRETS: lines.join("\n") };
+}
+
+/** The headings of the comments of a run that meets no trouble. */
+export const MILESTONES = ["analysed", "planned", "change written", "reviewed", "delivered"];
+
+export async function headingsOn(site, url) {
+  const isOurs = new RegExp(`Harness: (${[...MILESTONES, "fixed", "waiting", "failed", "cancelled"].join("|")})`);
+  return (await site.comments(url)).flatMap(({ text }) => isOurs.exec(text)?.[1] ?? []);
+}

@@ -1,10 +1,10 @@
 import { stringify } from "yaml";
 import { Failure } from "../../base/failure.js";
 import { trackerSection, tokenVariables } from "../../config/trackers.js";
-import { itemAt } from "../../trackers/external/all.js";
+import { EXTERNAL_NAMES, itemAt } from "../../trackers/external/all.js";
 import { wikiPageAt } from "../../trackers/iwiki/address.js";
 
-const NAMES = ["tapd", "jira", "linear", "iwiki"];
+const NAMES: string[] = [...EXTERNAL_NAMES, "iwiki"];
 
 /** A tracker's section, from its name or from the address of any of its items. Only Jira has no usual address. */
 function sectionFor(written: string): [string, object] {

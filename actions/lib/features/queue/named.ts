@@ -1,0 +1,36 @@
+import { Failure } from "../../base/failure.js";
+import type { Config } from "../../config/schema.js";
+import { externalOf } from "../../run/names.js";
+import type { Run } from "../../run/schema.js";
+import type { Host } from "../../runtime/host.js";
+import { runIdAt, trackerOf, type TrackerHost } from "../../runtime/trackers.js";
+import { itemAt } from "../../trackers/external/all.js";
+import { requestToResume, type RunRequest } from "./requests.js";
+
+/**
+ * The request that a person makes by naming an issue: by an item's address, by its run's id, or as the host's own
+ * tracker knows it. While an external tracker is down, a run that exists goes on with its pinned text.
+ */
+export async function namedRequest(
+  host: TrackerHost & Pick<Host, "store" | "log">,
+  config: Config,
+  target: string,
+  trigger: Run["trigger"],
+): Promise<RunRequest> {
+  const asked = { authority: "try_again", trigger } as const;
+  if (itemAt(target) === null && externalOf(target) === null)
+    return { ...asked, issue: await host.tracker.named(target, config.tracker) };
+
+  const view = await host.store.read();
+  const id = (await runIdAt(view, target)) ?? target;
+  const run = await view.runOrArchived(id);
+  const url = id === target ? run?.issue_url : target;
+  if (!url) throw new Failure("config", `There is no run ${id}. To start one, give the item's URL.`);
+  try {
+    return { ...asked, issue: { ...(await (await trackerOf(host, config, id)).named(url, config.tracker)), id } };
+  } catch (error) {
+    if (run === null || !(error instanceof Failure) || error.code !== "network") throw error;
+    host.log.warn(`${id}: its item was not read again. ${error.message}`);
+    return requestToResume(run);
+  }
+}
