@@ -53,8 +53,11 @@ export interface Service {
   longestComment: number;
   /** Oldest first. A comment that `removeComment` could only blank is left out. */
   comments(url: string): Promise<ItemComment[]>;
-  /** Returns the new comment's id. It is sent once, since a request whose reply is lost may have worked. */
-  addComment(url: string, markdown: string): Promise<string>;
+  /**
+   * Returns the new comment's id. It is sent once, since a request whose reply is lost may have worked. A tracker that
+   * takes an id from its caller makes one from `name`, so that a repeat finds the comment even while the list lags.
+   */
+  addComment(url: string, markdown: string, name?: string): Promise<string>;
   editComment(url: string, id: string, markdown: string): Promise<void>;
   /** Does nothing if the comment is already gone. */
   removeComment(url: string, id: string): Promise<void>;

@@ -32,7 +32,7 @@ function discussionOn(service: Service, url: string): Discussion {
       const named = `${text}\n\n\`harness:${name}\``;
       const { kept, isNew, duplicates } = await findOrMake<Pick<Comment, "id">>({
         find: async () => (await comments()).filter(({ body }) => body.startsWith(markerOf(name))),
-        make: async () => ({ id: await service.addComment(url, named) }),
+        make: async () => ({ id: await service.addComment(url, named, name) }),
         mayExist: (error) => error instanceof Failure && error.code === "network",
       });
       if (!isNew) await service.editComment(url, String(kept.id), named);
