@@ -15,8 +15,8 @@ import { isReady, nameOf, vouchedAt, type Readiness } from "./trust.js";
 /** Teams name their own statuses, but each has one of Linear's types. */
 const CLOSED_TYPES = ["completed", "canceled", "duplicate"];
 
-/** Linear states no limit. This one leaves room for the escapes that are added. */
-const LONGEST_COMMENT = 50_000;
+/** Linear states no limit. This takes the longest text that Harness writes anywhere, with its name. */
+const LONGEST_COMMENT = 66_000;
 
 function isClosed({ state, archivedAt, trashed }: Pick<IssueNode, "state" | "archivedAt" | "trashed">): boolean {
   return Boolean(archivedAt || trashed) || CLOSED_TYPES.includes(state?.type ?? "");
