@@ -159,7 +159,7 @@ export async function startLinear(options = {}) {
     if (!body?.trim()) throw badInput("Argument Validation Error", "body should not be empty.");
     mentioned.push(...mentionsIn(body));
     if (!switches.rewritesMarkdown) return body;
-    const style = { bullet: "*", emphasis: "_", unsafe: [..."_.-"].map((character) => ({ character })) };
+    const style = { bullet: "*", emphasis: "_", unsafe: [..."_-!"].map((character) => ({ character })) };
     return toMarkdown(documentOf(body), { ...style, extensions: [gfmToMarkdown()] });
   }
 

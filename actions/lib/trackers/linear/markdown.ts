@@ -6,20 +6,21 @@ import { treeOf } from "../external/markdown.js";
 
 const CODE = /(?<![\\`])(`+)(?!`)[^]*?(?<!`)\1(?!`)/;
 const IMAGE = /(!\[(?:\\.|[^\\\]\n]){0,300}\]\(<?)([^\s)>]+)/;
-const SIGNATURE = /(?<=https:\/\/uploads\.linear\.app\/[\w/.%-]{1,300})\?signature=[\w.%-]+/;
+const SIGNATURE = /\?(?<=https:\/\/uploads\.linear\.app\/[\w/.%-]{1,300}\?)signature=[\w.%-]+/;
 const ESCAPED_IN_WORD = /(?<=[\p{L}\p{N}])(?:\\_)+(?=[\p{L}\p{N}])/u;
-const PART = new RegExp([CODE, IMAGE, ESCAPED_IN_WORD].map(({ source }) => source).join("|"), "gu");
+const PART = new RegExp([CODE, IMAGE, SIGNATURE, ESCAPED_IN_WORD].map(({ source }) => source).join("|"), "gu");
 
 /**
  * Gives each image the address that `addressOf` returns. It drops the signatures of files, which differ at each read,
  * and the escapes inside a word: an agent reads the source, in which `snake\_case` would be a wrong name.
+ * Code is left as it is.
  */
 export function fromLinear(markdown: string, addressOf: (url: string) => string | null): string {
   return markdown
-    .replace(new RegExp(SIGNATURE, "g"), "")
     .replace(PART, (part, fence?: string, opening?: string, url?: string) => {
       if (url) return opening + (addressOf(url) ?? url);
-      return fence ? part : part.replaceAll("\\", "");
+      if (fence) return part;
+      return part.startsWith("?") ? "" : part.replaceAll("\\", "");
     })
     .trim();
 }
