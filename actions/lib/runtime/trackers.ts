@@ -57,6 +57,13 @@ export async function runIdAt(view: StateView, url: string): Promise<string | nu
   return holder && itemAt(holder.issue_url ?? "")?.kind !== item.kind ? `${item.id}-${item.kind}` : item.id;
 }
 
+/** The id of the run that a moved item has, under any of its names. */
+async function runIdOfMoved(view: StateView, { id, formerIds = [] }: Issue): Promise<string | null> {
+  if (formerIds.length === 0) return null;
+  for (const one of [id, ...formerIds]) if (await view.runOrArchived(one)) return one;
+  return null;
+}
+
 /** Reads the issue that a person named: by an item's address, by its run's id, or as the host's own tracker knows it. */
 export async function namedIssue(host: TrackerHost & Pick<Host, "store">, config: Config, target: string) {
   if (itemAt(target) === null && externalOf(target) === null) return host.tracker.named(target, config.tracker);
@@ -64,7 +71,8 @@ export async function namedIssue(host: TrackerHost & Pick<Host, "store">, config
   const id = (await runIdAt(view, target)) ?? target;
   const url = id === target ? (await view.runOrArchived(id))?.issue_url : target;
   if (!url) throw new Failure("config", `There is no run ${id}. To start one, give the item's URL.`);
-  return { ...(await (await trackerOf(host, config, id)).named(url, config.tracker)), id };
+  const issue = await (await trackerOf(host, config, id)).named(url, config.tracker);
+  return { ...issue, id: (await runIdOfMoved(view, issue)) ?? id };
 }
 
 /** The ready items of the watched trackers. One that is down is a problem to report, and hides no other. */
@@ -75,7 +83,7 @@ export async function watchedIssues(host: Pick<Host, "machine" | "secrets" | "st
       const found = await (await openExternal(host, config, name)).ready(config.tracker);
       const view = await host.store.lastSeen();
       for (const issue of found.issues) {
-        const id = (await runIdAt(view, issue.url ?? "")) ?? issue.id;
+        const id = (await runIdOfMoved(view, issue)) ?? (await runIdAt(view, issue.url ?? "")) ?? issue.id;
         // Of two new items with one id, the second gets its own once the first has a run.
         if (!issues.some((other) => other.id === id)) issues.push({ ...issue, id });
       }

@@ -80,6 +80,8 @@ export interface Issue {
    * recognises ids.
    */
   id: string;
+  /** The ids that it had before it was moved, where a move changes its name. A run under one of them is still its run. */
+  formerIds?: string[];
   /** The issue's number on GitHub, which the pull request closes. Null for an issue from anywhere else. */
   number: number | null;
   /** The page where a person can read the issue, if there is one. */

@@ -14,7 +14,7 @@ export interface ItemAddress {
 }
 
 /** A story, bug or issue. `url` is the same however the item was found, and never on a host that a stranger chose. */
-export interface Item extends Pick<Issue, "title" | "body" | "state" | "labels" | "author"> {
+export interface Item extends Pick<Issue, "title" | "body" | "state" | "labels" | "author" | "formerIds"> {
   url: string;
   /** It has one of the configured labels or statuses. */
   isReady: boolean;

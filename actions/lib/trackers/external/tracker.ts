@@ -43,8 +43,8 @@ function discussionOn(service: Service, url: string): Discussion {
   };
 }
 
-function asIssue({ url, title, body, state, labels, author }: Item): Issue {
-  return { id: itemAt(url)!.id, number: null, url, title, body, state, labels, author };
+function asIssue({ url, title, body, state, labels, author, formerIds }: Item): Issue {
+  return { id: itemAt(url)!.id, formerIds, number: null, url, title, body, state, labels, author };
 }
 
 /** The `Tracker` of TAPD, Jira or Linear. It finds an item by its address, which the item's run keeps. */

@@ -46,6 +46,7 @@ export const openLinear: OpenService<"linear"> = (settings, token) => {
     const labels = await labelsOf(issue);
     return {
       url: issueUrl(organisation, issue.identifier),
+      formerIds: issue.previousIdentifiers?.map((key) => externalRunId("linear", key)),
       title: issue.title,
       body: fromLinear(issue.description ?? "", (image) => images.addressOf(issue.id, image)),
       state: isClosed(issue) ? "closed" : "open",
