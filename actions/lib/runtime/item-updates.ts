@@ -32,7 +32,9 @@ async function post(host: UpdateHost, config: Config, run: Run, updates: Update[
       if (!bodies.some((body) => body.startsWith(markerOf(update.name))))
         await discussion.put({ name: update.name, markdown: host.secrets.redact(update.markdown) });
       const status = update.delivers && config.tracker[name]?.delivered_status;
-      if (status) await tracker.service.setStatus(url, status).catch((error) => sayStatusRefused(error, update.name));
+      // A late update must not reopen an item that someone has closed since.
+      if (status && (await tracker.service.item(url))?.state === "open")
+        await tracker.service.setStatus(url, status).catch((error) => sayStatusRefused(error, update.name));
       sent.add(update.name);
     }
   } catch (error) {

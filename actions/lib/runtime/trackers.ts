@@ -57,6 +57,13 @@ export async function runIdAt(view: StateView, url: string): Promise<string | nu
   return holder && itemAt(holder.issue_url ?? "")?.kind !== item.kind ? `${item.id}-${item.kind}` : item.id;
 }
 
+/** The id of the run that a moved item has, under any of its names. */
+export async function runIdOfMoved(view: StateView, { id, formerIds = [] }: Issue): Promise<string | null> {
+  if (formerIds.length === 0) return null;
+  for (const one of [id, ...formerIds]) if (await view.runOrArchived(one)) return one;
+  return null;
+}
+
 /** The ready items of the watched trackers. One that is down is a problem to report, and hides no other. */
 export async function watchedIssues(host: Pick<Host, "machine" | "secrets" | "store">, config: Config) {
   const [issues, problems]: [Issue[], string[]] = [[], []];
@@ -65,7 +72,7 @@ export async function watchedIssues(host: Pick<Host, "machine" | "secrets" | "st
       const found = await (await openExternal(host, config, name)).ready(config.tracker);
       const view = await host.store.lastSeen();
       for (const issue of found.issues) {
-        const id = (await runIdAt(view, issue.url ?? "")) ?? issue.id;
+        const id = (await runIdOfMoved(view, issue)) ?? (await runIdAt(view, issue.url ?? "")) ?? issue.id;
         // Of two new items with one id, the second gets its own once the first has a run.
         if (!issues.some((other) => other.id === id)) issues.push({ ...issue, id });
       }

@@ -3,7 +3,7 @@ import type { Config } from "../../config/schema.js";
 import { externalOf } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import type { Host } from "../../runtime/host.js";
-import { runIdAt, trackerOf, type TrackerHost } from "../../runtime/trackers.js";
+import { runIdAt, runIdOfMoved, trackerOf, type TrackerHost } from "../../runtime/trackers.js";
 import { itemAt } from "../../trackers/external/all.js";
 import { requestToResume, type RunRequest } from "./requests.js";
 
@@ -27,7 +27,8 @@ export async function namedRequest(
   const url = id === target ? run?.issue_url : target;
   if (!url) throw new Failure("config", `There is no run ${id}. To start one, give the item's URL.`);
   try {
-    return { ...asked, issue: { ...(await (await trackerOf(host, config, id)).named(url, config.tracker)), id } };
+    const issue = await (await trackerOf(host, config, id)).named(url, config.tracker);
+    return { ...asked, issue: { ...issue, id: (await runIdOfMoved(view, issue)) ?? id } };
   } catch (error) {
     if (run === null || !(error instanceof Failure) || error.code !== "network") throw error;
     host.log.warn(`${id}: its item was not read again. ${error.message}`);
