@@ -54,7 +54,7 @@ export async function scriptedAgent(role, script, { settings = {}, files = { "a.
     secrets: new Secrets(),
     signal: new AbortController().signal,
     repository: { guide, files: Object.keys(files) },
-    briefing: [],
+    briefing: {},
     extraTools: [],
     observer: { beforeCall() {}, progress() {}, record: (event) => events.push(event) },
   };

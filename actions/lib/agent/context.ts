@@ -47,8 +47,8 @@ export interface AgentContext {
     /** Every tracked path. */
     files: string[];
   };
-  /** Sections for the opening message, already quoted: the profile, lessons and what memory holds. */
-  briefing: string[];
+  /** Sections for the opening message, by name and already quoted: the profile, lessons and what memory holds. */
+  briefing: Record<string, string>;
   /** Tools beside the role's own: those of memory and of MCP servers. */
   extraTools: Tool[];
   /** Absent outside a run. */

@@ -1,6 +1,6 @@
 import { quote } from "../agent/prompt-text.js";
 import { typeSection } from "../agent/roles/issue-types.js";
-import { joinSections, labelled, replyTexts } from "../agent/roles/sections.js";
+import { labelled, replyTexts } from "../agent/roles/sections.js";
 import { cutTextNotices, hiddenTextNotices } from "../agent/unread-text.js";
 import { once } from "../base/once.js";
 import { projectOf } from "../config/projects.js";
@@ -118,18 +118,21 @@ export function briefer(
       const sources = { pages: config.fetch.hosts.length > 0, mcp: role === "executor" && mcpTools.length > 0 };
       return {
         // What changes least comes first, so that providers can cache it.
-        briefing: [
-          quote("About this checkout", [{ exact: notes.join("\n") }]),
-          joinSections([profile, projectSection(config, run), typeSection(typeOf(run), role, sources)]),
-          ROLES_WITH_HOUSE_RULES.includes(role) && typeOf(run) === "DEV" ? await houseRules() : "",
-          lessonsSection(approved, role, subject, config.learn.max_prompt_chars),
-          past ? recallSection(past, subject) : "",
-          remembered ? runMemorySection(remembered, run) : "",
-          linkedLogsSection(run),
-          linkedPagesSection(run),
-          earlierWorkSection(run, role),
-          role === "executor" ? baseFailuresSection(run) : "",
-        ],
+        // An outside executor reads these names, so they are part of its protocol.
+        briefing: {
+          checkout: quote("About this checkout", [{ exact: notes.join("\n") }]),
+          profile,
+          project: projectSection(config, run),
+          issue_type: typeSection(typeOf(run), role, sources),
+          house_rules: ROLES_WITH_HOUSE_RULES.includes(role) && typeOf(run) === "DEV" ? await houseRules() : "",
+          lessons: lessonsSection(approved, role, subject, config.learn.max_prompt_chars),
+          past_decisions: past ? recallSection(past, subject) : "",
+          run_memory: remembered ? runMemorySection(remembered, run) : "",
+          linked_logs: linkedLogsSection(run),
+          linked_pages: linkedPagesSection(run),
+          earlier_work: earlierWorkSection(run, role),
+          known_failures: role === "executor" ? baseFailuresSection(run) : "",
+        },
         extraTools: [
           ...(past ? recallTools(past) : []),
           ...(remembered ? runMemoryTools(remembered) : []),

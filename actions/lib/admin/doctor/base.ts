@@ -67,7 +67,7 @@ async function repairContext(
   const { secrets, signal } = host;
   const { git } = host.repo;
   return {
-    ...{ config, secrets, signal, briefing: [], extraTools: [] },
+    ...{ config, secrets, signal, briefing: {}, extraTools: [] },
     definition: await repairerAgent(host.machine.packageRoot, config),
     model: createModel(requireModels(host, config).endpoints.planner),
     workbench: await workspaces.openWritable(base),

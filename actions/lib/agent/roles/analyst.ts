@@ -38,7 +38,7 @@ export async function runAnalyst(
   const { outline, excerpts } = await codeSections(context, run.title, [...said, ...logs]);
   const opening = joinSections([
     guideSection(context.repository.guide),
-    ...context.briefing,
+    ...Object.values(context.briefing),
     outline,
     excerpts,
     issueSection(run),

@@ -80,7 +80,7 @@ export async function runArbiter(context: AgentContext, request: ArbiterRequest)
   const { run, question, diff, judge } = request;
   const facts = joinSections([
     guideSection(context.repository.guide),
-    ...context.briefing,
+    ...Object.values(context.briefing),
     issueSection(run),
     clarificationsSection(run),
     earlierRequestsSection(run.follow.asked),

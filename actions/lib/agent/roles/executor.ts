@@ -98,7 +98,7 @@ async function openingOf(
     : usual;
   return joinSections([
     guideSection(context.repository.guide),
-    ...context.briefing,
+    ...Object.values(context.briefing),
     issueSection(permanent.issue),
     earlierRequestsSection(permanent.requests),
     experimentsSection(permanent.reproduction),

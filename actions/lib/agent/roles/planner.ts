@@ -81,7 +81,7 @@ export async function runPlanner(context: AgentContext, request: PlanRequest): P
   ]);
   const facts = joinSections([
     guideSection(context.repository.guide),
-    ...context.briefing,
+    ...Object.values(context.briefing),
     outline,
     commandsSection({ setup: request.commands.setup, CI: request.commands.ci }),
     excerpts,

@@ -75,7 +75,7 @@ async function openingOf(context: AgentContext, { run, diff, lenses }: ReviewReq
   const tasks = liveTasks(run);
   const evidence = joinSections([
     guideSection(context.repository.guide),
-    ...context.briefing,
+    ...Object.values(context.briefing),
     issueSection(run),
     clarificationsSection(run),
     earlierRequestsSection(run.follow.asked),

@@ -85,7 +85,7 @@ export async function askLearner(
         secrets,
         signal,
         repository: { guide: await guideAt(git, commit), files: await git.listFiles(commit) },
-        briefing: [],
+        briefing: {},
         extraTools: await servers.toolsFor("learner"),
         observer: {
           beforeCall: () => budget.allowCall(),

@@ -102,7 +102,7 @@ export class BaseCommands {
             const definition = await repairerAgent(machine.packageRoot, config);
             // The briefing is about the issue, which this agent must not see.
             return agents.converse({ role: "planner", purpose: "repair", commit: base }, worktree, (context) =>
-              runAgent({ ...context, definition, briefing: [], extraTools: [] }),
+              runAgent({ ...context, definition, briefing: {}, extraTools: [] }),
             );
           }),
       };
