@@ -1,10 +1,10 @@
 import type { z } from "zod";
-import { bytesOf, type Image, type Message, type Reply, type ToolCall, type ToolSpec } from "../model/chat.js";
+import type { Image, Message, Reply, ToolCall, ToolSpec } from "../model/chat.js";
 import type { CheckResult } from "../run/schema.js";
 import { nudge, readCalls, type Call, type OfferedTool } from "./calls.js";
 import type { AgentContext, AgentOutcome } from "./context.js";
-import { MessageHistory, promptBytes } from "./history.js";
-import { openingImages, type Illustrated } from "./opening-images.js";
+import { MessageHistory } from "./history.js";
+import { withImages, type Opening } from "./opening-images.js";
 import { promptText } from "./prompt-text.js";
 import { isBadNews } from "./tools/commands.js";
 import { ToolError, toolSchema, type Tool } from "./tools/tool.js";
@@ -15,11 +15,7 @@ const WARN_AT_REPEAT = 3;
 const WARN_AT_CALLS_LEFT = 5;
 
 /** What a role is asked to do, and how it hands in the result. */
-interface Goal<T> {
-  /** The first user message. */
-  opening: string;
-  /** The parts of it whose images go with it, the most important first. */
-  illustrated?: Illustrated[];
+interface Goal<T> extends Opening {
   /** The tool whose call ends the conversation. */
   submission: {
     name: string;
@@ -38,10 +34,7 @@ export async function runLoop<T>(context: AgentContext, goal: Goal<T>): Promise<
   const submit = goal.submission.name;
   const maxCalls = context.config.agents[role].max_calls;
   const stopped = (why: string): AgentOutcome<T> => ({ kind: "stopped", reason: `The ${role} ${why}.` });
-  const imageBytes = (promptBytes(context.model) - bytesOf([context.definition.prompt, goal.opening])) / 3;
-  const { images, note } = await openingImages(context, goal.illustrated ?? [], imageBytes);
-  // The note goes first, because a small model does what it was told last.
-  const opening = note === "" ? goal.opening : `${note}\n\n${goal.opening}`;
+  const { opening, images } = await withImages(context, goal);
   const conversation = new Conversation(context, { ...goal, opening }, images);
   const detector = new StuckDetector(submit, context.observer);
 

@@ -2,6 +2,7 @@ import { messageOf } from "../base/failure.js";
 import { someOf } from "../base/text.js";
 import { bytesOf, type Image } from "../model/chat.js";
 import type { AgentContext, ImageSource } from "./context.js";
+import { promptBytes } from "./history.js";
 import { fitTogether } from "./image-file.js";
 import { imageAddresses } from "./markdown/spans.js";
 
@@ -9,6 +10,13 @@ import { imageAddresses } from "./markdown/spans.js";
 export interface Illustrated {
   place: string;
   texts: readonly string[];
+}
+
+export interface Opening {
+  /** The first user message. */
+  opening: string;
+  /** The parts of it whose images go with it, the most important first. */
+  illustrated?: Illustrated[];
 }
 
 interface Unread {
@@ -37,7 +45,7 @@ async function load(source: ImageSource, address: string): Promise<Image | Unrea
  * The images for an opening message, in at most `maxBytes` of the prompt, and a note that says which they are and
  * which are missing. An image is named by its position, since its address may be text that no reader saw.
  */
-export async function openingImages(
+async function openingImages(
   { imageSource: source, model, definition: { role }, signal }: AgentContext,
   illustrated: readonly Illustrated[],
   maxBytes: number,
@@ -81,4 +89,12 @@ export async function openingImages(
     lines.push(`Not read: ${missing} ${NO_GUESSING}`);
   }
   return { images: [...shown.keys()], note: `## Images\n${lines.join("\n")}` };
+}
+
+/** The first user message as it is sent. Its images may take a third of the room that its text leaves. */
+export async function withImages(context: AgentContext, { opening, illustrated = [] }: Opening) {
+  const room = (promptBytes(context.model) - bytesOf([context.definition.prompt, opening])) / 3;
+  const { images, note } = await openingImages(context, illustrated, room);
+  // The note goes first, because a small model does what it was told last.
+  return { opening: note === "" ? opening : `${note}\n\n${opening}`, images };
 }
