@@ -174,7 +174,7 @@ export class Executor {
       const outcome = await withinTime(writer.signal, limitMs, async (signal) => {
         const context = await agents.context(tracer, worktree, { signal, onEvent });
         const program = await this.outsideProgram();
-        if (program) return runOutside(machine, program, context, assignment);
+        if (program) return runOutside(machine, program, context, assignment, writer.run);
         const check = async () => {
           const { commit } = await snapshot();
           return [...(await checks.builtIn(commit, writer.run.base_commit)), ...(await request.check(commit, signal))];

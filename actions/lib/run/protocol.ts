@@ -218,6 +218,10 @@ export const assignmentSchema = z.object({
     findings: z.array(findingSchema).describe("What a reviewer found wrong with it"),
     requests: z.array(askSchema).optional().describe("What was asked on the pull request. Answer each in `answers`"),
   }),
+  briefing: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("What else the executor is told, as Markdown by name, such as specs, answers, profile and lessons"),
 });
 
 export type Assignment = z.infer<typeof assignmentSchema>;

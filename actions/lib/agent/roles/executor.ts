@@ -4,6 +4,7 @@ import { reportSchema, type Assignment, type PlannedTask, type Report } from "..
 import type { CheckResult, Run } from "../../run/schema.js";
 import type { AgentContext, AgentOutcome } from "../context.js";
 import { runLoop } from "../loop.js";
+import type { Opening } from "../opening-images.js";
 import { quote } from "../prompt-text.js";
 import { leftOutAmong, leftOutWarning } from "../tools/workspace-path.js";
 import { codeSections } from "./files.js";
@@ -119,11 +120,25 @@ async function openingOf(
   ]);
 }
 
+/** The executor's first message. An outside executor is given the same one. */
+export async function executorOpening(
+  context: AgentContext,
+  assignment: Assignment,
+  requirements: AgentContext["briefing"],
+  clarifications: Run["clarifications"],
+): Promise<Opening> {
+  const { issue, requests: earlier = [] } = assignment.permanent;
+  return {
+    opening: await openingOf(context, assignment, Object.values(requirements)),
+    illustrated: illustratedParts({ ...issue, clarifications }, [...earlier, ...(assignment.current.requests ?? [])]),
+  };
+}
+
 export async function runExecutor(
   context: AgentContext,
   assignment: Assignment,
   check: () => Promise<CheckResult[]>,
-  requirements: string[] = [],
+  requirements: AgentContext["briefing"] = {},
   /** The files that the tools have written so far. The tools already warned about any that will not be committed. */
   written: string[] = [],
   /** The replies that `requirements` quote. */
@@ -171,10 +186,8 @@ export async function runExecutor(
     );
   }
 
-  const { issue, requests: earlier = [] } = assignment.permanent;
   return runLoop(context, {
-    opening: await openingOf(context, assignment, requirements),
-    illustrated: illustratedParts({ ...issue, clarifications }, [...earlier, ...requests]),
+    ...(await executorOpening(context, assignment, requirements, clarifications)),
     submission: { name: "submit_report", description: "Report, and end the round.", schema, objection },
     check,
   });
