@@ -133,9 +133,9 @@ function reportGuide(run: Run, kind: Assignment["current"]["kind"]): string {
 }
 
 /** The adopted answers, the specs that the task's criteria cover, and how its report will be used. */
-export function requirementSections(run: Run, { task, kind }: Assignment["current"]): string[] {
+export function requirementSections(run: Run, { task, kind }: Assignment["current"]): Record<string, string> {
   const all = run.analysis?.specs ?? [];
   const covered = new Set(task.acceptance_criteria.flatMap((criterion) => specsCoveredBy(criterion, all)));
   const analysis = run.analysis && { ...run.analysis, specs: all.filter(({ id }) => covered.has(id)) };
-  return [clarificationsSection(run), specsSection({ analysis }), reportGuide(run, kind)];
+  return { answers: clarificationsSection(run), specs: specsSection({ analysis }), report: reportGuide(run, kind) };
 }

@@ -1,6 +1,7 @@
 import { realpath } from "node:fs/promises";
 import type { AgentContext, AgentOutcome } from "../agent/context.js";
 import { runOutsideExecutor } from "../agent/outside/executor.js";
+import { handoverFor } from "../agent/outside/handover.js";
 import { checkVersion, type Program } from "../agent/outside/program.js";
 import { CallsUsedUp, startProxy, type ModelProxy } from "../agent/outside/proxy.js";
 import type { Assignment, Report } from "../run/protocol.js";
@@ -8,6 +9,7 @@ import type { Run } from "../run/schema.js";
 import type { Host, Machine } from "../runtime/host.js";
 import { remove } from "../workspace/folders.js";
 import type { Workspaces } from "../workspace/workspaces.js";
+import { requirementSections } from "./assignment.js";
 
 /** Finds the program of `agents.executor.command`, and checks its version. */
 export async function openProgram(
@@ -37,14 +39,16 @@ export async function runOutside(
   program: Program,
   context: AgentContext,
   assignment: Assignment,
+  run: Run,
 ): Promise<AgentOutcome<Report>> {
   const { config } = context;
   const maxCalls = config.agents.executor.max_calls;
+  const handover = await handoverFor(context, assignment, requirementSections(run, assignment.current), run.clarifications);
   const dir = await realpath(await machine.scratchDir(config));
   let proxy: ModelProxy | undefined;
   try {
     proxy = await startProxy(context, maxCalls);
-    return await runOutsideExecutor(context, assignment, { program, proxy, dir });
+    return await runOutsideExecutor(context, handover, { program, proxy, dir });
   } catch (error) {
     if (!(error instanceof CallsUsedUp)) throw error;
     const reason = `The executor's program used all ${maxCalls} model calls (agents.executor.max_calls) without a report.`;

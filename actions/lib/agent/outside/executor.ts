@@ -6,11 +6,9 @@ import { z } from "zod";
 import { messageOf } from "../../base/failure.js";
 import { clip } from "../../base/text.js";
 import { timeLimitOf } from "../../config/limits.js";
-import type { Ask } from "../../run/follow-up-schema.js";
-import { isRequest } from "../../run/follow-up.js";
-import { assignmentSchema, PROTOCOL_VERSION, reportSchema, type Assignment, type Report } from "../../run/protocol.js";
+import { assignmentSchema, PROTOCOL_VERSION, reportSchema, type Report } from "../../run/protocol.js";
 import type { AgentContext, AgentOutcome } from "../context.js";
-import { promptText } from "../prompt-text.js";
+import type { Handover } from "./handover.js";
 import { exitFault, outputTail, requireVersion, runProgram, type Program } from "./program.js";
 import type { ModelProxy } from "./proxy.js";
 
@@ -24,6 +22,7 @@ export const PUBLISHED = {
 
 const ROUND_DIR = "/harness/round";
 const ASSIGNMENT = "assignment.json";
+const MESSAGES = "messages.json";
 const REPORT = "report.json";
 
 interface OutsideRound {
@@ -36,11 +35,11 @@ interface OutsideRound {
 /** Has an outside program do one executor round. If the proxy's signal aborts, it ends the program and rejects. */
 export async function runOutsideExecutor(
   { workbench, config, model, secrets, observer }: AgentContext,
-  assignment: Assignment,
+  { assignment, messages }: Handover,
   { program, proxy, dir }: OutsideRound,
 ): Promise<AgentOutcome<Report>> {
-  const given = secrets.redactAll(withoutHiddenText(assignment));
-  await writeFile(join(dir, ASSIGNMENT), JSON.stringify(given, null, 2));
+  await writeFile(join(dir, ASSIGNMENT), JSON.stringify(assignment, null, 2));
+  await writeFile(join(dir, MESSAGES), JSON.stringify(messages, null, 2));
 
   const seenAt = workbench.sandboxed ? ROUND_DIR : dir;
   const timeoutMs = timeLimitOf(assignment.current.task, config) ?? config.agents.executor.round_timeout_ms;
@@ -51,6 +50,7 @@ export async function runOutsideExecutor(
     mounts: [{ source: dir, target: seenAt, writable: true }],
     env: {
       HARNESS_ASSIGNMENT: join(seenAt, ASSIGNMENT),
+      HARNESS_MESSAGES: join(seenAt, MESSAGES),
       HARNESS_REPORT: join(seenAt, REPORT),
       OPENAI_BASE_URL: proxy.url,
       OPENAI_API_KEY: proxy.token,
@@ -64,22 +64,6 @@ export async function runOutsideExecutor(
   const reason = `The executor's program ${secrets.redact(answer.fault)}. ${outputTail(secrets.redact(result.output))}`;
   observer.record({ type: "protocol_error", detail: reason });
   return { kind: "stopped", reason };
-}
-
-function withoutHiddenText(assignment: Assignment): Assignment {
-  const { permanent, current } = assignment;
-  const shown = <T extends Ask>(ask: T): T =>
-    isRequest(ask)
-      ? { ...ask, messages: ask.messages.map((said) => ({ ...said, text: promptText({ rendered: said.text }) })) }
-      : ask;
-  const issue = { title: promptText(permanent.issue.title), body: promptText({ rendered: permanent.issue.body }) };
-  const visible = {
-    ...assignment,
-    permanent: { ...permanent, issue, goal: promptText(permanent.goal), requests: permanent.requests?.map(shown) },
-    current: { ...current, requests: current.requests?.map(shown) },
-  };
-  const reveal = (_key: string, value: unknown) => (typeof value === "string" ? promptText({ exact: value }) : value);
-  return JSON.parse(JSON.stringify(visible, reveal)) as Assignment;
 }
 
 const MAX_BYTES = 2 ** 20;

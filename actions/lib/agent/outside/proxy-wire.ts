@@ -4,6 +4,7 @@ import { json } from "node:stream/consumers";
 import { z } from "zod";
 import { messageOf } from "../../base/failure.js";
 import type { Message, Reply, ToolSpec } from "../../model/chat.js";
+import { imageOf } from "../image-file.js";
 
 const textPart = z.object({ type: z.literal("text"), text: z.string() });
 const content = z
@@ -11,11 +12,40 @@ const content = z
   .nullish()
   .transform((value) => (Array.isArray(value) ? value.map(({ text }) => text).join("\n") : (value ?? "")));
 
+const DATA_URL = /^data:[\w/+.-]*;base64,/;
+
+const imagePart = z.object({ type: z.literal("image_url"), image_url: z.object({ url: z.string() }) });
+
+const userSchema = z.object({
+  role: z.literal("user"),
+  content: z
+    .union([z.string(), z.array(z.union([textPart, imagePart]))], "must be text, or a list of text and image parts")
+    .nullish(),
+});
+
+function userMessage({ content }: z.infer<typeof userSchema>, context: z.RefinementCtx): Message {
+  if (!Array.isArray(content)) return { role: "user", content: content ?? "" };
+  const images = content.flatMap((part) => {
+    if (part.type === "text") return [];
+    const { url } = part.image_url;
+    // A provider would fetch any other URL, which is a way out of a sandbox that has no network.
+    const image = DATA_URL.test(url)
+      ? imageOf(Buffer.from(url.replace(DATA_URL, ""), "base64"))
+      : "it is no `data:` URL in Base64";
+    if (typeof image !== "string") return [image];
+    context.addIssue(`An image cannot be sent, because ${image}.`);
+    return [];
+  });
+  const text = content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+  return { role: "user", content: text, ...(images.length > 0 && { images }) };
+}
+
 const callSchema = z.object({ id: z.string(), function: z.object({ name: z.string(), arguments: z.string() }) });
 
 const messageSchema = z
   .discriminatedUnion("role", [
-    z.object({ role: z.enum(["system", "developer", "user"]), content }),
+    z.object({ role: z.enum(["system", "developer"]), content }),
+    userSchema,
     z.object({ role: z.literal("tool"), content, tool_call_id: z.string() }),
     z.object({
       role: z.literal("assistant"),
@@ -24,10 +54,11 @@ const messageSchema = z
       tool_calls: z.array(callSchema).nullish(),
     }),
   ])
-  .transform((message): Message => {
+  .transform((message, context): Message => {
+    if (message.role === "user") return userMessage(message, context);
     const { role, content } = message;
     if (role === "tool") return { role, content, callId: message.tool_call_id };
-    if (role !== "assistant") return { role: role === "user" ? "user" : "system", content };
+    if (role !== "assistant") return { role: "system", content };
     const toolCalls = (message.tool_calls ?? []).map((call) => ({ id: call.id, ...call.function }));
     return { role, content, reasoning: message.reasoning_content ?? "", toolCalls };
   });
