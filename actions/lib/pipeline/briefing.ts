@@ -13,7 +13,8 @@ import { memoryOf, MemoryRecorder, runMemorySection, runMemoryTools } from "../f
 import type { JobMemory } from "../features/memory/job-memory.js";
 import { pastDecisionsFor, recallSection, recallTools, ROLES_WITH_RECALL } from "../features/memory/recall.js";
 import type { Subject } from "../features/memory/relevance.js";
-import { profileSection, type ProfileSets } from "../features/profiles/choose.js";
+import type { ProfileSets } from "../features/profiles/choose.js";
+import { profileSection } from "../features/profiles/section.js";
 import { houseRulesSection } from "../features/publish/house-rules.js";
 import { changeTypeOf } from "../features/publish/subject.js";
 import { typeOf } from "../run/analysis.js";
@@ -103,12 +104,13 @@ export function briefer(
   return {
     listener: ({ role, purpose }) => new MemoryRecorder(memoryFor(role), role, purpose),
 
-    async brief({ role, taskId }, { files, notes }) {
+    async brief(info, { files, notes }) {
+      const { role, taskId } = info;
       const { run } = writer;
       for (const notice of unreadTextNotices(run)) writer.notice(notice);
       const subject = subjectOf(run, taskId, files);
       const [profile, approved, past, mcpTools] = await Promise.all([
-        profileSection(profiles, run, role),
+        profileSection({ git: host.repo.git, config, profiles }, run, info, files),
         lessons(),
         ROLES_WITH_RECALL.includes(role) ? pastDecisions() : null,
         mcp.toolsFor(role),

@@ -1,11 +1,8 @@
-import { quote } from "../../agent/prompt-text.js";
 import { Failure } from "../../base/failure.js";
 import { projectOf } from "../../config/projects.js";
 import type { Config } from "../../config/schema.js";
 import type { Git } from "../../git/git.js";
 import { pathMatcher } from "../../git/path-patterns.js";
-import { typeOf } from "../../run/analysis.js";
-import type { Role } from "../../run/protocol.js";
 import type { Run } from "../../run/schema.js";
 import { builtInProfiles, guidancePaths, profilePath, repositoryProfiles, type Profile } from "./profiles.js";
 
@@ -14,7 +11,7 @@ export interface ProfileSets {
   built_in: Profile[];
 }
 
-interface ChosenProfile {
+export interface ChosenProfile {
   source: keyof ProfileSets;
   profile: Profile;
 }
@@ -29,17 +26,19 @@ function bestFor(profiles: Profile[], files: string[]): Profile | undefined {
   return profiles[counts.indexOf(Math.max(1, ...counts))];
 }
 
-function repositoryProfileFor({ repository, built_in }: ProfileSets, files: string[]): Profile | undefined {
-  // With no `paths`, python.md is for Python, and web.md for a folder called web.
-  const withPaths = repository.map((profile) => {
-    const implied = built_in.find(isNamed(profile.name))?.paths ?? [`${profile.name}/`];
-    return profile.paths.length > 0 ? profile : { ...profile, paths: implied };
-  });
+/** With no `paths`, python.md is for Python, and web.md for a folder called web. */
+function pathsOf({ built_in }: ProfileSets, { name, paths }: Profile): string[] {
+  return paths.length > 0 ? paths : (built_in.find(isNamed(name))?.paths ?? [`${name}/`]);
+}
+
+const isCatchAll = ({ name, paths }: Profile) => paths.length === 0 && CATCH_ALL.includes(name.toLowerCase());
+
+function repositoryProfileFor(sets: ProfileSets, files: string[]): Profile | undefined {
+  const { repository, built_in } = sets;
+  const withPaths = repository.map((profile) => ({ ...profile, paths: pathsOf(sets, profile) }));
   const isForLanguage = ({ name }: Profile) => Boolean(built_in.find(isNamed(name))?.paths.length);
   const unscoped = repository.filter((profile) => profile.paths.length === 0 && !isForLanguage(profile));
-  return (
-    bestFor(withPaths, files) ?? unscoped.find(({ name }) => CATCH_ALL.includes(name.toLowerCase())) ?? unscoped[0]
-  );
+  return bestFor(withPaths, files) ?? unscoped.find(isCatchAll) ?? unscoped[0];
 }
 
 function preferRepository(own: Profile | undefined, builtIn: Profile | undefined): ChosenProfile | null {
@@ -60,14 +59,34 @@ export function profileFor(sets: ProfileSets, files: string[]): ChosenProfile | 
   );
 }
 
-/** The files that the analyst named, or else the project's files, or else every tracked file. */
-async function filesInScope(git: Git, run: Run, projectPaths: string[]): Promise<string[]> {
-  const tracked = await git.listFiles(run.base_commit);
-  const scope = (run.analysis?.scope.modules ?? []).flatMap((module) => {
-    const path = module.replace(/^\.?\/|\/$/g, "");
+/** A profile, and the files that it was chosen for. */
+export interface Share extends ChosenProfile {
+  files: string[];
+}
+
+/** Shares the files out among the profiles that are meant for them, the best fit first. Some files may get none. */
+export function profilesFor(sets: ProfileSets, files: string[]): Share[] {
+  const chosen = files.length > 0 ? profileFor(sets, files) : null;
+  if (chosen === null) return [];
+  if (chosen.source === "repository" && isCatchAll(chosen.profile)) return [{ ...chosen, files }];
+  const fits = pathMatcher(pathsOf(sets, chosen.profile));
+  const [own, rest] = [files.filter(fits), files.filter((file) => !fits(file))];
+  return own.length === 0 ? [] : [{ ...chosen, files: own }, ...profilesFor(sets, rest)];
+}
+
+/** The files that some paths stand for. A path may be a folder, or a file that is still to be written. */
+export function filesUnder(paths: string[], tracked: string[]): string[] {
+  return paths.flatMap((written) => {
+    const path = written.replace(/^\.?\/|\/$/g, "");
     const inside = tracked.filter((file) => file.startsWith(`${path}/`));
     return inside.length > 0 ? inside : /[./]\w/.test(path) ? [path] : [];
   });
+}
+
+/** The files that the analyst named, or else the project's files, or else every tracked file. */
+async function filesInScope(git: Git, run: Run, projectPaths: string[]): Promise<string[]> {
+  const tracked = await git.listFiles(run.base_commit);
+  const scope = filesUnder(run.analysis?.scope.modules ?? [], tracked);
   return [scope, tracked.filter(pathMatcher(projectPaths))].find((files) => files.length > 0) ?? tracked;
 }
 
@@ -109,13 +128,4 @@ export async function profilesAt(git: Git, commit: string, packageRoot: string):
     repository: await repositoryProfiles(git, commit, await guidancePaths(git, commit)),
     built_in: await builtInProfiles(packageRoot),
   };
-}
-
-/** A built-in profile says how to write code, which only an executor that changes code needs. */
-export async function profileSection(profiles: () => Promise<ProfileSets>, run: Run, role: Role): Promise<string> {
-  const { profile } = run;
-  const writesCode = role === "executor" && typeOf(run) === "DEV";
-  if (profile === null || (profile.source === "built_in" && !writesCode)) return "";
-  const text = (await profiles())[profile.source].find(({ name }) => name === profile.name)?.text;
-  return quote("How to work here (the profile)", [text ?? ""]);
 }
