@@ -10,6 +10,7 @@ export const ROLE_BY_TOOL = {
   submit_amendment: "arbiter",
   submit_lessons: "learner",
   submit_commands: "repairer",
+  submit_profile: "profiler",
 };
 
 /**

@@ -156,10 +156,11 @@ function addUpkeepCommands(harness: Command, action: LazyAction): void {
     .command("profile")
     .description("Work with the profiles that tell agents how to work in this repository.")
     .command("create")
-    .description("Draft a profile from the committed code, in .github/harness/profiles/. It overwrites nothing.")
+    .description("Draft a profile from the code and its history, in .github/harness/profiles/. It overwrites nothing.")
     .argument("[name]", "the profile's name; a project's name drafts it for that project", "default")
     .option("--path <patterns...>", "draft it for these files only, as .gitignore patterns from the root")
     .option(...CONFIG_OPTION)
+    .option("--no-model", "draft it from the files' names alone, at no cost")
     .option("--json", "print the profile's name, path and text as JSON")
     .action(action(async () => (await import("./profile.js")).createProfile));
 

@@ -56,6 +56,7 @@ const USUAL = {
   reviewer: () => [pass()],
   arbiter: () => [amendment()],
   repairer: () => [propose("", "")],
+  profiler: () => [call("submit_profile", { rules: [] })],
 };
 
 /**
@@ -71,12 +72,12 @@ export async function scriptedModel(script = {}) {
 }
 
 export function responderFor(script) {
-  const started = { analyst: 0, planner: 0, executor: 0, reviewer: 0, arbiter: 0, learner: 0, repairer: 0 };
+  const started = {};
   return async (request) => {
     const { role, turn } = request;
     if (request.tools[0]?.function.name === "echo") return script.doctor?.(request) ?? call("echo", { word: "ready" });
-    if (turn === 0) started[role] += 1;
-    const index = started[role] - 1;
+    if (turn === 0) started[role] = (started[role] ?? 0) + 1;
+    const index = (started[role] ?? 0) - 1;
     const own = script[role];
     const replies =
       (typeof own === "function" ? await own(request, index) : own?.[index]) ?? USUAL[role](request, index);

@@ -52,11 +52,19 @@ function mayExperiment({ agents }: Config, role: Role): boolean {
   return role === "executor" || role === "learner" || agents[role].experiments;
 }
 
-/** The agent that proposes setup and CI commands. It has its own prompt, and the planner's model and `deny` rules. */
-export async function repairerAgent(packageRoot: string, config: Config): Promise<AgentDefinition> {
-  const { permissions, ...agent } = await builtInAgent(packageRoot, config, "planner", "repairer");
-  return { ...agent, permissions: { ...permissions, deny: [...permissions.deny, ...config.agents.planner.deny] } };
+/** An agent with a prompt of its own, and the model and `deny` rules of a role. */
+async function agentUnder(role: Role, name: string, packageRoot: string, config: Config): Promise<AgentDefinition> {
+  const { permissions, ...agent } = await builtInAgent(packageRoot, config, role, name);
+  return { ...agent, permissions: { ...permissions, deny: [...permissions.deny, ...config.agents[role].deny] } };
 }
+
+/** The agent that proposes setup and CI commands. */
+export const repairerAgent = (packageRoot: string, config: Config) =>
+  agentUnder("planner", "repairer", packageRoot, config);
+
+/** The agent that drafts a profile. */
+export const profilerAgent = (packageRoot: string, config: Config) =>
+  agentUnder("learner", "profiler", packageRoot, config);
 
 function parseDefinition(text: string): Omit<AgentDefinition, "role" | "smallModel"> {
   const [, frontMatter, prompt] = /^\uFEFF?---\n(.*?)\n---\n(.+)$/s.exec(text.replaceAll("\r\n", "\n")) ?? [];

@@ -1,3 +1,5 @@
+import type { AgentContext } from "../../agent/context.js";
+import type { AgentDefinition } from "../../agent/definition.js";
 import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import type { ChatModel } from "../../model/chat.js";
@@ -56,13 +58,15 @@ export class LearnerBudget {
   }
 }
 
-/** The learner's one conversation, on a read-only checkout of the default branch. */
-export async function askLearner(
-  host: Pick<Host, "repo" | "machine" | "log" | "secrets" | "signal">,
-  { commit, config }: Settings,
-  budget: LearnerBudget,
-  request: LearnRequest,
-): Promise<Proposals> {
+type LearnerHost = Pick<Host, "repo" | "machine" | "log" | "secrets" | "signal">;
+
+/** One conversation outside any run, with the learner's model and MCP tools, on a read-only checkout of `commit`. */
+export async function withLearnersModel<T>(
+  host: LearnerHost,
+  { commit, config }: Pick<Settings, "commit" | "config">,
+  { budget, definition }: { budget: LearnerBudget; definition: AgentDefinition },
+  converse: (context: AgentContext) => Promise<T>,
+): Promise<T> {
   const { log, secrets, signal } = host;
   const { git } = host.repo;
   addNamedSecrets(host, config);
@@ -76,31 +80,41 @@ export async function askLearner(
   const workspaces = new Workspaces({ git, sandbox, config, baseCommit: commit, root, cache: null, signal, log });
   const servers = new McpServers(host, config);
   try {
-    const outcome = await runLearner(
-      {
-        definition: await agentAt(host, { commit, config }, "learner"),
-        model: budget.metered(model),
-        workbench: await workspaces.openReadOnly(commit),
-        config,
-        secrets,
-        signal,
-        repository: { guide: await guideAt(git, commit), files: await git.listFiles(commit) },
-        briefing: {},
-        extraTools: await servers.toolsFor("learner"),
-        observer: {
-          beforeCall: () => budget.allowCall(),
-          progress: () => {},
-          record(event) {
-            if (event.type === "tool" && !event.ok) log.detail(`The learner's ${event.name} failed`, event.result);
-          },
+    return await converse({
+      definition,
+      model: budget.metered(model),
+      workbench: await workspaces.openReadOnly(commit),
+      config,
+      secrets,
+      signal,
+      repository: { guide: await guideAt(git, commit), files: await git.listFiles(commit) },
+      briefing: {},
+      extraTools: await servers.toolsFor("learner"),
+      observer: {
+        beforeCall: () => budget.allowCall(),
+        progress: () => {},
+        record(event) {
+          if (event.type === "tool" && !event.ok) log.detail(`The learner's ${event.name} failed`, event.result);
         },
       },
-      request,
-    );
-    if (outcome.kind === "submitted") return secrets.redactAll(outcome.value);
-    throw new Failure("protocol", `${outcome.reason}\nNothing was proposed. The new runs wait for the next time.`);
+    });
   } finally {
     await servers.close();
     await workspaces.dispose();
   }
+}
+
+/** The learner's one conversation, on the default branch. */
+export async function askLearner(
+  host: LearnerHost,
+  settings: Settings,
+  budget: LearnerBudget,
+  request: LearnRequest,
+): Promise<Proposals> {
+  const definition = await agentAt(host, settings, "learner");
+  const outcome = await withLearnersModel(host, settings, { budget, definition }, (context) =>
+    runLearner(context, request),
+  );
+  if (outcome.kind === "submitted") return host.secrets.redactAll(outcome.value);
+  throw new Failure("protocol", `${outcome.reason}\nNothing was proposed. The new runs wait for the next time.`);
 }
