@@ -94,7 +94,7 @@ export async function withLearnersModel<T>(
         beforeCall: () => budget.allowCall(),
         progress: () => {},
         record(event) {
-          if (event.type === "tool" && !event.ok) log.detail(`The learner's ${event.name} failed`, event.result);
+          if (event.type === "tool" && !event.ok) log.detail(`The model's call to ${event.name} failed`, event.result);
         },
       },
     });
