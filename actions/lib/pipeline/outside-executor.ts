@@ -43,7 +43,12 @@ export async function runOutside(
 ): Promise<AgentOutcome<Report>> {
   const { config } = context;
   const maxCalls = config.agents.executor.max_calls;
-  const handover = await handoverFor(context, assignment, requirementSections(run, assignment.current), run.clarifications);
+  const handover = await handoverFor(
+    context,
+    assignment,
+    requirementSections(run, assignment.current),
+    run.clarifications,
+  );
   const dir = await realpath(await machine.scratchDir(config));
   let proxy: ModelProxy | undefined;
   try {

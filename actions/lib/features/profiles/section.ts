@@ -1,5 +1,4 @@
 // Which profiles one conversation is told: those of the files that it is about.
-import { posix } from "node:path";
 import { placesIn } from "../../agent/code/mentions.js";
 import { quote } from "../../agent/prompt-text.js";
 import { joinSections } from "../../agent/roles/sections.js";
@@ -8,6 +7,7 @@ import { projectOf } from "../../config/projects.js";
 import type { Config } from "../../config/schema.js";
 import { changesBetween } from "../../git/commits.js";
 import type { Git } from "../../git/git.js";
+import { pathMatcher } from "../../git/path-patterns.js";
 import { typeOf } from "../../run/analysis.js";
 import { textOf } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
@@ -26,18 +26,21 @@ const FILE = /\w\.[a-z]\w*$/;
 const PRODUCT = /^[A-Z][a-z]+\.js$/;
 
 /** The files that a text names: tracked ones, those in a folder that it names, and new ones. */
-export function filesNamedIn(text: string, tracked: string[]): string[] {
+export function filesNamedIn(text: string, tracked: string[], sets: ProfileSets): string[] {
   const folders = new Set(tracked.flatMap(foldersAbove));
   const words = [...new Set(text.replace(LINK, " ").match(WORD))];
   const known = placesIn([text, ...words].join("\n"), tracked).map(({ path }) => path);
-  const knownNames = new Set(known.map((path) => posix.basename(path)));
   const paths = words.map((word) => word.replace(/^\.\/|\.+$/g, ""));
   const named = paths.filter((path) => path.includes("/") && folders.has(path.replace(/\/$/, "")));
-  const fresh = paths.filter(
-    (path) => FILE.test(path) && !PRODUCT.test(path) && !knownNames.has(posix.basename(path)) && !folders.has(path),
-  );
+  // With no folder, only a profile's pattern can tell the file `a.py` from the call `a.run`.
+  const hasProfile = pathMatcher([...sets.repository, ...sets.built_in].flatMap((profile) => profile.paths));
+  const fresh = paths
+    .filter((path) => FILE.test(path) && !PRODUCT.test(path) && !known.some((file) => isEndOf(path, file)))
+    .filter((path) => path.includes("/") || hasProfile(path));
   return [...new Set([...known, ...filesUnder(named, tracked), ...fresh])];
 }
+
+const isEndOf = (end: string, path: string) => `/${path}`.endsWith(`/${end}`);
 
 function foldersAbove(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
@@ -49,14 +52,26 @@ async function changedFiles(git: Git, from: string, to: string): Promise<string[
 
 /** What the fixer was sent back about, where that names a file. */
 function filesToFix({ fix, review_feedback: findings, follow }: Run, tracked: string[]): string[] {
-  if (fix?.cause === "review") return filesNamedIn(findings.map(({ file }) => file).join("\n"), tracked);
+  if (fix?.cause === "review")
+    return filesUnder(
+      findings.map(({ file }) => file.replace(/:\d.*/, "")),
+      tracked,
+    );
   if (fix?.cause !== "request") return fix?.conflicts ?? [];
   const asks = follow.current?.asks ?? [];
-  return asks.flatMap((ask) => (ask.thread ? [ask.thread.file] : placesIn(textOf(ask), tracked).map(({ path }) => path)));
+  return asks.flatMap((ask) =>
+    ask.thread ? [ask.thread.file] : placesIn(textOf(ask), tracked).map(({ path }) => path),
+  );
 }
 
 /** Lists of the files that a conversation may be about, the surest first. */
-async function filesConcerned(git: Git, run: Run, info: ConversationInfo, tracked: string[]): Promise<string[][]> {
+async function filesConcerned(
+  git: Git,
+  sets: ProfileSets,
+  run: Run,
+  info: ConversationInfo,
+  tracked: string[],
+): Promise<string[][]> {
   const scope = filesUnder(run.analysis?.scope.modules ?? [], tracked);
   if (info.role === "analyst" || info.role === "planner") return [scope];
 
@@ -66,12 +81,12 @@ async function filesConcerned(git: Git, run: Run, info: ConversationInfo, tracke
     return [info.role === "executor" ? filesToFix(run, tracked) : [], changed, scope];
   }
   const drafted = task.draft_commit ? await changedFiles(git, `${task.draft_commit}^`, task.draft_commit) : [];
-  const named = filesNamedIn([task.title, ...task.inputs].join("\n"), tracked);
+  const named = filesNamedIn([task.title, ...task.inputs].join("\n"), tracked, sets);
   const criteria = task.acceptance_criteria;
   const checked = [...criteria.map(({ description }) => description), ...commandsOf(criteria)];
   // A plan's only task does all that the analyst named.
   const own = [...named, ...drafted, ...(liveTasks(run).length === 1 ? scope : [])];
-  return [own, filesNamedIn(checked.join("\n"), tracked)];
+  return [own, filesNamedIn(checked.join("\n"), tracked, sets)];
 }
 
 interface ProfileParts {
@@ -92,15 +107,17 @@ export async function profileSection(
   const writesCode = info.role === "executor" && typeOf(run) === "DEV";
   if (!writesCode && sets.repository.length === 0) return "";
 
-  const lists = projectOf(config.projects, run)?.profile ? [] : await filesConcerned(git, run, info, tracked);
+  const lists = projectOf(config.projects, run)?.profile ? [] : await filesConcerned(git, sets, run, info, tracked);
   const found = lists.map((files) => profilesFor(sets, [...new Set(files)])).find((shares) => shares.length > 0);
   const shares = (found ?? runsOwn(sets, run)).filter(({ source }) => writesCode || source === "repository");
   return joinSections(
-    shares.slice(0, MOST_PROFILES).map(({ profile, files }) =>
-      (found?.length ?? 1) === 1
-        ? quote("How to work here (the profile)", [profile.text])
-        : quote("How to work on some of the files (a profile)", [{ exact: `For ${someOf(files)}:` }, profile.text]),
-    ),
+    shares
+      .slice(0, MOST_PROFILES)
+      .map(({ profile, files }) =>
+        (found?.length ?? 1) === 1
+          ? quote("How to work here (the profile)", [profile.text])
+          : quote("How to work on some of the files (a profile)", [{ exact: `For ${someOf(files)}:` }, profile.text]),
+      ),
   );
 }
 
