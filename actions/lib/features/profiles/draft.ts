@@ -12,12 +12,14 @@ const STYLE_FILE =
   /(^|\/)(\.editorconfig|\.?(eslint|prettier|stylelint|biome|ruff|mypy|flake8|pylint|golangci|rustfmt|clippy|rubocop)(rc|\.config)?(\.(json|jsonc|ya?ml|toml|ini|[cm]?[jt]s))?|tsconfig\.json|CONTRIBUTING\.md)$/;
 const NOT_PROJECT_SOURCE = /(^|\/)(node_modules|vendor|third_party|dist|\.github)\//;
 
-interface DraftInput {
+export interface DraftInput {
   /** The patterns that the profile is for; none for the whole repository. */
   paths: string[];
   files: string[];
   commands: Commands;
   builtIn: Profile[];
+  /** What a model found in the code and its history, a line each. */
+  rules?: string[];
 }
 
 /** Lists the folders with the most files, one level below the files' common parent. */
@@ -42,7 +44,7 @@ function languagesOf(files: string[], builtIn: Profile[]): Profile[] {
 }
 
 /** Drafts a profile from the repository's files. It includes the built-in profile's advice, which it replaces. */
-export function draftProfile({ paths, files: all, commands, builtIn }: DraftInput): string {
+export function draftProfile({ paths, files: all, commands, builtIn, rules = [] }: DraftInput): string {
   const files = all.filter((file) => !NOT_PROJECT_SOURCE.test(file));
   const languages = languagesOf(files, builtIn);
   const isCode = languages.length > 0 ? pathMatcher(languages.flatMap((language) => language.paths)) : () => true;
@@ -62,6 +64,7 @@ export function draftProfile({ paths, files: all, commands, builtIn }: DraftInpu
 
   const description = languages.map((language) => language.description).join(", ") || "This repository";
   const fields = [`description: ${description}`, ...(paths.length > 0 ? [`paths: ${JSON.stringify(paths)}`] : [])];
-  const blocks = [["---", ...fields, "---"].join("\n"), facts.map((fact) => `- ${fact}`).join("\n")];
+  const bullets = (lines: string[]) => lines.map((line) => `- ${line}`).join("\n");
+  const blocks = [["---", ...fields, "---"].join("\n"), bullets(facts), bullets(rules)];
   return `${[...blocks, ...advice.map(({ text }) => text)].filter(Boolean).join("\n\n")}\n`;
 }
