@@ -1,8 +1,12 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { profileNamed, profileFor } from "../../actions/lib/features/profiles/choose.js";
+import { profileNamed, profileFor, profilesFor } from "../../actions/lib/features/profiles/choose.js";
+import { Claims } from "../../actions/lib/features/profiles/claims.js";
 import { draftProfile } from "../../actions/lib/features/profiles/draft.js";
 import { builtInProfiles, parseProfile, profileNameOf } from "../../actions/lib/features/profiles/profiles.js";
+import { filesNamedIn } from "../../actions/lib/features/profiles/section.js";
+import { Git } from "../../actions/lib/git/git.js";
+import { createRepository } from "../support/repository.js";
 
 const builtIn = await builtInProfiles(join(import.meta.dirname, "../.."));
 const parse = (text, name = "web") => parseProfile(name, Buffer.from(text));
@@ -58,6 +62,26 @@ describe("choosing", () => {
     expect(`${source} ${profile.name}`).toBe(expected);
   });
 
+  test.each([
+    [{}, ["a.ts", "a.py", "b.py", "README.md"], { python: ["a.py", "b.py"], typescript: ["a.ts"] }],
+    [{ api: "Text.", web: "Text." }, ["web/a.ts", "README.md"], { web: ["web/a.ts"] }],
+    [{ default: "Text.", web: "Text." }, ["web/a.ts", "a.py"], { web: ["web/a.ts"], default: ["a.py"] }],
+    [{}, ["README.md"], {}],
+  ])("among %j shares %j out as %j", (own, files, expected) => {
+    const shares = profilesFor(sets(own), files).map(({ profile, files }) => [profile.name, files]);
+    expect(Object.fromEntries(shares)).toEqual(expected);
+  });
+
+  test.each([
+    ["Mend cart.py:12-20.", ["api/cart.py"]],
+    ["Add `lib/tax.rs` and tax.go.", ["lib/tax.rs", "tax.go"]],
+    ["Restyle web/", ["web/app.ts"]],
+    ["修改api/cart.py的税率", ["api/cart.py"]],
+    ["On Node.js, e.g. call os.path and/or see https://example.com/x.py about the web", []],
+  ])("the files of a task that says %j are %j", (text, files) => {
+    expect(filesNamedIn(text, ["api/cart.py", "web/app.ts"], sets({}))).toEqual(files);
+  });
+
   test("by name prefers the repository's own", () => {
     const sources = ["go", "rust", "cobol"].map((name) => profileNamed(sets({ Go: "Text." }), name)?.source);
     expect(sources).toEqual(["repository", "built_in", undefined]);
@@ -79,4 +103,47 @@ test("a draft tells what the files show, and reads back as a profile", () => {
     expect(draft.text).toContain(fact);
   }
   expect(draft.text).toContain(builtIn.find(({ name }) => name === "python").text);
+});
+
+test("a rule's paths and commands are looked up, and its other code is left alone", async () => {
+  const files = {
+    ".gitignore": "src/generated/\n",
+    Makefile: "check docs: src\n\truff check\n",
+    "README.md": "See src/gone.js. It answers in application/json.",
+    "package.json": '{ "scripts": { "test:unit": "vitest" } }',
+    "src/cart.js": "const total = response.json;",
+    "tests/test_cart.py": "raise Skip",
+  };
+  const { dir, commit } = createRepository(files);
+  const claims = new Claims(new Git(`${dir}/.git`), commit, Object.keys(files), { setup: null, ci: "tox -e py" });
+  const faultsOf = (spans) => claims.faultsIn(spans.map((span) => `\`${span}\``).join(" and "));
+
+  const paths = [
+    "./src/",
+    "cart.js:3",
+    "tests/test_<module>.py",
+    "*.js",
+    "src/generated/",
+    "tests/test_cart.py::test_a",
+  ];
+  const commands = ["npm run test:unit -- src/cart.js", "make docs", "cd src && ruff check .", "tox -e <env>"];
+  const other = [
+    "application/json",
+    "response.json",
+    "any",
+    "--fix",
+    "Result<T, E>",
+    "raise X from e",
+    "x = a/b",
+    "log.warn(a, b)",
+  ];
+  expect(await faultsOf([...paths, ...commands, ...other])).toEqual([]);
+  expect(await faultsOf(["src/gone.js", "setup.py", "npm test", "make lint", "mypy src/", "bash bin/go.sh"])).toEqual([
+    "There is no src/gone.js.",
+    "There is no setup.py.",
+    "npm has no task test here.",
+    "make has no task lint here.",
+    "Nothing in the repository uses mypy.",
+    "There is no bin/go.sh.",
+  ]);
 });

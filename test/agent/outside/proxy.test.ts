@@ -39,6 +39,16 @@ describe("the model proxy", () => {
     expect(requests).toMatchObject([{ model: "glm-4.7", headers: { authorization: `Bearer ${KEY}` } }]);
   });
 
+  it("refuses an image that is not in the request itself, or is no image", async () => {
+    const { create, requests } = await proxied([]);
+    const showing = (url) =>
+      create({ messages: [{ role: "user", content: [{ type: "image_url", image_url: { url } }] }] });
+
+    await expect(showing("http://127.0.0.1/a.png")).rejects.toThrow("no `data:` URL");
+    await expect(showing("data:image/png;base64,AAAA")).rejects.toThrow("no PNG");
+    expect(requests).toEqual([]);
+  });
+
   it("refuses a wrong token, another endpoint and a malformed request, and goes on serving", async () => {
     const { proxy, client, create, requests } = await proxied([{ content: "Done." }]);
     const stranger = client.withOptions({ apiKey: "wrong" });
