@@ -23,7 +23,8 @@ export async function historySection(git: Git, commit: string, files: string[], 
 
   const counts = new Map<string, number>();
   for (const path of commits.flatMap(({ paths }) => paths)) counts.set(path, (counts.get(path) ?? 0) + 1);
-  const busiest = [...counts].sort((a, b) => b[1] - a[1]);
+  const tracked = new Set(await git.listFiles(commit));
+  const busiest = [...counts].filter(([path]) => tracked.has(path)).sort((a, b) => b[1] - a[1]);
   return joinSections([
     quote(
       `The files that changed most, in ${commits.length} commits`,
