@@ -1,5 +1,6 @@
-/** An issue's own page, or a board with the issue selected. */
+/** An issue's own page, its place in a list, a queue or the portal, or a board with the issue selected. */
 export function jiraAddress({ pathname, searchParams }: URL): { key: string } | null {
-  const key = searchParams.get("selectedIssue") ?? /^\/browse\/([^/]+)\/?$/.exec(pathname)?.[1] ?? "";
+  const inPath = /(?:\/browse|^\/(?:jira|projects|servicedesk)\/.+)\/([^/]+)\/?$/.exec(pathname)?.[1];
+  const key = searchParams.get("selectedIssue") ?? inPath ?? "";
   return /^[a-z][a-z\d_]*-[1-9]\d*$/i.test(key) ? { key: key.toUpperCase() } : null;
 }
