@@ -5,7 +5,8 @@ import { markdownOf } from "../external/markdown.js";
 
 /** Below this depth only the text is kept, so no document can exhaust the stack. */
 const DEEPEST = 40;
-const WIDEST_SPAN = 20;
+/** A merged cell covers no more rows than this, and no column past it, so a small table cannot become a vast one. */
+const LONGEST_SPAN = 50;
 const WHITE = "#ffffff";
 
 export interface AttachedFile {
@@ -72,7 +73,7 @@ function linked(url: string, children = [text(url)]): PhrasingContent[] {
   return /^(https?:\/\/|mailto:)/i.test(url) ? [{ type: "link", url, children }] : children;
 }
 
-/** Joins neighbouring texts, since two that are harmless apart can spell markup together. */
+/** Joins neighbours that only a dropped mark kept apart. Two texts could spell markup together, and so could two codes. */
 function joined(nodes: PhrasingContent[]): PhrasingContent[] {
   const result: PhrasingContent[] = [];
   for (const node of nodes) {
@@ -81,22 +82,6 @@ function joined(nodes: PhrasingContent[]): PhrasingContent[] {
     else if (!("value" in node) || node.value !== "") result.push({ ...node });
   }
   return result;
-}
-
-/** Markdown's emphasis cannot start or end with a space, so those go outside it. */
-function emphasised(type: "strong" | "emphasis" | "delete", children: PhrasingContent[]): PhrasingContent[] {
-  const [first, last] = [children[0], children.at(-1)];
-  let [before, after] = ["", ""];
-  if (first?.type === "text") {
-    before = first.value.slice(0, first.value.length - first.value.trimStart().length);
-    first.value = first.value.trimStart();
-  }
-  if (last?.type === "text") {
-    after = last.value.slice(last.value.trimEnd().length);
-    last.value = last.value.trimEnd();
-  }
-  const inner = joined(children);
-  return [text(before), ...(inner.length > 0 ? [{ type, children: inner }] : []), text(after)];
 }
 
 /** Cuts a list wherever the key changes. */
@@ -185,13 +170,14 @@ class Reader {
   private table({ content }: Node): Table {
     const rows = content.map((): (TableCell | undefined)[] => []);
     const cellOf = (children: PhrasingContent[]): TableCell => ({ type: "tableCell", children });
-    const span = (cell: Node, name: string) => Math.min(Math.max(Number(attr(cell, name)) || 1, 1), WIDEST_SPAN);
+    const span = (cell: Node, name: string) => Math.min(Math.max(Number(attr(cell, name)) || 1, 1), LONGEST_SPAN);
     content.forEach((row, top) => {
       let left = 0;
       for (const cell of row.content) {
         while (rows[top]![left]) left++;
+        const right = Math.min(left + span(cell, "colspan"), LONGEST_SPAN);
         for (const covered of rows.slice(top, top + span(cell, "rowspan")))
-          for (let across = 0; across < span(cell, "colspan"); across++) covered[left + across] = cellOf([]);
+          for (let column = left; column < right; column++) covered[column] = cellOf([]);
         rows[top]![left] = cellOf(this.phrasing([cell]));
       }
     });
@@ -212,7 +198,7 @@ class Reader {
       runsOf(nodes, keyOf).flatMap(({ key, nodes }) => {
         const children = this.phrasing(nodes, level + 1);
         if (key === false || children.length === 0) return children;
-        return type === "link" ? linked(key, children) : emphasised(type, children);
+        return type === "link" ? linked(key, children) : [{ type, children }];
       }),
     );
   }
