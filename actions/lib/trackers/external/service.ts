@@ -58,6 +58,14 @@ export interface Service {
   editComment(url: string, id: string, markdown: string): Promise<void>;
   /** Does nothing if the comment is already gone. */
   removeComment(url: string, id: string): Promise<void>;
+
+  /** Where the memory's index can be kept in the item's text, beside what people wrote. It is no part of `Item.body`. */
+  index?: {
+    /** Null when there is none. It is what was written, up to a change of markup. */
+    read(url: string): Promise<string | null>;
+    /** Replaces only the index, and checks that it is there. Null removes it. */
+    write(url: string, markdown: string | null): Promise<void>;
+  };
 }
 
 /** `token` is the value of the variable that `token_env` names. */
