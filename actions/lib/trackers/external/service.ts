@@ -36,8 +36,8 @@ export interface Service {
   account(): Promise<string>;
   /** Null when there is no such item. Throws a `config` Failure for an address on another site or organisation. */
   item(url: string): Promise<Item | null>;
-  /** The ready items of one of the places in `watch`, oldest first. */
-  readyIn(place: string): Promise<Item[]>;
+  /** The ready items of one of the places in `watch`, oldest first. `leftOut` is told what could not be read. */
+  readyIn(place: string, leftOut?: (problem: string) => void): Promise<Item[]>;
   /** As `Tracker.vouchedAt`. For an item that is not ready: a fixed time if a trusted person wrote its text. */
   vouchedAt(url: string): Promise<Date | null>;
   /** The unfinished items that block this one. */

@@ -68,7 +68,7 @@ export function externalTracker(name: ExternalName, service: Service): ExternalT
       const [issues, problems]: [Issue[], string[]] = [[], []];
       for (const place of settings[name]?.watch ?? []) {
         try {
-          const items = await service.readyIn(place);
+          const items = await service.readyIn(place, (problem) => problems.push(problem));
           issues.push(...items.filter(({ state, isReady }) => state === "open" && isReady).map(asIssue));
         } catch (error) {
           if (!(error instanceof Failure) || error.code === "network") throw error;
