@@ -1,0 +1,132 @@
+// TAPD's rich text as Markdown. It holds what a reader of the page sees, and nothing else.
+import type { Element, ElementContent, Root, RootContent } from "hast";
+import { fromParse5 } from "hast-util-from-parse5";
+import { defaultHandlers, toMdast, type Handle } from "hast-util-to-mdast";
+import type { Nodes, PhrasingContent } from "mdast";
+import { defaultTreeAdapter, parseFragment } from "parse5";
+import { Failure } from "../../base/failure.js";
+import { markdownOf } from "../external/markdown.js";
+import { imageAddress, type Place } from "./images.js";
+
+const LONGEST_HTML = 8_000_000;
+const DEEPEST = 120;
+const MOST_ELEMENTS = 30_000;
+const MOST_CELLS = 100_000;
+
+const UNSEEN_TAGS = /^(script|style|template|noscript|base|iframe|object|canvas|rp|datalist)$/;
+const UNSEEN_STYLE =
+  /(?:^|;)(?:display:none|visibility:(?:hidden|collapse)|color:transparent|(?:opacity|font-size):[0.]+[a-z%]*)(?:!important)?(?:;|$)/;
+
+const tooMuch = (what: string) => new Failure("config", `Its text ${what} for Harness to read. Simplify it in TAPD.`);
+
+/** The limits hold while it parses, because the time to parse grows with the square of the depth. */
+function parse(html: string): Root {
+  if (html.length > LONGEST_HTML) throw tooMuch("is too long");
+  let [depth, elements] = [0, 0];
+  const treeAdapter: typeof defaultTreeAdapter = {
+    ...defaultTreeAdapter,
+    onItemPush() {
+      if (++depth > DEEPEST) throw tooMuch("is nested too deeply");
+    },
+    onItemPop: () => void depth--,
+    createElement(...parts) {
+      if (++elements > MOST_ELEMENTS) throw tooMuch("has too many parts");
+      return defaultTreeAdapter.createElement(...parts);
+    },
+  };
+  return fromParse5(parseFragment(html, { treeAdapter })) as Root;
+}
+
+function isUnseen({ tagName, properties: { hidden, style } }: Element): boolean {
+  const rules = String(style ?? "").replace(/\/\*[^]*?(\*\/|$)|\s/g, "");
+  return UNSEEN_TAGS.test(tagName) || (hidden ?? false) !== false || UNSEEN_STYLE.test(rules.toLowerCase());
+}
+
+function linkTarget(href: unknown, site: string): string | null {
+  if (typeof href !== "string" || /^(#|$)/.test(href) || !URL.canParse(href, site)) return null;
+  const { protocol, href: absolute } = new URL(href, site);
+  return /^(https?|mailto):$/.test(protocol) ? absolute : null;
+}
+
+/** Leaves out what is unseen, such as a tooltip, and makes each address absolute. */
+function seen(node: RootContent, place: Place): ElementContent[] {
+  // Harness puts a word joiner in what would be a mention.
+  if (node.type === "text") return [{ type: "text", value: node.value.replaceAll("@\u2060", "@") }];
+  if (node.type !== "element" || isUnseen(node)) return [];
+  const children = node.children.flatMap((child) => seen(child, place));
+  const { className, href, src, alt, start, type, checked, colSpan, rowSpan } = node.properties;
+  const properties = { className, start, type, checked, colSpan, rowSpan };
+  if (Array.isArray(className) && className.includes("at-who")) return children;
+  if (node.tagName === "a") {
+    const target = linkTarget(href, place.site);
+    return target ? [{ ...node, properties: { href: target }, children }] : children;
+  }
+  if (node.tagName !== "img") return [{ ...node, properties, children }];
+  const target = linkTarget(src, place.site);
+  if (target === null) return [{ type: "text", value: "(an image that has no address)" }];
+  return [{ ...node, properties: { alt, src: imageAddress(target, place) } }];
+}
+
+const childrenNamed = ({ children }: Element, names: RegExp) =>
+  children.filter((child): child is Element => child.type === "element" && names.test(child.tagName));
+
+/** The most cells that a table can have once its merged cells are spelled out. */
+function cellsIn(table: Element): number {
+  const rows = childrenNamed(table, /^t(head|body|foot)$/).flatMap((part) => childrenNamed(part, /^tr$/));
+  const cells = rows.map((row) => childrenNamed(row, /^t[dh]$/));
+  const width = (some: Element[]) =>
+    some.reduce((sum, { properties }) => sum + Math.max(1, parseInt(String(properties.colSpan)) || 1), 0);
+  const tall = cells.flat().filter(({ properties }) => parseInt(String(properties.rowSpan)) > 1);
+  return rows.length * (Math.max(0, ...cells.map(width)) + width(tall));
+}
+
+/** A cell of a Markdown table is one line, so its blocks follow each other. */
+function onOneLine(node: Nodes): PhrasingContent[] {
+  const space = { type: "text", value: " " } as const;
+  if (node.type === "code") return [{ type: "inlineCode", value: node.value.replaceAll("\n", " ") }, space];
+  if (node.type === "thematicBreak") return [space];
+  if (node.type === "paragraph" || node.type === "heading") return [...node.children, space];
+  const isBlock = node.type === "list" || node.type === "listItem" || node.type === "blockquote";
+  return isBlock ? node.children.flatMap(onOneLine) : [node as PhrasingContent];
+}
+
+function tableHandlers(): Record<string, Handle> {
+  let cells = 0;
+  const cell: Handle = (state, element) => {
+    const made = defaultHandlers.td(state, element);
+    const children = state.toFlow(made.children).flatMap(onOneLine).slice(0, -1);
+    return { ...made, children };
+  };
+  const table: Handle = (state, element) => {
+    if ((cells += cellsIn(element)) > MOST_CELLS) throw tooMuch("has too large a table");
+    const captions = childrenNamed(element, /^caption$/).flatMap((caption) => state.toFlow(state.all(caption)));
+    return [...captions, defaultHandlers.table(state, element)];
+  };
+  return { table, td: cell, th: cell };
+}
+
+const isBlank = (node: Nodes): boolean =>
+  node.type === "break" ||
+  (node.type === "text" && node.value.trim() === "") ||
+  (node.type === "paragraph" && node.children.every(isBlank));
+
+/** An editor indents with no-break spaces, pads with empty paragraphs, and wraps each item of a list in one. */
+function tidy(node: Nodes): void {
+  if (node.type === "text") node.value = node.value.replaceAll("\u00a0", " ");
+  if (node.type === "list") node.spread = false;
+  if (node.type === "listItem") node.spread = false;
+  if (!("children" in node)) return;
+  const children = (node.children as Nodes[]).filter((child) => child.type !== "paragraph" || !isBlank(child));
+  children.forEach(tidy);
+  Object.assign(node, { children });
+}
+
+/** Throws a `config` Failure for a text that is too large or too deep. */
+export function markdownFrom(html: string, place: Place): string {
+  const children = parse(html).children.flatMap((child) => seen(child, place));
+  // Text that came through the API may have no tags, and then its line breaks are all the layout that it has.
+  const newlines = children.every(({ type }) => type === "text");
+  const tree = toMdast({ type: "root", children }, { document: true, newlines, handlers: tableHandlers() });
+  tidy(tree);
+  return markdownOf(tree as Extract<Nodes, { type: "root" }>);
+}
