@@ -48,9 +48,16 @@ export class RateLimited extends Failure {
 }
 
 /** An account and its password go as Basic credentials, and any other token as a Bearer's. */
-export function authorizationFor(token: string): string {
+export function authorizationFor(written: string): string {
+  const token = written.trim();
   if (/^(Basic|Bearer) /.test(token)) return token;
   return token.includes(":") ? `Basic ${Buffer.from(token).toString("base64")}` : `Bearer ${token}`;
+}
+
+/** The header holds seconds, or a date. */
+function waitAsked(headers: Headers): number {
+  const asked = headers.get("retry-after") ?? "";
+  return (/^[\d.]*$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now()) || 0;
 }
 
 function parsedOrText(text: string): unknown {
@@ -87,7 +94,7 @@ export class Http {
   /** The Failure for a status that means no, whether HTTP or the body gave it. */
   refusal({ status, headers, data }: Reply, reason = typeof data === "string" ? data : JSON.stringify(data)): Failure {
     const { title, token_env } = this.connection;
-    if (status === 429) return new RateLimited(title, Number(headers.get("retry-after")) * 1000 || 0);
+    if (status === 429) return new RateLimited(title, waitAsked(headers));
     const said = `${title} answered ${status}${reason ? ` (${oneLine(reason, 300)})` : ""}.`;
     if (status === 408 || status >= 500) return new Failure("network", `${said} Try again later.`);
     if (status === 401 || status === 403)
@@ -113,7 +120,10 @@ export class Http {
   }
 
   private async exchange({ method, path = "", query = {}, body }: Request): Promise<Reply> {
-    const { title, api_url, authorization } = this.connection;
+    const { title, api_url, token_env, authorization } = this.connection;
+    // `fetch` would refuse it too, but as an outage, and with the token in its message.
+    if (/[^ -~]/.test(authorization))
+      throw new Failure("setting", `The token in ${token_env} holds a character that no token has. Set it again.`);
     const url = new URL(api_url.replace(/\/+$/, "") + path);
     for (const [name, value] of Object.entries(query)) url.searchParams.set(name, String(value));
     const json = body === undefined ? undefined : { "content-type": "application/json" };
