@@ -21,6 +21,8 @@ export const SWITCHES = {
   stripsEmoji: false,
   /** It puts a line break after each block, as the real client does after ready HTML. */
   addsNewlines: false,
+  /** A text over 64 KB is cut, not refused. */
+  cutsLongText: false,
   /** An error comes with HTTP 200, and its code only in the body. */
   errorsAre200: false,
   badTokenIs422: false,
@@ -28,7 +30,7 @@ export const SWITCHES = {
   greetsUnknownPaths: false,
   unknownIdIs404: false,
   overridesAuthor: false,
-  /** The reply to a write has no `Comment` around it. */
+  /** The reply to a comment has no `Comment` around it. */
   bareComments: false,
   /** Times are in UTC, not UTC+8. */
   keepsUtc: false,
@@ -121,8 +123,12 @@ export async function startTapd(chosen = {}) {
   const [items, comments, attachments, relations, stored] = [[], [], [], [], new Map()];
   const counts = { story: 41, bug: 7000, other: 100 };
   const nextId = (of) => `11${WORKSPACE}${String(1_000_000 + ++counts[of]).padStart(9, "0")}`;
-  const now = () =>
-    new Date(Date.now() + (switches.keepsUtc ? 0 : 8 * 3_600_000)).toISOString().slice(0, 19).replace("T", " ");
+  /** Times have whole seconds, so an edit is dated a second later, to differ from what it edits. */
+  const now = (laterMs = 0) =>
+    new Date(Date.now() + laterMs + (switches.keepsUtc ? 0 : 8 * 3_600_000))
+      .toISOString()
+      .slice(0, 19)
+      .replace("T", " ");
   const workflowOf = (item) => WORKFLOWS[item.workitem_type_id ?? "bug"];
 
   /** The editor and the API store a text alike. */
@@ -135,8 +141,11 @@ export async function startTapd(chosen = {}) {
     return switches.addsNewlines ? html.replace(/<\/(p|h\d|ul|ol|pre|table)>(?!\n)/g, "$&\n") : html;
   }
 
-  const sent = (html) =>
-    Buffer.byteLength(html) > LONGEST_TEXT_BYTES ? refuse(422, "description is too long") : kept(html);
+  function sent(html) {
+    const bytes = Buffer.from(html);
+    if (bytes.length > LONGEST_TEXT_BYTES && !switches.cutsLongText) refuse(422, "description is too long");
+    return kept(bytes.subarray(0, LONGEST_TEXT_BYTES).toString());
+  }
 
   function matching(kind, { id, label, status, v_status }) {
     return items.filter(
@@ -176,7 +185,8 @@ export async function startTapd(chosen = {}) {
 
   function newComment(fields) {
     const comment = { id: nextId("other"), title: "在状态 [规划中] 添加", root_id: "0", reply_id: "0", ...fields };
-    comments.push(Object.assign(comment, { created: now(), modified: now() }));
+    const created = now();
+    comments.push(Object.assign(comment, { created, modified: created }));
     return comment;
   }
 
@@ -360,7 +370,7 @@ export async function startTapd(chosen = {}) {
       return newComment({ entry_type: entry, entry_id: itemAt(url).id, author: by, description: kept(html) }).id;
     },
     editComment(id, { text, html = typed(text) }) {
-      Object.assign(commentWith(id), { description: kept(html), modified: now() });
+      Object.assign(commentWith(id), { description: kept(html), modified: now(1000) });
     },
     deleteComment: (id) => void comments.splice(comments.indexOf(commentWith(id)) >>> 0, 1),
     attach(url, bytes, { filename = "screen.png", content_type = "image/png" } = {}) {

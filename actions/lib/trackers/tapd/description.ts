@@ -1,7 +1,12 @@
 // The memory's index lies in the description, between two lines that a person can see, since TAPD may strip any other
 // mark. The description is cut as text and never rewritten, so what people wrote keeps its every byte.
+import { decodeHTML } from "entities";
+
 const START = "Harness memory index begins. Edits inside it are overwritten.";
 const END = "Harness memory index ends.";
+
+/** A cut can leave part of one, which then reads as letters. */
+const LONGEST_ENTITY = 10;
 
 /** An editor may change a space into another kind. */
 const loosely = (line: string) => line.replaceAll(".", "\\.").replaceAll(" ", "(?:\\s|&nbsp;|&#160;)+");
@@ -45,4 +50,19 @@ export function withIndex(description: string, html: string | null): string {
   const [above, ...below] = partsOf(description).written;
   const index = html === null ? "" : `<p>${START}</p>${html.replace(WORDS, "\u2060")}<p>${END}</p>`;
   return above + index + below.join("");
+}
+
+/** What is left of a text whatever TAPD does to its markup, its spaces and its emoji. */
+const lettersOf = (html: string) =>
+  decodeHTML(html.replace(/<[^<>]*(>|$)/g, "")).replace(/[^\w\u00c0-\u1fff\u3040-\ud7ff]/g, "");
+
+export function hasSameIndex(sent: string, kept: string): boolean {
+  const [one, other] = [sent, kept].map(indexIn).map((html) => html && lettersOf(html));
+  return one === other;
+}
+
+/** TAPD kept the start of what it was sent, into the index or past it, and dropped the rest. */
+export function isCutShort(sent: string, kept: string): boolean {
+  const [whole, part] = [lettersOf(sent), lettersOf(kept)];
+  return kept.includes(START) && part.length < whole.length && whole.startsWith(part.slice(0, -LONGEST_ENTITY));
 }

@@ -48,15 +48,23 @@ function linkTarget(href: unknown, site: string): string | null {
   return /^(https?|mailto):$/.test(protocol) ? absolute : null;
 }
 
+const MARKS = /^(b|strong|i|em|u|mark|s|del|strike|h\d)$/;
+const BLOCKS = /^(p|div|ul|ol|pre|table|blockquote|h\d)$/;
+
+const holdsBlock = (node: ElementContent): boolean =>
+  node.type === "element" && (BLOCKS.test(node.tagName) || node.children.some(holdsBlock));
+
 /** Leaves out what is unseen, such as a tooltip, and makes each address absolute. */
 function seen(node: RootContent, place: Place): ElementContent[] {
-  // Harness puts a word joiner in what would be a mention.
-  if (node.type === "text") return [{ type: "text", value: node.value.replaceAll("@\u2060", "@") }];
+  if (node.type === "text") return [node];
   if (node.type !== "element" || isUnseen(node)) return [];
   const children = node.children.flatMap((child) => seen(child, place));
   const { className, href, src, alt, start, type, checked, colSpan, rowSpan } = node.properties;
   const properties = { className, start, type, checked, colSpan, rowSpan };
   if (Array.isArray(className) && className.includes("at-who")) return children;
+  // A pasted document can be wrapped in one `b`, and Markdown would run its blocks together.
+  if (MARKS.test(node.tagName) && children.some(holdsBlock)) return children;
+  if (/^(video|audio)$/.test(node.tagName)) return [{ type: "text", value: "(a recording)" }];
   if (node.tagName === "a") {
     const target = linkTarget(href, place.site);
     return target ? [{ ...node, properties: { href: target }, children }] : children;
@@ -70,14 +78,18 @@ function seen(node: RootContent, place: Place): ElementContent[] {
 const childrenNamed = ({ children }: Element, names: RegExp) =>
   children.filter((child): child is Element => child.type === "element" && names.test(child.tagName));
 
+const cellsByRow = (table: Element) =>
+  childrenNamed(table, /^t(head|body|foot)$/)
+    .flatMap((part) => childrenNamed(part, /^tr$/))
+    .map((row) => childrenNamed(row, /^t[dh]$/));
+
 /** The most cells that a table can have once its merged cells are spelled out. */
 function cellsIn(table: Element): number {
-  const rows = childrenNamed(table, /^t(head|body|foot)$/).flatMap((part) => childrenNamed(part, /^tr$/));
-  const cells = rows.map((row) => childrenNamed(row, /^t[dh]$/));
+  const cells = cellsByRow(table);
   const width = (some: Element[]) =>
     some.reduce((sum, { properties }) => sum + Math.max(1, parseInt(String(properties.colSpan)) || 1), 0);
   const tall = cells.flat().filter(({ properties }) => parseInt(String(properties.rowSpan)) > 1);
-  return rows.length * (Math.max(0, ...cells.map(width)) + width(tall));
+  return cells.length * (Math.max(0, ...cells.map(width)) + width(tall));
 }
 
 /** A cell of a Markdown table is one line, so its blocks follow each other. */
@@ -99,8 +111,11 @@ function tableHandlers(): Record<string, Handle> {
   };
   const table: Handle = (state, element) => {
     if ((cells += cellsIn(element)) > MOST_CELLS) throw tooMuch("has too large a table");
-    const captions = childrenNamed(element, /^caption$/).flatMap((caption) => state.toFlow(state.all(caption)));
-    return [...captions, defaultHandlers.table(state, element)];
+    const blocksOf = (parts: Element[]) => parts.flatMap((part) => state.toFlow(state.all(part)));
+    const captions = blocksOf(childrenNamed(element, /^caption$/));
+    return captions.concat(
+      state.inTable ? blocksOf(cellsByRow(element).flat()) : defaultHandlers.table(state, element),
+    );
   };
   return { table, td: cell, th: cell };
 }
@@ -112,9 +127,9 @@ const isBlank = (node: Nodes): boolean =>
 
 /** An editor indents with no-break spaces, pads with empty paragraphs, and wraps each item of a list in one. */
 function tidy(node: Nodes): void {
-  if (node.type === "text") node.value = node.value.replaceAll("\u00a0", " ");
-  if (node.type === "list") node.spread = false;
-  if (node.type === "listItem") node.spread = false;
+  // The word joiner is Harness's own, from what would have been a mention.
+  if (node.type === "text") node.value = node.value.replaceAll("\u00a0", " ").replaceAll("@\u2060", "@");
+  if (node.type === "list" || node.type === "listItem") node.spread = false;
   if (!("children" in node)) return;
   const children = (node.children as Nodes[]).filter((child) => child.type !== "paragraph" || !isBlank(child));
   children.forEach(tidy);

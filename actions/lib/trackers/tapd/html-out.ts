@@ -2,14 +2,16 @@ import type { Nodes, Table } from "mdast";
 import { withoutMentions } from "../../report/escape.js";
 import { treeOf } from "../external/markdown.js";
 
-const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
+const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 
 /** TAPD may drop an emoji that it is sent as a character, so that goes as a number. */
 const escaped = (text: string) =>
   text.replace(
-    /[&<>"\p{Extended_Pictographic}\u{fe0f}\u{10000}-\u{10ffff}]/gu,
+    /[&<>\p{Extended_Pictographic}\u{fe0f}\u{10000}-\u{10ffff}]/gu,
     (char) => ENTITIES[char] ?? `&#${char.codePointAt(0)};`,
   );
+
+const attribute = (name: string, value: string) => ` ${name}="${escaped(value).replaceAll('"', "&quot;")}"`;
 
 const tag = (name: string, content: string, attributes = "") => `<${name}${attributes}>${content}</${name}>`;
 
@@ -39,11 +41,11 @@ function render(node: Nodes): string {
     case "inlineCode":
       return tag("code", escaped(node.value));
     case "code":
-      return tag("pre", tag("code", escaped(node.value), node.lang ? ` class="language-${escaped(node.lang)}"` : ""));
+      return tag("pre", tag("code", escaped(node.value), node.lang ? attribute("class", `language-${node.lang}`) : ""));
     case "heading":
       return tag(`h${node.depth}`, inside(node));
     case "link":
-      return tag("a", inside(node), ` href="${escaped(node.url)}"`);
+      return tag("a", inside(node), attribute("href", node.url));
     case "list":
       return tag(node.ordered ? "ol" : "ul", inside(node), (node.start ?? 1) === 1 ? "" : ` start="${node.start}"`);
     case "listItem": {

@@ -7,7 +7,7 @@ import type { Item, ItemComment, OpenService, Service, ServiceSettings } from ".
 import { hasLabel, type Blocker } from "../tracker.js";
 import { INTERNAL_SITE, pageOf, PUBLIC_SITE, siteAt, tapdAddress, type Kind, type TapdAddress } from "./address.js";
 import { Api, id, isRefusal, oldestFirst, orNull, text, wrapped } from "./api.js";
-import { indexIn, withIndex, withoutIndex } from "./description.js";
+import { hasSameIndex, indexIn, isCutShort, withIndex, withoutIndex } from "./description.js";
 import { markdownFrom } from "./html-in.js";
 import { htmlFrom } from "./html-out.js";
 import { attachedImages, loadImage } from "./images.js";
@@ -54,8 +54,8 @@ const relation = wrapped(
 const dateOf = (time: string) => new Date(Date.parse(`${time.replace(" ", "T")}+08:00`) || 0);
 
 class Tapd implements Service {
-  /** No limit is documented. This many Chinese characters fit a text column of 64 KB, with their markup. */
-  readonly longestComment = 16_000;
+  /** No limit is documented. This much fits a text column of 64 KB, even at five bytes a character. */
+  readonly longestComment = 12_000;
   private readonly api: Api;
   private readonly workflows: Workflows;
 
@@ -225,8 +225,12 @@ class Tapd implements Service {
       const description = withIndex(row.description, html);
       if (description === row.description) return;
       await this.update(row, { description });
-      const kept = indexIn((await this.existing(url)).description);
-      if ((kept === null) !== (html === null))
+      const kept = (await this.existing(url)).description;
+      if (isCutShort(description, kept)) {
+        await this.update(row, { description: row.description });
+        throw new Failure("config", `The description of ${url} has no room for the memory's index. Shorten it.`);
+      }
+      if (!hasSameIndex(description, kept))
         throw new Failure("network", `TAPD did not keep the description of ${url} as it was sent. Try again later.`);
     },
   };
