@@ -5,7 +5,11 @@ import { BaseSequencer } from "vitest/node";
 const LONGEST = ["e2e/disputes", "e2e/later-requests", "e2e/proof", "e2e/eval", "e2e/toolchains"];
 
 /** Each takes minutes by itself, so they have a command of their own: `npm run soak`. */
-const SOAKS = ["test/e2e/{long-run,queue,unattended}.test.ts", "test/state/crowd.test.ts"];
+const SOAKS = [
+  "test/e2e/{long-run,queue,unattended}.test.ts",
+  "test/state/crowd.test.ts",
+  "test/trackers/tapd/real-client.test.ts",
+];
 
 /** `npm test` runs a fixed sample of their cases, and `npm run soak` runs them all. */
 const MATRICES = ["test/e2e/{crash,eval,zombie}.test.ts"];
