@@ -113,9 +113,8 @@ function tableHandlers(): Record<string, Handle> {
     if ((cells += cellsIn(element)) > MOST_CELLS) throw tooMuch("has too large a table");
     const blocksOf = (parts: Element[]) => parts.flatMap((part) => state.toFlow(state.all(part)));
     const captions = blocksOf(childrenNamed(element, /^caption$/));
-    return captions.concat(
-      state.inTable ? blocksOf(cellsByRow(element).flat()) : defaultHandlers.table(state, element),
-    );
+    if (state.inTable) return [...captions, ...blocksOf(cellsByRow(element).flat())];
+    return [...captions, defaultHandlers.table(state, element)];
   };
   return { table, td: cell, th: cell };
 }

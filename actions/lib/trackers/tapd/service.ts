@@ -273,7 +273,8 @@ class Tapd implements Service {
   /** Filters cannot be joined by "or", so each is a list of its own. TAPD may match more than was asked for. */
   private async candidates(workspace: string, kind: Kind): Promise<Row[]> {
     const { labels, statuses } = this.settings;
-    const names = statuses.length > 0 ? await this.workflows.names({ workspace, kind, type: "" }) : new Map();
+    const names =
+      statuses.length > 0 ? await this.workflows.names({ workspace, kind, type: "" }) : new Map<string, string>();
     const keys = new Set(statuses.flatMap((one) => [...keysFor(one, names), ...(looksLikeKey(one) ? [one] : [])]));
     // A name that the workspace's own workflow lacks may belong to one type of story.
     const others = statuses.filter((one) => !looksLikeKey(one) && keysFor(one, names).length === 0);
