@@ -111,8 +111,7 @@ export function requireToken(host: SecretSource, section: string, variable: stri
   const token = requireVariables(host, `\`${section}.token_env\``, [variable])[variable]!;
   // In `account:password`, a server may echo the password alone.
   host.secrets.add(token.slice(token.indexOf(":") + 1));
-  if (/^[\x20-\x7e]+$/.test(token) || token.includes(":")) return token;
-  throw new Failure("config", `${variable} holds a line break or a character that no token has. Copy the token again.`);
+  return token;
 }
 
 /** The environment for a command that runs outside the sandbox. */
