@@ -25,6 +25,7 @@ interface Request {
   /** Follows `api_url`. */
   path?: string;
   query?: Record<string, string | number>;
+  headers?: Record<string, string>;
   body?: unknown;
   /** It makes something, so it is not repeated unless it was surely refused. */
   once?: boolean;
@@ -112,7 +113,7 @@ export class Http {
     if (waitMs > 0) await sleep(waitMs);
   }
 
-  private async exchange({ method, path = "", query = {}, body }: Request): Promise<Reply> {
+  private async exchange({ method, path = "", query = {}, headers, body }: Request): Promise<Reply> {
     const { title, api_url, authorization } = this.connection;
     const url = new URL(api_url.replace(/\/+$/, "") + path);
     for (const [name, value] of Object.entries(query)) url.searchParams.set(name, String(value));
@@ -121,7 +122,7 @@ export class Http {
     try {
       const response = await proxiedFetch(url, {
         method,
-        headers: { authorization, accept: "application/json", "user-agent": "harness", ...json },
+        headers: { authorization, accept: "application/json", "user-agent": "harness", ...json, ...headers },
         body: json && JSON.stringify(body),
         redirect: "manual",
         signal: AbortSignal.timeout(TIMEOUT_MS),
