@@ -27,6 +27,8 @@ const key = z.string().regex(/^[A-Za-z][A-Za-z\d_]*$/, "must be a key, such as t
 const trusted = (names: string, otherwise: string) =>
   strings.optional().describe(`The ${names} of those who may start and steer runs. If unset, ${otherwise}.`);
 
+const toolName = (name: string, does: string) => z.string().min(1).default(name).describe(`The tool that ${does}.`);
+
 export const trackerSection = section({
   local_dir: z.string().min(1).default("issues").describe("The folder of local Markdown issues."),
   github: section({
@@ -67,6 +69,16 @@ export const trackerSection = section({
     api_url: apiUrl.default("https://prod.mcp.it.woa.com/app_iwiki_mcp/mcp3"),
     token_env: tokenEnv("TAI_PAT_TOKEN", "a personal token"),
     pages: z.array(z.url()).default([]).describe("Pages that every run is given, such as the architecture."),
+    requests_per_minute: positive.default(300).describe("The most that one process sends."),
+    tools: section({
+      read: toolName("getDocument", "reads a page"),
+      metadata: toolName("metadata", "gives a page's title and space"),
+      children: toolName("getSpacePageTree", "lists the pages under a page"),
+      space: toolName("getSpaceInfoByKey", "finds a space by its key"),
+      create: toolName("createDocument", "makes a page"),
+      save: toolName("saveDocument", "replaces a page"),
+      append: toolName("saveDocumentParts", "adds to a page"),
+    }),
   }),
 });
 
