@@ -8,6 +8,7 @@ import type { StateView } from "../state/view.js";
 import { EXTERNALS, itemAt, watchedIn } from "../trackers/external/all.js";
 import type { ServiceSettings } from "../trackers/external/service.js";
 import type { ExternalTracker } from "../trackers/external/tracker.js";
+import type { Wiki } from "../trackers/iwiki/wiki.js";
 import type { Issue, IssueRef, Tracker } from "../trackers/tracker.js";
 import type { Host } from "./host.js";
 import { requireToken } from "./secret-variables.js";
@@ -16,6 +17,7 @@ export type TrackerHost = Pick<Host, "tracker" | "machine" | "secrets">;
 
 /** One connection for each process, which is what `Secrets` stands for here, so that its requests keep one pace. */
 const opened = new WeakMap<Secrets, Memo<ExternalTracker>>();
+const wikis = new WeakMap<Secrets, Memo<Wiki>>();
 
 const notSetUp = (title: string, key: string) =>
   new Failure("config", `${title} is not set up. Add tracker.${key} to the config, as docs/trackers.md shows.`);
@@ -41,7 +43,12 @@ export async function openExternal<Name extends ExternalName>(
 export async function openWiki(host: Pick<Host, "machine" | "secrets">, { tracker: { iwiki } }: Config) {
   if (iwiki === undefined) throw notSetUp("iWiki", "iwiki");
   const token = requireToken(host, "tracker.iwiki", iwiki.token_env);
-  return (await import("../trackers/iwiki/wiki.js")).connectWiki(iwiki, token);
+  const known = wikis.get(host.secrets) ?? new Memo();
+  wikis.set(host.secrets, known);
+  return known.get(
+    JSON.stringify(iwiki),
+    async () => new (await import("../trackers/iwiki/wiki.js")).Wiki(iwiki, token),
+  );
 }
 
 export async function trackerOf(host: TrackerHost, config: Config, id: string): Promise<Tracker> {

@@ -22,7 +22,7 @@ export async function checkTracker(host: TrackerParts, config: Config, name: Ext
 
 export async function checkWiki(host: TrackerParts, config: Config): Promise<ProbeResult[]> {
   const wiki = await openWiki(host, config);
-  const found = await wiki.check();
+  const found = await wiki.check({ writes: config.memory.journal === "iwiki" });
   const listed = new Set([...(config.tracker.iwiki?.pages ?? []), ...config.projects.flatMap((one) => one.wiki_pages)]);
   const faults: ProbeResult[] = [];
   for (const url of listed) {
