@@ -368,6 +368,8 @@ export const runSchema = z.looseObject({
   milestones: list(z.looseObject({ name: z.string(), at: time })),
   /** The names of the records in the run's journal, in order. */
   journal: list(z.string()),
+  /** Proves each part of the run's memory that has left the state branch: the backend that it is `in`, and its hash. */
+  receipts: z.record(z.string(), z.looseObject({ in: z.string(), sha256: z.string() })).default(() => ({})),
   /** The executor's notes that are not in a journal record yet. */
   notes: list(noteSchema),
   /** Set by `harness migrate`: the daemon's own `status`, the key of its kept `row`, and when that last changed. */

@@ -56,6 +56,13 @@ export class StateView {
     return bytes && parseDocument(path, bytes, schema);
   }
 
+  /** The last valid version of a document, even if it has been deleted since. */
+  async lastVersion<T>(path: string, schema: DocumentSchema<T>): Promise<T | null> {
+    return this.commit === null
+      ? null
+      : ((await this.history.latestValid(this.commit, path, schema))?.document ?? null);
+  }
+
   async run(id: string): Promise<Run | null> {
     if (this.commit === null) return null;
     const found = await this.documentOrDamage(runPath(id), schemaOfRun(id));
