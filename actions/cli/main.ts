@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import { z } from "zod";
+import { MEMORY_BACKENDS } from "../lib/config/schema.js";
 import { VERBS } from "../lib/features/commands/verbs.js";
 import { EXIT, inProcess, inTerminal, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import type { EvalOptions } from "./eval.js";
@@ -136,7 +137,7 @@ function addMemoryCommands(harness: Command, action: LazyAction): void {
     .command("move")
     .description("Move the journals of the named runs, or of every run, to one backend.")
     .argument("[ids...]", "runs' ids, issues' numbers or their files")
-    .addOption(new Option("--to <backend>", "where to, if not memory.journal").choices(["state", "comments", "folder"]))
+    .addOption(new Option("--to <backend>", "where to, if not memory.journal").choices(MEMORY_BACKENDS))
     .option(...CONFIG_OPTION)
     .option("--json", "print what was moved as JSON")
     .action(action(async () => (await import("./memory.js")).moveMemory));

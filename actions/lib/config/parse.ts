@@ -87,6 +87,15 @@ function conflicts(input: unknown): Remark[] {
       remarks.push({ path: reply.path, text });
     }
   }
+  if (valueAt(input, ["memory", "journal"]) === "iwiki" && !valueAt(input, ["memory", "wiki_parent"])) {
+    const text = "memory.journal is iwiki, so memory.wiki_parent must give the address of a page or a space. Add it.";
+    remarks.push({ path: ["memory", "journal"], text });
+  }
+  if (valueAt(input, ["memory", "journal"]) === "iwiki" && valueAt(input, ["tracker", "iwiki"]) === undefined)
+    remarks.push({
+      path: ["memory", "journal"],
+      text: "memory.journal is iwiki, but tracker.iwiki is missing. Add it.",
+    });
   return remarks;
 }
 

@@ -17,6 +17,8 @@ import {
 } from "./value-types.js";
 
 export const BACKENDS = ["glm", "deepseek", "claude", "openai", "gemini", "openrouter"] as const;
+export const MEMORY_BACKENDS = ["state", "comments", "folder", "tapd", "iwiki"] as const;
+const WIKI_PLACE = /^https?:\/\/[^/]+\/(p\/\d+|pages\/viewpage\.action\?(.*&)?pageId=\d+|space\/[^/?#]+)/;
 const APIS = ["chat", "messages", "responses"] as const;
 
 const dollars = z.number().min(0);
@@ -154,16 +156,19 @@ export const configSchema = z.strictObject({
     sprint_size: positive.default(8).describe("A plan with more tasks is grouped into sprints of at most this many."),
   }),
   memory: section({
-    journal: z
-      .enum(["state", "comments", "folder"])
-      .default("state")
-      .describe("Where new journal records go: the state branch, comments on the issue, or a local folder."),
+    journal: z.enum(MEMORY_BACKENDS).default("state").describe("Where a run's journal, index and snapshot are kept."),
     folder: z
       .string()
       .trim()
       .min(1)
       .optional()
       .describe("The `folder` backend's folder, from the repository's root. Without it, `.git/harness/journal`."),
+    wiki_parent: z
+      .string()
+      .regex(WIKI_PLACE, "must be the address of a page or a space in iWiki, such as https://iwiki.woa.com/p/123")
+      .optional()
+      .describe("The address of the page or space under which the `iwiki` backend makes its pages."),
+    wiki_space_id: positive.optional().describe("The number of that space, if iWiki does not tell it."),
   }),
   projects: projectsSchema,
   mcp: mcpSection,
