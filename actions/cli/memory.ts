@@ -1,5 +1,5 @@
 import { Failure, messageOf } from "../lib/base/failure.js";
-import { moveJournal, type JournalBackend } from "../lib/features/memory/journal.js";
+import { BACKEND_TITLES, whyUnfit, type BackendName } from "../lib/features/memory/backends/all.js";
 import { readKnowledge } from "../lib/features/memory/knowledge.js";
 import { PastDecisions, type PastDecision } from "../lib/features/memory/recall.js";
 import { recordText } from "../lib/features/memory/record.js";
@@ -7,6 +7,7 @@ import { recoverMemory, recoverySummary } from "../lib/features/memory/restore.j
 import { indexText } from "../lib/features/memory/run-index.js";
 import { pendingAsks } from "../lib/features/memory/snapshot.js";
 import { issuesRemembered } from "../lib/features/memory/storage.js";
+import { moveMemoryTo } from "../lib/features/memory/transfer.js";
 import { oneLine } from "../lib/report/escape.js";
 import type { Host } from "../lib/runtime/host.js";
 import { currentSettings, type Settings } from "../lib/runtime/settings.js";
@@ -18,8 +19,7 @@ export async function showMemory(terminal: Terminal, target: string, options: { 
   const { record: name, json } = options;
   const { secrets, log } = terminal;
   const { host, view, run } = await (await Sources.open(terminal)).find(target);
-  const { restored, held } = await recoverMemory(host, (await currentSettings(host.repo)).config, view, run);
-  const own = held.filter(({ record }) => record.trace_id === run.trace_id);
+  const { restored, journal: own } = await recoverMemory(host, (await currentSettings(host.repo)).config, view, run);
   const journal = run.journal
     .flatMap((made) => own.filter(({ record }) => record.name === made))
     .map(({ record, backend }) => ({ ...record, backend }));
@@ -44,7 +44,7 @@ export async function showMemory(terminal: Terminal, target: string, options: { 
     listing("Pending User Asks", asks),
     listing(
       "Journal",
-      journal.map((one) => `${one.name} (${one.role}, in the ${one.backend}): ${oneLine(one.summary)}`),
+      journal.map((one) => `${one.name} (${one.role}, in ${BACKEND_TITLES[one.backend]}): ${oneLine(one.summary)}`),
     ),
   ];
   if (json) printJson({ issue_id: run.issue_id, source, warnings, context, asks, index, journal }, secrets);
@@ -68,19 +68,24 @@ async function issuesOf(sources: Sources, targets: string[]): Promise<{ host: Ho
 export async function moveMemory(
   terminal: Terminal,
   targets: string[],
-  { to, json }: { to?: JournalBackend; json?: boolean },
+  { to, json }: { to?: BackendName; json?: boolean },
 ) {
   const { secrets, signal } = terminal;
   const configs = new Map<Host, Settings>();
   const results = [];
+  let passedOver = "";
   const issues = await issuesOf(await Sources.open(terminal), targets);
   for (const { host, id } of issues) {
     if (signal.aborted) break;
     if (!configs.has(host)) configs.set(host, await currentSettings(host.repo));
     const { config } = configs.get(host)!;
     const backend = to ?? config.memory.journal;
-    if (targets.length === 0 && backend === "comments" && host.github === null) continue;
-    const result = await moveJournal(host, config, id, backend).catch((error: unknown) => ({
+    const unfit = targets.length === 0 && whyUnfit(host, config, backend, id);
+    if (unfit) {
+      passedOver = unfit;
+      continue;
+    }
+    const result = await moveMemoryTo(host, config, id, backend).catch((error: unknown) => ({
       moved: 0,
       problems: [`${messageOf(error)} No record is lost: run the command again.`],
     }));
@@ -88,9 +93,12 @@ export async function moveMemory(
   }
 
   const lines = results.map(({ issue_id, to: backend, moved, problems }) =>
-    [`${issue_id}: ${moved} moved to the ${backend}.`, ...problems].join(" "),
+    [`${issue_id}: ${moved} moved to ${BACKEND_TITLES[backend]}.`, ...problems].join(" "),
   );
-  const none = issues.length === 0 ? "No run has a journal yet." : "Nothing was moved: a local issue has no comments.";
+  const none =
+    issues.length === 0
+      ? "No run has a journal yet."
+      : `Nothing was moved: ${passedOver.replace(/^./, (first) => first.toLowerCase())}`;
   if (json) printJson(results, secrets);
   else printText(lines.join("\n") || (signal.aborted ? "Interrupted." : none), secrets);
   return signal.aborted || results.some(({ problems }) => problems.length > 0) ? EXIT.unfinished : EXIT.succeeded;

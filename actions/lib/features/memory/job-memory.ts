@@ -8,13 +8,15 @@ import type { Host } from "../../runtime/host.js";
 import type { SavedMemory, SnapshotRequest } from "../../runtime/run-writer.js";
 import type { Claim } from "../../state/claim.js";
 import type { StateDraft } from "../../state/draft.js";
+import { whyUnfit } from "./backends/all.js";
 import { recordsDue } from "./derive.js";
-import { journalIn, sendRecords } from "./journal.js";
+import { partOf } from "./entry.js";
 import { indexPath, snapshotPath, unsentPath, type JournalRecord } from "./record.js";
 import { localSnapshot, recoverMemory, recoverySummary } from "./restore.js";
 import { indexOf, type IndexChange } from "./run-index.js";
 import { flushReason, hasDelivered, snapshotText } from "./snapshot.js";
 import { writeText } from "./storage.js";
+import { sendMemory } from "./transfer.js";
 import { writeKnowledge, writeRecord } from "./write.js";
 
 /** A job's copy of its run's memory. It is written inside the run's own writes. */
@@ -25,6 +27,9 @@ export class JobMemory implements SavedMemory {
   private savedContext = { context: [] as string[], rounds: 0, records: 0 };
   private hasOtherBackend = false;
   private needsRewrite = { index: false, snapshot: false };
+  /** A backend is owed something that is on the state branch. */
+  private isUnsent = false;
+  private sending = Promise.resolve();
   private restoring: Promise<void> | undefined;
 
   constructor(
@@ -55,13 +60,14 @@ export class JobMemory implements SavedMemory {
   private async load(): Promise<void> {
     const { host, config } = this;
     const { run } = this.claim;
-    const backend = journalIn(host, config, config.memory.journal, run.issue_id);
-    if (typeof backend === "string")
-      host.log.warn(`${run.issue_id}: its journal stays on the state branch. ${backend}`);
+    const unfit = whyUnfit(host, config, config.memory.journal, run.issue_id);
+    if (unfit !== null) host.log.warn(`${run.issue_id}: its journal stays on the state branch. ${unfit}`);
     else this.hasOtherBackend = config.memory.journal !== "state";
     if (run.journal.length === 0) return;
-    const { restored, held } = await recoverMemory(host, config, await host.store.lastSeen(), run);
-    for (const { record } of held) if (record.trace_id === run.trace_id) this.records.set(record.name, record);
+    const view = await host.store.lastSeen();
+    const { restored, journal } = await recoverMemory(host, config, view, run);
+    for (const { record } of journal) this.records.set(record.name, record);
+    this.isUnsent = this.hasOtherBackend && (await view.file(unsentPath(run.issue_id))) !== null;
     this.changes = restored.changes;
     this.savedContext = { context: restored.context, rounds: run.usage.rounds, records: run.journal.length };
     this.needsRewrite = restored.needsRewrite;
@@ -88,31 +94,41 @@ export class JobMemory implements SavedMemory {
       await writeKnowledge(draft, run, records, standIns);
     }
     const index = this.index(run);
-    if (this.needsRewrite.index || !isDeepStrictEqual(index, this.index(before)))
-      draft.putDocument(indexPath(id), index);
-    const mustSend = due.length > 0 && this.hasOtherBackend;
-    if (mustSend) draft.putText(unsentPath(id), "");
+    const isIndexNew = this.needsRewrite.index || !isDeepStrictEqual(index, this.index(before));
+    if (isIndexNew) draft.putDocument(indexPath(id), index);
 
-    if (hasDelivered(before, run)) {
-      draft.remove(snapshotPath(id));
-      return () => this.finish(mustSend, null);
-    }
     const reason = flushReason(before, run) ?? request?.reason ?? (this.needsRewrite.snapshot ? "mended" : null);
-    if (reason === null) return () => this.finish(mustSend);
-    const snapshot = snapshotText(host.secrets.redactAll(run), index, reason, request?.notes ?? [], now);
-    // Any but a local issue's run may resume on any machine, so its snapshot always goes on the state branch.
-    if (!host.machine.home || !isLocal(run)) draft.putText(snapshotPath(id), snapshot);
-    else draft.remove(snapshotPath(id));
-    return () => this.finish(mustSend, snapshot);
+    let snapshot: string | null | undefined;
+    if (hasDelivered(before, run)) snapshot = null;
+    else if (reason) snapshot = snapshotText(host.secrets.redactAll(run), index, reason, request?.notes ?? [], now);
+    // Only a local issue's run is sure to resume on this machine.
+    const isShared = this.hasOtherBackend || !host.machine.home || !isLocal(run);
+    if (snapshot && isShared) draft.putText(snapshotPath(id), snapshot);
+    else if (snapshot !== undefined) draft.remove(snapshotPath(id));
+
+    // An index or a snapshot in a backend that is no longer used would go stale there, so it is cleared away.
+    const usesBackend = this.hasOtherBackend || Object.keys(run.receipts).some((key) => partOf(key) !== "record");
+    const isWorthSending = due.length > 0 || snapshot !== undefined || this.needsRewrite.index;
+    const isOwed = usesBackend && (isWorthSending || isIndexNew);
+    if (isOwed) draft.putText(unsentPath(id), "");
+    // An index changes with each note and task. Alone, it waits for the next record or for the run to stop.
+    return () => this.finish(isOwed, isWorthSending || run.lease === null, snapshot);
   }
 
   /**
-   * Writes the local snapshot (null deletes it), and sends records to their backend. The save has already landed, so
+   * Writes the local snapshot (null deletes it), and sends the backend what it is owed. The save has already landed, so
    * nothing here may throw.
    */
-  private async finish(mustSend: boolean, snapshot?: string | null): Promise<void> {
+  private async finish(isOwed: boolean, maySend: boolean, snapshot?: string | null): Promise<void> {
     const { host, config } = this;
     const { run } = this.claim;
+    this.isUnsent ||= isOwed;
+    if (this.isUnsent && maySend && !host.signal.aborted) {
+      this.isUnsent = false;
+      this.sending = this.sending.then(async () => {
+        if (!(await sendMemory(host, config, run.issue_id))) this.isUnsent = true;
+      });
+    }
     this.needsRewrite = { index: false, snapshot: false };
     const file = localSnapshot(host.machine, run.issue_id);
     if (file !== null && snapshot !== undefined) {
@@ -120,6 +136,7 @@ export class JobMemory implements SavedMemory {
         host.log.warn(`${run.issue_id}: its snapshot was not written. ${messageOf(error)}`),
       );
     }
-    if (mustSend && !host.signal.aborted) await sendRecords(host, config, run.issue_id);
+    // Every save waits, or its milestones could be posted while the same comments are on their way with the records.
+    await this.sending;
   }
 }

@@ -75,7 +75,7 @@ export const RUNS = "memory/runs";
 export const PACKED = "memory/packed";
 export const SNAPSHOTS = "memory/snapshots";
 export const OLD_SNAPSHOTS = "memory/old-snapshots";
-/** Names the issues whose records are still on their way to another backend. */
+/** Names the issues whose memory is still on its way to another backend. */
 export const UNSENT = "memory/unsent";
 
 export const folderOf = (id: string) => `${RUNS}/${shardOf(id)}/${id}`;

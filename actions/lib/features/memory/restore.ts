@@ -3,9 +3,12 @@ import { isDeepStrictEqual } from "node:util";
 import type { Config } from "../../config/schema.js";
 import type { Run } from "../../run/schema.js";
 import type { Host, Machine } from "../../runtime/host.js";
+import type { TrackerHost } from "../../runtime/trackers.js";
 import type { StateView } from "../../state/view.js";
-import { readJournal } from "./journal.js";
-import { indexPath, parsed, snapshotPath, type JournalRecord } from "./record.js";
+import { partOf, recordsAmong, traceOf } from "./entry.js";
+import { readMemory } from "./held.js";
+import { sentIndex } from "./on-state.js";
+import { parsed, snapshotPath, type JournalRecord } from "./record.js";
 import {
   blocksOf,
   brief,
@@ -20,11 +23,11 @@ import {
   type RunIndex,
 } from "./run-index.js";
 import { ageOf, FRESH_MS, parseSnapshot, type Snapshot } from "./snapshot.js";
-import { memoryFile, readText } from "./storage.js";
+import { readText } from "./storage.js";
 
 /** The three stored forms of a run's memory, from the least trusted to the most. */
 interface Tiers {
-  /** The local file and the state branch's copy. */
+  /** The local file, and the copy on the state branch or in a backend. */
   snapshots: string[];
   index: string | null;
   journal: JournalRecord[];
@@ -132,25 +135,26 @@ export function localSnapshot({ home }: Machine, id: string): string | null {
   return home ? join(home.own, snapshotPath(id)) : null;
 }
 
-/** Reads the three tiers, and restores the run's memory from them. It writes nothing. */
-export async function recoverMemory(
-  host: Pick<Host, "machine" | "store" | "tracker">,
-  config: Config,
-  view: StateView,
-  run: Run,
-) {
+/** Reads the three tiers, and restores the run's memory from them. It changes nothing. */
+export async function recoverMemory(host: TrackerHost & Pick<Host, "log">, config: Config, view: StateView, run: Run) {
   const id = run.issue_id;
   const file = localSnapshot(host.machine, id);
-  const [local, kept, index, { held, problems }] = await Promise.all([
+  const [local, kept, { held, lost, problems, ignored }] = await Promise.all([
     // A file that cannot be read counts as a damaged one.
     file && readText(file).catch(() => ""),
     view.file(snapshotPath(id)),
-    memoryFile(view, id, indexPath(id)),
-    readJournal(host, config, view, id),
+    readMemory(host, config, view, run, (key) => traceOf(key) === run.trace_id),
   ]);
-  const snapshots = [local, kept].filter((copy) => copy !== null).map(String);
-  const journal = held.map(({ record }) => record);
-  const restored = restore(run, { snapshots, index: index && index.toString(), journal }, new Date());
+  for (const text of ignored) host.log.warn(`${id}: ${text}`);
+  const [index, snapshot] = ["index", "snapshot"].map((part) => held.find(({ key }) => partOf(key) === part));
+  const isRecordLost = lost.some((key) => partOf(key) === "record");
+  const journal = held.flatMap((entry) => recordsAmong([entry]).map((record) => ({ record, backend: entry.backend })));
+  const tiers = {
+    snapshots: [local, kept ?? snapshot?.text ?? null].filter((copy) => copy !== null).map(String),
+    index: index?.text ?? (isRecordLost ? await sentIndex(view, id) : null),
+    journal: journal.map(({ record }) => record),
+  };
+  const restored = restore(run, tiers, new Date());
   restored.warnings.unshift(...problems);
-  return { restored, held, snapshots };
+  return { restored, journal };
 }

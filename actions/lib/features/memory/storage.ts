@@ -78,9 +78,10 @@ export async function unpackMemory(draft: StateDraft, id: string): Promise<void>
   if (packed.length > 0) draft.remove(packPath(id));
 }
 
-/** The issues whose memory is on the state branch. */
+/** The issues whose memory is on the state branch, or whose run has receipts for it. */
 export async function issuesRemembered(view: StateView): Promise<string[]> {
-  const ids = new Set<string>();
+  const moved = (await view.allRuns()).filter(({ receipts }) => Object.keys(receipts).length > 0);
+  const ids = new Set(moved.map(({ issue_id }) => issue_id));
   for (const folder of [RUNS, PACKED])
     for (const shard of await view.list(folder))
       for (const name of await view.list(`${folder}/${shard}`))

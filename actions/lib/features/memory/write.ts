@@ -6,8 +6,8 @@ import { asAmended } from "../../run/statements.js";
 import { waitsFor } from "../../run/transitions.js";
 import type { StateDraft } from "../../state/draft.js";
 import { fromNotes, recordsDue, type DueRecord } from "./derive.js";
-import { putRecord, receiptsOn, recordsOn } from "./journal-backends.js";
 import { keepDecisions } from "./knowledge.js";
+import { putRecord, receiptsOn, recordsOn, sentIndex } from "./on-state.js";
 import {
   indexPath,
   keyOf,
@@ -77,16 +77,14 @@ export async function flushSnapshot(draft: StateDraft, run: Run, reason: FlushRe
   const id = run.issue_id;
   const now = new Date();
   if (draft.files.has(snapshotPath(id))) return;
-  const stored = (await memoryFile(view, id, indexPath(id)))?.toString() ?? null;
+  const stored = (await memoryFile(view, id, indexPath(id)))?.toString() ?? (await sentIndex(view, id));
   const { changes } = restore(run, { snapshots: [], index: stored, journal: await recordsOn(view, id) }, now);
 
   const due = recordsDue(run);
   for (const each of due) changes.set(each.name, writeRecord(draft, run, each, now));
   const index = indexOf(run, changes);
-  if (due.length > 0) {
-    draft.putDocument(indexPath(id), index);
-    if (Object.keys(await receiptsOn(view, id)).length > 0) draft.putText(unsentPath(id), "");
-  }
+  if (due.length > 0) draft.putDocument(indexPath(id), index);
+  if (Object.keys(await receiptsOn(view, id)).length > 0) draft.putText(unsentPath(id), "");
   draft.putText(snapshotPath(id), snapshotText(draft.secrets.redactAll(run), index, reason, [], now));
 }
 

@@ -1,0 +1,86 @@
+// The memory of a run on an item of TAPD, Jira or Linear. An entry's comment has the entry's key as its name, as a
+// milestone's does. So a record and its milestone are one comment, and the item shows each phase once.
+import type { Run } from "../../../run/schema.js";
+import type { ExternalTracker } from "../../../trackers/external/tracker.js";
+import { markerOf } from "../../../trackers/tracker.js";
+import { partOf } from "../entry.js";
+import type { Backend } from "./backend.js";
+import { blocksFor, captionOf, copyIn, joined, readablePart } from "./payload.js";
+
+/** `Discussion.put` adds the comment's name, and would cut the payload to make room for it. */
+const ROOM_FOR_NAME = 200;
+
+export type ItemRun = Pick<Run, "issue_id" | "issue_url" | "outbox">;
+
+export function itemCommentsBackend(tracker: ExternalTracker, run: ItemRun): Backend {
+  const discussion = tracker.discussion(run)!;
+
+  async function commentsOf(keys: string[]) {
+    return (await discussion.comments()).flatMap(({ id, body }) => {
+      const key = keys.find((one) => body.startsWith(markerOf(one)));
+      return key === undefined ? [] : [{ id, key, markdown: body.slice(markerOf(key).length) }];
+    });
+  }
+
+  const owed = (key: string) => run.outbox.find(({ name }) => name === key)?.markdown;
+
+  function milestoneIn(markdown = ""): string | undefined {
+    const readable = readablePart(markdown);
+    return /^#+ Harness: /.test(readable) ? readable : undefined;
+  }
+
+  return {
+    async read(keys) {
+      return (await commentsOf(keys)).flatMap(({ key, markdown }) => {
+        const copy = copyIn(markdown);
+        return copy?.key === key ? [copy] : [];
+      });
+    },
+    async put(entries) {
+      const maybePosted = entries.map(({ key }) => key).filter((key) => partOf(key) === "record" && !owed(key));
+      const posted = maybePosted.length > 0 ? await commentsOf(maybePosted) : [];
+      for (const entry of entries) {
+        const milestone = owed(entry.key) ?? milestoneIn(posted.find(({ key }) => key === entry.key)?.markdown);
+        const markdown = joined(blocksFor(entry, milestone ? [milestone] : captionOf(entry)));
+        if (markdown.length <= tracker.service.longestComment - ROOM_FOR_NAME)
+          await discussion.put({ name: entry.key, markdown });
+      }
+    },
+    async remove(keys) {
+      for (const { id, key, markdown } of await commentsOf(keys)) {
+        const milestone = milestoneIn(markdown);
+        if (milestone === undefined) await discussion.remove(id);
+        else if (copyIn(markdown)) await discussion.put({ name: key, markdown: milestone });
+      }
+    },
+  };
+}
+
+/** As the item's comments, but the index is in the item's description, beside what people wrote. */
+export function tapdBackend(tracker: ExternalTracker, run: ItemRun): Backend {
+  const comments = itemCommentsBackend(tracker, run);
+  const description = tracker.service.index!;
+  const url = run.issue_url ?? "";
+  const isIndex = (key: string) => partOf(key) === "index";
+  const others = (keys: string[]) => keys.filter((key) => !isIndex(key));
+
+  async function indexAmong(keys: string[]) {
+    const copy = keys.some(isIndex) ? copyIn((await description.read(url)) ?? "") : null;
+    return copy && isIndex(copy.key) && keys.includes(copy.key) ? [copy] : [];
+  }
+
+  return {
+    async read(keys) {
+      return [...(others(keys).length > 0 ? await comments.read(others(keys)) : []), ...(await indexAmong(keys))];
+    },
+    async put(entries) {
+      await comments.put(entries.filter(({ key }) => !isIndex(key)));
+      const index = entries.findLast(({ key }) => isIndex(key));
+      if (index) await description.write(url, joined(blocksFor(index, captionOf(index))));
+    },
+    async remove(keys) {
+      if (others(keys).length > 0) await comments.remove(others(keys));
+      if ((await indexAmong(keys)).length > 0) await description.write(url, null);
+    },
+  };
+}
