@@ -36,8 +36,8 @@ export interface Service {
   account(): Promise<string>;
   /** Null when there is no such item. Throws a `config` Failure for an address on another site or organisation. */
   item(url: string): Promise<Item | null>;
-  /** The ready items of one of the places in `watch`, oldest first. */
-  readyIn(place: string): Promise<Item[]>;
+  /** The ready items of one of the places in `watch`, oldest first. `leftOut` is told what could not be read. */
+  readyIn(place: string, leftOut?: (problem: string) => void): Promise<Item[]>;
   /** As `Tracker.vouchedAt`. For an item that is not ready: a fixed time if a trusted person wrote its text. */
   vouchedAt(url: string): Promise<Date | null>;
   /** The unfinished items that block this one. */
@@ -58,6 +58,14 @@ export interface Service {
   editComment(url: string, id: string, markdown: string): Promise<void>;
   /** Does nothing if the comment is already gone. */
   removeComment(url: string, id: string): Promise<void>;
+
+  /** Where the memory's index can be kept in the item's text, beside what people wrote. It is no part of `Item.body`. */
+  index?: {
+    /** Null when there is none. It is what was written, up to a change of markup. */
+    read(url: string): Promise<string | null>;
+    /** Replaces only the index, and checks that it is there. Null removes it. */
+    write(url: string, markdown: string | null): Promise<void>;
+  };
 }
 
 /** `token` is the value of the variable that `token_env` names. */
