@@ -12,7 +12,9 @@ export interface ExternalTracker extends Tracker {
 
 /** A tracker may strip what a reader cannot see, so a comment's name is its visible last line. */
 const NAME_LINE = /(?:^|\n)`?harness:([\w./-]+)`?\s*$/;
-const ROOM_FOR_NAME = 200;
+export const ROOM_FOR_NAME = 200;
+
+export const withName = (markdown: string, name: string) => `${markdown}\n\n\`harness:${name}\``;
 
 function asComment({ mayBeOurs, ...comment }: ItemComment): Comment {
   const found = mayBeOurs ? NAME_LINE.exec(comment.body) : null;
@@ -29,7 +31,7 @@ function discussionOn(service: Service, url: string): Discussion {
       const whole = clip(markdown.trim(), service.longestComment - ROOM_FOR_NAME);
       // A cut can fall inside a block of code, which would then swallow the name.
       const text = whole === markdown.trim() ? whole : whole.replace(/^ *(```|~~~).*$/gm, "");
-      const named = `${text}\n\n\`harness:${name}\``;
+      const named = withName(text, name);
       const { kept, isNew, duplicates } = await findOrMake<Pick<Comment, "id">>({
         find: async () => (await comments()).filter(({ body }) => body.startsWith(markerOf(name))),
         make: async () => ({ id: await service.addComment(url, named) }),
