@@ -1,7 +1,13 @@
 import { expect, it } from "vitest";
-import { receiptsOn, recordPath, stateJournal } from "../../../actions/lib/features/memory/journal-backends.js";
-import { folderOf, indexPath, packPath, receiptsPath } from "../../../actions/lib/features/memory/record.js";
-import { issuesRemembered, memoryFile, memoryFiles, packMemory } from "../../../actions/lib/features/memory/storage.js";
+import { pathOf, putRecord, receiptsOn, recordsOn } from "../../../actions/lib/features/memory/on-state.js";
+import { folderOf, indexPath, keyOf, packPath, receiptsPath } from "../../../actions/lib/features/memory/record.js";
+import {
+  issuesRemembered,
+  memoryFile,
+  memoryFiles,
+  packMemory,
+  unpackMemory,
+} from "../../../actions/lib/features/memory/storage.js";
 import { localPlace } from "../../state/places.js";
 import { aRecord } from "./records.js";
 
@@ -12,7 +18,10 @@ const RECEIPTS = { "trace-0/plan": { in: "folder", sha256: "abc" } };
 
 async function remembered() {
   const store = localPlace().open();
-  const journal = stateJournal(store, ID);
+  const journal = {
+    read: async () => recordsOn(await store.read(), ID),
+    put: (records) => store.write("Add", (draft) => records.forEach((record) => putRecord(draft, record))),
+  };
   await journal.put([PLAN, REVIEW]);
   await store.write("Index", (draft) => {
     draft.putDocument(indexPath(ID), { pending: ["a note"] });
@@ -52,12 +61,15 @@ it("keeps a later run's records beside the packed ones, and through the next pac
 it("removes a packed record, and only that", async () => {
   const { store, journal, pack } = await remembered();
   await pack();
-  await journal.remove([PLAN]);
+  await store.write("Remove", async (draft) => {
+    await unpackMemory(draft, ID);
+    draft.remove(pathOf(ID, keyOf(PLAN)));
+  });
   expect(await journal.read()).toEqual([REVIEW]);
   expect(await receiptsOn(await store.read(), ID)).toEqual(RECEIPTS);
 });
 
-it.each([recordPath(PLAN), packPath(ID)])("packs nothing when %s is damaged", async (path) => {
+it.each([pathOf(ID, keyOf(PLAN)), packPath(ID)])("packs nothing when %s is damaged", async (path) => {
   const { store, pack, inFolder } = await remembered();
   await store.write("Damage", (draft) => draft.putText(path, '{"summary": "cut o'));
   const before = await inFolder();

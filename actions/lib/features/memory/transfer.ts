@@ -14,6 +14,7 @@ import { readMemory } from "./held.js";
 import { entriesOn, pathOf, putReceipts, receiptsOn, type Receipts } from "./on-state.js";
 import { UNSENT, unsentPath } from "./record.js";
 import { localSnapshot } from "./restore.js";
+import { indexOf } from "./run-index.js";
 import { parseSnapshot } from "./snapshot.js";
 import { readText, unpackMemory } from "./storage.js";
 
@@ -127,6 +128,11 @@ async function newerLocalSnapshot({ machine }: TransferHost, id: string, held: E
   return local && timeOf(local) > timeOf(held.find(({ key }) => key === local.key)) ? local : null;
 }
 
+function rebuiltIndex(run: Run, held: Entry[]): Entry | null {
+  const own = recordsAmong(held).filter(({ trace_id }) => trace_id === run.trace_id);
+  return entryOf("index", JSON.stringify(indexOf(run, new Map(own.map((record) => [record.name, record])))));
+}
+
 /**
  * Moves all of an issue's memory to one backend, by way of the state branch. Returns how many records moved, and why
  * anything did not.
@@ -143,16 +149,26 @@ export async function moveMemoryTo(host: TransferHost, config: Config, id: strin
 
   const receipts = await receiptsOn(view, id);
   const isWanted = (key: string) => !isObsolete(run, key);
-  const { held, problems } = await readMemory(host, config, view, itemOf(id, run), isWanted);
-  const local = to === "state" ? null : await newerLocalSnapshot(host, id, held);
-  const fetched = held.filter(({ backend }) => backend !== to && backend !== "state");
+  const { held, lost, problems: found } = await readMemory(host, config, view, itemOf(id, run), isWanted);
+  // With the journal whole, a lost index is made again, and a lost snapshot is done without.
+  const isWhole = lost.every((key) => partOf(key) !== "record");
+  const problems = isWhole ? [] : found;
+  if (isWhole) for (const text of found) host.log.warn(`${id}: ${text}`);
+  const forgotten = isWhole ? lost.filter((key) => partOf(key) === "snapshot") : [];
+  const fetched = [
+    ...held.filter(({ backend }) => backend !== to && backend !== "state"),
+    run && isWhole && lost.includes(`${run.trace_id}/index`) ? rebuiltIndex(run, held) : null,
+    to === "state" ? null : await newerLocalSnapshot(host, id, held),
+  ].filter((entry) => entry !== null);
+
   await host.store.write(`${id}: take its memory back`, async (draft) => {
     const current = await receiptsOn(draft.view, id);
-    const taken = new Set((await entriesOn(draft.view, id)).map(({ key }) => key));
-    for (const entry of [...fetched, ...(local && isWanted(local.key) ? [local] : [])]) {
-      const isUnchanged = !taken.has(entry.key) && current[entry.key]?.sha256 === receipts[entry.key]?.sha256;
-      if (isUnchanged) draft.putText(pathOf(id, entry.key), fileText(entry));
-    }
+    const onState = new Set((await entriesOn(draft.view, id)).map(({ key }) => key));
+    const isUnchanged = (key: string) => !onState.has(key) && current[key]?.sha256 === receipts[key]?.sha256;
+    for (const entry of fetched)
+      if (isWanted(entry.key) && isUnchanged(entry.key)) draft.putText(pathOf(id, entry.key), fileText(entry));
+    for (const key of forgotten.filter(isUnchanged)) delete current[key];
+    if (forgotten.length > 0) await putReceipts(draft, id, current);
   });
 
   const kept = await send(host, config, id, to);

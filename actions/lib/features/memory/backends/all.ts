@@ -8,7 +8,7 @@ import { openExternal, openWiki, type TrackerHost } from "../../../runtime/track
 import type { Backend } from "./backend.js";
 import { folderBackend } from "./folder.js";
 import { issueCommentsBackend } from "./issue-comments.js";
-import { itemCommentsBackend, tapdBackend, type ItemRun } from "./item.js";
+import type { ItemRun } from "./item.js";
 import { wikiBackend } from "./wiki-pages.js";
 
 export type BackendName = Config["memory"]["journal"];
@@ -56,5 +56,6 @@ export async function openBackend(
   }
   const external = externalOf(id);
   if (external === null) return issueCommentsBackend(host.tracker, host.tracker.discussion(run)!);
+  const { itemCommentsBackend, tapdBackend } = await import("./item.js");
   return (name === "tapd" ? tapdBackend : itemCommentsBackend)(await openExternal(host, config, external), run);
 }

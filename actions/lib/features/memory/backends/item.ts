@@ -1,22 +1,24 @@
 // The memory of a run on an item of TAPD, Jira or Linear. An entry's comment has the entry's key as its name, as a
 // milestone's does. So a record and its milestone are one comment, and the item shows each phase once.
 import type { Run } from "../../../run/schema.js";
-import type { ExternalTracker } from "../../../trackers/external/tracker.js";
-import { markerOf } from "../../../trackers/tracker.js";
+import { ROOM_FOR_NAME, withName, type ExternalTracker } from "../../../trackers/external/tracker.js";
+import { markerOf, type Comment } from "../../../trackers/tracker.js";
 import { partOf } from "../entry.js";
 import type { Backend } from "./backend.js";
 import { blocksFor, captionOf, copyIn, joined, readablePart } from "./payload.js";
-
-/** `Discussion.put` adds the comment's name, and would cut the payload to make room for it. */
-const ROOM_FOR_NAME = 200;
 
 export type ItemRun = Pick<Run, "issue_id" | "issue_url" | "outbox">;
 
 export function itemCommentsBackend(tracker: ExternalTracker, run: ItemRun): Backend {
   const discussion = tracker.discussion(run)!;
+  const { service } = tracker;
+  /** The comments as they were after the last `put`, which spares the read that follows it a request. */
+  let afterPut: Comment[] | undefined;
 
   async function commentsOf(keys: string[]) {
-    return (await discussion.comments()).flatMap(({ id, body }) => {
+    const comments = afterPut ?? (await discussion.comments());
+    afterPut = undefined;
+    return comments.flatMap(({ id, body }) => {
       const key = keys.find((one) => body.startsWith(markerOf(one)));
       return key === undefined ? [] : [{ id, key, markdown: body.slice(markerOf(key).length) }];
     });
@@ -41,9 +43,14 @@ export function itemCommentsBackend(tracker: ExternalTracker, run: ItemRun): Bac
       const posted = maybePosted.length > 0 ? await commentsOf(maybePosted) : [];
       for (const entry of entries) {
         const milestone = owed(entry.key) ?? milestoneIn(posted.find(({ key }) => key === entry.key)?.markdown);
-        const markdown = joined(blocksFor(entry, milestone ? [milestone] : captionOf(entry)));
-        if (markdown.length <= tracker.service.longestComment - ROOM_FOR_NAME)
-          await discussion.put({ name: entry.key, markdown });
+        const readable = milestone ?? joined(captionOf(entry));
+        const markdown = joined(blocksFor(entry, [readable]));
+        if (markdown.length > service.longestComment - ROOM_FOR_NAME) continue;
+        const id = await discussion.put({ name: entry.key, markdown });
+        afterPut = await discussion.comments();
+        // A comment that the tracker cut short has lost its name, and would be posted again at every try.
+        if (afterPut.some((comment) => comment.id === id && !comment.body.startsWith(markerOf(entry.key))))
+          await service.editComment(run.issue_url ?? "", String(id), withName(readable, entry.key));
       }
     },
     async remove(keys) {

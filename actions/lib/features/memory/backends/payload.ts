@@ -39,7 +39,7 @@ export function blocksFor({ key, text }: Entry, readable: string[], longest = In
 
 /** What people read: all that comes before the payload. */
 export function readablePart(markdown: string): string {
-  const first = [...markdown.matchAll(/harness\\?-memory\s+\S+\s+[\da-f]{8}\s+1\//g)].at(-1);
+  const first = [...markdown.matchAll(/harness\\?-memory\s+\S+\s+[\da-f]{8}\s+1\\?\//g)].at(-1);
   return (first ? markdown.slice(0, first.index).replace(FENCE_AT_END, "") : markdown).trim();
 }
 
