@@ -58,7 +58,9 @@ function normalise(value: unknown, spelling: unknown, path: Path): unknown {
   }
   const child = (item: unknown, step: PropertyKey) => normalise(item, valueAt(spelling, [step]), [...path, step]);
   if (Array.isArray(value)) return value.map(child);
-  const entries = Object.entries(value).filter(([name, item]) => item !== null || !schemaAt([...path, name]));
+  // A tracker's heading turns it on, even with nothing under it.
+  const isKeptEmpty = (name: string) => !schemaAt([...path, name]) || (key === "tracker" && name !== "local_dir");
+  const entries = Object.entries(value).filter(([name, item]) => item !== null || isKeptEmpty(name));
   return Object.fromEntries(entries.map(([name, item]) => [name, child(item, name)]));
 }
 
