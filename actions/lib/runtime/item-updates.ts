@@ -20,6 +20,17 @@ type UpdateHost = Pick<Host, "repo" | "machine" | "store" | "log" | "secrets" | 
 const oneAtATime = pLimit(1);
 const sentByRun = new Map<string, { names: Set<string>; failedAt: number }>();
 
+function sentFor(id: string) {
+  const sent = sentByRun.get(id) ?? { names: new Set<string>(), failedAt: 0 };
+  sentByRun.set(id, sent);
+  return sent;
+}
+
+/** These comments went to the item with the run's memory. A delivery is still owed its status. */
+export function notePosted({ issue_id, outbox }: Pick<Run, "issue_id" | "outbox">, names: string[]): void {
+  for (const { name, delivers } of outbox) if (!delivers && names.includes(name)) sentFor(issue_id).names.add(name);
+}
+
 /** Posts in order, and stops at the first fault. Adds the name of each update that the item now has to `sent`. */
 async function post(host: UpdateHost, config: Config, run: Run, updates: Update[], sent: Set<string>) {
   const name = externalOf(run.issue_id)!;
@@ -58,8 +69,7 @@ export async function sendUpdates(host: UpdateHost, run: Run, config?: Config): 
   if (!owesUpdates(run) || host.signal.aborted) return;
   const id = run.issue_id;
   await oneAtATime(async () => {
-    const sent = sentByRun.get(id) ?? { names: new Set(), failedAt: 0 };
-    sentByRun.set(id, sent);
+    const sent = sentFor(id);
     const stop = isStopUntold(run)
       ? [{ name: stopName(run)!, markdown: stopComment(host.secrets.redactAll(run)) }]
       : [];

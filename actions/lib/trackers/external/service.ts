@@ -63,8 +63,8 @@ export interface Service {
   index?: {
     /** Null when there is none. It is what was written, up to a change of markup. */
     read(url: string): Promise<string | null>;
-    /** Replaces only the index, and checks that it is there. Null removes it. */
-    write(url: string, markdown: string | null): Promise<void>;
+    /** Replaces only the index, and returns it as it then reads. Null removes it. */
+    write(url: string, markdown: string | null): Promise<string | null>;
   };
 }
 

@@ -22,8 +22,13 @@ function asComment({ mayBeOurs, ...comment }: ItemComment): Comment {
   return { ...comment, byApp: true, body: `${markerOf(found[1]!)}\n${comment.body.slice(0, found.index).trim()}` };
 }
 
-function discussionOn(service: Service, url: string): Discussion {
-  const comments = async () => (await service.comments(url)).map(asComment);
+/** `onListed` sees each list of the comments, including those that `put` asks for. */
+export function discussionOn(service: Service, url: string, onListed?: (comments: Comment[]) => void): Discussion {
+  async function comments() {
+    const listed = (await service.comments(url)).map(asComment);
+    onListed?.(listed);
+    return listed;
+  }
   return {
     reporter: async () => (await service.item(url))?.author ?? null,
     comments,

@@ -211,25 +211,27 @@ class Tapd implements Service {
   }
 
   readonly index = {
-    read: async (url: string): Promise<string | null> => {
-      const row = await this.existing(url);
-      const html = indexIn(row.description);
-      return html === null ? null : this.markdownIn(row, html);
-    },
+    read: async (url: string): Promise<string | null> => this.indexOf(await this.existing(url)),
 
     /** TAPD has no conditional update, so nothing that takes time comes between the read and the write. */
-    write: async (url: string, markdown: string | null): Promise<void> => {
+    write: async (url: string, markdown: string | null): Promise<string | null> => {
       const html = markdown === null ? null : htmlFrom(markdown);
       await this.author();
       const row = await this.existing(url);
       const description = withIndex(row.description, html);
-      if (description === row.description) return;
+      if (description === row.description) return this.indexOf(row);
       await this.update(row, { description });
-      const kept = indexIn((await this.existing(url)).description);
+      const kept = this.indexOf(await this.existing(url));
       if ((kept === null) !== (html === null))
         throw new Failure("network", `TAPD did not keep the description of ${url} as it was sent. Try again later.`);
+      return kept;
     },
   };
+
+  private indexOf(row: Row): string | null {
+    const html = indexIn(row.description);
+    return html === null ? null : this.markdownIn(row, html);
+  }
 
   private addressOf(url: string): TapdAddress {
     const address = URL.canParse(url) ? tapdAddress(new URL(url)) : null;
