@@ -48,8 +48,8 @@ async function onGitHub() {
 async function onItem(backend, start, switches) {
   const site = await start(switches);
   const url = site.add({ title: "Greet", body: "What people wrote." });
-  const { tracker } = await connectTo(site);
-  return { site, url, open: (outbox = []) => backend(tracker, { issue_id: ID, issue_url: url, outbox }) };
+  const { service } = await connectTo(site);
+  return { site, url, open: (outbox = []) => backend(service, { issue_id: ID, issue_url: url, outbox }) };
 }
 
 async function inWiki(switches, placeIn = ({ home }) => ({ parent: home })) {

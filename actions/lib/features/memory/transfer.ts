@@ -6,6 +6,7 @@ import type { Config } from "../../config/schema.js";
 import { externalOf } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import type { Host } from "../../runtime/host.js";
+import { notePosted } from "../../runtime/item-updates.js";
 import type { TrackerHost } from "../../runtime/trackers.js";
 import { BACKEND_TITLES, openBackend, whyUnfit, type BackendName } from "./backends/all.js";
 import type { ItemRun } from "./backends/item.js";
@@ -40,7 +41,10 @@ async function copy(host: TransferHost, config: Config, to: BackendName, item: I
   const backend = await openBackend(host, config, to, item);
   await backend.put(entries);
   const arrived = new Set((await backend.read(entries.map(({ key }) => key))).map(digestOf));
-  return entries.filter((entry) => arrived.has(digestOf(entry)));
+  const copied = entries.filter((entry) => arrived.has(digestOf(entry)));
+  const keys = copied.map(({ key }) => key);
+  if (to === "tapd" || to === "comments") notePosted(item, keys);
+  return copied;
 }
 
 async function removeCopies(host: TransferHost, config: Config, item: ItemRun, receipts: Receipts): Promise<void> {

@@ -57,5 +57,6 @@ export async function openBackend(
   const external = externalOf(id);
   if (external === null) return issueCommentsBackend(host.tracker, host.tracker.discussion(run)!);
   const { itemCommentsBackend, tapdBackend } = await import("./item.js");
-  return (name === "tapd" ? tapdBackend : itemCommentsBackend)(await openExternal(host, config, external), run);
+  const { service } = await openExternal(host, config, external);
+  return (name === "tapd" ? tapdBackend : itemCommentsBackend)(service, run);
 }

@@ -1,7 +1,8 @@
 // The memory of a run on an item of TAPD, Jira or Linear. An entry's comment has the entry's key as its name, as a
 // milestone's does. So a record and its milestone are one comment, and the item shows each phase once.
 import type { Run } from "../../../run/schema.js";
-import { ROOM_FOR_NAME, withName, type ExternalTracker } from "../../../trackers/external/tracker.js";
+import type { Service } from "../../../trackers/external/service.js";
+import { discussionOn, ROOM_FOR_NAME, withName } from "../../../trackers/external/tracker.js";
 import { markerOf, type Comment } from "../../../trackers/tracker.js";
 import { partOf } from "../entry.js";
 import type { Backend } from "./backend.js";
@@ -9,9 +10,10 @@ import { blocksFor, captionOf, copyIn, joined, readablePart } from "./payload.js
 
 export type ItemRun = Pick<Run, "issue_id" | "issue_url" | "outbox">;
 
-export function itemCommentsBackend(tracker: ExternalTracker, run: ItemRun): Backend {
-  const discussion = tracker.discussion(run)!;
-  const { service } = tracker;
+export function itemCommentsBackend(service: Service, run: ItemRun): Backend {
+  const url = run.issue_url ?? "";
+  let lastListed: Comment[] = [];
+  const discussion = discussionOn(service, url, (listed) => (lastListed = listed));
   /** The comments as they were after the last `put`, which spares the read that follows it a request. */
   let afterPut: Comment[] | undefined;
 
@@ -47,10 +49,11 @@ export function itemCommentsBackend(tracker: ExternalTracker, run: ItemRun): Bac
         const markdown = joined(blocksFor(entry, [readable]));
         if (markdown.length > service.longestComment - ROOM_FOR_NAME) continue;
         const id = await discussion.put({ name: entry.key, markdown });
-        afterPut = await discussion.comments();
+        const isListed = lastListed.some((comment) => comment.id === id && copyIn(comment.body)?.text === entry.text);
+        afterPut = isListed ? lastListed : await discussion.comments();
         // A comment that the tracker cut short has lost its name, and would be posted again at every try.
         if (afterPut.some((comment) => comment.id === id && !comment.body.startsWith(markerOf(entry.key))))
-          await service.editComment(run.issue_url ?? "", String(id), withName(readable, entry.key));
+          await service.editComment(url, String(id), withName(readable, entry.key));
       }
     },
     async remove(keys) {
@@ -64,15 +67,17 @@ export function itemCommentsBackend(tracker: ExternalTracker, run: ItemRun): Bac
 }
 
 /** As the item's comments, but the index is in the item's description, beside what people wrote. */
-export function tapdBackend(tracker: ExternalTracker, run: ItemRun): Backend {
-  const comments = itemCommentsBackend(tracker, run);
-  const description = tracker.service.index!;
+export function tapdBackend(service: Service, run: ItemRun): Backend {
+  const comments = itemCommentsBackend(service, run);
+  const description = service.index!;
   const url = run.issue_url ?? "";
   const isIndex = (key: string) => partOf(key) === "index";
   const others = (keys: string[]) => keys.filter((key) => !isIndex(key));
+  let afterPut: string | null = null;
 
   async function indexAmong(keys: string[]) {
-    const copy = keys.some(isIndex) ? copyIn((await description.read(url)) ?? "") : null;
+    const copy = keys.some(isIndex) ? copyIn(afterPut ?? (await description.read(url)) ?? "") : null;
+    afterPut = null;
     return copy && isIndex(copy.key) && keys.includes(copy.key) ? [copy] : [];
   }
 
@@ -83,7 +88,7 @@ export function tapdBackend(tracker: ExternalTracker, run: ItemRun): Backend {
     async put(entries) {
       await comments.put(entries.filter(({ key }) => !isIndex(key)));
       const index = entries.findLast(({ key }) => isIndex(key));
-      if (index) await description.write(url, joined(blocksFor(index, captionOf(index))));
+      if (index) afterPut = await description.write(url, joined(blocksFor(index, captionOf(index))));
     },
     async remove(keys) {
       if (others(keys).length > 0) await comments.remove(others(keys));
