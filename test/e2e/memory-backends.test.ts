@@ -91,12 +91,6 @@ it("keeps a story's memory in TAPD alone, through a kill and a forgery, with eac
   expect(milestones).toEqual(["planned", "change written", "reviewed", "delivered"]);
   expect(carriers).toHaveLength(stateOf(dir, `runs/${id}.json`).journal.length - 1);
   expect(kept()).toEqual(["receipts.json"]);
-  console.log(
-    tapd.count(),
-    tapd.requests.map((r) => r.operation).join("|"),
-    tapd.comments(url).map((c) => c.text),
-    tapd.description(url),
-  );
 });
 
 it("keeps a local run's memory in iWiki alone, through a kill, and leaves an outage's rest to the sweep", async () => {
