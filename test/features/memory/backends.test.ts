@@ -134,15 +134,16 @@ describe("in TAPD", () => {
     expect(site.description(url)).toBe(description);
   });
 
-  it("a comment that the service cuts short becomes the bare milestone, and is not posted again", async () => {
+  it("what the service cuts short is skipped, and the bare milestone is posted once", async () => {
     const { site, url, open } = await onItem(tapdBackend, startTapd);
     site.intercept = ({ when, body }) => {
       if (when === "before" && body.description) body.description = body.description.slice(0, 2000);
     };
     await open([{ name: PLAN.key, markdown }]).put([PLAN]);
-    await open().put([PLAN]);
+    site.edit(url, { body: "Long. ".repeat(300) });
+    await open().put([PLAN, INDEX]);
 
-    expect(await open().read([PLAN.key])).toEqual([]);
+    expect(await open().read([PLAN.key, INDEX.key])).toEqual([]);
     expect(site.comments(url)).toMatchObject([{ text: expect.stringMatching(/first.\s*harness:trace-1\/plan$/) }]);
   });
 });

@@ -1,5 +1,6 @@
 // The memory of a run on an item of TAPD, Jira or Linear. An entry's comment has the entry's key as its name, as a
 // milestone's does. So a record and its milestone are one comment, and the item shows each phase once.
+import { Failure } from "../../../base/failure.js";
 import type { Run } from "../../../run/schema.js";
 import type { Service } from "../../../trackers/external/service.js";
 import { discussionOn, ROOM_FOR_NAME, withName } from "../../../trackers/external/tracker.js";
@@ -88,7 +89,12 @@ export function tapdBackend(service: Service, run: ItemRun): Backend {
     async put(entries) {
       await comments.put(entries.filter(({ key }) => !isIndex(key)));
       const index = entries.findLast(({ key }) => isIndex(key));
-      if (index) afterPut = await description.write(url, joined(blocksFor(index, captionOf(index))));
+      if (index === undefined) return;
+      afterPut = await description.write(url, joined(blocksFor(index, captionOf(index)))).catch((error: unknown) => {
+        // A description that has no room for the index must not hold up the records.
+        if (error instanceof Failure && error.code === "config") return null;
+        throw error;
+      });
     },
     async remove(keys) {
       if (others(keys).length > 0) await comments.remove(others(keys));
