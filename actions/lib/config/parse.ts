@@ -58,7 +58,9 @@ function normalise(value: unknown, spelling: unknown, path: Path): unknown {
   }
   const child = (item: unknown, step: PropertyKey) => normalise(item, valueAt(spelling, [step]), [...path, step]);
   if (Array.isArray(value)) return value.map(child);
-  const entries = Object.entries(value).filter(([name, item]) => item !== null || !schemaAt([...path, name]));
+  // A tracker's heading turns it on, even with nothing under it.
+  const isKeptEmpty = (name: string) => !schemaAt([...path, name]) || (key === "tracker" && name !== "local_dir");
+  const entries = Object.entries(value).filter(([name, item]) => item !== null || isKeptEmpty(name));
   return Object.fromEntries(entries.map(([name, item]) => [name, child(item, name)]));
 }
 
@@ -87,6 +89,15 @@ function conflicts(input: unknown): Remark[] {
       remarks.push({ path: reply.path, text });
     }
   }
+  if (valueAt(input, ["memory", "journal"]) === "iwiki" && !valueAt(input, ["memory", "wiki_parent"])) {
+    const text = "memory.journal is iwiki, so memory.wiki_parent must give the address of a page or a space. Add it.";
+    remarks.push({ path: ["memory", "journal"], text });
+  }
+  if (valueAt(input, ["memory", "journal"]) === "iwiki" && valueAt(input, ["tracker", "iwiki"]) === undefined)
+    remarks.push({
+      path: ["memory", "journal"],
+      text: "memory.journal is iwiki, but tracker.iwiki is missing. Add it.",
+    });
   return remarks;
 }
 
