@@ -19,6 +19,8 @@ export const queueSchema = z.looseObject({
   runs: z.array(entrySchema),
   /** Harness's open pull requests, which the sweeper follows. */
   pulls: z.array(z.looseObject({ issue_id: z.string(), number: z.number().int() })).default(() => []),
+  /** The pull requests that were closed unmerged, whose decisions do not count. Missing: not known. */
+  closed_pulls: z.array(z.number().int()).optional(),
   /** The runs whose items in an external tracker are owed a comment. */
   owed_updates: z.array(z.string()).optional(),
   spent: z.looseObject({ day: z.string(), cost_usd: z.number() }).nullable().default(null),
@@ -44,7 +46,7 @@ export type Queue = z.infer<typeof queueSchema>;
 export type QueueEntry = Queue["runs"][number];
 
 export function emptyQueue(): Queue {
-  return queueSchema.parse({ schema_version: SCHEMA_VERSION, runs: [], archive_due_at: null });
+  return queueSchema.parse({ schema_version: SCHEMA_VERSION, runs: [], closed_pulls: [], archive_due_at: null });
 }
 
 const DAY_MS = 24 * 60 * 60 * 1000;
@@ -68,7 +70,14 @@ function noteEnd(queue: Queue, run: Run): void {
   if (queue.archive_due_at === null || due < queue.archive_due_at) queue.archive_due_at = due;
 }
 
+export function trackClosed(queue: Queue, { number, state }: { number: number; state: string }): void {
+  if (queue.closed_pulls === undefined) return;
+  const others = queue.closed_pulls.filter((other) => other !== number);
+  queue.closed_pulls = state === "closed" ? [...others, number].sort((a, b) => a - b) : others;
+}
+
 function trackPull(queue: Queue, { issue_id, pull }: Run): void {
+  if (pull) trackClosed(queue, pull);
   const earlier = queue.pulls.find((entry) => entry.issue_id === issue_id);
   queue.pulls = queue.pulls.filter((entry) => entry !== earlier);
   if (pull?.state === "open") queue.pulls.push({ ...earlier, issue_id, number: pull.number });
