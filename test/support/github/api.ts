@@ -34,7 +34,10 @@ function answerRest(world, { operation, params }, { url, body, login, permission
   if ((permission === AS_APP) !== Boolean(app)) return refusal(401, "Bad credentials");
   const isKnown = `${params.owner}/${params.repo}`.toLowerCase() === world.repo || params.repo === SHARED_REPOSITORY;
   if (params.owner && !isKnown) return refusal(404, "Not Found");
-  if (!isPermitted(world, { login, permissions }, permission)) {
+  // Either permission reads the conversation of a pull request.
+  const isOfPull = operation.id === "issues/list-comments" && world.issues[params.issue_number - 1]?.data.pull_request;
+  const accepted = isOfPull ? [permission, "pull-requests: read"] : [permission];
+  if (!accepted.some((one) => isPermitted(world, { login, permissions }, one))) {
     return refusal(403, "Resource not accessible by integration");
   }
   const reply = answer({ world, params, body, login, permissions, app });

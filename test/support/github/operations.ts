@@ -2,7 +2,7 @@ import { git } from "../repository.js";
 import { issueToken } from "./credentials.js";
 import { HOUSE_OPERATIONS } from "./house.js";
 import { JOB_OPERATIONS } from "./jobs.js";
-import { detailedPull, REVIEW_OPERATIONS } from "./reviews.js";
+import { detailedPull, listedPull, REVIEW_OPERATIONS } from "./reviews.js";
 import { SETTINGS_OPERATIONS } from "./settings.js";
 import { JOB_USER } from "./world.js";
 
@@ -63,7 +63,10 @@ function listIssues({ world, params }) {
 function listPulls({ world, params }) {
   const matches = ({ head, base }) =>
     (params.head ?? head.label) === head.label && (params.base ?? base.ref) === base.ref;
-  return ok(world.pulls.filter((pull) => inState(params.state, pull) && matches(pull)).reverse());
+  const pulls = world.pulls.filter((pull) => inState(params.state, pull) && matches(pull));
+  const listed = pulls.map((pull) => listedPull(world, pull));
+  if (params.sort === "updated") listed.sort((a, b) => a.updated_at.localeCompare(b.updated_at));
+  return ok(listed.reverse());
 }
 
 function getPull({ world, params }) {

@@ -34,13 +34,48 @@ function withTips(world, pull) {
   return { ...pull, head: side(pull.head), base: side(pull.base) };
 }
 
+/** The pull request as `pulls/list` gives it. Unlike on GitHub, a push does not change `updated_at`. */
+export function listedPull(world, pull) {
+  const { data, timeline } = world.issues[pull.number - 1];
+  const { reviews, threads } = talkOn(world, pull.number);
+  const events = [
+    data,
+    ...timeline,
+    ...world.commentsOn(pull.number),
+    ...reviews,
+    ...threads.flatMap((t) => t.comments),
+  ];
+  const times = events.map((event) => event.updated_at ?? event.created_at ?? event.submitted_at ?? event.createdAt);
+  const closed_at = (pull.state !== "open" && timeline.findLast(({ event }) => event === "closed")?.created_at) || null;
+  return { ...pull, updated_at: times.sort().at(-1), closed_at, merged_at: pull.merged ? closed_at : null };
+}
+
 /** The pull request as `pulls/get` gives it. */
 export function detailedPull(world, stored) {
-  const pull = withTips(world, stored);
-  if (pull.state === "open")
-    return { ...pull, mergeable: tryGit(world, "merge-tree", "--write-tree", pull.base.sha, pull.head.sha) !== null };
-  const closed_at = world.issues[pull.number - 1].timeline.findLast(({ event }) => event === "closed")?.created_at;
-  return { ...pull, mergeable: null, closed_at: closed_at ?? null };
+  const pull = withTips(world, listedPull(world, stored));
+  if (pull.state !== "open") return { ...pull, mergeable: null };
+  return { ...pull, mergeable: tryGit(world, "merge-tree", "--write-tree", pull.base.sha, pull.head.sha) !== null };
+}
+
+/** A commit's author has an account if their name is a login. */
+function listPullCommits({ world, params }) {
+  const pull = pullOf(world, params.pull_number);
+  if (!pull) return NOT_FOUND;
+  const log = tryGit(world, "log", "-z", "--reverse", "--format=%H%n%P%n%an%n%B", `${pull.base.ref}..${pull.head.ref}`);
+  const commitOf = ([sha, parents, name, ...lines]) => ({
+    sha,
+    parents: parents.split(" ").map((parent) => ({ sha: parent })),
+    author: world.users.get(name.toLowerCase())?.account ?? null,
+    commit: { message: lines.join("\n").trimEnd() },
+  });
+  return ok((log ?? "").split("\0").flatMap((entry) => (entry ? [commitOf(entry.split("\n"))] : [])));
+}
+
+function getCommit({ world, params: { ref } }) {
+  const names = tryGit(world, "show", "--format=", "--name-only", ref)?.split("\n");
+  const patchOf = (name) => tryGit(world, "show", "--format=", ref, "--", name).replace(/^[^]*?(?=^@@)/m, "");
+  if (!names) return NOT_FOUND;
+  return ok({ sha: ref, files: names.map((filename) => ({ filename, status: "modified", patch: patchOf(filename) })) });
 }
 
 function addReply(world, thread, body, by) {
@@ -96,6 +131,8 @@ export const REVIEW_OPERATIONS = {
     ({ world, params }) =>
       pullOf(world, params.pull_number) ? ok(talkOn(world, params.pull_number).reviews) : NOT_FOUND,
   ],
+  "pulls/list-commits": ["pull-requests: read", listPullCommits],
+  "repos/get-commit": ["contents: read", getCommit],
   "repos/compare-commits": ["contents: read", compare],
   "checks/list-for-ref": ["checks: read", listCheckRuns],
 };
