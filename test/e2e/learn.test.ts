@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { clonedProject, hostedProject, ONE_ROUND } from "../support/hosted.js";
 import { localProject, stateOf } from "../support/local.js";
-import { commitFiles, git, tempDir, writeFiles } from "../support/repository.js";
-import { aFinishedRun } from "../support/runs.js";
+import { finish } from "../support/past-runs.js";
+import { git, writeFiles } from "../support/repository.js";
 import { call, finding, ISSUE, opening, pass } from "../support/script.js";
 
 const LEARN = { uses: ".github/workflows/learn.yml" };
@@ -11,16 +11,6 @@ const QUOTING = { name: "quoting", text: "Quote every variable expansion." };
 const pathOf = ({ name }) => `.github/harness/lessons/${name}.md`;
 const propose = (lesson, runs, rest) => call("submit_lessons", { lessons: [{ ...lesson, runs }], ...rest });
 const NOTHING = call("submit_lessons");
-
-/** Commits finished runs to a repository's state branch. */
-function finish(gitDir, runs, folder = "runs") {
-  const dir = tempDir();
-  git(dir, "init", "--quiet");
-  if (git(gitDir, "branch", "--list", "harness-state")) git(dir, "pull", "--quiet", gitDir, "harness-state");
-  const files = runs.map((run) => [`${folder}/${run.issue_id}.json`, JSON.stringify(aFinishedRun(run))]);
-  commitFiles(dir, Object.fromEntries(files));
-  git(dir, "push", "--quiet", gitDir, "HEAD:refs/heads/harness-state");
-}
 
 const named = (...ids) => ids.map((issue_id) => ({ issue_id }));
 
