@@ -3,6 +3,7 @@ import { Failure, messageOf } from "../../base/failure.js";
 import { clip } from "../../base/text.js";
 import { withEvidenceOf } from "../../report/pull-request.js";
 import { explained, LONGEST_BODY, PAGE_SIZE, SEND_ONCE, unlessGone, type Api } from "./api.js";
+import { pullHistory, type PullHistory } from "./pull-history.js";
 import { STATUS_CONTEXT } from "./pull-request.js";
 
 export interface ThreadComment {
@@ -101,7 +102,11 @@ function threadOf(node: z.infer<typeof threadSchema>): ReviewThread {
   return { id, resolved, outdated, file, line: node.line ?? node.originalLine, comments };
 }
 
-async function listThreads({ octokit, repository }: Api, number: number): Promise<ReviewThread[]> {
+async function listThreads(
+  { octokit, repository }: Api,
+  number: number,
+  mostPages = Infinity,
+): Promise<ReviewThread[]> {
   const threads: ReviewThread[] = [];
   for (let cursor: string | null = null; ;) {
     const reply: unknown = await octokit
@@ -109,7 +114,7 @@ async function listThreads({ octokit, repository }: Api, number: number): Promis
       .catch(explainRefusal);
     const { nodes, pageInfo } = pageSchema.parse(reply).repository.pullRequest.reviewThreads;
     threads.push(...nodes.map(threadOf));
-    if (!pageInfo.hasNextPage) return threads;
+    if (!pageInfo.hasNextPage || --mostPages === 0) return threads;
     cursor = pageInfo.endCursor;
   }
 }
@@ -167,6 +172,7 @@ async function failedStatuses({ octokit, repository }: Api, head: string): Promi
 export interface PullDetails {
   state: "open" | "merged" | "closed";
   closedAt: Date | null;
+  updatedAt: string;
   /** Null when the branch is in a fork, and so is not Harness's whatever its name. */
   branch: string | null;
   head: string;
@@ -177,11 +183,11 @@ export interface PullDetails {
 }
 
 /** The calls that follow up on an open pull request. */
-export interface PullReviews {
+export interface PullReviews extends PullHistory {
   pullDetails(number: number): Promise<PullDetails | null>;
   /** Oldest first. */
   reviews(number: number): Promise<PullReview[]>;
-  threads(number: number): Promise<ReviewThread[]>;
+  threads(number: number, mostPages?: number): Promise<ReviewThread[]>;
   /** Sent once. After a failure, look for the reply before sending it again. */
   replyInThread(thread: string, markdown: string): Promise<void>;
   /** Replaces the marked evidence in the body, and keeps what people have written around it. */
@@ -200,6 +206,7 @@ async function readDetails({ octokit, repository }: Api, number: number): Promis
   return {
     state: pull.merged ? "merged" : pull.state,
     closedAt: pull.closed_at ? new Date(pull.closed_at) : null,
+    updatedAt: pull.updated_at,
     branch: pull.head.repo?.id === pull.base.repo.id ? pull.head.ref : null,
     head: pull.head.sha,
     baseBranch: pull.base.ref,
@@ -230,9 +237,11 @@ export function pullReviews(api: Api): PullReviews {
     explained({ to: `${to} in ${repository.owner}/${repository.repo}`, permission }, work);
   const [read, write] = ["pull-requests: read", "pull-requests: write"];
   return {
+    ...pullHistory(api),
     pullDetails: (number) => attempt(`read pull request #${number}`, read, readDetails(api, number)),
     reviews: (number) => attempt(`read the reviews of #${number}`, read, listReviews(api, number)),
-    threads: (number) => attempt(`read the review threads of #${number}`, read, listThreads(api, number)),
+    threads: (number, mostPages) =>
+      attempt(`read the review threads of #${number}`, read, listThreads(api, number, mostPages)),
     failedWorkflowRuns: (head) => attempt("list the workflow runs", "actions: read", failedWorkflowRuns(api, head)),
     failedAppChecks: (head) => attempt("list other services' checks", "checks: read", failedAppChecks(api, head)),
     failedStatuses: (head) => attempt("list the commit statuses", "statuses: read", failedStatuses(api, head)),
