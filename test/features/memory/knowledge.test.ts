@@ -8,7 +8,6 @@ import {
   recallTool,
 } from "../../../actions/lib/features/memory/recall.js";
 import { writeKnowledge } from "../../../actions/lib/features/memory/write.js";
-import { Git } from "../../../actions/lib/git/git.js";
 import { editByHand } from "../../state/by-hand.js";
 import { localPlace } from "../../state/places.js";
 import { pastRun, remember } from "../../support/past-runs.js";
@@ -19,7 +18,7 @@ const CENTS = ["Money is whole cents.", "src/cart/sum.ts"];
 function place(secrets = new Secrets()) {
   const { dir, open } = localPlace();
   const warnings = [];
-  const host = { repo: { git: new Git(`${dir}/.git`) }, log: { warn: (text) => warnings.push(text) } };
+  const host = { log: { warn: (text) => warnings.push(text) } };
   const entries = async () => readKnowledge(host, await open().read());
   const texts = async () => (await entries()).flatMap(({ decisions }) => decisions.map(({ text }) => text));
   const pages = () => git(dir, "ls-tree", "-r", "--format=%(path) %(objectsize)", "harness-state").split("\n");
@@ -50,6 +49,27 @@ describe("keeping decisions", () => {
     expect(await texts()).toEqual(["Use decimals."]);
     await remember(store, [pastRun(1, [])]);
     expect(await texts()).toEqual([]);
+  });
+
+  it("tells agents of an open pull request, and brings back what it replaced if it closes unmerged", async () => {
+    const { store, entries, texts } = place();
+    const mark = (run, state) => store.write("pull", (draft) => draft.putRun({ ...run, pull: { ...run.pull, state } }));
+    const runOf = (number, text) =>
+      pastRun(1, [[text]], { pr_url: `https://example.com/pull/${number}`, pull: { number } });
+    const [first, second, third] = [runOf(2, "Use cents."), runOf(3, "Use floats."), runOf(4, "Use text.")];
+    const told = async () =>
+      quoteDecisions(new PastDecisions(await entries()).search(["slug.js"]), PROMPT_LIMITS).section;
+    await remember(store, [first, second, second]);
+
+    await mark(second.run, "open");
+    expect((await told()).match(/^- .*/gm)).toEqual(["- GH-1, 2025-01-01, not merged yet (slug.js): Use floats."]);
+    await mark(second.run, "closed");
+    expect((await told()).match(/^- .*/gm)).toEqual(["- GH-1, 2025-01-01 (slug.js): Use cents."]);
+    await remember(store, [third]);
+    await mark(third.run, "closed");
+    expect(await texts()).toEqual(["Use cents."]);
+    await mark(third.run, "merged");
+    expect(await texts()).toEqual(["Use text."]);
   });
 
   it("takes from a journal the decisions of its last analysis only", async () => {

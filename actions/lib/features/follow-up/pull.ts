@@ -9,7 +9,7 @@ import type { GitHub } from "../../trackers/github/github.js";
 import type { PullDetails } from "../../trackers/github/pull-reviews.js";
 
 /** Records the pull request's state in the run. A missing one counts as closed. Returns false if nothing changed. */
-export function recordPull(run: Run, details: PullDetails | null, now: Date): boolean {
+export function recordPull(run: Run, details: Pick<PullDetails, "state" | "closedAt"> | null, now: Date): boolean {
   const state = details?.state ?? "closed";
   if (run.pull === null || run.pull.state === state) return false;
   const closed_at = state === "open" ? null : (details?.closedAt ?? now).toISOString();

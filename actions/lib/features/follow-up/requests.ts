@@ -12,7 +12,7 @@ import { whyWithdrawn } from "../../runtime/trackers.js";
 import type { PullReview } from "../../trackers/github/pull-reviews.js";
 import { VERBS } from "../commands/verbs.js";
 import { LONGEST_MESSAGE } from "./asks.js";
-import { recordPull } from "./pull.js";
+import { refreshPull, savePull } from "./pull-states.js";
 
 /** The unhandled reviews that request changes. A later approval by the same person withdraws a request. */
 export function unhandledReviews({ follow }: Run, reviews: PullReview[]): PullReview[] {
@@ -26,14 +26,18 @@ export function unhandledReviews({ follow }: Run, reviews: PullReview[]): PullRe
 
 /**
  * The run that opened this pull request. The branch's name is not proof, so the run must record the same number. A
- * fork's branch never matches.
+ * fork's branch never matches. If the pull request has been closed, reopened or merged, that is recorded.
  */
 export async function runOfPull({ github, store }: GitHubHost, number: number): Promise<Run | null> {
-  const id = runIdOfPullBranch((await github.pullDetails(number))?.branch ?? "");
+  const details = await github.pullDetails(number);
+  const id = runIdOfPullBranch(details?.branch ?? "");
   if (id === null) return null;
-  const view = await store.read();
-  const run = await view.runOrArchived(id);
-  return run && pullOfRun(run)?.number === number ? run : null;
+  const run = await (await store.read()).runOrArchived(id);
+  const pull = run && pullOfRun(run);
+  if (pull?.number !== number) return null;
+  if (pull.state === details?.state) return run;
+  await savePull(store, { id, number, details });
+  return (await store.lastSeen()).runOrArchived(id);
 }
 
 /** Marks the reviews as handled, and returns a request for each new one. */
@@ -80,18 +84,6 @@ export async function handleReview(host: GitHubHost, pullNumber: number, review:
   if (withdrawn !== null) throw new Failure("config", `${run.issue_id} is not followed up. ${withdrawn}`);
   // Return the run for a repeated review too, since this may be the re-run of a job that died.
   return (await addRequests(host, run.issue_id, settings, (stored) => acceptReviews(stored, [review]))) ?? run;
-}
-
-/** Reads the run's unmerged pull request, and records it if it has been merged or closed. */
-export async function refreshPull({ github, store }: Pick<Host, "store" | "github">, { issue_id: id, pull }: Run) {
-  if (github === null || pull === null || pull.state === "merged") return null;
-  const details = await github.pullDetails(pull.number);
-  if (details?.state === "open") return details;
-  await store.write(`${id}: pull request ${details?.state ?? "gone"}`, async (draft) => {
-    const run = await draft.view.run(id);
-    if (run?.pull?.number === pull.number && recordPull(run, details, new Date())) draft.putRun(run);
-  });
-  return details;
 }
 
 /**

@@ -11,7 +11,8 @@ import { whyWithdrawn } from "../../runtime/trackers.js";
 import type { PullDetails } from "../../trackers/github/pull-reviews.js";
 import { writersAmong } from "./answer.js";
 import { failedChecks } from "./failed-checks.js";
-import { acceptReviews, addRequests, refreshPull, unhandledReviews } from "./requests.js";
+import { refreshPull, watchClosedPulls } from "./pull-states.js";
+import { acceptReviews, addRequests, unhandledReviews } from "./requests.js";
 import { gaveUpComment } from "./wording.js";
 
 const MERGEABILITY_WAIT_MS = 2000;
@@ -89,6 +90,10 @@ async function followPull(host: GitHubHost, seen: Run, number: number, pull: Pul
 /** Goes through Harness's open pull requests. With no settings it only records those that are merged or closed. */
 export async function followPulls(host: GitHubHost, settings: Settings | null): Promise<Followed> {
   const followed: Followed = { followed_up: [], merged: [], closed: [] };
+  await watchClosedPulls(host).catch((error: unknown) => {
+    if (!(error instanceof Failure)) throw error;
+    host.log.warn(`The closed pull requests were not checked. ${error.message}`);
+  });
   const view = await host.store.lastSeen();
   for (const { issue_id: id, number } of (await view.queue()).pulls) {
     const run = await view.readableRun(id);

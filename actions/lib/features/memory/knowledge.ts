@@ -1,13 +1,14 @@
 import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { Failure } from "../../base/failure.js";
+import { pullFromUrl } from "../../run/follow-up.js";
 import type { Decision } from "../../run/protocol.js";
 import { SCHEMA_VERSION, type Run } from "../../run/schema.js";
 import type { Host } from "../../runtime/host.js";
-import { parseDocument } from "../../state/documents.js";
 import type { StateDraft } from "../../state/draft.js";
-import { readFolder } from "../../state/objects.js";
 import type { StateView } from "../../state/view.js";
+import { documentsIn, pastRuns } from "../past-runs.js";
 
 const KNOWLEDGE_FOLDER = "memory/decisions";
 
@@ -21,19 +22,31 @@ const entrySchema = z.looseObject({
   url: z.string().nullable().default(null),
   finished_at: z.string(),
   decisions: z.array(z.looseObject({ text: z.string(), files: z.array(z.string()).default([]) })),
+  /** The pull request of the issue's later run. If that closes unmerged, this entry counts again. */
+  replaced_by: z.number().int().optional(),
 });
 
 const pageSchema = z.looseObject({ schema_version: z.literal(SCHEMA_VERSION), runs: z.array(entrySchema) });
 
-export type KnowledgeEntry = z.infer<typeof entrySchema>;
+type StoredEntry = z.infer<typeof entrySchema>;
 type Page = z.infer<typeof pageSchema>;
+
+/** `unmerged`: its pull request is still open. */
+export type KnowledgeEntry = StoredEntry & { unmerged: boolean };
+
+export const pullOfEntry = ({ url }: StoredEntry) => pullFromUrl(url)?.number;
+
+/** A dropped entry stays in its page, since a closed pull request can be reopened. */
+function counts(entry: StoredEntry, closed: ReadonlySet<number | undefined>): boolean {
+  return !closed.has(pullOfEntry(entry)) && (entry.replaced_by === undefined || closed.has(entry.replaced_by));
+}
 
 export function shorten(text: string, most: number): string {
   return text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
 }
 
 /** A decision that names no file is linked to the files that the run changed. */
-function entryOf(run: Run, decisions: Decision[]): KnowledgeEntry {
+function entryOf(run: Run, decisions: Decision[]): StoredEntry {
   const changed = run.review_history.at(-1)?.files_affected ?? [];
   const filesByText = new Map<string, string[]>();
   for (const { text, files } of decisions) {
@@ -82,21 +95,34 @@ export async function keepDecisions(draft: StateDraft, run: Run, decisions: Deci
   if (run.status !== "succeeded") return;
   const entry = entryOf(run, decisions);
   const { path, page } = await pageFor(draft, run.issue_id);
-  const others = page.runs.filter(({ issue_id }) => issue_id !== run.issue_id);
-  if (entry.decisions.length > 0) draft.putDocument(path, { ...page, runs: [...others, entry] });
-  else if (others.length < page.runs.length) draft.putDocument(path, { ...page, runs: others });
+  const pull = pullOfEntry(entry);
+  const closed = new Set(draft.queue.closed_pulls);
+  // A pull request that was last seen open is no longer followed now, so Harness would never learn that it closed.
+  const open = (await draft.view.queue()).pulls.find(({ issue_id }) => issue_id === run.issue_id)?.number;
+  const runs = page.runs.flatMap((other) => {
+    if (other.issue_id !== run.issue_id) return [other];
+    const mayReturn = pull !== undefined && ![pull, open].includes(pullOfEntry(other));
+    return mayReturn && (other.replaced_by === pull || counts(other, closed)) ? [{ ...other, replaced_by: pull }] : [];
+  });
+  if (entry.decisions.length > 0) runs.push(entry);
+  if (!isDeepStrictEqual(runs, page.runs)) draft.putDocument(path, { ...page, runs });
 }
 
-/** The repository's lasting knowledge. A damaged page is reported and skipped. */
-export async function readKnowledge({ repo: { git }, log }: Pick<Host, "repo" | "log">, view: StateView) {
-  if (view.commit === null) return [];
-  return [...(await readFolder(git, view.commit, KNOWLEDGE_FOLDER))].flatMap(([path, bytes]): KnowledgeEntry[] => {
-    try {
-      return path.endsWith(".json") ? parseDocument(path, bytes, pageSchema).runs : [];
-    } catch (error) {
-      if (!(error instanceof Failure)) throw error;
-      log.warn(`Some past decisions are left out. ${error.message}`);
-      return [];
-    }
-  });
+/** Every entry, whether or not it counts. A damaged page is reported and skipped. */
+export async function storedEntries({ log }: Pick<Host, "log">, view: StateView): Promise<StoredEntry[]> {
+  const warn = (problem: string) => log.warn(`Some past decisions are left out. ${problem}`);
+  return (await documentsIn(view, KNOWLEDGE_FOLDER, pageSchema, warn)).flatMap(({ runs }) => runs);
+}
+
+/** The repository's lasting knowledge, without that of pull requests that were closed unmerged. */
+export async function readKnowledge(host: Pick<Host, "log">, view: StateView): Promise<KnowledgeEntry[]> {
+  const entries = await storedEntries(host, view);
+  const { pulls, closed_pulls } = await view.queue();
+  // An earlier release kept no list, so the runs are read until a sweep has made one.
+  const runs = closed_pulls === undefined && entries.some(pullOfEntry) ? await pastRuns(view, host.log) : [];
+  const closed = new Set(closed_pulls ?? runs.flatMap(({ pull }) => (pull?.state === "closed" ? [pull.number] : [])));
+  const open = new Set<number | undefined>(pulls.map(({ number }) => number));
+  return entries
+    .filter((entry) => counts(entry, closed))
+    .map((entry) => ({ ...entry, unmerged: open.has(pullOfEntry(entry)) }));
 }

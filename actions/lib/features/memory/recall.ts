@@ -12,19 +12,26 @@ export interface PastDecision extends Subject {
   title: string;
   url: string | null;
   finished_at: string;
+  /** Its pull request is still open. */
+  unmerged: boolean;
 }
+
+/** Follows a decision's date, wherever the decision is shown. */
+export const standingOf = ({ unmerged }: PastDecision) => (unmerged ? ", not merged yet" : "");
 
 /** The decisions of earlier runs, ready to be searched. */
 export class PastDecisions {
   private readonly items: { decision: PastDecision; subject: Subject }[];
 
   constructor(entries: KnowledgeEntry[]) {
-    // Newest first, so that the newer decision wins a tie in the ranking.
+    // A merged decision wins a tie in the ranking, and then the newer one.
     this.items = entries
-      .toSorted((a, b) => Date.parse(b.finished_at) - Date.parse(a.finished_at))
-      .flatMap(({ issue_id, title, url, finished_at, decisions }) =>
+      .toSorted(
+        (a, b) => Number(a.unmerged) - Number(b.unmerged) || Date.parse(b.finished_at) - Date.parse(a.finished_at),
+      )
+      .flatMap(({ issue_id, title, url, finished_at, unmerged, decisions }) =>
         decisions.map(({ text, files }) => ({
-          decision: { text, files, issue_id, title, url, finished_at },
+          decision: { text, files, issue_id, title, url, finished_at, unmerged },
           subject: { text: `${text}\n${title}`, files },
         })),
       );
@@ -63,9 +70,13 @@ const TOOL_LIMITS = { count: 10, characters: 6_000 };
 
 const schema = z.object({ query: z.string().describe("Words or paths"), offset: z.number().optional() });
 
-function lineOf({ issue_id, finished_at, text, files }: PastDecision): string {
+function lineOf(decision: PastDecision): string {
+  const { issue_id, finished_at, text, files } = decision;
   const shown = [...files.slice(0, SHOWN_FILES), ...(files.length > SHOWN_FILES ? ["…"] : [])].join(", ");
-  return `- ${issue_id}, ${finished_at.slice(0, 10)}${shown && ` (${shown})`}: ${text}`.replace(/\s+/g, " ");
+  return `- ${issue_id}, ${finished_at.slice(0, 10)}${standingOf(decision)}${shown && ` (${shown})`}: ${text}`.replace(
+    /\s+/g,
+    " ",
+  );
 }
 
 /** The first decisions that fit, whole, as a quoted section. */
@@ -103,7 +114,7 @@ export function recallTool(search: (query: string) => PastDecision[]): Tool<z.in
 export const ROLES_WITH_RECALL: Role[] = ["analyst", "planner", "executor"];
 
 /** Leaves out the decisions of this issue's own earlier runs, since a person has asked for that work to be redone. */
-export async function pastDecisionsFor(host: Pick<Host, "repo" | "store" | "log">, run: Run): Promise<PastDecisions> {
+export async function pastDecisionsFor(host: Pick<Host, "store" | "log">, run: Run): Promise<PastDecisions> {
   const entries = await readKnowledge(host, await host.store.lastSeen());
   return new PastDecisions(entries.filter(({ issue_id }) => issue_id !== run.issue_id));
 }
