@@ -1,7 +1,7 @@
 import { Failure, messageOf } from "../lib/base/failure.js";
 import { moveJournal, type JournalBackend } from "../lib/features/memory/journal.js";
 import { readKnowledge } from "../lib/features/memory/knowledge.js";
-import { PastDecisions, type PastDecision } from "../lib/features/memory/recall.js";
+import { PastDecisions, standingOf, type PastDecision } from "../lib/features/memory/recall.js";
 import { recordText } from "../lib/features/memory/record.js";
 import { recoverMemory, recoverySummary } from "../lib/features/memory/restore.js";
 import { indexText } from "../lib/features/memory/run-index.js";
@@ -96,8 +96,10 @@ export async function moveMemory(
   return signal.aborted || results.some(({ problems }) => problems.length > 0) ? EXIT.unfinished : EXIT.succeeded;
 }
 
-function decisionText({ issue_id, finished_at, title, text, files, url }: PastDecision): string {
-  const lines = [`${issue_id}, ${finished_at.slice(0, 10)}: ${title}`, text, files.join(", "), url ?? ""];
+function decisionText(decision: PastDecision): string {
+  const { issue_id, finished_at, title, text, files, url } = decision;
+  const heading = `${issue_id}, ${finished_at.slice(0, 10)}${standingOf(decision)}: ${title}`;
+  const lines = [heading, text, files.join(", "), url ?? ""];
   return lines.flatMap((line) => (line === "" ? [] : [oneLine(line, Infinity)])).join("\n  ");
 }
 

@@ -1,7 +1,8 @@
 import { Failure } from "../base/failure.js";
 import type { Config } from "../config/schema.js";
 import { handleCommandComment } from "../features/commands/comment.js";
-import { handleReview, refreshPull } from "../features/follow-up/requests.js";
+import { refreshPull } from "../features/follow-up/pull-states.js";
+import { handleReview } from "../features/follow-up/requests.js";
 import { withdraw } from "../features/queue/amend.js";
 import { dispatchDue } from "../features/queue/dispatch.js";
 import {
@@ -67,7 +68,7 @@ async function withdrawRun(host: GitHubHost, issueNumber: number, removedLabel: 
   if (run === null) return;
   const { config } = await settingsAt(host.repo, run.config_commit);
   // Merging the pull request closes the issue, so this event can record the merge before a sweep does.
-  if (run.pull?.state === "open" && removedLabel === null) await refreshPull(host, run);
+  if (removedLabel === null) await refreshPull(host, run);
   const lostOurLabel = removedLabel !== null && hasLabel(config.tracker.github.labels, removedLabel);
   const cause = await host.tracker.whyWithdrawn(run, config.tracker, { needsLabel: lostOurLabel });
   if (cause !== null && (await withdraw(host, run.issue_id, cause))) await dispatchDue(host, config);
