@@ -2,14 +2,18 @@ import { describe, expect, test } from "vitest";
 import { proposalsSchema } from "../../../actions/lib/features/learn/agent.js";
 import { checkProposals } from "../../../actions/lib/features/learn/edits.js";
 import { commitEdits } from "../../../actions/lib/features/learn/learn.js";
-import { chooseStudy, marksAfter, withFates } from "../../../actions/lib/features/learn/study.js";
+import { chooseStudy } from "../../../actions/lib/features/learn/study.js";
 import { lessonsBody } from "../../../actions/lib/features/learn/wording.js";
 import { Git } from "../../../actions/lib/git/git.js";
 import { createRepository } from "../../support/repository.js";
 import { aFinishedRun, aReview } from "../../support/runs.js";
 
 const path = (name) => `.github/harness/lessons/${name}.md`;
-const studied = (id, isNew, changes) => ({ run: aFinishedRun({ issue_id: id, ...changes }), fate: null, isNew });
+const studied = (id, isNew, changes) => ({
+  run: aFinishedRun({ issue_id: id, ...changes }),
+  mark: { said: "" },
+  isNew,
+});
 
 describe("checking proposals", () => {
   const library = {
@@ -77,21 +81,18 @@ test.each([
 });
 
 describe("what the learner is shown", () => {
-  test("leaves the runs past the limit for the next time, and asks about no decided pull request again", async () => {
-    const runs = [1, 2, 3].map((n) => aFinishedRun({ issue_id: `GH-${n}`, pr_url: `https://example.com/pull/${n}` }));
-    const read = marksAfter({}, runs, chooseStudy(await withFates(runs, {}, async () => "merged"), 2));
-    const asked = [];
-    const later = await withFates(runs, read, async (run) => (asked.push(run.issue_id), "merged"));
+  test("reaches past recent runs for an old one that a maintainer commented on", () => {
+    const between = Array.from({ length: 50 }, (_, n) => studied(`GH-${n + 10}`, false));
+    const discussed = { ...studied("GH-1", false), mark: { said: "a1" } };
 
-    expect(later.map(({ isNew }) => isNew)).toEqual([false, false, true]);
-    expect(asked).toEqual(["GH-3"]);
+    expect(chooseStudy([studied("GH-99", true), ...between, discussed]).runs).toContain(discussed);
   });
 
   test("reaches past recent runs for an old one with the same finding", () => {
     const feedback = [{ file: "a.ts", severity: "minor", issue: "The handle leaks." }];
     const found = { review_history: [aReview({ feedback })] };
     const between = Array.from({ length: 50 }, (_, n) => studied(`GH-${n + 10}`, false));
-    const study = chooseStudy([studied("GH-99", true, found), ...between, studied("GH-1", false, found)], 40);
+    const study = chooseStudy([studied("GH-99", true, found), ...between, studied("GH-1", false, found)]);
 
     expect(study.runs).toHaveLength(21);
     expect(study.repeated).toMatchObject([{ runs: ["GH-99", "GH-1"] }]);

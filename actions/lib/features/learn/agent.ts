@@ -3,10 +3,11 @@ import type { AgentContext, AgentOutcome } from "../../agent/context.js";
 import { promptBytes } from "../../agent/history.js";
 import { runLoop } from "../../agent/loop.js";
 import { quote } from "../../agent/prompt-text.js";
-import { guideSection, joinSections, labelled } from "../../agent/roles/sections.js";
+import { guideSection, joinSections } from "../../agent/roles/sections.js";
 import { PROFILE_NAME } from "../../config/value-types.js";
 import { ROLES } from "../../run/protocol.js";
-import type { StudiedRun, Study } from "./study.js";
+import { readRunTool, runDigest, type RunDetails, type ShownRun } from "./run-text.js";
+import type { Study } from "./study.js";
 
 const MOST_PROPOSALS = 8;
 const MAX_TEXT = 800;
@@ -47,31 +48,13 @@ export const proposalsSchema = z.strictObject({
 export type Proposals = z.infer<typeof proposalsSchema>;
 
 export interface LearnRequest extends Study {
+  runs: ShownRun[];
+  details: RunDetails;
   lessons: { name: string; text: string }[];
   profiles: { name: string; text: string }[];
   turnedDown: string[];
   /** Why the proposals go back to the learner, or null to take them. */
   judge: (proposals: Proposals) => string | null;
-}
-
-const FATES = { open: "still open", merged: "merged by people", closed: "closed by people, unmerged" };
-
-function runSection({ run, fate, isNew }: StudiedRun, maxLength: number): string {
-  const findings = run.review_history.flatMap(({ feedback }) =>
-    feedback.map(({ severity, file, issue, suggestion }) => `finding (${severity}, ${file}): ${issue} ${suggestion}`),
-  );
-  const facts = labelled({
-    "pull request": fate && FATES[fate],
-    title: run.title,
-    profile: run.profile?.name,
-    plan: run.plan?.summary,
-    error: run.error,
-  });
-  const slowTasks = run.tasks
-    .filter(({ rounds }) => rounds > 1)
-    .map(({ title, rounds, rejection }) => `task that took ${rounds} rounds: ${title} ${rejection ?? ""}`);
-  const lines = [{ exact: `${run.issue_id}: ${run.status}` }, ...facts, ...slowTasks, ...new Set(findings)];
-  return quote(isNew ? "A new run" : "An earlier run", lines, maxLength);
 }
 
 export function runLearner(context: AgentContext, request: LearnRequest): Promise<AgentOutcome<Proposals>> {
@@ -85,7 +68,7 @@ export function runLearner(context: AgentContext, request: LearnRequest): Promis
     quote("Profiles", [{ exact: named(profiles).join("\n\n") }], perList),
     quote("Lessons, merged or proposed", named(lessons), perList),
     quote("Turned down by people", turnedDown, perList),
-    ...runs.map((run) => runSection(run, perRun)),
+    ...runs.map((run) => runDigest(run, perRun)),
     quote(
       "Findings that reviewers repeated",
       repeated.map(({ issue, files, runs: ids }) => `- ${ids.join(", ")} (${files.slice(0, 5).join(", ")}): ${issue}`),
@@ -93,16 +76,20 @@ export function runLearner(context: AgentContext, request: LearnRequest): Promis
     ),
     `Propose what these runs teach. Each proposal cites at least ${context.config.learn.min_runs} of them.`,
   ]);
-  return runLoop(context, {
-    opening,
-    submission: {
-      name: "submit_lessons",
-      description: "Submit your proposals, or none. This ends your work.",
-      schema: proposalsSchema,
-      objection(proposals) {
-        const reason = request.judge(proposals);
-        return reason === null ? null : `${reason}\nMend or drop these, and submit all of the rest again.`;
+  const extraTools = [...context.extraTools, readRunTool(runs, request.details)];
+  return runLoop(
+    { ...context, extraTools },
+    {
+      opening,
+      submission: {
+        name: "submit_lessons",
+        description: "Submit your proposals, or none. This ends your work.",
+        schema: proposalsSchema,
+        objection(proposals) {
+          const reason = request.judge(proposals);
+          return reason === null ? null : `${reason}\nMend or drop these, and submit all of the rest again.`;
+        },
       },
     },
-  });
+  );
 }

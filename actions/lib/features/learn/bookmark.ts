@@ -25,19 +25,27 @@ const proposalSchema = z.looseObject({
   announced: z.boolean(),
 });
 
+/** A run as it was when the learner read it. */
+const markSchema = z.looseObject({
+  ended: z.string(),
+  fate: z.enum(["open", "merged", "closed"]).nullable(),
+  /** When its pull request had last changed. Null if a part of that could not be read. */
+  updated: z.string().nullable().default(null),
+  /** A hash of what maintainers had said there. Empty if they had said nothing. */
+  said: z.string().default(""),
+});
+
 const bookmarkSchema = z.looseObject({
   schema_version: z.literal(SCHEMA_VERSION),
   revision: z.number().int().default(0),
-  /** Each run as it was when the learner read it. */
-  read: z
-    .record(z.string(), z.looseObject({ ended: z.string(), fate: z.enum(["open", "merged", "closed"]).nullable() }))
-    .default(() => ({})),
+  read: z.record(z.string(), markSchema).default(() => ({})),
   proposal: proposalSchema.nullable().default(null),
   /** The changes of merged or closed proposals, oldest first. The default branch shows which of them people kept. */
   past: z.array(z.looseObject({ path: z.string(), text: z.string() })).default(() => []),
 });
 
 export type Bookmark = z.infer<typeof bookmarkSchema>;
+export type Mark = z.infer<typeof markSchema>;
 export type Proposal = z.infer<typeof proposalSchema>;
 
 export async function bookmarkIn(view: StateView): Promise<Bookmark> {
@@ -49,7 +57,7 @@ export async function bookmarkIn(view: StateView): Promise<Bookmark> {
 /** Another learner, or a person, changed the proposal while this learner was working. */
 export class ProposalChanged extends Error {}
 
-/** All that the learner can write to the state branch: its bookmark, and the day's spend. */
+/** The learner's bookmark on the state branch, and its part of the day's spend. */
 export class LearnerState {
   constructor(
     private readonly store: StateStore,

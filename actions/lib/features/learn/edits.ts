@@ -11,7 +11,7 @@ import { parseProfile, profileNameOf, profilePath } from "../profiles/profiles.j
 import type { Proposals } from "./agent.js";
 import type { Bookmark } from "./bookmark.js";
 import { lessonFileText, LESSONS_DIR, lessonsIn, type LessonFile } from "./lessons.js";
-import type { StudiedRun } from "./study.js";
+import type { StudiedRun } from "./survey.js";
 import type { ProposedChange } from "./wording.js";
 
 /** The lessons and profiles as they would be if the open proposal were merged, and the changes that people rejected. */

@@ -1,20 +1,28 @@
 import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { Failure } from "../../base/failure.js";
 import { applyChanges, changesBetween, commitTree, type Change } from "../../git/commits.js";
 import type { Git } from "../../git/git.js";
 import { PROFILES_DIR } from "../../run/names.js";
 import { spentToday } from "../../run/queue.js";
+import type { Run } from "../../run/schema.js";
+import { traceFolder, tracePath, traceSchema } from "../../run/trace.js";
 import { RunHeld } from "../../runtime/errors.js";
 import type { Host } from "../../runtime/host.js";
 import type { Settings } from "../../runtime/settings.js";
 import type { StateView } from "../../state/view.js";
+import { recordSeen } from "../follow-up/pull-states.js";
+import { documentsIn } from "../past-runs.js";
 import type { Proposals } from "./agent.js";
 import { bookmarkIn, LearnerState, ProposalChanged, type Bookmark, type Proposal } from "./bookmark.js";
 import { askLearner, LearnerBudget } from "./consult.js";
 import { checkProposals, lessonName, readLibrary, type Edit, type Library } from "./edits.js";
+import { FeedbackReader } from "./feedback.js";
 import { LESSONS_DIR } from "./lessons.js";
 import { ProposalPublisher, type PushTarget } from "./publisher.js";
-import { chooseStudy, finishedRuns, marksAfter, withFates, type Study } from "./study.js";
+import type { ShownRun } from "./run-text.js";
+import { chooseStudy, type Study } from "./study.js";
+import { finishedRuns, marksAfter, survey, withPull, type StudiedRun } from "./survey.js";
 import { lessonsCommitMessage, type LearnReport } from "./wording.js";
 
 const WRITABLE_FOLDERS = [LESSONS_DIR, PROFILES_DIR];
@@ -50,6 +58,8 @@ interface LearnParts {
   state: LearnerState;
   publisher: ProposalPublisher;
   budget: LearnerBudget;
+  /** Null with no GitHub. */
+  reader: FeedbackReader | null;
 }
 
 async function announce({ state, publisher }: LearnParts, tip: string): Promise<void> {
@@ -72,13 +82,42 @@ async function syncProposal(parts: LearnParts): Promise<string | null> {
   return tip;
 }
 
-async function draftEdits({ host, settings, budget }: LearnParts, study: Study, library: Library): Promise<Edit[]> {
+/** Adds the runs' traces. What maintainers said of an earlier run is read again, since the bookmark has only its hash. */
+async function showRuns({ host, reader }: LearnParts, view: StateView, runs: StudiedRun[]): Promise<ShownRun[]> {
+  const shown: ShownRun[] = [];
+  for (const studied of runs) {
+    const folder = traceFolder(studied.run.issue_id);
+    const traces = await documentsIn(view, folder, traceSchema, (problem) => host.log.warn(problem));
+    const whole = studied.pull || studied.mark.said === "" ? studied : await withPull(studied, reader);
+    shown.push({ ...whole, traces: traces.map((trace) => ({ ...trace, events: null })) });
+  }
+  return host.secrets.redactAll(shown);
+}
+
+/** The learner may be the first to see that a pull request was closed, reopened or merged. */
+async function recordPulls({ store }: Host, all: StudiedRun[]): Promise<void> {
+  const changed = all.flatMap(({ run, pull }) =>
+    pull?.details && pull.details.state !== run.pull?.state ? [pull] : [],
+  );
+  if (changed.length === 0) return;
+  await store.write("Learn: pull requests", async (draft) => {
+    for (const pull of changed) await recordSeen(draft, pull);
+  });
+}
+
+async function draftEdits(parts: LearnParts, view: StateView, study: Study, library: Library): Promise<Edit[]> {
+  const { host, settings, budget, reader } = parts;
   const check = (proposals: Proposals) =>
     checkProposals(proposals, { library, shown: study.runs, minRuns: settings.config.learn.min_runs });
   const used = new Set(study.runs.map(({ run }) => run.profile?.name));
 
   const proposals = await askLearner(host, settings, budget, {
     ...study,
+    runs: await showRuns(parts, view, study.runs),
+    details: {
+      trace: (id, sequence) => view.document(tracePath(id, sequence), traceSchema),
+      patch: (commit) => reader!.github.commitPatch(commit),
+    },
     lessons: library.lessons.map(({ path, text }) => ({ name: lessonName(path), text })),
     profiles: [...library.profiles].filter(([name]) => used.has(name)).map(([name, text]) => ({ name, text })),
     turnedDown: library.turnedDown.map(({ path, text }) => `${lessonName(path)}: ${text}`).reverse(),
@@ -113,19 +152,24 @@ async function propose(parts: LearnParts, tip: string | null, edits: Edit[], lib
 }
 
 async function learnFrom(parts: LearnParts, view: StateView, report: LearnReport): Promise<void> {
-  const { host, settings, state, publisher, budget } = parts;
+  const { host, settings, state, publisher, budget, reader } = parts;
   const tip = await syncProposal(parts);
-  const finished = await finishedRuns(host, view);
-  const all = await withFates(finished, state.bookmark.read, (run) => publisher.fateOf(run));
   const { max_runs, min_runs } = settings.config.learn;
-  if (!all.some(({ isNew }) => isNew)) return;
+  const sources = { reader, isMerged: (run: Run) => publisher.holdsWorkOf(run) };
+  const all = await survey(await finishedRuns(view, host.log), state.bookmark.read, sources, max_runs);
+  await recordPulls(host, all);
+  const read = marksAfter(state.bookmark.read, all);
+  if (!all.some(({ isNew }) => isNew)) {
+    // Saved so that a pull request whose change taught nothing is not fetched again.
+    if (!isDeepStrictEqual(read, state.bookmark.read)) await state.save("read", { read });
+    return;
+  }
   if (all.length < min_runs) return void (report.outcome = "too_few_runs");
 
   budget.allowCall();
-  const study = chooseStudy(all, max_runs);
+  const study = chooseStudy(all);
   const library = await readLibrary(host, state.bookmark, settings.commit, tip);
-  const edits = await draftEdits(parts, study, library);
-  const read = marksAfter(state.bookmark.read, finished, study);
+  const edits = await draftEdits(parts, view, study, library);
   const commit = edits.length > 0 ? await propose(parts, tip, edits, library, read) : null;
   if (commit === null) await state.save("read", { read });
   report.outcome = commit === null ? "nothing_learned" : "proposed";
@@ -140,6 +184,7 @@ export async function learn(host: Host, settings: Settings, remote: PushTarget |
   const state = new LearnerState(host.store, await bookmarkIn(view));
   const budget = new LearnerBudget(state, settings.config.budget, spentToday(await view.queue(), new Date()));
   const publisher = new ProposalPublisher(host, settings.commit, remote);
+  const reader = publisher.github && new FeedbackReader(publisher.github, host.log);
   const report: LearnReport = {
     source: host.github ? "github" : "local",
     outcome: "nothing_new",
@@ -150,7 +195,7 @@ export async function learn(host: Host, settings: Settings, remote: PushTarget |
     cost_usd: 0,
   };
   try {
-    await learnFrom({ host, settings, state, budget, publisher }, view, report);
+    await learnFrom({ host, settings, state, budget, publisher, reader }, view, report);
   } catch (error) {
     if (!(error instanceof RunHeld || error instanceof ProposalChanged)) throw error;
     // If the proposal was already pushed, it still counts: the learner that overtook this one will publish it.

@@ -4,7 +4,6 @@ import type { Run } from "../../run/schema.js";
 import type { Host } from "../../runtime/host.js";
 import type { GitHub } from "../../trackers/github/github.js";
 import type { Proposal } from "./bookmark.js";
-import type { Fate } from "./study.js";
 import { LESSONS_TITLE, lessonsBody } from "./wording.js";
 
 /** The remote of a local repository. */
@@ -16,7 +15,7 @@ export interface PushTarget {
 
 /** Publishes proposals as pull requests or local branches, and finds out what people decided about published work. */
 export class ProposalPublisher {
-  private readonly github: GitHub | null;
+  readonly github: GitHub | null;
   private readonly opensPulls: boolean;
 
   constructor(
@@ -29,11 +28,10 @@ export class ProposalPublisher {
     this.opensPulls = host.github !== null || Boolean(remote?.github && remote.branches);
   }
 
-  async fateOf(run: Run): Promise<Fate> {
-    const number = /\/pulls?\/(\d+)$/.exec(run.pr_url ?? "")?.[1];
-    if (number && this.github) return (await this.github.pullRequest(Number(number)))?.state ?? null;
+  /** Whether the default branch holds the run's last commit. */
+  async holdsWorkOf(run: Run): Promise<boolean> {
     const commit = run.published_commits.at(-1);
-    return commit && (await this.contains(this.base, commit)) ? "merged" : null;
+    return commit !== undefined && this.contains(this.base, commit);
   }
 
   /** The tip of the proposal's branch, or null once people have merged it, closed it or deleted the branch. */

@@ -55,7 +55,7 @@ export function lessonsCommitMessage(changes: ProposedChange[]): string {
 
 const OUTCOMES: Record<LearnReport["outcome"], string> = {
   proposed: "Proposed:",
-  nothing_new: "No finished, merged or closed run is left to learn from. No model was called.",
+  nothing_new: "No run has finished, been merged or closed, or had a comment since it was read. No model was called.",
   too_few_runs: "Fewer runs have finished than a lesson must cite (learn.min_runs). No model was called.",
   nothing_learned: "The learner found nothing to propose.",
   held: "Today's budget.max_usd_per_day is spent. The new runs wait for the next time.",
