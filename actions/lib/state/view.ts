@@ -201,7 +201,7 @@ export class StateView {
     // A branch that has never had a run has no queue file, and that is not damage.
     if (runs.length === 0 && detail === DELETED) return queue;
     // Archived runs have closed pull requests too, so the next sweep works these out.
-    delete queue.closed_pulls;
+    if ((await this.list("archive")).length > 0) delete queue.closed_pulls;
     for (const run of runs) trackRun(queue, run);
     const report = `${QUEUE_PATH} on the ${STATE_BRANCH} branch was damaged, and is rebuilt from the run files.`;
     return this.noteRestored(QUEUE_PATH, queue, `${report}\n\n${detail}`);
