@@ -94,7 +94,9 @@ describe("a caller that holds the schedules", () => {
     await initIn(repository, { upgrade: true });
     const files = await workflowsIn(repository.dir);
 
-    expect(files.get(BOT)).toBe(saved(shipped(`examples/${name}`)));
+    // The examples have since learnt of trackers, which is no part of the upgrade.
+    const example = shipped(`examples/${name}`).replace(" or URL", "").replace(/^.*HARNESS_SECRETS.*\n/m, "");
+    expect(files.get(BOT)).toBe(saved(example));
     expect(checkWorkflow(files, undefined, ["harness-ready"])).toMatchObject([{ status: "passed" }]);
     expect((await initIn(repository, { upgrade: true })).sweeps.map(({ written }) => written)).toEqual([false, false]);
   });

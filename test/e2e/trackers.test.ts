@@ -6,7 +6,7 @@ import { localProject, stateOf } from "../support/local.js";
 import { git } from "../support/repository.js";
 import { analysis, ISSUE, MENDED, opening, report, SCORES, write } from "../support/script.js";
 import { headingsOn, MILESTONES, secretsFor, trackerConfig } from "../support/trackers/index.js";
-import { startIwiki } from "../support/trackers/iwiki.js";
+import { startWiki } from "../support/trackers/iwiki.js";
 import { startJira } from "../support/trackers/jira.js";
 import { startLinear } from "../support/trackers/linear.js";
 import { startTapd } from "../support/trackers/tapd.js";
@@ -126,7 +126,7 @@ it("a schedule starts a labelled Linear issue, whose updates wait for Linear to 
   const site = await startLinear();
   const executor = () => ((site.intercept = DOWN), [write("greet.sh", MENDED), report()]);
   const project = await inActions(site, { watch: [site.place] }, { script: { executor } });
-  await site.add({ ...ITEM, label: "harness-ready", by: site.stranger });
+  await site.label(await site.add(ITEM), { by: site.stranger });
   await hourly(project);
   expect(project.model.requests).toEqual([]);
 
@@ -144,7 +144,7 @@ it("a schedule starts a labelled Linear issue, whose updates wait for Linear to 
 });
 
 it("reads the items and wiki pages that a GitHub issue links, and those that the config lists", async () => {
-  const [jira, wiki] = [await startJira(), await startIwiki()];
+  const [jira, wiki] = [await startJira(), await startWiki()];
   const design = await wiki.addPage({ title: "Design", body: "Greetings live in one script." });
   const glossary = await wiki.addPage({ title: "Glossary", body: "Hullo is a misspelling." });
   const linked = await jira.add({ title: "Greeting is wrong", body: `Customers see hullo. See ${glossary}` });
