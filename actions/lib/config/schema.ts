@@ -150,7 +150,10 @@ export const configSchema = z.strictObject({
     learner: section(roleKeys),
   }),
   plan: section({
-    approval: z.enum(["none", "required"]).default("none").describe("`required` waits for `/harness approve`."),
+    approval: z
+      .enum(["none", "required", "each_sprint"])
+      .default("none")
+      .describe("`required` waits for `/harness approve`. `each_sprint` also waits before each later sprint."),
     sprint_size: positive.default(8).describe("A plan with more tasks is grouped into sprints of at most this many."),
   }),
   memory: section({

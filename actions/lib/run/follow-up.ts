@@ -76,7 +76,7 @@ export const firstCycle = (run: Run) => run.follow.current?.cycle ?? 1;
 /** What is put back when a follow-up leaves the pull request as it was. */
 const RESTORED = [
   ...(["base_branch", "base_commit", "head_commit", "tasks", "recent_rounds", "accounts", "notices"] as const),
-  ...(["ci", "check_edits", "flags", "proof", "test_disputes", "review_passed", "review_feedback"] as const),
+  ...(["ci", "check_edits", "flags", "proof", "test_disputes", "review_passed", "review_feedback", "work"] as const),
 ];
 
 /**

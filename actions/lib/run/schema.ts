@@ -16,6 +16,7 @@ import {
   specSchema,
 } from "./protocol.js";
 import { count, list, nullable, time } from "./schema-fields.js";
+import { approvalSchema, sprintSchema, workSchema } from "./work-schema.js";
 
 // Every object is loose, so that fields written by a later release survive a rewrite by this one.
 
@@ -112,6 +113,10 @@ const taskSchema = plannedTaskSchema.loose().extend({
   recheck: z.boolean().optional(),
   /** What the executor has said about the draft. */
   account: accountSchema.optional(),
+  /** It was made to wait for another task, at an executor's suggestion. */
+  reordered: z.boolean().optional(),
+  /** Its executor suggested another plan for it, and the planner is yet to be asked, or has been. */
+  suggested_replan: z.enum(["due", "asked"]).optional(),
   ...stuckKeys,
 });
 
@@ -349,7 +354,7 @@ export const runSchema = z.looseObject({
   project: nullable(z.string()),
   profile: nullable(z.looseObject({ name: z.string(), source: z.enum(["repository", "built_in"]) })),
   /** Who approved the plan. */
-  approval: nullable(z.looseObject({ by: z.string(), at: time })),
+  approval: nullable(approvalSchema),
   /** Who applied the label or dispatched the workflow, and so is told when the run needs a decision. */
   requested_by: nullable(z.string()),
   /** A request to pause, which the job at work has not seen yet. */
@@ -390,6 +395,10 @@ export const runSchema = z.looseObject({
     }),
   ),
   tasks: z.array(taskSchema),
+  sprints: list(sprintSchema),
+  work: list(workSchema),
+  /** The repository's page, once the commits of `work` are pushed to it. */
+  repo_url: nullable(z.string()),
   disputes: list(disputeRecordSchema),
   test_disputes: list(testDisputeSchema),
   amendments: list(amendmentRecordSchema),
