@@ -30,6 +30,8 @@ interface Goal<T> {
   };
   /** Runs the task's acceptance commands, for the `check` tool. */
   check?: () => Promise<CheckResult[]>;
+  /** Asked before each model call. False stops the conversation. */
+  mayGoOn?: () => boolean;
 }
 
 /** The agent loop: ask the model, run its tool calls, and repeat until it submits, is stuck or has no calls left. */
@@ -46,6 +48,7 @@ export async function runLoop<T>(context: AgentContext, goal: Goal<T>): Promise<
   const detector = new StuckDetector(submit, context.observer);
 
   for (let callsLeft = maxCalls - 1; callsLeft >= 0; callsLeft--) {
+    if (goal.mayGoOn?.() === false) return stopped(`gave no further ${submit}`);
     const turn = await conversation.askModel();
 
     const { stuck, warnings = [] } = detector.check(turn);

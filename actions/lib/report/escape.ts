@@ -2,7 +2,7 @@
 import { clip } from "../base/text.js";
 
 const LONGEST_LINE = 400;
-const LONGEST_BLOCK = 6000;
+export const LONGEST_BLOCK = 6000;
 const LONGEST_INLINE_COMMAND = 80;
 
 // eslint-disable-next-line no-control-regex
