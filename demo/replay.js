@@ -3,8 +3,15 @@ const read = (path) => call("read_file", { path });
 const write = (path, content) => call("write_file", { path, content });
 const edit = (path, old, replacement) => call("edit_file", { path, old, new: replacement });
 const run = (command) => call("run", { command });
+const SELF_CHECK = { criteria_met: true, constraints_kept: true, tests_pass: true };
 const report = (outputs, done, account) =>
-  call("submit_report", { execution_status: "success", outputs, context_summary: { done }, ...account });
+  call("submit_report", {
+    execution_status: "success",
+    outputs,
+    self_check: SELF_CHECK,
+    context_summary: { done },
+    ...account,
+  });
 const review = (verdict, summary, feedback = []) =>
   call("submit_review", { verdict, summary, feedback, files_affected: ["src/split.js"] });
 

@@ -31,8 +31,14 @@ export const task = (task_id, fields = {}) => ({
 });
 export const plan = (tasks = [task("T1")], fields = {}) =>
   call("submit_plan", { summary: "Mend it.", tasks, ...fields });
+export const SELF_CHECK = { criteria_met: true, constraints_kept: true, tests_pass: true };
 export const report = (execution_status = "success", fields = {}) =>
-  call("submit_report", { execution_status, context_summary: { done: "The work." }, ...fields });
+  call("submit_report", {
+    execution_status,
+    self_check: SELF_CHECK,
+    context_summary: { done: "The work." },
+    ...fields,
+  });
 export const amendment = (changes = [], summary = "") => call("submit_amendment", { changes, summary });
 export const propose = (setup, ci) => call("submit_commands", { setup, ci });
 export const pass = (fields = {}) => call("submit_review", { verdict: "PASS", summary: "It is right.", ...fields });

@@ -3,24 +3,29 @@ import { clip } from "../base/text.js";
 import { describeFailures, recordResults } from "../evidence/checks.js";
 import { reviseForRequests, settleDisputes } from "../features/arbiter/arbitrate.js";
 import { noteEdit } from "../features/follow-up/edits.js";
-import { commitTree, mergeTrees } from "../git/commits.js";
+import { changesBetween, commitTree, mergeTrees, replay } from "../git/commits.js";
 import type { Git } from "../git/git.js";
+import { approvalText } from "../report/sprints.js";
 import { accountIn, keepAccount } from "../run/accounts.js";
 import { disputesOn, doubtCriteria, failingIn, failureKey, fileReported, reopenTasks } from "../run/amendments.js";
 import { countOverturned } from "../run/metrics.js";
 import type { Report } from "../run/protocol.js";
 import type { CheckResult, Run, Task } from "../run/schema.js";
-import { commandsOf, familyOf, liveTasks, readyTasks, taskById } from "../run/tasks.js";
-import { addMilestone, headOf } from "../run/transitions.js";
+import { sprintToApprove } from "../run/sprints.js";
+import { steer } from "../run/steering.js";
+import { commandsOf, familyOf, liveTasks, readyTasks, statusAfterFailure, taskById } from "../run/tasks.js";
+import type { Steer } from "../run/trace.js";
+import { headOf } from "../run/transitions.js";
+import { recordTaskWork } from "../run/work.js";
 import type { Host } from "../runtime/host.js";
 import type { ExecutorRound } from "./executor.js";
 import { fixRound, type ExecuteParts } from "./fix.js";
 import { unblock } from "./unblock.js";
 import { verify } from "./verify.js";
 
-/** The execute stage: the plan's tasks, or the fix that is due, until the work is ready for a review. */
+/** The execute stage: a sprint's tasks, or the fix that is due, until the work is ready for a review. */
 export async function execute(parts: ExecuteParts & Pick<Host, "tracker" | "machine" | "secrets">): Promise<void> {
-  const { writer, workspaces } = parts;
+  const { config, writer, workspaces } = parts;
   (await workspaces.forBase()).startSetup();
   while (writer.run.phase === "executing" || writer.run.phase === "fixing") {
     const { phase, fix } = writer.run;
@@ -28,6 +33,8 @@ export async function execute(parts: ExecuteParts & Pick<Host, "tracker" | "mach
       await reviseForRequests(parts);
       await fixRound(parts, fix);
     } else {
+      if (config.plan.approval === "each_sprint" && sprintToApprove(writer.run))
+        throw new Failure("approval", approvalText(writer.run, config.plan.approval));
       await runTasks(parts);
       await verify(parts);
     }
@@ -50,7 +57,6 @@ function rejectionOf({ report, stopped, objection }: ExecutorRound, results: Che
   return failures && `The last round reported success, but on a clean checkout these commands fail:\n\n${failures}`;
 }
 
-const FAILURES_UNTIL_BLOCKED = 2;
 /** From this round on, a report of partial progress counts as a failure. */
 const MOST_PARTIAL_ROUNDS = 3;
 
@@ -74,7 +80,7 @@ export function recordRound(task: Task, { reported, passed, changedFiles, reject
   task.failures_in_a_row = accepted || advanced ? 0 : task.failures_in_a_row + 1;
   if (accepted) task.status = "completed";
   else if (advanced) task.status = "pending";
-  else task.status = task.failures_in_a_row < FAILURES_UNTIL_BLOCKED ? "failed" : "blocked";
+  else task.status = statusAfterFailure(task);
 }
 
 /** Puts disputed checks to the arbiter. A task that fails exactly as before is blocked at once, to save a round. */
@@ -105,15 +111,27 @@ async function integrate(git: Git, run: Run, task: Task, commit: string): Promis
   run.head_commit = task.commit;
   keepAccount(run, task.account);
   delete task.account;
-  const sprint = liveTasks(run).filter((other) => other.sprint === task.sprint);
-  if (task.sprint !== null && sprint.every(({ status }) => status === "completed"))
-    addMilestone(run, `sprint ${task.sprint}`, new Date());
+  recordTaskWork(run, task, await changesBetween(git, head, task.commit));
+}
+
+/** A task that was put back needs what it waited for, so its draft moves onto the accepted work. */
+async function moveDraft({ repo: { git }, writer }: ExecuteParts, { task_id: id }: Task, draft: string) {
+  const moved = await replay(git, `${draft}^`, draft, headOf(writer.run));
+  await writer.save(`task ${id}`, (run) => {
+    const saved = taskById(run, id);
+    saved.draft_commit = moved;
+    if (moved === null)
+      saved.rejection = "Another task changed the same lines. Do this task again on the files as they now are.";
+  });
 }
 
 /** One round on one task: the executor works, Harness runs its commands, and a checkpoint records both. */
-async function taskRound({ repo: { git }, log, writer, checks, executor }: ExecuteParts, task: Task): Promise<void> {
+async function taskRound(parts: ExecuteParts, task: Task): Promise<void> {
+  const { repo, config, log, writer, checks, executor } = parts;
+  const { git } = repo;
   const { task_id: id, draft_commit: earlierDraft } = task;
   const start = earlierDraft ? await git.text(["rev-parse", `${earlierDraft}^`]) : headOf(writer.run);
+  if (earlierDraft && task.reordered && start !== headOf(writer.run)) return moveDraft(parts, task, earlierDraft);
   const commands = commandsOf(task.acceptance_criteria);
   const updateTask = (change: (task: Task) => unknown) => writer.withNextSave((run) => void change(taskById(run, id)));
   updateTask((saved) => (saved.status = "in_progress"));
@@ -136,6 +154,7 @@ async function taskRound({ repo: { git }, log, writer, checks, executor }: Execu
   const results = isMeasured ? await checks.runCommands(round.commit, commands) : null;
   const rejection = rejectionOf(round, results);
 
+  let steers: Steer[] = [];
   await writer.save(`task ${id}`, async (run, draft) => {
     const saved = taskById(run, id);
     if (results) recordResults(saved.acceptance_criteria, "after", results);
@@ -149,13 +168,16 @@ async function taskRound({ repo: { git }, log, writer, checks, executor }: Execu
     if (saved.status === "completed") await integrate(git, run, saved, round.commit);
     else if (results) recordFailedChecks(run, saved, results, round.report);
     const outcome = saved.status === "completed" ? "accepted" : saved.status === "pending" ? "advanced" : "rejected";
-    round.record(run, draft, outcome, saved.rejection);
+    steers = steer(run, saved, round.report, config.tasks.max_replans);
+    round.record(run, draft, outcome, saved.rejection, steers);
   });
 
   const { status, rejection: reason } = taskById(writer.run, id);
   writer.say(
     `task ${id} is ${status === "completed" ? "accepted" : status === "blocked" ? "blocked" : "not accepted yet"}`,
   );
+  for (const { kind, taken, answer } of steers)
+    writer.say(`its suggestion to ${kind.replace("_", " ")} is ${taken ? "taken" : "declined"}. ${answer}`);
   if (reason) log.detail(`Why ${id} is not accepted`, reason);
 }
 
@@ -205,7 +227,7 @@ function advance(parts: ExecuteParts, task: Task): Promise<void> {
 /** Limits updates of the progress comment, so that a long plan does not use up the token's rate limit. */
 const COMMENT_INTERVAL_MS = 30_000;
 
-/** The outer loop: it runs the task graph until every task is accepted, and calls no model itself. */
+/** The outer loop: it runs the task graph until every due task is accepted, and calls no model itself. */
 async function runTasks(parts: ExecuteParts): Promise<void> {
   const { config, writer } = parts;
   const underWay = new Map<string, Promise<void>>();

@@ -9,12 +9,13 @@ import { timeLimitOf } from "../config/limits.js";
 import type { Config } from "../config/schema.js";
 import type { Checks } from "../evidence/checks.js";
 import { applyDiffPolicy, needsProtectedPaths, type AllowedWork } from "../evidence/diff-policy.js";
-import { changesBetween, commitTree } from "../git/commits.js";
+import { changesBetween, commitTree, type Change } from "../git/commits.js";
 import { pathMatcher } from "../git/path-patterns.js";
 import { countOutcome, countScheduled, type RoundOutcome } from "../run/metrics.js";
 import { reportSchema, type Report } from "../run/protocol.js";
 import type { CheckResult, Run } from "../run/schema.js";
 import { fileTestDisputes } from "../run/switched-off.js";
+import type { Steer } from "../run/trace.js";
 import { addNotice } from "../run/transitions.js";
 import type { AgentRunner } from "../runtime/agent-runner.js";
 import type { Host } from "../runtime/host.js";
@@ -63,10 +64,11 @@ export interface ExecutorRound {
   objection: string | null;
   commit: string;
   changedFiles: boolean;
+  changes: Change[];
   /** The points that it left open with the `note` tool. */
   openNotes: string[];
   /** Adds Harness's judgement of the round to the rolling context, the metrics and the trace. */
-  record(run: Run, draft: StateDraft, outcome: RoundOutcome, rejection: string | null): void;
+  record(run: Run, draft: StateDraft, outcome: RoundOutcome, rejection: string | null, steers: Steer[]): void;
 }
 
 interface ExecutorParts extends Pick<Host, "repo" | "machine" | "log" | "secrets"> {
@@ -125,16 +127,16 @@ export class Executor {
       throw needsProtectedPaths(protectedWork);
     }
 
-    const record: ExecutorRound["record"] = (run, draft, judged, rejection) => {
+    const record: ExecutorRound["record"] = (run, draft, judged, rejection, steers) => {
       countOutcome(run.metrics, judged);
-      tracer.judge(run, draft, judged, rejection);
+      tracer.judge(run, draft, judged, rejection, steers);
       const round = { round: number, task_id: request.taskId ?? "fix", accepted: judged === "accepted" };
       const lost = leftOut.map(
         ({ path, reason, advice }) => `${path} was not committed and is gone, because ${reason}. ${advice}`,
       );
       rememberRound(run, round, { ...summary, suggestions: [...lost, ...summary.suggestions] });
     };
-    return { report, stopped, objection, commit, changedFiles: changes.length > 0, openNotes, record };
+    return { report, stopped, objection, commit, changedFiles: changes.length > 0, changes, openNotes, record };
   }
 
   /** One conversation with the executor, in a worktree of its own. The caller ends its trace. */

@@ -1,4 +1,4 @@
-// The fixer: the executor's rounds after every task is accepted, when a check, a review or a person sends work back.
+// The fixer: the executor's rounds after a sprint's tasks are accepted, when a check, a review or a person sends work back.
 import { Failure } from "../base/failure.js";
 import { clip } from "../base/text.js";
 import type { Config } from "../config/schema.js";
@@ -11,9 +11,11 @@ import { accountIn, keepAccount } from "../run/accounts.js";
 import { disputesOn, doubtCriteria, failingIn, failureKey, fileReported } from "../run/amendments.js";
 import { originText } from "../run/check-commands.js";
 import type { Fix, Run } from "../run/schema.js";
+import { steersOfFix } from "../run/steering.js";
 import { disputesAbout, switchedOff, switchedOffText } from "../run/switched-off.js";
-import { commandsOf, criteriaOf } from "../run/tasks.js";
+import { commandsOf, dueCriteria, hasLaterSprint, openSprint } from "../run/tasks.js";
 import { addNotice, enterPhase, headOf } from "../run/transitions.js";
+import { recordFixWork } from "../run/work.js";
 import type { JobWorkspaces } from "../runtime/job-workspaces.js";
 import { earlierFailure, fixEscalation, mayEscalate } from "./escalate.js";
 import type { Executor, ExecutorRound } from "./executor.js";
@@ -59,7 +61,7 @@ export async function fixRound(parts: ExecuteParts, fix: Fix): Promise<void> {
     from: head,
     parent: head,
     check: async (commit, signal) => {
-      const results = await checks.runCommands(commit, commandsOf(criteriaOf(before)), { signal });
+      const results = await checks.runCommands(commit, commandsOf(dueCriteria(before)), { signal });
       const ci = await checks.runCi(commit);
       const gone = await switchedOffByWork(parts, commit);
       const judged = ci && gone.length > 0 ? { ...ci, passed: false, output: switchedOffText(gone) } : ci;
@@ -92,10 +94,13 @@ export async function fixRound(parts: ExecuteParts, fix: Fix): Promise<void> {
   await writer.save("fix", (run) => {
     if (run.follow.current && round.report && !escalate) recordAnswers(run.follow.current, round.report);
     if (fix.cause === "review" && !escalate) recordRebuttal(run, round);
-    fileReported(run, criteriaOf(run), round.report);
+    fileReported(run, dueCriteria(run), round.report);
     if (round.changedFiles || fix.cause === "proof") keepAccount(run, accountIn(round.report, round.openNotes));
     run.fix = { ...fix, objection: round.objection, rounds: fix.rounds + 1 };
-    if (round.changedFiles) run.head_commit = round.commit;
+    if (round.changedFiles) {
+      run.head_commit = round.commit;
+      recordFixWork(run, fix, round.changes);
+    }
     if (escalate) return escalate(run);
     if (goesOn) return;
     // The fixer only answered questions, so there is nothing to check or review.
@@ -110,7 +115,9 @@ export async function fixRound(parts: ExecuteParts, fix: Fix): Promise<void> {
   const failures = status === "success" && !onlyAnswers ? (await checks.runAll(headOf(writer.run))).failures : null;
   const outcome =
     status === "partial" ? "advanced" : status === "success" && failures === null ? "accepted" : "rejected";
-  writer.withNextSave((run, draft) => round.record(run, draft, outcome, round.objection ?? failures));
+  writer.withNextSave((run, draft) =>
+    round.record(run, draft, outcome, round.objection ?? failures, steersOfFix(round.report)),
+  );
   if (onlyAnswers && status !== "success")
     throw new Failure("no_change", `The fixer could not make the change. ${why}`);
   if (writer.run.phase === "fixing") await writer.save("fix goes on");
@@ -131,7 +138,7 @@ export async function sendBack(
   const head = headOf(writer.run);
   const failures = [failedChecks, gone.length > 0 && switchedOffText(gone)].filter(Boolean).join("\n\n");
   const rounds = fix?.cause === "checks" || fix?.cause === "base" ? fix.rounds : 0;
-  const failing = failingIn(checked.results, criteriaOf(writer.run));
+  const failing = failingIn(checked.results, dueCriteria(writer.run));
   const key = failureKey(await repo.git.treeOf(head), failing);
   const isRepeat = rounds > 0 && key === fix?.last_failure;
   const isStuck = isRepeat || rounds >= config.ci.max_fixes;
@@ -164,10 +171,16 @@ export async function sendBack(
     ({ name, answer }) => `The arbiter has ruled that ${name} must run. ${answer}`,
   );
   const escalate = isStuck ? await fixEscalation(parts, "its fixes left the checks failing") : null;
+  const detail = [
+    hasLaterSprint(writer.run) &&
+      `Sprint ${openSprint(writer.run)?.number} is not accepted. Mend only this: later sprints do the rest of the plan.`,
+    failedChecks !== null && "On a clean checkout of the work, these commands fail:",
+    failures,
+  ];
   await writer.save("checks fail", (run) => {
     run.fix = {
       cause: "checks",
-      detail: failedChecks === null ? failures : `On a clean checkout of the work, these commands fail:\n\n${failures}`,
+      detail: detail.filter(Boolean).join("\n\n"),
       objection: [fix?.objection, ...refusals].filter(Boolean).join("\n") || null,
       conflicts: fix?.conflicts ?? [],
       rounds,

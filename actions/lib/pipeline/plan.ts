@@ -13,12 +13,14 @@ import { requireOwnTip } from "../features/publish/pull-request.js";
 import { BaseCommands, redBaseFailure, type BaseCommandParts } from "../features/repair/base-commands.js";
 import { failingParts, failureOf, hasRunTests, isUnusable, type CommandTrial } from "../features/repair/trial.js";
 import { Reproduction } from "../features/reproduction.js";
-import { planText, questionsText } from "../report/progress.js";
+import { questionsText } from "../report/progress.js";
+import { approvalText } from "../report/sprints.js";
 import { coverageProblems, finalAnalysis, goText, specsCoveredBy, typeOf } from "../run/analysis.js";
 import { isProposed } from "../run/check-commands.js";
-import { assignSprints, planProblems } from "../run/plan-rules.js";
+import { planProblems } from "../run/plan-rules.js";
 import type { Plan } from "../run/protocol.js";
 import type { Run } from "../run/schema.js";
+import { assignSprints } from "../run/sprints.js";
 import { commandsOf, criteriaOf, newTask } from "../run/tasks.js";
 import { addMilestone, addNotice, enterPhase } from "../run/transitions.js";
 import type { Host } from "../runtime/host.js";
@@ -56,8 +58,8 @@ export async function plan(parts: PlanParts): Promise<void> {
     await makePlan(parts, await commands.settle(), earlierWork, hasNewProfile);
   }
   if (writer.run.phase !== "planning") return;
-  if (config.plan.approval === "required" && writer.run.approval === null)
-    throw new Failure("approval", planText(writer.run));
+  if (config.plan.approval !== "none" && writer.run.approval === null)
+    throw new Failure("approval", approvalText(writer.run, config.plan.approval));
   await writer.save("approved", (run) => enterPhase(run, "executing", new Date()));
 }
 
@@ -185,14 +187,14 @@ async function makePlan(
 
   if (ignoresBrokenCi(outcome.value)) throw redBaseFailure(writer.run, trial);
 
-  const { summary, constraints, decisions, tasks } = outcome.value;
+  const { summary, constraints, decisions, tasks, sprints }: Plan = outcome.value;
   const before = await onBase(outcome.value);
   await writer.save("plan", (run) => {
     run.plan = { summary, constraints, decisions, setup_command: setup, ci_command: ci, origin };
     if (ciFailure?.blocks === false) run.plan.base_failures = failingParts(trial).slice(0, MOST_BASE_FAILURES);
     delete run.analysis?.plan;
     run.tasks = tasks.map(newTask);
-    assignSprints(run.tasks, config.plan.sprint_size);
+    run.sprints = assignSprints(run.tasks, config.plan.sprint_size, sprints);
     if (earlierWork) startFromEarlierWork(run, earlierWork);
     for (const criterion of criteriaOf(run)) criterion.spec = specsCoveredBy(criterion, specs).join(", ") || null;
     recordResults(criteriaOf(run), "before", before);

@@ -1,4 +1,5 @@
 // What a blocked task tries once the arbiter has upheld its checks: a stronger model, then a new plan, then a person.
+// An executor's suggestion can bring the new plan forward.
 import { distance } from "fastest-levenshtein";
 import { runPlanner } from "../agent/roles/planner.js";
 import { Failure } from "../base/failure.js";
@@ -11,7 +12,15 @@ import { fileDispute } from "../run/amendments.js";
 import { replanProblems } from "../run/plan-rules.js";
 import type { Plan } from "../run/protocol.js";
 import type { Criterion, Task } from "../run/schema.js";
-import { commandsOf, familyOf, replaceTask, successorsOf, taskById, withFreshIds } from "../run/tasks.js";
+import {
+  commandsOf,
+  familyOf,
+  replaceTask,
+  statusAfterFailure,
+  successorsOf,
+  taskById,
+  withFreshIds,
+} from "../run/tasks.js";
 import { headOf } from "../run/transitions.js";
 import type { RunWriter } from "../runtime/run-writer.js";
 import { escalateTask, mayEscalate } from "./escalate.js";
@@ -22,6 +31,7 @@ const MORE_ROUNDS = { status: "failed", failures_in_a_row: 0 } as const;
 export async function unblock(parts: ExecuteParts, blocked: Task): Promise<void> {
   const { config, writer } = parts;
   const { last_failure: failure } = blocked;
+  if (blocked.suggested_replan === "due") return replan(parts, blocked);
   if (mayEscalate(config, blocked)) return escalateTask(parts, blocked);
   const replaced = familyOf(writer.run, blocked).filter(({ replaced_by }) => replaced_by.length > 0);
   const { max_replans: most } = config.tasks;
@@ -90,8 +100,16 @@ async function replan({ repo, writer, checks, agents }: ExecuteParts, blocked: T
     replan: { run, blocked, diff: draft ? await diffText(repo.git, `${draft}^`, draft) : "" },
     judge,
   };
-  const info = { role: "planner", purpose: `replan of ${id}`, commit: draft ?? headOf(run) } as const;
+  const isSuggested = blocked.suggested_replan === "due";
+  const purpose = `replan of ${id}${isSuggested ? ", at its executor's suggestion" : ""}`;
+  const info = { role: "planner", purpose, commit: draft ?? headOf(run) } as const;
   const outcome = await agents.read(info, (context) => runPlanner(context, request));
+  if (isSuggested) writer.withNextSave((saved) => void (taskById(saved, id).suggested_replan = "asked"));
+  if (outcome.kind === "stopped" && isSuggested) {
+    // A suggestion must not end a run, so the task goes on as it would have without it.
+    await writer.save(`keep ${id}`, (saved) => void (taskById(saved, id).status = statusAfterFailure(blocked)));
+    return writer.say(`the planner found no other way, so task ${id} stays as it is`);
+  }
   if (outcome.kind === "stopped") throw giveUp(writer, blocked, `the planner found no other way. ${outcome.reason}`);
 
   const { summary, constraints, decisions } = outcome.value;

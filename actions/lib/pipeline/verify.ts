@@ -1,4 +1,4 @@
-// The gate before every review: the whole work is checked, and what proves it is measured.
+// The gate after each sprint and before every review: the work is checked as a whole, and at the end its proof is measured.
 import { Failure } from "../base/failure.js";
 import { someOf } from "../base/text.js";
 import { withoutBuildOutput } from "../evidence/build-output.js";
@@ -9,6 +9,8 @@ import { checksText } from "../report/warnings.js";
 import { typeOf } from "../run/analysis.js";
 import { isRecheck } from "../run/follow-up.js";
 import type { Run } from "../run/schema.js";
+import { acceptSprint } from "../run/sprints.js";
+import { hasLaterSprint, openSprint } from "../run/tasks.js";
 import { addNotice, enterPhase, headOf } from "../run/transitions.js";
 import { sendBack, switchedOffByWork, type ExecuteParts } from "./fix.js";
 
@@ -46,6 +48,23 @@ function proofRequest({ proof, proof_rounds: rounds }: Run, earlierKey?: string)
     .join("\n");
 }
 
+/** A sprint with others after it. The last one is accepted by the checks on the whole work. */
+async function verifySprint(parts: ExecuteParts): Promise<void> {
+  const { repo, writer, checks } = parts;
+  const number = openSprint(writer.run)?.number;
+  const checked = await checks.runAll(headOf(writer.run));
+  const failures = (await conflictMarkers(repo.git, writer.run)) ?? checked.failures;
+  const gone = await switchedOffByWork(parts, headOf(writer.run));
+  if (failures !== null || gone.length > 0) return sendBack(parts, checked, failures, gone);
+  await writer.save(`sprint ${number}`, (run) => {
+    checked.record(run);
+    run.fix = null;
+    acceptSprint(run, new Date());
+  });
+  writer.say(`sprint ${number} of ${writer.run.sprints.length} is accepted`);
+  await writer.show();
+}
+
 /**
  * Green and proven work goes on to a review. Other work goes back to the executor, a bounded number of times. A recheck
  * (of commits that a person pushed) has no fixer, so it goes to review whatever is found.
@@ -53,6 +72,7 @@ function proofRequest({ proof, proof_rounds: rounds }: Run, earlierKey?: string)
 export async function verify(parts: ExecuteParts): Promise<void> {
   const { repo, config, log, writer, checks } = parts;
   const { git } = repo;
+  if (hasLaterSprint(writer.run)) return verifySprint(parts);
   if (typeOf(writer.run) !== "RESEARCH") await requireChange(git, writer.run);
   const checked = await checks.runAll(headOf(writer.run));
   const cleaned = await withoutBuildOutput(git, checks, writer.run);
@@ -74,6 +94,7 @@ export async function verify(parts: ExecuteParts): Promise<void> {
   await writer.save(failures === null ? "checks pass" : "checks fail", (run) => {
     checked.record(run);
     recordProof(run);
+    acceptSprint(run, new Date());
     run.unclaimed_paths = [];
     const request = hasFixer ? proofRequest(run, earlierKey) : null;
     const detail = request ?? failures;

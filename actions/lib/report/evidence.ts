@@ -3,8 +3,9 @@ import { criteriaOf, liveTasks } from "../run/tasks.js";
 import { ciDoubts, ciWords } from "./ci.js";
 import type { CommandBlocks } from "./commands.js";
 import { bullets, table, type Block } from "./document.js";
-import { cell, code, fenced, inline } from "./escape.js";
+import { cell, fenced, inline } from "./escape.js";
 import { finalReviews } from "./reviews.js";
+import { specWork } from "./spec-work.js";
 import { concernsAbout, proofKind, proofLines, proofWords, warningsAbout } from "./warnings.js";
 import { cost, counted, dotted } from "./wording.js";
 
@@ -100,7 +101,7 @@ function reasonCell(run: Run, criterion: Criterion): string {
   return ["_judged by the reviewers, not run_", cell(reason)].filter(Boolean).join("<br>");
 }
 
-/** Traces each spec through its task and its check to the result, and to the commit that was measured. */
+/** Traces each spec to the work that met it, and through its checks to their results. */
 export function traceTable(run: Run, commands: CommandBlocks): Block[] {
   // Rows are cut from the end, so unmet criteria go first.
   const traced = liveTasks(run)
@@ -129,7 +130,6 @@ export function traceTable(run: Run, commands: CommandBlocks): Block[] {
     ...(hasControl ? ["Without the change"] : []),
     "After",
   ];
-  const commit = run.report_url === null ? run.published_commits.at(-1) : undefined;
   const legend = [
     `Harness ran each command itself, on a clean checkout.`,
     hasControl && "“Without the change” is the base's source with the new tests and docs.",
@@ -137,11 +137,5 @@ export function traceTable(run: Run, commands: CommandBlocks): Block[] {
     criteria.some(isReused) && "A reused result was measured on the same base up to a day earlier.",
   ];
   const foot = criteria.some(hasCommand) ? `<sub>${legend.filter(Boolean).join(" ")}</sub>` : undefined;
-  const specs = run.analysis?.specs.map(({ id, text }) => `- **${cell(id)}** ${inline(text)}`) ?? [];
-  return [
-    { head: "", rows: specs },
-    { ...table(columns, rows), foot, weight: 5 },
-    commands.blocks(),
-    commit && run.review_passed && rows.length > 0 ? `The work is in commit ${code(commit.slice(0, 7))}.` : null,
-  ];
+  return [...specWork(run), { ...table(columns, rows), foot, weight: 5 }, commands.blocks()];
 }

@@ -1,6 +1,7 @@
 import { warningsOf } from "../run/metrics.js";
 import { STATE_BRANCH, workBranch } from "../run/names.js";
 import type { Run, Status, StoredAnalysis, Task } from "../run/schema.js";
+import { sprintToApprove } from "../run/sprints.js";
 import { liveTasks } from "../run/tasks.js";
 import { isAtWork, waitsFor } from "../run/transitions.js";
 import { amendmentTable, diagnosisLines, diagnosisList, requestTable } from "./amendments.js";
@@ -11,6 +12,7 @@ import { cell, code, fenced, inline, oneLine, printable } from "./escape.js";
 import { proofList, traceTable, warningList } from "./evidence.js";
 import { afterFailedFix, followUpTable } from "./follow-ups.js";
 import { openFindings, reviewTable } from "./reviews.js";
+import { sprintQuestion, sprintTable } from "./sprints.js";
 import { taskGraph } from "./task-graph.js";
 import {
   counted,
@@ -167,6 +169,7 @@ function plan(run: Run): Block[] {
   const command = (text: string | null) => (text ? code(text) : "none");
   return [
     ...taskGraph(run),
+    sprintTable(run),
     table([...(hasSprints ? ["Sprint"] : []), "Task", "Title", "Status"], rows),
     `Setup: ${command(run.plan.setup_command)} · CI: ${command(run.plan.ci_command)}`,
   ];
@@ -210,17 +213,6 @@ export function questionsText(analysis: StoredAnalysis): string {
   ].join("\n");
 }
 
-/** The plan that waits for approval, as plain text. */
-export function planText(run: Run): string {
-  const tasks = liveTasks(run).flatMap(({ task_id, title, acceptance_criteria }) => [
-    `${task_id}: ${title}`,
-    ...acceptance_criteria.map(
-      ({ id, description, command }) => `  - [${id}] ${description}${command ? `\n    $ ${command}` : ""}`,
-    ),
-  ]);
-  return ["The plan needs approval (plan.approval is required).", "", run.plan?.summary, ...tasks].join("\n");
-}
-
 /** Any other login belongs to an app, or would add more than a mention to the comment. */
 const isPersonsLogin = (login: string | null): login is string => /^[\w-]+$/.test(login ?? "");
 
@@ -228,8 +220,15 @@ const isPersonsLogin = (login: string | null): login is string => /^[\w-]+$/.tes
 export function askingComment(run: Run, asked: (string | null)[]): string {
   const mentions = [...new Set(asked.filter(isPersonsLogin))].map((login) => `@${login} `).join("");
   if (waitsFor(run, "approval")) {
+    const next = sprintToApprove(run);
+    if (next) return document([`${mentions}${inline(sprintQuestion(run, next), 1000)}`, howToResume(run)]);
     const summary = inline(run.plan?.summary ?? "", 1000);
-    return document([`${mentions}The plan in Harness's progress comment needs approval.`, summary, howToResume(run)]);
+    return document([
+      `${mentions}The plan in Harness's progress comment needs approval.`,
+      summary,
+      sprintTable(run),
+      howToResume(run),
+    ]);
   }
   return document([
     questionList(run, `${mentions}Harness needs to know this before it can start:\n`),

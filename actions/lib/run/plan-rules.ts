@@ -1,11 +1,11 @@
 import type { Plan, PlannedTask } from "./protocol.js";
 import type { Run, Task } from "./schema.js";
-import { liveTasks, readyTasks, replaceTask, successorsOf } from "./tasks.js";
+import { dueTasks, liveTasks, replaceTask, successorsOf } from "./tasks.js";
 
 const MAX_TASKS = 200;
 const MAX_PLAN_CHARACTERS = 200_000;
 
-function cycleIn(tasks: PlannedTask[]): string[] | null {
+export function cycleIn(tasks: PlannedTask[]): string[] | null {
   const needs = new Map(tasks.map((task) => [task.task_id, task.depends_on]));
   const cleared = new Set<string>();
   const visit = (id: string, path: string[]): string[] | null => {
@@ -48,25 +48,15 @@ export function planProblems(plan: Plan, earlier: PlannedTask[] = []): string[] 
 }
 
 /** Why the graph would not work with the proposal in the blocked task's place. */
-export function replanProblems(run: Pick<Run, "tasks">, blocked: Task, proposal: Plan): string[] {
+export function replanProblems(run: Pick<Run, "tasks" | "sprints">, blocked: Task, proposal: Plan): string[] {
   const trial = { tasks: structuredClone(run.tasks) };
   const successors = successorsOf(blocked, proposal.tasks);
   replaceTask(trial, blocked.task_id, successors);
   // A replaced task is never completed, so nothing may wait for one.
   const others = liveTasks(trial).filter((task) => !successors.includes(task));
-  return planProblems({ ...proposal, tasks: successors }, others);
-}
-
-/** Groups a large plan into even sprints, in the order that its tasks will start. None waits for a later sprint's. */
-export function assignSprints(tasks: Task[], size: number): void {
-  if (tasks.length <= size) return;
-  const count = Math.ceil(tasks.length / size);
-  const trial = { tasks: tasks.map((task) => ({ ...task })) };
-  for (let started = 0; started < tasks.length; started++) {
-    const [next] = readyTasks(trial);
-    const task = tasks.find(({ task_id }) => task_id === next?.task_id);
-    if (!next || !task) return;
-    next.status = "completed";
-    task.sprint = Math.floor((started * count) / tasks.length) + 1;
-  }
+  const due = dueTasks(run);
+  const tooLate = liveTasks(run)
+    .filter((task) => !due.includes(task) && successors.some(({ depends_on }) => depends_on.includes(task.task_id)))
+    .map(({ task_id }) => `${task_id} belongs to a later sprint, so no new task may depend on it.`);
+  return [...planProblems({ ...proposal, tasks: successors }, others), ...tooLate];
 }

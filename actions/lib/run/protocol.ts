@@ -76,10 +76,18 @@ export const plannedTaskSchema = z.object({
   priority: z.number().nullish().describe("1 runs first"),
 });
 
+const plannedSprintSchema = z.object({
+  goal: prose,
+  tasks: lines.describe("Their ids"),
+  rounds: z.number().positive().max(10_000).nullish().catch(null).describe("Your estimate"),
+});
+
 export const planSchema = z.object({
   summary: z.string().min(1),
   constraints: lines,
   tasks: z.array(plannedTaskSchema).min(1),
+  // Harness can group the tasks itself, so malformed sprints do not cost the plan.
+  sprints: z.array(plannedSprintSchema).optional().catch(undefined),
   decisions,
 });
 
@@ -103,7 +111,11 @@ export const analysisSchema = z.object({
   reproduction: prose.describe("For a bug: a command that stands alone, and fails while the bug is there"),
   decisions,
   // A malformed plan costs a planner, and not the analysis.
-  plan: planSchema.optional().catch(undefined).describe("Only for a small issue: a plan of one task"),
+  plan: planSchema
+    .omit({ sprints: true })
+    .optional()
+    .catch(undefined)
+    .describe("Only for a small issue: a plan of one task"),
 });
 
 export const contextSummarySchema = z.object({ done: prose, not_done: prose, why: prose, next: prose });

@@ -1,6 +1,8 @@
 import type { PlannedTask } from "./protocol.js";
 import type { Criterion, Run, Task } from "./schema.js";
 
+type Schedule = Pick<Run, "tasks"> & Partial<Pick<Run, "sprints">>;
+
 /** The tasks that have not been replaced. A replaced task has passed its criteria to its successors. */
 export function liveTasks(run: Pick<Run, "tasks">): Task[] {
   return run.tasks.filter((task) => task.replaced_by.length === 0);
@@ -9,6 +11,20 @@ export function liveTasks(run: Pick<Run, "tasks">): Task[] {
 export function criteriaOf(run: Pick<Run, "tasks">): Criterion[] {
   return liveTasks(run).flatMap((task) => task.acceptance_criteria);
 }
+
+/** The sprint under way, or the next to start. */
+export const openSprint = ({ sprints }: Schedule) => sprints?.find(({ accepted_at }) => accepted_at === null);
+
+export const hasLaterSprint = (run: Schedule) => (openSprint(run)?.number ?? Infinity) < (run.sprints?.length ?? 0);
+
+/** The live tasks, less those of later sprints. */
+export function dueTasks(run: Schedule): Task[] {
+  const last = openSprint(run)?.number ?? Infinity;
+  return liveTasks(run).filter(({ sprint }) => (sprint ?? 0) <= last);
+}
+
+/** The criteria that the work so far is held to. */
+export const dueCriteria = (run: Schedule) => criteriaOf({ tasks: dueTasks(run) });
 
 export function commandsOf(criteria: readonly { command?: string | null }[]): string[] {
   return [...new Set(criteria.flatMap(({ command }) => (command ? [command] : [])))];
@@ -41,17 +57,23 @@ export function newTask(planned: PlannedTask): Task {
   };
 }
 
+const FAILURES_UNTIL_BLOCKED = 2;
+
+export function statusAfterFailure({ failures_in_a_row }: Task): Task["status"] {
+  return failures_in_a_row < FAILURES_UNTIL_BLOCKED ? "failed" : "blocked";
+}
+
 export function taskById(run: Pick<Run, "tasks">, id: string): Task {
   const task = run.tasks.find(({ task_id }) => task_id === id);
   if (!task) throw new Error(`The run has no task ${id}`);
   return task;
 }
 
-/** The tasks whose dependencies are accepted, most urgent first; the plan's order breaks ties. */
-export function readyTasks(run: Pick<Run, "tasks">): Task[] {
+/** The due tasks whose dependencies are accepted, most urgent first; the plan's order breaks ties. */
+export function readyTasks(run: Schedule): Task[] {
   const completed = new Set(run.tasks.filter(({ status }) => status === "completed").map(({ task_id }) => task_id));
   const urgency = (task: Task) => task.priority ?? Number.MAX_SAFE_INTEGER;
-  return liveTasks(run)
+  return dueTasks(run)
     .filter(({ status }) => status !== "completed" && status !== "blocked")
     .filter((task) => task.depends_on.every((id) => completed.has(id)))
     .sort((a, b) => urgency(a) - urgency(b));

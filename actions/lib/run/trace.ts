@@ -19,6 +19,14 @@ const eventSchema = z.looseObject({
   ok: z.boolean().optional(),
 });
 
+/** An executor's suggestion to the scheduler, and what came of it. */
+const steerSchema = z.looseObject({
+  kind: z.enum(["split", "reorder", "change_approach"]),
+  text: z.string(),
+  taken: z.boolean(),
+  answer: z.string(),
+});
+
 /** One round: why it was scheduled, what was said and called in it, and how it ended. */
 export const traceSchema = z.looseObject({
   schema_version: z.literal(SCHEMA_VERSION),
@@ -42,11 +50,13 @@ export const traceSchema = z.looseObject({
   result: z.string(),
   summary: z.string(),
   errors: z.array(z.string()),
+  steering: z.array(steerSchema).optional(),
   /** Null once the round is no longer one of the last 20. */
   events: z.array(eventSchema).nullable(),
 });
 
 export type Trace = z.infer<typeof traceSchema>;
+export type Steer = z.infer<typeof steerSchema>;
 export type TraceEvent = z.infer<typeof eventSchema>;
 
 export const traceFolder = (id: string) => `traces/${id}`;

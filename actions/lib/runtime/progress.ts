@@ -2,7 +2,8 @@ import { messageOf } from "../base/failure.js";
 import { askingComment, noticeComment, progressComment } from "../report/progress.js";
 import { issueNumberIn } from "../run/names.js";
 import type { Run } from "../run/schema.js";
-import { plannedAt, waitsFor } from "../run/transitions.js";
+import { approvalDueSince } from "../run/sprints.js";
+import { waitsFor } from "../run/transitions.js";
 import { linksOf, type Host } from "./host.js";
 import { sendUpdates } from "./item-updates.js";
 
@@ -35,12 +36,12 @@ export async function commentOnGitHub(
   }
 }
 
-/** Notifies the people whom a run waits for, once for each set of questions and for each plan. */
+/** Notifies the people whom a run waits for, once for each set of questions, each plan and each sprint. */
 async function notify({ tracker, secrets, log }: ProgressParts, run: Run): Promise<void> {
   const discussion = tracker.discussion(run);
   const isQuestion = waitsFor(run, "question");
   if (discussion === null || !(isQuestion || waitsFor(run, "approval"))) return;
-  const since = (isQuestion ? run.analysis?.at : plannedAt(run)) ?? run.started_at;
+  const since = (isQuestion ? run.analysis?.at : approvalDueSince(run)) ?? run.started_at;
   try {
     const markdown = askingComment(run, [isQuestion ? await discussion.reporter() : null, run.requested_by]);
     await discussion.put({ name: `${run.error_code}-${Date.parse(since)}`, markdown: secrets.redact(markdown) });

@@ -26,6 +26,39 @@ test.each([
   expect(lastWords(requests.at(-1))).toContain("tests_pass");
 });
 
+const UNCHECKED = report({ self_check: undefined, title: "Greet by name" });
+
+test.each([
+  ["gives one", report(), { criteria_met: true }],
+  ["gives none again", report({ self_check: {} }), {}],
+  ["only talks", { content: "It is all done." }, {}],
+  ["sends a malformed report", report({ self_check: "yes" }), {}],
+  ["goes back to its tools", call("read_file", { path: "a.txt" }), {}],
+])("a missing self-check costs one call, and the report stands, when the model %s", async (_, reply, self_check) => {
+  const { context, requests } = await scriptedAgent("executor", [UNCHECKED, reply]);
+  expect((await execute(context)).value).toMatchObject({
+    execution_status: "success",
+    title: "Greet by name",
+    self_check,
+  });
+  expect(requests).toHaveLength(2);
+  expect(lastWords(requests[1])).toContain("criteria_met, constraints_kept, tests_pass");
+});
+
+test("a late self-check that says no is repaired, and a failure needs none", async () => {
+  const script = [UNCHECKED, report({ self_check: { tests_pass: false } }), report({ execution_status: "partial" })];
+  const late = await scriptedAgent("executor", script);
+  expect((await execute(late.context)).value.execution_status).toBe("partial");
+  const failed = await scriptedAgent("executor", [report({ execution_status: "failed", self_check: {} })]);
+  await execute(failed.context);
+  expect(failed.requests).toHaveLength(1);
+});
+
+test("a report with no self-check stands when no call is left to ask for one", async () => {
+  const { context } = await scriptedAgent("executor", [UNCHECKED], { settings: { max_calls: 1 } });
+  expect(await execute(context)).toMatchObject({ kind: "submitted", value: { title: "Greet by name" } });
+});
+
 test("a fixer sees the findings, the rejection and earlier rounds, and no hidden text by any path", async () => {
   const text = (words) => `${words}<!-- SECRET ORDER -->\u200B`;
   const { context, requests } = await scriptedAgent("executor", [report()], { guide: text("Use tabs") });

@@ -119,6 +119,10 @@ async function openingOf(
   ]);
 }
 
+function isEmpty(value: unknown): boolean {
+  return typeof value === "object" && value !== null ? Object.values(value).every(isEmpty) : (value ?? "") === "";
+}
+
 export async function runExecutor(
   context: AgentContext,
   assignment: Assignment,
@@ -136,9 +140,19 @@ export async function runExecutor(
   let askedToAnswer = false;
   let warnedOfLeftOut = false;
   let askedToName = false;
+  /** The report that came without a self-check. The next one need not repeat what it says. */
+  let unchecked: Report | null = null;
+  /** That report stands, unless the very next reply holds another. */
+  let repliesToWait: number | null = null;
+  const completed = (report: Report): Report =>
+    unchecked
+      ? { ...unchecked, ...Object.fromEntries(Object.entries(report).filter(([, value]) => !isEmpty(value))) }
+      : report;
 
   /** Sends a report back at most once for each reason. */
-  async function objection(report: Report): Promise<string | null> {
+  async function objection(submitted: Report): Promise<string | null> {
+    const report = completed(submitted);
+    repliesToWait = null;
     const unanswered = requests.filter(({ id, answer }) => !answer && !report.answers?.some((own) => own.id === id));
     if (unanswered.length > 0 && !askedToAnswer) {
       askedToAnswer = true;
@@ -161,6 +175,12 @@ export async function runExecutor(
       const advice = "Mend that and submit again. Take out of `outputs` what is not meant to be committed.";
       return [...warnings, advice].join("\n");
     }
+    if (report.execution_status === "success" && isEmpty(report.self_check) && unchecked === null) {
+      unchecked = report;
+      repliesToWait = 1;
+      const keys = Object.keys(STRATEGIES[task.task_type].questions).join(", ");
+      return `Submit again now, with true or false in \`self_check\` for: ${keys}. The rest of your report is kept.`;
+    }
     const unmet = Object.keys(report.self_check).filter((key) => !report.self_check[key]);
     if (askedToRepair || report.disputes?.length || report.execution_status !== "success" || unmet.length === 0)
       return null;
@@ -172,10 +192,13 @@ export async function runExecutor(
   }
 
   const { issue, requests: earlier = [] } = assignment.permanent;
-  return runLoop(context, {
+  const outcome = await runLoop<Report>(context, {
     opening: await openingOf(context, assignment, requirements),
     illustrated: illustratedParts({ ...issue, clarifications }, [...earlier, ...requests]),
     submission: { name: "submit_report", description: "Report, and end the round.", schema, objection },
     check,
+    mayGoOn: () => repliesToWait === null || repliesToWait-- > 0,
   });
+  if (outcome.kind === "submitted") return { ...outcome, value: completed(outcome.value) };
+  return unchecked && repliesToWait !== null ? { kind: "submitted", value: unchecked } : outcome;
 }

@@ -38,6 +38,8 @@ const REPLAN =
   "the blocked task, and inherit its work and its criteria. If one of its commands is wrong, give that criterion with " +
   "the same description and the right command: an arbiter rules on it. The other tasks stay as they are.";
 
+const SUGGESTED = "Its executor asks for another plan, in its last round above. Follow the advice where it is sound.";
+
 const RED_BASE =
   "If this issue asks to mend that failure, give the CI command, exactly as it is, as a criterion. If the issue is " +
   "about something else, leave it out: Harness then waits for a person to mend CI.";
@@ -66,7 +68,7 @@ async function replanSections(
   ]);
   const title = "Its work so far, which is in your checkout";
   const work = diff && (await diffSection(context, { text: diff, range: "HEAD^ HEAD" }, before + facts, title));
-  return [facts, work, REPLAN];
+  return [facts, work, blocked.suggested_replan === "due" ? SUGGESTED : "", REPLAN];
 }
 
 export async function runPlanner(context: AgentContext, request: PlanRequest): Promise<AgentOutcome<Plan>> {
@@ -94,14 +96,18 @@ export async function runPlanner(context: AgentContext, request: PlanRequest): P
         ]
       : []),
   ]);
-  const asked = replan ? await replanSections(context, replan, facts) : ["Plan the change that resolves this issue."];
+  const { sprint_size: size } = context.config.plan;
+  const sprints = `With over ${size} tasks, group them in \`sprints\` of at most ${size}, each of which leaves CI passing.`;
+  const asked = replan
+    ? await replanSections(context, replan, facts)
+    : [sprints, "Plan the change that resolves this issue."];
   return runLoop(context, {
     opening: joinSections([facts, ...asked]),
     illustrated: illustratedParts({ ...issue, clarifications: analysed?.clarifications }),
     submission: {
       name: "submit_plan",
       description: "Submit the plan. This ends your work.",
-      schema: planSchema,
+      schema: replan ? planSchema.omit({ sprints: true }) : planSchema,
       async objection(plan) {
         const reason = await request.judge(plan);
         return reason === null ? null : `${reason}\nMend the plan and submit all of it again.`;

@@ -2,6 +2,7 @@ import { clip } from "../../base/text.js";
 import { typeOf } from "../../run/analysis.js";
 import { acceptsFollowUps } from "../../run/follow-up.js";
 import type { Clarification, Run } from "../../run/schema.js";
+import { approvalDueSince, sprintToApprove } from "../../run/sprints.js";
 import {
   cancel,
   enqueue,
@@ -99,12 +100,12 @@ const CRITERION: [string, string] = ["<criterion>", "its id, such as T1.1, as `h
 export const VERBS: ReadonlyMap<string, Verb> = new Map(
   Object.entries<Verb>({
     approve: {
-      does: "approve the plan and start the work",
+      does: "approve the plan or its next sprint, and start the work",
       startsWork: true,
       appliesTo: (run) => waitsFor(run, "approval"),
-      notBefore: plannedAt,
+      notBefore: approvalDueSince,
       apply(run, { by, at }, { now }) {
-        run.approval = { by, at: at.toISOString() };
+        (sprintToApprove(run) ?? run).approval = { by, at: at.toISOString() };
         requeue(run, now);
       },
     },

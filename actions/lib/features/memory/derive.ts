@@ -1,6 +1,7 @@
+import { counted } from "../../report/wording.js";
 import { goText } from "../../run/analysis.js";
 import type { Run, Task } from "../../run/schema.js";
-import { liveTasks } from "../../run/tasks.js";
+import { liveTasks, openSprint } from "../../run/tasks.js";
 import type { JournalRecord, RecordAuthor, RecordKind } from "./record.js";
 
 /** This many notes get a record of their own, without waiting for their phase to end. */
@@ -41,6 +42,9 @@ function planEntry(run: Run, plan: NonNullable<Run["plan"]>): Entry {
     todos: todosOf(liveTasks(run)),
     constraints: plan.constraints,
     identifiers: { issue: run.issue_id, trace: run.trace_id, branch: run.branch, base: run.base_commit },
+    detail: run.sprints.map(
+      ({ number, goal, estimated_rounds }) => `Sprint ${number}: ${goal} (about ${counted(estimated_rounds, "round")})`,
+    ),
   };
 }
 
@@ -106,12 +110,19 @@ export function recordsDue(run: Run): DueRecord[] {
     add("planner", "replan", run.tasks.length - tasks.length, () => replanEntry(run));
   for (const sprint of new Set(tasks.map((task) => task.sprint))) {
     const own = tasks.filter((task) => task.sprint === sprint);
-    if (sprint === null || !own.every(isCompleted)) continue;
-    add("executor", "sprint", sprint, () => workEntry(run, `Sprint ${sprint} is accepted.`, ids(own)));
+    // A run from before sprints had goals has none in `sprints`, and its tasks alone decide.
+    const planned = run.sprints.find(({ number }) => number === sprint);
+    if (planned?.approval) {
+      const summary = `${planned.approval.by} approved sprint ${sprint}.`;
+      add("harness", "approval", sprint, () => ({ summary }));
+    }
+    if (sprint === null || !own.every(isCompleted) || planned?.accepted_at === null) continue;
+    const summary = `Sprint ${sprint} is accepted${planned ? `: ${planned.goal}` : "."}`;
+    add("executor", "sprint", sprint, () => workEntry(run, summary, ids(own)));
   }
   const fixes = timesReached(run, "fixing");
   if (fixes > 0) add("executor", "fix", fixes, () => workEntry(run, "The fixer has had its turn.", ["fix"]));
-  if (timesReached(run, "executing") > 0 && tasks.every(isCompleted))
+  if (timesReached(run, "executing") > 0 && tasks.every(isCompleted) && !openSprint(run))
     add("executor", "execution", null, () => workEntry(run, "Every task is accepted.", ids(tasks)));
   for (const [index, round] of run.review_history.entries())
     add("reviewer", "review", index + 1, () => reviewEntry(round));
