@@ -5,7 +5,7 @@ import { changesBetween } from "../git/commits.js";
 import { pathMatcher } from "../git/path-patterns.js";
 import { originText } from "../run/check-commands.js";
 import type { CheckResult, Criterion, Run } from "../run/schema.js";
-import { commandsOf, criteriaOf } from "../run/tasks.js";
+import { commandsOf, criteriaOf, dueCriteria, hasLaterSprint } from "../run/tasks.js";
 import { setNotice } from "../run/transitions.js";
 import { Project } from "../workspace/project.js";
 import type { TestStatus } from "../workspace/results/runner.js";
@@ -76,13 +76,14 @@ export class Checks {
     return this.context.writer.run;
   }
 
-  /** Runs every criterion and CI, so that no task can undo another unnoticed. `record` puts the results in a run. */
+  /** Runs the due criteria and CI, so that no task can undo another unnoticed. `record` puts the results in a run. */
   async runAll(commit: string, base = this.run.base_commit) {
     const ci = await this.runCi(commit, base);
-    const results = await this.runCommands(commit, commandsOf(criteriaOf(this.run)), { base });
-    const failures = describeFailures([...(await this.builtIn(commit, base)), ...results, ci]);
+    const results = await this.runCommands(commit, commandsOf(dueCriteria(this.run)), { base });
+    const builtIn = hasLaterSprint(this.run) ? [] : await this.builtIn(commit, base);
+    const failures = describeFailures([...builtIn, ...results, ci]);
     const record = (run: Run) => {
-      recordResults(criteriaOf(run), "after", results);
+      recordResults(dueCriteria(run), "after", results);
       run.ci = ci;
       setNotice(run, CI_SKIPPED, ci === null && Boolean(run.plan?.ci_command));
     };

@@ -7,7 +7,7 @@ import { specsCoveredBy, typeOf } from "../run/analysis.js";
 import { assignmentSchema, PROTOCOL_VERSION, type Assignment, type Report } from "../run/protocol.js";
 import type { Fix, RoundSummary, Run } from "../run/schema.js";
 import { constraintsOf } from "../run/statements.js";
-import { criteriaOf, liveTasks, taskById } from "../run/tasks.js";
+import { dueCriteria, liveTasks, taskById } from "../run/tasks.js";
 
 const KEPT_ROUNDS = 20;
 const LONGEST_FIELD = 400;
@@ -61,7 +61,7 @@ const TITLES: Record<Fix["cause"], string> = {
 
 /** The fixer is shown the criteria that fail first. `check` runs them all. */
 function fixOf(run: Run, { cause, objection, detail }: Fix): Assignment["current"] {
-  const criteria = criteriaOf(run).sort((a, b) => Number(a.after?.passed ?? true) - Number(b.after?.passed ?? true));
+  const criteria = dueCriteria(run).sort((a, b) => Number(a.after?.passed ?? true) - Number(b.after?.passed ?? true));
   const task = taskSchema.parse({
     task_id: "fix",
     task_type: typeOf(run) === "RESEARCH" ? "research" : "code",
