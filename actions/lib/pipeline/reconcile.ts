@@ -1,5 +1,6 @@
 import { noteEdit } from "../features/follow-up/edits.js";
 import { fitsBase, requireGreen, requireReviewed, type FinalCheckParts } from "../features/publish/final-checks.js";
+import { tieWorkTo } from "../features/publish/published-work.js";
 import { Publisher, type PublishParts } from "../features/publish/publisher.js";
 import {
   labelAndRequestReviews,
@@ -34,8 +35,9 @@ export async function reconcile(parts: ReconcileParts): Promise<void> {
   if (!(await fitsBase(parts))) return;
 
   const publisher = new Publisher(parts);
-  const head = await makeCommits(parts, publisher);
-  await pushBranch(parts, head);
+  const commits = await makeCommits(parts, publisher);
+  const [head] = commits;
+  await pushBranch(parts, commits);
   const pull = await publisher.pullRequest();
   const url = await openPull(parts, publisher, pull, head);
   await writer.release(
@@ -48,11 +50,11 @@ export async function reconcile(parts: ReconcileParts): Promise<void> {
   );
 }
 
-/** Puts the reviewed tree on the base: source first, and generated files in a second commit. Returns the last commit. */
+/** Puts the reviewed tree on the base: source first, and generated files in a second commit. Returns the last first. */
 async function makeCommits(
   { repo: { git }, config, writer: { run } }: ReconcileParts,
   publisher: Publisher,
-): Promise<string> {
+): Promise<[string, ...string[]]> {
   const head = headOf(run);
   const commit = (tree: string, parent: string, kind: CommitKind) =>
     publisher.commit({ tree, parents: [parent], kind });
@@ -64,16 +66,18 @@ async function makeCommits(
     .map(({ path }) => path.replace(/(^|(?<=\/))(vendor\/.*|[^/]*)$/, ""));
   const isLocked = (path: string) => isManifest(path) && locked.some((folder) => path.startsWith(folder));
   const source = changes.filter(({ path }) => !generated(path) && !isLocked(path));
-  if (source.length === 0 || source.length === changes.length) return commit(head, run.base_commit, "first");
+  if (source.length === 0 || source.length === changes.length) return [await commit(head, run.base_commit, "first")];
   const first = await commit(await applyChanges(git, run.base_commit, source), run.base_commit, "first");
-  return commit(head, first, "generated");
+  return [await commit(head, first, "generated"), first];
 }
 
 /** The branch moves in the same push as the state, unless a publishing token has to push it. */
-async function pushBranch({ repo, writer }: ReconcileParts, commit: string): Promise<void> {
+async function pushBranch({ repo, writer }: ReconcileParts, commits: [string, ...string[]]): Promise<void> {
+  const [commit] = commits;
   const separate = await repo.publishing();
   await writer.save("publish", async (run, draft) => {
     run.published_commits = [...run.published_commits.filter((other) => other !== commit), commit];
+    await tieWorkTo(commits, run, repo);
     // The tip is read again on each retry of this save, in case a person has just pushed to the branch.
     if (!separate) draft.moveBranch({ branch: run.branch, from: await requireOwnTip(repo.branches, run), to: commit });
   });

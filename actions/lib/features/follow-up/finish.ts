@@ -14,6 +14,7 @@ import {
   requireReviewed,
   type FinalCheckParts,
 } from "../publish/final-checks.js";
+import { tieWorkTo } from "../publish/published-work.js";
 import { Publisher, type PublishParts } from "../publish/publisher.js";
 import { statusOfRun } from "../publish/pull-request.js";
 import { postOutcome } from "./answer.js";
@@ -76,6 +77,7 @@ async function push(parts: FinishParts, publisher: Publisher, head: string): Pro
   const publishing = await repo.publishing();
   await writer.save("publish the fix", async (run, draft) => {
     recordCommit(run, head, commit);
+    await tieWorkTo([commit], run, repo);
     // Check the tip on each try, since the previous try may have lost to a person's push.
     if (publishing || (await repo.branches.peek(run.branch)) !== head) return;
     draft.moveBranch(move);
