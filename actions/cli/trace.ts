@@ -34,6 +34,9 @@ function traceText(trace: Trace, { withEvents }: { withEvents: boolean }): strin
   const lines = [
     `── ${trace.sequence}. ${callerName(trace.role, schedule.escalated ? "escalate" : undefined)}, ${schedule.purpose}: ${trace.result}`,
     indent([facts, trace.summary, ...trace.errors.map((error) => `error: ${error}`)].filter(Boolean).join("\n"), 3),
+    ...(trace.steering ?? []).map(({ text, taken, answer }) =>
+      indent(`suggested: ${text}\n${taken ? "taken" : "declined"}: ${answer}`, 3),
+    ),
     ...(withEvents && events ? ["", ...events.map(eventText)] : []),
   ];
   return logText(lines.join("\n"));

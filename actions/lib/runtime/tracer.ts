@@ -11,6 +11,7 @@ import {
   FULL_TRACES,
   tracePath,
   traceSchema,
+  type Steer,
   type Trace,
   type TraceEvent,
 } from "../run/trace.js";
@@ -147,10 +148,11 @@ export class Tracer {
   }
 
   /** Adds Harness's own verdict on the round to its trace, inside the save that records that verdict. */
-  judge(run: Run, draft: StateDraft, result: string, rejection: string | null): void {
+  judge(run: Run, draft: StateDraft, result: string, rejection: string | null, steers: Steer[]): void {
     if (this.trace === null) return;
     const errors = boundErrors([...this.trace.errors, ...(rejection ? [this.secrets.redact(rejection)] : [])]);
     const events = run.full_traces.includes(this.sequence) ? this.trace.events : null;
-    draft.putDocument(tracePath(run.issue_id, this.sequence), { ...this.trace, result, errors, events });
+    const steering = steers.length > 0 ? this.secrets.redactAll(steers) : undefined;
+    draft.putDocument(tracePath(run.issue_id, this.sequence), { ...this.trace, result, errors, steering, events });
   }
 }
