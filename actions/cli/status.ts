@@ -3,6 +3,7 @@ import { shellWord } from "../lib/base/text.js";
 import { oneLine } from "../lib/report/escape.js";
 import { outcomeText } from "../lib/report/outcome.js";
 import { roundName } from "../lib/report/reviews.js";
+import { sprintRows } from "../lib/report/sprints.js";
 import { counted, dotted, withCommas } from "../lib/report/wording.js";
 import type { Run, Task } from "../lib/run/schema.js";
 import { criteriaOf, liveTasks } from "../lib/run/tasks.js";
@@ -141,6 +142,7 @@ function runText(run: Run, now: Date, columns: number): string {
   const head = [outcome, ...facts.filter(Boolean)].join("\n  ");
   return paragraphs([
     head,
+    section("Sprints", sprintRows(run)),
     section("Tasks", tasks),
     section("Criteria", criteria),
     section("Reviews", reviews),

@@ -1,6 +1,7 @@
 // What the dashboard and `harness status` both say, as plain text.
 import { shellWord } from "../base/text.js";
 import type { Run } from "../run/schema.js";
+import { sprintToApprove } from "../run/sprints.js";
 import { liveTasks } from "../run/tasks.js";
 import { awaitsCommand, isAtWork, waitsFor } from "../run/transitions.js";
 import type { Figures, Overview } from "../state/overview.js";
@@ -26,6 +27,8 @@ const reasonOf = (run: Run) => run.error?.trim().split(/\n\s*\n/, 1)[0] ?? null;
 export function whyItWaits(run: Run): string {
   const questions = waitsFor(run, "question") ? (run.analysis?.questions ?? []) : [];
   if (questions.length > 0) return `The analyst asks: ${questions.join(" ")}`;
+  const sprint = waitsFor(run, "approval") && sprintToApprove(run);
+  if (sprint) return `Its sprint ${sprint.number} of ${run.sprints.length} needs approval.`;
   if (waitsFor(run, "approval")) return `Its plan of ${counted(liveTasks(run).length, "task")} needs approval.`;
   return reasonOf(run) ?? "No reason is recorded.";
 }

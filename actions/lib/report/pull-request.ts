@@ -11,6 +11,7 @@ import { inline, paragraphs } from "./escape.js";
 import { evidenceSummary, proofList, traceTable, warningList } from "./evidence.js";
 import { earlierMinorFindings, findingsSentToFixer, openFindingItems, reviewTable } from "./reviews.js";
 import { costTable, escalationList } from "./sections.js";
+import { sprintTable } from "./sprints.js";
 
 /** What changed and why, as it was first published. */
 export function descriptionOf(run: Run): string {
@@ -60,6 +61,7 @@ function plan(run: Run): Block[] {
   const tasks = liveTasks(run).map(({ task_id, title }) => `**${inline(task_id)}** ${inline(title)}`);
   return [
     bullets(isChanged ? "The first plan, which later requests have changed" : "Plan", tasks),
+    sprintTable(run),
     bullets(
       "Constraints",
       constraintsOf(run, run.plan.constraints).map((constraint) => inline(constraint)),

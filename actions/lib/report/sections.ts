@@ -2,11 +2,12 @@
 import { DIMENSION_WORDS, goText, riskOf } from "../run/analysis.js";
 import { DIMENSIONS } from "../run/protocol.js";
 import type { Run, Spend } from "../run/schema.js";
-import { liveTasks } from "../run/tasks.js";
+import { sprintToApprove } from "../run/sprints.js";
 import { sharesOf } from "../run/usage.js";
 import { CommandBlocks } from "./commands.js";
 import { bullets, foldedList, table, type Block } from "./document.js";
 import { cell, cellCode, code, inline } from "./escape.js";
+import { sprintQuestion, tasksToApprove } from "./sprints.js";
 import { cost, dotted, duration, withCommas } from "./wording.js";
 
 const MILESTONE_WORDS: Record<string, string> = {
@@ -57,10 +58,11 @@ export function blockerList(run: Run): Block {
   return bullets("Blockers", items);
 }
 
-/** The plan as it is shown to a person who is asked to approve it. */
+/** The plan, or its next sprint, as it is shown to a person who is asked to approve it. */
 export function proposedPlan(run: Run): Block[] {
   const commands = new CommandBlocks();
-  const rows = liveTasks(run).flatMap(({ acceptance_criteria }) =>
+  const next = sprintToApprove(run);
+  const rows = tasksToApprove(run).flatMap(({ acceptance_criteria }) =>
     acceptance_criteria.map(({ id, spec, description, command }) => [
       cell(id),
       cell(spec ?? "–"),
@@ -69,7 +71,7 @@ export function proposedPlan(run: Run): Block[] {
     ]),
   );
   return [
-    inline(run.plan?.summary ?? "", 2000),
+    inline(next ? sprintQuestion(run, next) : (run.plan?.summary ?? ""), 2000),
     table(["Id", "Spec", "Criterion", "Command"], rows),
     commands.blocks(),
     bullets("Constraints", run.plan?.constraints.map((constraint) => inline(constraint)) ?? []),

@@ -1,7 +1,8 @@
 import { shellWord } from "../base/text.js";
 import type { Phase, Run, Spend, Status, Task } from "../run/schema.js";
+import { sprintToApprove } from "../run/sprints.js";
 import { switchedOff } from "../run/switched-off.js";
-import { criteriaOf, liveTasks } from "../run/tasks.js";
+import { criteriaOf, dueTasks, liveTasks } from "../run/tasks.js";
 import { isAtWork, waitsFor } from "../run/transitions.js";
 import { code } from "./escape.js";
 
@@ -71,7 +72,7 @@ export function followUpFault({ status, follow }: Run): string | null {
 
 /** Status and phase in a few words, such as "in review" or "failed while planning". */
 export function statusText(run: Run): string {
-  const isChecking = run.phase === "executing" && run.tasks.length > 0 && liveTasks(run).every(isDone);
+  const isChecking = run.phase === "executing" && run.tasks.length > 0 && dueTasks(run).every(isDone);
   const words = run.follow.current ? FOLLOW_UP_WORDS : PHASE_WORDS;
   const phase = isChecking ? "running the checks" : words[run.phase];
   const status = IDLE_WORDS[run.status];
@@ -138,6 +139,8 @@ function howToCommand(run: Run): string | null {
       ? `run ${inTerminal(verb)}`
       : `someone with write access comments \`/harness ${verb}\`, or runs ${inTerminal(verb)}`;
   if (waitsFor(run, "paused")) return `To go on from here, ${give("continue")}.`;
+  const sprint = waitsFor(run, "approval") && sprintToApprove(run);
+  if (sprint) return `To start sprint ${sprint.number}, ${give("approve")}.`;
   if (waitsFor(run, "approval")) return `To approve the plan, ${give("approve")}. For another plan, edit the issue.`;
   if (!waitsFor(run, "question")) return null;
   const answer =

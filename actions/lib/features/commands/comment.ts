@@ -97,7 +97,7 @@ export function refusalText(refusal: Refusal, { verb }: Command, run: Run | null
   if (run === null)
     return `${typed(verb)} found no run here. Commands go on an issue that has Harness's label, or on its pull request.`;
   if (refusal === "too_early") {
-    const why = "it was written before the run's latest start, question, plan or command";
+    const why = "it was written before the run's latest start, question, plan, sprint or command";
     return `${typed(verb)} did nothing: ${why}. If you still mean it, write it again.`;
   }
   if (VERBS.get(verb)?.isRequest && run.status !== "failed" && run.status !== "cancelled") {
