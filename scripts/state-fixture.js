@@ -46,7 +46,8 @@ const RENAME_HOST = `
 
 const call = (name, args) => ({ calls: [{ name, args }] });
 const writeScript = (path, word) => call("write_file", { path, content: `echo ${word}\n` });
-const report = (done) => call("submit_report", { execution_status: "success", context_summary: { done } });
+const report = (done) =>
+  call("submit_report", { execution_status: "success", self_check: { criteria_met: true }, context_summary: { done } });
 const analysis = (spec, fields) =>
   call("submit_analysis", {
     type: "DEV",

@@ -22,7 +22,8 @@ export const TASK = {
 
 export const call = (name, args) => ({ calls: [{ name, args }] });
 export const together = (...replies) => ({ calls: replies.flatMap((reply) => reply.calls) });
-export const report = (fields = {}) => call("submit_report", { execution_status: "success", ...fields });
+export const report = (fields = {}) =>
+  call("submit_report", { execution_status: "success", self_check: { criteria_met: true }, ...fields });
 export const openingOf = (request) => request.messages[1].content;
 export const lastWords = (request) => request.messages.at(-1).content;
 
