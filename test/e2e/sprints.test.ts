@@ -119,6 +119,8 @@ describe.skipIf(lacks("sprints, end to end", "bwrap"))("a plan of several tasks"
 
     expect(run.status, output).toBe("succeeded");
     expect(order(project.model)).toEqual(["a", "b", "a", "half", "rest"]);
+    expect(opening(project.model.conversations("executor")[0])).toContain("- b: Do b");
+    expect(opening(project.model.conversations("executor")[2])).toContain("The suggestion to reorder was taken.");
     expect(git(project.dir, "ls-tree", "--name-only", "harness/local-greet")).toContain("draft");
     const { stdout } = await project.cli("trace", "local-greet", "--summary");
     expect(stdout).toMatch(/suggested: reorder: b before a\n +taken: a now waits for b\./);

@@ -12,7 +12,7 @@ import { countOverturned } from "../run/metrics.js";
 import type { Report } from "../run/protocol.js";
 import type { CheckResult, Run, Task } from "../run/schema.js";
 import { sprintToApprove } from "../run/sprints.js";
-import { steer } from "../run/steering.js";
+import { steer, steerText } from "../run/steering.js";
 import { commandsOf, familyOf, liveTasks, readyTasks, statusAfterFailure, taskById } from "../run/tasks.js";
 import type { Steer } from "../run/trace.js";
 import { headOf } from "../run/transitions.js";
@@ -170,14 +170,15 @@ async function taskRound(parts: ExecuteParts, task: Task): Promise<void> {
     const outcome = saved.status === "completed" ? "accepted" : saved.status === "pending" ? "advanced" : "rejected";
     steers = steer(run, saved, round.report, config.tasks.max_replans);
     round.record(run, draft, outcome, saved.rejection, steers);
+    // Whoever has the task next learns what became of the suggestions, and so need not make them again.
+    saved.rejection &&= [saved.rejection, ...steers.map(steerText)].join("\n");
   });
 
   const { status, rejection: reason } = taskById(writer.run, id);
   writer.say(
     `task ${id} is ${status === "completed" ? "accepted" : status === "blocked" ? "blocked" : "not accepted yet"}`,
   );
-  for (const { kind, taken, answer } of steers)
-    writer.say(`its suggestion to ${kind.replace("_", " ")} is ${taken ? "taken" : "declined"}. ${answer}`);
+  for (const one of steers) writer.say(steerText(one));
   if (reason) log.detail(`Why ${id} is not accepted`, reason);
 }
 

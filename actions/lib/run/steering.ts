@@ -91,6 +91,10 @@ export function steer(run: Run, task: Task, report: Report | null, maxReplans: n
   return steers;
 }
 
+export function steerText({ kind, taken, answer }: Steer): string {
+  return `The suggestion to ${kind.replace("_", " ")} was ${taken ? "taken" : "declined"}. ${answer}`;
+}
+
 export function steersOfFix(report: Report | null): Steer[] {
   const answer = declined("A fix is no task of the plan. The next round is shown the suggestion.");
   return suggestionsIn(report).map((suggestion) => ({ ...suggestion, ...answer }));

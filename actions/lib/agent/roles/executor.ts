@@ -1,7 +1,9 @@
+import { clip } from "../../base/text.js";
 import { criteriaNamed } from "../../run/amendments.js";
 import { isRequest, textOf } from "../../run/follow-up.js";
 import { reportSchema, type Assignment, type PlannedTask, type Report } from "../../run/protocol.js";
 import type { CheckResult, Run } from "../../run/schema.js";
+import { dueTasks } from "../../run/tasks.js";
 import type { AgentContext, AgentOutcome } from "../context.js";
 import { runLoop } from "../loop.js";
 import { quote } from "../prompt-text.js";
@@ -75,6 +77,18 @@ const REQUEST =
  */
 const BEGIN =
   "Do the work now. For edit_file, `old` is a line of code copied from the file, and `new` is that line corrected.";
+
+const OTHER_TASKS_SHOWN = 8;
+const LONGEST_TITLE = 120;
+
+/** An executor needs the ids to suggest another order, and the titles to leave that work alone. */
+export function otherTasksSection(run: Run, taskId: string): string {
+  const others = dueTasks(run).filter(({ task_id, status }) => task_id !== taskId && status !== "completed");
+  const lines = others
+    .slice(0, OTHER_TASKS_SHOWN)
+    .map(({ task_id, title }) => `- ${task_id}: ${clip(title, LONGEST_TITLE)}`);
+  return quote("Other tasks, not yours and not done yet", lines);
+}
 
 async function openingOf(
   context: AgentContext,
