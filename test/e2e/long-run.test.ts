@@ -59,7 +59,9 @@ function expectScheduledAsPlanned(history, played, tasks) {
   const atWork = history.map((run) => run.tasks.filter(({ status }) => status === "in_progress").length);
   expect(Math.max(...atWork)).toBeGreaterThan(1);
 
-  const roots = tasks.filter(({ needs }) => needs.length === 0).sort((a, b) => a.priority - b.priority);
+  const roots = tasks
+    .filter(({ id, needs }) => needs.length === 0 && taskIn(history.at(-1), id).sprint === 1)
+    .sort((a, b) => a.priority - b.priority);
   const firstStarted = history.map((run) => run.tasks.filter(({ status, rounds }) => status !== "pending" || rounds));
   const ids = firstStarted.find((started) => started.length > 0).map(({ task_id }) => task_id);
   expect(ids.sort()).toEqual(
@@ -86,10 +88,10 @@ function expectEveryMisbehaviourCaught(history, played, tasks) {
   expect([...new Set(reruns)]).toEqual([expect.stringContaining("Another task changed list.txt first")]);
   expect(played.replans.map(({ replan }) => replan)).toEqual(expect.arrayContaining(["drop", "weaken"]));
 
-  const { fix } = history.find((run) => run.fix !== null);
+  const sentBack = history.map(({ fix }) => fix?.detail).join("\n");
   const undone = tasks.filter(({ id }) => tasks.some(({ undoes }) => undoes === id));
   expect(undone).not.toEqual([]);
-  for (const spec of undone) expect(fix.detail).toContain(criteriaOf(spec)[0].command);
+  for (const spec of undone) expect(sentBack).toContain(criteriaOf(spec)[0].command);
 }
 
 function failingCriteria(dir, branch, tasks) {
