@@ -30,7 +30,7 @@ function workCells(run: Run, work: Work[]): string[] {
   ].map((items) => items.join("<br>") || "–");
 }
 
-/** A run from before the work was recorded has only its specs and its last commit to show. */
+/** A run with a task from before work was recorded has only its specs and its last commit to show. */
 function withoutRecords(run: Run): Block[] {
   const commit = run.report_url === null && run.review_passed ? run.published_commits.at(-1) : undefined;
   return [
@@ -41,7 +41,8 @@ function withoutRecords(run: Run): Block[] {
 
 /** Each spec with the tasks and fixes that met it, their files and their commits. Then the work that served no spec. */
 export function specWork(unfiltered: Run): Block[] {
-  if (unfiltered.work.every(({ is_fix }) => is_fix)) return withoutRecords(unfiltered);
+  const accepted = unfiltered.tasks.filter(({ status }) => status === "completed");
+  if (unfiltered.work.filter(({ is_fix }) => !is_fix).length < accepted.length) return withoutRecords(unfiltered);
   const run = { ...unfiltered, work: unfiltered.work.filter(({ is_fix, files }) => !is_fix || files.length > 0) };
   const specs = (run.analysis?.specs ?? []).map(({ id, text }) => ({
     label: `**${cell(id)}** ${cell(text)}`,
