@@ -1,7 +1,9 @@
+import { clip } from "../../base/text.js";
 import { criteriaNamed } from "../../run/amendments.js";
 import { isRequest, textOf } from "../../run/follow-up.js";
 import { reportSchema, type Assignment, type PlannedTask, type Report } from "../../run/protocol.js";
 import type { CheckResult, Run } from "../../run/schema.js";
+import { dueTasks } from "../../run/tasks.js";
 import type { AgentContext, AgentOutcome } from "../context.js";
 import { runLoop } from "../loop.js";
 import type { Opening } from "../opening-images.js";
@@ -77,6 +79,18 @@ const REQUEST =
 const BEGIN =
   "Do the work now. For edit_file, `old` is a line of code copied from the file, and `new` is that line corrected.";
 
+const OTHER_TASKS_SHOWN = 8;
+const LONGEST_TITLE = 120;
+
+/** An executor needs the ids to suggest another order, and the titles to leave that work alone. */
+export function otherTasksSection(run: Run, taskId: string): string {
+  const others = dueTasks(run).filter(({ task_id, status }) => task_id !== taskId && status !== "completed");
+  const lines = others
+    .slice(0, OTHER_TASKS_SHOWN)
+    .map(({ task_id, title }) => `- ${task_id}: ${clip(title, LONGEST_TITLE)}`);
+  return quote("Other tasks, not yours and not done yet", lines);
+}
+
 async function openingOf(
   context: AgentContext,
   { permanent, rolling, current }: Assignment,
@@ -134,6 +148,10 @@ export async function executorOpening(
   };
 }
 
+function isEmpty(value: unknown): boolean {
+  return typeof value === "object" && value !== null ? Object.values(value).every(isEmpty) : (value ?? "") === "";
+}
+
 export async function runExecutor(
   context: AgentContext,
   assignment: Assignment,
@@ -151,9 +169,19 @@ export async function runExecutor(
   let askedToAnswer = false;
   let warnedOfLeftOut = false;
   let askedToName = false;
+  /** The report that came without a self-check. The next one need not repeat what it says. */
+  let unchecked: Report | null = null;
+  /** That report stands, unless the very next reply holds another. */
+  let repliesToWait: number | null = null;
+  const completed = (report: Report): Report =>
+    unchecked
+      ? { ...unchecked, ...Object.fromEntries(Object.entries(report).filter(([, value]) => !isEmpty(value))) }
+      : report;
 
   /** Sends a report back at most once for each reason. */
-  async function objection(report: Report): Promise<string | null> {
+  async function objection(submitted: Report): Promise<string | null> {
+    const report = completed(submitted);
+    repliesToWait = null;
     const unanswered = requests.filter(({ id, answer }) => !answer && !report.answers?.some((own) => own.id === id));
     if (unanswered.length > 0 && !askedToAnswer) {
       askedToAnswer = true;
@@ -176,6 +204,12 @@ export async function runExecutor(
       const advice = "Mend that and submit again. Take out of `outputs` what is not meant to be committed.";
       return [...warnings, advice].join("\n");
     }
+    if (report.execution_status === "success" && isEmpty(report.self_check) && unchecked === null) {
+      unchecked = report;
+      repliesToWait = 1;
+      const keys = Object.keys(STRATEGIES[task.task_type].questions).join(", ");
+      return `Submit again now, with true or false in \`self_check\` for: ${keys}. The rest of your report is kept.`;
+    }
     const unmet = Object.keys(report.self_check).filter((key) => !report.self_check[key]);
     if (askedToRepair || report.disputes?.length || report.execution_status !== "success" || unmet.length === 0)
       return null;
@@ -186,9 +220,12 @@ export async function runExecutor(
     );
   }
 
-  return runLoop(context, {
+  const outcome = await runLoop<Report>(context, {
     ...(await executorOpening(context, assignment, requirements, clarifications)),
     submission: { name: "submit_report", description: "Report, and end the round.", schema, objection },
     check,
+    mayGoOn: () => repliesToWait === null || repliesToWait-- > 0,
   });
+  if (outcome.kind === "submitted") return { ...outcome, value: completed(outcome.value) };
+  return unchecked && repliesToWait !== null ? { kind: "submitted", value: unchecked } : outcome;
 }
