@@ -14,6 +14,8 @@ import { Wiki } from "../../../actions/lib/trackers/iwiki/wiki.js";
 import { tempDir, writeFiles } from "../../support/repository.js";
 import { connectTo } from "../../support/trackers/index.js";
 import { startWiki } from "../../support/trackers/iwiki.js";
+import { startJira } from "../../support/trackers/jira.js";
+import { startLinear } from "../../support/trackers/linear.js";
 import { startTapd } from "../../support/trackers/tapd.js";
 import { failOnce, standIn } from "../../trackers/github/connect.js";
 import { aPlannedRun, aRecord, byName, NOW } from "./records.js";
@@ -66,6 +68,8 @@ const BACKENDS = {
   "a folder": (dir = tempDir()) => ({ open: () => folderBackend(dir, ID) }),
   "GitHub's comments": onGitHub,
   "TAPD's comments": () => onItem(itemCommentsBackend, startTapd),
+  "Jira's comments": () => onItem(itemCommentsBackend, startJira),
+  "Linear's comments": () => onItem(itemCommentsBackend, startLinear),
   TAPD: () => onItem(tapdBackend, startTapd),
   "a TAPD that strips": () => onItem(tapdBackend, startTapd, STRIPS),
   iWiki: inWiki,
