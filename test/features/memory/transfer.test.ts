@@ -25,7 +25,10 @@ async function sentTo(journal) {
   const [wiki, folder, store, warnings] = [await startWiki(), tempDir(), localPlace().open(), []];
   const machine = { home: null, env: wiki.env };
   const host = { store, machine, secrets: new Secrets(), log: { warn: (text) => warnings.push(text) } };
-  const config = configSchema.parse({ memory: { journal, folder, wiki_parent: wiki.home }, tracker: { iwiki: wiki.config } });
+  const config = configSchema.parse({
+    memory: { journal, folder, wiki_parent: wiki.home },
+    tracker: { iwiki: wiki.config },
+  });
   const run = aPlannedRun({ lease: null });
   const id = run.issue_id;
   await store.write("Plan", (draft) => {
