@@ -1,3 +1,4 @@
+import { otherTasksSection } from "../agent/roles/executor.js";
 import { quote } from "../agent/prompt-text.js";
 import { clarificationsSection, specsSection } from "../agent/roles/sections.js";
 import { clip } from "../base/text.js";
@@ -137,5 +138,10 @@ export function requirementSections(run: Run, { task, kind }: Assignment["curren
   const all = run.analysis?.specs ?? [];
   const covered = new Set(task.acceptance_criteria.flatMap((criterion) => specsCoveredBy(criterion, all)));
   const analysis = run.analysis && { ...run.analysis, specs: all.filter(({ id }) => covered.has(id)) };
-  return { answers: clarificationsSection(run), specs: specsSection({ analysis }), report: reportGuide(run, kind) };
+  return {
+    answers: clarificationsSection(run),
+    specs: specsSection({ analysis }),
+    report: reportGuide(run, kind),
+    other_tasks: otherTasksSection(run, task.task_id),
+  };
 }

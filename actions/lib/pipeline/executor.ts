@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { AgentEvent, AgentOutcome } from "../agent/context.js";
-import { otherTasksSection, runExecutor } from "../agent/roles/executor.js";
+import { runExecutor } from "../agent/roles/executor.js";
 import { leftOutAmong } from "../agent/tools/workspace-path.js";
 import { Failure, messageOf } from "../base/failure.js";
 import { once } from "../base/once.js";
@@ -181,7 +181,7 @@ export class Executor {
           const { commit } = await snapshot();
           return [...(await checks.builtIn(commit, writer.run.base_commit)), ...(await request.check(commit, signal))];
         };
-        const requirements = [...requirementSections(writer.run, current), otherTasksSection(writer.run, task.task_id)];
+        const requirements = requirementSections(writer.run, current);
         return runExecutor(context, assignment, check, requirements, written, writer.run.clarifications);
       }).catch((error: unknown) => {
         // Work that this model has no room for is a failed round while a stronger model is left to try.

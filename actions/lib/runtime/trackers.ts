@@ -6,7 +6,6 @@ import type { Config } from "../config/schema.js";
 import { externalOf, EXTERNAL_TRACKERS, type ExternalName } from "../run/names.js";
 import type { StateView } from "../state/view.js";
 import { EXTERNALS, itemAt, watchedIn } from "../trackers/external/all.js";
-import type { ServiceSettings } from "../trackers/external/service.js";
 import type { ExternalTracker } from "../trackers/external/tracker.js";
 import type { Wiki } from "../trackers/iwiki/wiki.js";
 import type { Issue, IssueRef, Tracker } from "../trackers/tracker.js";
@@ -28,7 +27,7 @@ export async function openExternal<Name extends ExternalName>(
   config: Config,
   name: Name,
 ): Promise<ExternalTracker> {
-  const settings = config.tracker[name] as ServiceSettings<Name> | undefined;
+  const settings = config.tracker[name];
   if (settings === undefined) throw notSetUp(EXTERNAL_TRACKERS[name].title, name);
   const token = requireToken(host, `tracker.${name}`, settings.token_env);
   const known = opened.get(host.secrets) ?? new Memo();
