@@ -71,7 +71,7 @@ describe.each([
 
     const [first, ...again] = model.conversations("analyst");
     expect(again).toEqual([]);
-    for (const text of [ITEM.body, "Keep it on one line."]) expect(opening(first)).toContain(text);
+    for (const text of [ITEM.body, "Keep it on one line."]) expect(opening(first)[0].text).toContain(text);
     expect(widthsIn(first)).toEqual([7]);
     expect(git(github.gitDir, "log", "-p", "--all") + output).not.toContain(Object.values(site.env)[0]);
   });
@@ -83,7 +83,7 @@ it("asks on a TAPD story and hears the answer there, but takes no approval from 
   const script = { analyst: [[ASKS]] };
   const project = await inActions(site, {}, { script, config: { plan: { approval: "required" } } });
   await site.say(url, "/harness continue Written before any question.");
-  const id = (await project.dispatch(url)).outputs["run-id"];
+  const id = (await project.dispatch(url)).job("harness").outputs["run-id"];
 
   expect(project.state(id)).toMatchObject({ status: "waiting", error_code: "question" });
   expect((await site.comments(url)).at(-1)).toMatchObject({ text: expect.stringContaining(QUESTION) });
@@ -107,7 +107,7 @@ it("takes a Jira approval from a licensed user alone, and follows the pull reque
   const site = await startJira();
   const url = await site.add(ITEM);
   const project = await inActions(site, {}, { config: { plan: { approval: "required" } } });
-  const id = (await project.dispatch(url)).outputs["run-id"];
+  const id = (await project.dispatch(url)).job("harness").outputs["run-id"];
   await site.say(url, "/harness approve", { by: site.stranger });
   await hourly(project);
   expect(project.state(id)).toMatchObject({ status: "waiting", error_code: "approval" });
