@@ -22,6 +22,8 @@ export const REMEDY_BY_CODE = {
   state: "person",
   /** An agent says that a check is wrong, and the arbiter did not or could not change it. */
   disputed: "person",
+  /** Issues block each other. */
+  cycle: "person",
   question: "person",
   approval: "person",
   paused: "person",

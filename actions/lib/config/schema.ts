@@ -114,6 +114,13 @@ export const configSchema = z.strictObject({
       .default(30_000)
       .describe("How often `harness run --watch` looks for issues, and a job for a pause."),
     max_concurrent: positive.default(3).describe("Runs at work at one time."),
+    priority_labels: section({
+      critical: strings
+        .default(["P0", "critical", "urgent", "highest", "紧急"])
+        .describe("Queued runs with one start first."),
+      high: strings.default(["P1", "high", "高"]).describe("These come next, before runs with no priority label."),
+      low: strings.default(["P3", "P4", "low", "lowest", "低"]).describe("These start last."),
+    }),
     stall_timeout_ms: milliseconds.default(1_800_000).describe("How long a run may make no progress."),
     retry_backoff_ms: milliseconds.default(10_000).describe("The delay before the first retry; it doubles."),
     max_backoff_ms: milliseconds.default(60_000).describe("The longest delay before a retry."),

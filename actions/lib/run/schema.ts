@@ -2,6 +2,7 @@ import { z } from "zod";
 import { notRunSchema, originSchema } from "./check-commands.js";
 import { accountSchema, flagSchema, proofSchema, testDisputeSchema } from "./evidence-schema.js";
 import { followSchema } from "./follow-up-schema.js";
+import { PRIORITIES } from "./priority.js";
 import {
   analysisSchema,
   contextSummarySchema,
@@ -276,6 +277,9 @@ const noteSchema = z.looseObject({
   files: list(z.string()),
 });
 
+/** Another issue: what people call it, and its run's id if this repository can run it. */
+const otherIssueSchema = z.looseObject({ name: z.string(), id: z.string().nullable() });
+
 export const runSchema = z.looseObject({
   schema_version: z.literal(SCHEMA_VERSION),
   issue_id: z.string(),
@@ -294,6 +298,11 @@ export const runSchema = z.looseObject({
   /** How often the run went on in a new workflow run without having failed. */
   continuations: count.default(0),
   trigger: z.enum(["label", "dispatch", "cli"]).default("cli"),
+  priority: z.enum(PRIORITIES).default("normal"),
+  /** The unfinished issues that kept the run from starting, when they were last read. */
+  blocked_by: list(otherIssueSchema),
+  /** Who asked for sub-issues. `issues` is empty until they are all open and queued. */
+  split: nullable(z.looseObject({ by: z.string(), issues: z.array(otherIssueSchema) })),
   lease: leaseSchema.nullable(),
   /** Who held the lease last, unless it was revoked. Only that owner closes the run. */
   last_owner: nullable(ownerSchema),
@@ -416,6 +425,8 @@ export const runSchema = z.looseObject({
   accounts: list(accountSchema),
   /** What a reader of the result should know, in Harness's own words. */
   notices: list(z.string()),
+  /** The latest warnings in the logs of its jobs. */
+  alerts: list(z.string()),
 
   review_cycle: count.default(1),
   review_count: count,

@@ -95,12 +95,16 @@ export function returnTo(run: Run, phase: Exclude<Phase, "done">, now: Date): vo
   else run.phase = phase;
 }
 
-type QueueCause = "slot" | "continuing" | "dispatched" | "interrupted" | "outage" | "daily_budget";
+type QueueCause = "slot" | "continuing" | "dispatched" | "interrupted" | "outage" | "daily_budget" | "blocked";
 
 /** Queues the run to go on from its last checkpoint. For a run that is retrying, this starts the next attempt. */
 export function enqueue(run: Run, cause: QueueCause, message: string, now: Date): void {
   if (run.status === "retrying") run.attempt += 1;
   changeStatus(run, "queued", now, { code: cause, message });
+}
+
+export function awaitPerson(run: Run, why: { code: FailureCode; message: string }, now: Date): void {
+  changeStatus(run, "waiting", now, why);
 }
 
 export function pausedBy(by: string): Failure {
