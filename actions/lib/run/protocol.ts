@@ -44,11 +44,18 @@ export const riskSchema = z.object({
 
 export const specSchema = z.object({ id: z.string(), text: z.string().min(1) });
 
+const subIssueSchema = z.object({
+  title: z.string().trim().min(1),
+  body: z.string(),
+  blocked_by: z.array(z.number().int()).nullish().describe("Positions, from 1, of the earlier ones that it needs"),
+});
+
 export const scopeSchema = z.object({
   modules: lines.describe("The files or folders that the work touches"),
   repositories: lines.describe("Other repositories that would have to change"),
   interface_risk: z.enum(RISK_LEVELS).default("low").describe("Of breaking a public interface"),
-  split: lines.describe("If it should be several issues, their titles"),
+  split: lines.describe("The titles of the sub-issues"),
+  sub_issues: z.array(subIssueSchema).nullish().describe("Only if it should be several issues: each, in order"),
   refusal: prose.describe("Only if nothing asked for can be done in this repository: why"),
 });
 
