@@ -58,8 +58,17 @@ export interface Tracker {
    */
   whyWithdrawn(run: IssueRef, settings: TrackerSettings, options?: { needsLabel: boolean }): Promise<string | null>;
 
-  /** The unfinished issues that the tracker says must be done before this one. */
-  blockers(run: IssueRef): Promise<Blocker[]>;
+  /**
+   * The unfinished issues that the tracker says must be done before this one. `issue` is the issue, if the caller has
+   * just read it, which can save a request.
+   */
+  blockers(run: IssueRef, settings: TrackerSettings, issue?: Issue): Promise<Blocker[]>;
+
+  /**
+   * Opens one part of an issue, and returns it with the draft's text. One issue for each position must remain even if
+   * the call is repeated after a crash, or two jobs make it at once. Missing where Harness opens no issues.
+   */
+  openSubIssue?(parent: ParentRef, draft: SubIssueDraft, settings: TrackerSettings): Promise<Issue>;
 
   /**
    * Whether this person may start and steer runs, and have their comments shown to the agents. On GitHub that takes
@@ -94,7 +103,27 @@ export interface Issue {
   labels: string[];
   /** Null for a deleted account, or where issues have no author. */
   author: string | null;
+  /** On GitHub: it has "blocked by" links to open issues. */
+  hasBlockerLinks?: boolean;
+  /** For a local issue: the files that its front matter says it is blocked by. */
+  blockedBy?: string[];
 }
+
+export type ParentRef = Pick<Run, "issue_id" | "trace_id" | "started_at">;
+
+export interface SubIssueDraft {
+  /** Among the parent's sub-issues, from 1. */
+  position: number;
+  title: string;
+  markdown: string;
+  labels: string[];
+  blockedBy: Issue[];
+}
+
+/** How Harness knows a sub-issue that it has opened. It is visible, since a run reports an issue's hidden text. */
+export const subIssueMark = ({ trace_id }: ParentRef, position: number) => `\`harness:${trace_id}-${position}\``;
+
+export const hasSubIssueMark = (body: string) => /^Part \d+ of .*`harness:\w+-\d+`/.test(body);
 
 export interface Blocker {
   /** As people call it, such as `#7` or `ENG-7`. */
