@@ -7,6 +7,7 @@
  * A team can be asked by a person's token, or by an app's that has `members: read`.
  */
 import { git } from "../repository.js";
+import { labelThroughApi } from "./issue-links.js";
 import { JOB_USER } from "./world.js";
 
 export const SHARED_REPOSITORY = ".github";
@@ -37,9 +38,9 @@ function createStatus({ world, params, body, login }) {
 const statusesOf = (world, commit) =>
   world.statuses.filter((entry) => entry.commit === commit).map(({ status }) => status);
 
-function addLabels({ world, params, body }) {
+function addLabels({ world, params, body, login }) {
   const pull = pullOf(world, params.issue_number);
-  if (!pull) return refused(404, "Not Found");
+  if (!pull) return labelThroughApi({ world, params, body, login });
   const names = new Set([...(pull.labels ?? []).map(({ name }) => name), ...body.labels]);
   pull.labels = [...names].map((name) => ({ name, archived_at: null }));
   return ok(pull.labels);

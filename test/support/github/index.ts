@@ -26,7 +26,7 @@
  *          requests [{ operation, method, path, login, token, params, body, refs }]; count(operation?); violations
  *          An operation is an OpenAPI id such as "issues/create-comment", or "graphql", or "git/push".
  * More     house.ts has statuses, teams and the owner's `.github` repository; jobs.ts has CI's jobs and their logs
- *          reviews.ts has reviews, their threads and other services' checks
+ *          reviews.ts has reviews, their threads and other services' checks; issue-links.ts has sub-issues and blockers
  *          attach(bytes) -> the address of an attachment
  * Rewind   checkpoint() -> a function that puts the repository, issues, pull requests and workflow runs back as they were
  * Settings Assign to `settings`, or pass them to startGitHub:
@@ -50,6 +50,7 @@ import { checkpoint } from "./checkpoint.js";
 import { identify, installApp, issueToken } from "./credentials.js";
 import { createBareRepository, gitCall, isGitRequest } from "./git-http.js";
 import { houseControls } from "./house.js";
+import { linkControls } from "./issue-links.js";
 import { jobControls } from "./jobs.js";
 import { refusal } from "./operations.js";
 import { issueActions } from "./people.js";
@@ -116,6 +117,7 @@ export async function startGitHub({
     ...issueActions(world),
     ...houseControls(world),
     ...jobControls(world),
+    ...linkControls(world),
     ...reviewControls(world),
     addUser: world.addUser,
     jobToken: (permissions) => issueToken(world, JOB_USER, permissions),

@@ -1,6 +1,7 @@
 import { git } from "../repository.js";
 import { issueToken } from "./credentials.js";
 import { HOUSE_OPERATIONS } from "./house.js";
+import { LINK_OPERATIONS } from "./issue-links.js";
 import { JOB_OPERATIONS } from "./jobs.js";
 import { detailedPull, REVIEW_OPERATIONS } from "./reviews.js";
 import { SETTINGS_OPERATIONS } from "./settings.js";
@@ -136,6 +137,7 @@ const deleteComment = onComment((comment, { world }) => {
 export const OPERATIONS = {
   ...HOUSE_OPERATIONS,
   ...JOB_OPERATIONS,
+  ...LINK_OPERATIONS,
   ...REVIEW_OPERATIONS,
   ...SETTINGS_OPERATIONS,
   "repos/get": ["metadata: read", ({ world }) => ok(world.repository)],

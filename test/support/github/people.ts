@@ -26,6 +26,7 @@ export function issueActions(world) {
   function setState(number, state, action, { by = OWNER } = {}) {
     const issue = find(number);
     issue.data.state = state;
+    world.countBlockers();
     for (const pull of world.pulls) if (pull.number === number) pull.state = state;
     record(issue, action, by);
     return payload(action, issue, by);

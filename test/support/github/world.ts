@@ -64,6 +64,15 @@ export function createWorld({ serverUrl, gitDir, defaultBranch }) {
       return issue;
     },
 
+    /** GitHub counts the open blockers in every copy of an issue that it sends. */
+    countBlockers() {
+      for (const { data, links } of world.issues.filter(({ links }) => links?.blockedBy.length)) {
+        const open = links.blockedBy.filter((number) => world.issues[number - 1].data.state === "open");
+        const counts = { blocked_by: open.length, total_blocked_by: links.blockedBy.length };
+        data.issue_dependencies_summary = { ...counts, blocking: 0, total_blocking: 0 };
+      }
+    },
+
     addComment(issueNumber, body, by) {
       const comment = { id: world.nextId(), body, user: world.account(by), created_at: world.now() };
       comment.updated_at = comment.created_at;

@@ -37,6 +37,23 @@ function contract(createHost) {
     expect(await numbers(["unused"], ["open"])).toEqual([]);
   });
 
+  test("opens a sub-issue once, and reads its order from its text", async () => {
+    const { host, tracker } = await start();
+    await host.openIssue();
+    const parent = { issue_id: "GH-1", trace_id: "abc", started_at: new Date().toISOString() };
+    const draft = { position: 1, title: "First", markdown: "Do it.", labels: LABELS, blockedBy: [] };
+    const first = await tracker.openSubIssue(parent, draft);
+    const next = { ...draft, position: 2, title: "Second", blockedBy: [first] };
+    const second = await tracker.openSubIssue(parent, next);
+
+    expect(await tracker.openSubIssue(parent, next)).toEqual(second);
+    expect(await tracker.issue(3)).toMatchObject({ title: "Second", body: second.body });
+    expect(await tracker.issue(4)).toBeNull();
+    expect(await tracker.blockers(await tracker.issue(3))).toEqual([{ name: "#2", id: "GH-2" }]);
+    await host.closeIssue(2);
+    expect(await tracker.blockers(await tracker.issue(3))).toEqual([]);
+  });
+
   test("knows who has write access", async () => {
     const { host, tracker } = await start();
     await host.addUser("writer", "write");

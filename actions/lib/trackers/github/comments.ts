@@ -6,6 +6,9 @@ import { writerCheck } from "./trust.js";
 
 const GITEA_ACTIONS_USER_ID = -2;
 
+export const isApp = (user: { id: number | bigint; type: string } | null) =>
+  user?.type === "Bot" || user?.id === GITEA_ACTIONS_USER_ID;
+
 export type GitHubComment = Comment & { id: number };
 
 /** Oldest first. */
@@ -15,7 +18,7 @@ export async function listComments({ octokit, repository }: Api, issueNumber: nu
     id: comment.id,
     url: comment.html_url,
     author: comment.user?.login ?? null,
-    byApp: comment.user?.type === "Bot" || comment.user?.id === GITEA_ACTIONS_USER_ID,
+    byApp: isApp(comment.user),
     body: comment.body ?? "",
     createdAt: new Date(comment.created_at),
     updatedAt: new Date(comment.updated_at),

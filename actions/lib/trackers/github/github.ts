@@ -1,6 +1,7 @@
-import type { Comment, Issue } from "../tracker.js";
+import type { Blocker, Comment, Issue, ParentRef, SubIssueDraft } from "../tracker.js";
 import { explained, openApi, statusOf, unlessGone, type Api, type Connection } from "./api.js";
 import { readAttachment, type AttachmentRequest } from "./attachments.js";
+import { openBlockers } from "./blockers.js";
 import { deleteComment, listComments, putComment, type IssueComment } from "./comments.js";
 import { listLabelled, readIssue } from "./issues.js";
 import { jobLogsOn, type JobLogs } from "./job-logs.js";
@@ -16,6 +17,7 @@ import {
 import { pullReviews, type PullReviews } from "./pull-reviews.js";
 import { repositorySettings, type RepositorySettings } from "./repository-settings.js";
 import { readStopReason, type StopReason } from "./stop-reason.js";
+import { openSubIssue } from "./sub-issues.js";
 import { canWrite, vouchedAt } from "./trust.js";
 
 export interface WorkflowRun {
@@ -32,6 +34,9 @@ export interface GitHubIssues extends Pick<GitHub, "putComment" | "canWrite"> {
   labelled(labels: readonly string[], states: readonly Issue["state"][]): Promise<Issue[]>;
   /** See `Tracker.vouchedAt`. */
   vouchedAt(issue: Issue, labels: readonly string[]): Promise<Date | null>;
+  blockers(issue: Issue): Promise<Blocker[]>;
+  /** See `Tracker.openSubIssue`. */
+  openSubIssue(parent: ParentRef, draft: SubIssueDraft): Promise<Issue>;
   /** Oldest first. */
   comments(issueNumber: number): Promise<Comment[]>;
   deleteComment(id: number): Promise<void>;
@@ -103,6 +108,9 @@ export function connectGitHub(options: Options): GitHub & GitHubIssues {
     labelled: (labels, states) => explained(reading("the issues"), listLabelled(api, labels, states)),
     canWrite: (login) => explained(reading(`the access of ${login}`, "contents: write"), canWrite(api, login)),
     vouchedAt: (issue, labels) => explained(reading(`the history of ${issue.id}`), vouchedAt(api, issue, labels)),
+    blockers: (issue) => explained(reading(`the blockers of ${issue.id}`), openBlockers(api, issue)),
+    openSubIssue: (parent, draft) =>
+      explained({ to: `open a sub-issue in ${repo}`, permission: "issues: write" }, openSubIssue(api, parent, draft)),
     workflowRun: (id) => explained(reading(`workflow run ${id}`, "actions: read"), readWorkflowRun(api, id)),
     stopReason: (id, attempt) =>
       explained(reading(`why workflow run ${id} stopped`, "checks: read"), readStopReason(api, id, attempt)),

@@ -12,6 +12,8 @@ const payloadSchema = z.object({
   state: z.enum(["open", "closed"]).default("open"),
   labels: z.array(z.union([z.string(), z.object({ name: z.string() })])).nullish(),
   user: z.object({ login: z.string() }).nullish(),
+  /** Missing on a server that has no such links. */
+  issue_dependencies_summary: z.object({ blocked_by: z.number() }).nullish(),
 });
 
 /** Reads an issue as the REST API and webhooks send it. */
@@ -21,7 +23,7 @@ export function issueFromPayload(payload: unknown): Issue {
     const problems = z.prettifyError(parsed.error);
     throw new Failure("protocol", `GitHub's event or reply holds no issue that Harness can read:\n${problems}`);
   }
-  const { number, html_url, title, body, state, labels, user } = parsed.data;
+  const { number, html_url, title, body, state, labels, user, issue_dependencies_summary: links } = parsed.data;
   return {
     id: githubRunId(number),
     number,
@@ -31,6 +33,7 @@ export function issueFromPayload(payload: unknown): Issue {
     state,
     labels: (labels ?? []).map((label) => (typeof label === "string" ? label : label.name)),
     author: user?.login ?? null,
+    ...(links?.blocked_by ? { hasBlockerLinks: true } : {}),
   };
 }
 

@@ -22,8 +22,14 @@ export function githubTracker(github: GitHubIssues): Tracker {
       problems: [],
     }),
     vouchedAt: (issue, settings) => github.vouchedAt(issue, settings.github.labels),
-    blockers: () => Promise.resolve([]),
+    openSubIssue: (parent, draft) => github.openSubIssue(parent, draft),
     isTrusted: (login) => github.canWrite(login),
+
+    async blockers(run, _settings, known) {
+      const number = issueNumberIn(run.issue_id);
+      const issue = known ?? (number === null ? null : await github.issue(number));
+      return issue ? github.blockers(issue) : [];
+    },
 
     async whyWithdrawn(run, { github: { labels, active_states } }, options) {
       const number = issueNumberIn(run.issue_id);

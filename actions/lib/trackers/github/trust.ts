@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { messageOf } from "../../base/failure.js";
-import { hasLabel, type Issue } from "../tracker.js";
+import { hasLabel, hasSubIssueMark, type Issue } from "../tracker.js";
 import { isTransient, PAGE_SIZE, statusOf, unlessGone, type Api } from "./api.js";
 
 interface IssueEvent {
@@ -99,15 +99,23 @@ export async function vouchedAt(api: Api, issue: Issue, labels: readonly string[
 
   const unseen = new Set(present.map((label) => label.toLowerCase()));
   let labelling: IssueEvent | undefined;
+  let isRenamed = false;
   for (const event of ((await readTimeline(api, issue.number)) ?? []).toReversed()) {
     if (event.kind === "renamed") {
       if (!(await isWriter(event.by))) return null;
+      isRenamed = true;
     } else if (unseen.delete(event.label.toLowerCase()) && (await isWriter(event.by))) {
       labelling = event;
       break;
     }
   }
-  if (labelling === undefined) return null;
+  if (labelling === undefined) {
+    // Harness labels its sub-issues itself, so there a writer's edit stands for the label. It asks for no second try.
+    if (!issue.author?.endsWith("[bot]") || !hasSubIssueMark(issue.body)) return null;
+    const edit = await lastBodyEdit(api, issue.number);
+    const isWriters = typeof edit === "string" ? edit === "never" && isRenamed : await isWriter(edit.by);
+    return isWriters ? new Date(0) : null;
+  }
 
   const labelledAt = new Date(labelling.at);
   // Only its author and people with write access can edit an issue's body.

@@ -6,16 +6,19 @@ const OPENING = /^(?:[ \t]*\n)*---[ \t]*(?=\n|$)/;
 const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
 const RULE_REMEDY = "If the opening `---` is meant as a rule, remove it.";
 
-function splitLabels(text: string): string[] {
-  return text.split(/[,，]/).flatMap((label) => label.trim() || []);
-}
+const names = (key: string) =>
+  z
+    .union([z.string(), z.array(z.string())], `\`${key}\` must be a name or a list of names.`)
+    .transform((value) =>
+      typeof value === "string" ? value.split(/[,，]/).flatMap((name) => name.trim() || []) : value,
+    )
+    .optional();
 
 const fieldsSchema = z.object({
   title: z.string("`title` must be text. Put it in quotes.").trim().optional(),
-  labels: z
-    .union([z.string(), z.array(z.string())], "`labels` must be a name or a list of names.")
-    .transform((labels) => (typeof labels === "string" ? splitLabels(labels) : labels))
-    .optional(),
+  labels: names("labels"),
+  blocked_by: names("blocked_by"),
+  depends_on: names("depends_on"),
 });
 
 type Fields = z.infer<typeof fieldsSchema>;
@@ -46,7 +49,9 @@ function parseFields(source: string, path: string): Fields {
   } catch (error) {
     throw invalid(error);
   }
-  const parsed = fieldsSchema.safeParse(Object.fromEntries(entries.map(([key, value]) => [key.toLowerCase(), value])));
+  const parsed = fieldsSchema.safeParse(
+    Object.fromEntries(entries.map(([key, value]) => [key.toLowerCase().replace(/[ -]/, "_"), value])),
+  );
   if (!parsed.success) throw refuse(`is wrong: ${parsed.error.issues.map(({ message }) => message).join(" ")}`);
   return parsed.data;
 }
@@ -58,7 +63,7 @@ export function splitFrontMatter(text: string, path: string): Fields & { markdow
   const rest = text.slice(opening[0].length);
   const closing = CLOSING.exec(rest);
   if (closing === null) {
-    if (!/^[ \t]*(title|labels):/im.test(rest)) return { markdown: text };
+    if (!/^[ \t]*(title|labels|blocked_by|depends_on):/im.test(rest)) return { markdown: text };
     throw new Failure("config", `The front matter of ${path} is never closed. End it with a line of \`---\`.`);
   }
   // The opening is kept as blank lines, so that the line numbers in YAML's errors match the file.

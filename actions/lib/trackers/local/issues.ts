@@ -39,6 +39,8 @@ function localIssue(id: string, title: string, body: string, labels: string[]): 
   return { id, number: null, url: null, title, body, state: "open", labels, author: null };
 }
 
+export const fileNameOf = (id: string) => `${id.replace(/^local-/, "")}.md`;
+
 function isMissing(error: unknown): boolean {
   return (error as NodeJS.ErrnoException).code === "ENOENT";
 }
@@ -66,16 +68,15 @@ async function readText(path: string): Promise<string> {
 }
 
 async function load(path: string): Promise<{ issue: Issue; hasLabelsField: boolean }> {
-  const { title, labels, markdown } = splitFrontMatter(await readText(path), path);
+  const { title, labels, blocked_by = [], depends_on = [], markdown } = splitFrontMatter(await readText(path), path);
   const heading = title ? null : await firstHeading(markdown);
   const name = basename(path);
   // The first line keeps its indentation, which may make it code.
   const body = (heading?.rest ?? markdown).replace(/^\s*\n/, "").trimEnd();
   const chosenTitle = title || heading?.title || name.replace(/\.md$/i, "");
-  return {
-    issue: localIssue(localRunId(name), chosenTitle.replaceAll("\n", " "), body, labels ?? []),
-    hasLabelsField: labels !== undefined,
-  };
+  const issue = localIssue(localRunId(name), chosenTitle.replaceAll("\n", " "), body, labels ?? []);
+  const blockedBy = [...blocked_by, ...depends_on];
+  return { issue: blockedBy.length > 0 ? { ...issue, blockedBy } : issue, hasLabelsField: labels !== undefined };
 }
 
 /** The title is the front matter's, or else the first heading, or else the file's name. */

@@ -1,6 +1,9 @@
-import { dirname, relative, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, dirname, relative, resolve } from "node:path";
+import { localRunId } from "../../run/names.js";
 import type { Tracker, TrackerSettings } from "../tracker.js";
-import { listLocalIssues, readLocalIssue } from "./issues.js";
+import { fileNameOf, listLocalIssues, readLocalIssue } from "./issues.js";
+import { writeSubIssue } from "./sub-issues.js";
 
 /** Markdown files in a checkout. Whoever can write a file there is trusted, and a file has no comments. */
 export function localTracker(checkoutDir: string): Tracker {
@@ -8,6 +11,19 @@ export function localTracker(checkoutDir: string): Tracker {
     const { ready: issues, problems } = await listLocalIssues(resolve(checkoutDir, local_dir), github.labels);
     return { issues, problems };
   }
+
+  /** A blocker is named by its file, beside the issue or in the folder. One whose file is gone is done. */
+  const blockers: Tracker["blockers"] = async (run, { local_dir }, known) => {
+    const folder = resolve(checkoutDir, local_dir);
+    const own = run.issue_file ? resolve(checkoutDir, run.issue_file) : resolve(folder, fileNameOf(run.issue_id));
+    const issue = known ?? (existsSync(own) ? await readLocalIssue(own) : null);
+    const files = (issue?.blockedBy ?? []).flatMap((name) => {
+      const spellings = /\.md$/i.test(name) ? [name] : [`${name}.md`, fileNameOf(name)];
+      const paths = [dirname(own), folder, checkoutDir].flatMap((dir) => spellings.map((file) => resolve(dir, file)));
+      return paths.find((path) => existsSync(path)) ?? [];
+    });
+    return [...new Set(files)].map((path) => ({ name: basename(path), id: localRunId(basename(path)) }));
+  };
 
   return {
     async named(path, { local_dir }) {
@@ -25,7 +41,8 @@ export function localTracker(checkoutDir: string): Tracker {
     ready,
     vouchedAt: () => Promise.resolve(new Date(0)),
     whyWithdrawn: () => Promise.resolve(null),
-    blockers: () => Promise.resolve([]),
+    blockers,
+    openSubIssue: (parent, draft, { local_dir }) => writeSubIssue(resolve(checkoutDir, local_dir), parent, draft),
     isTrusted: () => Promise.resolve(true),
     discussion: () => null,
   };
