@@ -14,6 +14,7 @@ import { BaseCommands, redBaseFailure, type BaseCommandParts } from "../features
 import { failingParts, failureOf, hasRunTests, isUnusable, type CommandTrial } from "../features/repair/trial.js";
 import { Reproduction } from "../features/reproduction.js";
 import { planText, questionsText } from "../report/progress.js";
+import { splitNotice } from "../report/split.js";
 import { coverageProblems, finalAnalysis, goText, specsCoveredBy, typeOf } from "../run/analysis.js";
 import { isProposed } from "../run/check-commands.js";
 import { assignSprints, planProblems } from "../run/plan-rules.js";
@@ -105,7 +106,7 @@ async function analyse(
     run.analysis = analysis;
     addMilestone(run, "analysis", now);
     if (!analysis.go) return;
-    if (split.length > 1) addNotice(run, `The analyst would split this issue into: ${split.join("; ")}.`);
+    if (split.length > 1) addNotice(run, splitNotice(run));
     if (repositories.length > 0)
       addNotice(
         run,

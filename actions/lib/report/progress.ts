@@ -1,4 +1,3 @@
-import { warningsOf } from "../run/metrics.js";
 import { STATE_BRANCH, workBranch } from "../run/names.js";
 import type { Run, Status, StoredAnalysis, Task } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
@@ -11,6 +10,7 @@ import { cell, code, fenced, inline, oneLine, printable } from "./escape.js";
 import { proofList, traceTable, warningList } from "./evidence.js";
 import { afterFailedFix, followUpTable } from "./follow-ups.js";
 import { openFindings, reviewTable } from "./reviews.js";
+import { splitSection } from "./split.js";
 import { taskGraph } from "./task-graph.js";
 import {
   counted,
@@ -46,6 +46,7 @@ export function progressComment(run: Run, links: Links): string {
   const commands = new CommandBlocks();
   return document([
     ...overview(run, links),
+    ...splitSection(run),
     sections.analysisSummary(run),
     ...plan(run),
     sections.blockerList(run),
@@ -152,6 +153,7 @@ function overview(run: Run, links: Links): Block[] {
     hasKeptWork(run) ? keptWork(run, links) : null,
     run.patch && keptPatch(run.patch, links),
     diagnosisList(diagnosisLines(run)),
+    sections.alertList(run),
   ];
 }
 
@@ -195,7 +197,7 @@ export function metricsTable({ metrics }: Run): Block[] {
     ["Peak memory", `${metrics.peak_memory_mb} MB`],
     ["Times a person stepped in", String(metrics.interventions)],
   ];
-  return [table(["Measure", "Value"], rows, "Metrics"), ...warningsOf(metrics).map((warning) => `> ⚠ ${warning}`)];
+  return [table(["Measure", "Value"], rows, "Metrics")];
 }
 
 /** The questions that a waiting run asks, as plain text. */
@@ -235,5 +237,6 @@ export function askingComment(run: Run, asked: (string | null)[]): string {
     questionList(run, `${mentions}Harness needs to know this before it can start:\n`),
     experimentBlock(run),
     howToResume(run),
+    ...splitSection(run),
   ]);
 }
