@@ -12,6 +12,7 @@ import { canInherit, canTake } from "../run/lease.js";
 import type { Owner, Phase, Run } from "../run/schema.js";
 import { awaitsCommand, hasEnded, isAtWork } from "../run/transitions.js";
 import { AgentRunner } from "../runtime/agent-runner.js";
+import { alertingLog } from "../runtime/alerts.js";
 import type { Host } from "../runtime/host.js";
 import { JobWorkspaces } from "../runtime/job-workspaces.js";
 import { McpServers } from "../runtime/mcp-servers.js";
@@ -53,11 +54,12 @@ function isDue(run: Run, stage: Stage, owner: Owner): boolean {
 }
 
 /** Puts together the parts that one process needs for its work on one run. Each stage takes those that it names. */
-export function openJob(host: Host, claim: Claim, config: Config) {
+export function openJob(outer: Host, claim: Claim, config: Config) {
+  const host = { ...outer, log: alertingLog(outer, claim) };
   const { repo, machine } = host;
   addNamedSecrets(host, config);
   const memory = new JobMemory(host, config, claim);
-  const writer = new RunWriter(host, claim, config, memory);
+  const writer = new RunWriter(outer, claim, config, memory);
   const workspaces = new JobWorkspaces(host, config, writer);
   const mcp = new McpServers({ ...host, signal: writer.signal }, config);
   const profiles = once(() => profilesAt(repo.git, writer.run.config_commit, machine.packageRoot));

@@ -5,7 +5,7 @@ import { commitTree } from "../git/commits.js";
 import type { Git } from "../git/git.js";
 import { commitText, oneLine } from "../report/escape.js";
 import { heartbeatInterval } from "../run/lease.js";
-import { warningsOf } from "../run/metrics.js";
+import { alertsOf, warningsOf } from "../run/metrics.js";
 import { workBranch } from "../run/names.js";
 import type { Run } from "../run/schema.js";
 import { queueIfSlotLost } from "../run/slots.js";
@@ -128,6 +128,8 @@ export class RunWriter {
   private readonly controller = new AbortController();
   private readonly pauseWatch: NodeJS.Timeout;
   private readonly warned: Set<string>;
+  /** The alerts that the progress comment has. */
+  private shownAlerts: string[];
   private commentId: number | null;
   private showing: Promise<void> = Promise.resolve();
 
@@ -147,6 +149,7 @@ export class RunWriter {
     if (!claim.isWritten) this.heartbeat.progress();
     this.commentId = claim.run.comment_id;
     this.warned = new Set(warningsOf(claim.run.metrics));
+    this.shownAlerts = alertsOf(claim.run);
     this.pauseWatch = watchRun(host, claim.run.issue_id, config.server.poll_interval_ms, (run) => {
       // No lease and no last owner means that someone revoked this job's lease, as a cancel does.
       if (run.lease === null && run.last_owner === null) this.abort(new LeaseLost(run.issue_id));
@@ -187,9 +190,8 @@ export class RunWriter {
     await finishMemory?.();
     await sendUpdates(this.host, this.run, this.config);
     for (const warning of warningsOf(this.run.metrics)) this.warnOnce(warning);
-    if (!lostSlot) return;
-    await this.show();
-    throw new LeaseLost(this.run.issue_id);
+    if (lostSlot || alertsOf(this.run).some((alert) => !this.shownAlerts.includes(alert))) await this.show();
+    if (lostSlot) throw new LeaseLost(this.run.issue_id);
   }
 
   /** A background save. It never rejects: a lost lease aborts the job, and any other error is logged. */
@@ -243,6 +245,7 @@ export class RunWriter {
 
   /** Updates the progress comment. No lease can fence a comment, so call this right after a save or `claim.confirm`. */
   async show(run: Run = this.run): Promise<void> {
+    this.shownAlerts = alertsOf(run);
     await this.claim.confirmIfLapsed();
     this.showing = this.showing.then(async () => {
       this.commentId = await showRun(this.host, { ...run, comment_id: this.commentId });

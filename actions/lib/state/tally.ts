@@ -1,10 +1,12 @@
 import { z } from "zod";
+import { alertsOf } from "../run/metrics.js";
 import { runSchema, SCHEMA_VERSION } from "../run/schema.js";
 import { hasEnded } from "../run/transitions.js";
 
 export const DAYS_KEPT = 30;
 /** More runs are kept than are shown, because a run that is reopened leaves the list. */
 const RECENT_KEPT = 20;
+const ALERTS_KEPT = 3;
 const LONGEST_TITLE = 256;
 const DAY_MS = 24 * 60 * 60 * 1000;
 
@@ -40,11 +42,17 @@ const recentSchema = runSchema
     report_url: true,
   })
   .strip()
-  .extend({ usage: costSchema, follow_up_fault: z.enum(["failed", "rejected"]).optional() });
+  .extend({
+    usage: costSchema,
+    follow_up_fault: z.enum(["failed", "rejected"]).optional(),
+    alerts: z.array(z.string()).optional(),
+  });
 
 /** The fields of a run that the tally needs. */
 export const countedSchema = recentSchema.extend({
   trace_id: z.string(),
+  metrics: runSchema.shape.metrics,
+  alerts: runSchema.shape.alerts,
   follow: z.object({ history: z.array(z.object({ outcome: z.string() })) }).optional(),
   status_changed_at: runSchema.shape.status_changed_at,
   usage: costSchema.extend({ by_role: periodSchema.shape.by_role }),
@@ -113,6 +121,9 @@ export class TallyCounter {
     this.countSpending(after, before?.trace_id === after.trace_id ? before : null);
     if (!hasEnded(after.status)) return;
     const row = recentSchema.parse({ ...after, title: after.title.slice(0, LONGEST_TITLE).replace(/\p{Cs}$/u, "") });
+    const alerts = alertsOf(after).slice(0, ALERTS_KEPT);
+    if (alerts.length > 0) row.alerts = alerts;
+    else delete row.alerts;
     const outcome = after.follow?.history.at(-1)?.outcome;
     if (outcome === "failed" || outcome === "rejected") row.follow_up_fault = outcome;
     this.tally.recent = [row, ...this.tally.recent].sort(newestFirst).slice(0, RECENT_KEPT);
