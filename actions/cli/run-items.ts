@@ -2,10 +2,12 @@ import pLimit from "p-limit";
 import { Failure } from "../lib/base/failure.js";
 import { waitFor } from "../lib/base/waits.js";
 import { retryLimits } from "../lib/config/limits.js";
+import { priorityAskedBy } from "../lib/features/queue/requests.js";
 import { detectStalls } from "../lib/features/sweep/stalls.js";
 import { admit } from "../lib/pipeline/admit.js";
 import { runInProcess } from "../lib/pipeline/stages.js";
 import { describeOwner } from "../lib/run/lease.js";
+import { byPriority } from "../lib/run/priority.js";
 import type { Run } from "../lib/run/schema.js";
 import { hasEnded, retryDelay } from "../lib/run/transitions.js";
 import { requireModels } from "../lib/runtime/settings.js";
@@ -57,11 +59,14 @@ export function problemOf({ request }: WorkItem, error: unknown): string {
   return `${request.issue.id}: ${error instanceof Failure ? error.message : (error as Error).stack}`;
 }
 
-/** Runs the items side by side. An item that cannot be run is reported as a problem, and the others go on. */
+/** Runs the items side by side, the most urgent first. One that cannot be run is a problem, and the others go on. */
 export async function runAll(items: WorkItem[], options: RunItemOptions): Promise<{ runs: Run[]; problems: string[] }> {
   for (const item of items) await requireReadiness(item);
   const problems: string[] = [];
-  const runs = await pLimit(items[0]?.settings.config.server.max_concurrent ?? 1).map(items, async (item) => {
+  const inOrder = items
+    .map((item) => ({ ...item, priority: priorityAskedBy(item.request, item.settings.config) }))
+    .sort(byPriority);
+  const runs = await pLimit(items[0]?.settings.config.server.max_concurrent ?? 1).map(inOrder, async (item) => {
     let run: Run | null = null;
     try {
       run = item.host.signal.aborted ? null : await runToEnd(item, options);

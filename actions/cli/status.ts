@@ -4,7 +4,9 @@ import { oneLine } from "../lib/report/escape.js";
 import { outcomeText } from "../lib/report/outcome.js";
 import { roundName } from "../lib/report/reviews.js";
 import { counted, dotted, withCommas } from "../lib/report/wording.js";
+import { alertsOf } from "../lib/run/metrics.js";
 import type { Run, Task } from "../lib/run/schema.js";
+import { proposedSplit } from "../lib/run/split.js";
 import { criteriaOf, liveTasks } from "../lib/run/tasks.js";
 import { sharesOf } from "../lib/run/usage.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
@@ -27,13 +29,33 @@ function ago(time: string, now: Date): string {
   return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}h ago` : `${Math.floor(minutes / (24 * 60))}d ago`;
 }
 
+const alertLines = (run: Run, indent: number, columns: number) =>
+  alertsOf(run).map((alert) => wrapped(`⚠ ${oneLine(alert)}`, indent, columns));
+
+/** The whole text of each, since the person who asks for the split vouches for it. */
+function subIssues(run: Run, columns: number): string | false {
+  const lines = proposedSplit(run).flatMap(({ title, body, blocked_by }, index) => {
+    const order = blocked_by.length > 0 ? ` (after ${blocked_by.join(", ")})` : "";
+    const name = run.split?.issues[index]?.name ?? "";
+    return [
+      wrapped(oneLine(`${index + 1}. ${name} ${title}${order}`), 2, columns),
+      ...(body ? [wrapped(oneLine(body, Infinity), 4, columns)] : []),
+    ];
+  });
+  return lines.length > 0 && [run.split ? "Sub-issues" : "Proposed sub-issues", ...lines].join("\n");
+}
+
 function unfinished(
   heading: string,
   { runs, count }: UnfinishedRuns,
   columns: number,
   details: (run: Run) => string[],
 ) {
-  const entries = runs.flatMap((run) => [aligned([[run.issue_id, run.title]], columns), ...details(run)]);
+  const entries = runs.flatMap((run) => [
+    aligned([[run.issue_id, run.title]], columns),
+    ...details(run),
+    ...alertLines(run, 4, columns),
+  ]);
   return count > 0 && [`${heading} (${count})`, ...entries].join("\n");
 }
 
@@ -141,6 +163,8 @@ function runText(run: Run, now: Date, columns: number): string {
   const head = [outcome, ...facts.filter(Boolean)].join("\n  ");
   return paragraphs([
     head,
+    alertLines(run, 2, columns).join("\n"),
+    subIssues(run, columns),
     section("Tasks", tasks),
     section("Criteria", criteria),
     section("Reviews", reviews),

@@ -5,6 +5,7 @@ import { waitFor } from "../lib/base/waits.js";
 import { applyCommand } from "../lib/features/commands/apply.js";
 import { refusalText, REQUEST_QUEUED } from "../lib/features/commands/comment.js";
 import { LONGEST_REPLY, readCommandContext, type CommandContext } from "../lib/features/commands/replies.js";
+import { openSubIssues } from "../lib/features/commands/split.js";
 import { rulingOn, VERBS, type Command } from "../lib/features/commands/verbs.js";
 import { withMergeState } from "../lib/features/follow-up/requests.js";
 import { dispatchDue } from "../lib/features/queue/dispatch.js";
@@ -13,6 +14,7 @@ import { keptReportOf } from "../lib/features/research/deliver.js";
 import { outcomeText } from "../lib/report/outcome.js";
 import { lastFollowUpSucceeded } from "../lib/run/follow-up.js";
 import type { Run } from "../lib/run/schema.js";
+import { owesSubIssues } from "../lib/run/split.js";
 import { waitsFor } from "../lib/run/transitions.js";
 import type { Host } from "../lib/runtime/host.js";
 import { currentSettings } from "../lib/runtime/settings.js";
@@ -55,6 +57,18 @@ async function startWork(host: Host, run: Run, { settings }: CommandContext): Pr
   return (await (await host.store.read()).run(run.issue_id)) ?? run;
 }
 
+/** The sub-issues are run where their parent was: in its workflow, or in this process. `here` has the latter. */
+async function startSubIssues(host: Host, parent: Run) {
+  const settings = await currentSettings(host.repo);
+  const { run, queued } = await openSubIssues(host, settings, parent);
+  host.log.info(`${run.issue_id}: opened ${run.split?.issues.map(({ name }) => name).join(", ")}`);
+  await dispatchDue(host, settings.config);
+  const items = queued
+    .filter(({ workflow }) => workflow === null)
+    .map((child) => ({ host, settings, request: requestToResume(child) }));
+  return { run, here: await runAll(items, { waits: true }) };
+}
+
 /** Waits briefly for a local run to act on a pause. A run on GitHub is not waited for. */
 async function waitForPause(host: Pick<Host, "store" | "github" | "log" | "signal">, run: Run): Promise<Run> {
   const deadline = Date.now() + PAUSE_TIMEOUT_MS;
@@ -89,14 +103,20 @@ export async function steerFromTerminal(terminal: Terminal, verb: string, target
   const starts = refusal === null && background !== null && run.status === "queued";
   if (starts) run = await startWork(host, run, background);
   else if (refusal === null) run = await waitForPause(host, run);
+  const split = verb === "split" && refusal === null && owesSubIssues(run) ? await startSubIssues(host, run) : null;
+  run = split?.run ?? run;
+  const { runs: subRuns = [], problems = [] } = split?.here ?? {};
 
   if (refusal !== null) log.error(refusal);
   else if (!starts && VERBS.get(verb)?.isRequest) log.info(REQUEST_QUEUED);
   log.close();
-  if (options.json) printJson({ command: verb, applied: refusal === null, refusal, run }, secrets);
+  if (options.json) printJson({ command: verb, applied: refusal === null, refusal, run, ...split?.here }, secrets);
   else if (refusal === null)
-    printText((await keptReportOf(sources.local, run)) + outcomeText(secrets.redactAll(run)), secrets);
+    for (const one of [run, ...subRuns])
+      printText((await keptReportOf(sources.local, one)) + outcomeText(secrets.redactAll(one)), secrets);
   if (refusal !== null) return EXIT.usage;
+  if (problems.length > 0 || subRuns.some((one) => one.status !== "succeeded" && one.error_code !== "blocked"))
+    return EXIT.unfinished;
   const isOnItsWay = run.workflow !== null && run.status !== "waiting";
   const hasSucceeded = run.status === "succeeded" && lastFollowUpSucceeded(run);
   return !starts || isOnItsWay || hasSucceeded ? EXIT.succeeded : EXIT.unfinished;

@@ -59,3 +59,21 @@ test.each([40, 60, 80])("a terminal of %i columns is not overrun, and a pipe los
   expect(lines.filter((line) => stringWidth(line) > columns)).toEqual([]);
   expect(overviewText(overview(RUNS), Infinity).split(RUNS[0].title)).toHaveLength(RUNS.length + 1);
 });
+
+test("alerts are listed for active, waiting and recent runs, and stay text", () => {
+  const metrics = { longest_round_ms: 600_001 };
+  const all = overview([
+    aRun({ issue_id: "GH-1", metrics }),
+    aRun({ issue_id: "GH-2", status: "waiting", alerts: ["The cache is <b>full</b>."] }),
+    aFinishedRun({ issue_id: "GH-3", metrics }),
+    aFinishedRun({ issue_id: "GH-4" }),
+  ]);
+
+  expect(/## ⚠ Alerts\n\n([^]*?)\n\n/.exec(dashboard(all))[1].replaceAll("&NoBreak;", "").split("\n")).toEqual([
+    "- **GH-2** The cache is \\<b\\>full\\</b\\>.",
+    "- **GH-1** A round took more than 10 minutes.",
+    "- **GH-3** A round took more than 10 minutes.",
+  ]);
+  expect(overviewText(all, 80)).toContain("⚠ A round took more than 10 minutes.");
+  expect(dashboard(overview(RUNS))).not.toContain("Alerts");
+});

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { metricsTable } from "../../actions/lib/report/progress.js";
+import { jobSummary } from "../../actions/lib/report/progress.js";
 import { countConversation, countOutcome, warningsOf } from "../../actions/lib/run/metrics.js";
 import { boundEvents } from "../../actions/lib/run/trace.js";
 import { aRun } from "../support/runs.js";
@@ -23,7 +23,7 @@ it("warns when three rounds in a row complete no task", () => {
 it("warns of a round past ten minutes, in the summary too", () => {
   const metrics = { ...after(), rounds_scheduled: 1 };
   countConversation(metrics, { protocolErrors: 0, contextUse: 0.5, ms: 600_001 });
-  expect(metricsTable({ metrics }).at(-1)).toBe("> ⚠ A round took more than 10 minutes.");
+  expect(jobSummary(aRun({ metrics }), {})).toContain("Alerts\n\n- A round took more than 10 minutes.");
 });
 
 it("bounds a long round's events by leaving out its middle", () => {

@@ -3,10 +3,13 @@ import type { Config } from "../config/schema.js";
 import { handleCommandComment } from "../features/commands/comment.js";
 import { handleReview, refreshPull } from "../features/follow-up/requests.js";
 import { withdraw } from "../features/queue/amend.js";
+import { setBlockers } from "../features/queue/blockers.js";
 import { dispatchDue } from "../features/queue/dispatch.js";
 import {
   admitToWait,
+  blockersFor,
   isByPerson,
+  priorityAskedBy,
   requestToResume,
   requireRun,
   runFor,
@@ -38,10 +41,15 @@ export interface Admitted {
 /** Starts or resumes the run that a trusted request asks for. */
 export async function admit(host: Host, request: RunRequest, settings: Settings): Promise<Admitted> {
   const { id } = request.issue;
+  const blockers = await blockersFor(host, request, settings.config);
   let pins: Promise<Pins> | undefined;
   const { run, queue, changed } = await host.store.write(`${id}: admit`, async (draft) => {
     const now = new Date();
     const wanted = await runFor(host, draft, request, () => (pins ??= pinsFor(host.repo, settings)), now);
+    if (wanted) {
+      wanted.priority = priorityAskedBy(request, settings.config) ?? wanted.priority;
+      await setBlockers(host.repo, wanted, blockers, now);
+    }
     // During an outage, a person who asks again (or from a terminal) gets to try the provider without waiting for a sweep.
     const triesProvider = isByPerson(request) && (wanted?.error_code === "outage" || host.worker.workflow === null);
     if (wanted && triesProvider && draft.queue.outage) draft.queue.outage.probe = id;
@@ -61,16 +69,26 @@ interface AdmittedEvent extends Admitted {
   settings: Settings;
 }
 
-/** Events arrive late and out of order, so this reads the issue again before it cancels anything. */
-async function withdrawRun(host: GitHubHost, issueNumber: number, removedLabel: string | null): Promise<void> {
+/** Events arrive late and out of order, so this reads the issue again before it cancels anything. True if it did. */
+async function withdrawRun(host: GitHubHost, issueNumber: number, removedLabel: string | null): Promise<boolean> {
   const run = await (await host.store.read()).run(githubRunId(issueNumber));
-  if (run === null) return;
+  if (run === null) return false;
   const { config } = await settingsAt(host.repo, run.config_commit);
   // Merging the pull request closes the issue, so this event can record the merge before a sweep does.
   if (run.pull?.state === "open" && removedLabel === null) await refreshPull(host, run);
   const lostOurLabel = removedLabel !== null && hasLabel(config.tracker.github.labels, removedLabel);
   const cause = await host.tracker.whyWithdrawn(run, config.tracker, { needsLabel: lostOurLabel });
-  if (cause !== null && (await withdraw(host, run.issue_id, cause))) await dispatchDue(host, config);
+  return cause !== null && (await withdraw(host, run.issue_id, cause)) !== null;
+}
+
+/** A cancel frees a slot, and a closed issue frees the runs that it blocked. */
+async function handleWithdrawal(host: GitHubHost, issueNumber: number, removedLabel: string | null): Promise<void> {
+  const wasCancelled = await withdrawRun(host, issueNumber, removedLabel);
+  const { runs } = await (await host.store.lastSeen()).queue();
+  const wasBlocker = runs.some(({ blocked_by }) => blocked_by?.some(({ id }) => id === githubRunId(issueNumber)));
+  if (!wasCancelled && !wasBlocker) return;
+  await dispatchDue(host, (await usableSettings(host.repo)).settings.config);
+  await wakeHourlySweep(host, await (await host.store.lastSeen()).queue());
 }
 
 async function requestOfEvent(host: GitHubHost, event: WorkflowEvent, config: Config): Promise<RunRequest | null> {
@@ -144,7 +162,7 @@ export async function admitEvent(host: GitHubHost, event: WorkflowEvent): Promis
       await warmCache(host);
       return null;
     case "withdrawal":
-      await withdrawRun(host, event.issueNumber, event.removedLabel);
+      await handleWithdrawal(host, event.issueNumber, event.removedLabel);
       return null;
     case "dispatch": {
       const run = await ownDispatchOf(host, event.target, event.byHarness);

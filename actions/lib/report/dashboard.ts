@@ -1,3 +1,4 @@
+import { alertsOf } from "../run/metrics.js";
 import type { Run } from "../run/schema.js";
 import { awaitsCommand, waitsFor } from "../run/transitions.js";
 import type { Overview, UnfinishedRuns } from "../state/overview.js";
@@ -27,7 +28,7 @@ export function dashboard(overview: Overview): string {
     "# Harness",
     words.isEmpty(overview) ? "No runs yet." : headline(overview),
     `<sub>As of ${written}; all times are UTC. Harness rewrites this page whenever a run changes.</sub>`,
-    ...[waitingList, activeTable, recentTable, results, costs].flatMap((part) => part(overview)),
+    ...[waitingList, alertList, activeTable, recentTable, results, costs].flatMap((part) => part(overview)),
   ]);
 }
 
@@ -52,6 +53,7 @@ function unlisted({ runs, count }: UnfinishedRuns): Block {
 function whatToType(run: Run): string {
   if (needsItsIssue(run)) return "To start over, apply the label to the issue again.";
   if (run.error_code === "disputed") return [howToAmend(run), howToResume(run)].filter(Boolean).join(" ");
+  if (run.error_code === "cycle") return howToResume(run) ?? "";
   const isQuestion = waitsFor(run, "question");
   const first = awaitsCommand(run) ? "" : "When that is seen to, ";
   const comment = `comment \`/harness ${words.verbFor(run)}\``;
@@ -67,6 +69,15 @@ function waitingList({ waiting, now }: Overview): Block[] {
     return `- ${head}\\\n  ${inline(words.whyItWaits(run), LONGEST_REASON)}\\\n  → ${whatToType(run)}\n`;
   });
   return section("Waiting for a person", [rows.join("\n").trimEnd(), unlisted(waiting)]);
+}
+
+/** A recent run's alerts stay for as long as it is listed, since a run often ends soon after them. */
+function alertList({ waiting, active, recent }: Overview): Block[] {
+  const unfinished = [...waiting.runs, ...active.runs].map((run) => ({ ...run, alerts: alertsOf(run) }));
+  const rows = [...unfinished, ...recent].flatMap((run) =>
+    (run.alerts ?? []).map((alert) => `- **${runLink(run)}** ${inline(alert)}`),
+  );
+  return rows.length === 0 ? [] : section("⚠ Alerts", [{ head: "", rows }]);
 }
 
 function activeTable({ active, now }: Overview): Block[] {

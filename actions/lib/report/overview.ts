@@ -45,7 +45,13 @@ export function suggestedCommand(run: Run): string {
 
 export function progressOf(run: Run): string {
   const stage = run.status === "reviewing" ? `in review, round ${run.review_count + 1}` : statusText(run);
-  return dotted([stage, run.attempt > 1 && `attempt ${run.attempt}`, progressFigures({ ...run, review_history: [] })]);
+  const priority = run.priority !== "normal" && `${run.priority} priority`;
+  return dotted([
+    stage,
+    priority,
+    run.attempt > 1 && `attempt ${run.attempt}`,
+    progressFigures({ ...run, review_history: [] }),
+  ]);
 }
 
 /** Why an active run is not at work. */

@@ -1,5 +1,6 @@
 // Sections of the progress comment, the job summary and the pull request's body.
 import { DIMENSION_WORDS, goText, riskOf } from "../run/analysis.js";
+import { alertsOf } from "../run/metrics.js";
 import { DIMENSIONS } from "../run/protocol.js";
 import type { Run, Spend } from "../run/schema.js";
 import { liveTasks } from "../run/tasks.js";
@@ -74,6 +75,11 @@ export function proposedPlan(run: Run): Block[] {
     commands.blocks(),
     bullets("Constraints", run.plan?.constraints.map((constraint) => inline(constraint)) ?? []),
   ];
+}
+
+export function alertList(run: Run): Block {
+  const items = alertsOf(run).map((alert) => inline(alert));
+  return bullets("⚠ Alerts", items);
 }
 
 export function noticeList(run: Run): Block {

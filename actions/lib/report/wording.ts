@@ -1,5 +1,7 @@
 import { shellWord } from "../base/text.js";
+import { externalOf } from "../run/names.js";
 import type { Phase, Run, Spend, Status, Task } from "../run/schema.js";
+import { isSplit, proposedSplit } from "../run/split.js";
 import { switchedOff } from "../run/switched-off.js";
 import { criteriaOf, liveTasks } from "../run/tasks.js";
 import { isAtWork, waitsFor } from "../run/transitions.js";
@@ -79,6 +81,8 @@ export function statusText(run: Run): string {
   if (waitsFor(run, "paused")) return `paused while ${phase}`;
   if (waitsFor(run, "question")) return "waiting for an answer";
   if (waitsFor(run, "approval")) return "waiting for approval";
+  if (run.error_code === "blocked") return "blocked by another issue";
+  if (isSplit(run) && run.status !== "succeeded") return "split into sub-issues";
   if (run.error_code === "disputed") return "waiting for your decision";
   if (run.status === "succeeded")
     return followUpFault(run) ?? (run.proof?.kind === "unproven" ? `${status}, but not proven` : status);
@@ -131,6 +135,14 @@ export function howToAmend(run: Run): string | null {
   );
 }
 
+/** How to take up the analyst's split, where there is one that Harness can open. */
+export function howToSplit(run: Run): string | null {
+  const { length } = proposedSplit(run);
+  if (length === 0 || run.split || externalOf(run.issue_id)) return null;
+  const give = needsTerminal(run) ? "run" : "someone with write access comments";
+  return `To have the work done as ${length} sub-issues instead, ${give} ${typed(run, "split")}.`;
+}
+
 function howToCommand(run: Run): string | null {
   const inTerminal = (verb: string, rest = "") => `\`harness ${verb} ${shellWord(run.issue_id)}${rest}\``;
   const give = (verb: string) =>
@@ -139,12 +151,15 @@ function howToCommand(run: Run): string | null {
       : `someone with write access comments \`/harness ${verb}\`, or runs ${inTerminal(verb)}`;
   if (waitsFor(run, "paused")) return `To go on from here, ${give("continue")}.`;
   if (waitsFor(run, "approval")) return `To approve the plan, ${give("approve")}. For another plan, edit the issue.`;
+  if (run.error_code === "cycle") return "A sweep then notices, and the runs start by themselves.";
+  if (isSplit(run) && run.status !== "succeeded")
+    return `Close this issue when its sub-issues are done. ${typed(run, "retry")} would do it as one issue after all.`;
   if (!waitsFor(run, "question")) return null;
   const answer =
     run.issue_number === null
       ? `To answer, run ${inTerminal("continue", ' -m "your answer"')}.`
       : `Answer in a comment. Then ${give("continue")}.`;
-  return `${answer} With no answer, Harness goes on by its own judgement.`;
+  return `${answer} With no answer, Harness goes on by its own judgement. ${howToSplit(run) ?? ""}`.trim();
 }
 
 /**

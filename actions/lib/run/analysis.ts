@@ -8,6 +8,7 @@ import {
   type Plan,
 } from "./protocol.js";
 import type { Run, StoredAnalysis } from "./schema.js";
+import { MOST_SUB_ISSUES } from "./split.js";
 
 type Dimension = (typeof DIMENSIONS)[number];
 type Level = (typeof RISK_LEVELS)[number];
@@ -76,6 +77,10 @@ export function goText({ go, scope }: StoredAnalysis): string {
   return go ? "go" : "no-go";
 }
 
+function splitTitles({ split, sub_issues }: Analysis["scope"]): string[] {
+  return sub_issues?.length ? sub_issues.map(({ title }) => title) : split.filter((title) => title.trim() !== "");
+}
+
 /** Why an analysis cannot be used, in words for the analyst. */
 export function analysisProblem(analysis: Analysis, run: AnalysedRun): string | null {
   const { specs, questions, scope } = analysis;
@@ -86,6 +91,7 @@ export function analysisProblem(analysis: Analysis, run: AnalysedRun): string | 
   ) {
     return `An analysis may hold ${MAX_SPECS} specs, ${MAX_QUESTIONS} questions and ${MAX_CHARACTERS} characters. Make it shorter.`;
   }
+  if (splitTitles(scope).length > MOST_SUB_ISSUES) return `Propose at most ${MOST_SUB_ISSUES} sub-issues.`;
   if (isGo(analysis, run)) return specs.length > 0 || scope.refusal !== "" ? null : "Give at least one spec.";
   if (questions.length > 0) return null;
   return `The risk is high for: ${highRisks(analysis).join("; ")}. Ask the questions that would settle it, or lower the risk.`;
@@ -100,7 +106,8 @@ export function finalAnalysis(
 ): StoredAnalysis {
   const { type = analysis.type, subtype = analysis.subtype } = tagsIn(run.title);
   const specs = analysis.specs.map(({ text }, index) => ({ id: `SPEC-${index + 1}`, text }));
-  return { ...analysis, type, subtype, specs, experiments, go: isGo(analysis, run), at: now.toISOString() };
+  const scope = { ...analysis.scope, split: splitTitles(analysis.scope) };
+  return { ...analysis, type, subtype, specs, scope, experiments, go: isGo(analysis, run), at: now.toISOString() };
 }
 
 /** The specs that a criterion covers. Where there is only one, a criterion need not name it. */

@@ -1,8 +1,9 @@
-import type { Metrics } from "./schema.js";
+import type { Metrics, Run } from "./schema.js";
 
 const LOW_SUCCESS_RATE = 0.8;
 const LONG_ROUND_MS = 600_000;
 const IDLE_ROUNDS = 3;
+const MOST_ALERTS = 10;
 
 const rate = (part: number, whole: number) => (whole === 0 ? null : Math.round((part / whole) * 1000) / 1000);
 
@@ -48,4 +49,13 @@ export function warningsOf(metrics: Metrics): string[] {
     [metrics.longest_idle_rounds >= IDLE_ROUNDS, "Three rounds in a row completed no task."],
   ];
   return warnings.filter(([holds]) => holds).map(([, text]) => text);
+}
+
+export function addAlert(run: Run, alert: string): void {
+  if (!run.alerts.includes(alert)) run.alerts = [...run.alerts, alert].slice(-MOST_ALERTS);
+}
+
+/** What went badly without stopping the run: the measures that are past their limits, then its jobs' warnings. */
+export function alertsOf({ metrics, alerts }: Pick<Run, "metrics" | "alerts">): string[] {
+  return [...warningsOf(metrics), ...alerts];
 }

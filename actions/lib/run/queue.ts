@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { hasExpired } from "./lease.js";
 import { owesUpdates } from "./outbox.js";
-import { SCHEMA_VERSION, STATUSES, type Run } from "./schema.js";
+import { byPriority, PRIORITIES } from "./priority.js";
+import { runSchema, SCHEMA_VERSION, STATUSES, type Run } from "./schema.js";
+import { owesSubIssues } from "./split.js";
 import { hasEnded } from "./transitions.js";
 
 const entrySchema = z.looseObject({
@@ -11,6 +13,10 @@ const entrySchema = z.looseObject({
   next_retry_at: z.iso.datetime().nullable(),
   /** While this is in the future, the run holds one of the `max_concurrent` slots. */
   lease_expires_at: z.iso.datetime().nullable(),
+  /** Missing for `normal`. */
+  priority: z.enum(PRIORITIES).optional(),
+  /** Missing when nothing blocks the run. */
+  blocked_by: runSchema.shape.blocked_by.unwrap().optional(),
 });
 
 /** `active.json`: the unfinished runs, oldest first, and the state that they share. */
@@ -21,6 +27,8 @@ export const queueSchema = z.looseObject({
   pulls: z.array(z.looseObject({ issue_id: z.string(), number: z.number().int() })).default(() => []),
   /** The runs whose items in an external tracker are owed a comment. */
   owed_updates: z.array(z.string()).optional(),
+  /** The runs whose sub-issues are not all open and queued yet. */
+  owed_splits: z.array(z.string()).optional(),
   spent: z.looseObject({ day: z.string(), cost_usd: z.number() }).nullable().default(null),
   /**
    * While a role's provider is down, only the `probe` run may start. A sweep chooses it, to test whether the provider
@@ -75,21 +83,25 @@ function trackPull(queue: Queue, { issue_id, pull }: Run): void {
   queue.pulls.sort((a, b) => a.number - b.number);
 }
 
+function trackOwed(queue: Queue, key: "owed_updates" | "owed_splits", id: string, owes: boolean): void {
+  const owed = [...(queue[key] ?? []).filter((other) => other !== id), ...(owes ? [id] : [])];
+  if (owed.length > 0) queue[key] = owed.sort();
+  else delete queue[key];
+}
+
 /** Updates the queue's entries for a run and its pull request. */
 export function trackRun(queue: Queue, run: Run): void {
   trackPull(queue, run);
-  const owed = [
-    ...(queue.owed_updates ?? []).filter((id) => id !== run.issue_id),
-    ...(owesUpdates(run) ? [run.issue_id] : []),
-  ];
-  if (owed.length > 0) queue.owed_updates = owed.sort();
-  else delete queue.owed_updates;
+  trackOwed(queue, "owed_updates", run.issue_id, owesUpdates(run));
+  trackOwed(queue, "owed_splits", run.issue_id, owesSubIssues(run));
   const { issue_id, status, started_at, next_retry_at } = run;
   const earlier = queue.runs.find((entry) => entry.issue_id === issue_id);
   queue.runs = queue.runs.filter((entry) => entry !== earlier);
   if (hasEnded(status)) return noteEnd(queue, run);
   const lease_expires_at = run.lease?.expires_at ?? null;
-  queue.runs.push({ ...earlier, issue_id, status, started_at, next_retry_at, lease_expires_at });
+  const priority = run.priority === "normal" ? undefined : run.priority;
+  const blocked_by = run.blocked_by.length > 0 ? run.blocked_by : undefined;
+  queue.runs.push({ ...earlier, issue_id, status, started_at, next_retry_at, lease_expires_at, priority, blocked_by });
   queue.runs.sort((a, b) => a.started_at.localeCompare(b.started_at) || a.issue_id.localeCompare(b.issue_id));
 }
 
@@ -144,13 +156,16 @@ export function slotHold(id: string, queue: Queue, limits: QueueLimits, now: Dat
   return { cause: "slot", message };
 }
 
-/** The runs that wait only for a free slot, oldest first. */
+/** Whether the run waits only for a free slot. */
+export function isDue(entry: QueueEntry, now: Date): boolean {
+  if (holdsSlot(entry, now) || entry.blocked_by) return false;
+  if (entry.status === "retrying") return entry.next_retry_at === null || hasExpired(entry.next_retry_at, now);
+  return entry.status === "queued";
+}
+
+/** In the order in which they start: by priority, and then oldest first. */
 export function dueRuns(queue: Queue, now: Date): QueueEntry[] {
-  return queue.runs.filter((entry) => {
-    if (holdsSlot(entry, now)) return false;
-    if (entry.status === "retrying") return entry.next_retry_at === null || hasExpired(entry.next_retry_at, now);
-    return entry.status === "queued";
-  });
+  return queue.runs.filter((entry) => isDue(entry, now)).sort(byPriority);
 }
 
 const LONGEST_OUTAGE_MS = 24 * 3_600_000;
@@ -171,15 +186,15 @@ export function outageLastedTooLong(queue: Queue, role: string, now: Date): bool
 }
 
 /**
- * Makes the oldest due run the probe, unless the last probe is still at work. With no due run, the outage ends. Returns
+ * Makes the first due run the probe, unless the last probe is still at work. With no due run, the outage ends. Returns
  * whether the queue changed.
  */
 export function chooseProbe(queue: Queue, now: Date, unstartable: string[] = []): boolean {
   const { outage } = queue;
   if (outage === null) return false;
   if (queue.runs.some((entry) => entry.issue_id === outage.probe && holdsSlot(entry, now))) return false;
-  const oldest = dueRuns(queue, now).find((entry) => !unstartable.includes(entry.issue_id));
-  if (oldest?.issue_id === outage.probe) return false;
-  queue.outage = oldest ? { ...outage, probe: oldest.issue_id } : null;
+  const first = dueRuns(queue, now).find((entry) => !unstartable.includes(entry.issue_id));
+  if (first?.issue_id === outage.probe) return false;
+  queue.outage = first ? { ...outage, probe: first.issue_id } : null;
   return true;
 }

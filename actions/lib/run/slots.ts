@@ -1,3 +1,4 @@
+import { holdBlocked } from "./blocking.js";
 import { describeOwner, hasExpired, isHeldBy, newLease } from "./lease.js";
 import { findHold, holdsSlot, slotHold, type Queue, type QueueLimits } from "./queue.js";
 import type { Lease, Owner, Run } from "./schema.js";
@@ -6,8 +7,9 @@ import { cancel, continueLater, enqueue, recordFailure, startWork, type RetryLim
 /** A dispatch that has not started after this long is sent again. If it was only late, it finds nothing to do. */
 const RESERVATION_MS = 15 * 60_000;
 
-/** Puts the run to work under `lease`, or queues it when no slot or budget is free. False when nothing changed. */
+/** Puts the run to work under `lease`, or queues it when it cannot start now. False when nothing changed. */
 export function startOrQueue(run: Run, lease: Lease, queue: Queue, limits: QueueLimits, now: Date): boolean {
+  if (run.blocked_by.length > 0) return holdBlocked(run, queue, now);
   // A lease that ran out while the job was queued at GitHub has given its slot up.
   const hasSlot = run.lease !== null && isHeldBy(run.lease, lease.owner) && !hasExpired(run.lease.expires_at, now);
   const hold = hasSlot ? null : findHold(run.issue_id, queue, limits, now);

@@ -1,4 +1,5 @@
 import { Failure, messageOf } from "../base/failure.js";
+import { byPriority } from "../run/priority.js";
 import type { QueueEntry } from "../run/queue.js";
 import type { Run } from "../run/schema.js";
 import { DamagedDocument, QUEUE_PATH, runPath, schemaOfRun } from "./documents.js";
@@ -87,10 +88,10 @@ async function putTally(draft: StateDraft, now: Date): Promise<Tally> {
 
 function listedEntries(entries: QueueEntry[]): QueueEntry[] {
   const active = entries.filter((entry) => !isWaiting(entry));
-  const isQueued = ({ status }: QueueEntry) => Number(status === "queued");
+  const rankOf = ({ status, blocked_by }: QueueEntry) => (blocked_by ? 2 : Number(status === "queued"));
   return [
     ...entries.filter(isWaiting).slice(-MOST_LISTED).reverse(),
-    ...active.sort((a, b) => isQueued(a) - isQueued(b)).slice(0, MOST_LISTED),
+    ...active.sort((a, b) => rankOf(a) - rankOf(b) || byPriority(a, b)).slice(0, MOST_LISTED),
   ];
 }
 

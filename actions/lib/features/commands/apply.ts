@@ -11,9 +11,9 @@ import { contentHash, repin, requestToResume, startOver } from "../queue/request
 import { repliesToKeep, type CommandContext } from "./replies.js";
 import { noteCommand, rulingOn, startsAfresh, VERBS, type Command } from "./verbs.js";
 
-/** Unlike a pause, a cancel stops the job at once. Returns null if the command does not apply. */
-function cancelOnCommand(host: Host, id: string, command: Command): Promise<Run | null> {
-  return revoke(host, id, "cancel", (run) => {
+/** Returns null if the command does not apply. */
+function revokeOnCommand(host: Host, id: string, command: Command): Promise<Run | null> {
+  return revoke(host, id, command.verb, (run) => {
     if (rulingOn(run, command) !== "apply") return false;
     noteCommand(run, command, true);
     VERBS.get(command.verb)?.apply(run, command, { replies: [], edited: null, isUnattended: true, now: new Date() });
@@ -48,8 +48,8 @@ async function prepareToResume(
 
 /** Decides whether a trusted person's command applies, and applies it in the same write that records it as seen. */
 export async function applyCommand(host: Host, id: string, command: Command, context: CommandContext | null) {
-  const cancelled = command.verb === "cancel" ? await cancelOnCommand(host, id, command) : null;
-  if (cancelled) return { ruling: "apply" as const, run: cancelled, problem: null };
+  const revoked = VERBS.get(command.verb)?.revokes ? await revokeOnCommand(host, id, command) : null;
+  if (revoked) return { ruling: "apply" as const, run: revoked, problem: null };
   const { statusChanged, ...result } = await host.store.write(`${id}: command`, async (draft) => {
     const current = await draft.view.run(id);
     let run = current ?? (await draft.view.archivedRun(id));

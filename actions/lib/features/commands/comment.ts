@@ -3,14 +3,16 @@ import { code, inline } from "../../report/escape.js";
 import { howToResume, statusText } from "../../report/wording.js";
 import { githubRunId } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
+import { owesSubIssues } from "../../run/split.js";
 import { hasEnded } from "../../run/transitions.js";
 import type { GitHubHost } from "../../runtime/host.js";
 import { commentOnGitHub } from "../../runtime/progress.js";
-import { requireModels, settingsAt, usableSettings } from "../../runtime/settings.js";
+import { currentSettings, requireModels, settingsAt, usableSettings } from "../../runtime/settings.js";
 import { runOfPull, withMergeState } from "../follow-up/requests.js";
 import { dispatchDue } from "../queue/dispatch.js";
 import { applyCommand } from "./apply.js";
 import { readCommandContext, type CommandContext } from "./replies.js";
+import { openSubIssues } from "./split.js";
 import { rulingOn, VERBS, type Command, type Refusal } from "./verbs.js";
 
 export const REQUEST_QUEUED =
@@ -40,6 +42,18 @@ async function readContextOrReply(
   } catch (error) {
     if (error instanceof Failure)
       await reply(host, target, command, `${inline(error.message, 2000)}\n\nThen write the command again.`);
+    throw error;
+  }
+}
+
+async function splitOrReply(host: GitHubHost, target: CommentTarget, run: Run, command: Command): Promise<void> {
+  try {
+    const settings = await currentSettings(host.repo);
+    await openSubIssues(host, settings, run);
+    await dispatchDue(host, settings.config);
+  } catch (error) {
+    const next = "A sweep opens the sub-issues that are missing, or you can write the command again.";
+    if (error instanceof Failure) await reply(host, target, command, `${inline(error.message, 2000)}\n\n${next}`);
     throw error;
   }
 }
@@ -80,7 +94,8 @@ export async function handleCommandComment(
   // A repeated command also resumes the run, since this may be the re-run of a job that died. That is safe: resuming
   // does nothing to a run that is leased or has stopped.
   if (run === null || startsWork) return run;
-  if (ruling === "apply" && run.lease === null)
+  if (owesSubIssues(run)) await splitOrReply(host, target, run, command);
+  else if (ruling === "apply" && run.lease === null)
     await dispatchDue(host, (await settingsAt(host.repo, run.config_commit)).config);
   return null;
 }
@@ -100,6 +115,8 @@ export function refusalText(refusal: Refusal, { verb }: Command, run: Run | null
     const why = "it was written before the run's latest start, question, plan or command";
     return `${typed(verb)} did nothing: ${why}. If you still mean it, write it again.`;
   }
+  const whyNot = VERBS.get(verb)?.whyNot?.(run);
+  if (whyNot) return whyNot;
   if (VERBS.get(verb)?.isRequest && run.status !== "failed" && run.status !== "cancelled") {
     const why =
       run.pull?.state === "merged" ? "this run's is merged. Open an issue for what is left" : "this run has none";

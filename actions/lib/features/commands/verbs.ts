@@ -17,6 +17,7 @@ import { LONGEST_MESSAGE } from "../follow-up/asks.js";
 import { adoptEdit } from "../follow-up/edits.js";
 import type { IssueText } from "../queue/requests.js";
 import { amendByHand, amendmentProblem, mayAmend } from "./amend.js";
+import { acceptSplit, splitProblem } from "./split.js";
 
 const COMMANDS_REMEMBERED = 100;
 
@@ -52,7 +53,11 @@ interface Verb {
   startsWork: boolean;
   /** The verb requests a follow-up. Requests add up, so a later one does not make an earlier command stale. */
   isRequest?: boolean;
+  /** Unlike a pause, the verb stops a job at once. */
+  revokes?: boolean;
   appliesTo(run: Run): boolean;
+  /** Why the verb does not apply, where the run's status does not explain it. */
+  whyNot?(run: Run): string | null;
   /** When the plan, question or stop that the verb responds to arose. An older command was about something else. */
   notBefore?(run: Run): string | undefined;
   /** Why this very command cannot be applied, although the verb applies to the run. */
@@ -153,8 +158,19 @@ export const VERBS: ReadonlyMap<string, Verb> = new Map(
     cancel: {
       does: "end the run, and keep the work that was accepted",
       startsWork: false,
+      revokes: true,
       appliesTo: ({ status }) => !hasEnded(status),
       apply: (run, { by }, { now }) => cancel(run, `Cancelled by ${by}.`, now),
+    },
+
+    split: {
+      does: "open the sub-issues that the analyst proposed, and leave the work to them",
+      startsWork: false,
+      revokes: true,
+      appliesTo: (run) => splitProblem(run) === null,
+      whyNot: splitProblem,
+      notBefore: (run) => run.analysis?.at,
+      apply: (run, { by }, { now }) => acceptSplit(run, by, now),
     },
 
     fix: {

@@ -11,6 +11,7 @@ import { recordFailure } from "../../run/transitions.js";
 import type { Host } from "../../runtime/host.js";
 import type { StateDraft } from "../../state/draft.js";
 import { amendRun } from "./amend.js";
+import { refreshOrder } from "./order.js";
 
 /** A longer delay is left to the next sweep, rather than paid for in runner minutes. */
 const LONGEST_WAIT_MS = 5 * 60_000;
@@ -46,9 +47,13 @@ async function reserveSlots(ownWorkflow: string | null, draft: StateDraft, confi
   return reserved;
 }
 
-/** Starts the runs that are due, oldest first, in the slots that are free. Each slot is reserved before its dispatch. */
+/**
+ * Puts the queue in order, and starts the runs that are due in the slots that are free. Each slot is reserved before its
+ * dispatch. Local runs are left for the caller to start.
+ */
 export async function dispatchDue(host: Host, config: Config): Promise<string[]> {
   const { github } = host;
+  await refreshOrder(host, config);
   if (github === null) return [];
   const reserved = await host.store.write("Reserve slots", (draft) =>
     reserveSlots(host.worker.workflow, draft, config),

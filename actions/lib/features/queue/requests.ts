@@ -2,12 +2,15 @@ import { createHash, randomBytes, randomUUID } from "node:crypto";
 import { Failure } from "../../base/failure.js";
 import { queueLimits, retryLimits } from "../../config/limits.js";
 import type { Config } from "../../config/schema.js";
+import { canBeBlocked, holdBlocked } from "../../run/blocking.js";
 import { inheritedFollow } from "../../run/follow-up.js";
 import { newLease } from "../../run/lease.js";
 import { pullBranch } from "../../run/names.js";
+import { priorityOf, type Priority } from "../../run/priority.js";
 import { findHold } from "../../run/queue.js";
 import { runSchema, SCHEMA_VERSION, type Run } from "../../run/schema.js";
 import { startOrQueue } from "../../run/slots.js";
+import { isSplit } from "../../run/split.js";
 import { traceFolder } from "../../run/trace.js";
 import { awaitsCommand, enqueue, isAtWork, recordFailure, type Pins } from "../../run/transitions.js";
 import type { Host } from "../../runtime/host.js";
@@ -16,8 +19,9 @@ import { showWritten } from "../../runtime/progress.js";
 import { pinsFor, type Settings } from "../../runtime/settings.js";
 import { trackerOf, type TrackerHost } from "../../runtime/trackers.js";
 import type { StateDraft } from "../../state/draft.js";
-import type { Issue } from "../../trackers/tracker.js";
+import type { Blocker, Issue } from "../../trackers/tracker.js";
 import { earlierOf } from "../earlier-work.js";
+import { readBlockers, setBlockers } from "./blockers.js";
 
 /** How much a request may do to a run that exists. Each level includes the ones before it. Any can start a first run. */
 const AUTHORITIES = [
@@ -42,7 +46,8 @@ export interface IssueText {
 }
 
 export interface RunRequest {
-  issue: IssueText;
+  /** As the tracker has it, or only the text that a run pinned. */
+  issue: Issue | IssueText;
   authority: Authority;
   trigger: Run["trigger"];
   /** The login of the person who asks, where an event names one. */
@@ -50,6 +55,26 @@ export interface RunRequest {
 }
 
 export const isByPerson = ({ authority }: RunRequest) => authority === "end_waiting" || authority === "try_again";
+
+export function priorityAskedBy({ issue }: RunRequest, config: Config): Priority | undefined {
+  return "labels" in issue ? priorityOf(issue.labels, config.server.priority_labels) : undefined;
+}
+
+/** What blocks the issue of a request. Null leaves the run with the blockers that it has. */
+export async function blockersFor(host: Host, request: RunRequest, config: Config): Promise<Blocker[] | null> {
+  const { issue, authority } = request;
+  if (authority !== "resume" && "labels" in issue) {
+    const ref = { issue_id: issue.id, issue_url: issue.url, issue_file: issue.file };
+    // A person who asks again is not held up by what the tracker said before it went down.
+    return (await readBlockers(host, config, ref, issue)) ?? (authority === "try_again" ? [] : null);
+  }
+  // A run that goes on is asked about only as it leaves the queue, unless that was done to reserve its slot.
+  const view = await host.store.lastSeen();
+  const run = await view.readableRun(issue.id);
+  if (run?.status !== "queued" || run.lease !== null || !canBeBlocked(run)) return null;
+  const hold = findHold(issue.id, await view.queue(), queueLimits(config), new Date());
+  return hold ? null : readBlockers(host, config, run);
+}
 
 /** Ignores line endings and outer whitespace, which differ between editors and do not count as an edit. */
 export function contentHash({ title, body }: Pick<IssueText, "title" | "body">): string {
@@ -77,6 +102,8 @@ export function admissionOf(run: Run | null, issue: IssueText, authority: Author
   if (run === null) return "start";
   // An imported run without text cannot be resumed, and an edit to it cannot be detected.
   if (run.content_hash === UNKNOWN_TEXT) return run.status !== "succeeded" && may("try_again") ? "start" : "leave";
+  // People edit a split issue to keep track of its parts, which must not have the whole done again.
+  if (isSplit(run) && !may("try_again")) return "leave";
   const hash = contentHash(issue);
   // An edit during a run is reported and left to a person, since starting over would throw the work away.
   const isLeftToPerson = isAtWork(run.status) || run.edit_hash === hash;
@@ -126,6 +153,7 @@ export function newRun(issue: IssueText, pins: Pins, earlier: Run | null, traceI
     published_commits: earlier?.published_commits,
     requested_by: earlier?.requested_by,
     commands: earlier?.commands,
+    priority: earlier?.priority,
     ...pins,
     tasks: [],
     review_count: 0,
@@ -200,16 +228,26 @@ export async function requireRun(draft: StateDraft, id: string): Promise<Run> {
   return run;
 }
 
+/** Queues a run, with the reason why it waits. */
+export function queueRun(draft: StateDraft, run: Run, config: Config, now: Date): void {
+  const hold = findHold(run.issue_id, draft.queue, queueLimits(config), now);
+  if (run.blocked_by.length > 0) holdBlocked(run, draft.queue, now);
+  else enqueue(run, hold?.cause ?? "slot", hold?.message ?? "It starts shortly.", now);
+  draft.putRun(run);
+}
+
 /** Queues a request without working on it. The run starts when due runs are next dispatched. */
 export async function admitToQueue(host: Host, request: RunRequest, settings: Settings): Promise<Run | null> {
+  const { config } = settings;
+  const blockers = await blockersFor(host, request, config);
   const queued = await host.store.write(`${request.issue.id}: queue`, async (draft) => {
     const now = new Date();
     const run = await runFor(host, draft, request, () => pinsFor(host.repo, settings), now);
     // If a worker has claimed the run since the request was made, that worker keeps it.
     if (run === null || run.lease !== null) return null;
-    const hold = findHold(run.issue_id, draft.queue, queueLimits(settings.config), now);
-    enqueue(run, hold?.cause ?? "slot", hold?.message ?? "It starts shortly.", now);
-    draft.putRun(run);
+    run.priority = priorityAskedBy(request, config) ?? run.priority;
+    await setBlockers(host.repo, run, blockers, now);
+    queueRun(draft, run, config, now);
     return run;
   });
   if (queued) await showWritten(host, queued);

@@ -1,22 +1,25 @@
 // The hourly sweep is switched on only while there is something to watch. The daily one is never switched off.
 import { Failure } from "../../base/failure.js";
 import { DAILY_WORKFLOW, externalOf, HOURLY_WORKFLOW } from "../../run/names.js";
-import type { Queue } from "../../run/queue.js";
+import type { Queue, QueueEntry } from "../../run/queue.js";
 import type { GitHubHost, Host } from "../../runtime/host.js";
 
 const DAY_MS = 24 * 3_600_000;
 const WEEK_MS = 7 * DAY_MS;
 
 /**
- * A waiting run needs a person, and a pull request can stay open for months, so the daily sweep is enough for those
- * after a while. But only a sweep hears an answer in an external tracker.
+ * A waiting run needs a person, and a pull request or a blocker can stay open for months, so the daily sweep is enough
+ * for those after a while. But only a sweep hears an answer in an external tracker.
  */
-function needsWatching({ runs, cancelling, pulls, owed_updates = [], last_ended_at }: Queue, now: Date): boolean {
+function needsWatching(queue: Queue, now: Date): boolean {
+  const { runs, cancelling, pulls, owed_updates = [], owed_splits = [], last_ended_at } = queue;
   const isRecent = (time?: string) => time !== undefined && now.getTime() - Date.parse(time) < WEEK_MS;
+  const isWatched = ({ issue_id, status, started_at, blocked_by }: QueueEntry) =>
+    blocked_by ? isRecent(started_at) : status !== "waiting" || (externalOf(issue_id) && isRecent(started_at));
   return (
-    runs.some((run) => run.status !== "waiting" || (externalOf(run.issue_id) && isRecent(run.started_at))) ||
+    runs.some(isWatched) ||
     cancelling.length > 0 ||
-    (pulls.length + owed_updates.length > 0 && isRecent(last_ended_at))
+    (pulls.length + owed_updates.length + owed_splits.length > 0 && isRecent(last_ended_at))
   );
 }
 

@@ -15,6 +15,7 @@ import { watchedIssues, whyWithdrawn } from "../../runtime/trackers.js";
 import { archiveOldRuns } from "../../state/archive.js";
 import type { StateDraft } from "../../state/draft.js";
 import { pollCommands } from "../commands/polled.js";
+import { openOwedSubIssues } from "../commands/split.js";
 import { followPulls, type Followed } from "../follow-up/watch.js";
 import { sendUnsent } from "../memory/journal.js";
 import { ageLocalSnapshots, ageSnapshots, packMemory } from "../memory/storage.js";
@@ -148,6 +149,7 @@ export async function sweepRetries(
   { readsIssues, takesItems }: SweepScope,
 ): Promise<SweepResult> {
   const { github } = host;
+  if (readsIssues) await openOwedSubIssues(host, settings);
   let missed: MissedEvents = { cancelled: [], picked_up: [] };
   try {
     if (readsIssues) missed = await handleMissedEvents(host, settings, takesItems);
