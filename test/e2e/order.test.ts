@@ -1,6 +1,6 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { ONE_JOB, SCHEDULED } from "../support/actions/index.js";
 import { hostedProject, ONE_ROUND } from "../support/hosted.js";
 import { localProject, stateOf } from "../support/local.js";
@@ -86,6 +86,32 @@ describe("a proposed split", () => {
 });
 
 describe("the queue", () => {
+  it("starts a blocked file under --watch once its blocker is gone", async () => {
+    const files = {
+      "issues/greet.md": "---\nblocked_by: draft\n---\n# Greet\n",
+      "issues/draft.md": "---\nlabels: [draft]\n---\n",
+    };
+    const own = { ...config, server: { poll_interval_ms: 100 } };
+    const { dir, cli, model, branches } = await localProject({
+      script: { analyst: () => asking() },
+      config: own,
+      files,
+    });
+    const reaches = (code) =>
+      vi.waitUntil(
+        () => branches().includes("harness-state") && stateOf(dir, "runs/local-greet.json").error_code === code,
+        { timeout: 60_000, interval: 100 },
+      );
+    const watching = cli("run", "--watch");
+    await reaches("blocked");
+    expect(model.requests).toEqual([]);
+
+    rmSync(join(dir, "issues/draft.md"));
+    await reaches("question");
+    watching.child.kill("SIGINT");
+    expect((await watching).code).toBe(0);
+  });
+
   it("heeds labels and links that are added while runs wait, and names a cycle", async () => {
     const started = [];
     const analyst = (request) => {

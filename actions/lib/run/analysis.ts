@@ -8,7 +8,6 @@ import {
   type Plan,
 } from "./protocol.js";
 import type { Run, StoredAnalysis } from "./schema.js";
-import { MOST_SUB_ISSUES } from "./split.js";
 
 type Dimension = (typeof DIMENSIONS)[number];
 type Level = (typeof RISK_LEVELS)[number];
@@ -17,6 +16,7 @@ type AnalysedRun = Pick<Run, "title" | "clarifications">;
 
 const MAX_SPECS = 100;
 const MAX_QUESTIONS = 10;
+const MAX_SUB_ISSUES = 10;
 const MAX_CHARACTERS = 50_000;
 
 export const DIMENSION_WORDS: Record<Dimension, string> = {
@@ -91,7 +91,7 @@ export function analysisProblem(analysis: Analysis, run: AnalysedRun): string | 
   ) {
     return `An analysis may hold ${MAX_SPECS} specs, ${MAX_QUESTIONS} questions and ${MAX_CHARACTERS} characters. Make it shorter.`;
   }
-  if (splitTitles(scope).length > MOST_SUB_ISSUES) return `Propose at most ${MOST_SUB_ISSUES} sub-issues.`;
+  if (splitTitles(scope).length > MAX_SUB_ISSUES) return `Propose at most ${MAX_SUB_ISSUES} sub-issues.`;
   if (isGo(analysis, run)) return specs.length > 0 || scope.refusal !== "" ? null : "Give at least one spec.";
   if (questions.length > 0) return null;
   return `The risk is high for: ${highRisks(analysis).join("; ")}. Ask the questions that would settle it, or lower the risk.`;

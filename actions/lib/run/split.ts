@@ -1,8 +1,6 @@
 import type { Run } from "./schema.js";
 import { hasEnded } from "./transitions.js";
 
-export const MOST_SUB_ISSUES = 10;
-
 export interface ProposedIssue {
   title: string;
   body: string;

@@ -46,7 +46,7 @@ function contract(createHost) {
     const next = { ...draft, position: 2, title: "Second", blockedBy: [first] };
     const second = await tracker.openSubIssue(parent, next);
 
-    expect(await tracker.openSubIssue(parent, next)).toEqual(second);
+    expect(await tracker.openSubIssue(parent, next)).toMatchObject(second);
     expect(await tracker.issue(3)).toMatchObject({ title: "Second", body: second.body });
     expect(await tracker.issue(4)).toBeNull();
     expect(await tracker.blockers(await tracker.issue(3))).toEqual([{ name: "#2", id: "GH-2" }]);

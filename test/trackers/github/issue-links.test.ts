@@ -7,6 +7,7 @@ test.each([
   ["**Depends on:** #7, #8 and GH-9. See #10.", [7, 8, 9]],
   ["## Blocked by\r\n\r\n- [ ] #7 The parser\r\n- #8\r\n\r\nSee #9", [7, 8]],
   ["blocked by o/r#7 and https://github.com/o/r/issues/8", [7, 8]],
+  ["Blocked by #7\n\n#8 is related.", [7]],
   ["Blocked by other/r#7", []],
   ["It is not blocked by #7, and no longer depends on #8. ~~Blocked by #9~~", []],
   ["`Blocked by #7`\n> Blocked by #8\n<!-- Blocked by #9 -->\n```\nBlocked by #10\n```\nDepends on #11", [11]],

@@ -13,11 +13,12 @@ const NOT_MEANT =
 export function blockersNamedIn(body: string, repo: string): number[] {
   const name = literalPattern(repo);
   const reference = String.raw`(?:(?:${name})?#|GH-|https?://[^\s/]+/${name}/(?:issues|pull)/)(\d{1,9})\b`;
-  const gap = String.raw`(?:[\s:,&*_-]|and\b|issues?\b|PRs?\b|\[[ x]\]){0,20}`;
+  const filler = String.raw`[ \t:,&*_-]|and\b|issues?\b|PRs?\b|\[[ x]\]`;
+  const gap = `(?:${filler}){0,20}`;
   // An item of a list may go on with the issue's title.
   const next = String.raw`(?:${gap}|[^\n#]{0,200}\n[ \t]{0,8}[-*] ${gap})${reference}`;
   const phrase = new RegExp(
-    String.raw`(?<!\bnot |n't |longer )\b(?:blocked[ -]by|depends[ -]on)${gap}${reference}(?:${next})*`,
+    String.raw`(?<!\bnot |n't |longer )\b(?:blocked[ -]by|depends[ -]on)(?:\s|${filler}){0,20}${reference}(?:${next})*`,
     "gi",
   );
   const numbers = [...body.replace(NOT_MEANT, "…").matchAll(phrase)].flatMap(([text]) =>
