@@ -62,9 +62,9 @@ function endedAt({ pull, finished_at, started_at }: Run): number {
   return Math.max(Date.parse(finished_at ?? started_at), Date.parse(pull?.closed_at ?? started_at));
 }
 
-/** The time after which an ended run belongs in the archive. It never does while its pull request is open. */
+/** When an ended run belongs in the archive: never while its pull request is open, or it owes sub-issues. */
 export function keptUntil(run: Run): number {
-  return run.pull?.state === "open" ? Infinity : endedAt(run) + KEPT_MS;
+  return run.pull?.state === "open" || owesSubIssues(run) ? Infinity : endedAt(run) + KEPT_MS;
 }
 
 function noteEnd(queue: Queue, run: Run): void {
@@ -99,9 +99,12 @@ export function trackRun(queue: Queue, run: Run): void {
   queue.runs = queue.runs.filter((entry) => entry !== earlier);
   if (hasEnded(status)) return noteEnd(queue, run);
   const lease_expires_at = run.lease?.expires_at ?? null;
-  const priority = run.priority === "normal" ? undefined : run.priority;
-  const blocked_by = run.blocked_by.length > 0 ? run.blocked_by : undefined;
-  queue.runs.push({ ...earlier, issue_id, status, started_at, next_retry_at, lease_expires_at, priority, blocked_by });
+  const entry: QueueEntry = { ...earlier, issue_id, status, started_at, next_retry_at, lease_expires_at };
+  if (run.priority === "normal") delete entry.priority;
+  else entry.priority = run.priority;
+  if (run.blocked_by.length === 0) delete entry.blocked_by;
+  else entry.blocked_by = run.blocked_by;
+  queue.runs.push(entry);
   queue.runs.sort((a, b) => a.started_at.localeCompare(b.started_at) || a.issue_id.localeCompare(b.issue_id));
 }
 
