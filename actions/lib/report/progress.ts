@@ -1,4 +1,3 @@
-import { warningsOf } from "../run/metrics.js";
 import { STATE_BRANCH, workBranch } from "../run/names.js";
 import type { Run, Status, StoredAnalysis, Task } from "../run/schema.js";
 import { sprintToApprove } from "../run/sprints.js";
@@ -12,6 +11,7 @@ import { cell, code, fenced, inline, oneLine, printable } from "./escape.js";
 import { proofList, traceTable, warningList } from "./evidence.js";
 import { afterFailedFix, followUpTable } from "./follow-ups.js";
 import { openFindings, reviewTable } from "./reviews.js";
+import { splitSection } from "./split.js";
 import { sprintQuestion, sprintTable } from "./sprints.js";
 import { taskGraph } from "./task-graph.js";
 import {
@@ -48,6 +48,7 @@ export function progressComment(run: Run, links: Links): string {
   const commands = new CommandBlocks();
   return document([
     ...overview(run, links),
+    ...splitSection(run),
     sections.analysisSummary(run),
     ...plan(run),
     sections.blockerList(run),
@@ -154,6 +155,7 @@ function overview(run: Run, links: Links): Block[] {
     hasKeptWork(run) ? keptWork(run, links) : null,
     run.patch && keptPatch(run.patch, links),
     diagnosisList(diagnosisLines(run)),
+    sections.alertList(run),
   ];
 }
 
@@ -198,7 +200,7 @@ export function metricsTable({ metrics }: Run): Block[] {
     ["Peak memory", `${metrics.peak_memory_mb} MB`],
     ["Times a person stepped in", String(metrics.interventions)],
   ];
-  return [table(["Measure", "Value"], rows, "Metrics"), ...warningsOf(metrics).map((warning) => `> ⚠ ${warning}`)];
+  return [table(["Measure", "Value"], rows, "Metrics")];
 }
 
 /** The questions that a waiting run asks, as plain text. */
@@ -234,5 +236,6 @@ export function askingComment(run: Run, asked: (string | null)[]): string {
     questionList(run, `${mentions}Harness needs to know this before it can start:\n`),
     experimentBlock(run),
     howToResume(run),
+    ...splitSection(run),
   ]);
 }
