@@ -158,6 +158,14 @@ describe.each(TRACKERS)("the tracker for $name", ({ withdraws, hasAccounts, hasC
     });
   }
 
+  if (withdraws && !trustsNames) {
+    test("an item that has left a watched status is not withdrawn", async () => {
+      const { tracker, issue, name } = await withIssue({ label: "bug" });
+      const byStatus = { [name]: { ...settings[name], statuses: ["Ready"] } };
+      expect(await tracker.whyWithdrawn(refOf(issue), byStatus, { needsLabel: true })).toBeNull();
+    });
+  }
+
   if (hasAccounts && trustsNames) {
     test("trusts the owner, but no stranger or unknown account", async () => {
       const { tracker, owner, stranger } = await start();

@@ -31,7 +31,8 @@ async function hearCommands(host: Host, settings: Settings, name: ExternalName, 
     const words = parseCommand(body);
     const answer = `answer-${id}`;
     // An administrator can edit another person's comment.
-    if (!words || !trusted || author === null || updatedAt > createdAt) continue;
+    const mayBeForged = EXTERNAL_TRACKERS[name].provesAuthors && updatedAt > createdAt;
+    if (!words || !trusted || author === null || mayBeForged) continue;
     if (comments.some((other) => other.body.startsWith(markerOf(answer)))) continue;
 
     // It follows Harness's own comment, so it is about this stop, whatever the tracker's clock says.

@@ -24,11 +24,12 @@ import { snapshotText, type FlushReason } from "./snapshot.js";
 import { memoryFile } from "./storage.js";
 
 /** A follow-up is discussed on its pull request, and a report is its own delivery. */
-function announce(run: Run, record: JournalRecord): void {
+function announce({ secrets }: StateDraft, run: Run, record: JournalRecord): void {
   if (externalOf(run.issue_id) === null || run.follow.current || !isMilestone(run, record)) return;
   const name = keyOf(record);
   if (record.kind !== "delivery") run.outbox.push({ name, markdown: milestoneComment(record) });
-  else if (typeOf(run) !== "RESEARCH") run.outbox.push({ name, markdown: deliveryComment(run), delivers: true });
+  else if (typeOf(run) !== "RESEARCH")
+    run.outbox.push({ name, markdown: deliveryComment(secrets.redactAll(run)), delivers: true });
 }
 
 /** The only way to add to the journal. An executor's record also takes the pending notes. */
@@ -42,7 +43,7 @@ export function writeRecord(draft: StateDraft, run: Run, due: DueRecord, now: Da
   putRecord(draft, record);
   run.journal.push(name);
   if (role === "executor") run.notes = [];
-  announce(run, record);
+  announce(draft, run, record);
   return record;
 }
 

@@ -85,11 +85,13 @@ export function externalTracker(name: ExternalName, service: Service): ExternalT
       return { issues, problems };
     },
     vouchedAt: ({ url }) => service.vouchedAt(url ?? ""),
-    async whyWithdrawn(run, _settings, options) {
+    async whyWithdrawn(run, settings, options) {
       const item = await service.item(urlOf(run));
       if (item === null) return "The item was deleted, or the token may no longer read it.";
       if (item.state === "closed") return "The item is closed, and no run starts while it is.";
-      return options?.needsLabel && !item.isReady ? "The label was removed." : null;
+      // People and automation move an item on once work has begun, so leaving a watched status withdraws nothing.
+      const needsLabel = options?.needsLabel && !settings[name]?.statuses.length;
+      return needsLabel && !item.isReady ? "The label was removed." : null;
     },
     blockers: (run) => service.blockers(urlOf(run)),
     // Each comment says whether its author is trusted. A name alone could be anyone's.
