@@ -13,7 +13,7 @@ import { githubHost, localHost } from "../lib/runtime/terminal/hosts.js";
 import type { Terminal } from "../lib/runtime/terminal/terminal.js";
 import { runIdAt, watchedIssues } from "../lib/runtime/trackers.js";
 import type { StateView } from "../lib/state/view.js";
-import { itemAt } from "../lib/trackers/external/all.js";
+import { itemAt, withoutClutter } from "../lib/trackers/external/all.js";
 import { issueFromSentence } from "../lib/trackers/local/issues.js";
 
 /** An issue to run, with the host and the settings to run it on. */
@@ -60,7 +60,8 @@ export class Sources {
     return host !== this.local || (await this.github().catch(() => "out of reach")) === null;
   }
 
-  private async locate(target: string): Promise<{ host: Host; id: string }> {
+  private async locate(pasted: string): Promise<{ host: Host; id: string }> {
+    const target = withoutClutter(pasted);
     if (itemAt(target) || externalOf(target)) {
       const host = (await this.github()) ?? this.local;
       return { host, id: (await runIdAt(await host.store.read(), target)) ?? target };
@@ -71,6 +72,11 @@ export class Sources {
     }
     const number = issueNumberIn(target);
     if (number === null) return { host: this.local, id: /\.md$/i.test(target) ? localRunId(basename(target)) : target };
+    if (!Number.isSafeInteger(number))
+      throw new Failure(
+        "config",
+        `${target} is too long for an issue's number. For an item in TAPD, write TAPD-${target}.`,
+      );
     const host = await this.github();
     if (host !== null) return { host, id: githubRunId(number) };
     throw new Failure(
@@ -115,7 +121,7 @@ export class Sources {
     for (const target of targets) {
       const { host } = await this.locate(target);
       const settings = host === this.local ? this.settings : await currentSettings(host.repo);
-      add(host, settings, await namedRequest(host, settings.config, target, "cli"));
+      add(host, settings, await namedRequest(host, settings, withoutClutter(target), "cli"));
     }
     return [...items.values()];
   }

@@ -88,8 +88,8 @@ it("asks on a TAPD story and hears the answer there, but takes no approval from 
   expect(project.state(id)).toMatchObject({ status: "waiting", error_code: "question" });
   expect((await site.comments(url)).at(-1)).toMatchObject({ text: expect.stringContaining(QUESTION) });
   await site.say(url, "In English.");
-  await site.say(url, "/harness continue And in lower case.");
-  await hourly(project);
+  await site.say(url, "/harness continue，And in lower case.");
+  await project.dispatch(id);
 
   const { clarifications, error_code } = project.state(id);
   expect(clarifications[0].replies.map(({ text }) => text)).toEqual(["In English.", "And in lower case."]);
@@ -103,11 +103,18 @@ it("asks on a TAPD story and hears the answer there, but takes no approval from 
   expect(refusals).toMatchObject([{ text: expect.stringContaining(`harness approve ${id}`) }]);
 });
 
-it("takes a Jira approval from a licensed user alone, and follows the pull request", async () => {
+it("keeps a dispatch until Jira answers, takes an approval from a licensed user alone, and follows the pull request", async () => {
   const site = await startJira();
   const url = await site.add(ITEM);
   const project = await inActions(site, {}, { config: { plan: { approval: "required" } } });
-  const id = (await project.dispatch(url)).job("harness").outputs["run-id"];
+  site.intercept = () => ({ status: 429, headers: { "retry-after": "3600" } });
+  expect((await project.dispatch(`Spell it right ${url}`)).log).toContain("start this run once they can read its item");
+  site.intercept = undefined;
+  await hourly(project);
+  const { runs, deferred } = project.stateFile("active.json");
+  expect(deferred).toEqual([]);
+
+  const id = runs[0].issue_id;
   await site.say(url, "/harness approve", { by: site.stranger });
   await hourly(project);
   expect(project.state(id)).toMatchObject({ status: "waiting", error_code: "approval" });

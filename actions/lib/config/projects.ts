@@ -4,7 +4,8 @@ import { externalOf } from "../run/names.js";
 import type { Run } from "../run/schema.js";
 import type { Config, ProjectConfig } from "./schema.js";
 
-const URL_IN_TEXT = /https?:\/\/[^\s<>"'`()[\]，。；）]+/gi;
+/** Chinese and Japanese put no space after a link, so their letters and punctuation end one. */
+const URL_IN_TEXT = /https?:\/\/[^\s<>"'`()[\]\u2018-\u2026\u3000-\u9fff\uff00-\uffef]+/gi;
 /** A letter or digit of a script that puts spaces between its words. */
 const IN_A_WORD = "[\\p{sc=Latin}\\p{sc=Cyrillic}\\p{sc=Greek}\\p{N}]";
 

@@ -1,10 +1,10 @@
 import { Failure } from "../base/failure.js";
-import type { Config } from "../config/schema.js";
 import { handleCommandComment } from "../features/commands/comment.js";
 import { refreshPull } from "../features/follow-up/pull-states.js";
 import { handleReview } from "../features/follow-up/requests.js";
 import { withdraw } from "../features/queue/amend.js";
 import { setBlockers } from "../features/queue/blockers.js";
+import { requestOrDefer } from "../features/queue/deferred.js";
 import { dispatchDue } from "../features/queue/dispatch.js";
 import { namedRequest } from "../features/queue/named.js";
 import {
@@ -93,10 +93,12 @@ async function handleWithdrawal(host: GitHubHost, issueNumber: number, removedLa
   await wakeHourlySweep(host, await (await host.store.lastSeen()).queue());
 }
 
-async function requestOfEvent(host: GitHubHost, event: WorkflowEvent, config: Config): Promise<RunRequest | null> {
-  const { labels, active_states } = config.tracker.github;
+async function requestOfEvent(host: GitHubHost, event: WorkflowEvent, settings: Settings): Promise<RunRequest | null> {
+  const { labels, active_states } = settings.config.tracker.github;
+  if (event.kind === "dispatch" && typeof event.target === "string")
+    return requestOrDefer(host, settings, event.target, event.sender);
   if (event.kind === "dispatch")
-    return { ...(await namedRequest(host, config, String(event.target), "dispatch")), by: event.sender };
+    return { ...(await namedRequest(host, settings, String(event.target), "dispatch")), by: event.sender };
   if (event.kind !== "label") return null;
   const { label, sender, issue } = event;
   if (!hasLabel(labels, label)) host.log.info(`The label "${label}" starts no run; ${labels.join(", ")} does.`);
@@ -132,7 +134,7 @@ async function ownDispatchOf(host: GitHubHost, target: IssueTarget, byHarness: b
 
 async function startRun(host: GitHubHost, event: WorkflowEvent): Promise<AdmittedEvent | null> {
   const { settings, broken } = await usableSettings(host.repo);
-  const request = await requestOfEvent(host, event, settings.config);
+  const request = await requestOfEvent(host, event, settings);
   if (broken && request) await admitToWait(host, request, settings, broken);
   if (broken) throw broken;
   if (request === null) return null;

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { Failure } from "../base/failure.js";
 import { parseCommand, type Command } from "../features/commands/verbs.js";
 import { externalOf } from "../run/names.js";
-import { itemAt } from "../trackers/external/all.js";
+import { itemAt, withoutClutter } from "../trackers/external/all.js";
 import { issueFromPayload } from "../trackers/github/issues.js";
 import type { PullReview } from "../trackers/github/pull-reviews.js";
 import type { Issue } from "../trackers/tracker.js";
@@ -68,7 +68,7 @@ export function asksForDoctor(): boolean {
 
 /** The `issue` input, else the dispatch's own, else the issue or pull request that the event is about. */
 export function issueTarget(payload = readPayload()): IssueTarget | null {
-  const written = issueInput(payload);
+  const written = withoutClutter(issueInput(payload));
   if (written === "") return (payload.issue ?? payload.pull_request)?.number ?? null;
   if (itemAt(written) || externalOf(written)) return written;
   const digits = /^(?:#|GH-)?([1-9]\d{0,9})$/i.exec(written)?.[1];

@@ -1,4 +1,5 @@
 // The comments on an item of TAPD, Jira or Linear. They hold no HTML, which those trackers would show as text.
+import { typeOf } from "../run/analysis.js";
 import { EXTERNAL_TRACKERS, externalOf } from "../run/names.js";
 import type { Run } from "../run/schema.js";
 import { waitsFor } from "../run/transitions.js";
@@ -32,6 +33,7 @@ const TITLES: Record<string, string> = {
 /** A review round that another follows ends no phase, and an analysis with questions has their comment. */
 export function isMilestone(run: Run, { kind }: Milestone): boolean {
   if (kind === "review") return run.phase !== "reviewing";
+  if (kind === "execution") return typeOf(run) !== "RESEARCH";
   return kind === "analysis" ? run.analysis?.go === true : kind in TITLES;
 }
 
@@ -59,12 +61,17 @@ export function deliveryComment(run: Run): string {
   ]);
 }
 
+const whenHeard = ({ workflow, issue_id }: Run) =>
+  workflow === null
+    ? `A comment is read by ${code(`harness run ${issue_id}`)}, or by a \`harness run --watch\` that is running.`
+    : "A comment is read at the next sweep.";
+
 function howToGoOn(run: Run): string | null {
   if (waitsFor(run, "question"))
-    return "Answer in a comment that starts with `/harness continue`. With no answer, Harness goes on by its own judgement.";
+    return `Comment \`/harness continue\` and your answer. The command alone leaves it to Harness's judgement. ${whenHeard(run)}`;
   const name = externalOf(run.issue_id);
   if (!waitsFor(run, "approval") || name === null || !EXTERNAL_TRACKERS[name].provesAuthors) return howToResume(run);
-  return `To approve, comment \`/harness approve\`, or run ${typed(run, "approve")}.`;
+  return `To approve, comment \`/harness approve\`, or run ${typed(run, "approve")}. ${whenHeard(run)}`;
 }
 
 function whyStopped(run: Run): Block[] {

@@ -162,7 +162,7 @@ function howToCommand(run: Run): string | null {
     run.issue_number === null
       ? `To answer, run ${inTerminal("continue", ' -m "your answer"')}.`
       : `Answer in a comment. Then ${give("continue")}.`;
-  return `${answer} With no answer, Harness goes on by its own judgement. ${howToSplit(run) ?? ""}`.trim();
+  return `${answer} The command alone leaves it to Harness's judgement. ${howToSplit(run) ?? ""}`.trim();
 }
 
 /**

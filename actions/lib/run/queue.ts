@@ -29,6 +29,8 @@ export const queueSchema = z.looseObject({
   closed_pulls: z.array(z.number().int()).optional(),
   /** The runs whose items in an external tracker are owed a comment. */
   owed_updates: z.array(z.string()).optional(),
+  /** The dispatches whose items could not be read, because their tracker was down. */
+  deferred: z.array(z.looseObject({ url: z.string(), by: z.string(), at: z.iso.datetime() })).optional(),
   /** The runs whose sub-issues are not all open and queued yet. */
   owed_splits: z.array(z.string()).optional(),
   spent: z.looseObject({ day: z.string(), cost_usd: z.number() }).nullable().default(null),

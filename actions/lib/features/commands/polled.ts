@@ -1,6 +1,5 @@
 // An external tracker sends no event, so a sweep reads the comments of the runs that wait.
 import { Failure } from "../../base/failure.js";
-import { inline } from "../../report/escape.js";
 import { typed } from "../../report/wording.js";
 import { EXTERNAL_TRACKERS, externalOf, type ExternalName } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
@@ -17,12 +16,16 @@ import { parseCommand, rulingOn, VERBS, type Command } from "./verbs.js";
 /** An answer has the standing of the item's own text. Anything more takes a proved author. */
 function unprovedRefusal(name: ExternalName, run: Run, { verb }: Command): string | null {
   const { title, provesAuthors } = EXTERNAL_TRACKERS[name];
-  if (provesAuthors || !VERBS.has(verb) || (verb === "continue" && waitsFor(run, "question"))) return null;
-  return `A name in ${inline(title)} does not prove who wrote a comment, so this did nothing. Run ${typed(run, verb)}.`;
+  if (provesAuthors || (verb === "continue" && waitsFor(run, "question"))) return null;
+  if (!VERBS.has(verb))
+    return `That is no command. The only one in ${title} is \`/harness continue\`, to answer a question.`;
+  return `A name in ${title} does not prove who wrote a comment, so this did nothing. Run ${typed(run, verb)}.`;
 }
 
 /** Carries out the first command that applies, and answers the ones before it. Returns whether one applied. */
-async function hearCommands(host: Host, settings: Settings, name: ExternalName, run: Run): Promise<boolean> {
+export async function hearCommands(host: Host, settings: Settings, run: Run): Promise<boolean> {
+  const name = externalOf(run.issue_id);
+  if (name === null || run.status !== "waiting") return false;
   const tracker = await openExternal(host, settings.config, name);
   const discussion = tracker.discussion(run)!;
   const at = new Date();
@@ -56,10 +59,9 @@ export async function pollCommands(host: Host, settings: Settings): Promise<stri
   const view = await host.store.lastSeen();
   const steered: string[] = [];
   for (const { issue_id: id, status } of (await view.queue()).runs) {
-    const name = externalOf(id);
-    const run = name !== null && status === "waiting" ? await view.readableRun(id) : null;
+    const run = externalOf(id) && status === "waiting" ? await view.readableRun(id) : null;
     try {
-      if (name && run && (await hearCommands(host, settings, name, run))) steered.push(id);
+      if (run && (await hearCommands(host, settings, run))) steered.push(id);
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       host.log.warn(`${id}: its item's comments were not read. ${error.message}`);

@@ -219,7 +219,7 @@ export function startsAfresh(verb: string, run: Run, isArchived: boolean): boole
 
 /** Null for a comment that is not addressed to Harness. */
 export function parseCommand(body: string): Pick<Command, "verb" | "text"> | null {
-  const [head, word = ""] = /^\s*\/harness(?!\S)\s*(\S*)/i.exec(body) ?? [];
+  const [head, word = ""] = /^\s*\/harness(?!\S)\s*([^\s，。：；！]*)[，。：；！]?/i.exec(body) ?? [];
   if (head === undefined) return null;
   return { verb: word.toLowerCase().replace(/[.,:;!]$/, ""), text: body.slice(head.length).trim() };
 }

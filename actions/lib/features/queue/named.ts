@@ -1,22 +1,24 @@
 import { Failure } from "../../base/failure.js";
-import type { Config } from "../../config/schema.js";
 import { externalOf } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import type { Host } from "../../runtime/host.js";
-import { runIdAt, runIdOfMoved, trackerOf, type TrackerHost } from "../../runtime/trackers.js";
+import type { Settings } from "../../runtime/settings.js";
+import { runIdAt, runIdOfMoved, trackerOf } from "../../runtime/trackers.js";
 import { itemAt } from "../../trackers/external/all.js";
-import { requestToResume, type RunRequest } from "./requests.js";
+import { hearCommands } from "../commands/polled.js";
+import { contentHash, requestToResume, type RunRequest } from "./requests.js";
 
 /**
  * The request that a person makes by naming an issue: by an item's address, by its run's id, or as the host's own
  * tracker knows it. While an external tracker is down, a run that exists goes on with its pinned text.
  */
 export async function namedRequest(
-  host: TrackerHost & Pick<Host, "store" | "log">,
-  config: Config,
+  host: Host,
+  settings: Settings,
   target: string,
   trigger: Run["trigger"],
 ): Promise<RunRequest> {
+  const { config } = settings;
   const asked = { authority: "try_again", trigger } as const;
   if (itemAt(target) === null && externalOf(target) === null)
     return { ...asked, issue: await host.tracker.named(target, config.tracker) };
@@ -28,10 +30,13 @@ export async function namedRequest(
   if (!url) throw new Failure("config", `There is no run ${id}. To start one, give the item's URL.`);
   try {
     const issue = await (await trackerOf(host, config, id)).named(url, config.tracker);
+    // Whoever has answered on the item, and then names it, need not wait for a sweep.
+    if (run) await hearCommands(host, settings, run);
     return { ...asked, issue: { ...issue, id: (await runIdOfMoved(view, issue)) ?? id } };
   } catch (error) {
     if (run === null || !(error instanceof Failure) || error.code !== "network") throw error;
     host.log.warn(`${id}: its item was not read again. ${error.message}`);
-    return requestToResume(run);
+    // After an adopted edit, the pinned text would look like another edit, and start the run over.
+    return { ...requestToResume(run), ...(contentHash(run) === run.content_hash && asked) };
   }
 }

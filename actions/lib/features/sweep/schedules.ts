@@ -12,13 +12,13 @@ const WEEK_MS = 7 * DAY_MS;
  * for those after a while. But only a sweep hears an answer in an external tracker.
  */
 function needsWatching(queue: Queue, now: Date): boolean {
-  const { runs, cancelling, pulls, owed_updates = [], owed_splits = [], last_ended_at } = queue;
+  const { runs, cancelling, deferred = [], pulls, owed_updates = [], owed_splits = [], last_ended_at } = queue;
   const isRecent = (time?: string) => time !== undefined && now.getTime() - Date.parse(time) < WEEK_MS;
   const isWatched = ({ issue_id, status, started_at, blocked_by }: QueueEntry) =>
     blocked_by ? isRecent(started_at) : status !== "waiting" || (externalOf(issue_id) && isRecent(started_at));
   return (
     runs.some(isWatched) ||
-    cancelling.length > 0 ||
+    cancelling.length + deferred.length > 0 ||
     (pulls.length + owed_updates.length + owed_splits.length > 0 && isRecent(last_ended_at))
   );
 }

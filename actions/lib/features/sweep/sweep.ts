@@ -20,6 +20,7 @@ import { followPulls, type Followed } from "../follow-up/watch.js";
 import { ageLocalSnapshots, ageSnapshots, packMemory } from "../memory/storage.js";
 import { sendUnsent } from "../memory/transfer.js";
 import { withdraw } from "../queue/amend.js";
+import { admitDeferred } from "../queue/deferred.js";
 import { dispatchDue, waitForRetries } from "../queue/dispatch.js";
 import { admissionOf, admitToQueue, readyRequests } from "../queue/requests.js";
 
@@ -47,7 +48,7 @@ async function handleMissedEvents(host: Host, settings: Settings, takesItems: bo
     if (cause !== null && (await withdraw(host, id, cause))) cancelled.push(id);
   }
 
-  const picked_up: string[] = [];
+  const picked_up = await admitDeferred(host, settings);
   for (const { request, run } of await readyRequests(host, labelled, config, "adopt_edits")) {
     const needsStart =
       request.authority === "try_again" || admissionOf(run, request.issue, request.authority, new Date()) === "start";

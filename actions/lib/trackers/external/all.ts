@@ -1,3 +1,4 @@
+import { urlsIn } from "../../config/projects.js";
 import type { TrackerSettings } from "../../config/trackers.js";
 import { externalRunId, EXTERNAL_TRACKERS, type ExternalName } from "../../run/names.js";
 import { jiraAddress } from "../jira/address.js";
@@ -23,6 +24,11 @@ export const EXTERNAL_NAMES = Object.keys(EXTERNAL_TRACKERS) as ExternalName[];
 export const configuredIn = (settings: TrackerSettings) => EXTERNAL_NAMES.filter((name) => settings[name]);
 
 export const watchedIn = (settings: TrackerSettings) => EXTERNAL_NAMES.filter((name) => settings[name]?.watch.length);
+
+/** The item's address in what a person pasted, which may have its title before it, or no scheme. Else the text itself. */
+export function withoutClutter(pasted: string): string {
+  return [pasted, ...urlsIn(pasted), `https://${pasted}`].find((text) => itemAt(text)) ?? pasted;
+}
 
 /** The item that a text names, if all of it is an item's address. */
 export function itemAt(text: string): { tracker: ExternalName; id: string; kind?: string } | null {

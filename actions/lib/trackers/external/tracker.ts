@@ -16,9 +16,19 @@ export const ROOM_FOR_NAME = 200;
 
 export const withName = (markdown: string, name: string) => `${markdown}\n\n\`harness:${name}\``;
 
+/** A rich-text editor keeps the formatting of a command that was copied, and a reply often starts with a mention. */
+const DRESSED_COMMAND = /^(?:@[^\n/]{1,80}?\s+)?(?:```\w*\n(\/harness[^]*?)\n```|(`|\*\*|)(\/harness\b[^\n]*?)\2)/i;
+const CLOSING_COMMAND = /^([^]*)\n(`|\*\*|)(\/harness (?:continue|approve))\2$/i;
+
+/** A person's comment, with its command at the start and in plain text. */
+function asTyped(body: string): string {
+  return body.replace(CLOSING_COMMAND, "$3 $1").replace(DRESSED_COMMAND, "$1$3").trimEnd();
+}
+
 function asComment({ mayBeOurs, ...comment }: ItemComment): Comment {
   const found = mayBeOurs ? NAME_LINE.exec(comment.body) : null;
-  if (found === null) return { ...comment, byApp: false, body: comment.body.replace(/^<!-- harness:/, "\\$&") };
+  if (found === null)
+    return { ...comment, byApp: false, body: asTyped(comment.body).replace(/^<!-- harness:/, "\\$&") };
   return { ...comment, byApp: true, body: `${markerOf(found[1]!)}\n${comment.body.slice(0, found.index).trim()}` };
 }
 
@@ -88,7 +98,7 @@ export function externalTracker(name: ExternalName, service: Service): ExternalT
     async whyWithdrawn(run, settings, options) {
       const item = await service.item(urlOf(run));
       if (item === null) return "The item was deleted, or the token may no longer read it.";
-      if (item.state === "closed") return "The item is closed, and no run starts while it is.";
+      if (item.state === "closed") return "The item is closed. Reopen it before you start its run again.";
       // People and automation move an item on once work has begun, so leaving a watched status withdraws nothing.
       const needsLabel = options?.needsLabel && !settings[name]?.statuses.length;
       return needsLabel && !item.isReady ? "The label was removed." : null;
