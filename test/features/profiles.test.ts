@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { profileNamed, profileFor, profilesFor } from "../../actions/lib/features/profiles/choose.js";
+import { configSchema } from "../../actions/lib/config/schema.js";
+import { chooseProfile, profileNamed, profileFor, profilesFor } from "../../actions/lib/features/profiles/choose.js";
 import { Claims } from "../../actions/lib/features/profiles/claims.js";
 import { draftProfile } from "../../actions/lib/features/profiles/draft.js";
 import { builtInProfiles, parseProfile, profileNameOf } from "../../actions/lib/features/profiles/profiles.js";
-import { filesNamedIn } from "../../actions/lib/features/profiles/section.js";
+import { filesNamedIn, profileSection } from "../../actions/lib/features/profiles/section.js";
 import { Git } from "../../actions/lib/git/git.js";
 import { createRepository } from "../support/repository.js";
 
@@ -92,6 +93,30 @@ describe("choosing", () => {
   });
 });
 
+test("the whole repository's profile applies beside narrower ones, unless a project names its own", async () => {
+  const files = { "a.js": "", "b.js": "", "README.md": "", "bin/x.js": "" };
+  const { dir, commit } = createRepository(files);
+  const own = sets({ bin: "For bin.", default: "For all.", docs: '---\npaths: ["*.md"]\n---\nFor docs.' });
+  const parts = { git: new Git(`${dir}/.git`), profiles: async () => own };
+  async function told(modules, projects = []) {
+    const config = configSchema.parse({ projects });
+    const run = {
+      base_commit: commit,
+      title: "",
+      body: "",
+      project: projects[0]?.name,
+      analysis: { scope: { modules } },
+    };
+    run.profile = await chooseProfile(parts.git, parts.profiles, config, run);
+    return (await profileSection({ ...parts, config }, run, { role: "planner" }, Object.keys(files))).match(/For .*/g);
+  }
+
+  expect(await told([])).toEqual(["For all."]);
+  expect(await told(["bin/x.js"])).toEqual(["For all.", "For bin/x.js:", "For bin."]);
+  expect(await told(["a.js", "README.md"])).toEqual(["For all.", "For README.md:", "For docs."]);
+  expect(await told(["a.js"], [{ name: "tool", paths: ["bin/"], profile: "bin" }])).toEqual(["For bin."]);
+});
+
 test("a draft tells what the files show, and reads back as a profile", () => {
   const files = ["api/shop/cart.py", "api/shop/tax.py", "api/tests/test_cart.py", "api/ruff.toml", "api/vendor/x.go"];
   const draft = parse(
@@ -138,9 +163,12 @@ test("a rule's paths and commands are looked up, and its other code is left alon
     "log.warn(a, b)",
   ];
   expect(await faultsOf([...paths, ...commands, ...other])).toEqual([]);
-  expect(await faultsOf(["src/gone.js", "setup.py", "npm test", "make lint", "mypy src/", "bash bin/go.sh"])).toEqual([
+  expect(
+    await faultsOf(["src/gone.js", "setup.py", "index.d.ts", "npm test", "make lint", "mypy src/", "bash bin/go.sh"]),
+  ).toEqual([
     "There is no src/gone.js.",
     "There is no setup.py.",
+    "There is no index.d.ts.",
     "npm has no task test here.",
     "make has no task lint here.",
     "Nothing in the repository uses mypy.",

@@ -27,18 +27,21 @@ function bestFor(profiles: Profile[], files: string[]): Profile | undefined {
 }
 
 /** With no `paths`, python.md is for Python, and web.md for a folder called web. */
-function pathsOf({ built_in }: ProfileSets, { name, paths }: Profile): string[] {
+export function pathsOf({ built_in }: ProfileSets, { name, paths }: Profile): string[] {
   return paths.length > 0 ? paths : (built_in.find(isNamed(name))?.paths ?? [`${name}/`]);
 }
 
 const isCatchAll = ({ name, paths }: Profile) => paths.length === 0 && CATCH_ALL.includes(name.toLowerCase());
+
+/** It applies beside the narrower ones. */
+export const wholeRepositoryProfile = ({ repository }: ProfileSets) => repository.find(isCatchAll);
 
 function repositoryProfileFor(sets: ProfileSets, files: string[]): Profile | undefined {
   const { repository, built_in } = sets;
   const withPaths = repository.map((profile) => ({ ...profile, paths: pathsOf(sets, profile) }));
   const isForLanguage = ({ name }: Profile) => Boolean(built_in.find(isNamed(name))?.paths.length);
   const unscoped = repository.filter((profile) => profile.paths.length === 0 && !isForLanguage(profile));
-  return bestFor(withPaths, files) ?? unscoped.find(isCatchAll) ?? unscoped[0];
+  return bestFor(withPaths, files) ?? wholeRepositoryProfile(sets) ?? unscoped[0];
 }
 
 function preferRepository(own: Profile | undefined, builtIn: Profile | undefined): ChosenProfile | null {
@@ -83,11 +86,17 @@ export function filesUnder(paths: string[], tracked: string[]): string[] {
   });
 }
 
-/** The files that the analyst named, or else the project's files, or else every tracked file. */
-async function filesInScope(git: Git, run: Run, projectPaths: string[]): Promise<string[]> {
+/** The profile for the files that the analyst named, or else for the project's files, or else for every tracked file. */
+async function profileInScope(git: Git, sets: ProfileSets, run: Run, projectPaths: string[]) {
   const tracked = await git.listFiles(run.base_commit);
   const scope = filesUnder(run.analysis?.scope.modules ?? [], tracked);
-  return [scope, tracked.filter(pathMatcher(projectPaths))].find((files) => files.length > 0) ?? tracked;
+  if (scope.length > 0) return profileFor(sets, scope);
+  const inProject = tracked.filter(pathMatcher(projectPaths));
+  const files = inProject.length > 0 ? inProject : tracked;
+  // A profile for a few of the files is a poor guess when the whole repository's has more.
+  const [best, ...others] = profilesFor(sets, files);
+  const whole = others.find(({ profile }) => profile === wholeRepositoryProfile(sets));
+  return best && whole && whole.files.length > best.files.length ? whole : profileFor(sets, files);
 }
 
 /** Chooses the run's profile. It refuses the issue if the analyst found that the work lies outside the repository. */
@@ -110,7 +119,7 @@ export async function chooseProfile(
   const project = projectOf(config.projects, run);
   const chosen = project?.profile
     ? profileNamed(sets, project.profile)
-    : profileFor(sets, await filesInScope(git, run, project?.paths ?? []));
+    : await profileInScope(git, sets, run, project?.paths ?? []);
   if (chosen === null && project?.profile) {
     const known = new Set([...sets.repository, ...sets.built_in].map(({ name }) => name));
     throw new Failure(

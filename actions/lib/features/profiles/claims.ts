@@ -12,6 +12,8 @@ const PROGRAM = /^[a-z.][\w./-]*$/;
 /** Code such as `warn(a, b)` or `size = a/b` also parses as a command. */
 const CALL = /^[^ =]+\(/;
 const OPERATOR = /^[=!:+*/%?]+$/;
+/** A name that ends so is a file's even where no tracked file has that ending. */
+const USUAL_FILE = /\.([cm]?[jt]sx?|py|pyi|go|rs|rb|java|kt|php|sh|md|rst|txt|json|ya?ml|toml|ini|cfg)$/;
 const EVERYWHERE = ["bash", "sh", "cd", "git", "npx", "node", "python", "python3"];
 
 /** For each task runner: how a task is called, where it is defined, and the pattern of its definition. */
@@ -77,8 +79,8 @@ export class Claims {
 
   private async pathFault(word: string): Promise<string | null> {
     const path = word.replace(/^\.\/|(\/\.\.\.|:[:\d].*)$/g, "").replace(/\/$/, "");
-    const isPath =
-      PATH.test(path) && /\w/.test(path) && (word.includes("/") || this.extensions.has(posix.extname(path)));
+    const isFile = USUAL_FILE.test(path) || this.extensions.has(posix.extname(path));
+    const isPath = PATH.test(path) && /\w/.test(path) && (word.includes("/") || isFile);
     // A rule for one part of the repository may give a path from that part's folder.
     if (!isPath || this.tracked.some(pathMatcher([`**/${path}`]))) return null;
 

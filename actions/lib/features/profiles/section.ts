@@ -1,4 +1,4 @@
-// Which profiles one conversation is told: those of the files that it is about.
+// Which profiles one conversation is told: the whole repository's, and those of the files that it is about.
 import { placesIn } from "../../agent/code/mentions.js";
 import { quote } from "../../agent/prompt-text.js";
 import { joinSections } from "../../agent/roles/sections.js";
@@ -13,7 +13,8 @@ import { textOf } from "../../run/follow-up.js";
 import type { Run } from "../../run/schema.js";
 import { commandsOf, liveTasks } from "../../run/tasks.js";
 import type { ConversationInfo } from "../../runtime/tracer.js";
-import { filesUnder, profilesFor, type ProfileSets, type Share } from "./choose.js";
+import { filesUnder, pathsOf, profilesFor, wholeRepositoryProfile, type ProfileSets, type Share } from "./choose.js";
+import type { Profile } from "./profiles.js";
 
 /** Every call of the conversation pays for each of them. */
 const MOST_PROFILES = 4;
@@ -107,21 +108,22 @@ export async function profileSection(
   const writesCode = info.role === "executor" && typeOf(run) === "DEV";
   if (!writesCode && sets.repository.length === 0) return "";
 
-  const lists = projectOf(config.projects, run)?.profile ? [] : await filesConcerned(git, sets, run, info, tracked);
+  const isConfigured = Boolean(projectOf(config.projects, run)?.profile);
+  const lists = isConfigured ? [] : await filesConcerned(git, sets, run, info, tracked);
   const found = lists.map((files) => profilesFor(sets, [...new Set(files)])).find((shares) => shares.length > 0);
-  const shares = (found ?? runsOwn(sets, run)).filter(({ source }) => writesCode || source === "repository");
-  return joinSections(
-    shares
-      .slice(0, MOST_PROFILES)
-      .map(({ profile, files }) =>
-        (found?.length ?? 1) === 1
-          ? quote("How to work here (the profile)", [profile.text])
-          : quote("How to work on some of the files (a profile)", [{ exact: `For ${someOf(files)}:` }, profile.text]),
-      ),
-  );
+  const shares = found ?? runsOwn(sets, run);
+  const whole = isConfigured ? undefined : wholeRepositoryProfile(sets);
+  const isAlone = !whole && shares.length === 1;
+  const forAll = ({ text }: Profile) => quote("How to work here (the profile)", [text]);
+  const forSome = ({ profile, files }: Share) =>
+    quote("How to work on some of the files (a profile)", [{ exact: `For ${someOf(files)}:` }, profile.text]);
+  const narrower = shares
+    .filter(({ source, profile }) => (source === "repository" ? profile.name !== whole?.name : writesCode))
+    .map((share) => (isAlone ? forAll(share.profile) : forSome(share)));
+  return joinSections([...(whole ? [forAll(whole)] : []), ...narrower].slice(0, MOST_PROFILES));
 }
 
 function runsOwn(sets: ProfileSets, { profile: own }: Run): Share[] {
   const profile = own && sets[own.source].find(({ name }) => name === own.name);
-  return profile ? [{ source: own.source, profile, files: [] }] : [];
+  return profile ? [{ source: own.source, profile, files: pathsOf(sets, profile) }] : [];
 }
