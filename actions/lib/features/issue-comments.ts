@@ -4,9 +4,10 @@ import { Failure } from "../base/failure.js";
 import { someOf } from "../base/text.js";
 import type { Config } from "../config/schema.js";
 import { externalOf } from "../run/names.js";
+import type { Run } from "../run/schema.js";
 import type { RunWriter } from "../runtime/run-writer.js";
 import { trackerOf, type TrackerHost } from "../runtime/trackers.js";
-import { trustedAmong, type Comment } from "../trackers/tracker.js";
+import { trustedAmong, type Comment, type Tracker } from "../trackers/tracker.js";
 
 const MOST_AUTHORS_CHECKED = 20;
 const WHOSE_COMMENTS = `Of the last ${MOST_AUTHORS_CHECKED} people to comment, only those with write access are read.`;
@@ -17,19 +18,22 @@ export const isDiscussion = ({ author, byApp, body }: Comment) =>
 
 type CommentParts = TrackerHost & { config: Config; writer: RunWriter };
 
-async function readComments(parts: CommentParts): Promise<AnalysisRequest["comments"]> {
-  const { config, writer } = parts;
-  const { run } = writer;
-  const tracker = await trackerOf(parts, config, run.issue_id);
+/** What trusted people said on the issue, beyond the answers that the run holds, and who else commented. */
+export async function discussionOf(tracker: Tracker, run: Run) {
   const adopted = new Set(run.clarifications.flatMap(({ replies }) => replies.map(({ text }) => text.trim())));
   const comments = (await tracker.discussion(run)?.comments()) ?? [];
   const said = comments.filter((comment) => isDiscussion(comment) && !adopted.has(comment.body.trim()));
   const trusted = await trustedAmong(tracker, said, MOST_AUTHORS_CHECKED);
-
   const unread = new Set(said.flatMap((comment) => (trusted.includes(comment) ? [] : comment.author!)).reverse());
+  return { kept: trusted.map(({ author, body }) => ({ author: author!, text: body })), unread };
+}
+
+async function readComments(parts: CommentParts): Promise<AnalysisRequest["comments"]> {
+  const { config, writer } = parts;
+  const { run } = writer;
+  const { kept, unread } = await discussionOf(await trackerOf(parts, config, run.issue_id), run);
   const why = externalOf(run.issue_id) ? "Only trusted accounts are read." : WHOSE_COMMENTS;
   if (unread.size > 0) writer.notice(`Comments on the issue by ${someOf([...unread])} were not read. ${why}`);
-  const kept = trusted.map(({ author, body }) => ({ author: author!, text: body }));
   const place = "the comments on the issue";
   const passages = kept.map(({ text }) => ({ rendered: text }));
   for (const notice of [...hiddenTextNotices(place, passages), ...cutTextNotices(place, [commentsSection(kept)])])
