@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { splitProblem } from "../../actions/lib/features/commands/split.js";
 import { configSchema } from "../../actions/lib/config/schema.js";
 import { refusalText } from "../../actions/lib/features/commands/comment.js";
 import { rulingOn } from "../../actions/lib/features/commands/verbs.js";
@@ -75,4 +76,10 @@ it.each([
   const run = { ...aRun({ issue_id }), analysis: { scope: { split } } };
   const command = { verb: "split", commentId: null };
   expect(refusalText(rulingOn(run, command), command, run, String)).toContain(why);
+});
+
+it("an item that cannot be split is told to cancel only a run that has not ended", () => {
+  const problem = (status) => splitProblem({ issue_id: "TAPD-1112345678001000042", status });
+  expect(problem("waiting")).toMatch(/Open them there, and cancel this run\.$/);
+  expect(problem("succeeded")).toMatch(/Open them there\.$/);
 });

@@ -8,6 +8,7 @@ import { howToSplit } from "./wording.js";
 const NOTICE_START = "The analyst would split this issue into:";
 /** With the answers and the analyst's own text, this stays within what an issue's body may hold. */
 const LONGEST_QUOTE = 30_000;
+const LONGEST_COMMENTS = 15_000;
 
 export function splitNotice(run: Run): string {
   const titles = proposedSplit(run).map(({ title }) => title);
@@ -46,17 +47,19 @@ function quoted(markdown: string): string {
     .replace(/^/gm, "> ");
 }
 
-/** All that a run needs to do one part by itself: the part, its bounds, people's answers and the whole request. */
-export function subIssueText(parent: Run, index: number): string {
+/** All that a run needs to do one part by itself: the part, its bounds, what trusted people said and the whole request. */
+export function subIssueText(parent: Run, index: number, comments: { author: string; text: string }[]): string {
   const proposed = proposedSplit(parent);
   const others = proposed.filter((_, other) => other !== index).map(({ title }) => `- ${inline(title)}`);
   const answers = parent.clarifications.flatMap(({ questions, replies }) =>
     replies.length === 0 ? [] : [...questions, ...replies.map(({ text }) => text)],
   );
+  const said = comments.map(({ author, text }) => quoted(`${inline(author)} wrote:\n\n${text}`)).join("\n\n");
   return [
     paragraphs(proposed[index]?.body ?? ""),
     `Do only what this issue's title and the text above ask for. Other issues cover these:\n\n${others.join("\n")}`,
     answers.length > 0 && `Questions that were answered:\n\n${quoted(paragraphs(answers.join("\n\n")))}`,
+    said && `Maintainers' comments on the whole request:\n\n${clip(said, LONGEST_COMMENTS)}`,
     `For context, this is the whole request:\n\n${clip(quoted(`${inline(parent.title)}\n\n${parent.body}`), LONGEST_QUOTE)}`,
   ]
     .filter(Boolean)

@@ -13,6 +13,7 @@ import { showRun } from "../../runtime/progress.js";
 import { pinsFor, type Settings } from "../../runtime/settings.js";
 import { fileNameOf } from "../../trackers/local/issues.js";
 import type { Issue } from "../../trackers/tracker.js";
+import { discussionOf } from "../issue-comments.js";
 import { queueRun, runFor, type RunRequest } from "../queue/requests.js";
 import { wakeHourlySweep } from "../sweep/schedules.js";
 
@@ -22,8 +23,10 @@ const nameOf = ({ id, number }: Issue) => (number === null ? fileNameOf(id) : `#
 
 export function splitProblem(run: Run): string | null {
   const external = externalOf(run.issue_id);
-  if (external)
-    return `Harness opens no sub-issues in ${EXTERNAL_TRACKERS[external].title}. Open them there, and cancel this run.`;
+  if (external) {
+    const advice = hasEnded(run.status) ? "Open them there" : "Open them there, and cancel this run";
+    return `Harness opens no sub-issues in ${EXTERNAL_TRACKERS[external].title}. ${advice}.`;
+  }
   if (run.split?.issues.length)
     return `This issue is split already, into ${inline(run.split.issues.map(({ name }) => name).join(", "))}.`;
   if (proposedSplit(run).length === 0) return "The analyst has proposed no split of this issue.";
@@ -50,13 +53,14 @@ async function openIssues(host: Host, config: Config, parent: Run) {
   const { tracker, secrets } = host;
   if (!tracker.openSubIssue) throw new Failure("config", `The tracker of ${parent.issue_id} has no sub-issues.`);
   const labels = [config.tracker.github.labels[0]!, ...(await priorityLabelsOf(host, config, parent))];
+  const { kept: comments } = await discussionOf(tracker, parent);
   const opened: { issue: Issue; blockedBy: Issue[] }[] = [];
   for (const [index, { title, blocked_by }] of proposedSplit(parent).entries()) {
     const blockedBy = blocked_by.map((position) => opened[position - 1]!.issue);
     const draft = {
       position: index + 1,
       title: secrets.redact(oneLine(title, LONGEST_TITLE)),
-      markdown: secrets.redact(subIssueText(parent, index)),
+      markdown: secrets.redact(subIssueText(parent, index, secrets.redactAll(comments))),
       labels,
       blockedBy,
     };
