@@ -132,6 +132,8 @@ export interface Blocker {
   name: string;
   /** The id that its run has, or would have. Null for an issue that this repository cannot run. */
   id: string | null;
+  /** The issue names it, and there is no such issue. It blocks nothing, but may be a typing mistake. */
+  isMissing?: boolean;
 }
 
 /** A number on GitHub, and a text elsewhere. */

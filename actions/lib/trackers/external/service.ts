@@ -61,6 +61,8 @@ export interface Service {
   editComment(url: string, id: string, markdown: string): Promise<void>;
   /** Does nothing if the comment is already gone. */
   removeComment(url: string, id: string): Promise<void>;
+  /** `removeComment` can only blank a comment, which people then still see. */
+  cannotDelete?: boolean;
 
   /** Where the memory's index can be kept in the item's text, beside what people wrote. It is no part of `Item.body`. */
   index?: {

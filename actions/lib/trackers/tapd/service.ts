@@ -56,6 +56,7 @@ const dateOf = (time: string) => new Date(Date.parse(`${time.replace(" ", "T")}+
 class Tapd implements Service {
   /** No limit is documented. This much fits a text column of 64 KB, even at five bytes a character. */
   readonly longestComment = 12_000;
+  readonly cannotDelete = true;
   private readonly api: Api;
   private readonly workflows: Workflows;
 
