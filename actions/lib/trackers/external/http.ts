@@ -96,7 +96,9 @@ export class Http {
   refusal({ status, headers, data }: Reply, reason = typeof data === "string" ? data : JSON.stringify(data)): Failure {
     const { title, token_env } = this.connection;
     if (status === 429) return new RateLimited(title, waitAsked(headers));
-    const said = `${title} answered ${status}${reason ? ` (${oneLine(reason, 300)})` : ""}.`;
+    // A gateway answers with a whole page, of which only the title is worth reading.
+    const words = /^\s*</.test(reason) ? /<(?:title|h1)>([^<]*)/i.exec(reason)?.[1] : reason;
+    const said = `${title} answered ${status}${words ? ` (${oneLine(words, 300)})` : ""}.`;
     if (status === 408 || status >= 500) return new Failure("network", `${said} Try again later.`);
     if (status === 401 || status === 403)
       return new Failure("setting", `${said} Check the token in ${token_env}, and what its account may do.`);
