@@ -55,6 +55,13 @@ export function addAlert(run: Run, alert: string): void {
   if (!run.alerts.includes(alert)) run.alerts = [...run.alerts, alert].slice(-MOST_ALERTS);
 }
 
+/** Takes back the alerts whose cause is gone. False when there was none. */
+export function dropAlerts(run: Run, about: RegExp): boolean {
+  const before = run.alerts.length;
+  run.alerts = run.alerts.filter((alert) => !about.test(alert));
+  return run.alerts.length < before;
+}
+
 /** What went badly without stopping the run: the measures that are past their limits, then its jobs' warnings. */
 export function alertsOf({ metrics, alerts }: Pick<Run, "metrics" | "alerts">): string[] {
   return [...warningsOf(metrics), ...alerts];

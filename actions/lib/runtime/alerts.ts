@@ -4,6 +4,10 @@ import { addAlert } from "../run/metrics.js";
 import type { Claim } from "../state/claim.js";
 import type { Host } from "./host.js";
 
+/** An alert stands by itself, and is read when the run has already gone on. */
+const asSentence = (warning: string) =>
+  warning.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase()).replace(/ Try again later\.$/, "");
+
 /** A log whose warnings are also kept as the run's alerts, since nobody reads the log of a job that passes. */
 export function alertingLog({ log, secrets }: Pick<Host, "log" | "secrets">, claim: Claim): Log {
   return {
@@ -16,7 +20,7 @@ export function alertingLog({ log, secrets }: Pick<Host, "log" | "secrets">, cla
     warn(text) {
       log.warn(text);
       // Cutting comes last, since half a secret would not be recognised.
-      const alert = oneLine(secrets.redact(text.replace(`${claim.run.issue_id}: `, "")));
+      const alert = oneLine(asSentence(secrets.redact(text.replace(`${claim.run.issue_id}: `, ""))));
       claim.changeNow((run) => addAlert(run, alert));
     },
   };
