@@ -4,8 +4,10 @@ import { describe, expect, it, vi } from "vitest";
 import { ONE_JOB, SCHEDULED } from "../support/actions/index.js";
 import { hostedProject, ONE_ROUND } from "../support/hosted.js";
 import { localProject, stateOf } from "../support/local.js";
-import { git } from "../support/repository.js";
+import { commitFiles, git } from "../support/repository.js";
 import { analysis, ISSUE, MENDED, opening, report, write } from "../support/script.js";
+import { trackerConfig } from "../support/trackers/index.js";
+import { startJira } from "../support/trackers/jira.js";
 
 const SUB_ISSUES = [
   { title: "Mend the script", body: "Print hello. Ask @someone." },
@@ -27,6 +29,8 @@ describe("a proposed split", () => {
     const [, question] = github.comments(1).map(({ body }) => body);
     expect(question).toMatch(/2 sub-issues instead.*`\/harness split`[^]*Say what it prints/);
 
+    github.addComment(1, "It must stay POSIX.");
+    github.addComment(1, "Add a miner.", { by: "stranger" });
     github.intercept = (request) => {
       if (request.operation !== "issues/create" || request.when !== "after") return undefined;
       github.intercept = null;
@@ -47,6 +51,9 @@ describe("a proposed split", () => {
     expect(second.labels.map(({ name }) => name)).toEqual(["harness-ready", "priority: high"]);
     expect(github.comments(1)[0].body).toMatch(/split into sub-issues[^]*1\. #2 Mend the script\n2\. #3/);
     expect(opening(model.conversations("analyst")[1])).toContain(ISSUE.body);
+    expect(opening(model.conversations("analyst")[1])).toContain("It must stay POSIX.");
+    expect(second.body).toContain("> It must stay POSIX.");
+    expect(second.body).not.toMatch(/miner|harness split/);
     expect(state("GH-2").error_code).toBe("question");
     expect(state("GH-3")).toMatchObject({ status: "queued", error_code: "blocked", lease: null, priority: "high" });
     expect(project.comment(3)).toContain("This issue is blocked by `#2`.");
@@ -72,13 +79,19 @@ describe("a proposed split", () => {
     await cli("run");
     expect(state("greet-2").error_code).toBe("blocked");
 
-    git(dir, "merge", "--quiet", "--ff-only", "harness/local-greet-1-2");
-    writeFileSync(join(dir, "issues/urgent.md"), "---\nlabels: [harness-ready, P0]\n---\n# The urgent one\n");
+    git(dir, "merge", "--quiet", "--squash", "harness/local-greet-1-2");
+    git(dir, "commit", "--quiet", "--message", "Squashed");
+    commitFiles(dir, { "greet.sh": "echo hello again\n" });
+    writeFileSync(
+      join(dir, "issues/urgent.md"),
+      "---\nlabels: [harness-ready, P0]\nblocked_by: gret.md\n---\n# The urgent one\n",
+    );
     writeFileSync(
       join(dir, "one.yml"),
       git(dir, "show", "main:.github/harness.yml").replace('"server": {', '$& "max_concurrent": 1,'),
     );
-    await cli("run", "--config", "one.yml");
+    expect((await cli("run", "--config", "one.yml")).output).toContain("There is no gret.md to wait for");
+    expect(state("urgent").alerts).toEqual([expect.stringContaining("gret.md")]);
     expect(state("greet-2")).toMatchObject({ error_code: "question", base_commit: git(dir, "rev-parse", "main") });
     const urgent = model.conversations("analyst").map((request) => opening(request).includes("The urgent one"));
     expect(urgent).toEqual([false, false, true, false]);
@@ -139,6 +152,24 @@ describe("the queue", () => {
     expect(project.file("harness-state", "README.md")).toMatch(/Waiting for a person[^]*GH-2.*GH-6.*GH-2[^]*## Active/);
   });
 
+  it("orders the items of an external tracker by their priority labels and blockers", async () => {
+    const site = await startJira();
+    const add = (title, ...labels) => site.add({ title, createdWith: ["harness-ready", ...labels] });
+    const [plain, blocked] = [add("Item plain"), add("Item blocked", "P0"), add("Item urgent", "P1")];
+    site.link(blocked, "is blocked by", plain);
+    const { dir, cli, model } = await localProject({
+      script: { analyst: () => asking() },
+      config: { ...config, server: { max_concurrent: 1 }, tracker: trackerConfig(site, { watch: [site.place] }) },
+      files: { "issues/greet.md": "---\nlabels: [draft]\n---\n" },
+      env: site.env,
+    });
+    const { output } = await cli("run");
+
+    const started = model.conversations("analyst").map((request) => /Item (\w+)/.exec(opening(request))[1]);
+    expect(started, output).toEqual(["urgent", "plain"]);
+    expect(stateOf(dir, `runs/JIRA-${blocked.split("/").at(-1)}.json`).error_code).toBe("blocked");
+  });
+
   it("is not held up by blockers that cannot be read", async () => {
     const project = await hostedProject({ script: { analyst: () => asking() }, config, workflows });
     project.github.blockIssue(1, project.openIssue());
@@ -172,6 +203,6 @@ it("a warning in a job's log becomes an alert", async () => {
   const { dir, run } = await localProject({ script: { analyst: () => asking() }, config: { ...config, memory } });
   const [alert] = (await run()).run.alerts;
 
-  expect(alert).toMatch(/^its journal stays on the state branch/i);
+  expect(alert).toMatch(/^Its journal stays on the state branch/);
   expect(git(dir, "show", "harness-state:README.md")).toMatch(/⚠ Alerts\n\n- \*\*local-greet\*\* its journal stays/i);
 });

@@ -8,6 +8,11 @@ test.each([
   ["## Blocked by\r\n\r\n- [ ] #7 The parser\r\n- #8\r\n\r\nSee #9", [7, 8]],
   ["blocked by o/r#7 and https://github.com/o/r/issues/8", [7, 8]],
   ["Blocked by #7\n\n#8 is related.", [7]],
+  [
+    "Blocked on [#7](https://github.com/o/r/issues/7), [#8](../issues/8) and <https://github.com/o/r/pull/9>",
+    [7, 8, 9],
+  ],
+  ["Blocked by [#7](https://github.com/other/r/issues/7)", []],
   ["Blocked by other/r#7", []],
   ["It is not blocked by #7, and no longer depends on #8. ~~Blocked by #9~~", []],
   ["`Blocked by #7`\n> Blocked by #8\n<!-- Blocked by #9 -->\n```\nBlocked by #10\n```\nDepends on #11", [11]],
@@ -26,7 +31,9 @@ test("blockers are the open ones among the links and the text, and an issue with
   github.blockIssue(1, 3);
   github.closeIssue(3);
   github.editIssue(1, { body: "Blocked by #2, #3, #4 and #99" });
-  expect((await tracker.blockers(await tracker.issue(1))).map(({ id }) => id)).toEqual(["GH-2", "GH-4"]);
+  expect(
+    (await tracker.blockers(await tracker.issue(1))).map(({ id, isMissing }) => (isMissing ? `no ${id}` : id)),
+  ).toEqual(["GH-2", "GH-4", "no GH-99"]);
 });
 
 describe("a sub-issue", () => {

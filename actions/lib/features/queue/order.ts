@@ -12,7 +12,7 @@ import type { Host } from "../../runtime/host.js";
 import { showWritten } from "../../runtime/progress.js";
 import { trackerOf } from "../../runtime/trackers.js";
 import type { Blocker, Issue } from "../../trackers/tracker.js";
-import { readBlockers, setBlockers } from "./blockers.js";
+import { exists, readBlockers, setBlockers } from "./blockers.js";
 
 interface Standing {
   run: Run;
@@ -71,7 +71,7 @@ async function readStandings(host: Host, config: Config): Promise<Standing[]> {
     const { run } = standing;
     if (free === 0) break;
     if (canBeBlocked(run)) standing.blockers = await readBlockers(host, config, run, issues.get(run.issue_id));
-    if ((standing.blockers ?? run.blocked_by).length === 0) free -= 1;
+    if ((standing.blockers?.filter(exists) ?? run.blocked_by).length === 0) free -= 1;
   }
   return standings;
 }

@@ -8,20 +8,23 @@ const MOST_NAMED = 20;
 /** Code, comments and quotations. An issue template often holds an example in one of them. */
 const NOT_MEANT =
   /```[^]*?(?:```|$(?![^]))|~~~[^]*?(?:~~~|$(?![^]))|<!--[^]*?(?:-->|$(?![^]))|`[^`\n]+`|~~[^~\n]+~~|^ {0,3}>.*/gm;
+/** A link stands for its address, since "#7" in its text may be another repository's. */
+const LINK = /\[([^[\]\n]{1,300})\]\((?:(https?:[^\s)]{1,300})|[^\s)]{1,300})[^)\n]{0,300}\)/g;
 
 /** The numbers in "Blocked by #7" and "Depends on: #7, #8 and #9", also as a list below those words. */
 export function blockersNamedIn(body: string, repo: string): number[] {
   const name = literalPattern(repo);
   const reference = String.raw`(?:(?:${name})?#|GH-|https?://[^\s/]+/${name}/(?:issues|pull)/)(\d{1,9})\b`;
-  const filler = String.raw`[ \t:,&*_-]|and\b|issues?\b|PRs?\b|\[[ x]\]`;
+  const filler = String.raw`[ \t:,&*_<>-]|and\b|issues?\b|PRs?\b|\[[ x]\]`;
   const gap = `(?:${filler}){0,20}`;
   // An item of a list may go on with the issue's title.
   const next = String.raw`(?:${gap}|[^\n#]{0,200}\n[ \t]{0,8}[-*] ${gap})${reference}`;
   const phrase = new RegExp(
-    String.raw`(?<!\bnot |n't |longer )\b(?:blocked[ -]by|depends[ -]on)(?:\s|${filler}){0,20}${reference}(?:${next})*`,
+    String.raw`(?<!\bnot |n't |longer )\b(?:blocked[ -](?:by|on)|depends[ -]on)(?:\s|${filler}){0,20}${reference}(?:${next})*`,
     "gi",
   );
-  const numbers = [...body.replace(NOT_MEANT, "…").matchAll(phrase)].flatMap(([text]) =>
+  const meant = body.replace(NOT_MEANT, "…").replace(LINK, (_, text: string, url?: string) => url ?? text);
+  const numbers = [...meant.matchAll(phrase)].flatMap(([text]) =>
     [...text.matchAll(new RegExp(reference, "gi"))].map(([, digits]) => Number(digits)),
   );
   return [...new Set(numbers)].slice(0, MOST_NAMED);
@@ -45,7 +48,8 @@ export async function openBlockers({ octokit, repository }: Api, issue: Issue): 
   for (const number of blockersNamedIn(issue.body, repo)) {
     if (blockers.some(({ id }) => id === githubRunId(number))) continue;
     const reply = await unlessGone(issues.get({ ...repository, issue_number: number }));
-    if (reply?.data.state === "open") blockers.push(own(number));
+    if (!reply) blockers.push({ ...own(number), isMissing: true });
+    else if (reply.data.state === "open") blockers.push(own(number));
   }
   return blockers;
 }

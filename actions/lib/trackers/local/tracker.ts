@@ -12,17 +12,19 @@ export function localTracker(checkoutDir: string): Tracker {
     return { issues, problems };
   }
 
-  /** A blocker is named by its file, beside the issue or in the folder. One whose file is gone is done. */
+  /** A blocker is named by its file, beside the issue or in the folder. */
   const blockers: Tracker["blockers"] = async (run, { local_dir }, known) => {
     const folder = resolve(checkoutDir, local_dir);
     const own = run.issue_file ? resolve(checkoutDir, run.issue_file) : resolve(folder, fileNameOf(run.issue_id));
     const issue = known ?? (existsSync(own) ? await readLocalIssue(own) : null);
-    const files = (issue?.blockedBy ?? []).flatMap((name) => {
+    const named = (issue?.blockedBy ?? []).map((name) => {
       const spellings = /\.md$/i.test(name) ? [name] : [`${name}.md`, fileNameOf(name)];
       const paths = [dirname(own), folder, checkoutDir].flatMap((dir) => spellings.map((file) => resolve(dir, file)));
-      return paths.find((path) => existsSync(path)) ?? [];
+      const found = paths.find((path) => existsSync(path));
+      const file = basename(found ?? paths.at(-1)!);
+      return { name: file, id: localRunId(file), ...(!found && { isMissing: true }) };
     });
-    return [...new Set(files)].map((path) => ({ name: basename(path), id: localRunId(basename(path)) }));
+    return [...new Map(named.map((blocker) => [blocker.id, blocker])).values()];
   };
 
   return {
