@@ -138,7 +138,7 @@ it("moves the journal, the index and the snapshot through every backend, and lea
 
   await cli("memory", "move", "--to", "state");
   expect(kept().filter((name) => name !== "receipts.json")).toEqual(files);
-  expect(item().filter((text) => !text.startsWith("Harness removed"))).toEqual(seen);
+  expect(item().filter((text) => !/^Harness memory: (index|snapshot)\s*harness:\S+$/.test(text))).toEqual(seen);
   expect(JSON.stringify(wiki.pages)).not.toContain("harness-memory");
   expect(readdirSync(join(dir, ".git/harness/journal"), { recursive: true }).join()).not.toMatch(/\.json|\.md/);
 });

@@ -138,6 +138,39 @@ describe("in TAPD", () => {
     expect(site.description(url)).toBe(description);
   });
 
+  it("an entry that leaves and comes back has the comment that it had", async () => {
+    const { site, url, open } = await onItem(tapdBackend, startTapd);
+    await open().put([REVIEW, SNAPSHOT]);
+    site.say(url, "Later");
+    const before = site.comments(url);
+    await open().remove(keysOf([REVIEW, SNAPSHOT]));
+    expect(site.comments(url)[0].text).toMatch(/^Harness memory: review-1\s*harness:trace-1\/review-1$/);
+    await open().put([REVIEW, SNAPSHOT]);
+    expect(site.comments(url)).toEqual(before);
+  });
+
+  it.each([
+    ["first line", /Harness memory index begins[^<]*/, {}],
+    ["last line", /<p>Harness memory index ends.<\/p>/, STRIPS],
+    ["two lines", /Harness memory index (begins|ends)[^<]*/g, {}],
+  ])("an index that has lost its %s is no part of the story, but a person's words in it are", async (_, line, way) => {
+    const { site, url, open } = await onItem(tapdBackend, startTapd, way);
+    const { service } = await connectTo(site);
+    await open().put([INDEX]);
+    const damaged = `<p>Checkpoint</p>${site.description(url).replace(line, "")}<p>Below</p>`;
+    const body = "Checkpoint\n\nWhat people wrote.\n\nBelow";
+    site.edit(url, { html: damaged });
+    expect([(await service.item(url)).body, sorted(await open().read([INDEX.key]))]).toEqual([body, [INDEX]]);
+    await open().put([INDEX]);
+    expect([(await service.item(url)).body, site.description(url).match(/Open TODOs/g).length]).toEqual([body, 1]);
+
+    site.edit(url, { html: damaged.replace("</ul>", "<li>Mine too (plan)</li></ul>") });
+    await open().put([INDEX]);
+    const edited = (await service.item(url)).body;
+    expect(edited).toMatch(/people wrote[^]*Mine too[^]*Below$/);
+    expect(edited).not.toMatch(/H4sI|index (begins|ends)\. Edits/);
+  });
+
   it("what the service cuts short is skipped, and the bare milestone is posted once", async () => {
     const { site, url, open } = await onItem(tapdBackend, startTapd);
     site.intercept = ({ when, body }) => {

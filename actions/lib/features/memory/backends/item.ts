@@ -7,7 +7,7 @@ import { discussionOn, ROOM_FOR_NAME, withName } from "../../../trackers/externa
 import { markerOf, type Comment } from "../../../trackers/tracker.js";
 import { partOf } from "../entry.js";
 import type { Backend } from "./backend.js";
-import { blocksFor, captionOf, copyIn, joined, readablePart } from "./payload.js";
+import { blocksFor, captionOf, copyIn, joined, readablePart, titleOf } from "./payload.js";
 
 export type ItemRun = Pick<Run, "issue_id" | "issue_url" | "outbox">;
 
@@ -59,9 +59,10 @@ export function itemCommentsBackend(service: Service, run: ItemRun): Backend {
     },
     async remove(keys) {
       for (const { id, key, markdown } of await commentsOf(keys)) {
-        const milestone = milestoneIn(markdown);
-        if (milestone === undefined) await discussion.remove(id);
-        else if (copyIn(markdown)) await discussion.put({ name: key, markdown: milestone });
+        // A comment that keeps its words and its name holds its place, should the entry come back.
+        const words = milestoneIn(markdown) ?? titleOf(key);
+        if (partOf(key) !== "record" && !service.cannotDelete) await discussion.remove(id);
+        else if (markdown.trim() !== words) await discussion.put({ name: key, markdown: words });
       }
     },
   };

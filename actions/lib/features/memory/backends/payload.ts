@@ -5,9 +5,9 @@
 //   H4sIAAAAAAAAA6tWyk0tLk5MT1WyUvJIzcnJV6oFAO3e5kMTAAAA.
 //
 // That is gzip, whose checksum covers the decoded text, in base64. WORDS is a checksum of the readable words.
-import { createHash } from "node:crypto";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { inline } from "../../../report/escape.js";
+import { wordsIn } from "../../../trackers/words.js";
 import { nameOf, partOf, type Entry } from "../entry.js";
 import { parsed } from "../record.js";
 import { blocksOf, indexSchema } from "../run-index.js";
@@ -16,16 +16,6 @@ import type { Copy } from "./backend.js";
 const PIECE = /harness-memory\s+([\w-]+\/[\w-]+)\s+([\da-f]{8})\s+(\d+)\/(\d+):([^.:]*)\./g;
 const FENCE_AT_END = /(^|\n)[ \t]*(```|~~~).*\s*$/;
 const LARGEST_ENTRY = 16 * 2 ** 20;
-
-/** It ignores what a change of markup can change: punctuation, order and repetition. */
-function wordsIn(markdown: string): string {
-  const words = new Set(markdown.replace(/&#?\w+;|<\/?(p|br|pre|code) ?\/?>/g, " ").match(/[\p{L}\p{N}]+/gu));
-  for (const markup of ["p", "br", "pre", "code"]) words.delete(markup);
-  return createHash("sha256")
-    .update([...words].sort().join(" "))
-    .digest("hex")
-    .slice(0, 8);
-}
 
 /** The blocks of Markdown that hold an entry: the readable ones, and then the payload in pieces of `longest` letters. */
 export function blocksFor({ key, text }: Entry, readable: string[], longest = Infinity): string[] {
@@ -59,10 +49,12 @@ export function copyIn(markdown: string): Copy | null {
   }
 }
 
+export const titleOf = (key: string) => `Harness memory: ${nameOf(key)}`;
+
 /** For an entry that has no milestone to be read with. An index shows its five blocks, a line of Markdown an entry. */
 export function captionOf({ key, text }: Entry): string[] {
   const index = partOf(key) === "index" && parsed(text, indexSchema);
-  if (!index) return [`Harness memory: ${nameOf(key)}`];
+  if (!index) return [titleOf(key)];
   return Object.entries(blocksOf(index)).flatMap(([title, lines]) => [
     `**${title}**`,
     ...(lines.length > 0 ? lines.map(({ text, record }) => `- ${inline(text)} (${record})`) : ["None."]),
