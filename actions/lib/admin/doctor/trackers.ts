@@ -1,3 +1,4 @@
+import { messageOf } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import { tokenVariables } from "../../config/trackers.js";
 import { counted } from "../../report/wording.js";
@@ -33,6 +34,13 @@ export async function checkWiki(host: TrackerParts, config: Config): Promise<Pro
       await wiki
         .page(id)
         .catch((error: unknown) => faults.push(failedBy(error, `Check that the token may read ${url}.`)));
+  }
+  const { wiki_parent: parent, wiki_space_id: spaceId } = config.memory;
+  try {
+    if (parent !== undefined) await wiki.text(await wiki.pageIdAt(parent));
+    if (parent !== undefined && spaceId === undefined) await wiki.spaceIdAt(parent);
+  } catch (error) {
+    faults.push(failed(`No memory can be kept under ${parent}. ${messageOf(error)}`, "Check memory.wiki_parent."));
   }
   return faults.length > 0 ? faults : [passed(`${found} It gave ${counted(listed.size, "listed page")}.`)];
 }
