@@ -1,4 +1,5 @@
 import { Failure, messageOf } from "../lib/base/failure.js";
+import { someOf } from "../lib/base/text.js";
 import { BACKEND_TITLES, whyUnfit, type BackendName } from "../lib/features/memory/backends/all.js";
 import { readKnowledge } from "../lib/features/memory/knowledge.js";
 import { PastDecisions, standingOf, type PastDecision } from "../lib/features/memory/recall.js";
@@ -70,10 +71,10 @@ export async function moveMemory(
   targets: string[],
   { to, json }: { to?: BackendName; json?: boolean },
 ) {
-  const { secrets, signal } = terminal;
+  const { secrets, signal, log } = terminal;
   const configs = new Map<Host, Settings>();
   const results = [];
-  let passedOver = "";
+  const passedOver = new Map<string, string[]>();
   const issues = await issuesOf(await Sources.open(terminal), targets);
   for (const { host, id } of issues) {
     if (signal.aborted) break;
@@ -82,7 +83,7 @@ export async function moveMemory(
     const backend = to ?? config.memory.journal;
     const unfit = targets.length === 0 && whyUnfit(host, config, backend, id);
     if (unfit) {
-      passedOver = unfit;
+      passedOver.set(unfit, [...(passedOver.get(unfit) ?? []), id]);
       continue;
     }
     const result = await moveMemoryTo(host, config, id, backend).catch((error: unknown) => ({
@@ -95,10 +96,8 @@ export async function moveMemory(
   const lines = results.map(({ issue_id, to: backend, moved, problems }) =>
     [`${issue_id}: ${moved} moved to ${BACKEND_TITLES[backend]}.`, ...problems].join(" "),
   );
-  const none =
-    issues.length === 0
-      ? "No run has a journal yet."
-      : `Nothing was moved: ${passedOver.replace(/^./, (first) => first.toLowerCase())}`;
+  for (const [why, ids] of passedOver) log.warn(`The memory of ${someOf(ids)} stays where it is. ${why}`);
+  const none = issues.length === 0 ? "No run has a journal yet." : "Nothing was moved.";
   if (json) printJson(results, secrets);
   else printText(lines.join("\n") || (signal.aborted ? "Interrupted." : none), secrets);
   return signal.aborted || results.some(({ problems }) => problems.length > 0) ? EXIT.unfinished : EXIT.succeeded;

@@ -31,7 +31,9 @@ it("prints an approved run's report, and remembers its decisions though its jour
     },
   });
   await run();
-  expect((await cli("memory", "move", "--to", "comments")).stdout).toContain("a local issue has no comments");
+  expect((await cli("memory", "move", "--to", "comments")).output).toContain(
+    "local-greet stays where it is. A local issue has no comments",
+  );
   rmSync(join(home, "journal"), { recursive: true });
   const { stdout, output } = await cli("approve", "local-greet");
 

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
+import { checkWiki } from "../../../actions/lib/admin/doctor/trackers.js";
 import { Secrets } from "../../../actions/lib/base/secrets.js";
 import { parseConfig } from "../../../actions/lib/config/parse.js";
 import { configSchema } from "../../../actions/lib/config/schema.js";
@@ -13,6 +14,7 @@ import { indexOf } from "../../../actions/lib/features/memory/run-index.js";
 import { issuesRemembered } from "../../../actions/lib/features/memory/storage.js";
 import { moveMemoryTo, sendMemory, sendUnsent } from "../../../actions/lib/features/memory/transfer.js";
 import { flushSnapshot } from "../../../actions/lib/features/memory/write.js";
+import { alertingLog } from "../../../actions/lib/runtime/alerts.js";
 import { localPlace } from "../../state/places.js";
 import { tempDir } from "../../support/repository.js";
 import { startWiki } from "../../support/trackers/iwiki.js";
@@ -85,6 +87,41 @@ it("makes a lost index again when it moves the memory", async () => {
   expect(await moveMemoryTo(host, config, id, "state")).toEqual({ moved: 1, problems: [] });
   expect(await restored()).toMatchObject({ source: "index", warnings: [] });
   expect(await receiptsOn(await store.read(), id)).toEqual({});
+});
+
+it("takes a deleted record from the branch's history when it moves the memory", async () => {
+  const { host, config, id, wiki, warnings, restored } = await sentTo("iwiki");
+  wiki.remove(wiki.pages.find(({ title }) => title.includes(" plan ")));
+
+  expect(await moveMemoryTo(host, config, id, "folder")).toEqual({ moved: 1, problems: [] });
+  expect(warnings.at(-1)).toContain("The plan was taken from the state branch's history");
+  expect(await restored()).toMatchObject({ warnings: [], index: { decisions: DECISIONS } });
+});
+
+it("raises a plain alert while the backend is down, and takes it back once the sweep has sent the rest", async () => {
+  const { host, store, config, id, wiki } = await sentTo("iwiki");
+  const run = await (await store.read()).run(id);
+  await store.write("Pause", (draft) => flushSnapshot(draft, run, "pause"));
+  wiki.intercept = () => ({ status: 403, raw: "<html><head><title>Forbidden</title></head><body>nginx</body></html>" });
+  await sendMemory({ ...host, log: alertingLog(host, { run, changeNow: (change) => change(run) }) }, config, id);
+  expect(run.alerts).toEqual([expect.stringMatching(/^Its new records stay .* 403 \(Forbidden\)\./)]);
+  await store.write("Alert", (draft) => draft.putRun({ ...run, alerts: [...run.alerts, "Another."] }));
+
+  wiki.intercept = undefined;
+  await sendUnsent(host, config);
+  const { alerts, receipts } = await (await store.read()).run(id);
+  expect([alerts, Object.keys(receipts).length]).toEqual([["Another."], 3]);
+});
+
+it("has doctor refuse a parent page that does not exist", async () => {
+  const wiki = await startWiki();
+  const host = { machine: { home: null, env: wiki.env }, secrets: new Secrets() };
+  const check = async (wiki_parent) => {
+    const config = configSchema.parse({ memory: { journal: "iwiki", wiki_parent }, tracker: { iwiki: wiki.config } });
+    return JSON.stringify(await checkWiki(host, config));
+  };
+  expect(await check(wiki.space)).toContain("takes the token");
+  expect(await check(`${wiki.home}9`)).toContain("Check memory.wiki_parent");
 });
 
 it("keeps on the state branch the memory of a run that has no item in TAPD", async () => {

@@ -4,11 +4,23 @@ import type { TrackerHost } from "../../runtime/trackers.js";
 import type { StateView } from "../../state/view.js";
 import { BACKEND_TITLES, openBackend, type BackendName } from "./backends/all.js";
 import type { ItemRun } from "./backends/item.js";
-import { digestOf, nameOf, partOf, type Entry } from "./entry.js";
-import { entriesOn, receiptsOn } from "./on-state.js";
+import { digestOf, nameOf, partOf, recordEntry, type Entry } from "./entry.js";
+import { entriesOn, pathOf, receiptsOn } from "./on-state.js";
+import { recordSchema } from "./record.js";
 
 export interface Held extends Entry {
   backend: BackendName;
+}
+
+/** Those of these records that the state branch's history has as they were sent. */
+export async function sentRecords(view: StateView, id: string, keys: string[]): Promise<Entry[]> {
+  const receipts = await receiptsOn(view, id);
+  const found = [];
+  for (const key of keys.filter((one) => partOf(one) === "record")) {
+    const record = await view.lastVersion(pathOf(id, key), recordSchema);
+    if (record && digestOf(recordEntry(record)) === receipts[key]?.sha256) found.push(recordEntry(record));
+  }
+  return found;
 }
 
 /** An issue's entries, wherever they are now. The config says only where new ones go. */
@@ -26,6 +38,8 @@ export async function readMemory(
   const away = Object.entries(receipts).filter(([key]) => isWanted(key) && !isHeld(key));
   /** What is wrong with the memory, and what was only found beside it. */
   const [problems, ignored]: [string[], string[]] = [[], []];
+  /** The entries that their backend could be asked for, and no longer has. */
+  const deleted: string[] = [];
 
   for (const backend of new Set(away.map(([, receipt]) => receipt.in))) {
     const where = BACKEND_TITLES[backend];
@@ -44,10 +58,11 @@ export async function readMemory(
       const copy = claims.find(isProved);
       const what = `${nameOf(key)} in ${where}`;
       if (copy) held.push({ key, text: copy.text, backend });
+      else deleted.push(key);
       if (!copy) problems.push(`The ${what} was deleted or changed, and is not believed.`);
       else if (copy.isReworded) problems.push(`The words of the ${what} were edited. The edit is not believed.`);
       else if (!claims.every(isProved)) ignored.push(`Ignored a forged copy of the ${what}.`);
     }
   }
-  return { held, lost: away.map(([key]) => key).filter((key) => !isHeld(key)), problems, ignored };
+  return { held, lost: away.map(([key]) => key).filter((key) => !isHeld(key)), deleted, problems, ignored };
 }

@@ -3,15 +3,18 @@
 import { isAbsolute } from "node:path";
 import { Failure, messageOf } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
+import { dropAlerts } from "../../run/metrics.js";
 import { externalOf } from "../../run/names.js";
-import type { Run } from "../../run/schema.js";
+import { runSchema, type Run } from "../../run/schema.js";
 import type { Host } from "../../runtime/host.js";
 import { notePosted } from "../../runtime/item-updates.js";
 import type { TrackerHost } from "../../runtime/trackers.js";
+import { runPath } from "../../state/documents.js";
+import type { StateDraft } from "../../state/draft.js";
 import { BACKEND_TITLES, openBackend, whyUnfit, type BackendName } from "./backends/all.js";
 import type { ItemRun } from "./backends/item.js";
 import { digestOf, entryOf, fileText, nameOf, partOf, recordsAmong, traceOf, type Entry } from "./entry.js";
-import { readMemory } from "./held.js";
+import { readMemory, sentRecords } from "./held.js";
 import { entriesOn, pathOf, putReceipts, receiptsOn, type Receipts } from "./on-state.js";
 import { UNSENT, unsentPath } from "./record.js";
 import { localSnapshot } from "./restore.js";
@@ -20,6 +23,10 @@ import { parseSnapshot } from "./snapshot.js";
 import { readText, unpackMemory } from "./storage.js";
 
 type TransferHost = TrackerHost & Pick<Host, "store" | "log">;
+
+/** The alerts that a backend which works again puts an end to. */
+export const OUTAGE_ALERT = /^(its new records stay on the state branch|the journal in [\w ]+ cannot be read)/i;
+const TOO_LARGE_ALERT = /^Too large for /;
 
 const itemOf = (id: string, run: Run | null): ItemRun => run ?? { issue_id: id, issue_url: null, outbox: [] };
 
@@ -60,6 +67,13 @@ async function removeCopies(host: TransferHost, config: Config, item: ItemRun, r
   }
 }
 
+/** Like a receipt, it needs no lease. */
+async function takeBackAlerts(draft: StateDraft, id: string, about: RegExp): Promise<void> {
+  if (!(await draft.view.readableRun(id))?.alerts.some((alert) => about.test(alert))) return;
+  const run = await draft.document(runPath(id), runSchema);
+  if (run && dropAlerts(run, about)) draft.putRun(run);
+}
+
 /** Moves what is on the state branch to a backend, and clears away older copies. Returns the keys that did not go. */
 async function send(host: TransferHost, config: Config, id: string, to: BackendName): Promise<string[]> {
   const view = await host.store.lastSeen();
@@ -74,6 +88,7 @@ async function send(host: TransferHost, config: Config, id: string, to: BackendN
     ([key, receipt]) => isObsolete(run, key) || isReplaced(key, receipt.in),
   );
   await removeCopies(host, config, itemOf(id, run), Object.fromEntries(old));
+  const kept = to === "state" ? [] : entries.filter((entry) => !copied.includes(entry)).map(({ key }) => key);
 
   await host.store.write(`${id}: move its memory to ${BACKEND_TITLES[to]}`, async (draft) => {
     const receipts = await receiptsOn(draft.view, id);
@@ -91,8 +106,10 @@ async function send(host: TransferHost, config: Config, id: string, to: BackendN
     }
     for (const entry of seen) waiting.delete(digestOf(entry));
     if (waiting.size === 0 && (await draft.view.file(unsentPath(id)))) draft.remove(unsentPath(id));
+    await takeBackAlerts(draft, id, OUTAGE_ALERT);
+    if (kept.length === 0) await takeBackAlerts(draft, id, TOO_LARGE_ALERT);
   });
-  return to === "state" ? [] : entries.filter((entry) => !copied.includes(entry)).map(({ key }) => key);
+  return kept;
 }
 
 const stayText = (keys: string[], to: BackendName) =>
@@ -124,6 +141,11 @@ export async function sendUnsent(host: TransferHost, config: Config): Promise<vo
 const OUT_OF_REACH =
   "Its run goes on in a workflow, which cannot read a folder on this machine. Move it once the run has succeeded.";
 
+const LOST_FOR_GOOD =
+  "The state branch's history has no copy either. Put the text back and move again, or leave it: the index stands in.";
+
+const recoveredText = ({ key }: Entry) => `The ${nameOf(key)} was taken from the state branch's history.`;
+
 /** A local issue's snapshot may be only on this machine, or be newer there. */
 async function newerLocalSnapshot({ machine }: TransferHost, id: string, held: Entry[]): Promise<Entry | null> {
   const file = localSnapshot(machine, id);
@@ -153,15 +175,20 @@ export async function moveMemoryTo(host: TransferHost, config: Config, id: strin
 
   const receipts = await receiptsOn(view, id);
   const isWanted = (key: string) => !isObsolete(run, key);
-  const { held, lost, problems: found } = await readMemory(host, config, view, itemOf(id, run), isWanted);
+  const { held, deleted, ...read } = await readMemory(host, config, view, itemOf(id, run), isWanted);
+  const recovered = await sentRecords(view, id, deleted);
+  const lost = read.lost.filter((key) => !recovered.some((entry) => entry.key === key));
+  const isDeleted = lost.some((key) => partOf(key) === "record" && deleted.includes(key));
+  const found = [...read.problems, ...recovered.map(recoveredText), ...(isDeleted ? [LOST_FOR_GOOD] : [])];
   // With the journal whole, a lost index is made again, and a lost snapshot is done without.
   const isWhole = lost.every((key) => partOf(key) !== "record");
   const problems = isWhole ? [] : found;
   if (isWhole) for (const text of found) host.log.warn(`${id}: ${text}`);
   const forgotten = isWhole ? lost.filter((key) => partOf(key) === "snapshot") : [];
   const fetched = [
+    ...recovered,
     ...held.filter(({ backend }) => backend !== to && backend !== "state"),
-    run && isWhole && lost.includes(`${run.trace_id}/index`) ? rebuiltIndex(run, held) : null,
+    run && isWhole && lost.includes(`${run.trace_id}/index`) ? rebuiltIndex(run, [...held, ...recovered]) : null,
     to === "state" ? null : await newerLocalSnapshot(host, id, held),
   ].filter((entry) => entry !== null);
 
@@ -177,6 +204,8 @@ export async function moveMemoryTo(host: TransferHost, config: Config, id: strin
 
   const kept = await send(host, config, id, to);
   if (kept.length > 0) problems.push(stayText(kept, to));
-  const moved = held.filter(({ key, backend }) => backend !== to && !kept.includes(key));
+  const moved = [...recovered, ...held.filter(({ backend }) => backend !== to)].filter(
+    ({ key }) => !kept.includes(key),
+  );
   return { moved: recordsAmong(moved).length, problems };
 }
