@@ -2,6 +2,7 @@ import { Failure, REMEDY_BY_CODE } from "../../base/failure.js";
 import { retryLimits } from "../../config/limits.js";
 import { commitTree, mergeTrees } from "../../git/commits.js";
 import { followUpOf, isRecheck, type FollowUpEnding } from "../../run/follow-up.js";
+import { dropAlerts } from "../../run/metrics.js";
 import { keptReportPath, workBranch } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import { endFollowUp, enterPhase, headOf, recordFailure } from "../../run/transitions.js";
@@ -184,7 +185,10 @@ export async function finishFollowUp(parts: FinishParts): Promise<void> {
   if (ending.outcome === "failed") log.warn(`${writer.run.issue_id}: the follow-up failed. ${ending.detail}`);
   await writer.release(
     `follow-up: ${ending.outcome}`,
-    (run) => endFollowUp(run, ending, new Date()),
+    (run) => {
+      if (isMeasured) dropAlerts(run, /^the follow-up failed/i);
+      endFollowUp(run, ending, new Date());
+    },
     (run, draft) => {
       if (ending.outcome !== "failed") draft.moveBranch({ branch: workBranch(run.issue_id), to: null });
       if (report !== null) draft.putText(keptReportPath(run.issue_id), report);

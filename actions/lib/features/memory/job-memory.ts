@@ -2,6 +2,7 @@ import { rm } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
+import { dropAlerts } from "../../run/metrics.js";
 import { isLocal } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import type { Host } from "../../runtime/host.js";
@@ -16,8 +17,11 @@ import { localSnapshot, recoverMemory, recoverySummary } from "./restore.js";
 import { indexOf, type IndexChange } from "./run-index.js";
 import { flushReason, hasDelivered, snapshotText } from "./snapshot.js";
 import { writeText } from "./storage.js";
-import { sendMemory } from "./transfer.js";
+import { OUTAGE_ALERT, sendMemory } from "./transfer.js";
 import { writeKnowledge, writeRecord } from "./write.js";
+
+/** Each job raises these again if they still hold. */
+const LOADING_ALERT = /^(its journal stays on|the journal lacks|the journal in [\w ]+ cannot be read)/i;
 
 /** A job's copy of its run's memory. It is written inside the run's own writes. */
 export class JobMemory implements SavedMemory {
@@ -35,7 +39,7 @@ export class JobMemory implements SavedMemory {
   constructor(
     private readonly host: Pick<Host, "store" | "tracker" | "machine" | "log" | "secrets" | "signal">,
     private readonly config: Config,
-    private readonly claim: Pick<Claim, "run">,
+    private readonly claim: Pick<Claim, "run" | "changeNow">,
   ) {}
 
   index(run: Run = this.claim.run) {
@@ -57,9 +61,14 @@ export class JobMemory implements SavedMemory {
     return (this.restoring ??= this.load());
   }
 
+  private takeBackAlerts(about: RegExp): void {
+    if (this.claim.run.alerts.some((alert) => about.test(alert))) this.claim.changeNow((run) => dropAlerts(run, about));
+  }
+
   private async load(): Promise<void> {
     const { host, config } = this;
     const { run } = this.claim;
+    this.takeBackAlerts(LOADING_ALERT);
     const unfit = whyUnfit(host, config, config.memory.journal, run.issue_id);
     if (unfit !== null) host.log.warn(`${run.issue_id}: its journal stays on the state branch. ${unfit}`);
     else this.hasOtherBackend = config.memory.journal !== "state";
@@ -126,7 +135,8 @@ export class JobMemory implements SavedMemory {
     if (this.isUnsent && maySend && !host.signal.aborted) {
       this.isUnsent = false;
       this.sending = this.sending.then(async () => {
-        if (!(await sendMemory(host, config, run.issue_id))) this.isUnsent = true;
+        if (await sendMemory(host, config, run.issue_id)) this.takeBackAlerts(OUTAGE_ALERT);
+        else this.isUnsent = true;
       });
     }
     this.needsRewrite = { index: false, snapshot: false };
