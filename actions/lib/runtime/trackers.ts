@@ -102,7 +102,7 @@ export async function whyWithdrawn(
     return await (await trackerOf(host, config, run.issue_id)).whyWithdrawn(run, config.tracker, options);
   } catch (error) {
     if (!(error instanceof Failure) || externalOf(run.issue_id) === null) throw error;
-    host.log.warn(`${run.issue_id} goes on without a look at its item. ${error.message}`);
+    host.log.warn(`${run.issue_id} went on without a look at its item. ${error.message}`);
     return null;
   }
 }
