@@ -100,7 +100,7 @@ describe("reading ADF", () => {
       row("tableCell", "x|y", "z"),
     ]);
     const cells = parsed(read(table)).filter(({ type }) => type === "tableCell");
-    expect(cells.map(({ children }) => children[0]?.value ?? "").join()).toBe("A,B,C,tall,one two,,,x|y,z");
+    expect(cells.map(({ children }) => children[0]?.value ?? "").join()).toBe("A,B,C,tall,one two,,tall,x|y,z");
   });
 
   test("makes no tag, image or code of text, however it is split or marked", () => {

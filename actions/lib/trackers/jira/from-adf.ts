@@ -1,7 +1,8 @@
 // Atlassian Document Format, read as Markdown. A node of an unknown type gives the text that it holds.
-import type { BlockContent, List, ListItem, PhrasingContent, Table, TableCell } from "mdast";
+import type { BlockContent, List, ListItem, PhrasingContent, Table } from "mdast";
 import { z } from "zod";
 import { markdownOf } from "../external/markdown.js";
+import { tableOf } from "../external/table.js";
 
 /** Below this depth only the text is kept, so no document can exhaust the stack. */
 const DEEPEST = 40;
@@ -166,27 +167,15 @@ class Reader {
     return { type: "list", ordered: node.type === "orderedList", start, spread: false, children: items };
   }
 
-  /** A merged cell is followed by empty ones, so that every other cell stays under its heading. */
   private table({ content }: Node): Table {
-    const rows = content.map((): (TableCell | undefined)[] => []);
-    const cellOf = (children: PhrasingContent[]): TableCell => ({ type: "tableCell", children });
     const span = (cell: Node, name: string) => Math.min(Math.max(Number(attr(cell, name)) || 1, 1), LONGEST_SPAN);
-    content.forEach((row, top) => {
-      let left = 0;
-      for (const cell of row.content) {
-        while (rows[top]![left]) left++;
-        const right = Math.min(left + span(cell, "colspan"), LONGEST_SPAN);
-        for (const covered of rows.slice(top, top + span(cell, "rowspan")))
-          for (let column = left; column < right; column++) covered[column] = cellOf([]);
-        rows[top]![left] = cellOf(this.phrasing([cell]));
-      }
+    const merged = (cell: Node) => ({
+      children: this.phrasing([cell]),
+      columns: span(cell, "colspan"),
+      rows: span(cell, "rowspan"),
     });
-    const hasHeadings = content[0]?.content.every(({ type }) => type === "tableHeader");
-    const children = (hasHeadings ? rows : [[], ...rows]).map((cells) => ({
-      type: "tableRow" as const,
-      children: Array.from(cells, (cell) => cell ?? cellOf([])),
-    }));
-    return { type: "table", children };
+    const cells = content.map((row) => row.content.map(merged));
+    return tableOf(cells, LONGEST_SPAN);
   }
 
   /** Each text carries its own marks, so neighbours that share one are put inside it together. */

@@ -1,11 +1,12 @@
 // TAPD's rich text as Markdown. It holds what a reader of the page sees, and nothing else.
 import type { Element, ElementContent, Root, RootContent } from "hast";
 import { fromParse5 } from "hast-util-from-parse5";
-import { defaultHandlers, toMdast, type Handle } from "hast-util-to-mdast";
+import { toMdast, type Handle } from "hast-util-to-mdast";
 import type { Nodes, PhrasingContent } from "mdast";
 import { defaultTreeAdapter, parseFragment } from "parse5";
 import { Failure } from "../../base/failure.js";
 import { markdownOf } from "../external/markdown.js";
+import { tableOf } from "../external/table.js";
 import { imageAddress, type Place } from "./images.js";
 
 const LONGEST_HTML = 8_000_000;
@@ -16,6 +17,7 @@ const MOST_CELLS = 100_000;
 const UNSEEN_TAGS = /^(script|style|template|noscript|base|iframe|object|canvas|rp|datalist)$/;
 const UNSEEN_STYLE =
   /(?:^|;)(?:display:none|visibility:(?:hidden|collapse)|color:transparent|(?:opacity|font-size):[0.]+[a-z%]*)(?:!important)?(?:;|$)/;
+const STRUCK_STYLE = /(?:^|;)text-decoration(?:-line)?:[^;]*line-through/;
 
 const tooMuch = (what: string) => new Failure("config", `Its text ${what} for Harness to read. Simplify it in TAPD.`);
 
@@ -37,10 +39,13 @@ function parse(html: string): Root {
   return fromParse5(parseFragment(html, { treeAdapter })) as Root;
 }
 
-function isUnseen({ tagName, properties: { hidden, style } }: Element): boolean {
-  const rules = String(style ?? "").replace(/\/\*[^]*?(\*\/|$)|\s/g, "");
-  return UNSEEN_TAGS.test(tagName) || (hidden ?? false) !== false || UNSEEN_STYLE.test(rules.toLowerCase());
-}
+const rulesOf = ({ properties: { style } }: Element) =>
+  String(style ?? "")
+    .replace(/\/\*[^]*?(\*\/|$)|\s/g, "")
+    .toLowerCase();
+
+const isUnseen = (node: Element) =>
+  UNSEEN_TAGS.test(node.tagName) || (node.properties.hidden ?? false) !== false || UNSEEN_STYLE.test(rulesOf(node));
 
 function linkTarget(href: unknown, site: string): string | null {
   if (typeof href !== "string" || /^(#|$)/.test(href) || !URL.canParse(href, site)) return null;
@@ -48,17 +53,44 @@ function linkTarget(href: unknown, site: string): string | null {
   return /^(https?|mailto):$/.test(protocol) ? absolute : null;
 }
 
-const MARKS = /^(b|strong|i|em|u|mark|s|del|strike|h\d)$/;
-const BLOCKS = /^(p|div|ul|ol|pre|table|blockquote|h\d)$/;
+const MARKS = /^(b|strong|i|em|u|mark|h\d)$/;
+const STRIKES = /^(s|del|strike)$/;
+const CODE = /^(pre|code|kbd|samp|tt|var)$/;
+const BLOCKS = /^(p|div|[uod]l|li|d[td]|pre|hr|table|caption|t(head|body|foot|[rdh])|blockquote|h\d)$/;
 
 const holdsBlock = (node: ElementContent): boolean =>
   node.type === "element" && (BLOCKS.test(node.tagName) || node.children.some(holdsBlock));
 
-/** Leaves out what is unseen, such as a tooltip, and makes each address absolute. */
-function seen(node: RootContent, place: Place): ElementContent[] {
+/** Markdown strikes out words and not blocks, so the mark goes inside each block. In code it can only be text. */
+function struckOut(nodes: ElementContent[], inCode: boolean): ElementContent[] {
+  const tildes = { type: "text", value: "~~" } as const;
+  if (inCode) return nodes.length > 0 ? [tildes, ...nodes, tildes] : [];
+  const struck: ElementContent[] = [];
+  let mark: Element | undefined;
+  for (const node of nodes) {
+    if (node.type === "element" && (holdsBlock(node) || node.tagName === "input")) {
+      struck.push({ ...node, children: struckOut(node.children, node.tagName === "pre") });
+      mark = undefined;
+    } else if (mark) mark.children.push(node);
+    else if (node.type === "text" && node.value.trim() === "") struck.push(node);
+    else struck.push((mark = { type: "element", tagName: "del", properties: {}, children: [node] }));
+  }
+  return struck;
+}
+
+/** Leaves out what is unseen, such as a tooltip, and marks what is struck out, whether by a tag or by a style. */
+function seen(node: RootContent, place: Place, within = { struck: false, code: false }): ElementContent[] {
   if (node.type === "text") return [node];
   if (node.type !== "element" || isUnseen(node)) return [];
-  const children = node.children.flatMap((child) => seen(child, place));
+  const strikes = STRIKES.test(node.tagName) || STRUCK_STYLE.test(rulesOf(node));
+  const inside = { struck: within.struck || strikes, code: within.code || CODE.test(node.tagName) };
+  const children = node.children.flatMap((child) => seen(child, place, inside));
+  const shown = STRIKES.test(node.tagName) ? children : rebuilt(node, children, place);
+  return strikes && !within.struck ? struckOut(shown, within.code) : shown;
+}
+
+/** The element with these children, only the attributes that matter, and absolute addresses. */
+function rebuilt(node: Element, children: ElementContent[], place: Place): ElementContent[] {
   const { className, href, src, alt, start, type, checked, colSpan, rowSpan } = node.properties;
   const properties = { className, start, type, checked, colSpan, rowSpan };
   if (Array.isArray(className) && className.includes("at-who")) return children;
@@ -83,12 +115,14 @@ const cellsByRow = (table: Element) =>
     .flatMap((part) => childrenNamed(part, /^tr$/))
     .map((row) => childrenNamed(row, /^t[dh]$/));
 
+const spanOf = ({ properties }: Element, name: "colSpan" | "rowSpan") =>
+  Math.max(1, parseInt(String(properties[name])) || 1);
+
 /** The most cells that a table can have once its merged cells are spelled out. */
 function cellsIn(table: Element): number {
   const cells = cellsByRow(table);
-  const width = (some: Element[]) =>
-    some.reduce((sum, { properties }) => sum + Math.max(1, parseInt(String(properties.colSpan)) || 1), 0);
-  const tall = cells.flat().filter(({ properties }) => parseInt(String(properties.rowSpan)) > 1);
+  const width = (some: Element[]) => some.reduce((sum, cell) => sum + spanOf(cell, "colSpan"), 0);
+  const tall = cells.flat().filter((cell) => spanOf(cell, "rowSpan") > 1);
   return cells.length * (Math.max(0, ...cells.map(width)) + width(tall));
 }
 
@@ -104,19 +138,22 @@ function onOneLine(node: Nodes): PhrasingContent[] {
 
 function tableHandlers(): Record<string, Handle> {
   let cells = 0;
-  const cell: Handle = (state, element) => {
-    const made = defaultHandlers.td(state, element);
-    const children = state.toFlow(made.children).flatMap(onOneLine).slice(0, -1);
-    return { ...made, children };
-  };
   const table: Handle = (state, element) => {
     if ((cells += cellsIn(element)) > MOST_CELLS) throw tooMuch("has too large a table");
     const blocksOf = (parts: Element[]) => parts.flatMap((part) => state.toFlow(state.all(part)));
     const captions = blocksOf(childrenNamed(element, /^caption$/));
     if (state.inTable) return [...captions, ...blocksOf(cellsByRow(element).flat())];
-    return [...captions, defaultHandlers.table(state, element)];
+    const merged = (cell: Element) => ({
+      children: blocksOf([cell]).flatMap(onOneLine).slice(0, -1),
+      columns: spanOf(cell, "colSpan"),
+      rows: spanOf(cell, "rowSpan"),
+    });
+    state.inTable = true;
+    const rows = cellsByRow(element).map((row) => row.map(merged));
+    state.inTable = false;
+    return rows.flat().length > 0 ? [...captions, tableOf(rows)] : captions;
   };
-  return { table, td: cell, th: cell };
+  return { table };
 }
 
 const isBlank = (node: Nodes): boolean =>
