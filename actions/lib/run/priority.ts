@@ -17,6 +17,11 @@ export function priorityOf(labels: readonly string[], known: PriorityLabels): Pr
   return PRIORITIES.find((priority) => known[priority]?.some((label) => present.has(essenceOf(label)))) ?? "normal";
 }
 
+/** A tracker's own priority field counts as one more label. */
+export function priorityOfIssue({ labels, priority }: { labels: string[]; priority?: string }, known: PriorityLabels) {
+  return priorityOf(priority ? [...labels, priority] : labels, known);
+}
+
 export function byPriority(a: { priority?: Priority }, b: { priority?: Priority }): number {
   return PRIORITIES.indexOf(a.priority ?? "normal") - PRIORITIES.indexOf(b.priority ?? "normal");
 }

@@ -47,8 +47,10 @@ export interface Tracker {
    *
    * A time later than the moment when a run stopped counts as asking again, and restarts the run. So never return the
    * present time: a tracker that trusts every issue and records no such time returns `new Date(0)`.
+   *
+   * `cannotTell` is given the reason and the remedy when the answer is null only because it cannot be determined.
    */
-  vouchedAt(issue: Issue, settings: TrackerSettings): Promise<Date | null>;
+  vouchedAt(issue: Issue, settings: TrackerSettings, cannotTell?: (problem: string) => void): Promise<Date | null>;
 
   /**
    * Null while the issue's run should go on. Otherwise a sentence for the user, such as "The label was removed.", with
@@ -103,6 +105,8 @@ export interface Issue {
   /** A tracker with more states maps each of them to one of these. */
   state: "open" | "closed";
   labels: string[];
+  /** The name in the tracker's own priority field, such as `Highest`. It orders the queue as a label does. */
+  priority?: string;
   /** Null for a deleted account, or where issues have no author. */
   author: string | null;
   /** On GitHub: it has "blocked by" links to open issues. */

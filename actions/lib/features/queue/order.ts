@@ -4,7 +4,7 @@ import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import { canBeBlocked, holdBlocked } from "../../run/blocking.js";
 import { externalOf, isLocal } from "../../run/names.js";
-import { byPriority, priorityOf } from "../../run/priority.js";
+import { byPriority, priorityOfIssue } from "../../run/priority.js";
 import { holdsSlot, isDue } from "../../run/queue.js";
 import type { Run } from "../../run/schema.js";
 import { enqueue } from "../../run/transitions.js";
@@ -64,8 +64,9 @@ async function readStandings(host: Host, config: Config): Promise<Standing[]> {
 
   const issues = await issuesOf(host, config, runs.length > free ? runs : []);
   const standings = runs.map((run): Standing => {
-    const labels = issues.get(run.issue_id)?.labels;
-    return { run, priority: labels ? priorityOf(labels, config.server.priority_labels) : run.priority, blockers: null };
+    const issue = issues.get(run.issue_id);
+    const priority = issue ? priorityOfIssue(issue, config.server.priority_labels) : run.priority;
+    return { run, priority, blockers: null };
   });
   for (const standing of standings.sort(byPriority)) {
     const { run } = standing;

@@ -6,7 +6,7 @@ import { canBeBlocked, holdBlocked } from "../../run/blocking.js";
 import { inheritedFollow } from "../../run/follow-up.js";
 import { newLease } from "../../run/lease.js";
 import { pullBranch } from "../../run/names.js";
-import { priorityOf, type Priority } from "../../run/priority.js";
+import { priorityOfIssue, type Priority } from "../../run/priority.js";
 import { findHold } from "../../run/queue.js";
 import { runSchema, SCHEMA_VERSION, type Run } from "../../run/schema.js";
 import { startOrQueue } from "../../run/slots.js";
@@ -57,7 +57,7 @@ export interface RunRequest {
 export const isByPerson = ({ authority }: RunRequest) => authority === "end_waiting" || authority === "try_again";
 
 export function priorityAskedBy({ issue }: RunRequest, config: Config): Priority | undefined {
-  return "labels" in issue ? priorityOf(issue.labels, config.server.priority_labels) : undefined;
+  return "labels" in issue ? priorityOfIssue(issue, config.server.priority_labels) : undefined;
 }
 
 /** What blocks the issue of a request. Null leaves the run with the blockers that it has. */
@@ -291,9 +291,12 @@ async function requestOfLabelled(
   const hasStopped = run !== null && ["waiting", "failed", "cancelled"].includes(run.status);
   if (isUnchanged && !hasStopped) return request;
 
-  const labelledAt = await (await trackerOf(host, config, issue.id)).vouchedAt(issue, config.tracker);
+  const tracker = await trackerOf(host, config, issue.id);
+  let problem: string | undefined;
+  const labelledAt = await tracker.vouchedAt(issue, config.tracker, (said) => (problem = said));
   if (labelledAt === null) {
-    if (run === null) host.log.info(`${issue.id} is skipped: no trusted person labelled it as it now reads.`);
+    if (run === null && problem) host.log.warn(`${issue.id} is skipped. ${problem}`);
+    else if (run === null) host.log.info(`${issue.id} is skipped: no trusted person labelled it as it now reads.`);
     return run && { ...requestToResume(run), authority };
   }
   // A label applied after the run stopped is a request to try again, whose event was lost.

@@ -50,8 +50,8 @@ export function discussionOn(service: Service, url: string, onListed?: (comments
   };
 }
 
-function asIssue({ url, title, body, state, labels, author, formerIds }: Item): Issue {
-  return { id: itemAt(url)!.id, formerIds, number: null, url, title, body, state, labels, author };
+function asIssue({ url, title, body, state, labels, priority, author, formerIds }: Item): Issue {
+  return { id: itemAt(url)!.id, formerIds, number: null, url, title, body, state, labels, priority, author };
 }
 
 /** The `Tracker` of TAPD, Jira or Linear. It finds an item by its address, which the item's run keeps. */
@@ -84,7 +84,10 @@ export function externalTracker(name: ExternalName, service: Service): ExternalT
       }
       return { issues, problems };
     },
-    vouchedAt: ({ url }) => service.vouchedAt(url ?? ""),
+    vouchedAt: ({ url }, _settings, cannotTell) =>
+      service.vouchedAt(url ?? "", ({ message }) =>
+        cannotTell?.(`${title} did not give its history, which says who asked for the run. ${message}`),
+      ),
     async whyWithdrawn(run, settings, options) {
       const item = await service.item(urlOf(run));
       if (item === null) return "The item was deleted, or the token may no longer read it.";
