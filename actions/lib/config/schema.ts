@@ -121,7 +121,9 @@ export const configSchema = z.strictObject({
         .default(["P0", "critical", "urgent", "highest", "紧急"])
         .describe("Queued runs with one start first."),
       high: strings.default(["P1", "high", "高"]).describe("These come next, before runs with no priority label."),
-      low: strings.default(["P3", "P4", "low", "lowest", "低"]).describe("These start last."),
+      low: strings
+        .default(["P3", "P4", "low", "lowest", "nice to have", "低", "无关紧要"])
+        .describe("These start last."),
     }),
     stall_timeout_ms: milliseconds.default(1_800_000).describe("How long a run may make no progress."),
     retry_backoff_ms: milliseconds.default(10_000).describe("The delay before the first retry; it doubles."),
