@@ -1,3 +1,4 @@
+import { Secrets } from "../../../actions/lib/base/secrets.js";
 import { configSchema } from "../../../actions/lib/config/schema.js";
 import { EXTERNALS } from "../../../actions/lib/trackers/external/all.js";
 import { externalTracker } from "../../../actions/lib/trackers/external/tracker.js";
@@ -9,6 +10,9 @@ export async function connectTo(site, { token = Object.values(site.env)[0], ...o
   const service = (await EXTERNALS[site.name].load())(settings[site.name], token);
   return { settings, service, tracker: externalTracker(site.name, service) };
 }
+
+/** The parts of a host that open a tracker. */
+export const hostFor = ({ env }) => ({ machine: { env }, secrets: new Secrets() });
 
 /** A config's `tracker` section. No test may wait for a minute's allowance. */
 export const trackerConfig = (site, own = {}) => ({

@@ -29,6 +29,8 @@ const SWITCHES = {
   givesIsLast: true,
   /** Whether comments by the token become internal notes, as a collaborator's do on a service desk. */
   postsInternally: false,
+  /** How many of its latest changes come with an issue on request. With null, the request is ignored. */
+  expandsChanges: 100,
   /** The operations that the token has no scope for, and the status with which they are refused. */
   refuses: [],
   refusesWith: 401,
@@ -44,6 +46,7 @@ const AUTHORIZATIONS = [`Basic ${Buffer.from(TOKEN).toString("base64")}`, "Beare
 const READY = "harness-ready";
 const ACCOUNTS = { owner: "atlassian", colleague: "atlassian", bot: "atlassian", stranger: "customer", app: "app" };
 const STATUSES = { "To Do": "new", Ready: "new", "In Review": "indeterminate", Done: "done" };
+const PROJECTS = ["ENG", "OPS"];
 const TRANSITIONS = [
   { id: "11", name: "Reopen", to: "To Do" },
   { id: "31", name: "Ask for review", to: "In Review" },
@@ -150,11 +153,13 @@ export async function startJira(options = {}) {
     };
   const statusJson = (name) => ({ name, ...(switches.givesDetails && { statusCategory: { key: STATUSES[name] } }) });
   const commentJson = ({ by, editor, ...rest }) => ({ ...rest, author: userJson(by), updateAuthor: userJson(editor) });
+  const changeJson = ({ by, ...rest }) => ({ ...rest, author: userJson(by) });
   function issueJson(issue, wanted) {
     const { id, key, summary, description, labels, created, updated } = issue;
     const fields = {
       ...{ summary, description, labels, created, updated },
       status: statusJson(issue.status),
+      priority: issue.priority ? { id: "1", name: issue.priority } : null,
       creator: userJson(issue.creator),
       reporter: userJson(issue.reporter),
       attachment: issue.attachments.map(({ by, ...rest }) => ({ ...rest, author: userJson(by) })),
@@ -209,19 +214,26 @@ export async function startJira(options = {}) {
     "GET /myself": ["who am I", () => ({ body: userJson("bot") })],
     "GET /serverInfo": ["server info", () => ({ body: { baseUrl: siteUrl(), deploymentType: "Cloud" } })],
     "POST /search/jql": ["search", search],
+    "GET /project/*/statuses": [
+      "read statuses",
+      (_request, key) =>
+        PROJECTS.includes(key)
+          ? { body: [{ id: "1", name: "Task", subtask: false, statuses: Object.keys(STATUSES).map(statusJson) }] }
+          : refusal(404, `No project could be found with key '${key}'.`),
+    ],
     "GET /issue/*": [
       "read issue",
       onIssue((issue, { url: { searchParams } }) => {
         const wanted = searchParams.has("fields") ? searchParams.getAll("fields").join().split(",") : undefined;
-        return { body: issueJson(issue, wanted) };
+        const isExpanded = searchParams.get("expand") === "changelog" && switches.expandsChanges !== null;
+        const histories = issue.changelog.toReversed().slice(0, switches.expandsChanges).map(changeJson);
+        const changelog = { startAt: 0, maxResults: histories.length, total: issue.changelog.length, histories };
+        return { body: { ...issueJson(issue, wanted), ...(isExpanded && { changelog }) } };
       }),
     ],
     "GET /issue/*/changelog": [
       "read changelog",
-      onIssue(({ changelog }, { url }) => {
-        const changes = changelog.map(({ by, ...rest }) => ({ ...rest, author: userJson(by) }));
-        return page(changes, url, "values");
-      }),
+      onIssue(({ changelog }, { url }) => page(changelog.map(changeJson), url, "values")),
     ],
     "GET /issue/*/comment": [
       "read comments",
@@ -335,9 +347,10 @@ export async function startJira(options = {}) {
       createdWith = [],
       project = "ENG",
       status = "To Do",
+      priority,
     } = {}) {
       const [key, created] = [nextKey(project), now()];
-      const text = { summary: title, description: typed(body), labels: createdWith, status };
+      const text = { summary: title, description: typed(body), labels: createdWith, status, priority };
       const lists = { changelog: [], comments: [], attachments: [], links: [] };
       issues.push({
         id: nextId(),

@@ -20,7 +20,7 @@ export const schema = buildSchema(`
 
   type Issue {
     id: ID! identifier: String! previousIdentifiers: [String!]! url: String! title: String! description: String
-    createdAt: DateTime! archivedAt: DateTime trashed: Boolean state: WorkflowState! team: Team!
+    priority: Float! createdAt: DateTime! archivedAt: DateTime trashed: Boolean state: WorkflowState! team: Team!
     creator: User botActor: ActorBot externalUserCreator: ExternalUser integrationSourceType: IntegrationService
     labels(${PAGING}): IssueLabelConnection!
     comments(${PAGING}): CommentConnection!

@@ -10,7 +10,7 @@
  * Looking  issue(url): its record, which a test may change; mentioned: the names that Harness's comments notified
  */
 import { randomUUID } from "node:crypto";
-import { execute, GraphQLError, parse, validate } from "graphql";
+import { execute, GraphQLError, parse, specifiedRules, validate } from "graphql";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { gfmFromMarkdown, gfmToMarkdown } from "mdast-util-gfm";
 import { toMarkdown } from "mdast-util-to-markdown";
@@ -45,6 +45,8 @@ const SWITCHES = {
   /** Fields that replies leave out, and fields that the token may not read. */
   omits: [],
   forbids: [],
+  /** Fields that its schema no longer has, so that a query with one is invalid. */
+  retired: [],
 };
 
 const STATES = {
@@ -215,6 +217,14 @@ export async function startLinear(options = {}) {
     return String(returnType).endsWith("Connection!") ? pageOf(value, args) : value;
   }
 
+  const retiredFields = (context) => ({
+    Field({ name: { value } }) {
+      const message = `Cannot query field "${value}" on type "${context.getParentType()}".`;
+      if (switches.retired.includes(value))
+        context.reportError(refusal(message, "graphql error", "GRAPHQL_VALIDATION_FAILED"));
+    },
+  });
+
   async function answerQuery(document, { headers, body }) {
     if (headers.authorization !== switches.authorization) {
       const error = refusal("Authentication required", "authentication error", "AUTHENTICATION_ERROR");
@@ -222,7 +232,7 @@ export async function startLinear(options = {}) {
     }
     // The SDK's fragments ask for every field that Linear has. Those that the stand-in lacks are left out.
     const isFromSdk = document.definitions.some(({ kind }) => kind === "FragmentDefinition");
-    const invalid = isFromSdk ? [] : validate(schema, document);
+    const invalid = isFromSdk ? [] : validate(schema, document, [...specifiedRules, retiredFields]);
     if (invalid.length > 0) return { status: 400, body: { errors: invalid } };
     const result = await execute({ schema, document, rootValue: root, variableValues: body.variables, fieldResolver });
     let json = JSON.stringify(result, (key, value) => (switches.omits.includes(key) ? undefined : value));
@@ -275,11 +285,11 @@ export async function startLinear(options = {}) {
     ...{ switches, people, mentioned, issue: issueAt, label, upload, setStatus },
 
     /** `by` writes the issue, and the owner labels it. */
-    add({ title = "A title", body = null, label: name, by = "ann", team: key = "ENG" } = {}) {
+    add({ title = "A title", body = null, label: name, by = "ann", team: key = "ENG", priority = 0 } = {}) {
       const [team, { user, botActor, externalUser }] = [teamOf(key), actorOf(by)];
       const issue = {
         ...{ id: randomUUID(), identifier: `${key}-${++team.count}`, previousIdentifiers: [], createdAt: now() },
-        ...{ title, description: body, team, state: stateOf(team, "Backlog") },
+        ...{ title, description: body, priority, team, state: stateOf(team, "Backlog") },
         ...{ creator: user, botActor, externalUserCreator: externalUser },
         ...{ labels: [], comments: [], attachments: [], history: [], inverseRelations: [] },
         ...{ reactions: [], sharedAccess: { sharedWithUsers: [] } },

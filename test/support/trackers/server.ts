@@ -13,7 +13,7 @@
  * Each tracker's stand-in adds to that server the means to act on it as a person. `by` is `owner` unless given.
  *
  * Where    name, config (its section of `tracker`), env (its token), place (for `watch`), owner, stranger
- * People   add({ title, body, label, by }) -> the item's URL; edit(url, { title, body, by }); label / unlabel(url, { by })
+ * People   add({ title, body, label, priority, by }) -> the item's URL; edit(url, { title, body, by }); label / unlabel(url, { by })
  *          close(url); remove(url); say(url, text, { by }); attach(url, png)
  * Looking  comments(url) -> [{ text, raw }], as a reader sees each and as it is stored; status(url)
  *          reviewStatus: a status that an open item can be moved to

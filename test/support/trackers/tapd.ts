@@ -3,7 +3,7 @@
  *
  *   const tapd = await startTapd({ stripsAttributes: true });    // any of SWITCHES, which stay in `tapd.switches`
  *
- * People   add({ ..., kind: "story" | "bug", html, status, type }); `html` is the raw description, and may be null
+ * People   add({ ..., kind: "story" | "bug", html, status, type, oldPriority }); `html` is the raw description, and may be null
  *          edit(url, { html }) replaces the whole description. edit(url, { body }) keeps Harness's index.
  *          say(url, text, { by, html, entry }) -> id; editComment(id, { text } or { html }); deleteComment(id)
  *          move(url, status); block(url, byUrl); upload(png) -> the `src` of an image for a text
@@ -38,7 +38,7 @@ export const SWITCHES = {
   ignoresBadMoves: false,
   /** The workflow calls need a story's type. */
   needsType: false,
-  /** It has only the calls and filters that the vendor's main pages give: no last steps, predecessors or `v_status` filter. */
+  /** It has only the calls and filters that the vendor's main pages give: no types, last steps, predecessors or `v_status` filter. */
   basicCallsOnly: false,
 };
 
@@ -247,6 +247,10 @@ export async function startTapd(chosen = {}) {
     "GET /quickstart/testauth": ["test account", (_, { user }) => ({ api_user: user })],
   };
   const further = {
+    "GET /workitem_types": [
+      "story types",
+      (params) => paged([STORY_TYPE, OTHER_TYPE], params).map((id) => ({ WorkitemType: { id, entity_type: "story" } })),
+    ],
     "GET /workflows/last_steps": ["last steps", lastSteps],
     "GET /stories/get_time_relative_stories": [
       "predecessors",
@@ -335,7 +339,7 @@ export async function startTapd(chosen = {}) {
       ...rest
     }) {
       const names = KINDS[kind];
-      const { id = nextId(kind), status = names.first, type = STORY_TYPE } = rest;
+      const { id = nextId(kind), status = names.first, type = STORY_TYPE, priority = "", oldPriority = "" } = rest;
       const own = { [names.title]: title, [names.author]: by, ...(kind === "story" && { workitem_type_id: type }) };
       items.push({
         kind,
@@ -344,6 +348,8 @@ export async function startTapd(chosen = {}) {
         description: kept(html),
         label,
         status,
+        priority_label: priority,
+        priority: oldPriority,
         owner: `${by};`,
         created: now(),
         modified: now(),

@@ -60,6 +60,15 @@ describe("addresses", () => {
     expect(await service.item(`${ACME}/browse/ENG-1`)).toMatchObject({ url: `${ACME}/browse/ENG-1`, body: "Log in" });
   });
 
+  test.each([
+    [100, 0],
+    [1, 2],
+  ])("a moved issue has its former ids, when %i changes come with it", async (expandsChanges, pages) => {
+    const { jira, url, service } = await withIssue({ expandsChanges });
+    const { formerIds } = await service.item(jira.move(jira.move(url, "OPS"), "NEW"));
+    expect([formerIds.toSorted(), jira.count("read changelog")]).toEqual([["JIRA-ENG-1", "JIRA-OPS-1"], pages]);
+  });
+
   test("a moved issue keeps its run and its comments", async () => {
     const { jira, url, tracker, discussion } = await withIssue();
     const id = await discussion.put({ name: "plan", markdown: "Planned" });

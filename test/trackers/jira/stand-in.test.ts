@@ -26,6 +26,9 @@ test("the real client reads issues, their history and their files", async () => 
   expect({ key, fields }).toEqual({ key: "ENG-1", fields: { description: doc(p("Log in")), labels: [READY] } });
   const { values } = await client.issues.getChangeLogs({ issueIdOrKey });
   expect(values[0]).toMatchObject({ author: { accountId: "id-owner" }, items: [{ field: "labels", toString: READY }] });
+  const { changelog } = await client.issues.getIssue({ issueIdOrKey, expand: "changelog" });
+  expect(changelog).toMatchObject({ total: 2, histories: values.toReversed() });
+  expect((await client.projects.getAllStatuses("ENG"))[0].statuses[0]).toMatchObject({ name: "To Do" });
   expect(String(await client.issueAttachments.getAttachmentContent({ id }))).toBe("an image");
 
   const search = (more) =>

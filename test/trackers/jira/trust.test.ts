@@ -50,7 +50,7 @@ test.each([
   [{}, "owner edits", 0],
   [{}, "app edits", null],
   [{ by: "stranger" }, "owner tags", null],
-  [{}, "owner labels, owner moves", null],
+  [{}, "owner labels, owner moves", 1],
   [{}, "owner moves, owner labels", 2],
   [{ project: "TRIAGE" }, "owner labels, owner moves", 1],
 ])("an issue made with %j, then %s, is vouched for by step %s", async (fields, steps, vouching) => {
@@ -59,6 +59,13 @@ test.each([
   for (const [by, step] of steps.split(", ").map((one) => one.split(" "))) STEPS[step](jira, url, by);
   const history = [jira.issue(url), ...jira.issue(url).changelog];
   expect(await service.vouchedAt(url)).toEqual(vouching === null ? null : new Date(history[vouching].created));
+});
+
+test("where Jira does not say what an issue was called, leaving a watched project takes a new label", async () => {
+  const { jira, service, url } = await withIssue({ expandsChanges: null });
+  const unwatched = jira.add({ label: READY, project: "TRIAGE" });
+  expect(await service.vouchedAt(jira.move(url, "OPS"))).toBeNull();
+  expect(await service.vouchedAt(jira.move(unwatched, "ENG"))).toBeInstanceOf(Date);
 });
 
 test("naming a trusted reporter vouches for nothing", async () => {

@@ -72,6 +72,14 @@ test.each([
   expect(linear.comments(url)).toHaveLength(1);
 });
 
+test("a field that Linear retires breaks only what needs it, and is not blamed on the config", async () => {
+  const { linear, url, service } = await withIssue({ retired: ["integrationSourceType", "externalUserCreator"] });
+  expect(await service.comments(url)).toEqual([]);
+  await expect(service.vouchedAt(url)).rejects.toMatchObject(failure("setting", /externalUserCreator.*Update Harness/));
+  linear.switches.retired.push("botActor", "guest", "app", "active", "isMe");
+  expect(await service.readyIn("ENG")).toEqual([await service.item(url)]);
+});
+
 test("a change that reports no success is a failure", async () => {
   const { linear, url, service } = await withIssue();
   const fields = ["commentCreate", "commentUpdate", "commentDelete", "issueUpdate"];

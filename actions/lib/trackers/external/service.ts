@@ -1,3 +1,4 @@
+import type { Failure } from "../../base/failure.js";
 import type { TrackerSettings } from "../../config/trackers.js";
 import type { ExternalName } from "../../run/names.js";
 import type { DownloadLimits } from "../download.js";
@@ -14,10 +15,20 @@ export interface ItemAddress {
 }
 
 /** A story, bug or issue. `url` is the same however the item was found, and never on a host that a stranger chose. */
-export interface Item extends Pick<Issue, "title" | "body" | "state" | "labels" | "author" | "formerIds"> {
+export interface Item extends Pick<Issue, "title" | "body" | "state" | "labels" | "priority" | "author" | "formerIds"> {
   url: string;
   /** It has one of the configured labels or statuses. */
   isReady: boolean;
+}
+
+/** What a tracker says of one of the places in `watch`. */
+export interface PlaceFacts {
+  /** Null when the API does not tell. */
+  exists: boolean | null;
+  /** Whatever the config may call a status there. */
+  statuses: string[];
+  /** False when the API did not give them all, so that another name may be right too. */
+  isComplete: boolean;
 }
 
 export interface ItemComment extends Omit<Comment, "id" | "byApp"> {
@@ -38,8 +49,10 @@ export interface Service {
   item(url: string): Promise<Item | null>;
   /** The ready items of one of the places in `watch`, oldest first. `leftOut` is told what could not be read. */
   readyIn(place: string, leftOut?: (problem: string) => void): Promise<Item[]>;
+  /** For `harness doctor`. A call that is refused leaves a fact unknown. */
+  place(name: string): Promise<PlaceFacts>;
   /** As `Tracker.vouchedAt`. For an item that is not ready: a fixed time if a trusted person wrote its text. */
-  vouchedAt(url: string): Promise<Date | null>;
+  vouchedAt(url: string, noHistory?: (refusal: Failure) => void): Promise<Date | null>;
   /** The unfinished items that block this one. */
   blockers(url: string): Promise<Blocker[]>;
   /** The item's attached images, whether or not its text shows them. */

@@ -42,10 +42,14 @@ export class Api {
   /** The token's account. A token without the scope to ask is refused, and still reads and writes issues. */
   readonly me = once(() => this.whoAmI());
 
-  /** Null when Jira says that there is no such thing, and it did not say so for want of a good token. */
-  async find<T>(request: Request, schema: z.ZodType<T>): Promise<T | null> {
+  /**
+   * Null when Jira says that there is no such thing, and it did not say so for want of a good token. `words` are those
+   * that tell this from a proxy's answer to a call that it lacks.
+   */
+  async find<T>(request: Request, schema: z.ZodType<T>, words = /^/): Promise<T | null> {
     const found = await this.http.send(request, (reply) => {
-      const isMissing = reply.status === 404 && reasonIn(reply.data) !== undefined && !isAnonymous(reply);
+      const reason = reasonIn(reply.data);
+      const isMissing = reply.status === 404 && reason !== undefined && words.test(reason) && !isAnonymous(reply);
       return isMissing ? null : this.read(reply, schema);
     });
     if (found === null) await this.whoAmI();

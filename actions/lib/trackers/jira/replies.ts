@@ -32,14 +32,30 @@ const issueLink = z.object({
   outwardIssue: z.object({ key, fields: z.object({ status }).nullish() }).nullish(),
 });
 
+/** Without the `catch`, a missing `toString` would be read as the method that every object has. */
+const words = z.string().catch("");
+const change = z.object({
+  id,
+  author: user.nullish(),
+  created: time,
+  items: z.array(z.object({ field: z.string(), fieldId: text, fromString: words, toString: words })),
+});
+export type Change = z.infer<typeof change>;
+
 export const issue = z.object({
   key,
   self: text,
+  /** Its latest changes. */
+  changelog: z
+    .object({ histories: z.array(change), total: z.number().default(0) })
+    .optional()
+    .catch(undefined),
   fields: z.object({
     summary: text,
     description: richText,
     status,
     labels: listOf(z.string()),
+    priority: z.object({ name: text }).nullish().catch(null),
     creator: user.nullish(),
     reporter: user.nullish(),
     created: time,
@@ -69,16 +85,6 @@ export const comment = z.object({
 });
 export type Comment = z.infer<typeof comment>;
 
-/** Without the `catch`, a missing `toString` would be read as the method that every object has. */
-const words = z.string().catch("");
-const change = z.object({
-  id,
-  author: user.nullish(),
-  created: time,
-  items: z.array(z.object({ field: z.string(), fieldId: text, fromString: words, toString: words })),
-});
-export type Change = z.infer<typeof change>;
-
 export interface Page<T> {
   items: T[];
   total: number;
@@ -93,6 +99,9 @@ export const changePage = z
   .transform(({ values, total }) => ({ items: values, total }));
 
 export const transitions = z.object({ transitions: z.array(z.object({ id, name: text, to: status })) });
+
+/** One entry for each type of issue. */
+export const projectStatuses = z.array(z.object({ statuses: z.array(z.object({ name: z.string() })) }));
 
 export const serverInfo = z.object({ baseUrl: text });
 

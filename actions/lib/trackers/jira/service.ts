@@ -3,14 +3,14 @@ import { Failure } from "../../base/failure.js";
 import { oneLine } from "../../report/escape.js";
 import { externalRunId } from "../../run/names.js";
 import type { DownloadLimits } from "../download.js";
-import type { Item, ItemComment, OpenService, Service, ServiceSettings } from "../external/service.js";
+import type { Item, ItemComment, OpenService, PlaceFacts, Service, ServiceSettings } from "../external/service.js";
 import { hasLabel, type Blocker } from "../tracker.js";
 import { Api, refused } from "./api.js";
 import { markdownOfAdf, showsMedia, type AttachedFile } from "./from-adf.js";
 import * as replies from "./replies.js";
 import { Site } from "./site.js";
 import { adfOf, LONGEST_MARKDOWN } from "./to-adf.js";
-import { creatorOf, isReady, isTrusted, vouchedAt } from "./trust.js";
+import { creatorOf, formerKeysIn, isReady, isTrusted, vouchedAt } from "./trust.js";
 
 const IMAGE_NAME = /\.(png|jpe?g|gif|webp)$/i;
 const WAITS_FOR = /blocked by|depends on/i;
@@ -67,13 +67,24 @@ class Jira implements Service {
     return items;
   }
 
-  async vouchedAt(url: string): Promise<Date | null> {
+  async place(project: string): Promise<PlaceFacts> {
+    const namesIt = new RegExp(`(?<![\\w/])${project}(?![\\w/])`, "i");
+    const request = { method: "GET", path: `/project/${project.toUpperCase()}/statuses` } as const;
+    const types = await this.api.find(request, replies.projectStatuses, namesIt).catch(refused);
+    if (types instanceof Failure) return { exists: null, statuses: [], isComplete: false };
+    const statuses = (types ?? []).flatMap((type) => type.statuses.map(({ name }) => name));
+    return { exists: types !== null, statuses, isComplete: true };
+  }
+
+  async vouchedAt(url: string, noHistory?: (refusal: Failure) => void): Promise<Date | null> {
     const issue = await this.issueAt(url);
     if (issue === null) return null;
-    const changelog = await this.api.all(`/issue/${issue.key}/changelog`, replies.changePage).catch(refused);
+    const changelog = await this.changelogOf(issue);
     if (!(changelog instanceof Failure)) return vouchedAt(issue, changelog, this.settings);
     const [created, updated] = [issue.fields.created.getTime(), issue.fields.updated.getTime()];
-    return created > 0 && created === updated ? vouchedAt(issue, [], this.settings) : null;
+    if (created > 0 && created === updated) return vouchedAt(issue, [], this.settings);
+    noHistory?.(changelog);
+    return null;
   }
 
   async blockers(url: string): Promise<Blocker[]> {
@@ -171,9 +182,20 @@ class Jira implements Service {
   /** An issue that was moved to another project answers to its old key too, and gives its new one. */
   private issue(key: string): Promise<replies.Issue | null> {
     return this.api.find(
-      { method: "GET", path: `/issue/${key}`, query: { fields: replies.ISSUE_FIELDS } },
+      { method: "GET", path: `/issue/${key}`, query: { fields: replies.ISSUE_FIELDS, expand: "changelog" } },
       replies.issue,
     );
+  }
+
+  private changelogOf({ key }: replies.Issue): Promise<replies.Change[] | Failure> {
+    return this.api.all(`/issue/${key}/changelog`, replies.changePage).catch(refused);
+  }
+
+  /** It takes a request only when the issue has more changes than came with it. */
+  private async formerIdsOf(issue: replies.Issue): Promise<string[]> {
+    const { histories = [], total = 0 } = issue.changelog ?? {};
+    const changes = total > histories.length ? await this.changelogOf(issue) : histories;
+    return formerKeysIn(changes instanceof Failure ? histories : changes).map((key) => externalRunId("jira", key));
   }
 
   private async issueAt(url: string): Promise<replies.Issue | null> {
@@ -193,13 +215,15 @@ class Jira implements Service {
   }
 
   private async asItem(issue: replies.Issue, asked?: string): Promise<Item> {
-    const { summary, description, attachment, status, labels, reporter, creator } = issue.fields;
+    const { summary, description, attachment, status, labels, priority, reporter, creator } = issue.fields;
     return {
       url: await this.site.pageOf(issue, asked),
+      formerIds: await this.formerIdsOf(issue),
       title: summary ?? issue.key,
       body: markdownOfAdf(description, this.filesOf(attachment)),
       state: isDone(status) ? "closed" : "open",
       labels,
+      priority: priority?.name ?? undefined,
       author: nameOf(reporter ?? creator),
       isReady: isReady(issue, this.settings),
     };

@@ -1,15 +1,9 @@
 // Two sites can both have an ENG-1, so a key counts only in an address on the site that the token is for.
 import { Failure } from "../../base/failure.js";
 import { once } from "../../base/once.js";
-import { jiraAddress } from "./address.js";
+import { cloudSiteOf, jiraAddress } from "./address.js";
 import type { Api } from "./api.js";
 import type { Issue } from "./replies.js";
-
-/** The site that an address is on, if that is one of Atlassian's. */
-function cloudSiteOf(address: string | null | undefined): string | undefined {
-  const host = address && URL.canParse(address) ? new URL(address).host : "";
-  return /^[\w-]+\.(atlassian\.net|jira\.com)$/.test(host) ? `https://${host}` : undefined;
-}
 
 export class Site {
   constructor(private readonly api: Pick<Api, "base" | "baseUrl">) {}

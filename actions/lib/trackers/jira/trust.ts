@@ -28,6 +28,12 @@ function reasonsOf({ fields }: Issue, { labels, statuses }: Settings): ((change:
   return [...reasons, (change) => fieldOf(change) === "status"];
 }
 
+const isMove = (item: FieldChange) => ["key", "issuekey"].includes(fieldOf(item));
+
+/** The keys that an issue had in other projects. */
+export const formerKeysIn = (changes: Change[]) =>
+  changes.flatMap(({ items }) => items.filter(isMove).flatMap(({ fromString }) => /^\w+-\d+$/.exec(fromString) ?? []));
+
 export const isReady = (issue: Issue, settings: Settings) => reasonsOf(issue, settings).length > 0;
 
 /** An image is read as the text is, so attaching one is an edit. */
@@ -39,9 +45,9 @@ export function vouchedAt(issue: Issue, changelog: Change[], settings: Settings)
   const history = [creation, ...changelog.toSorted((a, b) => a.created.getTime() - b.created.getTime())];
   const isEditedByStranger = ({ author, items }: (typeof history)[number]) =>
     !isTrusted(author, settings) && items.some((item) => EDITS.includes(fieldOf(item)));
-  // It has a run under its old key already, and its new key would start a second one.
+  // An issue that came without its changes has no `formerIds`, so its new key would start a second run.
   const leavesWatchedProject = (item: FieldChange) =>
-    ["key", "issuekey"].includes(fieldOf(item)) && hasLabel(settings.watch, item.fromString.replace(/-\d+$/, ""));
+    !issue.changelog && isMove(item) && hasLabel(settings.watch, item.fromString.replace(/-\d+$/, ""));
 
   // What no change gave, the issue has had from its creation.
   const requests = reasonsOf(issue, settings).map((gave) =>

@@ -1,6 +1,7 @@
 // Linear's GraphQL API: its token, its errors and its pages.
 import { z } from "zod";
 import { Failure } from "../../base/failure.js";
+import { oneLine } from "../../report/escape.js";
 import { Http, RateLimited, type Reply } from "../external/http.js";
 import type { ServiceSettings } from "../external/service.js";
 
@@ -57,6 +58,10 @@ function saysMissing(error: ApiError, entity: string): boolean {
   return /entity not found|could not find referenced/i.test(words) && named === entity && (error.path?.length ?? 0) < 2;
 }
 
+/** Harness's requests are fixed, so no address or setting can be the cause. */
+const isInvalidQuery = ({ message, extensions }: ApiError) =>
+  extensions?.code === "GRAPHQL_VALIDATION_FAILED" || /^(Cannot query field|Unknown (argument|type)) /.test(message);
+
 /** Each limit's `reset` is a time in milliseconds. */
 function waitAskedBy(headers: Headers): number {
   const spent = ["requests", "complexity"].filter((limit) => headers.get(`x-ratelimit-${limit}-remaining`) === "0");
@@ -85,7 +90,10 @@ export class Api {
       const status = statusOf(errors, reply.status);
       if (status === 429) throw new RateLimited("Linear", waitAskedBy(reply.headers));
       if (finds && [200, 400, 404].includes(status) && errors.every((error) => saysMissing(error, finds))) return null;
-      throw this.http.refusal({ ...reply, status }, errors.map(wordsOf).join("; "));
+      const reason = errors.map(wordsOf).join("; ");
+      if (!errors.some(isInvalidQuery)) throw this.http.refusal({ ...reply, status }, reason);
+      const said = `Linear's API no longer takes one of Harness's queries (${oneLine(reason, 300)}).`;
+      throw new Failure("setting", `${said} Update Harness, or report this if you have the latest version.`);
     }
     if (reply.status !== 200) throw this.http.refusal(reply);
     const schema = z.object({ data: z.object({ [field]: finds ? value.nullable() : value }) });
@@ -107,7 +115,8 @@ export async function allPages<Node>(pageAfter: (cursor?: string) => Promise<Pag
 }
 
 /** For a call that Harness can do without. An outage is no refusal, since the next try may get the answer. */
-export function unlessRefused(error: unknown): null {
-  if (error instanceof Failure && error.code !== "network") return null;
-  throw error;
+export function unlessRefused(error: unknown, onRefusal?: (refusal: Failure) => void): null {
+  if (!(error instanceof Failure) || error.code === "network") throw error;
+  onRefusal?.(error);
+  return null;
 }

@@ -1,4 +1,5 @@
 // Every request that Harness sends to Linear. A field that it can do without is optional in the reply.
+// Linear refuses a whole request for one field that it has retired, so each asks only for what its caller uses.
 import { z } from "zod";
 import type { Operation, Page } from "./api.js";
 
@@ -14,7 +15,9 @@ const pageOf = <Node>(node: z.ZodType<Node>): z.ZodType<Page<Node>> =>
     pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: text }).optional(),
   });
 
-const USER = "{ id name displayName email active guest app isMe }";
+const NAMES = "name displayName";
+/** What decides whether a person is trusted. */
+const STANDING = "email active guest app";
 const user = z.object({
   id: text,
   name: text,
@@ -37,21 +40,18 @@ const HEAD = "id url trashed";
 const head = z.object({ id: z.string(), url: text, trashed: flag });
 export type Head = z.infer<typeof head>;
 
-const ISSUE = `${HEAD} identifier previousIdentifiers title description createdAt archivedAt state { name type }
-  creator ${USER} botActor { name } externalUserCreator { name } integrationSourceType
-  labels(first: 20) { nodes { name } ${PAGE_INFO} }`;
+const ISSUE = `${HEAD} identifier previousIdentifiers title description priority createdAt archivedAt
+  state { name type } creator { ${NAMES} } labels(first: 20) { nodes { name } ${PAGE_INFO} }`;
 const issue = head.extend({
   identifier: z.string(),
   previousIdentifiers: z.array(z.string()).nullish(),
   title: z.string(),
   description: text,
+  priority: z.number().nullish().catch(null),
   createdAt: time.default(new Date(0)),
   archivedAt: text,
   state: state.nullish(),
   creator: user.nullish(),
-  botActor: outsider,
-  externalUserCreator: outsider,
-  integrationSourceType: text,
   labels: pageOf(named).nullish(),
 });
 export type IssueNode = z.infer<typeof issue>;
@@ -60,6 +60,21 @@ export const READ_ISSUE: Operation<IssueNode> = {
   text: `query ReadIssue($id: String!) { issue(id: $id) { ${ISSUE} } }`,
   field: "issue",
   value: issue,
+  finds: "Issue",
+};
+
+const origin = issue.extend({ botActor: outsider, externalUserCreator: outsider, integrationSourceType: text });
+export type IssueWithOrigin = z.infer<typeof origin>;
+
+/** The issue, with who made it and through what. */
+export const READ_ORIGIN: Operation<IssueWithOrigin> = {
+  text: `query ReadOrigin($id: String!) {
+    issue(id: $id) {
+      ${ISSUE} creator { ${STANDING} } botActor { name } externalUserCreator { name } integrationSourceType
+    }
+  }`,
+  field: "issue",
+  value: origin,
   finds: "Issue",
 };
 
@@ -113,7 +128,7 @@ export type CommentNode = z.infer<typeof comment>;
 export const LIST_COMMENTS = listOf(
   "ListComments",
   "comments",
-  `id body createdAt updatedAt editedAt user ${USER} botActor { name } externalUser { name }`,
+  `id body createdAt updatedAt editedAt user { id isMe ${NAMES} ${STANDING} } botActor { name } externalUser { name }`,
   comment,
 );
 
@@ -133,8 +148,8 @@ export type Change = z.infer<typeof change>;
 export const LIST_HISTORY = listOf(
   "ListHistory",
   "history",
-  `createdAt updatedAt actor ${USER} botActor { name } addedLabels { name } toState { name } toTitle
-    updatedDescription descriptionUpdatedBy ${USER}`,
+  `createdAt updatedAt actor { ${STANDING} } botActor { name } addedLabels { name } toState { name } toTitle
+    updatedDescription descriptionUpdatedBy { ${STANDING} }`,
   change,
 );
 
@@ -165,6 +180,14 @@ export const FIND_TEAM = {
   text: "query FindTeam($key: String!) { teams(filter: { key: { eq: $key } }, first: 1) { nodes { id } } }",
   field: "teams",
   value: pageOf(z.unknown()),
+};
+
+export const LIST_TEAM_STATES = {
+  text: `query ListTeamStates($key: String!) {
+    teams(filter: { key: { eq: $key } }, first: 1) { nodes { states(first: 250) { nodes { name } ${PAGE_INFO} } } }
+  }`,
+  field: "teams",
+  value: pageOf(z.object({ states: pageOf(named) })),
 };
 
 const done = z.object({ success: z.boolean() });

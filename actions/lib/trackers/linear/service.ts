@@ -15,6 +15,9 @@ import { isReady, nameOf, vouchedAt, type Readiness } from "./trust.js";
 /** Teams name their own statuses, but each has one of Linear's types. */
 const CLOSED_TYPES = ["completed", "canceled", "duplicate"];
 
+/** By Linear's number for each. 0 is "No priority". */
+const PRIORITIES = [undefined, "Urgent", "High", "Medium", "Low"];
+
 /** Linear states no limit. This takes the longest text that Harness writes anywhere, with its name. */
 const LONGEST_COMMENT = 66_000;
 
@@ -51,7 +54,8 @@ export const openLinear: OpenService<"linear"> = (settings, token) => {
       body: fromLinear(issue.description ?? "", (image) => images.addressOf(issue.id, image)),
       state: isClosed(issue) ? "closed" : "open",
       labels,
-      author: issue.externalUserCreator?.name ?? nameOf(issue.creator),
+      priority: PRIORITIES[issue.priority ?? 0],
+      author: nameOf(issue.creator),
       isReady: isReady(readinessOf(issue, labels)),
     };
   }
@@ -89,9 +93,20 @@ export const openLinear: OpenService<"linear"> = (settings, token) => {
       return Promise.all(found.map((issue) => itemOf(issue)));
     },
 
-    async vouchedAt(url) {
-      const issue = await issues.find(url, operations.READ_ISSUE);
-      const history = issue && (await issues.list(url, operations.LIST_HISTORY).catch(unlessRefused));
+    async place(name) {
+      const teams = await api.ask(operations.LIST_TEAM_STATES, { key: name.toUpperCase() }).catch(unlessRefused);
+      const states = teams?.nodes[0]?.states;
+      return {
+        exists: teams && states !== undefined,
+        statuses: states?.nodes.map((state) => state.name) ?? [],
+        isComplete: states !== undefined && !states.pageInfo?.hasNextPage,
+      };
+    },
+
+    async vouchedAt(url, noHistory) {
+      const issue = await issues.find(url, operations.READ_ORIGIN);
+      if (issue === null) return null;
+      const history = await issues.list(url, operations.LIST_HISTORY).catch((error) => unlessRefused(error, noHistory));
       return history && vouchedAt(settings.trusted, issue, readinessOf(issue, await labelsOf(issue)), history);
     },
 

@@ -1,7 +1,7 @@
 // Who may start and steer a run in Linear, and whether such a person asked for one on an issue as it now reads.
 import type { ServiceSettings } from "../external/service.js";
 import { hasLabel } from "../tracker.js";
-import type { Change, IssueNode, User } from "./operations.js";
+import type { Change, IssueWithOrigin, User } from "./operations.js";
 
 type Trusted = ServiceSettings<"linear">["trusted"];
 
@@ -21,7 +21,12 @@ export interface Readiness {
 
 export const isReady = ({ labels, status }: Readiness) => labels.length > 0 || status !== null;
 
-export function vouchedAt(trusted: Trusted, issue: IssueNode, readiness: Readiness, history: Change[]): Date | null {
+export function vouchedAt(
+  trusted: Trusted,
+  issue: IssueWithOrigin,
+  readiness: Readiness,
+  history: Change[],
+): Date | null {
   const changes = history.toSorted((a, b) => a.createdAt.getTime() - b.createdAt.getTime());
   const isByTrusted = ({ actor, botActor }: Change) => isTrusted(trusted, actor, botActor);
 

@@ -3,7 +3,7 @@ import { Failure } from "../../base/failure.js";
 import { once } from "../../base/once.js";
 import { externalRunId } from "../../run/names.js";
 import type { DownloadLimits } from "../download.js";
-import type { Item, ItemComment, OpenService, Service, ServiceSettings } from "../external/service.js";
+import type { Item, ItemComment, OpenService, PlaceFacts, Service, ServiceSettings } from "../external/service.js";
 import { hasLabel, type Blocker } from "../tracker.js";
 import { INTERNAL_SITE, pageOf, PUBLIC_SITE, siteAt, tapdAddress, type Kind, type TapdAddress } from "./address.js";
 import { Api, id, isRefusal, oldestFirst, orNull, text, wrapped } from "./api.js";
@@ -16,7 +16,13 @@ import { keysFor, looksLikeKey, Workflows } from "./workflows.js";
 /** TAPD cannot delete a comment, so this takes the place of its text. */
 const REMOVED = "Harness removed this comment.";
 
-const shared = { id, description: text, status: z.string(), label: text, created: text };
+/** `priority_label` is the name that people see. The older `priority` has these keys, of stories and then of bugs. */
+const OLD_PRIORITIES = new Map(
+  Object.entries({ 4: "High", 3: "Middle", 2: "Low", 1: "Nice To Have", insignificant: "无关紧要" }),
+);
+
+const priorities = { priority_label: text.catch(""), priority: text.catch("") };
+const shared = { id, description: text, status: z.string(), label: text, created: text, ...priorities };
 
 const story = z
   .object({ ...shared, name: z.string(), creator: text, workitem_type_id: text })
@@ -110,6 +116,11 @@ class Tapd implements Service {
       }
     }
     return items;
+  }
+
+  /** TAPD refuses to list a workspace that does not exist, so `readyIn` shows a wrong id. */
+  async place(workspace: string): Promise<PlaceFacts> {
+    return { exists: true, ...(await this.workflows.statusesIn(workspace)) };
   }
 
   /** A name proves nothing here, so whoever may write in the workspace is trusted, and no time is recorded. */
@@ -321,6 +332,7 @@ class Tapd implements Service {
       body: this.markdownIn(row, withoutIndex(row.description)),
       state: (await this.isClosed(row)) ? "closed" : "open",
       labels: labelsOf(row),
+      priority: row.priority_label || OLD_PRIORITIES.get(row.priority) || row.priority || undefined,
       author: row.author.replace(/;$/, "") || null,
       isReady: await this.isReady(row),
     };

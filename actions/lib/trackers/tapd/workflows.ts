@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { Memo } from "../../base/once.js";
 import type { Kind } from "./address.js";
-import { orNull, type Api } from "./api.js";
+import { id, orNull, text, wrapped, type Api } from "./api.js";
 
 /** Workflows seldom change, and each look costs one of a minute's 60 requests. */
 const KEPT_MS = 600_000;
@@ -25,6 +25,8 @@ type Names = Map<string, string>;
 
 const names = z.record(z.string(), z.string()).transform((record): Names => new Map(Object.entries(record)));
 
+const itemType = wrapped("WorkitemType", z.object({ id, entity_type: text }));
+
 const isSame = (one: string, other: string) => one.trim().toLowerCase() === other.trim().toLowerCase();
 
 /** The keys that a person can mean by a key or a display name. */
@@ -43,6 +45,19 @@ export class Workflows {
   /** Empty if the account may not read the workflow. */
   names(workflow: Workflow): Promise<Names> {
     return this.ask("status_map", workflow);
+  }
+
+  /** The names and keys of the statuses of bugs, and of every type of story. */
+  async statusesIn(workspace: string): Promise<{ statuses: string[]; isComplete: boolean }> {
+    const types = await this.api.all("/workitem_types", { workspace_id: workspace }, itemType).catch(orNull);
+    const ofStories = (types ?? [])
+      .filter(({ entity_type }) => ["story", ""].includes(entity_type))
+      .map(({ id }) => id);
+    const all = [await this.names({ workspace, kind: "bug", type: "" })];
+    for (const type of ofStories.length > 0 ? ofStories : [""])
+      all.push(await this.names({ workspace, kind: "story", type }));
+    const statuses = all.flatMap((known) => [...known.values(), ...known.keys()]);
+    return { statuses, isComplete: types !== null && all.every(({ size }) => size > 0) };
   }
 
   async isFinal(workflow: Workflow, key: string): Promise<boolean> {
