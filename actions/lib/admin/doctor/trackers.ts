@@ -7,17 +7,15 @@ import { openExternal, openWiki } from "../../runtime/trackers.js";
 import { wikiPageAt } from "../../trackers/iwiki/address.js";
 import { callersIn, runsSweep } from "./callers.js";
 import { failed, failedBy, passed, type ProbeResult } from "./diagnosis.js";
+import { checkWatch } from "./watch.js";
 
 type TrackerParts = Pick<Host, "machine" | "secrets">;
 
 export async function checkTracker(host: TrackerParts, config: Config, name: ExternalName): Promise<ProbeResult[]> {
   const tracker = await openExternal(host, config, name);
   const account = `${EXTERNAL_TRACKERS[name].title} takes the token, as ${await tracker.service.account()}.`;
-  const { issues, problems } = await tracker.ready(config.tracker);
-  if (problems.length > 0) return problems.map((problem) => failed(problem, `Check tracker.${name}.watch.`));
-  const watched = config.tracker[name]?.watch.join(", ");
-  const ready = `${counted(issues.length, "item")} in ${watched} ${issues.length === 1 ? "asks" : "ask"} for a run.`;
-  return [passed(`${account} ${watched ? ready : "Nothing is watched, so only a URL starts a run."}`)];
+  const { found, faults } = await checkWatch(tracker, config.tracker, name);
+  return faults.some(({ status }) => status === "failed") ? faults : [passed(`${account} ${found}`.trim()), ...faults];
 }
 
 export async function checkWiki(host: TrackerParts, config: Config): Promise<ProbeResult[]> {
