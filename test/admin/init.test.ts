@@ -95,7 +95,9 @@ describe("a caller that holds the schedules", () => {
     const files = await workflowsIn(repository.dir);
 
     // The examples have since learnt of trackers, which is no part of the upgrade.
-    const example = shipped(`examples/${name}`).replace(" or URL", "").replace(/^.*HARNESS_SECRETS.*\n/m, "");
+    const example = shipped(`examples/${name}`)
+      .replace(" or URL", "")
+      .replace(/^.*HARNESS_SECRETS.*\n/m, "");
     expect(files.get(BOT)).toBe(saved(example));
     expect(checkWorkflow(files, undefined, ["harness-ready"])).toMatchObject([{ status: "passed" }]);
     expect((await initIn(repository, { upgrade: true })).sweeps.map(({ written }) => written)).toEqual([false, false]);
@@ -203,6 +205,34 @@ describe("--tracker", () => {
     expect(readFileSync(join(repository.dir, CONFIG), "utf8")).toBe("# Mine\n");
     const { commands } = steps.find(({ text }) => text.startsWith("Add this to"));
     expect(load(commands.join("\n")).tracker.linear.token_env).toBe("LINEAR_TOKEN");
+  });
+
+  const stepsFor = async (config, ...written) =>
+    remainingSteps(await initIn(createRepository({ [CONFIG]: config }), { trackers: written }));
+
+  it("ends with how to start a run and to watch, and warns of a Jira that may not be Cloud", async () => {
+    const url = "https://jira.acme.test/browse/OPS-7";
+    const steps = await stepsFor("", url, "https://www.tapd.cn/123/prong/stories/view/4");
+    expect(steps.slice(-3).map(({ commands }) => commands[0])).toEqual([
+      "harness run https://www.tapd.cn/123/prong/stories/view/4",
+      'watch: ["123"]',
+      'watch: ["OPS"]',
+    ]);
+    expect(JSON.stringify(steps)).toContain("only with Jira Cloud");
+    expect(JSON.stringify(await stepsFor("", trackers[0]))).not.toContain("Jira Cloud");
+  });
+
+  it.each([
+    "tracker:\n    # Ours\n    tapd:\n        api_url: https://tapd.acme.test\n        token_env: OURS\n",
+    "tracker: { tapd: { api_url: https://tapd.acme.test, token_env: OURS } }\n",
+  ])("keeps what %j has, and prints no second section", async (config) => {
+    const alone = JSON.stringify(await stepsFor(config, "tapd"));
+    expect(alone).toMatch(/has tracker\.tapd already.*OURS=/);
+    expect(alone).not.toMatch(/api_url|TAPD_TOKEN/);
+    const steps = await stepsFor(`git:\n  remote: up\n${config}`, "tapd", "linear");
+    const printed = steps.find(({ text }) => text.startsWith("Replace the `tracker`")).commands.join("\n");
+    expect(parse(printed)).toEqual({ tracker: { ...parse(config).tracker, linear: expect.any(Object) } });
+    expect(printed.includes("# Ours")).toBe(config.includes("# Ours"));
   });
 
   it.each([

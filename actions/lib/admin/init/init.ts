@@ -20,7 +20,8 @@ import {
   workflowsIn,
   type Caller,
 } from "../doctor/callers.js";
-import { trackerConfig } from "./trackers.js";
+import { step, type SetupStep } from "./step.js";
+import { chooseTrackers, trackerSteps, trackerYaml } from "./trackers.js";
 import { splitCaller } from "./upgrade.js";
 
 /** The repository and ref from which a workflow uses Harness. */
@@ -101,6 +102,8 @@ export interface Initialised {
   config: Written;
   /** What to see to before the first run. */
   advice: SetupStep[];
+  /** How to start a run from the trackers that were set up. */
+  start: SetupStep[];
   /** What the repository's files suggest. */
   commands: Pick<Commands, "setup" | "ci">;
 }
@@ -174,7 +177,7 @@ function sourceOf({ text }: Caller): ActionSource | undefined {
 export async function init(request: InitRequest): Promise<Initialised> {
   const { packageRoot, checkout, oneJob } = request;
   const { dir, git } = checkout;
-  const trackers = request.trackers?.length ? trackerConfig(request.trackers) : null;
+  const trackers = chooseTrackers(request.trackers ?? []);
   const inTree = { cwd: dir, env: { GIT_WORK_TREE: dir } };
   const paths = await git.fields(["ls-files", "-z", "--cached", "--others", "--exclude-standard"], inTree);
   const commands = await suggestedCommands(checkout, paths);
@@ -196,8 +199,10 @@ export async function init(request: InitRequest): Promise<Initialised> {
   } else if (calls_harness && ![...workflows].some(([path, text]) => !SWEEP_PATHS.includes(path) && runsSweep(text)))
     sweeps = await writeSweeps(request, source, workflow.path);
   const misspelt = CONFIG_PATH.replace(/yml$/, "yaml");
-  const starter = [starterConfig(commands, source), ...(trackers ? [trackers.yaml] : [])].join("\n");
+  const starter = [starterConfig(commands, source), ...(trackers.length > 0 ? [trackerYaml(trackers)] : [])].join("\n");
   const config = await writeUnlessPresent(dir, CONFIG_PATH, starter, [misspelt]);
+  const text = config.written ? null : await readFile(join(dir, config.path), "utf8").catch(() => "");
+  const ofTrackers = trackerSteps(trackers, { path: config.path, text }, posix.basename(workflow.path));
 
   const ownerless = ownerlessAmong(await workflowsIn(dir));
   if (config.written && source.repo === PLACEHOLDER.repo) ownerless.push(config.path);
@@ -211,12 +216,7 @@ export async function init(request: InitRequest): Promise<Initialised> {
     oneFile !== undefined &&
       !request.upgrade &&
       step(`${oneFileCost(oneFile.path)} Move them:`, "harness init --upgrade"),
-    trackers !== null && !config.written && step(`Add this to ${config.path}:`, ...trackers.yaml.trimEnd().split("\n")),
-    trackers !== null &&
-      step(
-        `Put ${trackers.variables.map((name) => `${name}=…`).join(" and ")} in this secret, a line each. docs/trackers.md says which token:`,
-        "gh secret set HARNESS_SECRETS < FILE",
-      ),
+    ...ofTrackers.advice,
     ...branchBuildersIn(paths).map(({ detail, fix }) => step(`${detail} ${fix}`)),
   ].filter((one) => one !== false);
   return {
@@ -224,19 +224,13 @@ export async function init(request: InitRequest): Promise<Initialised> {
     sweeps,
     config,
     advice,
+    start: ofTrackers.start,
     commands: { setup: commands.setup, ci: commands.ci },
   };
 }
 
-export interface SetupStep {
-  text: string;
-  commands: string[];
-}
-
-const step = (text: string, ...commands: string[]): SetupStep => ({ text, commands });
-
 /** What `harness init` cannot do for the user. */
-export function remainingSteps({ workflow, sweeps, config, advice }: Initialised): SetupStep[] {
+export function remainingSteps({ workflow, sweeps, config, advice, start }: Initialised): SetupStep[] {
   const written = [workflow, ...sweeps, config].filter((file) => file.written).map(({ path }) => path);
   const keys = Object.values(PROVIDERS).map(({ keyEnv }) => keyEnv);
   const steps = [
@@ -257,7 +251,7 @@ export function remainingSteps({ workflow, sweeps, config, advice }: Initialised
       "Check the set-up on the runner, or here with `harness doctor`:",
       `gh workflow run ${shellWord(posix.basename(workflow.path))} -f issue=doctor`,
     ),
-    step("Label an issue:", "gh issue edit NUMBER --add-label harness-ready"),
+    ...(start.length > 0 ? start : [step("Label an issue:", "gh issue edit NUMBER --add-label harness-ready")]),
   ];
   return steps.filter((one) => one !== false);
 }
