@@ -4,9 +4,9 @@ import {
   PLACEHOLDER,
   remainingSteps,
   type Initialised,
-  type SetupStep,
   type Written,
 } from "../lib/admin/init/init.js";
+import type { SetupStep } from "../lib/admin/init/step.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { printJson, printText } from "./print.js";
 
@@ -36,7 +36,7 @@ export async function initialise(terminal: Terminal, options: InitOptions): Prom
   const { oneJob = false, upgrade, tracker: trackers } = options;
   const done = await init({ packageRoot, checkout, source, oneJob, upgrade, trackers });
   const steps = remainingSteps(done);
-  if (options.json) printJson({ ...done, advice: undefined, steps }, terminal.secrets);
+  if (options.json) printJson({ ...done, advice: undefined, start: undefined, steps }, terminal.secrets);
   else printText(initText(done, steps), terminal.secrets);
   return EXIT.succeeded;
 }
