@@ -4,6 +4,9 @@ import { count, list, nullable, time } from "./schema-fields.js";
 
 export const approvalSchema = z.looseObject({ by: z.string(), at: time });
 
+/** What a trusted person told the agents at an approval: the words after `approve`, or an edit that they adopted. */
+export const directionSchema = z.looseObject({ by: z.string(), at: time, text: z.string() });
+
 export const sprintSchema = z.looseObject({
   number: count,
   goal: z.string(),
@@ -21,9 +24,19 @@ export const workSchema = z.looseObject({
   is_fix: z.boolean(),
   follow_up: nullable(count),
   specs: list(z.string()),
-  /** `commit` is the published commit that holds the change. */
-  files: list(z.looseObject({ path: z.string(), commit: nullable(z.string()) })),
+  /** Its own commit on the work branch, which is not published. */
+  work_commit: nullable(z.string()),
+  files: list(
+    z.looseObject({
+      path: z.string(),
+      /** The published commit that holds the change. */
+      commit: nullable(z.string()),
+      /** The first and last line of each passage that this work wrote, in that commit's file. */
+      lines: list(z.tuple([count, count])),
+    }),
+  ),
 });
 
 export type Sprint = z.infer<typeof sprintSchema>;
 export type Work = z.infer<typeof workSchema>;
+export type WorkFile = Work["files"][number];
