@@ -17,7 +17,7 @@ import {
   specSchema,
 } from "./protocol.js";
 import { count, list, nullable, time } from "./schema-fields.js";
-import { approvalSchema, sprintSchema, workSchema } from "./work-schema.js";
+import { approvalSchema, directionSchema, sprintSchema, workSchema } from "./work-schema.js";
 
 // Every object is loose, so that fields written by a later release survive a rewrite by this one.
 
@@ -364,6 +364,7 @@ export const runSchema = z.looseObject({
   profile: nullable(z.looseObject({ name: z.string(), source: z.enum(["repository", "built_in"]) })),
   /** Who approved the plan. */
   approval: nullable(approvalSchema),
+  directions: list(directionSchema),
   /** Who applied the label or dispatched the workflow, and so is told when the run needs a decision. */
   requested_by: nullable(z.string()),
   /** A request to pause, which the job at work has not seen yet. */
