@@ -47,8 +47,8 @@ const linesOf = ({ title, body }: Pick<IssueText, "title" | "body">) => [
   ...promptText({ rendered: body }).split(/\r?\n/).filter(Boolean),
 ];
 
-/** Makes the edit a request, which wins over the pinned text as any later request does. */
-export function adoptEdit(run: Run, edited: IssueText, by: string, now: Date): void {
+/** Makes the edit a request, which wins over the pinned text as any later request does. Returns its text. */
+export function adoptEdit(run: Run, edited: IssueText, by: string, now: Date): string {
   run.content_hash = contentHash(edited);
   run.edit_hash = undefined;
   setNotice(run, editNotice(run), false);
@@ -67,4 +67,5 @@ export function adoptEdit(run: Run, edited: IssueText, by: string, now: Date): v
     edited.body,
   ].join("\n\n");
   requestFollowUp(run, [{ kind: "fix", by, text }], now);
+  return text;
 }
