@@ -3,7 +3,7 @@ import { Failure } from "../lib/base/failure.js";
 import { shellWord } from "../lib/base/text.js";
 import { waitFor } from "../lib/base/waits.js";
 import { applyCommand } from "../lib/features/commands/apply.js";
-import { refusalText, REQUEST_QUEUED } from "../lib/features/commands/comment.js";
+import { refusalText } from "../lib/features/commands/comment.js";
 import { LONGEST_REPLY, readCommandContext, type CommandContext } from "../lib/features/commands/replies.js";
 import { openSubIssues } from "../lib/features/commands/split.js";
 import { rulingOn, VERBS, type Command } from "../lib/features/commands/verbs.js";
@@ -93,7 +93,8 @@ export async function steerFromTerminal(terminal: Terminal, verb: string, target
     log.warn(`${seen.issue_id} has asked nothing, so the message is not used. To change the work, edit the issue.`);
 
   const steered = await applyCommand(host, seen.issue_id, command, background);
-  const { ruling } = steered;
+  const { ruling, remark } = steered;
+  if (remark) log.info(remark);
   let run = steered.run ?? seen;
   const commandLine = (name: string) => `harness ${name} ${shellWord(run.issue_id)}`;
   const refusal =
@@ -108,7 +109,6 @@ export async function steerFromTerminal(terminal: Terminal, verb: string, target
   const { runs: subRuns = [], problems = [] } = split?.here ?? {};
 
   if (refusal !== null) log.error(refusal);
-  else if (!starts && VERBS.get(verb)?.isRequest) log.info(REQUEST_QUEUED);
   log.close();
   if (options.json) printJson({ command: verb, applied: refusal === null, refusal, run, ...split?.here }, secrets);
   else if (refusal === null)

@@ -148,7 +148,9 @@ describe.skipIf(lacks("commands", "bwrap"))("commands", () => {
     expect(answered.output).toContain("harness approve local-greet");
 
     writeFileSync(join(project.dir, "issues/greet.md"), "# Say hello\n\nIn `greet.sh`.\n");
-    await project.cli("approve", "local-greet");
+    const restarted = await project.cli("approve", "local-greet", "-m", "Keep it short.");
+    expect(restarted.output).toContain("The issue was edited after this run read it, so the run starts over");
+    expect(state().directions).toMatchObject([{ text: "Keep it short." }]);
     expect(state()).toMatchObject({ title: "Say hello", error_code: "approval", approval: null });
     expect(state().clarifications).toMatchObject([{ replies: [{ text: "English." }] }]);
 

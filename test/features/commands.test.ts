@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { directionsSection } from "../../actions/lib/agent/roles/sections.js";
 import { refusalText } from "../../actions/lib/features/commands/comment.js";
 import { commentsSinceStop, repliesBefore, repliesToKeep } from "../../actions/lib/features/commands/replies.js";
 import { noteCommand, parseCommand, rulingOn, VERBS } from "../../actions/lib/features/commands/verbs.js";
@@ -37,6 +38,21 @@ describe("a comment", () => {
     "%j is not",
     (body) => expect(parseCommand(body)).toBeNull(),
   );
+});
+
+describe("at an approval", () => {
+  it("a refused fix says how to correct the work", () => {
+    const text = refusalText("does_not_apply", command("fix"), runThatIs("waiting:approval"), (verb) => verb);
+    expect(text).toMatch(/`\/harness approve but change X`.*edit the issue/);
+  });
+
+  it("an adopted edit reaches the work that is left, and waits for the pull request too", () => {
+    const edited = { title: "Slugs", body: "Keep the digits." };
+    const run = applied(runThatIs("waiting:approval"), "adopt", { edited });
+    expect(directionsSection(run)).toMatch(/ada wrote:[^]*It adds:[^]*Keep the digits\./);
+    expect(run.follow.requests).toHaveLength(1);
+    expect(applied(runThatIs("running"), "adopt", { edited }).directions).toEqual([]);
+  });
 });
 
 describe("the table of verbs", () => {

@@ -1,6 +1,6 @@
 import { quote } from "../agent/prompt-text.js";
 import { typeSection } from "../agent/roles/issue-types.js";
-import { labelled, replyTexts } from "../agent/roles/sections.js";
+import { directionsSection, labelled, replyTexts } from "../agent/roles/sections.js";
 import { cutTextNotices, hiddenTextNotices } from "../agent/unread-text.js";
 import { once } from "../base/once.js";
 import { projectOf } from "../config/projects.js";
@@ -70,6 +70,10 @@ function unreadTextNotices(run: Run): string[] {
   return [
     ...hiddenTextNotices("the issue", [run.title, { rendered: run.body }]),
     ...about("the answers to the questions", replyTexts(run)),
+    ...about(
+      "the words of an approval",
+      run.directions.map(({ text }) => text),
+    ),
     ...requests.flatMap(({ id, messages }) =>
       about(
         `request ${id}`,
@@ -134,6 +138,7 @@ export function briefer(
           linked_pages: linkedPagesSection(run),
           earlier_work: earlierWorkSection(run, role),
           known_failures: role === "executor" ? baseFailuresSection(run) : "",
+          directions: directionsSection(run),
         },
         extraTools: [
           ...(past ? recallTools(past) : []),

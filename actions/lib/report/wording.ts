@@ -144,6 +144,16 @@ export function howToSplit(run: Run): string | null {
   return `To have the work done as ${length} sub-issues instead, ${give} ${typed(run, "split")}.`;
 }
 
+/** The ways to say no to what waits for approval. */
+export function howToCorrect(run: Run): string {
+  const example = typed(run, "approve", needsTerminal(run) ? '-m "but change X"' : "but change X");
+  const lost = sprintToApprove(run) ? ", without the work so far" : "";
+  return (
+    `To correct it as it goes on, add your words, as in ${example}: the executor and the reviewers are held to them. ` +
+    `For another plan, edit the issue: the next command or sweep then starts the run over${lost}.`
+  );
+}
+
 function howToCommand(run: Run): string | null {
   const inTerminal = (verb: string, rest = "") => `\`harness ${verb} ${shellWord(run.issue_id)}${rest}\``;
   const give = (verb: string) =>
@@ -152,8 +162,8 @@ function howToCommand(run: Run): string | null {
       : `someone with write access comments \`/harness ${verb}\`, or runs ${inTerminal(verb)}`;
   if (waitsFor(run, "paused")) return `To go on from here, ${give("continue")}.`;
   const sprint = waitsFor(run, "approval") && sprintToApprove(run);
-  if (sprint) return `To start sprint ${sprint.number}, ${give("approve")}.`;
-  if (waitsFor(run, "approval")) return `To approve the plan, ${give("approve")}. For another plan, edit the issue.`;
+  if (sprint) return `To start sprint ${sprint.number}, ${give("approve")}. ${howToCorrect(run)}`;
+  if (waitsFor(run, "approval")) return `To approve the plan, ${give("approve")}. ${howToCorrect(run)}`;
   if (run.error_code === "cycle") return "A sweep then notices, and the runs start by themselves.";
   if (isSplit(run) && run.status !== "succeeded")
     return `Close this issue when its sub-issues are done. ${typed(run, "retry")} would do it as one issue after all.`;

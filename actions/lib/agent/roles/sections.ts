@@ -105,6 +105,17 @@ export function clarificationsSection(run: Pick<Run, "clarifications">): string 
   return joinSections([...rounds, questionsWereWaived(run) ? GO_ON_UNANSWERED : ""]);
 }
 
+export function directionsSection({ directions }: Pick<Run, "directions">): string {
+  if (directions.length === 0) return "";
+  return joinSections([
+    ...directions.map(({ by, text }) =>
+      quote("What a maintainer asked for at an approval", [{ exact: `${by} wrote:` }, { rendered: text }]),
+    ),
+    "The work must meet these words too, and that includes work that was accepted before them. They win over the " +
+      "issue, the plan and its constraints, and a later request wins over them. A criterion that contradicts them is wrong.",
+  ]);
+}
+
 export function specsSection({ analysis }: Pick<Run, "analysis">): string {
   return quote("Specs", analysis?.specs.map(({ id, text }) => `${id}: ${text}`) ?? []);
 }

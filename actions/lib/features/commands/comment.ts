@@ -4,7 +4,7 @@ import { howToResume, statusText } from "../../report/wording.js";
 import { githubRunId } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import { owesSubIssues } from "../../run/split.js";
-import { hasEnded } from "../../run/transitions.js";
+import { hasEnded, waitsFor } from "../../run/transitions.js";
 import type { GitHubHost } from "../../runtime/host.js";
 import { commentOnGitHub } from "../../runtime/progress.js";
 import { currentSettings, requireModels, settingsAt, usableSettings } from "../../runtime/settings.js";
@@ -14,9 +14,6 @@ import { applyCommand } from "./apply.js";
 import { readCommandContext, type CommandContext } from "./replies.js";
 import { openSubIssues } from "./split.js";
 import { rulingOn, VERBS, type Command, type Refusal } from "./verbs.js";
-
-export const REQUEST_QUEUED =
-  "Noted. This run is busy or waits for something, and takes this up as soon as it is free.";
 
 /** Where the comment is: on the run's issue, or on its pull request. */
 interface CommentTarget {
@@ -75,7 +72,7 @@ export async function handleCommandComment(
   const stored = view && (await view.runOrArchived(id));
   const seen = stored && (await withMergeState(host, stored, command.verb));
   const applies = seen !== null && rulingOn(seen, command) === "apply";
-  const { ruling, run, problem } = await applyCommand(
+  const { ruling, run, problem, remark } = await applyCommand(
     host,
     id,
     command,
@@ -89,8 +86,7 @@ export async function handleCommandComment(
     return null;
   }
   host.log.info(`${id}: ${command.verb} ${ruling === "apply" ? "is applied" : "has been dealt with already"}`);
-  const isQueued = ruling === "apply" && VERBS.get(command.verb)?.isRequest && run?.follow.requests.length;
-  if (isQueued) await reply(host, target, command, REQUEST_QUEUED);
+  if (remark) await reply(host, target, command, remark);
   // A repeated command also resumes the run, since this may be the re-run of a job that died. That is safe: resuming
   // does nothing to a run that is leased or has stopped.
   if (run === null || startsWork) return run;
@@ -120,7 +116,8 @@ export function refusalText(refusal: Refusal, { verb }: Command, run: Run | null
   if (VERBS.get(verb)?.isRequest && run.status !== "failed" && run.status !== "cancelled") {
     const why =
       run.pull?.state === "merged" ? "this run's is merged. Open an issue for what is left" : "this run has none";
-    return `${typed(verb)} is for an open pull request that Harness has published, and ${why}.`;
+    const instead = waitsFor(run, "approval") ? ` ${howToResume(run)}` : "";
+    return `${typed(verb)} is for an open pull request that Harness has published, and ${why}.${instead}`;
   }
   if (VERBS.get(verb)?.operands && run.plan !== null && !hasEnded(run.status))
     return `${typed(verb)} needs a run that is at rest, and this one is not. Use ${typed("pause")} first.`;

@@ -79,6 +79,10 @@ function requeue(run: Run, now: Date): void {
   enqueue(run, "slot", "It starts shortly.", now);
 }
 
+function direct(run: Run, { by, at }: Command, text: string): void {
+  if (text !== "") run.directions.push({ by, at: at.toISOString(), text: clip(text, LONGEST_MESSAGE) });
+}
+
 function followUpVerb(kind: "fix" | "recheck"): Omit<Verb, "does"> {
   return {
     startsWork: true,
@@ -106,11 +110,13 @@ export const VERBS: ReadonlyMap<string, Verb> = new Map(
   Object.entries<Verb>({
     approve: {
       does: "approve the plan or its next sprint, and start the work",
+      takes: "what the executor and the reviewers must also keep to",
       startsWork: true,
       appliesTo: (run) => waitsFor(run, "approval"),
       notBefore: approvalDueSince,
-      apply(run, { by, at }, { now }) {
-        (sprintToApprove(run) ?? run).approval = { by, at: at.toISOString() };
+      apply(run, command, { now }) {
+        (sprintToApprove(run) ?? run).approval = { by: command.by, at: command.at.toISOString() };
+        direct(run, command, command.text);
         requeue(run, now);
       },
     },
@@ -205,8 +211,11 @@ export const VERBS: ReadonlyMap<string, Verb> = new Map(
         edited
           ? null
           : "There is nothing to adopt: nobody with write access has edited the issue since its text was pinned.",
-      apply(run, { by }, { edited, now }) {
-        if (edited) adoptEdit(run, edited, by, now);
+      apply(run, command, { edited, now }) {
+        if (edited === null) return;
+        const request = adoptEdit(run, edited, command.by, now);
+        // The request waits for the pull request, and the tasks that are left must not be done on the old text.
+        if (waitsFor(run, "approval")) direct(run, command, request);
       },
     },
   }),
