@@ -7,7 +7,7 @@ import { bullets, document, link, type Block } from "./document.js";
 import { code, fenced, inline } from "./escape.js";
 
 import { concernsAbout, proofLines, warningsAbout } from "./warnings.js";
-import { howToAmend, howToResume, progressFigures, statusText, typed } from "./wording.js";
+import { howToAmend, howToCorrect, howToResume, progressFigures, statusText, typed } from "./wording.js";
 
 const LONGEST_LINE = 1000;
 
@@ -64,7 +64,7 @@ function howToGoOn(run: Run): string | null {
     return "Answer in a comment that starts with `/harness continue`. With no answer, Harness goes on by its own judgement.";
   const name = externalOf(run.issue_id);
   if (!waitsFor(run, "approval") || name === null || !EXTERNAL_TRACKERS[name].provesAuthors) return howToResume(run);
-  return `To approve, comment \`/harness approve\`, or run ${typed(run, "approve")}.`;
+  return `To approve, comment \`/harness approve\`, or run ${typed(run, "approve")}. ${howToCorrect(run)}`;
 }
 
 function whyStopped(run: Run): Block[] {

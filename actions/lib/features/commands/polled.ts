@@ -41,7 +41,8 @@ async function hearCommands(host: Host, settings: Settings, name: ExternalName, 
     if (refusal === null) {
       const startsWork = VERBS.get(command.verb)?.startsWork && rulingOn(run, command) === "apply";
       const context = startsWork ? await readCommandContext(host, settings, run, command) : null;
-      const { ruling, problem } = await applyCommand(host, run.issue_id, command, context);
+      const { ruling, problem, remark } = await applyCommand(host, run.issue_id, command, context);
+      if (remark) await discussion.put({ name: answer, markdown: remark });
       if (ruling === "apply") return true;
       if (ruling === "repeated") continue;
       refusal = problem ?? refusalText(ruling, command, run, (verb) => `/harness ${verb}`);
