@@ -1,4 +1,4 @@
-import { otherTasksSection } from "../agent/roles/executor.js";
+import { otherTasksSection, sprintSection } from "../agent/roles/executor.js";
 import { quote } from "../agent/prompt-text.js";
 import { clarificationsSection, specsSection } from "../agent/roles/sections.js";
 import { clip } from "../base/text.js";
@@ -142,6 +142,7 @@ export function requirementSections(run: Run, { task, kind }: Assignment["curren
     answers: clarificationsSection(run),
     specs: specsSection({ analysis }),
     report: reportGuide(run, kind),
+    sprint: sprintSection(run),
     other_tasks: otherTasksSection(run, task.task_id),
   };
 }

@@ -3,7 +3,7 @@ import { criteriaNamed } from "../../run/amendments.js";
 import { isRequest, textOf } from "../../run/follow-up.js";
 import { reportSchema, type Assignment, type PlannedTask, type Report } from "../../run/protocol.js";
 import type { CheckResult, Run } from "../../run/schema.js";
-import { dueTasks } from "../../run/tasks.js";
+import { dueTasks, openSprint } from "../../run/tasks.js";
 import type { AgentContext, AgentOutcome } from "../context.js";
 import { runLoop } from "../loop.js";
 import type { Opening } from "../opening-images.js";
@@ -89,6 +89,11 @@ export function otherTasksSection(run: Run, taskId: string): string {
     .slice(0, OTHER_TASKS_SHOWN)
     .map(({ task_id, title }) => `- ${task_id}: ${clip(title, LONGEST_TITLE)}`);
   return quote("Other tasks, not yours and not done yet", lines);
+}
+
+export function sprintSection(run: Run): string {
+  const sprint = openSprint(run);
+  return sprint ? quote(`Goal of this sprint, ${sprint.number} of ${run.sprints.length}`, [sprint.goal]) : "";
 }
 
 async function openingOf(

@@ -13,6 +13,7 @@ import type { ConversationListener } from "../../runtime/tracer.js";
 import type { JobMemory } from "./job-memory.js";
 import { mayRead, mayWrite, recordText, requireScope, type JournalRecord } from "./record.js";
 import { brief, indexText, type IndexLine, type RunIndex } from "./run-index.js";
+import { stillTrue } from "./snapshot.js";
 
 /** One role's access to the run's memory. */
 interface RoleMemory {
@@ -99,7 +100,7 @@ export function runMemorySection(roleMemory: RoleMemory, run: Run): string {
       MAX_DECISIONS,
     ),
     quote("Points left open", bullets(points), MAX_OTHER),
-    quote("Where the work stopped", memory.context, MAX_OTHER),
+    quote("Where the work stopped", stillTrue(memory.context), MAX_OTHER),
   ]);
 }
 

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { Run } from "../../run/schema.js";
+import { sprintToApprove } from "../../run/sprints.js";
 import { parsed } from "./record.js";
 import { blocksOf, brief, type IndexLine, type RunIndex } from "./run-index.js";
 
@@ -9,7 +10,7 @@ export const FRESH_MS = 30 * DAY_MS;
 export const KEPT_MS = 90 * DAY_MS;
 
 const REASONS = {
-  approval: "The plan waits for approval.",
+  approval: "The run waits for approval.",
   sprint: "A sprint ended.",
   check: "A failed check needs a decision.",
   pause: "The run was paused.",
@@ -61,9 +62,11 @@ export function flushReason(before: Run, after: Run): FlushReason | null {
 }
 
 /** What the run waits for a person to do. */
-export function pendingAsks({ status, error, error_code, analysis }: Run): string[] {
+export function pendingAsks(run: Run): string[] {
+  const { status, error, error_code, analysis } = run;
   if (status !== "waiting") return [];
-  if (error_code === "approval") return ["Approve the plan."];
+  const sprint = sprintToApprove(run);
+  if (error_code === "approval") return [sprint ? `Approve sprint ${sprint.number}.` : "Approve the plan."];
   if (error_code === "paused") return [brief(`${error ?? ""} Say when to continue.`)];
   return (error_code === "question" && analysis ? analysis.questions : [error ?? ""]).map(brief);
 }
@@ -81,6 +84,9 @@ function contextOf(run: Run, index: RunIndex, reason: FlushReason): string[] {
     ),
   ].filter((text): text is string => Boolean(text));
 }
+
+/** A context's first line says why the run stopped and its status then. An agent reads it once that is over. */
+export const stillTrue = (context: string[]) => context.slice(1);
 
 const checksumOf = (lines: string[]) => createHash("sha256").update(lines.join("\n")).digest("hex").slice(0, 16);
 const escaped = (text: string) => brief(text).replace(/[\\`*_[\]<>&~#]/g, "\\$&");
