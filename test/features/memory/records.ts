@@ -1,7 +1,6 @@
 import { Secrets } from "../../../actions/lib/base/secrets.js";
-import { recordsDue } from "../../../actions/lib/features/memory/derive.js";
 import { recordSchema } from "../../../actions/lib/features/memory/record.js";
-import { writeRecord } from "../../../actions/lib/features/memory/write.js";
+import { writeDueRecords } from "../../../actions/lib/features/memory/write.js";
 import { emptyQueue } from "../../../actions/lib/run/queue.js";
 import { StateDraft } from "../../../actions/lib/state/draft.js";
 import { aRun, aTask } from "../../support/runs.js";
@@ -39,6 +38,6 @@ export const aPlannedRun = (changes = {}) =>
   });
 
 /** Writes the records that are due, as a job's write does. */
-export const recordDue = (run, draft = aDraft()) => recordsDue(run).map((due) => writeRecord(draft, run, due, NOW));
+export const recordDue = (run, draft = aDraft()) => writeDueRecords(draft, run, NOW);
 
 export const byName = (records) => new Map(records.map((record) => [record.name, record]));

@@ -18,6 +18,17 @@ function follow(run) {
   return { journal, next };
 }
 
+it("dates the records of one write in the journal's order, which is how a backend gets them", () => {
+  const run = aPlannedRun({
+    tasks: [aTask({ sprint: 1 })],
+    milestones: [{ name: "executing", at: NOW.toISOString() }],
+  });
+  const byTime = recordDue(run)
+    .reverse()
+    .sort((a, b) => a.at.localeCompare(b.at));
+  expect(byTime.map(({ name }) => name)).toEqual(["plan", "sprint-1", "execution"]);
+});
+
 it("gives each kind of record one writer, and the learner none", () => {
   for (const kind of RECORD_KINDS)
     expect([...ROLES, "harness"].filter((role) => mayWrite(role, "flow", kind))).toHaveLength(1);

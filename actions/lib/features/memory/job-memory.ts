@@ -9,7 +9,6 @@ import type { SavedMemory, SnapshotRequest } from "../../runtime/run-writer.js";
 import type { Claim } from "../../state/claim.js";
 import type { StateDraft } from "../../state/draft.js";
 import { whyUnfit } from "./backends/all.js";
-import { recordsDue } from "./derive.js";
 import { partOf } from "./entry.js";
 import { indexPath, snapshotPath, unsentPath, type JournalRecord } from "./record.js";
 import { localSnapshot, recoverMemory, recoverySummary } from "./restore.js";
@@ -17,7 +16,7 @@ import { indexOf, type IndexChange } from "./run-index.js";
 import { flushReason, hasDelivered, snapshotText } from "./snapshot.js";
 import { writeText } from "./storage.js";
 import { sendMemory } from "./transfer.js";
-import { writeKnowledge, writeRecord } from "./write.js";
+import { writeDueRecords, writeKnowledge } from "./write.js";
 
 /** A job's copy of its run's memory. It is written inside the run's own writes. */
 export class JobMemory implements SavedMemory {
@@ -81,9 +80,8 @@ export class JobMemory implements SavedMemory {
     const before = this.claim.run;
     const id = run.issue_id;
     const now = new Date();
-    const due = recordsDue(run);
-    for (const each of due) {
-      const record = writeRecord(draft, run, each, now);
+    const due = writeDueRecords(draft, run, now);
+    for (const record of due) {
       this.records.set(record.name, record);
       this.changes.set(record.name, record);
     }

@@ -32,6 +32,11 @@ function announce({ secrets }: StateDraft, run: Run, record: JournalRecord): voi
     run.outbox.push({ name, markdown: deliveryComment(secrets.redactAll(run)), delivers: true });
 }
 
+/** Writes the records that are due. They are read back in order of time, so each is a millisecond after the last. */
+export function writeDueRecords(draft: StateDraft, run: Run, now: Date): JournalRecord[] {
+  return recordsDue(run).map((due, index) => writeRecord(draft, run, due, new Date(now.getTime() + index)));
+}
+
 /** The only way to add to the journal. An executor's record also takes the pending notes. */
 export function writeRecord(draft: StateDraft, run: Run, due: DueRecord, now: Date): JournalRecord {
   const { name, kind, role } = due;
@@ -81,8 +86,8 @@ export async function flushSnapshot(draft: StateDraft, run: Run, reason: FlushRe
   const stored = (await memoryFile(view, id, indexPath(id)))?.toString() ?? (await sentIndex(view, id));
   const { changes } = restore(run, { snapshots: [], index: stored, journal: await recordsOn(view, id) }, now);
 
-  const due = recordsDue(run);
-  for (const each of due) changes.set(each.name, writeRecord(draft, run, each, now));
+  const due = writeDueRecords(draft, run, now);
+  for (const record of due) changes.set(record.name, record);
   const index = indexOf(run, changes);
   if (due.length > 0) draft.putDocument(indexPath(id), index);
   if (Object.keys(await receiptsOn(view, id)).length > 0) draft.putText(unsentPath(id), "");
