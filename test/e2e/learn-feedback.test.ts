@@ -40,6 +40,8 @@ test("the learner reads metrics, traces and all that maintainers asked for, and 
   };
   const project = await hostedProject({ script });
   const { github, model } = project;
+  const profile = (name) => [`.github/harness/profiles/${name}.md`, `---\npaths: [${name}/]\n---\nMind the ${name}.\n`];
+  github.commit("main", Object.fromEntries(["web", "api"].map(profile)), "Add profiles");
   const [jira, tapd] = [published(github, JIRA), published(github, TAPD)];
   const { number } = jira.pull;
   github.addUser("reader", "triage");
@@ -63,7 +65,8 @@ test("the learner reads metrics, traces and all that maintainers asked for, and 
   github.closeIssue(tapd.pull.number);
   const ask = { id: "R1", kind: "instruction", messages: [{ by: "maintainer", text: "Quote it." }], outcome: "landed" };
   const troubled = { ...jira, follow: { asked: [ask] }, metrics: { rounds_rejected: 3, execution_success_rate: 0.25 } };
-  finish(github.gitDir, [troubled, tapd], "runs", { [`traces/${JIRA}/0001.json`]: TRACE });
+  const work = [{ name: "T1", is_fix: false, files: [{ path: "web/page.js" }] }];
+  finish(github.gitDir, [troubled, { ...tapd, work }], "runs", { [`traces/${JIRA}/0001.json`]: TRACE });
 
   const { conclusion, log } = await project.sweep(LEARN);
 
@@ -78,6 +81,8 @@ test("the learner reads metrics, traces and all that maintainers asked for, and 
   ]);
   expect(digest).toContain(`\`\`\`\`\n${JIRA}: succeeded\npull request: merged by people`);
   expect(digest).toContain(`${TAPD}: succeeded\npull request: closed by people, unmerged`);
+  expect(digest).toMatch(/Mind the web[^]*^profiles: web$/m);
+  expect(digest).not.toContain("Mind the api");
   expect(digest).toMatch(/metrics: \$0\.42.*3 rejected rounds.*Under 80%/);
   expect(digest).toContain("error in trace 1 (executor): run: bash: not found");
   expect(model.requests.slice(1).map(({ messages }) => messages.at(-1).content)).toEqual([

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { Failure } from "../../base/failure.js";
+import { projectOf } from "../../config/projects.js";
 import { applyChanges, changesBetween, commitTree, type Change } from "../../git/commits.js";
 import type { Git } from "../../git/git.js";
 import { PROFILES_DIR } from "../../run/names.js";
@@ -13,6 +14,7 @@ import type { Settings } from "../../runtime/settings.js";
 import type { StateView } from "../../state/view.js";
 import { recordSeen } from "../follow-up/pull-states.js";
 import { documentsIn } from "../past-runs.js";
+import { profilesAt, profilesFor, type ProfileSets } from "../profiles/choose.js";
 import type { Proposals } from "./agent.js";
 import { bookmarkIn, LearnerState, ProposalChanged, type Bookmark, type Proposal } from "./bookmark.js";
 import { askLearner, LearnerBudget } from "./consult.js";
@@ -82,14 +84,33 @@ async function syncProposal(parts: LearnParts): Promise<string | null> {
   return tip;
 }
 
-/** Adds the runs' traces. What maintainers said of an earlier run is read again, since the bookmark has only its hash. */
-async function showRuns({ host, reader }: LearnParts, view: StateView, runs: StudiedRun[]): Promise<ShownRun[]> {
+/** A run's own profile, and the repository's profiles of the files that it changed. */
+function profilesOf(run: Run, sets: ProfileSets | null, { projects }: Settings["config"]): string[] {
+  const reviewed = run.review_history.at(-1)?.files_affected ?? [];
+  const files = [...reviewed, ...run.work.flatMap((piece) => piece.files.map(({ path }) => path))];
+  const shares = sets && !projectOf(projects, run)?.profile ? profilesFor(sets, [...new Set(files)]) : [];
+  const names = shares.filter(({ source }) => source === "repository").map(({ profile }) => profile.name);
+  return [...new Set([...(run.profile ? [run.profile.name] : []), ...names])];
+}
+
+/** Adds the runs' traces and profiles. What maintainers said of an earlier run is read again, since the bookmark has only its hash. */
+async function showRuns(
+  { host, reader, settings }: LearnParts,
+  view: StateView,
+  runs: StudiedRun[],
+): Promise<ShownRun[]> {
+  const sets = await profilesAt(host.repo.git, settings.commit, host.machine.packageRoot).catch((error: unknown) => {
+    if (!(error instanceof Failure)) throw error;
+    host.log.warn(`The learner is shown only each run's own profile. ${error.message}`);
+    return null;
+  });
   const shown: ShownRun[] = [];
   for (const studied of runs) {
     const folder = traceFolder(studied.run.issue_id);
     const traces = await documentsIn(view, folder, traceSchema, (problem) => host.log.warn(problem));
     const whole = studied.pull || studied.mark.said === "" ? studied : await withPull(studied, reader);
-    shown.push({ ...whole, traces: traces.map((trace) => ({ ...trace, events: null })) });
+    const profiles = profilesOf(studied.run, sets, settings.config);
+    shown.push({ ...whole, profiles, traces: traces.map((trace) => ({ ...trace, events: null })) });
   }
   return host.secrets.redactAll(shown);
 }
@@ -109,11 +130,12 @@ async function draftEdits(parts: LearnParts, view: StateView, study: Study, libr
   const { host, settings, budget, reader } = parts;
   const check = (proposals: Proposals) =>
     checkProposals(proposals, { library, shown: study.runs, minRuns: settings.config.learn.min_runs });
-  const used = new Set(study.runs.map(({ run }) => run.profile?.name));
+  const runs = await showRuns(parts, view, study.runs);
+  const used = new Set(runs.flatMap(({ profiles }) => profiles));
 
   const proposals = await askLearner(host, settings, budget, {
     ...study,
-    runs: await showRuns(parts, view, study.runs),
+    runs,
     details: {
       trace: (id, sequence) => view.document(tracePath(id, sequence), traceSchema),
       patch: (commit) => reader!.github.commitPatch(commit),

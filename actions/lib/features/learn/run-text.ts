@@ -8,6 +8,7 @@ import { cost, counted, duration } from "../../report/wording.js";
 import { textOf } from "../../run/follow-up.js";
 import { warningsOf } from "../../run/metrics.js";
 import type { Run } from "../../run/schema.js";
+import { isSplit } from "../../run/split.js";
 import type { Trace } from "../../run/trace.js";
 import { parseCommand } from "../commands/verbs.js";
 import { shorten } from "../memory/knowledge.js";
@@ -17,10 +18,16 @@ const LONGEST_LINE = 400;
 const PAGE = 12_000;
 
 const FATES = { open: "still open", merged: "merged by people", closed: "closed by people, unmerged" };
+const SPLIT_FATES = {
+  ...FATES,
+  closed: "closed because Harness asked for that after the split, which is no rejection",
+};
 
 export interface ShownRun extends StudiedRun {
   /** Without their events. An archived run has none. */
   traces: Trace[];
+  /** The names of the profiles that its work concerned. */
+  profiles: string[];
 }
 
 /** Each text is cleaned by itself, so that a comment that one leaves open cannot hide the next. */
@@ -42,7 +49,9 @@ function maintainerLines({ run, pull }: ShownRun): string[] {
   return [...requests, ...remarks];
 }
 
-function metricsLine({ usage, metrics, review_history, disputes, escalations, attempt }: Run): string {
+function metricsLine({ usage, metrics, review_history, disputes, escalations, attempt, commands }: Run): string {
+  // The config asks for an approval, so it is no sign that anything went wrong.
+  const approvals = commands.filter(({ verb, applied }) => verb === "approve" && applied).length;
   const counts: [number, string][] = [
     [usage.calls, "model call"],
     [usage.rounds, "executor round"],
@@ -51,7 +60,8 @@ function metricsLine({ usage, metrics, review_history, disputes, escalations, at
     [disputes.length, "disputed check"],
     [escalations.length, "escalation"],
     [metrics.protocol_errors, "protocol error"],
-    [metrics.interventions, "human intervention"],
+    [metrics.interventions - approvals, "human intervention"],
+    [approvals, "routine approval"],
     [attempt - 1, "failed attempt"],
   ];
   const figures = counts.filter(([count]) => count > 0).map(([count, name]) => counted(count, name));
@@ -81,16 +91,16 @@ function runLines(shown: ShownRun): string[] {
     .filter(({ rounds }) => rounds > 1)
     .map(({ title, rounds, rejection }) => `task that took ${rounds} rounds: ${title} ${rejection ?? ""}`);
   const facts = labelled({
-    "pull request": mark.fate && FATES[mark.fate],
+    "pull request": mark.fate && (isSplit(run) ? SPLIT_FATES : FATES)[mark.fate],
     title: run.title,
-    profile: run.profile?.name,
+    profiles: shown.profiles.join(", "),
     metrics: metricsLine(run),
-    error: run.error,
+    error: isSplit(run) && run.status === "cancelled" ? null : run.error,
   });
   const work = labelled({ plan: run.plan?.summary, files: run.review_history.at(-1)?.files_affected.join(", ") });
   const errors = errorLines(traces);
   return [
-    `${run.issue_id}: ${run.status}`,
+    `${run.issue_id}: ${run.status}${isSplit(run) ? ", and left to the sub-issues that the analyst proposed" : ""}`,
     ...facts.map(promptText),
     ...maintainerLines(shown),
     ...errors.slice(0, 2),
