@@ -52,7 +52,7 @@ describe.skipIf(lacks("sprints, end to end", "bwrap"))("a plan of several tasks"
     );
     expect(comments()[0]).toContain("| 2 | Build on it | about 2 rounds | to do |");
 
-    const [first, second] = [1, 2].map(() => github.commentOn(1, "/harness approve"));
+    const [first, second] = [1, 2].map(() => github.commentOn(1, "/harness approve but keep it POSIX"));
     // The stand-in's clock runs ahead, by a second for each event.
     second.comment.created_at = new Date().toISOString();
     const working = await project.send("issue_comment", first);
@@ -62,7 +62,8 @@ describe.skipIf(lacks("sprints, end to end", "bwrap"))("a plan of several tasks"
     expect(sentBack).toMatch(/Sprint 1 is not accepted[^]*bash ci\.sh/);
     expect(sentBack).not.toContain("grep -qx made b");
     expect(project.state().error).toMatch(/^Sprint 1 is accepted \(1 check passed · CI[^]*Build on it[^]*made b$/);
-    expect(comments().at(-1)).toMatch(/@maintainer Sprint 1 is accepted[^]*To start sprint 2/);
+    expect(comments().at(-1)).toMatch(/@maintainer Sprint 1 is accepted[^]*To start sprint 2.*To correct it/);
+    expect(comments()[0]).toMatch(/\| 1 \| Lay the .* approved by maintainer \|/);
 
     await project.send("issue_comment", second);
     expect(project.state()).toMatchObject({ error_code: "approval", sprints: [{}, { approval: null }] });
@@ -83,6 +84,12 @@ describe.skipIf(lacks("sprints, end to end", "bwrap"))("a plan of several tasks"
       "delivery",
     ]);
 
+    const secondSprint = opening(model.conversations("executor")[2]);
+    expect(secondSprint).toMatch(/Goal of this sprint, 2 of 2\n```\nBuild on it/);
+    expect(secondSprint).not.toMatch(/waits for approval|Status: waiting/);
+    for (const told of [secondSprint, opening(model.conversations("reviewer")[0])])
+      expect(told.match(/maintainer wrote:\nbut keep it POSIX/g)).toHaveLength(1);
+
     await project.say("/harness fix Make c too.", { number: 2 });
     const [source, generated, followUp] = git(github.gitDir, "rev-list", "--reverse", "main..harness/GH-1").split("\n");
     const { body } = github.pulls()[0];
@@ -94,6 +101,7 @@ describe.skipIf(lacks("sprints, end to end", "bwrap"))("a plan of several tasks"
     expect(traced("SPEC-2")).toEqual(["b", ["b", "b.gen"], [source, generated]]);
     expect(traced("SPEC-3")).toEqual([expect.stringMatching(/follow-up.*R1/), ["c"], [followUp]]);
     expect(rowOf(body, "**SPEC-1**")).toContain(`(${github.serverUrl}/${github.repo}/commit/${source}#diff-ca978112`);
+    for (const spec of ["SPEC-1", "SPEC-2", "SPEC-3"]) expect(rowOf(body, `**${spec}**`)).toMatch(/\[L1\]\(\S+R1\)/);
   });
 
   it("is reordered and split at the executor's word, and the trace says what came of each suggestion", async () => {
@@ -131,8 +139,8 @@ describe.skipIf(lacks("sprints, end to end", "bwrap"))("a plan of several tasks"
     expect(git(project.dir, "show", `${rounds[2].schedule.commit}:b`)).toBe("made");
     expect(rounds.map(({ model_calls }) => model_calls)).toEqual([1, 1, 1, 1, 2]);
     const commit = git(project.dir, "rev-parse", "--short=7", "harness/local-greet");
-    expect(rowOf(project.body(), "**SPEC-1**")).toContain(
-      `| half<br>rest | \`draft\`<br>\`half\`<br>\`a\` | ${commit} |`,
-    );
+    expect(rowOf(project.body(), "**SPEC-1**")).toMatch(/\| half<br>rest \| `draft` L1<br>`half` L1<br>`a` L1 \|$/);
+    expect(project.body()).toContain(`The work is in commit ${commit}.`);
+    expect(project.body()).not.toContain("too late");
   });
 });

@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
+import { document } from "../../actions/lib/report/document.js";
+import { blockerList } from "../../actions/lib/report/sections.js";
 import { replanProblems } from "../../actions/lib/run/plan-rules.js";
 import { planSchema, reportSchema } from "../../actions/lib/run/protocol.js";
-import { steer } from "../../actions/lib/run/steering.js";
+import { steer, steerText } from "../../actions/lib/run/steering.js";
 import { readyTasks } from "../../actions/lib/run/tasks.js";
 import { aRun, aTask } from "../support/runs.js";
 import { task } from "../support/script.js";
@@ -68,4 +70,15 @@ test("a new plan may not wait for a later sprint, which would never start", () =
   const run = aRunAtWork();
   const proposal = planSchema.parse({ summary: "Again.", tasks: [task("A2", { depends_on: ["F"] })] });
   expect(replanProblems(run, run.tasks[0], proposal)).toEqual([expect.stringContaining("F belongs to a later sprint")]);
+});
+
+test("a blocker's line has no answers of the scheduler, and ends at a whole word", () => {
+  const run = aRunAtWork();
+  const answers = suggest(run, { suggestions: ["split: in two", "reorder: B before A"] }).map(steerText);
+  const lineFor = (reason) => {
+    Object.assign(run.tasks[0], { replaced_by: ["B"], rejection: [reason, ...answers].join("\n") });
+    return document([blockerList(run)]).trim();
+  };
+  expect(lineFor("Too much.")).toMatch(/as `B`, at its executor's suggestion\. Too much\.$/);
+  expect(lineFor("Unfinished ".repeat(40))).toMatch(/ Unfinished …$/);
 });

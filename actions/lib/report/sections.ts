@@ -4,10 +4,11 @@ import { alertsOf } from "../run/metrics.js";
 import { DIMENSIONS } from "../run/protocol.js";
 import type { Run, Spend } from "../run/schema.js";
 import { sprintToApprove } from "../run/sprints.js";
+import { withoutSteers } from "../run/steering.js";
 import { sharesOf } from "../run/usage.js";
 import { CommandBlocks } from "./commands.js";
 import { bullets, foldedList, table, type Block } from "./document.js";
-import { cell, cellCode, code, inline } from "./escape.js";
+import { cell, cellCode, code, inline, oneLine } from "./escape.js";
 import { sprintQuestion, tasksToApprove } from "./sprints.js";
 import { cost, dotted, duration, withCommas } from "./wording.js";
 
@@ -52,9 +53,11 @@ export function milestoneLine({ milestones, started_at, approval }: Run): Block 
 export function blockerList(run: Run): Block {
   const items = run.tasks
     .filter(({ status }) => status === "blocked")
-    .map(({ task_id, title, replaced_by, rejection }) => {
+    .map(({ task_id, title, replaced_by, rejection, suggested_replan }) => {
       const outcome = replaced_by.length > 0 ? `was replanned as ${replaced_by.map(code).join(", ")}` : "is blocked";
-      return `${code(task_id)} (${inline(title, 120)}) ${outcome}. ${inline(rejection ?? "", 240)}`;
+      const cause = suggested_replan && replaced_by.length > 0 ? ", at its executor's suggestion" : "";
+      const reason = oneLine(withoutSteers(rejection ?? ""), 240).replace(/ \S{0,40}…$/, " …");
+      return `${code(task_id)} (${inline(title, 120)}) ${outcome}${cause}. ${inline(reason)}`;
     });
   return bullets("Blockers", items);
 }

@@ -19,12 +19,15 @@ function progressOf(run: Run, sprint: Sprint): string {
 
 /** Each sprint's number, goal, estimate and progress, as plain text. */
 export function sprintRows(run: Run): string[][] {
-  return run.sprints.map((sprint) => [
-    String(sprint.number),
-    oneLine(sprint.goal, 400),
-    `about ${counted(sprint.estimated_rounds, "round")}`,
-    dotted([progressOf(run, sprint), sprint.approval && `approved by ${sprint.approval.by}`]),
-  ]);
+  return run.sprints.map((sprint) => {
+    const { approval } = sprint.number === 1 ? run : sprint;
+    return [
+      String(sprint.number),
+      oneLine(sprint.goal, 400),
+      `about ${counted(sprint.estimated_rounds, "round")}`,
+      dotted([progressOf(run, sprint), approval && `approved by ${approval.by}`]),
+    ];
+  });
 }
 
 export function sprintTable(run: Run): Block {

@@ -3,7 +3,7 @@ import { clip } from "../base/text.js";
 import type { Account } from "./evidence-schema.js";
 import type { Report } from "./protocol.js";
 import type { Run } from "./schema.js";
-import { kindOf } from "./steering.js";
+import { forReaders } from "./steering.js";
 
 const LONGEST_TITLE = 256;
 const LONGEST_DESCRIPTION = 3000;
@@ -17,9 +17,10 @@ const SAYS_NOTHING = /^\W*(none|nothing|n\/a|no)?\W*$/i;
  * left open. Advice from a round that did not succeed is meant for the next round, and is left out.
  */
 export function accountIn(report: Report | null, notes: string[], earlier?: Account): Account {
-  const said = report?.execution_status === "success" ? [...report.suggestions, report.context_summary.not_done] : [];
+  const advice = report?.suggestions.flatMap((text) => forReaders(text) ?? []) ?? [];
+  const said = report?.execution_status === "success" ? [...advice, report.context_summary.not_done] : [];
   const cautions = [...notes, ...said]
-    .filter((text) => !SAYS_NOTHING.test(text) && kindOf(text) !== "reorder")
+    .filter((text) => !SAYS_NOTHING.test(text))
     .map((text) => clip(text, LONGEST_CAUTION));
   return {
     follow_up: null,

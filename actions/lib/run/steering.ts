@@ -19,7 +19,14 @@ const OPENINGS: [Steer["kind"], RegExp][] = [
   ["change_approach", /^\W*change[ _-](the |of )?approach\b/i],
 ];
 
-export const kindOf = (text: string) => OPENINGS.find(([, opening]) => opening.test(text))?.[0];
+const kindOf = (text: string) => OPENINGS.find(([, opening]) => opening.test(text))?.[0];
+
+/** A suggestion as a reader of the finished work wants it. Null for one that was only about the order of the work. */
+export function forReaders(text: string): string | null {
+  const kind = kindOf(text);
+  if (kind !== "change_approach") return kind ? null : text;
+  return text.replace(/^\W*change[ _-](the |of )?approach:/i, "Another approach may be better:");
+}
 
 function suggestionsIn(report: Report | null): Suggestion[] {
   if (report === null) return [];
@@ -94,6 +101,10 @@ export function steer(run: Run, task: Task, report: Report | null, maxReplans: n
 export function steerText({ kind, taken, answer }: Steer): string {
   return `The suggestion to ${kind.replace("_", " ")} was ${taken ? "taken" : "declined"}. ${answer}`;
 }
+
+/** A task's rejection, without the lines of `steerText` that follow it. */
+export const withoutSteers = (rejection: string) =>
+  rejection.replace(/^The suggestion to [a-z ]+ was (taken|declined)\..*$/gm, "").trim();
 
 export function steersOfFix(report: Report | null): Steer[] {
   const answer = declined("A fix is no task of the plan. The next round is shown the suggestion.");
