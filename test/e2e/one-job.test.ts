@@ -16,7 +16,7 @@ describe.skipIf(lacks("the root action", "bwrap"))("the root action", () => {
     expect(project.github.pulls()).toHaveLength(1);
     expect(project.github.count("git/push")).toBeLessThanOrEqual(12);
     const [{ html_url: url }] = project.github.pulls();
-    expect(run.job("harness").outputs).toEqual({ status: "succeeded", "pr-url": url });
+    expect(run.job("harness").outputs).toEqual({ status: "succeeded", "run-id": "GH-1", "pr-url": url });
     expect(run.job("harness").summary).toContain(url);
     expect(project.comment()).toContain(url);
     expect(project.state().review_history.map(({ verdict }) => verdict)).toEqual(["FAIL", "PASS", "PASS"]);

@@ -8,7 +8,7 @@ import { bullets, document, link, type Block } from "./document.js";
 import { code, fenced, inline } from "./escape.js";
 
 import { concernsAbout, proofLines, warningsAbout } from "./warnings.js";
-import { howToAmend, howToResume, progressFigures, statusText, typed } from "./wording.js";
+import { howToAmend, howToCorrect, howToResume, progressFigures, statusText, typed } from "./wording.js";
 
 const LONGEST_LINE = 1000;
 
@@ -71,7 +71,7 @@ function howToGoOn(run: Run): string | null {
     return `Comment \`/harness continue\` and your answer. The command alone leaves it to Harness's judgement. ${whenHeard(run)}`;
   const name = externalOf(run.issue_id);
   if (!waitsFor(run, "approval") || name === null || !EXTERNAL_TRACKERS[name].provesAuthors) return howToResume(run);
-  return `To approve, comment \`/harness approve\`, or run ${typed(run, "approve")}. ${whenHeard(run)}`;
+  return `To approve, comment \`/harness approve\`, or run ${typed(run, "approve")}. ${howToCorrect(run)} ${whenHeard(run)}`;
 }
 
 function whyStopped(run: Run): Block[] {

@@ -10,7 +10,6 @@ import type { SavedMemory, SnapshotRequest } from "../../runtime/run-writer.js";
 import type { Claim } from "../../state/claim.js";
 import type { StateDraft } from "../../state/draft.js";
 import { whyUnfit } from "./backends/all.js";
-import { recordsDue } from "./derive.js";
 import { partOf } from "./entry.js";
 import { indexPath, snapshotPath, unsentPath, type JournalRecord } from "./record.js";
 import { localSnapshot, recoverMemory, recoverySummary } from "./restore.js";
@@ -18,7 +17,7 @@ import { indexOf, type IndexChange } from "./run-index.js";
 import { flushReason, hasDelivered, snapshotText } from "./snapshot.js";
 import { writeText } from "./storage.js";
 import { OUTAGE_ALERT, sendMemory } from "./transfer.js";
-import { writeKnowledge, writeRecord } from "./write.js";
+import { writeDueRecords, writeKnowledge } from "./write.js";
 
 /** Each job raises these again if they still hold. */
 const LOADING_ALERT = /^(its journal stays on|the journal lacks|the journal in [\w ]+ cannot be read)/i;
@@ -90,9 +89,8 @@ export class JobMemory implements SavedMemory {
     const before = this.claim.run;
     const id = run.issue_id;
     const now = new Date();
-    const due = recordsDue(run);
-    for (const each of due) {
-      const record = writeRecord(draft, run, each, now);
+    const due = writeDueRecords(draft, run, now);
+    for (const record of due) {
       this.records.set(record.name, record);
       this.changes.set(record.name, record);
     }
