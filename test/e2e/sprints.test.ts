@@ -140,7 +140,7 @@ describe.skipIf(lacks("sprints, end to end", "bwrap"))("a plan of several tasks"
     expect(rounds.map(({ model_calls }) => model_calls)).toEqual([1, 1, 1, 1, 2]);
     const commit = git(project.dir, "rev-parse", "--short=7", "harness/local-greet");
     expect(rowOf(project.body(), "**SPEC-1**")).toMatch(/\| half<br>rest \| `draft` L1<br>`half` L1<br>`a` L1 \|$/);
-    expect(project.body()).toContain(`The work is in commit ${commit}.`);
+    expect(project.body()).toContain(`The work is in commit \`${commit}\`.`);
     expect(project.body()).not.toContain("too late");
   });
 });

@@ -8,9 +8,8 @@ import { cell, cellCode, code, inline } from "./escape.js";
 const FILES_SHOWN = 8;
 const PASSAGES_SHOWN = 4;
 
-/** Outside code, GitHub makes a link of a commit's id by itself, as when a local run's report is pushed later. */
 function commitLink({ repo_url }: Run, commit: string): string {
-  return repo_url ? link(commit.slice(0, 7), `${repo_url}/commit/${commit}`) : commit.slice(0, 7);
+  return repo_url ? link(commit.slice(0, 7), `${repo_url}/commit/${commit}`) : code(commit.slice(0, 7));
 }
 
 /**
@@ -56,7 +55,7 @@ function withoutRecords(run: Run): Block[] {
   const commit = run.report_url === null && run.review_passed ? run.published_commits.at(-1) : undefined;
   return [
     { head: "", rows: run.analysis?.specs.map(({ id, text }) => `- **${cell(id)}** ${inline(text)}`) ?? [] },
-    commit ? `The work is in commit ${code(commit.slice(0, 7))}.` : null,
+    commit ? `The work is in commit ${commitLink(run, commit)}.` : null,
   ];
 }
 
