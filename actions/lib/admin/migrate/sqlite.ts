@@ -82,7 +82,7 @@ export function fromTask(row: unknown, times: Times): OldRun | NoRun {
   const issueUrl = urlParts(task.issue_url);
   // A Jira project may be called GH too, so the issue's URL decides.
   if (issue === null || (task.issue_url !== "" && issueUrl?.number !== issue.number))
-    return { reason: "It is not a GitHub issue, and Harness reads no other tracker." };
+    return { reason: "It is not a GitHub issue, and only those are imported." };
 
   const [startedAt, changedAt] = [times.read(task.created_at), times.read(task.updated_at)];
   return {
