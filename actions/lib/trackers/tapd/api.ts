@@ -17,6 +17,9 @@ export const text = z
   .nullish()
   .transform((value) => value ?? "");
 
+/** A reply whose content is not needed. */
+export const saved = z.looseObject({});
+
 /** TAPD wraps each row in the name of its type, though one of the vendor's samples does not. */
 export function wrapped<T>(name: string, row: z.ZodType<T>): z.ZodType<T> {
   return z.preprocess((value) => (value as Record<string, unknown> | null)?.[name] ?? value, row);

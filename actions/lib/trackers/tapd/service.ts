@@ -1,69 +1,30 @@
 import { z } from "zod";
 import { Failure } from "../../base/failure.js";
-import { once } from "../../base/once.js";
 import { externalRunId } from "../../run/names.js";
 import type { DownloadLimits } from "../download.js";
-import type { Item, ItemComment, OpenService, PlaceFacts, Service, ServiceSettings } from "../external/service.js";
+import type { Item, OpenService, PlaceFacts, Service, ServiceSettings } from "../external/service.js";
 import { hasLabel, type Blocker } from "../tracker.js";
-import { INTERNAL_SITE, pageOf, PUBLIC_SITE, siteAt, tapdAddress, type Kind, type TapdAddress } from "./address.js";
+import { pageOf, type Kind } from "./address.js";
 import { Api, id, isRefusal, oldestFirst, orNull, text, wrapped } from "./api.js";
+import { Comments } from "./comments.js";
 import { hasSameIndex, indexIn, isCutShort, withIndex, withoutIndex } from "./description.js";
-import { markdownFrom } from "./html-in.js";
 import { htmlFrom } from "./html-out.js";
 import { attachedImages, loadImage } from "./images.js";
+import { Items, KINDS, labelsOf, priorityOf, type Row } from "./items.js";
 import { keysFor, looksLikeKey, Workflows } from "./workflows.js";
-
-/** TAPD cannot delete a comment, so this takes the place of its text. */
-const REMOVED = "Harness removed this comment.";
-
-/** `priority_label` is the name that people see. The older `priority` has these keys, of stories and then of bugs. */
-const OLD_PRIORITIES = new Map(
-  Object.entries({ 4: "High", 3: "Middle", 2: "Low", 1: "Nice To Have", insignificant: "无关紧要" }),
-);
-
-const priorities = { priority_label: text.catch(""), priority: text.catch("") };
-const shared = { id, description: text, status: z.string(), label: text, created: text, ...priorities };
-
-const story = z
-  .object({ ...shared, name: z.string(), creator: text, workitem_type_id: text })
-  .transform(({ name, creator, workitem_type_id, ...rest }) => ({
-    ...rest,
-    title: name,
-    author: creator,
-    type: workitem_type_id,
-  }));
-
-const bug = z
-  .object({ ...shared, title: z.string(), reporter: text })
-  .transform(({ reporter, ...rest }) => ({ ...rest, author: reporter, type: "" }));
-
-/** What TAPD calls each kind in its calls. A bug has remarks too, which people write when they move it. */
-const KINDS = {
-  story: { path: "/stories", row: wrapped("Story", story), fields: story.in, entries: ["stories"] },
-  bug: { path: "/bugs", row: wrapped("Bug", bug), fields: bug.in, entries: ["bug", "bug_remark"] },
-};
-
-/** Without this list, each row comes with some 200 custom fields. */
-const fieldsOf = (kind: Kind) => Object.keys(KINDS[kind].fields.shape).join(",");
-
-type Row = z.infer<typeof story> & TapdAddress;
-
-const comment = wrapped("Comment", z.object({ id, description: text, author: text, created: text, modified: text }));
-const saved = z.looseObject({});
 
 const relation = wrapped(
   "WorkitemTimeRelation",
   z.object({ workspace_id: id, workitem_id: id, workitem_type: text, dst_workitem_id: id }),
 );
 
-/** TAPD names no zone. Its servers keep China's time. */
-const dateOf = (time: string) => new Date(Date.parse(`${time.replace(" ", "T")}+08:00`) || 0);
-
 class Tapd implements Service {
   /** No limit is documented. This much fits a text column of 64 KB, even at five bytes a character. */
   readonly longestComment = 12_000;
   readonly cannotDelete = true;
   private readonly api: Api;
+  private readonly items: Items;
+  private readonly discussion: Comments;
   private readonly workflows: Workflows;
 
   constructor(
@@ -71,27 +32,19 @@ class Tapd implements Service {
     token: string,
   ) {
     this.api = new Api(settings, token);
+    this.items = new Items(this.api, settings);
+    this.discussion = new Comments(this.items);
     this.workflows = new Workflows(this.api);
   }
 
-  async account(): Promise<string> {
-    const { api, settings } = this;
-    if (api.user === null) return (await api.get("/users/info", {}, z.object({ nick: z.string().min(1) }))).nick;
-    // An API account is no user, so only another call shows that its password is right.
-    const [workspace_id] = settings.watch;
-    await api.get(
-      workspace_id ? "/stories/count" : "/quickstart/testauth",
-      workspace_id ? { workspace_id } : {},
-      saved,
-    );
-    return api.user;
-  }
-
-  /** The name that each write must carry. */
-  private readonly author = once(async () => this.api.user ?? (await this.account().catch(orNull)) ?? "Harness");
+  account = () => this.items.account();
+  comments = (url: string) => this.discussion.list(url);
+  addComment = (url: string, markdown: string) => this.discussion.add(url, markdown);
+  editComment = (url: string, id: string, markdown: string) => this.discussion.edit(url, id, markdown);
+  removeComment = (url: string, id: string) => this.discussion.remove(url, id);
 
   async item(url: string): Promise<Item | null> {
-    const row = await this.find(this.addressOf(url));
+    const row = await this.items.find(this.items.addressOf(url));
     return row && this.itemOf(row);
   }
 
@@ -129,14 +82,14 @@ class Tapd implements Service {
 
   /** A story's predecessors. Bugs have none. */
   async blockers(url: string): Promise<Blocker[]> {
-    const { workspace, kind, key } = this.addressOf(url);
+    const { workspace, kind, key } = this.items.addressOf(url);
     if (kind !== "story") return [];
     const asked = { workspace_id: workspace, story_id: key };
     const relations = await this.api.get("/stories/get_time_relative_stories", asked, z.array(relation)).catch(orNull);
     const blockers: Blocker[] = [];
     for (const { workspace_id, workitem_id, workitem_type, dst_workitem_id } of relations ?? []) {
       if (dst_workitem_id !== key || !["story", ""].includes(workitem_type)) continue;
-      const row = await this.find({ workspace: workspace_id, kind, key: workitem_id }).catch(orNull);
+      const row = await this.items.find({ workspace: workspace_id, kind, key: workitem_id }).catch(orNull);
       const name = externalRunId("tapd", workitem_id);
       if (row && !(await this.isClosed(row))) blockers.push({ name, id: name });
     }
@@ -144,8 +97,8 @@ class Tapd implements Service {
   }
 
   async attachments(url: string) {
-    const address = this.addressOf(url);
-    return attachedImages(this.api, this.placeOf(address).site, address);
+    const address = this.items.addressOf(url);
+    return attachedImages(this.api, this.items.placeOf(address).site, address);
   }
 
   image(address: string, limits: DownloadLimits) {
@@ -153,7 +106,7 @@ class Tapd implements Service {
   }
 
   async setStatus(url: string, status: string): Promise<void> {
-    const row = await this.existing(url);
+    const row = await this.items.existing(url);
     if (row.status === status) return;
     const names = await this.workflows.names(row);
     const keys = names.size === 0 && looksLikeKey(status) ? [status] : keysFor(status, names);
@@ -164,78 +117,26 @@ class Tapd implements Service {
     };
     const [key] = keys;
     if (key === undefined && names.size > 0) throw refused(`The ${row.kind}'s workflow has no status "${status}".`);
-    await this.update(row, key ? { status: key } : { v_status: status });
+    await this.items.update(row, key ? { status: key } : { v_status: status });
     // TAPD may answer "success" to a move that it did not make. Only a key shows that.
-    if (key && (await this.existing(url)).status !== key)
+    if (key && (await this.items.existing(url)).status !== key)
       throw refused(`TAPD did not move the ${row.kind} to "${status}". Check that its workflow allows that move.`);
   }
 
-  async comments(url: string): Promise<ItemComment[]> {
-    const address = this.addressOf(url);
-    const place = this.placeOf(address);
-    const entry = { entry_type: KINDS[address.kind].entries.join("|"), entry_id: address.key };
-    const rows = await this.api.all(
-      "/comments",
-      { workspace_id: place.workspace, ...entry, order: "created asc" },
-      comment,
-    );
-    const bodyOf = (html: string) => {
-      try {
-        return markdownFrom(html, place);
-      } catch (error) {
-        if (!isRefusal(error)) throw error;
-        return `(This comment is left out. ${error.message})`;
-      }
-    };
-    return rows
-      .sort(oldestFirst)
-      .map(({ id, description, author, created, modified }) => ({
-        id,
-        url: pageOf(place.site, address),
-        author: author || "someone",
-        body: bodyOf(description),
-        trusted: true,
-        mayBeOurs: true,
-        createdAt: dateOf(created),
-        updatedAt: dateOf(modified || created),
-      }))
-      .filter(({ body }) => body !== "" && body !== REMOVED);
-  }
-
-  async addComment(url: string, markdown: string): Promise<string> {
-    const { workspace, kind, key } = this.addressOf(url);
-    const entry = { workspace_id: workspace, entry_type: KINDS[kind].entries[0]!, entry_id: key };
-    const body = { ...entry, author: await this.author(), description: htmlFrom(markdown) };
-    return (await this.api.post("/comments", body, wrapped("Comment", z.object({ id })))).id;
-  }
-
-  async editComment(url: string, id: string, markdown: string): Promise<void> {
-    const { workspace } = this.addressOf(url);
-    await this.api.post("/comments", { workspace_id: workspace, id, description: htmlFrom(markdown) }, saved);
-  }
-
-  async removeComment(url: string, id: string): Promise<void> {
-    try {
-      await this.editComment(url, id, REMOVED);
-    } catch (error) {
-      if (!isRefusal(error) || (await this.comments(url)).some((one) => one.id === id)) throw error;
-    }
-  }
-
   readonly index = {
-    read: async (url: string): Promise<string | null> => this.indexOf(await this.existing(url)),
+    read: async (url: string): Promise<string | null> => this.indexOf(await this.items.existing(url)),
 
     /** TAPD has no conditional update, so nothing that takes time comes between the read and the write. */
     write: async (url: string, markdown: string | null): Promise<string | null> => {
       const html = markdown === null ? null : htmlFrom(markdown);
-      await this.author();
-      const row = await this.existing(url);
+      await this.items.author();
+      const row = await this.items.existing(url);
       const description = withIndex(row.description, html);
       if (description === row.description) return this.indexOf(row);
-      await this.update(row, { description });
-      const kept = (await this.existing(url)).description;
+      await this.items.update(row, { description });
+      const kept = (await this.items.existing(url)).description;
       if (isCutShort(description, kept)) {
-        await this.update(row, { description: row.description });
+        await this.items.update(row, { description: row.description });
         throw new Failure("config", `The description of ${url} has no room for the memory's index. Shorten it.`);
       }
       if (!hasSameIndex(description, kept))
@@ -246,42 +147,7 @@ class Tapd implements Service {
 
   private indexOf(row: Row): string | null {
     const html = indexIn(row.description);
-    return html === null ? null : this.markdownIn(row, html);
-  }
-
-  private addressOf(url: string): TapdAddress {
-    const address = URL.canParse(url) ? tapdAddress(new URL(url)) : null;
-    if (address === null) throw new Failure("config", `${url} is not the address of a story or a bug in TAPD.`);
-    const [named, own] = [siteAt(new URL(url)), siteAt(new URL(this.settings.api_url))];
-    if (named && own && named !== own)
-      throw new Failure("config", `${url} is not on ${own}, which tracker.tapd.api_url belongs to. Check both.`);
-    return address;
-  }
-
-  /** Behind a gateway, only the id says which TAPD it is. */
-  private placeOf({ workspace, key }: TapdAddress) {
-    const site = siteAt(new URL(this.settings.api_url)) ?? (key.startsWith("10") ? INTERNAL_SITE : PUBLIC_SITE);
-    return { site, workspace };
-  }
-
-  /** Only an empty list says that there is no such item. */
-  private async find(address: TapdAddress): Promise<Row | null> {
-    const { workspace, kind, key } = address;
-    const { path, row } = KINDS[kind];
-    const rows = z.array(row.refine(({ id }) => id === key, "It is about another item"));
-    const [found] = await this.api.get(path, { workspace_id: workspace, id: key, fields: fieldsOf(kind) }, rows);
-    return found ? { ...found, ...address } : null;
-  }
-
-  private async existing(url: string): Promise<Row> {
-    const row = await this.find(this.addressOf(url));
-    if (row === null) throw new Failure("config", `TAPD has no item at ${url}, or the token may not read it.`);
-    return row;
-  }
-
-  private async update({ workspace, kind, key }: Row, change: Record<string, string>): Promise<void> {
-    const body = { workspace_id: workspace, id: key, ...change, current_user: await this.author() };
-    await this.api.post(KINDS[kind].path, body, saved);
+    return html === null ? null : this.items.markdownIn(row, html);
   }
 
   /** Filters cannot be joined by "or", so each is a list of its own. TAPD may match more than was asked for. */
@@ -298,11 +164,7 @@ class Tapd implements Service {
       ...others.map((v_status) => ({ v_status })),
     ] as Record<string, string>[];
     const rows = new Map<string, Row>();
-    for (const filter of filters) {
-      const query = { workspace_id: workspace, ...filter, fields: fieldsOf(kind) };
-      for (const row of await this.api.all(KINDS[kind].path, query, KINDS[kind].row))
-        rows.set(row.id, { ...row, workspace, kind, key: row.id });
-    }
+    for (const filter of filters) for (const row of await this.items.list(workspace, kind, filter)) rows.set(row.id, row);
     return [...rows.values()];
   }
 
@@ -315,31 +177,18 @@ class Tapd implements Service {
     return labels.some((one) => hasLabel(labelsOf(row), one)) || this.workflows.isOneOf(row, row.status, statuses);
   }
 
-  private markdownIn(row: Row, html: string): string {
-    const place = this.placeOf(row);
-    try {
-      return markdownFrom(html, place);
-    } catch (error) {
-      throw isRefusal(error)
-        ? new Failure("config", `${pageOf(place.site, row)} was not read. ${error.message}`)
-        : error;
-    }
-  }
-
   private async itemOf(row: Row): Promise<Item> {
     return {
-      url: pageOf(this.placeOf(row).site, row),
+      url: pageOf(this.items.placeOf(row).site, row),
       title: row.title,
-      body: this.markdownIn(row, withoutIndex(row.description)),
+      body: this.items.markdownIn(row, withoutIndex(row.description)),
       state: (await this.isClosed(row)) ? "closed" : "open",
       labels: labelsOf(row),
-      priority: row.priority_label || OLD_PRIORITIES.get(row.priority) || row.priority || undefined,
+      priority: priorityOf(row),
       author: row.author.replace(/;$/, "") || null,
       isReady: await this.isReady(row),
     };
   }
 }
-
-const labelsOf = ({ label }: Row) => label.split("|").flatMap((one) => one.trim() || []);
 
 export const openTapd: OpenService<"tapd"> = (settings, token) => new Tapd(settings, token);
