@@ -1,12 +1,7 @@
-import {
-  init,
-  parseSource,
-  PLACEHOLDER,
-  remainingSteps,
-  type Initialised,
-  type Written,
-} from "../lib/admin/init/init.js";
+import { init, remainingSteps, type Initialised } from "../lib/admin/init/init.js";
+import { parseSource, PLACEHOLDER } from "../lib/admin/init/source.js";
 import type { SetupStep } from "../lib/admin/init/step.js";
+import type { Written } from "../lib/admin/init/write.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
 import { printJson, printText } from "./print.js";
 

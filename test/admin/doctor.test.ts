@@ -4,7 +4,7 @@ import { versionFaults } from "../../actions/lib/admin/doctor/doctor.js";
 import { checkRulesets } from "../../actions/lib/admin/doctor/github.js";
 import { checkModels } from "../../actions/lib/admin/doctor/models.js";
 import { checkSwitchedOn, checkWorkflow } from "../../actions/lib/admin/doctor/workflow.js";
-import { parseSource, withSource } from "../../actions/lib/admin/init/init.js";
+import { parseSource, withSource } from "../../actions/lib/admin/init/source.js";
 import { Secrets } from "../../actions/lib/base/secrets.js";
 import { parseConfig } from "../../actions/lib/config/parse.js";
 import { connectGitHub } from "../../actions/lib/trackers/github/github.js";

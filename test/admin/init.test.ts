@@ -6,14 +6,8 @@ import { parse } from "yaml";
 import { workflowsIn } from "../../actions/lib/admin/doctor/callers.js";
 import { checkTokensPassed } from "../../actions/lib/admin/doctor/trackers.js";
 import { checkWorkflow } from "../../actions/lib/admin/doctor/workflow.js";
-import {
-  init,
-  parseSource,
-  PLACEHOLDER,
-  remainingSteps,
-  starterConfig,
-  withSource,
-} from "../../actions/lib/admin/init/init.js";
+import { init, remainingSteps, starterConfig } from "../../actions/lib/admin/init/init.js";
+import { parseSource, PLACEHOLDER, withSource } from "../../actions/lib/admin/init/source.js";
 import { parseConfig } from "../../actions/lib/config/parse.js";
 import { Git } from "../../actions/lib/git/git.js";
 import { createRepository, writeFiles } from "../support/repository.js";

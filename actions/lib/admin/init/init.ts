@@ -1,55 +1,20 @@
-import { lstat, mkdir, readFile, writeFile } from "node:fs/promises";
-import { dirname, join, posix } from "node:path";
+import { readFile } from "node:fs/promises";
+import { join, posix } from "node:path";
 import { stringify } from "yaml";
-import { Failure, messageOf } from "../../base/failure.js";
 import { shellWord } from "../../base/text.js";
 import { CONFIG_PATH, parseConfig } from "../../config/parse.js";
 import type { Git } from "../../git/git.js";
 import { PROVIDERS } from "../../model/providers.js";
 import type { Commands } from "../../run/check-commands.js";
-import { DAILY_WORKFLOW, HOURLY_WORKFLOW } from "../../run/names.js";
 import { inferCommands, resolveCommands } from "../../workspace/commands/infer.js";
 import { Project } from "../../workspace/project.js";
 import { branchBuildersIn } from "../doctor/branch-builders.js";
-import {
-  callersIn,
-  oneFileCost,
-  ownerlessAmong,
-  runsSweep,
-  WORKFLOWS_DIR,
-  workflowsIn,
-  type Caller,
-} from "../doctor/callers.js";
+import { ownerlessAmong, workflowsIn } from "../doctor/callers.js";
+import { PLACEHOLDER, type ActionSource } from "./source.js";
 import { step, type SetupStep } from "./step.js";
 import { chooseTrackers, trackerSteps, trackerYaml } from "./trackers.js";
-import { splitCaller } from "./upgrade.js";
-
-/** The repository and ref from which a workflow uses Harness. */
-interface ActionSource {
-  /** `owner/name` */
-  repo: string;
-  ref: string;
-}
-
-/** How the example workflows refer to Harness. */
-export const PLACEHOLDER: ActionSource = { repo: "OWNER/harness", ref: "v1" };
-
-const SOURCE = /^(?<owner>[a-z\d][\w-]*)(?:\/(?<name>\.?\w[\w.-]*?)(?:\.git)?)?\/?(?:@(?<ref>\w[\w./+-]*))?$/i;
-
-export function parseSource(written: string): ActionSource {
-  const {
-    owner,
-    name = "harness",
-    ref = PLACEHOLDER.ref,
-  } = SOURCE.exec(written.replace("https://github.com/", ""))?.groups ?? {};
-  if (owner !== undefined) return { repo: `${owner}/${name}`, ref };
-  throw new Failure("config", `--from is "${written}". Give where Harness lives, such as acme or acme/harness@v1.`);
-}
-
-/** Points an example workflow at the given copy of Harness. */
-export function withSource(example: string, { repo, ref }: ActionSource): string {
-  return example.replace(/(?<=uses: )OWNER\/harness(\S*)@v1$/gm, (_, path: string) => `${repo}${path}@${ref}`);
-}
+import { writeWorkflows, type WorkflowRequest } from "./workflows.js";
+import { writeUnlessPresent, type Written } from "./write.js";
 
 type FoundCommands = Pick<Commands, "setup" | "ci"> & Partial<Commands>;
 
@@ -77,21 +42,10 @@ export function starterConfig(commands: FoundCommands, { repo, ref }: ActionSour
   return `${[head.join("\n"), ...sections].join("\n\n")}\n`;
 }
 
-const WORKFLOW_PATH = `${WORKFLOWS_DIR}/harness.yml`;
-
-interface InitRequest {
-  packageRoot: string;
+interface InitRequest extends WorkflowRequest {
   checkout: { dir: string; git: Git };
-  source: ActionSource;
-  oneJob: boolean;
-  upgrade?: boolean;
   /** Names of trackers, or addresses in them. */
   trackers?: string[];
-}
-
-export interface Written {
-  path: string;
-  written: boolean;
 }
 
 export interface Initialised {
@@ -117,87 +71,16 @@ async function suggestedCommands({ dir, git }: InitRequest["checkout"], paths: s
   return (await inferCommands(Project.onDisk(dir, paths), config, process.env))[0];
 }
 
-/** Writes the file, unless it exists or one of `others`, which do the same job, exists. */
-async function writeUnlessPresent(root: string, path: string, text: string, others: string[]): Promise<Written> {
-  for (const present of [...others, path]) {
-    if (await lstat(join(root, present)).catch(() => null)) return { path: present, written: false };
-  }
-  try {
-    await mkdir(dirname(join(root, path)), { recursive: true });
-    await writeFile(join(root, path), text, { flag: "wx" });
-    return { path, written: true };
-  } catch (error) {
-    throw new Failure(
-      "config",
-      `Could not write ${path}: ${messageOf(error)}. Mend that, and run \`harness init\` again.`,
-    );
-  }
-}
-
-const SWEEP_PATHS = [HOURLY_WORKFLOW, DAILY_WORKFLOW].map((name) => `${WORKFLOWS_DIR}/${name}`);
-
-const readExample = (packageRoot: string, path: string) =>
-  readFile(join(packageRoot, "examples", posix.basename(path)), "utf8");
-
-/** The caller is rewritten last, so that its schedules are never lost. */
-async function upgradeCaller({ packageRoot, checkout: { dir } }: InitRequest, caller: Caller): Promise<Written[]> {
-  const [hourly = "", daily = ""] = await Promise.all(SWEEP_PATHS.map((path) => readExample(packageRoot, path)));
-  const files = splitCaller(caller, { hourly, daily });
-  const sweeps: Written[] = [];
-  for (const path of SWEEP_PATHS) sweeps.push(await writeUnlessPresent(dir, path, files.get(path)!, []));
-  await writeFile(join(dir, caller.path), files.get(caller.path)!);
-  return sweeps;
-}
-
-async function writeSweeps({ packageRoot, checkout }: InitRequest, source: ActionSource, callerPath: string) {
-  const sweeps: Written[] = [];
-  const named = stringify({ workflow: posix.basename(callerPath) });
-  for (const path of SWEEP_PATHS) {
-    const text = withSource(await readExample(packageRoot, path), source).replace(
-      "workflow: harness.yml\n",
-      () => named,
-    );
-    sweeps.push(await writeUnlessPresent(checkout.dir, path, text, []));
-  }
-  return sweeps;
-}
-
-/** Where an existing caller takes Harness from, so that the sweeps run the same copy. */
-function sourceOf({ text }: Caller): ActionSource | undefined {
-  const called =
-    /uses: ["']?([\w-]+\/[\w.-]+?)(?:\/\.github\/workflows\/harness\.yml|\/actions\/plan|(?<=\/harness))@([^\s"']+)/i;
-  const [, repo, ref] = called.exec(text) ?? [];
-  return repo && ref ? { repo, ref } : undefined;
-}
-
-/**
- * Writes the workflows and the config into a checkout. No caller is written if any workflow already calls Harness,
- * because a second would start every run twice.
- */
+/** Writes the workflows and the config into a checkout. */
 export async function init(request: InitRequest): Promise<Initialised> {
-  const { packageRoot, checkout, oneJob } = request;
+  const { checkout } = request;
   const { dir, git } = checkout;
   const trackers = chooseTrackers(request.trackers ?? []);
   const inTree = { cwd: dir, env: { GIT_WORK_TREE: dir } };
   const paths = await git.fields(["ls-files", "-z", "--cached", "--others", "--exclude-standard"], inTree);
   const commands = await suggestedCommands(checkout, paths);
-  const workflows = await workflowsIn(dir);
-  const callers = callersIn(workflows);
-  const source = (request.source === PLACEHOLDER && callers[0] && sourceOf(callers[0])) || request.source;
-  const oneFile = callers.find(({ text }) => runsSweep(text));
+  const { workflow, sweeps, source, advice: ofWorkflows } = await writeWorkflows(request);
 
-  const example = withSource(await readExample(packageRoot, oneJob ? "harness-one-job.yml" : "harness.yml"), source);
-  const others = callers.map(({ path }) => path);
-  let workflow = await writeUnlessPresent(dir, WORKFLOW_PATH, example, others);
-  const calls_harness = workflow.written || callers.length > 0;
-  let sweeps: Written[] = [];
-  if (oneFile && request.upgrade) {
-    const taken = SWEEP_PATHS.find((path) => workflows.has(path) && !runsSweep(workflows.get(path)!));
-    if (taken) throw new Failure("config", `${taken} does not run the sweep. Rename it, and upgrade again.`);
-    sweeps = await upgradeCaller(request, oneFile);
-    workflow = { path: oneFile.path, written: true };
-  } else if (calls_harness && ![...workflows].some(([path, text]) => !SWEEP_PATHS.includes(path) && runsSweep(text)))
-    sweeps = await writeSweeps(request, source, workflow.path);
   const misspelt = CONFIG_PATH.replace(/yml$/, "yaml");
   const starter = [starterConfig(commands, source), ...(trackers.length > 0 ? [trackerYaml(trackers)] : [])].join("\n");
   const config = await writeUnlessPresent(dir, CONFIG_PATH, starter, [misspelt]);
@@ -208,19 +91,12 @@ export async function init(request: InitRequest): Promise<Initialised> {
   if (config.written && source.repo === PLACEHOLDER.repo) ownerless.push(config.path);
   const advice = [
     ownerless.length > 0 && step(`Replace OWNER with the account that hosts Harness, in ${ownerless.join(", ")}.`),
-    callers.length > 0 &&
-      (oneJob || request.source !== PLACEHOLDER) &&
-      step(
-        `--from and --one-job do not change ${workflow.path}. To replace it, delete it and run \`harness init\` again.`,
-      ),
-    oneFile !== undefined &&
-      !request.upgrade &&
-      step(`${oneFileCost(oneFile.path)} Move them:`, "harness init --upgrade"),
+    ...ofWorkflows,
     ...ofTrackers.advice,
     ...branchBuildersIn(paths).map(({ detail, fix }) => step(`${detail} ${fix}`)),
   ].filter((one) => one !== false);
   return {
-    workflow: { ...workflow, calls_harness },
+    workflow,
     sweeps,
     config,
     advice,
