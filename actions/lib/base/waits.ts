@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
+export const DAY_MS = 24 * 3_600_000;
+
 /** Something slow that this process is waiting for. */
 export interface Wait {
   what: string;

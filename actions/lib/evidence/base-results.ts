@@ -4,6 +4,7 @@ import { z } from "zod";
 import { once } from "../base/once.js";
 import type { Secrets } from "../base/secrets.js";
 import { clip } from "../base/text.js";
+import { DAY_MS } from "../base/waits.js";
 import type { Config } from "../config/schema.js";
 import type { Git } from "../git/git.js";
 import type { Log } from "../report/log.js";
@@ -18,7 +19,7 @@ import { failsWithoutTests, type CiRun } from "./ci-table.js";
 
 const PATH = "base-results.json";
 /** Results expire, because they also depend on things that no key covers, such as a registry's packages or the date. */
-const MAX_AGE_MS = 24 * 3_600_000;
+const MAX_AGE_MS = DAY_MS;
 const MAX_RESULTS = 50;
 const MAX_CI_RUNS = 10;
 const LONGEST_TEXT = 2000;

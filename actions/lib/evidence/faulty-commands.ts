@@ -24,6 +24,7 @@ export function whyBroken({ passed, output }: CheckResult): string | null {
   return passed ? null : (CAUSES.find(([pattern]) => pattern.test(output))?.[1] ?? null);
 }
 
+export const LONGEST_COMMAND = 20_000;
 const MOST_SENT_BACK = 2;
 const LONGEST_OUTPUT = 1500;
 
@@ -31,23 +32,24 @@ export function baseOutput({ command, exit_code, output }: CheckResult): string 
   return `$ ${command}\n[exit code ${exit_code}]\n${clip(output.trim(), LONGEST_OUTPUT)}`.trim();
 }
 
-/**
- * Returns a judge of commands' results on the base, whose objection goes to their author. It objects to each command
- * once, because the change itself may add the program or the option that is missing.
- */
-export function brokenCommandJudge(): (results: CheckResult[]) => string | null {
+/** Returns a judge of commands' results, whose objection goes to their author. It objects to each command once. */
+export function commandJudge(faultOf: (result: CheckResult) => string | null, advice: string) {
   const objected = new Set<string>();
   let sentBack = 0;
-  return (results) => {
-    const broken = results.filter((result) => whyBroken(result) && !objected.has(result.command));
-    if (broken.length === 0 || ++sentBack > MOST_SENT_BACK) return null;
-    for (const { command } of broken) objected.add(command);
-    const faults = broken.map(
-      (result) => `On the base, this fails because ${whyBroken(result)}:\n${baseOutput(result)}`,
-    );
-    return `${faults.join("\n\n")}\n\nCorrect the command. Only if the change itself will mend that, give the same one again.`;
+  return (results: CheckResult[]): string | null => {
+    const faulty = results.filter((result) => faultOf(result) && !objected.has(result.command));
+    if (faulty.length === 0 || ++sentBack > MOST_SENT_BACK) return null;
+    for (const { command } of faulty) objected.add(command);
+    return [...faulty.map((result) => `${faultOf(result)}:\n${baseOutput(result)}`), advice].join("\n\n");
   };
 }
+
+/** For results on the base. The change itself may add the program or the option that is missing. */
+export const brokenCommandJudge = () =>
+  commandJudge(
+    (result) => whyBroken(result) && `On the base, this fails because ${whyBroken(result)}`,
+    "Correct the command. Only if the change itself will mend that, give the same one again.",
+  );
 
 const DO_NOTHING = ["true", ":", "echo", "printf", "exit", "cd"];
 

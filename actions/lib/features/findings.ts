@@ -1,16 +1,14 @@
 // A reviewer's finding may come with a command. Harness runs it, and one that fails on the work becomes a criterion.
 import { clip } from "../base/text.js";
 import type { Checks } from "../evidence/checks.js";
-import { baseOutput, cannotFail, whyBroken } from "../evidence/faulty-commands.js";
+import { cannotFail, commandJudge, LONGEST_COMMAND, whyBroken } from "../evidence/faulty-commands.js";
 import type { Finding, Review } from "../run/protocol.js";
 import { findingId, isBlocking } from "../run/review.js";
 import type { CheckResult, Run } from "../run/schema.js";
 import { commandsOf, criteriaOf, liveTasks } from "../run/tasks.js";
 
 const MOST_COMMANDS = 10;
-const LONGEST_COMMAND = 20_000;
 const LONGEST_DESCRIPTION = 400;
-const MOST_SENT_BACK = 2;
 
 /** Only these are run, since a minor finding must not block the work. */
 function commandOf(finding: Finding): string | null {
@@ -27,8 +25,10 @@ function doubtAbout(result: CheckResult): string | null {
 
 /** The commands of one review's findings. */
 export class FindingCommands {
-  private readonly objected = new Set<string>();
-  private sentBack = 0;
+  private readonly judge = commandJudge(
+    (result) => doubtAbout(result) && `Harness ran this, and it ${doubtAbout(result)}`,
+    "Submit again: with a command that fails because of the fault, or without the finding if it was mistaken.",
+  );
 
   constructor(
     private readonly checks: Checks,
@@ -44,13 +44,7 @@ export class FindingCommands {
 
   /** Why the review goes back to its author, or null to take it. */
   async objection(review: Review): Promise<string | null> {
-    const doubtful = (await this.run(review)).filter(
-      (result) => doubtAbout(result) && !this.objected.has(result.command),
-    );
-    if (doubtful.length === 0 || ++this.sentBack > MOST_SENT_BACK) return null;
-    for (const { command } of doubtful) this.objected.add(command);
-    const faults = doubtful.map((result) => `Harness ran this, and it ${doubtAbout(result)}:\n${baseOutput(result)}`);
-    return `${faults.join("\n\n")}\n\nSubmit again: with a command that fails because of the fault, or without the finding if it was mistaken.`;
+    return this.judge(await this.run(review));
   }
 
   /** The review with only the commands that show their fault, and the change that makes criteria of those. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DAY_MS } from "../base/waits.js";
 import { hasExpired } from "./lease.js";
 import { owesUpdates } from "./outbox.js";
 import { byPriority, PRIORITIES } from "./priority.js";
@@ -59,7 +60,6 @@ export function emptyQueue(): Queue {
   return queueSchema.parse({ schema_version: SCHEMA_VERSION, runs: [], closed_pulls: [], archive_due_at: null });
 }
 
-const DAY_MS = 24 * 60 * 60 * 1000;
 const KEPT_MS = 30 * DAY_MS;
 
 function endedAt({ pull, finished_at, started_at }: Run): number {
@@ -182,7 +182,7 @@ export function dueRuns(queue: Queue, now: Date): QueueEntry[] {
   return queue.runs.filter((entry) => isDue(entry, now)).sort(byPriority);
 }
 
-const LONGEST_OUTAGE_MS = 24 * 3_600_000;
+const LONGEST_OUTAGE_MS = DAY_MS;
 
 export function beginOutage(queue: Queue, role: string, message: string, now: Date): void {
   const since = queue.outage?.role === role ? queue.outage.since : now.toISOString();

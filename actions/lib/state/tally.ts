@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DAY_MS } from "../base/waits.js";
 import { alertsOf } from "../run/metrics.js";
 import { runSchema, SCHEMA_VERSION } from "../run/schema.js";
 import { hasEnded } from "../run/transitions.js";
@@ -8,7 +9,6 @@ export const DAYS_KEPT = 30;
 const RECENT_KEPT = 20;
 const ALERTS_KEPT = 3;
 const LONGEST_TITLE = 256;
-const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** The one role that spends outside any run. */
 export const LEARNER = "learner";

@@ -1,7 +1,7 @@
 // Code's check of the arbiter's ruling. A model may be talked into anything, so these rules do not depend on one.
 import { clip } from "../../base/text.js";
 import type { Checks } from "../../evidence/checks.js";
-import { cannotFail } from "../../evidence/faulty-commands.js";
+import { cannotFail, LONGEST_COMMAND } from "../../evidence/faulty-commands.js";
 import { withoutChange } from "../../evidence/proof.js";
 import type { Git } from "../../git/git.js";
 import { criteriaNamed, type Change } from "../../run/amendments.js";
@@ -11,7 +11,6 @@ import { statementsOf } from "../../run/statements.js";
 import { criteriaOf, liveTasks } from "../../run/tasks.js";
 
 const MOST_CHANGES = 50;
-const LONGEST_COMMAND = 20_000;
 
 /** The ruling's changes, each with the exact id of its criterion or spec. Those that change nothing are left out. */
 export function changesOf(run: Run, { changes }: Amendment): Change[] {

@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
+import { DAY_MS } from "../../base/waits.js";
 import type { Run } from "../../run/schema.js";
 import { sprintToApprove } from "../../run/sprints.js";
 import { parsed } from "./record.js";
 import { blocksOf, brief, type IndexLine, type RunIndex } from "./run-index.js";
 
-const DAY_MS = 24 * 60 * 60 * 1000;
 export const FRESH_MS = 30 * DAY_MS;
 export const KEPT_MS = 90 * DAY_MS;
 

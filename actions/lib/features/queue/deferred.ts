@@ -1,5 +1,6 @@
 // A run cannot start without its item's text. So a dispatch that finds the tracker down is kept for the sweep.
 import { Failure } from "../../base/failure.js";
+import { DAY_MS } from "../../base/waits.js";
 import type { Host } from "../../runtime/host.js";
 import type { Settings } from "../../runtime/settings.js";
 import { wakeHourlySweep } from "../sweep/schedules.js";
@@ -7,7 +8,7 @@ import { namedRequest } from "./named.js";
 import { admitToQueue, type RunRequest } from "./requests.js";
 
 /** The person vouched for the text as it was, and may have moved on since. */
-const KEPT_MS = 24 * 3_600_000;
+const KEPT_MS = DAY_MS;
 
 const isOutage = (error: unknown): error is Failure => error instanceof Failure && error.code === "network";
 

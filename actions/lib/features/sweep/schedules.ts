@@ -1,10 +1,10 @@
 // The hourly sweep is switched on only while there is something to watch. The daily one is never switched off.
 import { Failure } from "../../base/failure.js";
+import { DAY_MS } from "../../base/waits.js";
 import { DAILY_WORKFLOW, externalOf, HOURLY_WORKFLOW } from "../../run/names.js";
 import type { Queue, QueueEntry } from "../../run/queue.js";
 import type { GitHubHost, Host } from "../../runtime/host.js";
 
-const DAY_MS = 24 * 3_600_000;
 const WEEK_MS = 7 * DAY_MS;
 
 /**

@@ -1,5 +1,6 @@
 import { messageOf } from "../../base/failure.js";
 import { clip } from "../../base/text.js";
+import { DAY_MS } from "../../base/waits.js";
 import { issueNumberIn } from "../../run/names.js";
 import { findOrMake } from "../find-or-make.js";
 import { subIssueMark, type Issue, type ParentRef, type SubIssueDraft } from "../tracker.js";
@@ -9,7 +10,6 @@ import { issueFromPayload } from "./issues.js";
 import { writerCheck } from "./trust.js";
 
 /** Allows for a runner's clock that is ahead of GitHub's. */
-const DAY_MS = 24 * 3_600_000;
 /** The server has no such link, the token may not make it, or an earlier try has made it. */
 const HARMLESS_STATUSES = [403, 404, 405, 410, 422];
 
