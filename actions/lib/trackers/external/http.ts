@@ -61,7 +61,7 @@ function waitAsked(headers: Headers): number {
   return (/^[\d.]*$/.test(asked) ? Number(asked) * 1000 : Date.parse(asked) - Date.now()) || 0;
 }
 
-function parsedOrText(text: string): unknown {
+export function jsonOrText(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -140,7 +140,7 @@ export class Http {
         signal: AbortSignal.timeout(TIMEOUT_MS),
       });
       const text = response.body ? (await headOf(response.body, LARGEST_REPLY)).toString() : "";
-      return { status: response.status, headers: response.headers, data: parsedOrText(text) };
+      return { status: response.status, headers: response.headers, data: jsonOrText(text) };
     } catch (error) {
       const reason = messageOf((error instanceof Error && error.cause) || error);
       throw new Failure("network", `${title} is out of reach at ${url.origin} (${reason}). Try again later.`);

@@ -5,7 +5,8 @@ import { Failure } from "../../base/failure.js";
 import { once } from "../../base/once.js";
 import { oneLine } from "../../report/escape.js";
 import { PROTOCOL_VERSION } from "../../run/protocol.js";
-import { Http, type Reply } from "../external/http.js";
+import { Http, jsonOrText, type Reply } from "../external/http.js";
+import { unlessRefused } from "../external/refusal.js";
 import type { TrackerSettings } from "../tracker.js";
 
 export type WikiSettings = NonNullable<TrackerSettings["iwiki"]>;
@@ -28,14 +29,6 @@ const resultSchema = z.object({
   isError: z.boolean().nullish(),
 });
 
-export function jsonOrText(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
-
 /** An event stream may carry notifications before the answer. */
 function answerIn({ headers, data }: Reply): unknown {
   if (typeof data !== "string" || !headers.get("content-type")?.includes("text/event-stream")) return data;
@@ -50,12 +43,6 @@ function asDeclared(value: unknown, parameter: unknown): unknown {
   const [takesText, takesNumber] = [declared.includes("string"), /number|integer/.test(declared)];
   if (takesText === takesNumber) return value;
   return takesText ? String(value) : Number(value);
-}
-
-/** A refusal is an answer, which asking again would not change. Nothing is learnt from an outage. */
-export function unlessRefused(error: unknown): null {
-  if (error instanceof Failure && error.code !== "network") return null;
-  throw error;
 }
 
 export class WikiTools {

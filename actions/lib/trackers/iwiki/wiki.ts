@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { Failure } from "../../base/failure.js";
+import { jsonOrText } from "../external/http.js";
+import { unlessRefused } from "../external/refusal.js";
 import { wikiPlaceAt } from "./address.js";
-import { jsonOrText, unlessRefused, WikiTools, type WikiSettings, type WikiTool } from "./tools.js";
+import { WikiTools, type WikiSettings, type WikiTool } from "./tools.js";
 
 /** Calls are reported to fail above about 4 KB. This leaves room for the title and the rest of the request. */
 const LONGEST_BODY_BYTES = 3200;

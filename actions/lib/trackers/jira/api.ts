@@ -4,6 +4,7 @@ import { once } from "../../base/once.js";
 import { oneLine } from "../../report/escape.js";
 import { download, type DownloadLimits } from "../download.js";
 import { authorizationFor, Http, type Reply } from "../external/http.js";
+import { refused } from "../external/refusal.js";
 import type { ServiceSettings } from "../external/service.js";
 import * as replies from "./replies.js";
 
@@ -12,12 +13,6 @@ const PAGE_SIZE = 100;
 type Request = Parameters<Http["send"]>[0];
 
 const identified = replies.user.extend({ accountId: z.string() });
-
-/** Gives the Failure of a call that Jira refuses. An outage is still thrown, since it says nothing of the answer. */
-export function refused(error: unknown): Failure {
-  if (error instanceof Failure && error.code !== "network") return error;
-  throw error;
-}
 
 function reasonIn(data: unknown): string | undefined {
   const said = replies.errors.safeParse(data).data;

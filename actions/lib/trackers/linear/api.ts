@@ -113,10 +113,3 @@ export async function allPages<Node>(pageAfter: (cursor?: string) => Promise<Pag
     cursors.push(endCursor);
   }
 }
-
-/** For a call that Harness can do without. An outage is no refusal, since the next try may get the answer. */
-export function unlessRefused(error: unknown, onRefusal?: (refusal: Failure) => void): null {
-  if (!(error instanceof Failure) || error.code === "network") throw error;
-  onRefusal?.(error);
-  return null;
-}

@@ -1,7 +1,7 @@
 import { createHmac, randomUUID } from "node:crypto";
 import { Failure } from "../../base/failure.js";
+import { unlessRefused } from "../external/refusal.js";
 import type { ItemComment, ServiceSettings } from "../external/service.js";
-import { unlessRefused } from "./api.js";
 import type { Images } from "./images.js";
 import { noIssueAt, notDone, type Issues } from "./issues.js";
 import { fromLinear, toLinear } from "./markdown.js";

@@ -1,9 +1,10 @@
 import { Failure } from "../../base/failure.js";
 import { externalRunId } from "../../run/names.js";
+import { unlessRefused } from "../external/refusal.js";
 import type { Item, OpenService } from "../external/service.js";
 import { hasLabel } from "../tracker.js";
 import { issueUrl } from "./address.js";
-import { allPages, Api, unlessRefused } from "./api.js";
+import { allPages, Api } from "./api.js";
 import { Comments } from "./comments.js";
 import { Images } from "./images.js";
 import { Issues, noIssueAt, notDone, organisationIn } from "./issues.js";

@@ -30,15 +30,6 @@ export function oldestFirst(one: { id: string; created: string }, other: typeof 
   return one.created.localeCompare(other.created) || one.id.localeCompare(other.id, "en", { numeric: true });
 }
 
-/** TAPD said no, and would say so again. An outage is no answer. */
-export const isRefusal = (error: unknown): error is Failure => error instanceof Failure && error.code !== "network";
-
-/** For a call that an account may lack, and that Harness can do without. */
-export function orNull(error: unknown): null {
-  if (isRefusal(error)) return null;
-  throw error;
-}
-
 const envelope = z.object({ status: z.coerce.number(), data: z.unknown().optional(), info: text.catch("") });
 
 /** TAPD's calls, out of their envelope. */

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { isRefusal } from "../external/refusal.js";
 import type { ItemComment } from "../external/service.js";
 import { pageOf } from "./address.js";
-import { id, isRefusal, oldestFirst, saved, text, wrapped } from "./api.js";
+import { id, oldestFirst, saved, text, wrapped } from "./api.js";
 import { markdownFrom } from "./html-in.js";
 import { htmlFrom } from "./html-out.js";
 import { KINDS, type Items } from "./items.js";

@@ -2,9 +2,10 @@
 import { z } from "zod";
 import { Failure } from "../../base/failure.js";
 import { once } from "../../base/once.js";
+import { isRefusal, unlessRefused } from "../external/refusal.js";
 import type { ServiceSettings } from "../external/service.js";
 import { INTERNAL_SITE, pageOf, PUBLIC_SITE, siteAt, tapdAddress, type Kind, type TapdAddress } from "./address.js";
-import { id, isRefusal, orNull, saved, text, wrapped, type Api } from "./api.js";
+import { id, saved, text, wrapped, type Api } from "./api.js";
 import { markdownFrom } from "./html-in.js";
 
 /** `priority_label` is the name that people see. The older `priority` has these keys, of stories and then of bugs. */
@@ -41,7 +42,8 @@ export type Row = z.infer<typeof story> & TapdAddress;
 
 export const labelsOf = ({ label }: Row) => label.split("|").flatMap((one) => one.trim() || []);
 
-export const priorityOf = (row: Row) => row.priority_label || OLD_PRIORITIES.get(row.priority) || row.priority || undefined;
+export const priorityOf = (row: Row) =>
+  row.priority_label || OLD_PRIORITIES.get(row.priority) || row.priority || undefined;
 
 export class Items {
   constructor(
@@ -63,7 +65,7 @@ export class Items {
   }
 
   /** The name that each write must carry. */
-  readonly author = once(async () => this.api.user ?? (await this.account().catch(orNull)) ?? "Harness");
+  readonly author = once(async () => this.api.user ?? (await this.account().catch(unlessRefused)) ?? "Harness");
 
   addressOf(url: string): TapdAddress {
     const address = URL.canParse(url) ? tapdAddress(new URL(url)) : null;

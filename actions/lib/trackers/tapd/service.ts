@@ -2,10 +2,11 @@ import { z } from "zod";
 import { Failure } from "../../base/failure.js";
 import { externalRunId } from "../../run/names.js";
 import type { DownloadLimits } from "../download.js";
+import { isRefusal, unlessRefused } from "../external/refusal.js";
 import type { Item, OpenService, PlaceFacts, Service, ServiceSettings } from "../external/service.js";
 import { hasLabel, type Blocker } from "../tracker.js";
 import { pageOf, type Kind } from "./address.js";
-import { Api, id, isRefusal, oldestFirst, orNull, text, wrapped } from "./api.js";
+import { Api, id, oldestFirst, text, wrapped } from "./api.js";
 import { Comments } from "./comments.js";
 import { hasSameIndex, indexIn, isCutShort, withIndex, withoutIndex } from "./description.js";
 import { htmlFrom } from "./html-out.js";
@@ -85,11 +86,13 @@ class Tapd implements Service {
     const { workspace, kind, key } = this.items.addressOf(url);
     if (kind !== "story") return [];
     const asked = { workspace_id: workspace, story_id: key };
-    const relations = await this.api.get("/stories/get_time_relative_stories", asked, z.array(relation)).catch(orNull);
+    const relations = await this.api
+      .get("/stories/get_time_relative_stories", asked, z.array(relation))
+      .catch(unlessRefused);
     const blockers: Blocker[] = [];
     for (const { workspace_id, workitem_id, workitem_type, dst_workitem_id } of relations ?? []) {
       if (dst_workitem_id !== key || !["story", ""].includes(workitem_type)) continue;
-      const row = await this.items.find({ workspace: workspace_id, kind, key: workitem_id }).catch(orNull);
+      const row = await this.items.find({ workspace: workspace_id, kind, key: workitem_id }).catch(unlessRefused);
       const name = externalRunId("tapd", workitem_id);
       if (row && !(await this.isClosed(row))) blockers.push({ name, id: name });
     }
@@ -164,7 +167,8 @@ class Tapd implements Service {
       ...others.map((v_status) => ({ v_status })),
     ] as Record<string, string>[];
     const rows = new Map<string, Row>();
-    for (const filter of filters) for (const row of await this.items.list(workspace, kind, filter)) rows.set(row.id, row);
+    for (const filter of filters)
+      for (const row of await this.items.list(workspace, kind, filter)) rows.set(row.id, row);
     return [...rows.values()];
   }
 

@@ -1,8 +1,9 @@
 // What a status means. Its key, such as `status_7`, depends on the workspace and on the type of story.
 import { z } from "zod";
 import { Memo } from "../../base/once.js";
+import { unlessRefused } from "../external/refusal.js";
 import type { Kind } from "./address.js";
-import { id, orNull, text, wrapped, type Api } from "./api.js";
+import { id, text, wrapped, type Api } from "./api.js";
 
 /** Workflows seldom change, and each look costs one of a minute's 60 requests. */
 const KEPT_MS = 600_000;
@@ -49,7 +50,7 @@ export class Workflows {
 
   /** The names and keys of the statuses of bugs, and of every type of story. */
   async statusesIn(workspace: string): Promise<{ statuses: string[]; isComplete: boolean }> {
-    const types = await this.api.all("/workitem_types", { workspace_id: workspace }, itemType).catch(orNull);
+    const types = await this.api.all("/workitem_types", { workspace_id: workspace }, itemType).catch(unlessRefused);
     const ofStories = (types ?? [])
       .filter(({ entity_type }) => ["story", ""].includes(entity_type))
       .map(({ id }) => id);
@@ -76,7 +77,7 @@ export class Workflows {
   private async ask(call: string, { workspace, kind, type }: Workflow): Promise<Names> {
     if (Date.now() - this.knownSince > KEPT_MS) [this.known, this.knownSince] = [new Memo(), Date.now()];
     const query = { workspace_id: workspace, system: kind, ...(type && { workitem_type_id: type }) };
-    const read = async () => (await this.api.get(`/workflows/${call}`, query, names).catch(orNull)) ?? new Map();
+    const read = async () => (await this.api.get(`/workflows/${call}`, query, names).catch(unlessRefused)) ?? new Map();
     try {
       return await this.known.get(JSON.stringify([call, query]), read);
     } catch (error) {
