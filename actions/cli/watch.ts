@@ -7,7 +7,6 @@ import { EXTERNAL_TRACKERS } from "../lib/run/names.js";
 import { findHold } from "../lib/run/queue.js";
 import { currentSettings } from "../lib/runtime/settings.js";
 import { EXIT, type Terminal } from "../lib/runtime/terminal/terminal.js";
-import { LeaseLost } from "../lib/state/claim.js";
 import { watchedIn } from "../lib/trackers/external/all.js";
 import { printJson } from "./print.js";
 import { problemOf, requireReadiness, runToEnd, type RunItemOptions } from "./run-items.js";
@@ -18,9 +17,9 @@ interface WatchOptions extends Pick<RunItemOptions, "after"> {
   json?: boolean;
 }
 
-/** Sweeps every `poll_interval_ms`, and runs whatever is due in this process. */
+/** Sweeps every `poll_interval_ms`, and runs whatever is due in this process. A run notices by itself if a sweep stops it. */
 class Watcher {
-  private readonly underWay = new Map<string, { done: Promise<void>; controller: AbortController }>();
+  private readonly underWay = new Map<string, Promise<void>>();
   private reported = new Set<string>();
 
   constructor(
@@ -33,12 +32,12 @@ class Watcher {
   async pause(intervalMs: number): Promise<void> {
     const woken = new AbortController();
     const signal = AbortSignal.any([woken.signal, this.terminal.signal]);
-    await Promise.race([waitFor(intervalMs, signal), ...[...this.underWay.values()].map(({ done }) => done)]);
+    await Promise.race([waitFor(intervalMs, signal), ...this.underWay.values()]);
     woken.abort();
   }
 
   async finish(): Promise<void> {
-    await Promise.all([...this.underWay.values()].map(({ done }) => done));
+    await Promise.all(this.underWay.values());
   }
 
   /** A problem is logged when it first appears, not at every poll. It never ends the watch. */
@@ -48,11 +47,7 @@ class Watcher {
     await this.queueLocalIssues(problems).catch(note);
     for (const host of await this.sources.hosts()) {
       await sweepHost(this.sources, host, false)
-        .then(({ report, due }) => {
-          for (const id of [...(report.stalled ?? []), ...(report.cancelled ?? []), ...(report.picked_up ?? [])])
-            this.stop(id);
-          return this.startDue(due);
-        })
+        .then(({ due }) => this.startDue(due))
         .catch(note);
     }
     for (const problem of problems) if (!this.reported.has(problem)) this.terminal.log.error(problem);
@@ -69,17 +64,12 @@ class Watcher {
       const { issue } = request;
       try {
         const run = await view.runOrArchived(issue.id);
-        if (admissionOf(run, issue, request.authority, new Date()) !== "start") continue;
-        if (await admitToQueue(local, request, settings)) this.stop(issue.id);
+        if (admissionOf(run, issue, request.authority, new Date()) === "start")
+          await admitToQueue(local, request, settings);
       } catch (error) {
         problems.push(messageOf(error));
       }
     }
-  }
-
-  /** Aborts work on a run that has been taken from this process, since that work would be thrown away. */
-  private stop(id: string): void {
-    this.underWay.get(id)?.controller.abort(new LeaseLost(id));
   }
 
   private async startDue(due: WorkItem[]): Promise<void> {
@@ -90,10 +80,11 @@ class Watcher {
       if (this.underWay.has(id) || this.underWay.size >= limits.max_concurrent || host.signal.aborted) continue;
       if (findHold(id, await (await host.store.read()).queue(), limits, new Date())) continue;
       await requireReadiness(item);
-      const controller = new AbortController();
-      const signal = AbortSignal.any([host.signal, controller.signal]);
-      const done = this.run({ ...item, host: { ...host, signal } }, settings.config.server.poll_interval_ms);
-      this.underWay.set(id, { controller, done: done.finally(() => this.underWay.delete(id)) });
+      const done = this.run(item, settings.config.server.poll_interval_ms);
+      this.underWay.set(
+        id,
+        done.finally(() => this.underWay.delete(id)),
+      );
     }
   }
 
