@@ -57,6 +57,19 @@ describe("at an approval", () => {
 
 describe("the table of verbs", () => {
   it.each([
+    ["waiting:paused", ["Use the standard library."]],
+    ["waiting:disputed", ["Use the standard library."]],
+    ["waiting:question", []],
+  ])("passes the words after `continue` on, for a run that is %s, unless they are an answer", (state, texts) => {
+    const run = runThatIs(state);
+    VERBS.get("continue").apply(run, command("continue", { text: "Use the standard library." }), {
+      replies: [],
+      now: NOW,
+    });
+    expect(run.directions.map(({ text }) => text)).toEqual(texts);
+  });
+
+  it.each([
     ["queued:slot", ["pause", "cancel"]],
     ["running", ["pause", "cancel"]],
     ["reviewing", ["pause", "cancel"]],

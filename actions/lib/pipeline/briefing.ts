@@ -71,7 +71,7 @@ function unreadTextNotices(run: Run): string[] {
     ...hiddenTextNotices("the issue", [run.title, { rendered: run.body }]),
     ...about("the answers to the questions", replyTexts(run)),
     ...about(
-      "the words of an approval",
+      "the words after a command",
       run.directions.map(({ text }) => text),
     ),
     ...requests.flatMap(({ id, messages }) =>

@@ -4,7 +4,7 @@ import { count, list, nullable, time } from "./schema-fields.js";
 
 export const approvalSchema = z.looseObject({ by: z.string(), at: time });
 
-/** What a trusted person told the agents at an approval: the words after `approve`, or an edit that they adopted. */
+/** What a trusted person told the agents: the words after `approve` or `continue`, or an edit that they adopted. */
 export const directionSchema = z.looseObject({ by: z.string(), at: time, text: z.string() });
 
 export const sprintSchema = z.looseObject({

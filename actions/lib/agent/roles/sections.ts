@@ -109,7 +109,7 @@ export function directionsSection({ directions }: Pick<Run, "directions">): stri
   if (directions.length === 0) return "";
   return joinSections([
     ...directions.map(({ by, text }) =>
-      quote("What a maintainer asked for at an approval", [{ exact: `${by} wrote:` }, { rendered: text }]),
+      quote("What a maintainer asked for during the run", [{ exact: `${by} wrote:` }, { rendered: text }]),
     ),
     "The work must meet these words too, and that includes work that was accepted before them. They win over the " +
       "issue, the plan and its constraints, and a later request wins over them. A criterion that contradicts them is wrong.",

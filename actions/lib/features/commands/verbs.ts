@@ -123,15 +123,16 @@ export const VERBS: ReadonlyMap<string, Verb> = new Map(
 
     continue: {
       does: "go on with a run that waits or is paused",
-      takes: "an answer to the analyst's questions",
+      takes: "an answer to the analyst's questions, or else what the agents must also keep to",
       startsWork: true,
       appliesTo: (run) => run.pause !== null || (run.status === "waiting" && !waitsFor(run, "approval")),
       notBefore: (run) => (waitsFor(run, "question") ? run.analysis?.at : undefined),
-      apply(run, { by, at }, { replies, now }) {
+      apply(run, command, { replies, now }) {
+        const { by, at, text } = command;
         if (waitsFor(run, "question")) {
           run.clarifications.push({ questions: run.analysis?.questions ?? [], replies, by, at: at.toISOString() });
           run.analysis = null;
-        }
+        } else direct(run, command, text);
         run.pause = null;
         if (run.status === "waiting") requeue(run, now);
       },
