@@ -5,7 +5,7 @@ import { once } from "../lib/base/once.js";
 import { CONFIG_PATH } from "../lib/config/parse.js";
 import { namedRequest } from "../lib/features/queue/named.js";
 import { readyRequests, type RunRequest } from "../lib/features/queue/requests.js";
-import { externalOf, githubRunId, issueNumberIn, localRunId } from "../lib/run/names.js";
+import { externalOf, githubRunId, issueNumberIn, localRunId, withoutRepository } from "../lib/run/names.js";
 import type { Run } from "../lib/run/schema.js";
 import type { Host } from "../lib/runtime/host.js";
 import { currentSettings, type Settings } from "../lib/runtime/settings.js";
@@ -60,15 +60,23 @@ export class Sources {
     return host !== this.local || (await this.github().catch(() => "out of reach")) === null;
   }
 
-  private async locate(pasted: string): Promise<{ host: Host; id: string }> {
+  private async targetIn(pasted: string): Promise<string> {
     const target = withoutClutter(pasted);
+    return /^https?:/i.test(target) ? withoutRepository(target, (await this.github())?.repo.url) : target;
+  }
+
+  private async locate(pasted: string): Promise<{ host: Host; id: string }> {
+    const target = await this.targetIn(pasted);
     if (itemAt(target) || externalOf(target)) {
       const host = (await this.github()) ?? this.local;
       return { host, id: (await runIdAt(await host.store.read(), target)) ?? target };
     }
     if (/^https?:\/\//i.test(target)) {
-      const advice = "Give a GitHub issue by its number. docs/trackers.md lists the addresses that Harness knows.";
-      throw new Failure("config", `${target} is no story or bug in TAPD, and no issue in Jira or Linear. ${advice}`);
+      const advice = "docs/trackers.md lists the addresses that Harness knows.";
+      throw new Failure(
+        "config",
+        `${target} is no story or bug in TAPD, and no issue in Jira, Linear or this repository. ${advice}`,
+      );
     }
     const number = issueNumberIn(target);
     if (number === null) return { host: this.local, id: /\.md$/i.test(target) ? localRunId(basename(target)) : target };
@@ -121,7 +129,7 @@ export class Sources {
     for (const target of targets) {
       const { host } = await this.locate(target);
       const settings = host === this.local ? this.settings : await currentSettings(host.repo);
-      add(host, settings, await namedRequest(host, settings, withoutClutter(target), "cli"));
+      add(host, settings, await namedRequest(host, settings, await this.targetIn(target), "cli"));
     }
     return [...items.values()];
   }

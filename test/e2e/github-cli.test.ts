@@ -8,10 +8,11 @@ import { ISSUE } from "../support/script.js";
 const heads = (github) => github.pulls().map(({ head }) => head.ref);
 
 describe.skipIf(lacks("harness run against GitHub", "bwrap"))("harness run against GitHub", () => {
-  it("takes a numbered issue to a pull request, with its state on GitHub and the clone untouched", async () => {
+  it("takes an issue, by its address, to a pull request, with its state on GitHub and the clone untouched", async () => {
     const project = await clonedProject();
     const refs = git(project.dir, "for-each-ref");
-    const { code, stdout, output } = await project.cli("run", "1");
+    const address = project.github.issues()[0].html_url;
+    const { code, stdout, output } = await project.cli("run", `${address}#issuecomment-9`);
 
     expect(code, output).toBe(0);
     expect(heads(project.github)).toEqual(["harness/GH-1"]);
@@ -23,12 +24,14 @@ describe.skipIf(lacks("harness run against GitHub", "bwrap"))("harness run again
     expect(git(project.dir, "status", "--porcelain")).toBe("");
   });
 
-  it("refuses a number that is no issue", async () => {
+  it("refuses a number that is no issue, and another repository's issue", async () => {
     const project = await clonedProject();
     const { code, stderr } = await project.cli("run", "7");
 
     expect(code).toBe(2);
     expect(stderr).toContain("There is no issue 7.");
+    const foreign = project.github.issues()[0].html_url.replace("/issues/", "-fork/issues/");
+    expect((await project.cli("run", foreign)).stderr).toContain("no issue in Jira, Linear or this repository");
     expect(project.branches()).toEqual(["main"]);
   });
 

@@ -3,7 +3,7 @@ import { getInput } from "@actions/core";
 import { z } from "zod";
 import { Failure } from "../base/failure.js";
 import { parseCommand, type Command } from "../features/commands/verbs.js";
-import { externalOf } from "../run/names.js";
+import { externalOf, withoutRepository } from "../run/names.js";
 import { itemAt, withoutClutter } from "../trackers/external/all.js";
 import { issueFromPayload } from "../trackers/github/issues.js";
 import type { PullReview } from "../trackers/github/pull-reviews.js";
@@ -68,7 +68,8 @@ export function asksForDoctor(): boolean {
 
 /** The `issue` input, else the dispatch's own, else the issue or pull request that the event is about. */
 export function issueTarget(payload = readPayload()): IssueTarget | null {
-  const written = withoutClutter(issueInput(payload));
+  const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: repo } = process.env;
+  const written = withoutRepository(withoutClutter(issueInput(payload)), `${server}/${repo}`);
   if (written === "") return (payload.issue ?? payload.pull_request)?.number ?? null;
   if (itemAt(written) || externalOf(written)) return written;
   const digits = /^(?:#|GH-)?([1-9]\d{0,9})$/i.exec(written)?.[1];

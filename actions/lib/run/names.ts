@@ -16,6 +16,12 @@ export function issueNumberIn(target: string): number | null {
   return digits === undefined ? null : Number(digits);
 }
 
+/** The number of the issue at this address, if it is one of this repository's. Else the text itself. */
+export function withoutRepository(target: string, repoUrl: string | null | undefined): string {
+  const [, repo, number = ""] = /^(.*?)\/issues\/(\d+)\/?(?:[?#].*)?$/.exec(target) ?? [];
+  return repo && repo.toLowerCase() === repoUrl?.toLowerCase() ? number : target;
+}
+
 /** The trackers beside the code host. Where authors are not proved, anyone can post under any name. */
 export const EXTERNAL_TRACKERS = {
   tapd: { title: "TAPD", provesAuthors: false },
