@@ -106,8 +106,9 @@ it("asks on a TAPD story and hears the answer there, but takes no approval from 
 it("keeps a dispatch until Jira answers, takes an approval from a licensed user alone, and follows the pull request", async () => {
   const site = await startJira();
   const url = await site.add(ITEM);
-  const project = await inActions(site, {}, { config: { plan: { approval: "required" } } });
-  site.intercept = () => ({ status: 429, headers: { "retry-after": "3600" } });
+  const project = await inActions(site, { delivered_status: "Done" }, { config: { plan: { approval: "required" } } });
+  const limited = () => ({ status: 429, headers: { "retry-after": "3600" } });
+  site.intercept = limited;
   expect((await project.dispatch(`Spell it right ${url}`)).log).toContain("start this run once they can read its item");
   site.intercept = undefined;
   await hourly(project);
@@ -124,8 +125,14 @@ it("keeps a dispatch until Jira answers, takes an approval from a licensed user 
   expect(project.state(id)).toMatchObject({ status: "succeeded", pull: { state: "open" } });
   const told = await headingsOn(site, url);
 
-  await project.say("/harness fix Add a comment.", { number: project.state(id).pull.number });
-  expect(project.state(id).follow.history).toMatchObject([{ outcome: "pushed" }]);
+  // Neither the closed item nor an outage holds up a request on the pull request.
+  expect(await site.status(url)).toBe("Done");
+  const { number } = project.state(id).pull;
+  await project.say("/harness fix Add a comment.", { number });
+  site.intercept = limited;
+  await project.say("/harness recheck", { number });
+  site.intercept = undefined;
+  expect(project.state(id).follow.history).toMatchObject([{ outcome: "pushed" }, { kinds: ["recheck"] }]);
   expect(await headingsOn(site, url)).toEqual(told);
 });
 

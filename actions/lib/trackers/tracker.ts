@@ -3,8 +3,8 @@ import type { Run } from "../run/schema.js";
 
 export type { TrackerSettings };
 
-/** What a run keeps of its issue's `id`, `url` and `file`. The tracker may have given them out days ago. */
-export type IssueRef = Pick<Run, "issue_id" | "issue_url" | "issue_file">;
+/** What a run keeps of its issue's `id`, `url` and `file`, which may be days old, and how far the run has come. */
+export type IssueRef = Pick<Run, "issue_id" | "issue_url" | "issue_file"> & Partial<Pick<Run, "status" | "follow">>;
 
 /**
  * Where issues come from, and where their progress is posted. Code and pull requests are not a tracker's concern.

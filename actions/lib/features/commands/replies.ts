@@ -1,7 +1,10 @@
+import { Failure } from "../../base/failure.js";
 import { clip } from "../../base/text.js";
+import { externalOf } from "../../run/names.js";
 import { isStopUntold, stopName } from "../../run/outbox.js";
 import type { Clarification, Run } from "../../run/schema.js";
 import { waitsFor } from "../../run/transitions.js";
+import type { Host } from "../../runtime/host.js";
 import type { Settings } from "../../runtime/settings.js";
 import { trackerOf, type TrackerHost } from "../../runtime/trackers.js";
 import { markerOf, trustedAmong, type Comment, type Issue, type Tracker } from "../../trackers/tracker.js";
@@ -79,14 +82,22 @@ async function trustedReplies(tracker: Tracker, issue: Issue, run: Run, command:
  * already read it.
  */
 export async function readCommandContext(
-  host: TrackerHost,
+  host: TrackerHost & Pick<Host, "log">,
   settings: Settings,
   run: Run,
   command: Command,
   named?: Issue,
 ): Promise<CommandContext> {
   const tracker = await trackerOf(host, settings.config, run.issue_id);
-  const issue = named ?? (await tracker.current(run, settings.config.tracker));
-  const edited = requireText(run, await trustedEdit(tracker, settings.config.tracker, run, issue));
-  return { settings, replies: issue ? await trustedReplies(tracker, issue, run, command) : [], edited };
+  try {
+    const issue = named ?? (await tracker.current(run, settings.config.tracker));
+    const edited = requireText(run, await trustedEdit(tracker, settings.config.tracker, run, issue));
+    return { settings, replies: issue ? await trustedReplies(tracker, issue, run, command) : [], edited };
+  } catch (error) {
+    // An external tracker that is down holds up only a command that needs the item's edit or its answers.
+    const needsItem = command.verb === "adopt" || waitsFor(run, "question") || externalOf(run.issue_id) === null;
+    if (needsItem || !(error instanceof Failure) || error.code === "config") throw error;
+    host.log.warn(`${run.issue_id} goes on with the text that it pinned. ${error.message}`);
+    return { settings, replies: [], edited: null };
+  }
 }

@@ -29,7 +29,9 @@ export async function namedRequest(
   const url = id === target ? run?.issue_url : target;
   if (!url) throw new Failure("config", `There is no run ${id}. To start one, give the item's URL.`);
   try {
-    const issue = await (await trackerOf(host, config, id)).named(url, config.tracker);
+    const tracker = await trackerOf(host, config, id);
+    const resumed = run?.follow.current && (await tracker.current(run, config.tracker));
+    const issue = resumed ?? (await tracker.named(url, config.tracker));
     // Whoever has answered on the item, and then names it, need not wait for a sweep.
     if (run) await hearCommands(host, settings, run);
     return { ...asked, issue: { ...issue, id: (await runIdOfMoved(view, issue)) ?? id } };

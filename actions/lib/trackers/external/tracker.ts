@@ -64,23 +64,27 @@ function asIssue({ url, title, body, state, labels, priority, author, formerIds 
   return { id: itemAt(url)!.id, formerIds, number: null, url, title, body, state, labels, priority, author };
 }
 
+/** `delivered_status` may be one that closes the item, and that must not end the work on its pull request. */
+const isClosedTo = (run: IssueRef | undefined, { state }: Item) =>
+  state === "closed" && run?.status !== "succeeded" && !run?.follow?.current;
+
 /** The `Tracker` of TAPD, Jira or Linear. It finds an item by its address, which the item's run keeps. */
 export function externalTracker(name: ExternalName, service: Service): ExternalTracker {
   const { title } = EXTERNAL_TRACKERS[name];
   const urlOf = ({ issue_url }: IssueRef) => issue_url ?? "";
 
-  async function openItem(url: string): Promise<Issue> {
+  async function openItem(url: string, run?: IssueRef): Promise<Issue> {
     const item = await service.item(url);
     if (item === null)
       throw new Failure("config", `${title} has no item at ${url}. Check the address, and what the token may read.`);
-    if (item.state === "closed") throw new Failure("config", `${item.url} is closed. Reopen it.`);
+    if (isClosedTo(run, item)) throw new Failure("config", `${item.url} is closed. Reopen it.`);
     return asIssue(item);
   }
 
   return {
     service,
-    named: openItem,
-    current: async (run) => ({ ...(await openItem(urlOf(run))), id: run.issue_id }),
+    named: (url) => openItem(url),
+    current: async (run) => ({ ...(await openItem(urlOf(run), run)), id: run.issue_id }),
     async ready(settings) {
       const [issues, problems]: [Issue[], string[]] = [[], []];
       for (const place of settings[name]?.watch ?? []) {
@@ -101,7 +105,7 @@ export function externalTracker(name: ExternalName, service: Service): ExternalT
     async whyWithdrawn(run, settings, options) {
       const item = await service.item(urlOf(run));
       if (item === null) return "The item was deleted, or the token may no longer read it.";
-      if (item.state === "closed") return "The item is closed. Reopen it before you start its run again.";
+      if (isClosedTo(run, item)) return "The item is closed. Reopen it before you start its run again.";
       // People and automation move an item on once work has begun, so leaving a watched status withdraws nothing.
       const needsLabel = options?.needsLabel && !settings[name]?.statuses.length;
       return needsLabel && !item.isReady ? "The label was removed." : null;
