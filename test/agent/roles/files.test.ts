@@ -72,6 +72,16 @@ test.each(["It fails at src/steps.js:1502.", "`step500` fails."])("%s shows that
   expect(outline).toMatch(/^## Outline.*\n```\nsrc\/steps\.js step0:1 /);
 });
 
+test("of many named files, only the first are shown, and a line in any of them", async () => {
+  const paths = Array.from({ length: 20 }, (_, n) => `parts/${n}.txt`);
+  const { context } = await scriptedAgent("planner", [], {
+    files: Object.fromEntries(paths.map((path) => [path, "A part\n"])),
+  });
+  const { excerpts } = await codeSections(context, "Parts", ["parts/12.txt", `${paths.join(" ")}:1`]);
+  const shown = excerpts.match(/(?<=The file parts\/)\d+/g).map(Number);
+  expect(shown).toEqual([19, 12, 0, 1, 2, 3, 4, 5, 6]);
+});
+
 test("a rare word finds its line, and hidden text points nowhere", async () => {
   const { excerpts } = await sectionsFor("Spell recieve right", "<!-- src/a.js -->");
   expect(excerpts).toContain("3\tYou recieve it.");

@@ -15,6 +15,8 @@ const HEADING_BYTES = 100;
 /** Words are a guess, unlike a path, so fewer of them count. */
 const MOST_FOUND = 8;
 const MOST_POINTED = 40;
+/** The issue of a large plan names every task's files, and each round would pay for them all. */
+const MOST_WHOLE = 8;
 
 /** The ways to show a place, the fullest first. */
 function rangesFor(file: SurveyedFile, wanted: Range): Range[] {
@@ -94,7 +96,7 @@ export function excerptSections({ files, pointed, found }: Survey, maxBytes: num
   const isInNamed = ({ path }: Place) => named.includes(byPath.get(path)!);
   takeLines(pointed.filter(({ lines }) => lines).slice(0, MOST_POINTED));
   takeLines(found.filter(isInNamed).slice(0, MOST_FOUND));
-  for (const file of named) {
+  for (const file of named.slice(0, MOST_WHOLE)) {
     const hasLines = selection.chosen.has(file);
     if (file.lines.length <= SHORT) selection.take(file, [whole(file)]);
     else if (!hasLines) selection.take(file, [whole(file), { first: 1, last: HEAD }], 1 / 2);
