@@ -76,7 +76,8 @@ describe("a job that wakes after another has finished its run changes nothing", 
     expect(visible(project), logsOf(project)).toEqual(before);
     // A push that is refused changes nothing, but GitHub takes any other call at its word.
     const calls = github.requests.slice(requestsBefore).filter(({ refs }) => !refs);
-    expect(calls.map(effectOf).filter(Boolean)).toEqual([]);
+    // The open pull request has the hourly sweep on already, and an idle sweep would switch itself off again.
+    expect(calls.map(effectOf).filter((effect) => effect && effect !== "actions/enable-workflow")).toEqual([]);
     if (caller === REUSABLE) expect(run.jobs.at(-1).id).toBe(honoursCancels ? "cancelled" : "reconcile");
   });
 });
