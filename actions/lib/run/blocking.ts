@@ -1,5 +1,5 @@
 import { someOf } from "../base/text.js";
-import { isLocal } from "./names.js";
+import { externalOf, isLocal } from "./names.js";
 import type { Queue } from "./queue.js";
 import type { Run } from "./schema.js";
 import { awaitPerson, enqueue } from "./transitions.js";
@@ -22,7 +22,8 @@ function cycleThrough(run: Run, queue: Queue): string[] | null {
 }
 
 export function blockedText(run: Run): string {
-  const done = isLocal(run) ? "has its branch merged, or its file removed" : "is closed";
+  const closed = externalOf(run.issue_id) ? "is closed, and any work of Harness's for it is merged" : "is closed";
+  const done = isLocal(run) ? "has its branch merged, or its file removed" : closed;
   const names = someOf(run.blocked_by.map(({ name }) => name));
   return `This issue is blocked by ${names}. It starts by itself, from a fresh base, once each blocker ${done}.`;
 }

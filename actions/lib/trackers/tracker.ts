@@ -61,7 +61,7 @@ export interface Tracker {
   whyWithdrawn(run: IssueRef, settings: TrackerSettings, options?: { needsLabel: boolean }): Promise<string | null>;
 
   /**
-   * The unfinished issues that the tracker says must be done before this one. `issue` is the issue, if the caller has
+   * The issues that the tracker says must be done before this one: see `Blocker`. `issue` is the issue, if the caller has
    * just read it, which can save a request.
    */
   blockers(run: IssueRef, settings: TrackerSettings, issue?: Issue): Promise<Blocker[]>;
@@ -138,6 +138,8 @@ export interface Blocker {
   id: string | null;
   /** The issue names it, and there is no such issue. It blocks nothing, but may be a typing mistake. */
   isMissing?: boolean;
+  /** An external tracker lists these too, since Harness may have closed the item while its work is still unmerged. */
+  isClosed?: boolean;
 }
 
 /** A number on GitHub, and a text elsewhere. */

@@ -158,14 +158,15 @@ describe("listing", () => {
     expect(problems).toEqual([expect.stringContaining("ENG-1 was not read")]);
   });
 
-  test("blockers are the unfinished issues that this one waits for", async () => {
+  test("blockers are the issues that this one waits for", async () => {
     const { jira, service, url } = await withIssue();
     for (const words of ["is blocked by", "blocks", "relates to", "depends on", "is needed by"])
       jira.link(url, words, jira.add());
     jira.link(url, "is blocked by", jira.add({ status: "Done" }));
     expect(await service.blockers(url)).toEqual([
-      { name: "ENG-2", id: "JIRA-ENG-2" },
-      { name: "ENG-5", id: "JIRA-ENG-5" },
+      { name: "ENG-2", id: "JIRA-ENG-2", isClosed: false },
+      { name: "ENG-5", id: "JIRA-ENG-5", isClosed: false },
+      { name: "ENG-7", id: "JIRA-ENG-7", isClosed: true },
     ]);
   });
 });

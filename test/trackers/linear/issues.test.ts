@@ -123,7 +123,7 @@ test("sets a status of the issue's own team once, and lists the statuses after a
   await expect(service.setStatus(url, "QA")).rejects.toMatchObject(failure("config", /"QA".*Duplicate, .*Backlog/));
 });
 
-test("an issue is blocked by the unfinished issues that block it, and by no other relation", async () => {
+test("an issue is blocked by the issues that block it, and by no other relation", async () => {
   const { linear, url, service } = await withIssue();
   const [open, done, deleted, related, later] = [linear.add({ team: "OPS" }), ...[1, 2, 3, 4].map(() => linear.add())];
   for (const other of [open, done, deleted]) linear.relate(other, "blocks", url);
@@ -131,7 +131,8 @@ test("an issue is blocked by the unfinished issues that block it, and by no othe
   linear.relate(url, "blocks", later);
   linear.close(done);
   linear.remove(deleted);
-  expect(await service.blockers(url)).toEqual([{ name: "OPS-1", id: "LINEAR-OPS-1" }]);
+  const unfinished = (await service.blockers(url)).filter(({ isClosed }) => !isClosed);
+  expect(unfinished).toEqual([{ name: "OPS-1", id: "LINEAR-OPS-1", isClosed: false }]);
   linear.switches.forbids = ["inverseRelations"];
   expect(await service.blockers(url)).toEqual([]);
 });

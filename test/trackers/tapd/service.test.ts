@@ -140,7 +140,7 @@ describe("reading", () => {
     expect([site.count(), site.files.count()]).toEqual([asked, 2]);
   });
 
-  test("a story is blocked by its unfinished predecessors", async () => {
+  test("a story is blocked by its predecessors", async () => {
     const { site, service } = await start();
     const [url, open, done, later] = [site.add({}), site.add({}), site.add({ status: "resolved" }), site.add({})];
     for (const pair of [
@@ -149,7 +149,11 @@ describe("reading", () => {
       [later, url],
     ])
       site.block(...pair);
-    expect(await service.blockers(url)).toEqual([{ name: `TAPD-${open.slice(-19)}`, id: `TAPD-${open.slice(-19)}` }]);
+    const named = (item) => ({ name: `TAPD-${item.slice(-19)}`, id: `TAPD-${item.slice(-19)}` });
+    expect(await service.blockers(url)).toEqual([
+      { ...named(open), isClosed: false },
+      { ...named(done), isClosed: true },
+    ]);
   });
 });
 

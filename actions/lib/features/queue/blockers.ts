@@ -38,21 +38,25 @@ async function holdsWorkOf(git: Git, base: string, tip: string, from: string): P
   return false;
 }
 
-/** Nobody closes a file, so a local issue is done when its run's branch is in the base, or has been deleted. */
-async function isMergedLocally({ store, repo }: Host, config: Config, id: string): Promise<boolean> {
-  const run = await (await store.lastSeen()).runOrArchived(id);
-  if (run?.status !== "succeeded" || !isLocal(run)) return false;
+/** With no pull request to tell, a run's work is merged when its branch is in the base, or has been deleted. */
+async function isMergedLocally({ repo }: Host, config: Config, run: Run): Promise<boolean> {
   const tip = await repo.branches.tip(run.branch);
   const base = tip && (await repo.baseTip(run.base_branch, config));
   if (tip === null || base === null) return tip === null;
   return holdsWorkOf(repo.git, base, tip, run.base_commit);
 }
 
-/** An issue that is gone is done if it has had a run, which shows that its name is no mistake. */
-async function isDone(host: Host, config: Config, { id, isMissing }: Blocker): Promise<boolean> {
-  if (id === null) return false;
-  if (!isMissing) return host.github === null && isMergedLocally(host, config, id);
-  return (await (await host.store.lastSeen()).runOrArchived(id)) !== null;
+/**
+ * An issue that is gone is done if it has had a run, which shows that its name is no mistake. Nobody closes a file, and
+ * `delivered_status` may close an item early, so for those the run's work must be merged.
+ */
+async function isDone(host: Host, config: Config, { id, isMissing, isClosed = false }: Blocker): Promise<boolean> {
+  if (host.github && !isMissing && !isClosed) return false;
+  const run = id === null ? null : await (await host.store.lastSeen()).runOrArchived(id);
+  if (isMissing) return run !== null;
+  if (host.github) return run?.pull?.state !== "open";
+  if (run?.status !== "succeeded") return isClosed;
+  return (isClosed || isLocal(run)) && isMergedLocally(host, config, run);
 }
 
 /** The issue's unfinished and missing blockers, or null if its tracker cannot be asked. `issue` is the issue, if it was just read. */

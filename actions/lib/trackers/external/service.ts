@@ -53,7 +53,7 @@ export interface Service {
   place(name: string): Promise<PlaceFacts>;
   /** As `Tracker.vouchedAt`. For an item that is not ready: a fixed time if a trusted person wrote its text. */
   vouchedAt(url: string, noHistory?: (refusal: Failure) => void): Promise<Date | null>;
-  /** The unfinished items that block this one. */
+  /** The items that block this one, closed or not. */
   blockers(url: string): Promise<Blocker[]>;
   /** The item's attached images, whether or not its text shows them. */
   attachments(url: string): Promise<{ name: string; address: string }[]>;

@@ -90,13 +90,14 @@ class Jira implements Service {
 
   async blockers(url: string): Promise<Blocker[]> {
     const links = (await this.issueAt(url))?.fields.issuelinks ?? [];
-    const keys = links.flatMap(({ type, inwardIssue, outwardIssue }) => {
+    const blockers = links.flatMap(({ type, inwardIssue, outwardIssue }) => {
       // A link reads from this issue: it "is blocked by" its inward issue, and "blocks" its outward one.
       const waitsForInward = type?.name === "Blocks" || WAITS_FOR.test(type?.inward ?? "");
       const blocker = waitsForInward ? inwardIssue : WAITS_FOR.test(type?.outward ?? "") && outwardIssue;
-      return blocker && !isDone(blocker.fields?.status) ? blocker.key : [];
+      return blocker || [];
     });
-    return [...new Set(keys)].map((key) => ({ name: key, id: externalRunId("jira", key) }));
+    const closed = new Map(blockers.map(({ key, fields }) => [key, isDone(fields?.status)]));
+    return [...closed].map(([key, isClosed]) => ({ name: key, id: externalRunId("jira", key), isClosed }));
   }
 
   /** A stranger's image is left out as their comment is, unless the issue is their own. */

@@ -116,8 +116,12 @@ export const openLinear: OpenService<"linear"> = (settings, token) => {
       // Only a refusal of the relations themselves is let pass. A bad token or address fails this read too.
       if (relations === null) await issues.find(url, operations.READ_ISSUE);
       return (relations ?? [])
-        .filter(({ type, issue }) => type === "blocks" && !isClosed(issue))
-        .map(({ issue }) => ({ name: issue.identifier, id: externalRunId("linear", issue.identifier) }));
+        .filter(({ type }) => type === "blocks")
+        .map(({ issue }) => ({
+          name: issue.identifier,
+          id: externalRunId("linear", issue.identifier),
+          isClosed: isClosed(issue),
+        }));
     },
 
     attachments: (url) => images.attachedTo(url),

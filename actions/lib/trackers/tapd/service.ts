@@ -94,7 +94,7 @@ class Tapd implements Service {
       if (dst_workitem_id !== key || !["story", ""].includes(workitem_type)) continue;
       const row = await this.items.find({ workspace: workspace_id, kind, key: workitem_id }).catch(unlessRefused);
       const name = externalRunId("tapd", workitem_id);
-      if (row && !(await this.isClosed(row))) blockers.push({ name, id: name });
+      if (row) blockers.push({ name, id: name, isClosed: await this.isClosed(row) });
     }
     return blockers;
   }
