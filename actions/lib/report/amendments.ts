@@ -28,6 +28,17 @@ export function requestTable({ follow }: Run): Block {
   return table(["Request", "By", "Asked", "Outcome"], rows, "Requests after the issue");
 }
 
+/** What people said during the run. Like a request, it wins over the issue, so the work cannot be judged without it. */
+export function guidanceList({ clarifications, directions }: Run): Block {
+  const said = (by: string, text: string) => `${inline(by)}: “${inline(text, 600)}”`;
+  const answers = clarifications.flatMap(({ questions, replies }) =>
+    replies.length === 0
+      ? []
+      : [inline(questions.join(" "), 600), ...replies.map(({ author, text }) => said(author, text))].join(" "),
+  );
+  return bullets("Said during the run", [...answers, ...directions.map(({ by, text }) => said(by, text))]);
+}
+
 export function amendmentTable({ amendments }: Run, commands: CommandBlocks): Block[] {
   const wordingCell = (side: AmendmentRecord["old"], absent: string) =>
     side ? [cell(side.description), side.command && commands.cell(side.command)].filter(Boolean).join("<br>") : absent;

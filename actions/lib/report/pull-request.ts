@@ -3,7 +3,7 @@ import { externalOf } from "../run/names.js";
 import type { Run } from "../run/schema.js";
 import { constraintsOf } from "../run/statements.js";
 import { liveTasks } from "../run/tasks.js";
-import { amendmentTable, requestTable } from "./amendments.js";
+import { amendmentTable, guidanceList, requestTable } from "./amendments.js";
 import { ciEvidence } from "./ci.js";
 import { CommandBlocks } from "./commands.js";
 import { bullets, document, foldedSection, link, type Block } from "./document.js";
@@ -34,6 +34,7 @@ export function pullRequestBody(run: Run, isDescribed = false): string {
       run,
       openFindingItems(run).map((item) => `A reviewer, ${item}`),
     ),
+    guidanceList(run),
     requestTable(run),
     ...foldedSection("Specs and checks", [...traceTable(run, commands), ...amendmentTable(run, commands)]),
     ...foldedSection("CI", ciEvidence(run)),
