@@ -120,9 +120,10 @@ it("keeps a dispatch until Jira answers, takes an approval from a licensed user 
   await hourly(project);
   expect(project.state(id)).toMatchObject({ status: "waiting", error_code: "approval" });
 
-  await site.say(url, "/harness approve");
+  await site.say(url, "/harness approve but keep it short");
   await hourly(project);
   expect(project.state(id)).toMatchObject({ status: "succeeded", pull: { state: "open" } });
+  expect(project.github.pulls()[0].body).toMatch(/Said during the run[^#]*“but keep it short”/);
   const told = await headingsOn(site, url);
 
   // Neither the closed item nor an outage holds up a request on the pull request.
@@ -134,6 +135,17 @@ it("keeps a dispatch until Jira answers, takes an approval from a licensed user 
   site.intercept = undefined;
   expect(project.state(id).follow.history).toMatchObject([{ outcome: "pushed" }, { kinds: ["recheck"] }]);
   expect(await headingsOn(site, url)).toEqual(told);
+  expect((await project.dispatch(url)).conclusion).toBe("success");
+
+  // Harness closed the item itself, so only its pull request can free an item that waits for it.
+  const later = await site.add(ITEM);
+  site.link(later, "is blocked by", url);
+  await project.dispatch(later);
+  expect(project.state("JIRA-ENG-2")).toMatchObject({ status: "queued", error_code: "blocked" });
+  project.github.closeIssue(number);
+  await hourly(project);
+  expect(project.state("JIRA-ENG-2").error_code).toBe("approval");
+  expect((await site.comments(url)).at(-1).text).toContain("was closed unmerged");
 });
 
 it("a schedule starts a labelled Linear issue, whose updates wait for Linear to come back", async () => {
@@ -220,7 +232,7 @@ it("names what is missing before it starts a run, and the doctor says the same",
   expect(await refusal(unset, url)).toContain("`tracker.jira.token_env` names what is not set: JIRA_TOKEN");
   expect(await refusal(wrong, url)).toContain("Check the token in JIRA_TOKEN");
   expect(await refusal(right, "https://linear.app/acme/issue/ENG-1/slug")).toContain("Add tracker.linear");
-  expect(await refusal(right, "https://www.tapd.cn/1/prong/tasks/view/2")).toContain("is no story or bug in TAPD");
+  expect(await refusal(right, "https://www.tapd.cn/1/prong/tasks/view/2")).toContain("no story or bug in TAPD");
   expect(right.branches()).toEqual(["main"]);
   expect(await diagnosis(wrong)).toMatchObject({ status: "failed", fix: expect.stringContaining("JIRA_TOKEN") });
   expect(await diagnosis(right)).toMatchObject({ status: "passed", detail: expect.stringContaining("0 items in") });

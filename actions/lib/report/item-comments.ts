@@ -2,11 +2,12 @@
 import { typeOf } from "../run/analysis.js";
 import { EXTERNAL_TRACKERS, externalOf } from "../run/names.js";
 import type { Run } from "../run/schema.js";
+import { proposedSplit } from "../run/split.js";
 import { waitsFor } from "../run/transitions.js";
 import { ciDoubts } from "./ci.js";
 import { bullets, document, link, type Block } from "./document.js";
 import { code, fenced, inline } from "./escape.js";
-
+import { experimentBlock } from "./progress.js";
 import { concernsAbout, proofLines, warningsAbout } from "./warnings.js";
 import { howToAmend, howToCorrect, howToResume, progressFigures, statusText, typed } from "./wording.js";
 
@@ -61,6 +62,14 @@ export function deliveryComment(run: Run): string {
   ]);
 }
 
+export function closedPullComment({ pr_url: url, issue_id }: Run): string {
+  return document([
+    "### Harness: pull request closed",
+    `${link("The pull request", url ?? "")} was closed unmerged. To have the work done again, see that this item is open, ` +
+      `and edit its description. Then, unless it is watched, run ${code(`harness run ${issue_id}`)}.`,
+  ]);
+}
+
 const whenHeard = ({ workflow, issue_id }: Run) =>
   workflow === null
     ? `A comment is read by ${code(`harness run ${issue_id}`)}, or by a \`harness run --watch\` that is running.`
@@ -78,7 +87,12 @@ function whyStopped(run: Run): Block[] {
   if (waitsFor(run, "approval")) return [fenced(run.error ?? "")];
   if (waitsFor(run, "question") && run.analysis) {
     const rows = run.analysis.questions.map((question, index) => `${index + 1}. ${inline(question, LONGEST_LINE)}`);
-    return [{ head: "Before work can start:\n", rows }];
+    const parts = proposedSplit(run).map(({ title, body }) => inline(`${title}: ${body}`, LONGEST_LINE));
+    return [
+      { head: "Before work can start:\n", rows },
+      experimentBlock(run),
+      bullets("The analyst would split it into", parts),
+    ];
   }
   const [reason = "", ...output] = (run.error ?? "").trim().split(/\n[ \t]*\n/);
   return [inline(reason, 3 * LONGEST_LINE), output.length > 0 ? fenced(output.join("\n\n")) : null];

@@ -130,7 +130,7 @@ function questionList({ analysis }: Run, head: string): Block {
 const experimentText = ({ experiments }: StoredAnalysis) =>
   experiments.map(({ command, output }) => `$ ${command}\n${output}`).join("\n\n");
 
-function experimentBlock({ analysis }: Run): Block {
+export function experimentBlock({ analysis }: Run): Block {
   return analysis?.experiments.length ? `This is what the analyst ran:\n\n${fenced(experimentText(analysis))}` : null;
 }
 

@@ -1,6 +1,8 @@
 import { Failure } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
+import { closedPullComment } from "../../report/item-comments.js";
 import { followUpOf } from "../../run/follow-up.js";
+import { externalOf } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import { headOf } from "../../run/transitions.js";
 import type { Host, Repository } from "../../runtime/host.js";
@@ -14,6 +16,8 @@ export function recordPull(run: Run, details: Pick<PullDetails, "state" | "close
   if (run.pull === null || run.pull.state === state) return false;
   const closed_at = state === "open" ? null : (details?.closedAt ?? now).toISOString();
   run.pull = { ...run.pull, state, closed_at };
+  if (state === "closed" && externalOf(run.issue_id))
+    run.outbox.push({ name: `closed-${Date.parse(closed_at!)}`, markdown: closedPullComment(run) });
   return true;
 }
 
@@ -24,7 +28,10 @@ export async function requireOpenPull(github: GitHub | null, writer: RunWriter):
   const details = await github.pullDetails(run.pull.number);
   writer.withNextSave((stored) => void recordPull(stored, details, new Date()));
   if (details?.state === "open" && details.branch === run.branch) return details;
-  const remedy = details?.state === "merged" ? "Open an issue for what is left." : "Reopen it, then ask again.";
+  const remedy =
+    details?.state === "merged"
+      ? "Open an issue for what is left."
+      : "Reopen it, then ask again. For a new one, edit the issue.";
   const state = details?.state === "open" ? `not from ${run.branch}` : (details?.state ?? "gone");
   throw new Failure("refused", `Pull request #${run.pull.number} is ${state}. ${remedy}`);
 }

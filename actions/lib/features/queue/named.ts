@@ -30,8 +30,10 @@ export async function namedRequest(
   if (!url) throw new Failure("config", `There is no run ${id}. To start one, give the item's URL.`);
   try {
     const tracker = await trackerOf(host, config, id);
-    const resumed = run?.follow.current && (await tracker.current(run, config.tracker));
-    const issue = resumed ?? (await tracker.named(url, config.tracker));
+    const known = run && (await tracker.current({ ...run, issue_url: url }, config.tracker));
+    // An item that was closed at its delivery keeps its run, but may not start another.
+    const isUsable = known && (known.state === "open" || run.follow.current || contentHash(known) === run.content_hash);
+    const issue = isUsable ? known : await tracker.named(url, config.tracker);
     // Whoever has answered on the item, and then names it, need not wait for a sweep.
     if (run) await hearCommands(host, settings, run);
     return { ...asked, issue: { ...issue, id: (await runIdOfMoved(view, issue)) ?? id } };

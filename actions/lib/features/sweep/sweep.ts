@@ -158,11 +158,11 @@ export async function sweepRetries(
     if (!(error instanceof Failure)) throw error;
     host.log.warn(`The issues were not checked for missed events. ${error.message}`);
   }
-  if (readsIssues) await sendOwedUpdates(host, settings.config);
-  const steered = readsIssues ? await pollCommands(host, settings) : [];
   const followed = github
     ? await followPulls({ ...host, github }, readsIssues ? settings : null)
     : { followed_up: [], merged: [], closed: [] };
+  if (readsIssues) await sendOwedUpdates(host, settings.config);
+  const steered = readsIssues ? await pollCommands(host, settings) : [];
   if (host.worker.workflow !== null) await waitForRetries(host, (await (await host.store.lastSeen()).queue()).runs);
   const archived = await maintainQueue(host);
   await maintainMemory(host, readsIssues ? settings.config : null);
