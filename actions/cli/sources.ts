@@ -75,7 +75,7 @@ export class Sources {
       const advice = "docs/trackers.md lists the addresses that Harness knows.";
       throw new Failure(
         "config",
-        `${target} is no story or bug in TAPD, and no issue in Jira, Linear or this repository. ${advice}`,
+        `${target} is no issue of this repository, Jira or Linear, and no story or bug in TAPD. ${advice}`,
       );
     }
     const number = issueNumberIn(target);

@@ -31,7 +31,7 @@ describe.skipIf(lacks("harness run against GitHub", "bwrap"))("harness run again
     expect(code).toBe(2);
     expect(stderr).toContain("There is no issue 7.");
     const foreign = project.github.issues()[0].html_url.replace("/issues/", "-fork/issues/");
-    expect((await project.cli("run", foreign)).stderr).toContain("no issue in Jira, Linear or this repository");
+    expect((await project.cli("run", foreign)).stderr).toContain("is no issue of this repository");
     expect(project.branches()).toEqual(["main"]);
   });
 

@@ -22,7 +22,7 @@ function queueOf(...runs) {
 }
 
 it.each([
-  ["critical", ["P0", "priority: critical", "Urgent", "priority/p0", "🔥 priority: highest"]],
+  ["critical", ["P0", "priority: critical", "Urgent", "Blocker", "priority/p0", "🔥 priority: highest"]],
   ["high", ["p1", "priority: high", "High Priority", "P-high", "priority::high", "优先级：高"]],
   ["normal", ["P2", "priority: medium", "high-risk", "low-hanging-fruit", "priority", "bug"]],
   ["low", ["P3", "prio:low", "low_priority"]],

@@ -118,7 +118,7 @@ export const configSchema = z.strictObject({
     max_concurrent: positive.default(3).describe("Runs at work at one time."),
     priority_labels: section({
       critical: strings
-        .default(["P0", "critical", "urgent", "highest", "紧急"])
+        .default(["P0", "critical", "urgent", "highest", "blocker", "紧急"])
         .describe("Queued runs with one start first."),
       high: strings.default(["P1", "high", "高"]).describe("These come next, before runs with no priority label."),
       low: strings

@@ -42,6 +42,7 @@ export function verbFor(run: Run): string {
 export function suggestedCommand(run: Run): string {
   // Only a person can choose between `amend`, `drop` and `retry`, and the status shows both sides.
   if (run.error_code === "disputed") return `harness status ${shellWord(run.issue_id)}`;
+  if (run.error_code === "cycle") return "harness sweep";
   if (needsItsIssue(run)) return `harness run ${shellWord(run.issue_id)}`;
   return `harness ${verbFor(run)} ${shellWord(run.issue_id)}${waitsFor(run, "question") ? ' -m "your answer"' : ""}`;
 }

@@ -140,8 +140,11 @@ export function howToAmend(run: Run): string | null {
 export function howToSplit(run: Run): string | null {
   const { length } = proposedSplit(run);
   if (length === 0 || run.split || externalOf(run.issue_id)) return null;
-  const give = needsTerminal(run) ? "run" : "someone with write access comments";
-  return `To have the work done as ${length} sub-issues instead, ${give} ${typed(run, "split")}.`;
+  const give =
+    run.workflow === null
+      ? `run ${code(`harness split ${shellWord(run.issue_id)}`)}`
+      : "someone with write access comments `/harness split`";
+  return `To have the work done as ${length} sub-issues instead, ${give}.`;
 }
 
 /** The ways to say no to what waits for approval. */

@@ -32,7 +32,7 @@ const FIX_CI =
 
 function commandText(commands: Commands, part: "setup" | "ci"): string {
   const source = commands.sources[part];
-  const text = `\`${commands[part]?.replaceAll("\n", "; ")}\``;
+  const text = `\`${commands[part]?.replace(/\n\s*/g, " ⏎ ")}\``;
   return source.kind === "config" ? text : `${text}, ${sourceText(source)},`;
 }
 

@@ -50,7 +50,7 @@ async function readText(path: string): Promise<string> {
   const unreadable = (error: unknown): never => {
     throw refuse(
       isMissing(error)
-        ? "does not exist. Check the path; a sentence goes after -m."
+        ? "does not exist. Check the path; a sentence goes after -m, and a tracker's item is named by its URL."
         : `cannot be read: ${messageOf(error)}`,
     );
   };
