@@ -9,7 +9,7 @@ import { readInstances } from "../lib/admin/eval/swe-bench.js";
 import { readTaskFolder } from "../lib/admin/eval/task-folder.js";
 import { jsonDigest, type EvalTask } from "../lib/admin/eval/task.js";
 import type { EvalContext } from "../lib/admin/eval/trial.js";
-import { Failure, messageOf } from "../lib/base/failure.js";
+import { Failure, messageOf, nullOn } from "../lib/base/failure.js";
 import { clip } from "../lib/base/text.js";
 import { CONFIG_PATH, parseConfig } from "../lib/config/parse.js";
 import type { Config } from "../lib/config/schema.js";
@@ -108,15 +108,11 @@ export async function openFiles(cli: CliProcess, given: string | undefined, opti
 function issueReader(sources: Sources): ReadIssue {
   const { tracker } = sources.settings.config;
   const anyState: Config["tracker"] = { ...tracker, github: { ...tracker.github, active_states: ["open", "closed"] } };
-  const unlessMissing = (error: unknown) => {
-    if (error instanceof Failure && error.code === "config") return null;
-    throw error;
-  };
   let hasFailed = false;
   return async (number) => {
     try {
       const host = hasFailed ? null : await sources.github();
-      return (await host?.tracker.named(String(number), anyState).catch(unlessMissing)) ?? null;
+      return (await host?.tracker.named(String(number), anyState).catch(nullOn("config"))) ?? null;
     } catch (error) {
       hasFailed = true;
       sources.local.log.warn(`Commit messages stand in for the issues that they name. ${messageOf(error)}`);

@@ -56,6 +56,32 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+export const isOutage = (error: unknown): error is Failure => error instanceof Failure && error.code === "network";
+
+/** The other side said no, and would say so again. An outage is no refusal, since the next try may get the answer. */
+export const isRefusal = (error: unknown): error is Failure => error instanceof Failure && !isOutage(error);
+
+/** Returns the refusal, and throws any other error. */
+export function refused(error: unknown): Failure {
+  if (isRefusal(error)) return error;
+  throw error;
+}
+
+/** For a call that Harness can do without. */
+export function unlessRefused(error: unknown, onRefusal?: (refusal: Failure) => void): null {
+  const refusal = refused(error);
+  onRefusal?.(refusal);
+  return null;
+}
+
+/** For a `catch` that takes one kind of Failure as "there is none". */
+export const nullOn =
+  (code: FailureCode) =>
+  (error: unknown): null => {
+    if (error instanceof Failure && error.code === code) return null;
+    throw error;
+  };
+
 /** The work cannot be pushed to any branch, so it is kept as a patch instead. */
 export class Unpushable extends Failure {
   constructor(

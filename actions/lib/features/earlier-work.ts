@@ -3,7 +3,7 @@ import { bulkKindOf } from "../agent/code/bulk.js";
 import { patchesOf } from "../agent/code/patches.js";
 import { quote } from "../agent/prompt-text.js";
 import { joinSections } from "../agent/roles/sections.js";
-import { Failure } from "../base/failure.js";
+import { unlessRefused } from "../base/failure.js";
 import { clip } from "../base/text.js";
 import { diffText, replay } from "../git/commits.js";
 import { diagnosisOf } from "../run/diagnosis.js";
@@ -39,8 +39,7 @@ export async function recoverEarlierWork({ git, branches }: Repository, writer: 
     return await replay(git, earlier.base_commit, work, base);
   } catch (error) {
     // The work branch may have been deleted since. The reason for the failure is still worth having.
-    if (error instanceof Failure && error.code !== "network") return null;
-    throw error;
+    return unlessRefused(error);
   }
 }
 

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { Failure, messageOf } from "../base/failure.js";
+import { Failure, isRefusal, messageOf } from "../base/failure.js";
 import type { Config } from "../config/schema.js";
 import { inline } from "../report/escape.js";
 import { stopComment } from "../report/item-comments.js";
@@ -56,7 +56,7 @@ async function post(host: UpdateHost, config: Config, run: Run, updates: Update[
 
   /** A workflow that forbids the move would forbid it at every sweep. */
   async function sayStatusRefused(error: unknown, update: string): Promise<void> {
-    if (!(error instanceof Failure) || error.code === "network") throw error;
+    if (!isRefusal(error)) throw error;
     host.log.warn(`${run.issue_id}: its item keeps its status. ${error.message}`);
     const markdown = `Harness could not set this item's status. ${inline(host.secrets.redact(error.message), 1000)}`;
     await discussion.put({ name: `${update}-status`, markdown });

@@ -1,5 +1,5 @@
 // A split is recorded first, and its sub-issues are opened afterwards. So a sweep can finish what a crash cut short.
-import { Failure } from "../../base/failure.js";
+import { Failure, nullOn } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import { inline, oneLine } from "../../report/escape.js";
 import { isSplitNotice, subIssueText } from "../../report/split.js";
@@ -42,10 +42,7 @@ export function acceptSplit(run: Run, by: string, now: Date): void {
 }
 
 async function priorityLabelsOf({ tracker }: Host, config: Config, parent: Run): Promise<string[]> {
-  const issue = await tracker.current(parent, config.tracker).catch((error: unknown) => {
-    if (error instanceof Failure && error.code === "config") return null;
-    throw error;
-  });
+  const issue = await tracker.current(parent, config.tracker).catch(nullOn("config"));
   return (issue?.labels ?? []).filter((label) => priorityOf([label], config.server.priority_labels) !== "normal");
 }
 

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { promptText, quote } from "../../agent/prompt-text.js";
 import { labelled } from "../../agent/roles/sections.js";
 import { ToolError, type Tool } from "../../agent/tools/tool.js";
-import { Failure } from "../../base/failure.js";
+import { isRefusal } from "../../base/failure.js";
 import { cost, counted, duration } from "../../report/wording.js";
 import { textOf } from "../../run/follow-up.js";
 import { warningsOf } from "../../run/metrics.js";
@@ -174,7 +174,7 @@ export function readRunTool(runs: ShownRun[], details: RunDetails): Tool<z.infer
       const shown = runs.find(({ run }) => run.issue_id === args.run);
       if (!shown) throw new ToolError("INVALID_INPUT", "Give the id of a run that you were shown.");
       const text = await detailOf(shown, details, args).catch((error: unknown) => {
-        if (!(error instanceof Failure) || error.code === "network") throw error;
+        if (!isRefusal(error)) throw error;
         throw new ToolError("DENIED", error.message);
       });
       const { offset = 0 } = args;

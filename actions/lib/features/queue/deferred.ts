@@ -1,5 +1,5 @@
 // A run cannot start without its item's text. So a dispatch that finds the tracker down is kept for the sweep.
-import { Failure } from "../../base/failure.js";
+import { Failure, isOutage } from "../../base/failure.js";
 import { DAY_MS } from "../../base/waits.js";
 import type { Host } from "../../runtime/host.js";
 import type { Settings } from "../../runtime/settings.js";
@@ -9,8 +9,6 @@ import { admitToQueue, type RunRequest } from "./requests.js";
 
 /** The person vouched for the text as it was, and may have moved on since. */
 const KEPT_MS = DAY_MS;
-
-const isOutage = (error: unknown): error is Failure => error instanceof Failure && error.code === "network";
 
 /** The request of a person's dispatch with an item's address, or null if it has to wait for the tracker. */
 export async function requestOrDefer(host: Host, settings: Settings, url: string, by: string) {

@@ -1,4 +1,4 @@
-import { Failure } from "../../base/failure.js";
+import { Failure, isOutage } from "../../base/failure.js";
 import { externalOf } from "../../run/names.js";
 import type { Run } from "../../run/schema.js";
 import type { Host } from "../../runtime/host.js";
@@ -38,7 +38,7 @@ export async function namedRequest(
     if (run) await hearCommands(host, settings, run);
     return { ...asked, issue: { ...issue, id: (await runIdOfMoved(view, issue)) ?? id } };
   } catch (error) {
-    if (run === null || !(error instanceof Failure) || error.code !== "network") throw error;
+    if (run === null || !isOutage(error)) throw error;
     host.log.warn(`${id}: its item was not read again. ${error.message}`);
     // After an adopted edit, the pinned text would look like another edit, and start the run over.
     return { ...requestToResume(run), ...(contentHash(run) === run.content_hash && asked) };

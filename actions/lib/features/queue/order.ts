@@ -1,6 +1,6 @@
 // Labels and links change while a run waits, and no event says so. They are read again when a slot is free.
 import { isDeepStrictEqual } from "node:util";
-import { Failure } from "../../base/failure.js";
+import { Failure, nullOn } from "../../base/failure.js";
 import type { Config } from "../../config/schema.js";
 import { canBeBlocked, holdBlocked } from "../../run/blocking.js";
 import { externalOf, isLocal } from "../../run/names.js";
@@ -35,7 +35,7 @@ async function issuesOf(host: Host, config: Config, runs: Run[]): Promise<Map<st
       for (const run of own) {
         const issue =
           listed.find(({ id, url }) => id === run.issue_id && url === run.issue_url) ??
-          (await tracker.current(run, config.tracker).catch(unlessWithdrawn));
+          (await tracker.current(run, config.tracker).catch(nullOn("config")));
         if (issue) issues.set(run.issue_id, issue);
       }
     } catch (error) {
@@ -44,11 +44,6 @@ async function issuesOf(host: Host, config: Config, runs: Run[]): Promise<Map<st
     }
   }
   return issues;
-}
-
-function unlessWithdrawn(error: unknown): null {
-  if (error instanceof Failure && error.code === "config") return null;
-  throw error;
 }
 
 /** Goes down the queue only as far as it takes to fill the free slots. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { Failure, messageOf } from "../../base/failure.js";
+import { Failure, isOutage, messageOf } from "../../base/failure.js";
 import { proxiedFetch } from "../../base/proxied-fetch.js";
 import { oneLine } from "../../report/escape.js";
 import { headOf } from "../download.js";
@@ -84,8 +84,7 @@ export class Http {
         return read(reply);
       } catch (error) {
         const asked = error instanceof RateLimited ? error.waitMs : 0;
-        const isOutage = error instanceof Failure && error.code === "network";
-        const mayRepeat = error instanceof RateLimited || (isOutage && !request.once);
+        const mayRepeat = error instanceof RateLimited || (isOutage(error) && !request.once);
         if (!mayRepeat || attempt > RETRIES || asked > MINUTE_MS) throw error;
         await sleep(Math.max(asked, RETRY_BASE_MS * attempt ** 2));
       }

@@ -1,4 +1,4 @@
-import { Failure } from "../../base/failure.js";
+import { Failure, isOutage, isRefusal } from "../../base/failure.js";
 import { clip } from "../../base/text.js";
 import { EXTERNAL_TRACKERS, type ExternalName } from "../../run/names.js";
 import { findOrMake } from "../find-or-make.js";
@@ -50,7 +50,7 @@ export function discussionOn(service: Service, url: string, onListed?: (comments
       const { kept, isNew, duplicates } = await findOrMake<Pick<Comment, "id">>({
         find: async () => (await comments()).filter(({ body }) => body.startsWith(markerOf(name))),
         make: async () => ({ id: await service.addComment(url, named, name) }),
-        mayExist: (error) => error instanceof Failure && error.code === "network",
+        mayExist: isOutage,
       });
       if (!isNew) await service.editComment(url, String(kept.id), named);
       for (const { id } of duplicates) await service.removeComment(url, String(id));
@@ -92,7 +92,7 @@ export function externalTracker(name: ExternalName, service: Service): ExternalT
           const items = await service.readyIn(place, (problem) => problems.push(problem));
           issues.push(...items.filter(({ state, isReady }) => state === "open" && isReady).map(asIssue));
         } catch (error) {
-          if (!(error instanceof Failure) || error.code === "network") throw error;
+          if (!isRefusal(error)) throw error;
           problems.push(`The items of ${place} in ${title} were not read. ${error.message}`);
         }
       }

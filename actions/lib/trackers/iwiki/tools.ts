@@ -1,12 +1,11 @@
 // iWiki's API is MCP over HTTP. Its known clients skip the handshake, which the SDK's client cannot do, so each message
 // is one plain request. That also leaves no connection open.
 import { z } from "zod";
-import { Failure } from "../../base/failure.js";
+import { Failure, unlessRefused } from "../../base/failure.js";
 import { once } from "../../base/once.js";
 import { oneLine } from "../../report/escape.js";
 import { PROTOCOL_VERSION } from "../../run/protocol.js";
 import { Http, jsonOrText, type Reply } from "../external/http.js";
-import { unlessRefused } from "../external/refusal.js";
 import type { TrackerSettings } from "../tracker.js";
 
 export type WikiSettings = NonNullable<TrackerSettings["iwiki"]>;

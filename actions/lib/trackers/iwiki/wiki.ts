@@ -1,7 +1,6 @@
 import { z } from "zod";
-import { Failure } from "../../base/failure.js";
+import { Failure, unlessRefused } from "../../base/failure.js";
 import { jsonOrText } from "../external/http.js";
-import { unlessRefused } from "../external/refusal.js";
 import { wikiPlaceAt } from "./address.js";
 import { WikiTools, type WikiSettings, type WikiTool } from "./tools.js";
 

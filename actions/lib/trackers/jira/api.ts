@@ -1,10 +1,9 @@
 import { z } from "zod";
-import { Failure } from "../../base/failure.js";
+import { Failure, unlessRefused } from "../../base/failure.js";
 import { once } from "../../base/once.js";
 import { oneLine } from "../../report/escape.js";
 import { download, type DownloadLimits } from "../download.js";
 import { authorizationFor, Http, type Reply } from "../external/http.js";
-import { refused } from "../external/refusal.js";
 import type { ServiceSettings } from "../external/service.js";
 import * as replies from "./replies.js";
 
@@ -105,8 +104,7 @@ export class Api {
     const asking = this.http.send({ method: "GET", path: "/serverInfo" }, (reply) =>
       this.read(reply, replies.serverInfo),
     );
-    const info = await asking.catch(refused);
-    return info instanceof Failure ? undefined : (info.baseUrl ?? undefined);
+    return (await asking.catch(unlessRefused))?.baseUrl ?? undefined;
   }
 
   attachmentAddress(id: string): string {

@@ -1,9 +1,8 @@
 import { z } from "zod";
-import { Failure } from "../../base/failure.js";
+import { Failure, refused, unlessRefused } from "../../base/failure.js";
 import { oneLine } from "../../report/escape.js";
 import { externalRunId } from "../../run/names.js";
 import type { DownloadLimits } from "../download.js";
-import { refused } from "../external/refusal.js";
 import type { Item, ItemComment, OpenService, PlaceFacts, Service, ServiceSettings } from "../external/service.js";
 import { hasLabel, type Blocker } from "../tracker.js";
 import { Api } from "./api.js";
@@ -133,8 +132,7 @@ class Jira implements Service {
     const key = await this.site.keyAt(url);
     const comments = await this.api.all(`/issue/${key}/comment`, replies.commentPage);
     if (comments.length === 0) return [];
-    const me = await this.api.me().catch(refused);
-    const ours = (me instanceof Failure ? null : me?.accountId) ?? this.postsAs;
+    const ours = (await this.api.me().catch(unlessRefused))?.accountId ?? this.postsAs;
     // Only the issue says which file a comment shows.
     const showsFiles = comments.some(({ body }) => showsMedia(body));
     const files = this.filesOf((showsFiles && (await this.issue(key))?.fields.attachment) || []);

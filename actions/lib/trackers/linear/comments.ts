@@ -1,6 +1,5 @@
 import { createHmac, randomUUID } from "node:crypto";
-import { Failure } from "../../base/failure.js";
-import { unlessRefused } from "../external/refusal.js";
+import { Failure, unlessRefused } from "../../base/failure.js";
 import type { ItemComment, ServiceSettings } from "../external/service.js";
 import type { Images } from "./images.js";
 import { noIssueAt, notDone, type Issues } from "./issues.js";

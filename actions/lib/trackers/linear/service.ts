@@ -1,6 +1,5 @@
-import { Failure } from "../../base/failure.js";
+import { Failure, unlessRefused } from "../../base/failure.js";
 import { externalRunId } from "../../run/names.js";
-import { unlessRefused } from "../external/refusal.js";
 import type { Item, OpenService } from "../external/service.js";
 import { hasLabel } from "../tracker.js";
 import { issueUrl } from "./address.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isRefusal } from "../external/refusal.js";
+import { isRefusal } from "../../base/failure.js";
 import type { ItemComment } from "../external/service.js";
 import { pageOf } from "./address.js";
 import { id, oldestFirst, saved, text, wrapped } from "./api.js";

@@ -1,8 +1,7 @@
 // Finds, reads and updates a story or a bug by its address.
 import { z } from "zod";
-import { Failure } from "../../base/failure.js";
+import { Failure, isRefusal, unlessRefused } from "../../base/failure.js";
 import { once } from "../../base/once.js";
-import { isRefusal, unlessRefused } from "../external/refusal.js";
 import type { ServiceSettings } from "../external/service.js";
 import { INTERNAL_SITE, pageOf, PUBLIC_SITE, siteAt, tapdAddress, type Kind, type TapdAddress } from "./address.js";
 import { id, saved, text, wrapped, type Api } from "./api.js";

@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { Failure } from "../../base/failure.js";
+import { Failure, isRefusal, unlessRefused } from "../../base/failure.js";
 import { externalRunId } from "../../run/names.js";
 import type { DownloadLimits } from "../download.js";
-import { isRefusal, unlessRefused } from "../external/refusal.js";
 import type { Item, OpenService, PlaceFacts, Service, ServiceSettings } from "../external/service.js";
 import { hasLabel, type Blocker } from "../tracker.js";
 import { pageOf, type Kind } from "./address.js";

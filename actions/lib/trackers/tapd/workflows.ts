@@ -1,7 +1,7 @@
 // What a status means. Its key, such as `status_7`, depends on the workspace and on the type of story.
 import { z } from "zod";
+import { unlessRefused } from "../../base/failure.js";
 import { Memo } from "../../base/once.js";
-import { unlessRefused } from "../external/refusal.js";
 import type { Kind } from "./address.js";
 import { id, text, wrapped, type Api } from "./api.js";
 

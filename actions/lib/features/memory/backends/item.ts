@@ -1,6 +1,6 @@
 // The memory of a run on an item of TAPD, Jira or Linear. An entry's comment has the entry's key as its name, as a
 // milestone's does. So a record and its milestone are one comment, and the item shows each phase once.
-import { Failure } from "../../../base/failure.js";
+import { nullOn } from "../../../base/failure.js";
 import type { Run } from "../../../run/schema.js";
 import type { Service } from "../../../trackers/external/service.js";
 import { discussionOn, ROOM_FOR_NAME, withName } from "../../../trackers/external/tracker.js";
@@ -91,11 +91,8 @@ export function tapdBackend(service: Service, run: ItemRun): Backend {
       await comments.put(entries.filter(({ key }) => !isIndex(key)));
       const index = entries.findLast(({ key }) => isIndex(key));
       if (index === undefined) return;
-      afterPut = await description.write(url, joined(blocksFor(index, captionOf(index)))).catch((error: unknown) => {
-        // A description that has no room for the index must not hold up the records.
-        if (error instanceof Failure && error.code === "config") return null;
-        throw error;
-      });
+      // A description that has no room for the index must not hold up the records.
+      afterPut = await description.write(url, joined(blocksFor(index, captionOf(index)))).catch(nullOn("config"));
     },
     async remove(keys) {
       if (others(keys).length > 0) await comments.remove(others(keys));

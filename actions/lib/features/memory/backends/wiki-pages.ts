@@ -1,4 +1,4 @@
-import { Failure } from "../../../base/failure.js";
+import { Failure, isOutage } from "../../../base/failure.js";
 import { once } from "../../../base/once.js";
 import { inline } from "../../../report/escape.js";
 import { findOrMake } from "../../../trackers/find-or-make.js";
@@ -55,7 +55,7 @@ export function wikiBackend(wiki: Wiki, place: { parent: string; spaceId?: numbe
         listings.delete(parent);
         throw new Failure("setting", `iWiki does not list the page "${titleOf(key)}", which it was asked to make.`);
       },
-      mayExist: (error) => error instanceof Failure && error.code === "network",
+      mayExist: isOutage,
     });
     return kept;
   }
