@@ -1,6 +1,7 @@
 import { rm } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../base/failure.js";
+import { writeText } from "../../base/text-files.js";
 import type { Config } from "../../config/schema.js";
 import { dropAlerts } from "../../run/metrics.js";
 import { isLocal } from "../../run/names.js";
@@ -15,7 +16,6 @@ import { indexPath, snapshotPath, unsentPath, type JournalRecord } from "./recor
 import { localSnapshot, recoverMemory, recoverySummary } from "./restore.js";
 import { indexOf, type IndexChange } from "./run-index.js";
 import { flushReason, hasDelivered, snapshotText } from "./snapshot.js";
-import { writeText } from "./storage.js";
 import { OUTAGE_ALERT, sendMemory } from "./transfer.js";
 import { writeDueRecords, writeKnowledge } from "./write.js";
 

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { readText } from "../../base/text-files.js";
 import type { Config } from "../../config/schema.js";
 import type { Run } from "../../run/schema.js";
 import type { Host, Machine } from "../../runtime/host.js";
@@ -23,7 +24,6 @@ import {
   type RunIndex,
 } from "./run-index.js";
 import { ageOf, FRESH_MS, parseSnapshot, type Snapshot } from "./snapshot.js";
-import { readText } from "./storage.js";
 
 /** The three stored forms of a run's memory, from the least trusted to the most. */
 interface Tiers {

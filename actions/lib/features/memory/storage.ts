@@ -1,23 +1,14 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
-import { dirname, join, relative } from "node:path";
+import { readdir, rm } from "node:fs/promises";
+import { join, relative } from "node:path";
 import { z } from "zod";
+import { readText, unlessMissing, writeText } from "../../base/text-files.js";
 import type { StateDraft } from "../../state/draft.js";
 import type { StateView } from "../../state/view.js";
 import { folderOf, OLD_SNAPSHOTS, PACKED, packPath, parsed, RUNS, SNAPSHOTS } from "./record.js";
 import { ageOf, FRESH_MS, KEPT_MS, parseSnapshot } from "./snapshot.js";
 
-function unlessMissing<T>(reading: Promise<T>): Promise<T | null> {
-  return reading.catch((error: NodeJS.ErrnoException) => {
-    if (error.code === "ENOENT") return null;
-    throw error;
-  });
-}
-
-export const readText = (path: string) => unlessMissing(readFile(path, "utf8"));
-
 /** The texts of the files with that ending, at any depth, by path. */
-export async function readTexts(folder: string, ending: string): Promise<Map<string, string>> {
+async function readTexts(folder: string, ending: string): Promise<Map<string, string>> {
   const texts = new Map<string, string>();
   for (const entry of (await unlessMissing(readdir(folder, { recursive: true, withFileTypes: true }))) ?? []) {
     const path = join(entry.parentPath, entry.name);
@@ -25,14 +16,6 @@ export async function readTexts(folder: string, ending: string): Promise<Map<str
     if (text !== null) texts.set(path, text);
   }
   return texts;
-}
-
-/** A crash leaves the old text or the new, never half of one. */
-export async function writeText(path: string, text: string): Promise<void> {
-  const partial = join(dirname(path), `.${randomUUID()}`);
-  await mkdir(dirname(path), { recursive: true });
-  await writeFile(partial, text, { flush: true });
-  await rename(partial, path);
 }
 
 /** The documents of an issue's memory folder, by their paths in it. */

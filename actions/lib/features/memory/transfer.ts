@@ -2,6 +2,7 @@
 // the same write that stores its receipt, once the backend has given it back unchanged. So a crash loses nothing.
 import { isAbsolute } from "node:path";
 import { Failure, messageOf } from "../../base/failure.js";
+import { readText } from "../../base/text-files.js";
 import type { Config } from "../../config/schema.js";
 import { dropAlerts } from "../../run/metrics.js";
 import { externalOf } from "../../run/names.js";
@@ -20,7 +21,7 @@ import { UNSENT, unsentPath } from "./record.js";
 import { localSnapshot } from "./restore.js";
 import { indexOf } from "./run-index.js";
 import { parseSnapshot } from "./snapshot.js";
-import { readText, unpackMemory } from "./storage.js";
+import { unpackMemory } from "./storage.js";
 
 type TransferHost = TrackerHost & Pick<Host, "store" | "log">;
 

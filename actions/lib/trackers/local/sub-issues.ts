@@ -1,7 +1,7 @@
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { Failure, messageOf } from "../../base/failure.js";
+import { readText, writeText } from "../../base/text-files.js";
 import { subIssueMark, type Issue, type ParentRef, type SubIssueDraft } from "../tracker.js";
 import { fileNameOf, readLocalIssue } from "./issues.js";
 
@@ -17,18 +17,9 @@ export async function writeSubIssue(dir: string, parent: ParentRef, draft: SubIs
     const name = parentName.replace(/\.md$/, `-${position}${taken > 0 ? `-${taken + 1}` : ""}.md`);
     const path = join(dir, name);
     try {
-      const present = await readFile(path, "utf8").catch((error: NodeJS.ErrnoException) => {
-        if (error.code === "ENOENT") return null;
-        throw error;
-      });
+      const present = await readText(path);
       if (present !== null && !present.includes(mark)) continue;
-      if (present === null) {
-        // A watcher must never read half a file, and it skips hidden ones.
-        const partial = join(dir, `.${name}.${process.pid}`);
-        await mkdir(dir, { recursive: true });
-        await writeFile(partial, text);
-        await rename(partial, path);
-      }
+      if (present === null) await writeText(path, text);
     } catch (error) {
       throw new Failure("setting", `Harness could not write the sub-issue ${path}: ${messageOf(error)}`);
     }

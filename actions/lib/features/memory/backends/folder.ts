@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { readText, writeText } from "../../../base/text-files.js";
 import { entryOf, fileText, partOf, recordsAmong } from "../entry.js";
-import { readText, writeText } from "../storage.js";
 import type { Backend } from "./backend.js";
 
 export function folderBackend(folder: string, id: string): Backend {
