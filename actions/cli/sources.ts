@@ -65,8 +65,7 @@ export class Sources {
     return /^https?:/i.test(target) ? withoutRepository(target, (await this.github())?.repo.url) : target;
   }
 
-  private async locate(pasted: string): Promise<{ host: Host; id: string }> {
-    const target = await this.targetIn(pasted);
+  private async locate(target: string): Promise<{ host: Host; id: string }> {
     if (itemAt(target) || externalOf(target)) {
       const host = (await this.github()) ?? this.local;
       return { host, id: (await runIdAt(await host.store.read(), target)) ?? target };
@@ -95,7 +94,7 @@ export class Sources {
 
   /** A run that exists, by its id, its issue's number, file or address. */
   async find(target: string): Promise<{ host: Host; view: StateView; run: Run }> {
-    const { host, id } = await this.locate(target);
+    const { host, id } = await this.locate(await this.targetIn(target));
     const view = await host.store.read();
     const run = await view.runOrArchived(id);
     if (run !== null) return { host, view, run };
@@ -126,10 +125,11 @@ export class Sources {
     };
     if (sentence !== undefined)
       add(this.local, this.settings, { issue: issueFromSentence(sentence), authority: "try_again", trigger: "cli" });
-    for (const target of targets) {
+    for (const pasted of targets) {
+      const target = await this.targetIn(pasted);
       const { host } = await this.locate(target);
       const settings = host === this.local ? this.settings : await currentSettings(host.repo);
-      add(host, settings, await namedRequest(host, settings, await this.targetIn(target), "cli"));
+      add(host, settings, await namedRequest(host, settings, target, "cli"));
     }
     return [...items.values()];
   }

@@ -9,6 +9,10 @@ export interface DownloadLimits {
   signal: AbortSignal;
 }
 
+/** A tracker may give a file no type, or a general one. */
+export const isImageFile = (name: string, type: string) =>
+  /^image\//.test(type) || /\.(png|jpe?g|gif|webp)$/i.test(name);
+
 /** `authorization` goes only to the origin of `home`. Plain HTTP is followed only if `home` uses it. */
 interface Credentials {
   home: string;

@@ -2,6 +2,7 @@ import { clip } from "../../base/text.js";
 import type { Ask, FollowRequest, FollowUp } from "../../run/follow-up-schema.js";
 import type { Report } from "../../run/protocol.js";
 import type { ReviewThread, ThreadComment } from "../../trackers/github/pull-reviews.js";
+import { markerOf } from "../../trackers/tracker.js";
 
 export const LONGEST_MESSAGE = 8000;
 const LONGEST_ANSWER = 2000;
@@ -12,8 +13,8 @@ const MOST_CHARACTERS = 40_000;
 export type IsWriter = (login: string | null) => boolean;
 
 /** Marks a thread as answered up to the comment `upto`. A failure marker leaves the thread unanswered. */
-export const answerMarker = (upto: string) => `<!-- harness:answer-${upto} -->`;
-export const failureMarker = (cycle: number, traceId: string) => `<!-- harness:unfixed-${traceId}-${cycle} -->`;
+export const answerMarker = (upto: string) => markerOf(`answer-${upto}`);
+export const failureMarker = (cycle: number, traceId: string) => markerOf(`unfixed-${traceId}-${cycle}`);
 
 /** A marker counts if an app or a writer posted it, since from a terminal Harness posts with a person's token. */
 export function hasMarker({ comments }: ReviewThread, marker: string, isWriter: IsWriter): boolean {

@@ -31,6 +31,9 @@ export interface PlaceFacts {
   isComplete: boolean;
 }
 
+/** A tracker may strip what a reader cannot see, so a comment's name is its visible last line. */
+export const NAME_LINE = /(?:^|\n)`?harness:([\w./-]+)`?\s*$/;
+
 export interface ItemComment extends Omit<Comment, "id" | "byApp"> {
   id: string;
   trusted: boolean;

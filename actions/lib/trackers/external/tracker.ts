@@ -4,14 +4,12 @@ import { EXTERNAL_TRACKERS, type ExternalName } from "../../run/names.js";
 import { findOrMake } from "../find-or-make.js";
 import { markerOf, type Comment, type Discussion, type Issue, type IssueRef, type Tracker } from "../tracker.js";
 import { itemAt } from "./all.js";
-import type { Item, ItemComment, Service } from "./service.js";
+import { NAME_LINE, type Item, type ItemComment, type Service } from "./service.js";
 
 export interface ExternalTracker extends Tracker {
   service: Service;
 }
 
-/** A tracker may strip what a reader cannot see, so a comment's name is its visible last line. */
-const NAME_LINE = /(?:^|\n)`?harness:([\w./-]+)`?\s*$/;
 export const ROOM_FOR_NAME = 200;
 
 export const withName = (markdown: string, name: string) => `${markdown}\n\n\`harness:${name}\``;

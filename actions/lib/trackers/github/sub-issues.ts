@@ -9,7 +9,6 @@ import { isApp } from "./comments.js";
 import { issueFromPayload } from "./issues.js";
 import { writerCheck } from "./trust.js";
 
-/** Allows for a runner's clock that is ahead of GitHub's. */
 /** The server has no such link, the token may not make it, or an earlier try has made it. */
 const HARMLESS_STATUSES = [403, 404, 405, 410, 422];
 
@@ -48,6 +47,7 @@ export async function openSubIssue(api: Api, parent: ParentRef, draft: SubIssueD
     LONGEST_BODY,
   );
 
+  // The day allows for a runner's clock that is ahead of GitHub's.
   const since = new Date(Date.parse(parent.started_at) - DAY_MS).toISOString();
   const { kept, duplicates } = await findOrMake({
     find: () => findMarked(api, mark, since),

@@ -2,8 +2,16 @@ import { z } from "zod";
 import { Failure, refused, unlessRefused } from "../../base/failure.js";
 import { oneLine } from "../../report/escape.js";
 import { externalRunId } from "../../run/names.js";
-import type { DownloadLimits } from "../download.js";
-import type { Item, ItemComment, OpenService, PlaceFacts, Service, ServiceSettings } from "../external/service.js";
+import { isImageFile, type DownloadLimits } from "../download.js";
+import {
+  NAME_LINE,
+  type Item,
+  type ItemComment,
+  type OpenService,
+  type PlaceFacts,
+  type Service,
+  type ServiceSettings,
+} from "../external/service.js";
 import { hasLabel, type Blocker } from "../tracker.js";
 import { Api } from "./api.js";
 import { markdownOfAdf, showsMedia, type AttachedFile } from "./from-adf.js";
@@ -12,9 +20,7 @@ import { Site } from "./site.js";
 import { adfOf, LONGEST_MARKDOWN } from "./to-adf.js";
 import { creatorOf, formerKeysIn, isReady, isTrusted, vouchedAt } from "./trust.js";
 
-const IMAGE_NAME = /\.(png|jpe?g|gif|webp)$/i;
 const WAITS_FOR = /blocked by|depends on/i;
-const ENDS_IN_NAME = /(^|\n)`?harness:[\w./-]+`?$/;
 
 const quoted = (value: string) => JSON.stringify(value);
 const nameOf = (user: replies.User | null | undefined) => user?.displayName ?? user?.accountId ?? null;
@@ -145,7 +151,7 @@ class Jira implements Service {
       const mayBeOurs = ours ? author?.accountId === ours : author?.accountType !== "customer";
       // What a run reads can end up in its state, which more people may see than Jira would let.
       const isRestricted = Boolean(comment.visibility) || comment.jsdPublic === false;
-      if (isRestricted && !(mayBeOurs && ENDS_IN_NAME.test(body))) return [];
+      if (isRestricted && !(mayBeOurs && NAME_LINE.test(body))) return [];
       return {
         id,
         url: `${page}?focusedCommentId=${id}`,
@@ -210,7 +216,7 @@ class Jira implements Service {
         id,
         name: filename ?? id,
         address: this.api.attachmentAddress(id),
-        isImage: IMAGE_NAME.test(filename ?? "") || /^image\//.test(mimeType ?? ""),
+        isImage: isImageFile(filename ?? "", mimeType ?? ""),
       }));
   }
 

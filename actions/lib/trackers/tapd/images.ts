@@ -1,7 +1,7 @@
 // TAPD gives a file's real address for five minutes only, so a text names an image by an address that lasts.
 import { unescape } from "node:querystring";
 import { z } from "zod";
-import { download, type DownloadLimits } from "../download.js";
+import { download, isImageFile, type DownloadLimits } from "../download.js";
 import { siteAt, type TapdAddress } from "./address.js";
 import { id, text, wrapped, type Api } from "./api.js";
 
@@ -25,7 +25,7 @@ export function imageAddress(source: string, { site, workspace }: Place): string
 export async function attachedImages(api: Api, site: string, { workspace, kind, key }: TapdAddress) {
   const files = await api.all("/attachments", { workspace_id: workspace, type: kind, entry_id: key }, attachment);
   return files
-    .filter(({ filename, content_type }) => /^image\//.test(content_type) || /\.(png|jpe?g|gif|webp)$/i.test(filename))
+    .filter(({ filename, content_type }) => isImageFile(filename, content_type))
     .map(({ id, filename }) => ({
       name: filename,
       address: `${site}/${workspace}/attachments/download/${id}/${kind}`,
